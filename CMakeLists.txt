@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.25)
+project(tilesim VERSION 0.1.0 LANGUAGES CXX)
+
+option(TILESIM_TESTS "Build the tests" ON)
+option(TILESIM_BENCH "Build the kernel benchmarks" OFF)
+option(TILESIM_WERROR "Treat warnings as errors" OFF)
+option(TILESIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+
+# Ground floor first: a folder includes only those listed before it.
+add_subdirectory(support)
+add_subdirectory(isa/numerics)
+add_subdirectory(isa)
+add_subdirectory(models/arch)
+add_subdirectory(models/memory)
+add_subdirectory(models/host)
+add_subdirectory(models/tile)
+add_subdirectory(models/machine)
+add_subdirectory(workloads/graph)
+add_subdirectory(workloads/reference)
+add_subdirectory(workloads/import)
+add_subdirectory(workloads/drivers)
+add_subdirectory(sim)
+
+if(TILESIM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(TILESIM_BENCH)
+  add_subdirectory(bench)
+endif()

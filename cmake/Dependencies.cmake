@@ -1,0 +1,17 @@
+find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(TBB REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy)
+pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET systemc)
+
+# Distributions build SystemC as C++17, and it refuses to link with code that announces another standard.
+target_compile_definitions(PkgConfig::SystemC INTERFACE SC_CPLUSPLUS=201703L)
+
+# yaml-cpp gained its namespaced target in 0.8.
+if(NOT TARGET yaml-cpp::yaml-cpp)
+  add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()

@@ -1,0 +1,73 @@
+# Beside each value is its source, or "assumed". docs/architecture-files.md gives the sources in full.
+version: 1
+description: Graphcore GC200 (Mk2). It has no FP8 units, so FP8 operands are cast to float16.
+
+clock_mhz: 1325                  # Hot Chips 2021
+tiles:
+  count: 1472                    # Hot Chips 2021
+  sram_kib: 624                  # ipu-stack
+  runtime_bytes: 4096            # assumed
+  instruction_bytes: 32          # assumed
+  workers: 6                     # PopLibs
+  matrix_units: 16               # PopLibs
+  weight_load_bytes: 8           # PopLibs' default; 16 needs the interleaved memory
+  mac: ipu                       # PopLibs' C++ kernel
+  # Block shapes and slots: PopLibs. Overheads: PopLibs' cycle estimators, with their terms folded into these
+  # keys for one group and, in the windowed kernel, a 3x3 window.
+  modes:
+    fp16:
+      operands: [float16]
+      partials: float16
+      block_inputs: 16
+      units_per_output: 1
+      slots_per_position: 4
+      pointwise: &pointwise_fp16
+        {launch_cycles: 77, in_block_cycles: 33, out_block_cycles: 0, pass_cycles: 25, worker_slots: 19, row_slots: 0}
+      windowed: &windowed_fp16
+        {launch_cycles: 235, in_block_cycles: 14, out_block_cycles: 53, pass_cycles: 36, worker_slots: 18, row_slots: 16}
+    fp16_fp32:
+      operands: [float16]
+      partials: float32
+      block_inputs: 16
+      units_per_output: 2        # the store width leaves half of the units idle
+      slots_per_position: 4
+      pointwise: *pointwise_fp16
+      windowed: {<<: *windowed_fp16, launch_cycles: 229, worker_slots: 17}
+    fp32:
+      operands: [float32]
+      partials: float32
+      block_inputs: 8
+      units_per_output: 1
+      slots_per_position: 8
+      pointwise:
+        {launch_cycles: 59, in_block_cycles: 15, out_block_cycles: 12, pass_cycles: 25, worker_slots: 22, row_slots: 0}
+      windowed: {<<: *windowed_fp16, launch_cycles: 229, worker_slots: 17, row_slots: 15}
+  vector:
+    bytes_per_cycle: 8           # ipu-stack
+    fill_launch_cycles: 60       # assumed
+    copy_launch_cycles: 288      # ipu-stack's runtime
+    cast_launch_cycles: 252      # PopLibs
+    casts_8_16_per_cycle: 0.5    # assumed: done in software on this chip
+    casts_16_32_per_cycle: 2     # PopLibs
+    casts_8_32_per_cycle: 0.25   # assumed: done in software on this chip
+    other_casts_per_cycle: 0.1   # assumed
+    reduce_launch_cycles: 192    # PopLibs
+    reduce_vector_bytes: 16      # PopLibs
+    reduce_vector_slots: 7       # PopLibs has 6 to 9
+    reduce_term_slots: 3         # PopLibs
+exchange:
+  bytes_per_cycle: 4             # ipu-stack
+  latency_cycles: 110            # assumed: within the 59 to 157 that Jia et al. measured on GC2
+  sync_cycles: 150               # assumed
+  word_bytes: 4                  # ipu-stack
+  shortest_run_cycles: 2         # assumed: the receiver must move its pointer
+  message_cycles: 2              # assumed
+  descriptor_bytes: 8            # assumed
+dram:
+  gb_per_s: 100                  # assumed: a server's main memory
+  latency_ns: 90                 # assumed
+host_link:
+  gb_per_s: 32                   # PCIe 4 x16, each way
+  latency_ns: 8810               # assumed: as Jia et al. measured on GC2
+host:
+  gather_ns: 0.25                # assumed

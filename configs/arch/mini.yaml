@@ -1,0 +1,21 @@
+# No such chip exists: everything that differs from c600 is assumed.
+version: 1
+extends: c600
+description: Sixteen C600-like tiles that take every FP8 format and also offer float32 partials, for quick runs.
+
+tiles:
+  count: 16
+  modes:
+    fp8:
+      operands: &narrow [float8_143, float8_152, float8_e4m3b11fnuz, float8_e4m3fn, float8_e5m2, float8_e3m4,
+                         binary8p3, binary8p4]
+    fp8_fp32:
+      operands: *narrow
+      partials: float32
+      block_inputs: 32
+      units_per_output: 2        # as for float16 operands with float32 partials
+      slots_per_position: 4
+      pointwise:
+        {launch_cycles: 67, in_block_cycles: 0, out_block_cycles: 39, pass_cycles: 108, worker_slots: 32, row_slots: 0}
+      windowed:
+        {launch_cycles: 120, in_block_cycles: 0, out_block_cycles: 88, pass_cycles: 109, worker_slots: 18, row_slots: 31}

@@ -1,0 +1,99 @@
+#include "isa/accesses.hpp"
+
+#include <numeric>
+
+#include "support/arithmetic.hpp"
+
+namespace tilesim {
+namespace {
+
+/// The matrix unit moves 64 bits at a time, unless its block is too small for that.
+Access channel_access(std::string_view operand, const Strided& at, const Shape& shape, int64_t blocks,
+                      int64_t block_bytes) {
+  return {operand, at, shape, checked_multiply(blocks, block_bytes), std::gcd(block_bytes, int64_t{8})};
+}
+
+Access element_access(std::string_view operand, const Strided& at, const Shape& shape,
+                      int64_t element_bytes) {
+  return {operand, at, shape, element_bytes, element_bytes};
+}
+
+Accesses with_scale(Accesses accesses, const Log2Scale& scale, const Shape& shape) {
+  if (scale.in_memory)
+    accesses.read.push_back(element_access("scale", *scale.in_memory, shape, formats::int32.bytes()));
+  return accesses;
+}
+
+Accesses accesses(const Fill& fill) {
+  return {element_access("destination", fill.destination, fill.shape, fill.element_bytes), {}};
+}
+
+Accesses accesses(const Copy& copy) {
+  return {element_access("destination", copy.destination, copy.shape, copy.element_bytes),
+          {element_access("source", copy.source, copy.shape, copy.element_bytes)}};
+}
+
+Accesses accesses(const Cast& cast) {
+  const auto contiguous = [&](std::string_view operand, int64_t address, const Format& format) {
+    return element_access(operand, {address, {format.bytes()}}, {cast.count}, format.bytes());
+  };
+  return with_scale({contiguous("destination", cast.destination, *cast.to),
+                     {contiguous("source", cast.source, *cast.from)}},
+                    cast.scale, {});
+}
+
+Accesses accesses(const Reduce& reduce) {
+  Shape terms = reduce.shape;
+  terms.insert(terms.begin(), reduce.depth);
+  Accesses all{element_access("destination", reduce.destination, reduce.shape, reduce.to->bytes()),
+               {element_access("source", reduce.source, terms, reduce.from->bytes())}};
+  if (reduce.bias_format != nullptr) {
+    all.read.push_back(element_access("bias", reduce.bias, reduce.shape, reduce.bias_format->bytes()));
+  }
+  return all;
+}
+
+Accesses accesses(const Matrix& matrix) {
+  return with_scale({partials_access(matrix), {input_access(matrix), weights_access(matrix)}}, matrix.scale,
+                    scale_shape(matrix));
+}
+
+}  // namespace
+
+Access input_access(const Matrix& matrix) {
+  const MatrixShape& n = matrix.shape;
+  return channel_access("input", matrix.input,
+                        {n.groups, n.batch, n.rows, n.columns, n.kernel_rows, n.kernel_columns}, n.in_blocks,
+                        matrix.block_inputs * matrix.input_format->bytes());
+}
+
+Access weights_access(const Matrix& matrix) {
+  const MatrixShape& n = matrix.shape;
+  return channel_access("weights", matrix.weights,
+                        {n.groups, matrix.out_channels(), n.kernel_rows, n.kernel_columns}, n.in_blocks,
+                        matrix.block_inputs * matrix.weight_format->bytes());
+}
+
+Access partials_access(const Matrix& matrix) {
+  const MatrixShape& n = matrix.shape;
+  return channel_access("partials", matrix.partials, {n.groups, n.batch, n.rows, n.columns}, n.out_blocks,
+                        matrix.block_outputs * matrix.partials_format->bytes());
+}
+
+Shape scale_shape(const Matrix& matrix) {
+  return {matrix.shape.groups, matrix.out_channels(), matrix.shape.in_blocks};
+}
+
+Accesses accesses_of(const Operation& operation) {
+  return std::visit(
+      [](const auto& instruction) -> Accesses {
+        if constexpr (requires { accesses(instruction); }) {
+          return accesses(instruction);
+        } else {
+          throw std::logic_error("syncs and transfers have no operands of one tile");
+        }
+      },
+      operation);
+}
+
+}  // namespace tilesim

@@ -1,0 +1,153 @@
+#include "isa/execute.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "isa/accesses.hpp"
+#include "isa/execute_matrix.hpp"
+#include "isa/numerics/convert.hpp"
+#include "support/overloaded.hpp"
+
+namespace tilesim {
+namespace {
+
+void execute_fill(const Fill& fill, std::byte* sram) {
+  const LoopNest loops(fill.shape, fill.destination.strides, fill.destination.strides, fill.element_bytes);
+  loops.all_runs(0, fill.destination.address, [&](int64_t, int64_t address) {
+    std::memset(sram + address, 0, loops.run_bytes());
+    return true;
+  });
+}
+
+void execute_copy(const Copy& copy, std::byte* sram) {
+  LoopNest(copy.shape, copy.source.strides, copy.destination.strides, copy.element_bytes)
+      .copy(sram + copy.source.address, sram + copy.destination.address);
+}
+
+void execute_cast(const Cast& cast, std::byte* sram) {
+  const CastMode mode{low_six_bits(read_scale(cast.scale, sram)), cast.rounding, cast.overflow};
+  convert(*cast.from, sram + cast.source, *cast.to, sram + cast.destination, cast.count, mode);
+}
+
+void execute_reduce(const Reduce& reduce, std::byte* sram) {
+  const int64_t count = element_count(reduce.shape);
+  std::vector<float> sums;
+  std::vector<float> term(count);
+  std::vector<std::byte> codes(count * sizeof(float));
+  const auto add = [&](const Format& format, int64_t address, const Shape& strides) {
+    LoopNest(reduce.shape, strides, dense(0, reduce.shape, format.bytes()).strides, format.bytes())
+        .copy(sram + address, codes.data());
+    to_float32(format, codes.data(), term.data(), count);
+    if (sums.empty()) {
+      sums = term;
+    } else {
+      std::transform(sums.begin(), sums.end(), term.begin(), sums.begin(), std::plus());
+    }
+  };
+  const Shape term_strides(reduce.source.strides.begin() + 1, reduce.source.strides.end());
+  for (int64_t index = 0; index < reduce.depth; ++index) {
+    add(*reduce.from, reduce.source.address + index * reduce.source.strides.front(), term_strides);
+  }
+  if (reduce.bias_format != nullptr) add(*reduce.bias_format, reduce.bias.address, reduce.bias.strides);
+  from_float32(sums.data(), *reduce.to, codes.data(), count);
+  LoopNest(reduce.shape, dense(0, reduce.shape, reduce.to->bytes()).strides, reduce.destination.strides,
+           reduce.to->bytes())
+      .copy(codes.data(), sram + reduce.destination.address);
+}
+
+int64_t offset_of(const Strided& operand, std::initializer_list<int64_t> index) {
+  int64_t offset = 0;
+  const int64_t* stride = operand.strides.data();
+  for (const int64_t steps : index) offset += steps * *stride++;
+  return offset;
+}
+
+std::vector<float> read_values(const Format& format, const std::byte* first, int64_t count) {
+  std::vector<float> values(count);
+  for (int64_t i = 0; i < count; ++i) {
+    values[i] = static_cast<float>(decode(format, load_code(format, first + i * format.bytes())));
+  }
+  return values;
+}
+
+struct OutputIndex {
+  int64_t group, image, row, column, channel;
+};
+
+void compute_output(const Matrix& matrix, const OutputIndex& at, std::byte* sram, const MacUnit& mac) {
+  const Format& format = *matrix.partials_format;
+  std::byte* stored = sram + matrix.partials.address + at.channel * format.bytes() +
+                      offset_of(matrix.partials, {at.group, at.image, at.row, at.column});
+  float partial = matrix.accumulate ? read_values(format, stored, 1).front() : 0;
+  for (int64_t block = 0; block < matrix.shape.in_blocks; ++block) {
+    const auto read_block = [&](const Format& type, const Strided& operand,
+                                std::initializer_list<int64_t> index) {
+      const int64_t address =
+          operand.address + offset_of(operand, index) + block * matrix.block_inputs * type.bytes();
+      return read_values(type, sram + address, matrix.block_inputs);
+    };
+    const auto& scales = matrix.scale.in_memory;
+    const int64_t scale =
+        read_scale(matrix.scale, sram, scales ? offset_of(*scales, {at.group, at.channel, block}) : 0);
+    for (int64_t y = 0; y < matrix.shape.kernel_rows; ++y) {
+      for (int64_t x = 0; x < matrix.shape.kernel_columns; ++x) {
+        const auto inputs =
+            read_block(*matrix.input_format, matrix.input, {at.group, at.image, at.row, at.column, y, x});
+        const auto weights = read_block(*matrix.weight_format, matrix.weights, {at.group, at.channel, y, x});
+        partial = mac.accumulate_block(partial, inputs, weights, low_six_bits(scale), format);
+      }
+    }
+  }
+  store_code(format, encode(format, partial), stored);
+}
+
+}  // namespace
+
+void execute_by_definition(const Matrix& matrix, std::byte* sram, const MacUnit& mac) {
+  const MatrixShape& n = matrix.shape;
+  for (int64_t group = 0; group < n.groups; ++group) {
+    for (int64_t position = 0; position < n.positions(); ++position) {
+      for (int64_t channel = 0; channel < matrix.out_channels(); ++channel) {
+        const int64_t row = position / n.columns;
+        compute_output(matrix, {group, row / n.rows, row % n.rows, position % n.columns, channel}, sram, mac);
+      }
+    }
+  }
+}
+
+void execute(const Operation& operation, std::byte* sram, const MacUnit& mac) {
+  std::visit(Overloaded{[](const Sync&) {}, [](const Transfer&) {},
+                        [&](const Fill& fill) { execute_fill(fill, sram); },
+                        [&](const Copy& copy) { execute_copy(copy, sram); },
+                        [&](const Cast& cast) { execute_cast(cast, sram); },
+                        [&](const Reduce& reduce) { execute_reduce(reduce, sram); },
+                        [&](const Matrix& matrix) { execute_matrix(matrix, sram, mac); }},
+             operation);
+}
+
+const Log2Scale* scale_of(const Operation& operation) {
+  if (const auto* cast = std::get_if<Cast>(&operation)) return &cast->scale;
+  if (const auto* matrix = std::get_if<Matrix>(&operation)) return &matrix->scale;
+  return nullptr;
+}
+
+std::optional<int64_t> scale_out_of_range(const Operation& operation, const std::byte* sram) {
+  const Log2Scale* scale = scale_of(operation);
+  if (scale == nullptr) return std::nullopt;
+  LoopNest loops(0);
+  if (const auto* matrix = std::get_if<Matrix>(&operation); matrix != nullptr && scale->in_memory) {
+    const Shape shape = scale_shape(*matrix);
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      if (const int64_t stride = scale->in_memory->strides[axis]; stride != 0)
+        loops.wrap(shape[axis], stride, 0);
+    }
+  }
+  int64_t value = 0;
+  const bool in_range = loops.all_runs(0, 0, [&](int64_t offset, int64_t) {
+    value = read_scale(*scale, sram, offset);
+    return value == low_six_bits(value);
+  });
+  return in_range ? std::nullopt : std::optional(value);
+}
+
+}  // namespace tilesim

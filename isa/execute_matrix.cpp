@@ -1,0 +1,191 @@
+#include "isa/execute_matrix.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "isa/accesses.hpp"
+#include "isa/numerics/convert.hpp"
+#include "support/arithmetic.hpp"
+
+namespace tilesim {
+namespace {
+
+/// A buffer that is reused from one instruction to the next, and starts on a cache line.
+class Floats {
+ public:
+  float* reserve(int64_t count) {
+    constexpr size_t line_bytes = 64;
+    storage_.resize(std::max(storage_.size(), count + line_bytes / sizeof(float)));
+    const size_t past_line = reinterpret_cast<uintptr_t>(storage_.data()) % line_bytes;
+    return storage_.data() + (line_bytes - past_line) % line_bytes / sizeof(float);
+  }
+
+ private:
+  std::vector<float> storage_;
+};
+
+struct Workspace {
+  Floats inputs, weights, panel, scales, partials;
+  std::vector<std::byte> partial_codes;
+  std::vector<int64_t> position_offsets, block_offsets;
+};
+
+/// An operand decoded from its lowest byte to its highest, gaps included, and addressed in elements.
+struct Decoded {
+  const float* origin;
+  Shape strides;
+};
+
+Decoded decode_operand(const Access& access, const Format& format, const std::byte* sram, Floats& buffer) {
+  const ByteRange range = access.bytes();
+  const int64_t count = (range.end - range.begin) / format.bytes();
+  float* values = buffer.reserve(count);
+  to_float32(format, sram + range.begin, values, count);
+  Decoded decoded{values + (access.at.address - range.begin) / format.bytes(), access.at.strides};
+  for (int64_t& stride : decoded.strides) stride /= format.bytes();
+  return decoded;
+}
+
+/// Every sum of one step along each of three axes, the last running fastest.
+void list_offsets(const std::array<int64_t, 3>& counts, const std::array<int64_t, 3>& strides,
+                  std::vector<int64_t>& offsets) {
+  offsets.clear();
+  for (int64_t i = 0; i < counts[0]; ++i) {
+    for (int64_t j = 0; j < counts[1]; ++j) {
+      for (int64_t k = 0; k < counts[2]; ++k)
+        offsets.push_back(i * strides[0] + j * strides[1] + k * strides[2]);
+    }
+  }
+}
+
+class MatrixRun {
+ public:
+  MatrixRun(const Matrix& matrix, std::byte* sram, Workspace& space)
+      : matrix_(matrix),
+        n_(matrix.shape),
+        sram_(sram),
+        space_(space),
+        input_(decode_operand(input_access(matrix), *matrix.input_format, sram, space.inputs)),
+        weights_(decode_operand(weights_access(matrix), *matrix.weight_format, sram, space.weights)),
+        row_length_(round_up(matrix.out_channels(), panel_width)),
+        partial_count_(n_.groups * n_.positions() * row_length_),
+        partials_(space.partials.reserve(partial_count_)) {
+    const Shape& strides = input_.strides;
+    list_offsets({n_.batch, n_.rows, n_.columns}, {strides[1], strides[2], strides[3]},
+                 space.position_offsets);
+    list_offsets({n_.in_blocks, n_.kernel_rows, n_.kernel_columns},
+                 {matrix.block_inputs, strides[4], strides[5]}, space.block_offsets);
+    space.partial_codes.resize(partial_count_ * matrix.partials_format->bytes());
+  }
+
+  void run(const MacUnit& mac) {
+    load_partials();
+    for (int64_t group = 0; group < n_.groups; ++group) {
+      for (int64_t channel = 0; channel < matrix_.out_channels(); channel += panel_width) {
+        mac.multiply_panel(panel_product(group, channel));
+      }
+    }
+    store_partials();
+  }
+
+ private:
+  /// The copy between the partials in SRAM and the workspace, whose rows are whole panels long.
+  LoopNest partials_loops(Side sram_side) const {
+    const Access access = partials_access(matrix_);
+    const Shape rows = dense(0, access.shape, row_length_ * matrix_.partials_format->bytes()).strides;
+    const bool loading = sram_side == Side::source;
+    return {access.shape, loading ? access.at.strides : rows, loading ? rows : access.at.strides,
+            access.item_bytes};
+  }
+
+  void load_partials() {
+    if (!matrix_.accumulate) {
+      std::fill_n(partials_, partial_count_, 0.0F);
+      return;
+    }
+    partials_loops(Side::source).copy(sram_ + matrix_.partials.address, space_.partial_codes.data());
+    to_float32(*matrix_.partials_format, space_.partial_codes.data(), partials_, partial_count_);
+  }
+
+  void store_partials() {
+    from_float32(partials_, *matrix_.partials_format, space_.partial_codes.data(), partial_count_);
+    partials_loops(Side::destination).copy(space_.partial_codes.data(), sram_ + matrix_.partials.address);
+  }
+
+  PanelProduct panel_product(int64_t group, int64_t channel) {
+    const int64_t channels = std::min(panel_width, matrix_.out_channels() - channel);
+    return {.inputs = input_.origin + group * input_.strides[0],
+            .position_offsets = space_.position_offsets,
+            .block_offsets = space_.block_offsets,
+            .block_depth = matrix_.block_inputs,
+            .weights = pack_weights(group, channel, channels),
+            .scales = gather_scales(group, channel, channels),
+            .scale_stride = scale_varies_by_block() ? panel_width : 0,
+            .partials = partials_ + group * n_.positions() * row_length_ + channel,
+            .partials_stride = row_length_,
+            .partials_format = matrix_.partials_format};
+  }
+
+  const float* pack_weights(int64_t group, int64_t channel, int64_t channels) {
+    const Shape& strides = weights_.strides;
+    const int64_t depth = matrix_.block_inputs;
+    float* const panel = space_.panel.reserve(n_.in_blocks * n_.taps() * depth * panel_width);
+    float* next = panel;
+    const float* first = weights_.origin + group * strides[0] + channel * strides[1];
+    for (int64_t block = 0; block < n_.in_blocks; ++block) {
+      for (int64_t y = 0; y < n_.kernel_rows; ++y) {
+        for (int64_t x = 0; x < n_.kernel_columns; ++x, next += depth * panel_width) {
+          pack_panel(first + block * depth + y * strides[2] + x * strides[3], strides[1], channels, depth,
+                     next);
+        }
+      }
+    }
+    return panel;
+  }
+
+  bool scale_varies_by_block() const {
+    return matrix_.scale.in_memory && matrix_.scale.in_memory->strides[2] != 0;
+  }
+
+  const float* gather_scales(int64_t group, int64_t channel, int64_t channels) {
+    const int64_t rows = scale_varies_by_block() ? n_.in_blocks * n_.taps() : 1;
+    float* const scales = space_.scales.reserve(rows * panel_width);
+    for (int64_t index = 0; index < rows * panel_width; ++index) {
+      int64_t offset = 0;
+      if (const auto& operand = matrix_.scale.in_memory) {
+        const int64_t lane = std::min(index % panel_width, channels - 1);
+        offset = group * operand->strides[0] + (channel + lane) * operand->strides[1] +
+                 index / panel_width / n_.taps() * operand->strides[2];
+      }
+      scales[index] = std::ldexp(1.0F, low_six_bits(read_scale(matrix_.scale, sram_, offset)));
+    }
+    return scales;
+  }
+
+  const Matrix& matrix_;
+  const MatrixShape& n_;
+  std::byte* sram_;
+  Workspace& space_;
+  Decoded input_;
+  Decoded weights_;
+  int64_t row_length_;
+  int64_t partial_count_;
+  float* partials_;
+};
+
+}  // namespace
+
+int64_t read_scale(const Log2Scale& scale, const std::byte* sram, int64_t offset) {
+  if (!scale.in_memory) return scale.immediate;
+  int32_t value = 0;
+  std::memcpy(&value, sram + scale.in_memory->address + offset, sizeof value);
+  return value;
+}
+
+void execute_matrix(const Matrix& matrix, std::byte* sram, const MacUnit& mac) {
+  thread_local Workspace space;
+  MatrixRun(matrix, sram, space).run(mac);
+}
+
+}  // namespace tilesim

@@ -1,0 +1,124 @@
+#include "isa/movement.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "support/arithmetic.hpp"
+
+namespace tilesim {
+namespace {
+
+/// The message made of the piece that `choose(axis)` names on each axis, asked innermost first.
+template <class Choose>
+Message assemble_message(const Movement& movement, const Choose& choose) {
+  Message message{
+      {0, movement.source_address}, {0, movement.destination_address}, LoopNest(movement.element_bytes)};
+  for (size_t index = movement.axes.size(); index-- > 0;) {
+    const MovementAxis& axis = movement.axes[index];
+    const Piece& piece = axis.pieces[choose(index)];
+    message.source.tile += piece.source.tile;
+    message.source.offset += piece.source.offset;
+    message.destination.tile += piece.destination.tile;
+    message.destination.offset += piece.destination.offset;
+    message.loops.wrap(piece.count, axis.source_stride, axis.destination_stride);
+  }
+  return message;
+}
+
+}  // namespace
+
+int64_t message_count(const Movement& movement) {
+  int64_t count = 1;
+  for (const MovementAxis& axis : movement.axes) count = checked_multiply(count, std::ssize(axis.pieces));
+  return count;
+}
+
+Message message_at(const Movement& movement, int64_t index) {
+  return assemble_message(movement, [&](size_t axis) {
+    const int64_t pieces = std::ssize(movement.axes[axis].pieces);
+    const int64_t choice = index % pieces;
+    index /= pieces;
+    return choice;
+  });
+}
+
+int64_t delivered_bytes(const Movement& movement) {
+  int64_t bytes = movement.element_bytes;
+  for (const MovementAxis& axis : movement.axes) {
+    int64_t steps = 0;
+    for (const Piece& piece : axis.pieces) steps = checked_add(steps, piece.count);
+    bytes = checked_multiply(bytes, steps);
+  }
+  return bytes;
+}
+
+Reach reach_of(const Movement& movement, Side side) {
+  const int64_t address = side == Side::source ? movement.source_address : movement.destination_address;
+  Reach reach{0, {0, address}, {0, address + movement.element_bytes}};
+  for (const MovementAxis& axis : movement.axes) {
+    int64_t last_tile = 0;
+    Place lowest{0, std::numeric_limits<int64_t>::max()};
+    Place highest{0, std::numeric_limits<int64_t>::min()};
+    for (const Piece& piece : axis.pieces) {
+      const Place& first = place_on(side, piece);
+      const int64_t last =
+          checked_add(first.offset, checked_multiply(piece.count - 1, stride_on(side, axis)));
+      last_tile = std::max(last_tile, first.tile);
+      if (std::min(first.offset, last) < lowest.offset) lowest = {first.tile, std::min(first.offset, last)};
+      if (std::max(first.offset, last) > highest.offset) highest = {first.tile, std::max(first.offset, last)};
+    }
+    reach.last_tile += last_tile;
+    reach.lowest = {reach.lowest.tile + lowest.tile, checked_add(reach.lowest.offset, lowest.offset)};
+    reach.highest = {reach.highest.tile + highest.tile, checked_add(reach.highest.offset, highest.offset)};
+  }
+  return reach;
+}
+
+std::vector<TileId> tile_sums(std::vector<std::vector<TileId>> terms) {
+  for (std::vector<TileId>& list : terms) {
+    std::sort(list.begin(), list.end());
+    list.erase(std::unique(list.begin(), list.end()), list.end());
+  }
+  // With the list that reaches furthest outermost, the sums of a grid come out sorted.
+  std::sort(terms.begin(), terms.end(), std::greater());
+  std::vector<TileId> sums{0};
+  std::vector<TileId> next;
+  for (const std::vector<TileId>& list : terms) {
+    next.clear();
+    next.reserve(sums.size() * list.size());
+    for (const TileId sum : sums) {
+      for (const TileId term : list) next.push_back(sum + term);
+    }
+    sums.swap(next);
+  }
+  if (!std::is_sorted(sums.begin(), sums.end())) std::sort(sums.begin(), sums.end());
+  return sums;
+}
+
+std::vector<TileId> tiles_of(const Movement& movement, Side side) {
+  std::vector<std::vector<TileId>> terms;
+  for (const MovementAxis& axis : movement.axes) {
+    std::vector<TileId>& tiles = terms.emplace_back();
+    for (const Piece& piece : axis.pieces) tiles.push_back(static_cast<TileId>(place_on(side, piece).tile));
+  }
+  return tile_sums(std::move(terms));
+}
+
+void deliver(const Movement& movement, const Memories& from, const Memories& to, int64_t first,
+             int64_t last) {
+  std::array<int64_t, highest_operand_rank> choices{};
+  int64_t carry = first;
+  for (int64_t index = first; index < last; ++index, carry = 1) {
+    const Message message = assemble_message(movement, [&](size_t axis) {
+      const int64_t pieces = std::ssize(movement.axes[axis].pieces);
+      int64_t& choice = choices[axis];
+      choice += carry;
+      carry = choice < pieces ? 0 : choice / pieces;
+      choice -= carry * pieces;
+      return choice;
+    });
+    message.loops.copy(from.at(message.source), to.at(message.destination));
+  }
+}
+
+}  // namespace tilesim

@@ -1,0 +1,23 @@
+// Casts of whole arrays. They equal decode() and encode() on every element, and need no alignment.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "isa/numerics/rounding.hpp"
+
+namespace tilesim {
+
+uint64_t load_code(const Format& format, const std::byte* source);
+void store_code(const Format& format, uint64_t code, std::byte* destination);
+
+void convert(const Format& from, const std::byte* source, const Format& to, std::byte* destination,
+             int64_t count, const CastMode& mode = {});
+
+/// For a float format of at most 32 bits, which float32 holds exactly.
+void to_float32(const Format& from, const std::byte* source, float* destination, int64_t count);
+
+void from_float32(const float* source, const Format& to, std::byte* destination, int64_t count,
+                  const CastMode& mode = {});
+
+}  // namespace tilesim

@@ -1,0 +1,113 @@
+#include "isa/numerics/rounding.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "support/text.hpp"
+
+namespace tilesim {
+namespace {
+
+constexpr std::array rounding_names{"nearest_even", "nearest_away", "toward_zero", "up", "down"};
+constexpr std::array overflow_names{"nonfinite", "saturate"};
+
+template <class Choice, size_t count>
+Choice choose(std::string_view kind, std::string_view name, const std::array<const char*, count>& names,
+              const Location& where) {
+  const auto found = std::find(names.begin(), names.end(), name);
+  if (found == names.end())
+    throw InputError(where, unknown_name_message(kind, name, {names.begin(), names.end()}));
+  return static_cast<Choice>(found - names.begin());
+}
+
+bool always_shrinks(Rounding rounding, bool negative) {
+  return rounding == Rounding::toward_zero || rounding == (negative ? Rounding::up : Rounding::down);
+}
+
+/// Rounds magnitude * 2^shift to a whole number.
+double round_magnitude(double magnitude, int shift, Rounding rounding, bool negative) {
+  if (magnitude == 0) return 0;
+  // Anything under a quarter rounds alike, and must not underflow to zero on the way.
+  const double exact = std::max(std::ldexp(magnitude, shift), 0.25);
+  const double below = std::floor(exact);
+  const double rest = exact - below;
+  if (rounding == Rounding::nearest_even) {
+    return below + (rest > 0.5 || (rest == 0.5 && std::fmod(below, 2) == 1) ? 1 : 0);
+  }
+  if (rounding == Rounding::nearest_away) return below + (rest >= 0.5 ? 1 : 0);
+  return below + (rest > 0 && !always_shrinks(rounding, negative) ? 1 : 0);
+}
+
+uint64_t encode_integer(const Format& format, double value, const CastMode& mode) {
+  if (std::isnan(value)) return 0;
+  const bool negative = value < 0;
+  const double magnitude = round_magnitude(std::abs(value), mode.log2_scale, mode.rounding, negative);
+  if (magnitude >= static_cast<double>(format.sign_bit()))
+    return negative ? format.sign_bit() : format.largest_code();
+  const auto code = static_cast<uint64_t>(magnitude);
+  return (negative ? ~code + 1 : code) & (format.sign_bit() * 2 - 1);
+}
+
+/// The code of a finite magnitude as if the exponent had no upper limit, or any code past the largest.
+uint64_t unbounded_code(const Format& format, double magnitude, const CastMode& mode, bool negative) {
+  if (magnitude == 0) return 0;
+  const int exponent = std::max(std::ilogb(magnitude) + mode.log2_scale, format.lowest_normal_exponent());
+  const int shift = mode.log2_scale + format.fraction_bits - exponent;
+  const auto significand = static_cast<uint64_t>(round_magnitude(magnitude, shift, mode.rounding, negative));
+  // The significand's leading one adds itself to the exponent field, and so does a carry out of the fraction.
+  return (static_cast<uint64_t>(exponent - format.lowest_normal_exponent()) << format.fraction_bits) +
+         significand;
+}
+
+}  // namespace
+
+std::string_view name_of(Rounding rounding) { return rounding_names.at(static_cast<size_t>(rounding)); }
+std::string_view name_of(Overflow overflow) { return overflow_names.at(static_cast<size_t>(overflow)); }
+
+Rounding rounding_named(std::string_view name, const Location& where) {
+  return choose<Rounding>("rounding mode", name, rounding_names, where);
+}
+
+Overflow overflow_named(std::string_view name, const Location& where) {
+  return choose<Overflow>("overflow mode", name, overflow_names, where);
+}
+
+double decode(const Format& format, uint64_t code) {
+  if (!format.is_float()) {
+    const int unused_bits = 64 - format.bits;
+    return static_cast<double>(static_cast<int64_t>(code << unused_bits) >> unused_bits);
+  }
+  const uint64_t magnitude = code & (format.sign_bit() - 1);
+  const double sign = (code & format.sign_bit()) != 0 ? -1 : 1;
+  if (format.has_infinity() && magnitude == format.largest_code() + 1) {
+    return sign * std::numeric_limits<double>::infinity();
+  }
+  if (code == format.nan_code() || magnitude > format.largest_code())
+    return std::numeric_limits<double>::quiet_NaN();
+  const uint64_t leading_one = uint64_t{1} << format.fraction_bits;
+  const auto field = static_cast<int>(magnitude >> format.fraction_bits);
+  const uint64_t significand = magnitude % leading_one + (field > 0 ? leading_one : 0);
+  return sign * std::ldexp(static_cast<double>(significand),
+                           std::max(field, 1) - format.bias - format.fraction_bits);
+}
+
+uint64_t encode(const Format& format, double value, const CastMode& mode) {
+  if (!format.is_float()) return encode_integer(format, value, mode);
+  const bool infinite = std::isinf(value);
+  // Where one NaN is all there is, infinity becomes that NaN even when saturating, as in PopART.
+  if (std::isnan(value) || (infinite && format.specials == Specials::nan_at_sign)) return format.nan_code();
+  const bool negative = std::signbit(value);
+  const uint64_t sign = negative ? format.sign_bit() : 0;
+  const uint64_t code =
+      infinite ? format.largest_code() + 1 : unbounded_code(format, std::abs(value), mode, negative);
+  if (code == 0 && !format.has_negative_zero()) return 0;
+  if (code <= format.largest_code()) return sign | code;
+  if (mode.overflow == Overflow::saturate || (!infinite && always_shrinks(mode.rounding, negative))) {
+    return sign | format.largest_code();
+  }
+  return format.has_infinity() ? sign | (format.largest_code() + 1) : format.nan_code();
+}
+
+}  // namespace tilesim

@@ -1,0 +1,71 @@
+#include "isa/numerics/seeded.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+
+#include "isa/numerics/convert.hpp"
+#include "support/arithmetic.hpp"
+#include "support/parallel.hpp"
+
+namespace tilesim {
+namespace {
+
+/// Output number `counter` of the SplitMix64 generator that starts at `key`.
+uint64_t random_bits(uint64_t key, uint64_t counter) {
+  uint64_t bits = key + (counter + 1) * 0x9e3779b97f4a7c15;
+  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+  return bits ^ (bits >> 31);
+}
+
+/// In [0, 1), from the low 24 bits.
+double unit_interval(uint64_t bits) { return static_cast<int32_t>(bits & 0xffffff) * 0x1p-24; }
+
+double standard_normal(uint64_t bits) {
+  const double radius = std::sqrt(-2 * std::log(1 - unit_interval(bits >> 32)));
+  return radius * std::cos(2 * std::numbers::pi * unit_interval(bits));
+}
+
+Tensor constant_tensor(const TensorType& type, uint64_t code) {
+  Tensor tensor = zero_tensor(type);
+  for (size_t at = 0; at < tensor.bytes.size(); at += type.format->bytes()) {
+    store_code(*type.format, code, &tensor.bytes[at]);
+  }
+  return tensor;
+}
+
+}  // namespace
+
+Tensor seeded_tensor(const TensorType& type, const Distribution& distribution, uint64_t seed,
+                     std::string_view name, int log2_scale) {
+  const Format& format = *type.format;
+  if (distribution.kind == Distribution::Kind::constant) {
+    return constant_tensor(type, encode(format, distribution.offset, {log2_scale}));
+  }
+  uint64_t key = random_bits(seed, 0);
+  for (const char c : name) key = random_bits(key, static_cast<unsigned char>(c));
+  const bool normal = distribution.kind == Distribution::Kind::normal;
+  const CastMode mode{log2_scale, format.is_float() ? Rounding::nearest_even : Rounding::down,
+                      Overflow::saturate};
+
+  constexpr int64_t block_size = 4096;
+  Tensor tensor = zero_tensor(type);
+  const int64_t elements = type.elements();
+  parallel_for(ceil_div(elements, block_size), [&](int64_t begin, int64_t end) {
+    std::array<float, block_size> block{};
+    for (int64_t first = begin * block_size; first < end * block_size; first += block_size) {
+      const int64_t size = std::min(block_size, elements - first);
+      for (int64_t i = 0; i < size; ++i) {
+        const uint64_t bits = random_bits(key, first + i);
+        const double draw = normal ? standard_normal(bits) : unit_interval(bits);
+        block[i] = static_cast<float>(distribution.offset + distribution.spread * draw);
+      }
+      from_float32(block.data(), format, &tensor.bytes[first * format.bytes()], size, mode);
+    }
+  });
+  return tensor;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,80 @@
+#include "isa/numerics/tensor.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "isa/numerics/convert.hpp"
+#include "support/arithmetic.hpp"
+
+namespace tilesim {
+
+int64_t element_count(const Shape& shape) { return checked_product(shape); }
+
+Shape row_major_strides(const Shape& shape) {
+  Shape strides(shape.size(), 1);
+  for (size_t axis = shape.size(); axis-- > 1;) strides[axis - 1] = strides[axis] * shape[axis];
+  return strides;
+}
+
+std::string to_string(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
+
+std::string to_string(const TensorType& type) {
+  return fmt::format("{} {}", type.format->name, to_string(type.shape));
+}
+
+void check_shape_limits(const Shape& shape, const std::string& what, const Location& where) {
+  if (shape.size() > highest_tensor_rank) {
+    throw InputError(where,
+                     fmt::format("{} has {} axes; the limit is {}", what, shape.size(), highest_tensor_rank));
+  }
+  double elements = 1;
+  for (const int64_t size : shape) elements *= static_cast<double>(std::max<int64_t>(size, 1));
+  if (elements > static_cast<double>(most_tensor_elements)) {
+    throw InputError(where,
+                     fmt::format("{} has shape {}; the limit is 2^40 elements", what, to_string(shape)));
+  }
+}
+
+Tensor zero_tensor(const TensorType& type) { return {type, std::vector<std::byte>(type.bytes())}; }
+
+Tensor tensor_of(const TensorType& type, std::span<const double> values) {
+  ensure(std::ssize(values) == type.elements(), "a value for each element");
+  Tensor tensor = zero_tensor(type);
+  convert(formats::float64, std::as_bytes(values).data(), *type.format, tensor.bytes.data(), type.elements());
+  return tensor;
+}
+
+Tensor converted(const Tensor& tensor, const Format& to, const CastMode& mode) {
+  Tensor result = zero_tensor({&to, tensor.type.shape});
+  convert(*tensor.type.format, tensor.bytes.data(), to, result.bytes.data(), tensor.type.elements(), mode);
+  return result;
+}
+
+std::vector<double> values_of(const Tensor& tensor) {
+  std::vector<double> values(tensor.type.elements());
+  convert(*tensor.type.format, tensor.bytes.data(), formats::float64,
+          reinterpret_cast<std::byte*>(values.data()), std::ssize(values));
+  return values;
+}
+
+int64_t count_nonfinite(const Tensor& tensor) {
+  const Format& format = *tensor.type.format;
+  if (!format.is_float()) return 0;
+  constexpr int64_t block_size = 1024;
+  std::array<double, block_size> block{};
+  const int64_t elements = tensor.type.elements();
+  int64_t count = 0;
+  for (int64_t done = 0; done < elements; done += block_size) {
+    const int64_t size = std::min(block_size, elements - done);
+    convert(format, &tensor.bytes[done * format.bytes()], formats::float64,
+            reinterpret_cast<std::byte*>(block.data()), size);
+    count += std::count_if(block.begin(), block.begin() + size,
+                           [](double value) { return !std::isfinite(value); });
+  }
+  return count;
+}
+
+}  // namespace tilesim

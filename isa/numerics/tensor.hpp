@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "isa/numerics/rounding.hpp"
+
+namespace tilesim {
+
+using Shape = std::vector<int64_t>;
+
+inline constexpr size_t highest_tensor_rank = 8;
+inline constexpr int64_t most_tensor_elements = int64_t{1} << 40;
+
+int64_t element_count(const Shape& shape);
+
+/// In elements.
+Shape row_major_strides(const Shape& shape);
+
+/// "[2, 3]"
+std::string to_string(const Shape& shape);
+
+/// Refuses a rank or size beyond the limits above. `what` begins the message.
+void check_shape_limits(const Shape& shape, const std::string& what, const Location& where);
+
+struct TensorType {
+  const Format* format = nullptr;
+  Shape shape;
+
+  int64_t elements() const { return element_count(shape); }
+  int64_t bytes() const { return elements() * format->bytes(); }
+  bool operator==(const TensorType&) const = default;
+};
+
+/// "float16 [2, 3]"
+std::string to_string(const TensorType& type);
+
+/// Codes in row-major order.
+struct Tensor {
+  TensorType type;
+  std::vector<std::byte> bytes;
+};
+
+Tensor zero_tensor(const TensorType& type);
+Tensor tensor_of(const TensorType& type, std::span<const double> values);
+Tensor converted(const Tensor& tensor, const Format& to, const CastMode& mode = {});
+std::vector<double> values_of(const Tensor& tensor);
+int64_t count_nonfinite(const Tensor& tensor);
+
+}  // namespace tilesim

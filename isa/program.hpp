@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "isa/instructions.hpp"
+#include "isa/numerics/tensor.hpp"
+
+namespace tilesim {
+
+/// A tensor that the host writes to DRAM before the run, or reads from there after it.
+struct DramTensor {
+  std::string name;
+  TensorType type;
+  int64_t address = 0;
+};
+
+/// Sections run one after another, each until all its tiles are done.
+struct Section {
+  enum class Kind { load, op, store };
+
+  Kind kind = Kind::op;
+  std::string name;  ///< The operator's.
+  std::vector<Instruction> instructions;
+  /// How a debugger reads the operator's result into a row-major array. It takes no simulated time.
+  std::optional<Movement> result;
+  std::string file;  ///< Empty for a compiled section.
+};
+
+struct Program {
+  std::vector<DramTensor> tensors;
+  std::vector<Section> sections;
+};
+
+/// "operator 'y', instruction 3 (matrix, p.txt:12)"
+std::string describe_instruction(const Section& section, size_t index);
+
+/// "operator 'y'", "the load section"
+std::string describe_section(const Section& section);
+
+/// Throws a DeviceFault that names the instruction and the tile.
+[[noreturn]] void raise_fault(const Section& section, size_t index, int64_t tile, const std::string& cause);
+
+/// The transfers in the exchange that the sync at this index opens.
+std::vector<const Transfer*> transfers_after(const std::vector<Instruction>& instructions, size_t sync_index);
+
+}  // namespace tilesim

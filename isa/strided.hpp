@@ -1,0 +1,85 @@
+// Strided operands, and the loops that walk them.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "isa/numerics/tensor.hpp"
+
+namespace tilesim {
+
+inline constexpr size_t highest_operand_rank = 12;
+
+/// Element [i, j, ...] is at address + i * strides[0] + j * strides[1] + ..., all in bytes.
+struct Strided {
+  int64_t address = 0;
+  Shape strides;
+
+  bool operator==(const Strided&) const = default;
+};
+
+/// Row-major and without gaps.
+Strided dense(int64_t address, const Shape& shape, int64_t element_bytes);
+
+struct ByteRange {
+  int64_t begin = 0;
+  int64_t end = 0;
+
+  bool overlaps(const ByteRange& other) const { return begin < other.end && other.begin < end; }
+};
+
+/// From the lowest byte that the operand touches to the highest.
+ByteRange hull(const Strided& operand, const Shape& shape, int64_t element_bytes);
+
+/// A strided copy, with contiguous loops merged into runs of bytes.
+class LoopNest {
+ public:
+  explicit LoopNest(int64_t element_bytes) : run_bytes_(element_bytes) {}
+  LoopNest(const Shape& shape, const Shape& source_strides, const Shape& destination_strides,
+           int64_t element_bytes);
+
+  /// Adds a loop around those there are.
+  void wrap(int64_t count, int64_t source_stride, int64_t destination_stride);
+
+  int64_t run_bytes() const { return run_bytes_; }
+  int64_t run_count() const;
+  size_t depth() const { return depth_; }
+
+  void copy(const std::byte* source, std::byte* destination) const;
+
+  /// Calls visit(source offset, destination offset) for each run, until it returns false.
+  template <class Visit>
+  bool all_runs(int64_t source, int64_t destination, const Visit& visit) const {
+    return walk(depth_, 0, source, destination, visit);
+  }
+
+ private:
+  struct Loop {
+    int64_t count;
+    int64_t source_stride;
+    int64_t destination_stride;
+  };
+
+  template <class Visit>
+  bool walk(size_t level, size_t lowest_level, int64_t source, int64_t destination,
+            const Visit& visit) const {
+    if (level == lowest_level) return visit(source, destination);
+    const Loop& loop = loops_[level - 1];
+    for (int64_t i = 0; i < loop.count;
+         ++i, source += loop.source_stride, destination += loop.destination_stride) {
+      if (!walk(level - 1, lowest_level, source, destination, visit)) return false;
+    }
+    return true;
+  }
+
+  template <int64_t fixed_run_bytes>
+  void copy_runs(const std::byte* source, std::byte* destination) const;
+
+  int64_t run_bytes_;
+  size_t depth_ = 0;
+  std::array<Loop, highest_operand_rank> loops_;  ///< Innermost first.
+};
+
+}  // namespace tilesim

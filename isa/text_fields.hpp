@@ -1,0 +1,113 @@
+// The fields of each instruction in the text form. The writer and the reader both walk these lists.
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <string_view>
+#include <type_traits>
+
+#include "isa/program.hpp"
+
+namespace tilesim {
+
+inline constexpr std::string_view program_header = "tilesim-program 1";
+
+inline constexpr std::array<std::string_view, 3> section_names{"load", "op", "store"};
+inline std::string_view name_of(Section::Kind kind) { return section_names.at(static_cast<size_t>(kind)); }
+
+inline std::string_view mnemonic(const Operation& operation) {
+  constexpr std::array routes{"transfer", "load", "store"};
+  constexpr std::array others{"sync", "", "fill", "copy", "cast", "reduce", "matrix"};
+  static_assert(others.size() == std::variant_size_v<Operation>);
+  const auto* transfer = std::get_if<Transfer>(&operation);
+  return transfer != nullptr ? routes.at(static_cast<size_t>(transfer->route)) : others.at(operation.index());
+}
+
+/// The writer passes const instructions and the reader does not.
+template <class T, class Plain>
+concept MaybeConst = std::same_as<std::remove_const_t<T>, Plain>;
+
+void visit_fields(auto& /*fields*/, MaybeConst<Sync> auto& /*sync*/) {}
+
+void visit_fields(auto& fields, MaybeConst<Movement> auto& movement) {
+  fields.element_bytes("element_bytes", movement.element_bytes);
+  fields.address("source", movement.source_address);
+  fields.address("destination", movement.destination_address);
+  fields.axes("axis", movement.axes);
+}
+
+void visit_fields(auto& fields, MaybeConst<Transfer> auto& transfer) {
+  fields.flag("live", transfer.live);
+  visit_fields(fields, transfer.movement);
+}
+
+void visit_fields(auto& fields, MaybeConst<Fill> auto& fill) {
+  fields.element_bytes("element_bytes", fill.element_bytes);
+  fields.shape("shape", fill.shape);
+  fields.operand("destination", fill.destination, fill.shape.size());
+}
+
+void visit_fields(auto& fields, MaybeConst<Copy> auto& copy) {
+  fields.element_bytes("element_bytes", copy.element_bytes);
+  fields.shape("shape", copy.shape);
+  fields.operand("source", copy.source, copy.shape.size());
+  fields.operand("destination", copy.destination, copy.shape.size());
+}
+
+void visit_scale(auto& fields, auto& scale, size_t rank) {
+  fields.scale("log2_scale", scale, rank);
+  fields.flag("checked", scale.checked);
+}
+
+void visit_fields(auto& fields, MaybeConst<Cast> auto& cast) {
+  fields.format("from", cast.from);
+  fields.format("to", cast.to);
+  fields.count("count", cast.count);
+  fields.address("source", cast.source);
+  fields.address("destination", cast.destination);
+  fields.choice("rounding", cast.rounding, rounding_named);
+  fields.choice("overflow", cast.overflow, overflow_named);
+  visit_scale(fields, cast.scale, 0);
+}
+
+void visit_fields(auto& fields, MaybeConst<Reduce> auto& reduce) {
+  fields.arithmetic_format("from", reduce.from);
+  fields.arithmetic_format("to", reduce.to);
+  fields.count("depth", reduce.depth);
+  fields.shape("shape", reduce.shape);
+  fields.operand("source", reduce.source, reduce.shape.size() + 1);
+  fields.operand("destination", reduce.destination, reduce.shape.size());
+  if (fields.has("bias", reduce.bias_format != nullptr)) {
+    fields.arithmetic_format("bias_format", reduce.bias_format);
+    fields.operand("bias", reduce.bias, reduce.shape.size());
+  }
+}
+
+void visit_fields(auto& fields, MaybeConst<Matrix> auto& matrix) {
+  fields.arithmetic_format("input_format", matrix.input_format);
+  fields.arithmetic_format("weight_format", matrix.weight_format);
+  fields.arithmetic_format("partials_format", matrix.partials_format);
+  fields.count("block_inputs", matrix.block_inputs);
+  fields.count("block_outputs", matrix.block_outputs);
+  fields.count("groups", matrix.shape.groups);
+  fields.count("batch", matrix.shape.batch);
+  fields.count("rows", matrix.shape.rows);
+  fields.count("columns", matrix.shape.columns);
+  fields.count("kernel_rows", matrix.shape.kernel_rows);
+  fields.count("kernel_columns", matrix.shape.kernel_columns);
+  fields.count("in_blocks", matrix.shape.in_blocks);
+  fields.count("out_blocks", matrix.shape.out_blocks);
+  fields.operand("input", matrix.input, 6);
+  fields.operand("weights", matrix.weights, 4);
+  fields.operand("partials", matrix.partials, 4);
+  fields.flag("accumulate", matrix.accumulate);
+  visit_scale(fields, matrix.scale, 3);
+}
+
+void visit_fields(auto& fields, MaybeConst<DramTensor> auto& tensor) {
+  fields.format("format", tensor.type.format);
+  fields.shape("shape", tensor.type.shape);
+  fields.address("address", tensor.address);
+}
+
+}  // namespace tilesim

@@ -1,0 +1,37 @@
+#include "models/arch/architecture.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tilesim {
+
+bool MatrixMode::takes(const Format& format) const {
+  return std::find(operands.begin(), operands.end(), &format) != operands.end();
+}
+
+int64_t TileConfig::block_outputs(const MatrixMode& mode) const {
+  return matrix_units / mode.units_per_output;
+}
+
+double TileConfig::macs_per_cycle(const MatrixMode& mode) const {
+  return static_cast<double>(mode.block_inputs * block_outputs(mode)) /
+         static_cast<double>(mode.slots_per_position);
+}
+
+const MatrixMode* TileConfig::find_mode(const Format& input, const Format& weights,
+                                        const Format& partials) const {
+  const auto found = std::find_if(modes.begin(), modes.end(), [&](const MatrixMode& mode) {
+    return mode.takes(input) && mode.takes(weights) && mode.partials == &partials;
+  });
+  return found == modes.end() ? nullptr : &*found;
+}
+
+int64_t Architecture::cycles_of_ns(double nanoseconds) const {
+  return static_cast<int64_t>(std::ceil(nanoseconds * clock_mhz / 1000));
+}
+
+double Architecture::peak_tflops(const MatrixMode& mode) const {
+  return 2 * static_cast<double>(tiles.count) * tiles.macs_per_cycle(mode) * clock_mhz / 1e6;
+}
+
+}  // namespace tilesim

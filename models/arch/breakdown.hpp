@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <numeric>
+#include <string_view>
+
+namespace tilesim {
+
+enum class Activity { compute, rearrange, exchange, sync, memory, host };
+
+inline constexpr std::array<std::string_view, 6> activity_names{"compute", "rearrange", "exchange",
+                                                                "sync",    "memory",    "host"};
+
+/// Cycles by what they were spent on.
+struct Breakdown {
+  std::array<int64_t, activity_names.size()> cycles{};
+
+  int64_t& operator[](Activity activity) { return cycles[static_cast<size_t>(activity)]; }
+  int64_t operator[](Activity activity) const { return cycles[static_cast<size_t>(activity)]; }
+  int64_t total() const { return std::accumulate(cycles.begin(), cycles.end(), int64_t{0}); }
+
+  Breakdown& operator+=(const Breakdown& other) {
+    for (size_t i = 0; i < cycles.size(); ++i) cycles[i] += other.cycles[i];
+    return *this;
+  }
+};
+
+}  // namespace tilesim

@@ -1,0 +1,33 @@
+// The cycles of an exchange, worked out from its descriptors without listing the messages.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "isa/instructions.hpp"
+#include "models/arch/architecture.hpp"
+
+namespace tilesim {
+
+/// How long one contiguous run holds a port.
+int64_t run_cycles(const ExchangeConfig& exchange, int64_t run_bytes);
+
+struct DramTraffic {
+  int64_t read_bytes = 0;
+  int64_t written_bytes = 0;
+  int64_t runs = 0;
+};
+
+struct ExchangeCost {
+  int64_t cycles = 0;  ///< Of the busiest port of any tile, with the latency. Zero without transfers.
+  std::vector<int64_t> descriptors;  ///< The messages that each tile sends and receives.
+  DramTraffic dram;
+};
+
+ExchangeCost exchange_cost(const Architecture& arch, std::span<const Transfer* const> transfers);
+
+/// From the first byte on a channel to the last.
+int64_t streaming_cycles(const Architecture& arch, const ChannelConfig& channel, int64_t bytes);
+
+}  // namespace tilesim

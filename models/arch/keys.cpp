@@ -1,0 +1,127 @@
+#include "models/arch/keys.hpp"
+
+namespace tilesim {
+namespace {
+
+constexpr double most_overhead = 1e6;
+
+class KeyList {
+ public:
+  KeyList(std::vector<Key>& keys, std::string prefix) : keys_(keys), prefix_(std::move(prefix)) {}
+
+  KeyList under(std::string_view name) const { return {keys_, prefix_ + std::string(name) + "."}; }
+
+  void add(std::string_view name, Key::Field field, std::string_view unit, double lowest, double highest,
+           std::string_view meaning) const {
+    keys_.push_back({prefix_ + std::string(name), field, unit, lowest, highest, meaning});
+  }
+
+  void add_overhead(std::string_view name, int64_t* field, std::string_view meaning) const {
+    add(name, field, name.ends_with("slots") ? "slots" : "cycles", 0, most_overhead, meaning);
+  }
+
+ private:
+  std::vector<Key>& keys_;
+  std::string prefix_;
+};
+
+void describe(const KeyList& keys, KernelOverheads& kernel) {
+  keys.add_overhead("launch_cycles", &kernel.launch_cycles, "once an instruction");
+  keys.add_overhead("in_block_cycles", &kernel.in_block_cycles, "for each group and block of input channels");
+  keys.add_overhead("out_block_cycles", &kernel.out_block_cycles,
+                    "for each group and block of output channels");
+  keys.add_overhead("pass_cycles", &kernel.pass_cycles, "for each weight block, beside loading it");
+  keys.add_overhead("worker_slots", &kernel.worker_slots, "for each worker and weight block");
+  keys.add_overhead("row_slots", &kernel.row_slots,
+                    "to fill and drain the pipeline, for each row a worker starts");
+}
+
+void describe(const KeyList& keys, MatrixMode& mode) {
+  keys.add("operands", &mode.operands, "formats", 0, 0, "what inputs and weights may be, in any mix");
+  keys.add("partials", &mode.partials, "format", 0, 0, "what partial sums are stored as: float16 or float32");
+  keys.add("block_inputs", &mode.block_inputs, "channels", 1, 4096,
+           "products summed for an output in one weight block");
+  keys.add("units_per_output", &mode.units_per_output, "units", 1, 64,
+           "a weight block has matrix_units / this outputs");
+  keys.add("slots_per_position", &mode.slots_per_position, "slots", 1, 4096,
+           "to pass one position through a weight block");
+  describe(keys.under("pointwise"), mode.pointwise);
+  describe(keys.under("windowed"), mode.windowed);
+}
+
+void describe(const KeyList& keys, VectorUnit& unit) {
+  constexpr std::string_view rate = "elements/cycle";
+  keys.add("bytes_per_cycle", &unit.bytes_per_cycle, "bytes/cycle", 1, 4096,
+           "local copies and fills; a shorter run takes a cycle too");
+  keys.add_overhead("fill_launch_cycles", &unit.fill_launch_cycles, "once a fill");
+  keys.add_overhead("copy_launch_cycles", &unit.copy_launch_cycles, "once a copy");
+  keys.add_overhead("cast_launch_cycles", &unit.cast_launch_cycles, "once a cast");
+  keys.add("casts_8_16_per_cycle", &unit.casts_8_16_per_cycle, rate, 0.001, 4096,
+           "between FP8 and 16-bit floats");
+  keys.add("casts_16_32_per_cycle", &unit.casts_16_32_per_cycle, rate, 0.001, 4096,
+           "among 16-bit floats and float32");
+  keys.add("casts_8_32_per_cycle", &unit.casts_8_32_per_cycle, rate, 0.001, 4096,
+           "between FP8 and float32, or two FP8 formats");
+  keys.add("other_casts_per_cycle", &unit.other_casts_per_cycle, rate, 0.001, 4096,
+           "to or from float64 and integers");
+  keys.add_overhead("reduce_launch_cycles", &unit.reduce_launch_cycles, "once a reduction");
+  keys.add("reduce_vector_bytes", &unit.reduce_vector_bytes, "bytes", 4, 4096,
+           "of partials that a worker sums side by side");
+  keys.add_overhead("reduce_vector_slots", &unit.reduce_vector_slots, "to start and store one such vector");
+  keys.add_overhead("reduce_term_slots", &unit.reduce_term_slots, "to add one term, or the bias, to it");
+}
+
+void describe(const KeyList& keys, TileConfig& tiles) {
+  keys.add("count", &tiles.count, "tiles", 1, 262144, "tiles on the chip");
+  keys.add("sram_kib", &tiles.sram_kib, "KiB", 1, 1048576, "private memory of a tile, for data and code");
+  keys.add("runtime_bytes", &tiles.runtime_bytes, "bytes", 0, 1 << 30,
+           "of SRAM that stacks and the kernels' own code take");
+  keys.add("instruction_bytes", &tiles.instruction_bytes, "bytes", 0, 4096,
+           "of SRAM for each instruction that a tile runs");
+  keys.add("workers", &tiles.workers, "threads", 1, 256,
+           "take turns cycle by cycle; one turn each is a slot");
+  keys.add("matrix_units", &tiles.matrix_units, "units", 1, 4096,
+           "dot-product units of a tile, each holding a row of weights");
+  keys.add("weight_load_bytes", &tiles.weight_load_bytes, "bytes/cycle", 1, 65536,
+           "from SRAM into the matrix unit, which idles meanwhile");
+  keys.add("mac", &tiles.mac, "name", 0, 0, "how products are summed and rounded");
+  for (MatrixMode& mode : tiles.modes) describe(keys.under("modes").under(mode.name), mode);
+  describe(keys.under("vector"), tiles.vector);
+}
+
+void describe(const KeyList& keys, ExchangeConfig& exchange) {
+  keys.add("bytes_per_cycle", &exchange.bytes_per_cycle, "bytes/cycle", 0.01, 65536,
+           "that a tile sends, and receives at the same time");
+  keys.add_overhead("latency_cycles", &exchange.latency_cycles,
+                    "from a sender to a receiver, once an exchange");
+  keys.add_overhead("sync_cycles", &exchange.sync_cycles,
+                    "from the last tile's arrival at a barrier to its release");
+  keys.add("word_bytes", &exchange.word_bytes, "bytes", 1, 4096, "a contiguous run is sent as whole words");
+  keys.add_overhead("shortest_run_cycles", &exchange.shortest_run_cycles,
+                    "that any contiguous run holds a port");
+  keys.add_overhead("message_cycles", &exchange.message_cycles, "for a port to turn to its next message");
+  keys.add("descriptor_bytes", &exchange.descriptor_bytes, "bytes", 0, 4096,
+           "of SRAM for each message that a tile sends or receives");
+}
+
+void describe(const KeyList& keys, ChannelConfig& channel) {
+  keys.add("gb_per_s", &channel.gb_per_s, "GB/s", 0.001, 1e6, "bandwidth, whatever the tiles' clock");
+  keys.add("latency_ns", &channel.latency_ns, "ns", 0, 1e9, "before the first byte, once an exchange");
+}
+
+}  // namespace
+
+std::vector<Key> keys_of(Architecture& arch) {
+  std::vector<Key> all;
+  const KeyList keys(all, "");
+  keys.add("clock_mhz", &arch.clock_mhz, "MHz", 1, 1e5, "the clock of the tiles and the exchange");
+  describe(keys.under("tiles"), arch.tiles);
+  describe(keys.under("exchange"), arch.exchange);
+  describe(keys.under("dram"), arch.dram);
+  describe(keys.under("host_link"), arch.host_link);
+  keys.add("host.gather_ns", &arch.host.gather_ns, "ns", 0, 1e6,
+           "for the host to gather or scatter one contiguous run of a tensor");
+  return all;
+}
+
+}  // namespace tilesim

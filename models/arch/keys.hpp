@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "models/arch/architecture.hpp"
+
+namespace tilesim {
+
+/// One key of an architecture file, bound to its field.
+struct Key {
+  using Field = std::variant<int64_t*, double*, const Format**, std::vector<const Format*>*, const MacUnit**>;
+
+  std::string path;
+  Field field;
+  std::string_view unit;
+  double lowest;
+  double highest;
+  std::string_view meaning;
+};
+
+inline constexpr std::string_view modes_prefix = "tiles.modes.";
+
+/// Every key but the name and the description, in the order of the manual. `arch` must have its modes named.
+std::vector<Key> keys_of(Architecture& arch);
+
+}  // namespace tilesim

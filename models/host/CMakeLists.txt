@@ -1,0 +1,1 @@
+tilesim_library(tilesim_host SOURCES host_link.cpp USES tilesim_memory PRIVATE PkgConfig::SystemC)

@@ -1,0 +1,1 @@
+tilesim_library(tilesim_memory SOURCES dram.cpp USES tilesim_arch PRIVATE PkgConfig::SystemC)

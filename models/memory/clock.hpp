@@ -1,0 +1,22 @@
+// Kernel time counts cycles of the tiles' clock. A real period would be rounded to the kernel's resolution.
+#pragma once
+
+#include <cstdint>
+#include <systemc>
+
+#include "support/arithmetic.hpp"
+
+namespace tilesim {
+
+/// More than one, so that a cycle has room for a clock's falling edge.
+inline constexpr int64_t ticks_per_cycle = 2;
+
+inline sc_core::sc_time time_of(int64_t cycles) {
+  return sc_core::sc_time::from_value(checked_multiply(cycles, ticks_per_cycle));
+}
+
+inline int64_t current_cycle() {
+  return static_cast<int64_t>(sc_core::sc_time_stamp().value()) / ticks_per_cycle;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,37 @@
+#include "models/memory/dram.hpp"
+
+#include <algorithm>
+
+#include "models/arch/exchange_cost.hpp"
+#include "models/memory/clock.hpp"
+
+namespace tilesim {
+
+Dram::Dram(const sc_core::sc_module_name& name, const Architecture& arch, int64_t bytes)
+    : sc_module(name), arch_(arch), memory_(bytes) {
+  socket.register_b_transport(this, &Dram::b_transport);
+  socket.register_get_direct_mem_ptr(this, &Dram::get_direct_mem_ptr);
+}
+
+void Dram::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
+  // Scattered bytes go through the direct pointer; a transaction books the time that they take.
+  if (payload.get_command() != tlm::TLM_IGNORE_COMMAND) {
+    payload.set_response_status(tlm::TLM_COMMAND_ERROR_RESPONSE);
+    return;
+  }
+  const sc_core::sc_time now = sc_core::sc_time_stamp();
+  busy_until_ = std::max(busy_until_, now + delay) +
+                time_of(streaming_cycles(arch_, arch_.dram, payload.get_data_length()));
+  delay = busy_until_ - now + time_of(arch_.cycles_of_ns(arch_.dram.latency_ns));
+  payload.set_response_status(tlm::TLM_OK_RESPONSE);
+}
+
+bool Dram::get_direct_mem_ptr(tlm::tlm_generic_payload& /*payload*/, tlm::tlm_dmi& access) {
+  access.set_dmi_ptr(reinterpret_cast<unsigned char*>(memory_.data()));
+  access.set_start_address(0);
+  access.set_end_address(memory_.size() - 1);
+  access.allow_read_write();
+  return memory_.size() > 0;
+}
+
+}  // namespace tilesim

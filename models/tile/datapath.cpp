@@ -1,0 +1,93 @@
+#include "models/tile/datapath.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "isa/execute.hpp"
+#include "support/parallel.hpp"
+
+namespace tilesim {
+namespace {
+
+bool may_be_out_of_range(const Log2Scale* scale) {
+  return scale != nullptr && (scale->in_memory || scale->immediate != low_six_bits(scale->immediate));
+}
+
+}  // namespace
+
+Datapath::Datapath(const TileConfig& tiles, bool timing_only)
+    : tiles_(tiles),
+      timing_only_(timing_only),
+      memory_(tiles.count * tiles.sram_bytes()),
+      lanes_(tiles.count) {}
+
+void Datapath::begin(const Section& section) {
+  section_ = &section;
+  wrapped_scale_.reset();
+  needs_running_.clear();
+  for (const Instruction& instruction : section.instructions) {
+    needs_running_.push_back(!timing_only_ || may_be_out_of_range(scale_of(instruction.operation)));
+  }
+}
+
+void Datapath::issue(TileId tile, uint32_t instruction) {
+  if (!needs_running_[instruction]) return;
+  std::vector<uint32_t>& issued = lanes_[tile].issued;
+  if (issued.empty()) busy_tiles_.push_back(tile);
+  issued.push_back(instruction);
+}
+
+void Datapath::run(TileId tile, uint32_t instruction) {
+  const Operation& operation = section_->instructions[instruction].operation;
+  std::byte* memory = sram().at({tile, 0});
+  if (const auto value = scale_out_of_range(operation, memory)) {
+    if (scale_of(operation)->checked) {
+      raise_fault(*section_, instruction, tile,
+                  fmt::format("log2_scale {} is outside the range [{}, {}]", *value, lowest_log2_scale,
+                              highest_log2_scale));
+    }
+    if (!lanes_[tile].wrapped_scale) lanes_[tile].wrapped_scale = value;
+  }
+  if (!timing_only_) execute(operation, memory, *tiles_.mac);
+}
+
+bool Datapath::drain() {
+  // In the order of the tiles, so that the same fault is reported whatever the threads did.
+  std::sort(busy_tiles_.begin(), busy_tiles_.end());
+  parallel_for(std::ssize(busy_tiles_), [this](int64_t begin, int64_t end) {
+    for (const TileId tile : std::span(busy_tiles_).subspan(begin, end - begin)) {
+      try {
+        for (const uint32_t instruction : lanes_[tile].issued) run(tile, instruction);
+      } catch (...) {
+        lanes_[tile].fault = std::current_exception();
+      }
+    }
+  });
+  for (const TileId tile : std::exchange(busy_tiles_, {})) {
+    Lane& lane = lanes_[tile];
+    if (!fault_) fault_ = lane.fault;
+    if (!wrapped_scale_) wrapped_scale_ = lane.wrapped_scale;
+    lane.issued.clear();
+    lane.wrapped_scale.reset();
+  }
+  return !fault_;
+}
+
+void Datapath::rethrow_fault() const {
+  if (fault_) std::rethrow_exception(fault_);
+}
+
+void Datapath::perform(const Transfer& transfer, const Memories& dram) const {
+  if (timing_only_ && !transfer.live) return;
+  deliver_all(transfer.movement, transfer.is_in_dram(Side::source) ? dram : sram(),
+              transfer.is_in_dram(Side::destination) ? dram : sram());
+}
+
+void deliver_all(const Movement& movement, const Memories& from, const Memories& to) {
+  parallel_for(message_count(movement),
+               [&](int64_t first, int64_t last) { deliver(movement, from, to, first, last); });
+}
+
+}  // namespace tilesim

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <exception>
+#include <optional>
+#include <vector>
+
+#include "isa/program.hpp"
+#include "models/arch/architecture.hpp"
+#include "support/lazy_memory.hpp"
+
+namespace tilesim {
+
+/// The tiles' SRAM and what instructions do to it. A tile sees only its own bytes until the next exchange, so
+/// its instructions are queued as it issues them, and the queues then run on all host threads.
+class Datapath {
+ public:
+  /// When timing only, nothing but live transfers and the checks of scales touches memory.
+  Datapath(const TileConfig& tiles, bool timing_only);
+
+  Memories sram() const { return {memory_.data(), tiles_.sram_bytes()}; }
+
+  void begin(const Section& section);
+  void issue(TileId tile, uint32_t instruction);
+
+  /// Runs what was issued. False after a fault, which is kept: an exception must not pass through the kernel.
+  bool drain();
+  void rethrow_fault() const;
+
+  void perform(const Transfer& transfer, const Memories& dram) const;
+
+  /// The first scale of the section that was out of range and not checked.
+  std::optional<int64_t> wrapped_scale() const { return wrapped_scale_; }
+
+ private:
+  struct Lane {
+    std::vector<uint32_t> issued;
+    std::exception_ptr fault;
+    std::optional<int64_t> wrapped_scale;
+  };
+
+  void run(TileId tile, uint32_t instruction);
+
+  const TileConfig& tiles_;
+  bool timing_only_;
+  LazyMemory memory_;
+  const Section* section_ = nullptr;
+  std::vector<bool> needs_running_;  ///< For each instruction.
+  std::vector<Lane> lanes_;
+  std::vector<TileId> busy_tiles_;
+  std::exception_ptr fault_;
+  std::optional<int64_t> wrapped_scale_;
+};
+
+/// All the messages of a verified movement, on all host threads.
+void deliver_all(const Movement& movement, const Memories& from, const Memories& to);
+
+}  // namespace tilesim

@@ -1,0 +1,45 @@
+#include "models/tile/schedule.hpp"
+
+#include <fmt/core.h>
+
+#include "models/arch/compute_cost.hpp"
+
+namespace tilesim {
+namespace {
+
+Activity activity_of(const Operation& operation) {
+  if (std::holds_alternative<Sync>(operation)) return Activity::sync;
+  if (std::holds_alternative<Transfer>(operation)) return Activity::exchange;
+  const bool only_moves = std::holds_alternative<Copy>(operation) || std::holds_alternative<Fill>(operation);
+  return only_moves ? Activity::rearrange : Activity::compute;
+}
+
+void check_offered(const Section& section, size_t index, const TileConfig& tiles) {
+  const Instruction& instruction = section.instructions[index];
+  const auto* matrix = std::get_if<Matrix>(&instruction.operation);
+  if (matrix == nullptr || mode_of(tiles, *matrix) != nullptr) return;
+  raise_fault(section, index, instruction.tiles.front(),
+              fmt::format("illegal instruction: the matrix unit has no mode for {} x {} with {} partials in "
+                          "blocks of {} x {}",
+                          matrix->input_format->name, matrix->weight_format->name,
+                          matrix->partials_format->name, matrix->block_inputs, matrix->block_outputs));
+}
+
+}  // namespace
+
+void decode(const Section& section, const TileConfig& tiles, Schedule& schedule) {
+  schedule.section = &section;
+  schedule.steps.clear();
+  schedule.streams.resize(tiles.count);
+  for (std::vector<uint32_t>& stream : schedule.streams) stream.clear();
+  for (size_t index = 0; index < section.instructions.size(); ++index) {
+    check_offered(section, index, tiles);
+    const Instruction& instruction = section.instructions[index];
+    schedule.steps.push_back(
+        {activity_of(instruction.operation), instruction_cycles(tiles, instruction.operation)});
+    for (const TileId tile : instruction.tiles)
+      schedule.streams[tile].push_back(static_cast<uint32_t>(index));
+  }
+}
+
+}  // namespace tilesim

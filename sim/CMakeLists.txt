@@ -1,0 +1,12 @@
+tilesim_library(tilesim_sim
+  SOURCES accuracy.cpp architecture_text.cpp bindings.cpp program_source.cpp report.cpp report_json.cpp report_table.cpp
+          run.cpp saved_tensors.cpp
+          cli/arguments.cpp cli/cast_command.cpp cli/commands.cpp cli/run_command.cpp cli/show_command.cpp
+  USES tilesim_drivers tilesim_import tilesim_machine tilesim_reference
+  PRIVATE Boost::program_options nlohmann_json::nlohmann_json ZLIB::ZLIB)
+target_compile_definitions(tilesim_sim PRIVATE TILESIM_VERSION="${PROJECT_VERSION}")
+
+add_executable(tilesim cli/main.cpp)
+target_link_libraries(tilesim PRIVATE tilesim_sim)
+set_target_properties(tilesim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS tilesim)

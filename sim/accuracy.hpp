@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "workloads/graph/graph.hpp"
+#include "workloads/reference/error_measures.hpp"
+
+namespace tilesim {
+
+/// Follows a run in float64, operator by operator, and keeps only the values that are still needed.
+class AccuracyTracker {
+ public:
+  explicit AccuracyTracker(const Graph& graph);
+
+  void add_tensor(ValueId id, Tensor tensor);
+
+  /// Returns the operator's own error: against float64 on the operands that the machine had. There is none if
+  /// the program does not say where its results lie.
+  std::optional<ErrorMeasures> add_result(size_t operator_index, std::optional<Tensor> result,
+                                          int log2_scale);
+
+  /// Against float64 from the graph's inputs on.
+  ErrorMeasures output_error(ValueId id, const Tensor& output) const;
+
+ private:
+  struct Tracked {
+    std::optional<Tensor> simulated;
+    std::optional<std::vector<double>> ideal;  ///< Absent while it equals the simulated values.
+    size_t last_use = 0;
+  };
+
+  std::vector<double> evaluate_from(const Operator& op, bool ideal_operands, int log2_scale) const;
+
+  const Graph& graph_;
+  std::vector<Tracked> values_;
+};
+
+}  // namespace tilesim

@@ -1,0 +1,58 @@
+#include "sim/architecture_text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "models/arch/keys.hpp"
+#include "support/overloaded.hpp"
+#include "support/text.hpp"
+
+namespace tilesim {
+namespace {
+
+std::string value_text(const Key::Field& field) {
+  return std::visit(Overloaded{[](const int64_t* number) { return std::to_string(*number); },
+                               [](const double* number) { return fmt::format("{}", *number); },
+                               [](const Format** format) { return std::string((*format)->name); },
+                               [](const MacUnit** mac) { return std::string((*mac)->name); },
+                               [](const std::vector<const Format*>* formats) {
+                                 return fmt::format("[{}]", joined(names_of(*formats)));
+                               }},
+                    field);
+}
+
+std::string peak_rates(const Architecture& arch) {
+  const TileConfig& tiles = arch.tiles;
+  std::vector<Names> rows{{"# mode", "weight block", "MACs/cycle/tile", "peak TFLOPS"}};
+  for (const MatrixMode& mode : tiles.modes) {
+    rows.push_back({"# " + mode.name, fmt::format("{} x {}", mode.block_inputs, tiles.block_outputs(mode)),
+                    fmt::format("{:g}", tiles.macs_per_cycle(mode)),
+                    fmt::format("{:.4g}", arch.peak_tflops(mode))});
+  }
+  const auto count = static_cast<double>(tiles.count);
+  return fmt::format("{}# In all, {:.4g} MiB of SRAM and {:.4g} TB/s of exchange.\n",
+                     aligned_columns(rows, 1), count * static_cast<double>(tiles.sram_kib) / 1024,
+                     count * arch.exchange.bytes_per_cycle * arch.clock_mhz / 1e6);
+}
+
+}  // namespace
+
+std::string to_commented_yaml(Architecture arch) {
+  std::string text = fmt::format("{}\nversion: 1\nname: {}\n", peak_rates(arch), in_quotes(arch.name));
+  if (!arch.description.empty()) text += fmt::format("description: {}\n", in_quotes(arch.description));
+  std::vector<std::string_view> previous;
+  const std::vector<Key> keys = keys_of(arch);
+  for (const Key& key : keys) {
+    const std::vector<std::string_view> path = split(key.path, '.');
+    size_t depth =
+        std::mismatch(path.begin(), path.end() - 1, previous.begin(), previous.end()).first - path.begin();
+    for (; depth + 1 < path.size(); ++depth) text += fmt::format("{:{}}{}:\n", "", 2 * depth, path[depth]);
+    const std::string setting = fmt::format("{:{}}{}: {}", "", 2 * depth, path.back(), value_text(key.field));
+    text += fmt::format("{:<33} # {}: {}\n", setting, key.unit, key.meaning);
+    previous = path;
+  }
+  return text;
+}
+
+}  // namespace tilesim

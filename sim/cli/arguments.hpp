@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace tilesim {
+
+struct Flag {
+  std::string name;
+  std::string value;  ///< What the help calls it. Empty for a switch.
+  std::string help;
+  bool repeatable = false;
+};
+
+/// One command's parsed words.
+class Arguments {
+ public:
+  /// Throws an InputError for an unknown flag, a missing value, or a wrong number of operands.
+  Arguments(const Names& words, const Names& operand_names, const std::vector<Flag>& flags);
+
+  const std::string& operand(size_t index) const { return operands_.at(index); }
+  bool has(const std::string& flag) const { return values_.contains(flag); }
+  Names all(const std::string& flag) const;
+  std::optional<std::string> text(const std::string& flag) const;
+  std::string required(const std::string& flag) const;
+  std::optional<int64_t> integer(const std::string& flag, int64_t lowest, int64_t highest) const;
+  std::optional<double> real(const std::string& flag) const;
+
+  static Location location(const std::string& flag) { return {"--" + flag}; }
+
+ private:
+  Names operands_;
+  std::map<std::string, Names> values_;
+};
+
+}  // namespace tilesim

@@ -1,0 +1,90 @@
+#include "sim/cli/commands.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <new>
+
+namespace tilesim {
+namespace {
+
+bool asks_for_help(const std::string& word) { return word == "--help" || word == "-h"; }
+
+std::string overview(const std::vector<Command>& commands) {
+  std::vector<Names> rows;
+  rows.reserve(commands.size());
+  for (const Command& command : commands) rows.push_back({"  " + command.name, command.summary});
+  return fmt::format(
+      "tilesim tells how long a workload takes on an accelerator, and which bits come out.\n\n"
+      "usage: tilesim COMMAND ...\n\n{}\n"
+      "tilesim COMMAND --help describes a command, and tilesim --version gives the version.\n"
+      "Try: tilesim run fp8-conv --arch c600\n",
+      aligned_columns(rows, 2));
+}
+
+std::string help(const Command& command) {
+  std::vector<Names> rows;
+  rows.reserve(command.flags.size());
+  for (const Flag& flag : command.flags)
+    rows.push_back(
+        {fmt::format("  --{} {}{}", flag.name, flag.value, flag.repeatable ? " ..." : ""), flag.help});
+  Names usage{"usage: tilesim", command.name};
+  usage.insert(usage.end(), command.operands.begin(), command.operands.end());
+  if (!rows.empty()) usage.emplace_back("FLAGS");
+  return fmt::format("{}\n\n{}\n{}{}", joined(usage, " "), command.summary, rows.empty() ? "" : "\n",
+                     aligned_columns(rows, 2));
+}
+
+ExitStatus dispatch(const Names& words) {
+  const std::vector<Command> commands{run_command(), cast_command(), list_command(), show_command()};
+  if (words.empty()) {
+    std::fputs(overview(commands).c_str(), stderr);
+    return ExitStatus::bad_input;
+  }
+  if (asks_for_help(words[0]) || words[0] == "help" || words[0] == "--version") {
+    print_result(words[0] == "--version" ? "tilesim " TILESIM_VERSION "\n" : overview(commands));
+    return ExitStatus::done;
+  }
+  Names names;
+  for (const Command& command : commands) {
+    if (names.emplace_back(command.name) != words[0]) continue;
+    if (std::none_of(words.begin(), words.end(), asks_for_help)) {
+      return command.run(Arguments({words.begin() + 1, words.end()}, command.operands, command.flags));
+    }
+    print_result(help(command));
+    return ExitStatus::done;
+  }
+  throw InputError(unknown_name_message("command", words[0], names));
+}
+
+}  // namespace
+
+void print_result(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw InputError("cannot write to standard output");
+  }
+}
+
+void print_message(std::string_view kind, std::string_view message) {
+  std::fputs(fmt::format("tilesim: {}: {}\n", kind, printable(message)).c_str(), stderr);
+}
+
+ExitStatus execute_command_line(const Names& words) {
+  try {
+    return dispatch(words);
+  } catch (const Error& error) {
+    print_message(error.status() == ExitStatus::device_fault ? "device fault" : "error", error.what());
+    return error.status();
+  } catch (const std::bad_alloc&) {
+    print_message(
+        "error",
+        "this computer's memory is too small for the run; --no-reference and --timing-only need less");
+    return ExitStatus::bad_input;
+  } catch (const std::exception& error) {
+    print_message("internal error, please report it", error.what());
+    return ExitStatus::internal_error;
+  }
+}
+
+}  // namespace tilesim

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/cli/arguments.hpp"
+
+namespace tilesim {
+
+struct Command {
+  std::string name;
+  std::string summary;
+  Names operands;
+  std::vector<Flag> flags;
+  ExitStatus (*run)(const Arguments& arguments);
+};
+
+Command run_command();
+Command cast_command();
+Command list_command();
+Command show_command();
+
+/// Results go to stdout.
+void print_result(const std::string& text);
+
+/// Everything else goes to stderr, as "tilesim: KIND: MESSAGE".
+void print_message(std::string_view kind, std::string_view message);
+
+/// The whole command line, after the program's name. Never throws.
+ExitStatus execute_command_line(const Names& words);
+
+}  // namespace tilesim

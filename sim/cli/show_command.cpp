@@ -1,0 +1,48 @@
+#include <fmt/core.h>
+
+#include "models/arch/loader.hpp"
+#include "sim/architecture_text.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/report.hpp"
+#include "support/presets.hpp"
+
+namespace tilesim {
+namespace {
+
+std::string preset_table(PresetKind kind) {
+  std::vector<Names> rows;
+  for (const std::string& name : preset_names(kind))
+    rows.push_back({"  " + name, load_document(kind, name).root.at("description").as_text()});
+  return aligned_columns(rows, 2);
+}
+
+ExitStatus list(const Arguments& /*arguments*/) {
+  print_result(fmt::format("Architectures\n{}\nWorkloads\n{}\nFormats\n  {}\n",
+                           preset_table(PresetKind::architecture), preset_table(PresetKind::workload),
+                           joined(names_of(all_formats()))));
+  return ExitStatus::done;
+}
+
+ExitStatus show(const Arguments& arguments) {
+  const Architecture arch = load_architecture(arguments.operand(0), arguments.all("set"));
+  print_result(arguments.has("json") ? to_json(arch) : to_commented_yaml(arch));
+  return ExitStatus::done;
+}
+
+}  // namespace
+
+Command list_command() {
+  return {
+      "list", "Name the architecture presets, the workload presets and the number formats.", {}, {}, list};
+}
+
+Command show_command() {
+  return {"show",
+          "Print an architecture in full, as a file to edit: its peak rates, and every key with unit and "
+          "meaning.",
+          {"ARCH"},
+          {{"set", "KEY=VALUE", "override a key", true}, {"json", "", "print the keys and values as JSON"}},
+          show};
+}
+
+}  // namespace tilesim

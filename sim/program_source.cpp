@@ -1,0 +1,99 @@
+#include "sim/program_source.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "isa/text.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+#include "workloads/drivers/compiler.hpp"
+
+namespace tilesim {
+namespace {
+
+class CompiledProgram : public ProgramSource {
+ public:
+  CompiledProgram(const Graph& graph, const Architecture& arch) : compiler_(graph, arch) {}
+
+  const std::vector<DramTensor>& tensors() const override { return compiler_.dram_tensors(); }
+  size_t section_count() const override { return compiler_.section_count(); }
+  Section section(size_t index) const override { return compiler_.section(index); }
+  const OperatorPlan* plan_of(size_t operator_index) const override {
+    return &compiler_.plan_of(operator_index);
+  }
+
+ private:
+  Compiler compiler_;
+};
+
+class StoredProgram : public ProgramSource {
+ public:
+  explicit StoredProgram(Program program) : program_(std::move(program)) {}
+
+  const std::vector<DramTensor>& tensors() const override { return program_.tensors; }
+  size_t section_count() const override { return program_.sections.size(); }
+  Section section(size_t index) const override { return program_.sections[index]; }
+  const OperatorPlan* plan_of(size_t /*operator_index*/) const override { return nullptr; }
+
+ private:
+  Program program_;
+};
+
+void check_tensors(const Graph& graph, const ProgramSource& program, const Location& where) {
+  for (const ValueId id : graph.boundary_values()) {
+    const Value& value = graph.values[id];
+    const DramTensor* tensor = find_tensor(program, value.name);
+    if (tensor == nullptr)
+      throw InputError(where,
+                       fmt::format("the program does not declare the workload's tensor '{}'", value.name));
+    if (tensor->type != value.type) {
+      throw InputError(where, fmt::format("'{}' is {} in the program, and {} in the workload", value.name,
+                                          to_string(tensor->type), to_string(value.type)));
+    }
+  }
+}
+
+void check_operators(const Graph& graph, const Program& program, const Location& where) {
+  Names sections;
+  for (const Section& section : program.sections) {
+    if (section.kind == Section::Kind::op) sections.push_back(section.name);
+  }
+  Names operators;
+  for (const Operator& op : graph.operators) operators.push_back(op.name);
+  if (sections == operators) return;
+  throw InputError(where,
+                   fmt::format("the program has sections for [{}], and the workload's operators are [{}]",
+                               joined(sections), joined(operators)));
+}
+
+}  // namespace
+
+std::unique_ptr<ProgramSource> compile_program(const Graph& graph, const Architecture& arch) {
+  return std::make_unique<CompiledProgram>(graph, arch);
+}
+
+std::unique_ptr<ProgramSource> read_program(const Graph& graph, const std::filesystem::path& path) {
+  Program parsed = parse_program(read_file(path), path.string());
+  check_operators(graph, parsed, {path.string()});
+  auto program = std::make_unique<StoredProgram>(std::move(parsed));
+  check_tensors(graph, *program, {path.string()});
+  return program;
+}
+
+void write_program(const ProgramSource& program, const std::filesystem::path& path) {
+  OutputFile file(path);
+  file.write(header_text(program.tensors()));
+  for (size_t index = 0; index < program.section_count(); ++index)
+    file.write(to_text(program.section(index)));
+  file.commit();
+}
+
+const DramTensor* find_tensor(const ProgramSource& program, const std::string& name) {
+  const std::vector<DramTensor>& tensors = program.tensors();
+  const auto found = std::find_if(tensors.begin(), tensors.end(),
+                                  [&](const DramTensor& tensor) { return tensor.name == name; });
+  return found == tensors.end() ? nullptr : &*found;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,23 @@
+#include "sim/report.hpp"
+
+#include <algorithm>
+
+#include "support/arithmetic.hpp"
+
+namespace tilesim {
+
+double Performance::utilization() const {
+  // With no overheads at all the two are equal, and the sum behind useful_cycles may be an ulp high.
+  return cycles > 0 ? std::min(1.0, useful_cycles / static_cast<double>(cycles)) : 0;
+}
+
+Performance& Performance::operator+=(const Performance& other) {
+  cycles += other.cycles;
+  breakdown += other.breakdown;
+  macs = checked_add(macs, other.macs);
+  issued_macs = checked_add(issued_macs, other.issued_macs);
+  useful_cycles += other.useful_cycles;
+  return *this;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,82 @@
+// What a run found. docs/report.md defines every figure.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/arch/architecture.hpp"
+#include "models/arch/breakdown.hpp"
+#include "workloads/graph/graph.hpp"
+#include "workloads/reference/error_measures.hpp"
+
+namespace tilesim {
+
+struct Performance {
+  int64_t cycles = 0;
+  Breakdown breakdown;
+  int64_t macs = 0;
+  int64_t issued_macs = 0;
+  double useful_cycles = 0;  ///< What the useful products would take at the chip's peak rate.
+
+  double utilization() const;
+  Performance& operator+=(const Performance& other);
+};
+
+struct OperatorReport {
+  std::string name;
+  std::string kind;
+  TensorType type;
+  Performance performance;
+  int64_t tiles = 0;
+  std::optional<PlanChoice> plan;
+  std::optional<int64_t> estimated_cycles;
+  std::optional<int64_t> log2_scale;
+  std::optional<ErrorMeasures> error;  ///< Its own, given the operands that it got.
+  std::string file;
+};
+
+struct InputReport {
+  std::string name;
+  TensorType type;
+  Role role = Role::input;
+  bool seeded = false;
+  std::string hash;  ///< Empty if a timing-only run never made the values.
+};
+
+struct Comparison {
+  std::string file;
+  ErrorMeasures error;
+  bool passed = false;
+};
+
+struct OutputReport {
+  std::string name;
+  TensorType type;
+  std::optional<ErrorMeasures> error;  ///< Of the whole graph up to here.
+  std::optional<Comparison> comparison;
+  std::string file;
+};
+
+struct Report {
+  std::string workload;
+  Architecture arch;
+  uint64_t seed = 0;
+  bool timing_only = false;
+  Performance total;
+  int64_t io_cycles = 0;
+  int64_t peak_tile_bytes = 0;
+  std::vector<InputReport> inputs;
+  std::vector<OperatorReport> operators;
+  std::vector<OutputReport> outputs;
+  std::vector<std::string> warnings;
+};
+
+std::string to_json(const Report& report);
+std::string to_json(const Architecture& arch);
+
+/// For a person to read. Warnings are not in it.
+std::string to_table(const Report& report);
+
+}  // namespace tilesim

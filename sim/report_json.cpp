@@ -1,0 +1,140 @@
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "models/arch/keys.hpp"
+#include "sim/report.hpp"
+#include "support/overloaded.hpp"
+#include "support/text.hpp"
+
+namespace tilesim {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string dumped(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Json value_json(const Key::Field& field) {
+  return std::visit(Overloaded{[](const int64_t* number) { return Json(*number); },
+                               [](const double* number) { return Json(*number); },
+                               [](const Format** format) { return Json((*format)->name); },
+                               [](const MacUnit** mac) { return Json((*mac)->name); },
+                               [](const std::vector<const Format*>* formats) {
+                                 Json names = Json::array();
+                                 for (const Format* format : *formats) names.push_back(format->name);
+                                 return names;
+                               }},
+                    field);
+}
+
+Json architecture_json(Architecture arch) {
+  Json json{{"version", 1}, {"name", arch.name}};
+  if (!arch.description.empty()) json["description"] = arch.description;
+  for (const Key& key : keys_of(arch)) {
+    Json* node = &json;
+    for (const std::string_view part : split(key.path, '.')) node = &(*node)[std::string(part)];
+    *node = value_json(key.field);
+  }
+  return json;
+}
+
+void add_type(Json& json, const TensorType& type) {
+  json["dtype"] = type.format->name;
+  json["shape"] = type.shape;
+}
+
+void add_performance(Json& json, const Performance& performance) {
+  json["cycles"] = performance.cycles;
+  json["macs"] = performance.macs;
+  json["issued_macs"] = performance.issued_macs;
+  json["utilization"] = performance.utilization();
+  for (size_t i = 0; i < activity_names.size(); ++i)
+    json["breakdown"][std::string(activity_names.at(i))] = performance.breakdown.cycles.at(i);
+}
+
+void add_error(Json& json, const ErrorMeasures& error) {
+  json["sqnr_db"] = error.sqnr_db ? Json(*error.sqnr_db) : Json();
+  json["max_abs_error"] = error.max_abs_error;
+  json["nonfinite"] = error.nonfinite;
+}
+
+Json plan_json(const PlanChoice& plan) {
+  Json json;
+  for (const Axis axis : all_axes) {
+    json["parallel"][std::string(axis_names[axis])] = plan.parallel[axis];
+    json["serial"][std::string(axis_names[axis])] = plan.serial[axis];
+  }
+  json["swap_operands"] = plan.swap_operands;
+  json["pack_kernel"] = plan.pack_kernel;
+  return json;
+}
+
+Json operator_json(const OperatorReport& op) {
+  Json json{{"name", op.name}, {"op", op.kind}, {"unit", "tiles"}};
+  add_type(json, op.type);
+  add_performance(json, op.performance);
+  json["tiles"] = op.tiles;
+  json["plan"] = op.plan ? plan_json(*op.plan) : Json::object();
+  if (op.estimated_cycles) json["estimated_cycles"] = *op.estimated_cycles;
+  json["scales"] = op.log2_scale ? Json{{"log2_scale", *op.log2_scale}} : Json::object();
+  if (!op.file.empty()) json["file"] = op.file;
+  if (op.error) {
+    add_error(json["numerics"], *op.error);
+    json["numerics"]["saturated"] = op.error->saturated;
+    json["numerics"]["underflowed"] = op.error->underflowed;
+  }
+  return json;
+}
+
+Json input_json(const InputReport& input) {
+  Json json{{"name", input.name}, {"role", input.role == Role::constant ? "constant" : "input"}};
+  add_type(json, input.type);
+  json["seeded"] = input.seeded;
+  return json;
+}
+
+Json output_json(const OutputReport& output) {
+  Json json{{"name", output.name}};
+  add_type(json, output.type);
+  if (!output.file.empty()) json["file"] = output.file;
+  if (output.error) add_error(json, *output.error);
+  if (output.comparison) {
+    json["expect"] = {{"passed", output.comparison->passed},
+                      {"mismatches", output.comparison->error.mismatches}};
+    add_error(json["expect"], output.comparison->error);
+  }
+  return json;
+}
+
+template <class Item>
+Json list_json(const std::vector<Item>& items, Json (*item_json)(const Item&)) {
+  Json list = Json::array();
+  for (const Item& item : items) list.push_back(item_json(item));
+  return list;
+}
+
+}  // namespace
+
+std::string to_json(const Architecture& arch) { return dumped(architecture_json(arch)); }
+
+std::string to_json(const Report& report) {
+  Json json{{"version", 1},        {"tilesim", TILESIM_VERSION},        {"workload", report.workload},
+            {"seed", report.seed}, {"timing_only", report.timing_only}, {"input_hashes", Json::object()}};
+  for (const InputReport& input : report.inputs) {
+    if (!input.hash.empty()) json["input_hashes"][input.name] = input.hash;
+  }
+  json["arch"] = architecture_json(report.arch);
+  Json& total = json["total"];
+  add_performance(total, report.total);
+  total["seconds"] = report.arch.seconds(report.total.cycles);
+  total["io_cycles"] = report.io_cycles;
+  total["peak_tile_bytes"] = report.peak_tile_bytes;
+  json["inputs"] = list_json(report.inputs, input_json);
+  json["ops"] = list_json(report.operators, operator_json);
+  json["outputs"] = list_json(report.outputs, output_json);
+  json["warnings"] = report.warnings;
+  return dumped(json);
+}
+
+}  // namespace tilesim

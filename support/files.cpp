@@ -1,0 +1,80 @@
+#include "support/files.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <memory>
+#include <system_error>
+#include <utility>
+
+#include "support/error.hpp"
+
+namespace tilesim {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail_with_errno(const fs::path& path, std::string_view action) {
+  const std::string cause = std::generic_category().message(errno);
+  throw InputError({path.string()}, fmt::format("cannot {}: {}", action, cause));
+}
+
+struct FileCloser {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+
+}  // namespace
+
+std::string read_file(const fs::path& path) {
+  const std::unique_ptr<std::FILE, FileCloser> file(std::fopen(path.c_str(), "rb"));
+  if (!file) fail_with_errno(path, "read");
+  std::string bytes;
+  std::error_code unknown_size;
+  if (const auto size = fs::file_size(path, unknown_size); !unknown_size) bytes.reserve(size);
+  std::array<char, 1 << 16> block{};
+  while (const size_t count = std::fread(block.data(), 1, block.size(), file.get())) {
+    bytes.append(block.data(), count);
+  }
+  if (std::ferror(file.get()) != 0) fail_with_errno(path, "read");
+  return bytes;
+}
+
+OutputFile::OutputFile(const fs::path& path) : name_(path), target_(path) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  const bool is_stream = path == "/dev/stdout" || path == "/dev/stderr" || path.parent_path() == "/dev/fd";
+  if (!is_stream && (!fs::exists(status) || fs::is_regular_file(status))) {
+    // Replace what a link points to, not the link.
+    if (const fs::path resolved = fs::canonical(path, error); !error) target_ = resolved;
+    temporary_ = fmt::format("{}.{}.part", target_.string(), getpid());
+  }
+  file_ = temporary_.empty() ? std::fopen(target_.c_str(), "ab") : std::fopen(temporary_.c_str(), "wb");
+  if (file_ == nullptr) fail();
+}
+
+OutputFile::~OutputFile() {
+  if (file_ != nullptr) std::fclose(file_);
+  if (!temporary_.empty()) std::remove(temporary_.c_str());
+}
+
+void OutputFile::write(std::string_view bytes) {
+  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) fail();
+}
+
+void OutputFile::commit() {
+  if (std::fclose(std::exchange(file_, nullptr)) != 0) fail();
+  if (!temporary_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0) fail();
+  temporary_.clear();
+}
+
+void OutputFile::fail() const { fail_with_errno(name_, "write"); }
+
+void make_folder(const fs::path& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error) throw InputError({path.string()}, "cannot make the folder: " + error.message());
+}
+
+}  // namespace tilesim

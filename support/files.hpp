@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace tilesim {
+
+std::string read_file(const std::filesystem::path& path);
+
+/// Writes beside the target and renames on commit(), so that a failed run leaves the old file as it was.
+/// Devices and pipes cannot be replaced, and are written directly.
+class OutputFile {
+ public:
+  explicit OutputFile(const std::filesystem::path& path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::filesystem::path name_;
+  std::filesystem::path target_;
+  std::filesystem::path temporary_;
+  std::FILE* file_ = nullptr;
+};
+
+void make_folder(const std::filesystem::path& path);
+
+}  // namespace tilesim

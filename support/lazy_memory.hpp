@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace tilesim {
+
+/// Zeroed bytes that take host memory only where they are touched.
+class LazyMemory {
+ public:
+  explicit LazyMemory(int64_t bytes);
+  LazyMemory(const LazyMemory&) = delete;
+  LazyMemory& operator=(const LazyMemory&) = delete;
+  ~LazyMemory();
+
+  std::byte* data() const { return data_; }
+  int64_t size() const { return bytes_; }
+
+ private:
+  std::byte* data_ = nullptr;
+  int64_t bytes_;
+};
+
+}  // namespace tilesim

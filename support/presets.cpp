@@ -1,0 +1,53 @@
+#include "support/presets.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "support/files.hpp"
+
+namespace tilesim {
+namespace {
+
+struct Preset {
+  std::string_view folder;
+  std::string_view name;
+  std::string_view text;
+};
+
+constexpr std::array presets{
+#include "presets.inc"
+};
+
+std::string_view folder_of(PresetKind kind) {
+  return kind == PresetKind::architecture ? "arch" : "workloads";
+}
+
+}  // namespace
+
+Names preset_names(PresetKind kind) {
+  Names names;
+  for (const Preset& preset : presets) {
+    if (preset.folder == folder_of(kind)) names.emplace_back(preset.name);
+  }
+  return names;
+}
+
+Document load_document(PresetKind kind, const std::string& name_or_path, const std::filesystem::path& folder,
+                       const Location& asked_at) {
+  for (const Preset& preset : presets) {
+    if (preset.folder != folder_of(kind) || preset.name != name_or_path) continue;
+    const std::string file = fmt::format("configs/{}/{}.yaml", preset.folder, preset.name);
+    return {parse_yaml(std::string(preset.text), file), name_or_path, {}};
+  }
+  const std::filesystem::path path = folder / name_or_path;
+  if (std::error_code error; !std::filesystem::exists(path, error)) {
+    throw InputError(asked_at,
+                     fmt::format("'{}' is neither a file nor {} preset ({})", path.string(),
+                                 kind == PresetKind::architecture ? "an architecture" : "a workload",
+                                 joined(preset_names(kind))));
+  }
+  return {parse_yaml(read_file(path), path.string()), path.stem().string(), path.parent_path()};
+}
+
+}  // namespace tilesim

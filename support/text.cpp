@@ -1,0 +1,144 @@
+#include "support/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <numeric>
+
+namespace tilesim {
+namespace {
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/// Drops a leading plus and underscores between digits, neither of which std::from_chars takes.
+std::string plain_digits(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  std::string plain;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const bool between_digits =
+        i > 0 && i + 1 < text.size() && is_digit(text[i - 1]) && is_digit(text[i + 1]);
+    if (text[i] != '_' || !between_digits) plain += text[i];
+  }
+  return plain;
+}
+
+template <class Number>
+std::optional<Number> parse_whole(const std::string& text) {
+  Number number{};
+  const char* end = text.data() + text.size();
+  const auto result = std::from_chars(text.data(), end, number);
+  if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
+  return number;
+}
+
+size_t edit_distance(std::string_view a, std::string_view b) {
+  const auto lower = [](char c) { return std::tolower(static_cast<unsigned char>(c)); };
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (size_t i = 0; i < a.size(); ++i) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 0; j < b.size(); ++j) {
+      const size_t replaced = diagonal + (lower(a[i]) == lower(b[j]) ? 0 : 1);
+      diagonal = row[j + 1];
+      row[j + 1] = std::min({replaced, row[j] + 1, diagonal + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::optional<double> parse_real(std::string_view text) {
+  const auto number = parse_whole<double>(plain_digits(text));
+  return number && std::isfinite(*number) ? number : std::nullopt;
+}
+
+std::optional<int64_t> parse_integer(std::string_view text) {
+  if (const auto number = parse_whole<int64_t>(plain_digits(text))) return number;
+  const auto real = parse_real(text);
+  if (!real || *real != std::floor(*real) || std::abs(*real) >= 0x1p53) return std::nullopt;
+  return static_cast<int64_t>(*real);
+}
+
+std::string with_separators(int64_t number) {
+  std::string digits = std::to_string(number);
+  const size_t first = number < 0 ? 1 : 0;
+  for (size_t end = digits.size(); end > first + 3; end -= 3) digits.insert(end - 3, 1, ',');
+  return digits;
+}
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  for (const char c : text) {
+    const auto code = static_cast<unsigned char>(c);
+    if (code < 0x20 || code == 0x7f) {
+      shown += fmt::format("\\x{:02x}", code);
+    } else {
+      shown += c;
+    }
+  }
+  return shown;
+}
+
+std::string in_quotes(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    if (c == '"' || c == '\\') escaped += '\\';
+    escaped += c;
+  }
+  return fmt::format("\"{}\"", printable(escaped));
+}
+
+std::string joined(const Names& names, std::string_view separator) {
+  std::string text;
+  for (size_t i = 0; i < names.size(); ++i) text.append(i > 0 ? separator : "").append(names[i]);
+  return text;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
+    parts.push_back(text.substr(0, end));
+    text.remove_prefix(end + 1);
+  }
+  parts.push_back(text);
+  return parts;
+}
+
+std::string aligned_columns(const std::vector<Names>& rows, size_t left_aligned) {
+  std::vector<size_t> widths;
+  for (const Names& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], row[column].size());
+  }
+  std::string text;
+  for (const Names& row : rows) {
+    std::string line;
+    for (size_t column = 0; column < row.size(); ++column) {
+      line += column < left_aligned ? fmt::format("{:<{}}  ", row[column], widths[column])
+                                    : fmt::format("{:>{}}  ", row[column], widths[column]);
+    }
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+  }
+  return text;
+}
+
+std::string unknown_name_message(std::string_view kind, std::string_view name, const Names& valid) {
+  constexpr size_t longest_list = 20;
+  constexpr size_t longest_name = 200;
+  name = name.substr(0, longest_name);
+  std::string message = fmt::format("unknown {} '{}'", kind, name);
+  if (valid.empty()) return message;
+  const auto nearest = std::min_element(valid.begin(), valid.end(), [&](const auto& a, const auto& b) {
+    return edit_distance(name, a) < edit_distance(name, b);
+  });
+  message += fmt::format("; did you mean '{}'?", *nearest);
+  if (valid.size() > 1 && valid.size() <= longest_list) message += fmt::format(" Valid: {}", joined(valid));
+  return message;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,169 @@
+#include "support/yaml.hpp"
+
+#include <fmt/core.h>
+#include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <map>
+
+namespace tilesim {
+namespace {
+
+constexpr int deepest_nesting = 64;
+constexpr int64_t most_values = 2'000'000;  // Aliases can make a short file expand without bound.
+
+class TreeBuilder {
+ public:
+  explicit TreeBuilder(std::string file) : file_(std::move(file)) {}
+
+  Yaml build(const YAML::Node& node, const std::string& key, const YAML::Mark& mark, int depth) {
+    Yaml value{.key = key, .location = {file_, mark.line + 1}};
+    if (depth > deepest_nesting) value.fail(fmt::format("nested more than {} deep", deepest_nesting));
+    if (++values_ > most_values) value.fail(fmt::format("more than {} values", with_separators(most_values)));
+    if (node.IsScalar()) {
+      value.kind = Yaml::Kind::scalar;
+      value.scalar = node.Scalar();
+    } else if (node.IsSequence()) {
+      value.kind = Yaml::Kind::list;
+      for (const YAML::Node& item : node) value.children.push_back(build(item, key, item.Mark(), depth + 1));
+    } else if (node.IsMap()) {
+      value.kind = Yaml::Kind::map;
+      value.children = build_entries(node, depth + 1);
+    }
+    return value;
+  }
+
+ private:
+  std::vector<Yaml> build_entries(const YAML::Node& map, int depth) {
+    std::vector<Yaml> entries;
+    std::vector<Yaml> merged;
+    std::map<std::string, int> lines;
+    for (const auto& pair : map) {
+      Yaml entry = build(pair.second, pair.first.Scalar(), pair.first.Mark(), depth);
+      if (!pair.first.IsScalar()) entry.fail("a key must be a plain name");
+      const auto [earlier, is_new] = lines.emplace(entry.key, entry.location.line);
+      if (!is_new)
+        entry.fail(fmt::format("duplicate key '{}', first on line {}", entry.key, earlier->second));
+      if (entry.key != "<<") {
+        entries.push_back(std::move(entry));
+      } else {
+        merged = entry.kind == Yaml::Kind::list ? entry.children : std::vector{entry};
+      }
+    }
+    for (const Yaml& source : merged) {
+      for (const Yaml& entry : source.as_map()) {
+        if (lines.emplace(entry.key, entry.location.line).second) entries.push_back(entry);
+      }
+    }
+    return entries;
+  }
+
+  std::string file_;
+  int64_t values_ = 0;
+};
+
+std::string description(const Yaml& value) {
+  constexpr size_t longest_shown = 80;
+  switch (value.kind) {
+    case Yaml::Kind::scalar:
+      return fmt::format("'{}'", value.scalar.substr(0, longest_shown));
+    case Yaml::Kind::list:
+      return fmt::format("a list of {}", value.children.size());
+    case Yaml::Kind::map:
+      return "a map";
+    case Yaml::Kind::null:
+      break;
+  }
+  return "empty";
+}
+
+}  // namespace
+
+void Yaml::fail(const std::string& cause) const { throw InputError(location, cause); }
+
+void Yaml::fail_expecting(std::string_view expected) const {
+  fail(fmt::format("{} is {}; expected {}", key.empty() ? "the file" : key, description(*this), expected));
+}
+
+const std::string& Yaml::as_text() const {
+  if (kind != Kind::scalar || scalar.empty()) fail_expecting("a name");
+  return scalar;
+}
+
+int64_t Yaml::as_integer(int64_t lowest, int64_t highest) const {
+  const auto number = parse_integer(scalar);
+  if (!number || *number < lowest || *number > highest) {
+    fail_expecting(fmt::format("a whole number from {} to {}", lowest, highest));
+  }
+  return *number;
+}
+
+double Yaml::as_real() const {
+  const auto number = parse_real(scalar);
+  if (!number) fail_expecting("a number");
+  return *number;
+}
+
+bool Yaml::as_bool() const {
+  bool flag = false;
+  if (!YAML::convert<bool>::decode(YAML::Node(scalar), flag)) fail_expecting("true or false");
+  return flag;
+}
+
+const std::vector<Yaml>& Yaml::as_list() const {
+  if (kind != Kind::list) fail_expecting("a list");
+  return children;
+}
+
+const std::vector<Yaml>& Yaml::as_map() const {
+  if (kind != Kind::map) fail_expecting("a map of keys and values");
+  return children;
+}
+
+const Yaml* Yaml::find(std::string_view name) const {
+  for (const Yaml& entry : as_map()) {
+    if (entry.key == name) return &entry;
+  }
+  return nullptr;
+}
+
+const Yaml& Yaml::at(std::string_view name) const {
+  const Yaml* entry = find(name);
+  if (entry == nullptr) fail(fmt::format("the key '{}' is missing", name));
+  return *entry;
+}
+
+void Yaml::allow_only(const Names& valid_keys) const {
+  for (const Yaml& entry : as_map()) {
+    if (std::find(valid_keys.begin(), valid_keys.end(), entry.key) == valid_keys.end()) {
+      entry.fail(unknown_name_message("key", entry.key, valid_keys));
+    }
+  }
+}
+
+Yaml parse_yaml(const std::string& text, const std::string& file) {
+  std::vector<YAML::Node> documents;
+  try {
+    documents = YAML::LoadAll(text);
+  } catch (const YAML::DeepRecursion& error) {
+    throw InputError({file, error.mark.line + 1}, fmt::format("nested more than {} deep", deepest_nesting));
+  } catch (const YAML::Exception& error) {
+    throw InputError({file, error.mark.line + 1}, "not valid YAML: " + error.msg);
+  }
+  std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
+  if (documents.empty()) return {.location = {file}};
+  if (documents.size() > 1) {
+    throw InputError({file, documents[1].Mark().line + 1}, "a second YAML document; expected one");
+  }
+  return TreeBuilder(file).build(documents[0], "", documents[0].Mark(), 0);
+}
+
+void check_file_version(const Yaml& document) {
+  const Yaml* version = document.find("version");
+  if (version != nullptr && parse_integer(version->scalar) != 1) {
+    version->fail_expecting("1, the only version that this tilesim reads");
+  }
+}
+
+}  // namespace tilesim

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace tilesim {
+
+/// A YAML value that knows its key and its line. Each accessor throws an InputError that names both.
+struct Yaml {
+  enum class Kind { null, scalar, list, map };
+
+  Kind kind = Kind::null;
+  std::string key;  ///< The items of a list carry the list's key.
+  Location location;
+  std::string scalar;
+  std::vector<Yaml> children;
+
+  const std::string& as_text() const;
+  int64_t as_integer(int64_t lowest, int64_t highest) const;
+  double as_real() const;
+  bool as_bool() const;
+  const std::vector<Yaml>& as_list() const;
+  const std::vector<Yaml>& as_map() const;
+
+  /// Null where the map lacks the key.
+  const Yaml* find(std::string_view name) const;
+  const Yaml& at(std::string_view name) const;
+  void allow_only(const Names& valid_keys) const;
+
+  [[noreturn]] void fail(const std::string& cause) const;
+  [[noreturn]] void fail_expecting(std::string_view expected) const;
+};
+
+/// Resolves anchors and `<<` merges, and refuses duplicate keys and a second document.
+Yaml parse_yaml(const std::string& text, const std::string& file);
+
+/// Refuses a file whose `version` is newer than this build reads.
+void check_file_version(const Yaml& document);
+
+}  // namespace tilesim

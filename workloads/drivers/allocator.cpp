@@ -1,0 +1,38 @@
+#include "workloads/drivers/allocator.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+namespace tilesim {
+
+std::vector<int64_t> assign_addresses(const std::vector<Allocation>& buffers) {
+  int64_t latest = 0;
+  for (const Allocation& buffer : buffers) latest = std::max(latest, buffer.last_use);
+  // What stays throughout goes to the bottom, where it splits no gap. The rest is placed largest first.
+  const auto rank = [&](size_t index) {
+    const Allocation& buffer = buffers[index];
+    return std::tuple(buffer.first_use <= 0 && buffer.last_use == latest, buffer.bytes);
+  };
+  std::vector<size_t> order(buffers.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) { return rank(a) > rank(b); });
+
+  std::vector<int64_t> addresses(buffers.size());
+  std::vector<size_t> placed;  // By address.
+  for (const size_t index : order) {
+    const Allocation& buffer = buffers[index];
+    int64_t address = 0;
+    for (const size_t other : placed) {
+      if (buffers[other].last_use < buffer.first_use || buffer.last_use < buffers[other].first_use) continue;
+      if (address + buffer.bytes <= addresses[other]) break;
+      address = std::max(address, addresses[other] + buffers[other].bytes);
+    }
+    addresses[index] = address;
+    const auto is_below = [&](size_t other) { return addresses[other] < address; };
+    placed.insert(std::partition_point(placed.begin(), placed.end(), is_below), index);
+  }
+  return addresses;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "workloads/drivers/operator_plan.hpp"
+
+namespace tilesim {
+
+struct GraphPlan {
+  std::vector<OperatorPlan> operators;
+  std::vector<int64_t> scratch_addresses;            ///< For each operator.
+  std::vector<std::optional<Placement>> placements;  ///< For each value; none for a tensor that nothing uses.
+  std::vector<int64_t> addresses;                    ///< For each value.
+};
+
+/// Plans every operator and lays out the tiles' memory. `io_code_bytes` gives the code that loading and
+/// storing the placed tensors takes on a tile. Throws DoesNotFit.
+GraphPlan plan_graph(const Graph& graph, const Architecture& arch,
+                     const std::function<int64_t(const GraphPlan&)>& io_code_bytes);
+
+}  // namespace tilesim

@@ -1,0 +1,124 @@
+#include "workloads/drivers/matrix/driver.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/arithmetic.hpp"
+#include "workloads/drivers/matrix/lowering.hpp"
+#include "workloads/drivers/matrix/search.hpp"
+
+namespace tilesim {
+namespace {
+
+using Jobs = std::vector<std::shared_ptr<const Job>>;
+using Outcome = std::variant<OperatorPlan, Shortfall>;
+
+bool is_same_problem(const PlanRequest& a, const PlanRequest& b) {
+  const std::vector<ValueId> ours = a.op.operands();
+  const std::vector<ValueId> theirs = b.op.operands();
+  const auto same_type = [&](ValueId x, ValueId y) { return a.graph.type_of(x) == b.graph.type_of(y); };
+  return a.op.attributes == b.op.attributes && a.op.partials == b.op.partials &&
+         a.op.pinned_plan == b.op.pinned_plan && a.op.inputs.size() == b.op.inputs.size() &&
+         std::equal(ours.begin(), ours.end(), theirs.begin(), theirs.end(), same_type) &&
+         a.placements == b.placements;
+}
+
+/// What even shares of the result and the free constants take. It refuses the hopeless without a search.
+int64_t least_bytes(const PlanRequest& request) {
+  const auto share = [&](ValueId id) {
+    return ceil_div(request.graph.type_of(id).bytes(), request.arch.tiles.count);
+  };
+  int64_t bytes = share(request.op.result);
+  for (const size_t input : {0, 1}) bytes += request.placements[input] ? 0 : share(request.op.inputs[input]);
+  return bytes;
+}
+
+Shortfall shortfall_of(const PlanRequest& request, const Candidate& candidate, int64_t needed_bytes) {
+  const Geometry& geometry = candidate.estimate.geometry;
+  const std::array parts{scratch_of(*candidate.job, geometry).largest(),
+                         NamedBytes{fmt::format("tensor '{}'", request.op.name),
+                                    buffer_bytes(geometry.result.elements, *candidate.job->result_format)},
+                         NamedBytes{"operator's code", candidate.estimate.code_bytes}};
+  return {needed_bytes, *std::max_element(parts.begin(), parts.end(),
+                                          [](const auto& a, const auto& b) { return a.bytes < b.bytes; })};
+}
+
+/// Emits the candidates and costs their real instructions.
+Outcome fastest_that_fits(const PlanRequest& request, const std::vector<Candidate>& candidates) {
+  std::optional<OperatorPlan> fastest;
+  std::optional<Shortfall> smallest;
+  for (const Candidate& candidate : candidates) {
+    OperatorPlan plan = lower(candidate.job, candidate.estimate.geometry);
+    measure(request.arch, plan);
+    const int64_t bytes = budget_taken(request, plan);
+    if (bytes > request.budget_bytes) {
+      if (!smallest || bytes < smallest->needed_bytes) smallest = shortfall_of(request, candidate, bytes);
+    } else if (!fastest || plan.estimated_cycles < fastest->estimated_cycles) {
+      fastest = std::move(plan);
+    }
+  }
+  return fastest ? Outcome(std::move(*fastest)) : Outcome(smallest.value());
+}
+
+Outcome pinned_plan(const PlanRequest& request, const Jobs& jobs, const PlanChoice& choice) {
+  const auto job = std::find_if(jobs.begin(), jobs.end(), [&](const auto& one) {
+    return one->problem.swapped == choice.swap_operands;
+  });
+  if (job == jobs.end())
+    request.op.refuse("the plan swaps the operands, which needs a matmul, or a 1x1 convolution of one image");
+  const auto exceeds = [](const AxisCounts& counts, int64_t limit) {
+    for (const int64_t count : counts.items) limit /= count;
+    return limit == 0;
+  };
+  if (exceeds(choice.parallel, request.arch.tiles.count)) {
+    request.op.refuse(
+        fmt::format("the plan has more parallel parts than the {} tiles", request.arch.tiles.count));
+  }
+  if (exceeds(choice.serial, most_steps))
+    request.op.refuse(fmt::format("the plan has more than {} serial steps", most_steps));
+  return fastest_that_fits(request, {{*job, estimate(**job, choice)}});
+}
+
+Outcome searched_plan(const PlanRequest& request, const Jobs& jobs) {
+  constexpr int most_searches = 8;
+  std::optional<Shortfall> shortfall;
+  int64_t budget_bytes = request.budget_bytes;
+  for (int search = 0; search < most_searches; ++search) {
+    const Shortlist shortlist = search_plans(jobs, budget_bytes);
+    if (shortlist.fitting.empty()) {
+      const Candidate& smallest = shortlist.smallest.value();
+      return shortfall.value_or(shortfall_of(request, smallest, smallest.estimate.bytes()));
+    }
+    Outcome outcome = fastest_that_fits(request, shortlist.fitting);
+    if (std::holds_alternative<OperatorPlan>(outcome)) return outcome;
+    // The estimate took the code for smaller than it is. Ask for plans that leave room for the difference.
+    shortfall = std::get<Shortfall>(outcome);
+    int64_t most_estimated = 0;
+    for (const Candidate& candidate : shortlist.fitting)
+      most_estimated = std::max(most_estimated, candidate.estimate.bytes());
+    budget_bytes = most_estimated - (shortfall->needed_bytes - request.budget_bytes) * (search + 1);
+  }
+  return shortfall.value();
+}
+
+}  // namespace
+
+std::variant<OperatorPlan, Shortfall> MatrixDriver::plan(const PlanRequest& request) {
+  for (const Solved& solved : solved_) {
+    // The best plan within a budget is the best within any smaller one that it fits.
+    if (request.budget_bytes <= solved.request.budget_bytes && is_same_problem(request, solved.request) &&
+        budget_taken(request, solved.plan) <= request.budget_bytes) {
+      return solved.plan;
+    }
+  }
+  choose_mode(request);
+  if (least_bytes(request) > request.budget_bytes) return Shortfall{least_bytes(request)};
+  const Jobs jobs = jobs_for(request);
+  Outcome outcome = request.op.pinned_plan ? pinned_plan(request, jobs, *request.op.pinned_plan)
+                                           : searched_plan(request, jobs);
+  if (const auto* plan = std::get_if<OperatorPlan>(&outcome)) solved_.push_back({request, *plan});
+  return outcome;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,217 @@
+#include "workloads/drivers/matrix/estimate.hpp"
+
+#include <algorithm>
+
+#include "models/arch/compute_cost.hpp"
+#include "models/arch/exchange_cost.hpp"
+#include "support/arithmetic.hpp"
+
+namespace tilesim {
+namespace {
+
+using enum Axis;
+
+double real(int64_t count) { return static_cast<double>(count); }
+
+/// Work that is done `times` over.
+struct Work {
+  double send_cycles = 0;
+  double receive_cycles = 0;
+  double local_cycles = 0;
+  double messages = 0;
+  double instructions = 0;
+
+  void add_instruction(int64_t cycles) {
+    local_cycles += real(cycles);
+    instructions += 1;
+  }
+
+  void add(const Work& other, int64_t times) {
+    send_cycles += other.send_cycles * real(times);
+    receive_cycles += other.receive_cycles * real(times);
+    local_cycles += other.local_cycles * real(times);
+    messages += other.messages * real(times);
+    instructions += other.instructions * real(times);
+  }
+
+  double cycles() const { return std::max(send_cycles, receive_cycles) + local_cycles; }
+};
+
+class Estimator {
+ public:
+  Estimator(const Job& job, Geometry& geometry)
+      : job_(job),
+        problem_(job.problem),
+        tiles_(job.arch->tiles),
+        exchange_(job.arch->exchange),
+        geometry_(geometry) {}
+
+  /// Chooses the feed's route on the way.
+  Work fetch(const Source& source, Feed& feed, const AxisOrder& layout, int64_t copies) const {
+    Work work;
+    if (feed.route != Route::in_place) {
+      work = receive(source, feed.fetched, feed.box, layout, copies);
+      Work staged =
+          receive(source, feed.fetched, dense_box(feed.fetched, source.layout), source.layout, copies);
+      const int64_t run = source.layout.back() == in ? feed.fetched[in] : 1;
+      staged.add_instruction(
+          copy_cycles(tiles_, dense_box(feed.fetched, layout).elements / run, run * source.format->bytes()));
+      if (staged.cycles() < work.cycles()) {
+        work = staged;
+        feed.route = Route::staged;
+      }
+      add_channel_padding(source, feed, work);
+    }
+    if (source.is_widened())
+      work.add_instruction(cast_cycles(tiles_, *source.format, *source.unit_format, feed.box.elements));
+    return work;
+  }
+
+  Work multiply() const {
+    AxisCounts counts = geometry_.outputs;
+    counts[in] = geometry_.chunk[in];
+    Work work;
+    for (const Phase& rows : problem_.rows.phases) {
+      for (const Phase& columns : problem_.columns.phases) {
+        const MatrixShape shape = pass_shape(job_, geometry_, counts, rows, columns);
+        if (geometry_.choice.pack_kernel) add_packing(shape.groups * shape.positions(), rows, columns, work);
+        const bool one_run = shape.positions() == shape.columns ||
+                             (geometry_.partials.strides[batch] ==
+                              shape.rows * shape.columns * geometry_.partials.strides[column]);
+        const MatrixKernel kernel =
+            shape.taps() == 1 && one_run ? MatrixKernel::pointwise : MatrixKernel::windowed;
+        work.add_instruction(matrix_cycles(tiles_, *job_.mode, kernel, shape, false));
+      }
+    }
+    return work;
+  }
+
+  Work repack_weights() const {
+    Work work;
+    if (!geometry_.repacks_weights) return work;
+    for (const Phase& rows : problem_.rows.phases) {
+      for (const Phase& columns : problem_.columns.phases) {
+        add_packing(geometry_.chunk[group] * geometry_.chunk[out], rows, columns, work);
+      }
+    }
+    return work;
+  }
+
+  Work finish() const {
+    Work work;
+    if (geometry_.writes_result_directly) return work;
+    const Format& partials = *job_.mode->partials;
+    const int64_t terms = geometry_.parts(in);
+    const int64_t outputs = product_of(geometry_.slice);
+    if (terms > 1) {
+      const int64_t run = geometry_.slice[out] == geometry_.chunk[out] ? outputs : geometry_.slice[out];
+      const int64_t message =
+          outputs / run * run_cycles(exchange_, run * partials.bytes()) + exchange_.message_cycles;
+      work.add_instruction(exchange_.sync_cycles + exchange_.latency_cycles + terms * message);
+      work.messages = real(2 * terms);
+    }
+    work.add_instruction(reduce_cycles(tiles_, partials, outputs, terms + (job_.bias ? 1 : 0)));
+    return work;
+  }
+
+ private:
+  Work receive(const Source& source, const AxisCounts& counts, const Box& box, const AxisOrder& layout,
+               int64_t copies) const {
+    double messages = 1;
+    double runs = 1;
+    int64_t run = 1;
+    bool contiguous = true;
+    for (auto axis = layout.rbegin(); axis != layout.rend(); ++axis) {
+      const int64_t count = counts[*axis];
+      if (count == 1) continue;
+      const int64_t span = source.spans[*axis];
+      const bool aligned = count % span == 0 || span % count == 0;
+      const double pieces = aligned ? real(ceil_div(count, span)) : 1 + real(count - 1) / real(span);
+      messages *= pieces;
+      contiguous = contiguous && (span == 1 || (source.strides[*axis] == run && box.strides[*axis] == run));
+      runs *= contiguous ? pieces : real(count);
+      if (contiguous) run *= static_cast<int64_t>(real(count) / pieces + 0.5);
+    }
+    const double cycles = runs * real(run_cycles(exchange_, run * source.format->bytes())) +
+                          messages * real(exchange_.message_cycles);
+    const double receivers_per_sender =
+        real(product_of(geometry_.choice.parallel)) / real(copies * source.tiles);
+    return {cycles * receivers_per_sender, cycles, 0, messages * (1 + receivers_per_sender)};
+  }
+
+  void add_channel_padding(const Source& source, const Feed& feed, Work& work) const {
+    const int64_t past_last = problem_.extents[in] % grain_of(job_, geometry_.choice.pack_kernel, in);
+    if (past_last == 0) return;
+    work.add_instruction(fill_cycles(tiles_, feed.box.elements / feed.box.sizes[in],
+                                     (job_.block_inputs() - past_last) * source.format->bytes()));
+  }
+
+  void add_packing(int64_t rows_packed, const Phase& rows, const Phase& columns, Work& work) const {
+    const int64_t bytes = job_.mode->operand_bytes();
+    const int64_t channels = geometry_.chunk[in];
+    const int64_t taps = rows.taps * columns.taps;
+    const int64_t adjacent_taps = columns.input_step == 1 ? columns.taps : 1;
+    work.add_instruction(
+        copy_cycles(tiles_, rows_packed * (taps / adjacent_taps), adjacent_taps * channels * bytes));
+    const int64_t padding = packed_depth(job_, geometry_, taps) - taps * channels;
+    if (padding > 0) work.add_instruction(fill_cycles(tiles_, rows_packed, padding * bytes));
+  }
+
+  const Job& job_;
+  const Contraction& problem_;
+  const TileConfig& tiles_;
+  const ExchangeConfig& exchange_;
+  Geometry& geometry_;
+};
+
+int64_t constant_bytes(const Source& source, const Feed& feed) {
+  if (!source.is_free) return 0;
+  return buffer_bytes(feed.route == Route::in_place ? feed.box.elements : source.placement.elements_per_tile,
+                      *source.format);
+}
+
+}  // namespace
+
+Estimate estimate(const Job& job, const PlanChoice& choice) {
+  Estimate result{geometry_of(job, choice)};
+  Geometry& geometry = result.geometry;
+  const Architecture& arch = *job.arch;
+  const Estimator estimator(job, geometry);
+  const int64_t steps = product_of(geometry.choice.serial);
+  const int64_t position_parts = geometry.parts(batch) * geometry.parts(row) * geometry.parts(column);
+
+  Work step = estimator.multiply();
+  step.add_instruction(arch.exchange.sync_cycles + arch.exchange.latency_cycles);
+  Work work;
+  work.add(step, steps);
+  work.add(estimator.fetch(job.input, geometry.input, input_layout, geometry.parts(out)),
+           geometry.input.fetches);
+  work.add(estimator.fetch(job.weights, geometry.weights, weights_layout, position_parts),
+           geometry.weights.fetches);
+  work.add(estimator.repack_weights(), geometry.weights.fetches);
+  work.add(estimator.finish(), steps / geometry.steps(in));
+
+  result.cycles = work.cycles();
+  result.data_bytes =
+      scratch_of(job, geometry).total() + buffer_bytes(geometry.result.elements, *job.result_format) +
+      constant_bytes(job.input, geometry.input) + constant_bytes(job.weights, geometry.weights);
+  const double code_bytes = work.instructions * real(arch.tiles.instruction_bytes) +
+                            work.messages * real(arch.exchange.descriptor_bytes);
+  result.code_bytes = static_cast<int64_t>(std::min(code_bytes, 1e15));
+  return result;
+}
+
+double least_cycles(const Job& job, const AxisCounts& share, bool pack_kernel) {
+  const MatrixMode& mode = *job.mode;
+  const double taps = real(job.problem.rows.total_taps()) * real(job.problem.columns.total_taps());
+  const double blocks = real(share[group] * share[in]) * real(share[out]) * taps /
+                        real(mode.block_inputs * job.block_outputs());
+  const bool pointwise = pack_kernel || job.problem.taps() == 1;
+  const int64_t overhead =
+      std::min(mode.windowed.pass_cycles, pointwise ? mode.pointwise.pass_cycles : mode.windowed.pass_cycles);
+  return blocks *
+         real(overhead + round_up(share[batch] * share[row] * share[column], job.arch->tiles.workers) *
+                             mode.slots_per_position);
+}
+
+}  // namespace tilesim

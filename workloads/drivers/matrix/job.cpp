@@ -1,0 +1,124 @@
+#include "workloads/drivers/matrix/job.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/text.hpp"
+
+namespace tilesim {
+namespace {
+
+/// The format of the mode that a factor is computed in, or null. A unit that takes the format in any mode is
+/// not bypassed by widening: partials that it lacks for that format are refused.
+const Format* unit_format(const TileConfig& tiles, const MatrixMode& mode, const Format& format) {
+  if (std::any_of(tiles.modes.begin(), tiles.modes.end(),
+                  [&](const MatrixMode& other) { return other.takes(format); })) {
+    return mode.takes(format) ? &format : nullptr;
+  }
+  const auto holds = [&](const Format* wide) { return holds_exactly(*wide, format); };
+  const auto found = std::find_if(mode.operands.begin(), mode.operands.end(), holds);
+  return found == mode.operands.end() ? nullptr : *found;
+}
+
+std::string describe_modes(const TileConfig& tiles) {
+  Names modes;
+  for (const MatrixMode& mode : tiles.modes) {
+    modes.push_back(
+        fmt::format("{} with {} partials", joined(names_of(mode.operands), " or "), mode.partials->name));
+  }
+  return modes.empty() ? "nothing" : joined(modes, "; ");
+}
+
+Placement spread_constant(const Factor& factor, const AxisOrder& layout, int64_t tiles) {
+  Shape shape;
+  std::vector<size_t> memory_order;
+  for (size_t index = 0; index < layout.size(); ++index) {
+    shape.push_back(factor.extents[factor.view[index]]);
+    memory_order.push_back(std::find(factor.view.begin(), factor.view.end(), layout[index]) -
+                           factor.view.begin());
+  }
+  return spread(shape, memory_order, tiles);
+}
+
+/// Matches each of the factor's axes with the placement's axis that one step along it falls in.
+void summarise(const Factor& factor, Source& source) {
+  auto held = source.placement.axes.rbegin();
+  int64_t held_step = 1;
+  int64_t step = 1;
+  for (auto axis = factor.view.rbegin(); axis != factor.view.rend(); step *= factor.extents[*axis++]) {
+    if (factor.extents[*axis] == 1) continue;
+    while (held_step * held->extent <= step) held_step *= (held++)->extent;
+    int64_t longest = 1;
+    for (const Span& span : held->spans) longest = std::max(longest, span.count);
+    const int64_t entries_per_step = step / held_step;
+    source.spans[*axis] = std::clamp<int64_t>(longest / entries_per_step, 1, factor.extents[*axis]);
+    source.strides[*axis] = held->stride * entries_per_step;
+  }
+  source.layout = factor.view;
+  std::stable_sort(source.layout.begin(), source.layout.end(), [&](Axis a, Axis b) {
+    return std::pair(source.spans[a] == 1, source.strides[a]) >
+           std::pair(source.spans[b] == 1, source.strides[b]);
+  });
+  source.tiles = std::ssize(tiles_of(source.placement));
+}
+
+Source source_of(const PlanRequest& request, const MatrixMode& mode, const Factor& factor,
+                 const AxisOrder& layout) {
+  const TensorType& type = request.graph.type_of(request.op.inputs[factor.input]);
+  const std::optional<Placement>& placed = request.placements[factor.input];
+  Source source{
+      type.format, unit_format(request.arch.tiles, mode, *type.format),
+      placed ? *placed : spread_constant(factor, layout, tiles_for_constant(type, request.arch.tiles.count)),
+      !placed};
+  summarise(factor, source);
+  return source;
+}
+
+}  // namespace
+
+const MatrixMode& choose_mode(const PlanRequest& request) {
+  const TileConfig& tiles = request.arch.tiles;
+  const Operator& op = request.op;
+  const Format& first = *request.graph.type_of(op.inputs[0]).format;
+  const Format& second = *request.graph.type_of(op.inputs[1]).format;
+  const MatrixMode* best = nullptr;
+  for (const MatrixMode& mode : tiles.modes) {
+    if (mode.partials != op.partials || unit_format(tiles, mode, first) == nullptr ||
+        unit_format(tiles, mode, second) == nullptr)
+      continue;
+    if (best == nullptr || mode.operand_bytes() < best->operand_bytes()) best = &mode;
+  }
+  if (best == nullptr) {
+    op.refuse(fmt::format("the tiles of {} do not multiply {} by {} with {} partials. They offer {}",
+                          request.arch.name, first.name, second.name, op.partials->name,
+                          describe_modes(tiles)));
+  }
+  return *best;
+}
+
+std::vector<std::shared_ptr<const Job>> jobs_for(const PlanRequest& request) {
+  const Operator& op = request.op;
+  Job job{.arch = &request.arch,
+          .mode = &choose_mode(request),
+          .result_format = request.graph.type_of(op.result).format};
+  if (op.inputs.size() > 2) {
+    job.bias_format = request.graph.type_of(op.inputs[2]).format;
+    job.bias = request.placements[2];
+    if (!holds_exactly(formats::float32, *job.bias_format)) {
+      op.refuse(fmt::format("the bias is {}; the tiles add floats of at most 32 bits, so give it a dtype",
+                            job.bias_format->name));
+    }
+  }
+  if (op.scale_tensor) job.scale = request.placements.back();
+  std::vector<std::shared_ptr<const Job>> jobs;
+  for (const Contraction& problem : contractions_of(request.graph, op)) {
+    job.problem = problem;
+    job.input = source_of(request, *job.mode, problem.input, input_layout);
+    job.weights = source_of(request, *job.mode, problem.weights, weights_layout);
+    jobs.push_back(std::make_shared<const Job>(job));
+  }
+  return jobs;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,55 @@
+// One form of a matrix operator on one architecture: all that its plans have in common.
+#pragma once
+
+#include <memory>
+
+#include "workloads/drivers/matrix/contraction.hpp"
+#include "workloads/drivers/operator_plan.hpp"
+
+namespace tilesim {
+
+// How a tile keeps its parts. The axis that a buffer lacks comes first.
+inline constexpr AxisOrder input_layout{Axis::out, Axis::group,  Axis::batch,
+                                        Axis::row, Axis::column, Axis::in};
+inline constexpr AxisOrder weights_layout{Axis::batch, Axis::group,  Axis::out,
+                                          Axis::row,   Axis::column, Axis::in};
+inline constexpr AxisOrder result_layout{Axis::in,     Axis::batch, Axis::row,
+                                         Axis::column, Axis::group, Axis::out};
+
+/// Where a factor lies before the operator, and a summary of that for quick estimates.
+struct Source {
+  const Format* format = nullptr;
+  const Format* unit_format =
+      nullptr;  ///< What the matrix unit takes it as; wider if the unit lacks its format.
+  Placement placement;
+  bool is_free = false;  ///< A constant that may instead lie where it is needed.
+
+  AxisCounts spans = all_ones;  ///< How far one tile's share reaches along each axis.
+  AxisCounts strides{};
+  AxisOrder layout{};  ///< By those strides.
+  int64_t tiles = 1;
+
+  bool is_widened() const { return format != unit_format; }
+};
+
+struct Job {
+  const Architecture* arch = nullptr;
+  const MatrixMode* mode = nullptr;
+  Contraction problem;
+  Source input;
+  Source weights;
+  const Format* result_format = nullptr;
+  const Format* bias_format = nullptr;  ///< Null without a bias.
+  std::optional<Placement> bias;
+  std::optional<Placement> scale;
+
+  int64_t block_inputs() const { return mode->block_inputs; }
+  int64_t block_outputs() const { return arch->tiles.block_outputs(*mode); }
+};
+
+/// Refuses formats that the tiles do not offer.
+const MatrixMode& choose_mode(const PlanRequest& request);
+
+std::vector<std::shared_ptr<const Job>> jobs_for(const PlanRequest& request);
+
+}  // namespace tilesim

@@ -1,0 +1,62 @@
+// What the compiler asks of a driver, and what it gets.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/arch/architecture.hpp"
+#include "workloads/drivers/placement.hpp"
+#include "workloads/graph/graph.hpp"
+
+namespace tilesim {
+
+struct PlanRequest {
+  const Architecture& arch;
+  const Graph& graph;
+  const Operator& op;
+  /// One for each of op.operands(). A constant that lies nowhere yet has none, and the driver chooses.
+  std::vector<std::optional<Placement>> placements;
+  /// What a tile has left for the result, those constants, scratch buffers and code.
+  int64_t budget_bytes;
+};
+
+/// What is settled only after the whole graph is planned. No plan depends on it.
+struct Bindings {
+  std::vector<int64_t> operands;  ///< Addresses, as are the next two.
+  int64_t result = 0;
+  int64_t scratch = 0;
+  int64_t literal_scale = 0;
+  bool check_scale = true;
+};
+
+struct NamedBytes {
+  std::string name;
+  int64_t bytes = 0;
+};
+
+struct OperatorPlan {
+  std::vector<Placement> operands;
+  Placement result;
+  int64_t scratch_bytes = 0;
+  NamedBytes largest_scratch;
+  int64_t code_bytes = 0;
+  int64_t estimated_cycles = 0;
+  std::optional<PlanChoice> choice;
+  std::function<std::vector<Instruction>(const Bindings&)> emit;
+};
+
+/// Fills in the code size and the estimate, by costing what the plan emits.
+void measure(const Architecture& arch, OperatorPlan& plan);
+
+/// How much of the request's budget the plan takes.
+int64_t budget_taken(const PlanRequest& request, const OperatorPlan& plan);
+
+/// No plan fits the budget.
+struct Shortfall {
+  int64_t needed_bytes = 0;  ///< Of the budget, by the smallest plan found.
+  NamedBytes largest;
+};
+
+}  // namespace tilesim

@@ -1,0 +1,113 @@
+#include "workloads/drivers/placement.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "support/arithmetic.hpp"
+
+namespace tilesim {
+namespace {
+
+/// Finds the share of each axis that leaves the fewest elements on a tile.
+class ShareSearch {
+ public:
+  ShareSearch(Shape extents, int64_t tiles)
+      : extents_(std::move(extents)), shares_(extents_), best_(extents_) {
+    try_axis(0, tiles, 1, element_count(extents_));
+  }
+
+  const Shape& shares() const { return best_; }
+
+ private:
+  /// Splitting an inner axis shortens the runs of every later transfer, so it has to be clearly better.
+  bool beats_best(int64_t elements) const { return static_cast<double>(elements) < 0.95 * best_elements_; }
+
+  void try_axis(size_t axis, int64_t tiles, int64_t outer_share, int64_t inner_elements) {
+    if (!beats_best(outer_share * ceil_div(inner_elements, tiles))) return;
+    if (axis == extents_.size()) {
+      best_ = shares_;
+      best_elements_ = static_cast<double>(outer_share);
+      return;
+    }
+    constexpr int64_t shortest_run = 8;
+    const int64_t extent = extents_[axis];
+    const int64_t grain = inner_elements == extent ? shortest_run : 1;
+    for (int64_t parts = std::min(extent, tiles); parts > 0; --parts) {
+      shares_[axis] = std::min(extent, round_up(ceil_div(extent, parts), grain));
+      parts = ceil_div(extent, shares_[axis]);
+      try_axis(axis + 1, tiles / parts, outer_share * shares_[axis], inner_elements / extent);
+      if (inner_elements == extent) break;
+    }
+  }
+
+  Shape extents_;
+  Shape shares_;
+  Shape best_;
+  double best_elements_ = std::numeric_limits<double>::infinity();
+};
+
+}  // namespace
+
+void append_span(PlacementAxis& axis, const Span& span) {
+  if (!axis.spans.empty()) {
+    Span& last = axis.spans.back();
+    if (span.tile == last.tile && span.begin == last.begin + last.count * axis.step &&
+        span.offset == last.offset + last.count * axis.stride) {
+      last.count += span.count;
+      return;
+    }
+  }
+  axis.spans.push_back(span);
+}
+
+int64_t buffer_bytes(int64_t elements, const Format& format) {
+  return round_up(elements * format.bytes(), 8);
+}
+
+TileSet tiles_of(const Placement& placement) {
+  std::vector<std::vector<TileId>> terms;
+  for (const PlacementAxis& axis : placement.axes) {
+    std::vector<TileId>& tiles = terms.emplace_back();
+    for (const Span& span : axis.spans) tiles.push_back(static_cast<TileId>(span.tile));
+  }
+  return tile_sums(std::move(terms));
+}
+
+Placement whole_array(const Placement& like) {
+  Shape shape;
+  for (const PlacementAxis& axis : like.axes) shape.push_back(axis.extent);
+  return spread_row_major(shape, 1);
+}
+
+Placement spread(const Shape& shape, const std::vector<size_t>& memory_order, int64_t tiles) {
+  Shape extents;
+  for (const size_t axis : memory_order) extents.push_back(shape[axis]);
+  const Shape shares = ShareSearch(extents, tiles).shares();
+  Placement placement{std::vector<PlacementAxis>(shape.size())};
+  int64_t tile_stride = 1;
+  for (size_t level = shape.size(); level-- > 0;) {
+    PlacementAxis& axis = placement.axes[memory_order[level]];
+    axis = {extents[level], placement.elements_per_tile};
+    for (int64_t begin = 0; begin < axis.extent; begin += shares[level]) {
+      axis.spans.push_back(
+          {begin, std::min(shares[level], axis.extent - begin), std::ssize(axis.spans) * tile_stride});
+    }
+    placement.elements_per_tile *= shares[level];
+    tile_stride *= std::ssize(axis.spans);
+  }
+  return placement;
+}
+
+Placement spread_row_major(const Shape& shape, int64_t tiles) {
+  std::vector<size_t> order(shape.size());
+  std::iota(order.begin(), order.end(), 0);
+  return spread(shape, order, tiles);
+}
+
+int64_t tiles_for_constant(const TensorType& type, int64_t tiles) {
+  constexpr int64_t smallest_share_bytes = 512;
+  return std::clamp<int64_t>(type.bytes() / smallest_share_bytes, 1, tiles);
+}
+
+}  // namespace tilesim

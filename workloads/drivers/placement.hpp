@@ -1,0 +1,62 @@
+// Where a tensor's elements lie on the tiles.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "isa/instructions.hpp"
+
+namespace tilesim {
+
+/// `count` indices from `begin` on, and what they add to an element's tile number and offset.
+struct Span {
+  int64_t begin = 0;
+  int64_t count = 0;
+  int64_t tile = 0;
+  int64_t offset = 0;
+
+  bool operator==(const Span&) const = default;
+};
+
+struct PlacementAxis {
+  int64_t extent = 1;
+  int64_t stride = 0;  ///< Between the offsets of a span's entries, in elements.
+  int64_t step = 1;    ///< Between their indices.
+  std::vector<Span> spans;
+
+  bool operator==(const PlacementAxis&) const = default;
+};
+
+/// Lengthens the last span instead, if this one continues it.
+void append_span(PlacementAxis& axis, const Span& span);
+
+/// A grid of tiles over the tensor's axes: an element's tile and offset are sums with one term from each
+/// axis. The axes may be those of any row-major reshaping of the tensor, such as channels split into groups.
+///
+/// A stored tensor has each index in exactly one span. What an operator asks for may repeat indices (halos,
+/// copies on several tiles) and leave some out.
+struct Placement {
+  std::vector<PlacementAxis> axes;
+  int64_t elements_per_tile = 1;
+  bool zero_padded = false;  ///< Entries that hold no element are zero.
+
+  bool operator==(const Placement&) const = default;
+};
+
+/// Every buffer starts on a 64-bit boundary.
+int64_t buffer_bytes(int64_t elements, const Format& format);
+
+TileSet tiles_of(const Placement& placement);
+
+/// The tensor in one piece, row-major, with the axes of `like`.
+Placement whole_array(const Placement& like);
+
+/// Spreads the tensor evenly over at most `tiles` tiles. `memory_order` lists the axes from the outermost in
+/// a tile's memory to the innermost; outer ones are split first.
+Placement spread(const Shape& shape, const std::vector<size_t>& memory_order, int64_t tiles);
+Placement spread_row_major(const Shape& shape, int64_t tiles);
+
+/// A constant is not spread thinner than is useful, because each share is a message to all its readers.
+int64_t tiles_for_constant(const TensorType& type, int64_t tiles);
+
+}  // namespace tilesim

@@ -1,0 +1,69 @@
+#include "workloads/graph/graph.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "workloads/graph/shapes.hpp"
+
+namespace tilesim {
+
+std::string_view Operator::kind() const {
+  if (const auto* conv = std::get_if<ConvAttributes>(&attributes))
+    return conv->transposed ? "conv_transpose" : "conv";
+  return is_cast() ? "cast" : "matmul";
+}
+
+std::vector<ValueId> Operator::operands() const {
+  std::vector<ValueId> ids = inputs;
+  if (scale_tensor) ids.push_back(*scale_tensor);
+  return ids;
+}
+
+void Operator::refuse(const std::string& cause) const {
+  throw InputError(location, fmt::format("{} '{}': {}", kind(), name, cause));
+}
+
+void Graph::append(Operator op) {
+  const TensorType type = infer_result(*this, op);
+  op.result = values.size();
+  values.push_back({.name = op.name, .type = type, .location = op.location});
+  operators.push_back(std::move(op));
+}
+
+std::vector<bool> Graph::used_values() const {
+  std::vector<bool> used(values.size());
+  for (const ValueId id : outputs) used[id] = true;
+  for (const Operator& op : operators) {
+    for (const ValueId id : op.operands()) used[id] = true;
+  }
+  return used;
+}
+
+std::vector<ValueId> Graph::boundary_values() const {
+  const std::vector<bool> used = used_values();
+  std::vector<ValueId> ids;
+  for (ValueId id = 0; id < values.size(); ++id) {
+    const bool is_output = std::find(outputs.begin(), outputs.end(), id) != outputs.end();
+    if (values[id].role == Role::result ? is_output : used[id]) ids.push_back(id);
+  }
+  return ids;
+}
+
+std::vector<bool> Graph::feeds_only_weights() const {
+  std::vector<bool> feeds_weights(values.size());
+  std::vector<bool> feeds_other(values.size());
+  for (auto op = operators.rbegin(); op != operators.rend(); ++op) {
+    const std::vector<ValueId> operands = op->operands();
+    for (size_t index = 0; index < operands.size(); ++index) {
+      const bool passes_on =
+          op->is_cast() && index == 0 && feeds_weights[op->result] && !feeds_other[op->result];
+      const bool is_weights = !op->is_cast() && index > 0 && index < op->inputs.size();
+      (passes_on || is_weights ? feeds_weights : feeds_other)[operands[index]] = true;
+    }
+  }
+  for (size_t id = 0; id < values.size(); ++id) feeds_weights[id] = feeds_weights[id] && !feeds_other[id];
+  return feeds_weights;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace tilesim {
+
+/// The loops of a convolution or a matrix product.
+enum class Axis { group, batch, row, column, in, out };
+
+inline constexpr std::array all_axes{Axis::group, Axis::batch, Axis::row, Axis::column, Axis::in, Axis::out};
+
+template <class T>
+struct PerAxis {
+  std::array<T, all_axes.size()> items{};
+
+  constexpr T& operator[](Axis axis) { return items[static_cast<size_t>(axis)]; }
+  constexpr const T& operator[](Axis axis) const { return items[static_cast<size_t>(axis)]; }
+  auto operator<=>(const PerAxis&) const = default;
+};
+
+using AxisCounts = PerAxis<int64_t>;
+
+inline constexpr AxisCounts all_ones{{1, 1, 1, 1, 1, 1}};
+inline constexpr PerAxis<std::string_view> axis_names{
+    {"groups", "batch", "rows", "columns", "in_channels", "out_channels"}};
+
+constexpr int64_t product_of(const AxisCounts& counts) {
+  int64_t product = 1;
+  for (const int64_t count : counts.items) product *= count;
+  return product;
+}
+
+/// How a matrix operator is cut up. The planner chooses one, unless the workload pins it.
+struct PlanChoice {
+  AxisCounts parallel = all_ones;  ///< Parts, each on its own tile.
+  AxisCounts serial = all_ones;    ///< Steps in which a tile goes through its part.
+  bool swap_operands = false;      ///< The first operand is loaded as the weights.
+  bool pack_kernel = false;        ///< Kernel positions share weight blocks with the input channels.
+
+  auto operator<=>(const PlanChoice&) const = default;
+};
+
+}  // namespace tilesim

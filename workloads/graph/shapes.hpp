@@ -1,0 +1,17 @@
+#pragma once
+
+#include "workloads/graph/graph.hpp"
+
+namespace tilesim {
+
+/// Checks the operator against its operands, resolves its defaults, and returns the type of its result.
+TensorType infer_result(const Graph& graph, Operator& op);
+
+/// The products of the direct algorithm, padding taps included. A transposed convolution has as many as the
+/// convolution that it transposes.
+int64_t mac_count(const Graph& graph, const Operator& op);
+
+/// For each matrix of the result, in row-major order, which matrix of this matmul operand it takes.
+std::vector<int64_t> broadcast_matrices(const Shape& operand, const Shape& result);
+
+}  // namespace tilesim

@@ -1,0 +1,75 @@
+#include "workloads/import/yaml_workload.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "workloads/import/yaml_operators.hpp"
+#include "workloads/import/yaml_tensors.hpp"
+
+namespace tilesim {
+namespace {
+
+void declare_last_value(const Graph& graph, Scope& scope) {
+  const Value& value = graph.values.back();
+  const auto [entry, is_new] = scope.emplace(value.name, graph.values.size() - 1);
+  if (is_new) return;
+  throw InputError(value.location, fmt::format("the name '{}' is taken already, on line {}", value.name,
+                                               graph.values[entry->second].location.line));
+}
+
+void read_outputs(const Yaml& root, const Scope& scope, Graph& graph) {
+  const Yaml* outputs = root.find("outputs");
+  if (outputs == nullptr) {
+    graph.outputs = {graph.operators.back().result};
+    return;
+  }
+  if (outputs->as_list().empty()) outputs->fail_expecting("at least one name");
+  for (const Yaml& name : outputs->as_list()) {
+    const ValueId id = look_up(scope, name);
+    if (std::count(graph.outputs.begin(), graph.outputs.end(), id) > 0)
+      name.fail(fmt::format("'{}' is an output twice", name.scalar));
+    graph.outputs.push_back(id);
+  }
+}
+
+/// Tensors are the graph's first values, in the order of the file.
+void settle_roles(const std::vector<Yaml>& tensors, Graph& graph) {
+  const std::vector<bool> used = graph.used_values();
+  const std::vector<bool> weights = graph.feeds_only_weights();
+  for (ValueId id = 0; id < tensors.size(); ++id) {
+    if (weights[id] && tensors[id].find("role") == nullptr) graph.values[id].role = Role::constant;
+    if (!used[id])
+      graph.warnings.push_back(fmt::format("nothing uses the tensor '{}'", graph.values[id].name));
+  }
+}
+
+}  // namespace
+
+Graph read_workload(const Document& document) {
+  const Yaml& root = document.root;
+  check_file_version(root);
+  root.allow_only({"version", "name", "description", "options", "tensors", "ops", "outputs"});
+  Graph graph{.name = root.find("name") != nullptr ? root.at("name").as_text() : document.name};
+  if (const Yaml* options = root.find("options")) {
+    options->allow_only({"check_log2_scale"});
+    if (const Yaml* check = options->find("check_log2_scale")) graph.check_log2_scale = check->as_bool();
+  }
+  Scope scope;
+  const std::vector<Yaml>& tensors = root.at("tensors").as_map();
+  for (const Yaml& entry : tensors) {
+    graph.values.push_back(read_tensor(entry, document.folder, graph.warnings));
+    declare_last_value(graph, scope);
+  }
+  const Yaml& ops = root.at("ops");
+  if (ops.as_list().empty()) ops.fail_expecting("at least one operator");
+  for (const Yaml& item : ops.as_list()) {
+    graph.append(read_operator(item, scope));
+    declare_last_value(graph, scope);
+  }
+  read_outputs(root, scope, graph);
+  settle_roles(tensors, graph);
+  return graph;
+}
+
+}  // namespace tilesim

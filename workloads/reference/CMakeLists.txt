@@ -1,0 +1,1 @@
+tilesim_library(tilesim_reference SOURCES error_measures.cpp evaluate.cpp USES tilesim_graph)

@@ -1,0 +1,47 @@
+#include "workloads/reference/error_measures.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace tilesim {
+
+ErrorMeasures measure_error(std::span<const double> result, std::span<const double> reference,
+                            const Format& format) {
+  ensure(result.size() == reference.size(), "a reference value for each result");
+  const double largest = largest_value(format);
+  const double lowest = format.is_float() ? -largest : -largest - 1;
+  const double smallest = smallest_positive_value(format);
+  ErrorMeasures measures;
+  // Long doubles, because the square of a float64 can leave its range.
+  long double signal = 0;
+  long double noise = 0;
+  for (size_t i = 0; i < result.size(); ++i) {
+    const double got = result[i];
+    const double want = reference[i];
+    measures.nonfinite += std::isfinite(got) ? 0 : 1;
+    if (std::isfinite(want)) {
+      signal += static_cast<long double>(want) * want;
+      measures.saturated += want > largest || want < lowest ? 1 : 0;
+      measures.underflowed += got == 0 && want != 0 && std::abs(want) < smallest ? 1 : 0;
+    }
+    if (got == want || (std::isnan(got) && std::isnan(want))) continue;
+    const double error =
+        std::isnan(got - want) ? std::numeric_limits<double>::infinity() : std::abs(got - want);
+    ++measures.mismatches;
+    // Once the error has no bound the noise is not needed, and x87 is slow on infinities.
+    if (std::isfinite(error)) noise += static_cast<long double>(error) * error;
+    measures.max_abs_error = std::max(measures.max_abs_error, error);
+  }
+  if (std::isinf(measures.max_abs_error)) {
+    measures.sqnr_db = worst_sqnr_db;
+    measures.max_abs_error = std::numeric_limits<double>::max();
+  } else if (measures.mismatches > 0) {
+    // Rounded, so that the last bits of the host's logarithm stay out of the report.
+    const auto decibels = static_cast<double>(10 * std::log10(signal / noise));
+    measures.sqnr_db = std::max(worst_sqnr_db, std::round(decibels * 1e6) / 1e6);
+  }
+  return measures;
+}
+
+}  // namespace tilesim

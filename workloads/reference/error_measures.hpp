@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "isa/numerics/format.hpp"
+
+namespace tilesim {
+
+/// Stands for minus infinity, which JSON cannot hold: an error without bound, or any error on a reference of
+/// zeros.
+inline constexpr double worst_sqnr_db = -999;
+
+struct ErrorMeasures {
+  std::optional<double> sqnr_db;  ///< Absent for an exact result.
+  double max_abs_error = 0;       ///< The largest double for an error without bound.
+  int64_t mismatches = 0;
+  int64_t saturated = 0;    ///< Finite reference values beyond the format's range.
+  int64_t underflowed = 0;  ///< Reference values below the format's smallest that came out as zero.
+  int64_t nonfinite = 0;    ///< Infinities and NaNs in the result.
+};
+
+/// NaN matches NaN, and an infinity itself; such pairs add to neither signal nor noise.
+ErrorMeasures measure_error(std::span<const double> result, std::span<const double> reference,
+                            const Format& format);
+
+}  // namespace tilesim

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "workloads/graph/graph.hpp"
+
+namespace tilesim {
+
+/// The operator in float64 with nothing narrowed: a cast only scales. `inputs` are row-major, one for each of
+/// the operator's inputs.
+std::vector<double> evaluate(const Graph& graph, const Operator& op,
+                             const std::vector<std::span<const double>>& inputs, int log2_scale);
+
+}  // namespace tilesim
