@@ -14,6 +14,7 @@ namespace {
 std::string value_text(const Key::Field& field) {
   return std::visit(Overloaded{[](const int64_t* number) { return std::to_string(*number); },
                                [](const double* number) { return fmt::format("{}", *number); },
+                               [](const bool* flag) { return fmt::format("{}", *flag); },
                                [](const Format** format) { return std::string((*format)->name); },
                                [](const MacUnit** mac) { return std::string((*mac)->name); },
                                [](const std::vector<const Format*>* formats) {

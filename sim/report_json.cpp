@@ -18,6 +18,7 @@ std::string dumped(const Json& json) {
 Json value_json(const Key::Field& field) {
   return std::visit(Overloaded{[](const int64_t* number) { return Json(*number); },
                                [](const double* number) { return Json(*number); },
+                               [](const bool* flag) { return Json(*flag); },
                                [](const Format** format) { return Json((*format)->name); },
                                [](const MacUnit** mac) { return Json((*mac)->name); },
                                [](const std::vector<const Format*>* formats) {

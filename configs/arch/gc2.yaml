@@ -9,7 +9,8 @@ tiles:
   matrix_units: 8                # graphcore-ipu-research
   modes:                         # PopLibs, folded as in gc200
     fp16:
-      pointwise: {launch_cycles: 57, in_block_cycles: 16, out_block_cycles: 25, worker_slots: 29}
+      pointwise: {launch_cycles: 57, in_block_cycles: 16, out_block_cycles: 13, worker_slots: 29, row_of_one_slots: 6,
+                  row_of_two_slots: 3, clears_partials: true}
     fp16_fp32:
       units_per_output: 1
 exchange:

@@ -12,8 +12,8 @@ tiles:
   matrix_units: 16               # PopLibs
   weight_load_bytes: 8           # PopLibs' default; 16 needs the interleaved memory
   mac: ipu                       # PopLibs' C++ kernel
-  # Block shapes and slots: PopLibs. Overheads: PopLibs' cycle estimators, with their terms folded into these
-  # keys for one group and, in the windowed kernel, a 3x3 window.
+  # Block shapes and slots: PopLibs. Overheads: PopLibs' cycle estimators, with the terms that have no key
+  # folded into their neighbours as for one group and three kernel rows.
   modes:
     fp16:
       operands: [float16]
@@ -22,9 +22,11 @@ tiles:
       units_per_output: 1
       slots_per_position: 4
       pointwise: &pointwise_fp16
-        {launch_cycles: 77, in_block_cycles: 33, out_block_cycles: 0, pass_cycles: 25, worker_slots: 19, row_slots: 0}
+        {launch_cycles: 77, in_block_cycles: 33, out_block_cycles: 0, kernel_row_cycles: 0, pass_cycles: 25,
+         worker_slots: 19, row_slots: 0, row_of_one_slots: 3, row_of_two_slots: 8, clears_partials: false}
       windowed: &windowed_fp16
-        {launch_cycles: 235, in_block_cycles: 14, out_block_cycles: 53, pass_cycles: 36, worker_slots: 18, row_slots: 16}
+        {launch_cycles: 235, in_block_cycles: 14, out_block_cycles: 53, kernel_row_cycles: 19, pass_cycles: 30,
+         worker_slots: 18, row_slots: 16, row_of_one_slots: 3, row_of_two_slots: 4, clears_partials: true}
     fp16_fp32:
       operands: [float16]
       partials: float32
@@ -40,8 +42,10 @@ tiles:
       units_per_output: 1
       slots_per_position: 8
       pointwise:
-        {launch_cycles: 59, in_block_cycles: 15, out_block_cycles: 12, pass_cycles: 25, worker_slots: 22, row_slots: 0}
-      windowed: {<<: *windowed_fp16, launch_cycles: 229, worker_slots: 17, row_slots: 15}
+        {launch_cycles: 59, in_block_cycles: 15, out_block_cycles: 12, kernel_row_cycles: 0, pass_cycles: 25,
+         worker_slots: 22, row_slots: 0, row_of_one_slots: 17, row_of_two_slots: 8, clears_partials: true}
+      windowed: {<<: *windowed_fp16, launch_cycles: 229, worker_slots: 17, row_slots: 15, row_of_one_slots: 4,
+                 row_of_two_slots: 7}
   vector:
     bytes_per_cycle: 8           # ipu-stack
     fill_launch_cycles: 60       # assumed

@@ -16,6 +16,8 @@ tiles:
       units_per_output: 2        # as for float16 operands with float32 partials
       slots_per_position: 4
       pointwise:
-        {launch_cycles: 67, in_block_cycles: 0, out_block_cycles: 39, pass_cycles: 108, worker_slots: 32, row_slots: 0}
+        {launch_cycles: 67, in_block_cycles: 0, out_block_cycles: 39, kernel_row_cycles: 0, pass_cycles: 108,
+         worker_slots: 32, row_slots: 0, row_of_one_slots: 0, row_of_two_slots: 0, clears_partials: false}
       windowed:
-        {launch_cycles: 120, in_block_cycles: 0, out_block_cycles: 88, pass_cycles: 109, worker_slots: 18, row_slots: 31}
+        {launch_cycles: 120, in_block_cycles: 0, out_block_cycles: 88, kernel_row_cycles: 70, pass_cycles: 86,
+         worker_slots: 18, row_slots: 31, row_of_one_slots: 0, row_of_two_slots: 0, clears_partials: true}

@@ -36,7 +36,7 @@ void to_float32(const Format& from, const std::byte* source, float* destination,
 void from_float32(const float* source, const Format& to, std::byte* destination, int64_t count,
                   const CastMode& mode) {
   if (simd_encodes(to, mode)) {
-    simd_encode(source, to, destination, count, mode);
+    simd_encode(reinterpret_cast<const std::byte*>(source), to, destination, count, mode);
     return;
   }
   for (int64_t i = 0; i < count; ++i)
@@ -72,7 +72,9 @@ void convert_through_float32(const Format& from, const std::byte* source, const 
 
 void convert(const Format& from, const std::byte* source, const Format& to, std::byte* destination,
              int64_t count, const CastMode& mode) {
-  if (from.is_float() && from.bits <= 32) {
+  if (&from == &formats::float32 && simd_encodes(to, mode)) {
+    simd_encode(source, to, destination, count, mode);
+  } else if (from.is_float() && from.bits <= 32) {
     convert_through_float32(from, source, to, destination, count, mode);
   } else if (&from == &to && !from.is_float() && mode.log2_scale == 0) {
     std::copy_n(source, count * from.bytes(), destination);

@@ -1,4 +1,5 @@
-// Casts of whole arrays. They equal decode() and encode() on every element, and need no alignment.
+// Casts of whole arrays. They equal decode() and encode() on every element. Arrays are aligned to their
+// elements.
 #pragma once
 
 #include <cstddef>

@@ -21,7 +21,6 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 using Ints = hn::ScalableTag<int32_t>;
-using Unsigneds = hn::RebindToUnsigned<Ints>;
 using Floats = hn::RebindToFloat<Ints>;
 using IntVector = hn::Vec<Ints>;
 constexpr int64_t lanes = hn::MaxLanes(Ints());
@@ -39,21 +38,23 @@ constexpr uint32_t power_of_two_bits(int exponent) {
 
 template <class Code>
 HWY_INLINE IntVector load_codes(const std::byte* source) {
-  std::array<Code, lanes> codes;
-  std::memcpy(codes.data(), source, sizeof codes);
-  return hn::PromoteTo(Ints(), hn::LoadU(hn::Rebind<Code, Ints>(), codes.data()));
+  const auto narrow = hn::LoadU(hn::Rebind<Code, Ints>(), reinterpret_cast<const Code*>(source));
+  if constexpr (sizeof(Code) == sizeof(int32_t)) {
+    return narrow;
+  } else {
+    return hn::PromoteTo(Ints(), narrow);
+  }
 }
 
 template <class Code>
 HWY_INLINE void store_codes(IntVector wide, std::byte* destination) {
-  std::array<Code, lanes> codes;
+  auto* codes = reinterpret_cast<Code*>(destination);
   const hn::Rebind<Code, Ints> tag;
   if constexpr (sizeof(Code) == sizeof(int32_t)) {
-    hn::StoreU(wide, tag, codes.data());
+    hn::StoreU(wide, tag, codes);
   } else {
-    hn::StoreU(hn::DemoteTo(tag, wide), tag, codes.data());
+    hn::StoreU(hn::DemoteTo(tag, wide), tag, codes);
   }
-  std::memcpy(destination, codes.data(), sizeof codes);
 }
 
 /// Runs a kernel that turns one vector of From into one of To over an array, with the tail through a buffer.
@@ -76,7 +77,6 @@ class Decoder {
  public:
   explicit Decoder(const Format& format)
       : magnitude_mask_(all(format.sign_bit() - 1)),
-        lowest_normal_code_(all(uint64_t{1} << format.fraction_bits)),
         rebias_(all(power_of_two_bits(-format.bias))),
         lowest_normal_(all(power_of_two_bits(format.lowest_normal_exponent()))),
         largest_code_(all(format.largest_code())),
@@ -87,22 +87,22 @@ class Decoder {
   HWY_INLINE void operator()(const std::byte* source, std::byte* destination) const {
     const IntVector code = load_codes<Code>(source);
     const IntVector magnitude = hn::And(code, magnitude_mask_);
-    const IntVector fields = hn::ShiftLeftSame(magnitude, shift_);
-    // A subnormal is the normal number with its fraction, less that number's leading one.
-    const IntVector subnormal =
-        as_bits(hn::Sub(as_floats(hn::Add(fields, lowest_normal_)), as_floats(lowest_normal_)));
-    IntVector bits =
-        hn::IfThenElse(hn::Lt(magnitude, lowest_normal_code_), subnormal, hn::Add(fields, rebias_));
-    bits = hn::IfThenElse(hn::Or(hn::Gt(magnitude, largest_code_), hn::Eq(code, nan_code_)), all(nan_bits),
-                          bits);
-    bits = hn::IfThenElse(hn::Eq(magnitude, infinity_code_), all(infinity_bits), bits);
+    const auto as_normal = as_floats(hn::Add(hn::ShiftLeftSame(magnitude, shift_), rebias_));
+    // A subnormal code, read as normal, gives half of its value plus half of the lowest normal.
+    const auto as_subnormal = hn::Sub(hn::Add(as_normal, as_normal), as_floats(lowest_normal_));
+    IntVector bits = hn::Min(as_bits(as_normal), as_bits(as_subnormal));
+    const auto nonfinite = hn::Or(hn::Gt(magnitude, largest_code_), hn::Eq(code, nan_code_));
+    if (HWY_UNLIKELY(!hn::AllFalse(Ints(), nonfinite))) {
+      const IntVector special =
+          hn::IfThenElse(hn::Eq(magnitude, infinity_code_), all(infinity_bits), all(nan_bits));
+      bits = hn::IfThenElse(nonfinite, special, bits);
+    }
     const IntVector sign = hn::ShiftLeft<32 - 8 * sizeof(Code)>(hn::Xor(code, magnitude));
     store_codes<int32_t>(hn::Or(bits, sign), destination);
   }
 
  private:
-  IntVector magnitude_mask_, lowest_normal_code_, rebias_, lowest_normal_, largest_code_, infinity_code_,
-      nan_code_;
+  IntVector magnitude_mask_, rebias_, lowest_normal_, largest_code_, infinity_code_, nan_code_;
   int shift_;
 };
 
@@ -158,12 +158,16 @@ class Encoder {
         unsigned_code_(all(format.has_negative_zero() ? format.nan_code() : 0)) {}
 
   HWY_INLINE void operator()(const std::byte* source, std::byte* destination) const {
-    const IntVector bits = as_bits(hn::LoadU(Floats(), reinterpret_cast<const float*>(source)));
+    const IntVector bits = load_codes<int32_t>(source);
     const IntVector magnitude = hn::And(bits, all(0x7fffffff));
     IntVector code = rounder_(magnitude);
-    code = hn::IfThenElse(hn::Gt(code, largest_code_), overflow_code_, code);
-    code = hn::IfThenElse(hn::Eq(magnitude, all(infinity_bits)), infinity_code_, code);
-    code = hn::IfThenElse(hn::Gt(magnitude, all(infinity_bits)), nan_code_, code);
+    // A Rounder takes infinity and NaN past the largest code too.
+    const auto beyond = hn::Gt(code, largest_code_);
+    if (HWY_UNLIKELY(!hn::AllFalse(Ints(), beyond))) {
+      code = hn::IfThenElse(beyond, overflow_code_, code);
+      code = hn::IfThenElse(hn::Eq(magnitude, all(infinity_bits)), infinity_code_, code);
+      code = hn::IfThenElse(hn::Gt(magnitude, all(infinity_bits)), nan_code_, code);
+    }
     const IntVector sign = hn::And(hn::BroadcastSignBit(bits), sign_bit_);
     store_codes<Code>(hn::Or(code, hn::IfThenZeroElse(hn::Eq(code, unsigned_code_), sign)), destination);
   }
@@ -191,12 +195,12 @@ void decode_array(const Format& from, const std::byte* source, float* destinatio
 }
 
 template <class Code, class Rounder>
-void encode_with(const Rounder& rounder, const float* source, const Format& to, std::byte* destination,
+void encode_with(const Rounder& rounder, const std::byte* source, const Format& to, std::byte* destination,
                  int64_t count, const CastMode& mode) {
   for_each_vector<float, Code>(source, destination, count, Encoder<Code, Rounder>(to, mode, rounder));
 }
 
-void encode_array(const float* source, const Format& to, std::byte* destination, int64_t count,
+void encode_array(const std::byte* source, const Format& to, std::byte* destination, int64_t count,
                   const CastMode& mode) {
   if (&to == &formats::float32) {
     encode_with<int32_t>(Float32Rounder{all(power_of_two_bits(mode.log2_scale))}, source, to, destination,
@@ -230,7 +234,7 @@ bool simd_encodes(const Format& to, const CastMode& mode) {
          (&to != &formats::bfloat16 || mode.log2_scale == 0);
 }
 
-void simd_encode(const float* source, const Format& to, std::byte* destination, int64_t count,
+void simd_encode(const std::byte* source, const Format& to, std::byte* destination, int64_t count,
                  const CastMode& mode) {
   ensure(mode.log2_scale >= lowest_log2_scale && mode.log2_scale <= highest_log2_scale,
          "the scale has six bits");

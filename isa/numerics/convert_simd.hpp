@@ -12,7 +12,9 @@ namespace tilesim {
 void simd_decode(const Format& from, const std::byte* source, float* destination, int64_t count);
 
 bool simd_encodes(const Format& to, const CastMode& mode);
-void simd_encode(const float* source, const Format& to, std::byte* destination, int64_t count,
+
+/// From float32.
+void simd_encode(const std::byte* source, const Format& to, std::byte* destination, int64_t count,
                  const CastMode& mode);
 
 }  // namespace tilesim

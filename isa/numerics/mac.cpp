@@ -15,7 +15,7 @@ float ipu_accumulate_block(float partial, std::span<const float> inputs, std::sp
                            int log2_scale, const Format& partials) {
   float sum = 0;
   for (size_t i = 0; i < inputs.size(); ++i) sum = std::fma(inputs[i], weights[i], sum);
-  const float promoted = partial + std::ldexp(sum, log2_scale);
+  const float promoted = std::fma(sum, std::ldexp(1.0F, log2_scale), partial);
   return static_cast<float>(decode(partials, encode(partials, promoted)));
 }
 

@@ -55,49 +55,45 @@ HWY_INLINE Vector round_to_float16(Vector value) {
 #endif
 }
 
-template <int64_t rows>
-using Sums = std::array<std::array<Vector, vectors_per_row>, rows>;
-
-template <int64_t rows>
-HWY_INLINE Sums<rows> sum_block(const float* inputs, const int64_t* offsets, const float* weights,
-                                int64_t depth) {
+/// One weight block for `rows` positions. Every loop over `sums` is unrolled, or they would not stay in
+/// registers.
+template <int64_t rows, bool float16_partials>
+HWY_INLINE void multiply_block(const PanelProduct& product, const std::array<int64_t, rows>& offsets,
+                               const float* inputs, const float* weights, const float* scales,
+                               float* partials) {
+  constexpr int64_t count = rows * vectors_per_row;
   const Floats tag;
-  Sums<rows> sums;
-  for (auto& row : sums) {
-    for (Vector& sum : row) sum = hn::Zero(tag);
-  }
-#pragma GCC unroll 2
-  for (int64_t k = 0; k < depth; ++k, weights += panel_width) {
+  std::array<Vector, count> sums;
 #pragma GCC unroll 16
-    for (int64_t row = 0; row < rows; ++row) {
-      const Vector input = hn::Set(tag, inputs[offsets[row] + k]);
-      for (int64_t v = 0; v < vectors_per_row; ++v) {
-        sums[row][v] = fused_multiply_add(input, hn::LoadU(tag, weights + v * lanes), sums[row][v]);
-      }
+  for (int64_t i = 0; i < count; ++i) sums[i] = hn::Zero(tag);
+#pragma GCC unroll 2
+  for (int64_t k = 0; k < product.block_depth; ++k, weights += panel_width) {
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < count; ++i) {
+      const Vector input = hn::Set(tag, inputs[offsets[i / vectors_per_row] + k]);
+      sums[i] = fused_multiply_add(input, hn::LoadU(tag, weights + i % vectors_per_row * lanes), sums[i]);
     }
   }
-  return sums;
+#pragma GCC unroll 16
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t lane = i % vectors_per_row * lanes;
+    float* partial = partials + i / vectors_per_row * product.partials_stride + lane;
+    const Vector promoted =
+        fused_multiply_add(sums[i], hn::LoadU(tag, scales + lane), hn::LoadU(tag, partial));
+    hn::StoreU(float16_partials ? round_to_float16(promoted) : promoted, tag, partial);
+  }
 }
 
+/// `product` is a copy, which stores to the partials cannot be suspected of changing.
 template <int64_t rows, bool float16_partials>
 HWY_NOINLINE void multiply_rows(const PanelProduct product, int64_t first) {
-  const Floats tag;
   std::array<int64_t, rows> offsets;
   std::copy_n(&product.position_offsets[first], rows, offsets.begin());
   const float* weights = product.weights;
   const float* scales = product.scales;
   for (const int64_t block_offset : product.block_offsets) {
-    const Sums<rows> sums =
-        sum_block<rows>(product.inputs + block_offset, offsets.data(), weights, product.block_depth);
-#pragma GCC unroll 16
-    for (int64_t row = 0; row < rows; ++row) {
-      for (int64_t v = 0; v < vectors_per_row; ++v) {
-        float* partial = product.partials + (first + row) * product.partials_stride + v * lanes;
-        const Vector scaled = hn::Mul(sums[row][v], hn::LoadU(tag, scales + v * lanes));
-        const Vector promoted = hn::Add(hn::LoadU(tag, partial), scaled);
-        hn::StoreU(float16_partials ? round_to_float16(promoted) : promoted, tag, partial);
-      }
-    }
+    multiply_block<rows, float16_partials>(product, offsets, product.inputs + block_offset, weights, scales,
+                                           product.partials + first * product.partials_stride);
     weights += product.block_depth * panel_width;
     scales += product.scale_stride;
   }

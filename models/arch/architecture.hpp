@@ -15,9 +15,13 @@ struct KernelOverheads {
   int64_t launch_cycles = 0;
   int64_t in_block_cycles = 0;
   int64_t out_block_cycles = 0;
+  int64_t kernel_row_cycles = 0;
   int64_t pass_cycles = 0;
   int64_t worker_slots = 0;
   int64_t row_slots = 0;
+  int64_t row_of_one_slots = 0;
+  int64_t row_of_two_slots = 0;
+  bool clears_partials = false;
 };
 
 /// One pairing of operand and partials formats that the matrix unit offers.

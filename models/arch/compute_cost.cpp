@@ -14,18 +14,28 @@ int64_t shared_among_workers(const TileConfig& tiles, int64_t steps) {
   return round_up(steps, tiles.workers);
 }
 
+/// Rows too short for the pipelined loop take slower paths of their own.
+int64_t row_slots(const MatrixMode& mode, const KernelOverheads& overheads, int64_t positions) {
+  if (positions == 0) return 0;
+  const int64_t short_row = positions == 1 ? overheads.row_of_one_slots : overheads.row_of_two_slots;
+  return overheads.row_slots + (positions <= 2 ? short_row : 0) + positions * mode.slots_per_position;
+}
+
 /// Workers take equal shares of the positions in order, and restart the pipeline at each end of a row.
 int64_t slowest_worker_slots(const TileConfig& tiles, const MatrixMode& mode,
                              const KernelOverheads& overheads, int64_t positions, int64_t row_length) {
+  const auto slots = [&](int64_t count) { return row_slots(mode, overheads, count); };
   if (row_length == positions) {
-    return overheads.worker_slots + overheads.row_slots +
-           ceil_div(positions, tiles.workers) * mode.slots_per_position;
+    return overheads.worker_slots +
+           std::max(slots(positions / tiles.workers), slots(ceil_div(positions, tiles.workers)));
   }
   int64_t slowest = 0;
   for (int64_t worker = 0, first = 0; worker < tiles.workers; ++worker) {
     const int64_t end = (worker + 1) * positions / tiles.workers;
-    const int64_t rows = end > first ? (end - 1) / row_length - first / row_length + 1 : 0;
-    slowest = std::max(slowest, rows * overheads.row_slots + (end - first) * mode.slots_per_position);
+    const int64_t head = std::min(end, round_up(first, row_length)) - first;
+    const int64_t rest = end - first - head;
+    slowest =
+        std::max(slowest, slots(head) + rest / row_length * slots(row_length) + slots(rest % row_length));
     first = end;
   }
   return overheads.worker_slots + slowest;
@@ -65,11 +75,11 @@ int64_t matrix_cycles(const TileConfig& tiles, const MatrixMode& mode, MatrixKer
   const int64_t streaming = tiles.workers * slowest_worker_slots(tiles, mode, overheads, positions,
                                                                  windowed ? shape.columns : positions);
   const int64_t pass = overheads.pass_cycles + weight_load + streaming;
-  // The windowed kernel always adds to what is stored, so it clears new partials first.
-  const int64_t clearing =
-      windowed && !accumulate ? local_move_cycles(tiles, positions, outputs * mode.partials->bytes()) : 0;
-  const int64_t out_block =
-      overheads.out_block_cycles + clearing + checked_multiply(shape.in_blocks * shape.taps(), pass);
+  const bool clears = overheads.clears_partials && !accumulate;
+  const int64_t clearing = clears ? local_move_cycles(tiles, positions, outputs * mode.partials->bytes()) : 0;
+  const int64_t kernel_row = overheads.kernel_row_cycles + checked_multiply(shape.kernel_columns, pass);
+  const int64_t out_block = overheads.out_block_cycles + clearing +
+                            checked_multiply(shape.in_blocks * shape.kernel_rows, kernel_row);
   return overheads.launch_cycles +
          checked_multiply(shape.groups, shape.in_blocks * overheads.in_block_cycles +
                                             checked_multiply(shape.out_blocks, out_block));

@@ -30,10 +30,17 @@ void describe(const KeyList& keys, KernelOverheads& kernel) {
   keys.add_overhead("in_block_cycles", &kernel.in_block_cycles, "for each group and block of input channels");
   keys.add_overhead("out_block_cycles", &kernel.out_block_cycles,
                     "for each group and block of output channels");
+  keys.add_overhead("kernel_row_cycles", &kernel.kernel_row_cycles,
+                    "for each kernel row of each pair of such blocks");
   keys.add_overhead("pass_cycles", &kernel.pass_cycles, "for each weight block, beside loading it");
   keys.add_overhead("worker_slots", &kernel.worker_slots, "for each worker and weight block");
   keys.add_overhead("row_slots", &kernel.row_slots,
                     "to fill and drain the pipeline, for each row a worker starts");
+  keys.add_overhead("row_of_one_slots", &kernel.row_of_one_slots,
+                    "more, if the worker has one position of that row");
+  keys.add_overhead("row_of_two_slots", &kernel.row_of_two_slots, "more, if it has two");
+  keys.add("clears_partials", &kernel.clears_partials, "flag", 0, 0,
+           "new partials are zeroed first, at the speed of a fill");
 }
 
 void describe(const KeyList& keys, MatrixMode& mode) {

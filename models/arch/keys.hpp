@@ -11,7 +11,8 @@ namespace tilesim {
 
 /// One key of an architecture file, bound to its field.
 struct Key {
-  using Field = std::variant<int64_t*, double*, const Format**, std::vector<const Format*>*, const MacUnit**>;
+  using Field =
+      std::variant<int64_t*, double*, bool*, const Format**, std::vector<const Format*>*, const MacUnit**>;
 
   std::string path;
   Field field;

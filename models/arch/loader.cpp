@@ -115,6 +115,7 @@ void assign(const Key& key, const Yaml& value) {
                      value.fail_expecting(fmt::format("a number from {} to {}", key.lowest, key.highest));
                    }
                  },
+                 [&](bool* field) { *field = value.as_bool(); },
                  [&](const Format** field) {
                    *field = &format_named(value.as_text(), value.location);
                    if (*field != &formats::float16 && *field != &formats::float32)

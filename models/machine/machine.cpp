@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <deque>
 
 #include "isa/verifier.hpp"
 #include "models/arch/compute_cost.hpp"
@@ -47,7 +46,7 @@ class Machine::Parts {
         code_bytes_(arch_.tiles.count) {
     link_.dram_socket.bind(dram_.socket);
     for (TileId id = 0; id < arch_.tiles.count; ++id) {
-      tiles_.emplace_back(fmt::format("tile{}", id).c_str(), id, schedule_, datapath_, barrier_);
+      tiles_.push_back(new Tile(fmt::format("tile{}", id).c_str(), id, schedule_, datapath_, barrier_));
     }
   }
 
@@ -59,7 +58,7 @@ class Machine::Parts {
     load_code(section);
     schedule_.start_cycle = current_cycle();
     datapath_.begin(section);
-    for (Tile& tile : tiles_) tile.start();
+    for (Tile* tile : tiles_) tile->start();
     // With nothing to do, the kernel would warn.
     if (!section.instructions.empty()) sc_core::sc_start();
     datapath_.drain();
@@ -68,8 +67,8 @@ class Machine::Parts {
 
     SectionCounters counters{.cycles = current_cycle() - schedule_.start_cycle,
                              .wrapped_scale = datapath_.wrapped_scale()};
-    const auto earlier = [](const Tile& a, const Tile& b) { return a.path().total() < b.path().total(); };
-    counters.breakdown = std::max_element(tiles_.begin(), tiles_.end(), earlier)->path();
+    const auto earlier = [](const Tile* a, const Tile* b) { return a->path().total() < b->path().total(); };
+    counters.breakdown = (*std::max_element(tiles_.begin(), tiles_.end(), earlier))->path();
     ensure(counters.breakdown.total() == counters.cycles,
            "the critical path is as long as the kernel's time");
     count_issued_work(section, schedule_, arch_.tiles, counters);
@@ -107,7 +106,7 @@ class Machine::Parts {
           "deadlock: the exchange waits for this tile, which is not among the tiles of the sync before it");
     }
     for (size_t id = 0; id < tiles_.size(); ++id) {
-      if (const auto index = tiles_[id].unfinished_instruction()) {
+      if (const auto index = tiles_[id]->unfinished_instruction()) {
         raise_fault(section, *index, static_cast<int64_t>(id),
                     "deadlock: the tile waits at a barrier that is never released");
       }
@@ -121,7 +120,9 @@ class Machine::Parts {
   HostLink link_;
   Exchange exchange_;
   Barrier barrier_;
-  std::deque<Tile> tiles_;
+  /// Left to the kernel, which never runs again. It searches a list of all modules for each one that is
+  /// destroyed.
+  std::vector<Tile*> tiles_;
   int64_t data_bytes_ = 0;
   std::vector<int64_t> code_bytes_;
 };

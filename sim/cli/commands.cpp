@@ -19,7 +19,7 @@ std::string overview(const std::vector<Command>& commands) {
       "tilesim tells how long a workload takes on an accelerator, and which bits come out.\n\n"
       "usage: tilesim COMMAND ...\n\n{}\n"
       "tilesim COMMAND --help describes a command, and tilesim --version gives the version.\n"
-      "Try: tilesim run fp8-conv --arch c600\n",
+      "tilesim list names the presets to start from.\n",
       aligned_columns(rows, 2));
 }
 

@@ -187,11 +187,11 @@ class GraphPlanner {
       keep_larger(largest, {fmt::format("tensor '{}'", graph_.values[id].name), share_bytes(id)});
     }
     const Operator& op = graph_.operators[index];
-    throw DoesNotFit(
-        fmt::format("{}: {} '{}' does not fit: it needs {} bytes on a tile, and a tile has {}. The largest "
-                    "part is the {}, with {} bytes on a tile",
-                    to_string(op.location), op.kind(), op.name, needed_bytes, arch_.tiles.sram_bytes(),
-                    largest.name, largest.bytes));
+    throw DoesNotFit(fmt::format(
+        "{}: {} '{}' does not fit: it needs at least {} bytes on a tile, and a tile has {}. The largest "
+        "part is the {}, with {} bytes on a tile",
+        to_string(op.location), op.kind(), op.name, needed_bytes, arch_.tiles.sram_bytes(), largest.name,
+        largest.bytes));
   }
 
   const Graph& graph_;

@@ -24,7 +24,7 @@ bool is_same_problem(const PlanRequest& a, const PlanRequest& b) {
          a.placements == b.placements;
 }
 
-/// What even shares of the result and the free constants take. It refuses the hopeless without a search.
+/// What even shares of the result and the free constants take. Far too much is refused without a search.
 int64_t least_bytes(const PlanRequest& request) {
   const auto share = [&](ValueId id) {
     return ceil_div(request.graph.type_of(id).bytes(), request.arch.tiles.count);
@@ -86,10 +86,7 @@ Outcome searched_plan(const PlanRequest& request, const Jobs& jobs) {
   int64_t budget_bytes = request.budget_bytes;
   for (int search = 0; search < most_searches; ++search) {
     const Shortlist shortlist = search_plans(jobs, budget_bytes);
-    if (shortlist.fitting.empty()) {
-      const Candidate& smallest = shortlist.smallest.value();
-      return shortfall.value_or(shortfall_of(request, smallest, smallest.estimate.bytes()));
-    }
+    if (shortlist.fitting.empty()) return fastest_that_fits(request, {shortlist.smallest.value()});
     Outcome outcome = fastest_that_fits(request, shortlist.fitting);
     if (std::holds_alternative<OperatorPlan>(outcome)) return outcome;
     // The estimate took the code for smaller than it is. Ask for plans that leave room for the difference.
@@ -113,7 +110,10 @@ std::variant<OperatorPlan, Shortfall> MatrixDriver::plan(const PlanRequest& requ
     }
   }
   choose_mode(request);
-  if (least_bytes(request) > request.budget_bytes) return Shortfall{least_bytes(request)};
+  constexpr int64_t hopeless_factor = 16;
+  const int64_t bytes = least_bytes(request);
+  if (std::max(bytes, -request.budget_bytes) > hopeless_factor * request.arch.tiles.sram_bytes())
+    return Shortfall{bytes};
   const Jobs jobs = jobs_for(request);
   Outcome outcome = request.op.pinned_plan ? pinned_plan(request, jobs, *request.op.pinned_plan)
                                            : searched_plan(request, jobs);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "support/arithmetic.hpp"
 #include "support/text.hpp"
 
 namespace tilesim {
@@ -115,6 +116,11 @@ std::vector<std::shared_ptr<const Job>> jobs_for(const PlanRequest& request) {
   for (const Contraction& problem : contractions_of(request.graph, op)) {
     job.problem = problem;
     job.input = source_of(request, *job.mode, problem.input, input_layout);
+    for (const Axis axis : {Axis::row, Axis::column}) {
+      // A window that skips inputs finds fewer on each tile, and further apart.
+      job.input.spans[axis] = ceil_div(job.input.spans[axis], problem.field(axis).source_step);
+      job.input.strides[axis] *= problem.field(axis).source_step;
+    }
     job.weights = source_of(request, *job.mode, problem.weights, weights_layout);
     jobs.push_back(std::make_shared<const Job>(job));
   }

@@ -54,21 +54,8 @@ class Search {
   }
 
   Shortlist finish() {
-    std::stable_sort(too_large_.begin(), too_large_.end(),
-                     [](const Deferred& a, const Deferred& b) { return a.cycles < b.cycles; });
-    size_t searches = 0;
-    for (const Deferred& deferred : too_large_) {
-      if (deferred.cycles >= cycles_to_beat() ||
-          (searches >= most_serial_searches && !shortlist_.fitting.empty()))
-        break;
-      // The result and the constants stay whole, however small the chunks.
-      Estimate smallest = with_smallest_chunks(*deferred.job, deferred.choice);
-      smallest.code_bytes = 0;
-      if (smallest.data_bytes <= budget_bytes_) ++searches;
-      offer({deferred.job, smallest.data_bytes > budget_bytes_
-                               ? smallest
-                               : split_in_series(*deferred.job, deferred.choice)});
-    }
+    try_serial_splits();
+    if (shortlist_.fitting.empty()) find_smallest();
     return std::move(shortlist_);
   }
 
@@ -77,7 +64,34 @@ class Search {
     JobPointer job;
     PlanChoice choice;
     double cycles;
+    int64_t floor_bytes = 0;  ///< The result and the constants stay whole, however small the chunks.
   };
+
+  void try_serial_splits() {
+    std::stable_sort(too_large_.begin(), too_large_.end(),
+                     [](const Deferred& a, const Deferred& b) { return a.cycles < b.cycles; });
+    size_t searches = 0;
+    for (Deferred& deferred : too_large_) {
+      if (deferred.cycles >= cycles_to_beat() ||
+          (searches >= most_serial_searches && !shortlist_.fitting.empty()))
+        return;
+      deferred.floor_bytes = with_smallest_chunks(*deferred.job, deferred.choice).data_bytes;
+      if (deferred.floor_bytes > budget_bytes_) continue;
+      ++searches;
+      offer({deferred.job, split_in_series(*deferred.job, deferred.choice)});
+    }
+  }
+
+  /// So that a refusal names a size that would do.
+  void find_smallest() {
+    std::stable_sort(too_large_.begin(), too_large_.end(),
+                     [](const Deferred& a, const Deferred& b) { return a.floor_bytes < b.floor_bytes; });
+    too_large_.resize(std::min(too_large_.size(), most_serial_searches));
+    for (const Deferred& deferred : too_large_) {
+      if (deferred.floor_bytes > budget_bytes_)
+        offer({deferred.job, split_in_series(*deferred.job, deferred.choice)});
+    }
+  }
 
   double cycles_to_beat() const {
     const std::vector<Candidate>& fitting = shortlist_.fitting;

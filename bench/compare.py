@@ -1,0 +1,135 @@
+"""Times tilesim beside PyTorch and the core's own peak, in one run, on one thread.
+
+Prints a Markdown table, and exits with 1 if a goal is missed. scripts/bench builds and runs it.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import torch
+
+# Other work on the computer only ever slows a sample, so both sides of every ratio are the best of these.
+REPEATS = 9
+
+
+@dataclass
+class Row:
+    what: str
+    ours: str
+    peer: str
+    ratio: float
+    at_least: float | None = None
+    at_most: float | None = None
+
+    def holds(self) -> bool:
+        return (self.at_least or 0) <= self.ratio <= (self.at_most or float("inf"))
+
+    def goal(self) -> str:
+        bound = f"at most {self.at_most:g}" if self.at_most else f"at least {self.at_least:g}"
+        return bound if self.holds() else f"{bound}: MISSED"
+
+
+def cpu_seconds(work: Callable[[], object]) -> float:
+    samples = []
+    for _ in range(REPEATS):
+        start = time.process_time()
+        work()
+        samples.append(time.process_time() - start)
+    return min(samples)
+
+
+def process_cost(command: list[str]) -> tuple[float, float]:
+    """The CPU seconds and the largest resident megabytes of a whole process.
+
+    GNU time starts it, because a child of this process would be charged PyTorch's memory.
+    """
+    seconds, megabytes = [], []
+    for _ in range(REPEATS):
+        done = subprocess.run(["/usr/bin/time", "-f", "%U %S %M", *command], capture_output=True, check=True, text=True)
+        user, system, kibibytes = map(float, done.stderr.splitlines()[-1].split())
+        seconds.append(user + system)
+        megabytes.append(kibibytes * 1024 / 1e6)
+    return min(seconds), max(megabytes)
+
+
+def whole_run_rows(build: Path) -> list[Row]:
+    workload = Path(__file__).with_name("conv.yaml")
+    command = [str(build / "tilesim"), "run", str(workload), "--arch", "c600", "--no-reference", "--threads", "1"]
+    seconds, megabytes = process_cost(command)
+    x, w = torch.rand(8, 128, 56, 56), torch.rand(128, 128, 3, 3)
+    peer = cpu_seconds(lambda: torch.nn.functional.conv2d(x, w, padding=1))
+    return [
+        Row(
+            "Whole run, CPU time",
+            f"{seconds:.2f} s",
+            f"PyTorch float32 `conv2d`, {peer:.3f} s",
+            seconds / peer,
+            at_most=10,
+        ),
+        Row("Whole run, memory", f"{megabytes:.0f} MB", "1 GB", megabytes / 1000, at_most=1),
+    ]
+
+
+def kernel_rates(build: Path) -> dict[str, float]:
+    """The items a second of each benchmark in kernels.cpp."""
+    flags = ["--benchmark_format=json", f"--benchmark_repetitions={REPEATS}", "--benchmark_min_time=0.2"]
+    flags.append("--benchmark_enable_random_interleaving=true")
+    done = subprocess.run([build / "bench" / "tilesim_kernels", *flags], capture_output=True, check=True, text=True)
+    rates: dict[str, float] = {}
+    for row in json.loads(done.stdout)["benchmarks"]:
+        if row["run_type"] == "iteration":
+            rates[row["run_name"]] = max(rates.get(row["run_name"], 0), row["items_per_second"])
+    return rates
+
+
+def matrix_row(rates: dict[str, float], operands: str) -> Row:
+    rate, peak = rates[f"matrix/{operands}"], rates["fma_peak"]
+    return Row(
+        f"Matrix kernel, {operands}",
+        f"{rate / 1e9:.1f} GMAC/s",
+        f"FMA peak, {peak / 1e9:.1f} GMAC/s",
+        rate / peak,
+        at_least=0.5,
+    )
+
+
+def cast_row(rate: float) -> Row:
+    values = torch.randn(1 << 22)
+    targets = [torch.empty_like(values, dtype=dtype) for dtype in (torch.float8_e4m3fnuz, torch.float8_e4m3fn)]
+    peer = values.numel() / min(cpu_seconds(partial(target.copy_, values)) for target in targets)
+    return Row(
+        "Cast, float32 to FP8",
+        f"{rate / 1e9:.2f} G/s",
+        f"PyTorch's faster E4M3, {peer / 1e9:.2f} G/s",
+        rate / peer,
+        at_least=1,
+    )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="a build folder configured with -DTILESIM_BENCH=ON")
+    build = parser.parse_args().build
+    torch.set_num_threads(1)
+    rates = kernel_rates(build)
+    rows = [
+        *whole_run_rows(build),
+        *(matrix_row(rates, operands) for operands in ("fp8", "float16", "float32")),
+        cast_row(rates["cast_to_fp8"]),
+    ]
+    print(f"PyTorch {torch.__version__}, {torch.backends.cpu.get_cpu_capability()}\n")
+    print("| | tilesim | Beside | Ratio | Goal |\n| --- | --- | --- | --- | --- |")
+    for row in rows:
+        print(f"| {row.what} | {row.ours} | {row.peer} | {row.ratio:.2f} | {row.goal()} |")
+    return 0 if all(row.holds() for row in rows) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

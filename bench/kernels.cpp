@@ -1,0 +1,72 @@
+// The host kernels alone, on one thread. bench/compare.py sets them beside their peers.
+#include <benchmark/benchmark.h>
+
+#include "bench/fma_peak.hpp"
+#include "isa/execute.hpp"
+#include "isa/numerics/convert.hpp"
+#include "isa/numerics/seeded.hpp"
+
+namespace tilesim {
+namespace {
+
+Tensor normal_values(const Format& format, int64_t count) {
+  return seeded_tensor({&format, {count}}, {Distribution::Kind::normal, 0, 1}, 0, "bench");
+}
+
+void fma_peak(benchmark::State& state) {
+  float sink = 0;
+  int64_t macs = 0;
+  while (state.KeepRunning()) macs += run_fma_chains(100'000, 0.5F, &sink);
+  benchmark::DoNotOptimize(sink);
+  state.SetItemsProcessed(macs);
+}
+
+/// The instruction that a tile of c600 gets for conv.yaml, from codes in SRAM to codes in SRAM.
+void matrix(benchmark::State& state, const Format* operands, const Format* partials, int64_t block_inputs) {
+  constexpr int64_t channels = 32;
+  const MatrixShape shape{.rows = 6,
+                          .columns = 56,
+                          .kernel_rows = 3,
+                          .kernel_columns = 3,
+                          .in_blocks = channels / block_inputs,
+                          .out_blocks = 2};
+  const int64_t pixel = channels * operands->bytes();
+  const int64_t row = (shape.columns + 2) * pixel;
+  const int64_t output = channels * partials->bytes();
+  const int64_t weights_at = (shape.rows + 2) * row;
+  const int64_t partials_at = weights_at + channels * shape.taps() * pixel;
+  const Matrix instruction{operands,
+                           operands,
+                           partials,
+                           block_inputs,
+                           16,
+                           shape,
+                           {0, {0, 0, row, pixel, row, pixel}},
+                           {weights_at, {0, 9 * pixel, 3 * pixel, pixel}},
+                           {partials_at, {0, 0, shape.columns * output, output}}};
+  Tensor sram = normal_values(*operands, (partials_at + shape.positions() * output) / operands->bytes());
+  const Operation operation = instruction;
+  const MacUnit& mac = mac_unit_named("ipu", {});
+  while (state.KeepRunning()) execute(operation, sram.bytes.data(), mac);
+  state.SetItemsProcessed(static_cast<int64_t>(state.iterations()) * instruction.issued_macs());
+}
+
+void cast_to_fp8(benchmark::State& state) {
+  constexpr int64_t count = 1 << 22;
+  const Tensor source = normal_values(formats::float32, count);
+  Tensor codes = zero_tensor({&formats::float8_143, {count}});
+  while (state.KeepRunning())
+    convert(formats::float32, source.bytes.data(), formats::float8_143, codes.bytes.data(), count);
+  state.SetItemsProcessed(static_cast<int64_t>(state.iterations()) * count);
+}
+
+BENCHMARK(fma_peak);
+BENCHMARK_CAPTURE(matrix, fp8, &formats::float8_143, &formats::float16, 32);
+BENCHMARK_CAPTURE(matrix, float16, &formats::float16, &formats::float16, 16);
+BENCHMARK_CAPTURE(matrix, float32, &formats::float32, &formats::float32, 8);
+BENCHMARK(cast_to_fp8);
+
+}  // namespace
+}  // namespace tilesim
+
+BENCHMARK_MAIN();

@@ -1,0 +1,60 @@
+"""Runs clang-tidy on every file of a build, except those that passed before with the same content.
+
+The content is the preprocessed source, so a change in any header counts. Passes are kept in the user's cache folder.
+"""
+
+import hashlib
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+PASSES = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "tilesim" / "clang-tidy"
+
+
+@cache
+def tool_identity() -> bytes:
+    version = subprocess.run(["clang-tidy", "--version"], capture_output=True, check=True).stdout
+    configurations = [ROOT / ".clang-tidy", ROOT / "tests" / ".clang-tidy"]
+    return version + b"".join(path.read_bytes() for path in configurations)
+
+
+def content_key(entry: dict[str, str]) -> str:
+    words = shlex.split(entry["command"])
+    del words[words.index("-o") : words.index("-o") + 2]
+    # -C keeps the comments, where NOLINT stands, and -dD the macros' definitions.
+    source = subprocess.run([*words, "-E", "-C", "-dD"], cwd=entry["directory"], capture_output=True, check=False)
+    content = tool_identity() + entry["command"].encode() + source.stdout
+    return hashlib.sha256(content.replace(bytes(ROOT), b"")).hexdigest()
+
+
+def passes(build: Path, entry: dict[str, str]) -> bool:
+    record = PASSES / content_key(entry)
+    if record.exists():
+        return True
+    done = subprocess.run(
+        ["clang-tidy", "--quiet", "-p", build, entry["file"]], capture_output=True, check=False, text=True
+    )
+    if done.returncode == 0:
+        record.touch()
+    else:
+        print(done.stdout or done.stderr, flush=True)
+    return done.returncode == 0
+
+
+def main() -> int:
+    build = Path(sys.argv[1])
+    PASSES.mkdir(parents=True, exist_ok=True)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        results = list(pool.map(partial(passes, build), json.loads((build / "compile_commands.json").read_text())))
+    print(f"clang-tidy: findings in {results.count(False)} of {len(results)} files")
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,97 @@
+"""Drives the built command, as a user would."""
+
+import itertools
+import json
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+
+def op(kind, name, *inputs, **attributes):
+    return {"name": name, "op": kind, "inputs": list(inputs), **attributes}
+
+
+def seeded(dtype, *shape, **rest):
+    return {"shape": [int(size) for size in shape], "dtype": dtype, "init": "uniform", **rest}
+
+
+def given(array, dtype, **rest):
+    return {"file": array, "dtype": dtype, **rest}
+
+
+def settings(**values):
+    """settings(tiles__count=4) gives the flags --set tiles.count=4."""
+    return [word for key, value in values.items() for word in ("--set", f"{key.replace('__', '.')}={value}")]
+
+
+@dataclass
+class Run:
+    report: dict
+    folder: Path
+    stdout: str
+
+    @property
+    def total(self):
+        return self.report["total"]
+
+    @property
+    def last_op(self):
+        return self.report["ops"][-1]
+
+    def output(self, index=0):
+        return np.load(self.folder / self.report["outputs"][index]["file"])
+
+
+class Tilesim:
+    def __init__(self, binary, folder):
+        self.binary = binary
+        self.folder = folder
+        self._numbers = itertools.count()
+
+    def path(self, suffix=""):
+        return self.folder / f"file{next(self._numbers)}{suffix}"
+
+    def text_file(self, text, suffix=".yaml"):
+        path = self.path(suffix)
+        path.write_bytes(text.encode())
+        return path
+
+    def array_file(self, array):
+        path = self.path(".npy")
+        np.save(path, array)
+        return path
+
+    def call(self, *words, status=0):
+        done = subprocess.run([self.binary, *map(str, words)], capture_output=True, text=True, check=False)
+        assert done.returncode in np.atleast_1d(status), done.stderr
+        return done
+
+    def workload(self, tensors, ops, **rest):
+        described = {}
+        for name, tensor in tensors.items():
+            described[name] = {"file": tensor} if isinstance(tensor, np.ndarray) else dict(tensor)
+            if isinstance(described[name].get("file"), np.ndarray):
+                described[name]["file"] = self.array_file(described[name]["file"]).name
+        return self.text_file(json.dumps({"name": "case", "tensors": described, "ops": ops, **rest}, indent=1))
+
+    def run(self, workload, arch, *flags):
+        folder, report = self.path(), self.path(".json")
+        saving = [] if "--timing-only" in flags else ["--save", folder]
+        done = self.call("run", workload, "--arch", arch, "--json", report, *saving, *flags)
+        run = Run(json.loads(report.read_text()), folder, done.stdout)
+        for part in (run.total, *run.report["ops"]):
+            assert sum(part["breakdown"].values()) == part["cycles"]
+            assert 0 <= part["utilization"] <= 1
+        return run
+
+    def refusal(self, workload, arch, *flags, status=2):
+        done = self.call("run", workload, "--arch", arch, *flags, status=status)
+        assert done.stdout == ""
+        return done.stderr
+
+    def cast(self, array, *flags):
+        out = self.path(".npy")
+        self.call("cast", self.array_file(array), out, *flags)
+        return np.load(out)

@@ -1,0 +1,115 @@
+"""The cast command and operator, and .npy files as NumPy writes them."""
+
+import csv
+import itertools
+
+import numpy as np
+import pytest
+from command import op
+
+FP8 = (
+    "float8_143",
+    "float8_152",
+    "float8_e4m3b11fnuz",
+    "float8_e4m3fn",
+    "float8_e5m2",
+    "float8_e3m4",
+    "binary8p3",
+    "binary8p4",
+)
+ROUNDINGS = ("nearest_even", "nearest_away", "toward_zero", "up", "down")
+
+
+def test_float16_agrees_with_numpy(tilesim):
+    rng = np.random.default_rng(0)
+    for dtype in (np.float32, np.float64):
+        x = (rng.normal(size=20000) * 2.0 ** rng.integers(-30, 18, 20000)).astype(dtype)
+        with np.errstate(over="ignore"):
+            np.testing.assert_array_equal(
+                tilesim.cast(x, "--to", "float16", "--codes"), x.astype(np.float16).view(np.uint16)
+            )
+
+
+def test_values_are_written_as_float32_and_codes_are_read_back(tilesim):
+    values = tilesim.cast(
+        np.float16([[1.3, -500], [0, 0.001]]), "--to", "float8_143", "--log2-scale", -1, "--overflow", "saturate"
+    )
+    assert values.dtype == np.float32
+    assert values.tolist() == [[0.625, -240], [0, 2.0**-10]]
+    codes = tilesim.cast(values, "--to", "float8_143", "--codes")
+    assert codes.dtype == np.uint8
+    np.testing.assert_array_equal(
+        tilesim.cast(codes, "--from", "float8_143", "--to", "float32", "--log2-scale=1"), 2 * values
+    )
+
+
+@pytest.mark.parametrize("dtype", ["<f2", ">f4", ">f8", "i1", ">i2", "<i4", ">i8", "u1", ">u2", "<u4", "?"])
+def test_every_layout_of_numpy_is_read(tilesim, dtype):
+    x = (np.arange(24).reshape(2, 3, 4) * 5).astype(dtype)
+    for array in (x, np.asfortranarray(x), x[1, 1, 1], x[:0]):
+        got = tilesim.cast(array, "--to", "float32")
+        assert got.shape == array.shape
+        np.testing.assert_array_equal(got, array)
+
+
+@pytest.mark.parametrize("version", [(2, 0), (3, 0)])
+def test_later_npy_versions_are_read(tilesim, version):
+    source, out = tilesim.path(".npy"), tilesim.path(".npy")
+    with source.open("wb") as file:
+        np.lib.format.write_array(file, np.float32([1, 2]), version)
+    tilesim.call("cast", source, out, "--to", "bfloat16")
+    assert np.load(out).tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--to", "float8_134"], "did you mean 'float8_143'"),
+        (["--to", "float16", "--log2-scale", 32], "from -32 to 31"),
+        (["--to", "float16", "--from", "float8_143"], "must be an array of uint8"),
+        ([], "--to is missing"),
+    ],
+)
+def test_a_refused_cast_leaves_the_old_file(tilesim, flags, words):
+    out = tilesim.text_file("old", ".npy")
+    assert words in tilesim.call("cast", tilesim.array_file(np.ones(2)), out, *flags, status=2).stderr
+    assert out.read_text() == "old"
+
+
+@pytest.mark.parametrize(("rounding", "overflow"), [("nearest_even", "nonfinite"), ("down", "saturate")])
+def test_the_tiles_cast_as_the_command_does(tilesim, rounding, overflow):
+    x = (np.random.default_rng(1).normal(size=(7, 301)) * 40).astype(np.float32)
+    ops = [op("cast", "y", "x", to="float8_143", log2_scale=2, rounding=rounding, overflow=overflow)]
+    run = tilesim.run(tilesim.workload({"x": x}, ops), "c600")
+    want = tilesim.cast(x, "--to", "float8_143", "--log2-scale", 2, "--rounding", rounding, "--overflow", overflow)
+    np.testing.assert_array_equal(run.output(), want)
+    assert run.last_op["numerics"]["saturated"] == (abs(x) > 60).sum() > 0
+
+
+def test_graphcores_own_cases(tilesim, reference_dir):
+    def key(row):
+        return row["src_dtype"], row["format"], row["log2_scale"], row["nan_on_overflow"]
+
+    rows = list(csv.DictReader((reference_dir / "ipu/popart-cast-cases.csv").read_text().splitlines()))
+    assert len(rows) == 181
+    for (dtype, target, scale, nan), group in itertools.groupby(sorted(rows, key=key), key):
+        inputs, codes = zip(
+            *((float.fromhex(row["input_hex"]), int(row["expected_byte"], 16)) for row in group), strict=True
+        )
+        flags = ["--to", target, "--log2-scale", scale, "--overflow", "nonfinite" if nan == "1" else "saturate"]
+        assert tuple(tilesim.cast(np.array(inputs, dtype), *flags, "--codes")) == codes
+
+
+@pytest.mark.parametrize("target", FP8)
+def test_every_code_equals_gfloats(tilesim, reference_dir, target):
+    x, values, codes = (
+        np.load(reference_dir / "casts" / f"{name}.npy") for name in ("inputs", f"{target}.values", f"{target}.codes")
+    )
+    np.testing.assert_array_equal(
+        tilesim.cast(np.arange(256, dtype=np.uint8), "--from", target, "--to", "float32"), values
+    )
+    for (i, rounding), (j, overflow) in itertools.product(enumerate(ROUNDINGS), enumerate(("saturate", "nonfinite"))):
+        got = tilesim.cast(x, "--to", target, "--rounding", rounding, "--overflow", overflow, "--codes")
+        np.testing.assert_array_equal(
+            np.where(np.isnan(values[got]) & np.isnan(values[codes[i, j]]), codes[i, j], got), codes[i, j]
+        )

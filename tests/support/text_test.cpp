@@ -1,0 +1,37 @@
+#include "support/text.hpp"
+
+#include "tests/helpers.hpp"
+
+namespace tilesim::test {
+namespace {
+
+TEST(Text, IntegersMayBeSpelledAsPeopleDo) {
+  for (const char* text : {"1472", "+1472", "1_472", "1.472e3", "1472.0"})
+    EXPECT_EQ(parse_integer(text), 1472) << text;
+  EXPECT_EQ(parse_integer("-9223372036854775808"), INT64_MIN);
+}
+
+TEST(Text, WhatIsNoIntegerIsNotGuessed) {
+  for (const char* text :
+       {"", "1,472", "1.5", "_1", "1_", "0x10", "+-1", "1 ", "nan", "inf", "9223372036854775808"}) {
+    EXPECT_EQ(parse_integer(text), std::nullopt) << text;
+  }
+}
+
+TEST(Text, SeparatorsComeEveryThreeDigits) {
+  EXPECT_EQ(with_separators(999), "999");
+  EXPECT_EQ(with_separators(1000), "1,000");
+  EXPECT_EQ(with_separators(-123456), "-123,456");
+}
+
+TEST(Text, TheNearestNameIsSuggested) {
+  EXPECT_EQ(unknown_name_message("key", "Pading", {"stride", "padding"}),
+            "unknown key 'Pading'; did you mean 'padding'? Valid: stride, padding");
+}
+
+TEST(Text, ColumnsLineUp) {
+  EXPECT_EQ(aligned_columns({{"a", "1"}, {"bcd", "234"}, {"e"}}, 1), "a      1\nbcd  234\ne\n");
+}
+
+}  // namespace
+}  // namespace tilesim::test

@@ -1,0 +1,65 @@
+"""The rules of the design that can be read off the source."""
+
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+FOLDERS = re.findall(r"^add_subdirectory\((.+)\)$", (ROOT / "CMakeLists.txt").read_text(), re.M)
+SOURCES = {path: path.read_text() for folder in FOLDERS for path in (ROOT / folder).rglob("*.[ch]pp")}
+SYSTEMC_FOLDERS = {"models/memory", "models/host", "models/tile", "models/machine"}
+
+
+def folder_of(path):
+    return max((folder for folder in FOLDERS if (ROOT / path).is_relative_to(ROOT / folder)), key=len)
+
+
+def uses():
+    """Pairs of a folder and one that it includes from."""
+    return {
+        (folder_of(path), folder_of(included))
+        for path, text in SOURCES.items()
+        for included in re.findall(r'^#include "(.+/.+)"', text, re.M)
+    }
+
+
+def test_includes_point_down_the_list_of_folders():
+    assert ("sim", "support") in uses()
+    assert [pair for pair in uses() if FOLDERS.index(pair[1]) > FOLDERS.index(pair[0])] == []
+
+
+def test_only_the_report_sees_the_float64_reference():
+    assert {user for user, used in uses() if used == "workloads/reference"} == {"workloads/reference", "sim"}
+
+
+def test_drivers_see_no_module_and_execute_nothing():
+    assert {user for user, used in uses() if used in SYSTEMC_FOLDERS} == SYSTEMC_FOLDERS | {"sim"}
+    drivers = [text for path, text in SOURCES.items() if folder_of(path) == "workloads/drivers"]
+    assert drivers
+    assert not any(re.search(r"isa/execute|numerics/convert|\.data\b", text) for text in drivers)
+
+
+def test_graphs_know_no_hardware():
+    for folder in ("workloads/graph", "workloads/reference", "workloads/import"):
+        assert {used for user, used in uses() if user == folder} <= {
+            folder,
+            "workloads/graph",
+            "isa/numerics",
+            "support",
+        }
+
+
+def test_systemc_stays_in_the_modules():
+    assert {folder_of(path) for path, text in SOURCES.items() if "<systemc>" in text} == SYSTEMC_FOLDERS
+
+
+def test_no_chip_is_named_in_the_source():
+    chips = "|".join(path.stem for path in (ROOT / "configs/arch").glob("*.yaml"))
+    assert [path.name for path, text in SOURCES.items() if re.search(rf"\b({chips})\b", text, re.I)] == []
+
+
+def test_every_number_of_a_preset_has_a_source_or_is_marked_assumed():
+    for path in (ROOT / "configs/arch").glob("*.yaml"):
+        if "is assumed" in path.read_text().splitlines()[0]:
+            continue
+        outside_modes = re.sub(r"^  modes:.*\n(    .*\n)*", "", path.read_text(), flags=re.M)
+        assert re.findall(r"^ *(?!version)\w+: [\d.]+ *$", outside_modes, re.M) == [], path.name
