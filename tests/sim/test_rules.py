@@ -189,7 +189,7 @@ def test_faults_in_a_program_name_tile_and_instruction(tilesim, layer):
     def fault(edited):
         return tilesim.refusal(layer, "mini", "--program", tilesim.text_file("".join(edited), ".txt"), status=3)
 
-    overrun = lines[:index] + [re.sub(r" input=\d+", " input=638000", lines[index])] + lines[index + 1 :]
+    overrun = [*lines[:index], re.sub(r" input=\d+", " input=638000", lines[index]), *lines[index + 1 :]]
     assert re.search(rf"'y', instruction \d+ \(matrix, .*txt:{index + 1}\), tile 0: out-of-bounds", fault(overrun))
     assert "tile 15: deadlock" in fault(line.replace("sync tiles=0-15", "sync tiles=0-14") for line in lines)
 

@@ -1,0 +1,36 @@
+"""The manual's examples are what the command does."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+from command import given, op, settings
+
+ROOT = Path(__file__).parents[2]
+
+
+def example(page, language):
+    return re.search(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.S)[1]
+
+
+def test_the_readme_shows_the_demos_cycles_and_memory(tilesim):
+    table = tilesim.call("run", "fp8-conv", "--arch", "c600", "--timing-only").stdout
+    summary = table.split("\n\n")[-1].splitlines()
+    assert len(summary) > 4
+    assert [line for line in summary if line not in example("README.md", "text")] == []
+
+
+def test_the_example_files_run(tilesim):
+    workload = tilesim.text_file(example("docs/workload-files.md", "yaml"))
+    run = tilesim.run(workload, tilesim.text_file(example("docs/architecture-files.md", "yaml")))
+    assert run.report["outputs"][0]["sqnr_db"] > 25
+
+
+def test_the_example_program_multiplies(tilesim):
+    rng = np.random.default_rng(0)
+    a, b = (rng.integers(-2, 3, shape).astype(np.float32) for shape in ((12, 64), (64, 16)))
+    tensors = {"a": given(a, "float8_143"), "b": given(b, "float8_143")}
+    workload = tilesim.workload(tensors, [op("matmul", "y", "a", "b", log2_scale=-2)])
+    program = tilesim.text_file(example("docs/instruction-set.md", "text"), ".txt")
+    run = tilesim.run(workload, "mini", "--program", program, *settings(tiles__count=2))
+    np.testing.assert_array_equal(run.output(), a @ b / 4)
