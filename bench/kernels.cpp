@@ -55,8 +55,9 @@ void cast_to_fp8(benchmark::State& state) {
   constexpr int64_t count = 1 << 22;
   const Tensor source = normal_values(formats::float32, count);
   Tensor codes = zero_tensor({&formats::float8_143, {count}});
-  while (state.KeepRunning())
+  while (state.KeepRunning()) {
     convert(formats::float32, source.bytes.data(), formats::float8_143, codes.bytes.data(), count);
+  }
   state.SetItemsProcessed(static_cast<int64_t>(state.iterations()) * count);
 }
 

@@ -19,8 +19,9 @@ Access element_access(std::string_view operand, const Strided& at, const Shape& 
 }
 
 Accesses with_scale(Accesses accesses, const Log2Scale& scale, const Shape& shape) {
-  if (scale.in_memory)
+  if (scale.in_memory) {
     accesses.read.push_back(element_access("scale", *scale.in_memory, shape, formats::int32.bytes()));
+  }
   return accesses;
 }
 

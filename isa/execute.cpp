@@ -138,8 +138,9 @@ std::optional<int64_t> scale_out_of_range(const Operation& operation, const std:
   if (const auto* matrix = std::get_if<Matrix>(&operation); matrix != nullptr && scale->in_memory) {
     const Shape shape = scale_shape(*matrix);
     for (size_t axis = 0; axis < shape.size(); ++axis) {
-      if (const int64_t stride = scale->in_memory->strides[axis]; stride != 0)
+      if (const int64_t stride = scale->in_memory->strides[axis]; stride != 0) {
         loops.wrap(shape[axis], stride, 0);
+      }
     }
   }
   int64_t value = 0;

@@ -53,8 +53,9 @@ void list_offsets(const std::array<int64_t, 3>& counts, const std::array<int64_t
   offsets.clear();
   for (int64_t i = 0; i < counts[0]; ++i) {
     for (int64_t j = 0; j < counts[1]; ++j) {
-      for (int64_t k = 0; k < counts[2]; ++k)
+      for (int64_t k = 0; k < counts[2]; ++k) {
         offsets.push_back(i * strides[0] + j * strides[1] + k * strides[2]);
+      }
     }
   }
 }

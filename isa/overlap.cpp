@@ -160,8 +160,9 @@ std::optional<Clash> find_clash(std::span<const Transfer* const> transfers, bool
     });
     if (!has_rival && (use.side == Side::source || provably_distinct(movement))) continue;
     for (int64_t index = 0, count = message_count(movement); index < count; ++index) {
-      if (const auto at = written.touch(message_at(movement, index), use.side))
+      if (const auto at = written.touch(message_at(movement, index), use.side)) {
         return Clash{*at, use.side, use.transfer};
+      }
     }
   }
   return std::nullopt;

@@ -25,8 +25,9 @@ ByteRange hull(const Strided& operand, const Shape& shape, int64_t element_bytes
 LoopNest::LoopNest(const Shape& shape, const Shape& source_strides, const Shape& destination_strides,
                    int64_t element_bytes)
     : LoopNest(element_bytes) {
-  for (size_t axis = shape.size(); axis-- > 0;)
+  for (size_t axis = shape.size(); axis-- > 0;) {
     wrap(shape[axis], source_strides[axis], destination_strides[axis]);
+  }
 }
 
 void LoopNest::wrap(int64_t count, int64_t source_stride, int64_t destination_stride) {

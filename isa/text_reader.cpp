@@ -207,8 +207,9 @@ class FieldReader {
 
   void axes(std::string_view key, std::vector<MovementAxis>& value) {
     while (has(key, true)) {
-      if (value.size() == highest_operand_rank)
+      if (value.size() == highest_operand_rank) {
         throw InputError(where_, fmt::format("more than {} axes", highest_operand_rank));
+      }
       value.push_back(read(key, read_axis));
     }
   }
@@ -280,14 +281,16 @@ Section read_section(Scanner& line, const Location& where) {
 
 void read_into_section(std::string_view name, FieldReader& fields, const Location& where, Section& section) {
   if (name == "result") {
-    if (section.result || section.kind != Section::Kind::op)
+    if (section.result || section.kind != Section::Kind::op) {
       throw InputError(where, "only an operator's section has a result, and only one");
+    }
     visit_fields(fields, section.result.emplace());
     return;
   }
   Instruction instruction{.operation = blank_operation(name, where), .line = where.line};
-  if (!std::holds_alternative<Transfer>(instruction.operation))
+  if (!std::holds_alternative<Transfer>(instruction.operation)) {
     instruction.tiles = fields.read("tiles", read_tiles);
+  }
   std::visit([&](auto& operation) { visit_fields(fields, operation); }, instruction.operation);
   section.instructions.push_back(std::move(instruction));
 }

@@ -86,8 +86,9 @@ std::string to_text(const Section& section) {
   FieldWriter fields(text);
   for (const Instruction& instruction : section.instructions) {
     text += mnemonic(instruction.operation);
-    if (!std::holds_alternative<Transfer>(instruction.operation))
+    if (!std::holds_alternative<Transfer>(instruction.operation)) {
       fields.write("tiles", tiles_text(instruction.tiles));
+    }
     std::visit([&](const auto& operation) { visit_fields(fields, operation); }, instruction.operation);
     text += '\n';
   }

@@ -41,8 +41,9 @@ std::string overlapping(const Clash& clash, std::string_view memory) {
 }
 
 std::optional<std::string> check_access(const Access& access, int64_t sram_bytes) {
-  if (checked_multiply(element_count(access.shape), access.item_bytes) > most_operand_bytes)
+  if (checked_multiply(element_count(access.shape), access.item_bytes) > most_operand_bytes) {
     throw CountOverflow();
+  }
   const ByteRange range = access.bytes();
   if (range.begin < 0 || range.end > sram_bytes) {
     return out_of_bounds(access.operand, range.begin < 0 ? range.begin : range.end - 1, "SRAM", sram_bytes);
@@ -83,8 +84,9 @@ std::optional<Violation> check_side(const Movement& movement, Side side, const S
     return Violation{reach.highest.tile,
                      out_of_bounds(operand, reach.highest.offset - 1, space.name, space.bytes)};
   }
-  if (!is_aligned(movement, side))
+  if (!is_aligned(movement, side)) {
     return Violation{reach.lowest.tile, misaligned(operand, movement.element_bytes)};
+  }
   return std::nullopt;
 }
 
@@ -117,8 +119,9 @@ class SectionVerifier {
       return;
     }
     ensure(!instruction.tiles.empty(), "an instruction has tiles");
-    if (instruction.tiles.back() >= limits_.tiles)
+    if (instruction.tiles.back() >= limits_.tiles) {
       fail(instruction.tiles.back(), no_such_tile(limits_.tiles));
+    }
     exchange_open_ = std::holds_alternative<Sync>(instruction.operation);
     if (!exchange_open_) check_operands(accesses_of(instruction.operation), instruction.tiles.front());
   }
@@ -138,8 +141,9 @@ class SectionVerifier {
       const bool in_dram = transfer.is_in_dram(side);
       const Space space =
           in_dram ? Space{"DRAM", 1, limits_.dram_bytes} : Space{"SRAM", limits_.tiles, limits_.sram_bytes};
-      if (const auto violation = check_side(transfer.movement, side, space))
+      if (const auto violation = check_side(transfer.movement, side, space)) {
         fail(violation->tile, violation->cause);
+      }
       if (!in_dram) data_bytes_ = std::max(data_bytes_, reach_of(transfer.movement, side).highest.offset);
     }
     if (!exchange_open_) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "workloads/graph/inputs.hpp"
 #include "workloads/reference/evaluate.hpp"
 
 namespace tilesim {
@@ -14,7 +15,15 @@ AccuracyTracker::AccuracyTracker(const Graph& graph) : graph_(graph), values_(gr
   for (const ValueId id : graph.outputs) values_[id].last_use = graph.operators.size();
 }
 
-void AccuracyTracker::add_tensor(ValueId id, Tensor tensor) { values_[id].simulated = std::move(tensor); }
+std::optional<ErrorMeasures> AccuracyTracker::add_tensor(ValueId id, Tensor tensor) {
+  Tracked& tracked = values_[id];
+  tracked.ideal = unnarrowed_values(graph_.values[id]);
+  std::optional<ErrorMeasures> error;
+  if (tracked.ideal) error = measure_error(values_of(tensor), *tracked.ideal, *tensor.type.format);
+  if (error && error->mismatches == 0) tracked.ideal.reset();
+  tracked.simulated = std::move(tensor);
+  return error;
+}
 
 std::vector<double> AccuracyTracker::evaluate_from(const Operator& op, bool ideal_operands,
                                                    int log2_scale) const {

@@ -13,7 +13,8 @@ class AccuracyTracker {
  public:
   explicit AccuracyTracker(const Graph& graph);
 
-  void add_tensor(ValueId id, Tensor tensor);
+  /// Returns the error of converting the given values to the tensor's format, if there was a conversion.
+  std::optional<ErrorMeasures> add_tensor(ValueId id, Tensor tensor);
 
   /// Returns the operator's own error: against float64 on the operands that the machine had. There is none if
   /// the program does not say where its results lie.

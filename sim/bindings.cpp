@@ -20,8 +20,9 @@ std::optional<FileBinding> named_binding(const Graph& graph, const std::vector<V
     if (argument.starts_with(name + "=")) return FileBinding{id, argument.substr(name.size() + 1)};
   }
   const size_t equals = argument.find('=');
-  if (std::error_code error; equals == std::string::npos || std::filesystem::exists(argument, error))
+  if (std::error_code error; equals == std::string::npos || std::filesystem::exists(argument, error)) {
     return std::nullopt;
+  }
   throw InputError(where, unknown_name_message("name", argument.substr(0, equals), names));
 }
 
@@ -45,9 +46,10 @@ std::vector<FileBinding> bind_files(const Graph& graph, const std::vector<ValueI
     bindings.push_back(*binding);
   }
   for (size_t index = 0; index < unnamed.size(); ++index) {
-    if (index == in_order.size())
+    if (index == in_order.size()) {
       throw InputError({fmt::format("{} {}", flag, unnamed[index])},
                        "the workload has no tensor left for this file");
+    }
     bindings.push_back({in_order[index], unnamed[index]});
   }
   return bindings;

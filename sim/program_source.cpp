@@ -44,9 +44,10 @@ void check_tensors(const Graph& graph, const ProgramSource& program, const Locat
   for (const ValueId id : graph.boundary_values()) {
     const Value& value = graph.values[id];
     const DramTensor* tensor = find_tensor(program, value.name);
-    if (tensor == nullptr)
+    if (tensor == nullptr) {
       throw InputError(where,
                        fmt::format("the program does not declare the workload's tensor '{}'", value.name));
+    }
     if (tensor->type != value.type) {
       throw InputError(where, fmt::format("'{}' is {} in the program, and {} in the workload", value.name,
                                           to_string(tensor->type), to_string(value.type)));
@@ -84,8 +85,9 @@ std::unique_ptr<ProgramSource> read_program(const Graph& graph, const std::files
 void write_program(const ProgramSource& program, const std::filesystem::path& path) {
   OutputFile file(path);
   file.write(header_text(program.tensors()));
-  for (size_t index = 0; index < program.section_count(); ++index)
+  for (size_t index = 0; index < program.section_count(); ++index) {
     file.write(to_text(program.section(index)));
+  }
   file.commit();
 }
 

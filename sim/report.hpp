@@ -42,7 +42,8 @@ struct InputReport {
   TensorType type;
   Role role = Role::input;
   bool seeded = false;
-  std::string hash;  ///< Empty if a timing-only run never made the values.
+  std::string hash;                    ///< Empty if a timing-only run never made the values.
+  std::optional<ErrorMeasures> error;  ///< Of converting the given values.
 };
 
 struct Comparison {

@@ -50,8 +50,9 @@ void add_performance(Json& json, const Performance& performance) {
   json["macs"] = performance.macs;
   json["issued_macs"] = performance.issued_macs;
   json["utilization"] = performance.utilization();
-  for (size_t i = 0; i < activity_names.size(); ++i)
+  for (size_t i = 0; i < activity_names.size(); ++i) {
     json["breakdown"][std::string(activity_names.at(i))] = performance.breakdown.cycles.at(i);
+  }
 }
 
 void add_error(Json& json, const ErrorMeasures& error) {
@@ -60,11 +61,22 @@ void add_error(Json& json, const ErrorMeasures& error) {
   json["nonfinite"] = error.nonfinite;
 }
 
+Json numerics_json(const ErrorMeasures& error) {
+  Json json;
+  add_error(json, error);
+  json["saturated"] = error.saturated;
+  json["underflowed"] = error.underflowed;
+  return json;
+}
+
 Json plan_json(const PlanChoice& plan) {
   Json json;
   for (const Axis axis : all_axes) {
     json["parallel"][std::string(axis_names[axis])] = plan.parallel[axis];
     json["serial"][std::string(axis_names[axis])] = plan.serial[axis];
+  }
+  for (const size_t axis : {0, 1}) {
+    json["serial"][std::string(kernel_axis_names.at(axis))] = plan.kernel_steps.at(axis);
   }
   json["swap_operands"] = plan.swap_operands;
   json["pack_kernel"] = plan.pack_kernel;
@@ -80,11 +92,7 @@ Json operator_json(const OperatorReport& op) {
   if (op.estimated_cycles) json["estimated_cycles"] = *op.estimated_cycles;
   json["scales"] = op.log2_scale ? Json{{"log2_scale", *op.log2_scale}} : Json::object();
   if (!op.file.empty()) json["file"] = op.file;
-  if (op.error) {
-    add_error(json["numerics"], *op.error);
-    json["numerics"]["saturated"] = op.error->saturated;
-    json["numerics"]["underflowed"] = op.error->underflowed;
-  }
+  if (op.error) json["numerics"] = numerics_json(*op.error);
   return json;
 }
 
@@ -92,6 +100,7 @@ Json input_json(const InputReport& input) {
   Json json{{"name", input.name}, {"role", input.role == Role::constant ? "constant" : "input"}};
   add_type(json, input.type);
   json["seeded"] = input.seeded;
+  if (input.error) json["numerics"] = numerics_json(*input.error);
   return json;
 }
 

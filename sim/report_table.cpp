@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <limits>
 
 #include "sim/report.hpp"
@@ -36,8 +37,9 @@ std::string error_text(const ErrorMeasures& error) {
 
 Names performance_cells(Names cells, const Performance& performance) {
   cells.push_back(with_separators(performance.cycles));
-  for (const Activity activity : shown_activities)
+  for (const Activity activity : shown_activities) {
     cells.push_back(with_separators(performance.breakdown[activity]));
+  }
   cells.push_back(performance.macs > 0 ? with_separators(performance.macs) : "");
   cells.push_back(performance.macs > 0 ? percent(performance.utilization()) : "");
   return cells;
@@ -58,28 +60,45 @@ std::string operator_table(const Report& report) {
   return aligned_columns(rows, 3);
 }
 
-std::string splits_text(const AxisCounts& counts) {
+std::string splits_text(const AxisCounts& counts, const KernelSteps& kernel = whole_kernel) {
   Names splits;
   for (const Axis axis : all_axes) {
     if (counts[axis] > 1) splits.push_back(fmt::format("{} {}", axis_names[axis], counts[axis]));
+  }
+  for (const size_t axis : {0, 1}) {
+    if (kernel.at(axis) > 1) {
+      splits.push_back(fmt::format("{} {}", kernel_axis_names.at(axis), kernel.at(axis)));
+    }
   }
   return joined(splits, " x ");
 }
 
 std::string plan_text(const PlanChoice& plan) {
   Names parts{plan.parallel == all_ones ? "on one tile" : "in parallel " + splits_text(plan.parallel)};
-  if (plan.serial != all_ones) parts.push_back("in series " + splits_text(plan.serial));
+  if (const std::string steps = splits_text(plan.serial, plan.kernel_steps); !steps.empty()) {
+    parts.push_back("in series " + steps);
+  }
   if (plan.swap_operands) parts.emplace_back("operands swapped");
   if (plan.pack_kernel) parts.emplace_back("kernel packed into channels");
   return joined(parts, "; ");
+}
+
+/// Without the products that padding crops from a transposed convolution.
+int64_t useful_macs(const Report& report) {
+  int64_t macs = 0;
+  for (const OperatorReport& op : report.operators) {
+    macs += std::min(op.performance.macs, op.performance.issued_macs);
+  }
+  return macs;
 }
 
 void add_totals(const Report& report, std::vector<Names>& rows) {
   const Performance& total = report.total;
   const double seconds = report.arch.seconds(total.cycles);
   std::string time = fmt::format("{} cycles, {}", with_separators(total.cycles), duration(seconds));
-  if (total.macs > 0 && seconds > 0)
-    time += fmt::format(", {:.4g} TFLOPS", 2e-12 * static_cast<double>(total.macs) / seconds);
+  if (total.macs > 0 && seconds > 0) {
+    time += fmt::format(", {:.4g} TFLOPS", 2e-12 * static_cast<double>(useful_macs(report)) / seconds);
+  }
   rows.push_back({"time", time});
   Names shares;
   for (const Activity activity : shown_activities) {
@@ -99,6 +118,9 @@ void add_tensors(const Report& report, std::vector<Names>& rows) {
   Names seeded;
   for (const InputReport& input : report.inputs) {
     if (input.seeded && !report.timing_only) seeded.push_back(printable(input.name));
+    if (!input.error || !input.error->sqnr_db) continue;
+    rows.push_back({"rounded", fmt::format("{}: to {} on loading, {}", printable(input.name),
+                                           input.type.format->name, error_text(*input.error))});
   }
   if (!seeded.empty()) rows.push_back({"seeded", fmt::format("{} (seed {})", joined(seeded), report.seed)});
   for (const OutputReport& output : report.outputs) {

@@ -54,8 +54,9 @@ Expectations read_expectations(const Graph& graph, const Names& arguments) {
 
 int64_t dram_bytes(const ProgramSource& program) {
   int64_t bytes = 0;
-  for (const DramTensor& tensor : program.tensors())
+  for (const DramTensor& tensor : program.tensors()) {
     bytes = std::max(bytes, tensor.address + tensor.type.bytes());
+  }
   return bytes;
 }
 
@@ -88,8 +89,9 @@ class Simulation {
                 .warnings = graph.warnings} {
     if (options.reference && !options.timing_only) accuracy_.emplace(graph);
     if (options.save_folder) saved_.emplace(*options.save_folder);
-    if (!graph.check_log2_scale)
+    if (!graph.check_log2_scale) {
       warn("check_log2_scale is off: a log2 scale outside [-32, 31] is cut to its low six bits");
+    }
   }
 
   Report run(const Expectations& expectations) {
@@ -127,13 +129,18 @@ class Simulation {
     InputReport& input = report_.inputs.emplace_back(InputReport{value.name, value.type, value.role, seeded});
     const bool is_scalar = value.type.shape.empty();
     if (options_.timing_only && !is_scalar) return;
-    if (seeded && !value.has_init)
+    if (seeded && !value.has_init) {
       warn(fmt::format("no values were given for '{}', so it has seeded ones", value.name));
+    }
+    if (seeded && draws_saturate(value)) {
+      warn(fmt::format("seeded values of '{}' are clipped to the range of {}", value.name,
+                       value.type.format->name));
+    }
     Tensor tensor = value.data ? *value.data : draw_values(value, options_.seed);
     input.hash = hash_of(tensor);
     std::copy(tensor.bytes.begin(), tensor.bytes.end(), dram_of(value).begin());
     if (is_scalar) scalars_[id] = values_of(tensor).front();
-    if (accuracy_) accuracy_->add_tensor(id, std::move(tensor));
+    if (accuracy_) input.error = accuracy_->add_tensor(id, std::move(tensor));
   }
 
   void record_operator(const Section& section, const SectionCounters& counters) {
@@ -156,14 +163,16 @@ class Simulation {
     if (!accuracy_ && !options_.save_all) return;
     std::optional<Tensor> result;
     if (section.result) machine_.read_result(section, result.emplace(zero_tensor(entry.type)).bytes);
-    if (!result)
+    if (!result) {
       warn(fmt::format(
           "the program does not say where the result of '{}' lies, so it is neither saved nor checked",
           op.name));
+    }
     if (result && options_.save_all) entry.file = saved_.value().save(op.name, *result);
-    if (accuracy_)
+    if (accuracy_) {
       entry.error =
           accuracy_->add_result(index, std::move(result), static_cast<int>(entry.log2_scale.value_or(0)));
+    }
   }
 
   void record_output(ValueId id, const Expectations& expectations, OutputReport& output) {

@@ -44,13 +44,17 @@ std::string read_file(const fs::path& path) {
 OutputFile::OutputFile(const fs::path& path) : name_(path), target_(path) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
-  const bool is_stream = path == "/dev/stdout" || path == "/dev/stderr" || path.parent_path() == "/dev/fd";
-  if (!is_stream && (!fs::exists(status) || fs::is_regular_file(status))) {
+  if (path == "/dev/stdout" || path == "/dev/stderr") {
+    // Opened by name, a redirected stream would have a position of its own.
+    file_ = fdopen(dup(path == "/dev/stdout" ? STDOUT_FILENO : STDERR_FILENO), "wb");
+  } else if (fs::exists(status) && !fs::is_regular_file(status)) {
+    file_ = std::fopen(path.c_str(), "wb");
+  } else {
     // Replace what a link points to, not the link.
     if (const fs::path resolved = fs::canonical(path, error); !error) target_ = resolved;
     temporary_ = fmt::format("{}.{}.part", target_.string(), getpid());
+    file_ = std::fopen(temporary_.c_str(), "wb");
   }
-  file_ = temporary_.empty() ? std::fopen(target_.c_str(), "ab") : std::fopen(temporary_.c_str(), "wb");
   if (file_ == nullptr) fail();
 }
 

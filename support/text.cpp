@@ -38,10 +38,10 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   const auto lower = [](char c) { return std::tolower(static_cast<unsigned char>(c)); };
   std::vector<size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
-  for (size_t i = 0; i < a.size(); ++i) {
+  for (const char letter : a) {
     size_t diagonal = row[0]++;
     for (size_t j = 0; j < b.size(); ++j) {
-      const size_t replaced = diagonal + (lower(a[i]) == lower(b[j]) ? 0 : 1);
+      const size_t replaced = diagonal + (lower(letter) == lower(b[j]) ? 0 : 1);
       diagonal = row[j + 1];
       row[j + 1] = std::min({replaced, row[j] + 1, diagonal + 1});
     }
@@ -112,8 +112,9 @@ std::string aligned_columns(const std::vector<Names>& rows, size_t left_aligned)
   std::vector<size_t> widths;
   for (const Names& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (size_t column = 0; column < row.size(); ++column)
+    for (size_t column = 0; column < row.size(); ++column) {
       widths[column] = std::max(widths[column], row[column].size());
+    }
   }
   std::string text;
   for (const Names& row : rows) {

@@ -43,8 +43,9 @@ class TreeBuilder {
       Yaml entry = build(pair.second, pair.first.Scalar(), pair.first.Mark(), depth);
       if (!pair.first.IsScalar()) entry.fail("a key must be a plain name");
       const auto [earlier, is_new] = lines.emplace(entry.key, entry.location.line);
-      if (!is_new)
+      if (!is_new) {
         entry.fail(fmt::format("duplicate key '{}', first on line {}", entry.key, earlier->second));
+      }
       if (entry.key != "<<") {
         entries.push_back(std::move(entry));
       } else {

@@ -9,6 +9,7 @@ tiles:
   runtime_bytes: 4096            # assumed
   instruction_bytes: 32          # assumed
   workers: 6                     # PopLibs
+  sram_latency_cycles: 6         # PopLibs; Jia et al.
   matrix_units: 16               # PopLibs
   weight_load_bytes: 8           # PopLibs' default; 16 needs the interleaved memory
   mac: ipu                       # PopLibs' C++ kernel

@@ -39,8 +39,9 @@ void from_float32(const float* source, const Format& to, std::byte* destination,
     simd_encode(reinterpret_cast<const std::byte*>(source), to, destination, count, mode);
     return;
   }
-  for (int64_t i = 0; i < count; ++i)
+  for (int64_t i = 0; i < count; ++i) {
     store_code(to, encode(to, source[i], mode), destination + i * to.bytes());
+  }
 }
 
 namespace {

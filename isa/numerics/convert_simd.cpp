@@ -62,8 +62,9 @@ template <class From, class To, class Kernel>
 HWY_INLINE void for_each_vector(const void* source, void* destination, int64_t count, const Kernel kernel) {
   const auto* from = static_cast<const std::byte*>(source);
   auto* to = static_cast<std::byte*>(destination);
-  for (; count >= lanes; count -= lanes, from += lanes * sizeof(From), to += lanes * sizeof(To))
+  for (; count >= lanes; count -= lanes, from += lanes * sizeof(From), to += lanes * sizeof(To)) {
     kernel(from, to);
+  }
   if (count <= 0) return;
   alignas(From) std::array<std::byte, lanes * sizeof(From)> from_tail{};
   alignas(To) std::array<std::byte, lanes * sizeof(To)> to_tail;

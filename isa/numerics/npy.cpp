@@ -89,8 +89,9 @@ class Reader {
   std::string_view enclosed(std::string_view key, char open, char close) const {
     const std::string_view text = value_of(key);
     const size_t end = text.find(close, 1);
-    if (!text.starts_with(open) || end == std::string_view::npos)
+    if (!text.starts_with(open) || end == std::string_view::npos) {
       fail(fmt::format("cannot read the .npy header's '{}'", key));
+    }
     return text.substr(1, end - 1);
   }
 
@@ -122,8 +123,9 @@ class Reader {
 
   bool fortran_order() const {
     const std::string_view flag = value_of("fortran_order");
-    if (!flag.starts_with("True") && !flag.starts_with("False"))
+    if (!flag.starts_with("True") && !flag.starts_with("False")) {
       fail("cannot read the .npy header's 'fortran_order'");
+    }
     return flag.starts_with("True");
   }
 

@@ -17,8 +17,9 @@ template <class Choice, size_t count>
 Choice choose(std::string_view kind, std::string_view name, const std::array<const char*, count>& names,
               const Location& where) {
   const auto found = std::find(names.begin(), names.end(), name);
-  if (found == names.end())
+  if (found == names.end()) {
     throw InputError(where, unknown_name_message(kind, name, {names.begin(), names.end()}));
+  }
   return static_cast<Choice>(found - names.begin());
 }
 
@@ -44,8 +45,9 @@ uint64_t encode_integer(const Format& format, double value, const CastMode& mode
   if (std::isnan(value)) return 0;
   const bool negative = value < 0;
   const double magnitude = round_magnitude(std::abs(value), mode.log2_scale, mode.rounding, negative);
-  if (magnitude >= static_cast<double>(format.sign_bit()))
+  if (magnitude >= static_cast<double>(format.sign_bit())) {
     return negative ? format.sign_bit() : format.largest_code();
+  }
   const auto code = static_cast<uint64_t>(magnitude);
   return (negative ? ~code + 1 : code) & (format.sign_bit() * 2 - 1);
 }
@@ -84,8 +86,9 @@ double decode(const Format& format, uint64_t code) {
   if (format.has_infinity() && magnitude == format.largest_code() + 1) {
     return sign * std::numeric_limits<double>::infinity();
   }
-  if (code == format.nan_code() || magnitude > format.largest_code())
+  if (code == format.nan_code() || magnitude > format.largest_code()) {
     return std::numeric_limits<double>::quiet_NaN();
+  }
   const uint64_t leading_one = uint64_t{1} << format.fraction_bits;
   const auto field = static_cast<int>(magnitude >> format.fraction_bits);
   const uint64_t significand = magnitude % leading_one + (field > 0 ? leading_one : 0);

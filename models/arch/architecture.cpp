@@ -14,8 +14,8 @@ int64_t TileConfig::block_outputs(const MatrixMode& mode) const {
 }
 
 double TileConfig::macs_per_cycle(const MatrixMode& mode) const {
-  return static_cast<double>(mode.block_inputs * block_outputs(mode)) /
-         static_cast<double>(mode.slots_per_position);
+  return static_cast<double>(mode.block_inputs * block_outputs(mode) * workers) /
+         static_cast<double>(mode.slots_per_position * slot_cycles());
 }
 
 const MatrixMode* TileConfig::find_mode(const Format& input, const Format& weights,

@@ -1,6 +1,7 @@
 // The hardware, as data. keys.cpp gives each field its key, unit, range and meaning.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -10,7 +11,7 @@
 
 namespace tilesim {
 
-/// The software around the matrix unit. A slot is one turn of a worker: as many cycles as there are workers.
+/// The software around the matrix unit. A slot is one turn of a worker.
 struct KernelOverheads {
   int64_t launch_cycles = 0;
   int64_t in_block_cycles = 0;
@@ -60,6 +61,7 @@ struct TileConfig {
   int64_t runtime_bytes = 0;
   int64_t instruction_bytes = 0;
   int64_t workers = 0;
+  int64_t sram_latency_cycles = 0;
   int64_t matrix_units = 0;
   int64_t weight_load_bytes = 0;
   const MacUnit* mac = nullptr;
@@ -67,6 +69,7 @@ struct TileConfig {
   VectorUnit vector;
 
   int64_t sram_bytes() const { return sram_kib * 1024; }
+  int64_t slot_cycles() const { return std::max(workers, sram_latency_cycles); }
   int64_t block_outputs(const MatrixMode& mode) const;
   double macs_per_cycle(const MatrixMode& mode) const;
 

@@ -11,7 +11,7 @@ namespace {
 
 /// Work is dealt out in whole steps, and every worker has a turn while the busiest has one.
 int64_t shared_among_workers(const TileConfig& tiles, int64_t steps) {
-  return round_up(steps, tiles.workers);
+  return ceil_div(steps, tiles.workers) * tiles.slot_cycles();
 }
 
 /// Rows too short for the pipelined loop take slower paths of their own.
@@ -72,8 +72,8 @@ int64_t matrix_cycles(const TileConfig& tiles, const MatrixMode& mode, MatrixKer
   const int64_t positions = shape.positions();
   const int64_t weight_load =
       ceil_div(mode.block_inputs * outputs * mode.operand_bytes(), tiles.weight_load_bytes);
-  const int64_t streaming = tiles.workers * slowest_worker_slots(tiles, mode, overheads, positions,
-                                                                 windowed ? shape.columns : positions);
+  const int64_t streaming = tiles.slot_cycles() * slowest_worker_slots(tiles, mode, overheads, positions,
+                                                                       windowed ? shape.columns : positions);
   const int64_t pass = overheads.pass_cycles + weight_load + streaming;
   const bool clears = overheads.clears_partials && !accumulate;
   const int64_t clearing = clears ? local_move_cycles(tiles, positions, outputs * mode.partials->bytes()) : 0;

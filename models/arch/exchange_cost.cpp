@@ -54,8 +54,9 @@ std::vector<Load> axis_loads(const MovementAxis& axis, Side side, const Weigh& w
   const auto by_tile = [&](const Piece& a, const Piece& b) {
     return place_on(side, a).tile < place_on(side, b).tile;
   };
-  if (!std::is_sorted(pieces.begin(), pieces.end(), by_tile))
+  if (!std::is_sorted(pieces.begin(), pieces.end(), by_tile)) {
     std::sort(pieces.begin(), pieces.end(), by_tile);
+  }
   std::vector<Load> loads;
   for (const Piece& piece : pieces) {
     const int64_t tile = place_on(side, piece).tile;
@@ -80,8 +81,9 @@ std::vector<Load> tile_loads(const Movement& movement, Side side, const RunWeigh
     next.clear();
     next.reserve(loads.size() * factors.size());
     for (const Load& a : loads) {
-      for (const Load& b : factors)
+      for (const Load& b : factors) {
         next.push_back({a.tile + b.tile, a.cycles * b.cycles, a.messages * b.messages});
+      }
     }
     loads.swap(next);
   }

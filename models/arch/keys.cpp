@@ -16,7 +16,7 @@ class KeyList {
     keys_.push_back({prefix_ + std::string(name), field, unit, lowest, highest, meaning});
   }
 
-  void add_overhead(std::string_view name, int64_t* field, std::string_view meaning) const {
+  void add_overhead(std::string_view name, Key::Field field, std::string_view meaning) const {
     add(name, field, name.ends_with("slots") ? "slots" : "cycles", 0, most_overhead, meaning);
   }
 
@@ -87,6 +87,8 @@ void describe(const KeyList& keys, TileConfig& tiles) {
            "of SRAM for each instruction that a tile runs");
   keys.add("workers", &tiles.workers, "threads", 1, 256,
            "take turns cycle by cycle; one turn each is a slot");
+  keys.add("sram_latency_cycles", &tiles.sram_latency_cycles, "cycles", 1, 256,
+           "the shortest slot: fewer workers leave cycles idle");
   keys.add("matrix_units", &tiles.matrix_units, "units", 1, 4096,
            "dot-product units of a tile, each holding a row of weights");
   keys.add("weight_load_bytes", &tiles.weight_load_bytes, "bytes/cycle", 1, 65536,

@@ -65,8 +65,9 @@ class Settings {
   }
 
   bool remove_mode(const std::string& path) {
-    if (!path.starts_with(modes_prefix) || path.find('.', modes_prefix.size()) != std::string::npos)
+    if (!path.starts_with(modes_prefix) || path.find('.', modes_prefix.size()) != std::string::npos) {
       return false;
+    }
     return std::erase_if(values_, [&](const Yaml& value) { return value.key.starts_with(path + "."); }) > 0;
   }
 
@@ -118,15 +119,17 @@ void assign(const Key& key, const Yaml& value) {
                  [&](bool* field) { *field = value.as_bool(); },
                  [&](const Format** field) {
                    *field = &format_named(value.as_text(), value.location);
-                   if (*field != &formats::float16 && *field != &formats::float32)
+                   if (*field != &formats::float16 && *field != &formats::float32) {
                      value.fail_expecting("float16 or float32");
+                   }
                  },
                  [&](std::vector<const Format*>* field) {
                    if (value.as_list().empty()) value.fail_expecting("at least one format");
                    for (const Yaml& item : value.as_list()) {
                      field->push_back(read_operand_format(item));
-                     if (field->back()->bits != field->front()->bits)
+                     if (field->back()->bits != field->front()->bits) {
                        value.fail_expecting("formats of one width");
+                     }
                    }
                  },
                  [&](const MacUnit** field) { *field = &mac_unit_named(value.as_text(), value.location); }},

@@ -19,7 +19,7 @@ void Dram::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& dela
     payload.set_response_status(tlm::TLM_COMMAND_ERROR_RESPONSE);
     return;
   }
-  const sc_core::sc_time now = sc_core::sc_time_stamp();
+  const sc_core::sc_time& now = sc_core::sc_time_stamp();
   busy_until_ = std::max(busy_until_, now + delay) +
                 time_of(streaming_cycles(arch_, arch_.dram, payload.get_data_length()));
   delay = busy_until_ - now + time_of(arch_.cycles_of_ns(arch_.dram.latency_ns));

@@ -37,8 +37,9 @@ void decode(const Section& section, const TileConfig& tiles, Schedule& schedule)
     const Instruction& instruction = section.instructions[index];
     schedule.steps.push_back(
         {activity_of(instruction.operation), instruction_cycles(tiles, instruction.operation)});
-    for (const TileId tile : instruction.tiles)
+    for (const TileId tile : instruction.tiles) {
       schedule.streams[tile].push_back(static_cast<uint32_t>(index));
+    }
   }
 }
 

@@ -54,14 +54,17 @@ Arguments::Arguments(const Names& words, const Names& operand_names, const std::
       continue;
     }
     if (has(flag->name) && !flag->repeatable) throw InputError(location(flag->name), "given twice");
-    if (!flag->value.empty() && (value.empty() || value.starts_with("--")))
+    if (!flag->value.empty() && (value.empty() || value.starts_with("--"))) {
       throw InputError(location(flag->name), flag->value + " is missing");
+    }
     values_[flag->name].push_back(value);
   }
-  if (operands_.size() < operand_names.size())
+  if (operands_.size() < operand_names.size()) {
     throw InputError(operand_names[operands_.size()] + " is missing; see --help");
-  if (operands_.size() > operand_names.size())
+  }
+  if (operands_.size() > operand_names.size()) {
     throw InputError(fmt::format("unexpected '{}'; see --help", operands_[operand_names.size()]));
+  }
 }
 
 Names Arguments::all(const std::string& flag) const { return has(flag) ? values_.at(flag) : Names(); }

@@ -7,10 +7,12 @@ namespace {
 CastMode mode_of(const Arguments& arguments) {
   CastMode mode{
       static_cast<int>(arguments.integer("log2-scale", lowest_log2_scale, highest_log2_scale).value_or(0))};
-  if (const auto name = arguments.text("rounding"))
+  if (const auto name = arguments.text("rounding")) {
     mode.rounding = rounding_named(*name, Arguments::location("rounding"));
-  if (const auto name = arguments.text("overflow"))
+  }
+  if (const auto name = arguments.text("overflow")) {
     mode.overflow = overflow_named(*name, Arguments::location("overflow"));
+  }
   return mode;
 }
 

@@ -26,9 +26,10 @@ std::string overview(const std::vector<Command>& commands) {
 std::string help(const Command& command) {
   std::vector<Names> rows;
   rows.reserve(command.flags.size());
-  for (const Flag& flag : command.flags)
+  for (const Flag& flag : command.flags) {
     rows.push_back(
         {fmt::format("  --{} {}{}", flag.name, flag.value, flag.repeatable ? " ..." : ""), flag.help});
+  }
   Names usage{"usage: tilesim", command.name};
   usage.insert(usage.end(), command.operands.begin(), command.operands.end());
   if (!rows.empty()) usage.emplace_back("FLAGS");

@@ -12,13 +12,15 @@ namespace {
 
 void check_combinations(const Arguments& arguments) {
   for (const auto& [flag, needed] : {std::pair{"save-all", "save"}, {"min-sqnr", "expect"}}) {
-    if (arguments.has(flag) && !arguments.has(needed))
+    if (arguments.has(flag) && !arguments.has(needed)) {
       throw InputError(fmt::format("--{} needs --{}", flag, needed));
+    }
   }
   for (const auto& [flag, rival] :
        {std::pair{"timing-only", "save"}, {"timing-only", "expect"}, {"program", "partials"}}) {
-    if (arguments.has(flag) && arguments.has(rival))
+    if (arguments.has(flag) && arguments.has(rival)) {
       throw InputError(fmt::format("--{} does not go with --{}", rival, flag));
+    }
   }
 }
 

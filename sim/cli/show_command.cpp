@@ -11,8 +11,9 @@ namespace {
 
 std::string preset_table(PresetKind kind) {
   std::vector<Names> rows;
-  for (const std::string& name : preset_names(kind))
+  for (const std::string& name : preset_names(kind)) {
     rows.push_back({"  " + name, load_document(kind, name).root.at("description").as_text()});
+  }
   return aligned_columns(rows, 2);
 }
 

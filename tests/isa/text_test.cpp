@@ -45,8 +45,9 @@ TEST(ProgramText, AnySetOfTilesSurvives) {
   Random random(4);
   for (int trial = 0; trial < 200; ++trial) {
     TileSet tiles{static_cast<TileId>(random.between(0, 2))};
-    while (random.between(0, 9) > 0)
+    while (random.between(0, 9) > 0) {
       tiles.push_back(tiles.back() + static_cast<TileId>(random.between(1, 3)));
+    }
     const std::string text = to_text({.instructions = {{Sync(), tiles}}});
     EXPECT_EQ(parse_program(header_text({}) + text, "p.txt").sections[0].instructions[0].tiles, tiles)
         << text;

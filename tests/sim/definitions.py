@@ -87,9 +87,13 @@ def random_plan(rng, kind, tiles):
     for axis in rng.permutation(AXES):
         parallel[str(axis)] = int(rng.integers(1, min(tiles, 4) + 1))
         tiles //= parallel[str(axis)]
+    serial = {axis: int(rng.choice([1, 1, 2, 3])) for axis in AXES}
+    pack_kernel = bool(rng.integers(2))
+    if not pack_kernel:
+        serial |= {axis: int(rng.choice([1, 1, 2, 4])) for axis in ("kernel_rows", "kernel_columns")}
     return {
         "parallel": parallel,
-        "serial": {axis: int(rng.choice([1, 1, 2, 3])) for axis in AXES},
+        "serial": serial,
         "swap_operands": kind == "matmul" and bool(rng.integers(2)),
-        "pack_kernel": bool(rng.integers(2)),
+        "pack_kernel": pack_kernel,
     }

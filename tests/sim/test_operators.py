@@ -74,7 +74,7 @@ def test_shrinking_memory_keeps_the_result_until_it_is_refused(tilesim, kind, se
         assert run.total["peak_tile_bytes"] <= sram_kib * 1024
         sram_kib = run.total["peak_tile_bytes"] * 3 // 4 // 1024
     assert sram_kib < 2048
-    assert "' does not fit: it needs" in done.stderr
+    assert "' does not fit: the smallest plan found needs" in done.stderr
 
 
 @pytest.mark.parametrize("seed", SEEDS[::3])

@@ -145,3 +145,32 @@ def test_a_trained_layer_agrees_with_tflite(tilesim, reference_dir):
     x, w, bias, y = (np.load(reference_dir / "trained-layer" / f"{name}.npy") for name in ("x", "w", "bias", "y"))
     path = tilesim.workload({"x": x, "w": w, "bias": bias}, [op("conv", "y", "x", "w", "bias", padding="same")])
     assert definitions.sqnr_db(tilesim.run(path, "c600").output(), y) > 120
+
+
+def test_rounding_on_loading_is_part_of_the_error(tilesim):
+    a, b = np.float32([[1, 2]]), np.float32([[1e-4], [2e-4]])
+    tensors = {"a": given(a, "float8_143"), "b": given(b, "float8_143", log2_scale=1)}
+    run = tilesim.run(tilesim.workload(tensors, [op("matmul", "y", "a", "b")]), "mini")
+    assert run.output().item() == 0
+    assert run.report["outputs"][0]["sqnr_db"] == 0
+    assert run.report["outputs"][0]["max_abs_error"] == pytest.approx(1e-3)
+    assert [entry["numerics"]["underflowed"] for entry in run.report["inputs"]] == [0, 2]
+    assert run.last_op["numerics"]["sqnr_db"] is None
+    assert "b: to float8_143 on loading" in run.stdout
+
+
+def test_seeded_values_that_are_clipped_give_a_warning(tilesim):
+    path = tilesim.workload({"x": seeded("float8_143", 9, range=[0, 1000])}, [op("cast", "y", "x", to="float16")])
+    assert tilesim.run(path, "mini").report["warnings"] == [
+        "seeded values of 'x' are clipped to the range of float8_143"
+    ]
+
+
+def test_cropped_products_do_not_lift_the_rate_above_the_peak(tilesim):
+    tensors = {"x": seeded("float8_143", 8, 256, 64, 64), "w": seeded("float8_143", 256, 256, 3, 3)}
+    run = tilesim.run(
+        tilesim.workload(tensors, [op("conv_transpose", "y", "x", "w", padding=28)]), "c600", "--timing-only"
+    )
+    assert float(re.search(r"([\d.]+) TFLOPS", run.stdout)[1]) == pytest.approx(
+        565.2 * run.total["utilization"], rel=1e-3
+    )

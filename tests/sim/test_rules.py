@@ -166,7 +166,7 @@ def test_what_does_not_fit_is_refused_with_a_size_that_would_do(tilesim):
     path = tilesim.workload(tensors, [op("conv", "y", "x", "w")])
     message = tilesim.refusal(path, "mini", *settings(tiles__sram_kib=64), status=4)
     assert "a tile has 65536. The largest part is the tensor 'x', with 51200 bytes" in message
-    needed = int(re.search(r"conv 'y' does not fit: it needs at least (\d+) bytes", message)[1])
+    needed = int(re.search(r"conv 'y' does not fit: the smallest plan found needs (\d+) bytes", message)[1])
     tilesim.refusal(path, "mini", *settings(tiles__sram_kib=needed * 97 // 100 // 1024), status=4)
     tilesim.run(path, "mini", "--timing-only", *settings(tiles__sram_kib=needed * 103 // 100 // 1024))
 

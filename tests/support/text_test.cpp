@@ -6,8 +6,9 @@ namespace tilesim::test {
 namespace {
 
 TEST(Text, IntegersMayBeSpelledAsPeopleDo) {
-  for (const char* text : {"1472", "+1472", "1_472", "1.472e3", "1472.0"})
+  for (const char* text : {"1472", "+1472", "1_472", "1.472e3", "1472.0"}) {
     EXPECT_EQ(parse_integer(text), 1472) << text;
+  }
   EXPECT_EQ(parse_integer("-9223372036854775808"), INT64_MIN);
 }
 

@@ -6,8 +6,9 @@ namespace tilesim {
 
 OperatorPlan plan_cast(const PlanRequest& request) {
   OperatorPlan plan;
-  for (const std::optional<Placement>& placement : request.placements)
+  for (const std::optional<Placement>& placement : request.placements) {
     plan.operands.push_back(placement.value());
+  }
   plan.result = plan.operands.front();
   if (request.op.scale_tensor) {
     plan.scratch_bytes = buffer_bytes(1, formats::int32);

@@ -37,8 +37,9 @@ Transfer Compiler::host_transfer(const GraphPlan& plan, ValueId id, Transfer::Ro
   const Placement& on_tiles = plan.placements[id].value();
   const Placement in_dram = whole_array(on_tiles);
   const int64_t bytes = graph_.type_of(id).format->bytes();
-  if (route == Transfer::Route::to_dram)
+  if (route == Transfer::Route::to_dram) {
     return {route, redistribute(on_tiles, plan.addresses[id], in_dram, dram_addresses_[id], bytes)};
+  }
   const bool is_scale = std::any_of(graph_.operators.begin(), graph_.operators.end(),
                                     [&](const Operator& op) { return op.scale_tensor == id; });
   return {route, redistribute(in_dram, dram_addresses_[id], on_tiles, plan.addresses[id], bytes), is_scale};
@@ -63,8 +64,9 @@ Section Compiler::load_section(const GraphPlan& plan) const {
 
 Section Compiler::store_section(const GraphPlan& plan) const {
   Section section{.kind = Section::Kind::store, .instructions = {{Sync(), all_tiles(arch_.tiles.count)}}};
-  for (const ValueId id : graph_.outputs)
+  for (const ValueId id : graph_.outputs) {
     section.instructions.push_back({host_transfer(plan, id, Transfer::Route::to_dram)});
+  }
   return section;
 }
 

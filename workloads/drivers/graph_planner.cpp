@@ -20,8 +20,9 @@ std::vector<Allocation> lifetimes_of(const Graph& graph) {
   for (int64_t time = 0; time < end; ++time) {
     const Operator& op = graph.operators[time];
     lifetimes[op.result] = {0, time, time};
-    for (const ValueId id : op.operands())
+    for (const ValueId id : op.operands()) {
       lifetimes[id].last_use = graph.values[id].role == Role::constant ? end : time;
+    }
   }
   for (const ValueId id : graph.outputs) lifetimes[id].last_use = end;
   return lifetimes;
@@ -106,14 +107,28 @@ class GraphPlanner {
     }
     // Last, because a constant's casts lie as the matrix operator behind them prefers.
     for (size_t index = 0; index < graph_.operators.size(); ++index) {
-      if (graph_.operators[index].is_cast())
+      if (graph_.operators[index].is_cast()) {
         plan_.operators[index] = plan_cast(request_for(graph_.operators[index]));
+      }
     }
   }
 
+  CastChain chain_of(ValueId id) const {
+    CastChain chain{graph_.type_of(id).format};
+    for (auto op = graph_.operators.rbegin(); id != origins_[id]; ++op) {
+      if (op->result != id) continue;
+      id = op->inputs.front();
+      chain.insert(chain.begin(), graph_.type_of(id).format);
+    }
+    return chain;
+  }
+
   PlanRequest request_for(const Operator& op) {
-    PlanRequest request{arch_, graph_, op, {}, 0};
-    for (const ValueId id : op.operands()) request.placements.push_back(placement_of(id));
+    PlanRequest request{arch_, graph_, op, {}, {}, 0};
+    for (const ValueId id : op.operands()) {
+      request.placements.push_back(placement_of(id));
+      request.chains.push_back(placement_of(id) ? CastChain() : chain_of(id));
+    }
     return request;
   }
 
@@ -129,13 +144,13 @@ class GraphPlanner {
     for (ValueId id = 0; id < graph_.values.size(); ++id) {
       const bool drivers_own =
           id == op.result || (!placement_of(id) && std::count(operands.begin(), operands.end(), id) > 0);
-      if (!drivers_own && lifetimes_[id].is_live_at(static_cast<int64_t>(index)))
+      if (!drivers_own && lifetimes_[id].is_live_at(static_cast<int64_t>(index))) {
         taken_bytes += share_bytes(id);
+      }
     }
     request.budget_bytes = arch_.tiles.sram_bytes() - taken_bytes;
     auto outcome = matrix_driver_.plan(request);
-    if (const auto* shortfall = std::get_if<Shortfall>(&outcome))
-      refuse(index, taken_bytes + shortfall->needed_bytes, shortfall->largest);
+    if (const auto* shortfall = std::get_if<Shortfall>(&outcome)) refuse(index, *shortfall, taken_bytes);
 
     const OperatorPlan& plan = plan_.operators[index] = std::get<OperatorPlan>(std::move(outcome));
     slack_bytes_[index] = request.budget_bytes - budget_taken(request, plan);
@@ -146,10 +161,12 @@ class GraphPlanner {
   /// Assigns the addresses. Returns the highest in use while each operator runs.
   std::vector<int64_t> lay_out() {
     std::vector<Allocation> buffers = lifetimes_;
-    for (ValueId id = 0; id < graph_.values.size(); ++id)
+    for (ValueId id = 0; id < graph_.values.size(); ++id) {
       buffers[id].bytes = plan_.placements[id] ? share_bytes(id) : 0;
-    for (int64_t time = 0; time < std::ssize(plan_.operators); ++time)
+    }
+    for (int64_t time = 0; time < std::ssize(plan_.operators); ++time) {
       buffers.push_back({plan_.operators[time].scratch_bytes, time, time});
+    }
     const std::vector<int64_t> addresses = assign_addresses(buffers);
     const auto scratch = addresses.begin() + std::ssize(graph_.values);
     plan_.addresses.assign(addresses.begin(), scratch);
@@ -176,22 +193,30 @@ class GraphPlanner {
       withheld_bytes_[index] += slack_bytes_[index] + overflow;
       can_shrink = true;
     }
-    if (!can_shrink || round == most_rounds)
-      refuse(fullest, tops[fullest] + fixed_bytes, plan_.operators[fullest].largest_scratch);
+    if (!can_shrink || round == most_rounds) {
+      refuse(fullest, {tops[fullest], plan_.operators[fullest].largest_scratch}, fixed_bytes);
+    }
     return true;
   }
 
-  [[noreturn]] void refuse(size_t index, int64_t needed_bytes, NamedBytes largest) const {
+  /// `other_bytes` is what a tile needs beside the shortfall's own bytes.
+  [[noreturn]] void refuse(size_t index, Shortfall shortfall, int64_t other_bytes) const {
+    int64_t constant_bytes = 0;
     for (ValueId id = 0; id < graph_.values.size(); ++id) {
       if (!lifetimes_[id].is_live_at(static_cast<int64_t>(index))) continue;
-      keep_larger(largest, {fmt::format("tensor '{}'", graph_.values[id].name), share_bytes(id)});
+      keep_larger(shortfall.largest, {fmt::format("tensor '{}'", graph_.values[id].name), share_bytes(id)});
+      constant_bytes += graph_.values[id].role == Role::constant ? share_bytes(id) : 0;
     }
     const Operator& op = graph_.operators[index];
-    throw DoesNotFit(fmt::format(
-        "{}: {} '{}' does not fit: it needs at least {} bytes on a tile, and a tile has {}. The largest "
-        "part is the {}, with {} bytes on a tile",
-        to_string(op.location), op.kind(), op.name, needed_bytes, arch_.tiles.sram_bytes(), largest.name,
-        largest.bytes));
+    throw DoesNotFit(
+        fmt::format("{}: {} '{}' does not fit: {} {} bytes on a tile, and a tile has {}. The largest part is "
+                    "the {}, with {} bytes. "
+                    "All constants take {}, other operators' code {}, and the runtime {}",
+                    to_string(op.location), op.kind(), op.name,
+                    shortfall.is_lower_bound ? "it needs at least" : "the smallest plan found needs",
+                    shortfall.needed_bytes + other_bytes, arch_.tiles.sram_bytes(), shortfall.largest.name,
+                    shortfall.largest.bytes, constant_bytes, code_bytes() - plan_.operators[index].code_bytes,
+                    arch_.tiles.runtime_bytes));
   }
 
   const Graph& graph_;

@@ -1,8 +1,17 @@
 #include "workloads/drivers/operator_plan.hpp"
 
+#include "models/arch/compute_cost.hpp"
 #include "models/arch/section_cost.hpp"
 
 namespace tilesim {
+
+int64_t chain_cycles(const TileConfig& tiles, const CastChain& chain, int64_t elements_per_tile) {
+  int64_t cycles = 0;
+  for (size_t i = 1; i < chain.size(); ++i) {
+    cycles += cast_cycles(tiles, *chain[i - 1], *chain[i], elements_per_tile);
+  }
+  return cycles;
+}
 
 void measure(const Architecture& arch, OperatorPlan& plan) {
   const SectionCost cost =

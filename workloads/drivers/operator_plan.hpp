@@ -12,12 +12,19 @@
 
 namespace tilesim {
 
+/// The formats that a constant goes through on the tiles, from the stored one to the operand's. Its casts run
+/// wherever the constant is put, over its padding too.
+using CastChain = std::vector<const Format*>;
+
+int64_t chain_cycles(const TileConfig& tiles, const CastChain& chain, int64_t elements_per_tile);
+
 struct PlanRequest {
   const Architecture& arch;
   const Graph& graph;
   const Operator& op;
   /// One for each of op.operands(). A constant that lies nowhere yet has none, and the driver chooses.
   std::vector<std::optional<Placement>> placements;
+  std::vector<CastChain> chains;  ///< Likewise; empty for an operand that is placed.
   /// What a tile has left for the result, those constants, scratch buffers and code.
   int64_t budget_bytes;
 };
@@ -57,6 +64,7 @@ int64_t budget_taken(const PlanRequest& request, const OperatorPlan& plan);
 struct Shortfall {
   int64_t needed_bytes = 0;  ///< Of the budget, by the smallest plan found.
   NamedBytes largest;
+  bool is_lower_bound = false;  ///< Nothing was searched.
 };
 
 }  // namespace tilesim

@@ -9,8 +9,9 @@
 namespace tilesim {
 
 std::string_view Operator::kind() const {
-  if (const auto* conv = std::get_if<ConvAttributes>(&attributes))
+  if (const auto* conv = std::get_if<ConvAttributes>(&attributes)) {
     return conv->transposed ? "conv_transpose" : "conv";
+  }
   return is_cast() ? "cast" : "matmul";
 }
 

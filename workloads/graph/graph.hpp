@@ -24,6 +24,8 @@ struct Value {
 
   // For inputs and constants:
   std::optional<Tensor> data;  ///< Without it, the values are drawn from `distribution`.
+  std::optional<Tensor>
+      unconverted;  ///< What was given, if `data` is a conversion of it. It may be one number for all.
   Distribution distribution;
   bool has_init = false;  ///< The workload chose the distribution.
   int log2_scale = 0;     ///< Multiplies what is read or drawn, as it is converted to the tensor's format.

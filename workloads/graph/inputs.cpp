@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace tilesim {
 namespace {
@@ -24,6 +25,7 @@ void set_data(Value& value, Tensor given, const Location& where, std::vector<std
                                         to_string(value.type.shape), to_string(given.type.shape)));
   }
   const Format& format = *value.type.format;
+  value.unconverted.reset();
   if (given.type.format == &format && value.log2_scale == 0) {
     value.data = std::move(given);
     return;
@@ -35,6 +37,23 @@ void set_data(Value& value, Tensor given, const Location& where, std::vector<std
     warnings.push_back(fmt::format("{} values of '{}' overflow {} and are no longer finite", overflowed,
                                    value.name, format.name));
   }
+  value.unconverted = std::move(given);
+}
+
+std::optional<std::vector<double>> unnarrowed_values(const Value& value) {
+  if (!value.unconverted) return std::nullopt;
+  std::vector<double> values = values_of(converted(*value.unconverted, formats::float64, {value.log2_scale}));
+  values.resize(value.type.elements(), double{values.front()});
+  return values;
+}
+
+bool draws_saturate(const Value& value) {
+  const Distribution& from = value.distribution;
+  const double furthest = from.kind == Distribution::Kind::normal
+                              ? std::abs(from.offset) + 4 * from.spread
+                              : std::max(std::abs(from.offset), std::abs(from.offset + from.spread));
+  const Format& format = *value.type.format;
+  return std::ldexp(furthest, value.log2_scale) > largest_value(format) + (format.is_float() ? 0 : 1);
 }
 
 Tensor draw_values(const Value& value, uint64_t seed) {

@@ -9,6 +9,13 @@ namespace tilesim {
 /// that an integer format cannot hold is refused.
 void set_data(Value& value, Tensor given, const Location& where, std::vector<std::string>& warnings);
 
+/// The given values times their scale, before the rounding to the tensor's format. None if nothing was
+/// converted.
+std::optional<std::vector<double>> unnarrowed_values(const Value& value);
+
+/// Whether the range, or four standard deviations, reach past the tensor's format.
+bool draws_saturate(const Value& value);
+
 /// The values of a tensor that has no data.
 Tensor draw_values(const Value& value, uint64_t seed);
 

@@ -17,7 +17,7 @@ struct PerAxis {
 
   constexpr T& operator[](Axis axis) { return items[static_cast<size_t>(axis)]; }
   constexpr const T& operator[](Axis axis) const { return items[static_cast<size_t>(axis)]; }
-  auto operator<=>(const PerAxis&) const = default;
+  bool operator==(const PerAxis&) const = default;
 };
 
 using AxisCounts = PerAxis<int64_t>;
@@ -32,14 +32,21 @@ constexpr int64_t product_of(const AxisCounts& counts) {
   return product;
 }
 
+/// For the kernel's rows and its columns.
+using KernelSteps = std::array<int64_t, 2>;
+
+inline constexpr KernelSteps whole_kernel{1, 1};
+inline constexpr std::array<std::string_view, 2> kernel_axis_names{"kernel_rows", "kernel_columns"};
+
 /// How a matrix operator is cut up. The planner chooses one, unless the workload pins it.
 struct PlanChoice {
-  AxisCounts parallel = all_ones;  ///< Parts, each on its own tile.
-  AxisCounts serial = all_ones;    ///< Steps in which a tile goes through its part.
-  bool swap_operands = false;      ///< The first operand is loaded as the weights.
-  bool pack_kernel = false;        ///< Kernel positions share weight blocks with the input channels.
+  AxisCounts parallel = all_ones;           ///< Parts, each on its own tile.
+  AxisCounts serial = all_ones;             ///< Steps in which a tile goes through its part.
+  bool swap_operands = false;               ///< The first operand is loaded as the weights.
+  bool pack_kernel = false;                 ///< Kernel positions share weight blocks with the input channels.
+  KernelSteps kernel_steps = whole_kernel;  ///< Further steps, each with a part of the kernel.
 
-  auto operator<=>(const PlanChoice&) const = default;
+  bool operator==(const PlanChoice&) const = default;
 };
 
 }  // namespace tilesim

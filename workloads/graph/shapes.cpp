@@ -22,12 +22,14 @@ void check_scale(const Graph& graph, const Operator& op, const Format& first, co
   }
   if (!op.scale_tensor) return;
   const Value& scale = graph.values[*op.scale_tensor];
-  if (!scale.type.shape.empty())
+  if (!scale.type.shape.empty()) {
     op.refuse("log2_scale must be a scalar, of shape [], and " + describe(scale));
+  }
   if (scale.type.format != &formats::int32) op.refuse("log2_scale must be int32, and " + describe(scale));
-  if (scale.role == Role::result)
+  if (scale.role == Role::result) {
     op.refuse(
         fmt::format("log2_scale must be under 'tensors', and '{}' is an operator's result", scale.name));
+  }
 }
 
 const Format& product_format(const Graph& graph, Operator& op) {
@@ -50,9 +52,10 @@ void resolve_same_padding(const Operator& op, bool transposed, int64_t size, int
   const int64_t total =
       transposed ? reach + window.output_padding - window.stride
                  : std::max<int64_t>(0, (ceil_div(size, window.stride) - 1) * window.stride + reach - size);
-  if (total < 0)
+  if (total < 0) {
     op.refuse(
         "padding 'same' needs the kernel, with the output padding, to be at least as large as the stride");
+  }
   window.padding_before = total / 2;
   window.padding_after = total - total / 2;
 }
@@ -75,8 +78,9 @@ int64_t output_size(const Operator& op, ConvAttributes& conv, size_t axis, int64
         fmt::format("output_padding {} must be less than the stride or the dilation", window.output_padding));
   }
   const int64_t full = (size - 1) * window.stride + reach + window.output_padding;
-  if (full <= padding)
+  if (full <= padding) {
     op.refuse(fmt::format("padding of {} leaves none of the {} output {}", padding, full, name));
+  }
   return full - padding;
 }
 
@@ -101,8 +105,9 @@ Shape conv_shape(const Graph& graph, const Operator& op, ConvAttributes& conv) {
     op.refuse(fmt::format("input and kernel must have 4 axes; {} and {}", describe(x), describe(w)));
   }
   Shape shape{x.type.shape[0], output_channels(op, conv, x, w)};
-  for (const size_t axis : {0, 1})
+  for (const size_t axis : {0, 1}) {
     shape.push_back(output_size(op, conv, axis, x.type.shape[2 + axis], w.type.shape[2 + axis]));
+  }
   if (op.inputs.size() > 2) {
     const Value& bias = graph.values[op.inputs[2]];
     if (bias.type.shape != Shape{shape[1]}) {
@@ -125,8 +130,9 @@ Shape matmul_shape(const Graph& graph, const Operator& op) {
   for (size_t back = 3; back <= std::min(a.size(), b.size()); ++back) {
     const int64_t from_a = a[a.size() - back];
     const int64_t from_b = b[b.size() - back];
-    if (from_a != from_b && from_a != 1 && from_b != 1)
+    if (from_a != from_b && from_a != 1 && from_b != 1) {
       op.refuse("the leading axes do not broadcast; " + operands);
+    }
     shape[shape.size() - back] = std::max(from_a, from_b);
   }
   shape[shape.size() - 2] = a[a.size() - 2];

@@ -38,11 +38,13 @@ const Signature& signature_of(const Yaml& kind) {
 std::array<int64_t, 4> read_sides(const Yaml& value, int64_t lowest, size_t longest,
                                   std::string_view expected) {
   const std::vector<Yaml> items = value.kind == Yaml::Kind::list ? value.children : std::vector{value};
-  if (value.kind == Yaml::Kind::list && items.size() != 2 && items.size() != longest)
+  if (value.kind == Yaml::Kind::list && items.size() != 2 && items.size() != longest) {
     value.fail_expecting(expected);
+  }
   std::array<int64_t, 4> sides{};
-  for (size_t side = 0; side < sides.size(); ++side)
+  for (size_t side = 0; side < sides.size(); ++side) {
     sides.at(side) = items[side % items.size()].as_integer(lowest, largest_attribute);
+  }
   return sides;
 }
 
@@ -81,20 +83,22 @@ ConvAttributes read_conv(const Yaml& item, bool transposed) {
 CastAttributes read_cast(const Yaml& item) {
   const Yaml& to = item.at("to");
   CastAttributes cast{&format_named(to.as_text(), to.location)};
-  if (const Yaml* mode = item.find("rounding"))
+  if (const Yaml* mode = item.find("rounding")) {
     cast.rounding = rounding_named(mode->as_text(), mode->location);
-  if (const Yaml* mode = item.find("overflow"))
+  }
+  if (const Yaml* mode = item.find("overflow")) {
     cast.overflow = overflow_named(mode->as_text(), mode->location);
+  }
   return cast;
 }
 
-AxisCounts read_splits(const Yaml* splits) {
-  AxisCounts counts = all_ones;
-  if (splits == nullptr) return counts;
-  splits->allow_only({axis_names.items.begin(), axis_names.items.end()});
-  for (const Axis axis : all_axes) {
-    if (const Yaml* count = splits->find(axis_names[axis]))
-      counts[axis] = count->as_integer(1, int64_t{1} << 20);
+/// One count for each name, 1 if it is left out.
+std::vector<int64_t> read_splits(const Yaml* splits, const Names& names) {
+  if (splits != nullptr) splits->allow_only(names);
+  std::vector<int64_t> counts;
+  for (const std::string& name : names) {
+    const Yaml* count = splits != nullptr ? splits->find(name) : nullptr;
+    counts.push_back(count != nullptr ? count->as_integer(1, int64_t{1} << 20) : 1);
   }
   return counts;
 }
@@ -102,8 +106,15 @@ AxisCounts read_splits(const Yaml* splits) {
 PlanChoice read_plan(const Yaml& plan) {
   plan.allow_only({"parallel", "serial", "swap_operands", "pack_kernel"});
   const auto flag = [&](const char* key) { return plan.find(key) != nullptr && plan.at(key).as_bool(); };
-  return {read_splits(plan.find("parallel")), read_splits(plan.find("serial")), flag("swap_operands"),
-          flag("pack_kernel")};
+  PlanChoice choice{.swap_operands = flag("swap_operands"), .pack_kernel = flag("pack_kernel")};
+  Names names(axis_names.items.begin(), axis_names.items.end());
+  std::copy_n(read_splits(plan.find("parallel"), names).begin(), all_axes.size(),
+              choice.parallel.items.begin());
+  names.insert(names.end(), kernel_axis_names.begin(), kernel_axis_names.end());
+  const std::vector<int64_t> serial = read_splits(plan.find("serial"), names);
+  std::copy_n(serial.begin(), all_axes.size(), choice.serial.items.begin());
+  std::copy(serial.begin() + all_axes.size(), serial.end(), choice.kernel_steps.begin());
+  return choice;
 }
 
 void read_scale(const Yaml& scale, const Scope& scope, Operator& op) {
@@ -155,8 +166,9 @@ Operator read_operator(const Yaml& item, const Scope& scope) {
     op.attributes = read_conv(item, signature.kind == "conv_transpose");
   }
   if (const Yaml* scale = item.find("log2_scale")) read_scale(*scale, scope, op);
-  if (const Yaml* partials = item.find("partials"))
+  if (const Yaml* partials = item.find("partials")) {
     op.partials = &format_named(partials->as_text(), partials->location);
+  }
   if (const Yaml* plan = item.find("plan")) op.pinned_plan = read_plan(*plan);
   if (const Yaml* unit = item.find("unit"); unit != nullptr && unit->as_text() != "tiles") {
     unit->fail_expecting("tiles, the only unit that runs operators");

@@ -63,11 +63,16 @@ double read_parameter(const Yaml& number) {
 }
 
 Distribution read_uniform(const Yaml* range, const Format& format) {
-  if (range == nullptr)
+  if (range == nullptr) {
     return format.is_float() ? Distribution() : Distribution{Distribution::Kind::uniform, -128, 256};
+  }
   const std::vector<Yaml>& ends = range->as_list();
-  if (ends.size() != 2 || ends[0].as_real() >= ends[1].as_real())
+  if (ends.size() != 2 || ends[0].as_real() >= ends[1].as_real()) {
     range->fail_expecting("[low, high], with low below high");
+  }
+  if (!format.is_float() && std::max(-ends[0].as_real(), ends[1].as_real()) > 0x1p24) {
+    range->fail_expecting("ends within 2^24 of zero, because the values are drawn in float32");
+  }
   return {Distribution::Kind::uniform, read_parameter(ends[0]),
           read_parameter(ends[1]) - read_parameter(ends[0])};
 }
@@ -76,11 +81,13 @@ Distribution read_distribution(const Yaml& entry, const Format& format) {
   const Yaml* init = entry.find("init");
   const std::string kind = init != nullptr ? init->as_text() : "uniform";
   const Names kinds{"uniform", "normal", "zeros"};
-  if (std::find(kinds.begin(), kinds.end(), kind) == kinds.end())
+  if (std::find(kinds.begin(), kinds.end(), kind) == kinds.end()) {
     entry.at("init").fail(unknown_name_message("init", kind, kinds));
+  }
   for (const auto& [key, owner] : {std::pair{"range", "uniform"}, {"mean", "normal"}, {"std", "normal"}}) {
-    if (kind != owner && entry.find(key) != nullptr)
+    if (kind != owner && entry.find(key) != nullptr) {
       entry.at(key).fail(fmt::format("{} goes with 'init: {}'", key, owner));
+    }
   }
   if (kind == "uniform") return read_uniform(entry.find("range"), format);
   if (kind == "zeros") return {Distribution::Kind::constant, 0, 0};
@@ -98,8 +105,9 @@ std::optional<Tensor> read_given(const Yaml& entry, const std::filesystem::path&
   if (source == nullptr) return std::nullopt;
   for (const char* key : {"value", "init", "range", "mean", "std"}) {
     const Yaml* rival = entry.find(key);
-    if (rival != nullptr && rival != source)
+    if (rival != nullptr && rival != source) {
       rival->fail(fmt::format("'{}' has both {} and {}; give one", entry.key, source->key, key));
+    }
   }
   if (source->key == "file") {
     Tensor tensor = read_tensor_file(*source, folder);
@@ -136,17 +144,20 @@ Value read_tensor(const Yaml& entry, const std::filesystem::path& folder, Names&
               .role = read_role(entry.find("role")),
               .location = entry.location};
   std::optional<Tensor> given = read_given(entry, folder, value.type.format);
-  if (const Yaml* dtype = entry.find("dtype"))
+  if (const Yaml* dtype = entry.find("dtype")) {
     value.type.format = &format_named(dtype->as_text(), dtype->location);
+  }
   value.type.shape =
       given && entry.find("shape") == nullptr ? given->type.shape : read_shape(entry.at("shape"));
   check_shape_limits(value.type.shape, fmt::format("'{}'", value.name), entry.location);
-  if (value.type.elements() == 0)
+  if (value.type.elements() == 0) {
     entry.fail(fmt::format("'{}' has shape {}, and so no elements", value.name, to_string(value.type.shape)));
+  }
   if (const Yaml* scale = entry.find("log2_scale")) {
-    if (!value.type.format->is_fp8())
+    if (!value.type.format->is_fp8()) {
       scale->fail(
           fmt::format("log2_scale is only for FP8, and '{}' is {}", value.name, value.type.format->name));
+    }
     value.log2_scale = static_cast<int>(scale->as_integer(lowest_log2_scale, highest_log2_scale));
   }
   value.has_init = entry.find("init") != nullptr || entry.find("range") != nullptr;

@@ -27,8 +27,9 @@ void read_outputs(const Yaml& root, const Scope& scope, Graph& graph) {
   if (outputs->as_list().empty()) outputs->fail_expecting("at least one name");
   for (const Yaml& name : outputs->as_list()) {
     const ValueId id = look_up(scope, name);
-    if (std::count(graph.outputs.begin(), graph.outputs.end(), id) > 0)
+    if (std::count(graph.outputs.begin(), graph.outputs.end(), id) > 0) {
       name.fail(fmt::format("'{}' is an output twice", name.scalar));
+    }
     graph.outputs.push_back(id);
   }
 }
@@ -39,8 +40,9 @@ void settle_roles(const std::vector<Yaml>& tensors, Graph& graph) {
   const std::vector<bool> weights = graph.feeds_only_weights();
   for (ValueId id = 0; id < tensors.size(); ++id) {
     if (weights[id] && tensors[id].find("role") == nullptr) graph.values[id].role = Role::constant;
-    if (!used[id])
+    if (!used[id]) {
       graph.warnings.push_back(fmt::format("nothing uses the tensor '{}'", graph.values[id].name));
+    }
   }
 }
 

@@ -119,8 +119,9 @@ std::vector<double> evaluate(const Graph& graph, const Operator& op,
   } else if (const auto* conv = std::get_if<ConvAttributes>(&op.attributes)) {
     const Convolution convolution(graph, op, *conv);
     parallel_for(shape[0] * shape[1], [&](int64_t begin, int64_t end) {
-      for (int64_t plane = begin; plane < end; ++plane)
+      for (int64_t plane = begin; plane < end; ++plane) {
         convolution.add_plane(inputs[0].data(), inputs[1].data(), y.data(), plane);
+      }
     });
   } else {
     multiply_matrices(graph, op, inputs[0].data(), inputs[1].data(), y.data());

@@ -36,8 +36,9 @@ std::vector<uint64_t> hard_float32_codes() {
     for (int tie = 12; tie < 23; ++tie) {
       const uint64_t fraction = (random.bits() << tie | uint64_t{1} << tie) & 0x7fffff;
       for (const uint64_t near :
-           {fraction - 1, fraction, fraction + 1, fraction ^ (uint64_t{2} << tie & 0x7fffff)})
+           {fraction - 1, fraction, fraction + 1, fraction ^ (uint64_t{2} << tie & 0x7fffff)}) {
         codes.push_back(top << 23 | near);
+      }
     }
   }
   return codes;

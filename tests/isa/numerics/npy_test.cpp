@@ -35,8 +35,9 @@ TEST(Npy, NamesWhatIsWrong) {
 
 TEST(Npy, RefusesAFileCutAnywhere) {
   const std::string whole = npy_file("'<f2'", "(1, 2)", "abcd");
-  for (size_t size = 0; size < whole.size(); ++size)
+  for (size_t size = 0; size < whole.size(); ++size) {
     EXPECT_THAT(refusal(whole.substr(0, size)), HasSubstr("a.npy: ")) << size;
+  }
 }
 
 }  // namespace

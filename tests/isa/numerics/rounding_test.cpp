@@ -84,8 +84,9 @@ void expect_rounds_between(const Format& format, uint64_t below) {
 TEST(Encode, PicksTheRightNeighbourInEveryGap) {
   for (const Format* format : all_formats()) {
     if (!format->is_float() || format->bits > 16) continue;
-    for (uint64_t code = 0; code < format->largest_code() && !HasFailure(); ++code)
+    for (uint64_t code = 0; code < format->largest_code() && !HasFailure(); ++code) {
       expect_rounds_between(*format, code);
+    }
   }
 }
 

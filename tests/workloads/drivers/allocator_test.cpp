@@ -24,8 +24,9 @@ TEST(Allocator, NeverOverlapsBuffersThatLiveTogether) {
     std::set<std::pair<int64_t, int64_t>> taken;
     for (size_t i = 0; i < buffers.size(); ++i) {
       for (int64_t time = buffers[i].first_use; time <= buffers[i].last_use; ++time) {
-        for (int64_t byte = 0; byte < buffers[i].bytes; ++byte)
+        for (int64_t byte = 0; byte < buffers[i].bytes; ++byte) {
           ASSERT_TRUE(taken.emplace(time, addresses[i] + byte).second) << trial;
+        }
       }
     }
   }

@@ -26,8 +26,9 @@ TEST(Placement, LargeTensorsAreSpreadNearlyEvenly) {
 /// Any shape of 720 elements, on up to 16 tiles in any memory order.
 Placement random_placement(Random& random) {
   Shape shape(random.between(1, 5), 1);
-  for (const int64_t factor : {2, 2, 2, 2, 3, 3, 5})
+  for (const int64_t factor : {2, 2, 2, 2, 3, 3, 5}) {
     shape[random.between(0, std::ssize(shape) - 1)] *= factor;
+  }
   std::vector<size_t> order(shape.size());
   std::iota(order.begin(), order.end(), 0);
   for (size_t& axis : order) std::swap(axis, order[random.between(0, std::ssize(order) - 1)]);

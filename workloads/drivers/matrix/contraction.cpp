@@ -59,6 +59,25 @@ Field transposed_field(const WindowAttributes& window, int64_t inputs, int64_t k
   return field;
 }
 
+/// A later part of the kernel acts as a smaller kernel with less padding before it.
+std::vector<Field> kernel_parts(WindowAttributes window, bool transposed, int64_t inputs, int64_t kernel,
+                                int64_t outputs, int64_t steps) {
+  const int64_t taps = ceil_div(kernel, steps);
+  std::vector<Field> parts;
+  for (int64_t begin = 0; begin < kernel; begin += taps, window.padding_before -= taps * window.dilation) {
+    parts.push_back((transposed ? transposed_field : conv_field)(window, inputs,
+                                                                 std::min(taps, kernel - begin), outputs));
+    parts.back().kernel_begin = begin;
+  }
+  return parts;
+}
+
+Field sized_for_all(const std::vector<Field>& parts) {
+  Field field = parts.front();
+  for (const Field& part : parts) field.reach = std::max(field.reach, part.reach);
+  return field;
+}
+
 /// Derives the extents of the factors and of the fields' positions from the rest.
 Contraction completed(Contraction problem) {
   AxisCounts& extents = problem.extents;
@@ -68,7 +87,9 @@ Contraction completed(Contraction problem) {
     const Field& field = problem.field(axis);
     extents[axis] = ceil_div(field.output_extent, field.output_step);
     problem.input.extents[axis] = field.input_extent;
-    problem.weights.extents[axis] = field.kernel;
+    std::vector<Field>& parts = problem.kernel_parts.at(axis == row ? 0 : 1);
+    if (parts.size() <= 1) parts = {field};
+    problem.weights.extents[axis] = parts.back().kernel_begin + parts.back().kernel;
   }
   return problem;
 }
@@ -83,19 +104,26 @@ Contraction product_of_matrices(int64_t groups, int64_t m, int64_t k, int64_t n)
                     .result_view = channels_last});
 }
 
-std::vector<Contraction> conv_contractions(const Graph& graph, const Operator& op,
-                                           const ConvAttributes& conv) {
+std::vector<Contraction> conv_contractions(const Graph& graph, const Operator& op, const ConvAttributes& conv,
+                                           const KernelSteps& steps) {
   const Shape& x = graph.type_of(op.inputs[0]).shape;
   const Shape& w = graph.type_of(op.inputs[1]).shape;
   const Shape& y = graph.type_of(op.result).shape;
-  const auto make_field = conv.transposed ? transposed_field : conv_field;
+  const auto parts_along = [&](size_t axis) {
+    return kernel_parts(conv.window.at(axis), conv.transposed, x[2 + axis], w[2 + axis], y[2 + axis],
+                        steps.at(axis));
+  };
+  const std::array parts{parts_along(0), parts_along(1)};
   Contraction direct{.extents = {{conv.groups, x[0], 1, 1, x[1] / conv.groups, y[1] / conv.groups}},
-                     .rows = make_field(conv.window[0], x[2], w[2], y[2]),
-                     .columns = make_field(conv.window[1], x[3], w[3], y[3]),
+                     .rows = sized_for_all(parts[0]),
+                     .columns = sized_for_all(parts[1]),
                      .input = {0, channels_first},
                      .weights = {1, conv.transposed ? transposed_kernel : channels_first},
-                     .result_view = channels_first};
-  if (!direct.rows.is_pointwise() || !direct.columns.is_pointwise()) return {completed(direct)};
+                     .result_view = channels_first,
+                     .kernel_parts = parts};
+  if (w[2] * w[3] > 1 || !direct.rows.is_pointwise() || !direct.columns.is_pointwise()) {
+    return {completed(direct)};
+  }
   // Without a window the field is one long row, which splits more evenly.
   direct.rows = pointwise_field(1);
   direct.columns = pointwise_field(x[2] * x[3]);
@@ -170,14 +198,20 @@ const Field& Contraction::field(Axis axis) const {
   return axis == column ? columns : none;
 }
 
+const Field& Contraction::kernel_part(Axis axis, int64_t kernel_step) const {
+  const int64_t across = std::ssize(kernel_parts[1]);
+  if (axis == row) return kernel_parts[0][kernel_step / across];
+  return axis == column ? kernel_parts[1][kernel_step % across] : field(axis);
+}
+
 int64_t Contraction::output_extent(Axis axis) const {
   if (axis == in) return 1;
   return axis == row || axis == column ? field(axis).output_extent : extents[axis];
 }
 
-std::vector<Contraction> contractions_of(const Graph& graph, const Operator& op) {
+std::vector<Contraction> contractions_of(const Graph& graph, const Operator& op, const KernelSteps& steps) {
   const auto* conv = std::get_if<ConvAttributes>(&op.attributes);
-  return conv != nullptr ? conv_contractions(graph, op, *conv) : matmul_contractions(graph, op);
+  return conv != nullptr ? conv_contractions(graph, op, *conv, steps) : matmul_contractions(graph, op);
 }
 
 }  // namespace tilesim

@@ -34,6 +34,7 @@ struct Field {
   int64_t output_step = 1;
   int64_t reach = 1;  ///< Window entries that one position reads.
   std::vector<Phase> phases;
+  int64_t kernel_begin = 0;  ///< Which tap of the operator's kernel is tap 0 here.
 
   int64_t window(int64_t positions) const { return (positions - 1) * input_step + reach; }
   bool is_pointwise() const;
@@ -53,21 +54,26 @@ struct Factor {
 
 struct Contraction {
   AxisCounts extents = all_ones;  ///< Rows and columns in positions; channels within one group.
-  Field rows;
+  Field rows;                     ///< With the kernel in parts: the first part, with the reach of the widest.
   Field columns;
   Factor input;    ///< Streams through the matrix unit.
   Factor weights;  ///< Stays in it. Its rows and columns are the kernel's.
   AxisOrder result_view{};
   Axis bias_axis = Axis::out;
   bool swapped = false;
+  /// The parts of the kernel along rows and columns. Each is a convolution of its own, and their results add
+  /// up.
+  std::array<std::vector<Field>, 2> kernel_parts;
 
   /// A pointwise field for the other axes.
   const Field& field(Axis axis) const;
   int64_t output_extent(Axis axis) const;
+  int64_t kernel_step_count() const { return std::ssize(kernel_parts[0]) * std::ssize(kernel_parts[1]); }
+  const Field& kernel_part(Axis axis, int64_t kernel_step) const;
   int64_t taps() const { return rows.kernel * columns.kernel; }
 };
 
 /// The operator as it is written, and with its operands swapped where that is possible.
-std::vector<Contraction> contractions_of(const Graph& graph, const Operator& op);
+std::vector<Contraction> contractions_of(const Graph& graph, const Operator& op, const KernelSteps& steps);
 
 }  // namespace tilesim

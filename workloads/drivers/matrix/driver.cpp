@@ -21,7 +21,7 @@ bool is_same_problem(const PlanRequest& a, const PlanRequest& b) {
   return a.op.attributes == b.op.attributes && a.op.partials == b.op.partials &&
          a.op.pinned_plan == b.op.pinned_plan && a.op.inputs.size() == b.op.inputs.size() &&
          std::equal(ours.begin(), ours.end(), theirs.begin(), theirs.end(), same_type) &&
-         a.placements == b.placements;
+         a.placements == b.placements && a.chains == b.chains;
 }
 
 /// What even shares of the result and the free constants take. Far too much is refused without a search.
@@ -44,6 +44,14 @@ Shortfall shortfall_of(const PlanRequest& request, const Candidate& candidate, i
                                           [](const auto& a, const auto& b) { return a.bytes < b.bytes; })};
 }
 
+int64_t cycles_with_casts(const PlanRequest& request, const OperatorPlan& plan) {
+  int64_t cycles = plan.estimated_cycles;
+  for (const size_t input : {0, 1}) {
+    cycles += chain_cycles(request.arch.tiles, request.chains[input], plan.operands[input].elements_per_tile);
+  }
+  return cycles;
+}
+
 /// Emits the candidates and costs their real instructions.
 Outcome fastest_that_fits(const PlanRequest& request, const std::vector<Candidate>& candidates) {
   std::optional<OperatorPlan> fastest;
@@ -54,19 +62,21 @@ Outcome fastest_that_fits(const PlanRequest& request, const std::vector<Candidat
     const int64_t bytes = budget_taken(request, plan);
     if (bytes > request.budget_bytes) {
       if (!smallest || bytes < smallest->needed_bytes) smallest = shortfall_of(request, candidate, bytes);
-    } else if (!fastest || plan.estimated_cycles < fastest->estimated_cycles) {
+    } else if (!fastest || cycles_with_casts(request, plan) < cycles_with_casts(request, *fastest)) {
       fastest = std::move(plan);
     }
   }
   return fastest ? Outcome(std::move(*fastest)) : Outcome(smallest.value());
 }
 
-Outcome pinned_plan(const PlanRequest& request, const Jobs& jobs, const PlanChoice& choice) {
+Outcome pinned_plan(const PlanRequest& request, const PlanChoice& choice) {
+  const Jobs jobs = jobs_for(request, {choice.kernel_steps});
   const auto job = std::find_if(jobs.begin(), jobs.end(), [&](const auto& one) {
     return one->problem.swapped == choice.swap_operands;
   });
-  if (job == jobs.end())
+  if (job == jobs.end()) {
     request.op.refuse("the plan swaps the operands, which needs a matmul, or a 1x1 convolution of one image");
+  }
   const auto exceeds = [](const AxisCounts& counts, int64_t limit) {
     for (const int64_t count : counts.items) limit /= count;
     return limit == 0;
@@ -75,8 +85,13 @@ Outcome pinned_plan(const PlanRequest& request, const Jobs& jobs, const PlanChoi
     request.op.refuse(
         fmt::format("the plan has more parallel parts than the {} tiles", request.arch.tiles.count));
   }
-  if (exceeds(choice.serial, most_steps))
+  const int64_t kernel_steps = (*job)->problem.kernel_step_count();
+  if (choice.pack_kernel && kernel_steps > 1) {
+    request.op.refuse("the plan both packs the kernel and splits it into steps");
+  }
+  if (exceeds(choice.serial, most_steps / kernel_steps)) {
     request.op.refuse(fmt::format("the plan has more than {} serial steps", most_steps));
+  }
   return fastest_that_fits(request, {{*job, estimate(**job, choice)}});
 }
 
@@ -92,11 +107,60 @@ Outcome searched_plan(const PlanRequest& request, const Jobs& jobs) {
     // The estimate took the code for smaller than it is. Ask for plans that leave room for the difference.
     shortfall = std::get<Shortfall>(outcome);
     int64_t most_estimated = 0;
-    for (const Candidate& candidate : shortlist.fitting)
+    for (const Candidate& candidate : shortlist.fitting) {
       most_estimated = std::max(most_estimated, candidate.estimate.bytes());
+    }
     budget_bytes = most_estimated - (shortfall->needed_bytes - request.budget_bytes) * (search + 1);
   }
   return shortfall.value();
+}
+
+KernelSteps kernel_size(const PlanRequest& request) {
+  if (!std::holds_alternative<ConvAttributes>(request.op.attributes)) return whole_kernel;
+  const Shape& weights = request.graph.type_of(request.op.inputs[1]).shape;
+  return {weights[2], weights[3]};
+}
+
+/// A dilated kernel can also go tap by tap, which spares fetching what lies between the taps.
+std::vector<KernelSteps> usual_kernel_steps(const PlanRequest& request) {
+  const KernelSteps kernel = kernel_size(request);
+  std::vector<KernelSteps> options{whole_kernel};
+  for (const size_t axis : {0, 1}) {
+    if (kernel.at(axis) == 1 ||
+        std::get<ConvAttributes>(request.op.attributes).window.at(axis).dilation == 1) {
+      continue;
+    }
+    for (KernelSteps steps : std::vector(options)) {
+      steps.at(axis) = kernel.at(axis);
+      if (steps[0] * steps[1] <= most_steps) options.push_back(steps);
+    }
+  }
+  return options;
+}
+
+/// The kernel in ever smaller parts, rows first.
+std::vector<KernelSteps> finer_kernel_steps(const PlanRequest& request) {
+  const KernelSteps kernel = kernel_size(request);
+  std::vector<KernelSteps> options;
+  KernelSteps steps = whole_kernel;
+  for (const size_t axis : {0, 1}) {
+    while (steps.at(axis) < kernel.at(axis) && 4 * steps[0] * steps[1] <= most_steps) {
+      steps.at(axis) = std::min(4 * steps.at(axis), kernel.at(axis));
+      options.push_back(steps);
+    }
+  }
+  return options;
+}
+
+Outcome best_plan(const PlanRequest& request) {
+  if (request.op.pinned_plan) return pinned_plan(request, *request.op.pinned_plan);
+  Outcome usual = searched_plan(request, jobs_for(request, usual_kernel_steps(request)));
+  const std::vector<KernelSteps> finer = finer_kernel_steps(request);
+  if (std::holds_alternative<OperatorPlan>(usual) || finer.empty()) return usual;
+  Outcome in_parts = searched_plan(request, jobs_for(request, finer));
+  const auto* shortfall = std::get_if<Shortfall>(&in_parts);
+  return shortfall == nullptr || shortfall->needed_bytes < std::get<Shortfall>(usual).needed_bytes ? in_parts
+                                                                                                   : usual;
 }
 
 }  // namespace
@@ -112,11 +176,10 @@ std::variant<OperatorPlan, Shortfall> MatrixDriver::plan(const PlanRequest& requ
   choose_mode(request);
   constexpr int64_t hopeless_factor = 16;
   const int64_t bytes = least_bytes(request);
-  if (std::max(bytes, -request.budget_bytes) > hopeless_factor * request.arch.tiles.sram_bytes())
-    return Shortfall{bytes};
-  const Jobs jobs = jobs_for(request);
-  Outcome outcome = request.op.pinned_plan ? pinned_plan(request, jobs, *request.op.pinned_plan)
-                                           : searched_plan(request, jobs);
+  if (std::max(bytes, -request.budget_bytes) > hopeless_factor * request.arch.tiles.sram_bytes()) {
+    return Shortfall{.needed_bytes = bytes, .is_lower_bound = true};
+  }
+  Outcome outcome = best_plan(request);
   if (const auto* plan = std::get_if<OperatorPlan>(&outcome)) solved_.push_back({request, *plan});
   return outcome;
 }

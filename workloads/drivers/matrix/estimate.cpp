@@ -1,6 +1,7 @@
 #include "workloads/drivers/matrix/estimate.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "models/arch/compute_cost.hpp"
 #include "models/arch/exchange_cost.hpp"
@@ -13,7 +14,7 @@ using enum Axis;
 
 double real(int64_t count) { return static_cast<double>(count); }
 
-/// Work that is done `times` over.
+/// What the fullest tile does.
 struct Work {
   double send_cycles = 0;
   double receive_cycles = 0;
@@ -26,7 +27,7 @@ struct Work {
     instructions += 1;
   }
 
-  void add(const Work& other, int64_t times) {
+  void add(const Work& other, int64_t times = 1) {
     send_cycles += other.send_cycles * real(times);
     receive_cycles += other.receive_cycles * real(times);
     local_cycles += other.local_cycles * real(times);
@@ -46,24 +47,22 @@ class Estimator {
         exchange_(job.arch->exchange),
         geometry_(geometry) {}
 
-  /// Chooses the feed's route on the way.
-  Work fetch(const Source& source, Feed& feed, const AxisOrder& layout, int64_t copies) const {
-    Work work;
-    if (feed.route != Route::in_place) {
-      work = receive(source, feed.fetched, feed.box, layout, copies);
-      Work staged =
-          receive(source, feed.fetched, dense_box(feed.fetched, source.layout), source.layout, copies);
-      const int64_t run = source.layout.back() == in ? feed.fetched[in] : 1;
-      staged.add_instruction(
-          copy_cycles(tiles_, dense_box(feed.fetched, layout).elements / run, run * source.format->bytes()));
-      if (staged.cycles() < work.cycles()) {
-        work = staged;
-        feed.route = Route::staged;
-      }
-      add_channel_padding(source, feed, work);
+  /// All the fetches of a factor, and the casts before them. Chooses the feed's route on the way.
+  Work supply(const Source& source, Feed& feed, const AxisOrder& layout, int64_t copies) const {
+    const bool may_stay = feed.route == Route::in_place;
+    Work work{.local_cycles = real(chain_cycles(tiles_, source.chain, source.placement.elements_per_tile))};
+    work.add(fetch(source, feed, layout, copies), feed.fetches);
+    const Work in_place{.local_cycles = real(chain_cycles(tiles_, source.chain, feed.box.elements))};
+    if (may_stay && in_place.cycles() <= work.cycles()) {
+      work = in_place;
+      feed.route = Route::in_place;
     }
-    if (source.is_widened())
-      work.add_instruction(cast_cycles(tiles_, *source.format, *source.unit_format, feed.box.elements));
+    if (source.is_widened()) {
+      work.add(
+          {.local_cycles = real(cast_cycles(tiles_, *source.format, *source.unit_format, feed.box.elements)),
+           .instructions = 1},
+          feed.fetches);
+    }
     return work;
   }
 
@@ -115,6 +114,18 @@ class Estimator {
   }
 
  private:
+  Work fetch(const Source& source, Feed& feed, const AxisOrder& layout, int64_t copies) const {
+    const Work direct = receive(source, feed.fetched, feed.box, layout, copies);
+    const Box arrival = dense_box(feed.fetched, source.layout);
+    Work staged = receive(source, feed.fetched, arrival, source.layout, copies);
+    const int64_t run = source.layout.back() == in ? feed.fetched[in] : 1;
+    staged.add_instruction(copy_cycles(tiles_, arrival.elements / run, run * source.format->bytes()));
+    feed.route = staged.cycles() < direct.cycles() ? Route::staged : Route::direct;
+    Work work = feed.route == Route::staged ? staged : direct;
+    add_channel_padding(source, feed, work);
+    return work;
+  }
+
   Work receive(const Source& source, const AxisCounts& counts, const Box& box, const AxisOrder& layout,
                int64_t copies) const {
     double messages = 1;
@@ -130,7 +141,7 @@ class Estimator {
       messages *= pieces;
       contiguous = contiguous && (span == 1 || (source.strides[*axis] == run && box.strides[*axis] == run));
       runs *= contiguous ? pieces : real(count);
-      if (contiguous) run *= static_cast<int64_t>(real(count) / pieces + 0.5);
+      if (contiguous) run *= std::llround(real(count) / pieces);
     }
     const double cycles = runs * real(run_cycles(exchange_, run * source.format->bytes())) +
                           messages * real(exchange_.message_cycles);
@@ -165,7 +176,7 @@ class Estimator {
 };
 
 int64_t constant_bytes(const Source& source, const Feed& feed) {
-  if (!source.is_free) return 0;
+  if (!source.is_free()) return 0;
   return buffer_bytes(feed.route == Route::in_place ? feed.box.elements : source.placement.elements_per_tile,
                       *source.format);
 }
@@ -183,11 +194,9 @@ Estimate estimate(const Job& job, const PlanChoice& choice) {
   Work step = estimator.multiply();
   step.add_instruction(arch.exchange.sync_cycles + arch.exchange.latency_cycles);
   Work work;
-  work.add(step, steps);
-  work.add(estimator.fetch(job.input, geometry.input, input_layout, geometry.parts(out)),
-           geometry.input.fetches);
-  work.add(estimator.fetch(job.weights, geometry.weights, weights_layout, position_parts),
-           geometry.weights.fetches);
+  work.add(step, steps * job.problem.kernel_step_count());
+  work.add(estimator.supply(job.input, geometry.input, input_layout, geometry.parts(out)));
+  work.add(estimator.supply(job.weights, geometry.weights, weights_layout, position_parts));
   work.add(estimator.repack_weights(), geometry.weights.fetches);
   work.add(estimator.finish(), steps / geometry.steps(in));
 
@@ -203,7 +212,8 @@ Estimate estimate(const Job& job, const PlanChoice& choice) {
 
 double least_cycles(const Job& job, const AxisCounts& share, bool pack_kernel) {
   const MatrixMode& mode = *job.mode;
-  const double taps = real(job.problem.rows.total_taps()) * real(job.problem.columns.total_taps());
+  const double taps = real(job.problem.rows.total_taps()) * real(job.problem.columns.total_taps()) *
+                      real(job.problem.kernel_step_count());
   const double blocks = real(share[group] * share[in]) * real(share[out]) * taps /
                         real(mode.block_inputs * job.block_outputs());
   const bool pointwise = pack_kernel || job.problem.taps() == 1;

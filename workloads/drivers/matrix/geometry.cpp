@@ -49,8 +49,8 @@ void slice_outputs(Geometry& geometry) {
 }
 
 /// A buffer is fetched again whenever a step along one of its own axes has passed.
-int64_t count_fetches(const Geometry& geometry, std::initializer_list<Axis> other_axes) {
-  int64_t fetches = 1;
+int64_t count_fetches(const Job& job, const Geometry& geometry, std::initializer_list<Axis> other_axes) {
+  int64_t fetches = job.problem.kernel_step_count();
   for (auto axis = step_order.rbegin(); axis != step_order.rend(); ++axis) {
     const bool is_own = std::find(other_axes.begin(), other_axes.end(), *axis) == other_axes.end();
     if (is_own || fetches > 1) fetches *= geometry.steps(*axis);
@@ -64,11 +64,11 @@ Feed input_feed(const Job& job, const Geometry& geometry) {
   sizes[row] = problem.rows.window(sizes[row]);
   sizes[column] = problem.columns.window(sizes[column]);
   sizes[out] = 1;
-  Feed feed{dense_box(sizes, input_layout), sizes, Route::direct, count_fetches(geometry, {out})};
+  Feed feed{dense_box(sizes, input_layout), sizes, Route::direct, count_fetches(job, geometry, {out})};
   feed.fetched[in] = std::min(sizes[in], problem.extents[in]);
   const bool each_element_once = geometry.parts(out) == 1 && problem.rows.is_pointwise() &&
                                  problem.columns.is_pointwise() && problem.input.matrices.empty();
-  if (job.input.is_free && each_element_once && feed.fetches == 1) feed.route = Route::in_place;
+  if (job.input.is_free() && each_element_once && feed.fetches == 1) feed.route = Route::in_place;
   return feed;
 }
 
@@ -79,7 +79,7 @@ Feed weights_feed(const Job& job, const Geometry& geometry) {
   sizes[row] = problem.rows.kernel;
   sizes[column] = problem.columns.kernel;
   Feed feed{dense_box(sizes, weights_layout), sizes, Route::direct,
-            count_fetches(geometry, {batch, row, column})};
+            count_fetches(job, geometry, {batch, row, column})};
   for (const Axis axis : {in, out}) feed.fetched[axis] = std::min(sizes[axis], problem.extents[axis]);
   if (geometry.choice.pack_kernel && !geometry.repacks_weights) {
     // The taps are in order already, so padding each output channel's row packs them.
@@ -89,7 +89,7 @@ Feed weights_feed(const Job& job, const Geometry& geometry) {
   }
   const bool each_element_once = geometry.parts(batch) * geometry.parts(row) * geometry.parts(column) == 1 &&
                                  problem.weights.matrices.empty();
-  if (job.weights.is_free && each_element_once && feed.fetches == 1) feed.route = Route::in_place;
+  if (job.weights.is_free() && each_element_once && feed.fetches == 1) feed.route = Route::in_place;
   return feed;
 }
 
@@ -113,7 +113,9 @@ Box dense_box(const AxisCounts& sizes, const AxisOrder& layout) {
 
 int64_t grain_of(const Job& job, bool pack_kernel, Axis axis) {
   if (axis == out) return job.block_outputs();
-  return axis == in && !pack_kernel ? job.block_inputs() : 1;
+  if (axis != in) return 1;
+  // Many channels fill their blocks anyway, and splitting them finely would only lengthen the search.
+  return pack_kernel && job.problem.extents[in] < 2 * job.block_inputs() ? 1 : job.block_inputs();
 }
 
 int64_t packed_depth(const Job& job, const Geometry& geometry, int64_t taps) {
@@ -144,6 +146,7 @@ MatrixShape pass_shape(const Job& job, const Geometry& geometry, const AxisCount
 Geometry geometry_of(const Job& job, const PlanChoice& choice) {
   const Contraction& problem = job.problem;
   Geometry geometry{choice};
+  geometry.choice.kernel_steps = {std::ssize(problem.kernel_parts[0]), std::ssize(problem.kernel_parts[1])};
   divide_axes(job, geometry);
   slice_outputs(geometry);
   geometry.repacks_weights =
@@ -178,8 +181,9 @@ Scratch scratch_of(const Job& job, const Geometry& geometry) {
   Scratch scratch;
   const auto add_feed = [&](const Source& source, const Feed& feed, Buffer staged, Buffer plain,
                             Buffer wide) {
-    if (feed.route == Route::staged)
+    if (feed.route == Route::staged) {
       scratch[staged] = buffer_bytes(dense_box(feed.fetched, all_axes).elements, *source.format);
+    }
     if (feed.route != Route::in_place) scratch[plain] = buffer_bytes(feed.box.elements, *source.format);
     if (source.is_widened()) scratch[wide] = buffer_bytes(feed.box.elements, *source.unit_format);
   };
@@ -196,10 +200,12 @@ Scratch scratch_of(const Job& job, const Geometry& geometry) {
     scratch[Buffer::packed_weights] =
         buffer_bytes(capped_product(phases * chunk[group] * chunk[out], depth), *job.weights.unit_format);
   }
-  if (!geometry.writes_result_directly)
+  if (!geometry.writes_result_directly) {
     scratch[Buffer::partials] = buffer_bytes(geometry.partials.elements, *job.mode->partials);
-  if (geometry.parts(in) > 1)
+  }
+  if (geometry.parts(in) > 1) {
     scratch[Buffer::terms] = buffer_bytes(terms_box(geometry).elements, *job.mode->partials);
+  }
   if (job.bias) scratch[Buffer::bias] = buffer_bytes(bias_box(job, geometry).elements, *job.bias_format);
   if (job.scale) scratch[Buffer::scale] = buffer_bytes(1, formats::int32);
   return scratch;

@@ -69,9 +69,12 @@ Source source_of(const PlanRequest& request, const MatrixMode& mode, const Facto
   const TensorType& type = request.graph.type_of(request.op.inputs[factor.input]);
   const std::optional<Placement>& placed = request.placements[factor.input];
   Source source{
-      type.format, unit_format(request.arch.tiles, mode, *type.format),
-      placed ? *placed : spread_constant(factor, layout, tiles_for_constant(type, request.arch.tiles.count)),
-      !placed};
+      type.format, unit_format(request.arch.tiles, mode, *type.format), {}, request.chains[factor.input]};
+  source.placement =
+      placed
+          ? *placed
+          : spread_constant(factor, layout,
+                            tiles_for_constant({source.chain.front(), type.shape}, request.arch.tiles.count));
   summarise(factor, source);
   return source;
 }
@@ -86,8 +89,9 @@ const MatrixMode& choose_mode(const PlanRequest& request) {
   const MatrixMode* best = nullptr;
   for (const MatrixMode& mode : tiles.modes) {
     if (mode.partials != op.partials || unit_format(tiles, mode, first) == nullptr ||
-        unit_format(tiles, mode, second) == nullptr)
+        unit_format(tiles, mode, second) == nullptr) {
       continue;
+    }
     if (best == nullptr || mode.operand_bytes() < best->operand_bytes()) best = &mode;
   }
   if (best == nullptr) {
@@ -98,7 +102,8 @@ const MatrixMode& choose_mode(const PlanRequest& request) {
   return *best;
 }
 
-std::vector<std::shared_ptr<const Job>> jobs_for(const PlanRequest& request) {
+std::vector<std::shared_ptr<const Job>> jobs_for(const PlanRequest& request,
+                                                 const std::vector<KernelSteps>& kernel_steps) {
   const Operator& op = request.op;
   Job job{.arch = &request.arch,
           .mode = &choose_mode(request),
@@ -112,8 +117,14 @@ std::vector<std::shared_ptr<const Job>> jobs_for(const PlanRequest& request) {
     }
   }
   if (op.scale_tensor) job.scale = request.placements.back();
+  std::vector<Contraction> problems;
+  for (const KernelSteps& steps : kernel_steps) {
+    for (Contraction& problem : contractions_of(request.graph, op, steps)) {
+      problems.push_back(std::move(problem));
+    }
+  }
   std::vector<std::shared_ptr<const Job>> jobs;
-  for (const Contraction& problem : contractions_of(request.graph, op)) {
+  for (const Contraction& problem : problems) {
     job.problem = problem;
     job.input = source_of(request, *job.mode, problem.input, input_layout);
     for (const Axis axis : {Axis::row, Axis::column}) {

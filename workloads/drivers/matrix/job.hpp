@@ -22,13 +22,14 @@ struct Source {
   const Format* unit_format =
       nullptr;  ///< What the matrix unit takes it as; wider if the unit lacks its format.
   Placement placement;
-  bool is_free = false;  ///< A constant that may instead lie where it is needed.
+  CastChain chain;  ///< Only of a free constant: one that may instead lie where it is needed.
 
   AxisCounts spans = all_ones;  ///< How far one tile's share reaches along each axis.
   AxisCounts strides{};
   AxisOrder layout{};  ///< By those strides.
   int64_t tiles = 1;
 
+  bool is_free() const { return !chain.empty(); }
   bool is_widened() const { return format != unit_format; }
 };
 
@@ -50,6 +51,7 @@ struct Job {
 /// Refuses formats that the tiles do not offer.
 const MatrixMode& choose_mode(const PlanRequest& request);
 
-std::vector<std::shared_ptr<const Job>> jobs_for(const PlanRequest& request);
+std::vector<std::shared_ptr<const Job>> jobs_for(const PlanRequest& request,
+                                                 const std::vector<KernelSteps>& kernel_steps);
 
 }  // namespace tilesim

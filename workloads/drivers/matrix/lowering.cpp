@@ -44,19 +44,17 @@ class Emitter {
         input_at_{bindings.operands[problem_.input.input], at(Buffer::staged_input), at(Buffer::input),
                   at(Buffer::wide_input)},
         weights_at_{bindings.operands[problem_.weights.input], at(Buffer::staged_weights),
-                    at(Buffer::weights), at(Buffer::wide_weights)} {
-    for (const Phase& rows : problem_.rows.phases) {
-      for (const Phase& columns : problem_.columns.phases)
-        passes_.push_back({rows, columns, std::ssize(passes_)});
-    }
-  }
+                    at(Buffer::weights), at(Buffer::wide_weights)} {}
 
   std::vector<Instruction> emit() {
     do {
-      StepCode code;
-      fetch(code);
-      multiply(code.local);
-      append(std::move(code));
+      for (kernel_step_ = 0; kernel_step_ < problem_.kernel_step_count(); ++kernel_step_) {
+        StepCode code;
+        fetch(code);
+        multiply(code.local);
+        append(std::move(code));
+        previous_step_ = step_;
+      }
       if (step_[in] + 1 == geometry_.steps(in) && !geometry_.writes_result_directly) append(finish());
     } while (advance());
     return std::move(program_);
@@ -67,8 +65,18 @@ class Emitter {
   int64_t operand_bytes() const { return job_.mode->operand_bytes(); }
   int64_t partial_bytes() const { return job_.mode->partials->bytes(); }
 
+  const Field& field(Axis axis) const { return problem_.kernel_part(axis, kernel_step_); }
+  bool starts_partials() const { return step_[in] == 0 && kernel_step_ == 0; }
+
+  std::vector<Pass> passes() const {
+    std::vector<Pass> all;
+    for (const Phase& rows : field(row).phases) {
+      for (const Phase& columns : field(column).phases) all.push_back({rows, columns, std::ssize(all)});
+    }
+    return all;
+  }
+
   bool advance() {
-    previous_step_ = step_;
     for (auto axis = step_order.rbegin(); axis != step_order.rend(); ++axis) {
       if (++step_[*axis] < geometry_.steps(*axis)) return true;
       step_[*axis] = 0;
@@ -94,10 +102,12 @@ class Emitter {
       code.transfers.push_back({broadcast_scale(*job_.scale, bindings_.operands.back(),
                                                 tiles_of(tiling_.work(step_)), at(Buffer::scale))});
     }
-    if (has_moved({group, batch, row, column, in}))
-      input_feed(job_, geometry_).fetch(tiling_.input(step_), input_at_, code);
-    if (has_moved({group, out, in})) {
-      const Windows windows = tiling_.weights(step_);
+    const bool new_taps = problem_.kernel_step_count() > 1;
+    if (new_taps || has_moved({group, batch, row, column, in})) {
+      input_feed(job_, geometry_).fetch(tiling_.input(step_, kernel_step_), input_at_, code);
+    }
+    if (new_taps || has_moved({group, out, in})) {
+      const Windows windows = tiling_.weights(step_, kernel_step_);
       weights_feed(job_, geometry_).fetch(windows, weights_at_, code);
       if (geometry_.repacks_weights) repack_weights(tiles_of(windows), code.local);
     }
@@ -124,11 +134,12 @@ class Emitter {
     copy.destination.strides.insert(copy.destination.strides.end(),
                                     {pass.columns.taps * channels * bytes, channels * bytes, bytes});
     code.push_back({std::move(copy), tiles});
-    if (depth > used)
+    if (depth > used) {
       code.push_back(
           {Fill{
                bytes, {element_count(outer), depth - used}, {address + used * bytes, {depth * bytes, bytes}}},
            tiles});
+    }
     return rows;
   }
 
@@ -140,7 +151,7 @@ class Emitter {
   }
 
   void repack_weights(const TileSet& tiles, std::vector<Instruction>& code) const {
-    for (const Pass& pass : passes_) {
+    for (const Pass& pass : passes()) {
       pack({geometry_.chunk[group], geometry_.chunk[out]}, fetched_weights(pass), pass,
            packed_weights_address(pass), tiles, code);
     }
@@ -164,17 +175,18 @@ class Emitter {
   Strided fetched_input(const Pass& pass) const {
     const Shape strides = ordered(geometry_.input.box.strides, position_axes, operand_bytes());
     const int64_t address = input_feed(job_, geometry_).address_in_use(input_at_);
-    return {address + pass.rows.first_input * strides[2] + pass.columns.first_input * strides[3],
-            {strides[0], strides[1], problem_.rows.input_step * strides[2],
-             problem_.columns.input_step * strides[3], pass.rows.input_step * strides[2],
-             pass.columns.input_step * strides[3]}};
+    return {
+        address + pass.rows.first_input * strides[2] + pass.columns.first_input * strides[3],
+        {strides[0], strides[1], field(row).input_step * strides[2], field(column).input_step * strides[3],
+         pass.rows.input_step * strides[2], pass.columns.input_step * strides[3]}};
   }
 
   /// Where this step's slice lies in the result.
   int64_t result_address() const {
     int64_t offset = 0;
-    for (const Axis axis : output_axes)
+    for (const Axis axis : output_axes) {
       offset += step_[axis] * geometry_.slice[axis] * geometry_.result.strides[axis];
+    }
     return bindings_.result + offset * job_.result_format->bytes();
   }
 
@@ -192,13 +204,13 @@ class Emitter {
 
   void multiply(std::vector<Instruction>& code) const {
     const Windows work = tiling_.work(step_);
-    if (step_[in] == 0 && !(problem_.rows.feeds_every_output() && problem_.columns.feeds_every_output())) {
+    if (starts_partials() && !(problem_.rows.feeds_every_output() && problem_.columns.feeds_every_output())) {
       const Box& box = geometry_.partials;
       const Strided all{partials_address(), ordered(box.strides, output_axes, partial_bytes())};
       code.push_back({Fill{partial_bytes(), ordered(box.sizes, output_axes), all}, tiles_of(work)});
     }
     for_each_class(work, [&](const AxisCounts& counts, const TileSet& tiles) {
-      for (const Pass& pass : passes_) multiply(pass, counts, tiles, code);
+      for (const Pass& pass : passes()) multiply(pass, counts, tiles, code);
     });
   }
 
@@ -212,7 +224,7 @@ class Emitter {
         job_.block_outputs(),   shape,
         fetched_input(pass),    weights_operand(pass),
         partials_operand(pass), {.immediate = bindings_.literal_scale, .checked = bindings_.check_scale},
-        step_[in] > 0};
+        !starts_partials()};
     if (job_.scale) matrix.scale.in_memory = Strided{at(Buffer::scale), {0, 0, 0}};
     if (geometry_.choice.pack_kernel) {
       matrix.input = pack({shape.groups, shape.batch, shape.rows, shape.columns}, matrix.input, pass,
@@ -271,8 +283,8 @@ class Emitter {
   Scratch scratch_;
   OperandFeed::Addresses input_at_;
   OperandFeed::Addresses weights_at_;
-  std::vector<Pass> passes_;
   AxisCounts step_{};
+  int64_t kernel_step_ = 0;
   std::optional<AxisCounts> previous_step_;
   std::vector<Instruction> program_;
 };
@@ -291,9 +303,9 @@ OperatorPlan lower(const std::shared_ptr<const Job>& job, Geometry geometry) {
   OperatorPlan plan{
       .operands = std::vector<Placement>(2), .result = tiling.result(), .choice = geometry.choice};
   plan.operands[job->problem.input.input] =
-      settle(input_feed(*job, geometry), job->input, tiling.input({}), geometry.input.route);
+      settle(input_feed(*job, geometry), job->input, tiling.input({}, 0), geometry.input.route);
   plan.operands[job->problem.weights.input] =
-      settle(weights_feed(*job, geometry), job->weights, tiling.weights({}), geometry.weights.route);
+      settle(weights_feed(*job, geometry), job->weights, tiling.weights({}, 0), geometry.weights.route);
   if (job->bias) plan.operands.push_back(*job->bias);
   if (job->scale) plan.operands.push_back(*job->scale);
   const Scratch scratch = scratch_of(*job, geometry);

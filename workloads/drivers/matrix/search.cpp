@@ -16,12 +16,11 @@ constexpr size_t most_serial_searches = 400;
 /// With half a block of channels or less, packing is not left to speed: it also spares roundings of the
 /// partials.
 std::vector<bool> packing_options(const Job& job) {
-  const int64_t channels = job.problem.extents[Axis::in];
-  const int64_t block = job.block_inputs();
-  if (job.problem.rows.most_taps() * job.problem.columns.most_taps() <= 1 || channels % block == 0 ||
-      channels > 2 * block)
+  const Contraction& problem = job.problem;
+  if (problem.rows.most_taps() * problem.columns.most_taps() <= 1 || problem.kernel_step_count() > 1) {
     return {false};
-  if (2 * channels <= block) return {true};
+  }
+  if (2 * problem.extents[Axis::in] <= job.block_inputs()) return {true};
   return {false, true};
 }
 
@@ -47,8 +46,9 @@ class Search {
 
   void try_parallel_splits(const JobPointer& job, bool pack_kernel) {
     const int64_t tiles = job->arch->tiles.count;
-    for (const Axis axis : all_axes)
+    for (const Axis axis : all_axes) {
       splits_[axis] = splits_of(job->problem.extents[axis], grain_of(*job, pack_kernel, axis), tiles);
+    }
     choice_ = {.swap_operands = job->problem.swapped, .pack_kernel = pack_kernel};
     split_from(job, 0, tiles);
   }
@@ -73,8 +73,9 @@ class Search {
     size_t searches = 0;
     for (Deferred& deferred : too_large_) {
       if (deferred.cycles >= cycles_to_beat() ||
-          (searches >= most_serial_searches && !shortlist_.fitting.empty()))
+          (searches >= most_serial_searches && !shortlist_.fitting.empty())) {
         return;
+      }
       deferred.floor_bytes = with_smallest_chunks(*deferred.job, deferred.choice).data_bytes;
       if (deferred.floor_bytes > budget_bytes_) continue;
       ++searches;
@@ -88,8 +89,9 @@ class Search {
                      [](const Deferred& a, const Deferred& b) { return a.floor_bytes < b.floor_bytes; });
     too_large_.resize(std::min(too_large_.size(), most_serial_searches));
     for (const Deferred& deferred : too_large_) {
-      if (deferred.floor_bytes > budget_bytes_)
+      if (deferred.floor_bytes > budget_bytes_) {
         offer({deferred.job, split_in_series(*deferred.job, deferred.choice)});
+      }
     }
   }
 
@@ -124,8 +126,9 @@ class Search {
 
   void offer(Candidate candidate) {
     if (candidate.estimate.bytes() > budget_bytes_) {
-      if (!shortlist_.smallest || candidate.estimate.bytes() < shortlist_.smallest->estimate.bytes())
+      if (!shortlist_.smallest || candidate.estimate.bytes() < shortlist_.smallest->estimate.bytes()) {
         shortlist_.smallest = std::move(candidate);
+      }
       return;
     }
     std::vector<Candidate>& fitting = shortlist_.fitting;
@@ -149,7 +152,8 @@ class Search {
     PlanChoice choice = geometry.choice;
     choice.serial[axis] =
         std::max(ceil_div(geometry.share[axis], smaller_chunk), choice.serial[axis] * 5 / 4);
-    return product_of(choice.serial) <= most_steps ? std::optional(choice) : std::nullopt;
+    return product_of(choice.serial) * job.problem.kernel_step_count() <= most_steps ? std::optional(choice)
+                                                                                     : std::nullopt;
   }
 
   /// Keeps taking the step that frees the most of the missing bytes for each cycle that it adds.

@@ -66,18 +66,19 @@ Windows Tiling::factor(const Factor& factor, const AxisCounts& step) const {
   if (factor.matrices.empty()) return windows;
   WindowAxis matrices{factor.extents[group]};
   for (const Window& window : windows[group].windows) {
-    for (int64_t i = 0; i < window.count; ++i)
+    for (int64_t i = 0; i < window.count; ++i) {
       matrices.windows.push_back({window.tile, factor.matrices[window.begin + i], 1, i});
+    }
   }
   windows[group] = matrices;
   return windows;
 }
 
-Windows Tiling::input(const AxisCounts& step) const {
+Windows Tiling::input(const AxisCounts& step, int64_t kernel_step) const {
   Windows windows = factor(job_.problem.input, step);
   windows[out] = replicated(windows[out]);
   for (const Axis axis : {row, column}) {
-    const Field& field = job_.problem.field(axis);
+    const Field& field = job_.problem.kernel_part(axis, kernel_step);
     windows[axis].extent = field.input_extent;
     windows[axis].step = field.source_step;
     for (Window& window : windows[axis].windows) {
@@ -88,12 +89,13 @@ Windows Tiling::input(const AxisCounts& step) const {
   return windows;
 }
 
-Windows Tiling::weights(const AxisCounts& step) const {
+Windows Tiling::weights(const AxisCounts& step, int64_t kernel_step) const {
   Windows windows = factor(job_.problem.weights, step);
   for (const Axis axis : {batch, row, column}) {
     windows[axis] = replicated(windows[axis]);
-    windows[axis].extent = job_.problem.field(axis).kernel;
-    for (Window& window : windows[axis].windows) window.count = windows[axis].extent;
+    windows[axis].extent = job_.problem.weights.extents[axis];
+    const Field& part = job_.problem.kernel_part(axis, kernel_step);
+    for (Window& window : windows[axis].windows) window = {window.tile, part.kernel_begin, part.kernel};
   }
   return windows;
 }
@@ -107,8 +109,9 @@ Windows Tiling::work(const AxisCounts& step) const {
 Windows Tiling::partials(const AxisCounts& step) const {
   Windows windows = work(step);
   windows[in] = {geometry_.parts(in)};
-  for (int64_t part = 0; part < geometry_.parts(in); ++part)
+  for (int64_t part = 0; part < geometry_.parts(in); ++part) {
     windows[in].windows.push_back({part * tile_strides_[in], part});
+  }
   return windows;
 }
 

@@ -9,8 +9,8 @@ class Tiling {
  public:
   Tiling(const Job& job, const Geometry& geometry);
 
-  Windows input(const AxisCounts& step) const;
-  Windows weights(const AxisCounts& step) const;
+  Windows input(const AxisCounts& step, int64_t kernel_step) const;
+  Windows weights(const AxisCounts& step, int64_t kernel_step) const;
 
   /// The outputs that each tile computes, with its input channels along `in`.
   Windows work(const AxisCounts& step) const;

@@ -112,8 +112,9 @@ void for_each_class(const Windows& windows,
                     const std::function<void(const AxisCounts&, const TileSet&)>& visit) {
   Classes classes;
   for (const Axis axis : all_axes) {
-    for (const Window& window : windows[axis].windows)
+    for (const Window& window : windows[axis].windows) {
       classes[axis][window.count].push_back(static_cast<TileId>(window.tile));
+    }
   }
   AxisCounts counts;
   TileTerms terms;
