@@ -86,7 +86,7 @@ class Scanner {
   }
 
  private:
-  static constexpr std::string_view blanks = " \t\r";
+  static constexpr std::string_view blanks = " \t";
 
   void skip_blanks() { rest_.remove_prefix(std::min(rest_.find_first_not_of(blanks), rest_.size())); }
 
@@ -316,8 +316,6 @@ void read_line(std::string_view text, const Location& where, Program& program) {
 }  // namespace
 
 Program parse_program(std::string_view text, const std::string& file) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   Program program;
   Location where{file};
   bool header_seen = false;
@@ -330,7 +328,8 @@ Program parse_program(std::string_view text, const std::string& file) {
     Scanner words(line, "the header", where);
     const std::string_view first = words.word();
     header_seen = !first.empty();
-    if (header_seen && fmt::format("{} {}", first, words.word()) != program_header) {
+    if (header_seen &&
+        (fmt::format("{} {}", first, words.word()) != program_header || !words.word().empty())) {
       throw InputError(where,
                        fmt::format("not a program that this tilesim reads: expected '{}'", program_header));
     }

@@ -41,6 +41,22 @@ std::string read_file(const fs::path& path) {
   return bytes;
 }
 
+std::string read_text_file(const fs::path& path) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  std::string bytes = read_file(path);
+  // In UTF-16, which the YAML parser takes, a byte is not a character.
+  if (bytes.find('\0') != std::string::npos) return bytes;
+  std::string text;
+  for (size_t i = bytes.starts_with(byte_order_mark) ? byte_order_mark.size() : 0; i < bytes.size(); ++i) {
+    if (bytes[i] != '\r') {
+      text += bytes[i];
+    } else if (bytes[i + 1] != '\n') {
+      text += '\n';
+    }
+  }
+  return text;
+}
+
 OutputFile::OutputFile(const fs::path& path) : name_(path), target_(path) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);

@@ -9,6 +9,9 @@ namespace tilesim {
 
 std::string read_file(const std::filesystem::path& path);
 
+/// Without a UTF-8 byte-order mark, and with every kind of line end as '\n'.
+std::string read_text_file(const std::filesystem::path& path);
+
 /// Writes beside the target and renames on commit(), so that a failed run leaves the old file as it was.
 /// Devices and pipes cannot be replaced, and are written directly.
 class OutputFile {

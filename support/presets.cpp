@@ -47,7 +47,7 @@ Document load_document(PresetKind kind, const std::string& name_or_path, const s
                                  kind == PresetKind::architecture ? "an architecture" : "a workload",
                                  joined(preset_names(kind))));
   }
-  return {parse_yaml(read_file(path), path.string()), path.stem().string(), path.parent_path()};
+  return {parse_yaml(read_text_file(path), path.string()), path.stem().string(), path.parent_path()};
 }
 
 }  // namespace tilesim

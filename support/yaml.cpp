@@ -79,6 +79,23 @@ std::string description(const Yaml& value) {
   return "empty";
 }
 
+/// Characters that are hard to see. The parser often trips only some lines after them.
+std::string likely_cause(const std::string& text) {
+  int number = 0;
+  for (const std::string_view line : split(text, '\n')) {
+    const std::string_view indent = line.substr(0, line.find_first_not_of(" \t"));
+    ++number;
+    if (indent.find('\t') != std::string_view::npos) {
+      return fmt::format("; line {} is indented with a tab", number);
+    }
+    if (line.find("\xC2\xA0") != std::string_view::npos) {
+      return fmt::format("; line {} has a non-breaking space", number);
+    }
+    if (line.starts_with("```")) return fmt::format("; line {} is a Markdown fence", number);
+  }
+  return "";
+}
+
 }  // namespace
 
 void Yaml::fail(const std::string& cause) const { throw InputError(location, cause); }
@@ -150,7 +167,7 @@ Yaml parse_yaml(const std::string& text, const std::string& file) {
   } catch (const YAML::DeepRecursion& error) {
     throw InputError({file, error.mark.line + 1}, fmt::format("nested more than {} deep", deepest_nesting));
   } catch (const YAML::Exception& error) {
-    throw InputError({file, error.mark.line + 1}, "not valid YAML: " + error.msg);
+    throw InputError({file, error.mark.line + 1}, "not valid YAML: " + error.msg + likely_cause(text));
   }
   std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
   if (documents.empty()) return {.location = {file}};

@@ -9,6 +9,15 @@
 // The SystemC library refers to this, for the main() that it offers and that tilesim does not use.
 int sc_main(int /*argc*/, char* /*argv*/[]) { std::abort(); }  // NOLINT(modernize-avoid-c-arrays)
 
+#ifdef __SANITIZE_ADDRESS__
+// SystemC 2.3 tells AddressSanitizer that the main stack is empty when it switches back from a thread, and
+// the next exception then gives a false report. These keep it from saying anything.
+extern "C" void __sanitizer_start_switch_fiber(void** /*fake_stack*/, const void* /*bottom*/,
+                                               size_t /*size*/) {}
+extern "C" void __sanitizer_finish_switch_fiber(void* /*fake_stack*/, const void** /*bottom*/,
+                                                size_t* /*size*/) {}
+#endif
+
 namespace tilesim {
 namespace {
 

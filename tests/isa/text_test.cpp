@@ -54,9 +54,9 @@ TEST(ProgramText, AnySetOfTilesSurvives) {
   }
 }
 
-TEST(ProgramText, TakesCommentsAndWindowsLineEnds) {
-  const Program program = parse_program(
-      "\xEF\xBB\xBF# mine\r\ntilesim-program 1\r\nsection load\r\n  sync\ttiles=1 # all\r\n", "p.txt");
+TEST(ProgramText, TakesCommentsAndIndents) {
+  const Program program =
+      parse_program("# mine\ntilesim-program 1\nsection load\n  sync\ttiles=1 # all\n", "p.txt");
   EXPECT_THAT(program.sections.at(0).instructions.at(0).tiles, testing::ElementsAre(1));
 }
 

@@ -44,7 +44,7 @@ def test_what_show_prints_is_a_complete_architecture_file(tilesim):
 
 def test_files_extend_one_another_and_flags_come_last(tilesim):
     base = tilesim.text_file("extends: c600\nclock_mhz: 1e3\ntiles: {count: 1_000, modes: {fp8: null}}\n")
-    derived = tilesim.text_file(f"\ufeffextends: {base.name}\r\ntiles.count: 8\r\ntiles.workers: 4\r\n")
+    derived = tilesim.text_file(f"\ufeffextends: {base.name}\r\ntiles.count: 8\rtiles.workers: 4\r\n")
     arch = shown(tilesim, derived, "--set", "tiles.workers=2")
     assert (arch["clock_mhz"], arch["tiles"]["count"], arch["tiles"]["workers"], arch["tiles"]["sram_kib"]) == (
         1000,

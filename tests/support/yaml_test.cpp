@@ -28,6 +28,11 @@ TEST(Yaml, AmbiguousFilesAreRefused) {
   EXPECT_THAT(refusal("a: 1\n---\na: 2\n"), HasSubstr("f.yaml:3: a second YAML document"));
 }
 
+TEST(Yaml, InvisibleCausesAreNamed) {
+  EXPECT_THAT(refusal("a:\n\tb: 1\n\tc: 2\n"), HasSubstr("line 2 is indented with a tab"));
+  EXPECT_THAT(refusal("a:\u00a01\nb: 2\n"), HasSubstr("line 1 has a non-breaking space"));
+}
+
 TEST(Yaml, NestingHasALimit) {
   EXPECT_THAT(refusal(std::string(100, '[') + std::string(100, ']')), HasSubstr("nested more than 64 deep"));
   EXPECT_THAT(refusal("a: &loop [*loop]"), HasSubstr("nested more than 64 deep"));
