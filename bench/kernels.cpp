@@ -21,7 +21,7 @@ void fma_peak(benchmark::State& state) {
   state.SetItemsProcessed(macs);
 }
 
-/// The instruction that a tile of c600 gets for conv.yaml, from codes in SRAM to codes in SRAM.
+/// About one tile's share of conv.yaml, from codes in SRAM to codes in SRAM.
 void matrix(benchmark::State& state, const Format* operands, const Format* partials, int64_t block_inputs) {
   constexpr int64_t channels = 32;
   const MatrixShape shape{.rows = 6,

@@ -81,13 +81,11 @@ void Datapath::rethrow_fault() const {
 
 void Datapath::perform(const Transfer& transfer, const Memories& dram) const {
   if (timing_only_ && !transfer.live) return;
-  deliver_all(transfer.movement, transfer.is_in_dram(Side::source) ? dram : sram(),
-              transfer.is_in_dram(Side::destination) ? dram : sram());
-}
-
-void deliver_all(const Movement& movement, const Memories& from, const Memories& to) {
-  parallel_for(message_count(movement),
-               [&](int64_t first, int64_t last) { deliver(movement, from, to, first, last); });
+  const Memories from = transfer.is_in_dram(Side::source) ? dram : sram();
+  const Memories to = transfer.is_in_dram(Side::destination) ? dram : sram();
+  // The verifier has seen to it that no two messages touch what one of them writes.
+  parallel_for(message_count(transfer.movement),
+               [&](int64_t first, int64_t last) { deliver(transfer.movement, from, to, first, last); });
 }
 
 }  // namespace tilesim

@@ -51,7 +51,4 @@ class Datapath {
   std::optional<int64_t> wrapped_scale_;
 };
 
-/// All the messages of a verified movement, on all host threads.
-void deliver_all(const Movement& movement, const Memories& from, const Memories& to);
-
 }  // namespace tilesim

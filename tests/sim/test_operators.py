@@ -185,3 +185,15 @@ def test_a_reported_plan_can_be_pinned(tilesim):
     first = tilesim.run(tilesim.workload(tensors, [op("conv", "y", "x", "w")]), "c600")
     again = tilesim.run(tilesim.workload(tensors, [op("conv", "y", "x", "w", plan=first.last_op["plan"])]), "c600")
     assert again.report == first.report
+
+
+@pytest.mark.parametrize("dtype", ["float8_143", "float8_152"])
+@pytest.mark.parametrize(
+    ("kind", "shapes"),
+    [("conv", ((2, 10, 50, 50), (20, 10, 3, 3))), ("conv_transpose", ((1, 4, 100, 100), (4, 4, 7, 7)))],
+)
+def test_popxls_own_shapes_meet_its_tolerance(tilesim, dtype, kind, shapes):
+    rng = np.random.default_rng(0)
+    x, w = (tilesim.cast(rng.random(shape), "--to", dtype) for shape in shapes)
+    path = tilesim.workload({"x": given(x, dtype), "w": given(w, dtype)}, [op(kind, "y", "x", "w", log2_scale=1)])
+    assert abs(tilesim.run(path, "c600").output() - 2 * getattr(definitions, kind)(x, w)).max() < 0.15
