@@ -54,6 +54,37 @@ Accesses accesses(const Reduce& reduce) {
   return all;
 }
 
+Access typed_access(std::string_view operand, const Typed& typed, const Shape& shape) {
+  return element_access(operand, typed.at, shape, typed.format->bytes());
+}
+
+Accesses accesses(const Map& map) {
+  Accesses all{typed_access("destination", map.destination, map.shape), {}};
+  for (const Typed& source : map.sources) all.read.push_back(typed_access("source", source, map.shape));
+  return all;
+}
+
+Accesses accesses(const Fold& fold) {
+  return {typed_access("destination", fold.destination, fold.destination_shape()),
+          {typed_access("source", fold.source, fold.source_shape())}};
+}
+
+Accesses accesses(const Lookup& lookup) {
+  return {element_access("destination", lookup.destination, lookup.shape, lookup.result_format().bytes()),
+          {typed_access("keys", lookup.keys, lookup.shape),
+           typed_access("table", lookup.table, concatenated({lookup.entries}, lookup.shape))}};
+}
+
+Accesses accesses(const Transform& transform) {
+  const auto patches = [&](int64_t side) { return concatenated({side, side}, transform.shape); };
+  Accesses all{typed_access("destination", transform.destination, patches(transform.outputs)),
+               {typed_access("source", transform.source, patches(transform.inputs))}};
+  if (transform.bias.format != nullptr) {
+    all.read.push_back(typed_access("bias", transform.bias, transform.shape));
+  }
+  return all;
+}
+
 Accesses accesses(const Matrix& matrix) {
   return with_scale({partials_access(matrix), {input_access(matrix), weights_access(matrix)}}, matrix.scale,
                     scale_shape(matrix));

@@ -5,6 +5,8 @@
 
 #include "isa/accesses.hpp"
 #include "isa/execute_matrix.hpp"
+#include "isa/execute_transform.hpp"
+#include "isa/execute_vector.hpp"
 #include "isa/numerics/convert.hpp"
 #include "support/overloaded.hpp"
 
@@ -70,6 +72,12 @@ std::vector<float> read_values(const Format& format, const std::byte* first, int
   return values;
 }
 
+const Log2Scale* scale_of(const Operation& operation) {
+  if (const auto* cast = std::get_if<Cast>(&operation)) return &cast->scale;
+  if (const auto* matrix = std::get_if<Matrix>(&operation)) return &matrix->scale;
+  return nullptr;
+}
+
 struct OutputIndex {
   int64_t group, image, row, column, channel;
 };
@@ -115,23 +123,33 @@ void execute_by_definition(const Matrix& matrix, std::byte* sram, const MacUnit&
   }
 }
 
-void execute(const Operation& operation, std::byte* sram, const MacUnit& mac) {
+int64_t execute(const Operation& operation, std::byte* sram, const MacUnit& mac) {
+  int64_t confined = 0;
   std::visit(Overloaded{[](const Sync&) {}, [](const Transfer&) {},
                         [&](const Fill& fill) { execute_fill(fill, sram); },
                         [&](const Copy& copy) { execute_copy(copy, sram); },
                         [&](const Cast& cast) { execute_cast(cast, sram); },
                         [&](const Reduce& reduce) { execute_reduce(reduce, sram); },
+                        [&](const Map& map) { confined = execute_map(map, sram); },
+                        [&](const Fold& fold) { execute_fold(fold, sram); },
+                        [&](const Lookup& lookup) { execute_lookup(lookup, sram); },
+                        [&](const Transform& transform) { execute_transform(transform, sram); },
                         [&](const Matrix& matrix) { execute_matrix(matrix, sram, mac); }},
              operation);
+  return confined;
 }
 
-const Log2Scale* scale_of(const Operation& operation) {
-  if (const auto* cast = std::get_if<Cast>(&operation)) return &cast->scale;
-  if (const auto* matrix = std::get_if<Matrix>(&operation)) return &matrix->scale;
-  return nullptr;
+bool needs_scale_check(const Operation& operation) {
+  const Log2Scale* scale = scale_of(operation);
+  return (scale != nullptr && scale->in_memory) || scale_out_of_range(operation, nullptr);
 }
 
-std::optional<int64_t> scale_out_of_range(const Operation& operation, const std::byte* sram) {
+std::optional<ScaleOutOfRange> scale_out_of_range(const Operation& operation, const std::byte* sram) {
+  if (const auto* transform = std::get_if<Transform>(&operation)) {
+    for (const int64_t value : concatenated(transform->source_scales, transform->destination_scales)) {
+      if (value != low_six_bits(value)) return ScaleOutOfRange{value, transform->checked};
+    }
+  }
   const Log2Scale* scale = scale_of(operation);
   if (scale == nullptr) return std::nullopt;
   LoopNest loops(0);
@@ -148,7 +166,7 @@ std::optional<int64_t> scale_out_of_range(const Operation& operation, const std:
     value = read_scale(*scale, sram, offset);
     return value == low_six_bits(value);
   });
-  return in_range ? std::nullopt : std::optional(value);
+  return in_range ? std::nullopt : std::optional(ScaleOutOfRange{value, scale->checked});
 }
 
 }  // namespace tilesim

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "isa/functions.hpp"
 #include "isa/movement.hpp"
 #include "isa/numerics/rounding.hpp"
 #include "isa/strided.hpp"
@@ -77,6 +78,88 @@ struct Reduce {
   Strided bias;
 };
 
+/// An operand with its format.
+struct Typed {
+  const Format* format = nullptr;
+  Strided at;
+};
+
+/// What a step of a map takes: an element of one of its sources, the result of an earlier step, or a number.
+struct Term {
+  enum class Kind { source, step, number };
+
+  Kind kind = Kind::number;
+  size_t index = 0;
+  double number = 0;
+};
+
+/// Converts its arguments to `format`, applies the function, and rounds to `format`.
+struct Step {
+  Function function = Function::convert;
+  const Format* format = nullptr;
+  std::vector<Term> arguments;
+};
+
+/// Evaluates the steps at each point of `shape`, and stores the last.
+struct Map {
+  Shape shape;
+  std::vector<Typed> sources;
+  std::vector<Step> steps;
+  Typed destination;
+
+  /// Null for a number, which is of whatever format its step has.
+  const Format* format_of(const Term& term) const {
+    if (term.kind == Term::Kind::number) return nullptr;
+    return term.kind == Term::Kind::source ? sources[term.index].format : steps[term.index].format;
+  }
+};
+
+/// Joins the terms at each point of `shape` in row-major order, with a function of two arguments, in the
+/// destination's format.
+struct Fold {
+  Function function = Function::add;
+  bool running = false;  ///< Stores the result after every term, not only after the last.
+  Shape shape;
+  Shape terms;
+  Typed source;  ///< Strided over `shape`, then over `terms`, as a running fold's destination is.
+  Typed destination;
+
+  Shape source_shape() const { return concatenated(shape, terms); }
+  Shape destination_shape() const { return running ? source_shape() : shape; }
+};
+
+/// Reads a table at places that depend on data. No key reaches outside the table.
+struct Lookup {
+  /// Counts the entries of an ascending table that are below the key, as int32. Otherwise the key is an
+  /// index, and its entry is copied.
+  bool search = false;
+  int64_t entries = 1;
+  Shape shape;
+  Typed keys;
+  Typed table;  ///< Its first stride is from entry to entry.
+  Strided destination;
+
+  const Format& result_format() const { return search ? formats::int32 : *table.format; }
+};
+
+/// Turns a square patch X at each point of `shape` into M X M^T, as Winograd's algorithm needs: first down
+/// the columns, then along the rows. Each product and each sum is rounded to `arithmetic`; terms whose
+/// coefficient is zero are left out.
+struct Transform {
+  const Format* arithmetic = nullptr;
+  int64_t outputs = 1;  ///< The rows of M.
+  int64_t inputs = 1;
+  std::vector<double> coefficients;  ///< M, row by row.
+  Shape shape;
+  Typed source;  ///< Strided over the patch's rows and columns and then over `shape`, as the destination is.
+  Typed destination;
+  Shape source_scales;       ///< A log2 scale for each entry of X, or none.
+  Shape destination_scales;  ///< Likewise for the result.
+  bool checked = true;
+  int64_t headroom = 0;  ///< The arithmetic works on values that are smaller by this power of two.
+  Typed bias;            ///< Without a format there is none.
+};
+
 /// The loop counts of a matrix instruction.
 struct MatrixShape {
   int64_t groups = 1;
@@ -114,7 +197,8 @@ struct Matrix {
   }
 };
 
-using Operation = std::variant<Sync, Transfer, Fill, Copy, Cast, Reduce, Matrix>;
+using Operation =
+    std::variant<Sync, Transfer, Fill, Copy, Cast, Reduce, Map, Fold, Lookup, Transform, Matrix>;
 
 struct Instruction {
   Operation operation;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,8 +22,8 @@ struct Section {
   Kind kind = Kind::op;
   std::string name;  ///< The operator's.
   std::vector<Instruction> instructions;
-  /// How a debugger reads the operator's result into a row-major array. It takes no simulated time.
-  std::optional<Movement> result;
+  /// How a debugger reads each of the operator's results into a row-major array. It takes no simulated time.
+  std::vector<Movement> results;
   std::string file;  ///< Empty for a compiled section.
 };
 

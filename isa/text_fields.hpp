@@ -17,7 +17,8 @@ inline std::string_view name_of(Section::Kind kind) { return section_names.at(st
 
 inline std::string_view mnemonic(const Operation& operation) {
   constexpr std::array routes{"transfer", "load", "store"};
-  constexpr std::array others{"sync", "", "fill", "copy", "cast", "reduce", "matrix"};
+  constexpr std::array others{"sync", "",     "fill",   "copy",      "cast",  "reduce",
+                              "map",  "fold", "lookup", "transform", "matrix"};
   static_assert(others.size() == std::variant_size_v<Operation>);
   const auto* transfer = std::get_if<Transfer>(&operation);
   return transfer != nullptr ? routes.at(static_cast<size_t>(transfer->route)) : others.at(operation.index());
@@ -80,6 +81,56 @@ void visit_fields(auto& fields, MaybeConst<Reduce> auto& reduce) {
   if (fields.has("bias", reduce.bias_format != nullptr)) {
     fields.arithmetic_format("bias_format", reduce.bias_format);
     fields.operand("bias", reduce.bias, reduce.shape.size());
+  }
+}
+
+void visit_fields(auto& fields, MaybeConst<Map> auto& map) {
+  fields.shape("shape", map.shape);
+  fields.sources("source", map.sources, map.shape.size());
+  fields.steps("step", map.steps, map.sources.size());
+  fields.typed("destination", map.destination, map.shape.size());
+}
+
+void visit_fields(auto& fields, MaybeConst<Fold> auto& fold) {
+  fields.choice("function", fold.function, function_named);
+  fields.require(record_of(fold.function).arity == 2, "the function must take two arguments");
+  fields.flag("running", fold.running);
+  fields.shape("shape", fold.shape);
+  fields.shape("terms", fold.terms);
+  fields.typed("source", fold.source, fold.source_shape().size());
+  fields.typed("destination", fold.destination, fold.destination_shape().size());
+}
+
+void visit_fields(auto& fields, MaybeConst<Lookup> auto& lookup) {
+  fields.flag("search", lookup.search);
+  fields.count("entries", lookup.entries);
+  fields.shape("shape", lookup.shape);
+  fields.typed("keys", lookup.keys, lookup.shape.size());
+  fields.typed("table", lookup.table, lookup.shape.size() + 1);
+  fields.operand("destination", lookup.destination, lookup.shape.size());
+}
+
+void visit_patch_operand(auto& fields, std::string_view key, auto& operand, size_t rank) {
+  fields.typed(key, operand, rank);
+  fields.require(holds_exactly(formats::float32, *operand.format),
+                 "a transform takes float formats of at most 32 bits");
+}
+
+void visit_fields(auto& fields, MaybeConst<Transform> auto& transform) {
+  constexpr int64_t longest_side = 16;
+  fields.arithmetic_format("arithmetic", transform.arithmetic);
+  fields.integer("outputs", transform.outputs, 1, longest_side);
+  fields.integer("inputs", transform.inputs, 1, longest_side);
+  fields.numbers("coefficients", transform.coefficients, transform.outputs * transform.inputs);
+  fields.shape("shape", transform.shape);
+  visit_patch_operand(fields, "source", transform.source, transform.shape.size() + 2);
+  visit_patch_operand(fields, "destination", transform.destination, transform.shape.size() + 2);
+  fields.scales("source_scales", transform.source_scales, transform.inputs * transform.inputs);
+  fields.scales("destination_scales", transform.destination_scales, transform.outputs * transform.outputs);
+  fields.flag("checked", transform.checked);
+  fields.integer("headroom", transform.headroom, 0, highest_log2_scale);
+  if (fields.has("bias", transform.bias.format != nullptr)) {
+    visit_patch_operand(fields, "bias", transform.bias, transform.shape.size());
   }
 }
 

@@ -1,115 +1,14 @@
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <charconv>
+
+#include <fmt/core.h>
 
 #include "isa/text.hpp"
 #include "isa/text_fields.hpp"
+#include "isa/text_scanner.hpp"
 #include "support/text.hpp"
 
 namespace tilesim {
 namespace {
-
-// Far above any real program, and low enough that sums of them cannot overflow.
-constexpr int64_t largest_offset = int64_t{1} << 48;
-constexpr int64_t largest_count = (int64_t{1} << 31) - 1;
-constexpr int64_t last_tile = (int64_t{1} << 22) - 1;
-
-/// Reads the parts of one value, or of one line, from left to right.
-class Scanner {
- public:
-  Scanner(std::string_view text, std::string_view what, const Location& where)
-      : rest_(text), what_(what), where_(where) {}
-
-  [[noreturn]] void fail(const std::string& expected) const {
-    constexpr size_t longest_shown = 40;
-    const std::string found = rest_.empty() ? "the end" : fmt::format("'{}'", rest_.substr(0, longest_shown));
-    throw InputError(where_, fmt::format("in {}: expected {}, found {}", what_, expected, found));
-  }
-
-  bool accept(char c) {
-    const bool found = rest_.starts_with(c);
-    if (found) rest_.remove_prefix(1);
-    return found;
-  }
-
-  void expect(char c) {
-    if (!accept(c)) fail(fmt::format("'{}'", c));
-  }
-
-  void expect_end() const {
-    if (!rest_.empty()) fail("nothing more");
-  }
-
-  int64_t integer(int64_t lowest, int64_t highest) {
-    int64_t value = 0;
-    const auto result = std::from_chars(rest_.data(), rest_.data() + rest_.size(), value);
-    if (result.ec != std::errc() || value < lowest || value > highest) {
-      fail(fmt::format("a number from {} to {}", lowest, highest));
-    }
-    rest_.remove_prefix(result.ptr - rest_.data());
-    return value;
-  }
-
-  int64_t offset() { return integer(-largest_offset, largest_offset); }
-
-  Shape list(int64_t lowest, int64_t highest) {
-    Shape values;
-    expect('[');
-    while (!accept(']')) {
-      if (!values.empty()) expect(',');
-      if (values.size() == highest_operand_rank) fail(fmt::format("at most {} axes", highest_operand_rank));
-      values.push_back(integer(lowest, highest));
-    }
-    return values;
-  }
-
-  /// Up to the next blank; empty at the end of the line or at a comment.
-  std::string_view word() {
-    skip_blanks();
-    if (rest_.starts_with('#')) rest_ = {};
-    const std::string_view taken = rest_.substr(0, rest_.find_first_of(blanks));
-    rest_.remove_prefix(taken.size());
-    return taken;
-  }
-
-  std::string quoted_name() {
-    skip_blanks();
-    expect('"');
-    std::string name;
-    while (!accept('"')) {
-      const bool escaped = accept('\\');
-      if (rest_.empty()) fail("a closing quote");
-      name += escaped && accept('x') ? hexadecimal_byte() : take_character();
-    }
-    return name;
-  }
-
- private:
-  static constexpr std::string_view blanks = " \t";
-
-  void skip_blanks() { rest_.remove_prefix(std::min(rest_.find_first_not_of(blanks), rest_.size())); }
-
-  char take_character() {
-    const char c = rest_.front();
-    rest_.remove_prefix(1);
-    return c;
-  }
-
-  char hexadecimal_byte() {
-    uint8_t code = 0;
-    if (rest_.size() < 2 ||
-        std::from_chars(rest_.data(), rest_.data() + 2, code, 16).ptr != rest_.data() + 2) {
-      fail("two hexadecimal digits");
-    }
-    rest_.remove_prefix(2);
-    return static_cast<char>(code);
-  }
-
-  std::string_view rest_;
-  std::string_view what_;
-  const Location& where_;
-};
 
 Place read_place(Scanner& in) {
   const int64_t tile = in.integer(0, last_tile);
@@ -147,6 +46,37 @@ Strided read_operand(Scanner& in, size_t rank) {
   Strided operand{in.offset(), in.list(-largest_offset, largest_offset)};
   if (operand.strides.size() != rank) in.fail(fmt::format("{} strides", rank));
   return operand;
+}
+
+Typed read_typed(Scanner& in, size_t rank) {
+  return {&format_named(in.until(':'), in.where()), read_operand(in, rank)};
+}
+
+Term read_term(Scanner& in, int64_t sources, int64_t earlier_steps) {
+  if (in.accept('$')) return {Term::Kind::source, static_cast<size_t>(in.integer(0, sources - 1))};
+  if (in.accept('%')) return {Term::Kind::step, static_cast<size_t>(in.integer(0, earlier_steps - 1))};
+  return {.number = in.real()};
+}
+
+Step read_step(Scanner& in, int64_t sources, int64_t earlier_steps) {
+  Step step{.format = &format_named(in.until(':'), in.where())};
+  step.function = function_named(in.until('('), in.where());
+  while (step.arguments.size() < record_of(step.function).arity) {
+    if (!step.arguments.empty()) in.expect(',');
+    step.arguments.push_back(read_term(in, sources, earlier_steps));
+  }
+  in.expect(')');
+  return step;
+}
+
+std::vector<double> read_numbers(Scanner& in, int64_t count) {
+  std::vector<double> numbers;
+  while (std::ssize(numbers) < count) {
+    in.expect(numbers.empty() ? '[' : ',');
+    numbers.push_back(in.real());
+  }
+  in.expect(']');
+  return numbers;
 }
 
 /// The key=value words of a line.
@@ -205,6 +135,41 @@ class FieldReader {
     });
   }
 
+  void integer(std::string_view key, int64_t& value, int64_t lowest, int64_t highest) {
+    value = integer(key, lowest, highest);
+  }
+
+  void scales(std::string_view key, Shape& value, int64_t count) {
+    value = read(key, [&](Scanner& in) {
+      Shape scales = in.list(-largest_offset, largest_offset, count);
+      if (!scales.empty() && std::ssize(scales) != count) in.fail(fmt::format("{} scales, or none", count));
+      return scales;
+    });
+  }
+
+  void numbers(std::string_view key, std::vector<double>& value, int64_t count) {
+    value = read(key, [&](Scanner& in) { return read_numbers(in, count); });
+  }
+
+  void typed(std::string_view key, Typed& value, size_t rank) {
+    value = read(key, [&](Scanner& in) { return read_typed(in, rank); });
+  }
+
+  void sources(std::string_view key, std::vector<Typed>& value, size_t rank) {
+    while (has(key, true)) typed(key, value.emplace_back(), rank);
+  }
+
+  void steps(std::string_view key, std::vector<Step>& value, size_t sources) {
+    do {
+      value.push_back(read(
+          key, [&](Scanner& in) { return read_step(in, static_cast<int64_t>(sources), std::ssize(value)); }));
+    } while (has(key, true));
+  }
+
+  void require(bool holds, const char* rule) const {
+    if (!holds) throw InputError(where_, rule);
+  }
+
   void axes(std::string_view key, std::vector<MovementAxis>& value) {
     while (has(key, true)) {
       if (value.size() == highest_operand_rank) {
@@ -258,6 +223,10 @@ Operation blank_operation(std::string_view name, const Location& where) {
                                              Copy(),
                                              Cast(),
                                              Reduce(),
+                                             Map(),
+                                             Fold(),
+                                             Lookup(),
+                                             Transform(),
                                              Matrix()};
   Names names;
   for (const Operation& blank : blanks) {
@@ -281,10 +250,8 @@ Section read_section(Scanner& line, const Location& where) {
 
 void read_into_section(std::string_view name, FieldReader& fields, const Location& where, Section& section) {
   if (name == "result") {
-    if (section.result || section.kind != Section::Kind::op) {
-      throw InputError(where, "only an operator's section has a result, and only one");
-    }
-    visit_fields(fields, section.result.emplace());
+    if (section.kind != Section::Kind::op) throw InputError(where, "only an operator's section has a result");
+    visit_fields(fields, section.results.emplace_back());
     return;
   }
   Instruction instruction{.operation = blank_operation(name, where), .line = where.line};

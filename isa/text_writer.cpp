@@ -27,6 +27,11 @@ std::string operand_text(const Strided& operand) {
   return fmt::format("{}[{}]", operand.address, fmt::join(operand.strides, ","));
 }
 
+std::string term_text(const Term& term) {
+  if (term.kind == Term::Kind::number) return fmt::format("{}", term.number);
+  return fmt::format("{}{}", term.kind == Term::Kind::source ? '$' : '%', term.index);
+}
+
 class FieldWriter {
  public:
   explicit FieldWriter(std::string& text) : text_(text) {}
@@ -46,6 +51,29 @@ class FieldWriter {
   void operand(std::string_view key, const Strided& value, size_t /*rank*/) {
     write(key, operand_text(value));
   }
+  void integer(std::string_view key, int64_t value, int64_t /*lowest*/, int64_t /*highest*/) {
+    write(key, value);
+  }
+  void scales(std::string_view key, const Shape& value, int64_t /*count*/) { shape(key, value); }
+  void numbers(std::string_view key, const std::vector<double>& value, int64_t /*count*/) {
+    write(key, fmt::format("[{}]", fmt::join(value, ",")));
+  }
+  void typed(std::string_view key, const Typed& value, size_t /*rank*/) {
+    write(key, fmt::format("{}:{}", value.format->name, operand_text(value.at)));
+  }
+  void sources(std::string_view key, const std::vector<Typed>& value, size_t rank) {
+    for (const Typed& source : value) typed(key, source, rank);
+  }
+
+  void steps(std::string_view key, const std::vector<Step>& value, size_t /*sources*/) {
+    for (const Step& step : value) {
+      Names terms;
+      for (const Term& term : step.arguments) terms.push_back(term_text(term));
+      write(key, fmt::format("{}:{}({})", step.format->name, name_of(step.function), joined(terms, ",")));
+    }
+  }
+
+  static void require(bool holds, const char* rule) { ensure(holds, rule); }
   static bool has(std::string_view /*key*/, bool present) { return present; }
 
   void scale(std::string_view key, const Log2Scale& value, size_t /*rank*/) {
@@ -92,9 +120,9 @@ std::string to_text(const Section& section) {
     std::visit([&](const auto& operation) { visit_fields(fields, operation); }, instruction.operation);
     text += '\n';
   }
-  if (section.result) {
+  for (const Movement& result : section.results) {
     text += "result";
-    visit_fields(fields, *section.result);
+    visit_fields(fields, result);
     text += '\n';
   }
   return text;

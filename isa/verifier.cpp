@@ -176,8 +176,8 @@ int64_t verify(const Section& section, const MemoryLimits& limits) {
   return SectionVerifier(section, limits).run();
 }
 
-void verify_result(const Section& section, const MemoryLimits& limits, int64_t result_bytes) {
-  const Movement& result = section.result.value();
+void verify_result(const Section& section, size_t index, const MemoryLimits& limits, int64_t result_bytes) {
+  const Movement& result = section.results.at(index);
   auto violation = check_side(result, Side::source, {"SRAM", limits.tiles, limits.sram_bytes});
   if (!violation) violation = check_side(result, Side::destination, {"the result", 1, result_bytes});
   if (violation) {

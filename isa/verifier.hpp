@@ -17,7 +17,7 @@ struct MemoryLimits {
 /// Returns the SRAM that the section needs for data: one past the highest address it touches.
 int64_t verify(const Section& section, const MemoryLimits& limits);
 
-/// Checks that the section's `result` stays within the tiles and within an array of this size.
-void verify_result(const Section& section, const MemoryLimits& limits, int64_t result_bytes);
+/// Checks that one of the section's `results` stays within the tiles and within an array of this size.
+void verify_result(const Section& section, size_t index, const MemoryLimits& limits, int64_t result_bytes);
 
 }  // namespace tilesim

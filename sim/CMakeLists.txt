@@ -1,7 +1,8 @@
 tilesim_library(tilesim_sim
-  SOURCES accuracy.cpp architecture_text.cpp bindings.cpp program_source.cpp report.cpp report_json.cpp report_table.cpp
-          run.cpp saved_tensors.cpp
-          cli/arguments.cpp cli/cast_command.cpp cli/commands.cpp cli/run_command.cpp cli/show_command.cpp
+  SOURCES accuracy.cpp architecture_text.cpp bindings.cpp operator_report.cpp program_source.cpp report.cpp
+          report_json.cpp report_table.cpp run.cpp saved_tensors.cpp simulation.cpp cli/arguments.cpp
+          cli/cast_command.cpp cli/commands.cpp cli/compare_command.cpp cli/run_command.cpp cli/run_flags.cpp
+          cli/show_command.cpp compare/cells.cpp compare/layers.cpp compare/table.cpp
   USES tilesim_drivers tilesim_import tilesim_machine tilesim_reference
   PRIVATE Boost::program_options nlohmann_json::nlohmann_json ZLIB::ZLIB)
 target_compile_definitions(tilesim_sim PRIVATE TILESIM_VERSION="${PROJECT_VERSION}")

@@ -1,9 +1,9 @@
 #include "sim/accuracy.hpp"
 
 #include <algorithm>
-#include <deque>
 
 #include "workloads/graph/inputs.hpp"
+#include "workloads/reference/calibrate.hpp"
 #include "workloads/reference/evaluate.hpp"
 
 namespace tilesim {
@@ -25,37 +25,53 @@ std::optional<ErrorMeasures> AccuracyTracker::add_tensor(ValueId id, Tensor tens
   return error;
 }
 
-std::vector<double> AccuracyTracker::evaluate_from(const Operator& op, bool ideal_operands,
-                                                   int log2_scale) const {
-  std::deque<std::vector<double>> decoded;
+std::vector<std::span<const double>> AccuracyTracker::inputs_of(const Operator& op, bool ideal,
+                                                                Rows& decoded) const {
   std::vector<std::span<const double>> inputs;
   for (const ValueId id : op.inputs) {
     const Tracked& value = values_[id];
-    inputs.emplace_back(ideal_operands && value.ideal
-                            ? *value.ideal
-                            : decoded.emplace_back(values_of(value.simulated.value())));
+    inputs.emplace_back(ideal && value.ideal ? *value.ideal
+                                             : decoded.emplace_back(values_of(value.simulated.value())));
   }
-  return evaluate(graph_, op, inputs, log2_scale);
+  return inputs;
 }
 
-std::optional<ErrorMeasures> AccuracyTracker::add_result(size_t operator_index, std::optional<Tensor> result,
-                                                         int log2_scale) {
+AccuracyTracker::Rows AccuracyTracker::evaluate_from(const Operator& op, bool ideal_operands,
+                                                     int log2_scale) const {
+  Rows decoded;
+  return evaluate(graph_, op, inputs_of(op, ideal_operands, decoded), log2_scale);
+}
+
+CalibrationChange AccuracyTracker::change_from_fbgemm(const Operator& op, const std::vector<Tensor>& results,
+                                                      int log2_scale) const {
+  const Format& origin = *graph_.type_of(graph_.cast_origin(op.inputs.front())).format;
+  const Format& type = origin.is_float() && !origin.is_fp8() ? origin : formats::float32;
+  Rows decoded;
+  return measure_change(
+      {values_of(results.front()), values_of(results.back())},
+      calibrate(std::get<HbcAttributes>(op.attributes), inputs_of(op, true, decoded), log2_scale, type));
+}
+
+std::optional<ErrorMeasures> AccuracyTracker::add_results(size_t operator_index, std::vector<Tensor> results,
+                                                          int log2_scale) {
   const Operator& op = graph_.operators[operator_index];
   const bool operands_known = std::all_of(op.inputs.begin(), op.inputs.end(),
                                           [&](ValueId id) { return values_[id].simulated.has_value(); });
   const bool operands_exact = std::none_of(op.inputs.begin(), op.inputs.end(),
                                            [&](ValueId id) { return values_[id].ideal.has_value(); });
-  Tracked& tracked = values_[op.result];
-  tracked.ideal = evaluate_from(op, true, log2_scale);
+  Rows ideal = evaluate_from(op, true, log2_scale);
   std::optional<ErrorMeasures> error;
-  if (result && operands_known) {
-    const std::vector<double> own_ideal =
-        operands_exact ? std::vector<double>() : evaluate_from(op, false, log2_scale);
-    error =
-        measure_error(values_of(*result), operands_exact ? *tracked.ideal : own_ideal, *result->type.format);
-    if (operands_exact && error->mismatches == 0) tracked.ideal.reset();
+  if (!results.empty() && operands_known) {
+    const Rows own_ideal = operands_exact ? Rows() : evaluate_from(op, false, log2_scale);
+    error = measure_error(values_of(results.front()), (operands_exact ? ideal : own_ideal).front(),
+                          *results.front().type.format);
   }
-  tracked.simulated = std::move(result);
+  const std::vector<ValueId> ids = op.results();
+  for (size_t index = 0; index < ids.size(); ++index) {
+    const bool is_exact = index == 0 && operands_exact && error && error->mismatches == 0;
+    if (!is_exact) values_[ids[index]].ideal = std::move(ideal[index]);
+    if (!results.empty()) values_[ids[index]].simulated = std::move(results[index]);
+  }
   for (const ValueId id : op.inputs) {
     if (values_[id].last_use == operator_index) values_[id] = {};
   }

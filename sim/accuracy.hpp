@@ -18,8 +18,12 @@ class AccuracyTracker {
 
   /// Returns the operator's own error: against float64 on the operands that the machine had. There is none if
   /// the program does not say where its results lie.
-  std::optional<ErrorMeasures> add_result(size_t operator_index, std::optional<Tensor> result,
-                                          int log2_scale);
+  std::optional<ErrorMeasures> add_results(size_t operator_index, std::vector<Tensor> results,
+                                           int log2_scale);
+  /// For an hbc operator, before its results are added: against FBGEMM on the inputs as they were before any
+  /// cast.
+  CalibrationChange change_from_fbgemm(const Operator& op, const std::vector<Tensor>& results,
+                                       int log2_scale) const;
 
   /// Against float64 from the graph's inputs on.
   ErrorMeasures output_error(ValueId id, const Tensor& output) const;
@@ -31,7 +35,11 @@ class AccuracyTracker {
     size_t last_use = 0;
   };
 
-  std::vector<double> evaluate_from(const Operator& op, bool ideal_operands, int log2_scale) const;
+  using Rows = std::vector<std::vector<double>>;
+
+  /// Those that have to be decoded are kept in `decoded`.
+  std::vector<std::span<const double>> inputs_of(const Operator& op, bool ideal, Rows& decoded) const;
+  Rows evaluate_from(const Operator& op, bool ideal_operands, int log2_scale) const;
 
   const Graph& graph_;
   std::vector<Tracked> values_;

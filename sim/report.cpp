@@ -16,6 +16,7 @@ Performance& Performance::operator+=(const Performance& other) {
   breakdown += other.breakdown;
   macs = checked_add(macs, other.macs);
   issued_macs = checked_add(issued_macs, other.issued_macs);
+  useful_macs = checked_add(useful_macs, other.useful_macs);
   useful_cycles += other.useful_cycles;
   return *this;
 }

@@ -1,4 +1,4 @@
-// What a run found. docs/report.md defines every figure.
+// What a run found. docs/commands.md defines every figure.
 #pragma once
 
 #include <cstdint>
@@ -18,10 +18,21 @@ struct Performance {
   Breakdown breakdown;
   int64_t macs = 0;
   int64_t issued_macs = 0;
+  int64_t useful_macs = 0;   ///< Of the algorithm that ran.
   double useful_cycles = 0;  ///< What the useful products would take at the chip's peak rate.
 
   double utilization() const;
   Performance& operator+=(const Performance& other);
+};
+
+struct WinogradReport {
+  int64_t tile = 0;
+  WinogradScales scales;
+};
+
+struct CalibrationReport {
+  int64_t clamped = 0;
+  std::optional<CalibrationChange> change;
 };
 
 struct OperatorReport {
@@ -34,7 +45,9 @@ struct OperatorReport {
   std::optional<int64_t> estimated_cycles;
   std::optional<int64_t> log2_scale;
   std::optional<ErrorMeasures> error;  ///< Its own, given the operands that it got.
-  std::string file;
+  std::optional<WinogradReport> winograd;
+  std::optional<CalibrationReport> calibration;
+  std::vector<std::string> files;  ///< One for each result, if they are saved.
 };
 
 struct InputReport {

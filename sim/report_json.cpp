@@ -80,6 +80,28 @@ Json plan_json(const PlanChoice& plan) {
   }
   json["swap_operands"] = plan.swap_operands;
   json["pack_kernel"] = plan.pack_kernel;
+  for (size_t axis = 0; plan.patch_steps && axis < patch_axes.size(); ++axis) {
+    json["patch_steps"][std::string(axis_names[patch_axes.at(axis)])] = plan.patch_steps->at(axis);
+  }
+  return json;
+}
+
+void add_winograd(Json& json, const WinogradReport& winograd) {
+  json["winograd_tile"] = winograd.tile;
+  const size_t side = winograd.tile + 2;
+  for (size_t position = 0; position < winograd.scales.input.size(); ++position) {
+    json["scales"]["winograd"]["input"][position / side].push_back(winograd.scales.input[position]);
+    json["scales"]["winograd"]["filter"][position / side].push_back(winograd.scales.filter[position]);
+  }
+}
+
+Json calibration_json(const CalibrationReport& calibration) {
+  Json json{{"clamped", calibration.clamped}};
+  if (const auto& change = calibration.change) {
+    json["moved_bins"] = change->moved_bins;
+    json["max_prediction_change"] = change->largest;
+    json["mean_prediction_change"] = change->mean;
+  }
   return json;
 }
 
@@ -91,7 +113,11 @@ Json operator_json(const OperatorReport& op) {
   json["plan"] = op.plan ? plan_json(*op.plan) : Json::object();
   if (op.estimated_cycles) json["estimated_cycles"] = *op.estimated_cycles;
   json["scales"] = op.log2_scale ? Json{{"log2_scale", *op.log2_scale}} : Json::object();
-  if (!op.file.empty()) json["file"] = op.file;
+  if (op.kind == "conv") json["algorithm"] = op.winograd ? "winograd" : "direct";
+  if (op.winograd) add_winograd(json, *op.winograd);
+  if (op.calibration) json["calibration"] = calibration_json(*op.calibration);
+  if (!op.files.empty()) json["file"] = op.files.front();
+  if (op.files.size() > 1) json["second_file"] = op.files.back();
   if (op.error) json["numerics"] = numerics_json(*op.error);
   return json;
 }

@@ -83,13 +83,25 @@ std::string plan_text(const PlanChoice& plan) {
   return joined(parts, "; ");
 }
 
-/// Without the products that padding crops from a transposed convolution.
-int64_t useful_macs(const Report& report) {
-  int64_t macs = 0;
-  for (const OperatorReport& op : report.operators) {
-    macs += std::min(op.performance.macs, op.performance.issued_macs);
+void add_details(const OperatorReport& op, std::vector<Names>& rows) {
+  const auto add = [&](const char* label, const std::string& text) {
+    rows.push_back({label, fmt::format("{}: {}", printable(op.name), text)});
+  };
+  if (op.winograd) {
+    const PatchSteps steps = op.plan.value_or(PlanChoice()).patch_steps.value_or(PatchSteps{1, 1, 1});
+    const std::string series = splits_text({{1, steps[0], steps[1], steps[2], 1, 1}});
+    add("winograd", fmt::format("F({0}x{0}, 3x3), {1} useful products{2}{3}", op.winograd->tile,
+                                with_separators(op.performance.useful_macs),
+                                series.empty() ? "" : "; patches in series ", series));
   }
-  return macs;
+  if (op.plan) add("plan", plan_text(*op.plan));
+  if (!op.calibration || !op.calibration->change) return;
+  const CalibrationChange& change = *op.calibration->change;
+  add("bins",
+      fmt::format(
+          "against FBGEMM, {} of {} in another bin; predictions change by {:.3g} at most, {:.3g} on average",
+          with_separators(change.moved_bins), with_separators(op.type.elements()), change.largest,
+          change.mean));
 }
 
 void add_totals(const Report& report, std::vector<Names>& rows) {
@@ -97,7 +109,7 @@ void add_totals(const Report& report, std::vector<Names>& rows) {
   const double seconds = report.arch.seconds(total.cycles);
   std::string time = fmt::format("{} cycles, {}", with_separators(total.cycles), duration(seconds));
   if (total.macs > 0 && seconds > 0) {
-    time += fmt::format(", {:.4g} TFLOPS", 2e-12 * static_cast<double>(useful_macs(report)) / seconds);
+    time += fmt::format(", {:.4g} TFLOPS", 2e-12 * static_cast<double>(total.useful_macs) / seconds);
   }
   rows.push_back({"time", time});
   Names shares;
@@ -140,9 +152,7 @@ void add_tensors(const Report& report, std::vector<Names>& rows) {
 std::string to_table(const Report& report) {
   std::vector<Names> summary;
   add_totals(report, summary);
-  for (const OperatorReport& op : report.operators) {
-    if (op.plan) summary.push_back({"plan", fmt::format("{}: {}", printable(op.name), plan_text(*op.plan))});
-  }
+  for (const OperatorReport& op : report.operators) add_details(op, summary);
   add_tensors(report, summary);
   return fmt::format("{} on {}: {} tiles at {} MHz{}\n\n{}\n{}", printable(report.workload),
                      printable(report.arch.name), with_separators(report.arch.tiles.count),

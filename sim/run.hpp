@@ -25,6 +25,9 @@ struct RunOptions {
   std::optional<std::string> program;
 };
 
+/// The workload, with the inputs and the partials of the options.
+Graph load_graph(const RunOptions& options);
+
 /// From files to a report. A process can do this once, because SystemC elaborates once.
 Report run_workload(const RunOptions& options);
 

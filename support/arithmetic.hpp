@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 
+#include <cmath>
 #include "support/error.hpp"
 
 namespace tilesim {
@@ -11,6 +12,14 @@ namespace tilesim {
 constexpr int64_t ceil_div(int64_t dividend, int64_t divisor) { return (dividend + divisor - 1) / divisor; }
 
 constexpr int64_t round_up(int64_t value, int64_t multiple) { return ceil_div(value, multiple) * multiple; }
+
+constexpr double real(int64_t count) { return static_cast<double>(count); }
+
+/// The lowest n for which 2^n is at least the positive `value`.
+inline int ceil_log2(double value) {
+  int exponent = 0;
+  return std::frexp(value, &exponent) == 0.5 ? exponent - 1 : exponent;
+}
 
 /// Thrown by checked arithmetic. A caller that knows where the numbers came from catches it and says so.
 class CountOverflow : public InputError {

@@ -9,4 +9,17 @@ std::string to_string(const Location& location) {
 InputError::InputError(const Location& where, const std::string& message)
     : InputError(where.file.empty() ? message : to_string(where) + ": " + message) {}
 
+Error current_error() {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return {ExitStatus::bad_input,
+            "this computer's memory is too small for the run; --no-reference and --timing-only need less"};
+  } catch (const std::exception& error) {
+    return {ExitStatus::internal_error, error.what()};
+  }
+}
+
 }  // namespace tilesim

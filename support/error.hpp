@@ -48,6 +48,9 @@ class DoesNotFit : public Error {
   explicit DoesNotFit(const std::string& message) : Error(ExitStatus::does_not_fit, message) {}
 };
 
+/// Within a handler: whatever was caught, with the exit status that it deserves.
+Error current_error();
+
 /// Checks an invariant, in release builds too.
 inline void ensure(bool holds, const char* invariant) {
   if (!holds) throw std::logic_error(std::string("broken invariant: ") + invariant);

@@ -60,6 +60,15 @@ tiles:
     reduce_vector_bytes: 16      # PopLibs
     reduce_vector_slots: 7       # PopLibs has 6 to 9
     reduce_term_slots: 3         # PopLibs
+    map_launch_cycles: 192       # assumed: as a reduction
+    division_slots: 3            # assumed
+    transcendental_slots: 3      # assumed
+    float64_slots: 30            # assumed: software on 32-bit integers, as are the next two
+    float64_division_slots: 150  # assumed
+    float64_transcendental_slots: 600  # assumed
+    lookup_slots: 6              # assumed: load the key, bound it twice, address, load, store
+    patch_slots: 14              # PopLibs has 13 for an input patch and 15 for an inverse
+    patch_store_slots: 1.5       # fitted to PopLibs' 56 and 30 slots a vector for those two
 exchange:
   bytes_per_cycle: 4             # ipu-stack
   latency_cycles: 110            # assumed: within the 59 to 157 that Jia et al. measured on GC2

@@ -44,6 +44,17 @@ void from_float32(const float* source, const Format& to, std::byte* destination,
   }
 }
 
+void round_floats(const Format& format, std::span<float> values) {
+  if (&format == &formats::float32) return;
+  constexpr int64_t block_size = 1024;
+  alignas(float) std::array<std::byte, block_size * sizeof(float)> codes;
+  for (int64_t done = 0; done < std::ssize(values); done += block_size) {
+    const int64_t size = std::min(block_size, std::ssize(values) - done);
+    from_float32(&values[done], format, codes.data(), size);
+    to_float32(format, codes.data(), &values[done], size);
+  }
+}
+
 namespace {
 
 void widen_to_float64(const float* source, std::byte* destination, int64_t count, int log2_scale) {

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "isa/numerics/rounding.hpp"
 
@@ -20,5 +21,8 @@ void to_float32(const Format& from, const std::byte* source, float* destination,
 
 void from_float32(const float* source, const Format& to, std::byte* destination, int64_t count,
                   const CastMode& mode = {});
+
+/// To the nearest values of a float format of at most 32 bits.
+void round_floats(const Format& format, std::span<float> values);
 
 }  // namespace tilesim

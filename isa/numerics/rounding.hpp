@@ -20,6 +20,9 @@ Overflow overflow_named(std::string_view name, const Location& where);
 inline constexpr int lowest_log2_scale = -32;
 inline constexpr int highest_log2_scale = 31;
 
+/// What the hardware makes of any number: its low six bits, signed.
+constexpr int low_six_bits(int64_t value) { return static_cast<int>(((value & 63) ^ 32) - 32); }
+
 struct CastMode {
   int log2_scale = 0;
   Rounding rounding = Rounding::nearest_even;

@@ -36,6 +36,15 @@ Tensor constant_tensor(const TensorType& type, uint64_t code) {
   return tensor;
 }
 
+/// From one end of the range to the other, computed in float64.
+Tensor evenly_spaced_tensor(const TensorType& type, const Distribution& range, int log2_scale) {
+  std::vector<double> values(type.elements());
+  const double step = range.spread / static_cast<double>(std::max<int64_t>(type.elements() - 1, 1));
+  for (size_t i = 0; i < values.size(); ++i) values[i] = range.offset + static_cast<double>(i) * step;
+  return converted(tensor_of({&formats::float64, type.shape}, values), *type.format,
+                   {log2_scale, Rounding::nearest_even, Overflow::saturate});
+}
+
 }  // namespace
 
 Tensor seeded_tensor(const TensorType& type, const Distribution& distribution, uint64_t seed,
@@ -44,6 +53,7 @@ Tensor seeded_tensor(const TensorType& type, const Distribution& distribution, u
   if (distribution.kind == Distribution::Kind::constant) {
     return constant_tensor(type, encode(format, distribution.offset, {log2_scale}));
   }
+  if (!distribution.is_random()) return evenly_spaced_tensor(type, distribution, log2_scale);
   uint64_t key = random_bits(seed, 0);
   for (const char c : name) key = random_bits(key, static_cast<unsigned char>(c));
   const bool normal = distribution.kind == Distribution::Kind::normal;

@@ -8,11 +8,13 @@
 namespace tilesim {
 
 struct Distribution {
-  enum class Kind { uniform, normal, constant };
+  enum class Kind { uniform, normal, constant, linspace };
 
   Kind kind = Kind::uniform;
   double offset = 0;  ///< The lower end, the mean, or the value.
   double spread = 1;  ///< The width of the range, or the standard deviation.
+
+  bool is_random() const { return kind == Kind::uniform || kind == Kind::normal; }
 };
 
 /// Element i depends only on the seed, the name and i, so other tensors and the thread count change nothing.

@@ -13,6 +13,11 @@ namespace tilesim {
 
 int64_t element_count(const Shape& shape) { return checked_product(shape); }
 
+Shape concatenated(Shape first, const Shape& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
 Shape row_major_strides(const Shape& shape) {
   Shape strides(shape.size(), 1);
   for (size_t axis = shape.size(); axis-- > 1;) strides[axis - 1] = strides[axis] * shape[axis];

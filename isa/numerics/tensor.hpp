@@ -17,6 +17,8 @@ inline constexpr int64_t most_tensor_elements = int64_t{1} << 40;
 
 int64_t element_count(const Shape& shape);
 
+Shape concatenated(Shape first, const Shape& second);
+
 /// In elements.
 Shape row_major_strides(const Shape& shape);
 

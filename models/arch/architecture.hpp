@@ -53,6 +53,15 @@ struct VectorUnit {
   int64_t reduce_vector_bytes = 0;
   int64_t reduce_vector_slots = 0;
   int64_t reduce_term_slots = 0;
+  int64_t map_launch_cycles = 0;
+  int64_t division_slots = 0;
+  int64_t transcendental_slots = 0;
+  int64_t float64_slots = 0;
+  int64_t float64_division_slots = 0;
+  int64_t float64_transcendental_slots = 0;
+  int64_t lookup_slots = 0;
+  int64_t patch_slots = 0;
+  double patch_store_slots = 0;
 };
 
 struct TileConfig {

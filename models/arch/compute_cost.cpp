@@ -9,11 +9,6 @@
 namespace tilesim {
 namespace {
 
-/// Work is dealt out in whole steps, and every worker has a turn while the busiest has one.
-int64_t shared_among_workers(const TileConfig& tiles, int64_t steps) {
-  return ceil_div(steps, tiles.workers) * tiles.slot_cycles();
-}
-
 /// Rows too short for the pipelined loop take slower paths of their own.
 int64_t row_slots(const MatrixMode& mode, const KernelOverheads& overheads, int64_t positions) {
   if (positions == 0) return 0;
@@ -41,10 +36,6 @@ int64_t slowest_worker_slots(const TileConfig& tiles, const MatrixMode& mode,
   return overheads.worker_slots + slowest;
 }
 
-int64_t local_move_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes) {
-  return shared_among_workers(tiles, runs * ceil_div(run_bytes, tiles.vector.bytes_per_cycle));
-}
-
 MatrixKernel kernel_of(const Matrix& matrix) {
   const MatrixShape& n = matrix.shape;
   LoopNest positions(0);
@@ -52,14 +43,6 @@ MatrixKernel kernel_of(const Matrix& matrix) {
   positions.wrap(n.rows, matrix.input.strides[2], matrix.partials.strides[2]);
   positions.wrap(n.batch, matrix.input.strides[1], matrix.partials.strides[1]);
   return n.taps() == 1 && positions.depth() <= 1 ? MatrixKernel::pointwise : MatrixKernel::windowed;
-}
-
-double casts_per_cycle(const VectorUnit& unit, const Format& from, const Format& to) {
-  const int narrow = std::min(from.bits, to.bits);
-  const int wide = std::max(from.bits, to.bits);
-  if (!from.is_float() || !to.is_float() || wide > 32) return unit.other_casts_per_cycle;
-  if (narrow > 8) return unit.casts_16_32_per_cycle;
-  return wide == 16 ? unit.casts_8_16_per_cycle : unit.casts_8_32_per_cycle;
 }
 
 }  // namespace
@@ -83,27 +66,6 @@ int64_t matrix_cycles(const TileConfig& tiles, const MatrixMode& mode, MatrixKer
   return overheads.launch_cycles +
          checked_multiply(shape.groups, shape.in_blocks * overheads.in_block_cycles +
                                             checked_multiply(shape.out_blocks, out_block));
-}
-
-int64_t fill_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes) {
-  return tiles.vector.fill_launch_cycles + local_move_cycles(tiles, runs, run_bytes);
-}
-
-int64_t copy_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes) {
-  return tiles.vector.copy_launch_cycles + local_move_cycles(tiles, runs, run_bytes);
-}
-
-int64_t cast_cycles(const TileConfig& tiles, const Format& from, const Format& to, int64_t count) {
-  const double steps = std::ceil(static_cast<double>(count) / casts_per_cycle(tiles.vector, from, to));
-  return tiles.vector.cast_launch_cycles + shared_among_workers(tiles, static_cast<int64_t>(steps));
-}
-
-int64_t reduce_cycles(const TileConfig& tiles, const Format& from, int64_t outputs, int64_t terms) {
-  const VectorUnit& unit = tiles.vector;
-  const int64_t vectors = ceil_div(outputs * from.bytes(), unit.reduce_vector_bytes);
-  return unit.reduce_launch_cycles +
-         checked_multiply(shared_among_workers(tiles, vectors),
-                          unit.reduce_vector_slots + terms * unit.reduce_term_slots);
 }
 
 const MatrixMode* mode_of(const TileConfig& tiles, const Matrix& matrix) {
@@ -132,6 +94,10 @@ int64_t instruction_cycles(const TileConfig& tiles, const Operation& operation) 
                    const int64_t terms = reduce.depth + (reduce.bias_format != nullptr ? 1 : 0);
                    return reduce_cycles(tiles, *reduce.from, element_count(reduce.shape), terms);
                  },
+                 [&](const Map& map) { return map_cycles(tiles, map); },
+                 [&](const Fold& fold) { return fold_cycles(tiles, fold); },
+                 [&](const Lookup& lookup) { return lookup_cycles(tiles, lookup); },
+                 [&](const Transform& transform) { return transform_cycles(tiles, transform); },
                  [&](const Matrix& matrix) {
                    const MatrixMode* mode = mode_of(tiles, matrix);
                    ensure(mode != nullptr, "the matrix unit offers the instruction's mode");

@@ -6,6 +6,7 @@
 
 #include "isa/instructions.hpp"
 #include "models/arch/architecture.hpp"
+#include "models/arch/vector_cost.hpp"
 
 namespace tilesim {
 
@@ -15,13 +16,6 @@ enum class MatrixKernel { pointwise, windowed };
 
 int64_t matrix_cycles(const TileConfig& tiles, const MatrixMode& mode, MatrixKernel kernel,
                       const MatrixShape& shape, bool accumulate);
-int64_t fill_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes);
-int64_t copy_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes);
-int64_t cast_cycles(const TileConfig& tiles, const Format& from, const Format& to, int64_t count);
-
-/// `terms` counts a bias too.
-int64_t reduce_cycles(const TileConfig& tiles, const Format& from, int64_t outputs, int64_t terms);
-
 /// Null if the matrix unit offers no mode with the instruction's formats and block shape.
 const MatrixMode* mode_of(const TileConfig& tiles, const Matrix& matrix);
 

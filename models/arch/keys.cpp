@@ -59,7 +59,7 @@ void describe(const KeyList& keys, MatrixMode& mode) {
 void describe(const KeyList& keys, VectorUnit& unit) {
   constexpr std::string_view rate = "elements/cycle";
   keys.add("bytes_per_cycle", &unit.bytes_per_cycle, "bytes/cycle", 1, 4096,
-           "local copies and fills; a shorter run takes a cycle too");
+           "the width of a vector, in copies and in arithmetic; a shorter run takes a cycle too");
   keys.add_overhead("fill_launch_cycles", &unit.fill_launch_cycles, "once a fill");
   keys.add_overhead("copy_launch_cycles", &unit.copy_launch_cycles, "once a copy");
   keys.add_overhead("cast_launch_cycles", &unit.cast_launch_cycles, "once a cast");
@@ -76,6 +76,18 @@ void describe(const KeyList& keys, VectorUnit& unit) {
            "of partials that a worker sums side by side");
   keys.add_overhead("reduce_vector_slots", &unit.reduce_vector_slots, "to start and store one such vector");
   keys.add_overhead("reduce_term_slots", &unit.reduce_term_slots, "to add one term, or the bias, to it");
+  keys.add_overhead("map_launch_cycles", &unit.map_launch_cycles, "once a map, fold, lookup or transform");
+  keys.add_overhead("division_slots", &unit.division_slots,
+                    "for each element; simple functions take a slot a vector");
+  keys.add_overhead("transcendental_slots", &unit.transcendental_slots, "for each element, as of exp");
+  keys.add_overhead("float64_slots", &unit.float64_slots,
+                    "for a simple function of one float64, which is emulated");
+  keys.add_overhead("float64_division_slots", &unit.float64_division_slots, "for a division of one");
+  keys.add_overhead("float64_transcendental_slots", &unit.float64_transcendental_slots, "for exp of one");
+  keys.add_overhead("lookup_slots", &unit.lookup_slots,
+                    "to read a table at one key, or for one halving of a search");
+  keys.add_overhead("patch_slots", &unit.patch_slots, "for each Winograd patch that a worker starts");
+  keys.add_overhead("patch_store_slots", &unit.patch_store_slots, "for each vector that a transform stores");
 }
 
 void describe(const KeyList& keys, TileConfig& tiles) {

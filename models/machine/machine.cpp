@@ -66,7 +66,8 @@ class Machine::Parts {
     check_for_deadlock(section);
 
     SectionCounters counters{.cycles = current_cycle() - schedule_.start_cycle,
-                             .wrapped_scale = datapath_.wrapped_scale()};
+                             .wrapped_scale = datapath_.wrapped_scale(),
+                             .confined = datapath_.confined()};
     const auto earlier = [](const Tile* a, const Tile* b) { return a->path().total() < b->path().total(); };
     counters.breakdown = (*std::max_element(tiles_.begin(), tiles_.end(), earlier))->path();
     ensure(counters.breakdown.total() == counters.cycles,
@@ -75,9 +76,9 @@ class Machine::Parts {
     return counters;
   }
 
-  void read_result(const Section& section, std::span<std::byte> result) const {
-    verify_result(section, limits(), std::ssize(result));
-    const Movement& movement = section.result.value();
+  void read_result(const Section& section, size_t index, std::span<std::byte> result) const {
+    verify_result(section, index, limits(), std::ssize(result));
+    const Movement& movement = section.results.at(index);
     deliver(movement, datapath_.sram(), {result.data()}, 0, message_count(movement));
   }
 
@@ -138,8 +139,8 @@ std::span<std::byte> Machine::dram() { return parts_->dram(); }
 
 SectionCounters Machine::run(const Section& section) { return parts_->run(section); }
 
-void Machine::read_result(const Section& section, std::span<std::byte> result) {
-  parts_->read_result(section, result);
+void Machine::read_result(const Section& section, size_t index, std::span<std::byte> result) {
+  parts_->read_result(section, index, result);
 }
 
 int64_t Machine::peak_tile_bytes() const { return parts_->peak_tile_bytes(); }

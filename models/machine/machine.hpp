@@ -18,6 +18,7 @@ struct SectionCounters {
   double cycles_at_peak = 0;  ///< What the issued MACs would take with every tile at its peak rate.
   int64_t computing_tiles = 0;
   std::optional<int64_t> wrapped_scale;  ///< An unchecked log2 scale that was out of range.
+  int64_t confined = 0;                  ///< Values that `confine` steps moved.
 };
 
 /// Tiles, barrier, exchange, host link and DRAM, as SystemC modules. A process can build only one.
@@ -34,8 +35,8 @@ class Machine {
   /// use.
   SectionCounters run(const Section& section);
 
-  /// Reads the result of the section that ran last, as a debugger would: in no time.
-  void read_result(const Section& section, std::span<std::byte> result);
+  /// Reads a result of the section that ran last, as a debugger would: in no time.
+  void read_result(const Section& section, size_t index, std::span<std::byte> result);
 
   /// The SRAM that the sections so far need on the fullest tile: data, code and the runtime's share.
   int64_t peak_tile_bytes() const;

@@ -9,13 +9,6 @@
 #include "support/parallel.hpp"
 
 namespace tilesim {
-namespace {
-
-bool may_be_out_of_range(const Log2Scale* scale) {
-  return scale != nullptr && (scale->in_memory || scale->immediate != low_six_bits(scale->immediate));
-}
-
-}  // namespace
 
 Datapath::Datapath(const TileConfig& tiles, bool timing_only)
     : tiles_(tiles),
@@ -25,10 +18,11 @@ Datapath::Datapath(const TileConfig& tiles, bool timing_only)
 
 void Datapath::begin(const Section& section) {
   section_ = &section;
+  confined_ = 0;
   wrapped_scale_.reset();
   needs_running_.clear();
   for (const Instruction& instruction : section.instructions) {
-    needs_running_.push_back(!timing_only_ || may_be_out_of_range(scale_of(instruction.operation)));
+    needs_running_.push_back(!timing_only_ || needs_scale_check(instruction.operation));
   }
 }
 
@@ -42,15 +36,15 @@ void Datapath::issue(TileId tile, uint32_t instruction) {
 void Datapath::run(TileId tile, uint32_t instruction) {
   const Operation& operation = section_->instructions[instruction].operation;
   std::byte* memory = sram().at({tile, 0});
-  if (const auto value = scale_out_of_range(operation, memory)) {
-    if (scale_of(operation)->checked) {
+  if (const auto scale = scale_out_of_range(operation, memory)) {
+    if (scale->checked) {
       raise_fault(*section_, instruction, tile,
-                  fmt::format("log2_scale {} is outside the range [{}, {}]", *value, lowest_log2_scale,
+                  fmt::format("log2_scale {} is outside the range [{}, {}]", scale->value, lowest_log2_scale,
                               highest_log2_scale));
     }
-    if (!lanes_[tile].wrapped_scale) lanes_[tile].wrapped_scale = value;
+    if (!lanes_[tile].wrapped_scale) lanes_[tile].wrapped_scale = scale->value;
   }
-  if (!timing_only_) execute(operation, memory, *tiles_.mac);
+  if (!timing_only_) lanes_[tile].confined += execute(operation, memory, *tiles_.mac);
 }
 
 bool Datapath::drain() {
@@ -69,6 +63,7 @@ bool Datapath::drain() {
     Lane& lane = lanes_[tile];
     if (!fault_) fault_ = lane.fault;
     if (!wrapped_scale_) wrapped_scale_ = lane.wrapped_scale;
+    confined_ += std::exchange(lane.confined, 0);
     lane.issued.clear();
     lane.wrapped_scale.reset();
   }

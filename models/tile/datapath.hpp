@@ -31,10 +31,14 @@ class Datapath {
   /// The first scale of the section that was out of range and not checked.
   std::optional<int64_t> wrapped_scale() const { return wrapped_scale_; }
 
+  /// The values that the section's `confine` steps moved.
+  int64_t confined() const { return confined_; }
+
  private:
   struct Lane {
     std::vector<uint32_t> issued;
     std::exception_ptr fault;
+    int64_t confined = 0;
     std::optional<int64_t> wrapped_scale;
   };
 
@@ -48,6 +52,7 @@ class Datapath {
   std::vector<Lane> lanes_;
   std::vector<TileId> busy_tiles_;
   std::exception_ptr fault_;
+  int64_t confined_ = 0;
   std::optional<int64_t> wrapped_scale_;
 };
 

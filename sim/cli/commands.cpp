@@ -38,7 +38,8 @@ std::string help(const Command& command) {
 }
 
 ExitStatus dispatch(const Names& words) {
-  const std::vector<Command> commands{run_command(), cast_command(), list_command(), show_command()};
+  const std::vector<Command> commands{run_command(), compare_command(), cast_command(), list_command(),
+                                      show_command()};
   if (words.empty()) {
     std::fputs(overview(commands).c_str(), stderr);
     return ExitStatus::bad_input;
@@ -74,17 +75,12 @@ void print_message(std::string_view kind, std::string_view message) {
 ExitStatus execute_command_line(const Names& words) {
   try {
     return dispatch(words);
-  } catch (const Error& error) {
-    print_message(error.status() == ExitStatus::device_fault ? "device fault" : "error", error.what());
+  } catch (const std::exception&) {
+    const Error error = current_error();
+    const bool is_bug = error.status() == ExitStatus::internal_error;
+    const char* kind = error.status() == ExitStatus::device_fault ? "device fault" : "error";
+    print_message(is_bug ? "internal error, please report it" : kind, error.what());
     return error.status();
-  } catch (const std::bad_alloc&) {
-    print_message(
-        "error",
-        "this computer's memory is too small for the run; --no-reference and --timing-only need less");
-    return ExitStatus::bad_input;
-  } catch (const std::exception& error) {
-    print_message("internal error, please report it", error.what());
-    return ExitStatus::internal_error;
   }
 }
 

@@ -16,6 +16,7 @@ struct Command {
 };
 
 Command run_command();
+Command compare_command();
 Command cast_command();
 Command list_command();
 Command show_command();

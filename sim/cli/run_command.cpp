@@ -1,8 +1,7 @@
 #include <fmt/core.h>
 
-#include <limits>
-
 #include "sim/cli/commands.hpp"
+#include "sim/cli/run_flags.hpp"
 #include "sim/run.hpp"
 #include "support/files.hpp"
 #include "support/parallel.hpp"
@@ -26,22 +25,17 @@ void check_combinations(const Arguments& arguments) {
 
 RunOptions options_of(const Arguments& arguments) {
   check_combinations(arguments);
-  const std::optional<std::string> partials = arguments.text("partials");
-  return {.workload = arguments.operand(0),
-          .arch = arguments.required("arch"),
-          .settings = arguments.all("set"),
-          .timing_only = arguments.has("timing-only"),
-          .reference = !arguments.has("no-reference"),
-          .seed = static_cast<uint64_t>(
-              arguments.integer("seed", 0, std::numeric_limits<int64_t>::max()).value_or(0)),
-          .inputs = arguments.all("input"),
-          .expected = arguments.all("expect"),
-          .min_sqnr_db = arguments.real("min-sqnr"),
-          .partials = partials ? &format_named(*partials, Arguments::location("partials")) : nullptr,
-          .save_folder = arguments.text("save"),
-          .save_all = arguments.has("save-all"),
-          .dump_program = arguments.text("dump-program"),
-          .program = arguments.text("program")};
+  RunOptions options = read_run_flags(arguments);
+  options.expected = arguments.all("expect");
+  options.min_sqnr_db = arguments.real("min-sqnr");
+  if (const auto partials = arguments.text("partials")) {
+    options.partials = &format_named(*partials, Arguments::location("partials"));
+  }
+  options.save_folder = arguments.text("save");
+  options.save_all = arguments.has("save-all");
+  options.dump_program = arguments.text("dump-program");
+  options.program = arguments.text("program");
+  return options;
 }
 
 ExitStatus report_comparisons(const Report& report) {
@@ -59,7 +53,7 @@ ExitStatus report_comparisons(const Report& report) {
 
 ExitStatus run(const Arguments& arguments) {
   const RunOptions options = options_of(arguments);
-  set_host_threads(static_cast<int>(arguments.integer("threads", 1, 4096).value_or(0)));
+  set_host_threads(read_threads(arguments));
   // The report's place is tried first, so that a long run is not lost to a typing mistake. It may be in the
   // folder.
   if (options.save_folder) make_folder(*options.save_folder);
@@ -80,26 +74,21 @@ ExitStatus run(const Arguments& arguments) {
 }  // namespace
 
 Command run_command() {
-  return {
-      "run",
-      "Simulate a workload, given as a file or a preset's name: cycles, memory and numerical error.",
-      {"WORKLOAD"},
-      {{"arch", "ARCH", "the architecture: a file or a preset's name (required)"},
-       {"set", "KEY=VALUE", "override a key of the architecture", true},
-       {"timing-only", "", "run the same program without data; the cycles are the same"},
-       {"no-reference", "", "skip the float64 evaluation, and so the error figures"},
-       {"threads", "N", "host threads (default: all cores); results do not depend on it"},
-       {"seed", "N", "for tensors without given values (default: 0)"},
-       {"input", "[NAME=]FILE.npy", "values for a tensor; without names, for the inputs in order", true},
-       {"partials", "FORMAT", "the partial sums of every matrix operator"},
-       {"save", "DIR", "write each output as .npy"},
-       {"save-all", "", "with --save, also each operator's result"},
-       {"json", "FILE", "write the report as JSON; with '-', to stdout instead of the table"},
-       {"expect", "[NAME=]FILE.npy", "compare an output with a file, and exit with 1 if they differ", true},
-       {"min-sqnr", "DB", "with --expect, accept this signal-to-noise ratio or better"},
-       {"dump-program", "FILE", "write the program as text"},
-       {"program", "FILE", "run this program on the workload's tensors instead of compiling"}},
-      run};
+  return {"run",
+          "Simulate a workload, given as a file or a preset's name: cycles, memory and numerical error.",
+          {"WORKLOAD"},
+          with_run_flags(
+              {{"arch", "ARCH", "the architecture: a file or a preset's name (required)"}},
+              {{"partials", "FORMAT", "the partial sums of every matrix operator"},
+               {"save", "DIR", "write each output as .npy"},
+               {"save-all", "", "with --save, also each operator's result"},
+               {"json", "FILE", "write the report as JSON; with '-', to stdout instead of the table"},
+               {"expect", "[NAME=]FILE.npy", "compare an output with a file, and exit with 1 if they differ",
+                true},
+               {"min-sqnr", "DB", "with --expect, accept this signal-to-noise ratio or better"},
+               {"dump-program", "FILE", "write the program as text"},
+               {"program", "FILE", "run this program on the workload's tensors instead of compiling"}}),
+          run};
 }
 
 }  // namespace tilesim

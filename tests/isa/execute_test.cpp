@@ -68,7 +68,8 @@ TEST(Execute, AnUncheckedScaleKeepsItsLowSixBits) {
       "overflow=nonfinite log2_scale=@4[] checked=0";
   sram.run(cast);
   EXPECT_THAT(sram.get(8, float8_143, 1), testing::ElementsAre(0.75));
-  EXPECT_EQ(scale_out_of_range(section_of(cast).instructions[0].operation, sram.bytes.data()), 62);
+  EXPECT_EQ(scale_out_of_range(section_of(cast).instructions[0].operation, sram.bytes.data()).value().value,
+            62);
 }
 
 TEST(IpuMac, FusesEachProductAndRoundsThePartialOnce) {

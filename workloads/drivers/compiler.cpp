@@ -77,10 +77,14 @@ Section Compiler::operator_section(size_t index) const {
                     .scratch = plan_.scratch_addresses[index],
                     .literal_scale = op.literal_scale.value_or(0),
                     .check_scale = graph_.check_log2_scale};
-  for (const ValueId id : op.operands()) bindings.operands.push_back(plan_.addresses[id]);
-  const int64_t bytes = graph_.type_of(op.result).format->bytes();
-  return {Section::Kind::op, op.name, plan.emit(bindings),
-          redistribute(plan.result, bindings.result, whole_array(plan.result), 0, bytes)};
+  if (op.second_result) bindings.second_result = plan_.addresses[*op.second_result];
+  for (const ValueId id : plan_.operands[index]) bindings.operands.push_back(plan_.addresses[id]);
+  Section section{Section::Kind::op, op.name, plan.emit(bindings)};
+  for (const ValueId id : op.results()) {
+    section.results.push_back(redistribute(plan.result, plan_.addresses[id], whole_array(plan.result), 0,
+                                           graph_.type_of(id).format->bytes()));
+  }
+  return section;
 }
 
 }  // namespace tilesim

@@ -5,21 +5,22 @@
 #include <algorithm>
 #include <limits>
 
+#include <numeric>
 #include "support/arithmetic.hpp"
 #include "workloads/drivers/allocator.hpp"
 #include "workloads/drivers/cast_driver.hpp"
-#include "workloads/drivers/matrix/driver.hpp"
+#include "workloads/drivers/planner.hpp"
 
 namespace tilesim {
 namespace {
 
 /// Operators run at times 0 and up. Inputs and constants are there from before; constants and outputs stay.
-std::vector<Allocation> lifetimes_of(const Graph& graph) {
+std::vector<Allocation> lifetimes_of(const Graph& graph, const std::vector<const Operator*>& operators) {
   const int64_t end = std::ssize(graph.operators);
   std::vector<Allocation> lifetimes(graph.values.size(), {0, -1, -1});
   for (int64_t time = 0; time < end; ++time) {
-    const Operator& op = graph.operators[time];
-    lifetimes[op.result] = {0, time, time};
+    const Operator& op = *operators[time];
+    for (const ValueId id : op.results()) lifetimes[id] = {0, time, time};
     for (const ValueId id : op.operands()) {
       lifetimes[id].last_use = graph.values[id].role == Role::constant ? end : time;
     }
@@ -50,10 +51,12 @@ class GraphPlanner {
   GraphPlanner(const Graph& graph, const Architecture& arch)
       : graph_(graph),
         arch_(arch),
-        lifetimes_(lifetimes_of(graph)),
+
         origins_(cast_origins(graph)),
         withheld_bytes_(graph.operators.size()),
-        slack_bytes_(graph.operators.size()) {}
+        slack_bytes_(graph.operators.size()) {
+    for (const Operator& op : graph.operators) forms_.push_back(forms_of(graph, op));
+  }
 
   GraphPlan run(const std::function<int64_t(const GraphPlan&)>& io_code_bytes) {
     for (int round = 0;; ++round) {
@@ -76,12 +79,23 @@ class GraphPlanner {
         *type.format);
   }
 
-  void place_evenly(ValueId id) {
-    if (placement_of(id)) return;
+  Placement even_placement(ValueId id) const {
     const Value& origin = graph_.values[origins_[id]];
     const int64_t tiles = arch_.tiles.count;
-    placement_of(id) = spread_row_major(
-        origin.type.shape, origin.role == Role::constant ? tiles_for_constant(origin.type, tiles) : tiles);
+    return spread_row_major(origin.type.shape,
+                            origin.role == Role::constant ? tiles_for_constant(origin.type, tiles) : tiles);
+  }
+
+  void place_evenly(ValueId id) {
+    if (!placement_of(id)) placement_of(id) = even_placement(id);
+  }
+
+  /// A kernel is not, if only its transform is read.
+  bool is_on_tiles(ValueId id) const { return lifetimes_[id].last_use >= 0; }
+
+  void choose_form(size_t index, const Operator& form) {
+    chosen_[index] = &form;
+    lifetimes_ = lifetimes_of(graph_, chosen_);
   }
 
   int64_t code_bytes() const {
@@ -93,18 +107,21 @@ class GraphPlanner {
   void plan_operators() {
     plan_ = {.operators = std::vector<OperatorPlan>(graph_.operators.size()),
              .placements = std::vector<std::optional<Placement>>(graph_.values.size())};
-    const std::vector<bool> used = graph_.used_values();
-    for (ValueId id = 0; id < used.size(); ++id) {
-      if (used[id] && graph_.values[id].role == Role::input) place_evenly(id);
+    chosen_.clear();
+    for (const std::vector<Operator>& forms : forms_) chosen_.push_back(&forms.front());
+    lifetimes_ = lifetimes_of(graph_, chosen_);
+    for (ValueId id = 0; id < graph_.values.size(); ++id) {
+      if (is_on_tiles(id) && graph_.values[id].role == Role::input) place_evenly(id);
     }
     for (size_t index = 0; index < graph_.operators.size(); ++index) {
-      if (!graph_.operators[index].is_cast()) plan_matrix_operator(index);
+      if (!graph_.operators[index].is_cast()) plan_operator(index);
     }
-    for (ValueId id = 0; id < used.size(); ++id) {
-      if (!used[id] && graph_.values[id].role != Role::result) continue;
+    for (ValueId id = 0; id < graph_.values.size(); ++id) {
+      if (!is_on_tiles(id)) continue;
       place_evenly(id);
       plan_.placements[id] = placement_of(id);
     }
+    for (const Operator* form : chosen_) plan_.operands.push_back(form->operands());
     // Last, because a constant's casts lie as the matrix operator behind them prefers.
     for (size_t index = 0; index < graph_.operators.size(); ++index) {
       if (graph_.operators[index].is_cast()) {
@@ -114,48 +131,74 @@ class GraphPlanner {
   }
 
   CastChain chain_of(ValueId id) const {
-    CastChain chain{graph_.type_of(id).format};
-    for (auto op = graph_.operators.rbegin(); id != origins_[id]; ++op) {
-      if (op->result != id) continue;
-      id = op->inputs.front();
-      chain.insert(chain.begin(), graph_.type_of(id).format);
-    }
+    CastChain chain{graph_.type_of(origins_[id]).format};
+    for (const Operator* cast : graph_.casts_before(id)) chain.push_back(graph_.type_of(cast->result).format);
     return chain;
   }
 
-  PlanRequest request_for(const Operator& op) {
-    PlanRequest request{arch_, graph_, op, {}, {}, 0};
-    for (const ValueId id : op.operands()) {
-      request.placements.push_back(placement_of(id));
-      request.chains.push_back(placement_of(id) ? CastChain() : chain_of(id));
+  PlanRequest request_for(const Operator& form) {
+    PlanRequest request{arch_, graph_, form, {}, {}, 0};
+    for (const ValueId id : form.operands()) {
+      const bool is_free = !placement_of(id) && driver_places(graph_, form, request.placements.size());
+      request.placements.push_back(placement_of(id) || is_free ? placement_of(id) : even_placement(id));
+      request.chains.push_back(is_free ? chain_of(id) : CastChain());
     }
     return request;
   }
 
-  void plan_matrix_operator(size_t index) {
-    const Operator& op = graph_.operators[index];
-    const std::vector<ValueId> operands = op.operands();
+  /// All that a tile holds while the operator runs, but for what its driver answers for.
+  int64_t bytes_beside(size_t index, const PlanRequest& request) const {
+    std::vector<int64_t> bytes(graph_.values.size());
+    for (ValueId id = 0; id < bytes.size(); ++id) {
+      if (lifetimes_[id].is_live_at(static_cast<int64_t>(index))) bytes[id] = share_bytes(id);
+    }
+    const std::vector<ValueId> operands = request.op.operands();
     for (size_t i = 0; i < operands.size(); ++i) {
-      // The driver places only the two factors, and only if they are different tensors.
-      if (i >= 2 || origins_[operands[0]] == origins_[operands[1]]) place_evenly(operands[i]);
+      const std::optional<Placement>& placement = request.placements[i];
+      bytes[operands[i]] =
+          placement ? buffer_bytes(placement->elements_per_tile, *graph_.type_of(operands[i]).format) : 0;
     }
-    PlanRequest request = request_for(op);
-    int64_t taken_bytes = arch_.tiles.runtime_bytes + code_bytes() + withheld_bytes_[index];
-    for (ValueId id = 0; id < graph_.values.size(); ++id) {
-      const bool drivers_own =
-          id == op.result || (!placement_of(id) && std::count(operands.begin(), operands.end(), id) > 0);
-      if (!drivers_own && lifetimes_[id].is_live_at(static_cast<int64_t>(index))) {
-        taken_bytes += share_bytes(id);
-      }
-    }
-    request.budget_bytes = arch_.tiles.sram_bytes() - taken_bytes;
-    auto outcome = matrix_driver_.plan(request);
-    if (const auto* shortfall = std::get_if<Shortfall>(&outcome)) refuse(index, *shortfall, taken_bytes);
+    for (const ValueId id : request.op.results()) bytes[id] = 0;
+    return std::accumulate(bytes.begin(), bytes.end(),
+                           arch_.tiles.runtime_bytes + code_bytes() + withheld_bytes_[index]);
+  }
 
+  struct Attempt {
+    PlanRequest request;
+    Outcome outcome;
+
+    /// Plans come first, by their cycles; then shortfalls, by what is missing.
+    std::pair<bool, int64_t> rank() const {
+      if (const auto* plan = std::get_if<OperatorPlan>(&outcome)) {
+        return {false, cycles_with_casts(request, *plan)};
+      }
+      return {true, std::get<Shortfall>(outcome).needed_bytes - request.budget_bytes};
+    }
+  };
+
+  Attempt best_attempt(size_t index) {
+    std::optional<Attempt> best;
+    for (const Operator& form : forms_[index]) {
+      choose_form(index, form);
+      PlanRequest request = request_for(form);
+      request.budget_bytes = arch_.tiles.sram_bytes() - bytes_beside(index, request);
+      Attempt attempt{request, planner_.plan(request)};
+      if (!best || attempt.rank() < best->rank()) best.emplace(std::move(attempt));
+    }
+    return std::move(best.value());
+  }
+
+  void plan_operator(size_t index) {
+    auto [request, outcome] = best_attempt(index);
+    choose_form(index, request.op);
+    if (const auto* shortfall = std::get_if<Shortfall>(&outcome)) {
+      refuse(index, *shortfall, arch_.tiles.sram_bytes() - request.budget_bytes);
+    }
     const OperatorPlan& plan = plan_.operators[index] = std::get<OperatorPlan>(std::move(outcome));
     slack_bytes_[index] = request.budget_bytes - budget_taken(request, plan);
+    const std::vector<ValueId> operands = request.op.operands();
     for (size_t i = 0; i < operands.size(); ++i) placement_of(operands[i]) = plan.operands[i];
-    placement_of(op.result) = plan.result;
+    for (const ValueId id : request.op.results()) placement_of(id) = plan.result;
   }
 
   /// Assigns the addresses. Returns the highest in use while each operator runs.
@@ -221,11 +264,13 @@ class GraphPlanner {
 
   const Graph& graph_;
   const Architecture& arch_;
+  std::vector<std::vector<Operator>> forms_;
+  std::vector<const Operator*> chosen_;  ///< The first form, for an operator that is not planned yet.
   std::vector<Allocation> lifetimes_;
   std::vector<ValueId> origins_;
   std::vector<int64_t> withheld_bytes_;  ///< From each operator's budget, after earlier rounds.
   std::vector<int64_t> slack_bytes_;     ///< What its plan left of the budget.
-  MatrixDriver matrix_driver_;
+  OperatorPlanner planner_;
   GraphPlan plan_;
 };
 

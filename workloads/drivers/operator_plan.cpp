@@ -2,6 +2,7 @@
 
 #include "models/arch/compute_cost.hpp"
 #include "models/arch/section_cost.hpp"
+#include "support/arithmetic.hpp"
 
 namespace tilesim {
 
@@ -24,12 +25,34 @@ int64_t budget_taken(const PlanRequest& request, const OperatorPlan& plan) {
   const auto share = [&](ValueId id, const Placement& placement) {
     return buffer_bytes(placement.elements_per_tile, *request.graph.type_of(id).format);
   };
-  int64_t bytes = plan.scratch_bytes + plan.code_bytes + share(request.op.result, plan.result);
+  int64_t bytes = plan.scratch_bytes + plan.code_bytes;
+  for (const ValueId id : request.op.results()) bytes += share(id, plan.result);
   const std::vector<ValueId> operands = request.op.operands();
   for (size_t index = 0; index < operands.size(); ++index) {
     if (!request.placements[index]) bytes += share(operands[index], plan.operands[index]);
   }
   return bytes;
+}
+
+std::optional<Shortfall> hopeless(const PlanRequest& request) {
+  constexpr int64_t hopeless_factor = 16;
+  const auto share = [&](ValueId id) {
+    return ceil_div(request.graph.type_of(id).bytes(), request.arch.tiles.count);
+  };
+  int64_t bytes = share(request.op.result);
+  for (const size_t input : {0, 1}) bytes += request.placements[input] ? 0 : share(request.op.inputs[input]);
+  if (std::max(bytes, -request.budget_bytes) <= hopeless_factor * request.arch.tiles.sram_bytes()) {
+    return std::nullopt;
+  }
+  return Shortfall{.needed_bytes = bytes, .is_lower_bound = true};
+}
+
+int64_t cycles_with_casts(const PlanRequest& request, const OperatorPlan& plan) {
+  int64_t cycles = plan.estimated_cycles;
+  for (const size_t input : {0, 1}) {
+    cycles += chain_cycles(request.arch.tiles, request.chains[input], plan.operands[input].elements_per_tile);
+  }
+  return cycles;
 }
 
 }  // namespace tilesim

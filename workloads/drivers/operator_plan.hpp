@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <variant>
 #include "models/arch/architecture.hpp"
 #include "workloads/drivers/placement.hpp"
 #include "workloads/graph/graph.hpp"
@@ -31,8 +32,9 @@ struct PlanRequest {
 
 /// What is settled only after the whole graph is planned. No plan depends on it.
 struct Bindings {
-  std::vector<int64_t> operands;  ///< Addresses, as are the next two.
+  std::vector<int64_t> operands;  ///< Addresses, as are the next three.
   int64_t result = 0;
+  int64_t second_result = 0;
   int64_t scratch = 0;
   int64_t literal_scale = 0;
   bool check_scale = true;
@@ -41,11 +43,13 @@ struct Bindings {
 struct NamedBytes {
   std::string name;
   int64_t bytes = 0;
+
+  bool operator<(const NamedBytes& other) const { return bytes < other.bytes; }
 };
 
 struct OperatorPlan {
   std::vector<Placement> operands;
-  Placement result;
+  Placement result;  ///< A second result lies alike.
   int64_t scratch_bytes = 0;
   NamedBytes largest_scratch;
   int64_t code_bytes = 0;
@@ -66,5 +70,13 @@ struct Shortfall {
   NamedBytes largest;
   bool is_lower_bound = false;  ///< Nothing was searched.
 };
+
+using Outcome = std::variant<OperatorPlan, Shortfall>;
+
+/// Refuses without a search what would be far too much even in equal shares on all tiles.
+std::optional<Shortfall> hopeless(const PlanRequest& request);
+
+/// With the casts of the constants that the plan places.
+int64_t cycles_with_casts(const PlanRequest& request, const OperatorPlan& plan);
 
 }  // namespace tilesim

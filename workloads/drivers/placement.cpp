@@ -61,6 +61,16 @@ void append_span(PlacementAxis& axis, const Span& span) {
   axis.spans.push_back(span);
 }
 
+std::vector<Split> splits_of(int64_t extent, int64_t grain, int64_t tiles) {
+  std::vector<Split> splits;
+  for (int64_t parts = std::min(extent, tiles); parts > 0; --parts) {
+    const int64_t share = round_up(ceil_div(extent, parts), grain);
+    parts = ceil_div(extent, share);
+    splits.push_back({parts, share});
+  }
+  return splits;
+}
+
 int64_t buffer_bytes(int64_t elements, const Format& format) {
   return round_up(elements * format.bytes(), 8);
 }

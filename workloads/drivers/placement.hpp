@@ -43,6 +43,14 @@ struct Placement {
   bool operator==(const Placement&) const = default;
 };
 
+struct Split {
+  int64_t parts;
+  int64_t share;
+};
+
+/// Each number of parts that gives a different share, most first.
+std::vector<Split> splits_of(int64_t extent, int64_t grain, int64_t tiles);
+
 /// Every buffer starts on a 64-bit boundary.
 int64_t buffer_bytes(int64_t elements, const Format& format);
 

@@ -1,1 +1,3 @@
-tilesim_library(tilesim_graph SOURCES graph.cpp inputs.cpp shapes.cpp USES tilesim_numerics)
+tilesim_library(tilesim_graph
+  SOURCES cook_toom.cpp graph.cpp hbc.cpp inputs.cpp shapes.cpp winograd.cpp
+  USES tilesim_numerics)

@@ -8,10 +8,15 @@
 
 namespace tilesim {
 
+std::string describe(const Value& value) {
+  return fmt::format("'{}' is {}", value.name, to_string(value.type));
+}
+
 std::string_view Operator::kind() const {
   if (const auto* conv = std::get_if<ConvAttributes>(&attributes)) {
     return conv->transposed ? "conv_transpose" : "conv";
   }
+  if (std::holds_alternative<HbcAttributes>(attributes)) return "hbc";
   return is_cast() ? "cast" : "matmul";
 }
 
@@ -19,6 +24,10 @@ std::vector<ValueId> Operator::operands() const {
   std::vector<ValueId> ids = inputs;
   if (scale_tensor) ids.push_back(*scale_tensor);
   return ids;
+}
+
+std::vector<ValueId> Operator::results() const {
+  return second_result ? std::vector{result, *second_result} : std::vector{result};
 }
 
 void Operator::refuse(const std::string& cause) const {
@@ -29,7 +38,28 @@ void Graph::append(Operator op) {
   const TensorType type = infer_result(*this, op);
   op.result = values.size();
   values.push_back({.name = op.name, .type = type, .location = op.location});
+  if (std::holds_alternative<HbcAttributes>(op.attributes)) {
+    op.second_result = values.size();
+    const TensorType ids{&formats::int64, {type.elements()}};
+    values.push_back({.name = op.name + ".bin_ids", .type = ids, .location = op.location});
+  }
   operators.push_back(std::move(op));
+}
+
+std::vector<const Operator*> Graph::casts_before(ValueId id) const {
+  std::vector<const Operator*> casts;
+  for (size_t index = operators.size(); index-- > 0;) {
+    const Operator& op = operators[index];
+    if (op.result != id || !op.is_cast()) continue;
+    casts.insert(casts.begin(), &op);
+    id = op.inputs.front();
+  }
+  return casts;
+}
+
+ValueId Graph::cast_origin(ValueId id) const {
+  const std::vector<const Operator*> casts = casts_before(id);
+  return casts.empty() ? id : casts.front()->inputs.front();
 }
 
 std::vector<bool> Graph::used_values() const {
@@ -37,6 +67,7 @@ std::vector<bool> Graph::used_values() const {
   for (const ValueId id : outputs) used[id] = true;
   for (const Operator& op : operators) {
     for (const ValueId id : op.operands()) used[id] = true;
+    if (op.transformed_filter) used[*op.transformed_filter] = true;
   }
   return used;
 }
@@ -59,7 +90,7 @@ std::vector<bool> Graph::feeds_only_weights() const {
     for (size_t index = 0; index < operands.size(); ++index) {
       const bool passes_on =
           op->is_cast() && index == 0 && feeds_weights[op->result] && !feeds_other[op->result];
-      const bool is_weights = !op->is_cast() && index > 0 && index < op->inputs.size();
+      const bool is_weights = op->is_matrix() && index > 0 && index < op->inputs.size();
       (passes_on || is_weights ? feeds_weights : feeds_other)[operands[index]] = true;
     }
   }

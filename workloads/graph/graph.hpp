@@ -1,13 +1,12 @@
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "isa/numerics/seeded.hpp"
 #include "isa/numerics/tensor.hpp"
+#include "workloads/graph/attributes.hpp"
 #include "workloads/graph/plan_choice.hpp"
 
 namespace tilesim {
@@ -29,46 +28,20 @@ struct Value {
   Distribution distribution;
   bool has_init = false;  ///< The workload chose the distribution.
   int log2_scale = 0;     ///< Multiplies what is read or drawn, as it is converted to the tensor's format.
+  std::optional<size_t>
+      filter_of;  ///< It is not given but computed: the transformed filter of this operator.
 };
 
-struct CastAttributes {
-  const Format* to = nullptr;
-  Rounding rounding = Rounding::nearest_even;
-  Overflow overflow = Overflow::nonfinite;
-
-  bool operator==(const CastAttributes&) const = default;
-};
-
-/// A convolution's attributes along its rows, or along its columns.
-struct WindowAttributes {
-  int64_t stride = 1;
-  int64_t dilation = 1;
-  int64_t padding_before = 0;
-  int64_t padding_after = 0;
-  int64_t output_padding = 0;
-
-  bool operator==(const WindowAttributes&) const = default;
-};
-
-struct ConvAttributes {
-  bool transposed = false;
-  int64_t groups = 1;
-  bool same_padding = false;  ///< Shape inference turns it into numbers.
-  std::array<WindowAttributes, 2> window;
-
-  bool operator==(const ConvAttributes&) const = default;
-};
-
-struct MatmulAttributes {
-  bool operator==(const MatmulAttributes&) const = default;
-};
+/// "'x' is float16 [2, 3]"
+std::string describe(const Value& value);
 
 struct Operator {
   std::string name;
   Location location;
-  std::variant<CastAttributes, ConvAttributes, MatmulAttributes> attributes;
+  Attributes attributes;
   std::vector<ValueId> inputs;
   ValueId result = 0;
+  std::optional<ValueId> second_result;  ///< It has as many elements as the first.
 
   /// The log2 scale is a number, or a tensor, or absent.
   std::optional<int64_t> literal_scale;
@@ -77,12 +50,19 @@ struct Operator {
   // For matrix operators:
   const Format* partials = nullptr;  ///< Shape inference fills in the default.
   std::optional<PlanChoice> pinned_plan;
+  std::optional<ValueId>
+      transformed_filter;  ///< A constant that Winograd's algorithm takes instead of the kernel.
 
   bool is_cast() const { return std::holds_alternative<CastAttributes>(attributes); }
+  bool is_matrix() const {
+    return std::holds_alternative<ConvAttributes>(attributes) ||
+           std::holds_alternative<MatmulAttributes>(attributes);
+  }
   std::string_view kind() const;
 
   /// The inputs, and then the scale tensor if there is one.
   std::vector<ValueId> operands() const;
+  std::vector<ValueId> results() const;
 
   /// Throws an InputError that names the operator and its line.
   [[noreturn]] void refuse(const std::string& cause) const;
@@ -97,10 +77,14 @@ struct Graph {
   std::vector<ValueId> outputs;
   Names warnings;
 
-  /// Infers the result's type, and adds the result under the operator's name.
+  /// Infers the results' types, and adds the first result under the operator's name.
   void append(Operator op);
 
   const TensorType& type_of(ValueId id) const { return values[id].type; }
+  /// The casts that lead to the value, from the first to the last.
+  std::vector<const Operator*> casts_before(ValueId id) const;
+  /// What the value is a cast of, through any number of casts, or else the value itself.
+  ValueId cast_origin(ValueId id) const;
 
   /// For each value, whether an operator reads it or it is an output.
   std::vector<bool> used_values() const;

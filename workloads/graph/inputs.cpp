@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include "workloads/graph/winograd.hpp"
 
 namespace tilesim {
 namespace {
@@ -15,6 +16,16 @@ void check_unchanged(const Value& value, const Tensor& given, const Location& wh
   if (changed == before.end()) return;
   throw InputError(
       where, fmt::format("'{}' is {}, which cannot hold {}", value.name, value.type.format->name, *changed));
+}
+
+Tensor values_after_casts(const Graph& graph, ValueId id, uint64_t seed) {
+  Tensor tensor = initial_values(graph, graph.cast_origin(id), seed);
+  for (const Operator* op : graph.casts_before(id)) {
+    const auto& cast = std::get<CastAttributes>(op->attributes);
+    tensor = converted(tensor, *cast.to,
+                       {low_six_bits(op->literal_scale.value_or(0)), cast.rounding, cast.overflow});
+  }
+  return tensor;
 }
 
 }  // namespace
@@ -56,8 +67,14 @@ bool draws_saturate(const Value& value) {
   return std::ldexp(furthest, value.log2_scale) > largest_value(format) + (format.is_float() ? 0 : 1);
 }
 
-Tensor draw_values(const Value& value, uint64_t seed) {
-  return seeded_tensor(value.type, value.distribution, seed, value.name, value.log2_scale);
+Tensor initial_values(const Graph& graph, ValueId id, uint64_t seed) {
+  const Value& value = graph.values[id];
+  if (value.filter_of) {
+    const Operator& conv = graph.operators[*value.filter_of];
+    return transform_filter(graph, conv, values_after_casts(graph, conv.inputs[1], seed));
+  }
+  return value.data ? *value.data
+                    : seeded_tensor(value.type, value.distribution, seed, value.name, value.log2_scale);
 }
 
 }  // namespace tilesim

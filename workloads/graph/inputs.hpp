@@ -16,7 +16,7 @@ std::optional<std::vector<double>> unnarrowed_values(const Value& value);
 /// Whether the range, or four standard deviations, reach past the tensor's format.
 bool draws_saturate(const Value& value);
 
-/// The values of a tensor that has no data.
-Tensor draw_values(const Value& value, uint64_t seed);
+/// What was given, or else what the seed gives. A transformed filter is computed from its kernel.
+Tensor initial_values(const Graph& graph, ValueId id, uint64_t seed);
 
 }  // namespace tilesim

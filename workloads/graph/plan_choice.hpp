@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace tilesim {
@@ -38,6 +39,10 @@ using KernelSteps = std::array<int64_t, 2>;
 inline constexpr KernelSteps whole_kernel{1, 1};
 inline constexpr std::array<std::string_view, 2> kernel_axis_names{"kernel_rows", "kernel_columns"};
 
+/// The steps in which Winograd's algorithm goes through the patches.
+using PatchSteps = std::array<int64_t, 3>;
+inline constexpr std::array patch_axes{Axis::batch, Axis::row, Axis::column};
+
 /// How a matrix operator is cut up. The planner chooses one, unless the workload pins it.
 struct PlanChoice {
   AxisCounts parallel = all_ones;           ///< Parts, each on its own tile.
@@ -45,6 +50,8 @@ struct PlanChoice {
   bool swap_operands = false;               ///< The first operand is loaded as the weights.
   bool pack_kernel = false;                 ///< Kernel positions share weight blocks with the input channels.
   KernelSteps kernel_steps = whole_kernel;  ///< Further steps, each with a part of the kernel.
+  /// Only for Winograd. The rest of the choice then describes the matrix products of one such step.
+  std::optional<PatchSteps> patch_steps;
 
   bool operator==(const PlanChoice&) const = default;
 };

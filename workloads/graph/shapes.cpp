@@ -5,13 +5,11 @@
 #include <algorithm>
 
 #include "support/arithmetic.hpp"
+#include "workloads/graph/hbc.hpp"
+#include "workloads/graph/winograd.hpp"
 
 namespace tilesim {
 namespace {
-
-std::string describe(const Value& value) {
-  return fmt::format("'{}' is {}", value.name, to_string(value.type));
-}
 
 /// PopXL's contract.
 void check_scale(const Graph& graph, const Operator& op, const Format& first, const Format& second) {
@@ -41,7 +39,7 @@ const Format& product_format(const Graph& graph, Operator& op) {
                           describe(w)));
   }
   check_scale(graph, op, format, *w.type.format);
-  if (op.partials == nullptr) op.partials = format.is_fp8() ? &formats::float16 : &formats::float32;
+  if (op.partials == nullptr) op.partials = &default_partials(format);
   if (format.is_fp8()) return formats::float16;
   return &format == &formats::int8 ? formats::int32 : format;
 }
@@ -142,21 +140,31 @@ Shape matmul_shape(const Graph& graph, const Operator& op) {
 
 }  // namespace
 
+const Format& default_partials(const Format& operands) {
+  return operands.is_fp8() ? formats::float16 : formats::float32;
+}
+
 TensorType infer_result(const Graph& graph, Operator& op) {
   if (const auto* cast = std::get_if<CastAttributes>(&op.attributes)) {
     const TensorType& source = graph.type_of(op.inputs[0]);
     check_scale(graph, op, *source.format, *cast->to);
     return {cast->to, source.shape};
   }
+  if (std::holds_alternative<HbcAttributes>(op.attributes)) {
+    const TensorType type = infer_hbc(graph, op);
+    check_scale(graph, op, *graph.type_of(op.inputs[0]).format, *type.format);
+    return type;
+  }
   auto* conv = std::get_if<ConvAttributes>(&op.attributes);
   TensorType type{&product_format(graph, op),
                   conv != nullptr ? conv_shape(graph, op, *conv) : matmul_shape(graph, op)};
   check_shape_limits(type.shape, fmt::format("the result of '{}'", op.name), op.location);
+  if (conv != nullptr) check_winograd(graph, op);
   return type;
 }
 
 int64_t mac_count(const Graph& graph, const Operator& op) {
-  if (op.is_cast()) return 0;
+  if (!op.is_matrix()) return 0;
   const TensorType& x = graph.type_of(op.inputs[0]);
   const TensorType& w = graph.type_of(op.inputs[1]);
   const auto* conv = std::get_if<ConvAttributes>(&op.attributes);

@@ -4,6 +4,8 @@
 
 namespace tilesim {
 
+const Format& default_partials(const Format& operands);
+
 /// Checks the operator against its operands, resolves its defaults, and returns the type of its result.
 TensorType infer_result(const Graph& graph, Operator& op);
 

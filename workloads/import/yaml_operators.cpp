@@ -4,11 +4,12 @@
 
 #include <algorithm>
 #include <limits>
+#include "workloads/import/yaml_conv.hpp"
+#include "workloads/import/yaml_hbc.hpp"
+#include "workloads/import/yaml_plan.hpp"
 
 namespace tilesim {
 namespace {
-
-constexpr int64_t largest_attribute = 1 << 16;
 
 struct Signature {
   std::string kind;
@@ -20,64 +21,28 @@ struct Signature {
 const Signature& signature_of(const Yaml& kind) {
   static const std::vector<Signature> signatures{
       {"cast", 1, 1, {"to", "rounding", "overflow"}},
-      {"conv", 2, 3, {"stride", "padding", "dilation", "groups", "partials", "algorithm", "plan"}},
+      {"conv",
+       2,
+       3,
+       {"stride", "padding", "dilation", "groups", "partials", "algorithm", "winograd_tile",
+        "winograd_points", "winograd_scales", "plan"}},
       {"conv_transpose",
        2,
        3,
        {"stride", "padding", "dilation", "groups", "output_padding", "partials", "plan"}},
-      {"matmul", 2, 2, {"partials", "plan"}}};
+      {"matmul", 2, 2, {"partials", "plan"}},
+      {"hbc",
+       3,
+       3,
+       {"segment_values", "segment_lengths", "segment_offsets", "bin_boundaries", "num_segments", "num_bins",
+        "positive_weight", "lower_bound", "upper_bound", "bin_ctr_in_use_after", "bin_ctr_weight_value",
+        "precision"}}};
   Names kinds;
   for (const Signature& signature : signatures) {
     if (signature.kind == kind.as_text()) return signature;
     kinds.push_back(signature.kind);
   }
   kind.fail(unknown_name_message("operator", kind.as_text(), kinds));
-}
-
-/// One number for all, or a list of one of these lengths, which is repeated.
-std::array<int64_t, 4> read_sides(const Yaml& value, int64_t lowest, size_t longest,
-                                  std::string_view expected) {
-  const std::vector<Yaml> items = value.kind == Yaml::Kind::list ? value.children : std::vector{value};
-  if (value.kind == Yaml::Kind::list && items.size() != 2 && items.size() != longest) {
-    value.fail_expecting(expected);
-  }
-  std::array<int64_t, 4> sides{};
-  for (size_t side = 0; side < sides.size(); ++side) {
-    sides.at(side) = items[side % items.size()].as_integer(lowest, largest_attribute);
-  }
-  return sides;
-}
-
-void read_pair(const Yaml* value, int64_t lowest, int64_t WindowAttributes::*field, ConvAttributes& conv) {
-  if (value == nullptr) return;
-  const auto sides = read_sides(*value, lowest, 2, "a number or [rows, columns]");
-  for (const size_t axis : {0, 1}) conv.window.at(axis).*field = sides.at(axis);
-}
-
-void read_padding(const Yaml& padding, ConvAttributes& conv) {
-  constexpr std::string_view expected = "a number, [rows, columns], [top, left, bottom, right] or 'same'";
-  conv.same_padding = padding.scalar == "same";
-  if (conv.same_padding) return;
-  if (padding.kind != Yaml::Kind::list && !parse_integer(padding.scalar)) padding.fail_expecting(expected);
-  const auto sides = read_sides(padding, 0, 4, expected);
-  for (const size_t axis : {0, 1}) {
-    conv.window.at(axis).padding_before = sides.at(axis);
-    conv.window.at(axis).padding_after = sides.at(axis + 2);
-  }
-}
-
-ConvAttributes read_conv(const Yaml& item, bool transposed) {
-  ConvAttributes conv{.transposed = transposed};
-  read_pair(item.find("stride"), 1, &WindowAttributes::stride, conv);
-  read_pair(item.find("dilation"), 1, &WindowAttributes::dilation, conv);
-  read_pair(item.find("output_padding"), 0, &WindowAttributes::output_padding, conv);
-  if (const Yaml* padding = item.find("padding")) read_padding(*padding, conv);
-  if (const Yaml* groups = item.find("groups")) conv.groups = groups->as_integer(1, int64_t{1} << 22);
-  if (const Yaml* algorithm = item.find("algorithm");
-      algorithm != nullptr && algorithm->as_text() != "direct") {
-    algorithm->fail_expecting("direct, the only one there is");
-  }
-  return conv;
 }
 
 CastAttributes read_cast(const Yaml& item) {
@@ -90,31 +55,6 @@ CastAttributes read_cast(const Yaml& item) {
     cast.overflow = overflow_named(mode->as_text(), mode->location);
   }
   return cast;
-}
-
-/// One count for each name, 1 if it is left out.
-std::vector<int64_t> read_splits(const Yaml* splits, const Names& names) {
-  if (splits != nullptr) splits->allow_only(names);
-  std::vector<int64_t> counts;
-  for (const std::string& name : names) {
-    const Yaml* count = splits != nullptr ? splits->find(name) : nullptr;
-    counts.push_back(count != nullptr ? count->as_integer(1, int64_t{1} << 20) : 1);
-  }
-  return counts;
-}
-
-PlanChoice read_plan(const Yaml& plan) {
-  plan.allow_only({"parallel", "serial", "swap_operands", "pack_kernel"});
-  const auto flag = [&](const char* key) { return plan.find(key) != nullptr && plan.at(key).as_bool(); };
-  PlanChoice choice{.swap_operands = flag("swap_operands"), .pack_kernel = flag("pack_kernel")};
-  Names names(axis_names.items.begin(), axis_names.items.end());
-  std::copy_n(read_splits(plan.find("parallel"), names).begin(), all_axes.size(),
-              choice.parallel.items.begin());
-  names.insert(names.end(), kernel_axis_names.begin(), kernel_axis_names.end());
-  const std::vector<int64_t> serial = read_splits(plan.find("serial"), names);
-  std::copy_n(serial.begin(), all_axes.size(), choice.serial.items.begin());
-  std::copy(serial.begin() + all_axes.size(), serial.end(), choice.kernel_steps.begin());
-  return choice;
 }
 
 void read_scale(const Yaml& scale, const Scope& scope, Operator& op) {
@@ -160,6 +100,8 @@ Operator read_operator(const Yaml& item, const Scope& scope) {
               .inputs = read_inputs(item.at("inputs"), signature, scope)};
   if (signature.kind == "cast") {
     op.attributes = read_cast(item);
+  } else if (signature.kind == "hbc") {
+    op.attributes = read_hbc(item, scope, op.inputs);
   } else if (signature.kind == "matmul") {
     op.attributes = MatmulAttributes();
   } else {
@@ -170,6 +112,9 @@ Operator read_operator(const Yaml& item, const Scope& scope) {
     op.partials = &format_named(partials->as_text(), partials->location);
   }
   if (const Yaml* plan = item.find("plan")) op.pinned_plan = read_plan(*plan);
+  if (op.pinned_plan && op.pinned_plan->patch_steps && signature.kind != "conv") {
+    item.at("plan").fail("the plan has patch_steps, which only a conv takes");
+  }
   if (const Yaml* unit = item.find("unit"); unit != nullptr && unit->as_text() != "tiles") {
     unit->fail_expecting("tiles, the only unit that runs operators");
   }

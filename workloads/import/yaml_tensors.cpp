@@ -80,16 +80,21 @@ Distribution read_uniform(const Yaml* range, const Format& format) {
 Distribution read_distribution(const Yaml& entry, const Format& format) {
   const Yaml* init = entry.find("init");
   const std::string kind = init != nullptr ? init->as_text() : "uniform";
-  const Names kinds{"uniform", "normal", "zeros"};
+  const Names kinds{"uniform", "normal", "linspace", "zeros"};
   if (std::find(kinds.begin(), kinds.end(), kind) == kinds.end()) {
     entry.at("init").fail(unknown_name_message("init", kind, kinds));
   }
+  const bool is_linspace = kind == "linspace";
   for (const auto& [key, owner] : {std::pair{"range", "uniform"}, {"mean", "normal"}, {"std", "normal"}}) {
-    if (kind != owner && entry.find(key) != nullptr) {
+    if ((is_linspace ? "uniform" : kind) != owner && entry.find(key) != nullptr) {
       entry.at(key).fail(fmt::format("{} goes with 'init: {}'", key, owner));
     }
   }
   if (kind == "uniform") return read_uniform(entry.find("range"), format);
+  if (is_linspace) {
+    const Distribution range = read_uniform(&entry.at("range"), format);
+    return {Distribution::Kind::linspace, range.offset, range.spread};
+  }
   if (kind == "zeros") return {Distribution::Kind::constant, 0, 0};
   Distribution normal{Distribution::Kind::normal, 0, 1};
   if (const Yaml* mean = entry.find("mean")) normal.offset = read_parameter(*mean);

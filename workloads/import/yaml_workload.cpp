@@ -10,9 +10,9 @@
 namespace tilesim {
 namespace {
 
-void declare_last_value(const Graph& graph, Scope& scope) {
-  const Value& value = graph.values.back();
-  const auto [entry, is_new] = scope.emplace(value.name, graph.values.size() - 1);
+void declare(const Graph& graph, ValueId id, Scope& scope) {
+  const Value& value = graph.values[id];
+  const auto [entry, is_new] = scope.emplace(value.name, id);
   if (is_new) return;
   throw InputError(value.location, fmt::format("the name '{}' is taken already, on line {}", value.name,
                                                graph.values[entry->second].location.line));
@@ -21,7 +21,7 @@ void declare_last_value(const Graph& graph, Scope& scope) {
 void read_outputs(const Yaml& root, const Scope& scope, Graph& graph) {
   const Yaml* outputs = root.find("outputs");
   if (outputs == nullptr) {
-    graph.outputs = {graph.operators.back().result};
+    graph.outputs = graph.operators.back().results();
     return;
   }
   if (outputs->as_list().empty()) outputs->fail_expecting("at least one name");
@@ -61,13 +61,13 @@ Graph read_workload(const Document& document) {
   const std::vector<Yaml>& tensors = root.at("tensors").as_map();
   for (const Yaml& entry : tensors) {
     graph.values.push_back(read_tensor(entry, document.folder, graph.warnings));
-    declare_last_value(graph, scope);
+    declare(graph, graph.values.size() - 1, scope);
   }
   const Yaml& ops = root.at("ops");
   if (ops.as_list().empty()) ops.fail_expecting("at least one operator");
   for (const Yaml& item : ops.as_list()) {
     graph.append(read_operator(item, scope));
-    declare_last_value(graph, scope);
+    for (const ValueId id : graph.operators.back().results()) declare(graph, id, scope);
   }
   read_outputs(root, scope, graph);
   settle_roles(tensors, graph);

@@ -1,1 +1,3 @@
-tilesim_library(tilesim_reference SOURCES error_measures.cpp evaluate.cpp USES tilesim_graph)
+tilesim_library(tilesim_reference
+  SOURCES calibrate.cpp error_measures.cpp evaluate.cpp
+  USES tilesim_graph)

@@ -6,6 +6,11 @@
 
 namespace tilesim {
 
+double absolute_error(double got, double want) {
+  if (got == want || (std::isnan(got) && std::isnan(want))) return 0;
+  return std::isnan(got - want) ? std::numeric_limits<double>::infinity() : std::abs(got - want);
+}
+
 ErrorMeasures measure_error(std::span<const double> result, std::span<const double> reference,
                             const Format& format) {
   ensure(result.size() == reference.size(), "a reference value for each result");
@@ -25,9 +30,8 @@ ErrorMeasures measure_error(std::span<const double> result, std::span<const doub
       measures.saturated += want > largest || want < lowest ? 1 : 0;
       measures.underflowed += got == 0 && want != 0 && std::abs(want) < smallest ? 1 : 0;
     }
-    if (got == want || (std::isnan(got) && std::isnan(want))) continue;
-    const double error =
-        std::isnan(got - want) ? std::numeric_limits<double>::infinity() : std::abs(got - want);
+    const double error = absolute_error(got, want);
+    if (error == 0) continue;
     ++measures.mismatches;
     // Once the error has no bound the noise is not needed, and x87 is slow on infinities.
     if (std::isfinite(error)) noise += static_cast<long double>(error) * error;

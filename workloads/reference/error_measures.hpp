@@ -21,7 +21,17 @@ struct ErrorMeasures {
   int64_t nonfinite = 0;    ///< Infinities and NaNs in the result.
 };
 
-/// NaN matches NaN, and an infinity itself; such pairs add to neither signal nor noise.
+/// How a calibration differs from another.
+struct CalibrationChange {
+  int64_t moved_bins = 0;
+  double largest = 0;  ///< Of the absolute changes in the prediction, as is the mean.
+  double mean = 0;
+};
+
+/// NaN matches NaN, and an infinity itself. Any other pair with one of them is infinitely far apart.
+double absolute_error(double got, double want);
+
+/// Matching NaNs and infinities add to neither signal nor noise.
 ErrorMeasures measure_error(std::span<const double> result, std::span<const double> reference,
                             const Format& format);
 

@@ -6,6 +6,7 @@
 #include "support/arithmetic.hpp"
 #include "support/parallel.hpp"
 #include "workloads/graph/shapes.hpp"
+#include "workloads/reference/calibrate.hpp"
 
 namespace tilesim {
 namespace {
@@ -108,10 +109,8 @@ void multiply_matrices(const Graph& graph, const Operator& op, const double* a, 
   });
 }
 
-}  // namespace
-
-std::vector<double> evaluate(const Graph& graph, const Operator& op,
-                             const std::vector<std::span<const double>>& inputs, int log2_scale) {
+std::vector<double> evaluate_linear(const Graph& graph, const Operator& op,
+                                    const std::vector<std::span<const double>>& inputs, int log2_scale) {
   const Shape& shape = graph.type_of(op.result).shape;
   std::vector<double> y(element_count(shape));
   if (op.is_cast()) {
@@ -132,6 +131,22 @@ std::vector<double> evaluate(const Graph& graph, const Operator& op,
     for (int64_t i = 0; i < std::ssize(y); ++i) y[i] += inputs[2][i / (shape[2] * shape[3]) % shape[1]];
   }
   return y;
+}
+
+}  // namespace
+
+std::vector<std::vector<double>> evaluate(const Graph& graph, const Operator& op,
+                                          const std::vector<std::span<const double>>& inputs,
+                                          int log2_scale) {
+  std::vector<std::vector<double>> results;
+  if (const auto* hbc = std::get_if<HbcAttributes>(&op.attributes)) {
+    Calibrated calibrated = calibrate(*hbc, inputs, log2_scale, formats::float64);
+    results.push_back(std::move(calibrated.predictions));
+    results.push_back(std::move(calibrated.bin_ids));
+  } else {
+    results.push_back(evaluate_linear(graph, op, inputs, log2_scale));
+  }
+  return results;
 }
 
 }  // namespace tilesim

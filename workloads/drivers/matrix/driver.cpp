@@ -12,27 +12,6 @@ namespace tilesim {
 namespace {
 
 using Jobs = std::vector<std::shared_ptr<const Job>>;
-using Outcome = std::variant<OperatorPlan, Shortfall>;
-
-bool is_same_problem(const PlanRequest& a, const PlanRequest& b) {
-  const std::vector<ValueId> ours = a.op.operands();
-  const std::vector<ValueId> theirs = b.op.operands();
-  const auto same_type = [&](ValueId x, ValueId y) { return a.graph.type_of(x) == b.graph.type_of(y); };
-  return a.op.attributes == b.op.attributes && a.op.partials == b.op.partials &&
-         a.op.pinned_plan == b.op.pinned_plan && a.op.inputs.size() == b.op.inputs.size() &&
-         std::equal(ours.begin(), ours.end(), theirs.begin(), theirs.end(), same_type) &&
-         a.placements == b.placements && a.chains == b.chains;
-}
-
-/// What even shares of the result and the free constants take. Far too much is refused without a search.
-int64_t least_bytes(const PlanRequest& request) {
-  const auto share = [&](ValueId id) {
-    return ceil_div(request.graph.type_of(id).bytes(), request.arch.tiles.count);
-  };
-  int64_t bytes = share(request.op.result);
-  for (const size_t input : {0, 1}) bytes += request.placements[input] ? 0 : share(request.op.inputs[input]);
-  return bytes;
-}
 
 Shortfall shortfall_of(const PlanRequest& request, const Candidate& candidate, int64_t needed_bytes) {
   const Geometry& geometry = candidate.estimate.geometry;
@@ -40,16 +19,7 @@ Shortfall shortfall_of(const PlanRequest& request, const Candidate& candidate, i
                          NamedBytes{fmt::format("tensor '{}'", request.op.name),
                                     buffer_bytes(geometry.result.elements, *candidate.job->result_format)},
                          NamedBytes{"operator's code", candidate.estimate.code_bytes}};
-  return {needed_bytes, *std::max_element(parts.begin(), parts.end(),
-                                          [](const auto& a, const auto& b) { return a.bytes < b.bytes; })};
-}
-
-int64_t cycles_with_casts(const PlanRequest& request, const OperatorPlan& plan) {
-  int64_t cycles = plan.estimated_cycles;
-  for (const size_t input : {0, 1}) {
-    cycles += chain_cycles(request.arch.tiles, request.chains[input], plan.operands[input].elements_per_tile);
-  }
-  return cycles;
+  return {needed_bytes, *std::max_element(parts.begin(), parts.end())};
 }
 
 /// Emits the candidates and costs their real instructions.
@@ -165,23 +135,10 @@ Outcome best_plan(const PlanRequest& request) {
 
 }  // namespace
 
-std::variant<OperatorPlan, Shortfall> MatrixDriver::plan(const PlanRequest& request) {
-  for (const Solved& solved : solved_) {
-    // The best plan within a budget is the best within any smaller one that it fits.
-    if (request.budget_bytes <= solved.request.budget_bytes && is_same_problem(request, solved.request) &&
-        budget_taken(request, solved.plan) <= request.budget_bytes) {
-      return solved.plan;
-    }
-  }
+Outcome plan_matrix(const PlanRequest& request) {
   choose_mode(request);
-  constexpr int64_t hopeless_factor = 16;
-  const int64_t bytes = least_bytes(request);
-  if (std::max(bytes, -request.budget_bytes) > hopeless_factor * request.arch.tiles.sram_bytes()) {
-    return Shortfall{.needed_bytes = bytes, .is_lower_bound = true};
-  }
-  Outcome outcome = best_plan(request);
-  if (const auto* plan = std::get_if<OperatorPlan>(&outcome)) solved_.push_back({request, *plan});
-  return outcome;
+  if (const std::optional<Shortfall> shortfall = hopeless(request)) return *shortfall;
+  return best_plan(request);
 }
 
 }  // namespace tilesim

@@ -6,37 +6,12 @@
 #include "models/arch/compute_cost.hpp"
 #include "models/arch/exchange_cost.hpp"
 #include "support/arithmetic.hpp"
+#include "workloads/drivers/matrix/fetch_estimate.hpp"
 
 namespace tilesim {
 namespace {
 
 using enum Axis;
-
-double real(int64_t count) { return static_cast<double>(count); }
-
-/// What the fullest tile does.
-struct Work {
-  double send_cycles = 0;
-  double receive_cycles = 0;
-  double local_cycles = 0;
-  double messages = 0;
-  double instructions = 0;
-
-  void add_instruction(int64_t cycles) {
-    local_cycles += real(cycles);
-    instructions += 1;
-  }
-
-  void add(const Work& other, int64_t times = 1) {
-    send_cycles += other.send_cycles * real(times);
-    receive_cycles += other.receive_cycles * real(times);
-    local_cycles += other.local_cycles * real(times);
-    messages += other.messages * real(times);
-    instructions += other.instructions * real(times);
-  }
-
-  double cycles() const { return std::max(send_cycles, receive_cycles) + local_cycles; }
-};
 
 class Estimator {
  public:
@@ -115,39 +90,10 @@ class Estimator {
 
  private:
   Work fetch(const Source& source, Feed& feed, const AxisOrder& layout, int64_t copies) const {
-    const Work direct = receive(source, feed.fetched, feed.box, layout, copies);
-    const Box arrival = dense_box(feed.fetched, source.layout);
-    Work staged = receive(source, feed.fetched, arrival, source.layout, copies);
-    const int64_t run = source.layout.back() == in ? feed.fetched[in] : 1;
-    staged.add_instruction(copy_cycles(tiles_, arrival.elements / run, run * source.format->bytes()));
-    feed.route = staged.cycles() < direct.cycles() ? Route::staged : Route::direct;
-    Work work = feed.route == Route::staged ? staged : direct;
+    Work work =
+        estimate_fetch(*job_.arch, source, feed, layout, product_of(geometry_.choice.parallel) / copies);
     add_channel_padding(source, feed, work);
     return work;
-  }
-
-  Work receive(const Source& source, const AxisCounts& counts, const Box& box, const AxisOrder& layout,
-               int64_t copies) const {
-    double messages = 1;
-    double runs = 1;
-    int64_t run = 1;
-    bool contiguous = true;
-    for (auto axis = layout.rbegin(); axis != layout.rend(); ++axis) {
-      const int64_t count = counts[*axis];
-      if (count == 1) continue;
-      const int64_t span = source.spans[*axis];
-      const bool aligned = count % span == 0 || span % count == 0;
-      const double pieces = aligned ? real(ceil_div(count, span)) : 1 + real(count - 1) / real(span);
-      messages *= pieces;
-      contiguous = contiguous && (span == 1 || (source.strides[*axis] == run && box.strides[*axis] == run));
-      runs *= contiguous ? pieces : real(count);
-      if (contiguous) run *= std::llround(real(count) / pieces);
-    }
-    const double cycles = runs * real(run_cycles(exchange_, run * source.format->bytes())) +
-                          messages * real(exchange_.message_cycles);
-    const double receivers_per_sender =
-        real(product_of(geometry_.choice.parallel)) / real(copies * source.tiles);
-    return {cycles * receivers_per_sender, cycles, 0, messages * (1 + receivers_per_sender)};
   }
 
   void add_channel_padding(const Source& source, const Feed& feed, Work& work) const {

@@ -42,6 +42,23 @@ Placement spread_constant(const Factor& factor, const AxisOrder& layout, int64_t
   return spread(shape, memory_order, tiles);
 }
 
+Source source_of(const PlanRequest& request, const MatrixMode& mode, const Factor& factor,
+                 const AxisOrder& layout) {
+  const TensorType& type = request.graph.type_of(request.op.inputs[factor.input]);
+  const std::optional<Placement>& placed = request.placements[factor.input];
+  Source source{
+      type.format, unit_format(request.arch.tiles, mode, *type.format), {}, request.chains[factor.input]};
+  source.placement =
+      placed
+          ? *placed
+          : spread_constant(factor, layout,
+                            tiles_for_constant({source.chain.front(), type.shape}, request.arch.tiles.count));
+  summarise(factor, source);
+  return source;
+}
+
+}  // namespace
+
 /// Matches each of the factor's axes with the placement's axis that one step along it falls in.
 void summarise(const Factor& factor, Source& source) {
   auto held = source.placement.axes.rbegin();
@@ -64,23 +81,6 @@ void summarise(const Factor& factor, Source& source) {
   source.tiles = std::ssize(tiles_of(source.placement));
 }
 
-Source source_of(const PlanRequest& request, const MatrixMode& mode, const Factor& factor,
-                 const AxisOrder& layout) {
-  const TensorType& type = request.graph.type_of(request.op.inputs[factor.input]);
-  const std::optional<Placement>& placed = request.placements[factor.input];
-  Source source{
-      type.format, unit_format(request.arch.tiles, mode, *type.format), {}, request.chains[factor.input]};
-  source.placement =
-      placed
-          ? *placed
-          : spread_constant(factor, layout,
-                            tiles_for_constant({source.chain.front(), type.shape}, request.arch.tiles.count));
-  summarise(factor, source);
-  return source;
-}
-
-}  // namespace
-
 const MatrixMode& choose_mode(const PlanRequest& request) {
   const TileConfig& tiles = request.arch.tiles;
   const Operator& op = request.op;
@@ -102,6 +102,15 @@ const MatrixMode& choose_mode(const PlanRequest& request) {
   return *best;
 }
 
+const Format& bias_format(const PlanRequest& request) {
+  const Format& format = *request.graph.type_of(request.op.inputs[2]).format;
+  if (!holds_exactly(formats::float32, format)) {
+    request.op.refuse(fmt::format(
+        "the bias is {}; the tiles add floats of at most 32 bits, so give it a dtype", format.name));
+  }
+  return format;
+}
+
 std::vector<std::shared_ptr<const Job>> jobs_for(const PlanRequest& request,
                                                  const std::vector<KernelSteps>& kernel_steps) {
   const Operator& op = request.op;
@@ -109,12 +118,8 @@ std::vector<std::shared_ptr<const Job>> jobs_for(const PlanRequest& request,
           .mode = &choose_mode(request),
           .result_format = request.graph.type_of(op.result).format};
   if (op.inputs.size() > 2) {
-    job.bias_format = request.graph.type_of(op.inputs[2]).format;
+    job.bias_format = &bias_format(request);
     job.bias = request.placements[2];
-    if (!holds_exactly(formats::float32, *job.bias_format)) {
-      op.refuse(fmt::format("the bias is {}; the tiles add floats of at most 32 bits, so give it a dtype",
-                            job.bias_format->name));
-    }
   }
   if (op.scale_tensor) job.scale = request.placements.back();
   std::vector<Contraction> problems;

@@ -33,6 +33,9 @@ struct Source {
   bool is_widened() const { return format != unit_format; }
 };
 
+/// Fills in the summary from the source's placement.
+void summarise(const Factor& factor, Source& source);
+
 struct Job {
   const Architecture* arch = nullptr;
   const MatrixMode* mode = nullptr;
@@ -50,6 +53,7 @@ struct Job {
 
 /// Refuses formats that the tiles do not offer.
 const MatrixMode& choose_mode(const PlanRequest& request);
+const Format& bias_format(const PlanRequest& request);
 
 std::vector<std::shared_ptr<const Job>> jobs_for(const PlanRequest& request,
                                                  const std::vector<KernelSteps>& kernel_steps);

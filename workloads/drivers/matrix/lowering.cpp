@@ -91,11 +91,7 @@ class Emitter {
                                           [&](Axis axis) { return step_[axis] != (*previous_step_)[axis]; });
   }
 
-  void append(StepCode code) {
-    if (!code.transfers.empty()) program_.push_back({Sync(), all_tiles(job_.arch->tiles.count)});
-    std::move(code.transfers.begin(), code.transfers.end(), std::back_inserter(program_));
-    std::move(code.local.begin(), code.local.end(), std::back_inserter(program_));
-  }
+  void append(StepCode code) { std::move(code).append_to(program_, job_.arch->tiles.count); }
 
   void fetch(StepCode& code) const {
     if (job_.scale && !previous_step_) {

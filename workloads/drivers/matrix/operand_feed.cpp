@@ -8,6 +8,12 @@ void StepCode::add_transfer(Movement movement) {
   if (message_count(movement) > 0) transfers.push_back({Transfer{.movement = std::move(movement)}});
 }
 
+void StepCode::append_to(std::vector<Instruction>& program, int64_t tile_count) && {
+  if (!transfers.empty()) program.push_back({Sync(), all_tiles(tile_count)});
+  std::move(transfers.begin(), transfers.end(), std::back_inserter(program));
+  std::move(local.begin(), local.end(), std::back_inserter(program));
+}
+
 Placement OperandFeed::placement_in_use(const Windows& windows) const {
   Placement placement = placement_of(windows, factor_.view, feed_.box);
   placement.zero_padded = !fills(windows, 0).empty();

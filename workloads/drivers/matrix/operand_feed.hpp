@@ -11,6 +11,8 @@ struct StepCode {
 
   /// Skips a movement without messages, which a window that is all padding gives.
   void add_transfer(Movement movement);
+  /// With a sync of all tiles before the transfers, if there are any.
+  void append_to(std::vector<Instruction>& program, int64_t tile_count) &&;
 };
 
 /// Brings one factor from where it lies into the buffer that the matrix unit reads.

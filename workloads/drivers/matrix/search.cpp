@@ -24,22 +24,6 @@ std::vector<bool> packing_options(const Job& job) {
   return {false, true};
 }
 
-struct Split {
-  int64_t parts;
-  int64_t share;
-};
-
-/// Each number of parts that gives a different share, most first.
-std::vector<Split> splits_of(int64_t extent, int64_t grain, int64_t tiles) {
-  std::vector<Split> splits;
-  for (int64_t parts = std::min(extent, tiles); parts > 0; --parts) {
-    const int64_t share = round_up(ceil_div(extent, parts), grain);
-    parts = ceil_div(extent, share);
-    splits.push_back({parts, share});
-  }
-  return splits;
-}
-
 class Search {
  public:
   explicit Search(int64_t budget_bytes) : budget_bytes_(budget_bytes) {}

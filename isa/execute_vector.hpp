@@ -1,0 +1,21 @@
+// What `map`, `fold` and `lookup` do. Values pass through doubles, which hold all but an int64 beyond 2^53.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "isa/instructions.hpp"
+
+namespace tilesim {
+
+/// Returns how many values its `confine` steps moved.
+int64_t execute_map(const Map& map, std::byte* memory);
+void execute_fold(const Fold& fold, std::byte* memory);
+void execute_lookup(const Lookup& lookup, std::byte* memory);
+
+/// The operand's codes, side by side in row-major order.
+std::vector<std::byte> read_codes(const Typed& operand, const Shape& shape, const std::byte* memory);
+void write_codes(const std::vector<std::byte>& codes, const Typed& operand, const Shape& shape,
+                 std::byte* memory);
+
+}  // namespace tilesim

@@ -1,0 +1,203 @@
+#include "models/arch/vector_cost.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "support/arithmetic.hpp"
+
+namespace tilesim {
+namespace {
+
+/// Work is dealt out in whole steps, and every worker has a turn while the busiest has one.
+int64_t shared_among_workers(const TileConfig& tiles, int64_t steps) {
+  return ceil_div(steps, tiles.workers) * tiles.slot_cycles();
+}
+
+double casts_per_cycle(const VectorUnit& unit, const Format& from, const Format& to) {
+  const int narrow = std::min(from.bits, to.bits);
+  const int wide = std::max(from.bits, to.bits);
+  if (!from.is_float() || !to.is_float() || wide > 32) return unit.other_casts_per_cycle;
+  if (narrow > 8) return unit.casts_16_32_per_cycle;
+  return wide == 16 ? unit.casts_8_16_per_cycle : unit.casts_8_32_per_cycle;
+}
+
+/// The slots that one worker takes for `count` elements, of which `run` at a time are neighbours.
+class Worker {
+ public:
+  Worker(const VectorUnit& unit, int64_t count, int64_t run) : unit_(unit), count_(count), run_(run) {}
+
+  /// Floats of up to 32 bits go side by side, as many as a vector holds.
+  double arithmetic(const Format& format, Effort effort = Effort::simple) const {
+    const bool emulated = format.is_float() && format.bits > 32;
+    if (effort == Effort::division) {
+      return each(emulated ? unit_.float64_division_slots : unit_.division_slots);
+    }
+    if (effort == Effort::transcendental) {
+      return each(emulated ? unit_.float64_transcendental_slots : unit_.transcendental_slots);
+    }
+    if (emulated) return each(unit_.float64_slots);
+    return format.is_float() ? vectors(format) : each(ceil_div(format.bits, 32));
+  }
+
+  /// Loads or stores. What does not lie side by side goes an element at a time.
+  double access(const Typed& operand, const Shape& shape) const {
+    int64_t stride = 0;
+    const size_t first = operand.at.strides.size() - shape.size();
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      stride = shape[axis] > 1 ? operand.at.strides[first + axis] : stride;
+    }
+    return stride == 0 || stride == operand.format->bytes() ? vectors(*operand.format) : each(1);
+  }
+
+  double conversion(const Format& from, const Format& to) const {
+    if (&from == &to) return 0;
+    return from.is_float() || to.is_float() ? std::ceil(real(count_) / casts_per_cycle(unit_, from, to))
+                                            : each(1);
+  }
+
+  double each(int64_t slots) const { return real(count_) * real(slots); }
+
+  double vectors(const Format& format) const {
+    const int64_t lanes = std::max<int64_t>(unit_.bytes_per_cycle / format.bytes(), 1);
+    const int64_t whole_runs = count_ / run_;
+    return real(whole_runs * ceil_div(run_, lanes) + ceil_div(count_ % run_, lanes));
+  }
+
+ private:
+  const VectorUnit& unit_;
+  int64_t count_;
+  int64_t run_;
+};
+
+/// The points of `shape` are shared evenly. Runs are those of `operand`, whose last strides are over them.
+Worker busiest_worker(const TileConfig& tiles, const Shape& shape, const Typed& operand) {
+  const int64_t bytes = operand.format->bytes();
+  const Shape strides(operand.at.strides.end() - std::ssize(shape), operand.at.strides.end());
+  return {tiles.vector, ceil_div(element_count(shape), tiles.workers),
+          LoopNest(shape, strides, strides, bytes).run_bytes() / bytes};
+}
+
+int64_t launched(const TileConfig& tiles, double slots) {
+  constexpr double most_slots = 0x1p62;
+  return checked_add(
+      tiles.vector.map_launch_cycles,
+      checked_multiply(static_cast<int64_t>(std::ceil(std::min(slots, most_slots))), tiles.slot_cycles()));
+}
+
+/// The additions, and the multiplications by other numbers than 1 and -1, of the matrix times one vector.
+int64_t operations_per_vector(const Transform& transform) {
+  int64_t operations = 0;
+  for (int64_t row = 0; row < transform.outputs; ++row) {
+    int64_t terms = 0;
+    for (const double coefficient :
+         std::span(transform.coefficients).subspan(row * transform.inputs, transform.inputs)) {
+      terms += coefficient != 0 ? 1 : 0;
+      operations += coefficient != 0 && std::abs(coefficient) != 1 ? 1 : 0;
+    }
+    operations += std::max<int64_t>(terms - 1, 0);
+  }
+  return operations;
+}
+
+}  // namespace
+
+int64_t local_move_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes) {
+  return shared_among_workers(tiles, runs * ceil_div(run_bytes, tiles.vector.bytes_per_cycle));
+}
+
+int64_t fill_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes) {
+  return tiles.vector.fill_launch_cycles + local_move_cycles(tiles, runs, run_bytes);
+}
+
+int64_t copy_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes) {
+  return tiles.vector.copy_launch_cycles + local_move_cycles(tiles, runs, run_bytes);
+}
+
+int64_t cast_cycles(const TileConfig& tiles, const Format& from, const Format& to, int64_t count) {
+  const double steps = std::ceil(real(count) / casts_per_cycle(tiles.vector, from, to));
+  return tiles.vector.cast_launch_cycles + shared_among_workers(tiles, static_cast<int64_t>(steps));
+}
+
+int64_t reduce_cycles(const TileConfig& tiles, const Format& from, int64_t outputs, int64_t terms) {
+  const VectorUnit& unit = tiles.vector;
+  const int64_t vectors = ceil_div(outputs * from.bytes(), unit.reduce_vector_bytes);
+  return unit.reduce_launch_cycles +
+         checked_multiply(shared_among_workers(tiles, vectors),
+                          unit.reduce_vector_slots + terms * unit.reduce_term_slots);
+}
+
+int64_t map_cycles(const TileConfig& tiles, const Map& map) {
+  const Worker worker = busiest_worker(tiles, map.shape, map.destination);
+  double slots = worker.access(map.destination, map.shape) +
+                 worker.conversion(*map.steps.back().format, *map.destination.format);
+  for (const Typed& source : map.sources) slots += worker.access(source, map.shape);
+  for (const Step& step : map.steps) {
+    if (step.function != Function::convert) {
+      slots += worker.arithmetic(*step.format, record_of(step.function).effort);
+    }
+    for (size_t index = 0; index < step.arguments.size(); ++index) {
+      const Format* from = map.format_of(step.arguments[index]);
+      if (from != nullptr && !is_condition(step.function, index)) {
+        slots += worker.conversion(*from, *step.format);
+      }
+    }
+  }
+  return launched(tiles, slots);
+}
+
+int64_t fold_cycles(const TileConfig& tiles, const Fold& fold) {
+  const auto at_one_term = [&](Typed operand) {
+    operand.at.strides.resize(fold.shape.size());
+    return operand;
+  };
+  const Typed destination = at_one_term(fold.destination);
+  const Worker worker = busiest_worker(tiles, fold.shape, destination);
+  const double term = worker.access(at_one_term(fold.source), fold.shape) +
+                      worker.conversion(*fold.source.format, *destination.format) +
+                      worker.arithmetic(*destination.format, record_of(fold.function).effort);
+  const double terms = real(element_count(fold.terms));
+  return launched(tiles, terms * term + (fold.running ? terms : 1) * worker.access(destination, fold.shape));
+}
+
+int64_t lookup_cycles(const TileConfig& tiles, const Lookup& lookup) {
+  // Floats in order compare as integers do, a word at a time, so a search of float64 needs no emulation.
+  const auto halvings = static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(lookup.entries)));
+  const int64_t reads = lookup.search ? halvings * ceil_div(lookup.table.format->bits, 32) : 1;
+  return launched(tiles,
+                  busiest_worker(tiles, lookup.shape, lookup.keys).each(reads * tiles.vector.lookup_slots));
+}
+
+int64_t transform_cycles(const TileConfig& tiles, const Transform& transform) {
+  const VectorUnit& unit = tiles.vector;
+  const Format& arithmetic = *transform.arithmetic;
+  // The last axis is the channels. Workers share whole vectors of them.
+  const int64_t channels = transform.shape.empty() ? 1 : transform.shape.back();
+  const auto is_contiguous = [](const Typed& operand) {
+    return operand.at.strides.back() == operand.format->bytes();
+  };
+  const bool side_by_side = is_contiguous(transform.source) && is_contiguous(transform.destination);
+  const int64_t lanes =
+      side_by_side ? std::clamp<int64_t>(unit.bytes_per_cycle / arithmetic.bytes(), 1, channels) : 1;
+  const int64_t vectors_per_patch = ceil_div(channels, lanes);
+  const int64_t vectors =
+      ceil_div(element_count(transform.shape) / channels * vectors_per_patch, tiles.workers);
+  const Worker vector(unit, lanes, lanes);
+
+  const double loads = real(transform.inputs * transform.inputs);
+  const double stores = real(transform.outputs * transform.outputs);
+  double slots =
+      real((transform.inputs + transform.outputs) * operations_per_vector(transform)) +
+      loads * vector.conversion(*transform.source.format, arithmetic) +
+      stores * (unit.patch_store_slots + vector.conversion(arithmetic, *transform.destination.format));
+  // A conversion to or from FP8 includes its scale.
+  if (!transform.source_scales.empty() && !transform.source.format->is_fp8()) slots += loads;
+  if (!transform.destination_scales.empty() && !transform.destination.format->is_fp8()) slots += stores;
+  if (transform.bias.format != nullptr) {
+    slots += stores + vector.conversion(*transform.bias.format, arithmetic);
+  }
+  return launched(tiles,
+                  real(vectors) * slots + real(ceil_div(vectors, vectors_per_patch) * unit.patch_slots));
+}
+
+}  // namespace tilesim

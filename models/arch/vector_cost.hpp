@@ -1,0 +1,24 @@
+// The cycles of the vector unit's instructions.
+#pragma once
+
+#include "isa/instructions.hpp"
+#include "models/arch/architecture.hpp"
+
+namespace tilesim {
+
+/// Moving or clearing bytes within an instruction that has been launched.
+int64_t local_move_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes);
+
+int64_t fill_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes);
+int64_t copy_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes);
+int64_t cast_cycles(const TileConfig& tiles, const Format& from, const Format& to, int64_t count);
+
+/// `terms` counts a bias too.
+int64_t reduce_cycles(const TileConfig& tiles, const Format& from, int64_t outputs, int64_t terms);
+
+int64_t map_cycles(const TileConfig& tiles, const Map& map);
+int64_t fold_cycles(const TileConfig& tiles, const Fold& fold);
+int64_t lookup_cycles(const TileConfig& tiles, const Lookup& lookup);
+int64_t transform_cycles(const TileConfig& tiles, const Transform& transform);
+
+}  // namespace tilesim

@@ -1,0 +1,158 @@
+#include "sim/compare/cells.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <limits>
+#include <nlohmann/json.hpp>
+#include "models/arch/loader.hpp"
+#include "sim/simulation.hpp"
+#include "support/child_process.hpp"
+#include "support/parallel.hpp"
+#include "workloads/graph/shapes.hpp"
+
+namespace tilesim {
+namespace {
+
+Variant variant_named(const std::string& algorithm) {
+  if (algorithm == "direct") return {.algorithm = Algorithm::direct};
+  if (algorithm == "auto") return {.algorithm = Algorithm::automatic};
+  if (algorithm == "winograd") return {.algorithm = Algorithm::winograd};
+  if (algorithm == "winograd2" || algorithm == "winograd4") {
+    return {.algorithm = Algorithm::winograd, .winograd_tile = algorithm.back() - '0'};
+  }
+  throw InputError(
+      {"--algorithm"},
+      unknown_name_message("algorithm", algorithm, {"direct", "winograd", "winograd2", "winograd4", "auto"}));
+}
+
+const ConvAttributes* plain_conv(const Operator& op) {
+  const auto* conv = std::get_if<ConvAttributes>(&op.attributes);
+  return conv != nullptr && !conv->transposed ? conv : nullptr;
+}
+
+/// Without the choices that the operator does not have.
+std::vector<Variant> variants_of(const ComparePlan& plan, const Operator& op) {
+  std::vector<Variant> algorithms;
+  for (const std::string& name : plan.algorithms) algorithms.push_back(variant_named(name));
+  if (algorithms.empty() || plain_conv(op) == nullptr) algorithms = {Variant()};
+  const std::vector<const Format*> as_written{nullptr};
+  std::vector<Variant> variants;
+  for (const Format* format : plan.formats.empty() ? as_written : plan.formats) {
+    for (const Format* partials : plan.partials.empty() || !op.is_matrix() ? as_written : plan.partials) {
+      for (const Variant& choice : algorithms) {
+        variants.push_back({format, partials, choice.algorithm, choice.winograd_tile});
+      }
+    }
+  }
+  return variants;
+}
+
+std::vector<size_t> chosen_layers(const Graph& graph, const Names& wanted) {
+  Names names;
+  std::vector<size_t> indices;
+  for (size_t index = 0; index < graph.operators.size(); ++index) {
+    if (graph.operators[index].is_cast()) continue;
+    const std::string& name = names.emplace_back(graph.operators[index].name);
+    if (wanted.empty() || std::count(wanted.begin(), wanted.end(), name) > 0) indices.push_back(index);
+  }
+  for (const std::string& name : wanted) {
+    if (std::count(names.begin(), names.end(), name) == 0) {
+      throw InputError({"--layer"}, unknown_name_message("layer", name, names));
+    }
+  }
+  if (indices.empty()) {
+    throw InputError(fmt::format("'{}' has only casts, and so no layer to compare", graph.name));
+  }
+  return indices;
+}
+
+std::string algorithm_label(const ConvAttributes& conv, const Variant& variant) {
+  const Algorithm algorithm = variant.algorithm.value_or(conv.algorithm);
+  if (algorithm == Algorithm::winograd) {
+    return fmt::format("winograd{}", variant.winograd_tile.value_or(conv.winograd.tile));
+  }
+  return algorithm == Algorithm::direct ? "direct" : "auto";
+}
+
+Cell labelled_cell(const Graph& graph, const Operator& op, const Architecture& arch, const Variant& variant) {
+  Cell cell{op.name, arch.name};
+  const Format& format =
+      variant.format != nullptr ? *variant.format : *graph.type_of(op.inputs.front()).format;
+  cell.format = format.name;
+  if (!op.is_matrix()) return cell;
+  const Format& second = *graph.type_of(op.inputs[1]).format;
+  if (variant.format == nullptr && &second != &format) cell.format += fmt::format(" x {}", second.name);
+  const Format& usual = variant.format != nullptr ? default_partials(format) : *op.partials;
+  cell.partials = (variant.partials != nullptr ? *variant.partials : usual).name;
+  if (const ConvAttributes* conv = plain_conv(op)) cell.algorithm = algorithm_label(*conv, variant);
+  return cell;
+}
+
+void read_report(const std::string& text, Cell& cell) {
+  const auto report = nlohmann::json::parse(text);
+  const auto& total = report.at("total");
+  Figures& figures = cell.figures.emplace(
+      Figures{total.at("cycles"), total.at("seconds"), total.at("issued_macs"), total.at("peak_tile_bytes")});
+  if (const auto& output = report.at("outputs").front(); output.contains("sqnr_db")) {
+    figures.sqnr_db = output["sqnr_db"].is_null() ? std::numeric_limits<double>::infinity()
+                                                  : output["sqnr_db"].get<double>();
+  }
+  if (cell.algorithm == "auto") {
+    const int tile = report.at("ops").front().value("winograd_tile", 0);
+    cell.algorithm = tile == 0 ? "auto: direct" : fmt::format("auto: winograd{}", tile);
+  }
+  cell.warnings = report.at("warnings");
+}
+
+void run_cell(const std::function<Report()>& run, int threads, Cell& cell) {
+  try {
+    read_report(in_child_process([&] {
+                  set_host_threads(threads);
+                  return to_json(run());
+                }),
+                cell);
+  } catch (const Error& error) {
+    if (error.status() == ExitStatus::internal_error) throw;
+    cell.failure = error;
+  }
+}
+
+/// Two files may give their architectures one name.
+std::vector<Architecture> load_architectures(const ComparePlan& plan) {
+  std::vector<Architecture> archs;
+  Names names;
+  for (const std::string& name : plan.archs) {
+    names.push_back(archs.emplace_back(load_architecture(name, plan.run.settings)).name);
+  }
+  for (size_t index = 0; index < archs.size(); ++index) {
+    if (std::count(names.begin(), names.end(), names[index]) > 1) archs[index].name = plan.archs[index];
+  }
+  return archs;
+}
+
+}  // namespace
+
+std::vector<Cell> run_cells(const ComparePlan& plan, const std::function<void(const Cell&)>& starting) {
+  set_host_threads(1);
+  const std::vector<Architecture> archs = load_architectures(plan);
+  const Graph graph = load_graph(plan.run);
+  Layers layers(graph, plan.run.seed, !plan.run.timing_only);
+  std::vector<Cell> cells;
+  for (const size_t index : chosen_layers(graph, plan.layers)) {
+    const Operator& op = graph.operators[index];
+    const std::vector<Variant> variants = variants_of(plan, op);
+    layers.prepare(index);
+    for (const Architecture& arch : archs) {
+      for (const Variant& variant : variants) {
+        starting(cells.emplace_back(labelled_cell(graph, op, arch, variant)));
+        run_cell([&] { return simulate(layers.isolated(index, variant), arch, plan.run); }, plan.threads,
+                 cells.back());
+      }
+    }
+  }
+  Names& warnings = cells.front().warnings;
+  warnings.insert(warnings.begin(), graph.warnings.begin(), graph.warnings.end());
+  return cells;
+}
+
+}  // namespace tilesim

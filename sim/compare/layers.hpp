@@ -1,0 +1,44 @@
+#pragma once
+
+#include "workloads/graph/graph.hpp"
+
+namespace tilesim {
+
+/// How a layer is to run. What is not set stays as the workload has it.
+struct Variant {
+  const Format* format = nullptr;
+  const Format* partials = nullptr;
+  std::optional<Algorithm> algorithm;
+  std::optional<int64_t> winograd_tile;
+};
+
+/// Takes a graph apart into its operators other than casts, each as a graph of its own. An operand that an
+/// earlier layer computes gets that layer's float64 values, so that no layer inherits another's error.
+class Layers {
+ public:
+  /// Without `needs_values` the operands get zeros where their values would have to be computed.
+  Layers(const Graph& graph, uint64_t seed, bool needs_values)
+      : graph_(graph), seed_(seed), needs_values_(needs_values), computed_(graph.values.size()) {}
+
+  /// Computes what the layer needs of earlier ones, and forgets what neither it nor a later one needs.
+  void prepare(size_t operator_index);
+  /// The layer must be the one that was prepared last. Its casts are done as its operands are loaded.
+  Graph isolated(size_t operator_index, const Variant& variant) const;
+
+ private:
+  void compute(ValueId origin);
+  int scale_of(const Operator& op) const;
+  int scale_of_casts(ValueId id) const;
+  /// Before any rounding, and without the scales of its casts.
+  std::vector<double> origin_values(ValueId id) const;
+  Value operand_as_written(ValueId id) const;
+  Value operand_in(const Format& format, ValueId id, int log2_scale) const;
+  void convert_operands(const Operator& op, const Format& format, Graph& layer, Operator& copy) const;
+
+  const Graph& graph_;
+  uint64_t seed_;
+  bool needs_values_;
+  std::vector<std::optional<std::vector<double>>> computed_;
+};
+
+}  // namespace tilesim

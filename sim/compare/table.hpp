@@ -1,0 +1,11 @@
+#pragma once
+
+#include "sim/compare/cells.hpp"
+
+namespace tilesim {
+
+/// For a person. A cell that failed has empty figures, and its reason stands below the table.
+std::string to_markdown(const std::vector<Cell>& cells);
+std::string to_csv(const std::vector<Cell>& cells);
+
+}  // namespace tilesim

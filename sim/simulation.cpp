@@ -1,0 +1,200 @@
+#include "sim/simulation.hpp"
+
+#include <fmt/format.h>
+#include <zlib.h>
+#include <algorithm>
+#include "models/machine/machine.hpp"
+#include "sim/accuracy.hpp"
+#include "sim/operator_report.hpp"
+#include "sim/program_source.hpp"
+#include "sim/saved_tensors.hpp"
+#include "workloads/graph/hbc.hpp"
+#include "workloads/graph/inputs.hpp"
+#include "workloads/graph/winograd.hpp"
+
+namespace tilesim {
+namespace {
+
+int64_t dram_bytes(const ProgramSource& program) {
+  int64_t bytes = 0;
+  for (const DramTensor& tensor : program.tensors()) {
+    bytes = std::max(bytes, tensor.address + tensor.type.bytes());
+  }
+  return bytes;
+}
+
+std::string hash_of(const Tensor& tensor) {
+  return fmt::format("crc32:{:08x}",
+                     crc32_z(0, reinterpret_cast<const Bytef*>(tensor.bytes.data()), tensor.bytes.size()));
+}
+
+/// Plays the host: puts the tensors into DRAM, starts each section, and collects the results.
+class Simulation {
+ public:
+  Simulation(const RunOptions& options, const Architecture& arch, const Graph& graph,
+             const ProgramSource& program)
+      : options_(options),
+        graph_(graph),
+        program_(program),
+        machine_(arch, dram_bytes(program), options.timing_only),
+        report_{.workload = graph.name,
+                .arch = arch,
+                .seed = options.seed,
+                .timing_only = options.timing_only,
+                .warnings = graph.warnings} {
+    if (options.reference && !options.timing_only) accuracy_.emplace(graph);
+    if (options.save_folder) saved_.emplace(*options.save_folder);
+    if (!graph.check_log2_scale) {
+      warn("check_log2_scale is off: a log2 scale outside [-32, 31] is cut to its low six bits");
+    }
+  }
+
+  Report run(const Expectations& expectations) {
+    for (const ValueId id : graph_.boundary_values()) {
+      const Value& value = graph_.values[id];
+      if (value.role != Role::result && !value.filter_of) write_tensor(id);
+      if (value.filter_of && !options_.timing_only) {
+        write_to_dram(value, initial_values(graph_, id, options_.seed));
+      }
+    }
+    for (size_t index = 0; index < program_.section_count(); ++index) {
+      const Section section = program_.section(index);
+      const SectionCounters counters = machine_.run(section);
+      if (section.kind == Section::Kind::op) {
+        record_operator(section, counters);
+      } else {
+        report_.io_cycles += counters.cycles;
+      }
+    }
+    report_.peak_tile_bytes = machine_.peak_tile_bytes();
+    for (const ValueId id : graph_.outputs) {
+      OutputReport& output =
+          report_.outputs.emplace_back(OutputReport{graph_.values[id].name, graph_.type_of(id)});
+      if (!options_.timing_only) record_output(id, expectations, output);
+    }
+    return std::move(report_);
+  }
+
+ private:
+  void warn(std::string message) { report_.warnings.push_back(std::move(message)); }
+
+  std::span<std::byte> dram_of(const Value& value) {
+    return machine_.dram().subspan(find_tensor(program_, value.name)->address, value.type.bytes());
+  }
+
+  void write_to_dram(const Value& value, const Tensor& tensor) {
+    std::copy(tensor.bytes.begin(), tensor.bytes.end(), dram_of(value).begin());
+  }
+
+  void write_tensor(ValueId id) {
+    const Value& value = graph_.values[id];
+    const bool seeded = !value.data && value.distribution.is_random();
+    InputReport& input = report_.inputs.emplace_back(InputReport{value.name, value.type, value.role, seeded});
+    const bool is_scalar = value.type.shape.empty();
+    if (options_.timing_only && !is_scalar) return;
+    if (seeded && !value.has_init) {
+      warn(fmt::format("no values were given for '{}', so it has seeded ones", value.name));
+    }
+    if (seeded && draws_saturate(value)) {
+      warn(fmt::format("seeded values of '{}' are clipped to the range of {}", value.name,
+                       value.type.format->name));
+    }
+    Tensor tensor = initial_values(graph_, id, options_.seed);
+    input.hash = hash_of(tensor);
+    write_to_dram(value, tensor);
+    if (is_scalar) scalars_[id] = values_of(tensor).front();
+    if (accuracy_) input.error = accuracy_->add_tensor(id, std::move(tensor));
+  }
+
+  void record_operator(const Section& section, const SectionCounters& counters) {
+    const size_t index = report_.operators.size();
+    const Operator& op = graph_.operators[index];
+    OperatorReport& entry = report_.operators.emplace_back(report_operator(graph_, op, section, counters));
+    report_.total += entry.performance;
+    if (const OperatorPlan* plan = program_.plan_of(index)) {
+      entry.plan = plan->choice;
+      entry.estimated_cycles = plan->estimated_cycles;
+    }
+    entry.log2_scale = op.scale_tensor ? std::optional(static_cast<int64_t>(scalars_.at(*op.scale_tensor)))
+                                       : op.literal_scale;
+    if (const auto& scale = counters.wrapped_scale) {
+      warn(fmt::format("{} '{}': log2_scale {} is out of range, and acted as {}", op.kind(), op.name, *scale,
+                       low_six_bits(*scale)));
+    }
+    if (!options_.timing_only && std::holds_alternative<HbcAttributes>(op.attributes)) {
+      entry.calibration = {counters.confined};
+    }
+    if (counters.confined > 0) {
+      warn(
+          fmt::format("{} '{}': {} of {} elements fall outside the bins, where FBGEMM reads out of bounds; "
+                      "they are clamped to the nearest bin, and NaN to the first",
+                      op.kind(), op.name, counters.confined, entry.type.elements()));
+    }
+    if (accuracy_ || options_.save_all) record_results(section, index, entry);
+  }
+
+  void record_results(const Section& section, size_t index, OperatorReport& entry) {
+    const Operator& op = graph_.operators[index];
+    const std::vector<ValueId> ids = op.results();
+    std::vector<Tensor> results;
+    if (section.results.size() < ids.size()) {
+      warn(fmt::format(
+          "the program does not say where the result of '{}' lies, so it is neither saved nor checked",
+          op.name));
+    } else {
+      for (const ValueId id : ids) {
+        Tensor& result = results.emplace_back(zero_tensor(graph_.type_of(id)));
+        machine_.read_result(section, results.size() - 1, result.bytes);
+        if (options_.save_all) entry.files.push_back(saved_.value().save(graph_.values[id].name, result));
+      }
+    }
+    if (!accuracy_) return;
+    const auto log2_scale = static_cast<int>(entry.log2_scale.value_or(0));
+    if (entry.calibration && !results.empty()) {
+      entry.calibration->change = accuracy_->change_from_fbgemm(op, results, log2_scale);
+    }
+    entry.error = accuracy_->add_results(index, std::move(results), log2_scale);
+  }
+
+  void record_output(ValueId id, const Expectations& expectations, OutputReport& output) {
+    const std::span<const std::byte> bytes = dram_of(graph_.values[id]);
+    const Tensor tensor{output.type, {bytes.begin(), bytes.end()}};
+    if (saved_) output.file = saved_->save(output.name, tensor);
+    if (accuracy_) output.error = accuracy_->output_error(id, tensor);
+    if (const int64_t count = count_nonfinite(tensor); count > 0) {
+      warn(fmt::format("{} of the {} values of the output '{}' are not finite", count, output.type.elements(),
+                       output.name));
+    }
+    if (const auto expected = expectations.find(id); expected != expectations.end()) {
+      const ErrorMeasures error =
+          measure_error(values_of(tensor), values_of(expected->second.values), *output.type.format);
+      const bool passed = !error.sqnr_db || (options_.min_sqnr_db && *error.sqnr_db >= *options_.min_sqnr_db);
+      output.comparison = {expected->second.file, error, passed};
+    }
+  }
+
+  const RunOptions& options_;
+  const Graph& graph_;
+  const ProgramSource& program_;
+  Machine machine_;
+  Report report_;
+  std::optional<AccuracyTracker> accuracy_;
+  std::optional<SavedTensors> saved_;
+  std::map<ValueId, double> scalars_;
+};
+
+}  // namespace
+
+Report simulate(Graph graph, const Architecture& arch, const RunOptions& options,
+                const Expectations& expectations) {
+  add_transformed_filters(graph);
+  const auto program = options.program ? read_program(graph, *options.program) : compile_program(graph, arch);
+  // Only now, so that no values are drawn for a workload that is far too large.
+  for (const Operator& op : graph.operators) {
+    if (std::holds_alternative<HbcAttributes>(op.attributes)) check_hbc_values(graph, op, options.seed);
+  }
+  if (options.dump_program) write_program(*program, *options.dump_program);
+  return Simulation(options, arch, graph, *program).run(expectations);
+}
+
+}  // namespace tilesim

@@ -1,0 +1,54 @@
+#include "workloads/drivers/code_builder.hpp"
+
+#include <algorithm>
+#include "workloads/drivers/redistribute.hpp"
+
+namespace tilesim {
+
+Typed row_at(int64_t address, const Format& format) { return {&format, {address, {format.bytes()}}}; }
+
+Typed scalar_at(int64_t address, const Format& format) { return {&format, {address, {0}}}; }
+
+Typed CodeBuilder::take(const std::string& name, int64_t elements, const Format& format) {
+  const NamedBytes buffer{name, buffer_bytes(elements, format)};
+  largest_ = std::max(largest_, buffer);
+  top_ += buffer.bytes;
+  scratch_bytes_ = std::max(scratch_bytes_, top_ - bottom_);
+  return row_at(top_ - buffer.bytes, format);
+}
+
+void CodeBuilder::send(Transfer transfer) {
+  if (code_.empty() || !std::holds_alternative<Transfer>(code_.back().operation)) {
+    run(Sync(), all_tiles(tile_count_));
+  }
+  code_.push_back({std::move(transfer)});
+}
+
+Typed CodeBuilder::fetch(const std::string& name, const Format& format, const Placement& held,
+                         int64_t address, const Placement& wanted) {
+  Movement movement = redistribute(held, address, wanted, top_, format.bytes());
+  if (held.elements_per_tile >= wanted.elements_per_tile && moves_nothing(movement)) {
+    return row_at(address, format);
+  }
+  send(std::move(movement));
+  return take(name, wanted.elements_per_tile, format);
+}
+
+Term Formula::read(const Typed& source) {
+  map_.sources.push_back(source);
+  return {Term::Kind::source, map_.sources.size() - 1};
+}
+
+Term Formula::apply(Function function, const Format& format, std::vector<Term> arguments) {
+  map_.steps.push_back({function, &format, std::move(arguments)});
+  return {Term::Kind::step, map_.steps.size() - 1};
+}
+
+Map Formula::into(const Typed& destination, const Shape& shape) const {
+  Map map = map_;
+  map.shape = shape;
+  map.destination = destination;
+  return map;
+}
+
+}  // namespace tilesim

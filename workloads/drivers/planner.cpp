@@ -1,0 +1,70 @@
+#include "workloads/drivers/planner.hpp"
+
+#include <algorithm>
+#include "workloads/drivers/hbc/driver.hpp"
+#include "workloads/drivers/matrix/driver.hpp"
+#include "workloads/drivers/winograd/driver.hpp"
+#include "workloads/graph/winograd.hpp"
+
+namespace tilesim {
+namespace {
+
+bool is_same_problem(const PlanRequest& a, const PlanRequest& b) {
+  const std::vector<ValueId> ours = a.op.operands();
+  const std::vector<ValueId> theirs = b.op.operands();
+  const auto same_type = [&](ValueId x, ValueId y) { return a.graph.type_of(x) == b.graph.type_of(y); };
+  return a.op.attributes == b.op.attributes &&
+         a.op.transformed_filter.has_value() == b.op.transformed_filter.has_value() &&
+         a.op.partials == b.op.partials && a.op.pinned_plan == b.op.pinned_plan &&
+         a.op.inputs.size() == b.op.inputs.size() &&
+         std::equal(ours.begin(), ours.end(), theirs.begin(), theirs.end(), same_type) &&
+         a.placements == b.placements && a.chains == b.chains;
+}
+
+bool is_winograd(const Operator& form) {
+  const auto* conv = std::get_if<ConvAttributes>(&form.attributes);
+  return conv != nullptr && conv->algorithm == Algorithm::winograd;
+}
+
+Outcome ask_driver(const PlanRequest& request) {
+  if (!request.op.is_matrix()) return plan_hbc(request);
+  return is_winograd(request.op) ? plan_winograd(request) : plan_matrix(request);
+}
+
+}  // namespace
+
+Outcome OperatorPlanner::plan(const PlanRequest& request) {
+  for (const Solved& solved : solved_) {
+    // The best plan within a budget is the best within any smaller one that it fits.
+    if (request.budget_bytes <= solved.request.budget_bytes && is_same_problem(request, solved.request) &&
+        budget_taken(request, solved.plan) <= request.budget_bytes) {
+      return solved.plan;
+    }
+  }
+  Outcome outcome = ask_driver(request);
+  if (const auto* plan = std::get_if<OperatorPlan>(&outcome)) solved_.push_back({request, *plan});
+  return outcome;
+}
+
+std::vector<Operator> forms_of(const Graph& graph, const Operator& op) {
+  const auto* conv = std::get_if<ConvAttributes>(&op.attributes);
+  if (conv == nullptr) return {op};
+  std::vector<Operator> forms;
+  const auto add = [&](Algorithm algorithm) -> Operator& {
+    std::get<ConvAttributes>(forms.emplace_back(op).attributes).algorithm = algorithm;
+    return forms.back();
+  };
+  if (conv->algorithm != Algorithm::winograd) add(Algorithm::direct).transformed_filter.reset();
+  if (may_use_winograd(graph, op)) {
+    add(Algorithm::winograd).inputs[1] = op.transformed_filter.value_or(op.inputs[1]);
+  }
+  return forms;
+}
+
+bool driver_places(const Graph& graph, const Operator& form, size_t operand) {
+  if (is_winograd(form)) return operand == 1 && form.transformed_filter;
+  return form.is_matrix() && operand < 2 &&
+         graph.cast_origin(form.inputs[0]) != graph.cast_origin(form.inputs[1]);
+}
+
+}  // namespace tilesim

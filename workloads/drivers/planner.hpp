@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+#include "workloads/drivers/operator_plan.hpp"
+
+namespace tilesim {
+
+/// Hands an operator to its driver. One that is like an earlier one of the same graph and architecture gets
+/// that one's plan without a search.
+class OperatorPlanner {
+ public:
+  /// For anything but a cast. A convolution must have settled on its algorithm. The operator must outlive the
+  /// planner.
+  Outcome plan(const PlanRequest& request);
+
+ private:
+  struct Solved {
+    PlanRequest request;
+    OperatorPlan plan;
+  };
+
+  std::vector<Solved> solved_;
+};
+
+/// The ways in which the operator can run, each with one algorithm and with the operands that it then reads.
+std::vector<Operator> forms_of(const Graph& graph, const Operator& op);
+
+/// Whether the driver chooses where this operand lies, if it is a constant that lies nowhere yet.
+bool driver_places(const Graph& graph, const Operator& form, size_t operand);
+
+}  // namespace tilesim

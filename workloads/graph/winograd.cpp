@@ -1,0 +1,169 @@
+#include "workloads/graph/winograd.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <cmath>
+#include "support/arithmetic.hpp"
+
+namespace tilesim {
+namespace {
+
+constexpr int64_t taps = 3;
+
+const ConvAttributes& attributes_of(const Operator& conv) {
+  return std::get<ConvAttributes>(conv.attributes);
+}
+
+std::optional<std::string> obstacle(const Graph& graph, const Operator& conv) {
+  const Shape& kernel = graph.type_of(conv.inputs[1]).shape;
+  if (kernel[2] != taps || kernel[3] != taps) {
+    return fmt::format("a 3x3 kernel, and this one is {}x{}", kernel[2], kernel[3]);
+  }
+  for (const WindowAttributes& window : attributes_of(conv).window) {
+    if (window.stride != 1) return fmt::format("stride 1, and the stride is {}", window.stride);
+    if (window.dilation != 1) return fmt::format("dilation 1, and the dilation is {}", window.dilation);
+  }
+  return std::nullopt;
+}
+
+Shape scales_against_gain(const Coefficients& matrix) {
+  Shape scales;
+  for (int64_t row = 0; row < matrix.rows; ++row) {
+    for (int64_t column = 0; column < matrix.rows; ++column) {
+      scales.push_back(-ceil_log2(matrix.gain(row) * matrix.gain(column)));
+    }
+  }
+  return scales;
+}
+
+bool is_known_before_the_run(const Graph& graph, ValueId id) {
+  const std::vector<const Operator*> casts = graph.casts_before(id);
+  return graph.values[graph.cast_origin(id)].role == Role::constant &&
+         std::none_of(casts.begin(), casts.end(),
+                      [](const Operator* cast) { return cast->scale_tensor.has_value(); });
+}
+
+std::string unused_name(const Graph& graph, std::string name) {
+  const auto is_taken = [&](const Value& value) { return value.name == name; };
+  while (std::any_of(graph.values.begin(), graph.values.end(), is_taken)) name += '_';
+  return name;
+}
+
+/// The device never sees these scales, so they are checked as those of any other tensor that is converted on
+/// loading.
+void check_filter_scales(const Graph& graph, const Operator& conv) {
+  for (const int64_t scale : winograd_scales(graph, conv).filter) {
+    if (scale == low_six_bits(scale)) continue;
+    conv.refuse(fmt::format("a winograd log2 scale of the constant filter is {}, outside [{}, {}]", scale,
+                            lowest_log2_scale, highest_log2_scale));
+  }
+}
+
+double transformed_entry(const Coefficients& matrix, const double* kernel, int64_t row, int64_t column) {
+  double sum = 0;
+  for (int64_t tap = 0; tap < taps * taps; ++tap) {
+    const double coefficient = matrix.at(row, tap / taps) * matrix.at(column, tap % taps);
+    if (coefficient != 0) sum += coefficient * kernel[tap];
+  }
+  return sum;
+}
+
+}  // namespace
+
+void check_winograd(const Graph& graph, const Operator& conv) {
+  const ConvAttributes& attributes = attributes_of(conv);
+  if (const auto needed = obstacle(graph, conv); needed && attributes.algorithm == Algorithm::winograd) {
+    conv.refuse(fmt::format("algorithm winograd needs {}; 'auto' takes it only where it can", *needed));
+  }
+  const Value& x = graph.values[conv.inputs[0]];
+  if (attributes.winograd.scales != WinogradScales() && !x.type.format->is_fp8()) {
+    conv.refuse("winograd_scales is only for FP8, and " + describe(x));
+  }
+  if (!conv.pinned_plan) return;
+  if (attributes.algorithm == Algorithm::automatic) {
+    conv.refuse("a plan is for one algorithm, so it does not go with 'auto'");
+  }
+  if (conv.pinned_plan->patch_steps && attributes.algorithm == Algorithm::direct) {
+    conv.refuse("the plan has patch_steps, which need 'algorithm: winograd'");
+  }
+}
+
+bool may_use_winograd(const Graph& graph, const Operator& op) {
+  const auto* conv = std::get_if<ConvAttributes>(&op.attributes);
+  return conv != nullptr && conv->algorithm != Algorithm::direct && !obstacle(graph, op);
+}
+
+WinogradMatrices winograd_matrices(const WinogradAttributes& winograd) {
+  // Lavin and Gray's.
+  constexpr std::array<Fraction, 5> usual_points{{{0}, {1}, {-1}, {2}, {-2}}};
+  if (!winograd.points.empty()) return cook_toom_matrices(winograd.points);
+  return cook_toom_matrices(std::span(usual_points).first(winograd.side() - 1));
+}
+
+WinogradScales winograd_scales(const Graph& graph, const Operator& conv) {
+  if (!graph.type_of(conv.inputs[0]).format->is_fp8()) return {};
+  const WinogradAttributes& winograd = attributes_of(conv).winograd;
+  const WinogradMatrices matrices = winograd_matrices(winograd);
+  WinogradScales scales = winograd.scales;
+  if (scales.input.empty()) scales.input = scales_against_gain(matrices.input);
+  if (scales.filter.empty()) scales.filter = scales_against_gain(matrices.filter);
+  return scales;
+}
+
+PatchSteps patch_counts(const Graph& graph, const Operator& conv) {
+  const Shape& y = graph.type_of(conv.result).shape;
+  const int64_t tile = attributes_of(conv).winograd.tile;
+  return {y[0], ceil_div(y[2], tile), ceil_div(y[3], tile)};
+}
+
+int64_t winograd_mac_count(const Graph& graph, const Operator& conv) {
+  return checked_multiply(checked_product(patch_counts(graph, conv)),
+                          transformed_filter_type(graph, conv).elements());
+}
+
+TensorType transformed_filter_type(const Graph& graph, const Operator& conv) {
+  const int64_t groups = attributes_of(conv).groups;
+  const int64_t side = attributes_of(conv).winograd.side();
+  return {graph.type_of(conv.inputs[1]).format,
+          {groups, side * side, graph.type_of(conv.inputs[0]).shape[1] / groups,
+           graph.type_of(conv.result).shape[1] / groups}};
+}
+
+void add_transformed_filters(Graph& graph) {
+  for (size_t index = 0; index < graph.operators.size(); ++index) {
+    Operator& op = graph.operators[index];
+    if (!may_use_winograd(graph, op) || !is_known_before_the_run(graph, op.inputs[1])) continue;
+    check_filter_scales(graph, op);
+    op.transformed_filter = graph.values.size();
+    graph.values.push_back({.name = unused_name(graph, op.name + ".transformed_filter"),
+                            .type = transformed_filter_type(graph, op),
+                            .role = Role::constant,
+                            .location = op.location,
+                            .filter_of = index});
+  }
+}
+
+Tensor transform_filter(const Graph& graph, const Operator& conv, const Tensor& kernel) {
+  const TensorType type = transformed_filter_type(graph, conv);
+  const Coefficients matrix = winograd_matrices(attributes_of(conv).winograd).filter;
+  const Shape scales = winograd_scales(graph, conv).filter;
+  const std::vector<double> weights = values_of(kernel);
+  const int64_t inputs = type.shape[2];
+  const int64_t outputs = type.shape[3];
+  std::vector<double> transformed;
+  transformed.reserve(type.elements());
+  for (int64_t group = 0; group < type.shape[0]; ++group) {
+    for (int64_t position = 0; position < type.shape[1]; ++position) {
+      const double factor = scales.empty() ? 1 : std::ldexp(1.0, static_cast<int>(scales[position]));
+      for (int64_t pair = 0; pair < inputs * outputs; ++pair) {
+        const int64_t first_tap =
+            ((group * outputs + pair % outputs) * inputs + pair / outputs) * taps * taps;
+        transformed.push_back(factor * transformed_entry(matrix, &weights[first_tap], position / matrix.rows,
+                                                         position % matrix.rows));
+      }
+    }
+  }
+  return tensor_of(type, transformed);
+}
+
+}  // namespace tilesim

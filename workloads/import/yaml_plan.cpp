@@ -1,0 +1,43 @@
+#include "workloads/import/yaml_plan.hpp"
+
+#include <algorithm>
+
+namespace tilesim {
+namespace {
+
+/// One count for each name, 1 if it is left out.
+std::vector<int64_t> read_splits(const Yaml* splits, const Names& names) {
+  if (splits != nullptr) splits->allow_only(names);
+  std::vector<int64_t> counts;
+  for (const std::string& name : names) {
+    const Yaml* count = splits != nullptr ? splits->find(name) : nullptr;
+    counts.push_back(count != nullptr ? count->as_integer(1, int64_t{1} << 20) : 1);
+  }
+  return counts;
+}
+
+PatchSteps read_patch_steps(const Yaml& steps) {
+  Names names;
+  for (const Axis axis : patch_axes) names.emplace_back(axis_names[axis]);
+  const std::vector<int64_t> counts = read_splits(&steps, names);
+  return {counts[0], counts[1], counts[2]};
+}
+
+}  // namespace
+
+PlanChoice read_plan(const Yaml& plan) {
+  plan.allow_only({"parallel", "serial", "swap_operands", "pack_kernel", "patch_steps"});
+  const auto flag = [&](const char* key) { return plan.find(key) != nullptr && plan.at(key).as_bool(); };
+  PlanChoice choice{.swap_operands = flag("swap_operands"), .pack_kernel = flag("pack_kernel")};
+  Names names(axis_names.items.begin(), axis_names.items.end());
+  std::copy_n(read_splits(plan.find("parallel"), names).begin(), all_axes.size(),
+              choice.parallel.items.begin());
+  names.insert(names.end(), kernel_axis_names.begin(), kernel_axis_names.end());
+  const std::vector<int64_t> serial = read_splits(plan.find("serial"), names);
+  std::copy_n(serial.begin(), all_axes.size(), choice.serial.items.begin());
+  std::copy(serial.begin() + all_axes.size(), serial.end(), choice.kernel_steps.begin());
+  if (const Yaml* steps = plan.find("patch_steps")) choice.patch_steps = read_patch_steps(*steps);
+  return choice;
+}
+
+}  // namespace tilesim
