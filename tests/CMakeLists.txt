@@ -4,25 +4,25 @@ include(GoogleTest)
 add_executable(tilesim_tests
   support/files_test.cpp support/text_test.cpp support/yaml_test.cpp
   isa/numerics/convert_test.cpp isa/numerics/npy_test.cpp isa/numerics/rounding_test.cpp isa/numerics/seeded_test.cpp
-  isa/execute_test.cpp isa/text_test.cpp isa/verifier_test.cpp
+  isa/execute_test.cpp isa/execute_vector_test.cpp isa/text_test.cpp isa/verifier_test.cpp
   models/arch/compute_cost_test.cpp models/arch/exchange_cost_test.cpp
   models/machine/machine_test.cpp
   workloads/drivers/allocator_test.cpp workloads/drivers/placement_test.cpp
-  workloads/reference/error_measures_test.cpp)
+  workloads/graph/cook_toom_test.cpp workloads/reference/error_measures_test.cpp)
 target_link_libraries(tilesim_tests PRIVATE tilesim_sim GTest::gmock_main PkgConfig::Highway)
 # A process for each case, because SystemC elaborates once.
 gtest_discover_tests(tilesim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 
 # The command is tested from outside, against NumPy. The first python3 on the path may not be the one that has it.
 function(has_test_packages result python)
-  execute_process(COMMAND ${python} -c "import numpy, pytest" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+  execute_process(COMMAND ${python} -c "import numpy, pytest, yaml" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
   if(failed)
     set(${result} FALSE PARENT_SCOPE)
   endif()
 endfunction()
-find_program(TILESIM_PYTHON python3 VALIDATOR has_test_packages DOC "A Python with NumPy and pytest")
+find_program(TILESIM_PYTHON python3 VALIDATOR has_test_packages DOC "A Python with NumPy, pytest and PyYAML")
 if(NOT TILESIM_PYTHON)
-  message(FATAL_ERROR "The tests need Python with NumPy and pytest. Install them, or pass -DTILESIM_TESTS=OFF.")
+  message(FATAL_ERROR "The tests need Python with NumPy, pytest and PyYAML. Install them, or pass -DTILESIM_TESTS=OFF.")
 endif()
 
 file(GLOB command_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py sim/test_*.py)

@@ -6,37 +6,12 @@
 #include "isa/verifier.hpp"
 #include "tests/helpers.hpp"
 #include "tests/simd_test.hpp"
+#include "tests/sram.hpp"
 
 namespace tilesim::test {
 namespace {
 
 using namespace formats;
-
-const MacUnit& ipu() { return mac_unit_named("ipu", {}); }
-
-class Sram {
- public:
-  void put(int64_t address, const Format& format, const std::vector<double>& values) {
-    for (size_t i = 0; i < values.size(); ++i) {
-      store_code(format, encode(format, values[i]), &bytes.at(address + i * format.bytes()));
-    }
-  }
-
-  std::vector<double> get(int64_t address, const Format& format, int64_t count) const {
-    return values_of(
-        {{&format, {count}}, {bytes.begin() + address, bytes.begin() + address + count * format.bytes()}});
-  }
-
-  void run(const std::string& text) {
-    const Section section = section_of(text);
-    verify(section, {1, std::ssize(bytes), 0});
-    for (const Instruction& instruction : section.instructions) {
-      execute(instruction.operation, bytes.data(), ipu());
-    }
-  }
-
-  std::vector<std::byte> bytes = std::vector<std::byte>(1 << 17);
-};
 
 TEST(Execute, CopyTransposesAndFillClears) {
   Sram sram;

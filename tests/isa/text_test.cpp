@@ -21,6 +21,10 @@ fill tiles=3 element_bytes=1 shape=[4,2] destination=8[-2,1]
 copy tiles=0-1 element_bytes=8 shape=[] source=0[] destination=8[]
 cast tiles=1 from=float32 to=float8_152 count=9 source=0 destination=64 rounding=up overflow=saturate log2_scale=@4[] checked=0
 reduce tiles=1 from=float32 to=float16 depth=2 shape=[3] source=0[12,4] destination=32[2] bias_format=bfloat16 bias=48[0]
+map tiles=1 shape=[3] source=float16:0[2] source=int64:8[0] step=float64:add($0,-0.1) step=int32:select($1,%0,1e+30) destination=int8:64[1]
+fold tiles=1 function=maximum running=1 shape=[2] terms=[3] source=int8:0[3,1] destination=float32:8[12,4]
+lookup tiles=1 search=1 entries=9 shape=[2] keys=float32:0[4] table=float64:8[8,0] destination=96[4]
+transform tiles=1 arithmetic=float16 outputs=1 inputs=2 coefficients=[1,-0.25] shape=[3] source=float8_143:0[6,3,1] destination=float16:16[0,0,2] source_scales=[1,2,3,-40] destination_scales=[] checked=0 headroom=2 bias=float32:32[4]
 matrix tiles=2 input_format=float8_143 weight_format=float8_152 partials_format=float16 block_inputs=32 block_outputs=16 groups=1 batch=2 rows=3 columns=4 kernel_rows=5 kernel_columns=6 in_blocks=7 out_blocks=8 input=0[1,2,3,4,5,6] weights=8[1,2,3,4] partials=16[5,6,7,8] accumulate=1 log2_scale=-3 checked=1
 result element_bytes=2 source=0 destination=0 axis=2>2,0@0>0@0*6
 

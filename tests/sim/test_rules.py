@@ -130,8 +130,11 @@ def test_every_key_of_the_architecture_has_an_effect(tilesim):
         *(op("matmul", f"few{rows}", "y8", "m", plan={"parallel": {"columns": 384 // rows}}) for rows in (6, 12)),
         op("cast", "z8", "z", to="float8_143"),
         op("matmul", "out", "z8", "n", plan={"parallel": {"in_channels": 4}}),
+        op("conv", "fast", "x8", "w8", algorithm="winograd"),
+        *(op("hbc", name, "x", "table", "table", precision=name) for name in ("mixed", "float32")),
+        op("hbc", "wide", "table", "table", "table"),
     ]
-    path = tilesim.workload(tensors | {"n": seeded("float8_143", 200, 16)}, ops)
+    path = tilesim.workload(tensors | {"n": seeded("float8_143", 200, 16), "table": seeded("float64", 50)}, ops)
     slow_dram = settings(tiles__count=64, dram__gb_per_s=1, host_link__gb_per_s=1)
     base = tilesim.run(path, "c600", "--timing-only", *slow_dram)
     keys = dict(numeric_keys(base.report["arch"]))

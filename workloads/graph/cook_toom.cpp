@@ -69,6 +69,8 @@ WinogradMatrices cook_toom_matrices(std::span<const Fraction> points) {
   std::vector<Row> input;
   std::vector<Row> filter;
   std::vector<Row> inverse;
+  std::vector<Row> numerators;
+  std::vector<double> denominators;
   for (const Rational& point : all) {
     Row others = all;
     std::erase(others, point);
@@ -77,12 +79,16 @@ WinogradMatrices cook_toom_matrices(std::span<const Fraction> points) {
     for (const Rational& other : others) denominator *= point - other;
     input.push_back(polynomial_with(others, side));
     filter.push_back(powers_of(point, taps, 1 / denominator));
+    numerators.push_back(powers_of(point, taps, 1));
+    denominators.push_back(denominator.convert_to<double>());
     inverse.push_back(powers_of(point, outputs, 1));
   }
   input.push_back(polynomial_with(all, side));
   filter.push_back(powers_of_infinity(taps));
+  numerators.push_back(filter.back());
+  denominators.push_back(1);
   inverse.push_back(powers_of_infinity(outputs));
-  return {rounded(input), rounded(filter), transposed(rounded(inverse))};
+  return {rounded(input), rounded(filter), transposed(rounded(inverse)), rounded(numerators), denominators};
 }
 
 }  // namespace tilesim

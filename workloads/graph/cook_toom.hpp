@@ -23,6 +23,10 @@ struct WinogradMatrices {
   Coefficients input;
   Coefficients filter;
   Coefficients inverse;
+  /// `filter` again, with each row's division left for last. For the usual points a filter's transform is
+  /// then exact up to that division, and a tie stays a tie.
+  Coefficients filter_numerators;
+  std::vector<double> filter_denominators;
 };
 
 /// Interpolates at the points, which must differ, and at infinity, for three taps and one output fewer than

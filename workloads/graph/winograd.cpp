@@ -59,13 +59,16 @@ void check_filter_scales(const Graph& graph, const Operator& conv) {
   }
 }
 
-double transformed_entry(const Coefficients& matrix, const double* kernel, int64_t row, int64_t column) {
+double transformed_entry(const WinogradMatrices& matrices, const double* kernel, int64_t position) {
+  const Coefficients& matrix = matrices.filter_numerators;
+  const int64_t row = position / matrix.rows;
+  const int64_t column = position % matrix.rows;
   double sum = 0;
   for (int64_t tap = 0; tap < taps * taps; ++tap) {
     const double coefficient = matrix.at(row, tap / taps) * matrix.at(column, tap % taps);
     if (coefficient != 0) sum += coefficient * kernel[tap];
   }
-  return sum;
+  return sum / (matrices.filter_denominators[row] * matrices.filter_denominators[column]);
 }
 
 }  // namespace
@@ -145,7 +148,7 @@ void add_transformed_filters(Graph& graph) {
 
 Tensor transform_filter(const Graph& graph, const Operator& conv, const Tensor& kernel) {
   const TensorType type = transformed_filter_type(graph, conv);
-  const Coefficients matrix = winograd_matrices(attributes_of(conv).winograd).filter;
+  const WinogradMatrices matrices = winograd_matrices(attributes_of(conv).winograd);
   const Shape scales = winograd_scales(graph, conv).filter;
   const std::vector<double> weights = values_of(kernel);
   const int64_t inputs = type.shape[2];
@@ -158,8 +161,7 @@ Tensor transform_filter(const Graph& graph, const Operator& conv, const Tensor& 
       for (int64_t pair = 0; pair < inputs * outputs; ++pair) {
         const int64_t first_tap =
             ((group * outputs + pair % outputs) * inputs + pair / outputs) * taps * taps;
-        transformed.push_back(factor * transformed_entry(matrix, &weights[first_tap], position / matrix.rows,
-                                                         position % matrix.rows));
+        transformed.push_back(factor * transformed_entry(matrices, &weights[first_tap], position));
       }
     }
   }

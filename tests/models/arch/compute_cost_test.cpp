@@ -44,6 +44,42 @@ TEST(MatrixCost, AShortRowCanBeSlowerThanALongerOne) {
             fp8_cycles(slow_pairs, MatrixKernel::pointwise, {.columns = 18}) + 6 * (9 - 4));
 }
 
+int64_t c600_cycles(const std::string& instruction) {
+  return instruction_cycles(load_architecture("c600").tiles,
+                            section_of(instruction).instructions.front().operation);
+}
+
+TEST(VectorCost, Float64IsEmulatedAnElementAtATime) {
+  // Each worker has 10 elements. It loads, adds and stores two float32 a slot.
+  EXPECT_EQ(
+      c600_cycles(
+          "map tiles=0 shape=[60] source=float32:0[4] step=float32:add($0,1) destination=float32:512[4]"),
+      192 + 6 * (5 + 5 + 5));
+  EXPECT_EQ(
+      c600_cycles(
+          "map tiles=0 shape=[60] source=float64:0[8] step=float64:add($0,1) destination=float64:512[8]"),
+      192 + 6 * (10 + 300 + 10));
+  EXPECT_EQ(c600_cycles("lookup tiles=0 search=1 entries=100 shape=[60] keys=float32:0[4] "
+                        "table=float64:512[8,0] destination=256[4]"),
+            192 + 6 * 10 * 7 * 2 * 6);
+}
+
+TEST(VectorCost, WinogradsTransformsTakePopLibsSlots) {
+  // One patch for each worker, of 5 vectors. PopLibs has 13 + 56 a vector for the input, and 15 + 30 for the
+  // inverse.
+  const std::string rest =
+      " shape=[6,20] source=float16:0[0,0,40,2] destination=float16:0[0,0,40,2] source_scales=[] "
+      "destination_scales=[] checked=1 headroom=0";
+  EXPECT_EQ(c600_cycles("transform tiles=0 arithmetic=float16 outputs=4 inputs=4 "
+                        "coefficients=[1,0,-1,0,0,1,1,0,0,-1,1,0,0,1,0,-1]" +
+                        rest),
+            192 + 6 * (14 + 5 * 56));
+  EXPECT_EQ(
+      c600_cycles("transform tiles=0 arithmetic=float16 outputs=2 inputs=4 coefficients=[1,1,1,0,0,1,-1,-1]" +
+                  rest),
+      192 + 6 * (14 + 5 * 30));
+}
+
 TEST(VectorCost, FollowsTheKeys) {
   const TileConfig tiles = load_architecture("c600").tiles;
   EXPECT_EQ(cast_cycles(tiles, float16, float8_143, 2400), 252 + 600);
