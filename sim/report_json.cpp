@@ -80,6 +80,7 @@ Json plan_json(const PlanChoice& plan) {
   }
   json["swap_operands"] = plan.swap_operands;
   json["pack_kernel"] = plan.pack_kernel;
+  json["transpose_first"] = plan.transpose_first;
   for (size_t axis = 0; plan.patch_steps && axis < patch_axes.size(); ++axis) {
     json["patch_steps"][std::string(axis_names[patch_axes.at(axis)])] = plan.patch_steps->at(axis);
   }

@@ -78,6 +78,7 @@ std::string plan_text(const PlanChoice& plan) {
   if (const std::string steps = splits_text(plan.serial, plan.kernel_steps); !steps.empty()) {
     parts.push_back("in series " + steps);
   }
+  if (plan.transpose_first) parts.emplace_back("input transposed first");
   if (plan.swap_operands) parts.emplace_back("operands swapped");
   if (plan.pack_kernel) parts.emplace_back("kernel packed into channels");
   return joined(parts, "; ");

@@ -26,6 +26,8 @@ def random_case(tilesim, rng, kind, **extra):
         name: given(array, dtype, role=str(rng.choice(["input", "constant"])))
         for name, array, dtype in zip(names, arrays, formats, strict=False)
     }
+    if "plan" in extra and kind != "matmul" and tensors["x"]["role"] == "input":
+        extra["plan"]["transpose_first"] = bool(rng.integers(2))
     if formats[0].startswith("float8") and len(arrays) == 2:
         tensors["s"] = {"value": -2, "dtype": "int32"}
         attributes["log2_scale"], want = ("s", -2)[rng.integers(2)], want / 4

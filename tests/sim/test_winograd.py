@@ -206,7 +206,7 @@ def test_points_can_be_chosen_and_change_the_error(tilesim):
 
 def test_auto_takes_the_faster_and_falls_back(tilesim):
     def run(dtype, algorithm, **attributes):
-        tensors = {"x": seeded(dtype, 1, 128, 28, 28), "w": seeded(dtype, 128, 128, 3, 3)}
+        tensors = {"x": seeded(dtype, 8, 64, 56, 56), "w": seeded(dtype, 64, 64, 3, 3)}
         return tilesim.run(
             tilesim.workload(tensors, [winograd(algorithm=algorithm, **attributes)]), "c600", "--timing-only"
         )

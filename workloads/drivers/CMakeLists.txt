@@ -3,6 +3,7 @@ tilesim_library(tilesim_drivers
           placement.cpp planner.cpp redistribute.cpp hbc/driver.cpp hbc/formulas.cpp hbc/prefix_sum.cpp
           hbc/table_lookup.cpp matrix/contraction.cpp matrix/driver.cpp matrix/estimate.cpp
           matrix/fetch_estimate.cpp matrix/geometry.cpp matrix/job.cpp matrix/lowering.cpp
-          matrix/operand_feed.cpp matrix/search.cpp matrix/tiling.cpp matrix/windows.cpp winograd/driver.cpp
-          winograd/lowering.cpp winograd/patch_stage.cpp winograd/transforms.cpp
+          matrix/operand_feed.cpp matrix/search.cpp matrix/tiling.cpp matrix/transposition.cpp
+          matrix/windows.cpp winograd/driver.cpp winograd/lowering.cpp winograd/patch_stage.cpp
+          winograd/transforms.cpp
   USES tilesim_graph tilesim_arch)

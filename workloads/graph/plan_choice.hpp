@@ -50,6 +50,7 @@ struct PlanChoice {
   bool swap_operands = false;               ///< The first operand is loaded as the weights.
   bool pack_kernel = false;                 ///< Kernel positions share weight blocks with the input channels.
   KernelSteps kernel_steps = whole_kernel;  ///< Further steps, each with a part of the kernel.
+  bool transpose_first = false;             ///< The input is laid out anew, with its channels innermost.
   /// Only for Winograd. The rest of the choice then describes the matrix products of one such step.
   std::optional<PatchSteps> patch_steps;
 

@@ -26,9 +26,11 @@ PatchSteps read_patch_steps(const Yaml& steps) {
 }  // namespace
 
 PlanChoice read_plan(const Yaml& plan) {
-  plan.allow_only({"parallel", "serial", "swap_operands", "pack_kernel", "patch_steps"});
+  plan.allow_only({"parallel", "serial", "swap_operands", "pack_kernel", "transpose_first", "patch_steps"});
   const auto flag = [&](const char* key) { return plan.find(key) != nullptr && plan.at(key).as_bool(); };
-  PlanChoice choice{.swap_operands = flag("swap_operands"), .pack_kernel = flag("pack_kernel")};
+  PlanChoice choice{.swap_operands = flag("swap_operands"),
+                    .pack_kernel = flag("pack_kernel"),
+                    .transpose_first = flag("transpose_first")};
   Names names(axis_names.items.begin(), axis_names.items.end());
   std::copy_n(read_splits(plan.find("parallel"), names).begin(), all_axes.size(),
               choice.parallel.items.begin());

@@ -7,6 +7,7 @@
 #include "support/arithmetic.hpp"
 #include "workloads/drivers/matrix/lowering.hpp"
 #include "workloads/drivers/matrix/search.hpp"
+#include "workloads/drivers/matrix/transposition.hpp"
 
 namespace tilesim {
 namespace {
@@ -133,12 +134,34 @@ Outcome best_plan(const PlanRequest& request) {
                                                                                                    : usual;
 }
 
+bool could_gain_by_transposing(const PlanRequest& request) {
+  if (!can_transpose_first(request)) return false;
+  const Jobs jobs = jobs_for(request, {whole_kernel});
+  const Source& input = jobs.front()->input;
+  return jobs.front()->problem.extents[Axis::in] > 1 &&
+         (input.spans[Axis::in] == 1 || input.strides[Axis::in] != 1);
+}
+
 }  // namespace
 
 Outcome plan_matrix(const PlanRequest& request) {
   choose_mode(request);
   if (const std::optional<Shortfall> shortfall = hopeless(request)) return *shortfall;
-  return best_plan(request);
+  if (request.op.pinned_plan && request.op.pinned_plan->transpose_first) {
+    if (!can_transpose_first(request)) {
+      request.op.refuse(
+          "the plan has transpose_first, which needs a direct convolution of something else than a constant");
+    }
+    return transposing_first(request, best_plan);
+  }
+  Outcome as_it_lies = best_plan(request);
+  const auto* plan = std::get_if<OperatorPlan>(&as_it_lies);
+  if (plan == nullptr || request.op.pinned_plan || !could_gain_by_transposing(request)) return as_it_lies;
+  Outcome transposed = transposing_first(request, best_plan);
+  const auto* rival = std::get_if<OperatorPlan>(&transposed);
+  return rival != nullptr && cycles_with_casts(request, *rival) < cycles_with_casts(request, *plan)
+             ? transposed
+             : as_it_lies;
 }
 
 }  // namespace tilesim
