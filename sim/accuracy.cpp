@@ -11,6 +11,10 @@ namespace tilesim {
 AccuracyTracker::AccuracyTracker(const Graph& graph) : graph_(graph), values_(graph.values.size()) {
   for (size_t index = 0; index < graph.operators.size(); ++index) {
     for (const ValueId id : graph.operators[index].inputs) values_[id].last_use = index;
+    const Operator& op = graph.operators[index];
+    if (std::holds_alternative<HbcAttributes>(op.attributes)) {
+      values_[graph.cast_origin(op.inputs.front())].last_use = index;
+    }
   }
   for (const ValueId id : graph.outputs) values_[id].last_use = graph.operators.size();
 }
@@ -44,12 +48,19 @@ AccuracyTracker::Rows AccuracyTracker::evaluate_from(const Operator& op, bool id
 
 CalibrationChange AccuracyTracker::change_from_fbgemm(const Operator& op, const std::vector<Tensor>& results,
                                                       int log2_scale) const {
-  const Format& origin = *graph_.type_of(graph_.cast_origin(op.inputs.front())).format;
-  const Format& type = origin.is_float() && !origin.is_fp8() ? origin : formats::float32;
+  const ValueId id = graph_.cast_origin(op.inputs.front());
+  const Value& origin = graph_.values[id];
+  const Format& given = *(origin.unconverted ? origin.unconverted->type : origin.type).format;
+  const Format& own = *results.front().type.format;
+  const std::vector<double> logits =
+      origin.unconverted ? unnarrowed_values(origin).value() : values_of(values_[id].simulated.value());
   Rows decoded;
-  return measure_change(
-      {values_of(results.front()), values_of(results.back())},
-      calibrate(std::get<HbcAttributes>(op.attributes), inputs_of(op, true, decoded), log2_scale, type));
+  std::vector<std::span<const double>> inputs = inputs_of(op, false, decoded);
+  inputs.front() = logits;
+  return measure_change({values_of(results.front()), values_of(results.back())},
+                        calibrate(std::get<HbcAttributes>(op.attributes), inputs,
+                                  log2_scale + values_[op.inputs.front()].scale_of_casts,
+                                  given.is_float() && !holds_exactly(own, given) ? given : own));
 }
 
 std::optional<ErrorMeasures> AccuracyTracker::add_results(size_t operator_index, std::vector<Tensor> results,
@@ -66,13 +77,18 @@ std::optional<ErrorMeasures> AccuracyTracker::add_results(size_t operator_index,
     error = measure_error(values_of(results.front()), (operands_exact ? ideal : own_ideal).front(),
                           *results.front().type.format);
   }
+  if (op.is_cast()) {
+    values_[op.result].scale_of_casts = values_[op.inputs.front()].scale_of_casts + log2_scale;
+  }
   const std::vector<ValueId> ids = op.results();
   for (size_t index = 0; index < ids.size(); ++index) {
     const bool is_exact = index == 0 && operands_exact && error && error->mismatches == 0;
     if (!is_exact) values_[ids[index]].ideal = std::move(ideal[index]);
     if (!results.empty()) values_[ids[index]].simulated = std::move(results[index]);
   }
-  for (const ValueId id : op.inputs) {
+  std::vector<ValueId> used = op.inputs;
+  used.push_back(graph_.cast_origin(op.inputs.front()));
+  for (const ValueId id : used) {
     if (values_[id].last_use == operator_index) values_[id] = {};
   }
   return error;

@@ -20,8 +20,8 @@ class AccuracyTracker {
   /// the program does not say where its results lie.
   std::optional<ErrorMeasures> add_results(size_t operator_index, std::vector<Tensor> results,
                                            int log2_scale);
-  /// For an hbc operator, before its results are added: against FBGEMM on the inputs as they were before any
-  /// cast.
+  /// For an hbc operator, before its results are added: against FBGEMM on the logits as they were before any
+  /// cast or conversion.
   CalibrationChange change_from_fbgemm(const Operator& op, const std::vector<Tensor>& results,
                                        int log2_scale) const;
 
@@ -33,6 +33,7 @@ class AccuracyTracker {
     std::optional<Tensor> simulated;
     std::optional<std::vector<double>> ideal;  ///< Absent while it equals the simulated values.
     size_t last_use = 0;
+    int scale_of_casts = 0;  ///< Of all that lead to it.
   };
 
   using Rows = std::vector<std::vector<double>>;

@@ -150,7 +150,8 @@ class Simulation {
     }
     if (!accuracy_) return;
     const auto log2_scale = static_cast<int>(entry.log2_scale.value_or(0));
-    if (entry.calibration && !results.empty()) {
+    all_results_known_ = all_results_known_ && !results.empty();
+    if (entry.calibration && all_results_known_) {
       entry.calibration->change = accuracy_->change_from_fbgemm(op, results, log2_scale);
     }
     entry.error = accuracy_->add_results(index, std::move(results), log2_scale);
@@ -181,6 +182,7 @@ class Simulation {
   std::optional<AccuracyTracker> accuracy_;
   std::optional<SavedTensors> saved_;
   std::map<ValueId, double> scalars_;
+  bool all_results_known_ = true;
 };
 
 }  // namespace

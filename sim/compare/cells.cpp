@@ -8,7 +8,6 @@
 #include "sim/simulation.hpp"
 #include "support/child_process.hpp"
 #include "support/parallel.hpp"
-#include "workloads/graph/shapes.hpp"
 
 namespace tilesim {
 namespace {
@@ -82,8 +81,7 @@ Cell labelled_cell(const Graph& graph, const Operator& op, const Architecture& a
   if (!op.is_matrix()) return cell;
   const Format& second = *graph.type_of(op.inputs[1]).format;
   if (variant.format == nullptr && &second != &format) cell.format += fmt::format(" x {}", second.name);
-  const Format& usual = variant.format != nullptr ? default_partials(format) : *op.partials;
-  cell.partials = (variant.partials != nullptr ? *variant.partials : usual).name;
+  cell.partials = partials_of(graph, op, variant).name;
   if (const ConvAttributes* conv = plain_conv(op)) cell.algorithm = algorithm_label(*conv, variant);
   return cell;
 }

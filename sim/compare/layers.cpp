@@ -6,6 +6,8 @@
 #include "support/arithmetic.hpp"
 #include "workloads/graph/hbc.hpp"
 #include "workloads/graph/inputs.hpp"
+#include "workloads/graph/shapes.hpp"
+#include "workloads/graph/winograd.hpp"
 #include "workloads/reference/evaluate.hpp"
 
 namespace tilesim {
@@ -38,11 +40,9 @@ Value blank_operand(const Graph& graph, ValueId id, const Format& format) {
           .distribution = {Distribution::Kind::constant, 0, 0}};
 }
 
-void apply_variant(const Variant& variant, Operator& op) {
+void apply_variant(const Graph& graph, const Variant& variant, Operator& op) {
   if (variant.format != nullptr || variant.algorithm) op.pinned_plan.reset();
-  if (op.is_matrix() && (variant.format != nullptr || variant.partials != nullptr)) {
-    op.partials = variant.partials;
-  }
+  if (op.is_matrix()) op.partials = &partials_of(graph, op, variant);
   auto* conv = std::get_if<ConvAttributes>(&op.attributes);
   if (conv == nullptr) return;
   conv->algorithm = variant.algorithm.value_or(conv->algorithm);
@@ -50,9 +50,18 @@ void apply_variant(const Variant& variant, Operator& op) {
     conv->winograd = {*variant.winograd_tile};
   }
   if (variant.format != nullptr) conv->winograd.scales = {};
+  conv->winograd.filter_comes_late =
+      variant.format == nullptr && !is_known_before_the_run(graph, op.inputs[1]);
 }
 
 }  // namespace
+
+const Format& partials_of(const Graph& graph, const Operator& op, const Variant& variant) {
+  if (variant.partials != nullptr) return *variant.partials;
+  const bool keeps_format =
+      variant.format == nullptr || variant.format == graph.type_of(op.inputs.front()).format;
+  return keeps_format ? *op.partials : default_partials(*variant.format);
+}
 
 int Layers::scale_of(const Operator& op) const {
   const int64_t scale =
@@ -140,11 +149,18 @@ Value Layers::operand_in(const Format& format, ValueId id, int log2_scale) const
 /// The workload's scales were for its own formats. What is left of them in all goes into the first operand.
 void Layers::convert_operands(const Operator& op, const Format& format, Graph& layer, Operator& copy) const {
   const size_t count = op.is_matrix() ? 2 : 1;
+  const auto scale_on_loading = [&](size_t index) {
+    return graph_.values[graph_.cast_origin(op.inputs[index])].log2_scale;
+  };
   int net_scale = scale_of(op);
-  for (size_t index = 0; index < count; ++index) net_scale += scale_of_casts(op.inputs[index]);
+  for (size_t index = 0; index < count; ++index) {
+    net_scale += scale_on_loading(index) + scale_of_casts(op.inputs[index]);
+  }
   int undo = 0;
   for (size_t index = 0; index < count; ++index) {
-    undo -= layer.values.emplace_back(operand_in(format, op.inputs[index], index == 0 ? net_scale : 0))
+    undo -= layer.values
+                .emplace_back(operand_in(format, op.inputs[index],
+                                         (index == 0 ? net_scale : 0) - scale_on_loading(index)))
                 .log2_scale;
   }
   copy.scale_tensor.reset();
@@ -155,7 +171,7 @@ Graph Layers::isolated(size_t operator_index, const Variant& variant) const {
   const Operator& op = graph_.operators[operator_index];
   Graph layer{.name = op.name, .check_log2_scale = graph_.check_log2_scale};
   Operator copy = op;
-  apply_variant(variant, copy);
+  apply_variant(graph_, variant, copy);
   if (variant.format != nullptr) convert_operands(op, *variant.format, layer, copy);
   const std::vector<ValueId> operands = copy.operands();
   while (layer.values.size() < operands.size()) {

@@ -12,6 +12,9 @@ struct Variant {
   std::optional<int64_t> winograd_tile;
 };
 
+/// The workload's partials are for its own format.
+const Format& partials_of(const Graph& graph, const Operator& op, const Variant& variant);
+
 /// Takes a graph apart into its operators other than casts, each as a graph of its own. An operand that an
 /// earlier layer computes gets that layer's float64 values, so that no layer inherits another's error.
 class Layers {

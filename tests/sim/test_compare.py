@@ -92,6 +92,31 @@ def test_casts_are_part_of_their_layer_and_layers_inherit_no_error(tilesim):
     ]
 
 
+def test_another_format_is_free_of_the_workloads_scales(tilesim):
+    rng = np.random.default_rng(0)
+    a, b = (rng.normal(0, 0.01, (32, 32)).astype(np.float32) for _ in range(2))
+    scaled = {name: {"file": array, "dtype": "float8_143", "log2_scale": 12} for name, array in (("a", a), ("b", b))}
+    paths = (
+        tilesim.workload(scaled, [op("matmul", "y", "a", "b", log2_scale=-24)]),
+        tilesim.workload({"a": a, "b": b}, [op("matmul", "y", "a", "b")]),
+    )
+    first, second = (table(tilesim, path, "--arch", "mini", "--format", "float16") for path in paths)
+    assert first == second
+
+
+def test_a_layer_keeps_its_partials_and_its_late_filter(tilesim):
+    (row,) = table(tilesim, layer(tilesim, "float16", partials="float16"), "--arch", "mini", "--format", "float16")
+    assert row["partials"] == "float16"
+    tensors = {"x": seeded("float8_143", 1, 32, 8, 8), "w": seeded("float16", 32, 32, 3, 3), "s": {"value": 1}}
+    path = tilesim.workload(
+        tensors,
+        [op("cast", "w8", "w", to="float8_143", log2_scale="s"), op("conv", "y", "x", "w8", algorithm="winograd")],
+    )
+    assert int(table(tilesim, path, "--arch", "mini")[0]["cycles"]) == pytest.approx(
+        tilesim.run(path, "mini").last_op["cycles"], rel=0.1
+    )
+
+
 def test_a_tensor_may_be_both_operands(tilesim):
     path = tilesim.workload({"a": seeded("float16", 16, 16)}, [op("matmul", "y", "a", "a")])
     (row,) = table(tilesim, path, "--arch", "mini")

@@ -190,6 +190,19 @@ def test_fp8_logits_are_measured_against_those_before_the_cast(tilesim, scale):
     rounded = tilesim.cast(tensors["logits"], "--to", "float8_143", "--log2-scale", 4) / 16
     assert_as_defined(run, tensors | {"logits": rounded.astype(np.float16)}, {})
     assert_change_reported(run, tilesim.run(workload(tilesim, tensors), "mini"))
+    converted = tensors | {"logits": given(tensors["logits"], "float8_143", log2_scale=4)}
+    assert (
+        tilesim.run(workload(tilesim, converted, log2_scale=-4), "mini").last_op["calibration"]
+        == run.last_op["calibration"]
+    )
+
+
+def test_no_bin_moves_by_an_earlier_layers_error_or_a_wider_format(tilesim):
+    tensors = {"a": seeded("float16", 99, 64, init="normal"), "b": seeded("float16", 64, 9, init="normal", std=0.1)}
+    before = [op("matmul", "logits", "a", "b", partials="float16"), op("cast", "wide", "logits", to="float32")]
+    for logits in ("logits", "wide"):
+        path = workload(tilesim, tensors | tables(np.random.default_rng(0), 5000), before, (logits, *INPUTS[1:]))
+        assert tilesim.run(path, "mini").last_op["calibration"]["moved_bins"] == 0
 
 
 def test_logits_may_come_from_a_layer_and_results_go_on(tilesim):

@@ -131,7 +131,7 @@ def test_fp8_is_bit_exact_with_a_model_of_each_rounding(tilesim):
     filters = fp8(FILTER_24THS @ w @ FILTER_24THS.T / 24**2 * 2**w_scales)
     products = ((patches * filters).sum(1) * 2.0**-12).astype(np.float16)
     undo = -x_scales - w_scales
-    want = in_float16(INVERSE, (products * 2 ** (undo - undo.max())).astype(np.float16)) * np.float16(2 ** undo.max())
+    want = in_float16(INVERSE, (products * 2 ** (undo - undo.min())).astype(np.float16)) * np.float16(2 ** undo.min())
     np.testing.assert_array_equal(run.output()[0], want)
 
 

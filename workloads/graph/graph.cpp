@@ -31,7 +31,7 @@ std::vector<ValueId> Operator::results() const {
 }
 
 void Operator::refuse(const std::string& cause) const {
-  throw InputError(location, fmt::format("{} '{}': {}", kind(), name, cause));
+  throw InputError(location, fmt::format("{} '{}': {}", part_of.empty() ? kind() : part_of, name, cause));
 }
 
 void Graph::append(Operator op) {

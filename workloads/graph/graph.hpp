@@ -52,6 +52,8 @@ struct Operator {
   std::optional<PlanChoice> pinned_plan;
   std::optional<ValueId>
       transformed_filter;  ///< A constant that Winograd's algorithm takes instead of the kernel.
+  std::string_view
+      part_of;  ///< The kind that messages name, if a driver made this as a part of another operator.
 
   bool is_cast() const { return std::holds_alternative<CastAttributes>(attributes); }
   bool is_matrix() const {

@@ -36,13 +36,6 @@ Shape scales_against_gain(const Coefficients& matrix) {
   return scales;
 }
 
-bool is_known_before_the_run(const Graph& graph, ValueId id) {
-  const std::vector<const Operator*> casts = graph.casts_before(id);
-  return graph.values[graph.cast_origin(id)].role == Role::constant &&
-         std::none_of(casts.begin(), casts.end(),
-                      [](const Operator* cast) { return cast->scale_tensor.has_value(); });
-}
-
 std::string unused_name(const Graph& graph, std::string name) {
   const auto is_taken = [&](const Value& value) { return value.name == name; };
   while (std::any_of(graph.values.begin(), graph.values.end(), is_taken)) name += '_';
@@ -132,10 +125,20 @@ TensorType transformed_filter_type(const Graph& graph, const Operator& conv) {
            graph.type_of(conv.result).shape[1] / groups}};
 }
 
+bool is_known_before_the_run(const Graph& graph, ValueId id) {
+  const std::vector<const Operator*> casts = graph.casts_before(id);
+  return graph.values[graph.cast_origin(id)].role == Role::constant &&
+         std::none_of(casts.begin(), casts.end(),
+                      [](const Operator* cast) { return cast->scale_tensor.has_value(); });
+}
+
 void add_transformed_filters(Graph& graph) {
   for (size_t index = 0; index < graph.operators.size(); ++index) {
     Operator& op = graph.operators[index];
-    if (!may_use_winograd(graph, op) || !is_known_before_the_run(graph, op.inputs[1])) continue;
+    if (!may_use_winograd(graph, op) || !is_known_before_the_run(graph, op.inputs[1]) ||
+        attributes_of(op).winograd.filter_comes_late) {
+      continue;
+    }
     check_filter_scales(graph, op);
     op.transformed_filter = graph.values.size();
     graph.values.push_back({.name = unused_name(graph, op.name + ".transformed_filter"),

@@ -22,6 +22,8 @@ int64_t winograd_mac_count(const Graph& graph, const Operator& conv);
 
 /// [groups, positions, input channels, output channels], in the kernel's format.
 TensorType transformed_filter_type(const Graph& graph, const Operator& conv);
+/// A constant, or a cast of one with no scale that is a tensor.
+bool is_known_before_the_run(const Graph& graph, ValueId id);
 /// Gives a `transformed_filter` to each convolution that may use Winograd's algorithm and whose kernel is
 /// known before the run.
 void add_transformed_filters(Graph& graph);

@@ -41,7 +41,9 @@ class LookupEmitter {
         teams_{owners_, ceil_div(owners_, tile_count / parts_.count())},
         chunk_(ceil_div(lookup.owners.share, grid.steps)) {}
 
-  void emit() {
+  int64_t steps() const { return parts_.count() == 1 ? 1 : ceil_div(lookup_.owners.share, chunk_); }
+
+  void emit(int64_t most_steps = std::numeric_limits<int64_t>::max()) {
     const int64_t mark = code_.mark();
     Placement wanted = parts_.placement();
     wanted.axes.push_back(tile_axis(1, teams_.count(), parts_.count()));
@@ -54,7 +56,7 @@ class LookupEmitter {
         look_up(index, lookup_.keys, lookup_.owners.share, lookup_.tables[index].answers);
       }
     } else {
-      ask_all_parts();
+      ask_all_parts(std::min(most_steps, steps()));
     }
     code_.release(mark);
   }
@@ -79,14 +81,14 @@ class LookupEmitter {
     }
   }
 
-  void ask_all_parts() {
+  void ask_all_parts(int64_t steps) {
     Typed keys = lookup_.keys;
     if (!lookup_.search) {
       part_of_key_ = code_.take("buffer of keys", lookup_.owners.share, int32);
       keys = code_.take("buffer of keys", lookup_.owners.share, int32);
       split_keys(keys);
     }
-    for (int64_t first = 0; first < lookup_.owners.share; first += chunk_) {
+    for (int64_t first = 0; first < steps * chunk_; first += chunk_) {
       const int64_t mark = code_.mark();
       emit_step(keys, first, std::min(chunk_, lookup_.owners.share - first));
       code_.release(mark);
@@ -160,6 +162,24 @@ class LookupEmitter {
   Typed part_of_key_;
 };
 
+/// The bytes and the cycles. The steps are alike, so the first two tell them.
+std::pair<int64_t, int64_t> cost_of(const Architecture& arch, const TableLookup& lookup,
+                                    const LookupGrid& grid) {
+  std::array<int64_t, 2> bytes{};
+  std::array<int64_t, 2> cycles{};
+  int64_t steps = 1;
+  for (int64_t index = 0; index < std::min<int64_t>(steps, 2); ++index) {
+    CodeBuilder code(arch.tiles.count, 0);
+    LookupEmitter emitter(code, lookup, grid, arch.tiles.count);
+    steps = emitter.steps();
+    emitter.emit(index + 1);
+    const SectionCost cost = section_cost(arch, code.code());
+    bytes.at(index) = code.scratch_bytes() + cost.most_code_bytes();
+    cycles.at(index) = cost.estimated_cycles;
+  }
+  return {bytes[0] + (steps - 1) * (bytes[1] - bytes[0]), cycles[0] + (steps - 1) * (cycles[1] - cycles[0])};
+}
+
 /// From one part to all tiles, each about half as many again as the last, and such that the teams use up the
 /// tiles.
 std::vector<int64_t> part_counts(int64_t entries, int64_t tiles) {
@@ -181,11 +201,8 @@ LookupGrid choose_grid(const Architecture& arch, const TableLookup& lookup, int6
   for (const int64_t parts : part_counts(lookup.entries, arch.tiles.count)) {
     int64_t missing_before = std::numeric_limits<int64_t>::max();
     for (int64_t steps = 1; steps <= lookup.owners.share && missing_before > 0; steps += ceil_div(steps, 2)) {
-      CodeBuilder code(arch.tiles.count, 0);
-      emit_lookup(code, lookup, {parts, steps}, arch.tiles.count);
-      const SectionCost cost = section_cost(arch, code.code());
-      const std::pair rank{std::max<int64_t>(code.scratch_bytes() + cost.most_code_bytes() - budget_bytes, 0),
-                           cost.estimated_cycles};
+      const auto [bytes, cycles] = cost_of(arch, lookup, {parts, steps});
+      const std::pair rank{std::max<int64_t>(bytes - budget_bytes, 0), cycles};
       if (rank < best_rank) std::tie(best_rank, best) = std::pair(rank, LookupGrid{parts, steps});
       if (rank.first >= missing_before) break;
       missing_before = rank.first;

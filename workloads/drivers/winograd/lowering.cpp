@@ -74,6 +74,7 @@ Graph product_graph(const PlanRequest& request, const PatchSteps& chunk) {
   Operator& matmul =
       graph.operators.emplace_back(Operator{conv.name, conv.location, MatmulAttributes(), {0, 1}, 2});
   matmul.partials = conv.partials;
+  matmul.part_of = conv.kind();
   matmul.pinned_plan = conv.pinned_plan;
   if (conv.scale_tensor) matmul.scale_tensor = 3;
   return graph;

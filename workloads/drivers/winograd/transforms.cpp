@@ -93,9 +93,10 @@ PatchJob WinogradTransforms::inverse(const Placement& products) const {
   for (size_t position = 0; position < scales_.input.size(); ++position) {
     const int64_t scale = -scales_.input[position] - scales_.filter[position];
     job.pattern.source_scales.push_back(scale);
-    // The products are several times as large as the sums that they cancel to, so none is scaled up before
-    // those are formed.
-    job.pattern.headroom = std::max(job.pattern.headroom, as_headroom(low_six_bits(scale)));
+    // The products are larger than the sums that they cancel to, so they stay as small as they can without
+    // any being scaled down.
+    const int64_t room = as_headroom(low_six_bits(scale));
+    job.pattern.headroom = position == 0 ? room : std::min(job.pattern.headroom, room);
   }
   if (request_.op.inputs.size() > 2) {
     job.pattern.bias.format = &bias_format(request_);
