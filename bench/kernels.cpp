@@ -47,7 +47,7 @@ void matrix(benchmark::State& state, const Format* operands, const Format* parti
   Tensor sram = normal_values(*operands, (partials_at + shape.positions() * output) / operands->bytes());
   const Operation operation = instruction;
   const MacUnit& mac = mac_unit_named("ipu", {});
-  while (state.KeepRunning()) execute(operation, sram.bytes.data(), mac);
+  while (state.KeepRunning()) execute(operation, sram.bytes.data(), &mac);
   state.SetItemsProcessed(static_cast<int64_t>(state.iterations()) * instruction.issued_macs());
 }
 

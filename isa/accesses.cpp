@@ -90,6 +90,18 @@ Accesses accesses(const Matrix& matrix) {
                     scale_shape(matrix));
 }
 
+Accesses accesses(const Convolve& work) {
+  const int64_t inputs = checked_multiply(work.rows.inputs, work.columns.inputs);
+  const int64_t terms = checked_product(std::array{work.channels, work.rows.taps, work.columns.taps});
+  const int64_t outputs = checked_multiply(work.rows.outputs, work.columns.outputs);
+  return with_scale({typed_access("result", work.result, {work.groups, work.batch, work.filters, outputs}),
+                     {typed_access("input", work.input, {work.groups, work.batch, work.channels, inputs}),
+                      typed_access("filter", work.filter, {work.groups, work.filters, terms})}},
+                    work.scale, {});
+}
+
+Accesses accesses(const ArrayJob& job) { return accesses(job.work); }
+
 }  // namespace
 
 Access input_access(const Matrix& matrix) {

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include <fmt/format.h>
 #include "isa/accesses.hpp"
+#include "isa/execute_convolve.hpp"
 #include "isa/execute_matrix.hpp"
 #include "isa/execute_transform.hpp"
 #include "isa/execute_vector.hpp"
@@ -75,6 +77,7 @@ std::vector<float> read_values(const Format& format, const std::byte* first, int
 const Log2Scale* scale_of(const Operation& operation) {
   if (const auto* cast = std::get_if<Cast>(&operation)) return &cast->scale;
   if (const auto* matrix = std::get_if<Matrix>(&operation)) return &matrix->scale;
+  if (const Convolve* work = convolution_in(operation)) return &work->scale;
   return nullptr;
 }
 
@@ -123,9 +126,10 @@ void execute_by_definition(const Matrix& matrix, std::byte* sram, const MacUnit&
   }
 }
 
-int64_t execute(const Operation& operation, std::byte* sram, const MacUnit& mac) {
+int64_t execute(const Operation& operation, std::byte* sram, const MacUnit* mac) {
   int64_t confined = 0;
-  std::visit(Overloaded{[](const Sync&) {}, [](const Transfer&) {},
+  std::visit(Overloaded{[](const Sync&) {}, [](const Transfer&) {}, [](const ArrayJob&) {},
+                        [&](const Convolve& work) { execute_convolve(work, sram); },
                         [&](const Fill& fill) { execute_fill(fill, sram); },
                         [&](const Copy& copy) { execute_copy(copy, sram); },
                         [&](const Cast& cast) { execute_cast(cast, sram); },
@@ -134,9 +138,14 @@ int64_t execute(const Operation& operation, std::byte* sram, const MacUnit& mac)
                         [&](const Fold& fold) { execute_fold(fold, sram); },
                         [&](const Lookup& lookup) { execute_lookup(lookup, sram); },
                         [&](const Transform& transform) { execute_transform(transform, sram); },
-                        [&](const Matrix& matrix) { execute_matrix(matrix, sram, mac); }},
+                        [&](const Matrix& matrix) { execute_matrix(matrix, sram, *mac); }},
              operation);
   return confined;
+}
+
+std::string to_string(const ScaleOutOfRange& scale) {
+  return fmt::format("log2_scale {} is outside the range [{}, {}]", scale.value, lowest_log2_scale,
+                     highest_log2_scale);
 }
 
 bool needs_scale_check(const Operation& operation) {

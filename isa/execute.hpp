@@ -1,4 +1,4 @@
-// What the instructions do to a tile's SRAM. They must have passed the verifier.
+// What the instructions do to a tile's SRAM, or on the host to DRAM. They must have passed the verifier.
 #pragma once
 
 #include <cstddef>
@@ -9,9 +9,10 @@
 
 namespace tilesim {
 
-/// Syncs and transfers do nothing here: they are not the work of one tile.
+/// Syncs, transfers and the array's jobs do nothing here: they are not the work of one processor.
 /// Returns how many values a `confine` step moved.
-int64_t execute(const Operation& operation, std::byte* sram, const MacUnit& mac);
+/// Only a matrix instruction needs the MAC unit.
+int64_t execute(const Operation& operation, std::byte* sram, const MacUnit* mac);
 
 /// The scalar definition, which execute() is tested equal to.
 void execute_by_definition(const Matrix& matrix, std::byte* sram, const MacUnit& mac);
@@ -23,6 +24,8 @@ struct ScaleOutOfRange {
   int64_t value;
   bool checked;
 };
+
+std::string to_string(const ScaleOutOfRange& scale);
 
 /// The first of the instruction's scales that does not fit six bits.
 std::optional<ScaleOutOfRange> scale_out_of_range(const Operation& operation, const std::byte* sram);

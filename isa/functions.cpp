@@ -5,6 +5,7 @@
 #include <cmath>
 #include <vector>
 
+#include <bit>
 #include "isa/numerics/convert.hpp"
 
 namespace tilesim {
@@ -32,6 +33,19 @@ double smaller(double a, double b) { return a < b || std::isnan(a) ? a : b; }
 double larger(double a, double b) { return a > b || std::isnan(a) ? a : b; }
 double is_less(double a, double b) { return a < b ? 1 : 0; }
 double is_equal(double a, double b) { return a == b ? 1 : 0; }
+
+double nearest_away(double a) { return std::round(a); }
+
+int32_t as_int32(double a) {
+  return std::isnan(a) ? 0 : static_cast<int32_t>(std::clamp(a, -0x1p31, 0x1p31 - 1));
+}
+int as_exponent(double n) { return std::isnan(n) ? 0 : static_cast<int>(std::clamp(n, -1024.0, 1024.0)); }
+double shifted(double a, double n) { return std::floor(std::ldexp(a, as_exponent(n))); }
+double shifted_down_to_nearest(double a, double n) { return std::round(std::ldexp(a, -as_exponent(n))); }
+double high_product(double a, double b) {
+  return static_cast<double>((int64_t{as_int32(a)} * as_int32(b) + (1 << 30)) >> 31);
+}
+double zeros_above(double a) { return std::countl_zero(static_cast<uint32_t>(as_int32(a))); }
 
 /// Integers divide toward zero.
 void divide(const FunctionCall& call) {
@@ -83,6 +97,11 @@ constexpr std::array records{
     FunctionRecord{"ceil", 1, simple, unary<ceiling>},
     FunctionRecord{"exp", 1, transcendental, exponential},
     FunctionRecord{"confine", 3, simple, confine},
+    FunctionRecord{"round", 1, simple, unary<nearest_away>},
+    FunctionRecord{"shift", 2, simple, binary<shifted>},
+    FunctionRecord{"rounding_shift", 2, simple, binary<shifted_down_to_nearest>},
+    FunctionRecord{"multiply_high", 2, simple, binary<high_product>},
+    FunctionRecord{"leading_zeros", 1, simple, unary<zeros_above>},
 };
 
 void round_to_integers(const Format& format, std::span<double> values) {

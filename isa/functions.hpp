@@ -23,6 +23,11 @@ enum class Function {
   ceil,
   exp,
   confine,
+  round,
+  shift,
+  rounding_shift,
+  multiply_high,
+  leading_zeros,
 };
 
 inline constexpr size_t most_arguments = 3;

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "isa/convolve.hpp"
 #include "isa/functions.hpp"
 #include "isa/movement.hpp"
 #include "isa/numerics/rounding.hpp"
@@ -17,13 +18,6 @@ namespace tilesim {
 using TileSet = std::vector<TileId>;
 
 TileSet all_tiles(int64_t count);
-
-/// A run-time operand: an immediate, or int32 values in SRAM.
-struct Log2Scale {
-  int64_t immediate = 0;
-  std::optional<Strided> in_memory;
-  bool checked = true;  ///< Out of range faults; unchecked, the low six bits count.
-};
 
 /// Waits for the instruction's other tiles, then opens an exchange for the movements that follow directly.
 struct Sync {};
@@ -76,12 +70,6 @@ struct Reduce {
   Strided destination;
   const Format* bias_format = nullptr;  ///< Null without a bias.
   Strided bias;
-};
-
-/// An operand with its format.
-struct Typed {
-  const Format* format = nullptr;
-  Strided at;
 };
 
 /// What a step of a map takes: an element of one of its sources, the result of an earlier step, or a number.
@@ -197,12 +185,24 @@ struct Matrix {
   }
 };
 
-using Operation =
-    std::variant<Sync, Transfer, Fill, Copy, Cast, Reduce, Map, Fold, Lookup, Transform, Matrix>;
+using Operation = std::variant<Sync, Transfer, Fill, Copy, Cast, Reduce, Map, Fold, Lookup, Transform, Matrix,
+                               Convolve, ArrayJob>;
+
+inline bool is_only_for_tiles(const Operation& operation) {
+  return std::holds_alternative<Sync>(operation) || std::holds_alternative<Transfer>(operation) ||
+         std::holds_alternative<Matrix>(operation);
+}
+
+/// Null for any other instruction than the two that only the host has.
+inline const Convolve* convolution_in(const Operation& operation) {
+  const auto* job = std::get_if<ArrayJob>(&operation);
+  return job != nullptr ? &job->work : std::get_if<Convolve>(&operation);
+}
 
 struct Instruction {
   Operation operation;
-  TileSet tiles;  ///< They all run it, at the same addresses. A transfer names its tiles itself.
+  TileSet tiles;  ///< They all run it, at the same addresses. A transfer names its tiles itself, and the
+                  ///< host's instructions have none.
   int line = 0;   ///< In the program's file, if it has one.
 };
 

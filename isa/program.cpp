@@ -14,8 +14,14 @@ TileSet all_tiles(int64_t count) {
   return tiles;
 }
 
+int64_t dram_bytes_of(const std::vector<DramTensor>& tensors) {
+  int64_t bytes = 0;
+  for (const DramTensor& tensor : tensors) bytes = std::max(bytes, tensor.address + tensor.type.bytes());
+  return bytes;
+}
+
 std::string describe_section(const Section& section) {
-  if (section.kind == Section::Kind::op) return fmt::format("operator '{}'", section.name);
+  if (section.is_operator()) return fmt::format("operator '{}'", section.name);
   return fmt::format("the {} section", name_of(section.kind));
 }
 
@@ -28,7 +34,9 @@ std::string describe_instruction(const Section& section, size_t index) {
 }
 
 void raise_fault(const Section& section, size_t index, int64_t tile, const std::string& cause) {
-  throw DeviceFault(fmt::format("{}, tile {}: {}", describe_instruction(section, index), tile, cause));
+  const std::string where =
+      section.kind == Section::Kind::host ? "on the host" : fmt::format("tile {}", tile);
+  throw DeviceFault(fmt::format("{}, {}: {}", describe_instruction(section, index), where, cause));
 }
 
 std::vector<const Transfer*> transfers_after(const std::vector<Instruction>& instructions,

@@ -17,7 +17,7 @@ struct DramTensor {
 
 /// Sections run one after another, each until all its tiles are done.
 struct Section {
-  enum class Kind { load, op, store };
+  enum class Kind { load, op, store, host };  ///< `host` is an operator that the host runs, on DRAM.
 
   Kind kind = Kind::op;
   std::string name;  ///< The operator's.
@@ -25,6 +25,8 @@ struct Section {
   /// How a debugger reads each of the operator's results into a row-major array. It takes no simulated time.
   std::vector<Movement> results;
   std::string file;  ///< Empty for a compiled section.
+
+  bool is_operator() const { return kind == Kind::op || kind == Kind::host; }
 };
 
 struct Program {
@@ -32,13 +34,16 @@ struct Program {
   std::vector<Section> sections;
 };
 
+/// One past the last byte of any.
+int64_t dram_bytes_of(const std::vector<DramTensor>& tensors);
+
 /// "operator 'y', instruction 3 (matrix, p.txt:12)"
 std::string describe_instruction(const Section& section, size_t index);
 
 /// "operator 'y'", "the load section"
 std::string describe_section(const Section& section);
 
-/// Throws a DeviceFault that names the instruction and the tile.
+/// Throws a DeviceFault that names the instruction, and the tile unless the section is the host's.
 [[noreturn]] void raise_fault(const Section& section, size_t index, int64_t tile, const std::string& cause);
 
 /// The transfers in the exchange that the sync at this index opens.

@@ -12,13 +12,13 @@ namespace tilesim {
 
 inline constexpr std::string_view program_header = "tilesim-program 1";
 
-inline constexpr std::array<std::string_view, 3> section_names{"load", "op", "store"};
+inline constexpr std::array<std::string_view, 4> section_names{"load", "op", "store", "host"};
 inline std::string_view name_of(Section::Kind kind) { return section_names.at(static_cast<size_t>(kind)); }
 
 inline std::string_view mnemonic(const Operation& operation) {
   constexpr std::array routes{"transfer", "load", "store"};
-  constexpr std::array others{"sync", "",     "fill",   "copy",      "cast",  "reduce",
-                              "map",  "fold", "lookup", "transform", "matrix"};
+  constexpr std::array others{"sync", "",       "fill",      "copy",   "cast",     "reduce", "map",
+                              "fold", "lookup", "transform", "matrix", "convolve", "array"};
   static_assert(others.size() == std::variant_size_v<Operation>);
   const auto* transfer = std::get_if<Transfer>(&operation);
   return transfer != nullptr ? routes.at(static_cast<size_t>(transfer->route)) : others.at(operation.index());
@@ -153,6 +153,44 @@ void visit_fields(auto& fields, MaybeConst<Matrix> auto& matrix) {
   fields.operand("partials", matrix.partials, 4);
   fields.flag("accumulate", matrix.accumulate);
   visit_scale(fields, matrix.scale, 3);
+}
+
+void visit_slide(auto& fields, std::string_view axis, auto& slide) {
+  constexpr int64_t largest_step = 1 << 20;
+  const auto key = [&](std::string_view name) { return std::string(axis).append(name); };
+  fields.count(key("_inputs"), slide.inputs);
+  fields.count(key("_outputs"), slide.outputs);
+  fields.count(key("_taps"), slide.taps);
+  fields.integer(key("_stride"), slide.stride, 1, largest_step);
+  fields.integer(key("_dilation"), slide.dilation, 1, largest_step);
+  fields.address(key("_padding"), slide.padding);
+}
+
+void visit_fields(auto& fields, MaybeConst<Convolve> auto& work) {
+  fields.count("groups", work.groups);
+  fields.count("batch", work.batch);
+  fields.count("channels", work.channels);
+  fields.count("filters", work.filters);
+  visit_slide(fields, "row", work.rows);
+  visit_slide(fields, "column", work.columns);
+  fields.typed("input", work.input, 4);
+  fields.typed("filter", work.filter, 3);
+  fields.typed("result", work.result, 4);
+  const auto is_float = [](const Typed& operand) { return holds_exactly(formats::float32, *operand.format); };
+  fields.require((is_float(work.input) && is_float(work.filter) && is_float(work.result)) ||
+                     (work.input.format == &formats::int8 && work.filter.format == &formats::int8 &&
+                      work.result.format == &formats::int32),
+                 "a convolution takes floats of at most 32 bits, or int8 with an int32 result");
+  fields.integer("input_zero_point", work.input_zero_point, -128, 127);
+  visit_scale(fields, work.scale, 0);
+}
+
+void visit_fields(auto& fields, MaybeConst<ArrayJob> auto& job) {
+  visit_fields(fields, job.work);
+  fields.count("block_pixels", job.blocking.pixels);
+  fields.count("block_filters", job.blocking.filters);
+  fields.count("block_terms", job.blocking.terms);
+  fields.flag("filters_outermost", job.blocking.filters_outermost);
 }
 
 void visit_fields(auto& fields, MaybeConst<DramTensor> auto& tensor) {

@@ -227,7 +227,9 @@ Operation blank_operation(std::string_view name, const Location& where) {
                                              Fold(),
                                              Lookup(),
                                              Transform(),
-                                             Matrix()};
+                                             Matrix(),
+                                             Convolve(),
+                                             ArrayJob()};
   Names names;
   for (const Operation& blank : blanks) {
     if (mnemonic(blank) == name) return blank;
@@ -244,18 +246,23 @@ Section read_section(Scanner& line, const Location& where) {
                      unknown_name_message("section", kind, {section_names.begin(), section_names.end()}));
   }
   Section section{.kind = static_cast<Section::Kind>(found - section_names.begin()), .file = where.file};
-  if (section.kind == Section::Kind::op) section.name = line.quoted_name();
+  if (section.is_operator()) section.name = line.quoted_name();
   return section;
 }
 
 void read_into_section(std::string_view name, FieldReader& fields, const Location& where, Section& section) {
   if (name == "result") {
-    if (section.kind != Section::Kind::op) throw InputError(where, "only an operator's section has a result");
+    if (!section.is_operator()) throw InputError(where, "only an operator's section has a result");
     visit_fields(fields, section.results.emplace_back());
     return;
   }
   Instruction instruction{.operation = blank_operation(name, where), .line = where.line};
-  if (!std::holds_alternative<Transfer>(instruction.operation)) {
+  const bool on_host = section.kind == Section::Kind::host;
+  if (on_host ? is_only_for_tiles(instruction.operation) : convolution_in(instruction.operation) != nullptr) {
+    throw InputError(where,
+                     fmt::format("'{}' is not an instruction of the {}", name, on_host ? "host" : "tiles"));
+  }
+  if (!on_host && !std::holds_alternative<Transfer>(instruction.operation)) {
     instruction.tiles = fields.read("tiles", read_tiles);
   }
   std::visit([&](auto& operation) { visit_fields(fields, operation); }, instruction.operation);

@@ -110,11 +110,11 @@ std::string header_text(const std::vector<DramTensor>& tensors) {
 
 std::string to_text(const Section& section) {
   std::string text = fmt::format("\nsection {}", name_of(section.kind));
-  text += section.kind == Section::Kind::op ? fmt::format(" {}\n", in_quotes(section.name)) : "\n";
+  text += section.is_operator() ? fmt::format(" {}\n", in_quotes(section.name)) : "\n";
   FieldWriter fields(text);
   for (const Instruction& instruction : section.instructions) {
     text += mnemonic(instruction.operation);
-    if (!std::holds_alternative<Transfer>(instruction.operation)) {
+    if (!instruction.tiles.empty()) {
       fields.write("tiles", tiles_text(instruction.tiles));
     }
     std::visit([&](const auto& operation) { visit_fields(fields, operation); }, instruction.operation);

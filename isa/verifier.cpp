@@ -25,6 +25,7 @@ std::string out_of_bounds(std::string_view operand, int64_t address, std::string
 }
 
 std::string no_such_tile(int64_t tiles) {
+  if (tiles == 0) return "the architecture has no tiles";
   return fmt::format("out-of-bounds access: the tiles are 0 to {}", tiles - 1);
 }
 
@@ -40,13 +41,13 @@ std::string overlapping(const Clash& clash, std::string_view memory) {
                      clash.where.offset, memory);
 }
 
-std::optional<std::string> check_access(const Access& access, int64_t sram_bytes) {
+std::optional<std::string> check_access(const Access& access, std::string_view memory, int64_t memory_bytes) {
   if (checked_multiply(element_count(access.shape), access.item_bytes) > most_operand_bytes) {
     throw CountOverflow();
   }
   const ByteRange range = access.bytes();
-  if (range.begin < 0 || range.end > sram_bytes) {
-    return out_of_bounds(access.operand, range.begin < 0 ? range.begin : range.end - 1, "SRAM", sram_bytes);
+  if (range.begin < 0 || range.end > memory_bytes) {
+    return out_of_bounds(access.operand, range.begin < 0 ? range.begin : range.end - 1, memory, memory_bytes);
   }
   bool aligned = access.at.address % access.alignment == 0;
   for (size_t axis = 0; axis < access.shape.size(); ++axis) {
@@ -114,6 +115,10 @@ class SectionVerifier {
   }
 
   void check_instruction(const Instruction& instruction) {
+    if (section_.kind == Section::Kind::host) {
+      check_operands(accesses_of(instruction.operation), 0, {"DRAM", 1, limits_.dram_bytes});
+      return;
+    }
     if (const auto* transfer = std::get_if<Transfer>(&instruction.operation)) {
       check_transfer(*transfer);
       return;
@@ -123,17 +128,20 @@ class SectionVerifier {
       fail(instruction.tiles.back(), no_such_tile(limits_.tiles));
     }
     exchange_open_ = std::holds_alternative<Sync>(instruction.operation);
-    if (!exchange_open_) check_operands(accesses_of(instruction.operation), instruction.tiles.front());
+    if (!exchange_open_) {
+      check_operands(accesses_of(instruction.operation), instruction.tiles.front(),
+                     {"SRAM", limits_.tiles, limits_.sram_bytes});
+    }
   }
 
-  void check_operands(const Accesses& accesses, TileId tile) {
+  void check_operands(const Accesses& accesses, TileId tile, const Space& space) {
     const auto check = [&](const Access& access) {
-      if (const auto cause = check_access(access, limits_.sram_bytes)) fail(tile, *cause);
+      if (const auto cause = check_access(access, space.name, space.bytes)) fail(tile, *cause);
       data_bytes_ = std::max(data_bytes_, access.bytes().end);
     };
     check(accesses.written);
     std::for_each(accesses.read.begin(), accesses.read.end(), check);
-    if (const auto clash = find_clash(accesses)) fail(tile, overlapping(*clash, "SRAM"));
+    if (const auto clash = find_clash(accesses)) fail(tile, overlapping(*clash, space.name));
   }
 
   void check_transfer(const Transfer& transfer) {
@@ -178,7 +186,9 @@ int64_t verify(const Section& section, const MemoryLimits& limits) {
 
 void verify_result(const Section& section, size_t index, const MemoryLimits& limits, int64_t result_bytes) {
   const Movement& result = section.results.at(index);
-  auto violation = check_side(result, Side::source, {"SRAM", limits.tiles, limits.sram_bytes});
+  const Space space = section.kind == Section::Kind::host ? Space{"DRAM", 1, limits.dram_bytes}
+                                                          : Space{"SRAM", limits.tiles, limits.sram_bytes};
+  auto violation = check_side(result, Side::source, space);
   if (!violation) violation = check_side(result, Side::destination, {"the result", 1, result_bytes});
   if (violation) {
     throw DeviceFault(fmt::format("{}, its result line, tile {}: {}", describe_section(section),

@@ -11,3 +11,14 @@ add_executable(tilesim cli/main.cpp)
 target_link_libraries(tilesim PRIVATE tilesim_sim)
 set_target_properties(tilesim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS tilesim)
+
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/c_api/exports.map)
+add_library(tilesim_vanilla SHARED c_api/tilesim_vanilla.cpp)
+target_include_directories(tilesim_vanilla INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/c_api>)
+target_link_libraries(tilesim_vanilla PRIVATE tilesim_drivers tilesim_machine)
+target_compile_definitions(tilesim_vanilla PRIVATE TILESIM_DEFAULT_ARCH="vanilla")
+# It cannot be unloaded, because SystemC keeps pointers to its modules.
+target_link_options(tilesim_vanilla PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
+set_target_properties(tilesim_vanilla PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+                      PUBLIC_HEADER c_api/tilesim_vanilla.h LINK_DEPENDS ${exports})
+install(TARGETS tilesim_vanilla)

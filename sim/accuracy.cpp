@@ -3,10 +3,21 @@
 #include <algorithm>
 
 #include "workloads/graph/inputs.hpp"
+#include "workloads/graph/quantization.hpp"
 #include "workloads/reference/calibrate.hpp"
 #include "workloads/reference/evaluate.hpp"
 
 namespace tilesim {
+
+namespace {
+
+ErrorMeasures error_of(const Value& value, const Tensor& tensor, std::span<const double> ideal) {
+  const Quantization codes = value.quantization.value_or(Quantization{{1}});
+  return measure_error(real_values(value, tensor), ideal, *tensor.type.format, codes.scale(),
+                       static_cast<double>(codes.zero_point));
+}
+
+}  // namespace
 
 AccuracyTracker::AccuracyTracker(const Graph& graph) : graph_(graph), values_(graph.values.size()) {
   for (size_t index = 0; index < graph.operators.size(); ++index) {
@@ -23,7 +34,7 @@ std::optional<ErrorMeasures> AccuracyTracker::add_tensor(ValueId id, Tensor tens
   Tracked& tracked = values_[id];
   tracked.ideal = unnarrowed_values(graph_.values[id]);
   std::optional<ErrorMeasures> error;
-  if (tracked.ideal) error = measure_error(values_of(tensor), *tracked.ideal, *tensor.type.format);
+  if (tracked.ideal) error = error_of(graph_.values[id], tensor, *tracked.ideal);
   if (error && error->mismatches == 0) tracked.ideal.reset();
   tracked.simulated = std::move(tensor);
   return error;
@@ -34,8 +45,9 @@ std::vector<std::span<const double>> AccuracyTracker::inputs_of(const Operator& 
   std::vector<std::span<const double>> inputs;
   for (const ValueId id : op.inputs) {
     const Tracked& value = values_[id];
-    inputs.emplace_back(ideal && value.ideal ? *value.ideal
-                                             : decoded.emplace_back(values_of(value.simulated.value())));
+    inputs.emplace_back(ideal && value.ideal
+                            ? *value.ideal
+                            : decoded.emplace_back(real_values(graph_.values[id], value.simulated.value())));
   }
   return inputs;
 }
@@ -74,8 +86,7 @@ std::optional<ErrorMeasures> AccuracyTracker::add_results(size_t operator_index,
   std::optional<ErrorMeasures> error;
   if (!results.empty() && operands_known) {
     const Rows own_ideal = operands_exact ? Rows() : evaluate_from(op, false, log2_scale);
-    error = measure_error(values_of(results.front()), (operands_exact ? ideal : own_ideal).front(),
-                          *results.front().type.format);
+    error = error_of(graph_.values[op.result], results.front(), (operands_exact ? ideal : own_ideal).front());
   }
   if (op.is_cast()) {
     values_[op.result].scale_of_casts = values_[op.inputs.front()].scale_of_casts + log2_scale;
@@ -96,8 +107,8 @@ std::optional<ErrorMeasures> AccuracyTracker::add_results(size_t operator_index,
 
 ErrorMeasures AccuracyTracker::output_error(ValueId id, const Tensor& output) const {
   const Tracked& value = values_[id];
-  if (value.ideal) return measure_error(values_of(output), *value.ideal, *output.type.format);
-  return measure_error(values_of(output), values_of(value.simulated.value()), *output.type.format);
+  if (value.ideal) return error_of(graph_.values[id], output, *value.ideal);
+  return error_of(graph_.values[id], output, real_values(graph_.values[id], value.simulated.value()));
 }
 
 }  // namespace tilesim

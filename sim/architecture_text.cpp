@@ -12,18 +12,21 @@ namespace tilesim {
 namespace {
 
 std::string value_text(const Key::Field& field) {
-  return std::visit(Overloaded{[](const int64_t* number) { return std::to_string(*number); },
-                               [](const double* number) { return fmt::format("{}", *number); },
-                               [](const bool* flag) { return fmt::format("{}", *flag); },
-                               [](const Format** format) { return std::string((*format)->name); },
-                               [](const MacUnit** mac) { return std::string((*mac)->name); },
-                               [](const std::vector<const Format*>* formats) {
-                                 return fmt::format("[{}]", joined(names_of(*formats)));
-                               }},
-                    field);
+  return std::visit(
+      Overloaded{[](const int64_t* number) { return std::to_string(*number); },
+                 [](const double* number) { return fmt::format("{}", *number); },
+                 [](const bool* flag) { return fmt::format("{}", *flag); },
+                 [](const Format** format) { return std::string((*format)->name); },
+                 [](const MacUnit** mac) { return std::string((*mac)->name); },
+                 [](const Choice& choice) { return choice.options[*choice.index]; },
+                 [](const Choices& choices) { return fmt::format("[{}]", joined(*choices.chosen)); },
+                 [](const std::vector<const Format*>* formats) {
+                   return fmt::format("[{}]", joined(names_of(*formats)));
+                 }},
+      field);
 }
 
-std::string peak_rates(const Architecture& arch) {
+std::string tile_rates(const Architecture& arch) {
   const TileConfig& tiles = arch.tiles;
   std::vector<Names> rows{{"# mode", "weight block", "MACs/cycle/tile", "peak TFLOPS"}};
   for (const MatrixMode& mode : tiles.modes) {
@@ -37,10 +40,17 @@ std::string peak_rates(const Architecture& arch) {
                      count * arch.exchange.bytes_per_cycle * arch.clock_mhz / 1e6);
 }
 
+std::string array_rates(const Architecture& arch) {
+  const int64_t units = arch.array.rows * arch.array.cols;
+  return fmt::format("# The array has {} MAC units, for a peak of {:.4g} TFLOPS.\n", with_separators(units),
+                     2e-6 * static_cast<double>(units) * arch.clock_mhz);
+}
+
 }  // namespace
 
 std::string to_commented_yaml(Architecture arch) {
-  std::string text = fmt::format("{}\nversion: 1\nname: {}\n", peak_rates(arch), in_quotes(arch.name));
+  std::string text = fmt::format("{}{}\nversion: 1\nname: {}\n", arch.has_tiles ? tile_rates(arch) : "",
+                                 arch.has_array ? array_rates(arch) : "", in_quotes(arch.name));
   if (!arch.description.empty()) text += fmt::format("description: {}\n", in_quotes(arch.description));
   std::vector<std::string_view> previous;
   const std::vector<Key> keys = keys_of(arch);

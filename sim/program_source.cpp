@@ -19,8 +19,8 @@ class CompiledProgram : public ProgramSource {
   const std::vector<DramTensor>& tensors() const override { return compiler_.dram_tensors(); }
   size_t section_count() const override { return compiler_.section_count(); }
   Section section(size_t index) const override { return compiler_.section(index); }
-  const OperatorPlan* plan_of(size_t operator_index) const override {
-    return &compiler_.plan_of(operator_index);
+  std::optional<Decision> decision(size_t operator_index) const override {
+    return compiler_.decision(operator_index);
   }
 
  private:
@@ -34,7 +34,7 @@ class StoredProgram : public ProgramSource {
   const std::vector<DramTensor>& tensors() const override { return program_.tensors; }
   size_t section_count() const override { return program_.sections.size(); }
   Section section(size_t index) const override { return program_.sections[index]; }
-  const OperatorPlan* plan_of(size_t /*operator_index*/) const override { return nullptr; }
+  std::optional<Decision> decision(size_t /*operator_index*/) const override { return std::nullopt; }
 
  private:
   Program program_;
@@ -58,7 +58,7 @@ void check_tensors(const Graph& graph, const ProgramSource& program, const Locat
 void check_operators(const Graph& graph, const Program& program, const Location& where) {
   Names sections;
   for (const Section& section : program.sections) {
-    if (section.kind == Section::Kind::op) sections.push_back(section.name);
+    if (section.is_operator()) sections.push_back(section.name);
   }
   Names operators;
   for (const Operator& op : graph.operators) operators.push_back(op.name);

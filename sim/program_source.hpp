@@ -4,7 +4,9 @@
 #include <memory>
 
 #include "isa/program.hpp"
-#include "workloads/drivers/operator_plan.hpp"
+#include "models/arch/architecture.hpp"
+#include "workloads/drivers/decision.hpp"
+#include "workloads/graph/graph.hpp"
 
 namespace tilesim {
 
@@ -17,8 +19,8 @@ class ProgramSource {
   virtual size_t section_count() const = 0;
   virtual Section section(size_t index) const = 0;
 
-  /// Null for a program that was not planned here.
-  virtual const OperatorPlan* plan_of(size_t operator_index) const = 0;
+  /// None for a program that was not planned here.
+  virtual std::optional<Decision> decision(size_t operator_index) const = 0;
 };
 
 std::unique_ptr<ProgramSource> compile_program(const Graph& graph, const Architecture& arch);

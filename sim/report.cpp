@@ -18,6 +18,8 @@ Performance& Performance::operator+=(const Performance& other) {
   issued_macs = checked_add(issued_macs, other.issued_macs);
   useful_macs = checked_add(useful_macs, other.useful_macs);
   useful_cycles += other.useful_cycles;
+  dram_read_bytes = checked_add(dram_read_bytes, other.dram_read_bytes);
+  dram_written_bytes = checked_add(dram_written_bytes, other.dram_written_bytes);
   return *this;
 }
 

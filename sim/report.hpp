@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "models/arch/architecture.hpp"
+#include "models/arch/array_counters.hpp"
 #include "models/arch/breakdown.hpp"
+#include "workloads/drivers/decision.hpp"
 #include "workloads/graph/graph.hpp"
 #include "workloads/reference/error_measures.hpp"
 
@@ -19,7 +21,9 @@ struct Performance {
   int64_t macs = 0;
   int64_t issued_macs = 0;
   int64_t useful_macs = 0;   ///< Of the algorithm that ran.
-  double useful_cycles = 0;  ///< What the useful products would take at the chip's peak rate.
+  double useful_cycles = 0;  ///< What the useful products would take at their unit's peak rate.
+  int64_t dram_read_bytes = 0;
+  int64_t dram_written_bytes = 0;
 
   double utilization() const;
   Performance& operator+=(const Performance& other);
@@ -41,8 +45,12 @@ struct OperatorReport {
   TensorType type;
   Performance performance;
   int64_t tiles = 0;
-  std::optional<PlanChoice> plan;
-  std::optional<int64_t> estimated_cycles;
+  Unit unit = Unit::tiles;
+  std::string_view bound;            ///< What it has most of.
+  const Format* partials = nullptr;  ///< Of a matrix operator, as it ran.
+  std::optional<ArrayCounters> array;
+  std::optional<Decision> decision;
+  std::optional<Quantization> quantization;
   std::optional<int64_t> log2_scale;
   std::optional<ErrorMeasures> error;  ///< Its own, given the operands that it got.
   std::optional<WinogradReport> winograd;
@@ -57,6 +65,7 @@ struct InputReport {
   bool seeded = false;
   std::string hash;                    ///< Empty if a timing-only run never made the values.
   std::optional<ErrorMeasures> error;  ///< Of converting the given values.
+  std::optional<Quantization> quantization;
 };
 
 struct Comparison {
@@ -68,6 +77,7 @@ struct Comparison {
 struct OutputReport {
   std::string name;
   TensorType type;
+  std::optional<Quantization> quantization;
   std::optional<ErrorMeasures> error;  ///< Of the whole graph up to here.
   std::optional<Comparison> comparison;
   std::string file;

@@ -21,6 +21,8 @@ Json value_json(const Key::Field& field) {
                                [](const bool* flag) { return Json(*flag); },
                                [](const Format** format) { return Json((*format)->name); },
                                [](const MacUnit** mac) { return Json((*mac)->name); },
+                               [](const Choice& choice) { return Json(choice.options[*choice.index]); },
+                               [](const Choices& choices) { return Json(*choices.chosen); },
                                [](const std::vector<const Format*>* formats) {
                                  Json names = Json::array();
                                  for (const Format* format : *formats) names.push_back(format->name);
@@ -40,9 +42,13 @@ Json architecture_json(Architecture arch) {
   return json;
 }
 
-void add_type(Json& json, const TensorType& type) {
+void add_type(Json& json, const TensorType& type, const std::optional<Quantization>& quantization) {
   json["dtype"] = type.format->name;
   json["shape"] = type.shape;
+  if (!quantization) return;
+  const std::vector<float>& scales = quantization->scales;
+  json["quantization"] = {{"scale", scales.size() > 1 ? Json(scales) : Json(scales.front())},
+                          {"zero_point", quantization->zero_point}};
 }
 
 void add_performance(Json& json, const Performance& performance) {
@@ -50,6 +56,8 @@ void add_performance(Json& json, const Performance& performance) {
   json["macs"] = performance.macs;
   json["issued_macs"] = performance.issued_macs;
   json["utilization"] = performance.utilization();
+  json["dram_read_bytes"] = performance.dram_read_bytes;
+  json["dram_written_bytes"] = performance.dram_written_bytes;
   for (size_t i = 0; i < activity_names.size(); ++i) {
     json["breakdown"][std::string(activity_names.at(i))] = performance.breakdown.cycles.at(i);
   }
@@ -87,6 +95,38 @@ Json plan_json(const PlanChoice& plan) {
   return json;
 }
 
+Json plan_json(const BlockChoice& blocks) {
+  Json json;
+  for (size_t axis = 0; axis < blocks.sizes.size(); ++axis) {
+    json["block"][std::string(block_axis_names.at(axis))] = blocks.sizes.at(axis);
+  }
+  json["filters_outermost"] = blocks.filters_outermost;
+  return json;
+}
+
+void add_decision(Json& json, const Decision& decision) {
+  if (decision.plan) json["plan"] = plan_json(*decision.plan);
+  if (decision.blocks) json["plan"] = plan_json(*decision.blocks);
+  json["estimated_cycles"] = decision.estimated_cycles;
+  if (!decision.assignment.fallback.empty()) json["fallback"] = decision.assignment.fallback;
+  for (size_t unit = 0; unit < unit_names.size(); ++unit) {
+    const std::optional<int64_t> cycles = decision.assignment.estimates.at(unit);
+    if (cycles) json["unit_estimates"][std::string(unit_names.at(unit))] = *cycles;
+  }
+}
+
+Json array_json(const ArrayCounters& array) {
+  Json json{{"jobs", array.jobs},
+            {"steps", array.steps},
+            {"cycles", array.cycles},
+            {"dma_cycles", array.dma_cycles},
+            {"refill_cycles", array.refill_cycles}};
+  for (size_t operand = 0; operand < array.bytes.size(); ++operand) {
+    json[std::string(array_buffer_names.at(operand)) + "_bytes"] = array.bytes.at(operand);
+  }
+  return json;
+}
+
 void add_winograd(Json& json, const WinogradReport& winograd) {
   json["winograd_tile"] = winograd.tile;
   const size_t side = winograd.tile + 2;
@@ -107,12 +147,15 @@ Json calibration_json(const CalibrationReport& calibration) {
 }
 
 Json operator_json(const OperatorReport& op) {
-  Json json{{"name", op.name}, {"op", op.kind}, {"unit", "tiles"}};
-  add_type(json, op.type);
+  Json json{{"name", op.name}, {"op", op.kind}, {"unit", name_of(op.unit)}};
+  add_type(json, op.type, op.quantization);
   add_performance(json, op.performance);
+  json["bound"] = op.bound;
   json["tiles"] = op.tiles;
-  json["plan"] = op.plan ? plan_json(*op.plan) : Json::object();
-  if (op.estimated_cycles) json["estimated_cycles"] = *op.estimated_cycles;
+  if (op.array) json["array"] = array_json(*op.array);
+  if (op.partials != nullptr) json["partials"] = op.partials->name;
+  json["plan"] = Json::object();
+  if (op.decision) add_decision(json, *op.decision);
   json["scales"] = op.log2_scale ? Json{{"log2_scale", *op.log2_scale}} : Json::object();
   if (op.kind == "conv") json["algorithm"] = op.winograd ? "winograd" : "direct";
   if (op.winograd) add_winograd(json, *op.winograd);
@@ -125,7 +168,7 @@ Json operator_json(const OperatorReport& op) {
 
 Json input_json(const InputReport& input) {
   Json json{{"name", input.name}, {"role", input.role == Role::constant ? "constant" : "input"}};
-  add_type(json, input.type);
+  add_type(json, input.type, input.quantization);
   json["seeded"] = input.seeded;
   if (input.error) json["numerics"] = numerics_json(*input.error);
   return json;
@@ -133,7 +176,7 @@ Json input_json(const InputReport& input) {
 
 Json output_json(const OutputReport& output) {
   Json json{{"name", output.name}};
-  add_type(json, output.type);
+  add_type(json, output.type, output.quantization);
   if (!output.file.empty()) json["file"] = output.file;
   if (output.error) add_error(json, *output.error);
   if (output.comparison) {

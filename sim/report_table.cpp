@@ -3,14 +3,47 @@
 #include <algorithm>
 #include <limits>
 
+#include <map>
 #include "sim/report.hpp"
 #include "support/text.hpp"
 
 namespace tilesim {
 namespace {
 
-constexpr std::array shown_activities{Activity::compute, Activity::rearrange, Activity::exchange,
-                                      Activity::sync};
+bool uses(const Report& report, Unit unit) {
+  return std::any_of(report.operators.begin(), report.operators.end(),
+                     [&](const OperatorReport& op) { return op.unit == unit; });
+}
+
+bool uses_only_tiles(const Report& report) { return !uses(report, Unit::array) && !uses(report, Unit::host); }
+
+std::vector<Activity> shown_activities(const Report& report) {
+  using enum Activity;
+  if (uses_only_tiles(report)) return {compute, rearrange, exchange, sync};
+  if (!uses(report, Unit::tiles)) return {compute, memory, host};
+  return {compute, rearrange, exchange, sync, memory, host};
+}
+
+std::string name_of(Activity activity) {
+  return std::string(activity_names.at(static_cast<size_t>(activity)));
+}
+
+/// Converters join the names of all the layers that they fuse.
+std::string short_name(std::string_view name) {
+  constexpr size_t longest = 40;
+  if (name.size() <= longest) return printable(name);
+  size_t end = longest - 3;
+  while (end > 0 && (name[end] & 0xC0) == 0x80) --end;  // Not within a UTF-8 character.
+  return printable(name.substr(0, end)) + "...";
+}
+
+std::string short_list(Names names) {
+  constexpr size_t longest = 4;
+  if (names.size() <= longest) return joined(names);
+  const size_t hidden = names.size() - (longest - 1);
+  names.resize(longest - 1);
+  return fmt::format("{} and {} more", joined(names), hidden);
+}
 
 std::string percent(double fraction) { return fmt::format("{:.1f}%", 100 * fraction); }
 
@@ -35,30 +68,63 @@ std::string error_text(const ErrorMeasures& error) {
                      unbounded ? "unbounded" : fmt::format("{:.4g}", error.max_abs_error));
 }
 
-Names performance_cells(Names cells, const Performance& performance) {
-  cells.push_back(with_separators(performance.cycles));
-  for (const Activity activity : shown_activities) {
-    cells.push_back(with_separators(performance.breakdown[activity]));
-  }
-  cells.push_back(performance.macs > 0 ? with_separators(performance.macs) : "");
-  cells.push_back(performance.macs > 0 ? percent(performance.utilization()) : "");
-  return cells;
-}
+/// Has the columns that tell something about the units that ran.
+class OperatorTable {
+ public:
+  explicit OperatorTable(const Report& report)
+      : report_(report),
+        shows_units_(!uses_only_tiles(report)),
+        shows_tiles_(uses(report, Unit::tiles)),
+        activities_(shown_activities(report)) {}
 
-std::string operator_table(const Report& report) {
-  std::vector<Names> rows{{"operator", "kind", "result", "tiles", "cycles", "compute", "rearrange",
-                           "exchange", "sync", "MACs", "of peak"}};
-  for (const OperatorReport& op : report.operators) {
-    rows.push_back(performance_cells(
-        {printable(op.name), op.kind, std::string(op.type.format->name), with_separators(op.tiles)},
-        op.performance));
-    if (!op.error) continue;
-    rows.back().push_back(sqnr_text(*op.error));
-    rows.front().resize(rows.back().size(), "own SQNR");
+  std::string text() const {
+    std::vector<Names> rows{header()};
+    for (const OperatorReport& op : report_.operators) {
+      Names& row = rows.emplace_back(labels({short_name(op.name), op.kind, std::string(op.type.format->name)},
+                                            name_of(op.unit), op.bound,
+                                            op.tiles > 0 ? with_separators(op.tiles) : ""));
+      add_figures(op.performance, row);
+      if (!op.error) continue;
+      row.push_back(sqnr_text(*op.error));
+      rows.front().resize(row.size(), "own SQNR");
+    }
+    add_figures(report_.total, rows.emplace_back(labels({"total", "", ""}, "", "", "")));
+    return aligned_columns(rows, shows_units_ ? 5 : 3);
   }
-  rows.push_back(performance_cells({"total", "", "", ""}, report.total));
-  return aligned_columns(rows, 3);
-}
+
+ private:
+  Names labels(Names cells, std::string_view unit, std::string_view bound, const std::string& tiles) const {
+    if (shows_units_) cells.insert(cells.end(), {std::string(unit), std::string(bound)});
+    if (shows_tiles_) cells.push_back(tiles);
+    return cells;
+  }
+
+  Names header() const {
+    Names cells = labels({"operator", "kind", "result"}, "unit", "bound", "tiles");
+    cells.emplace_back("cycles");
+    for (const Activity activity : activities_) cells.push_back(name_of(activity));
+    if (shows_units_) cells.emplace_back("DRAM bytes");
+    cells.insert(cells.end(), {"MACs", "of peak"});
+    return cells;
+  }
+
+  void add_figures(const Performance& performance, Names& cells) const {
+    cells.push_back(with_separators(performance.cycles));
+    for (const Activity activity : activities_) {
+      cells.push_back(with_separators(performance.breakdown[activity]));
+    }
+    if (shows_units_) {
+      cells.push_back(with_separators(performance.dram_read_bytes + performance.dram_written_bytes));
+    }
+    cells.push_back(performance.macs > 0 ? with_separators(performance.macs) : "");
+    cells.push_back(performance.issued_macs > 0 ? percent(performance.utilization()) : "");
+  }
+
+  const Report& report_;
+  bool shows_units_;
+  bool shows_tiles_;
+  std::vector<Activity> activities_;
+};
 
 std::string splits_text(const AxisCounts& counts, const KernelSteps& kernel = whole_kernel) {
   Names splits;
@@ -86,16 +152,17 @@ std::string plan_text(const PlanChoice& plan) {
 
 void add_details(const OperatorReport& op, std::vector<Names>& rows) {
   const auto add = [&](const char* label, const std::string& text) {
-    rows.push_back({label, fmt::format("{}: {}", printable(op.name), text)});
+    rows.push_back({label, fmt::format("{}: {}", short_name(op.name), text)});
   };
+  const std::optional<PlanChoice> plan = op.decision ? op.decision->plan : std::nullopt;
   if (op.winograd) {
-    const PatchSteps steps = op.plan.value_or(PlanChoice()).patch_steps.value_or(PatchSteps{1, 1, 1});
+    const PatchSteps steps = plan.value_or(PlanChoice()).patch_steps.value_or(PatchSteps{1, 1, 1});
     const std::string series = splits_text({{1, steps[0], steps[1], steps[2], 1, 1}});
     add("winograd", fmt::format("F({0}x{0}, 3x3), {1} useful products{2}{3}", op.winograd->tile,
                                 with_separators(op.performance.useful_macs),
                                 series.empty() ? "" : "; patches in series ", series));
   }
-  if (op.plan) add("plan", plan_text(*op.plan));
+  if (plan) add("plan", plan_text(*plan));
   if (!op.calibration || !op.calibration->change) return;
   const CalibrationChange& change = *op.calibration->change;
   add("bins",
@@ -114,11 +181,16 @@ void add_totals(const Report& report, std::vector<Names>& rows) {
   }
   rows.push_back({"time", time});
   Names shares;
-  for (const Activity activity : shown_activities) {
-    shares.push_back(fmt::format("{} {}", activity_names.at(static_cast<size_t>(activity)),
-                                 share_of(total.breakdown[activity], total.cycles)));
+  for (const Activity activity : shown_activities(report)) {
+    shares.push_back(
+        fmt::format("{} {}", name_of(activity), share_of(total.breakdown[activity], total.cycles)));
   }
   rows.push_back({"spent on", joined(shares)});
+  if (!uses_only_tiles(report)) {
+    rows.push_back({"DRAM", fmt::format("{} bytes read, {} written", with_separators(total.dram_read_bytes),
+                                        with_separators(total.dram_written_bytes))});
+  }
+  if (!uses(report, Unit::tiles)) return;
   rows.push_back({"host I/O", fmt::format("{} cycles more, {}", with_separators(report.io_cycles),
                                           duration(report.arch.seconds(report.io_cycles)))});
   const int64_t sram_bytes = report.arch.tiles.sram_bytes();
@@ -127,15 +199,36 @@ void add_totals(const Report& report, std::vector<Names>& rows) {
                                         share_of(report.peak_tile_bytes, sram_bytes))});
 }
 
+void add_fallbacks(const Report& report, std::vector<Names>& rows) {
+  std::map<std::string, Names> by_reason;
+  for (const OperatorReport& op : report.operators) {
+    if (!op.decision || op.decision->assignment.fallback.empty()) continue;
+    by_reason[op.decision->assignment.fallback].push_back(short_name(op.name));
+  }
+  for (const auto& [reason, names] : by_reason) {
+    rows.push_back({"fell back", fmt::format("{}: {}", short_list(names), printable(reason))});
+  }
+}
+
+std::string units_text(const Architecture& arch) {
+  Names units;
+  if (arch.has_tiles) units.push_back(with_separators(arch.tiles.count) + " tiles");
+  if (arch.has_array) units.push_back(fmt::format("a {} x {} array", arch.array.rows, arch.array.cols));
+  if (units.empty()) return fmt::format("the host alone, in cycles of {} MHz", arch.clock_mhz);
+  return fmt::format("{} at {} MHz", joined(units, " and "), arch.clock_mhz);
+}
+
 void add_tensors(const Report& report, std::vector<Names>& rows) {
   Names seeded;
   for (const InputReport& input : report.inputs) {
-    if (input.seeded && !report.timing_only) seeded.push_back(printable(input.name));
+    if (input.seeded && !report.timing_only) seeded.push_back(short_name(input.name));
     if (!input.error || !input.error->sqnr_db) continue;
     rows.push_back({"rounded", fmt::format("{}: to {} on loading, {}", printable(input.name),
                                            input.type.format->name, error_text(*input.error))});
   }
-  if (!seeded.empty()) rows.push_back({"seeded", fmt::format("{} (seed {})", joined(seeded), report.seed)});
+  if (!seeded.empty()) {
+    rows.push_back({"seeded", fmt::format("{} (seed {})", short_list(seeded), report.seed)});
+  }
   for (const OutputReport& output : report.outputs) {
     std::string text = fmt::format("{}: {}", printable(output.name), to_string(output.type));
     if (output.error) text += "; against float64, " + error_text(*output.error);
@@ -154,11 +247,11 @@ std::string to_table(const Report& report) {
   std::vector<Names> summary;
   add_totals(report, summary);
   for (const OperatorReport& op : report.operators) add_details(op, summary);
+  add_fallbacks(report, summary);
   add_tensors(report, summary);
-  return fmt::format("{} on {}: {} tiles at {} MHz{}\n\n{}\n{}", printable(report.workload),
-                     printable(report.arch.name), with_separators(report.arch.tiles.count),
-                     report.arch.clock_mhz, report.timing_only ? ", timing only" : "", operator_table(report),
-                     aligned_columns(summary, 2));
+  return fmt::format("{} on {}: {}{}\n\n{}\n{}", printable(report.workload), printable(report.arch.name),
+                     units_text(report.arch), report.timing_only ? ", timing only" : "",
+                     OperatorTable(report).text(), aligned_columns(summary, 2));
 }
 
 }  // namespace tilesim

@@ -6,7 +6,7 @@
 #include "models/arch/loader.hpp"
 #include "sim/bindings.hpp"
 #include "sim/simulation.hpp"
-#include "workloads/import/yaml_workload.hpp"
+#include "workloads/import/load.hpp"
 
 namespace tilesim {
 namespace {
@@ -29,10 +29,12 @@ Expectations read_expectations(const Graph& graph, const Names& arguments) {
 }  // namespace
 
 Graph load_graph(const RunOptions& options) {
-  Graph graph = read_workload(load_document(PresetKind::workload, options.workload));
+  Graph graph = load_workload(options.workload, options.format);
   bind_inputs(graph, options.inputs);
   for (Operator& op : graph.operators) {
-    if (options.partials != nullptr && op.is_matrix()) op.partials = options.partials;
+    if (options.partials == nullptr || !op.is_matrix()) continue;
+    op.partials = options.partials;
+    op.partials_are_given = true;
   }
   return graph;
 }

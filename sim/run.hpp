@@ -18,6 +18,7 @@ struct RunOptions {
   Names inputs;  ///< Each [NAME=]FILE, as are the expected outputs.
   Names expected;
   std::optional<double> min_sqnr_db;
+  const Format* format = nullptr;  ///< Of a topology's operands.
   const Format* partials = nullptr;
   std::optional<std::string> save_folder;
   bool save_all = false;

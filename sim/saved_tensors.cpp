@@ -30,10 +30,7 @@ std::string SavedTensors::new_file_name(const std::string& name) {
   }
   for (int attempt = 1;; ++attempt) {
     std::string file = attempt == 1 ? stem + ".npy" : fmt::format("{}-{}.npy", stem, attempt);
-    std::string lower = file;
-    std::transform(lower.begin(), lower.end(), lower.begin(),
-                   [](unsigned char c) { return std::tolower(c); });
-    if (taken_.insert(lower).second) return file;
+    if (taken_.insert(lower_case(file)).second) return file;
   }
 }
 

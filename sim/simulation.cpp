@@ -8,20 +8,13 @@
 #include "sim/operator_report.hpp"
 #include "sim/program_source.hpp"
 #include "sim/saved_tensors.hpp"
+#include "workloads/drivers/compiler.hpp"
 #include "workloads/graph/hbc.hpp"
 #include "workloads/graph/inputs.hpp"
-#include "workloads/graph/winograd.hpp"
+#include "workloads/graph/quantization.hpp"
 
 namespace tilesim {
 namespace {
-
-int64_t dram_bytes(const ProgramSource& program) {
-  int64_t bytes = 0;
-  for (const DramTensor& tensor : program.tensors()) {
-    bytes = std::max(bytes, tensor.address + tensor.type.bytes());
-  }
-  return bytes;
-}
 
 std::string hash_of(const Tensor& tensor) {
   return fmt::format("crc32:{:08x}",
@@ -36,12 +29,14 @@ class Simulation {
       : options_(options),
         graph_(graph),
         program_(program),
-        machine_(arch, dram_bytes(program), options.timing_only),
+        machine_(arch, options.timing_only),
         report_{.workload = graph.name,
                 .arch = arch,
                 .seed = options.seed,
                 .timing_only = options.timing_only,
-                .warnings = graph.warnings} {
+                .warnings = arch.warnings} {
+    machine_.resize_dram(dram_bytes_of(program.tensors()));
+    for (const std::string& warning : graph.warnings) warn(warning);
     if (options.reference && !options.timing_only) accuracy_.emplace(graph);
     if (options.save_folder) saved_.emplace(*options.save_folder);
     if (!graph.check_log2_scale) {
@@ -52,15 +47,15 @@ class Simulation {
   Report run(const Expectations& expectations) {
     for (const ValueId id : graph_.boundary_values()) {
       const Value& value = graph_.values[id];
-      if (value.role != Role::result && !value.filter_of) write_tensor(id);
-      if (value.filter_of && !options_.timing_only) {
+      if (value.role != Role::result && !value.is_derived) write_tensor(id);
+      if (value.is_derived && !options_.timing_only) {
         write_to_dram(value, initial_values(graph_, id, options_.seed));
       }
     }
     for (size_t index = 0; index < program_.section_count(); ++index) {
       const Section section = program_.section(index);
       const SectionCounters counters = machine_.run(section);
-      if (section.kind == Section::Kind::op) {
+      if (section.is_operator()) {
         record_operator(section, counters);
       } else {
         report_.io_cycles += counters.cycles;
@@ -68,8 +63,8 @@ class Simulation {
     }
     report_.peak_tile_bytes = machine_.peak_tile_bytes();
     for (const ValueId id : graph_.outputs) {
-      OutputReport& output =
-          report_.outputs.emplace_back(OutputReport{graph_.values[id].name, graph_.type_of(id)});
+      OutputReport& output = report_.outputs.emplace_back(
+          OutputReport{graph_.values[id].name, graph_.type_of(id), graph_.values[id].quantization});
       if (!options_.timing_only) record_output(id, expectations, output);
     }
     return std::move(report_);
@@ -89,7 +84,11 @@ class Simulation {
   void write_tensor(ValueId id) {
     const Value& value = graph_.values[id];
     const bool seeded = !value.data && value.distribution.is_random();
-    InputReport& input = report_.inputs.emplace_back(InputReport{value.name, value.type, value.role, seeded});
+    InputReport& input = report_.inputs.emplace_back(InputReport{.name = value.name,
+                                                                 .type = value.type,
+                                                                 .role = value.role,
+                                                                 .seeded = seeded,
+                                                                 .quantization = value.quantization});
     const bool is_scalar = value.type.shape.empty();
     if (options_.timing_only && !is_scalar) return;
     if (seeded && !value.has_init) {
@@ -111,10 +110,7 @@ class Simulation {
     const Operator& op = graph_.operators[index];
     OperatorReport& entry = report_.operators.emplace_back(report_operator(graph_, op, section, counters));
     report_.total += entry.performance;
-    if (const OperatorPlan* plan = program_.plan_of(index)) {
-      entry.plan = plan->choice;
-      entry.estimated_cycles = plan->estimated_cycles;
-    }
+    entry.decision = program_.decision(index);
     entry.log2_scale = op.scale_tensor ? std::optional(static_cast<int64_t>(scalars_.at(*op.scale_tensor)))
                                        : op.literal_scale;
     if (const auto& scale = counters.wrapped_scale) {
@@ -167,8 +163,10 @@ class Simulation {
                        output.name));
     }
     if (const auto expected = expectations.find(id); expected != expectations.end()) {
-      const ErrorMeasures error =
-          measure_error(values_of(tensor), values_of(expected->second.values), *output.type.format);
+      const Tensor& wanted = expected->second.values;
+      const ErrorMeasures error = measure_error(
+          wanted.type.format->is_float() ? real_values(graph_.values[id], tensor) : values_of(tensor),
+          values_of(wanted), *output.type.format);
       const bool passed = !error.sqnr_db || (options_.min_sqnr_db && *error.sqnr_db >= *options_.min_sqnr_db);
       output.comparison = {expected->second.file, error, passed};
     }
@@ -189,7 +187,7 @@ class Simulation {
 
 Report simulate(Graph graph, const Architecture& arch, const RunOptions& options,
                 const Expectations& expectations) {
-  add_transformed_filters(graph);
+  add_derived_constants(graph);
   const auto program = options.program ? read_program(graph, *options.program) : compile_program(graph, arch);
   // Only now, so that no values are drawn for a workload that is far too large.
   for (const Operator& op : graph.operators) {

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace tilesim {
 namespace {
@@ -39,6 +40,10 @@ std::string read_file(const fs::path& path) {
   }
   if (std::ferror(file.get()) != 0) fail_with_errno(path, "read");
   return bytes;
+}
+
+bool has_extension(const std::filesystem::path& path, std::string_view extension) {
+  return lower_case(path.extension().string()) == extension;
 }
 
 std::string read_text_file(const fs::path& path) {

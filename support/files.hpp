@@ -12,6 +12,9 @@ std::string read_file(const std::filesystem::path& path);
 /// Without a UTF-8 byte-order mark, and with every kind of line end as '\n'.
 std::string read_text_file(const std::filesystem::path& path);
 
+/// In either case. The extension is given in lower case, with its dot.
+bool has_extension(const std::filesystem::path& path, std::string_view extension);
+
 /// Writes beside the target and renames on commit(), so that a failed run leaves the old file as it was.
 /// Devices and pipes cannot be replaced, and are written directly.
 class OutputFile {

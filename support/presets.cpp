@@ -20,7 +20,8 @@ constexpr std::array presets{
 };
 
 std::string_view folder_of(PresetKind kind) {
-  return kind == PresetKind::architecture ? "arch" : "workloads";
+  constexpr std::array folders{"arch", "workloads", "defaults"};
+  return folders.at(static_cast<size_t>(kind));
 }
 
 }  // namespace

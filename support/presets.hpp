@@ -8,7 +8,7 @@
 
 namespace tilesim {
 
-enum class PresetKind { architecture, workload };
+enum class PresetKind { architecture, workload, defaults };
 
 Names preset_names(PresetKind kind);
 

@@ -92,6 +92,17 @@ std::string in_quotes(std::string_view text) {
   return fmt::format("\"{}\"", printable(escaped));
 }
 
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  std::transform(lower.begin(), lower.end(), lower.begin(), [](unsigned char c) { return std::tolower(c); });
+  return lower;
+}
+
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+  return text.substr(0, text.find_last_not_of(" \t") + 1);
+}
+
 std::string joined(const Names& names, std::string_view separator) {
   std::string text;
   for (size_t i = 0; i < names.size(); ++i) text.append(i > 0 ? separator : "").append(names[i]);

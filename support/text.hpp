@@ -25,6 +25,9 @@ std::string in_quotes(std::string_view text);
 /// With control characters escaped, so that a name from a file cannot steer the terminal.
 std::string printable(std::string_view text);
 
+std::string lower_case(std::string_view text);
+/// Without the blanks and tabs at its ends.
+std::string_view trimmed(std::string_view text);
 std::string joined(const Names& names, std::string_view separator = ", ");
 
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -123,6 +123,12 @@ double Yaml::as_real() const {
   return *number;
 }
 
+size_t Yaml::as_choice(const Names& options) const {
+  const auto found = std::find(options.begin(), options.end(), as_text());
+  if (found == options.end()) fail(unknown_name_message(key, as_text(), options));
+  return found - options.begin();
+}
+
 bool Yaml::as_bool() const {
   bool flag = false;
   if (!YAML::convert<bool>::decode(YAML::Node(scalar), flag)) fail_expecting("true or false");

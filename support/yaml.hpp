@@ -24,6 +24,8 @@ struct Yaml {
   int64_t as_integer(int64_t lowest, int64_t highest) const;
   double as_real() const;
   bool as_bool() const;
+  /// Which of the words it is.
+  size_t as_choice(const Names& options) const;
   const std::vector<Yaml>& as_list() const;
   const std::vector<Yaml>& as_map() const;
 

@@ -6,12 +6,22 @@ add_executable(tilesim_tests
   isa/numerics/convert_test.cpp isa/numerics/npy_test.cpp isa/numerics/rounding_test.cpp isa/numerics/seeded_test.cpp
   isa/execute_test.cpp isa/execute_vector_test.cpp isa/text_test.cpp isa/verifier_test.cpp
   models/arch/compute_cost_test.cpp models/arch/exchange_cost_test.cpp
-  models/machine/machine_test.cpp
+  models/machine/machine_test.cpp models/memory/dram_test.cpp
   workloads/drivers/allocator_test.cpp workloads/drivers/placement_test.cpp
   workloads/graph/cook_toom_test.cpp workloads/reference/error_measures_test.cpp)
-target_link_libraries(tilesim_tests PRIVATE tilesim_sim GTest::gmock_main PkgConfig::Highway)
+target_link_libraries(tilesim_tests PRIVATE tilesim_sim GTest::gmock_main PkgConfig::Highway PkgConfig::SystemC)
 # A process for each case, because SystemC elaborates once.
 gtest_discover_tests(tilesim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+
+add_executable(tilesim_c_api_tests sim/c_api_test.cpp)
+target_link_libraries(tilesim_c_api_tests PRIVATE tilesim_vanilla GTest::gmock_main)
+gtest_discover_tests(tilesim_c_api_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+
+enable_language(C)
+add_executable(conv2d_example ${PROJECT_SOURCE_DIR}/examples/conv2d.c)
+target_link_libraries(conv2d_example PRIVATE tilesim_vanilla)
+add_test(NAME conv2d_example COMMAND conv2d_example)
+set_tests_properties(conv2d_example PROPERTIES PASS_REGULAR_EXPRESSION "^94 154 106\n58 91 58\n[1-9][0-9]* cycles\n$")
 
 # The command is tested from outside, against NumPy. The first python3 on the path may not be the one that has it.
 function(has_test_packages result python)

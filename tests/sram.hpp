@@ -26,7 +26,7 @@ class Sram {
     const Section section = section_of(text);
     verify(section, {1, std::ssize(bytes), 0});
     for (const Instruction& instruction : section.instructions) {
-      execute(instruction.operation, bytes.data(), ipu());
+      execute(instruction.operation, bytes.data(), &ipu());
     }
   }
 

@@ -6,7 +6,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 FOLDERS = re.findall(r"^add_subdirectory\((.+)\)$", (ROOT / "CMakeLists.txt").read_text(), re.M)
 SOURCES = {path: path.read_text() for folder in FOLDERS for path in (ROOT / folder).rglob("*.[ch]pp")}
-SYSTEMC_FOLDERS = {"models/memory", "models/host", "models/tile", "models/machine"}
+SYSTEMC_FOLDERS = {"models/memory", "models/host", "models/tile", "models/vanilla", "models/machine"}
 
 
 def folder_of(path):
@@ -53,7 +53,8 @@ def test_systemc_stays_in_the_modules():
 
 
 def test_no_chip_is_named_in_the_source():
-    chips = "|".join(path.stem for path in (ROOT / "configs/arch").glob("*.yaml"))
+    # "vanilla" is also the name of the unit, which any architecture may have.
+    chips = "|".join({path.stem for path in (ROOT / "configs/arch").glob("*.yaml")} - {"vanilla"})
     assert [path.name for path, text in SOURCES.items() if re.search(rf"\b({chips})\b", text, re.I)] == []
 
 

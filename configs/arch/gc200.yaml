@@ -83,5 +83,11 @@ dram:
 host_link:
   gb_per_s: 32                   # PCIe 4 x16, each way
   latency_ns: 8810               # assumed: as Jia et al. measured on GC2
-host:
+host:                            # One core of a server.
+  clock_mhz: 3000                # assumed
+  launch_cycles: 200             # assumed
+  operations_per_cycle: 8        # assumed: 256-bit vectors
+  division_cycles: 1             # assumed
+  transcendental_cycles: 3       # assumed
+  macs_per_cycle: 12             # assumed
   gather_ns: 0.25                # assumed

@@ -24,6 +24,30 @@ Shape row_major_strides(const Shape& shape) {
   return strides;
 }
 
+Shape permuted(const Shape& shape, const std::vector<size_t>& order) {
+  Shape result;
+  for (const size_t axis : order) result.push_back(shape[axis]);
+  return result;
+}
+
+Shape broadcast_strides(const Shape& shape, const Shape& wider) {
+  Shape strides = row_major_strides(shape);
+  for (size_t axis = 0; axis < shape.size(); ++axis) strides[axis] *= shape[axis] > 1 ? 1 : 0;
+  return concatenated(Shape(wider.size() - shape.size()), strides);
+}
+
+std::vector<int64_t> offsets_of(const Shape& shape, const Shape& strides) {
+  std::vector<int64_t> offsets{0};
+  offsets.reserve(element_count(shape));
+  for (size_t axis = shape.size(); axis-- > 0;) {
+    const size_t inner = offsets.size();
+    for (int64_t index = 1; index < shape[axis]; ++index) {
+      for (size_t i = 0; i < inner; ++i) offsets.push_back(offsets[i] + index * strides[axis]);
+    }
+  }
+  return offsets;
+}
+
 std::string to_string(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
 
 std::string to_string(const TensorType& type) {
@@ -63,6 +87,17 @@ std::vector<double> values_of(const Tensor& tensor) {
   convert(*tensor.type.format, tensor.bytes.data(), formats::float64,
           reinterpret_cast<std::byte*>(values.data()), std::ssize(values));
   return values;
+}
+
+Tensor transposed(const Tensor& tensor, const std::vector<size_t>& order) {
+  const int64_t bytes = tensor.type.format->bytes();
+  Tensor result = zero_tensor({tensor.type.format, permuted(tensor.type.shape, order)});
+  std::byte* next = result.bytes.data();
+  for (const int64_t offset :
+       offsets_of(result.type.shape, permuted(row_major_strides(tensor.type.shape), order))) {
+    next = std::copy_n(&tensor.bytes[offset * bytes], bytes, next);
+  }
+  return result;
 }
 
 int64_t count_nonfinite(const Tensor& tensor) {

@@ -22,6 +22,12 @@ Shape concatenated(Shape first, const Shape& second);
 /// In elements.
 Shape row_major_strides(const Shape& shape);
 
+Shape permuted(const Shape& shape, const std::vector<size_t>& order);
+/// Those by which a row-major array of the first shape is read as one of the second: zero along what is
+/// broadcast.
+Shape broadcast_strides(const Shape& shape, const Shape& wider);
+/// The offset of each element of an array with these strides, in row-major order.
+std::vector<int64_t> offsets_of(const Shape& shape, const Shape& strides);
 /// "[2, 3]"
 std::string to_string(const Shape& shape);
 
@@ -50,6 +56,8 @@ Tensor zero_tensor(const TensorType& type);
 Tensor tensor_of(const TensorType& type, std::span<const double> values);
 Tensor converted(const Tensor& tensor, const Format& to, const CastMode& mode = {});
 std::vector<double> values_of(const Tensor& tensor);
+/// Axis i of the result is axis order[i] of the tensor.
+Tensor transposed(const Tensor& tensor, const std::vector<size_t>& order);
 int64_t count_nonfinite(const Tensor& tensor);
 
 }  // namespace tilesim

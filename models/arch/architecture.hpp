@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <array>
 #include "isa/numerics/format.hpp"
 #include "isa/numerics/mac.hpp"
 
@@ -101,23 +102,57 @@ struct ChannelConfig {
   double latency_ns = 0;
 };
 
+/// Its cycles are its own.
 struct HostConfig {
+  double clock_mhz = 0;
+  int64_t launch_cycles = 0;
+  double operations_per_cycle = 0;
+  double division_cycles = 0;
+  double transcendental_cycles = 0;
+  double macs_per_cycle = 0;
+  int64_t register_cycles = 0;
   double gather_ns = 0;
 };
+
+/// What stays in the array during a fold.
+enum class Dataflow : size_t { output_stationary, weight_stationary, input_stationary };
+
+struct ArrayConfig {
+  int64_t rows = 0;
+  int64_t cols = 0;
+  size_t dataflow_index = 0;
+  size_t implementation = 0;
+  Names operands;
+  Names patterns;
+  std::array<int64_t, 3> buffer_kib{};  ///< For the input, the filter and the result.
+  int64_t bus_bytes = 0;
+  int64_t step_cycles = 0;
+
+  Dataflow dataflow() const { return static_cast<Dataflow>(dataflow_index); }
+  bool takes(const Format& format) const {
+    return std::find(operands.begin(), operands.end(), format.name) != operands.end();
+  }
+};
+
+inline constexpr std::array<std::string_view, 3> array_buffer_names{"input", "filter", "result"};
 
 struct Architecture {
   std::string name;
   std::string description;
   double clock_mhz = 0;
+  bool has_tiles = false;  ///< And with them an exchange and a host link.
+  bool has_array = false;
   TileConfig tiles;
   ExchangeConfig exchange;
   ChannelConfig dram;
   ChannelConfig host_link;
   HostConfig host;
+  ArrayConfig array;
+  Names warnings;  ///< About the file.
 
   double seconds(int64_t cycles) const { return static_cast<double>(cycles) / (clock_mhz * 1e6); }
 
-  /// Rounded up to whole cycles of the tiles' clock.
+  /// Rounded up to whole cycles of the accelerators' clock.
   int64_t cycles_of_ns(double nanoseconds) const;
 
   /// A multiply-accumulate counts as two operations.

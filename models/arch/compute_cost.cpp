@@ -78,7 +78,7 @@ const MatrixMode* mode_of(const TileConfig& tiles, const Matrix& matrix) {
 
 int64_t instruction_cycles(const TileConfig& tiles, const Operation& operation) {
   return std::visit(
-      Overloaded{[](const Sync&) { return int64_t{0}; }, [](const Transfer&) { return int64_t{0}; },
+      Overloaded{[](const auto&) { return int64_t{0}; },
                  [&](const Fill& fill) {
                    const LoopNest loops(fill.shape, fill.destination.strides, fill.destination.strides,
                                         fill.element_bytes);

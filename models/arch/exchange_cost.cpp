@@ -126,6 +126,19 @@ ExchangeCost exchange_cost(const Architecture& arch, std::span<const Transfer* c
   return cost;
 }
 
+int64_t link_start_cycles(const Architecture& arch, const DramTraffic& traffic) {
+  return arch.cycles_of_ns(real(traffic.runs) * arch.host.gather_ns + arch.host_link.latency_ns);
+}
+
+int64_t link_cycles(const Architecture& arch, const DramTraffic& traffic) {
+  if (traffic.runs == 0) return 0;
+  const int64_t in_dram = streaming_cycles(arch, arch.dram, traffic.read_bytes + traffic.written_bytes) +
+                          arch.cycles_of_ns(arch.dram.latency_ns);
+  return link_start_cycles(arch, traffic) +
+         std::max(streaming_cycles(arch, arch.host_link, std::max(traffic.read_bytes, traffic.written_bytes)),
+                  in_dram);
+}
+
 int64_t streaming_cycles(const Architecture& arch, const ChannelConfig& channel, int64_t bytes) {
   return arch.cycles_of_ns(static_cast<double>(bytes) / channel.gb_per_s);
 }

@@ -27,6 +27,11 @@ struct ExchangeCost {
 
 ExchangeCost exchange_cost(const Architecture& arch, std::span<const Transfer* const> transfers);
 
+/// From the start of an exchange with DRAM until the host link streams.
+int64_t link_start_cycles(const Architecture& arch, const DramTraffic& traffic);
+/// Of the host link, with DRAM to itself.
+int64_t link_cycles(const Architecture& arch, const DramTraffic& traffic);
+
 /// From the first byte on a channel to the last.
 int64_t streaming_cycles(const Architecture& arch, const ChannelConfig& channel, int64_t bytes);
 

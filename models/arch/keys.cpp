@@ -13,11 +13,11 @@ class KeyList {
 
   void add(std::string_view name, Key::Field field, std::string_view unit, double lowest, double highest,
            std::string_view meaning) const {
-    keys_.push_back({prefix_ + std::string(name), field, unit, lowest, highest, meaning});
+    keys_.push_back({prefix_ + std::string(name), std::move(field), unit, lowest, highest, meaning});
   }
 
   void add_overhead(std::string_view name, Key::Field field, std::string_view meaning) const {
-    add(name, field, name.ends_with("slots") ? "slots" : "cycles", 0, most_overhead, meaning);
+    add(name, std::move(field), name.ends_with("slots") ? "slots" : "cycles", 0, most_overhead, meaning);
   }
 
  private:
@@ -126,8 +126,45 @@ void describe(const KeyList& keys, ExchangeConfig& exchange) {
 }
 
 void describe(const KeyList& keys, ChannelConfig& channel) {
-  keys.add("gb_per_s", &channel.gb_per_s, "GB/s", 0.001, 1e6, "bandwidth, whatever the tiles' clock");
-  keys.add("latency_ns", &channel.latency_ns, "ns", 0, 1e9, "before the first byte, once an exchange");
+  keys.add("gb_per_s", &channel.gb_per_s, "GB/s", 0.001, 1e6, "bandwidth, whatever clock_mhz is");
+  keys.add("latency_ns", &channel.latency_ns, "ns", 0, 1e9, "from a request to its first byte");
+}
+
+void describe(const KeyList& keys, ArrayConfig& array) {
+  Names operands{"int8"};
+  for (const Format* format : all_formats()) {
+    if (holds_exactly(formats::float32, *format)) operands.emplace_back(format->name);
+  }
+  keys.add("rows", &array.rows, "MAC units", 1, 4096, "the array's height");
+  keys.add("cols", &array.cols, "MAC units", 1, 4096, "its width");
+  keys.add("dataflow", Choice{&array.dataflow_index, {"os", "ws", "is"}}, "os, ws or is", 0, 0,
+           "outputs, weights or inputs stay in the array");
+  keys.add("impl", Choice{&array.implementation, {"model"}}, "name", 0, 0, "what simulates the array");
+  keys.add("operands", Choices{&array.operands, operands}, "formats", 0, 0,
+           "what it multiplies, each at one product a unit and cycle");
+  keys.add("patterns",
+           Choices{&array.patterns, {"conv", "conv_transpose", "matmul", "stride", "dilation", "groups"}},
+           "names", 0, 0, "the operators that it takes, and what a convolution may have");
+  for (size_t index = 0; index < array_buffer_names.size(); ++index) {
+    keys.add(std::string(array_buffer_names.at(index)) + "_buffer_kib", &array.buffer_kib.at(index), "KiB", 1,
+             1048576, "both banks; a block must fit one");
+  }
+  keys.add("bus_bytes", &array.bus_bytes, "bytes/cycle", 1, 4096,
+           "of the DMA; a contiguous run takes whole beats, of DRAM's time too");
+  keys.add_overhead("step_cycles", &array.step_cycles, "to swap the banks and work out the next addresses");
+}
+
+void describe(const KeyList& keys, HostConfig& host) {
+  constexpr std::string_view cycles = "host cycles";
+  keys.add("clock_mhz", &host.clock_mhz, "MHz", 1, 1e5, "the host CPU's own clock");
+  keys.add("launch_cycles", &host.launch_cycles, cycles, 0, most_overhead, "once an instruction");
+  keys.add("operations_per_cycle", &host.operations_per_cycle, "elements/cycle", 0.001, 4096,
+           "loads, stores and simple functions");
+  keys.add("division_cycles", &host.division_cycles, cycles, 0, most_overhead, "for each element");
+  keys.add("transcendental_cycles", &host.transcendental_cycles, cycles, 0, most_overhead,
+           "for each element, as of exp");
+  keys.add("macs_per_cycle", &host.macs_per_cycle, "MACs/cycle", 0.001, 65536,
+           "in a convolution or a matrix product");
 }
 
 }  // namespace
@@ -135,13 +172,23 @@ void describe(const KeyList& keys, ChannelConfig& channel) {
 std::vector<Key> keys_of(Architecture& arch) {
   std::vector<Key> all;
   const KeyList keys(all, "");
-  keys.add("clock_mhz", &arch.clock_mhz, "MHz", 1, 1e5, "the clock of the tiles and the exchange");
-  describe(keys.under("tiles"), arch.tiles);
-  describe(keys.under("exchange"), arch.exchange);
+  keys.add("clock_mhz", &arch.clock_mhz, "MHz", 1, 1e5, "the clock of the tiles, the exchange and the array");
+  if (arch.has_tiles) {
+    describe(keys.under("tiles"), arch.tiles);
+    describe(keys.under("exchange"), arch.exchange);
+    describe(keys.under("host_link"), arch.host_link);
+  }
+  if (arch.has_array) describe(keys.under("vanilla"), arch.array);
   describe(keys.under("dram"), arch.dram);
-  describe(keys.under("host_link"), arch.host_link);
-  keys.add("host.gather_ns", &arch.host.gather_ns, "ns", 0, 1e6,
-           "for the host to gather or scatter one contiguous run of a tensor");
+  describe(keys.under("host"), arch.host);
+  if (arch.has_tiles) {
+    keys.add("host.gather_ns", &arch.host.gather_ns, "ns", 0, 1e6,
+             "to gather or scatter one contiguous run for the host link");
+  }
+  if (arch.has_array) {
+    keys.add("host.register_cycles", &arch.host.register_cycles, "host cycles", 0, most_overhead,
+             "to read or write one of the array's registers");
+  }
   return all;
 }
 

@@ -9,10 +9,22 @@
 
 namespace tilesim {
 
+/// One of a few words.
+struct Choice {
+  size_t* index;
+  Names options;
+};
+
+/// Any number of them.
+struct Choices {
+  Names* chosen;
+  Names options;
+};
+
 /// One key of an architecture file, bound to its field.
 struct Key {
-  using Field =
-      std::variant<int64_t*, double*, bool*, const Format**, std::vector<const Format*>*, const MacUnit**>;
+  using Field = std::variant<int64_t*, double*, bool*, const Format**, std::vector<const Format*>*,
+                             const MacUnit**, Choice, Choices>;
 
   std::string path;
   Field field;
@@ -24,7 +36,8 @@ struct Key {
 
 inline constexpr std::string_view modes_prefix = "tiles.modes.";
 
-/// Every key but the name and the description, in the order of the manual. `arch` must have its modes named.
+/// Every key but the name and the description, in the order of the manual. `arch` must say which units it
+/// has, and have its modes named.
 std::vector<Key> keys_of(Architecture& arch);
 
 }  // namespace tilesim

@@ -3,76 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "models/arch/keys.hpp"
+#include "models/arch/settings.hpp"
 #include "support/overloaded.hpp"
-#include "support/presets.hpp"
 
 namespace tilesim {
 namespace {
-
-/// The values of a chain of files, each keyed by its dotted path. Later ones replace earlier ones in place.
-class Settings {
- public:
-  void add_file(const Document& document, int depth = 0) {
-    constexpr int longest_chain = 32;
-    check_file_version(document.root);
-    if (const Yaml* base = document.root.find("extends")) {
-      if (depth == longest_chain) base->fail("the files extend one another in a circle");
-      add_file(load_document(PresetKind::architecture, base->as_text(), document.folder, base->location),
-               depth + 1);
-    }
-    std::set<std::string> paths;
-    for (const Yaml& entry : document.root.as_map()) {
-      if (entry.key != "extends" && entry.key != "version" && entry.key != "name" &&
-          entry.key != "description") {
-        add(entry, entry.key, paths);
-      }
-    }
-  }
-
-  void add_flag(const std::string& setting) {
-    const Location where{"--set " + setting};
-    const size_t equals = setting.find('=');
-    if (equals == std::string::npos) throw InputError(where, "expected KEY=VALUE");
-    Yaml value = parse_yaml(setting.substr(equals + 1), where.file);
-    value.location = where;
-    std::set<std::string> paths;
-    add(value, setting.substr(0, equals), paths);
-  }
-
-  const Yaml* find(const std::string& path) const {
-    const auto found =
-        std::find_if(values_.begin(), values_.end(), [&](const Yaml& value) { return value.key == path; });
-    return found == values_.end() ? nullptr : &*found;
-  }
-
-  const std::vector<Yaml>& values() const { return values_; }
-
- private:
-  void add(const Yaml& value, const std::string& path, std::set<std::string>& paths_in_file) {
-    if (value.kind == Yaml::Kind::map) {
-      for (const Yaml& entry : value.children) add(entry, path + "." + entry.key, paths_in_file);
-      return;
-    }
-    if (!paths_in_file.insert(path).second) value.fail(fmt::format("duplicate key '{}'", path));
-    if (value.kind == Yaml::Kind::null && remove_mode(path)) return;
-    const Yaml* earlier = find(path);
-    Yaml& slot = earlier != nullptr ? values_[earlier - values_.data()] : values_.emplace_back();
-    slot = value;
-    slot.key = path;
-  }
-
-  bool remove_mode(const std::string& path) {
-    if (!path.starts_with(modes_prefix) || path.find('.', modes_prefix.size()) != std::string::npos) {
-      return false;
-    }
-    return std::erase_if(values_, [&](const Yaml& value) { return value.key.starts_with(path + "."); }) > 0;
-  }
-
-  std::vector<Yaml> values_;
-};
 
 /// A mode exists once its operands are given. Without them, a mistyped name is an unknown key.
 std::vector<MatrixMode> named_modes(const Settings& settings) {
@@ -104,6 +41,16 @@ const Format* read_operand_format(const Yaml& value) {
   return &format;
 }
 
+/// A flag alone cannot add an accelerator, so one that names a missing one is a mistake.
+void refuse_absent_units(const Settings& settings, const Architecture& arch) {
+  for (const std::string unit : {"tiles", "exchange", "host_link", "vanilla"}) {
+    const Yaml* value = settings.find_under(unit);
+    if (value == nullptr || (unit == "vanilla" ? arch.has_array : arch.has_tiles)) continue;
+    value->fail(fmt::format("{} has no {}, and so no key '{}'", arch.name,
+                            unit == "vanilla" ? "array" : "tiles", value->key));
+  }
+}
+
 void assign(const Key& key, const Yaml& value) {
   std::visit(
       Overloaded{[&](int64_t* field) {
@@ -132,7 +79,13 @@ void assign(const Key& key, const Yaml& value) {
                      }
                    }
                  },
-                 [&](const MacUnit** field) { *field = &mac_unit_named(value.as_text(), value.location); }},
+                 [&](const MacUnit** field) { *field = &mac_unit_named(value.as_text(), value.location); },
+                 [&](const Choice& field) { *field.index = value.as_choice(field.options); },
+                 [&](const Choices& field) {
+                   for (const Yaml& item : value.as_list()) {
+                     field.chosen->push_back(field.options[item.as_choice(field.options)]);
+                   }
+                 }},
       key.field);
 }
 
@@ -157,14 +110,20 @@ void check_modes(const TileConfig& tiles, const Settings& settings) {
 }  // namespace
 
 Architecture load_architecture(const std::string& name_or_path, const Names& settings) {
-  const Document document = load_document(PresetKind::architecture, name_or_path);
+  Architecture arch;
+  const Document document = load_architecture_document(name_or_path, arch.warnings);
   Settings values;
   values.add_file(document);
+  arch.warnings.insert(arch.warnings.end(), values.warnings().begin(), values.warnings().end());
+  const bool file_has_tiles = values.find_under("tiles") != nullptr;
+  const bool file_has_array = values.find_under("vanilla") != nullptr;
   for (const std::string& setting : settings) values.add_flag(setting);
-
-  Architecture arch{.name = document.name};
+  arch.has_tiles = file_has_tiles && values.find_under("tiles") != nullptr;
+  arch.has_array = file_has_array && values.find_under("vanilla") != nullptr;
+  arch.name = document.name;
   if (const Yaml* name = document.root.find("name")) arch.name = name->as_text();
   if (const Yaml* description = document.root.find("description")) arch.description = description->as_text();
+  refuse_absent_units(values, arch);
   arch.tiles.modes = named_modes(values);
   const std::vector<Key> keys = keys_of(arch);
   refuse_unknown_keys(values, keys);

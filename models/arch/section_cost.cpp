@@ -29,7 +29,8 @@ SectionCost section_cost(const Architecture& arch, const std::vector<Instruction
     if (!std::holds_alternative<Sync>(instruction.operation)) continue;
     wait_for_slowest_tile();
     const ExchangeCost exchange = exchange_cost(arch, transfers_after(instructions, index));
-    cost.estimated_cycles += arch.exchange.sync_cycles + exchange.cycles;
+    cost.estimated_cycles +=
+        arch.exchange.sync_cycles + std::max(exchange.cycles, link_cycles(arch, exchange.dram));
     for (size_t tile = 0; tile < cost.code_bytes.size(); ++tile) {
       cost.code_bytes[tile] += exchange.descriptors[tile] * arch.exchange.descriptor_bytes;
     }

@@ -9,7 +9,7 @@
 namespace tilesim {
 
 struct SectionCost {
-  /// With every barrier taken as chip-wide, and without the host link. It is what the planner goes by.
+  /// With every barrier taken as chip-wide. It is what the planner goes by.
   int64_t estimated_cycles = 0;
   /// The SRAM that instructions and descriptors take on each tile.
   std::vector<int64_t> code_bytes;

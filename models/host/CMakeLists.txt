@@ -1,1 +1,3 @@
-tilesim_library(tilesim_host SOURCES host_link.cpp USES tilesim_memory PRIVATE PkgConfig::SystemC)
+tilesim_library(tilesim_host
+  SOURCES host_cpu.cpp host_link.cpp
+  USES tilesim_memory PRIVATE PkgConfig::SystemC)

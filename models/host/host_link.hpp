@@ -1,34 +1,33 @@
 #pragma once
 
-#include <tlm_utils/simple_initiator_socket.h>
-
 #include <systemc>
 #include <tlm>
 
+#include <utility>
 #include "models/arch/exchange_cost.hpp"
+#include "models/memory/dram_port.hpp"
 
 namespace tilesim {
 
 /// Streams tensors between DRAM and the exchange, in both directions at once.
 class HostLink : public sc_core::sc_module {
  public:
-  tlm_utils::simple_initiator_socket<HostLink> dram_socket{"dram_socket"};
+  DramPort dram;
 
   SC_HAS_PROCESS(HostLink);
   HostLink(const sc_core::sc_module_name& name, const Architecture& arch);
 
-  /// DRAM's bytes, by TLM's direct memory interface.
-  Memories dram();
-
   void start(const DramTraffic& traffic);
+  /// All since the last call.
+  DramTraffic take_traffic() { return std::exchange(total_, {}); }
   const sc_core::sc_event& finished() const { return finished_; }
 
  private:
   void run();
-  sc_core::sc_time book_dram(int64_t bytes);
 
   const Architecture& arch_;
   DramTraffic traffic_;
+  DramTraffic total_;
   sc_core::sc_event started_;
   sc_core::sc_event finished_;
 };

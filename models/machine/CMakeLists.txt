@@ -1,1 +1,4 @@
-tilesim_library(tilesim_machine SOURCES kernel.cpp machine.cpp USES tilesim_tile PRIVATE PkgConfig::SystemC)
+tilesim_library(tilesim_machine
+  SOURCES kernel.cpp machine.cpp tile_chip.cpp
+  USES tilesim_array tilesim_tile
+  PRIVATE PkgConfig::SystemC)

@@ -1,1 +1,3 @@
-tilesim_library(tilesim_memory SOURCES dram.cpp USES tilesim_arch PRIVATE PkgConfig::SystemC)
+tilesim_library(tilesim_memory
+  SOURCES dram.cpp dram_port.cpp
+  USES tilesim_arch PRIVATE PkgConfig::SystemC)

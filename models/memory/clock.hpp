@@ -1,4 +1,5 @@
-// Kernel time counts cycles of the tiles' clock. A real period would be rounded to the kernel's resolution.
+// Kernel time counts cycles of the accelerators' clock. A real period would be rounded to the kernel's
+// resolution.
 #pragma once
 
 #include <cstdint>
@@ -15,8 +16,10 @@ inline sc_core::sc_time time_of(int64_t cycles) {
   return sc_core::sc_time::from_value(checked_multiply(cycles, ticks_per_cycle));
 }
 
-inline int64_t current_cycle() {
-  return static_cast<int64_t>(sc_core::sc_time_stamp().value()) / ticks_per_cycle;
+inline int64_t cycles_of(const sc_core::sc_time& time) {
+  return static_cast<int64_t>(time.value()) / ticks_per_cycle;
 }
+
+inline int64_t current_cycle() { return cycles_of(sc_core::sc_time_stamp()); }
 
 }  // namespace tilesim

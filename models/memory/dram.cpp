@@ -7,13 +7,12 @@
 
 namespace tilesim {
 
-Dram::Dram(const sc_core::sc_module_name& name, const Architecture& arch, int64_t bytes)
-    : sc_module(name), arch_(arch), memory_(bytes) {
+Dram::Dram(const sc_core::sc_module_name& name, const Architecture& arch) : sc_module(name), arch_(arch) {
   socket.register_b_transport(this, &Dram::b_transport);
   socket.register_get_direct_mem_ptr(this, &Dram::get_direct_mem_ptr);
 }
 
-void Dram::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
+void Dram::b_transport(int /*initiator*/, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
   // Scattered bytes go through the direct pointer; a transaction books the time that they take.
   if (payload.get_command() != tlm::TLM_IGNORE_COMMAND) {
     payload.set_response_status(tlm::TLM_COMMAND_ERROR_RESPONSE);
@@ -26,12 +25,13 @@ void Dram::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& dela
   payload.set_response_status(tlm::TLM_OK_RESPONSE);
 }
 
-bool Dram::get_direct_mem_ptr(tlm::tlm_generic_payload& /*payload*/, tlm::tlm_dmi& access) {
-  access.set_dmi_ptr(reinterpret_cast<unsigned char*>(memory_.data()));
+bool Dram::get_direct_mem_ptr(int /*initiator*/, tlm::tlm_generic_payload& /*payload*/,
+                              tlm::tlm_dmi& access) {
+  access.set_dmi_ptr(reinterpret_cast<unsigned char*>(contents()));
   access.set_start_address(0);
-  access.set_end_address(memory_.size() - 1);
+  access.set_end_address(size() - 1);
   access.allow_read_write();
-  return memory_.size() > 0;
+  return size() > 0;
 }
 
 }  // namespace tilesim

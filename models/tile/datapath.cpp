@@ -37,14 +37,10 @@ void Datapath::run(TileId tile, uint32_t instruction) {
   const Operation& operation = section_->instructions[instruction].operation;
   std::byte* memory = sram().at({tile, 0});
   if (const auto scale = scale_out_of_range(operation, memory)) {
-    if (scale->checked) {
-      raise_fault(*section_, instruction, tile,
-                  fmt::format("log2_scale {} is outside the range [{}, {}]", scale->value, lowest_log2_scale,
-                              highest_log2_scale));
-    }
+    if (scale->checked) raise_fault(*section_, instruction, tile, to_string(*scale));
     if (!lanes_[tile].wrapped_scale) lanes_[tile].wrapped_scale = scale->value;
   }
-  if (!timing_only_) lanes_[tile].confined += execute(operation, memory, *tiles_.mac);
+  if (!timing_only_) lanes_[tile].confined += execute(operation, memory, tiles_.mac);
 }
 
 bool Datapath::drain() {

@@ -55,7 +55,7 @@ void Exchange::start_transfers() {
   const ExchangeCost cost = exchange_cost(arch_, transfers);
   const bool uses_link = cost.dram.runs > 0;
   for (const Transfer* transfer : transfers) {
-    datapath_.perform(*transfer, uses_link ? link_.dram() : Memories());
+    datapath_.perform(*transfer, Memories{uses_link ? link_.dram.memory() : nullptr});
   }
   transferring_ = true;
   ports_idle_.notify(time_of(cost.cycles));

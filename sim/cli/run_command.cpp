@@ -28,6 +28,9 @@ RunOptions options_of(const Arguments& arguments) {
   RunOptions options = read_run_flags(arguments);
   options.expected = arguments.all("expect");
   options.min_sqnr_db = arguments.real("min-sqnr");
+  if (const auto format = arguments.text("format")) {
+    options.format = &format_named(*format, Arguments::location("format"));
+  }
   if (const auto partials = arguments.text("partials")) {
     options.partials = &format_named(*partials, Arguments::location("partials"));
   }
@@ -75,11 +78,12 @@ ExitStatus run(const Arguments& arguments) {
 
 Command run_command() {
   return {"run",
-          "Simulate a workload, given as a file or a preset's name: cycles, memory and numerical error.",
+          "Simulate a preset, or a YAML, TFLite or SCALE-Sim file: cycles, memory and numerical error.",
           {"WORKLOAD"},
           with_run_flags(
               {{"arch", "ARCH", "the architecture: a file or a preset's name (required)"}},
-              {{"partials", "FORMAT", "the partial sums of every matrix operator"},
+              {{"format", "FORMAT", "the operands of a SCALE-Sim topology (default: int8)"},
+               {"partials", "FORMAT", "the partial sums of every matrix operator"},
                {"save", "DIR", "write each output as .npy"},
                {"save-all", "", "with --save, also each operator's result"},
                {"json", "FILE", "write the report as JSON; with '-', to stdout instead of the table"},

@@ -27,6 +27,7 @@ ExitStatus list(const Arguments& /*arguments*/) {
 ExitStatus show(const Arguments& arguments) {
   const Architecture arch = load_architecture(arguments.operand(0), arguments.all("set"));
   print_result(arguments.has("json") ? to_json(arch) : to_commented_yaml(arch));
+  for (const std::string& warning : arch.warnings) print_message("warning", warning);
   return ExitStatus::done;
 }
 

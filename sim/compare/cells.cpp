@@ -50,8 +50,9 @@ std::vector<size_t> chosen_layers(const Graph& graph, const Names& wanted) {
   Names names;
   std::vector<size_t> indices;
   for (size_t index = 0; index < graph.operators.size(); ++index) {
-    if (graph.operators[index].is_cast()) continue;
-    const std::string& name = names.emplace_back(graph.operators[index].name);
+    const Operator& op = graph.operators[index];
+    if (!op.is_matrix() && !std::holds_alternative<HbcAttributes>(op.attributes)) continue;
+    const std::string& name = names.emplace_back(op.name);
     if (wanted.empty() || std::count(wanted.begin(), wanted.end(), name) > 0) indices.push_back(index);
   }
   for (const std::string& name : wanted) {
@@ -60,7 +61,8 @@ std::vector<size_t> chosen_layers(const Graph& graph, const Names& wanted) {
     }
   }
   if (indices.empty()) {
-    throw InputError(fmt::format("'{}' has only casts, and so no layer to compare", graph.name));
+    throw InputError(
+        fmt::format("'{}' has no matrix operator or hbc, and so no layer to compare", graph.name));
   }
   return indices;
 }
@@ -95,6 +97,7 @@ void read_report(const std::string& text, Cell& cell) {
     figures.sqnr_db = output["sqnr_db"].is_null() ? std::numeric_limits<double>::infinity()
                                                   : output["sqnr_db"].get<double>();
   }
+  cell.partials = report.at("ops").front().value("partials", "");
   if (cell.algorithm == "auto") {
     const int tile = report.at("ops").front().value("winograd_tile", 0);
     cell.algorithm = tile == 0 ? "auto: direct" : fmt::format("auto: winograd{}", tile);

@@ -6,6 +6,7 @@
 #include "support/arithmetic.hpp"
 #include "workloads/graph/hbc.hpp"
 #include "workloads/graph/inputs.hpp"
+#include "workloads/graph/quantization.hpp"
 #include "workloads/graph/shapes.hpp"
 #include "workloads/graph/winograd.hpp"
 #include "workloads/reference/evaluate.hpp"
@@ -40,9 +41,20 @@ Value blank_operand(const Graph& graph, ValueId id, const Format& format) {
           .distribution = {Distribution::Kind::constant, 0, 0}};
 }
 
+bool keeps_format(const Graph& graph, const Operator& op, const Variant& variant) {
+  return variant.format == nullptr || variant.format == graph.type_of(op.inputs.front()).format;
+}
+
 void apply_variant(const Graph& graph, const Variant& variant, Operator& op) {
-  if (variant.format != nullptr || variant.algorithm) op.pinned_plan.reset();
-  if (op.is_matrix()) op.partials = &partials_of(graph, op, variant);
+  if (variant.format != nullptr || variant.algorithm) {
+    op.pinned_plan.reset();
+    op.pinned_blocks.reset();
+  }
+  if (op.is_matrix()) {
+    op.partials_are_given =
+        variant.partials != nullptr || (op.partials_are_given && keeps_format(graph, op, variant));
+    op.partials = &partials_of(graph, op, variant);
+  }
   auto* conv = std::get_if<ConvAttributes>(&op.attributes);
   if (conv == nullptr) return;
   conv->algorithm = variant.algorithm.value_or(conv->algorithm);
@@ -58,9 +70,7 @@ void apply_variant(const Graph& graph, const Variant& variant, Operator& op) {
 
 const Format& partials_of(const Graph& graph, const Operator& op, const Variant& variant) {
   if (variant.partials != nullptr) return *variant.partials;
-  const bool keeps_format =
-      variant.format == nullptr || variant.format == graph.type_of(op.inputs.front()).format;
-  return keeps_format ? *op.partials : default_partials(*variant.format);
+  return keeps_format(graph, op, variant) ? *op.partials : default_partials(*variant.format);
 }
 
 int Layers::scale_of(const Operator& op) const {
@@ -85,7 +95,8 @@ std::vector<double> Layers::origin_values(ValueId id) const {
   const ValueId origin = graph_.cast_origin(id);
   if (graph_.values[origin].role == Role::result) return computed_[origin].value();
   std::optional<std::vector<double>> given = unnarrowed_values(graph_.values[origin]);
-  return given ? std::move(*given) : values_of(initial_values(graph_, origin, seed_));
+  return given ? std::move(*given)
+               : real_values(graph_.values[origin], initial_values(graph_, origin, seed_));
 }
 
 void Layers::compute(ValueId origin) {
@@ -121,9 +132,10 @@ void Layers::prepare(size_t operator_index) {
 Value Layers::operand_as_written(ValueId id) const {
   if (graph_.values[id].role != Role::result) return graph_.values[id];
   Value value = blank_operand(graph_, id, *graph_.type_of(id).format);
+  value.quantization = graph_.values[id].quantization;
   if (!needs_values_) return value;
   const ValueId origin = graph_.cast_origin(id);
-  Tensor tensor = computed_[origin] ? tensor_of(graph_.type_of(origin), *computed_[origin])
+  Tensor tensor = computed_[origin] ? from_real_values(graph_.values[origin], *computed_[origin])
                                     : initial_values(graph_, origin, seed_);
   for (const Operator* op : graph_.casts_before(id)) {
     const auto& cast = std::get<CastAttributes>(op->attributes);
@@ -163,6 +175,10 @@ void Layers::convert_operands(const Operator& op, const Format& format, Graph& l
                                          (index == 0 ? net_scale : 0) - scale_on_loading(index)))
                 .log2_scale;
   }
+  if (op.quantization && op.inputs.size() > count) {
+    layer.values.push_back(operand_in(formats::float32, op.inputs[count], 0));
+  }
+  copy.quantization.reset();
   copy.scale_tensor.reset();
   copy.literal_scale = format.is_fp8() ? std::optional(undo) : std::nullopt;
 }

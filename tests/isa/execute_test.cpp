@@ -104,7 +104,7 @@ TEST_P(MatrixKernel, EqualsTheScalarDefinition) {
     scramble(random, int32, &fast.bytes[114688 - 1024], 2048);
     verify({.instructions = {{matrix, {0}}}}, {1, std::ssize(fast.bytes), 0});
     Sram slow = fast;
-    execute(matrix, fast.bytes.data(), ipu());
+    execute(matrix, fast.bytes.data(), &ipu());
     execute_by_definition(matrix, slow.bytes.data(), ipu());
     ASSERT_TRUE(fast.bytes == slow.bytes) << to_text({.instructions = {{matrix, {0}}}});
   }

@@ -73,7 +73,7 @@ def test_files_extend_one_another_and_flags_come_last(tilesim):
         ("extends: maxi\n", "maxi' is neither a file nor an architecture preset"),
         ("extends: file0.yaml\n", "extend one another in a circle"),
         ("version: 2\n", ":1: version is '2'"),
-        ("clock_mhz: 100\n", "the key 'tiles.count' is missing"),
+        ("clock_mhz: 100\n", "the key 'dram.gb_per_s' is missing"),
         ("", "the file is empty"),
     ],
 )

@@ -133,6 +133,8 @@ def test_every_key_of_the_architecture_has_an_effect(tilesim):
         op("conv", "fast", "x8", "w8", algorithm="winograd"),
         *(op("hbc", name, "x", "table", "table", precision=name) for name in ("mixed", "float32")),
         op("hbc", "wide", "table", "table", "table"),
+        op("hbc", "on host", "x", "table", "table", unit="host"),
+        op("conv", "also on host", "x8", "w8", unit="host"),
     ]
     path = tilesim.workload(tensors | {"n": seeded("float8_143", 200, 16), "table": seeded("float64", 50)}, ops)
     slow_dram = settings(tiles__count=64, dram__gb_per_s=1, host_link__gb_per_s=1)
@@ -149,6 +151,17 @@ def test_every_key_of_the_architecture_has_an_effect(tilesim):
             idle.append(key)
     assert len(keys) > 80
     assert idle == []
+
+
+def test_every_key_of_the_array_has_an_effect(tilesim):
+    tensors = {"a": seeded("int8", 300, 700), "b": seeded("int8", 700, 300)}
+    path = tilesim.workload(tensors, [op("matmul", "y", "a", "b")])
+    base = tilesim.run(path, "vanilla", "--timing-only")
+    keys = {key: value for key, value in numeric_keys(base.report["arch"]) if re.match("vanilla|dram|host.reg", key)}
+    assert len(keys) == 10
+    for key, value in keys.items():
+        changed = value / 4 if isinstance(value, float) else value // 4
+        assert tilesim.run(path, "vanilla", "--timing-only", "--set", f"{key}={changed}").total != base.total, key
 
 
 def test_padding_and_layout_are_not_free(tilesim):
@@ -180,9 +193,9 @@ def test_what_the_tiles_do_not_offer_is_refused(tilesim):
         return tilesim.refusal(tilesim.workload(tensors, [op("matmul", "y", "a", "b", **attributes)]), "c600")
 
     assert "do not multiply float8_143 by float8_143 with float32 partials" in refusal("float8_143", partials="float32")
-    assert "do not multiply int8" in refusal("int8")
+    assert "do not multiply int8" in refusal("int8", unit="tiles")
     assert "do not multiply float64" in refusal("float64")
-    assert "unit is 'host'" in refusal("float16", unit="host")
+    assert "unknown unit 'gpu'" in refusal("float16", unit="gpu")
 
 
 def test_faults_in_a_program_name_tile_and_instruction(tilesim, layer):

@@ -23,6 +23,7 @@ std::vector<int64_t> assign_addresses(const std::vector<Allocation>& buffers) {
   for (const size_t index : order) {
     const Allocation& buffer = buffers[index];
     int64_t address = 0;
+    if (buffer.bytes == 0) continue;
     for (const size_t other : placed) {
       if (buffers[other].last_use < buffer.first_use || buffer.last_use < buffers[other].first_use) continue;
       if (address + buffer.bytes <= addresses[other]) break;

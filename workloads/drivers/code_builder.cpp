@@ -5,6 +5,22 @@
 
 namespace tilesim {
 
+namespace {
+
+Copy as_copy(const Movement& movement) {
+  ensure(message_count(movement) == 1, "a tensor in DRAM is in one piece");
+  const Message message = message_at(movement, 0);
+  Copy copy{movement.element_bytes, {}, {message.source.offset}, {message.destination.offset}};
+  for (const MovementAxis& axis : movement.axes) {
+    copy.shape.push_back(axis.pieces.front().count);
+    copy.source.strides.push_back(axis.source_stride);
+    copy.destination.strides.push_back(axis.destination_stride);
+  }
+  return copy;
+}
+
+}  // namespace
+
 Typed row_at(int64_t address, const Format& format) { return {&format, {address, {format.bytes()}}}; }
 
 Typed scalar_at(int64_t address, const Format& format) { return {&format, {address, {0}}}; }
@@ -18,6 +34,7 @@ Typed CodeBuilder::take(const std::string& name, int64_t elements, const Format&
 }
 
 void CodeBuilder::send(Transfer transfer) {
+  if (tile_count_ == 0) return run(as_copy(transfer.movement));
   if (code_.empty() || !std::holds_alternative<Transfer>(code_.back().operation)) {
     run(Sync(), all_tiles(tile_count_));
   }

@@ -15,6 +15,7 @@ Typed scalar_at(int64_t address, const Format& format);
 /// Collects an operator's instructions, and hands out its scratch as a stack.
 class CodeBuilder {
  public:
+  /// Without tiles the code is for the host, where a transfer is a copy.
   CodeBuilder(int64_t tile_count, int64_t scratch_address)
       : tile_count_(tile_count), bottom_(scratch_address), top_(scratch_address) {}
 
@@ -24,7 +25,9 @@ class CodeBuilder {
   /// Frees the buffers that were taken since the mark.
   void release(int64_t mark) { top_ = mark; }
 
-  void run(Operation operation, const TileSet& tiles) { code_.push_back({std::move(operation), tiles}); }
+  void run(Operation operation, const TileSet& tiles = {}) {
+    code_.push_back({std::move(operation), tile_count_ > 0 ? tiles : TileSet()});
+  }
   /// Transfers that follow each other directly share one sync of all tiles.
   void send(Transfer transfer);
   void send(Movement movement) { send(Transfer{.movement = std::move(movement)}); }

@@ -1,88 +1,118 @@
 #include "workloads/drivers/compiler.hpp"
 
 #include <algorithm>
-
-#include "models/arch/section_cost.hpp"
 #include "support/arithmetic.hpp"
-#include "workloads/drivers/redistribute.hpp"
+#include "workloads/drivers/allocator.hpp"
+#include "workloads/graph/quantization.hpp"
+#include "workloads/graph/winograd.hpp"
 
 namespace tilesim {
+namespace {
 
-Compiler::Compiler(const Graph& graph, const Architecture& arch) : graph_(graph), arch_(arch) {
-  lay_out_dram();
-  plan_ = plan_graph(graph, arch, [this](const GraphPlan& plan) {
-    return section_cost(arch_, load_section(plan).instructions).most_code_bytes() +
-           section_cost(arch_, store_section(plan).instructions).most_code_bytes();
-  });
+constexpr int64_t dram_alignment = 64;
+
+}  // namespace
+
+void add_derived_constants(Graph& graph) {
+  add_transformed_filters(graph);
+  add_multipliers(graph);
 }
 
-void Compiler::lay_out_dram() {
-  constexpr int64_t alignment = 64;
-  dram_addresses_.resize(graph_.values.size());
+Compiler::Compiler(const Graph& graph, const Architecture& arch) : graph_(graph) {
+  DramPlanner dram_planner(graph, arch);
+  Partition partition(graph, arch, dram_planner);
+  while (true) {
+    try {
+      assignments_ = partition.assignments();
+      plan(arch, dram_planner);
+      return;
+    } catch (const DoesNotFit&) {
+      if (!partition.relieve_tiles()) throw;
+    }
+  }
+}
+
+void Compiler::plan(const Architecture& arch, DramPlanner& dram_planner) {
+  std::vector<bool> on_tiles;
+  dram_plans_.assign(assignments_.size(), std::nullopt);
+  for (size_t index = 0; index < assignments_.size(); ++index) {
+    on_tiles.push_back(assignments_[index].unit == Unit::tiles);
+    if (!on_tiles.back()) {
+      dram_plans_[index] = dram_planner.plan(graph_.operators[index], assignments_[index].unit);
+    }
+  }
+  lay_out_work_area(lay_out_boundary());
+  if (std::count(on_tiles.begin(), on_tiles.end(), true) > 0) {
+    tiles_.emplace(graph_, arch, on_tiles, dram_addresses_);
+  }
+}
+
+int64_t Compiler::lay_out_boundary() {
+  dram_addresses_.assign(graph_.values.size(), -1);
+  dram_tensors_.clear();
   int64_t address = 0;
   for (const ValueId id : graph_.boundary_values()) {
     const Value& value = graph_.values[id];
     dram_addresses_[id] = address;
     dram_tensors_.push_back({value.name, value.type, address});
-    address += round_up(value.type.bytes(), alignment);
+    address += round_up(value.type.bytes(), dram_alignment);
   }
+  return address;
+}
+
+/// The results that are in DRAM on their way, and the scratch of the operators there.
+void Compiler::lay_out_work_area(int64_t start) {
+  const size_t values = graph_.values.size();
+  std::vector<Allocation> buffers(values + dram_plans_.size());
+  const auto keep_in_dram = [&](ValueId id) {
+    buffers[id].bytes = dram_addresses_[id] < 0 ? round_up(graph_.type_of(id).bytes(), dram_alignment) : 0;
+  };
+  for (int64_t time = 0; time < std::ssize(dram_plans_); ++time) {
+    const Operator& op = graph_.operators[time];
+    for (const ValueId id : op.results()) buffers[id] = {0, time, time};
+    for (const ValueId id : op.inputs) buffers[id].last_use = time;
+    if (!dram_plans_[time]) continue;
+    for (const std::vector<ValueId>& ids : {op.inputs, op.results()}) {
+      std::for_each(ids.begin(), ids.end(), keep_in_dram);
+    }
+    buffers[values + time] = {round_up(dram_plans_[time].value().scratch_bytes, dram_alignment), time, time};
+  }
+  const std::vector<int64_t> offsets = assign_addresses(buffers);
+  int64_t bytes = 0;
+  scratch_addresses_.clear();
+  for (size_t index = 0; index < buffers.size(); ++index) {
+    bytes = std::max(bytes, checked_add(offsets[index], buffers[index].bytes));
+    if (index >= values) scratch_addresses_.push_back(start + offsets[index]);
+    if (index < values && buffers[index].bytes > 0) dram_addresses_[index] = start + offsets[index];
+  }
+  if (bytes > 0) dram_tensors_.push_back({graph_.unused_name("work area"), {&formats::int8, {bytes}}, start});
+}
+
+Decision Compiler::decision(size_t operator_index) const {
+  if (const std::optional<DramPlan>& plan = dram_plans_[operator_index]) {
+    return {assignments_[operator_index], std::nullopt, plan->blocks, plan->estimated_cycles};
+  }
+  const OperatorPlan& plan = tiles_.value().plan_of(operator_index);
+  return {assignments_[operator_index], plan.choice, std::nullopt, plan.estimated_cycles};
 }
 
 Section Compiler::section(size_t index) const {
-  if (index == 0) return load_section(plan_);
-  return index + 1 == section_count() ? store_section(plan_) : operator_section(index - 1);
+  if (index == 0) return tiles_ ? tiles_->load_section() : Section{Section::Kind::load};
+  if (index + 1 == section_count()) return tiles_ ? tiles_->store_section() : Section{Section::Kind::store};
+  return dram_plans_[index - 1] ? host_section(index - 1) : tiles_.value().operator_section(index - 1);
 }
 
-Transfer Compiler::host_transfer(const GraphPlan& plan, ValueId id, Transfer::Route route) const {
-  const Placement& on_tiles = plan.placements[id].value();
-  const Placement in_dram = whole_array(on_tiles);
-  const int64_t bytes = graph_.type_of(id).format->bytes();
-  if (route == Transfer::Route::to_dram) {
-    return {route, redistribute(on_tiles, plan.addresses[id], in_dram, dram_addresses_[id], bytes)};
-  }
-  const bool is_scale = std::any_of(graph_.operators.begin(), graph_.operators.end(),
-                                    [&](const Operator& op) { return op.scale_tensor == id; });
-  return {route, redistribute(in_dram, dram_addresses_[id], on_tiles, plan.addresses[id], bytes), is_scale};
-}
-
-Section Compiler::load_section(const GraphPlan& plan) const {
-  Section section{Section::Kind::load};
-  std::vector<Instruction> exchange{{Sync(), all_tiles(arch_.tiles.count)}};
-  for (ValueId id = 0; id < graph_.values.size(); ++id) {
-    const std::optional<Placement>& placement = plan.placements[id];
-    if (graph_.values[id].role == Role::result || !placement) continue;
-    if (placement->zero_padded) {
-      const int64_t bytes = graph_.type_of(id).format->bytes();
-      section.instructions.push_back(
-          {Fill{bytes, {placement->elements_per_tile}, {plan.addresses[id], {bytes}}}, tiles_of(*placement)});
-    }
-    exchange.push_back({host_transfer(plan, id, Transfer::Route::from_dram)});
-  }
-  std::move(exchange.begin(), exchange.end(), std::back_inserter(section.instructions));
-  return section;
-}
-
-Section Compiler::store_section(const GraphPlan& plan) const {
-  Section section{.kind = Section::Kind::store, .instructions = {{Sync(), all_tiles(arch_.tiles.count)}}};
-  for (const ValueId id : graph_.outputs) {
-    section.instructions.push_back({host_transfer(plan, id, Transfer::Route::to_dram)});
-  }
-  return section;
-}
-
-Section Compiler::operator_section(size_t index) const {
+Section Compiler::host_section(size_t index) const {
   const Operator& op = graph_.operators[index];
-  const OperatorPlan& plan = plan_.operators[index];
-  Bindings bindings{.result = plan_.addresses[op.result],
-                    .scratch = plan_.scratch_addresses[index],
-                    .literal_scale = op.literal_scale.value_or(0),
-                    .check_scale = graph_.check_log2_scale};
-  if (op.second_result) bindings.second_result = plan_.addresses[*op.second_result];
-  for (const ValueId id : plan_.operands[index]) bindings.operands.push_back(plan_.addresses[id]);
-  Section section{Section::Kind::op, op.name, plan.emit(bindings)};
+  const DramPlan& plan = dram_plans_[index].value();
+  Section section{
+      Section::Kind::host, op.name,
+      plan.emit(bindings_of(graph_, op, plan.operands, dram_addresses_, scratch_addresses_[index]))};
   for (const ValueId id : op.results()) {
-    section.results.push_back(redistribute(plan.result, plan_.addresses[id], whole_array(plan.result), 0,
-                                           graph_.type_of(id).format->bytes()));
+    const TensorType& type = graph_.type_of(id);
+    const int64_t bytes = type.format->bytes();
+    section.results.push_back(
+        {dram_addresses_[id], 0, bytes, {{bytes, bytes, {{.count = type.elements()}}}}});
   }
   return section;
 }

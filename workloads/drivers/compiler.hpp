@@ -1,36 +1,42 @@
 #pragma once
 
-#include "isa/program.hpp"
-#include "workloads/drivers/graph_planner.hpp"
+#include <optional>
+#include "workloads/drivers/partition.hpp"
+#include "workloads/drivers/tile_program.hpp"
 
 namespace tilesim {
+
+/// Adds the constants that are computed ahead of time. A program declares them, so a stored one needs this
+/// too.
+void add_derived_constants(Graph& graph);
 
 /// Plans a whole graph at once, and emits its sections one at a time so that the program is never all in
 /// memory.
 class Compiler {
  public:
-  /// Throws an InputError for what the tiles do not offer, and DoesNotFit.
+  /// Throws an InputError for what no unit offers, and DoesNotFit.
   Compiler(const Graph& graph, const Architecture& arch);
 
   const std::vector<DramTensor>& dram_tensors() const { return dram_tensors_; }
-  const OperatorPlan& plan_of(size_t operator_index) const { return plan_.operators[operator_index]; }
+  Decision decision(size_t operator_index) const;
 
   /// The load, each operator, and the store.
   size_t section_count() const { return graph_.operators.size() + 2; }
   Section section(size_t index) const;
 
  private:
-  void lay_out_dram();
-  Transfer host_transfer(const GraphPlan& plan, ValueId id, Transfer::Route route) const;
-  Section load_section(const GraphPlan& plan) const;
-  Section store_section(const GraphPlan& plan) const;
-  Section operator_section(size_t index) const;
+  void plan(const Architecture& arch, DramPlanner& dram_planner);
+  int64_t lay_out_boundary();
+  void lay_out_work_area(int64_t start);
+  Section host_section(size_t index) const;
 
   const Graph& graph_;
-  const Architecture& arch_;
+  std::vector<Assignment> assignments_;
+  std::vector<std::optional<DramPlan>> dram_plans_;  ///< None for an operator on the tiles.
+  std::optional<TileProgram> tiles_;
   std::vector<DramTensor> dram_tensors_;
-  std::vector<int64_t> dram_addresses_;  ///< For each value.
-  GraphPlan plan_;
+  std::vector<int64_t> dram_addresses_;     ///< For each value.
+  std::vector<int64_t> scratch_addresses_;  ///< For each operator.
 };
 
 }  // namespace tilesim

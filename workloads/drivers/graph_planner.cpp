@@ -22,6 +22,8 @@ std::vector<Allocation> lifetimes_of(const Graph& graph, const std::vector<const
     const Operator& op = *operators[time];
     for (const ValueId id : op.results()) lifetimes[id] = {0, time, time};
     for (const ValueId id : op.operands()) {
+      // The result of another unit is loaded when it is first needed.
+      if (graph.values[id].role == Role::result && lifetimes[id].last_use < 0) lifetimes[id].first_use = time;
       lifetimes[id].last_use = graph.values[id].role == Role::constant ? end : time;
     }
   }
@@ -139,7 +141,8 @@ class GraphPlanner {
   PlanRequest request_for(const Operator& form) {
     PlanRequest request{arch_, graph_, form, {}, {}, 0};
     for (const ValueId id : form.operands()) {
-      const bool is_free = !placement_of(id) && driver_places(graph_, form, request.placements.size());
+      const bool is_free = !placement_of(id) && graph_.values[origins_[id]].role == Role::constant &&
+                           driver_places(graph_, form, request.placements.size());
       request.placements.push_back(placement_of(id) || is_free ? placement_of(id) : even_placement(id));
       request.chains.push_back(is_free ? chain_of(id) : CastChain());
     }

@@ -14,6 +14,14 @@ int64_t chain_cycles(const TileConfig& tiles, const CastChain& chain, int64_t el
   return cycles;
 }
 
+Bindings bindings_of(const Graph& graph, const Operator& op, const std::vector<ValueId>& operands,
+                     const std::vector<int64_t>& addresses, int64_t scratch) {
+  Bindings bindings{{},      addresses[op.result],         addresses[op.second_result.value_or(op.result)],
+                    scratch, op.literal_scale.value_or(0), graph.check_log2_scale};
+  for (const ValueId id : operands) bindings.operands.push_back(addresses[id]);
+  return bindings;
+}
+
 void measure(const Architecture& arch, OperatorPlan& plan) {
   const SectionCost cost =
       section_cost(arch, plan.emit({.operands = std::vector<int64_t>(plan.operands.size())}));

@@ -40,6 +40,10 @@ struct Bindings {
   bool check_scale = true;
 };
 
+/// `addresses` is for each value.
+Bindings bindings_of(const Graph& graph, const Operator& op, const std::vector<ValueId>& operands,
+                     const std::vector<int64_t>& addresses, int64_t scratch);
+
 struct NamedBytes {
   std::string name;
   int64_t bytes = 0;

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cmath>
+#include <limits>
 #include <variant>
 #include <vector>
 #include "isa/numerics/tensor.hpp"
@@ -64,11 +65,14 @@ struct ConvAttributes {
   std::array<WindowAttributes, 2> window;
   Algorithm algorithm = Algorithm::direct;
   WinogradAttributes winograd;
+  bool channels_last = false;  ///< Of the input and the result. The kernel's layout is the same either way.
 
   bool operator==(const ConvAttributes&) const = default;
 };
 
 struct MatmulAttributes {
+  bool flattens = false;  ///< The first operand is read as [any, k], whatever its shape.
+
   bool operator==(const MatmulAttributes&) const = default;
 };
 
@@ -98,6 +102,88 @@ struct HbcAttributes {
   bool operator==(const HbcAttributes&) const = default;
 };
 
-using Attributes = std::variant<CastAttributes, ConvAttributes, MatmulAttributes, HbcAttributes>;
+/// With broadcasting.
+struct ArithmeticAttributes {
+  bool multiplies = false;  ///< Otherwise it adds.
+
+  bool operator==(const ArithmeticAttributes&) const = default;
+};
+
+/// Padding counts neither for the maximum nor for the average.
+struct PoolAttributes {
+  bool averages = false;
+  std::array<int64_t, 2> kernel{1, 1};
+  bool same_padding = false;
+  std::array<WindowAttributes, 2> window;
+  bool channels_last = false;
+
+  bool operator==(const PoolAttributes&) const = default;
+};
+
+struct MeanAttributes {
+  std::vector<size_t> axes;  ///< Ascending.
+  bool keeps_axes = false;
+
+  bool operator==(const MeanAttributes&) const = default;
+};
+
+struct PadAttributes {
+  Shape before;
+  Shape after;
+  double value = 0;  ///< In real units.
+
+  bool operator==(const PadAttributes&) const = default;
+};
+
+struct ConcatAttributes {
+  size_t axis = 0;
+
+  bool operator==(const ConcatAttributes&) const = default;
+};
+
+struct ReshapeAttributes {
+  Shape shape;
+
+  bool operator==(const ReshapeAttributes&) const = default;
+};
+
+/// Along the last axis.
+struct SoftmaxAttributes {
+  double beta = 1;
+
+  bool operator==(const SoftmaxAttributes&) const = default;
+};
+
+/// Keeps the real values but for the operator's activation, and gives them its quantization, or none.
+struct RecodeAttributes {
+  bool operator==(const RecodeAttributes&) const = default;
+};
+
+using Attributes = std::variant<CastAttributes, ConvAttributes, MatmulAttributes, HbcAttributes,
+                                ArithmeticAttributes, PoolAttributes, MeanAttributes, PadAttributes,
+                                ConcatAttributes, ReshapeAttributes, SoftmaxAttributes, RecodeAttributes>;
+
+/// The range that a result is clamped to, in real units.
+struct Activation {
+  double lowest = -std::numeric_limits<double>::infinity();
+  double highest = std::numeric_limits<double>::infinity();
+
+  bool clamps() const { return std::isfinite(lowest) || std::isfinite(highest); }
+};
+
+/// A code q stands for scale * (q - zero_point).
+struct Quantization {
+  std::vector<float> scales;  ///< One, or one for each index along `axis`.
+  int64_t zero_point = 0;
+  size_t axis = 0;
+
+  float scale(size_t index = 0) const { return scales[scales.size() > 1 ? index : 0]; }
+  bool operator==(const Quantization&) const = default;
+};
+
+enum class Unit { tiles, array, host };
+inline constexpr std::array<std::string_view, 3> unit_names{"tiles", "vanilla", "host"};
+
+inline std::string_view name_of(Unit unit) { return unit_names.at(static_cast<size_t>(unit)); }
 
 }  // namespace tilesim

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "support/overloaded.hpp"
 #include "workloads/graph/shapes.hpp"
 
 namespace tilesim {
@@ -13,16 +14,52 @@ std::string describe(const Value& value) {
 }
 
 std::string_view Operator::kind() const {
-  if (const auto* conv = std::get_if<ConvAttributes>(&attributes)) {
-    return conv->transposed ? "conv_transpose" : "conv";
+  const char* recoding = activation.clamps() ? "clip" : (quantization ? "quantize" : "dequantize");
+  return std::visit(
+      Overloaded{[](const CastAttributes&) { return "cast"; },
+                 [](const ConvAttributes& conv) { return conv.transposed ? "conv_transpose" : "conv"; },
+                 [](const MatmulAttributes&) { return "matmul"; }, [](const HbcAttributes&) { return "hbc"; },
+                 [](const ArithmeticAttributes& arithmetic) { return arithmetic.multiplies ? "mul" : "add"; },
+                 [](const PoolAttributes& pool) { return pool.averages ? "average_pool" : "max_pool"; },
+                 [](const MeanAttributes&) { return "mean"; }, [](const PadAttributes&) { return "pad"; },
+                 [](const ConcatAttributes&) { return "concat"; },
+                 [](const ReshapeAttributes&) { return "reshape"; },
+                 [](const SoftmaxAttributes&) { return "softmax"; },
+                 [&](const RecodeAttributes&) { return recoding; }},
+      attributes);
+}
+
+bool has_channels_last(const Operator& op) {
+  const auto* conv = std::get_if<ConvAttributes>(&op.attributes);
+  const auto* pool = std::get_if<PoolAttributes>(&op.attributes);
+  return (conv != nullptr && conv->channels_last) || (pool != nullptr && pool->channels_last);
+}
+
+Shape Graph::image_shape(const Operator& op, ValueId id) const {
+  return has_channels_last(op) ? permuted(type_of(id).shape, to_channels_first) : type_of(id).shape;
+}
+
+std::string Graph::unused_name(std::string wanted) const {
+  const auto is_taken = [&](const Value& value) { return value.name == wanted; };
+  const std::string stem = wanted;
+  for (int attempt = 2; std::any_of(values.begin(), values.end(), is_taken); ++attempt) {
+    wanted = fmt::format("{}#{}", stem, attempt);
   }
-  if (std::holds_alternative<HbcAttributes>(attributes)) return "hbc";
-  return is_cast() ? "cast" : "matmul";
+  return wanted;
+}
+
+ValueId Graph::add_derived(Value value) {
+  value.name = unused_name(value.name);
+  value.role = Role::constant;
+  value.is_derived = true;
+  values.push_back(std::move(value));
+  return values.size() - 1;
 }
 
 std::vector<ValueId> Operator::operands() const {
   std::vector<ValueId> ids = inputs;
   if (scale_tensor) ids.push_back(*scale_tensor);
+  if (multipliers) ids.push_back(*multipliers);
   return ids;
 }
 
@@ -37,7 +74,7 @@ void Operator::refuse(const std::string& cause) const {
 void Graph::append(Operator op) {
   const TensorType type = infer_result(*this, op);
   op.result = values.size();
-  values.push_back({.name = op.name, .type = type, .location = op.location});
+  values.push_back({.name = op.name, .type = type, .location = op.location, .quantization = op.quantization});
   if (std::holds_alternative<HbcAttributes>(op.attributes)) {
     op.second_result = values.size();
     const TensorType ids{&formats::int64, {type.elements()}};

@@ -21,6 +21,8 @@ struct Value {
   Role role = Role::result;
   Location location;
 
+  std::optional<Quantization> quantization;
+
   // For inputs and constants:
   std::optional<Tensor> data;  ///< Without it, the values are drawn from `distribution`.
   std::optional<Tensor>
@@ -29,7 +31,8 @@ struct Value {
   bool has_init = false;  ///< The workload chose the distribution.
   int log2_scale = 0;     ///< Multiplies what is read or drawn, as it is converted to the tensor's format.
   std::optional<size_t>
-      filter_of;  ///< It is not given but computed: the transformed filter of this operator.
+      filter_of;            ///< It is not given but computed: the transformed filter of this operator.
+  bool is_derived = false;  ///< The workload does not know of it.
 };
 
 /// "'x' is float16 [2, 3]"
@@ -47,9 +50,18 @@ struct Operator {
   std::optional<int64_t> literal_scale;
   std::optional<ValueId> scale_tensor;
 
+  Activation activation;
+  std::optional<Quantization> quantization;  ///< Of the result, which is then int8.
+  std::optional<Unit> unit;                  ///< If the workload names one.
+
   // For matrix operators:
   const Format* partials = nullptr;  ///< Shape inference fills in the default.
+  bool partials_are_given = false;
   std::optional<PlanChoice> pinned_plan;
+  std::optional<BlockChoice> pinned_blocks;
+  /// If it is quantized, a constant [3, outputs]: the shift up, the multiplier and the shift down of each
+  /// output channel.
+  std::optional<ValueId> multipliers;
   std::optional<ValueId>
       transformed_filter;  ///< A constant that Winograd's algorithm takes instead of the kernel.
   std::string_view
@@ -62,13 +74,17 @@ struct Operator {
   }
   std::string_view kind() const;
 
-  /// The inputs, and then the scale tensor if there is one.
+  /// The inputs, and then the scale tensor or the multipliers if it has one of those.
   std::vector<ValueId> operands() const;
   std::vector<ValueId> results() const;
 
   /// Throws an InputError that names the operator and its line.
   [[noreturn]] void refuse(const std::string& cause) const;
 };
+
+bool has_channels_last(const Operator& op);
+inline const std::vector<size_t> to_channels_first{0, 3, 1, 2};
+inline const std::vector<size_t> to_channels_last{0, 2, 3, 1};
 
 /// Operators are in the order in which they run.
 struct Graph {
@@ -83,6 +99,12 @@ struct Graph {
   void append(Operator op);
 
   const TensorType& type_of(ValueId id) const { return values[id].type; }
+  /// For the input or the result of a convolution or a pool: [batch, channels, rows, columns], however it
+  /// lies.
+  Shape image_shape(const Operator& op, ValueId id) const;
+  /// Adds a constant that the workload does not know of, under this name or one like it.
+  ValueId add_derived(Value value);
+  std::string unused_name(std::string wanted) const;
   /// The casts that lead to the value, from the first to the last.
   std::vector<const Operator*> casts_before(ValueId id) const;
   /// What the value is a cast of, through any number of casts, or else the value itself.

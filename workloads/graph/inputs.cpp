@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include "workloads/graph/quantization.hpp"
 #include "workloads/graph/winograd.hpp"
 
 namespace tilesim {
@@ -41,6 +42,18 @@ void set_data(Value& value, Tensor given, const Location& where, std::vector<std
     value.data = std::move(given);
     return;
   }
+  if (value.quantization && given.type.format->is_float()) {
+    if (value.quantization->scales.size() > 1) {
+      throw InputError(
+          where, fmt::format("'{}' has a scale for each channel, so give its codes as integers", value.name));
+    }
+    warnings.push_back(fmt::format(
+        "the floats given for '{}' are taken as real values, and quantized; give integers to set its codes",
+        value.name));
+    value.data = from_real_values(value, values_of(given));
+    value.unconverted = std::move(given);
+    return;
+  }
   value.data = converted(given, format, {value.log2_scale});
   if (!format.is_float()) check_unchanged(value, given, where);
   const int64_t nonfinite = count_nonfinite(*value.data);
@@ -48,7 +61,7 @@ void set_data(Value& value, Tensor given, const Location& where, std::vector<std
     warnings.push_back(fmt::format("{} values of '{}' overflow {} and are no longer finite", overflowed,
                                    value.name, format.name));
   }
-  value.unconverted = std::move(given);
+  if (!value.quantization) value.unconverted = std::move(given);
 }
 
 std::optional<std::vector<double>> unnarrowed_values(const Value& value) {

@@ -57,4 +57,12 @@ struct PlanChoice {
   bool operator==(const PlanChoice&) const = default;
 };
 
+/// How a matrix operator is cut up for the array's buffers.
+struct BlockChoice {
+  std::array<int64_t, 3> sizes{};
+  bool filters_outermost = false;
+};
+
+inline constexpr std::array<std::string_view, 3> block_axis_names{"pixels", "filters", "terms"};
+
 }  // namespace tilesim

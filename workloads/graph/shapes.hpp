@@ -13,6 +13,8 @@ TensorType infer_result(const Graph& graph, Operator& op);
 /// convolution that it transposes.
 int64_t mac_count(const Graph& graph, const Operator& op);
 
+Shape left_matrix_shape(const Graph& graph, const Operator& matmul);
+
 /// For each matrix of the result, in row-major order, which matrix of this matmul operand it takes.
 std::vector<int64_t> broadcast_matrices(const Shape& operand, const Shape& result);
 

@@ -16,6 +16,8 @@ const ConvAttributes& attributes_of(const Operator& conv) {
 
 std::optional<std::string> obstacle(const Graph& graph, const Operator& conv) {
   const Shape& kernel = graph.type_of(conv.inputs[1]).shape;
+  const Format& format = *graph.type_of(conv.inputs[0]).format;
+  if (!format.is_float()) return fmt::format("floats, and the operands are {}", format.name);
   if (kernel[2] != taps || kernel[3] != taps) {
     return fmt::format("a 3x3 kernel, and this one is {}x{}", kernel[2], kernel[3]);
   }
@@ -34,12 +36,6 @@ Shape scales_against_gain(const Coefficients& matrix) {
     }
   }
   return scales;
-}
-
-std::string unused_name(const Graph& graph, std::string name) {
-  const auto is_taken = [&](const Value& value) { return value.name == name; };
-  while (std::any_of(graph.values.begin(), graph.values.end(), is_taken)) name += '_';
-  return name;
 }
 
 /// The device never sees these scales, so they are checked as those of any other tensor that is converted on
@@ -75,11 +71,10 @@ void check_winograd(const Graph& graph, const Operator& conv) {
   if (attributes.winograd.scales != WinogradScales() && !x.type.format->is_fp8()) {
     conv.refuse("winograd_scales is only for FP8, and " + describe(x));
   }
-  if (!conv.pinned_plan) return;
-  if (attributes.algorithm == Algorithm::automatic) {
+  if ((conv.pinned_plan || conv.pinned_blocks) && attributes.algorithm == Algorithm::automatic) {
     conv.refuse("a plan is for one algorithm, so it does not go with 'auto'");
   }
-  if (conv.pinned_plan->patch_steps && attributes.algorithm == Algorithm::direct) {
+  if (conv.pinned_plan && conv.pinned_plan->patch_steps && attributes.algorithm == Algorithm::direct) {
     conv.refuse("the plan has patch_steps, which need 'algorithm: winograd'");
   }
 }
@@ -107,7 +102,7 @@ WinogradScales winograd_scales(const Graph& graph, const Operator& conv) {
 }
 
 PatchSteps patch_counts(const Graph& graph, const Operator& conv) {
-  const Shape& y = graph.type_of(conv.result).shape;
+  const Shape y = graph.image_shape(conv, conv.result);
   const int64_t tile = attributes_of(conv).winograd.tile;
   return {y[0], ceil_div(y[2], tile), ceil_div(y[3], tile)};
 }
@@ -121,8 +116,8 @@ TensorType transformed_filter_type(const Graph& graph, const Operator& conv) {
   const int64_t groups = attributes_of(conv).groups;
   const int64_t side = attributes_of(conv).winograd.side();
   return {graph.type_of(conv.inputs[1]).format,
-          {groups, side * side, graph.type_of(conv.inputs[0]).shape[1] / groups,
-           graph.type_of(conv.result).shape[1] / groups}};
+          {groups, side * side, graph.image_shape(conv, conv.inputs[0])[1] / groups,
+           graph.image_shape(conv, conv.result)[1] / groups}};
 }
 
 bool is_known_before_the_run(const Graph& graph, ValueId id) {
@@ -140,12 +135,10 @@ void add_transformed_filters(Graph& graph) {
       continue;
     }
     check_filter_scales(graph, op);
-    op.transformed_filter = graph.values.size();
-    graph.values.push_back({.name = unused_name(graph, op.name + ".transformed_filter"),
-                            .type = transformed_filter_type(graph, op),
-                            .role = Role::constant,
-                            .location = op.location,
-                            .filter_of = index});
+    op.transformed_filter = graph.add_derived({.name = op.name + ".transformed_filter",
+                                               .type = transformed_filter_type(graph, op),
+                                               .location = op.location,
+                                               .filter_of = index});
   }
 }
 

@@ -43,13 +43,6 @@ void read_padding(const Yaml& padding, ConvAttributes& conv) {
   }
 }
 
-Algorithm read_algorithm(const Yaml& name) {
-  const Names names{"direct", "winograd", "auto"};
-  const auto found = std::find(names.begin(), names.end(), name.as_text());
-  if (found == names.end()) name.fail(unknown_name_message("algorithm", name.as_text(), names));
-  return static_cast<Algorithm>(found - names.begin());
-}
-
 /// "-1/2", or a decimal with up to six places. In lowest terms.
 Fraction read_point(const Yaml& point) {
   constexpr double million = 1e6;
@@ -130,7 +123,9 @@ ConvAttributes read_conv(const Yaml& item, bool transposed) {
   read_pair(item.find("output_padding"), 0, &WindowAttributes::output_padding, conv);
   if (const Yaml* padding = item.find("padding")) read_padding(*padding, conv);
   if (const Yaml* groups = item.find("groups")) conv.groups = groups->as_integer(1, int64_t{1} << 22);
-  if (const Yaml* algorithm = item.find("algorithm")) conv.algorithm = read_algorithm(*algorithm);
+  if (const Yaml* algorithm = item.find("algorithm")) {
+    conv.algorithm = static_cast<Algorithm>(algorithm->as_choice({"direct", "winograd", "auto"}));
+  }
   conv.winograd = read_winograd(item);
   return conv;
 }

@@ -111,12 +111,10 @@ Operator read_operator(const Yaml& item, const Scope& scope) {
   if (const Yaml* partials = item.find("partials")) {
     op.partials = &format_named(partials->as_text(), partials->location);
   }
-  if (const Yaml* plan = item.find("plan")) op.pinned_plan = read_plan(*plan);
-  if (op.pinned_plan && op.pinned_plan->patch_steps && signature.kind != "conv") {
-    item.at("plan").fail("the plan has patch_steps, which only a conv takes");
-  }
-  if (const Yaml* unit = item.find("unit"); unit != nullptr && unit->as_text() != "tiles") {
-    unit->fail_expecting("tiles, the only unit that runs operators");
+  op.partials_are_given = op.partials != nullptr;
+  if (const Yaml* plan = item.find("plan")) read_plan(*plan, op);
+  if (const Yaml* unit = item.find("unit")) {
+    op.unit = static_cast<Unit>(unit->as_choice({unit_names.begin(), unit_names.end()}));
   }
   return op;
 }

@@ -1,6 +1,7 @@
 #include "workloads/import/yaml_plan.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace tilesim {
 namespace {
@@ -23,10 +24,9 @@ PatchSteps read_patch_steps(const Yaml& steps) {
   return {counts[0], counts[1], counts[2]};
 }
 
-}  // namespace
-
-PlanChoice read_plan(const Yaml& plan) {
-  plan.allow_only({"parallel", "serial", "swap_operands", "pack_kernel", "transpose_first", "patch_steps"});
+PlanChoice read_tile_plan(const Yaml& plan) {
+  plan.allow_only(
+      {"parallel", "serial", "swap_operands", "pack_kernel", "transpose_first", "patch_steps", "block"});
   const auto flag = [&](const char* key) { return plan.find(key) != nullptr && plan.at(key).as_bool(); };
   PlanChoice choice{.swap_operands = flag("swap_operands"),
                     .pack_kernel = flag("pack_kernel"),
@@ -40,6 +40,32 @@ PlanChoice read_plan(const Yaml& plan) {
   std::copy(serial.begin() + all_axes.size(), serial.end(), choice.kernel_steps.begin());
   if (const Yaml* steps = plan.find("patch_steps")) choice.patch_steps = read_patch_steps(*steps);
   return choice;
+}
+
+BlockChoice read_array_plan(const Yaml& plan) {
+  plan.allow_only({"block", "filters_outermost"});
+  const Yaml& block = plan.at("block");
+  block.allow_only({block_axis_names.begin(), block_axis_names.end()});
+  BlockChoice choice;
+  for (size_t axis = 0; axis < block_axis_names.size(); ++axis) {
+    choice.sizes.at(axis) =
+        block.at(block_axis_names.at(axis)).as_integer(1, std::numeric_limits<int32_t>::max());
+  }
+  if (const Yaml* flag = plan.find("filters_outermost")) choice.filters_outermost = flag->as_bool();
+  return choice;
+}
+
+}  // namespace
+
+void read_plan(const Yaml& plan, Operator& op) {
+  if (plan.find("block") != nullptr) {
+    op.pinned_blocks = read_array_plan(plan);
+    return;
+  }
+  op.pinned_plan = read_tile_plan(plan);
+  if (op.pinned_plan->patch_steps && op.kind() != "conv") {
+    plan.fail("the plan has patch_steps, which only a conv takes");
+  }
 }
 
 }  // namespace tilesim

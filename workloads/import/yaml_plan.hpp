@@ -1,10 +1,11 @@
 #pragma once
 
 #include "support/yaml.hpp"
-#include "workloads/graph/plan_choice.hpp"
+#include "workloads/graph/graph.hpp"
 
 namespace tilesim {
 
-PlanChoice read_plan(const Yaml& plan);
+/// Pins a plan for the tiles, or one for the array.
+void read_plan(const Yaml& plan, Operator& op);
 
 }  // namespace tilesim

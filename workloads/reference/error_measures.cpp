@@ -12,11 +12,11 @@ double absolute_error(double got, double want) {
 }
 
 ErrorMeasures measure_error(std::span<const double> result, std::span<const double> reference,
-                            const Format& format) {
+                            const Format& format, double scale, double zero_point) {
   ensure(result.size() == reference.size(), "a reference value for each result");
-  const double largest = largest_value(format);
-  const double lowest = format.is_float() ? -largest : -largest - 1;
-  const double smallest = smallest_positive_value(format);
+  const double largest = (largest_value(format) - zero_point) * scale;
+  const double lowest = (-largest_value(format) - (format.is_float() ? 0 : 1) - zero_point) * scale;
+  const double smallest = smallest_positive_value(format) * scale;
   ErrorMeasures measures;
   // Long doubles, because the square of a float64 can leave its range.
   long double signal = 0;

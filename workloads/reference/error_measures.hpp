@@ -31,8 +31,9 @@ struct CalibrationChange {
 /// NaN matches NaN, and an infinity itself. Any other pair with one of them is infinitely far apart.
 double absolute_error(double got, double want);
 
-/// Matching NaNs and infinities add to neither signal nor noise.
+/// Matching NaNs and infinities add to neither signal nor noise. The scale and the zero point are those of a
+/// quantized result, which is given in real units.
 ErrorMeasures measure_error(std::span<const double> result, std::span<const double> reference,
-                            const Format& format);
+                            const Format& format, double scale = 1, double zero_point = 0);
 
 }  // namespace tilesim

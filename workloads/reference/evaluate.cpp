@@ -7,6 +7,7 @@
 #include "support/parallel.hpp"
 #include "workloads/graph/shapes.hpp"
 #include "workloads/reference/calibrate.hpp"
+#include "workloads/reference/vector_operators.hpp"
 
 namespace tilesim {
 namespace {
@@ -47,9 +48,9 @@ class Convolution {
  public:
   Convolution(const Graph& graph, const Operator& op, const ConvAttributes& conv)
       : conv_(conv),
-        x_(graph.type_of(op.inputs[0]).shape),
+        x_(graph.image_shape(op, op.inputs[0])),
         w_(graph.type_of(op.inputs[1]).shape),
-        y_(graph.type_of(op.result).shape) {
+        y_(graph.image_shape(op, op.result)) {
     for (const size_t axis : {0, 1}) {
       for (int64_t tap = 0; tap < w_[2 + axis]; ++tap) {
         taps_.at(axis).push_back(
@@ -86,14 +87,14 @@ class Convolution {
   }
 
   const ConvAttributes& conv_;
-  const Shape& x_;
+  Shape x_;
   const Shape& w_;
-  const Shape& y_;
+  Shape y_;
   std::array<std::vector<Pairs>, 2> taps_;
 };
 
 void multiply_matrices(const Graph& graph, const Operator& op, const double* a, const double* b, double* y) {
-  const Shape& a_shape = graph.type_of(op.inputs[0]).shape;
+  const Shape a_shape = left_matrix_shape(graph, op);
   const Shape& shape = graph.type_of(op.result).shape;
   const int64_t m = shape[shape.size() - 2];
   const int64_t k = a_shape.back();
@@ -109,27 +110,48 @@ void multiply_matrices(const Graph& graph, const Operator& op, const double* a, 
   });
 }
 
-std::vector<double> evaluate_linear(const Graph& graph, const Operator& op,
-                                    const std::vector<std::span<const double>>& inputs, int log2_scale) {
-  const Shape& shape = graph.type_of(op.result).shape;
+std::vector<double> convolve(const Graph& graph, const Operator& op, const ConvAttributes& conv,
+                             const Inputs& inputs) {
+  const Shape shape = graph.image_shape(op, op.result);
+  const std::vector<double> moved =
+      conv.channels_last ? permuted_values(inputs[0], graph.type_of(op.inputs[0]).shape, to_channels_first)
+                         : std::vector<double>();
+  const double* x = conv.channels_last ? moved.data() : inputs[0].data();
   std::vector<double> y(element_count(shape));
-  if (op.is_cast()) {
-    std::copy(inputs[0].begin(), inputs[0].end(), y.begin());
-  } else if (const auto* conv = std::get_if<ConvAttributes>(&op.attributes)) {
-    const Convolution convolution(graph, op, *conv);
-    parallel_for(shape[0] * shape[1], [&](int64_t begin, int64_t end) {
-      for (int64_t plane = begin; plane < end; ++plane) {
-        convolution.add_plane(inputs[0].data(), inputs[1].data(), y.data(), plane);
-      }
-    });
-  } else {
-    multiply_matrices(graph, op, inputs[0].data(), inputs[1].data(), y.data());
+  const Convolution convolution(graph, op, conv);
+  parallel_for(shape[0] * shape[1], [&](int64_t begin, int64_t end) {
+    for (int64_t plane = begin; plane < end; ++plane) {
+      convolution.add_plane(x, inputs[1].data(), y.data(), plane);
+    }
+  });
+  if (conv.channels_last) return permuted_values(y, shape, to_channels_last);
+  return y;
+}
+
+std::vector<double> before_scale_and_bias(const Graph& graph, const Operator& op, const Inputs& inputs) {
+  if (!op.is_matrix()) return evaluate_vector_operator(graph, op, inputs);
+  if (const auto* conv = std::get_if<ConvAttributes>(&op.attributes)) {
+    return convolve(graph, op, *conv, inputs);
   }
+  std::vector<double> y(graph.type_of(op.result).elements());
+  multiply_matrices(graph, op, inputs[0].data(), inputs[1].data(), y.data());
+  return y;
+}
+
+std::vector<double> evaluate_single(const Graph& graph, const Operator& op, const Inputs& inputs,
+                                    int log2_scale) {
+  std::vector<double> y = before_scale_and_bias(graph, op, inputs);
   const double scale = std::ldexp(1.0, log2_scale);
   for (double& value : y) value *= scale;
-  if (inputs.size() > 2) {
-    for (int64_t i = 0; i < std::ssize(y); ++i) y[i] += inputs[2][i / (shape[2] * shape[3]) % shape[1]];
+  if (op.is_matrix() && inputs.size() > 2) {
+    const Shape& shape = graph.type_of(op.result).shape;
+    const size_t run = std::holds_alternative<MatmulAttributes>(op.attributes) || has_channels_last(op)
+                           ? 1
+                           : shape[2] * shape[3];
+    for (size_t i = 0; i < y.size(); ++i) y[i] += inputs[2][i / run % inputs[2].size()];
   }
+  if (!op.activation.clamps()) return y;
+  for (double& value : y) value = std::clamp(value, op.activation.lowest, op.activation.highest);
   return y;
 }
 
@@ -144,7 +166,7 @@ std::vector<std::vector<double>> evaluate(const Graph& graph, const Operator& op
     results.push_back(std::move(calibrated.predictions));
     results.push_back(std::move(calibrated.bin_ids));
   } else {
-    results.push_back(evaluate_linear(graph, op, inputs, log2_scale));
+    results.push_back(evaluate_single(graph, op, inputs, log2_scale));
   }
   return results;
 }

@@ -36,7 +36,7 @@ std::string fp16_product(int block_inputs) {
 }
 
 TEST(Machine, ASuperstepTakesTheSumOfItsPhases) {
-  Machine machine(load_architecture("mini"), 0, false);
+  Machine machine(load_architecture("mini"), false);
   const SectionCounters counters = machine.run(section_of(
       fill("0", 480) + fill("5", 4800) + "sync tiles=0-15\n" + send_400_bytes(0, 1) + fp16_product(16)));
   const int64_t product = 77 + 33 + 25 + 512 / 8 + 6 * (19 + 8 + 2 * 4);
@@ -50,7 +50,7 @@ TEST(Machine, ASuperstepTakesTheSumOfItsPhases) {
 }
 
 TEST(Machine, TilesDoNotWaitForOneAnotherBetweenBarriers) {
-  Machine machine(load_architecture("mini"), 0, true);
+  Machine machine(load_architecture("mini"), true);
   EXPECT_EQ(
       machine.run(section_of(fill("0", 4800) + fill("1", 480) + fill("0", 480) + fill("1", 4800))).cycles,
       660 + 120);
@@ -59,7 +59,7 @@ TEST(Machine, TilesDoNotWaitForOneAnotherBetweenBarriers) {
 }
 
 TEST(Machine, GroupsOfTilesTakeTurnsOnTheExchange) {
-  Machine machine(load_architecture("mini"), 0, false);
+  Machine machine(load_architecture("mini"), false);
   const SectionCounters counters = machine.run(
       section_of("sync tiles=0-1\n" + send_400_bytes(0, 1) + "sync tiles=2-3\n" + send_400_bytes(2, 3)));
   EXPECT_EQ(counters.cycles, 2 * (barrier + latency + 102));
@@ -67,7 +67,8 @@ TEST(Machine, GroupsOfTilesTakeTurnsOnTheExchange) {
 }
 
 TEST(Machine, BytesTravelFromDramOverTheTilesAndBack) {
-  Machine machine(load_architecture("mini"), 8, false);
+  Machine machine(load_architecture("mini"), false);
+  machine.resize_dram(8);
   machine.dram()[0] = std::byte{42};
   machine.run(section_of(
       "sync tiles=0-15\nload live=0 element_bytes=1 source=0 destination=7 axis=0>0,0@0>3@0*1\n"
@@ -89,7 +90,8 @@ TEST_P(HostLinkTime, IsThatOfItsSlowestPart) {
   const Architecture arch = load_architecture(
       "mini", {"clock_mhz=1000", "host_link={gb_per_s: 2, latency_ns: 500}",
                "dram={gb_per_s: 8, latency_ns: 30}", "host.gather_ns=7", GetParam().setting});
-  Machine machine(arch, 4000, true);
+  Machine machine(arch, true);
+  machine.resize_dram(4000);
   const Section load = section_of(
       "sync tiles=0-15\nload live=0 element_bytes=1 source=0 destination=0 "
       "axis=1>1,0@0>0@0*2000,0@2000>1@0*2000");
@@ -104,7 +106,7 @@ INSTANTIATE_TEST_SUITE_P(Machine, HostLinkTime,
                          [](const auto& tested) { return std::to_string(tested.index); });
 
 TEST(Machine, ATransferFromATileOutsideTheBarrierIsADeadlock) {
-  Machine machine(load_architecture("mini"), 0, false);
+  Machine machine(load_architecture("mini"), false);
   EXPECT_THAT(message_of<DeviceFault>([&] {
                 machine.run(section_of("sync tiles=0-3\n" + send_400_bytes(0, 1) + send_400_bytes(9, 2)));
               }),
@@ -112,13 +114,13 @@ TEST(Machine, ATransferFromATileOutsideTheBarrierIsADeadlock) {
 }
 
 TEST(Machine, AModeThatTheUnitLacksIsAFault) {
-  Machine machine(load_architecture("mini"), 0, false);
+  Machine machine(load_architecture("mini"), false);
   EXPECT_THAT(message_of<DeviceFault>([&] { machine.run(section_of(fp16_product(8))); }),
               HasSubstr("tile 1: illegal instruction"));
 }
 
 TEST(Machine, CodeMustFitBesideTheData) {
-  Machine machine(load_architecture("mini", {"tiles.sram_kib=16"}), 0, false);
+  Machine machine(load_architecture("mini", {"tiles.sram_kib=16"}), false);
   machine.run(section_of(fill("0", 4096 - 32)));
   EXPECT_THAT(message_of<DoesNotFit>([&] { machine.run(section_of(fill("0", 8))); }),
               HasSubstr("needs 16416 bytes and has 16384"));

@@ -14,7 +14,7 @@ using formats::int32;
 using Segments = HbcAttributes::Segments;
 
 struct Problem {
-  const Architecture* arch = nullptr;
+  int64_t tile_count = 0;  ///< Zero on the host.
   HbcAttributes hbc;
   std::vector<TensorType> inputs;
   std::vector<Placement> operands;
@@ -34,7 +34,7 @@ class Emitter {
         owners_(problem.owners),
         bindings_(bindings),
         choose_(std::move(choose)),
-        code_(problem.arch->tiles.count, bindings.scratch) {}
+        code_(problem.tile_count, bindings.scratch) {}
 
   const CodeBuilder& emit() {
     const Typed probabilities = row("probabilities", *hbc_.precision);
@@ -72,7 +72,8 @@ class Emitter {
   }
 
   void look_up(const TableLookup& lookup) {
-    emit_lookup(code_, lookup, choose_(lookup, code_.mark() - bindings_.scratch), problem_.arch->tiles.count);
+    emit_lookup(code_, lookup, choose_(lookup, code_.mark() - bindings_.scratch),
+                std::max<int64_t>(problem_.tile_count, 1));
   }
 
   Table table(size_t input) {
@@ -161,24 +162,23 @@ class Emitter {
   CodeBuilder code_;
 };
 
-std::shared_ptr<const Problem> problem_of(const PlanRequest& request) {
-  const TensorType& result = request.graph.type_of(request.op.result);
-  Problem problem{.arch = &request.arch,
-                  .hbc = std::get<HbcAttributes>(request.op.attributes),
-                  .result_format = result.format,
-                  .owners = {result.elements(), ceil_div(result.elements(), request.arch.tiles.count)}};
-  for (const ValueId id : request.op.inputs) problem.inputs.push_back(request.graph.type_of(id));
-  for (const std::optional<Placement>& placement : request.placements) {
-    problem.operands.push_back(placement.value());
-  }
-  return std::make_shared<const Problem>(std::move(problem));
+Problem problem_of(const Graph& graph, const Operator& op, int64_t tile_count) {
+  const TensorType& result = graph.type_of(op.result);
+  Problem problem{
+      .tile_count = tile_count,
+      .hbc = std::get<HbcAttributes>(op.attributes),
+      .result_format = result.format,
+      .owners = {result.elements(), ceil_div(result.elements(), std::max<int64_t>(tile_count, 1))}};
+  for (const ValueId id : op.inputs) problem.inputs.push_back(graph.type_of(id));
+  return problem;
 }
 
-OperatorPlan plan_within(const std::shared_ptr<const Problem>& problem, int64_t budget_bytes) {
+OperatorPlan plan_within(const Architecture& arch, const std::shared_ptr<const Problem>& problem,
+                         int64_t budget_bytes) {
   std::vector<LookupGrid> grids;
   const Bindings anywhere{.operands = std::vector<int64_t>(problem->operands.size())};
   Emitter trial(*problem, anywhere, [&](const TableLookup& lookup, int64_t taken_bytes) {
-    return grids.emplace_back(choose_grid(*problem->arch, lookup, budget_bytes - taken_bytes));
+    return grids.emplace_back(choose_grid(arch, lookup, budget_bytes - taken_bytes));
   });
   const CodeBuilder& code = trial.emit();
   OperatorPlan plan{problem->operands, problem->owners.placement(), code.scratch_bytes(),
@@ -187,7 +187,7 @@ OperatorPlan plan_within(const std::shared_ptr<const Problem>& problem, int64_t 
     auto next = grids.begin();
     return Emitter(*problem, bindings, [&](const TableLookup&, int64_t) { return *next++; }).emit().code();
   };
-  measure(*problem->arch, plan);
+  measure(arch, plan);
   return plan;
 }
 
@@ -195,19 +195,31 @@ OperatorPlan plan_within(const std::shared_ptr<const Problem>& problem, int64_t 
 
 Outcome plan_hbc(const PlanRequest& request) {
   if (const std::optional<Shortfall> shortfall = hopeless(request)) return *shortfall;
-  const std::shared_ptr<const Problem> problem = problem_of(request);
+  const auto problem =
+      std::make_shared<Problem>(problem_of(request.graph, request.op, request.arch.tiles.count));
+  for (const std::optional<Placement>& placement : request.placements) {
+    problem->operands.push_back(placement.value());
+  }
   // Each look-up takes its room as if it had the only code and there were no results, so it may take a few
   // rounds.
   constexpr int most_rounds = 6;
   int64_t budget_bytes = request.budget_bytes;
   for (int round = 1;; ++round) {
-    OperatorPlan plan = plan_within(problem, budget_bytes);
+    OperatorPlan plan = plan_within(request.arch, problem, budget_bytes);
     const int64_t bytes = budget_taken(request, plan);
     if (bytes <= request.budget_bytes) return plan;
     if (round == most_rounds) return Shortfall{bytes, plan.largest_scratch};
     budget_bytes =
         std::min(budget_bytes, plan.scratch_bytes + plan.code_bytes) - (bytes - request.budget_bytes) * round;
   }
+}
+
+CodeBuilder write_hbc_for_host(const Graph& graph, const Operator& op, const Bindings& bindings) {
+  Problem problem = problem_of(graph, op, 0);
+  for (const ValueId id : op.operands()) {
+    problem.operands.push_back(spread_row_major({graph.type_of(id).elements()}, 1));
+  }
+  return Emitter(problem, bindings, [](const TableLookup&, int64_t) { return LookupGrid(); }).emit();
 }
 
 }  // namespace tilesim

@@ -32,33 +32,6 @@ Field conv_field(const WindowAttributes& window, int64_t inputs, int64_t kernel,
           {phase}};
 }
 
-/// Tap t carries input i to output i * stride + t * dilation - padding.
-Field transposed_field(const WindowAttributes& window, int64_t inputs, int64_t kernel, int64_t outputs) {
-  const int64_t common = std::gcd(window.stride, window.dilation);
-  const int64_t tap_step = window.stride / common;
-  Field field{
-      .input_extent = inputs, .output_extent = outputs, .kernel = kernel, .output_step = window.stride};
-  std::vector<int64_t> ends;
-  for (int64_t tap = 0; tap < std::min(kernel, tap_step); ++tap) {
-    const int64_t shift = tap * window.dilation - window.padding_before;
-    const int64_t offset = (shift % window.stride + window.stride) % window.stride;
-    if (offset >= outputs) continue;
-    const Phase phase{offset,
-                      tap,
-                      tap_step,
-                      ceil_div(kernel - tap, tap_step),
-                      (offset - shift) / window.stride,
-                      -window.dilation / common};
-    field.phases.push_back(phase);
-    ends.insert(ends.end(), {phase.first_input, phase.first_input + (phase.taps - 1) * phase.input_step});
-  }
-  if (ends.empty()) return field;
-  field.origin = *std::min_element(ends.begin(), ends.end());
-  field.reach = *std::max_element(ends.begin(), ends.end()) - field.origin + 1;
-  for (Phase& phase : field.phases) phase.first_input -= field.origin;
-  return field;
-}
-
 /// A later part of the kernel acts as a smaller kernel with less padding before it.
 std::vector<Field> kernel_parts(WindowAttributes window, bool transposed, int64_t inputs, int64_t kernel,
                                 int64_t outputs, int64_t steps) {
@@ -175,6 +148,32 @@ std::vector<Contraction> matmul_contractions(const Graph& graph, const Operator&
 }
 
 }  // namespace
+
+Field transposed_field(const WindowAttributes& window, int64_t inputs, int64_t kernel, int64_t outputs) {
+  const int64_t common = std::gcd(window.stride, window.dilation);
+  const int64_t tap_step = window.stride / common;
+  Field field{
+      .input_extent = inputs, .output_extent = outputs, .kernel = kernel, .output_step = window.stride};
+  std::vector<int64_t> ends;
+  for (int64_t tap = 0; tap < std::min(kernel, tap_step); ++tap) {
+    const int64_t shift = tap * window.dilation - window.padding_before;
+    const int64_t offset = (shift % window.stride + window.stride) % window.stride;
+    if (offset >= outputs) continue;
+    const Phase phase{offset,
+                      tap,
+                      tap_step,
+                      ceil_div(kernel - tap, tap_step),
+                      (offset - shift) / window.stride,
+                      -window.dilation / common};
+    field.phases.push_back(phase);
+    ends.insert(ends.end(), {phase.first_input, phase.first_input + (phase.taps - 1) * phase.input_step});
+  }
+  if (ends.empty()) return field;
+  field.origin = *std::min_element(ends.begin(), ends.end());
+  field.reach = *std::max_element(ends.begin(), ends.end()) - field.origin + 1;
+  for (Phase& phase : field.phases) phase.first_input -= field.origin;
+  return field;
+}
 
 bool Field::is_pointwise() const {
   return kernel == 1 && origin == 0 && source_step == 1 && output_step == 1 && input_extent == output_extent;

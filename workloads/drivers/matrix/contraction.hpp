@@ -44,6 +44,9 @@ struct Field {
   int64_t total_taps() const;
 };
 
+/// Tap t carries input i to output i * stride + t * dilation - padding.
+Field transposed_field(const WindowAttributes& window, int64_t inputs, int64_t kernel, int64_t outputs);
+
 /// How one of the operator's inputs maps onto the axes. It has extent 1 along those that it lacks.
 struct Factor {
   size_t input = 0;

@@ -145,7 +145,6 @@ bool could_gain_by_transposing(const PlanRequest& request) {
 }  // namespace
 
 Outcome plan_matrix(const PlanRequest& request) {
-  choose_mode(request);
   if (const std::optional<Shortfall> shortfall = hopeless(request)) return *shortfall;
   if (request.op.pinned_plan && request.op.pinned_plan->transpose_first) {
     if (!can_transpose_first(request)) {

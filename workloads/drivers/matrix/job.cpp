@@ -22,15 +22,6 @@ const Format* unit_format(const TileConfig& tiles, const MatrixMode& mode, const
   return found == mode.operands.end() ? nullptr : *found;
 }
 
-std::string describe_modes(const TileConfig& tiles) {
-  Names modes;
-  for (const MatrixMode& mode : tiles.modes) {
-    modes.push_back(
-        fmt::format("{} with {} partials", joined(names_of(mode.operands), " or "), mode.partials->name));
-  }
-  return modes.empty() ? "nothing" : joined(modes, "; ");
-}
-
 Placement spread_constant(const Factor& factor, const AxisOrder& layout, int64_t tiles) {
   Shape shape;
   std::vector<size_t> memory_order;
@@ -81,25 +72,25 @@ void summarise(const Factor& factor, Source& source) {
   source.tiles = std::ssize(tiles_of(source.placement));
 }
 
-const MatrixMode& choose_mode(const PlanRequest& request) {
-  const TileConfig& tiles = request.arch.tiles;
-  const Operator& op = request.op;
-  const Format& first = *request.graph.type_of(op.inputs[0]).format;
-  const Format& second = *request.graph.type_of(op.inputs[1]).format;
+const MatrixMode* mode_for(const TileConfig& tiles, const Format& first, const Format& second,
+                           const Format& partials) {
   const MatrixMode* best = nullptr;
   for (const MatrixMode& mode : tiles.modes) {
-    if (mode.partials != op.partials || unit_format(tiles, mode, first) == nullptr ||
+    if (mode.partials != &partials || unit_format(tiles, mode, first) == nullptr ||
         unit_format(tiles, mode, second) == nullptr) {
       continue;
     }
     if (best == nullptr || mode.operand_bytes() < best->operand_bytes()) best = &mode;
   }
-  if (best == nullptr) {
-    op.refuse(fmt::format("the tiles of {} do not multiply {} by {} with {} partials. They offer {}",
-                          request.arch.name, first.name, second.name, op.partials->name,
-                          describe_modes(tiles)));
-  }
-  return *best;
+  return best;
+}
+
+const MatrixMode& choose_mode(const PlanRequest& request) {
+  const Operator& op = request.op;
+  const MatrixMode* mode = mode_for(request.arch.tiles, *request.graph.type_of(op.inputs[0]).format,
+                                    *request.graph.type_of(op.inputs[1]).format, *op.partials);
+  ensure(mode != nullptr, "the tiles offer the operator");
+  return *mode;
 }
 
 const Format& bias_format(const PlanRequest& request) {

@@ -51,7 +51,9 @@ struct Job {
   int64_t block_outputs() const { return arch->tiles.block_outputs(*mode); }
 };
 
-/// Refuses formats that the tiles do not offer.
+/// Null if the tiles have none.
+const MatrixMode* mode_for(const TileConfig& tiles, const Format& first, const Format& second,
+                           const Format& partials);
 const MatrixMode& choose_mode(const PlanRequest& request);
 const Format& bias_format(const PlanRequest& request);
 

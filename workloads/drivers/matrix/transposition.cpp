@@ -24,7 +24,7 @@ struct Transposition {
   }
 };
 
-Transposition to_channels_last(const TensorType& type, const Placement& before, int64_t tile_count) {
+Transposition channels_innermost(const TensorType& type, const Placement& before, int64_t tile_count) {
   const std::vector<size_t> order{0, 2, 3, 1};
   const Placement after = spread(type.shape, order, tile_count);
   Transposition result{before, after, after, {type.format->bytes()}, tile_count};
@@ -51,7 +51,7 @@ Outcome transposing_first(const PlanRequest& request,
                           const std::function<Outcome(const PlanRequest&)>& plan_rest) {
   const TensorType& type = request.graph.type_of(request.op.inputs.front());
   const Transposition transposition =
-      to_channels_last(type, request.placements.front().value(), request.arch.tiles.count);
+      channels_innermost(type, request.placements.front().value(), request.arch.tiles.count);
   const int64_t bytes = buffer_bytes(transposition.after.elements_per_tile, *type.format);
   const int64_t own_bytes = bytes + section_cost(request.arch, transposition.emit(0, 0, 0)).most_code_bytes();
   PlanRequest rest = request;

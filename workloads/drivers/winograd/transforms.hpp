@@ -1,7 +1,7 @@
 #pragma once
 
 #include "workloads/drivers/winograd/patch_stage.hpp"
-#include "workloads/graph/cook_toom.hpp"
+#include "workloads/drivers/winograd/patterns.hpp"
 
 namespace tilesim {
 
@@ -18,8 +18,7 @@ class WinogradTransforms {
   PatchJob inverse(const Placement& products) const;
 
  private:
-  PatchJob job_with(const Coefficients& matrix, const Format& from, const Format& to, int64_t channels) const;
-  PatchJob forward(const Coefficients& matrix, size_t input, const Shape& scales) const;
+  PatchJob job_with(const Transform& pattern, const Placement& source, int64_t channels) const;
   const TensorType& type_of_input(size_t input) const {
     return request_.graph.type_of(request_.op.inputs[input]);
   }
@@ -27,8 +26,7 @@ class WinogradTransforms {
   const PlanRequest& request_;
   const ConvAttributes& conv_;
   PatchSteps chunk_;
-  WinogradMatrices matrices_;
-  WinogradScales scales_;
+  WinogradPatterns patterns_;
 };
 
 }  // namespace tilesim

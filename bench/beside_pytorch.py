@@ -9,31 +9,11 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import torch
-
-# Other work on the computer only ever slows a sample, so both sides of every ratio are the best of these.
-REPEATS = 9
-
-
-@dataclass
-class Row:
-    what: str
-    ours: str
-    peer: str
-    ratio: float
-    at_least: float | None = None
-    at_most: float | None = None
-
-    def holds(self) -> bool:
-        return (self.at_least or 0) <= self.ratio <= (self.at_most or float("inf"))
-
-    def goal(self) -> str:
-        bound = f"at most {self.at_most:g}" if self.at_most else f"at least {self.at_least:g}"
-        return bound if self.holds() else f"{bound}: MISSED"
+from measure import REPEATS, Row, print_table, process_cost
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
@@ -43,20 +23,6 @@ def cpu_seconds(work: Callable[[], object]) -> float:
         work()
         samples.append(time.process_time() - start)
     return min(samples)
-
-
-def process_cost(command: list[str]) -> tuple[float, float]:
-    """The CPU seconds and the largest resident megabytes of a whole process.
-
-    GNU time starts it, because a child of this process would be charged PyTorch's memory.
-    """
-    seconds, megabytes = [], []
-    for _ in range(REPEATS):
-        done = subprocess.run(["/usr/bin/time", "-f", "%U %S %M", *command], capture_output=True, check=True, text=True)
-        user, system, kibibytes = map(float, done.stderr.splitlines()[-1].split())
-        seconds.append(user + system)
-        megabytes.append(kibibytes * 1024 / 1e6)
-    return min(seconds), max(megabytes)
 
 
 def whole_run_rows(build: Path) -> list[Row]:
@@ -125,10 +91,7 @@ def main() -> int:
         cast_row(rates["cast_to_fp8"]),
     ]
     print(f"PyTorch {torch.__version__}, {torch.backends.cpu.get_cpu_capability()}\n")
-    print("| | tilesim | Beside | Ratio | Goal |\n| --- | --- | --- | --- | --- |")
-    for row in rows:
-        print(f"| {row.what} | {row.ours} | {row.peer} | {row.ratio:.2f} | {row.goal()} |")
-    return 0 if all(row.holds() for row in rows) else 1
+    return print_table(rows)
 
 
 if __name__ == "__main__":

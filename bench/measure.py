@@ -1,0 +1,54 @@
+"""What the benchmarks share: the cost of a process, and a table of ratios with their goals."""
+
+import resource
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+# Other work on the computer only ever slows a sample, so both sides of every ratio are the best of these.
+REPEATS = 9
+
+
+@dataclass
+class Row:
+    what: str
+    ours: str
+    peer: str
+    ratio: float
+    at_least: float | None = None
+    at_most: float | None = None
+
+    def holds(self) -> bool:
+        return (self.at_least or 0) <= self.ratio <= (self.at_most or float("inf"))
+
+    def goal(self) -> str:
+        bound = f"at most {self.at_most:g}" if self.at_most else f"at least {self.at_least:g}"
+        return bound if self.holds() else f"{bound}: MISSED"
+
+
+def children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def process_cost(command: Sequence[str | Path], repeats: int = REPEATS) -> tuple[float, float]:
+    """The CPU seconds and the largest resident megabytes of a whole process.
+
+    GNU time starts it, because a child of this process would be charged this one's memory.
+    """
+    seconds, megabytes = [], []
+    for _ in range(repeats):
+        before = children_seconds()
+        done = subprocess.run(["/usr/bin/time", "-f", "\\n%M", *command], capture_output=True, check=True, text=True)
+        seconds.append(children_seconds() - before)
+        megabytes.append(int(done.stderr.splitlines()[-1]) * 1024 / 1e6)
+    return min(seconds), max(megabytes)
+
+
+def print_table(rows: Sequence[Row]) -> int:
+    """Returns the exit status: 1 if a goal is missed."""
+    print("| | tilesim | Beside | Ratio | Goal |\n| --- | --- | --- | --- | --- |")
+    for row in rows:
+        print(f"| {row.what} | {row.ours} | {row.peer} | {row.ratio:.3g} | {row.goal()} |")
+    return 0 if all(row.holds() for row in rows) else 1

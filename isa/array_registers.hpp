@@ -1,0 +1,23 @@
+// The array's register map.
+#pragma once
+
+#include <span>
+#include <vector>
+#include "isa/convolve.hpp"
+
+namespace tilesim {
+
+inline constexpr int64_t register_bytes = 8;
+/// Writing 1 starts the job. It reads as 1 until the array raises its interrupt.
+inline constexpr int64_t control_register = 0;
+/// The job's registers follow one another from here.
+inline constexpr int64_t first_job_register = register_bytes;
+inline constexpr size_t job_register_count = 39;
+
+using JobRegisters = std::array<int64_t, job_register_count>;
+
+/// The job's scale must be an immediate.
+JobRegisters to_registers(ArrayJob job);
+ArrayJob from_registers(const JobRegisters& registers);
+
+}  // namespace tilesim

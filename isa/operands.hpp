@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include "isa/strided.hpp"
+
+namespace tilesim {
+
+/// An operand with its format.
+struct Typed {
+  const Format* format = nullptr;
+  Strided at;
+};
+
+/// A run-time operand: an immediate, or int32 values in memory.
+struct Log2Scale {
+  int64_t immediate = 0;
+  std::optional<Strided> in_memory;
+  bool checked = true;  ///< Out of range faults; unchecked, the low six bits count.
+};
+
+}  // namespace tilesim

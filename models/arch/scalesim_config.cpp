@@ -1,0 +1,133 @@
+#include "models/arch/scalesim_config.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <map>
+#include "support/files.hpp"
+
+namespace tilesim {
+namespace {
+
+/// The entries of an INI file by their keys in lower case. SCALE-Sim has no key in two sections.
+class Ini {
+ public:
+  explicit Ini(const std::filesystem::path& path) : where_{path.string()} {
+    const std::string text = read_text_file(path);
+    Location line = where_;
+    for (const std::string_view content : split(text, '\n')) {
+      ++line.line;
+      read_line(trimmed(content.substr(0, content.find_first_of("#;"))), line);
+    }
+  }
+
+  std::optional<Yaml> take(std::string_view key) {
+    auto entry = entries_.extract(lower_case(key));
+    return entry ? std::optional(std::move(entry.mapped())) : std::nullopt;
+  }
+
+  Yaml take_required(std::string_view key) {
+    if (std::optional<Yaml> entry = take(key)) return std::move(*entry);
+    throw InputError(where_, fmt::format("the setting '{}' is missing", key));
+  }
+
+  std::vector<Yaml> rest() const {
+    std::vector<Yaml> entries;
+    for (const auto& entry : entries_) entries.push_back(entry.second);
+    std::sort(entries.begin(), entries.end(),
+              [](const Yaml& a, const Yaml& b) { return a.location.line < b.location.line; });
+    return entries;
+  }
+
+ private:
+  void read_line(std::string_view text, const Location& line) {
+    if (text.empty() || (text.starts_with('[') && text.ends_with(']'))) return;
+    const size_t mark = text.find_first_of(":=");
+    if (mark == std::string_view::npos) {
+      throw InputError(line, "expected [section], or a key and a value with ':' or '=' between them");
+    }
+    const std::string key(trimmed(text.substr(0, mark)));
+    const Yaml entry{Yaml::Kind::scalar, key, line, std::string(trimmed(text.substr(mark + 1)))};
+    if (!entries_.emplace(lower_case(key), entry).second) entry.fail(fmt::format("duplicate key '{}'", key));
+  }
+
+  Location where_;
+  std::map<std::string, Yaml> entries_;
+};
+
+void set(Yaml& root, const std::string& key, Yaml value) {
+  std::erase_if(root.children, [&](const Yaml& entry) { return entry.key == key; });
+  value.key = key;
+  value.scalar = lower_case(value.scalar);
+  root.children.push_back(std::move(value));
+}
+
+/// SCALE-Sim's words are bytes, and its bandwidth is in words a cycle.
+void read_bandwidth(Ini& ini, Yaml& root, Names& warnings) {
+  const std::optional<Yaml> mode = ini.take("InterfaceBandwidth");
+  if (mode && lower_case(mode->scalar) == "user") {
+    Yaml words = ini.take_required("Bandwidth");
+    const int64_t bytes_per_cycle = words.as_integer(1, 4096);
+    set(root, "vanilla.bus_bytes", words);
+    words.scalar =
+        fmt::format("{}", static_cast<double>(bytes_per_cycle) * root.at("clock_mhz").as_real() / 1000);
+    set(root, "dram.gb_per_s", words);
+    return;
+  }
+  if (mode && lower_case(mode->scalar) != "calc") mode->fail_expecting("CALC or USER");
+  ini.take("Bandwidth");
+  warnings.push_back(
+      fmt::format("{}: without 'InterfaceBandwidth: USER' SCALE-Sim has no stalls, so its cycles are "
+                  "'compute' here. Stalls are those of the default dram.gb_per_s",
+                  to_string(mode ? mode->location : root.location)));
+}
+
+/// Takes a switch and its parameters, which mean nothing while it is off.
+void read_switch(Ini& ini, std::string_view name, const Names& parameters, Names& warnings) {
+  for (const std::string& parameter : parameters) ini.take(parameter);
+  const std::optional<Yaml> entry = ini.take(name);
+  if (!entry || lower_case(entry->scalar) == "false" || entry->scalar == "0") return;
+  warnings.push_back(
+      fmt::format("{}: {} is not modelled, and is ignored", to_string(entry->location), entry->key));
+}
+
+void warn_of_the_rest(Ini& ini, const std::string& file, Names& warnings) {
+  read_switch(ini, "SparsitySupport",
+              {"SparseRep", "OptimizedMapping", "BlockSize", "RandomNumberGeneratorSeed"}, warnings);
+  read_switch(ini, "IfmapCustomLayout", {"IfmapSRAMBankBandwidth", "IfmapSRAMBankNum", "IfmapSRAMBankPort"},
+              warnings);
+  read_switch(ini, "FilterCustomLayout",
+              {"FilterSRAMBankBandwidth", "FilterSRAMBankNum", "FilterSRAMBankPort"}, warnings);
+  read_switch(ini, "UseRamulatorTrace", {"ReadRequestBuffer", "WriteRequestBuffer"}, warnings);
+  // These only number the addresses in its traces.
+  for (const char* offset : {"IfmapOffset", "FilterOffset", "OfmapOffset"}) ini.take(offset);
+  Names ignored;
+  for (const Yaml& entry : ini.rest()) {
+    if (!lower_case(entry.key).ends_with("memorybanks") || entry.scalar != "1") ignored.push_back(entry.key);
+  }
+  if (!ignored.empty()) {
+    warnings.push_back(fmt::format("{}: not modelled, and ignored: {}", file, joined(ignored)));
+  }
+}
+
+}  // namespace
+
+Document read_scalesim_config(const std::filesystem::path& path, Names& warnings) {
+  Ini ini(path);
+  Document document = load_document(PresetKind::defaults, "scalesim");
+  document.root.location = {path.string()};
+  const std::optional<Yaml> name = ini.take("run_name");
+  document.name = name && !name->scalar.empty() ? name->scalar : path.stem().string();
+  for (const auto& [theirs, ours] : {std::pair{"ArrayHeight", "rows"},
+                                     {"ArrayWidth", "cols"},
+                                     {"Dataflow", "dataflow"},
+                                     {"IfmapSramSzkB", "input_buffer_kib"},
+                                     {"FilterSramSzkB", "filter_buffer_kib"},
+                                     {"OfmapSramSzkB", "result_buffer_kib"}}) {
+    set(document.root, fmt::format("vanilla.{}", ours), ini.take_required(theirs));
+  }
+  read_bandwidth(ini, document.root, warnings);
+  warn_of_the_rest(ini, path.string(), warnings);
+  return document;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,105 @@
+#include "models/host/host_cpu.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <utility>
+#include "isa/array_registers.hpp"
+#include "isa/execute_matrix.hpp"
+#include "models/arch/host_cost.hpp"
+#include "models/memory/clock.hpp"
+
+namespace tilesim {
+
+HostCpu::HostCpu(const sc_core::sc_module_name& name, const Architecture& arch, bool timing_only)
+    : sc_module(name), arch_(arch), timing_only_(timing_only) {
+  SC_METHOD(advance);
+  sensitive << started_;
+  dont_initialize();
+}
+
+void HostCpu::start(const Section& section) {
+  section_ = &section;
+  position_ = 0;
+  counters_ = {};
+  started_.notify(sc_core::SC_ZERO_TIME);
+}
+
+HostCpu::Counters HostCpu::finish() const {
+  if (fault_) std::rethrow_exception(fault_);
+  ensure(position_ == section_->instructions.size() && !waits_for_array_, "the host finishes its section");
+  return counters_;
+}
+
+void HostCpu::advance() {
+  // An exception must not pass through the kernel.
+  try {
+    if (std::exchange(waits_for_array_, false)) {
+      sc_core::sc_time delay;
+      int64_t running = 0;
+      access_register(tlm::TLM_READ_COMMAND, control_register, running, delay);
+      ensure(running == 0, "the array is idle when it interrupts");
+      counters_.busy_cycles += cycles_of(delay);
+      next_trigger(delay);
+    } else if (position_ < section_->instructions.size()) {
+      const Operation& operation = section_->instructions[position_].operation;
+      check_scale(operation);
+      run(operation);
+      ++position_;
+    }
+  } catch (const std::exception&) {
+    fault_ = std::current_exception();
+  }
+}
+
+void HostCpu::check_scale(const Operation& operation) {
+  const std::optional<ScaleOutOfRange> scale = scale_out_of_range(operation, dram.memory());
+  if (!scale) return;
+  if (scale->checked) raise_fault(*section_, position_, 0, to_string(*scale));
+  if (!counters_.wrapped_scale) counters_.wrapped_scale = scale->value;
+}
+
+void HostCpu::run(const Operation& operation) {
+  if (const auto* job = std::get_if<ArrayJob>(&operation)) return launch(*job);
+  if (!timing_only_) counters_.confined += execute(operation, dram.memory(), nullptr);
+  const HostWork work = host_work(arch_, operation);
+  counters_.traffic.read_bytes += work.traffic.read_bytes;
+  counters_.traffic.written_bytes += work.traffic.written_bytes;
+  const int64_t busy = work.launch_cycles + work.busy_cycles;
+  const int64_t arrival =
+      cycles_of(dram.book(work.traffic.read_bytes + work.traffic.written_bytes, time_of(work.launch_cycles)));
+  const int64_t stall = std::max<int64_t>(arrival - busy, 0);
+  counters_.busy_cycles += busy;
+  counters_.stall_cycles += stall;
+  counters_.latency_cycles += std::min(stall, arch_.cycles_of_ns(arch_.dram.latency_ns));
+  next_trigger(time_of(busy + stall));
+}
+
+void HostCpu::launch(ArrayJob job) {
+  job.work.scale = {low_six_bits(read_scale(job.work.scale, dram.memory()))};
+  sc_core::sc_time delay = time_of(from_host_cycles(arch_, real(arch_.host.launch_cycles)));
+  int64_t address = first_job_register;
+  for (int64_t value : to_registers(job)) {
+    access_register(tlm::TLM_WRITE_COMMAND, address, value, delay);
+    address += register_bytes;
+  }
+  int64_t start = 1;
+  access_register(tlm::TLM_WRITE_COMMAND, control_register, start, delay);
+  counters_.busy_cycles += cycles_of(delay);
+  waits_for_array_ = true;
+  next_trigger(*interrupt_);
+}
+
+void HostCpu::access_register(tlm::tlm_command command, int64_t address, int64_t& value,
+                              sc_core::sc_time& delay) {
+  tlm::tlm_generic_payload payload;
+  payload.set_command(command);
+  payload.set_address(address);
+  payload.set_data_ptr(reinterpret_cast<unsigned char*>(&value));
+  payload.set_data_length(register_bytes);
+  payload.set_streaming_width(register_bytes);
+  delay += time_of(from_host_cycles(arch_, real(arch_.host.register_cycles)));
+  array_socket->b_transport(payload, delay);
+  ensure(payload.is_response_ok(), "the array takes the host's transactions");
+}
+
+}  // namespace tilesim

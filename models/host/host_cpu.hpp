@@ -1,0 +1,55 @@
+#pragma once
+
+#include <tlm_utils/simple_initiator_socket.h>
+#include <exception>
+#include <systemc>
+#include "isa/program.hpp"
+#include "models/arch/architecture.hpp"
+#include "models/arch/exchange_cost.hpp"
+#include "models/memory/dram_port.hpp"
+
+namespace tilesim {
+
+/// Runs a section's instructions on DRAM, one after another. It hands a job to the array through the array's
+/// registers, and sleeps until the interrupt.
+class HostCpu : public sc_core::sc_module {
+ public:
+  struct Counters {
+    int64_t busy_cycles = 0;
+    int64_t stall_cycles = 0;    ///< Waiting for DRAM.
+    int64_t latency_cycles = 0;  ///< Of those, for its latency.
+    DramTraffic traffic;
+    int64_t confined = 0;
+    std::optional<int64_t> wrapped_scale;
+  };
+
+  DramPort dram;
+  tlm_utils::simple_initiator_socket_optional<HostCpu> array_socket{"array_socket"};
+
+  SC_HAS_PROCESS(HostCpu);
+  HostCpu(const sc_core::sc_module_name& name, const Architecture& arch, bool timing_only);
+
+  void connect_interrupt(const sc_core::sc_event& interrupt) { interrupt_ = &interrupt; }
+  void start(const Section& section);
+  /// After the kernel has returned. Throws the fault that stopped the section, if there was one.
+  Counters finish() const;
+
+ private:
+  void advance();
+  void check_scale(const Operation& operation);
+  void run(const Operation& operation);
+  void launch(ArrayJob job);
+  void access_register(tlm::tlm_command command, int64_t address, int64_t& value, sc_core::sc_time& delay);
+
+  const Architecture& arch_;
+  bool timing_only_;
+  const sc_core::sc_event* interrupt_ = nullptr;
+  const Section* section_ = nullptr;
+  size_t position_ = 0;
+  bool waits_for_array_ = false;
+  Counters counters_;
+  std::exception_ptr fault_;
+  sc_core::sc_event started_;
+};
+
+}  // namespace tilesim

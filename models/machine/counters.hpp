@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include "models/arch/array_counters.hpp"
+#include "models/arch/breakdown.hpp"
+#include "models/arch/exchange_cost.hpp"
+
+namespace tilesim {
+
+struct SectionCounters {
+  int64_t cycles = 0;
+  Breakdown breakdown;  ///< Along the critical path, so it sums to `cycles`.
+  int64_t issued_macs = 0;
+  double cycles_at_peak = 0;  ///< What the issued MACs would take at their unit's peak rate.
+  int64_t computing_tiles = 0;
+  std::optional<int64_t> wrapped_scale;  ///< An unchecked log2 scale that was out of range.
+  int64_t confined = 0;                  ///< Values that `confine` steps moved.
+  std::optional<ArrayCounters> array;    ///< If it ran a job.
+  DramTraffic dram;
+  // What the host and the array waited for, hidden by other work or not:
+  int64_t dram_streaming_cycles = 0;
+  int64_t dram_latency_cycles = 0;
+};
+
+}  // namespace tilesim

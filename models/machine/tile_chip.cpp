@@ -1,0 +1,96 @@
+#include "models/machine/tile_chip.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include "models/arch/compute_cost.hpp"
+#include "models/arch/section_cost.hpp"
+#include "models/memory/clock.hpp"
+
+namespace tilesim {
+namespace {
+
+void count_issued_work(const Section& section, const Schedule& schedule, const TileConfig& tiles,
+                       SectionCounters& counters) {
+  for (const Instruction& instruction : section.instructions) {
+    const auto* matrix = std::get_if<Matrix>(&instruction.operation);
+    if (matrix == nullptr) continue;
+    const int64_t macs = checked_multiply(matrix->issued_macs(), std::ssize(instruction.tiles));
+    counters.issued_macs = checked_add(counters.issued_macs, macs);
+    const double chip_macs_per_cycle =
+        tiles.macs_per_cycle(*mode_of(tiles, *matrix)) * static_cast<double>(tiles.count);
+    counters.cycles_at_peak += static_cast<double>(macs) / chip_macs_per_cycle;
+  }
+  const auto computes = [&](uint32_t index) { return schedule.steps[index].activity == Activity::compute; };
+  for (const std::vector<uint32_t>& stream : schedule.streams) {
+    counters.computing_tiles += std::any_of(stream.begin(), stream.end(), computes) ? 1 : 0;
+  }
+}
+
+}  // namespace
+
+TileChip::TileChip(const Architecture& arch, Dram& dram, bool timing_only)
+    : arch_(arch),
+      datapath_(arch.tiles, timing_only),
+      link_("host_link", arch),
+      exchange_("exchange", arch, datapath_, link_),
+      barrier_("barrier", arch.exchange, schedule_, exchange_),
+      code_bytes_(arch.tiles.count) {
+  link_.dram.socket.bind(dram.socket);
+  for (TileId id = 0; id < arch.tiles.count; ++id) {
+    tiles_.push_back(new Tile(fmt::format("tile{}", id).c_str(), id, schedule_, datapath_, barrier_));
+  }
+}
+
+SectionCounters TileChip::run(const Section& section, int64_t data_bytes) {
+  data_bytes_ = std::max(data_bytes_, data_bytes);
+  decode(section, arch_.tiles, schedule_);
+  load_code(section);
+  schedule_.start_cycle = current_cycle();
+  datapath_.begin(section);
+  for (Tile* tile : tiles_) tile->start();
+  sc_core::sc_start();
+  datapath_.drain();
+  datapath_.rethrow_fault();
+  check_for_deadlock(section);
+
+  SectionCounters counters{.cycles = current_cycle() - schedule_.start_cycle,
+                           .wrapped_scale = datapath_.wrapped_scale(),
+                           .confined = datapath_.confined(),
+                           .dram = link_.take_traffic()};
+  const auto earlier = [](const Tile* a, const Tile* b) { return a->path().total() < b->path().total(); };
+  counters.breakdown = (*std::max_element(tiles_.begin(), tiles_.end(), earlier))->path();
+  count_issued_work(section, schedule_, arch_.tiles, counters);
+  return counters;
+}
+
+int64_t TileChip::most_code_bytes() const {
+  return *std::max_element(code_bytes_.begin(), code_bytes_.end());
+}
+
+/// The code of every section stays in SRAM, above the data.
+void TileChip::load_code(const Section& section) {
+  const std::vector<int64_t> added = section_cost(arch_, section.instructions).code_bytes;
+  std::transform(added.begin(), added.end(), code_bytes_.begin(), code_bytes_.begin(), std::plus());
+  if (peak_tile_bytes() <= arch_.tiles.sram_bytes()) return;
+  throw DoesNotFit(fmt::format(
+      "the program does not fit: with {} a tile needs {} bytes and has {} (data {}, code {}, runtime {})",
+      describe_section(section), peak_tile_bytes(), arch_.tiles.sram_bytes(), data_bytes_, most_code_bytes(),
+      arch_.tiles.runtime_bytes));
+}
+
+/// The kernel returns alike when all is done and when nothing can go on.
+void TileChip::check_for_deadlock(const Section& section) const {
+  if (const auto& stall = exchange_.stall()) {
+    raise_fault(
+        section, stall->instruction, stall->absent_tile,
+        "deadlock: the exchange waits for this tile, which is not among the tiles of the sync before it");
+  }
+  for (size_t id = 0; id < tiles_.size(); ++id) {
+    if (const auto index = tiles_[id]->unfinished_instruction()) {
+      raise_fault(section, *index, static_cast<int64_t>(id),
+                  "deadlock: the tile waits at a barrier that is never released");
+    }
+  }
+}
+
+}  // namespace tilesim

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "models/host/host_link.hpp"
+#include "models/machine/counters.hpp"
+#include "models/memory/dram.hpp"
+#include "models/tile/tile.hpp"
+
+namespace tilesim {
+
+/// The tiles with their barrier, their exchange and their link to DRAM.
+class TileChip {
+ public:
+  TileChip(const Architecture& arch, Dram& dram, bool timing_only);
+
+  /// The section must be verified, and need `data_bytes` of SRAM.
+  SectionCounters run(const Section& section, int64_t data_bytes);
+  Memories sram() const { return datapath_.sram(); }
+  int64_t peak_tile_bytes() const { return data_bytes_ + most_code_bytes() + arch_.tiles.runtime_bytes; }
+
+ private:
+  int64_t most_code_bytes() const;
+  void load_code(const Section& section);
+  void check_for_deadlock(const Section& section) const;
+
+  const Architecture& arch_;
+  Schedule schedule_;
+  Datapath datapath_;
+  HostLink link_;
+  Exchange exchange_;
+  Barrier barrier_;
+  /// Left to the kernel, which never runs again. It searches a list of all modules for each one that is
+  /// destroyed.
+  std::vector<Tile*> tiles_;
+  int64_t data_bytes_ = 0;
+  std::vector<int64_t> code_bytes_;
+};
+
+}  // namespace tilesim

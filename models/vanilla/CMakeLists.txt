@@ -1,0 +1,1 @@
+tilesim_library(tilesim_array SOURCES accelerator.cpp dma.cpp mac_array.cpp USES tilesim_memory PRIVATE PkgConfig::SystemC)

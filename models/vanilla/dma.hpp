@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <systemc>
+#include "models/arch/array_counters.hpp"
+#include "models/memory/dram_port.hpp"
+#include "models/vanilla/buffers.hpp"
+
+namespace tilesim {
+
+/// Moves blocks between DRAM and the banks, one burst at a time: the input, then the filter, then the result.
+/// A burst's latency overlaps the next.
+class Dma : public sc_core::sc_module {
+ public:
+  DramPort dram;
+
+  Dma(const sc_core::sc_module_name& name, const Architecture& arch, DoubleBuffers& buffers,
+      ArrayCounters& counters, bool timing_only);
+
+  void start(const Convolve& work, const std::optional<Block>& to_load, const std::optional<Block>& to_store);
+  /// When the loads have arrived and the store has left.
+  const sc_core::sc_event& done() const { return done_; }
+  /// From now until DRAM has confirmed the last store.
+  sc_core::sc_time time_until_stored() const;
+
+ private:
+  /// Returns when its last byte has arrived.
+  int64_t send(const Convolve& work, const Block& block, ArrayOperand operand);
+
+  const Architecture& arch_;
+  DoubleBuffers& buffers_;
+  ArrayCounters& counters_;
+  bool timing_only_;
+  int64_t latency_cycles_;
+  int64_t free_cycle_ = 0;
+  int64_t stored_cycle_ = 0;
+  sc_core::sc_event done_;
+};
+
+}  // namespace tilesim

@@ -1,0 +1,18 @@
+#include "models/vanilla/mac_array.hpp"
+
+#include "models/memory/clock.hpp"
+
+namespace tilesim {
+
+void MacArray::start(const Convolve& work, const std::optional<Block>& block) {
+  Folds folds;
+  if (block) {
+    folds = folds_of(config_, block->pixels.count, block->filters.count, block->terms.count);
+    if (!timing_only_) accumulate_block(work, *block, buffers_.for_array());
+  }
+  counters_.fold_cycles += folds.cycles;
+  counters_.issued_macs = checked_add(counters_.issued_macs, folds.issued_macs);
+  done_.notify(time_of(folds.cycles));
+}
+
+}  // namespace tilesim

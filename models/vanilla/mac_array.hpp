@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <systemc>
+#include "models/arch/array_counters.hpp"
+#include "models/vanilla/buffers.hpp"
+
+namespace tilesim {
+
+/// Runs the folds of one block, from the banks that the DMA does not have.
+class MacArray : public sc_core::sc_module {
+ public:
+  MacArray(const sc_core::sc_module_name& name, const ArrayConfig& config, DoubleBuffers& buffers,
+           ArrayCounters& counters, bool timing_only)
+      : sc_module(name), config_(config), buffers_(buffers), counters_(counters), timing_only_(timing_only) {}
+
+  void start(const Convolve& work, const std::optional<Block>& block);
+  const sc_core::sc_event& done() const { return done_; }
+
+ private:
+  const ArrayConfig& config_;
+  DoubleBuffers& buffers_;
+  ArrayCounters& counters_;
+  bool timing_only_;
+  sc_core::sc_event done_;
+};
+
+}  // namespace tilesim

@@ -1,0 +1,179 @@
+#include "workloads/drivers/array/blocking.hpp"
+
+#include <algorithm>
+#include <limits>
+#include "models/arch/array_cost.hpp"
+
+namespace tilesim {
+namespace {
+
+constexpr size_t shortlist_length = 10;
+
+/// Sizes that cut the extent evenly, in multiples of the grain, from `largest` down. Each is about a fifth
+/// below the last.
+std::vector<int64_t> sizes_of(int64_t extent, int64_t grain, int64_t largest) {
+  std::vector<int64_t> sizes;
+  if (largest >= extent) sizes.push_back(extent);
+  for (int64_t limit = std::min(largest, extent - 1) / grain * grain; limit > 0;) {
+    sizes.push_back(round_up(ceil_div(extent, ceil_div(extent, limit)), grain));
+    limit = std::min(sizes.back() - 1, sizes.back() * 4 / 5) / grain * grain;
+  }
+  return sizes;
+}
+
+/// In closed form, as if all blocks were like one in the middle.
+double estimated_cycles(const Architecture& arch, const ArrayJob& job, double busy_cycles) {
+  const auto& [work, size] = job;
+  const int64_t pixel_blocks = ceil_div(work.pixels(), size.pixels);
+  const double filter_blocks = real(ceil_div(work.filters, size.filters));
+  const double term_blocks = real(ceil_div(work.terms(), size.terms));
+  const double results = real(pixel_blocks) * filter_blocks;
+  const double steps = results * term_blocks;
+  const bool keeps_input = term_blocks == 1 && (!size.filters_outermost || pixel_blocks == 1);
+  const bool keeps_filter = term_blocks == 1 && (size.filters_outermost || filter_blocks == 1);
+  const Block block{
+      0, {(pixel_blocks - 1) / 2 * size.pixels, size.pixels}, {0, size.filters}, {0, size.terms}};
+  const auto cycles = [&](ArrayOperand operand) {
+    return real(burst_cycles(arch, burst_of(arch.array, work, block, operand)));
+  };
+  // How many phases have each burst, and how long it is. The rarer ones coincide with the more frequent.
+  std::array<std::pair<double, double>, 3> bursts{
+      {{keeps_input ? real(pixel_blocks) : steps, cycles(ArrayOperand::input)},
+       {keeps_filter ? filter_blocks : steps, cycles(ArrayOperand::filter)},
+       {results, cycles(ArrayOperand::result)}}};
+  const double latency = real(arch.cycles_of_ns(arch.dram.latency_ns));
+  double moving = latency + bursts[0].second + bursts[1].second + bursts[2].second;
+  const double ends = moving;
+  std::sort(bursts.begin(), bursts.end());
+  double total = steps * real(arch.array.step_cycles);
+  double counted = 0;
+  for (const auto& [phases, length] : bursts) {
+    total += (phases - counted) * std::max(busy_cycles / steps, moving);
+    counted = phases;
+    moving -= length;
+  }
+  // Nothing hides the first loads and the last store, and the phases at the ends have less to move.
+  return std::max(real(work.groups) * busy_cycles + ends,
+                  real(work.groups) * total + std::min(ends, busy_cycles / steps));
+}
+
+/// Of one group.
+double busy_cycles(const ArrayConfig& array, const ArrayJob& job) {
+  const auto& [work, size] = job;
+  const auto parts = [](int64_t extent, int64_t part) {
+    return std::array<std::pair<int64_t, int64_t>, 2>{
+        {{extent / part, part}, {extent % part > 0 ? 1 : 0, extent % part}}};
+  };
+  double cycles = 0;
+  for (const auto& [pixel_blocks, pixels] : parts(work.pixels(), size.pixels)) {
+    for (const auto& [filter_blocks, filters] : parts(work.filters, size.filters)) {
+      for (const auto& [term_blocks, terms] : parts(work.terms(), size.terms)) {
+        const double blocks = real(pixel_blocks) * real(filter_blocks) * real(term_blocks);
+        if (blocks > 0) cycles += blocks * real(folds_of(array, pixels, filters, terms).cycles);
+      }
+    }
+  }
+  return cycles;
+}
+
+class Search {
+ public:
+  Search(const Architecture& arch, const Convolve& work) : arch_(arch), job_{work} {}
+
+  /// Whole folds if the banks hold any, and else parts of one.
+  std::optional<Blocking> run() {
+    try_sizes(fold_size(arch_.array));
+    if (shortlist_.empty()) try_sizes({});
+    if (shortlist_.empty()) return std::nullopt;
+    constexpr int64_t most_steps_to_walk = 1 << 12;
+    std::pair best{std::numeric_limits<int64_t>::max(), shortlist_.front().second};
+    for (const auto& candidate : shortlist_) {
+      job_.blocking = candidate.second;
+      if (step_count(job_) > most_steps_to_walk) {
+        if (&candidate == &shortlist_.front()) break;
+        continue;
+      }
+      if (const int64_t cycles = job_cycles(arch_, job_); cycles < best.first) best = {cycles, job_.blocking};
+    }
+    return best.second;
+  }
+
+ private:
+  int64_t room_for(ArrayOperand operand, int64_t element_bytes) const {
+    return bank_bytes(arch_.array, operand) / element_bytes;
+  }
+
+  void try_sizes(const Blocking& grain) {
+    const Convolve& work = job_.work;
+    const int64_t sums = room_for(ArrayOperand::result, sum_bytes);
+    for (const int64_t pixels : sizes_of(work.pixels(), grain.pixels, sums)) {
+      // Smaller blocks only refill more often.
+      job_.blocking = {pixels, work.filters, work.terms()};
+      if (real(work.groups) * busy_cycles(arch_.array, job_) > 2 * cycles_to_beat()) return;
+      const int64_t channels = room_for(ArrayOperand::input, work.input.format->bytes()) /
+                               std::max<int64_t>(most_input_pixels(work, pixels), 1);
+      for (const int64_t filters : sizes_of(work.filters, grain.filters, sums / pixels)) {
+        job_.blocking.filters = filters;
+        try_terms(grain.terms, channels);
+      }
+    }
+  }
+
+  void try_terms(int64_t grain, int64_t most_channels) {
+    const Convolve& work = job_.work;
+    const int64_t largest =
+        std::min(room_for(ArrayOperand::filter, work.filter.format->bytes()) / job_.blocking.filters,
+                 std::min(most_channels, work.channels) * work.taps());
+    // Whole channels spare fetching one twice.
+    const int64_t unit = grain == 1 && largest >= work.taps() ? work.taps() : grain;
+    int64_t limit = largest;
+    for (const int64_t terms : sizes_of(work.terms(), unit, largest)) {
+      if (terms > limit || most_input_channels(work, terms) > most_channels) continue;
+      job_.blocking.terms = terms;
+      if (!offer()) return;
+      limit = terms / 2;
+    }
+  }
+
+  /// False if the array's own time rules the block out, and so all smaller ones.
+  bool offer() {
+    const double busy = busy_cycles(arch_.array, job_);
+    if (real(job_.work.groups) * busy > cycles_to_beat()) return false;
+    const bool order_matters = job_.blocking.terms == job_.work.terms() &&
+                               job_.blocking.pixels < job_.work.pixels() &&
+                               job_.blocking.filters < job_.work.filters;
+    for (const bool filters_outermost : {false, true}) {
+      if (filters_outermost && !order_matters) break;
+      job_.blocking.filters_outermost = filters_outermost;
+      const double cycles = estimated_cycles(arch_, job_, busy);
+      const auto place = std::partition_point(shortlist_.begin(), shortlist_.end(),
+                                              [&](const auto& other) { return other.first <= cycles; });
+      shortlist_.insert(place, {cycles, job_.blocking});
+      if (shortlist_.size() > shortlist_length) shortlist_.pop_back();
+    }
+    return true;
+  }
+
+  double cycles_to_beat() const {
+    return shortlist_.size() < shortlist_length ? std::numeric_limits<double>::infinity()
+                                                : shortlist_.back().first;
+  }
+
+  const Architecture& arch_;
+  ArrayJob job_;
+  std::vector<std::pair<double, Blocking>> shortlist_;  ///< Fastest first.
+};
+
+}  // namespace
+
+bool fits_banks(const ArrayConfig& array, const ArrayJob& job) {
+  return std::all_of(array_operands.begin(), array_operands.end(), [&](ArrayOperand operand) {
+    return bank_bytes_needed(job, operand) <= bank_bytes(array, operand);
+  });
+}
+
+std::optional<Blocking> choose_blocking(const Architecture& arch, const Convolve& work) {
+  return Search(arch, work).run();
+}
+
+}  // namespace tilesim

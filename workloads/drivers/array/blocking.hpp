@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+#include "isa/convolve.hpp"
+#include "models/arch/architecture.hpp"
+
+namespace tilesim {
+
+bool fits_banks(const ArrayConfig& array, const ArrayJob& job);
+
+/// The fastest that was found. None if even one pixel's window is too large for a bank.
+std::optional<Blocking> choose_blocking(const Architecture& arch, const Convolve& work);
+
+}  // namespace tilesim

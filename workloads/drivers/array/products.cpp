@@ -1,0 +1,188 @@
+#include "workloads/drivers/array/products.hpp"
+
+#include "support/arithmetic.hpp"
+#include "workloads/drivers/array/finishing.hpp"
+#include "workloads/drivers/array/winograd.hpp"
+#include "workloads/drivers/matrix/contraction.hpp"
+#include "workloads/graph/shapes.hpp"
+
+namespace tilesim {
+namespace {
+
+using Slides = std::array<Slide, 2>;
+
+int64_t zero_point_of(const HostWriter& writer) {
+  return writer.op().quantization ? writer.quantization_of(0).zero_point : 0;
+}
+
+/// The image's rows must follow one another as its columns do.
+Typed by_pixels(const View& image, int64_t groups) {
+  return {image.format, {image.at.address, permuted(image.split(1, groups).at.strides, {1, 0, 2, 4})}};
+}
+
+/// [batch, terms, output rows, output columns]
+View gathered_windows(HostWriter& writer, const View& x, const Slides& slides) {
+  const auto reach = [](const Slide& slide) {
+    return (slide.outputs - 1) * slide.stride + (slide.taps - 1) * slide.dilation + 1;
+  };
+  View windows = writer.scratch(*x.format, {x.shape[0], x.shape[1], reach(slides[0]), reach(slides[1])});
+  writer.pad(x, {0, 0, slides[0].padding, slides[1].padding}, windows, real(zero_point_of(writer)));
+  for (const size_t axis : {0, 1}) {
+    const Slide& slide = slides.at(axis);
+    windows = windows.with_taps(2 + axis, slide.taps, slide.dilation)
+                  .sliced(2 + axis, 0, slide.outputs, slide.stride);
+  }
+  windows = windows.permuted({0, 1, 4, 5, 2, 3});
+  const View gathered = writer.scratch(*x.format, windows.shape);
+  writer.copy(windows, gathered);
+  return dense_view(
+      gathered.at.address, *x.format,
+      {x.shape[0], x.shape[1] * slides[0].taps * slides[1].taps, slides[0].outputs, slides[1].outputs});
+}
+
+/// The kernel is row-major, [output channels, input channels of a group, rows, columns].
+void convolve(HostWriter& writer, View x, const View& kernel, const View& y, Slides slides, Staging staging) {
+  const int64_t groups = std::get<ConvAttributes>(writer.op().attributes).groups;
+  if (staging == Staging::windows) {
+    x = gathered_windows(writer, x, slides);
+    for (Slide& slide : slides) slide = {slide.outputs, slide.outputs};
+  }
+  const int64_t filters = y.shape[1] / groups;
+  const int64_t terms = element_count(kernel.shape) / y.shape[1];
+  writer.code().run(
+      Convolve{groups,
+               x.shape[0],
+               x.shape[1] / groups,
+               filters,
+               slides[0],
+               slides[1],
+               by_pixels(x, groups),
+               {kernel.format, dense(kernel.at.address, {groups, filters, terms}, kernel.format->bytes())},
+               by_pixels(y, groups),
+               zero_point_of(writer),
+               writer.scale()});
+}
+
+/// One phase of a transposed convolution is a dense one, with its own taps in reverse.
+void convolve_phase(HostWriter& writer, const View& x, View y, const std::array<const Field*, 2>& fields,
+                    const std::array<const Phase*, 2>& phases, Staging staging) {
+  const int64_t groups = std::get<ConvAttributes>(writer.op().attributes).groups;
+  View taps = writer.operand(1).split(0, groups).permuted({0, 2, 1, 3, 4});
+  Slides slides;
+  for (const size_t axis : {0, 1}) {
+    const Field& field = *fields.at(axis);
+    const Phase& phase = *phases.at(axis);
+    const int64_t outputs = ceil_div(field.output_extent - phase.output_offset, field.output_step);
+    const int64_t last = phase.taps - 1;
+    slides.at(axis) = {field.input_extent, outputs,
+                       phase.taps,         1,
+                       -phase.input_step,  -(field.origin + phase.first_input + last * phase.input_step)};
+    taps = taps.sliced(3 + axis, phase.first_tap + last * phase.tap_step, phase.taps, -phase.tap_step);
+    y = y.sliced(2 + axis, phase.output_offset, outputs, field.output_step);
+  }
+  const int64_t mark = writer.code().mark();
+  const View kernel = writer.scratch(*taps.format, taps.shape);
+  writer.copy(taps, kernel);
+  const bool is_strided = fields[0]->output_step * fields[1]->output_step > 1;
+  const View outputs = is_strided ? writer.scratch(*y.format, y.shape) : y;
+  convolve(writer, x, kernel, outputs, slides, staging);
+  if (is_strided) writer.copy(outputs, y);
+  writer.code().release(mark);
+}
+
+void convolve_transposed(HostWriter& writer, const ConvAttributes& conv, const View& x, const View& y,
+                         Staging staging) {
+  const Shape kernel = writer.operand(1).shape;
+  const Field rows = transposed_field(conv.window[0], x.shape[2], kernel[2], y.shape[2]);
+  const Field columns = transposed_field(conv.window[1], x.shape[3], kernel[3], y.shape[3]);
+  if (!rows.feeds_every_output() || !columns.feeds_every_output()) writer.fill(y, 0);
+  for (const Phase& row : rows.phases) {
+    for (const Phase& column : columns.phases) {
+      convolve_phase(writer, x, y, {&rows, &columns}, {&row, &column}, staging);
+    }
+  }
+}
+
+void write_conv(HostWriter& writer, const ConvAttributes& conv, Staging staging) {
+  View x = writer.as_image(writer.operand(0));
+  const View y = writer.as_image(writer.result());
+  if (staging == Staging::channels_first) {
+    const View staged = writer.scratch(*x.format, x.shape);
+    writer.copy(x, staged);
+    x = staged;
+  }
+  const bool is_final = !needs_finishing(writer.op()) && staging != Staging::channels_first;
+  const View sums = is_final ? y : writer.scratch(wide_sums(*x.format), y.shape);
+  if (conv.transposed) {
+    convolve_transposed(writer, conv, x, sums, staging);
+  } else {
+    const View kernel = writer.operand(1);
+    Slides slides;
+    for (const size_t axis : {0, 1}) {
+      const WindowAttributes& window = conv.window.at(axis);
+      slides.at(axis) = {x.shape[2 + axis], y.shape[2 + axis], kernel.shape[2 + axis],
+                         window.stride,     window.dilation,   window.padding_before};
+    }
+    convolve(writer, x, kernel, sums, slides, staging);
+  }
+  if (!is_final) finish_sums(writer, sums, y, 1);
+}
+
+/// [matrices, rows, columns]
+View as_matrices(const View& view, int64_t rows, int64_t columns) {
+  return dense_view(view.at.address, *view.format,
+                    {element_count(view.shape) / (rows * columns), rows, columns});
+}
+
+/// An operand with one matrix is shared by all.
+void multiply(HostWriter& writer, const View& a, const View& b, const View& y) {
+  const auto step = [](const View& view) { return view.shape[0] > 1 ? view.at.strides[0] : 0; };
+  const auto by_rows = [&](const View& view) {
+    return Typed{view.format, {view.at.address, {step(view), 0, view.at.strides[2], view.at.strides[1]}}};
+  };
+  writer.code().run(
+      Convolve{.groups = y.shape[0],
+               .channels = a.shape[2],
+               .filters = y.shape[2],
+               .columns = {y.shape[1], y.shape[1]},
+               .input = by_rows(a),
+               .filter = {b.format, {b.at.address, {step(b), b.at.strides[2], b.at.strides[1]}}},
+               .result = by_rows(y),
+               .input_zero_point = zero_point_of(writer),
+               .scale = writer.scale()});
+}
+
+void write_matmul(HostWriter& writer) {
+  const Shape left = left_matrix_shape(writer.graph(), writer.op());
+  const View right = writer.operand(1);
+  const View result = writer.result();
+  const int64_t depth = left.back();
+  const View sums =
+      needs_finishing(writer.op()) ? writer.scratch(wide_sums(*right.format), result.shape) : result;
+  const View b = as_matrices(right, depth, result.shape.back());
+  // Matrices that share their weights are more pixels for them.
+  const int64_t rows = b.shape[0] == 1 ? element_count(left) / depth : left[left.size() - 2];
+  const View a = as_matrices(writer.operand(0), rows, depth);
+  const View y = as_matrices(sums, rows, b.shape[2]);
+  if (b.shape[0] == y.shape[0] && (a.shape[0] == 1 || a.shape[0] == y.shape[0])) {
+    multiply(writer, a, b, y);
+  } else {
+    const std::vector<int64_t> from_a = broadcast_matrices(left, result.shape);
+    const std::vector<int64_t> from_b = broadcast_matrices(right.shape, result.shape);
+    for (int64_t index = 0; index < y.shape[0]; ++index) {
+      multiply(writer, a.sliced(0, from_a[index], 1), b.sliced(0, from_b[index], 1), y.sliced(0, index, 1));
+    }
+  }
+  if (needs_finishing(writer.op())) finish_sums(writer, sums, result, result.shape.size() - 1);
+}
+
+}  // namespace
+
+void write_matrix_operator(HostWriter& writer, Staging staging) {
+  const auto* conv = std::get_if<ConvAttributes>(&writer.op().attributes);
+  if (conv == nullptr) return write_matmul(writer);
+  if (conv->algorithm == Algorithm::winograd) return write_winograd(writer, *conv);
+  write_conv(writer, *conv, staging);
+}
+
+}  // namespace tilesim

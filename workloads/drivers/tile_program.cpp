@@ -1,0 +1,125 @@
+#include "workloads/drivers/tile_program.hpp"
+
+#include <algorithm>
+#include "models/arch/section_cost.hpp"
+#include "workloads/drivers/redistribute.hpp"
+
+namespace tilesim {
+
+TileProgram::TileProgram(const Graph& graph, const Architecture& arch, const std::vector<bool>& on_tiles,
+                         std::vector<int64_t> dram_addresses)
+    : arch_(arch), dram_addresses_(std::move(dram_addresses)) {
+  extract(graph, on_tiles);
+  plan_ = plan_graph(graph_, arch, [this](const GraphPlan& plan) { return transfer_code_bytes(plan); });
+  loads_ = loads_of(plan_);
+}
+
+void TileProgram::extract(const Graph& graph, const std::vector<bool>& on_tiles) {
+  graph_.check_log2_scale = graph.check_log2_scale;
+  for (const Value& value : graph.values) {
+    graph_.values.push_back({value.name, value.type, value.role, value.location});
+  }
+  std::vector<bool> read_elsewhere(graph.values.size());
+  for (size_t index = 0; index < on_tiles.size(); ++index) {
+    for (const ValueId id : graph.operators[index].inputs) {
+      read_elsewhere[id] = read_elsewhere[id] || !on_tiles[index];
+    }
+  }
+  for (size_t index = 0; index < on_tiles.size(); ++index) {
+    positions_.push_back(graph_.operators.size());
+    if (!on_tiles[index]) continue;
+    std::vector<ValueId>& stored = stores_.emplace_back();
+    for (const ValueId id : graph_.operators.emplace_back(graph.operators[index]).results()) {
+      if (read_elsewhere[id]) stored.push_back(id);
+      if (!read_elsewhere[id] && std::count(graph.outputs.begin(), graph.outputs.end(), id) > 0) {
+        graph_.outputs.push_back(id);
+      }
+    }
+  }
+}
+
+std::vector<std::vector<ValueId>> TileProgram::loads_of(const GraphPlan& plan) const {
+  std::vector<bool> is_here(graph_.values.size());
+  std::vector<std::vector<ValueId>> loads(graph_.operators.size());
+  for (size_t index = 0; index < loads.size(); ++index) {
+    for (const ValueId id : plan.operands[index]) {
+      if (graph_.values[id].role == Role::result && !is_here[id]) loads[index].push_back(id);
+      is_here[id] = true;
+    }
+    for (const ValueId id : graph_.operators[index].results()) is_here[id] = true;
+  }
+  return loads;
+}
+
+void TileProgram::add_exchange(const GraphPlan& plan, const std::vector<ValueId>& ids, Transfer::Route route,
+                               std::vector<Instruction>& code) const {
+  if (!ids.empty()) code.push_back({Sync(), all_tiles(arch_.tiles.count)});
+  for (const ValueId id : ids) {
+    const Placement& on_tiles = plan.placements[id].value();
+    const Placement in_dram = whole_array(on_tiles);
+    const int64_t bytes = graph_.type_of(id).format->bytes();
+    if (route == Transfer::Route::to_dram) {
+      code.push_back(
+          {Transfer{route, redistribute(on_tiles, plan.addresses[id], in_dram, dram_addresses_[id], bytes)}});
+      continue;
+    }
+    const bool is_scale = std::any_of(graph_.operators.begin(), graph_.operators.end(),
+                                      [&](const Operator& op) { return op.scale_tensor == id; });
+    code.push_back({Transfer{
+        route, redistribute(in_dram, dram_addresses_[id], on_tiles, plan.addresses[id], bytes), is_scale}});
+  }
+}
+
+Section TileProgram::load_section(const GraphPlan& plan) const {
+  Section section{Section::Kind::load};
+  std::vector<ValueId> ids;
+  for (ValueId id = 0; id < graph_.values.size(); ++id) {
+    const std::optional<Placement>& placement = plan.placements[id];
+    if (graph_.values[id].role == Role::result || !placement) continue;
+    ids.push_back(id);
+    if (!placement->zero_padded) continue;
+    const int64_t bytes = graph_.type_of(id).format->bytes();
+    section.instructions.push_back(
+        {Fill{bytes, {placement->elements_per_tile}, {plan.addresses[id], {bytes}}}, tiles_of(*placement)});
+  }
+  add_exchange(plan, ids, Transfer::Route::from_dram, section.instructions);
+  return section;
+}
+
+Section TileProgram::store_section(const GraphPlan& plan) const {
+  Section section{Section::Kind::store};
+  add_exchange(plan, graph_.outputs, Transfer::Route::to_dram, section.instructions);
+  return section;
+}
+
+int64_t TileProgram::transfer_code_bytes(const GraphPlan& plan) const {
+  std::vector<Instruction> code;
+  for (const std::vector<ValueId>& ids : loads_of(plan)) {
+    add_exchange(plan, ids, Transfer::Route::from_dram, code);
+  }
+  for (const std::vector<ValueId>& ids : stores_) add_exchange(plan, ids, Transfer::Route::to_dram, code);
+  const auto bytes = [&](const std::vector<Instruction>& part) {
+    return section_cost(arch_, part).most_code_bytes();
+  };
+  return bytes(load_section(plan).instructions) + bytes(code) + bytes(store_section(plan).instructions);
+}
+
+Section TileProgram::operator_section(size_t operator_index) const {
+  const size_t index = positions_[operator_index];
+  const Operator& op = graph_.operators[index];
+  const OperatorPlan& plan = plan_.operators[index];
+  Section section{Section::Kind::op, op.name};
+  add_exchange(plan_, loads_[index], Transfer::Route::from_dram, section.instructions);
+  for (Instruction& instruction : plan.emit(
+           bindings_of(graph_, op, plan_.operands[index], plan_.addresses, plan_.scratch_addresses[index]))) {
+    section.instructions.push_back(std::move(instruction));
+  }
+  add_exchange(plan_, stores_[index], Transfer::Route::to_dram, section.instructions);
+  for (const ValueId id : op.results()) {
+    section.results.push_back(redistribute(plan.result, plan_.addresses[id], whole_array(plan.result), 0,
+                                           graph_.type_of(id).format->bytes()));
+  }
+  return section;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <filesystem>
+#include "workloads/graph/graph.hpp"
+
+namespace tilesim {
+
+/// One of SCALE-Sim's topology files: independent layers with seeded operands of this format, each an output.
+Graph read_scalesim_topology(const std::filesystem::path& path, const Format& format);
+
+}  // namespace tilesim
