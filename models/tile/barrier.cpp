@@ -35,7 +35,8 @@ void Barrier::step() {
     return;
   }
   if (state_ == State::exchanging) {
-    book_elapsed_time(Activity::exchange);
+    complete_.front().path[Activity::exchange] += exchange_.port_cycles();
+    book_elapsed_time(Activity::memory);
     for (Waiter* tile : complete_.front().tiles) tile->release(complete_.front().path);
     complete_.pop_front();
   }

@@ -58,6 +58,7 @@ void Exchange::start_transfers() {
     datapath_.perform(*transfer, Memories{uses_link ? link_.dram.memory() : nullptr});
   }
   transferring_ = true;
+  port_cycles_ = cost.cycles;
   ports_idle_.notify(time_of(cost.cycles));
   if (uses_link) {
     link_.start(cost.dram);

@@ -22,6 +22,8 @@ class Exchange : public sc_core::sc_module {
 
   void open(const Section& section, size_t sync_index);
   const sc_core::sc_event& closed() const { return closed_; }
+  /// Of the last exchange. It stays open for longer if it waits for DRAM.
+  int64_t port_cycles() const { return port_cycles_; }
   const std::optional<Stall>& stall() const { return stall_; }
 
  private:
@@ -34,6 +36,7 @@ class Exchange : public sc_core::sc_module {
   const Section* section_ = nullptr;
   size_t sync_index_ = 0;
   bool transferring_ = false;
+  int64_t port_cycles_ = 0;
   std::optional<Stall> stall_;
   sc_core::sc_event opened_;
   sc_core::sc_event ports_idle_;

@@ -91,6 +91,18 @@ def test_a_slow_link_keeps_an_operator_beside_its_input(tilesim):
     assert fast.report["ops"][0]["dram_written_bytes"] == 256 * 256 * 2
 
 
+def test_a_slow_link_shows_as_memory_cycles_on_the_tiles(tilesim):
+    ops = [op("cast", "half", "x", to="float16", unit="tiles"), op("cast", "y", "half", to="float32", unit="host")]
+    path = tilesim.workload({"x": seeded("float32", 16, 1000)}, ops)
+    flags = settings(
+        clock_mhz=1000, host_link__gb_per_s=1, host_link__latency_ns=0, dram__latency_ns=0, host__gather_ns=0
+    )
+    entry = tilesim.run(path, "hybrid", *flags).report["ops"][0]
+    ports = 110 + 2 + 2000 // 4
+    assert (entry["breakdown"]["exchange"], entry["breakdown"]["memory"]) == (ports, 32000 - ports)
+    assert entry["bound"] == "memory"
+
+
 def test_what_does_not_fit_the_tiles_goes_to_the_array(tilesim):
     tensors = {"a": seeded("float16", 4096, 2048), "b": seeded("float16", 2048, 64)}
     entry = tilesim.run(tilesim.workload(tensors, [op("matmul", "y", "a", "b")]), "hybrid", "--timing-only").last_op
