@@ -66,6 +66,11 @@ void read_bandwidth(Ini& ini, Yaml& root, Names& warnings) {
   const std::optional<Yaml> mode = ini.take("InterfaceBandwidth");
   if (mode && lower_case(mode->scalar) == "user") {
     Yaml words = ini.take_required("Bandwidth");
+    if (const size_t comma = words.scalar.find(','); comma != std::string::npos) {
+      words.scalar = std::string(trimmed(words.scalar.substr(0, comma)));
+      warnings.push_back(
+          fmt::format("{}: as in SCALE-Sim, only the first Bandwidth counts", to_string(words.location)));
+    }
     const int64_t bytes_per_cycle = words.as_integer(1, 4096);
     set(root, "vanilla.bus_bytes", words);
     words.scalar =

@@ -25,6 +25,7 @@ void Dram::b_transport(int /*initiator*/, tlm::tlm_generic_payload& payload, sc_
   payload.set_response_status(tlm::TLM_OK_RESPONSE);
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): the socket takes no const callback.
 bool Dram::get_direct_mem_ptr(int /*initiator*/, tlm::tlm_generic_payload& /*payload*/,
                               tlm::tlm_dmi& access) {
   access.set_dmi_ptr(reinterpret_cast<unsigned char*>(contents()));

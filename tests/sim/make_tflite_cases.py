@@ -1,10 +1,11 @@
-"""Makes random models of one operator each, and records what TFLite's reference kernels give for them.
+"""Makes random models of one operator each and two Keras networks, and records what TFLite's reference kernels give.
 
 It needs tensorflow-cpu 2.19.1, and writes tflite_cases.npz. With more cases and another path, TILESIM_TFLITE_CASES
 points test_tflite.py at the result.
 """
 
 import argparse
+import itertools
 from pathlib import Path
 
 import flatbuffers
@@ -212,6 +213,39 @@ MAKERS = {
 }
 
 
+def keras_network(quantized):
+    """With the batch size left open, for which the converter emits arithmetic on shapes."""
+    tf.keras.utils.set_random_seed(0)
+    layers, rng = tf.keras.layers, np.random.default_rng(0)
+    network = tf.keras.Sequential(
+        [
+            layers.Input([3, 4, 2]),
+            layers.Conv2DTranspose(3, 3, strides=2, activation="relu"),
+            layers.MaxPool2D(),
+            layers.Reshape([12, 3]),
+            layers.Dense(5, activation="relu6"),
+            layers.Flatten(),
+            layers.Dense(4),
+        ]
+    )
+    samples = rng.normal(size=(8, 1, 3, 4, 2)).astype(np.float32)
+    converter = tf.lite.TFLiteConverter.from_keras_model(network)
+    if quantized:
+        converter.optimizations = [tf.lite.Optimize.DEFAULT]
+        converter.representative_dataset = lambda: ([sample] for sample in samples)
+    return converter.convert(), [samples[0]]
+
+
+def cases(count):
+    """The name, the file and the inputs of each."""
+    for maker, names in MAKERS.items():
+        for name, seed in itertools.product(names.split(), range(count)):
+            model = Model(np.random.default_rng([seed, *name.encode()]), quantized=seed % 3 != 2)
+            yield f"{name}-{seed}", maker(model, name), model.inputs
+    for seed in (0, 1):
+        yield f"KERAS-{seed}", *keras_network(quantized=seed == 0)
+
+
 def reference_output(content, inputs):
     kernels = tf.lite.experimental.OpResolverType.BUILTIN_REF
     interpreter = tf.lite.Interpreter(model_content=content, experimental_op_resolver_type=kernels)
@@ -227,14 +261,10 @@ def main():
     parser.add_argument("--cases", type=int, default=6, help="for each operator; every third is float")
     parser.add_argument("--out", default=Path(__file__).with_name("tflite_cases.npz"))
     arguments, arrays = parser.parse_args(), {}
-    for maker, names in MAKERS.items():
-        for name in names.split():
-            for seed in range(arguments.cases):
-                model = Model(np.random.default_rng([seed, *name.encode()]), quantized=seed % 3 != 2)
-                content, case = maker(model, name), f"{name}-{seed}"
-                arrays[f"{case}.model"] = np.frombuffer(content, np.uint8)
-                arrays[f"{case}.output"] = reference_output(content, model.inputs)
-                arrays |= {f"{case}.input{index}": array for index, array in enumerate(model.inputs)}
+    for case, content, inputs in cases(arguments.cases):
+        arrays[f"{case}.model"] = np.frombuffer(content, np.uint8)
+        arrays[f"{case}.output"] = reference_output(content, inputs)
+        arrays |= {f"{case}.input{index}": array for index, array in enumerate(inputs)}
     np.savez_compressed(arguments.out, **arrays)
 
 

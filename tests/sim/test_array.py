@@ -1,6 +1,7 @@
 """The MAC array and the host: results against NumPy, and cycles by hand and against SCALE-Sim."""
 
 import csv
+import itertools
 import os
 
 import definitions
@@ -130,6 +131,28 @@ def test_smaller_buffers_add_traffic_and_stalls_but_no_compute(tilesim, dataflow
     assert large["breakdown"]["memory"] < medium["breakdown"]["memory"] < small["breakdown"]["memory"]
     assert large["breakdown"]["compute"] == medium["breakdown"]["compute"] == small["breakdown"]["compute"]
     assert large["dram_written_bytes"] == small["dram_written_bytes"] == 500 * 300 * 4
+
+
+@pytest.mark.parametrize("dataflow", DATAFLOWS)
+@pytest.mark.parametrize("buffer", ["input", "filter", "result"])
+def test_room_for_a_whole_fold_does_not_make_a_layer_slower(tilesim, dataflow, buffer):
+    tensors = {"x": seeded("int8", 1, 3, 224, 224), "w": seeded("int8", 64, 3, 7, 7)}
+    path = tilesim.workload(tensors, [op("conv", "y", "x", "w", stride=2)])
+    array = (*settings(vanilla__rows=128, vanilla__cols=128, vanilla__dataflow=dataflow), *buffers(8))
+    cycles = [
+        timed(tilesim, path, *array, "--set", f"vanilla.{buffer}_buffer_kib={2**n}")["cycles"] for n in range(2, 9)
+    ]
+    assert all(later <= 1.05 * earlier for earlier, later in itertools.pairwise(cycles)), cycles
+
+
+def test_a_product_written_as_a_convolution_costs_what_the_product_does(tilesim):
+    rng = np.random.default_rng(0)
+    x, w = (definitions.small_integers(rng, shape) for shape in ((1, 1, 128, 1040), (64, 1, 1, 1040)))
+    run = tilesim.run(tilesim.workload({"x": x, "w": w}, [op("conv", "y", "x", "w")]), "systolic")
+    np.testing.assert_array_equal(run.output(), definitions.conv(x, w))
+    assert run.last_op["cycles"] == pytest.approx(
+        timed(tilesim, product(tilesim, 128, 64, 1040, "float32"))["cycles"], 0.02
+    )
 
 
 def test_wider_elements_move_more_bytes(tilesim):

@@ -103,6 +103,15 @@ def test_a_slow_link_shows_as_memory_cycles_on_the_tiles(tilesim):
     assert entry["bound"] == "memory"
 
 
+def test_a_cast_is_as_dear_to_store_as_what_it_is_a_cast_of(tilesim):
+    weights = {name: seeded("float8_143", 32, 32, size, size) for name, size in (("u", 3), ("v", 1))}
+    ops = [op("conv", "a", "x", "u", unit="tiles"), op("cast", "a8", "a", to="float8_143"), op("conv", "b", "a8", "v")]
+    path = tilesim.workload({"x": seeded("float8_143", 1, 32, 30, 30), **weights}, ops)
+    both, tiles_alone = (tilesim.run(path, arch, "--timing-only") for arch in ("hybrid", "mini"))
+    assert both.last_op["unit_estimates"]["vanilla"] < both.last_op["unit_estimates"]["tiles"]
+    assert both.total["cycles"] <= tiles_alone.total["cycles"]
+
+
 def test_what_does_not_fit_the_tiles_goes_to_the_array(tilesim):
     tensors = {"a": seeded("float16", 4096, 2048), "b": seeded("float16", 2048, 64)}
     entry = tilesim.run(tilesim.workload(tensors, [op("matmul", "y", "a", "b")]), "hybrid", "--timing-only").last_op

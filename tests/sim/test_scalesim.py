@@ -66,6 +66,18 @@ def test_sparsity_gives_a_warning_and_twin_names_are_kept_apart(tilesim):
     assert ["sparsity is not modelled" in warning for warning in run.report["warnings"]] == [True]
 
 
+def test_a_title_row_is_skipped_and_a_second_stride_is_along_the_columns(tilesim):
+    run = run_topology(tilesim, CONV_HEADER + "My network,\nc,9,9,3,3,2,4,2,1,\n")
+    assert run.last_op["shape"] == [1, 4, 4, 7]
+    assert [warning.split(".csv:")[1] for warning in run.report["warnings"]] == ["2: 'My network' is taken as a title"]
+
+
+def test_the_first_of_several_bandwidths_counts(tilesim):
+    done = tilesim.call("show", tilesim.text_file(CONFIG.replace(": 10", ": 12 ,20"), ".cfg"))
+    assert "bus_bytes: 12" in done.stdout
+    assert "only the first Bandwidth" in done.stderr
+
+
 def test_only_a_topology_takes_a_format(tilesim):
     assert "--format: " in tilesim.refusal("fp8-conv", "c600", "--format", "float16")
 

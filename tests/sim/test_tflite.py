@@ -37,6 +37,8 @@ def test_each_operator_equals_the_reference_kernel(tilesim, name):
     assert (run.output().dtype, run.output().shape) == (want.dtype, want.shape)
     if want.dtype == np.float32 and name.startswith("SOFTMAX"):
         np.testing.assert_allclose(run.output(), want, rtol=1e-6)  # The two have other exp functions.
+    elif name == "KERAS-1":
+        np.testing.assert_allclose(run.output(), want, atol=1e-6)  # TFLite sums a transposed convolution otherwise.
     else:
         np.testing.assert_array_equal(run.output(), want)
 
@@ -131,7 +133,7 @@ def test_files_that_are_no_model_are_refused(tilesim):
         assert cause in message
 
 
-@pytest.mark.parametrize("name", NAMES[::12])
+@pytest.mark.parametrize("name", [*NAMES[::12], "KERAS-0"])
 def test_damaged_bytes_never_crash(tilesim, name):
     rng = np.random.default_rng(0)
     for _ in range(int(os.environ.get("TILESIM_CASES", "15"))):

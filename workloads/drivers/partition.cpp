@@ -64,7 +64,7 @@ PlanRequest request_alone(const Architecture& arch, const Graph& graph, const Op
 }  // namespace
 
 Partition::Partition(const Graph& graph, const Architecture& arch, DramPlanner& dram_planner)
-    : graph_(graph), arch_(arch), load_cycles_(graph.values.size()), store_cycles_(graph.values.size()) {
+    : graph_(graph), arch_(arch), crossings_(graph.values.size()) {
   for (const Operator& op : graph.operators) assignments_.push_back(first_offer(arch, graph, op));
   if (!arch.has_tiles || !arch.has_array) return;
   OperatorPlanner tile_planner;
@@ -76,8 +76,9 @@ void Partition::estimate(size_t index, DramPlanner& dram_planner, OperatorPlanne
   const Operator& op = graph_.operators[index];
   for (const ValueId id : op.results()) {
     const TensorType& type = graph_.type_of(id);
-    load_cycles_[id] = transfer_cycles(arch_, spread_row_major(type.shape, arch_.tiles.count), *type.format,
-                                       Transfer::Route::from_dram);
+    const Placement spread = spread_row_major(type.shape, arch_.tiles.count);
+    crossings_[id] = {transfer_cycles(arch_, spread, *type.format, Transfer::Route::from_dram),
+                      transfer_cycles(arch_, spread, *type.format, Transfer::Route::to_dram)};
   }
   for (const Unit unit : all_units) {
     if (op.unit.value_or(unit) != unit || objection(arch_, unit, graph_, op)) continue;
@@ -101,8 +102,11 @@ void Partition::estimate_on_tiles(size_t index, OperatorPlanner& planner) {
     }
     cycles = plan->estimated_cycles;
     for (const ValueId id : form.results()) {
-      store_cycles_[id] =
-          transfer_cycles(arch_, plan->result, *graph_.type_of(id).format, Transfer::Route::to_dram);
+      const Placement layout =
+          form.is_cast() ? crossings_[form.inputs.front()].layout.value_or(plan->result) : plan->result;
+      crossings_[id].store_cycles =
+          transfer_cycles(arch_, layout, *graph_.type_of(id).format, Transfer::Route::to_dram);
+      crossings_[id].layout = layout;
     }
   }
   if (!cycles) assignments_[index].fallback = "it does not fit the tiles";
@@ -112,6 +116,7 @@ int64_t Partition::total_cycles(const std::vector<Unit>& units) const {
   // Where each result is so far. Inputs and constants are put where they are needed before the run.
   std::vector<bool> on_tiles(graph_.values.size(), true);
   std::vector<bool> in_dram(graph_.values.size(), true);
+  std::vector<bool> is_spread(graph_.values.size(), true);
   int64_t cycles = 0;
   for (size_t index = 0; index < units.size(); ++index) {
     const Operator& op = graph_.operators[index];
@@ -119,10 +124,15 @@ int64_t Partition::total_cycles(const std::vector<Unit>& units) const {
     cycles += assignments_[index].estimates.at(index_of(units[index])).value_or(0);
     for (const ValueId id : op.inputs) {
       std::vector<bool>& needed_in = uses_tiles ? on_tiles : in_dram;
-      if (!needed_in[id]) cycles += uses_tiles ? load_cycles_[id] : store_cycles_[id];
+      const Crossing& crossing = crossings_[id];
+      const int64_t store_cycles = is_spread[id] ? crossing.spread_store_cycles : crossing.store_cycles;
+      if (!needed_in[id]) cycles += uses_tiles ? crossing.load_cycles : store_cycles;
       needed_in[id] = true;
     }
-    for (const ValueId id : op.results()) (uses_tiles ? in_dram : on_tiles)[id] = false;
+    for (const ValueId id : op.results()) {
+      (uses_tiles ? in_dram : on_tiles)[id] = false;
+      is_spread[id] = !uses_tiles || (op.is_cast() && is_spread[op.inputs.front()]);
+    }
   }
   return cycles;
 }

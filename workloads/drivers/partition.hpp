@@ -22,6 +22,14 @@ class Partition {
   bool relieve_tiles();
 
  private:
+  /// What it costs to bring a result onto the tiles or off them.
+  struct Crossing {
+    int64_t load_cycles = 0;
+    int64_t spread_store_cycles = 0;  ///< From the even spread that a load leaves.
+    std::optional<Placement> layout;  ///< If the tiles compute it, or what it is a cast of.
+    int64_t store_cycles = 0;         ///< From that.
+  };
+
   void estimate(size_t index, DramPlanner& dram_planner, OperatorPlanner& tile_planner);
   void estimate_on_tiles(size_t index, OperatorPlanner& planner);
   int64_t total_cycles(const std::vector<Unit>& units) const;
@@ -32,8 +40,7 @@ class Partition {
   const Architecture& arch_;
   std::vector<Assignment> assignments_;
   std::deque<std::vector<Operator>> forms_;
-  std::vector<int64_t> load_cycles_;  ///< For each result, as is the next.
-  std::vector<int64_t> store_cycles_;
+  std::vector<Crossing> crossings_;  ///< For each result.
 };
 
 }  // namespace tilesim

@@ -137,7 +137,7 @@ TensorType infer_result(const Graph& graph, Operator& op) {
     return {cast->to, source.shape};
   }
   if (std::holds_alternative<HbcAttributes>(op.attributes)) {
-    const TensorType type = infer_hbc(graph, op);
+    TensorType type = infer_hbc(graph, op);
     check_scale(graph, op, *graph.type_of(op.inputs[0]).format, *type.format);
     return type;
   }

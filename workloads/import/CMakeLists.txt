@@ -1,7 +1,7 @@
 tilesim_library(tilesim_import
   SOURCES load.cpp scalesim_topology.cpp tflite_model.cpp tflite_names.cpp tflite_operators.cpp
-          tflite_tensors.cpp yaml_conv.cpp yaml_hbc.cpp yaml_operators.cpp yaml_plan.cpp yaml_tensors.cpp
-          yaml_workload.cpp
+          tflite_shapes.cpp tflite_tensors.cpp yaml_conv.cpp yaml_hbc.cpp yaml_operators.cpp yaml_plan.cpp
+          yaml_tensors.cpp yaml_workload.cpp
   USES tilesim_graph)
 
 # Generated as CMake configures, so that the linter finds the header without a build.

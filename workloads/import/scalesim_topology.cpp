@@ -61,14 +61,14 @@ class TopologyReader {
       : header_(header.cells), columns_(std::move(columns)), format_(format), graph_(graph) {}
 
   void read(const CsvRow& row) {
-    Shape sizes;
-    for (const size_t column : columns_.sizes) {
-      if (column >= row.cells.size() || row.cells[column].empty()) {
-        throw InputError(row.location, fmt::format("'{}' is missing", header_[column]));
-      }
-      sizes.push_back(Yaml{Yaml::Kind::scalar, header_[column], row.location, row.cells[column]}.as_integer(
-          1, int64_t{1} << 30));
+    if (row.cells.size() == 1 && !parse_integer(row.cells.front())) {
+      graph_.warnings.push_back(
+          fmt::format("{}: '{}' is taken as a title", to_string(row.location), row.cells.front()));
+      return;
     }
+    Shape sizes;
+    for (const size_t column : columns_.sizes) sizes.push_back(size_in(row, column));
+    const std::optional<size_t> second_stride = second_stride_of(row);
     const bool has_name =
         columns_.name < row.cells.size() && !row.cells[columns_.name].empty() && !holds_size(columns_.name);
     Operator op{
@@ -77,7 +77,7 @@ class TopologyReader {
     if (sizes.size() == 3) {
       add_operands({sizes[0], sizes[2]}, {sizes[2], sizes[1]}, op);
     } else {
-      add_conv(sizes, op);
+      add_conv(concatenated(sizes, {second_stride ? size_in(row, *second_stride) : sizes.back()}), op);
     }
     graph_.append(std::move(op));
     graph_.outputs.push_back(graph_.values.size() - 1);
@@ -85,6 +85,26 @@ class TopologyReader {
   }
 
  private:
+  int64_t size_in(const CsvRow& row, size_t column) const {
+    const std::string title = title_of(column).empty() ? "the second stride" : title_of(column);
+    if (column >= row.cells.size() || row.cells[column].empty()) {
+      throw InputError(row.location, fmt::format("'{}' is missing", title));
+    }
+    return Yaml{Yaml::Kind::scalar, title, row.location, row.cells[column]}.as_integer(1, int64_t{1} << 30);
+  }
+
+  std::string title_of(size_t column) const { return column < header_.size() ? header_[column] : ""; }
+
+  /// SCALE-Sim 2 takes a number after the stride as the stride along the columns.
+  std::optional<size_t> second_stride_of(const CsvRow& row) const {
+    const size_t column = columns_.sizes.back() + 1;
+    const bool is_there = columns_.sizes.size() == conv_columns().size() && column < row.cells.size() &&
+                          parse_integer(row.cells[column]);
+    const std::string title = plain(title_of(column));
+    return is_there && (title.empty() || title.find("stride") != std::string::npos) ? std::optional(column)
+                                                                                    : std::nullopt;
+  }
+
   bool holds_size(size_t column) const {
     return std::count(columns_.sizes.begin(), columns_.sizes.end(), column) > 0;
   }
@@ -92,13 +112,12 @@ class TopologyReader {
   /// SCALE-Sim runs a layer with "DP" in its name once for each channel, each time with all the filters.
   void add_conv(const Shape& sizes, Operator& op) {
     constexpr int64_t largest_stride = 1 << 16;
-    if (sizes[6] > largest_stride) {
-      throw InputError(op.location,
-                       fmt::format("the stride is {}; the limit is {}", sizes[6], largest_stride));
+    if (const int64_t stride = std::max(sizes[6], sizes[7]); stride > largest_stride) {
+      throw InputError(op.location, fmt::format("the stride is {}; the limit is {}", stride, largest_stride));
     }
     const int64_t groups = op.name.find("DP") != std::string::npos ? sizes[4] : 1;
     op.attributes =
-        ConvAttributes{.groups = groups, .window = {WindowAttributes{sizes[6]}, WindowAttributes{sizes[6]}}};
+        ConvAttributes{.groups = groups, .window = {WindowAttributes{sizes[6]}, WindowAttributes{sizes[7]}}};
     add_operands({1, sizes[4], sizes[0], sizes[1]},
                  {groups * sizes[5], sizes[4] / groups, sizes[2], sizes[3]}, op);
   }
@@ -122,13 +141,12 @@ class TopologyReader {
   void warn_of_other_cells(const CsvRow& row) {
     for (size_t column = 0; column < row.cells.size(); ++column) {
       const std::string& cell = row.cells[column];
-      if (column == columns_.name || holds_size(column) || cell.empty() || cell == "1:1" ||
-          !warned_.insert(column).second) {
+      if (column == columns_.name || holds_size(column) || column == second_stride_of(row) || cell.empty() ||
+          cell == "1:1" || !warned_.insert(column).second) {
         continue;
       }
-      const std::string title = column < header_.size() && !header_[column].empty()
-                                    ? fmt::format("'{}'", header_[column])
-                                    : std::to_string(column + 1);
+      const std::string title =
+          title_of(column).empty() ? std::to_string(column + 1) : fmt::format("'{}'", title_of(column));
       const bool is_ratio = cell.find(':') != std::string::npos;
       graph_.warnings.push_back(
           fmt::format("{}: column {} is ignored{}", to_string(row.location), title,

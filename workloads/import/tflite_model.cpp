@@ -5,6 +5,7 @@
 #include "support/files.hpp"
 #include "workloads/import/tflite_names.hpp"
 #include "workloads/import/tflite_operators.hpp"
+#include "workloads/import/tflite_shapes.hpp"
 
 namespace tilesim {
 namespace {
@@ -46,18 +47,21 @@ std::string name_of(const tflite::Model& model, const tflite::Operator& op, cons
 }
 
 /// By use: a model may list codes that no operator has.
-void refuse_unsupported(const tflite::Model& model, const Location& where) {
+void refuse_unsupported(const tflite::Model& model, const TfliteTensors& tensors, const Location& where) {
   Names unsupported;
   for (const tflite::Operator* op : *model.subgraphs()->Get(0)->operators()) {
     const std::string name = name_of(model, *op, where);
-    if (!is_supported_tflite_operator(name) &&
+    if (!is_supported_tflite_operator(name) && !is_shape_arithmetic(*op, name, tensors) &&
         std::count(unsupported.begin(), unsupported.end(), name) == 0) {
       unsupported.push_back(name);
     }
   }
-  if (!unsupported.empty()) {
-    throw InputError(where, "these operators are not supported: " + joined(unsupported));
-  }
+  if (unsupported.empty()) return;
+  const bool dilates = std::count(unsupported.begin(), unsupported.end(), "SPACE_TO_BATCH_ND") > 0;
+  throw InputError(where, fmt::format("these operators are not supported: {}{}", joined(unsupported),
+                                      dilates ? ". A dilated convolution needs no SPACE_TO_BATCH_ND if the "
+                                                "model is converted with a fixed batch size"
+                                              : ""));
 }
 
 }  // namespace
@@ -66,17 +70,23 @@ Graph read_tflite_model(const std::filesystem::path& path) {
   const Location where{path.string()};
   const std::string file = read_file(path);
   const tflite::Model& model = verified_model(file, where);
-  refuse_unsupported(model, where);
+
   const tflite::Subgraph& subgraph = *model.subgraphs()->Get(0);
   Graph graph{.name = path.stem().string()};
   TfliteTensors tensors(file, model, where, graph);
+  refuse_unsupported(model, tensors, where);
   for (const int32_t index : list_of(subgraph.inputs())) {
     Value input = tensors.describe(index);
     input.role = Role::input;
     tensors.define(index, tensors.add(std::move(input)));
   }
   for (const tflite::Operator* op : *subgraph.operators()) {
-    read_tflite_operator(*op, name_of(model, *op, where), tensors, graph);
+    const std::string name = name_of(model, *op, where);
+    if (is_shape_arithmetic(*op, name, tensors)) {
+      fold_shape_arithmetic(*op, name, tensors);
+    } else {
+      read_tflite_operator(*op, name, tensors, graph);
+    }
   }
   for (const int32_t index : list_of(subgraph.outputs())) {
     const ValueId id = tensors.use(index);

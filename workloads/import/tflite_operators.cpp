@@ -47,11 +47,12 @@ class OperatorReader {
     read_activation(options.activation());
     read_factors(2, {3, 0, 1, 2}, 0, 3);
     const Shape& x = graph_.type_of(op_.inputs[0]).shape;
-    if (x.size() != 4 || result_.type.shape.size() != 4) fail("the input and the result must have 4 axes");
+    const Shape wanted = integers(0, "the result's shape");
+    if (x.size() != 4 || wanted.size() != 4) fail("the input and the result must have 4 axes");
     ConvAttributes conv{.transposed = true, .window = windows_of(options), .channels_last = true};
     for (const size_t axis : {0, 1}) {
       WindowAttributes& window = conv.window.at(axis);
-      const int64_t size = result_.type.shape[1 + axis];
+      const int64_t size = count(wanted[1 + axis]);
       const int64_t kernel = graph_.type_of(op_.inputs[1]).shape[2 + axis];
       const int64_t inputs = is_same(options.padding()) ? ceil_div(size, window.stride)
                                                         : (size + window.stride - kernel) / window.stride;
@@ -123,7 +124,15 @@ class OperatorReader {
 
   void reshape() {
     use_inputs(1);
-    append(ReshapeAttributes{result_.type.shape});
+    Shape shape = name_ == "RESHAPE" && has_input(1) ? integers(1, "the new shape") : result_.type.shape;
+
+    const auto open = std::find(shape.begin(), shape.end(), -1);
+    if (open != shape.end()) *open = 1;
+    if (std::any_of(shape.begin(), shape.end(), [](int64_t size) { return size < 1; })) {
+      fail("the new shape has a size below 1");
+    }
+    if (open != shape.end()) *open = graph_.type_of(op_.inputs.front()).elements() / checked_product(shape);
+    append(ReshapeAttributes{shape});
   }
 
   void softmax() {
@@ -133,7 +142,7 @@ class OperatorReader {
 
   void recode() {
     if (name_ == "DEQUANTIZE" && tensors_.is_constant(input(0))) {
-      return tensors_.fold(output_, tensors_.describe(input(0)));
+      return tensors_.fold(output_, dequantized(tensors_.describe(input(0))));
     }
     const Names activations{"NONE", "RELU", "RELU_N1_TO_1", "RELU6"};
     if (const auto found = std::find(activations.begin(), activations.end(), name_);
@@ -172,13 +181,7 @@ class OperatorReader {
   }
 
   Shape integers(size_t position, std::string_view what) const {
-    const Value value = tensors_.constant(input(position), what);
-    if (value.type.format->is_float()) fail(fmt::format("{} must be integers", what));
-    Shape numbers;
-    for (const double number : values_of(value.data.value())) {
-      numbers.push_back(static_cast<int64_t>(std::clamp(number, -0x1p50, 0x1p50)));
-    }
-    return numbers;
+    return tensors_.integers(input(position), what);
   }
 
   size_t axis_of_input(int64_t axis) const {
@@ -187,9 +190,9 @@ class OperatorReader {
     return (axis + rank) % rank;
   }
 
-  int64_t count(int32_t number) const {
+  int64_t count(int64_t number) const {
     if (number < 1 || number > largest_attribute) {
-      fail(fmt::format("a stride, a dilation or a kernel size is {}", number));
+      fail(fmt::format("a stride, a dilation or a size is {}", number));
     }
     return number;
   }
@@ -277,7 +280,7 @@ class OperatorReader {
     }
     graph_.append(op_);
     const Value& computed = graph_.values.back();
-    if (computed.type != result_.type) {
+    if (!tensors_.may_have(output_, computed.type)) {
       fail(fmt::format("it gives {}, and the file says {}", to_string(computed.type),
                        to_string(result_.type)));
     }

@@ -147,6 +147,30 @@ void TfliteTensors::define(int32_t index, ValueId id) {
   }
 }
 
-void TfliteTensors::fold(int32_t index, const Value& source) { folded_[index] = dequantized(source); }
+Shape TfliteTensors::integers(int32_t index, std::string_view what) const {
+  const Value value = constant(index, what);
+  if (value.type.format->is_float()) {
+    fail(fmt::format("{} must be integers, and {}", what, tilesim::describe(value)));
+  }
+  Shape numbers;
+  for (const double number : values_of(value.data.value())) {
+    numbers.push_back(static_cast<int64_t>(std::clamp(number, -0x1p50, 0x1p50)));
+  }
+  return numbers;
+}
+
+Shape TfliteTensors::shape_of(int32_t index) const {
+  const auto found = defined_.find(index);
+  return found != defined_.end() ? graph_.type_of(found->second).shape : describe(index).type.shape;
+}
+
+bool TfliteTensors::may_have(int32_t index, const TensorType& type) const {
+  TensorType stored = describe(index).type;
+  const std::vector<int32_t> signature = list_of(at(index).signature());
+  for (size_t axis = 0; axis < std::min({signature.size(), stored.shape.size(), type.shape.size()}); ++axis) {
+    if (signature[axis] < 0) stored.shape[axis] = type.shape[axis];
+  }
+  return stored == type;
+}
 
 }  // namespace tilesim

@@ -31,8 +31,14 @@ class TfliteTensors {
   Value constant(int32_t index, std::string_view what) const;
   ValueId add(Value value);
   void define(int32_t index, ValueId id);
-  /// From here on the tensor is a constant, with this value's real values.
-  void fold(int32_t index, const Value& source);
+  /// From here on the tensor is this constant.
+  void fold(int32_t index, Value constant) { folded_[index] = std::move(constant); }
+  /// Of a constant. `what` names it in the errors.
+  Shape integers(int32_t index, std::string_view what) const;
+  /// As it was computed, where the file may have only a placeholder.
+  Shape shape_of(int32_t index) const;
+  /// Whether the file says so, in the sizes that it knows.
+  bool may_have(int32_t index, const TensorType& type) const;
 
   [[noreturn]] void fail(const std::string& cause) const { throw InputError(where_, cause); }
 

@@ -9,14 +9,17 @@ namespace {
 
 constexpr size_t shortlist_length = 10;
 
-/// Sizes that cut the extent evenly, in multiples of the grain, from `largest` down. Each is about a fifth
-/// below the last.
-std::vector<int64_t> sizes_of(int64_t extent, int64_t grain, int64_t largest) {
+/// Sizes that cut the extent evenly, from `largest` down, each about a fifth below the last. They are
+/// multiples of the first grain, and below that of the next.
+std::vector<int64_t> sizes_of(int64_t extent, std::initializer_list<int64_t> grains, int64_t largest) {
   std::vector<int64_t> sizes;
   if (largest >= extent) sizes.push_back(extent);
-  for (int64_t limit = std::min(largest, extent - 1) / grain * grain; limit > 0;) {
-    sizes.push_back(round_up(ceil_div(extent, ceil_div(extent, limit)), grain));
-    limit = std::min(sizes.back() - 1, sizes.back() * 4 / 5) / grain * grain;
+  int64_t limit = std::min(largest, extent - 1);
+  for (const int64_t grain : grains) {
+    while (limit >= grain) {
+      sizes.push_back(round_up(ceil_div(extent, ceil_div(extent, limit / grain * grain)), grain));
+      limit = sizes.back() * 4 / 5;
+    }
   }
   return sizes;
 }
@@ -80,10 +83,8 @@ class Search {
  public:
   Search(const Architecture& arch, const Convolve& work) : arch_(arch), job_{work} {}
 
-  /// Whole folds if the banks hold any, and else parts of one.
   std::optional<Blocking> run() {
     try_sizes(fold_size(arch_.array));
-    if (shortlist_.empty()) try_sizes({});
     if (shortlist_.empty()) return std::nullopt;
     constexpr int64_t most_steps_to_walk = 1 << 12;
     std::pair best{std::numeric_limits<int64_t>::max(), shortlist_.front().second};
@@ -106,13 +107,13 @@ class Search {
   void try_sizes(const Blocking& grain) {
     const Convolve& work = job_.work;
     const int64_t sums = room_for(ArrayOperand::result, sum_bytes);
-    for (const int64_t pixels : sizes_of(work.pixels(), grain.pixels, sums)) {
+    for (const int64_t pixels : sizes_of(work.pixels(), {grain.pixels, 1}, sums)) {
       // Smaller blocks only refill more often.
       job_.blocking = {pixels, work.filters, work.terms()};
       if (real(work.groups) * busy_cycles(arch_.array, job_) > 2 * cycles_to_beat()) return;
       const int64_t channels = room_for(ArrayOperand::input, work.input.format->bytes()) /
                                std::max<int64_t>(most_input_pixels(work, pixels), 1);
-      for (const int64_t filters : sizes_of(work.filters, grain.filters, sums / pixels)) {
+      for (const int64_t filters : sizes_of(work.filters, {grain.filters, 1}, sums / pixels)) {
         job_.blocking.filters = filters;
         try_terms(grain.terms, channels);
       }
@@ -124,10 +125,10 @@ class Search {
     const int64_t largest =
         std::min(room_for(ArrayOperand::filter, work.filter.format->bytes()) / job_.blocking.filters,
                  std::min(most_channels, work.channels) * work.taps());
-    // Whole channels spare fetching one twice.
-    const int64_t unit = grain == 1 && largest >= work.taps() ? work.taps() : grain;
+    // Where no fold is at stake, whole channels spare fetching one twice.
     int64_t limit = largest;
-    for (const int64_t terms : sizes_of(work.terms(), unit, largest)) {
+    for (const int64_t terms :
+         sizes_of(work.terms(), {grain > 1 ? grain : work.taps(), work.taps(), 1}, largest)) {
       if (terms > limit || most_input_channels(work, terms) > most_channels) continue;
       job_.blocking.terms = terms;
       if (!offer()) return;

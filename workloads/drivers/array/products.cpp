@@ -20,31 +20,57 @@ Typed by_pixels(const View& image, int64_t groups) {
   return {image.format, {image.at.address, permuted(image.split(1, groups).at.strides, {1, 0, 2, 4})}};
 }
 
-/// [batch, terms, output rows, output columns]
-View gathered_windows(HostWriter& writer, const View& x, const Slides& slides) {
-  const auto reach = [](const Slide& slide) {
-    return (slide.outputs - 1) * slide.stride + (slide.taps - 1) * slide.dilation + 1;
-  };
-  View windows = writer.scratch(*x.format, {x.shape[0], x.shape[1], reach(slides[0]), reach(slides[1])});
-  writer.pad(x, {0, 0, slides[0].padding, slides[1].padding}, windows, real(zero_point_of(writer)));
+int64_t reach_of(const Slide& slide) {
+  return (slide.outputs - 1) * slide.stride + (slide.taps - 1) * slide.dilation + 1;
+}
+
+bool is_padded(const Slides& slides) {
+  return std::any_of(slides.begin(), slides.end(),
+                     [](const Slide& slide) { return slide.padding != 0 || reach_of(slide) > slide.inputs; });
+}
+
+/// Of an image with its padding: [batch, channels, kernel rows, kernel columns, output rows, output columns].
+View windows_of(View image, const Slides& slides) {
   for (const size_t axis : {0, 1}) {
     const Slide& slide = slides.at(axis);
-    windows = windows.with_taps(2 + axis, slide.taps, slide.dilation)
-                  .sliced(2 + axis, 0, slide.outputs, slide.stride);
+    image = image.with_taps(2 + axis, slide.taps, slide.dilation)
+                .sliced(2 + axis, 0, slide.outputs, slide.stride);
   }
-  windows = windows.permuted({0, 1, 4, 5, 2, 3});
+  return image.permuted({0, 1, 4, 5, 2, 3});
+}
+
+/// As [batch, terms, 1, pixels], if both lie evenly.
+std::optional<View> as_terms(const View& windows) {
+  const std::optional<View> pixels = windows.merged(4, 2);
+  const std::optional<View> terms = pixels ? pixels->merged(1, 3) : std::nullopt;
+  return terms ? std::optional(terms->split(2, 1)) : std::nullopt;
+}
+
+/// A matrix product may be written as a convolution whose kernel spans its input's rows.
+std::optional<View> terms_in_place(const View& x, const Slides& slides) {
+  if (is_padded(slides)) return std::nullopt;
+  const View windows = windows_of(x, slides);
+  return element_count(windows.shape) <= element_count(x.shape) ? as_terms(windows) : std::nullopt;
+}
+
+View gathered_terms(HostWriter& writer, const View& x, const Slides& slides) {
+  View image = x;
+  if (is_padded(slides)) {
+    image = writer.scratch(*x.format, {x.shape[0], x.shape[1], reach_of(slides[0]), reach_of(slides[1])});
+    writer.pad(x, {0, 0, slides[0].padding, slides[1].padding}, image, real(zero_point_of(writer)));
+  }
+  const View windows = windows_of(image, slides);
   const View gathered = writer.scratch(*x.format, windows.shape);
   writer.copy(windows, gathered);
-  return dense_view(
-      gathered.at.address, *x.format,
-      {x.shape[0], x.shape[1] * slides[0].taps * slides[1].taps, slides[0].outputs, slides[1].outputs});
+  return as_terms(gathered).value();
 }
 
 /// The kernel is row-major, [output channels, input channels of a group, rows, columns].
 void convolve(HostWriter& writer, View x, const View& kernel, const View& y, Slides slides, Staging staging) {
   const int64_t groups = std::get<ConvAttributes>(writer.op().attributes).groups;
-  if (staging == Staging::windows) {
-    x = gathered_windows(writer, x, slides);
+  if (const auto terms =
+          staging == Staging::windows ? gathered_terms(writer, x, slides) : terms_in_place(x, slides)) {
+    x = *terms;
     for (Slide& slide : slides) slide = {slide.outputs, slide.outputs};
   }
   const int64_t filters = y.shape[1] / groups;

@@ -28,6 +28,23 @@ View View::split(size_t axis, int64_t outer) const {
   return view;
 }
 
+std::optional<View> View::merged(size_t axis, size_t count) const {
+  int64_t elements = 1;
+  int64_t stride = format->bytes();
+  for (size_t inner = axis + count; inner-- > axis;) {
+    if (elements == 1 && shape[inner] > 1) stride = at.strides[inner];
+    if (shape[inner] > 1 && at.strides[inner] != elements * stride) return std::nullopt;
+    elements *= shape[inner];
+  }
+  View view = *this;
+  for (Shape* list : {&view.shape, &view.at.strides}) {
+    list->erase(list->begin() + axis + 1, list->begin() + axis + count);
+  }
+  view.shape[axis] = elements;
+  view.at.strides[axis] = stride;
+  return view;
+}
+
 View View::with_taps(size_t axis, int64_t count, int64_t step) const {
   return {format,
           concatenated(shape, {count}),

@@ -16,6 +16,8 @@ struct View {
   View sliced(size_t axis, int64_t begin, int64_t count, int64_t step = 1) const;
   /// With the axis as [outer, the rest].
   View split(size_t axis, int64_t outer) const;
+  /// With `count` axes from `axis` on as one, if their elements lie evenly.
+  std::optional<View> merged(size_t axis, size_t count) const;
   /// With a further axis of `count` entries, each `step` entries along `axis` from the one before.
   View with_taps(size_t axis, int64_t count, int64_t step) const;
   /// As NumPy does it.
