@@ -1,5 +1,6 @@
 """The manual's examples are what the command does."""
 
+import csv
 import re
 from pathlib import Path
 
@@ -34,3 +35,30 @@ def test_the_example_program_multiplies(tilesim):
     program = tilesim.text_file(example("docs/instruction-set.md", "text"), ".txt")
     run = tilesim.run(workload, "mini", "--program", program, *settings(tiles__count=2))
     np.testing.assert_array_equal(run.output(), a @ b / 4)
+
+
+def table_rows(page, first_cell):
+    lines = (ROOT / page).read_text().splitlines()
+    return [
+        [cell.strip(" `") for cell in line.split("|")[1:-1]] for line in lines if re.match(rf"\| `{first_cell}", line)
+    ]
+
+
+def test_the_winograd_table_has_todays_cycles(tilesim):
+    rows = table_rows("docs/winograd.md", r"n\d")
+    assert len(rows) == 13
+    for layer, *figures in rows[2:9:3]:
+        flags = [*example("docs/winograd.md", "sh").split()[1:], "--layer", layer, "--timing-only", "--csv"]
+        cycles = [int(cell["cycles"]) for cell in csv.DictReader(tilesim.call(*flags).stdout.splitlines())]
+        assert figures == [
+            f"{count / cycles[index - index % 3]:.2f}" if index % 3 else f"{count:,}"
+            for index, count in enumerate(cycles)
+        ]
+
+
+def test_the_hbc_page_has_a_running_example_and_todays_cycles(tilesim):
+    assert tilesim.run(tilesim.text_file(example("docs/hbc.md", "yaml")), "mini").last_op["op"] == "hbc"
+    ops = tilesim.run("hbc", "c600", "--timing-only").report["ops"]
+    assert [row[:2] for row in table_rows("docs/hbc.md", "(plain|by_feature|generic)`")] == [
+        [entry["name"], f"{entry['cycles']:,}"] for entry in ops
+    ]

@@ -7,9 +7,9 @@
 namespace tilesim {
 namespace {
 
-constexpr size_t shortlist_length = 10;
+constexpr size_t shortlist_length = 32;
 
-/// Sizes that cut the extent evenly, from `largest` down, each about a fifth below the last. They are
+/// Sizes that cut the extent evenly, from `largest` down, each about an eighth below the last. They are
 /// multiples of the first grain, and below that of the next.
 std::vector<int64_t> sizes_of(int64_t extent, std::initializer_list<int64_t> grains, int64_t largest) {
   std::vector<int64_t> sizes;
@@ -18,7 +18,7 @@ std::vector<int64_t> sizes_of(int64_t extent, std::initializer_list<int64_t> gra
   for (const int64_t grain : grains) {
     while (limit >= grain) {
       sizes.push_back(round_up(ceil_div(extent, ceil_div(extent, limit / grain * grain)), grain));
-      limit = sizes.back() * 4 / 5;
+      limit = sizes.back() * 7 / 8;
     }
   }
   return sizes;
@@ -26,7 +26,8 @@ std::vector<int64_t> sizes_of(int64_t extent, std::initializer_list<int64_t> gra
 
 /// In closed form, as if all blocks were like one in the middle.
 double estimated_cycles(const Architecture& arch, const ArrayJob& job, double busy_cycles) {
-  const auto& [work, size] = job;
+  const Convolve& work = job.work;
+  const Blocking& size = job.blocking;
   const int64_t pixel_blocks = ceil_div(work.pixels(), size.pixels);
   const double filter_blocks = real(ceil_div(work.filters, size.filters));
   const double term_blocks = real(ceil_div(work.terms(), size.terms));
@@ -86,14 +87,12 @@ class Search {
   std::optional<Blocking> run() {
     try_sizes(fold_size(arch_.array));
     if (shortlist_.empty()) return std::nullopt;
-    constexpr int64_t most_steps_to_walk = 1 << 12;
+    int64_t steps_to_walk = 1 << 17;
     std::pair best{std::numeric_limits<int64_t>::max(), shortlist_.front().second};
     for (const auto& candidate : shortlist_) {
       job_.blocking = candidate.second;
-      if (step_count(job_) > most_steps_to_walk) {
-        if (&candidate == &shortlist_.front()) break;
-        continue;
-      }
+      steps_to_walk -= step_count(job_);
+      if (steps_to_walk < 0) break;
       if (const int64_t cycles = job_cycles(arch_, job_); cycles < best.first) best = {cycles, job_.blocking};
     }
     return best.second;
@@ -132,7 +131,7 @@ class Search {
       if (terms > limit || most_input_channels(work, terms) > most_channels) continue;
       job_.blocking.terms = terms;
       if (!offer()) return;
-      limit = terms / 2;
+      limit = terms * 3 / 4;
     }
   }
 
