@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/locale/utf.hpp>
 #include <cctype>
 #include <charconv>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace tilesim {
 namespace {
@@ -71,13 +73,15 @@ std::string with_separators(int64_t number) {
 }
 
 std::string printable(std::string_view text) {
+  namespace utf = boost::locale::utf;
   std::string shown;
-  for (const char c : text) {
-    const auto code = static_cast<unsigned char>(c);
-    if (code < 0x20 || code == 0x7f) {
-      shown += fmt::format("\\x{:02x}", code);
+  for (const auto* begin = text.begin(); begin != text.end();) {
+    const auto* end = begin;
+    const utf::code_point code = utf::utf_traits<char>::decode(end, text.end());
+    if (utf::is_valid_codepoint(code) && code >= 0x20 && (code < 0x7f || code >= 0xa0)) {
+      shown.append(std::exchange(begin, end), end);
     } else {
-      shown += c;
+      shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(*begin++));
     }
   }
   return shown;

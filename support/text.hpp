@@ -22,7 +22,7 @@ std::string with_separators(int64_t number);
 /// In double quotes, with backslash escapes for quotes and control characters, so that it stays on one line.
 std::string in_quotes(std::string_view text);
 
-/// With control characters escaped, so that a name from a file cannot steer the terminal.
+/// With control characters and broken UTF-8 escaped, so that a name from a file cannot steer the terminal.
 std::string printable(std::string_view text);
 
 std::string lower_case(std::string_view text);

@@ -51,7 +51,8 @@ def test_any_array_is_exact_and_takes_the_cycles_that_the_planner_expects(tilesi
     flags = random_hardware(rng)
     run = tilesim.run(path, "vanilla", *flags)
     np.testing.assert_array_equal(run.output(), want)
-    assert run.last_op["unit"] == "vanilla"
+    # Padding may crop all of a transposed convolution's products, and leave only the bias.
+    assert run.last_op["unit"] == "vanilla" or (kind == "conv_transpose" and not np.ptp(want, axis=(0, 2, 3)).any())
     assert run.last_op["estimated_cycles"] == run.last_op["cycles"]
     assert tilesim.run(path, "vanilla", "--timing-only", *flags).total == run.total
 

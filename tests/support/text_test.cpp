@@ -5,6 +5,10 @@
 namespace tilesim::test {
 namespace {
 
+TEST(Text, WhatIsPrintedIsUtf8WithoutControlCharacters) {
+  EXPECT_EQ(printable("caf\xc3\xa9\x1b\xff\xc2\x9b\xe2\x82"), "caf\xc3\xa9\\x1b\\xff\\xc2\\x9b\\xe2\\x82");
+}
+
 TEST(Text, IntegersMayBeSpelledAsPeopleDo) {
   for (const char* text : {"1472", "+1472", "1_472", "1.472e3", "1472.0"}) {
     EXPECT_EQ(parse_integer(text), 1472) << text;
