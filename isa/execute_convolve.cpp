@@ -126,7 +126,7 @@ void store_bank(const Convolve& work, const Block& block, const std::byte* bank,
   const Format& format = *work.result.format;
   const int64_t count = block.pixels.count * block.filters.count;
   std::vector<std::byte> codes(count * format.bytes());
-  convert(format.is_float() ? formats::float32 : formats::int32, bank, format, codes.data(), count,
+  convert(wide_sums(*work.input.format), bank, format, codes.data(), count,
           {low_six_bits(work.scale.immediate)});
   for_each_patch(work, block, ArrayOperand::result, [&](const Patch& patch) {
     loops_of(patch, false).copy(&codes[patch.bank_offset * patch.element_bytes], dram + patch.address);

@@ -154,6 +154,7 @@ struct Architecture {
 
   /// Rounded up to whole cycles of the accelerators' clock.
   int64_t cycles_of_ns(double nanoseconds) const;
+  int64_t dram_latency_cycles() const { return cycles_of_ns(dram.latency_ns); }
 
   /// A multiply-accumulate counts as two operations.
   double peak_tflops(const MatrixMode& mode) const;

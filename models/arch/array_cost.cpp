@@ -69,7 +69,7 @@ int64_t burst_cycles(const Architecture& arch, const Burst& burst) {
 
 int64_t job_cycles(const Architecture& arch, const ArrayJob& job) {
   const ArrayConfig& array = arch.array;
-  const int64_t latency = arch.cycles_of_ns(arch.dram.latency_ns);
+  const int64_t latency = arch.dram_latency_cycles();
   const int64_t steps = step_count(job);
   const auto moving = [&](const Block& block, ArrayOperand operand) {
     return burst_cycles(arch, burst_of(array, job.work, block, operand));

@@ -133,7 +133,7 @@ int64_t link_start_cycles(const Architecture& arch, const DramTraffic& traffic) 
 int64_t link_cycles(const Architecture& arch, const DramTraffic& traffic) {
   if (traffic.runs == 0) return 0;
   const int64_t in_dram = streaming_cycles(arch, arch.dram, traffic.read_bytes + traffic.written_bytes) +
-                          arch.cycles_of_ns(arch.dram.latency_ns);
+                          arch.dram_latency_cycles();
   return link_start_cycles(arch, traffic) +
          std::max(streaming_cycles(arch, arch.host_link, std::max(traffic.read_bytes, traffic.written_bytes)),
                   in_dram);

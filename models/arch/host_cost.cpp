@@ -95,7 +95,7 @@ int64_t host_cycles(const Architecture& arch, const Operation& operation) {
   const HostWork work = host_work(arch, operation);
   const int64_t streaming =
       streaming_cycles(arch, arch.dram, work.traffic.read_bytes + work.traffic.written_bytes);
-  return work.launch_cycles + std::max(work.busy_cycles, streaming + arch.cycles_of_ns(arch.dram.latency_ns));
+  return work.launch_cycles + std::max(work.busy_cycles, streaming + arch.dram_latency_cycles());
 }
 
 int64_t job_handling_cycles(const Architecture& arch) {

@@ -70,7 +70,7 @@ void HostCpu::run(const Operation& operation) {
   const int64_t stall = std::max<int64_t>(arrival - busy, 0);
   counters_.busy_cycles += busy;
   counters_.stall_cycles += stall;
-  counters_.latency_cycles += std::min(stall, arch_.cycles_of_ns(arch_.dram.latency_ns));
+  counters_.latency_cycles += std::min(stall, arch_.dram_latency_cycles());
   next_trigger(time_of(busy + stall));
 }
 

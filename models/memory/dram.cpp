@@ -21,7 +21,7 @@ void Dram::b_transport(int /*initiator*/, tlm::tlm_generic_payload& payload, sc_
   const sc_core::sc_time& now = sc_core::sc_time_stamp();
   busy_until_ = std::max(busy_until_, now + delay) +
                 time_of(streaming_cycles(arch_, arch_.dram, payload.get_data_length()));
-  delay = busy_until_ - now + time_of(arch_.cycles_of_ns(arch_.dram.latency_ns));
+  delay = busy_until_ - now + time_of(arch_.dram_latency_cycles());
   payload.set_response_status(tlm::TLM_OK_RESPONSE);
 }
 

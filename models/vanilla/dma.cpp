@@ -12,7 +12,7 @@ Dma::Dma(const sc_core::sc_module_name& name, const Architecture& arch, DoubleBu
       buffers_(buffers),
       counters_(counters),
       timing_only_(timing_only),
-      latency_cycles_(arch.cycles_of_ns(arch.dram.latency_ns)) {}
+      latency_cycles_(arch.dram_latency_cycles()) {}
 
 int64_t Dma::send(const Convolve& work, const Block& block, ArrayOperand operand) {
   const Burst burst = burst_of(arch_.array, work, block, operand);

@@ -1,13 +1,12 @@
 #include "sim/c_api/tilesim_vanilla.h"
 
-#include <fmt/format.h>
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
 
 #include "models/arch/loader.hpp"
 #include "models/machine/machine.hpp"
+#include "support/messages.hpp"
 #include "workloads/drivers/compiler.hpp"
 
 namespace tilesim {
@@ -56,15 +55,11 @@ Graph graph_of(const Call& call) {
   return graph;
 }
 
-void print(std::string_view kind, std::string_view message) {
-  std::fputs(fmt::format("tilesim: {}: {}\n", kind, printable(message)).c_str(), stderr);
-}
-
 Architecture chosen_architecture() {
   const char* name = std::getenv("TILESIM_ARCH");  // NOLINT(concurrency-mt-unsafe): under the mutex.
   Architecture arch = load_architecture(name != nullptr && *name != 0 ? name : TILESIM_DEFAULT_ARCH);
   if (!arch.has_array) throw InputError({"TILESIM_ARCH"}, arch.name + " has no array");
-  for (const std::string& warning : arch.warnings) print("warning", warning);
+  for (const std::string& warning : arch.warnings) print_message("warning", warning);
   return arch;
 }
 
@@ -106,7 +101,7 @@ int convolve(const Call& call) {
     cycles_so_far += device.run(graph, call);
     return 0;
   } catch (const std::exception&) {
-    print("error", current_error().what());
+    print_message("error", current_error().what());
     return -1;
   }
 }

@@ -68,10 +68,6 @@ void print_result(const std::string& text) {
   }
 }
 
-void print_message(std::string_view kind, std::string_view message) {
-  std::fputs(fmt::format("tilesim: {}: {}\n", kind, printable(message)).c_str(), stderr);
-}
-
 ExitStatus execute_command_line(const Names& words) {
   try {
     return dispatch(words);

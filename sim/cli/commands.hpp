@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sim/cli/arguments.hpp"
+#include "support/messages.hpp"
 
 namespace tilesim {
 
@@ -21,11 +22,8 @@ Command cast_command();
 Command list_command();
 Command show_command();
 
-/// Results go to stdout.
+/// Results go to stdout, and everything else through print_message().
 void print_result(const std::string& text);
-
-/// Everything else goes to stderr, as "tilesim: KIND: MESSAGE".
-void print_message(std::string_view kind, std::string_view message);
 
 /// The whole command line, after the program's name. Never throws.
 ExitStatus execute_command_line(const Names& words);

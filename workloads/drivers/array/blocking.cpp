@@ -45,7 +45,7 @@ double estimated_cycles(const Architecture& arch, const ArrayJob& job, double bu
       {{keeps_input ? real(pixel_blocks) : steps, cycles(ArrayOperand::input)},
        {keeps_filter ? filter_blocks : steps, cycles(ArrayOperand::filter)},
        {results, cycles(ArrayOperand::result)}}};
-  const double latency = real(arch.cycles_of_ns(arch.dram.latency_ns));
+  const double latency = real(arch.dram_latency_cycles());
   double moving = latency + bursts[0].second + bursts[1].second + bursts[2].second;
   const double ends = moving;
   std::sort(bursts.begin(), bursts.end());
@@ -124,8 +124,8 @@ class Search {
     const int64_t largest =
         std::min(room_for(ArrayOperand::filter, work.filter.format->bytes()) / job_.blocking.filters,
                  std::min(most_channels, work.channels) * work.taps());
-    // Where no fold is at stake, whole channels spare fetching one twice.
     int64_t limit = largest;
+    // Where no fold is at stake, whole channels spare fetching one twice.
     for (const int64_t terms :
          sizes_of(work.terms(), {grain > 1 ? grain : work.taps(), work.taps(), 1}, largest)) {
       if (terms > limit || most_input_channels(work, terms) > most_channels) continue;

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace tilesim {
+
+/// To stderr, as "tilesim: KIND: MESSAGE".
+void print_message(std::string_view kind, std::string_view message);
+
+}  // namespace tilesim
