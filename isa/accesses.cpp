@@ -46,12 +46,13 @@ Accesses accesses(const Cast& cast) {
 Accesses accesses(const Reduce& reduce) {
   Shape terms = reduce.shape;
   terms.insert(terms.begin(), reduce.depth);
-  Accesses all{element_access("destination", reduce.destination, reduce.shape, reduce.to->bytes()),
-               {element_access("source", reduce.source, terms, reduce.from->bytes())}};
+  Accesses all{
+      element_access("destination", reduce.destination, reduce.shape, reduce.stored_format().bytes()),
+      {element_access("source", reduce.source, terms, reduce.from->bytes())}};
   if (reduce.bias_format != nullptr) {
     all.read.push_back(element_access("bias", reduce.bias, reduce.shape, reduce.bias_format->bytes()));
   }
-  return all;
+  return with_scale(all, reduce.cast.scale, {});
 }
 
 Access typed_access(std::string_view operand, const Typed& typed, const Shape& shape) {

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include <fmt/format.h>
+#include <cmath>
 #include "isa/accesses.hpp"
 #include "isa/execute_convolve.hpp"
 #include "isa/execute_matrix.hpp"
@@ -33,6 +34,27 @@ void execute_cast(const Cast& cast, std::byte* sram) {
   convert(*cast.from, sram + cast.source, *cast.to, sram + cast.destination, cast.count, mode);
 }
 
+void store_sums(const Reduce& reduce, std::span<float> sums, std::byte* sram) {
+  if (std::isfinite(reduce.lowest) || std::isfinite(reduce.highest)) {
+    const auto lowest = static_cast<float>(decode(formats::float32, encode(formats::float32, reduce.lowest)));
+    const auto highest =
+        static_cast<float>(decode(formats::float32, encode(formats::float32, reduce.highest)));
+    for (float& sum : sums) {
+      sum = sum <= lowest ? lowest : sum;
+      sum = sum >= highest ? highest : sum;
+    }
+  }
+  CastMode mode;
+  if (const FinalCast& cast = reduce.cast; cast.to != nullptr) {
+    round_floats(*reduce.to, sums);
+    mode = {low_six_bits(read_scale(cast.scale, sram)), cast.rounding, cast.overflow};
+  }
+  const Format& format = reduce.stored_format();
+  std::vector<std::byte> codes(sums.size() * format.bytes());
+  from_float32(sums.data(), format, codes.data(), std::ssize(sums), mode);
+  write_codes(codes, {&format, reduce.destination}, reduce.shape, sram);
+}
+
 void execute_reduce(const Reduce& reduce, std::byte* sram) {
   const int64_t count = element_count(reduce.shape);
   std::vector<float> sums;
@@ -53,10 +75,7 @@ void execute_reduce(const Reduce& reduce, std::byte* sram) {
     add(*reduce.from, reduce.source.address + index * reduce.source.strides.front(), term_strides);
   }
   if (reduce.bias_format != nullptr) add(*reduce.bias_format, reduce.bias.address, reduce.bias.strides);
-  from_float32(sums.data(), *reduce.to, codes.data(), count);
-  LoopNest(reduce.shape, dense(0, reduce.shape, reduce.to->bytes()).strides, reduce.destination.strides,
-           reduce.to->bytes())
-      .copy(codes.data(), sram + reduce.destination.address);
+  store_sums(reduce, sums, sram);
 }
 
 int64_t offset_of(const Strided& operand, std::initializer_list<int64_t> index) {
@@ -76,6 +95,7 @@ std::vector<float> read_values(const Format& format, const std::byte* first, int
 
 const Log2Scale* scale_of(const Operation& operation) {
   if (const auto* cast = std::get_if<Cast>(&operation)) return &cast->scale;
+  if (const auto* reduce = std::get_if<Reduce>(&operation)) return &reduce->cast.scale;
   if (const auto* matrix = std::get_if<Matrix>(&operation)) return &matrix->scale;
   if (const Convolve* work = convolution_in(operation)) return &work->scale;
   return nullptr;
@@ -92,19 +112,25 @@ void compute_output(const Matrix& matrix, const OutputIndex& at, std::byte* sram
   float partial = matrix.accumulate ? read_values(format, stored, 1).front() : 0;
   for (int64_t block = 0; block < matrix.shape.in_blocks; ++block) {
     const auto read_block = [&](const Format& type, const Strided& operand,
-                                std::initializer_list<int64_t> index) {
+                                std::initializer_list<int64_t> index, std::vector<float>& values) {
       const int64_t address =
           operand.address + offset_of(operand, index) + block * matrix.block_inputs * type.bytes();
-      return read_values(type, sram + address, matrix.block_inputs);
+      for (const float value : read_values(type, sram + address, matrix.block_inputs)) {
+        values.push_back(value);
+      }
     };
     const auto& scales = matrix.scale.in_memory;
     const int64_t scale =
         read_scale(matrix.scale, sram, scales ? offset_of(*scales, {at.group, at.channel, block}) : 0);
     for (int64_t y = 0; y < matrix.shape.kernel_rows; ++y) {
-      for (int64_t x = 0; x < matrix.shape.kernel_columns; ++x) {
-        const auto inputs =
-            read_block(*matrix.input_format, matrix.input, {at.group, at.image, at.row, at.column, y, x});
-        const auto weights = read_block(*matrix.weight_format, matrix.weights, {at.group, at.channel, y, x});
+      for (int64_t first = 0; first < matrix.shape.kernel_columns; first += matrix.lanes.taps) {
+        std::vector<float> inputs;
+        std::vector<float> weights;
+        for (int64_t x = first; x < std::min(first + matrix.lanes.taps, matrix.shape.kernel_columns); ++x) {
+          read_block(*matrix.input_format, matrix.input, {at.group, at.image, at.row, at.column, y, x},
+                     inputs);
+          read_block(*matrix.weight_format, matrix.weights, {at.group, at.channel, y, x}, weights);
+        }
         partial = mac.accumulate_block(partial, inputs, weights, low_six_bits(scale), format);
       }
     }

@@ -26,9 +26,9 @@ class Floats {
 };
 
 struct Workspace {
-  Floats inputs, weights, panel, scales, partials;
+  Floats inputs, windows, weights, panel, scales, partials;
   std::vector<std::byte> partial_codes;
-  std::vector<int64_t> position_offsets, block_offsets;
+  std::vector<int64_t> position_offsets, block_offsets, window_positions, window_blocks;
 };
 
 /// An operand decoded from its lowest byte to its highest, gaps included, and addressed in elements.
@@ -77,20 +77,52 @@ class MatrixRun {
                  space.position_offsets);
     list_offsets({n_.in_blocks, n_.kernel_rows, n_.kernel_columns},
                  {matrix.block_inputs, strides[4], strides[5]}, space.block_offsets);
+    if (matrix.lanes.taps > 1) {
+      list_offsets({1, 1, n_.positions()}, {0, 0, blocks() * depth()}, space.window_positions);
+      list_offsets({1, 1, blocks()}, {0, 0, depth()}, space.window_blocks);
+    }
     space.partial_codes.resize(partial_count_ * matrix.partials_format->bytes());
   }
 
   void run(const MacUnit& mac) {
     load_partials();
     for (int64_t group = 0; group < n_.groups; ++group) {
+      const float* windows = matrix_.lanes.taps > 1 ? gather_windows(group) : nullptr;
       for (int64_t channel = 0; channel < matrix_.out_channels(); channel += panel_width) {
-        mac.multiply_panel(panel_product(group, channel));
+        PanelProduct product = panel_product(group, channel);
+        if (windows != nullptr) {
+          product.inputs = windows;
+          product.position_offsets = space_.window_positions;
+          product.block_offsets = space_.window_blocks;
+        }
+        mac.multiply_panel(product);
       }
     }
     store_partials();
   }
 
  private:
+  int64_t padded_columns() const { return round_up(n_.kernel_columns, matrix_.lanes.taps); }
+  int64_t blocks() const { return n_.in_blocks * n_.kernel_rows * padded_columns() / matrix_.lanes.taps; }
+  int64_t depth() const { return matrix_.block_inputs * matrix_.lanes.taps; }
+
+  /// The kernel wants a block's inputs side by side, and those of several taps are not.
+  const float* gather_windows(int64_t group) {
+    const int64_t channels = matrix_.block_inputs;
+    const int64_t length = blocks() * depth();
+    float* const windows = space_.windows.reserve(n_.positions() * length);
+    std::fill_n(windows, n_.positions() * length, 0.0F);
+    for (int64_t tap = 0; tap < std::ssize(space_.block_offsets); ++tap) {
+      const float* from = input_.origin + group * input_.strides[0] + space_.block_offsets[tap];
+      float* to = windows + (tap / n_.kernel_columns * padded_columns() + tap % n_.kernel_columns) * channels;
+      for (const int64_t position : space_.position_offsets) {
+        for (int64_t channel = 0; channel < channels; ++channel) to[channel] = from[position + channel];
+        to += length;
+      }
+    }
+    return windows;
+  }
+
   /// The copy between the partials in SRAM and the workspace, whose rows are whole panels long.
   LoopNest partials_loops(Side sram_side) const {
     const Access access = partials_access(matrix_);
@@ -119,7 +151,7 @@ class MatrixRun {
     return {.inputs = input_.origin + group * input_.strides[0],
             .position_offsets = space_.position_offsets,
             .block_offsets = space_.block_offsets,
-            .block_depth = matrix_.block_inputs,
+            .block_depth = depth(),
             .weights = pack_weights(group, channel, channels),
             .scales = gather_scales(group, channel, channels),
             .scale_stride = scale_varies_by_block() ? panel_width : 0,
@@ -130,16 +162,17 @@ class MatrixRun {
 
   const float* pack_weights(int64_t group, int64_t channel, int64_t channels) {
     const Shape& strides = weights_.strides;
-    const int64_t depth = matrix_.block_inputs;
-    float* const panel = space_.panel.reserve(n_.in_blocks * n_.taps() * depth * panel_width);
+    const int64_t inputs = matrix_.block_inputs;
+    float* const panel = space_.panel.reserve(blocks() * depth() * panel_width);
     float* next = panel;
     const float* first = weights_.origin + group * strides[0] + channel * strides[1];
     for (int64_t block = 0; block < n_.in_blocks; ++block) {
       for (int64_t y = 0; y < n_.kernel_rows; ++y) {
-        for (int64_t x = 0; x < n_.kernel_columns; ++x, next += depth * panel_width) {
-          pack_panel(first + block * depth + y * strides[2] + x * strides[3], strides[1], channels, depth,
+        for (int64_t x = 0; x < n_.kernel_columns; ++x, next += inputs * panel_width) {
+          pack_panel(first + block * inputs + y * strides[2] + x * strides[3], strides[1], channels, inputs,
                      next);
         }
+        next = std::fill_n(next, (padded_columns() - n_.kernel_columns) * inputs * panel_width, 0.0F);
       }
     }
     return panel;
@@ -150,14 +183,14 @@ class MatrixRun {
   }
 
   const float* gather_scales(int64_t group, int64_t channel, int64_t channels) {
-    const int64_t rows = scale_varies_by_block() ? n_.in_blocks * n_.taps() : 1;
+    const int64_t rows = scale_varies_by_block() ? blocks() : 1;
     float* const scales = space_.scales.reserve(rows * panel_width);
     for (int64_t index = 0; index < rows * panel_width; ++index) {
       int64_t offset = 0;
       if (const auto& operand = matrix_.scale.in_memory) {
         const int64_t lane = std::min(index % panel_width, channels - 1);
         offset = group * operand->strides[0] + (channel + lane) * operand->strides[1] +
-                 index / panel_width / n_.taps() * operand->strides[2];
+                 index / panel_width / (blocks() / n_.in_blocks) * operand->strides[2];
       }
       scales[index] = std::ldexp(1.0F, low_six_bits(read_scale(matrix_.scale, sram_, offset)));
     }

@@ -25,6 +25,7 @@ void binary(const FunctionCall& call) {
 
 double same(double a) { return a; }
 double ceiling(double a) { return std::ceil(a); }
+double root(double a) { return std::sqrt(a); }
 double sum(double a, double b) { return a + b; }
 double difference(double a, double b) { return a - b; }
 double product(double a, double b) { return a * b; }
@@ -71,6 +72,15 @@ void exponential(const FunctionCall& call) {
   }
 }
 
+void hyperbolic_tangent(const FunctionCall& call) {
+  const bool wide = call.format.bits > 32;
+  for (size_t i = 0; i < call.results.size(); ++i) {
+    const double x = call.arguments[0][i];
+    call.results[i] =
+        wide ? static_cast<double>(std::tanh(static_cast<long double>(x))) : static_cast<float>(std::tanh(x));
+  }
+}
+
 void confine(const FunctionCall& call) {
   for (size_t i = 0; i < call.results.size(); ++i) {
     const double value = call.arguments[0][i];
@@ -102,6 +112,8 @@ constexpr std::array records{
     FunctionRecord{"rounding_shift", 2, simple, binary<shifted_down_to_nearest>},
     FunctionRecord{"multiply_high", 2, simple, binary<high_product>},
     FunctionRecord{"leading_zeros", 1, simple, unary<zeros_above>},
+    FunctionRecord{"sqrt", 1, division, unary<root>},
+    FunctionRecord{"tanh", 1, transcendental, hyperbolic_tangent},
 };
 
 void round_to_integers(const Format& format, std::span<double> values) {

@@ -28,6 +28,8 @@ enum class Function {
   rounding_shift,
   multiply_high,
   leading_zeros,
+  square_root,
+  tanh,
 };
 
 inline constexpr size_t most_arguments = 3;

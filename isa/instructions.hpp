@@ -6,11 +6,14 @@
 #include <variant>
 #include <vector>
 
+#include <algorithm>
+#include <limits>
 #include "isa/convolve.hpp"
 #include "isa/functions.hpp"
 #include "isa/movement.hpp"
 #include "isa/numerics/rounding.hpp"
 #include "isa/strided.hpp"
+#include "support/arithmetic.hpp"
 
 namespace tilesim {
 
@@ -60,7 +63,15 @@ struct Cast {
   Log2Scale scale;
 };
 
-/// Adds `depth` terms in order and then the bias, in float32, and rounds the sum once.
+/// A cast of each result on its way to the destination.
+struct FinalCast {
+  const Format* to = nullptr;  ///< Null if there is none.
+  Rounding rounding = Rounding::nearest_even;
+  Overflow overflow = Overflow::nonfinite;
+  Log2Scale scale;
+};
+
+/// Adds `depth` terms in order and then the bias, in float32, clamps the sum, and rounds it once.
 struct Reduce {
   const Format* from = nullptr;
   const Format* to = nullptr;
@@ -70,6 +81,11 @@ struct Reduce {
   Strided destination;
   const Format* bias_format = nullptr;  ///< Null without a bias.
   Strided bias;
+  double lowest = -std::numeric_limits<double>::infinity();
+  double highest = std::numeric_limits<double>::infinity();
+  FinalCast cast;
+
+  const Format& stored_format() const { return cast.to != nullptr ? *cast.to : *to; }
 };
 
 /// What a step of a map takes: an element of one of its sources, the result of an earlier step, or a number.
@@ -163,6 +179,15 @@ struct MatrixShape {
   int64_t taps() const { return kernel_rows * kernel_columns; }
 };
 
+/// A weight block for groups of few channels: it holds several groups side by side, and several taps of a
+/// kernel row.
+struct Lanes {
+  int64_t groups = 0;  ///< Zero for an ordinary block.
+  int64_t taps = 1;
+
+  bool are_used() const { return groups > 0; }
+};
+
 /// Streams every position through every weight block: input blocks outermost, then kernel rows, then columns.
 /// The strides are listed with each operand's shape below; channels are contiguous.
 struct Matrix {
@@ -177,11 +202,13 @@ struct Matrix {
   Strided partials;         ///< group, batch, row, column
   Log2Scale scale;          ///< group, output channel, input block
   bool accumulate = false;  ///< Otherwise the partials start from zero.
+  Lanes lanes;
 
   int64_t in_channels() const { return shape.in_blocks * block_inputs; }
   int64_t out_channels() const { return shape.out_blocks * block_outputs; }
   int64_t issued_macs() const {
-    return shape.groups * shape.positions() * shape.taps() * in_channels() * out_channels();
+    return round_up(shape.groups, std::max<int64_t>(lanes.groups, 1)) * shape.positions() *
+           shape.kernel_rows * round_up(shape.kernel_columns, lanes.taps) * in_channels() * out_channels();
   }
 };
 

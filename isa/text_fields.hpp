@@ -6,6 +6,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include <cmath>
 #include "isa/program.hpp"
 
 namespace tilesim {
@@ -60,15 +61,19 @@ void visit_scale(auto& fields, auto& scale, size_t rank) {
   fields.flag("checked", scale.checked);
 }
 
+void visit_cast_mode(auto& fields, auto& cast) {
+  fields.choice("rounding", cast.rounding, rounding_named);
+  fields.choice("overflow", cast.overflow, overflow_named);
+  visit_scale(fields, cast.scale, 0);
+}
+
 void visit_fields(auto& fields, MaybeConst<Cast> auto& cast) {
   fields.format("from", cast.from);
   fields.format("to", cast.to);
   fields.count("count", cast.count);
   fields.address("source", cast.source);
   fields.address("destination", cast.destination);
-  fields.choice("rounding", cast.rounding, rounding_named);
-  fields.choice("overflow", cast.overflow, overflow_named);
-  visit_scale(fields, cast.scale, 0);
+  visit_cast_mode(fields, cast);
 }
 
 void visit_fields(auto& fields, MaybeConst<Reduce> auto& reduce) {
@@ -81,6 +86,12 @@ void visit_fields(auto& fields, MaybeConst<Reduce> auto& reduce) {
   if (fields.has("bias", reduce.bias_format != nullptr)) {
     fields.arithmetic_format("bias_format", reduce.bias_format);
     fields.operand("bias", reduce.bias, reduce.shape.size());
+  }
+  if (fields.has("lowest", std::isfinite(reduce.lowest))) fields.number("lowest", reduce.lowest);
+  if (fields.has("highest", std::isfinite(reduce.highest))) fields.number("highest", reduce.highest);
+  if (fields.has("cast", reduce.cast.to != nullptr)) {
+    fields.format("cast", reduce.cast.to);
+    visit_cast_mode(fields, reduce.cast);
   }
 }
 
@@ -153,6 +164,10 @@ void visit_fields(auto& fields, MaybeConst<Matrix> auto& matrix) {
   fields.operand("partials", matrix.partials, 4);
   fields.flag("accumulate", matrix.accumulate);
   visit_scale(fields, matrix.scale, 3);
+  if (fields.has("block_groups", matrix.lanes.are_used())) {
+    fields.integer("block_groups", matrix.lanes.groups, 1, 4096);
+    fields.integer("block_taps", matrix.lanes.taps, 1, 4096);
+  }
 }
 
 void visit_slide(auto& fields, std::string_view axis, auto& slide) {
@@ -195,7 +210,7 @@ void visit_fields(auto& fields, MaybeConst<ArrayJob> auto& job) {
 
 void visit_fields(auto& fields, MaybeConst<DramTensor> auto& tensor) {
   fields.format("format", tensor.type.format);
-  fields.shape("shape", tensor.type.shape);
+  fields.tensor_shape("shape", tensor.type.shape);
   fields.address("address", tensor.address);
 }
 

@@ -147,6 +147,15 @@ class FieldReader {
     });
   }
 
+  /// It may be empty, unlike an instruction's.
+  void tensor_shape(std::string_view key, Shape& value) {
+    value = read(key, [](Scanner& in) { return in.list(0, most_tensor_elements); });
+  }
+
+  void number(std::string_view key, double& value) {
+    value = read(key, [](Scanner& in) { return in.real(); });
+  }
+
   void numbers(std::string_view key, std::vector<double>& value, int64_t count) {
     value = read(key, [&](Scanner& in) { return read_numbers(in, count); });
   }

@@ -1,5 +1,5 @@
 tilesim_library(tilesim_sim
-  SOURCES accuracy.cpp architecture_text.cpp bindings.cpp operator_report.cpp program_source.cpp report.cpp
+  SOURCES accuracy.cpp architecture_text.cpp operator_report.cpp program_source.cpp report.cpp
           report_json.cpp report_table.cpp run.cpp saved_tensors.cpp simulation.cpp cli/arguments.cpp
           cli/cast_command.cpp cli/commands.cpp cli/compare_command.cpp cli/run_command.cpp cli/run_flags.cpp
           cli/show_command.cpp compare/cells.cpp compare/layers.cpp compare/table.cpp

@@ -19,7 +19,8 @@ ErrorMeasures error_of(const Value& value, const Tensor& tensor, std::span<const
 
 }  // namespace
 
-AccuracyTracker::AccuracyTracker(const Graph& graph) : graph_(graph), values_(graph.values.size()) {
+AccuracyTracker::AccuracyTracker(const Graph& graph, uint64_t seed)
+    : graph_(graph), seed_(seed), values_(graph.values.size()) {
   for (size_t index = 0; index < graph.operators.size(); ++index) {
     for (const ValueId id : graph.operators[index].inputs) values_[id].last_use = index;
     const Operator& op = graph.operators[index];
@@ -32,7 +33,7 @@ AccuracyTracker::AccuracyTracker(const Graph& graph) : graph_(graph), values_(gr
 
 std::optional<ErrorMeasures> AccuracyTracker::add_tensor(ValueId id, Tensor tensor) {
   Tracked& tracked = values_[id];
-  tracked.ideal = unnarrowed_values(graph_.values[id]);
+  tracked.ideal = unnarrowed_values(graph_.values[id], seed_);
   std::optional<ErrorMeasures> error;
   if (tracked.ideal) error = error_of(graph_.values[id], tensor, *tracked.ideal);
   if (error && error->mismatches == 0) tracked.ideal.reset();
@@ -64,8 +65,8 @@ CalibrationChange AccuracyTracker::change_from_fbgemm(const Operator& op, const 
   const Value& origin = graph_.values[id];
   const Format& given = *(origin.unconverted ? origin.unconverted->type : origin.type).format;
   const Format& own = *results.front().type.format;
-  const std::vector<double> logits =
-      origin.unconverted ? unnarrowed_values(origin).value() : values_of(values_[id].simulated.value());
+  const std::vector<double> logits = origin.unconverted ? unnarrowed_values(origin, seed_).value()
+                                                        : values_of(values_[id].simulated.value());
   Rows decoded;
   std::vector<std::span<const double>> inputs = inputs_of(op, false, decoded);
   inputs.front() = logits;

@@ -11,7 +11,7 @@ namespace tilesim {
 /// Follows a run in float64, operator by operator, and keeps only the values that are still needed.
 class AccuracyTracker {
  public:
-  explicit AccuracyTracker(const Graph& graph);
+  AccuracyTracker(const Graph& graph, uint64_t seed);
 
   /// Returns the error of converting the given values to the tensor's format, if there was a conversion.
   std::optional<ErrorMeasures> add_tensor(ValueId id, Tensor tensor);
@@ -43,6 +43,7 @@ class AccuracyTracker {
   Rows evaluate_from(const Operator& op, bool ideal_operands, int log2_scale) const;
 
   const Graph& graph_;
+  uint64_t seed_;
   std::vector<Tracked> values_;
 };
 

@@ -60,7 +60,12 @@ OperatorReport report_operator(const Graph& graph, const Operator& op, const Sec
                         .bound = bound_of(unit, counters),
                         .array = counters.array,
                         .quantization = op.quantization};
+  report.fused = op.fused;
   if (op.is_matrix()) {
+    report.operands = graph.type_of(op.inputs[0]).format;
+    report.factor_scales = op.precision.scales;
+    if (op.cast) report.cast_scale = op.cast->log2_scale;
+
     report.partials = unit == Unit::tiles ? op.partials : &wide_sums(*graph.type_of(op.inputs[0]).format);
   }
   if (may_use_winograd(graph, op) && has_transforms(section)) {

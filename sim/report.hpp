@@ -52,6 +52,10 @@ struct OperatorReport {
   std::optional<Decision> decision;
   std::optional<Quantization> quantization;
   std::optional<int64_t> log2_scale;
+  std::array<std::optional<int64_t>, 2> factor_scales;  ///< If a conversion narrowed them.
+  std::optional<int64_t> cast_scale;
+  std::vector<FusedOperator> fused;
+  const Format* operands = nullptr;    ///< Of a matrix operator's first factor.
   std::optional<ErrorMeasures> error;  ///< Its own, given the operands that it got.
   std::optional<WinogradReport> winograd;
   std::optional<CalibrationReport> calibration;
@@ -74,12 +78,18 @@ struct Comparison {
   bool passed = false;
 };
 
+struct RankedValue {
+  int64_t index = 0;
+  double value = 0;
+};
+
 struct OutputReport {
   std::string name;
   TensorType type;
   std::optional<Quantization> quantization;
   std::optional<ErrorMeasures> error;  ///< Of the whole graph up to here.
   std::optional<Comparison> comparison;
+  std::vector<RankedValue> largest;
   std::string file;
 };
 

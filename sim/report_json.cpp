@@ -89,6 +89,7 @@ Json plan_json(const PlanChoice& plan) {
   json["swap_operands"] = plan.swap_operands;
   json["pack_kernel"] = plan.pack_kernel;
   json["transpose_first"] = plan.transpose_first;
+  json["groups_in_lanes"] = plan.groups_in_lanes;
   for (size_t axis = 0; plan.patch_steps && axis < patch_axes.size(); ++axis) {
     json["patch_steps"][std::string(axis_names[patch_axes.at(axis)])] = plan.patch_steps->at(axis);
   }
@@ -108,6 +109,7 @@ void add_decision(Json& json, const Decision& decision) {
   if (decision.plan) json["plan"] = plan_json(*decision.plan);
   if (decision.blocks) json["plan"] = plan_json(*decision.blocks);
   json["estimated_cycles"] = decision.estimated_cycles;
+  if (!decision.streamed.empty()) json["streamed"] = decision.streamed;
   if (!decision.assignment.fallback.empty()) json["fallback"] = decision.assignment.fallback;
   for (size_t unit = 0; unit < unit_names.size(); ++unit) {
     const std::optional<int64_t> cycles = decision.assignment.estimates.at(unit);
@@ -146,6 +148,18 @@ Json calibration_json(const CalibrationReport& calibration) {
   return json;
 }
 
+Json scales_json(const OperatorReport& op) {
+  Json json = Json::object();
+  if (op.log2_scale) json["log2_scale"] = *op.log2_scale;
+  for (const size_t factor : {0, 1}) {
+    if (const std::optional<int64_t> scale = op.factor_scales.at(factor)) {
+      json[factor_names.at(factor)] = *scale;
+    }
+  }
+  if (op.cast_scale) json["cast"] = *op.cast_scale;
+  return json;
+}
+
 Json operator_json(const OperatorReport& op) {
   Json json{{"name", op.name}, {"op", op.kind}, {"unit", name_of(op.unit)}};
   add_type(json, op.type, op.quantization);
@@ -153,10 +167,14 @@ Json operator_json(const OperatorReport& op) {
   json["bound"] = op.bound;
   json["tiles"] = op.tiles;
   if (op.array) json["array"] = array_json(*op.array);
+  if (op.operands != nullptr) json["format"] = op.operands->name;
   if (op.partials != nullptr) json["partials"] = op.partials->name;
   json["plan"] = Json::object();
   if (op.decision) add_decision(json, *op.decision);
-  json["scales"] = op.log2_scale ? Json{{"log2_scale", *op.log2_scale}} : Json::object();
+  json["scales"] = scales_json(op);
+  for (const FusedOperator& part : op.fused) {
+    json["fused"].push_back({{"name", part.name}, {"op", part.kind}});
+  }
   if (op.kind == "conv") json["algorithm"] = op.winograd ? "winograd" : "direct";
   if (op.winograd) add_winograd(json, *op.winograd);
   if (op.calibration) json["calibration"] = calibration_json(*op.calibration);
@@ -178,6 +196,9 @@ Json output_json(const OutputReport& output) {
   Json json{{"name", output.name}};
   add_type(json, output.type, output.quantization);
   if (!output.file.empty()) json["file"] = output.file;
+  for (const RankedValue& entry : output.largest) {
+    json["largest"].push_back({{"index", entry.index}, {"value", entry.value}});
+  }
   if (output.error) add_error(json, *output.error);
   if (output.comparison) {
     json["expect"] = {{"passed", output.comparison->passed},

@@ -19,7 +19,10 @@ bool uses_only_tiles(const Report& report) { return !uses(report, Unit::array) &
 
 std::vector<Activity> shown_activities(const Report& report) {
   using enum Activity;
-  if (uses_only_tiles(report)) return {compute, rearrange, exchange, sync};
+  if (uses_only_tiles(report) && report.total.breakdown[memory] == 0) {
+    return {compute, rearrange, exchange, sync};
+  }
+  if (uses_only_tiles(report)) return {compute, rearrange, exchange, sync, memory};
   if (!uses(report, Unit::tiles)) return {compute, memory, host};
   return {compute, rearrange, exchange, sync, memory, host};
 }
@@ -28,13 +31,24 @@ std::string name_of(Activity activity) {
   return std::string(activity_names.at(static_cast<size_t>(activity)));
 }
 
-/// Converters join the names of all the layers that they fuse.
+/// Converters join the names of all the layers that they fuse, and exporters give whole paths.
 std::string short_name(std::string_view name) {
   constexpr size_t longest = 40;
   if (name.size() <= longest) return printable(name);
-  size_t end = longest - 3;
-  while (end > 0 && (name[end] & 0xC0) == 0x80) --end;  // Not within a UTF-8 character.
-  return printable(name.substr(0, end)) + "...";
+  const auto character_start = [&](size_t at) {
+    while (at > 0 && (name[at] & 0xC0) == 0x80) --at;
+    return at;
+  };
+  return printable(name.substr(0, character_start(10))) + "..." +
+         printable(name.substr(character_start(name.size() - 27)));
+}
+
+std::string kind_with_fused(const OperatorReport& op) {
+  std::string kind = op.kind;
+  for (const FusedOperator& part : op.fused) {
+    kind += fmt::format("+{}", part.kind == "batch_norm" ? "bn" : part.kind);
+  }
+  return kind;
 }
 
 std::string short_list(Names names) {
@@ -80,9 +94,9 @@ class OperatorTable {
   std::string text() const {
     std::vector<Names> rows{header()};
     for (const OperatorReport& op : report_.operators) {
-      Names& row = rows.emplace_back(labels({short_name(op.name), op.kind, std::string(op.type.format->name)},
-                                            name_of(op.unit), op.bound,
-                                            op.tiles > 0 ? with_separators(op.tiles) : ""));
+      Names& row = rows.emplace_back(
+          labels({short_name(op.name), kind_with_fused(op), std::string(op.type.format->name)},
+                 name_of(op.unit), op.bound, op.tiles > 0 ? with_separators(op.tiles) : ""));
       add_figures(op.performance, row);
       if (!op.error) continue;
       row.push_back(sqnr_text(*op.error));
@@ -147,6 +161,7 @@ std::string plan_text(const PlanChoice& plan) {
   if (plan.transpose_first) parts.emplace_back("input transposed first");
   if (plan.swap_operands) parts.emplace_back("operands swapped");
   if (plan.pack_kernel) parts.emplace_back("kernel packed into channels");
+  if (plan.groups_in_lanes) parts.emplace_back("groups in lanes");
   return joined(parts, "; ");
 }
 
@@ -186,7 +201,7 @@ void add_totals(const Report& report, std::vector<Names>& rows) {
         fmt::format("{} {}", name_of(activity), share_of(total.breakdown[activity], total.cycles)));
   }
   rows.push_back({"spent on", joined(shares)});
-  if (!uses_only_tiles(report)) {
+  if (!uses_only_tiles(report) || total.dram_read_bytes > 0) {
     rows.push_back({"DRAM", fmt::format("{} bytes read, {} written", with_separators(total.dram_read_bytes),
                                         with_separators(total.dram_written_bytes))});
   }
@@ -218,21 +233,54 @@ std::string units_text(const Architecture& arch) {
   return fmt::format("{} at {} MHz", joined(units, " and "), arch.clock_mhz);
 }
 
-void add_tensors(const Report& report, std::vector<Names>& rows) {
+/// A network has too many operators and tensors for a line each. The JSON report has them all.
+constexpr int64_t most_detail_lines = 16;
+
+void add_inputs(const Report& report, std::vector<Names>& rows) {
   Names seeded;
+  std::vector<const InputReport*> rounded;
   for (const InputReport& input : report.inputs) {
     if (input.seeded && !report.timing_only) seeded.push_back(short_name(input.name));
-    if (!input.error || !input.error->sqnr_db) continue;
-    rows.push_back({"rounded", fmt::format("{}: to {} on loading, {}", printable(input.name),
-                                           input.type.format->name, error_text(*input.error))});
+    if (input.error && input.error->sqnr_db) rounded.push_back(&input);
+  }
+  std::string many;
+  if (std::ssize(rounded) > most_detail_lines) {
+    many = fmt::format("{} tensors; the worst is ", rounded.size());
+    rounded = {*std::min_element(
+        rounded.begin(), rounded.end(),
+        [](const InputReport* a, const InputReport* b) { return a->error->sqnr_db < b->error->sqnr_db; })};
+  }
+  for (const InputReport* input : rounded) {
+    rows.push_back({"rounded", fmt::format("{}{}: to {} on loading, {}", many, short_name(input->name),
+                                           input->type.format->name, error_text(*input->error))});
   }
   if (!seeded.empty()) {
     rows.push_back({"seeded", fmt::format("{} (seed {})", short_list(seeded), report.seed)});
   }
+}
+
+void add_streaming(const Report& report, std::vector<Names>& rows) {
+  Names streamed;
+  for (const OperatorReport& op : report.operators) {
+    for (const std::string& name : op.decision ? op.decision->streamed : Names()) {
+      streamed.push_back(short_name(name));
+    }
+  }
+  if (!streamed.empty()) {
+    rows.push_back({"streamed", short_list(streamed) + ": SRAM has no room to keep them"});
+  }
+}
+
+void add_outputs(const Report& report, std::vector<Names>& rows) {
   for (const OutputReport& output : report.outputs) {
     std::string text = fmt::format("{}: {}", printable(output.name), to_string(output.type));
     if (output.error) text += "; against float64, " + error_text(*output.error);
     rows.push_back({"output", text});
+    Names largest;
+    for (const RankedValue& entry : output.largest) {
+      largest.push_back(fmt::format("[{}] {:.4g}", entry.index, entry.value));
+    }
+    if (!largest.empty()) rows.push_back({"largest", joined(largest)});
     if (const auto& comparison = output.comparison) {
       rows.push_back(
           {"expected", fmt::format("{}: {}, {}", printable(comparison->file),
@@ -246,9 +294,13 @@ void add_tensors(const Report& report, std::vector<Names>& rows) {
 std::string to_table(const Report& report) {
   std::vector<Names> summary;
   add_totals(report, summary);
-  for (const OperatorReport& op : report.operators) add_details(op, summary);
+  add_streaming(report, summary);
+  std::vector<Names> details;
+  for (const OperatorReport& op : report.operators) add_details(op, details);
+  if (std::ssize(details) <= most_detail_lines) summary.insert(summary.end(), details.begin(), details.end());
   add_fallbacks(report, summary);
-  add_tensors(report, summary);
+  add_inputs(report, summary);
+  add_outputs(report, summary);
   return fmt::format("{} on {}: {}{}\n\n{}\n{}", printable(report.workload), printable(report.arch.name),
                      units_text(report.arch), report.timing_only ? ", timing only" : "",
                      OperatorTable(report).text(), aligned_columns(summary, 2));

@@ -18,7 +18,10 @@ struct RunOptions {
   Names inputs;  ///< Each [NAME=]FILE, as are the expected outputs.
   Names expected;
   std::optional<double> min_sqnr_db;
-  const Format* format = nullptr;  ///< Of a topology's operands.
+  std::optional<int64_t> batch;
+  bool fuses = true;
+  const Format* format = nullptr;
+  const Format* weight_format = nullptr;
   const Format* partials = nullptr;
   std::optional<std::string> save_folder;
   bool save_all = false;
@@ -26,7 +29,7 @@ struct RunOptions {
   std::optional<std::string> program;
 };
 
-/// The workload, with the inputs and the partials of the options.
+/// The workload with its inputs, fused and converted as the options say.
 Graph load_graph(const RunOptions& options);
 
 /// From files to a report. A process can do this once, because SystemC elaborates once.

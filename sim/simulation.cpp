@@ -8,10 +8,12 @@
 #include "sim/operator_report.hpp"
 #include "sim/program_source.hpp"
 #include "sim/saved_tensors.hpp"
+#include "support/progress.hpp"
 #include "workloads/drivers/compiler.hpp"
 #include "workloads/graph/hbc.hpp"
 #include "workloads/graph/inputs.hpp"
 #include "workloads/graph/quantization.hpp"
+#include "workloads/reference/magnitudes.hpp"
 
 namespace tilesim {
 namespace {
@@ -19,6 +21,28 @@ namespace {
 std::string hash_of(const Tensor& tensor) {
   return fmt::format("crc32:{:08x}",
                      crc32_z(0, reinterpret_cast<const Bytef*>(tensor.bytes.data()), tensor.bytes.size()));
+}
+
+/// A narrow format is scaled to be nearly full, and a 16-bit one is not.
+bool is_clipped_on_loading(const Value& value, const Tensor& tensor) {
+  if (!value.source || value.type.format != &formats::float16 ||
+      value.source->type.format == value.type.format) {
+    return false;
+  }
+  return largest_magnitude(values_of(tensor)) == largest_value(formats::float16);
+}
+
+/// Of one row of scores, as a classifier gives. Else none.
+std::vector<RankedValue> top_five(const Value& value, const Tensor& tensor) {
+  constexpr size_t count = 5;
+  const Shape& shape = tensor.type.shape;
+  if (shape.size() != 2 || shape[0] != 1 || count_nonfinite(tensor) > 0) return {};
+  std::vector<RankedValue> ranked;
+  for (const double score : real_values(value, tensor)) ranked.push_back({std::ssize(ranked), score});
+  std::stable_sort(ranked.begin(), ranked.end(),
+                   [](const RankedValue& a, const RankedValue& b) { return a.value > b.value; });
+  ranked.resize(std::min(ranked.size(), count));
+  return ranked;
 }
 
 /// Plays the host: puts the tensors into DRAM, starts each section, and collects the results.
@@ -37,7 +61,7 @@ class Simulation {
                 .warnings = arch.warnings} {
     machine_.resize_dram(dram_bytes_of(program.tensors()));
     for (const std::string& warning : graph.warnings) warn(warning);
-    if (options.reference && !options.timing_only) accuracy_.emplace(graph);
+    if (options.reference && !options.timing_only) accuracy_.emplace(graph, options.seed);
     if (options.save_folder) saved_.emplace(*options.save_folder);
     if (!graph.check_log2_scale) {
       warn("check_log2_scale is off: a log2 scale outside [-32, 31] is cut to its low six bits");
@@ -45,7 +69,9 @@ class Simulation {
   }
 
   Report run(const Expectations& expectations) {
-    for (const ValueId id : graph_.boundary_values()) {
+    const std::vector<ValueId> tensors = graph_.boundary_values();
+    for (int64_t done = 0; const ValueId id : tensors) {
+      report_progress("loading", done++, std::ssize(tensors));
       const Value& value = graph_.values[id];
       if (value.role != Role::result && !value.is_derived) write_tensor(id);
       if (value.is_derived && !options_.timing_only) {
@@ -53,6 +79,7 @@ class Simulation {
       }
     }
     for (size_t index = 0; index < program_.section_count(); ++index) {
+      report_progress("simulating", std::ssize(report_.operators), std::ssize(graph_.operators));
       const Section section = program_.section(index);
       const SectionCounters counters = machine_.run(section);
       if (section.is_operator()) {
@@ -83,7 +110,8 @@ class Simulation {
 
   void write_tensor(ValueId id) {
     const Value& value = graph_.values[id];
-    const bool seeded = !value.data && value.distribution.is_random();
+    const Value& written = as_written(value);
+    const bool seeded = !written.data && written.distribution.is_random();
     InputReport& input = report_.inputs.emplace_back(InputReport{.name = value.name,
                                                                  .type = value.type,
                                                                  .role = value.role,
@@ -91,14 +119,18 @@ class Simulation {
                                                                  .quantization = value.quantization});
     const bool is_scalar = value.type.shape.empty();
     if (options_.timing_only && !is_scalar) return;
-    if (seeded && !value.has_init) {
+    if (seeded && !written.has_init) {
       warn(fmt::format("no values were given for '{}', so it has seeded ones", value.name));
     }
-    if (seeded && draws_saturate(value)) {
+    if (seeded && draws_saturate(written)) {
       warn(fmt::format("seeded values of '{}' are clipped to the range of {}", value.name,
-                       value.type.format->name));
+                       written.type.format->name));
     }
     Tensor tensor = initial_values(graph_, id, options_.seed);
+    if (is_clipped_on_loading(value, tensor)) {
+      warn(fmt::format("'{}' reaches the end of the range of {}, where its values are clipped", value.name,
+                       value.type.format->name));
+    }
     input.hash = hash_of(tensor);
     write_to_dram(value, tensor);
     if (is_scalar) scalars_[id] = values_of(tensor).front();
@@ -133,14 +165,15 @@ class Simulation {
     const Operator& op = graph_.operators[index];
     const std::vector<ValueId> ids = op.results();
     std::vector<Tensor> results;
-    if (section.results.size() < ids.size()) {
+    const bool is_empty = entry.type.elements() == 0;
+    if (section.results.size() < ids.size() && !is_empty) {
       warn(fmt::format(
           "the program does not say where the result of '{}' lies, so it is neither saved nor checked",
           op.name));
     } else {
       for (const ValueId id : ids) {
         Tensor& result = results.emplace_back(zero_tensor(graph_.type_of(id)));
-        machine_.read_result(section, results.size() - 1, result.bytes);
+        if (!is_empty) machine_.read_result(section, results.size() - 1, result.bytes);
         if (options_.save_all) entry.files.push_back(saved_.value().save(graph_.values[id].name, result));
       }
     }
@@ -156,6 +189,7 @@ class Simulation {
   void record_output(ValueId id, const Expectations& expectations, OutputReport& output) {
     const std::span<const std::byte> bytes = dram_of(graph_.values[id]);
     const Tensor tensor{output.type, {bytes.begin(), bytes.end()}};
+    output.largest = top_five(graph_.values[id], tensor);
     if (saved_) output.file = saved_->save(output.name, tensor);
     if (accuracy_) output.error = accuracy_->output_error(id, tensor);
     if (const int64_t count = count_nonfinite(tensor); count > 0) {

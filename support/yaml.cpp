@@ -158,6 +158,11 @@ const Yaml& Yaml::at(std::string_view name) const {
   return *entry;
 }
 
+bool Yaml::flag(std::string_view name) const {
+  const Yaml* entry = find(name);
+  return entry != nullptr && entry->scalar != "0" && (entry->scalar == "1" || entry->as_bool());
+}
+
 void Yaml::allow_only(const Names& valid_keys) const {
   for (const Yaml& entry : as_map()) {
     if (std::find(valid_keys.begin(), valid_keys.end(), entry.key) == valid_keys.end()) {

@@ -32,6 +32,8 @@ struct Yaml {
   /// Null where the map lacks the key.
   const Yaml* find(std::string_view name) const;
   const Yaml& at(std::string_view name) const;
+  /// False where the map lacks the key. 0 and 1 will do.
+  bool flag(std::string_view name) const;
   void allow_only(const Names& valid_keys) const;
 
   [[noreturn]] void fail(const std::string& cause) const;

@@ -25,14 +25,14 @@ set_tests_properties(conv2d_example PROPERTIES PASS_REGULAR_EXPRESSION "^94 154 
 
 # The command is tested from outside, against NumPy. The first python3 on the path may not be the one that has it.
 function(has_test_packages result python)
-  execute_process(COMMAND ${python} -c "import numpy, pytest, yaml" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+  execute_process(COMMAND ${python} -c "import numpy, onnx, pytest, yaml" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
   if(failed)
     set(${result} FALSE PARENT_SCOPE)
   endif()
 endfunction()
-find_program(TILESIM_PYTHON python3 VALIDATOR has_test_packages DOC "A Python with NumPy, pytest and PyYAML")
+find_program(TILESIM_PYTHON python3 VALIDATOR has_test_packages DOC "A Python with NumPy, onnx, pytest and PyYAML")
 if(NOT TILESIM_PYTHON)
-  message(FATAL_ERROR "The tests need Python with NumPy, pytest and PyYAML. Install them, or pass -DTILESIM_TESTS=OFF.")
+  message(FATAL_ERROR "The tests need Python with NumPy, onnx, pytest and PyYAML. Install them, or pass -DTILESIM_TESTS=OFF.")
 endif()
 
 file(GLOB command_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py sim/test_*.py)

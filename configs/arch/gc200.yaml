@@ -47,6 +47,14 @@ tiles:
          worker_slots: 22, row_slots: 0, row_of_one_slots: 17, row_of_two_slots: 8, clears_partials: true}
       windowed: {<<: *windowed_fp16, launch_cycles: 229, worker_slots: 17, row_slots: 15, row_of_one_slots: 4,
                  row_of_two_slots: 7}
+  lanes:                         # PopLibs calls this kernel SLIC.
+    taps_16_bit: 4               # PopLibs
+    taps_32_bit: 1               # assumed: PopLibs has no such kernel, so this is a vector multiply-add
+    launch_cycles: 100           # assumed
+    pass_cycles: 123             # PopLibs, for depthwise blocks
+    worker_slots: 17             # PopLibs
+    row_slots: 10                # PopLibs
+    fill_positions: 10           # PopLibs
   vector:
     bytes_per_cycle: 8           # ipu-stack
     fill_launch_cycles: 60       # assumed

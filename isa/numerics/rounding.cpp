@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 
+#include "support/arithmetic.hpp"
 #include "support/text.hpp"
 
 namespace tilesim {
@@ -74,6 +75,10 @@ Rounding rounding_named(std::string_view name, const Location& where) {
 
 Overflow overflow_named(std::string_view name, const Location& where) {
   return choose<Overflow>("overflow mode", name, overflow_names, where);
+}
+
+int fitting_log2_scale(double magnitude, const Format& format) {
+  return -ceil_log2(magnitude / largest_value(format));
 }
 
 double decode(const Format& format, uint64_t code) {

@@ -23,6 +23,9 @@ inline constexpr int highest_log2_scale = 31;
 /// What the hardware makes of any number: its low six bits, signed.
 constexpr int low_six_bits(int64_t value) { return static_cast<int>(((value & 63) ^ 32) - 32); }
 
+/// The largest with which this positive magnitude does not overflow the format.
+int fitting_log2_scale(double magnitude, const Format& format);
+
 struct CastMode {
   int log2_scale = 0;
   Rounding rounding = Rounding::nearest_even;

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include <numeric>
 #include "isa/numerics/convert.hpp"
 #include "support/arithmetic.hpp"
 
@@ -30,6 +31,18 @@ Shape permuted(const Shape& shape, const std::vector<size_t>& order) {
   return result;
 }
 
+std::vector<size_t> first_axes(size_t count) {
+  std::vector<size_t> axes(count);
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
+std::vector<size_t> inverse_order(const std::vector<size_t>& order) {
+  std::vector<size_t> inverse(order.size());
+  for (size_t index = 0; index < order.size(); ++index) inverse[order[index]] = index;
+  return inverse;
+}
+
 Shape broadcast_strides(const Shape& shape, const Shape& wider) {
   Shape strides = row_major_strides(shape);
   for (size_t axis = 0; axis < shape.size(); ++axis) strides[axis] *= shape[axis] > 1 ? 1 : 0;
@@ -37,6 +50,7 @@ Shape broadcast_strides(const Shape& shape, const Shape& wider) {
 }
 
 std::vector<int64_t> offsets_of(const Shape& shape, const Shape& strides) {
+  if (element_count(shape) == 0) return {};
   std::vector<int64_t> offsets{0};
   offsets.reserve(element_count(shape));
   for (size_t axis = shape.size(); axis-- > 0;) {

@@ -23,6 +23,10 @@ Shape concatenated(Shape first, const Shape& second);
 Shape row_major_strides(const Shape& shape);
 
 Shape permuted(const Shape& shape, const std::vector<size_t>& order);
+/// 0, 1, ..., count - 1
+std::vector<size_t> first_axes(size_t count);
+/// The order that undoes this one.
+std::vector<size_t> inverse_order(const std::vector<size_t>& order);
 /// Those by which a row-major array of the first shape is read as one of the second: zero along what is
 /// broadcast.
 Shape broadcast_strides(const Shape& shape, const Shape& wider);

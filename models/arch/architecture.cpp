@@ -18,6 +18,11 @@ double TileConfig::macs_per_cycle(const MatrixMode& mode) const {
          static_cast<double>(mode.slots_per_position * slot_cycles());
 }
 
+int64_t TileConfig::lane_taps(const MatrixMode& mode) const {
+  if (mode.operand_bytes() == 1) return 0;
+  return mode.operand_bytes() == 2 ? lanes.taps_16_bit : lanes.taps_32_bit;
+}
+
 const MatrixMode* TileConfig::find_mode(const Format& input, const Format& weights,
                                         const Format& partials) const {
   const auto found = std::find_if(modes.begin(), modes.end(), [&](const MatrixMode& mode) {

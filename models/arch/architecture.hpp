@@ -41,6 +41,17 @@ struct MatrixMode {
   int64_t operand_bytes() const { return operands.front()->bytes(); }
 };
 
+/// The matrix unit's kernel for groups of few channels. It streams one vector of channels at each position.
+struct LaneKernel {
+  int64_t taps_16_bit = 0;
+  int64_t taps_32_bit = 0;
+  int64_t launch_cycles = 0;
+  int64_t pass_cycles = 0;
+  int64_t worker_slots = 0;
+  int64_t row_slots = 0;
+  int64_t fill_positions = 0;
+};
+
 struct VectorUnit {
   int64_t bytes_per_cycle = 0;
   int64_t fill_launch_cycles = 0;
@@ -76,12 +87,19 @@ struct TileConfig {
   int64_t weight_load_bytes = 0;
   const MacUnit* mac = nullptr;
   std::vector<MatrixMode> modes;
+  LaneKernel lanes;
   VectorUnit vector;
 
   int64_t sram_bytes() const { return sram_kib * 1024; }
   int64_t slot_cycles() const { return std::max(workers, sram_latency_cycles); }
   int64_t block_outputs(const MatrixMode& mode) const;
   double macs_per_cycle(const MatrixMode& mode) const;
+  /// The channels of the lane kernel's vector.
+  int64_t lane_count(const MatrixMode& mode) const {
+    return std::max<int64_t>(vector.bytes_per_cycle / mode.operand_bytes(), 1);
+  }
+  /// The most that one of its blocks holds. Zero if it does not take the mode's operands.
+  int64_t lane_taps(const MatrixMode& mode) const;
 
   /// Null if the matrix unit has no such mode.
   const MatrixMode* find_mode(const Format& input, const Format& weights, const Format& partials) const;

@@ -10,16 +10,16 @@ namespace tilesim {
 namespace {
 
 /// Rows too short for the pipelined loop take slower paths of their own.
-int64_t row_slots(const MatrixMode& mode, const KernelOverheads& overheads, int64_t positions) {
+int64_t row_slots(int64_t position_slots, const KernelOverheads& overheads, int64_t positions) {
   if (positions == 0) return 0;
   const int64_t short_row = positions == 1 ? overheads.row_of_one_slots : overheads.row_of_two_slots;
-  return overheads.row_slots + (positions <= 2 ? short_row : 0) + positions * mode.slots_per_position;
+  return overheads.row_slots + (positions <= 2 ? short_row : 0) + positions * position_slots;
 }
 
 /// Workers take equal shares of the positions in order, and restart the pipeline at each end of a row.
-int64_t slowest_worker_slots(const TileConfig& tiles, const MatrixMode& mode,
+int64_t slowest_worker_slots(const TileConfig& tiles, int64_t position_slots,
                              const KernelOverheads& overheads, int64_t positions, int64_t row_length) {
-  const auto slots = [&](int64_t count) { return row_slots(mode, overheads, count); };
+  const auto slots = [&](int64_t count) { return row_slots(position_slots, overheads, count); };
   if (row_length == positions) {
     return overheads.worker_slots +
            std::max(slots(positions / tiles.workers), slots(ceil_div(positions, tiles.workers)));
@@ -34,6 +34,20 @@ int64_t slowest_worker_slots(const TileConfig& tiles, const MatrixMode& mode,
     first = end;
   }
   return overheads.worker_slots + slowest;
+}
+
+bool has_block(const TileConfig& tiles, const MatrixMode& mode, const Matrix& matrix) {
+  if (!matrix.lanes.are_used()) {
+    return mode.block_inputs == matrix.block_inputs && tiles.block_outputs(mode) == matrix.block_outputs;
+  }
+  return matrix.block_inputs == matrix.block_outputs &&
+         matrix.lanes.groups * matrix.block_inputs == tiles.lane_count(mode) &&
+         matrix.lanes.taps <= tiles.lane_taps(mode);
+}
+
+int64_t column_step_of(const Matrix& matrix) {
+  const int64_t tap_stride = std::abs(matrix.input.strides[5]);
+  return tap_stride == 0 ? 1 : std::max<int64_t>(ceil_div(std::abs(matrix.input.strides[3]), tap_stride), 1);
 }
 
 MatrixKernel kernel_of(const Matrix& matrix) {
@@ -55,8 +69,9 @@ int64_t matrix_cycles(const TileConfig& tiles, const MatrixMode& mode, MatrixKer
   const int64_t positions = shape.positions();
   const int64_t weight_load =
       ceil_div(mode.block_inputs * outputs * mode.operand_bytes(), tiles.weight_load_bytes);
-  const int64_t streaming = tiles.slot_cycles() * slowest_worker_slots(tiles, mode, overheads, positions,
-                                                                       windowed ? shape.columns : positions);
+  const int64_t streaming =
+      tiles.slot_cycles() * slowest_worker_slots(tiles, mode.slots_per_position, overheads, positions,
+                                                 windowed ? shape.columns : positions);
   const int64_t pass = overheads.pass_cycles + weight_load + streaming;
   const bool clears = overheads.clears_partials && !accumulate;
   const int64_t clearing = clears ? local_move_cycles(tiles, positions, outputs * mode.partials->bytes()) : 0;
@@ -68,12 +83,26 @@ int64_t matrix_cycles(const TileConfig& tiles, const MatrixMode& mode, MatrixKer
                                             checked_multiply(shape.out_blocks, out_block));
 }
 
+int64_t lane_cycles(const TileConfig& tiles, const MatrixMode& mode, const MatrixShape& shape,
+                    const Lanes& lanes, int64_t column_step) {
+  const LaneKernel& kernel = tiles.lanes;
+  // Each lane and tap needs a unit, and a window passes over the inputs that a stride skips too.
+  const int64_t rounds = ceil_div(tiles.lane_count(mode) * lanes.taps, tiles.block_outputs(mode));
+  const int64_t position_slots = rounds * (lanes.taps > 1 ? column_step : 1);
+  const KernelOverheads overheads{.worker_slots = kernel.worker_slots,
+                                  .row_slots = kernel.row_slots + rounds * kernel.fill_positions};
+  const int64_t pass =
+      kernel.pass_cycles + tiles.slot_cycles() * slowest_worker_slots(tiles, position_slots, overheads,
+                                                                      shape.positions(), shape.columns);
+  return kernel.launch_cycles +
+         checked_product(std::array{ceil_div(shape.groups, lanes.groups), shape.in_blocks, shape.out_blocks,
+                                    shape.kernel_rows, ceil_div(shape.kernel_columns, lanes.taps), pass});
+}
+
 const MatrixMode* mode_of(const TileConfig& tiles, const Matrix& matrix) {
   const MatrixMode* mode =
       tiles.find_mode(*matrix.input_format, *matrix.weight_format, *matrix.partials_format);
-  const bool same_block = mode != nullptr && mode->block_inputs == matrix.block_inputs &&
-                          tiles.block_outputs(*mode) == matrix.block_outputs;
-  return same_block ? mode : nullptr;
+  return mode != nullptr && has_block(tiles, *mode, matrix) ? mode : nullptr;
 }
 
 int64_t instruction_cycles(const TileConfig& tiles, const Operation& operation) {
@@ -91,8 +120,7 @@ int64_t instruction_cycles(const TileConfig& tiles, const Operation& operation) 
                  },
                  [&](const Cast& cast) { return cast_cycles(tiles, *cast.from, *cast.to, cast.count); },
                  [&](const Reduce& reduce) {
-                   const int64_t terms = reduce.depth + (reduce.bias_format != nullptr ? 1 : 0);
-                   return reduce_cycles(tiles, *reduce.from, element_count(reduce.shape), terms);
+                   return reduce_cycles(tiles, reduce, element_count(reduce.shape), reduce.depth);
                  },
                  [&](const Map& map) { return map_cycles(tiles, map); },
                  [&](const Fold& fold) { return fold_cycles(tiles, fold); },
@@ -101,6 +129,9 @@ int64_t instruction_cycles(const TileConfig& tiles, const Operation& operation) 
                  [&](const Matrix& matrix) {
                    const MatrixMode* mode = mode_of(tiles, matrix);
                    ensure(mode != nullptr, "the matrix unit offers the instruction's mode");
+                   if (matrix.lanes.are_used()) {
+                     return lane_cycles(tiles, *mode, matrix.shape, matrix.lanes, column_step_of(matrix));
+                   }
                    return matrix_cycles(tiles, *mode, kernel_of(matrix), matrix.shape, matrix.accumulate);
                  }},
       operation);

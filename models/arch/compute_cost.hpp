@@ -16,6 +16,10 @@ enum class MatrixKernel { pointwise, windowed };
 
 int64_t matrix_cycles(const TileConfig& tiles, const MatrixMode& mode, MatrixKernel kernel,
                       const MatrixShape& shape, bool accumulate);
+/// `column_step` is how many inputs of a row lie between one position's first tap and the next one's.
+int64_t lane_cycles(const TileConfig& tiles, const MatrixMode& mode, const MatrixShape& shape,
+                    const Lanes& lanes, int64_t column_step);
+
 /// Null if the matrix unit offers no mode with the instruction's formats and block shape.
 const MatrixMode* mode_of(const TileConfig& tiles, const Matrix& matrix);
 

@@ -56,6 +56,18 @@ void describe(const KeyList& keys, MatrixMode& mode) {
   describe(keys.under("windowed"), mode.windowed);
 }
 
+void describe(const KeyList& keys, LaneKernel& kernel) {
+  keys.add("taps_16_bit", &kernel.taps_16_bit, "taps", 0, 64,
+           "of a kernel row in one weight block for groups of few channels; 0 for no such kernel");
+  keys.add("taps_32_bit", &kernel.taps_32_bit, "taps", 0, 64, "the same for float32");
+  keys.add_overhead("launch_cycles", &kernel.launch_cycles, "once an instruction");
+  keys.add_overhead("pass_cycles", &kernel.pass_cycles, "for each weight block, with loading it");
+  keys.add_overhead("worker_slots", &kernel.worker_slots, "for each worker and weight block");
+  keys.add_overhead("row_slots", &kernel.row_slots, "for each row a worker starts");
+  keys.add("fill_positions", &kernel.fill_positions, "positions", 0, 4096,
+           "more in each row, to fill and drain the pipeline");
+}
+
 void describe(const KeyList& keys, VectorUnit& unit) {
   constexpr std::string_view rate = "elements/cycle";
   keys.add("bytes_per_cycle", &unit.bytes_per_cycle, "bytes/cycle", 1, 4096,
@@ -107,6 +119,7 @@ void describe(const KeyList& keys, TileConfig& tiles) {
            "from SRAM into the matrix unit, which idles meanwhile");
   keys.add("mac", &tiles.mac, "name", 0, 0, "how products are summed and rounded");
   for (MatrixMode& mode : tiles.modes) describe(keys.under("modes").under(mode.name), mode);
+  describe(keys.under("lanes"), tiles.lanes);
   describe(keys.under("vector"), tiles.vector);
 }
 

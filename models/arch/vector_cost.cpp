@@ -119,12 +119,18 @@ int64_t cast_cycles(const TileConfig& tiles, const Format& from, const Format& t
   return tiles.vector.cast_launch_cycles + shared_among_workers(tiles, static_cast<int64_t>(steps));
 }
 
-int64_t reduce_cycles(const TileConfig& tiles, const Format& from, int64_t outputs, int64_t terms) {
+int64_t reduce_cycles(const TileConfig& tiles, const Reduce& reduce, int64_t outputs, int64_t depth) {
   const VectorUnit& unit = tiles.vector;
-  const int64_t vectors = ceil_div(outputs * from.bytes(), unit.reduce_vector_bytes);
-  return unit.reduce_launch_cycles +
-         checked_multiply(shared_among_workers(tiles, vectors),
-                          unit.reduce_vector_slots + terms * unit.reduce_term_slots);
+  const int64_t vectors = ceil_div(outputs * reduce.from->bytes(), unit.reduce_vector_bytes);
+  const int64_t terms = depth + (reduce.bias_format != nullptr ? 1 : 0);
+  const int64_t bounds = (std::isfinite(reduce.lowest) ? 1 : 0) + (std::isfinite(reduce.highest) ? 1 : 0);
+  const int64_t slots = unit.reduce_vector_slots + terms * unit.reduce_term_slots +
+                        bounds * ceil_div(unit.reduce_vector_bytes, unit.bytes_per_cycle);
+  const int64_t casting =
+      reduce.cast.to == nullptr
+          ? 0
+          : cast_cycles(tiles, *reduce.to, *reduce.cast.to, outputs) - unit.cast_launch_cycles;
+  return unit.reduce_launch_cycles + checked_multiply(shared_among_workers(tiles, vectors), slots) + casting;
 }
 
 int64_t map_cycles(const TileConfig& tiles, const Map& map) {

@@ -13,8 +13,8 @@ int64_t fill_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes);
 int64_t copy_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes);
 int64_t cast_cycles(const TileConfig& tiles, const Format& from, const Format& to, int64_t count);
 
-/// `terms` counts a bias too.
-int64_t reduce_cycles(const TileConfig& tiles, const Format& from, int64_t outputs, int64_t terms);
+/// Of an instruction like this one, but for these sizes.
+int64_t reduce_cycles(const TileConfig& tiles, const Reduce& reduce, int64_t outputs, int64_t depth);
 
 int64_t map_cycles(const TileConfig& tiles, const Map& map);
 int64_t fold_cycles(const TileConfig& tiles, const Fold& fold);

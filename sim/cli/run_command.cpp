@@ -5,6 +5,7 @@
 #include "sim/run.hpp"
 #include "support/files.hpp"
 #include "support/parallel.hpp"
+#include "support/progress.hpp"
 
 namespace tilesim {
 namespace {
@@ -23,17 +24,20 @@ void check_combinations(const Arguments& arguments) {
   }
 }
 
+const Format* format_of(const Arguments& arguments, const std::string& flag) {
+  const std::optional<std::string> name = arguments.text(flag);
+  return name ? &format_named(*name, Arguments::location(flag)) : nullptr;
+}
+
 RunOptions options_of(const Arguments& arguments) {
   check_combinations(arguments);
   RunOptions options = read_run_flags(arguments);
   options.expected = arguments.all("expect");
   options.min_sqnr_db = arguments.real("min-sqnr");
-  if (const auto format = arguments.text("format")) {
-    options.format = &format_named(*format, Arguments::location("format"));
-  }
-  if (const auto partials = arguments.text("partials")) {
-    options.partials = &format_named(*partials, Arguments::location("partials"));
-  }
+  options.fuses = !arguments.has("no-fusion");
+  options.format = format_of(arguments, "format");
+  options.weight_format = format_of(arguments, "weight-format");
+  options.partials = format_of(arguments, "partials");
   options.save_folder = arguments.text("save");
   options.save_all = arguments.has("save-all");
   options.dump_program = arguments.text("dump-program");
@@ -54,6 +58,11 @@ ExitStatus report_comparisons(const Report& report) {
   return status;
 }
 
+Report run_with_progress(const RunOptions& options) {
+  const ProgressBar bar;
+  return run_workload(options);
+}
+
 ExitStatus run(const Arguments& arguments) {
   const RunOptions options = options_of(arguments);
   set_host_threads(read_threads(arguments));
@@ -63,7 +72,7 @@ ExitStatus run(const Arguments& arguments) {
   const std::optional<std::string> json_path = arguments.text("json");
   if (json_path && json_path != "-") const OutputFile trial(*json_path);
 
-  const Report report = run_workload(options);
+  const Report report = run_with_progress(options);
   if (json_path && json_path != "-") {
     OutputFile file(*json_path);
     file.write(to_json(report));
@@ -78,12 +87,14 @@ ExitStatus run(const Arguments& arguments) {
 
 Command run_command() {
   return {"run",
-          "Simulate a preset, or a YAML, TFLite or SCALE-Sim file: cycles, memory and numerical error.",
+          "Simulate a preset, or a YAML, ONNX, TFLite or SCALE-Sim file: cycles, memory and numerical error.",
           {"WORKLOAD"},
           with_run_flags(
               {{"arch", "ARCH", "the architecture: a file or a preset's name (required)"}},
-              {{"format", "FORMAT", "the operands of a SCALE-Sim topology (default: int8)"},
+              {{"format", "FORMAT", "convert a float workload; FP8 gets calibrated scales"},
+               {"weight-format", "FORMAT", "another format for the weights of the matrix operators"},
                {"partials", "FORMAT", "the partial sums of every matrix operator"},
+               {"no-fusion", "", "run each operator on its own"},
                {"save", "DIR", "write each output as .npy"},
                {"save-all", "", "with --save, also each operator's result"},
                {"json", "FILE", "write the report as JSON; with '-', to stdout instead of the table"},

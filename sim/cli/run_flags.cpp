@@ -12,6 +12,7 @@ std::vector<Flag> with_run_flags(std::vector<Flag> before, const std::vector<Fla
        {"no-reference", "", "skip the float64 evaluation, and so the error figures"},
        {"threads", "N", "host threads (default: all cores); results do not depend on it"},
        {"seed", "N", "for tensors without given values (default: 0)"},
+       {"batch", "N", "the first axis of the inputs"},
        {"input", "[NAME=]FILE.npy", "values for a tensor; without names, for the inputs in order", true}});
   before.insert(before.end(), after.begin(), after.end());
   return before;
@@ -25,7 +26,8 @@ RunOptions read_run_flags(const Arguments& arguments) {
           .reference = !arguments.has("no-reference"),
           .seed = static_cast<uint64_t>(
               arguments.integer("seed", 0, std::numeric_limits<int64_t>::max()).value_or(0)),
-          .inputs = arguments.all("input")};
+          .inputs = arguments.all("input"),
+          .batch = arguments.integer("batch", 1, most_tensor_elements)};
 }
 
 int read_threads(const Arguments& arguments) {

@@ -136,7 +136,9 @@ std::vector<Architecture> load_architectures(const ComparePlan& plan) {
 std::vector<Cell> run_cells(const ComparePlan& plan, const std::function<void(const Cell&)>& starting) {
   set_host_threads(1);
   const std::vector<Architecture> archs = load_architectures(plan);
-  const Graph graph = load_graph(plan.run);
+  RunOptions as_written = plan.run;
+  as_written.fuses = false;
+  const Graph graph = load_graph(as_written);
   Layers layers(graph, plan.run.seed, !plan.run.timing_only);
   std::vector<Cell> cells;
   for (const size_t index : chosen_layers(graph, plan.layers)) {

@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
-#include "support/arithmetic.hpp"
 #include "workloads/graph/hbc.hpp"
 #include "workloads/graph/inputs.hpp"
 #include "workloads/graph/quantization.hpp"
 #include "workloads/graph/shapes.hpp"
 #include "workloads/graph/winograd.hpp"
 #include "workloads/reference/evaluate.hpp"
+#include "workloads/reference/magnitudes.hpp"
 
 namespace tilesim {
 namespace {
@@ -23,11 +23,8 @@ std::vector<double> scaled(std::vector<double> values, int log2_scale) {
 /// The largest with which no finite value overflows. At most 16, so that one scale can undo those of two
 /// operands.
 int calibrated_scale(const std::vector<double>& values, const Format& format) {
-  double largest = 0;
-  for (const double value : values) {
-    largest = std::isfinite(value) ? std::max(largest, std::abs(value)) : largest;
-  }
-  return largest == 0 ? 0 : std::clamp(-ceil_log2(largest / largest_value(format)), -15, 16);
+  const double largest = largest_magnitude(values);
+  return largest == 0 ? 0 : std::clamp(fitting_log2_scale(largest, format), -15, 16);
 }
 
 /// Zeros, until it is given data.
@@ -74,10 +71,7 @@ const Format& partials_of(const Graph& graph, const Operator& op, const Variant&
 }
 
 int Layers::scale_of(const Operator& op) const {
-  const int64_t scale =
-      op.scale_tensor
-          ? static_cast<int64_t>(values_of(initial_values(graph_, *op.scale_tensor, seed_)).front())
-          : op.literal_scale.value_or(0);
+  const int64_t scale = log2_scale_of(graph_, op, seed_);
   if (graph_.check_log2_scale && scale != low_six_bits(scale)) {
     throw DeviceFault(fmt::format("{}: {} '{}': log2_scale {} is outside [{}, {}]", to_string(op.location),
                                   op.kind(), op.name, scale, lowest_log2_scale, highest_log2_scale));
@@ -94,9 +88,7 @@ int Layers::scale_of_casts(ValueId id) const {
 std::vector<double> Layers::origin_values(ValueId id) const {
   const ValueId origin = graph_.cast_origin(id);
   if (graph_.values[origin].role == Role::result) return computed_[origin].value();
-  std::optional<std::vector<double>> given = unnarrowed_values(graph_.values[origin]);
-  return given ? std::move(*given)
-               : real_values(graph_.values[origin], initial_values(graph_, origin, seed_));
+  return ideal_values(graph_.values[origin], seed_);
 }
 
 void Layers::compute(ValueId origin) {
@@ -178,6 +170,7 @@ void Layers::convert_operands(const Operator& op, const Format& format, Graph& l
   if (op.quantization && op.inputs.size() > count) {
     layer.values.push_back(operand_in(formats::float32, op.inputs[count], 0));
   }
+  copy.precision = {};
   copy.quantization.reset();
   copy.scale_tensor.reset();
   copy.literal_scale = format.is_fp8() ? std::optional(undo) : std::nullopt;
@@ -198,7 +191,7 @@ Graph Layers::isolated(size_t operator_index, const Variant& variant) const {
     // One tensor may be two operands, and each needs its own place in DRAM.
     if (std::count(operands.begin(), operands.begin() + index, operands[index]) == 0) continue;
     Value& twin = layer.values[index];
-    if (!twin.data && twin.distribution.is_random()) {
+    if (!twin.data && !twin.source && twin.distribution.is_random()) {
       twin.data = initial_values(graph_, operands[index], seed_);
     }
     twin.name += fmt::format(" as operand {}", index + 1);

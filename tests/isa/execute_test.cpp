@@ -79,6 +79,10 @@ Matrix random_matrix(Random& random) {
   matrix.scale.immediate = random.between(-20, 8);
   if (random.between(0, 1) == 0) matrix.scale.in_memory = strided(114688, 3, 4);
   matrix.accumulate = random.between(0, 1) == 0;
+  if (random.between(0, 2) == 0) {
+    matrix.lanes = {random.between(1, 4), random.between(1, 3)};
+    matrix.shape.kernel_columns = random.between(1, 4);
+  }
   return matrix;
 }
 

@@ -100,7 +100,7 @@ def test_mistakes_in_an_architecture_are_named(tilesim, text, words):
         ("[x, w]", "[x]", ":7: inputs is a list of 1; expected 2 or 3 for conv"),
         ("[x, w]", "[x, w, w]", "the bias must have shape [6]"),
         ("name: y", "name: x", ":5: the name 'x' is taken already, on line 2"),
-        ("8, 8]", "8]", "must have 4 axes"),
+        ("8, 8]", "8]", "must both have 4 axes"),
         ("8, 8]", "8, 1e12]", ":2: 'x' has shape"),
         ("8, 8]", "8, 8], init: ones", ":2: unknown init 'ones'"),
         ("8, 8]", "8, 8], std: 2", ":2: std goes with 'init: normal'"),

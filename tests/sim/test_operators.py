@@ -199,3 +199,50 @@ def test_popxls_own_shapes_meet_its_tolerance(tilesim, dtype, kind, shapes):
     x, w = (tilesim.cast(rng.random(shape), "--to", dtype) for shape in shapes)
     path = tilesim.workload({"x": given(x, dtype), "w": given(w, dtype)}, [op(kind, "y", "x", "w", log2_scale=1)])
     assert abs(tilesim.run(path, "c600").output() - 2 * getattr(definitions, kind)(x, w)).max() < 0.15
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_groups_in_lanes_are_exact_under_any_plan(tilesim, seed):
+    rng = np.random.default_rng(7000 + seed)
+    transposed, groups = seed % 3 == 0, int(rng.integers(2, 14))
+    inner, outer = rng.choice([1, 1, 1, 2, 3, 4, 6], 2)
+    kernel, stride, dilation = rng.integers(1, 7, 2), rng.integers(1, 3, 2), rng.integers(1, 3, 2)
+    x = definitions.small_integers(rng, (2, groups * inner, *(rng.integers(1, 9, 2) + (kernel - 1) * dilation)))
+    w = definitions.small_integers(
+        rng, (groups * inner, outer, *kernel) if transposed else (groups * outer, inner, *kernel)
+    )
+    attributes = {"stride": stride.tolist(), "dilation": dilation.tolist(), "groups": groups}
+    attributes["padding"] = [0] * 4 if transposed else rng.integers(0, 3, 4).tolist()
+    plan = definitions.random_plan(rng, "conv", 16) | {"pack_kernel": False, "groups_in_lanes": True}
+    formats = FORMAT_PAIRS[seed % 4]
+    item = op(KINDS[transposed], "y", "x", "w", plan=plan, **attributes)
+    run = tilesim.run(tilesim.workload({"x": given(x, formats[0]), "w": given(w, formats[1])}, [item]), "mini")
+    assert_exact(run, (definitions.conv_transpose if transposed else definitions.conv)(x, w, **attributes))
+
+
+def test_a_depthwise_convolution_is_several_times_faster_in_lanes(tilesim):
+    tensors = {"x": seeded("float16", 1, 64, 56, 56), "w": seeded("float16", 64, 1, 3, 3)}
+    path = tilesim.workload(tensors, [op("conv", "y", "x", "w", groups=64, padding=1, partials="float16")])
+    lanes = tilesim.run(path, "mini", "--timing-only")
+    blocks = tilesim.run(path, "mini", "--timing-only", *settings(tiles__lanes__taps_16_bit=0))
+    assert [run.last_op["plan"]["groups_in_lanes"] for run in (lanes, blocks)] == [True, False]
+    assert 2 * lanes.total["cycles"] < blocks.total["cycles"]
+
+
+@pytest.mark.parametrize("arch", ["mini", "vanilla"])
+@pytest.mark.parametrize("kind", KINDS[:2])
+def test_a_convolution_in_one_dimension_is_one_of_a_row(tilesim, kind, arch):
+    rng = np.random.default_rng(0)
+    x, w = definitions.small_integers(rng, (2, 6, 19)), definitions.small_integers(rng, (6, 3, 4))
+    item = op(kind, "y", "x", "w", stride=3, dilation=2, padding=[1, 2], groups=2)
+    want = getattr(definitions, kind)(x[:, :, None], w[:, :, None], (1, 3), (0, 1, 0, 2), (1, 2), 2)
+    assert_exact(tilesim.run(tilesim.workload({"x": x, "w": w}, [item]), arch), want[:, :, 0])
+
+
+@pytest.mark.parametrize(("arch", "swaps"), [("mini", False), ("mini", True), ("vanilla", None)])
+def test_dense_takes_its_weights_by_output(tilesim, arch, swaps):
+    rng = np.random.default_rng(0)
+    x, w, bias = (definitions.small_integers(rng, shape) for shape in ((2, 5, 37), (21, 37), 21))
+    plan = {} if swaps is None else {"plan": {"swap_operands": swaps, "parallel": {"columns": 2, "in_channels": 2}}}
+    path = tilesim.workload({"x": x, "w": w, "b": bias}, [op("dense", "y", "x", "w", "b", **plan)])
+    assert_exact(tilesim.run(path, arch), x @ w.T + bias)

@@ -117,6 +117,7 @@ def test_every_key_of_the_architecture_has_an_effect(tilesim):
         "x": seeded("float32", 1, 32, 12, 12),
         "w": seeded("float64", 32, 32, 3, 3),
         "m": seeded("float8_143", 12, 200),
+        "k": seeded("float32", 32, 1, 3, 3),
     }
     ops = [
         op("cast", "x8", "x", to="float8_143"),
@@ -135,6 +136,9 @@ def test_every_key_of_the_architecture_has_an_effect(tilesim):
         op("hbc", "wide", "table", "table", "table"),
         op("hbc", "on host", "x", "table", "table", unit="host"),
         op("conv", "also on host", "x8", "w8", unit="host"),
+        op("conv", "depthwise", "x", "k", groups=32, plan={"groups_in_lanes": True}),
+        op("cast", "k8", "k", to="float8_143"),
+        op("conv", "narrow depthwise", "x8", "k8", groups=32, plan={"groups_in_lanes": True}),
     ]
     path = tilesim.workload(tensors | {"n": seeded("float8_143", 200, 16), "table": seeded("float64", 50)}, ops)
     slow_dram = settings(tiles__count=64, dram__gb_per_s=1, host_link__gb_per_s=1)

@@ -78,10 +78,6 @@ def test_the_first_of_several_bandwidths_counts(tilesim):
     assert "only the first Bandwidth" in done.stderr
 
 
-def test_only_a_topology_takes_a_format(tilesim):
-    assert "--format: " in tilesim.refusal("fp8-conv", "c600", "--format", "float16")
-
-
 def test_a_configuration_is_an_architecture(tilesim):
     report = run_topology(tilesim, "Layer,M,N,K\ng,4,5,6", arch=tilesim.text_file(CONFIG, ".cfg")).report
     keys = ("rows", "cols", "dataflow", "input_buffer_kib", "filter_buffer_kib", "result_buffer_kib", "bus_bytes")

@@ -43,6 +43,13 @@ def test_each_operator_equals_the_reference_kernel(tilesim, name):
         np.testing.assert_array_equal(run.output(), want)
 
 
+@pytest.mark.parametrize("name", [name for name in NAMES if CASES[f"{name}.input0"].dtype == np.float32])
+def test_float_operators_run_on_the_tiles(tilesim, name):
+    run, want = run_case(tilesim, name, "c600"), CASES[f"{name}.output"]
+    np.testing.assert_allclose(run.output(), want, 1e-5, 1e-5)
+    assert {entry["unit"] for entry in run.report["ops"]} == {"tiles"} or "QUANTIZE" in name or "KERAS" in name
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_the_float64_reference_has_the_same_meaning(tilesim, name):
     entry = run_case(tilesim, name, "vanilla").last_op
@@ -69,13 +76,15 @@ def test_mlperf_tiny_is_exact_in_every_tensor(tilesim, reference_dir, task, arch
         assert entry["macs"] == operator.get("macs", 0)
 
 
+@pytest.mark.parametrize(("arch", "unit"), [("vanilla", None), ("c600", "tiles")])
 @pytest.mark.parametrize("task", TASKS)
-def test_mlperf_tinys_float_models_agree(tilesim, reference_dir, task):
+def test_mlperf_tinys_float_models_agree(tilesim, reference_dir, task, arch, unit):
     folder, facts = tiny(reference_dir, task)
     codes = tilesim.run(folder / facts["model"], "vanilla", "--timing-only").report["inputs"][0]["quantization"]
     x = (np.load(folder / "inputs.npy")[0].astype(np.float32) - codes["zero_point"]) * np.float32(codes["scale"])
     model = folder / facts["float_model"]
-    run = tilesim.run(model, "vanilla", *input_flags(tilesim, [x]))
+    run = tilesim.run(model, arch, *input_flags(tilesim, [x]))
+    assert unit is None or {entry["unit"] for entry in run.report["ops"]} == {unit}
     want = np.load(folder / "float_outputs.npy")[0]
     if task == "kws":
         assert "int8 weights of float operators are widened" in run.report["warnings"][0]

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include "support/arithmetic.hpp"
 #include "workloads/drivers/allocator.hpp"
+#include "workloads/drivers/streaming.hpp"
 #include "workloads/graph/quantization.hpp"
 #include "workloads/graph/winograd.hpp"
 
@@ -10,6 +11,19 @@ namespace tilesim {
 namespace {
 
 constexpr int64_t dram_alignment = 64;
+
+/// Null if it does not fit.
+std::unique_ptr<TileProgram> resident_program(const Graph& graph, const Architecture& arch,
+                                              const std::vector<bool>& on_tiles,
+                                              const std::vector<int64_t>& dram_addresses) {
+  if (constants_exceed_sram(graph, arch, on_tiles)) return nullptr;
+  try {
+    return std::make_unique<TileProgram>(graph, arch, on_tiles, dram_addresses,
+                                         std::vector<bool>(graph.values.size()));
+  } catch (const DoesNotFit&) {
+    return nullptr;
+  }
+}
 
 }  // namespace
 
@@ -21,18 +35,17 @@ void add_derived_constants(Graph& graph) {
 Compiler::Compiler(const Graph& graph, const Architecture& arch) : graph_(graph) {
   DramPlanner dram_planner(graph, arch);
   Partition partition(graph, arch, dram_planner);
-  while (true) {
-    try {
-      assignments_ = partition.assignments();
-      plan(arch, dram_planner);
-      return;
-    } catch (const DoesNotFit&) {
-      if (!partition.relieve_tiles()) throw;
-    }
-  }
+  std::vector<bool> on_tiles;
+  do {
+    assignments_ = partition.assignments();
+    on_tiles = plan_in_dram(dram_planner);
+    if (std::count(on_tiles.begin(), on_tiles.end(), true) == 0) return;
+    tiles_ = resident_program(graph, arch, on_tiles, dram_addresses_);
+  } while (!tiles_ && partition.relieve_tiles());
+  if (!tiles_) tiles_ = plan_with_streaming(graph, arch, on_tiles, dram_addresses_);
 }
 
-void Compiler::plan(const Architecture& arch, DramPlanner& dram_planner) {
+std::vector<bool> Compiler::plan_in_dram(DramPlanner& dram_planner) {
   std::vector<bool> on_tiles;
   dram_plans_.assign(assignments_.size(), std::nullopt);
   for (size_t index = 0; index < assignments_.size(); ++index) {
@@ -42,9 +55,7 @@ void Compiler::plan(const Architecture& arch, DramPlanner& dram_planner) {
     }
   }
   lay_out_work_area(lay_out_boundary());
-  if (std::count(on_tiles.begin(), on_tiles.end(), true) > 0) {
-    tiles_.emplace(graph_, arch, on_tiles, dram_addresses_);
-  }
+  return on_tiles;
 }
 
 int64_t Compiler::lay_out_boundary() {
@@ -92,14 +103,15 @@ Decision Compiler::decision(size_t operator_index) const {
   if (const std::optional<DramPlan>& plan = dram_plans_[operator_index]) {
     return {assignments_[operator_index], std::nullopt, plan->blocks, plan->estimated_cycles};
   }
-  const OperatorPlan& plan = tiles_.value().plan_of(operator_index);
-  return {assignments_[operator_index], plan.choice, std::nullopt, plan.estimated_cycles};
+  const OperatorPlan& plan = tiles_->plan_of(operator_index);
+  return {assignments_[operator_index], plan.choice, std::nullopt, plan.estimated_cycles,
+          tiles_->streamed_by(operator_index)};
 }
 
 Section Compiler::section(size_t index) const {
   if (index == 0) return tiles_ ? tiles_->load_section() : Section{Section::Kind::load};
   if (index + 1 == section_count()) return tiles_ ? tiles_->store_section() : Section{Section::Kind::store};
-  return dram_plans_[index - 1] ? host_section(index - 1) : tiles_.value().operator_section(index - 1);
+  return dram_plans_[index - 1] ? host_section(index - 1) : tiles_->operator_section(index - 1);
 }
 
 Section Compiler::host_section(size_t index) const {
@@ -110,6 +122,7 @@ Section Compiler::host_section(size_t index) const {
       plan.emit(bindings_of(graph_, op, plan.operands, dram_addresses_, scratch_addresses_[index]))};
   for (const ValueId id : op.results()) {
     const TensorType& type = graph_.type_of(id);
+    if (type.elements() == 0) continue;
     const int64_t bytes = type.format->bytes();
     section.results.push_back(
         {dram_addresses_[id], 0, bytes, {{bytes, bytes, {{.count = type.elements()}}}}});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include "workloads/drivers/partition.hpp"
 #include "workloads/drivers/tile_program.hpp"
@@ -25,7 +26,8 @@ class Compiler {
   Section section(size_t index) const;
 
  private:
-  void plan(const Architecture& arch, DramPlanner& dram_planner);
+  /// Returns which operators are left for the tiles.
+  std::vector<bool> plan_in_dram(DramPlanner& dram_planner);
   int64_t lay_out_boundary();
   void lay_out_work_area(int64_t start);
   Section host_section(size_t index) const;
@@ -33,7 +35,7 @@ class Compiler {
   const Graph& graph_;
   std::vector<Assignment> assignments_;
   std::vector<std::optional<DramPlan>> dram_plans_;  ///< None for an operator on the tiles.
-  std::optional<TileProgram> tiles_;
+  std::unique_ptr<TileProgram> tiles_;
   std::vector<DramTensor> dram_tensors_;
   std::vector<int64_t> dram_addresses_;     ///< For each value.
   std::vector<int64_t> scratch_addresses_;  ///< For each operator.

@@ -21,6 +21,7 @@ struct Decision {
   std::optional<PlanChoice> plan;
   std::optional<BlockChoice> blocks;
   int64_t estimated_cycles = 0;
+  Names streamed;  ///< The constants that it reads from DRAM, because SRAM has no room for them.
 };
 
 }  // namespace tilesim

@@ -18,10 +18,15 @@ CodeBuilder write(const Graph& graph, const Operator& form, Staging staging, con
     return write_hbc_for_host(graph, form, bindings);
   }
   HostWriter writer(graph, form, bindings);
+  if (graph.type_of(form.result).elements() == 0) return std::move(writer.code());
   if (form.is_matrix()) {
     write_matrix_operator(writer, staging);
   } else {
     write_vector_operator(writer);
+  }
+  if (form.cast) {
+    writer.cast(writer.result(), form.cast->attributes,
+                {.immediate = bindings.cast_scale, .checked = bindings.check_scale});
   }
   return std::move(writer.code());
 }

@@ -6,7 +6,9 @@
 #include <limits>
 
 #include <numeric>
+#include <utility>
 #include "support/arithmetic.hpp"
+#include "support/progress.hpp"
 #include "workloads/drivers/allocator.hpp"
 #include "workloads/drivers/cast_driver.hpp"
 #include "workloads/drivers/planner.hpp"
@@ -50,14 +52,15 @@ void keep_larger(NamedBytes& largest, NamedBytes candidate) {
 /// less.
 class GraphPlanner {
  public:
-  GraphPlanner(const Graph& graph, const Architecture& arch)
+  GraphPlanner(const Graph& graph, const Architecture& arch, const std::vector<bool>& in_dram)
       : graph_(graph),
         arch_(arch),
+        in_dram_(in_dram),
 
         origins_(cast_origins(graph)),
         withheld_bytes_(graph.operators.size()),
         slack_bytes_(graph.operators.size()) {
-    for (const Operator& op : graph.operators) forms_.push_back(forms_of(graph, op));
+    for (const Operator& op : graph.operators) forms_.push_back(tile_forms_of(graph, op));
   }
 
   GraphPlan run(const std::function<int64_t(const GraphPlan&)>& io_code_bytes) {
@@ -71,9 +74,12 @@ class GraphPlanner {
 
  private:
   std::optional<Placement>& placement_of(ValueId id) { return plan_.placements[origins_[id]]; }
+  const std::optional<Placement>& placement_of(ValueId id) const { return plan_.placements[origins_[id]]; }
 
   /// An even share, while the value lies nowhere yet.
   int64_t share_bytes(ValueId id) const {
+    if (in_dram_[id] || buffers_[id] != id) return 0;
+
     const TensorType& type = graph_.type_of(id);
     const std::optional<Placement>& placement = plan_.placements[origins_[id]];
     return buffer_bytes(
@@ -96,8 +102,17 @@ class GraphPlanner {
   bool is_on_tiles(ValueId id) const { return lifetimes_[id].last_use >= 0; }
 
   void choose_form(size_t index, const Operator& form) {
-    chosen_[index] = &form;
+    if (std::exchange(chosen_[index], &form) != &form) update_lifetimes();
+  }
+
+  void update_lifetimes() {
     lifetimes_ = lifetimes_of(graph_, chosen_);
+    for (ValueId id = 0; id < buffers_.size(); ++id) share_buffer(id, buffers_[id]);
+  }
+
+  void share_buffer(ValueId view, ValueId owner) {
+    buffers_[view] = owner;
+    lifetimes_[owner].last_use = std::max(lifetimes_[owner].last_use, lifetimes_[view].last_use);
   }
 
   int64_t code_bytes() const {
@@ -111,11 +126,16 @@ class GraphPlanner {
              .placements = std::vector<std::optional<Placement>>(graph_.values.size())};
     chosen_.clear();
     for (const std::vector<Operator>& forms : forms_) chosen_.push_back(&forms.front());
-    lifetimes_ = lifetimes_of(graph_, chosen_);
+    buffers_.resize(graph_.values.size());
+    std::iota(buffers_.begin(), buffers_.end(), 0);
+    update_lifetimes();
     for (ValueId id = 0; id < graph_.values.size(); ++id) {
       if (is_on_tiles(id) && graph_.values[id].role == Role::input) place_evenly(id);
+      if (!in_dram_[id]) continue;
+      placement_of(id).emplace(spread_row_major(graph_.type_of(id).shape, 1)).in_dram = true;
     }
     for (size_t index = 0; index < graph_.operators.size(); ++index) {
+      report_progress("planning", static_cast<int64_t>(index), std::ssize(graph_.operators));
       if (!graph_.operators[index].is_cast()) plan_operator(index);
     }
     for (ValueId id = 0; id < graph_.values.size(); ++id) {
@@ -158,6 +178,7 @@ class GraphPlanner {
     const std::vector<ValueId> operands = request.op.operands();
     for (size_t i = 0; i < operands.size(); ++i) {
       const std::optional<Placement>& placement = request.placements[i];
+      if (placement_of(operands[i])) continue;
       bytes[operands[i]] =
           placement ? buffer_bytes(placement->elements_per_tile, *graph_.type_of(operands[i]).format) : 0;
     }
@@ -202,6 +223,7 @@ class GraphPlanner {
     const std::vector<ValueId> operands = request.op.operands();
     for (size_t i = 0; i < operands.size(); ++i) placement_of(operands[i]) = plan.operands[i];
     for (const ValueId id : request.op.results()) placement_of(id) = plan.result;
+    if (plan.is_view) share_buffer(request.op.result, buffers_[operands.front()]);
   }
 
   /// Assigns the addresses. Returns the highest in use while each operator runs.
@@ -215,7 +237,7 @@ class GraphPlanner {
     }
     const std::vector<int64_t> addresses = assign_addresses(buffers);
     const auto scratch = addresses.begin() + std::ssize(graph_.values);
-    plan_.addresses.assign(addresses.begin(), scratch);
+    for (const ValueId owner : buffers_) plan_.addresses.push_back(addresses[owner]);
     plan_.scratch_addresses.assign(scratch, addresses.end());
 
     std::vector<int64_t> tops(plan_.operators.size());
@@ -257,7 +279,7 @@ class GraphPlanner {
     throw DoesNotFit(
         fmt::format("{}: {} '{}' does not fit: {} {} bytes on a tile, and a tile has {}. The largest part is "
                     "the {}, with {} bytes. "
-                    "All constants take {}, other operators' code {}, and the runtime {}",
+                    "Resident constants take {}, other operators' code {}, and the runtime {}",
                     to_string(op.location), op.kind(), op.name,
                     shortfall.is_lower_bound ? "it needs at least" : "the smallest plan found needs",
                     shortfall.needed_bytes + other_bytes, arch_.tiles.sram_bytes(), shortfall.largest.name,
@@ -267,10 +289,12 @@ class GraphPlanner {
 
   const Graph& graph_;
   const Architecture& arch_;
+  const std::vector<bool>& in_dram_;
   std::vector<std::vector<Operator>> forms_;
   std::vector<const Operator*> chosen_;  ///< The first form, for an operator that is not planned yet.
   std::vector<Allocation> lifetimes_;
   std::vector<ValueId> origins_;
+  std::vector<ValueId> buffers_;  ///< For each value, the one whose bytes it is: itself, unless it is a view.
   std::vector<int64_t> withheld_bytes_;  ///< From each operator's budget, after earlier rounds.
   std::vector<int64_t> slack_bytes_;     ///< What its plan left of the budget.
   OperatorPlanner planner_;
@@ -279,9 +303,9 @@ class GraphPlanner {
 
 }  // namespace
 
-GraphPlan plan_graph(const Graph& graph, const Architecture& arch,
+GraphPlan plan_graph(const Graph& graph, const Architecture& arch, const std::vector<bool>& in_dram,
                      const std::function<int64_t(const GraphPlan&)>& io_code_bytes) {
-  return GraphPlanner(graph, arch).run(io_code_bytes);
+  return GraphPlanner(graph, arch, in_dram).run(io_code_bytes);
 }
 
 }  // namespace tilesim

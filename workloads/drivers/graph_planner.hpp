@@ -16,9 +16,10 @@ struct GraphPlan {
   std::vector<int64_t> addresses;                    ///< For each value.
 };
 
-/// Plans every operator and lays out the tiles' memory. `io_code_bytes` gives the code that loading and
-/// storing the placed tensors takes on a tile. Throws DoesNotFit.
-GraphPlan plan_graph(const Graph& graph, const Architecture& arch,
+/// Plans every operator and lays out the tiles' memory. `in_dram` says of each value whether its readers
+/// fetch it from there. `io_code_bytes` gives the code that loading and storing the placed tensors takes on a
+/// tile. Throws DoesNotFit.
+GraphPlan plan_graph(const Graph& graph, const Architecture& arch, const std::vector<bool>& in_dram,
                      const std::function<int64_t(const GraphPlan&)>& io_code_bytes);
 
 }  // namespace tilesim

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include "workloads/drivers/matrix/job.hpp"
+#include "workloads/drivers/planner.hpp"
 
 namespace tilesim {
 namespace {
@@ -20,20 +21,24 @@ std::string describe_modes(const TileConfig& tiles) {
 
 Objection of_tiles(const Architecture& arch, const Graph& graph, const Operator& op) {
   if (op.is_cast() || std::holds_alternative<HbcAttributes>(op.attributes)) return std::nullopt;
-  if (!op.is_matrix()) return fmt::format("the tiles have no {}", op.kind());
+  const bool is_quantized = op.quantization || graph.values[op.inputs.front()].quantization;
+  if (!op.is_matrix()) return is_quantized ? Objection("the tiles take no quantized tensors") : std::nullopt;
   const Format& first = *graph.type_of(op.inputs[0]).format;
   const Format& second = *graph.type_of(op.inputs[1]).format;
   if (mode_for(arch.tiles, first, second, *op.partials) == nullptr) {
     return fmt::format("the tiles of {} do not multiply {} by {} with {} partials. They offer {}", arch.name,
                        first.name, second.name, op.partials->name, describe_modes(arch.tiles));
   }
-  if (has_channels_last(op)) return "the tiles take no images with their channels last";
-  if (op.activation.clamps()) return "the tiles fuse no activation";
-  const auto* matmul = std::get_if<MatmulAttributes>(&op.attributes);
-  if (matmul != nullptr && (matmul->flattens || op.inputs.size() > 2)) {
-    return "the tiles have no fully connected layer";
+  const auto* conv = std::get_if<ConvAttributes>(&op.attributes);
+  if (conv != nullptr && conv->algorithm == Algorithm::winograd && !suits_winograd_on_tiles(op)) {
+    return "Winograd's algorithm on the tiles takes no channels-last image, and fuses no activation";
   }
   return std::nullopt;
+}
+
+bool has_empty_tensor(const Graph& graph, const Operator& op) {
+  const auto is_empty = [&](ValueId id) { return graph.type_of(id).elements() == 0; };
+  return is_empty(op.result) || std::any_of(op.inputs.begin(), op.inputs.end(), is_empty);
 }
 
 Names patterns_of(const Operator& op) {
@@ -86,6 +91,7 @@ std::optional<std::string> objection(const Architecture& arch, Unit unit, const 
   if (!has_unit(arch, unit)) {
     return fmt::format("{} has no {}", arch.name, unit == Unit::tiles ? "tiles" : "array");
   }
+  if (unit != Unit::host && has_empty_tensor(graph, op)) return "it has an empty tensor";
   if (op.pinned_plan && unit != Unit::tiles) return "its plan is one for the tiles";
   if (op.pinned_blocks && unit != Unit::array) return "its plan is one for the array";
   if (unit == Unit::tiles) return of_tiles(arch, graph, op);

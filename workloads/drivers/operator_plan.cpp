@@ -16,15 +16,23 @@ int64_t chain_cycles(const TileConfig& tiles, const CastChain& chain, int64_t el
 
 Bindings bindings_of(const Graph& graph, const Operator& op, const std::vector<ValueId>& operands,
                      const std::vector<int64_t>& addresses, int64_t scratch) {
-  Bindings bindings{{},      addresses[op.result],         addresses[op.second_result.value_or(op.result)],
-                    scratch, op.literal_scale.value_or(0), graph.check_log2_scale};
+  Bindings bindings{{},
+                    addresses[op.result],
+                    addresses[op.second_result.value_or(op.result)],
+                    scratch,
+                    op.literal_scale.value_or(0),
+                    graph.check_log2_scale,
+                    op.cast ? op.cast->log2_scale.value_or(0) : 0};
   for (const ValueId id : operands) bindings.operands.push_back(addresses[id]);
   return bindings;
 }
 
 void measure(const Architecture& arch, OperatorPlan& plan) {
-  const SectionCost cost =
-      section_cost(arch, plan.emit({.operands = std::vector<int64_t>(plan.operands.size())}));
+  measure(arch, plan.emit({.operands = std::vector<int64_t>(plan.operands.size())}), plan);
+}
+
+void measure(const Architecture& arch, const std::vector<Instruction>& emitted, OperatorPlan& plan) {
+  const SectionCost cost = section_cost(arch, emitted);
   plan.code_bytes = cost.most_code_bytes();
   plan.estimated_cycles = cost.estimated_cycles;
 }
@@ -34,7 +42,7 @@ int64_t budget_taken(const PlanRequest& request, const OperatorPlan& plan) {
     return buffer_bytes(placement.elements_per_tile, *request.graph.type_of(id).format);
   };
   int64_t bytes = plan.scratch_bytes + plan.code_bytes;
-  for (const ValueId id : request.op.results()) bytes += share(id, plan.result);
+  for (const ValueId id : request.op.results()) bytes += plan.is_view ? 0 : share(id, plan.result);
   const std::vector<ValueId> operands = request.op.operands();
   for (size_t index = 0; index < operands.size(); ++index) {
     if (!request.placements[index]) bytes += share(operands[index], plan.operands[index]);
@@ -48,7 +56,9 @@ std::optional<Shortfall> hopeless(const PlanRequest& request) {
     return ceil_div(request.graph.type_of(id).bytes(), request.arch.tiles.count);
   };
   int64_t bytes = share(request.op.result);
-  for (const size_t input : {0, 1}) bytes += request.placements[input] ? 0 : share(request.op.inputs[input]);
+  for (size_t input = 0; input < request.op.inputs.size(); ++input) {
+    bytes += request.placements[input] ? 0 : share(request.op.inputs[input]);
+  }
   if (std::max(bytes, -request.budget_bytes) <= hopeless_factor * request.arch.tiles.sram_bytes()) {
     return std::nullopt;
   }
@@ -57,7 +67,7 @@ std::optional<Shortfall> hopeless(const PlanRequest& request) {
 
 int64_t cycles_with_casts(const PlanRequest& request, const OperatorPlan& plan) {
   int64_t cycles = plan.estimated_cycles;
-  for (const size_t input : {0, 1}) {
+  for (size_t input = 0; input < request.chains.size(); ++input) {
     cycles += chain_cycles(request.arch.tiles, request.chains[input], plan.operands[input].elements_per_tile);
   }
   return cycles;

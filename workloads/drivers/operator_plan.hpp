@@ -38,6 +38,7 @@ struct Bindings {
   int64_t scratch = 0;
   int64_t literal_scale = 0;
   bool check_scale = true;
+  int64_t cast_scale = 0;  ///< Of a fused cast.
 };
 
 /// `addresses` is for each value.
@@ -54,16 +55,19 @@ struct NamedBytes {
 struct OperatorPlan {
   std::vector<Placement> operands;
   Placement result;  ///< A second result lies alike.
+
   int64_t scratch_bytes = 0;
   NamedBytes largest_scratch;
   int64_t code_bytes = 0;
   int64_t estimated_cycles = 0;
   std::optional<PlanChoice> choice;
   std::function<std::vector<Instruction>(const Bindings&)> emit;
+  bool is_view = false;  ///< The result is the first operand's own bytes.
 };
 
 /// Fills in the code size and the estimate, by costing what the plan emits.
 void measure(const Architecture& arch, OperatorPlan& plan);
+void measure(const Architecture& arch, const std::vector<Instruction>& emitted, OperatorPlan& plan);
 
 /// How much of the request's budget the plan takes.
 int64_t budget_taken(const PlanRequest& request, const OperatorPlan& plan);

@@ -76,6 +76,7 @@ void Partition::estimate(size_t index, DramPlanner& dram_planner, OperatorPlanne
   const Operator& op = graph_.operators[index];
   for (const ValueId id : op.results()) {
     const TensorType& type = graph_.type_of(id);
+    if (type.elements() == 0) continue;
     const Placement spread = spread_row_major(type.shape, arch_.tiles.count);
     crossings_[id] = {transfer_cycles(arch_, spread, *type.format, Transfer::Route::from_dram),
                       transfer_cycles(arch_, spread, *type.format, Transfer::Route::to_dram)};
@@ -92,7 +93,7 @@ void Partition::estimate(size_t index, DramPlanner& dram_planner, OperatorPlanne
 
 void Partition::estimate_on_tiles(size_t index, OperatorPlanner& planner) {
   std::optional<int64_t>& cycles = assignments_[index].estimates.at(index_of(Unit::tiles));
-  for (const Operator& form : forms_.emplace_back(forms_of(graph_, graph_.operators[index]))) {
+  for (const Operator& form : forms_.emplace_back(tile_forms_of(graph_, graph_.operators[index]))) {
     const PlanRequest request = request_alone(arch_, graph_, form);
     const Outcome outcome = form.is_cast() ? plan_cast(request) : planner.plan(request);
     const auto* plan = std::get_if<OperatorPlan>(&outcome);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <numeric>
 
 #include "support/arithmetic.hpp"
 
@@ -90,29 +89,29 @@ Placement whole_array(const Placement& like) {
   return spread_row_major(shape, 1);
 }
 
-Placement spread(const Shape& shape, const std::vector<size_t>& memory_order, int64_t tiles) {
-  Shape extents;
-  for (const size_t axis : memory_order) extents.push_back(shape[axis]);
-  const Shape shares = ShareSearch(extents, tiles).shares();
+Placement grid(const Shape& shape, const std::vector<size_t>& memory_order, const Shape& shares) {
   Placement placement{std::vector<PlacementAxis>(shape.size())};
   int64_t tile_stride = 1;
-  for (size_t level = shape.size(); level-- > 0;) {
-    PlacementAxis& axis = placement.axes[memory_order[level]];
-    axis = {extents[level], placement.elements_per_tile};
-    for (int64_t begin = 0; begin < axis.extent; begin += shares[level]) {
+  for (auto index = memory_order.rbegin(); index != memory_order.rend(); ++index) {
+    const int64_t share = shares[*index];
+    PlacementAxis& axis = placement.axes[*index];
+    axis = {shape[*index], placement.elements_per_tile};
+    for (int64_t begin = 0; begin < axis.extent; begin += share) {
       axis.spans.push_back(
-          {begin, std::min(shares[level], axis.extent - begin), std::ssize(axis.spans) * tile_stride});
+          {begin, std::min(share, axis.extent - begin), std::ssize(axis.spans) * tile_stride});
     }
-    placement.elements_per_tile *= shares[level];
+    placement.elements_per_tile *= share;
     tile_stride *= std::ssize(axis.spans);
   }
   return placement;
 }
 
+Shape even_shares(const Shape& shape, const std::vector<size_t>& memory_order, int64_t tiles) {
+  return permuted(ShareSearch(permuted(shape, memory_order), tiles).shares(), inverse_order(memory_order));
+}
+
 Placement spread_row_major(const Shape& shape, int64_t tiles) {
-  std::vector<size_t> order(shape.size());
-  std::iota(order.begin(), order.end(), 0);
-  return spread(shape, order, tiles);
+  return spread(shape, first_axes(shape.size()), tiles);
 }
 
 int64_t tiles_for_constant(const TensorType& type, int64_t tiles) {

@@ -39,6 +39,7 @@ struct Placement {
   std::vector<PlacementAxis> axes;
   int64_t elements_per_tile = 1;
   bool zero_padded = false;  ///< Entries that hold no element are zero.
+  bool in_dram = false;      ///< It is streamed from there, and takes no room on the tiles.
 
   bool operator==(const Placement&) const = default;
 };
@@ -59,9 +60,16 @@ TileSet tiles_of(const Placement& placement);
 /// The tensor in one piece, row-major, with the axes of `like`.
 Placement whole_array(const Placement& like);
 
-/// Spreads the tensor evenly over at most `tiles` tiles. `memory_order` lists the axes from the outermost in
-/// a tile's memory to the innermost; outer ones are split first.
-Placement spread(const Shape& shape, const std::vector<size_t>& memory_order, int64_t tiles);
+/// Each tile has a box of these shares. `memory_order` lists the axes from the outermost in a tile's memory
+/// to the innermost.
+Placement grid(const Shape& shape, const std::vector<size_t>& memory_order, const Shape& shares);
+
+/// Those that spread the tensor evenly over at most `tiles` tiles. Outer axes are split first.
+Shape even_shares(const Shape& shape, const std::vector<size_t>& memory_order, int64_t tiles);
+
+inline Placement spread(const Shape& shape, const std::vector<size_t>& memory_order, int64_t tiles) {
+  return grid(shape, memory_order, even_shares(shape, memory_order, tiles));
+}
 Placement spread_row_major(const Shape& shape, int64_t tiles);
 
 /// A constant is not spread thinner than is useful, because each share is a message to all its readers.

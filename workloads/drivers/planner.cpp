@@ -3,6 +3,7 @@
 #include <algorithm>
 #include "workloads/drivers/hbc/driver.hpp"
 #include "workloads/drivers/matrix/driver.hpp"
+#include "workloads/drivers/shares/driver.hpp"
 #include "workloads/drivers/winograd/driver.hpp"
 #include "workloads/graph/winograd.hpp"
 
@@ -13,7 +14,9 @@ bool is_same_problem(const PlanRequest& a, const PlanRequest& b) {
   const std::vector<ValueId> ours = a.op.operands();
   const std::vector<ValueId> theirs = b.op.operands();
   const auto same_type = [&](ValueId x, ValueId y) { return a.graph.type_of(x) == b.graph.type_of(y); };
-  return a.op.attributes == b.op.attributes &&
+  const auto cast_of = [](const Operator& op) { return op.cast ? op.cast->attributes : CastAttributes(); };
+  return a.op.attributes == b.op.attributes && a.op.activation == b.op.activation &&
+         cast_of(a.op) == cast_of(b.op) &&
          a.op.transformed_filter.has_value() == b.op.transformed_filter.has_value() &&
          a.op.partials == b.op.partials && a.op.pinned_plan == b.op.pinned_plan &&
          a.op.inputs.size() == b.op.inputs.size() &&
@@ -27,7 +30,8 @@ bool is_winograd(const Operator& form) {
 }
 
 Outcome ask_driver(const PlanRequest& request) {
-  if (!request.op.is_matrix()) return plan_hbc(request);
+  if (request.op.is<HbcAttributes>()) return plan_hbc(request);
+  if (!request.op.is_matrix()) return plan_vector(request);
   return is_winograd(request.op) ? plan_winograd(request) : plan_matrix(request);
 }
 
@@ -58,6 +62,12 @@ std::vector<Operator> forms_of(const Graph& graph, const Operator& op) {
   if (may_use_winograd(graph, op)) {
     add(Algorithm::winograd).inputs[1] = op.transformed_filter.value_or(op.inputs[1]);
   }
+  return forms;
+}
+
+std::vector<Operator> tile_forms_of(const Graph& graph, const Operator& op) {
+  std::vector<Operator> forms = forms_of(graph, op);
+  if (!suits_winograd_on_tiles(op)) std::erase_if(forms, is_winograd);
   return forms;
 }
 

@@ -102,6 +102,12 @@ Movement redistribute(const Placement& from, int64_t from_address, const Placeme
   return movement;
 }
 
+Transfer transfer_of(const Placement& from, int64_t from_address, const Placement& to, int64_t to_address,
+                     int64_t element_bytes) {
+  return {from.in_dram ? Transfer::Route::from_dram : Transfer::Route::between_tiles,
+          redistribute(from, from_address, to, to_address, element_bytes)};
+}
+
 Transfer broadcast_scale(const Placement& from, int64_t from_address, const TileSet& tiles,
                          int64_t to_address) {
   Placement copies{.axes = {PlacementAxis()}};

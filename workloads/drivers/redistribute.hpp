@@ -10,6 +10,10 @@ namespace tilesim {
 Movement redistribute(const Placement& from, int64_t from_address, const Placement& to, int64_t to_address,
                       int64_t element_bytes);
 
+/// As an instruction: a load, if the tensor is in DRAM.
+Transfer transfer_of(const Placement& from, int64_t from_address, const Placement& to, int64_t to_address,
+                     int64_t element_bytes);
+
 /// Multicasts an int32 scalar to `to_address` on each of the tiles.
 Transfer broadcast_scale(const Placement& from, int64_t from_address, const TileSet& tiles,
                          int64_t to_address);

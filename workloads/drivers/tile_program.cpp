@@ -3,15 +3,53 @@
 #include <algorithm>
 #include "models/arch/section_cost.hpp"
 #include "workloads/drivers/redistribute.hpp"
+#include "workloads/graph/winograd.hpp"
 
 namespace tilesim {
 
 TileProgram::TileProgram(const Graph& graph, const Architecture& arch, const std::vector<bool>& on_tiles,
-                         std::vector<int64_t> dram_addresses)
-    : arch_(arch), dram_addresses_(std::move(dram_addresses)) {
+                         std::vector<int64_t> dram_addresses, const std::vector<bool>& streamed)
+    : arch_(arch), dram_addresses_(std::move(dram_addresses)), streamed_(streamed) {
   extract(graph, on_tiles);
-  plan_ = plan_graph(graph_, arch, [this](const GraphPlan& plan) { return transfer_code_bytes(plan); });
+  const std::vector<bool> in_dram = mark_streamed();
+  plan_ =
+      plan_graph(graph_, arch, in_dram, [this](const GraphPlan& plan) { return transfer_code_bytes(plan); });
   loads_ = loads_of(plan_);
+  for (ValueId id = 0; id < in_dram.size(); ++id) {
+    if (in_dram[id]) plan_.addresses[id] = dram_addresses_[id];
+  }
+}
+
+int64_t TileProgram::estimated_cycles() const {
+  int64_t cycles = section_cost(arch_, crossings(plan_)).estimated_cycles;
+  for (const OperatorPlan& plan : plan_.operators) cycles += plan.estimated_cycles;
+  return cycles;
+}
+
+Names TileProgram::streamed_by(size_t operator_index) const {
+  Names names;
+  for (const ValueId id : plan_.operands[positions_[operator_index]]) {
+    if (streamed_[id]) names.push_back(graph_.values[id].name);
+  }
+  return names;
+}
+
+/// The direct algorithm fetches a factor from DRAM part by part; returns which values are read only so. Any
+/// other streamed constant is loaded whole, as another unit's result is.
+std::vector<bool> TileProgram::mark_streamed() {
+  std::vector<bool> in_dram = streamed_;
+  for (const Operator& op : graph_.operators) {
+    const bool is_direct = op.is_matrix() && !may_use_winograd(graph_, op);
+    const std::vector<ValueId> operands = op.operands();
+    for (size_t index = 0; index < operands.size(); ++index) {
+      if (!is_direct || index > 1) in_dram[operands[index]] = false;
+    }
+    if (op.transformed_filter) in_dram[*op.transformed_filter] = false;
+  }
+  for (ValueId id = 0; id < in_dram.size(); ++id) {
+    if (streamed_[id] && !in_dram[id]) graph_.values[id].role = Role::result;
+  }
+  return in_dram;
 }
 
 void TileProgram::extract(const Graph& graph, const std::vector<bool>& on_tiles) {
@@ -75,7 +113,7 @@ Section TileProgram::load_section(const GraphPlan& plan) const {
   std::vector<ValueId> ids;
   for (ValueId id = 0; id < graph_.values.size(); ++id) {
     const std::optional<Placement>& placement = plan.placements[id];
-    if (graph_.values[id].role == Role::result || !placement) continue;
+    if (graph_.values[id].role == Role::result || !placement || placement->in_dram) continue;
     ids.push_back(id);
     if (!placement->zero_padded) continue;
     const int64_t bytes = graph_.type_of(id).format->bytes();
@@ -92,16 +130,21 @@ Section TileProgram::store_section(const GraphPlan& plan) const {
   return section;
 }
 
-int64_t TileProgram::transfer_code_bytes(const GraphPlan& plan) const {
+std::vector<Instruction> TileProgram::crossings(const GraphPlan& plan) const {
   std::vector<Instruction> code;
   for (const std::vector<ValueId>& ids : loads_of(plan)) {
     add_exchange(plan, ids, Transfer::Route::from_dram, code);
   }
   for (const std::vector<ValueId>& ids : stores_) add_exchange(plan, ids, Transfer::Route::to_dram, code);
+  return code;
+}
+
+int64_t TileProgram::transfer_code_bytes(const GraphPlan& plan) const {
   const auto bytes = [&](const std::vector<Instruction>& part) {
     return section_cost(arch_, part).most_code_bytes();
   };
-  return bytes(load_section(plan).instructions) + bytes(code) + bytes(store_section(plan).instructions);
+  return bytes(load_section(plan).instructions) + bytes(crossings(plan)) +
+         bytes(store_section(plan).instructions);
 }
 
 Section TileProgram::operator_section(size_t operator_index) const {

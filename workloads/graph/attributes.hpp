@@ -71,7 +71,8 @@ struct ConvAttributes {
 };
 
 struct MatmulAttributes {
-  bool flattens = false;  ///< The first operand is read as [any, k], whatever its shape.
+  bool flattens = false;            ///< The first operand is read as [any, k], whatever its shape.
+  bool transposes_weights = false;  ///< The second operand is [..., n, k].
 
   bool operator==(const MatmulAttributes&) const = default;
 };
@@ -102,37 +103,88 @@ struct HbcAttributes {
   bool operator==(const HbcAttributes&) const = default;
 };
 
+enum class Arithmetic { add, subtract, multiply, divide, minimum, maximum };
+inline constexpr std::array arithmetic_names{"add", "sub", "mul", "div", "min", "max"};
+
 /// With broadcasting.
 struct ArithmeticAttributes {
-  bool multiplies = false;  ///< Otherwise it adds.
+  Arithmetic function = Arithmetic::add;
 
   bool operator==(const ArithmeticAttributes&) const = default;
 };
 
-/// Padding counts neither for the maximum nor for the average.
+enum class Curve { leaky_relu, sigmoid, tanh, hard_sigmoid, hard_swish };
+inline constexpr std::array curve_names{"leaky_relu", "sigmoid", "tanh", "hard_sigmoid", "hard_swish"};
+
+struct CurveAttributes {
+  Curve curve = Curve::sigmoid;
+  double alpha = 0;  ///< The slope of a leaky relu below zero, or of a hard sigmoid.
+  double beta = 0;   ///< The hard sigmoid at zero.
+
+  bool operator==(const CurveAttributes&) const = default;
+};
+
+/// Along axis 1. The inputs are x, scale, bias, mean and variance; or x, and the factor and the offset that
+/// those four come to.
+struct BatchNormAttributes {
+  double epsilon = 0;
+
+  bool operator==(const BatchNormAttributes&) const = default;
+};
+
 struct PoolAttributes {
   bool averages = false;
   std::array<int64_t, 2> kernel{1, 1};
   bool same_padding = false;
   std::array<WindowAttributes, 2> window;
   bool channels_last = false;
+  bool rounds_up = false;       ///< A last window may reach past the padding, if it starts before that.
+  bool counts_padding = false;  ///< In the divisor of an average. What lies past the padding never counts.
 
   bool operator==(const PoolAttributes&) const = default;
 };
 
-struct MeanAttributes {
+/// The mean or the maximum.
+struct ReductionAttributes {
   std::vector<size_t> axes;  ///< Ascending.
   bool keeps_axes = false;
+  bool averages = true;
 
-  bool operator==(const MeanAttributes&) const = default;
+  bool operator==(const ReductionAttributes&) const = default;
 };
+
+enum class PadMode { constant, reflect, edge, wrap };
 
 struct PadAttributes {
   Shape before;
   Shape after;
   double value = 0;  ///< In real units.
+  PadMode mode = PadMode::constant;
 
   bool operator==(const PadAttributes&) const = default;
+};
+
+struct AxisSlice {
+  size_t axis = 0;
+  int64_t begin = 0;
+  int64_t count = 0;
+  int64_t step = 1;
+
+  bool operator==(const AxisSlice&) const = default;
+};
+
+/// The other axes stay whole.
+struct SliceAttributes {
+  std::vector<AxisSlice> axes;
+
+  bool operator==(const SliceAttributes&) const = default;
+};
+
+/// Axis i of the result is axis order[i] of the input.
+struct TransposeAttributes {
+  std::vector<size_t> order;
+
+  bool operator==(const TransposeAttributes&) const = default;
 };
 
 struct ConcatAttributes {
@@ -147,9 +199,9 @@ struct ReshapeAttributes {
   bool operator==(const ReshapeAttributes&) const = default;
 };
 
-/// Along the last axis.
 struct SoftmaxAttributes {
   double beta = 1;
+  std::vector<size_t> axes;  ///< Ascending. Left empty, it is the last one.
 
   bool operator==(const SoftmaxAttributes&) const = default;
 };
@@ -160,7 +212,8 @@ struct RecodeAttributes {
 };
 
 using Attributes = std::variant<CastAttributes, ConvAttributes, MatmulAttributes, HbcAttributes,
-                                ArithmeticAttributes, PoolAttributes, MeanAttributes, PadAttributes,
+                                ArithmeticAttributes, CurveAttributes, BatchNormAttributes, PoolAttributes,
+                                ReductionAttributes, PadAttributes, SliceAttributes, TransposeAttributes,
                                 ConcatAttributes, ReshapeAttributes, SoftmaxAttributes, RecodeAttributes>;
 
 /// The range that a result is clamped to, in real units.
@@ -169,6 +222,7 @@ struct Activation {
   double highest = std::numeric_limits<double>::infinity();
 
   bool clamps() const { return std::isfinite(lowest) || std::isfinite(highest); }
+  bool operator==(const Activation&) const = default;
 };
 
 /// A code q stands for scale * (q - zero_point).

@@ -13,19 +13,40 @@ std::string describe(const Value& value) {
   return fmt::format("'{}' is {}", value.name, to_string(value.type));
 }
 
+namespace {
+
+const char* recoding_kind(const Operator& op) {
+  if (op.activation == Activation{.lowest = 0}) return "relu";
+  if (op.activation.clamps()) return "clip";
+  return op.quantization ? "quantize" : "dequantize";
+}
+
+Shape with_one_row(Shape shape) {
+  if (shape.size() == 3) shape.insert(shape.begin() + 2, 1);
+  return shape;
+}
+
+}  // namespace
+
 std::string_view Operator::kind() const {
-  const char* recoding = activation.clamps() ? "clip" : (quantization ? "quantize" : "dequantize");
   return std::visit(
-      Overloaded{[](const CastAttributes&) { return "cast"; },
-                 [](const ConvAttributes& conv) { return conv.transposed ? "conv_transpose" : "conv"; },
-                 [](const MatmulAttributes&) { return "matmul"; }, [](const HbcAttributes&) { return "hbc"; },
-                 [](const ArithmeticAttributes& arithmetic) { return arithmetic.multiplies ? "mul" : "add"; },
-                 [](const PoolAttributes& pool) { return pool.averages ? "average_pool" : "max_pool"; },
-                 [](const MeanAttributes&) { return "mean"; }, [](const PadAttributes&) { return "pad"; },
-                 [](const ConcatAttributes&) { return "concat"; },
-                 [](const ReshapeAttributes&) { return "reshape"; },
-                 [](const SoftmaxAttributes&) { return "softmax"; },
-                 [&](const RecodeAttributes&) { return recoding; }},
+      Overloaded{
+          [](const CastAttributes&) { return "cast"; },
+          [](const ConvAttributes& conv) { return conv.transposed ? "conv_transpose" : "conv"; },
+          [](const MatmulAttributes&) { return "matmul"; }, [](const HbcAttributes&) { return "hbc"; },
+          [](const ArithmeticAttributes& arithmetic) {
+            return arithmetic_names.at(static_cast<size_t>(arithmetic.function));
+          },
+          [](const CurveAttributes& curve) { return curve_names.at(static_cast<size_t>(curve.curve)); },
+          [](const BatchNormAttributes&) { return "batch_norm"; },
+          [](const PoolAttributes& pool) { return pool.averages ? "average_pool" : "max_pool"; },
+          [](const ReductionAttributes& reduction) { return reduction.averages ? "mean" : "reduce_max"; },
+          [](const PadAttributes&) { return "pad"; }, [](const SliceAttributes&) { return "slice"; },
+          [](const TransposeAttributes&) { return "transpose"; },
+          [](const ConcatAttributes&) { return "concat"; },
+          [](const ReshapeAttributes&) { return "reshape"; },
+          [](const SoftmaxAttributes&) { return "softmax"; },
+          [&](const RecodeAttributes&) { return recoding_kind(*this); }},
       attributes);
 }
 
@@ -36,8 +57,11 @@ bool has_channels_last(const Operator& op) {
 }
 
 Shape Graph::image_shape(const Operator& op, ValueId id) const {
-  return has_channels_last(op) ? permuted(type_of(id).shape, to_channels_first) : type_of(id).shape;
+  return has_channels_last(op) ? permuted(type_of(id).shape, to_channels_first)
+                               : with_one_row(type_of(id).shape);
 }
+
+Shape Graph::kernel_shape(const Operator& conv) const { return with_one_row(type_of(conv.inputs[1]).shape); }
 
 std::string Graph::unused_name(std::string wanted) const {
   const auto is_taken = [&](const Value& value) { return value.name == wanted; };
@@ -71,10 +95,16 @@ void Operator::refuse(const std::string& cause) const {
   throw InputError(location, fmt::format("{} '{}': {}", part_of.empty() ? kind() : part_of, name, cause));
 }
 
-void Graph::append(Operator op) {
+void Graph::append(Operator op, const std::string& result_name) {
   const TensorType type = infer_result(*this, op);
+  if (op.is<ConcatAttributes>() && type.elements() > 0) {
+    std::erase_if(op.inputs, [&](ValueId id) { return type_of(id).elements() == 0; });
+  }
   op.result = values.size();
-  values.push_back({.name = op.name, .type = type, .location = op.location, .quantization = op.quantization});
+  values.push_back({.name = result_name.empty() ? op.name : result_name,
+                    .type = type,
+                    .location = op.location,
+                    .quantization = op.quantization});
   if (std::holds_alternative<HbcAttributes>(op.attributes)) {
     op.second_result = values.size();
     const TensorType ids{&formats::int64, {type.elements()}};
@@ -109,6 +139,15 @@ std::vector<bool> Graph::used_values() const {
   return used;
 }
 
+std::vector<int64_t> Graph::use_counts() const {
+  std::vector<int64_t> counts(values.size());
+  for (const ValueId id : outputs) ++counts[id];
+  for (const Operator& op : operators) {
+    for (const ValueId id : op.operands()) ++counts[id];
+  }
+  return counts;
+}
+
 std::vector<ValueId> Graph::boundary_values() const {
   const std::vector<bool> used = used_values();
   std::vector<ValueId> ids;
@@ -127,7 +166,8 @@ std::vector<bool> Graph::feeds_only_weights() const {
     for (size_t index = 0; index < operands.size(); ++index) {
       const bool passes_on =
           op->is_cast() && index == 0 && feeds_weights[op->result] && !feeds_other[op->result];
-      const bool is_weights = op->is_matrix() && index > 0 && index < op->inputs.size();
+      const bool has_weights = op->is_matrix() || std::holds_alternative<BatchNormAttributes>(op->attributes);
+      const bool is_weights = has_weights && index > 0 && index < op->inputs.size();
       (passes_on || is_weights ? feeds_weights : feeds_other)[operands[index]] = true;
     }
   }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <memory>
 #include "isa/numerics/seeded.hpp"
 #include "isa/numerics/tensor.hpp"
 #include "workloads/graph/attributes.hpp"
@@ -14,6 +15,12 @@ namespace tilesim {
 using ValueId = size_t;
 
 enum class Role { input, constant, result };
+
+/// Element i is multiplied by values[i / run % values.size()].
+struct ChannelFactors {
+  std::vector<double> values;
+  size_t run = 1;
+};
 
 struct Value {
   std::string name;
@@ -30,6 +37,10 @@ struct Value {
   Distribution distribution;
   bool has_init = false;  ///< The workload chose the distribution.
   int log2_scale = 0;     ///< Multiplies what is read or drawn, as it is converted to the tensor's format.
+  /// Instead of `data` and `distribution`: the tensor as the workload has it, which a pass has converted.
+  std::shared_ptr<const Value> source;
+  ChannelFactors factors;  ///< Those that were folded into the source's values.
+
   std::optional<size_t>
       filter_of;            ///< It is not given but computed: the transformed filter of this operator.
   bool is_derived = false;  ///< The workload does not know of it.
@@ -37,6 +48,26 @@ struct Value {
 
 /// "'x' is float16 [2, 3]"
 std::string describe(const Value& value);
+
+/// A cast that a matrix operator does to its result.
+struct FusedCast {
+  const Format* from = nullptr;
+  CastAttributes attributes;
+  std::optional<int64_t> log2_scale;
+};
+
+struct FusedOperator {
+  std::string name;
+  std::string_view kind;
+};
+
+/// The formats that an operator is converted to, and the log2 scales of its two factors if they are narrow.
+struct Precision {
+  const Format* format = nullptr;
+  const Format* weight_format = nullptr;
+  std::array<std::optional<int64_t>, 2> scales;
+};
+inline constexpr std::array factor_names{"input", "weights"};
 
 struct Operator {
   std::string name;
@@ -53,10 +84,13 @@ struct Operator {
   Activation activation;
   std::optional<Quantization> quantization;  ///< Of the result, which is then int8.
   std::optional<Unit> unit;                  ///< If the workload names one.
+  Precision precision;                       ///< Likewise; a conversion fills in the scales that it chose.
+  std::vector<FusedOperator> fused;          ///< Those whose work it has taken over.
 
   // For matrix operators:
   const Format* partials = nullptr;  ///< Shape inference fills in the default.
   bool partials_are_given = false;
+  std::optional<FusedCast> cast;  ///< It comes after the activation.
   std::optional<PlanChoice> pinned_plan;
   std::optional<BlockChoice> pinned_blocks;
   /// If it is quantized, a constant [3, outputs]: the shift up, the multiplier and the shift down of each
@@ -67,6 +101,10 @@ struct Operator {
   std::string_view
       part_of;  ///< The kind that messages name, if a driver made this as a part of another operator.
 
+  template <class... Kinds>
+  bool is() const {
+    return (std::holds_alternative<Kinds>(attributes) || ...);
+  }
   bool is_cast() const { return std::holds_alternative<CastAttributes>(attributes); }
   bool is_matrix() const {
     return std::holds_alternative<ConvAttributes>(attributes) ||
@@ -90,18 +128,25 @@ inline const std::vector<size_t> to_channels_last{0, 2, 3, 1};
 struct Graph {
   std::string name;
   bool check_log2_scale = true;
+  bool fuses = true;
   std::vector<Value> values;
   std::vector<Operator> operators;
   std::vector<ValueId> outputs;
   Names warnings;
 
-  /// Infers the results' types, and adds the first result under the operator's name.
-  void append(Operator op);
+  /// Infers the results' types, and adds the results. By default the first has the operator's name.
+  void append(Operator op, const std::string& result_name = {});
 
   const TensorType& type_of(ValueId id) const { return values[id].type; }
   /// For the input or the result of a convolution or a pool: [batch, channels, rows, columns], however it
-  /// lies.
+  /// lies. With three axes it is one row.
   Shape image_shape(const Operator& op, ValueId id) const;
+  /// With four axes, likewise.
+  Shape kernel_shape(const Operator& conv) const;
+  /// As a matrix operator computes it, before a fused cast.
+  const Format& format_before_cast(const Operator& op) const {
+    return op.cast ? *op.cast->from : *type_of(op.result).format;
+  }
   /// Adds a constant that the workload does not know of, under this name or one like it.
   ValueId add_derived(Value value);
   std::string unused_name(std::string wanted) const;
@@ -112,12 +157,14 @@ struct Graph {
 
   /// For each value, whether an operator reads it or it is an output.
   std::vector<bool> used_values() const;
+  /// For each value, how many operands it is, and once more if it is an output.
+  std::vector<int64_t> use_counts() const;
 
   /// What passes between host and device: the inputs and constants that are used, and the outputs.
   std::vector<ValueId> boundary_values() const;
 
   /// For each value, whether it is a constant by default: it feeds only the second or third operands of
-  /// matrix operators, directly or through casts.
+  /// matrix operators or the parameters of batch norms, directly or through casts.
   std::vector<bool> feeds_only_weights() const;
 };
 

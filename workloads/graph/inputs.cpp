@@ -19,6 +19,31 @@ void check_unchanged(const Value& value, const Tensor& given, const Location& wh
       where, fmt::format("'{}' is {}, which cannot hold {}", value.name, value.type.format->name, *changed));
 }
 
+template <class Real>
+void multiply(std::span<Real> values, const ChannelFactors& factors, double common) {
+  if (factors.values.empty() && common == 1) return;
+  const size_t run = factors.values.empty() ? values.size() : factors.run;
+  for (size_t first = 0; first < values.size(); first += run) {
+    const double factor =
+        factors.values.empty() ? common : common * factors.values[first / run % factors.values.size()];
+    for (Real& value : values.subspan(first, run)) value = static_cast<Real>(value * factor);
+  }
+}
+
+Tensor own_values(const Value& value, uint64_t seed) {
+  if (value.data) return *value.data;
+  if (!value.source) return seeded_tensor(value.type, value.distribution, seed, value.name, value.log2_scale);
+  Tensor tensor = own_values(*value.source, seed);
+  if (!value.factors.values.empty()) {
+    if (tensor.type.format != &formats::float32) tensor = converted(tensor, formats::float32);
+    multiply(std::span(reinterpret_cast<float*>(tensor.bytes.data()), tensor.type.elements()), value.factors,
+             1);
+  }
+  if (tensor.type == value.type && value.log2_scale == 0) return tensor;
+  return converted(tensor, *value.type.format,
+                   {value.log2_scale, Rounding::nearest_even, Overflow::saturate});
+}
+
 Tensor values_after_casts(const Graph& graph, ValueId id, uint64_t seed) {
   Tensor tensor = initial_values(graph, graph.cast_origin(id), seed);
   for (const Operator* op : graph.casts_before(id)) {
@@ -33,8 +58,13 @@ Tensor values_after_casts(const Graph& graph, ValueId id, uint64_t seed) {
 
 void set_data(Value& value, Tensor given, const Location& where, std::vector<std::string>& warnings) {
   if (given.type.shape != value.type.shape) {
-    throw InputError(where, fmt::format("'{}' has shape {}, and the values given for it have {}", value.name,
-                                        to_string(value.type.shape), to_string(given.type.shape)));
+    const Shape& own = value.type.shape;
+    const Shape& other = given.type.shape;
+    const bool is_batch = value.role == Role::input && own.size() > 1 && !other.empty() &&
+                          std::equal(own.begin() + 1, own.end(), other.begin() + 1, other.end());
+    throw InputError(where, fmt::format("'{}' has shape {}, and the values given for it have {}{}",
+                                        value.name, to_string(own), to_string(other),
+                                        is_batch ? "; --batch sets the first axis" : ""));
   }
   const Format& format = *value.type.format;
   value.unconverted.reset();
@@ -64,11 +94,32 @@ void set_data(Value& value, Tensor given, const Location& where, std::vector<std
   if (!value.quantization) value.unconverted = std::move(given);
 }
 
-std::optional<std::vector<double>> unnarrowed_values(const Value& value) {
-  if (!value.unconverted) return std::nullopt;
+std::optional<std::vector<double>> unnarrowed_values(const Value& value, uint64_t seed) {
+  if (value.source) {
+    std::vector<double> values = ideal_values(*value.source, seed);
+    multiply(std::span(values), value.factors, std::ldexp(1.0, value.log2_scale));
+    return values;
+  }
+  if (!value.unconverted || value.type.elements() == 0) return std::nullopt;
   std::vector<double> values = values_of(converted(*value.unconverted, formats::float64, {value.log2_scale}));
   values.resize(value.type.elements(), double{values.front()});
   return values;
+}
+
+std::vector<double> ideal_values(const Value& value, uint64_t seed) {
+  std::optional<std::vector<double>> given = unnarrowed_values(value, seed);
+  return given ? std::move(*given) : real_values(value, own_values(value, seed));
+}
+
+void keep_source(Value& value) {
+  if (value.source) return;
+  auto source = std::make_shared<const Value>(std::move(value));
+  value = {.name = source->name,
+           .type = source->type,
+           .role = source->role,
+           .location = source->location,
+           .source = source,
+           .is_derived = source->is_derived};
 }
 
 bool draws_saturate(const Value& value) {
@@ -86,8 +137,13 @@ Tensor initial_values(const Graph& graph, ValueId id, uint64_t seed) {
     const Operator& conv = graph.operators[*value.filter_of];
     return transform_filter(graph, conv, values_after_casts(graph, conv.inputs[1], seed));
   }
-  return value.data ? *value.data
-                    : seeded_tensor(value.type, value.distribution, seed, value.name, value.log2_scale);
+  return own_values(value, seed);
+}
+
+int64_t log2_scale_of(const Graph& graph, const Operator& op, uint64_t seed) {
+  return op.scale_tensor
+             ? static_cast<int64_t>(values_of(initial_values(graph, *op.scale_tensor, seed)).front())
+             : op.literal_scale.value_or(0);
 }
 
 }  // namespace tilesim

@@ -11,12 +11,21 @@ void set_data(Value& value, Tensor given, const Location& where, std::vector<std
 
 /// The given values times their scale, before the rounding to the tensor's format. None if nothing was
 /// converted.
-std::optional<std::vector<double>> unnarrowed_values(const Value& value);
+std::optional<std::vector<double>> unnarrowed_values(const Value& value, uint64_t seed);
+/// Those, or else the real values that the tensor holds.
+std::vector<double> ideal_values(const Value& value, uint64_t seed);
+
+/// Keeps the input or constant as its own `source`, so that its format, its scale and its factors can change.
+void keep_source(Value& value);
+inline const Value& as_written(const Value& value) { return value.source ? *value.source : value; }
 
 /// Whether the range, or four standard deviations, reach past the tensor's format.
 bool draws_saturate(const Value& value);
 
 /// What was given, or else what the seed gives. A transformed filter is computed from its kernel.
 Tensor initial_values(const Graph& graph, ValueId id, uint64_t seed);
+
+/// As the workload gives it, in range or not.
+int64_t log2_scale_of(const Graph& graph, const Operator& op, uint64_t seed);
 
 }  // namespace tilesim

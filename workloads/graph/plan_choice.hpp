@@ -51,6 +51,7 @@ struct PlanChoice {
   bool pack_kernel = false;                 ///< Kernel positions share weight blocks with the input channels.
   KernelSteps kernel_steps = whole_kernel;  ///< Further steps, each with a part of the kernel.
   bool transpose_first = false;             ///< The input is laid out anew, with its channels innermost.
+  bool groups_in_lanes = false;             ///< Groups of few channels share weight blocks, side by side.
   /// Only for Winograd. The rest of the choice then describes the matrix products of one such step.
   std::optional<PatchSteps> patch_steps;
 

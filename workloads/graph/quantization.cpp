@@ -3,16 +3,10 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
+#include "workloads/graph/vector_shapes.hpp"
 
 namespace tilesim {
 namespace {
-
-bool only_moves_codes(const Operator& op) {
-  return std::holds_alternative<PoolAttributes>(op.attributes) ||
-         std::holds_alternative<PadAttributes>(op.attributes) ||
-         std::holds_alternative<ConcatAttributes>(op.attributes) ||
-         std::holds_alternative<ReshapeAttributes>(op.attributes);
-}
 
 void check_softmax(const Operator& op, const Quantization& input, double beta) {
   if (op.quantization.value().zero_point != -128 || std::abs(op.quantization->scale() * 256 - 1) > 1e-3) {
@@ -80,7 +74,7 @@ void check_quantization(const Graph& graph, const Operator& op) {
     if (is_weights && input.quantization->zero_point != 0) {
       op.refuse(fmt::format("the zero point of '{}' must be 0", input.name));
     }
-    if (only_moves_codes(op) && input.quantization != op.quantization) {
+    if ((only_moves(op) || op.is<PoolAttributes>()) && input.quantization != op.quantization) {
       op.refuse(fmt::format("'{}' and the result must have one scale and zero point", input.name));
     }
     if (const auto* softmax = std::get_if<SoftmaxAttributes>(&op.attributes)) {

@@ -78,40 +78,39 @@ void check_bias(const Graph& graph, const Operator& op, int64_t channels) {
 Shape conv_shape(const Graph& graph, const Operator& op, ConvAttributes& conv) {
   const Value& x = graph.values[op.inputs[0]];
   const Value& w = graph.values[op.inputs[1]];
-  if (x.type.shape.size() != 4 || w.type.shape.size() != 4) {
-    op.refuse(fmt::format("input and kernel must have 4 axes; {} and {}", describe(x), describe(w)));
+  const size_t rank = x.type.shape.size();
+  if (w.type.shape.size() != rank || (rank != 4 && (rank != 3 || conv.channels_last))) {
+    op.refuse(
+        fmt::format("input and kernel must both have 4 axes, or 3; {} and {}", describe(x), describe(w)));
   }
+  if (rank == 3) conv.window[0] = {};
   const Shape image = graph.image_shape(op, op.inputs[0]);
+  const Shape kernel = graph.kernel_shape(op);
   Shape shape{image[0], output_channels(op, conv, x, image[1], w)};
   for (const size_t axis : {0, 1}) {
     shape.push_back(output_size(op, conv.window.at(axis), conv.same_padding, conv.transposed, axis,
-                                image[2 + axis], w.type.shape[2 + axis]));
+                                image[2 + axis], kernel[2 + axis]));
   }
   check_bias(graph, op, shape[1]);
+  if (rank == 3) shape.erase(shape.begin() + 2);
   return conv.channels_last ? permuted(shape, to_channels_last) : shape;
 }
 
 Shape matmul_shape(const Graph& graph, const Operator& op) {
   const Shape a = left_matrix_shape(graph, op);
-  const Shape& b = graph.type_of(op.inputs[1]).shape;
+  const Shape b = right_matrix_shape(graph, op);
   const std::string operands =
       describe(graph.values[op.inputs[0]]) + " and " + describe(graph.values[op.inputs[1]]);
   if (a.size() < 2 || b.size() < 2 || a.back() != b[b.size() - 2]) {
-    op.refuse("the operands must be [..., m, k] and [..., k, n]; " + operands);
+    const bool is_transposed = std::get<MatmulAttributes>(op.attributes).transposes_weights;
+    op.refuse(fmt::format("the operands must be [..., m, k] and {}; {}",
+                          is_transposed ? "[n, k]" : "[..., k, n]", operands));
   }
-  Shape shape = a.size() > b.size() ? a : b;
-  for (size_t back = 3; back <= std::min(a.size(), b.size()); ++back) {
-    const int64_t from_a = a[a.size() - back];
-    const int64_t from_b = b[b.size() - back];
-    if (from_a != from_b && from_a != 1 && from_b != 1) {
-      op.refuse("the leading axes do not broadcast; " + operands);
-    }
-    shape[shape.size() - back] = std::max(from_a, from_b);
-  }
-  shape[shape.size() - 2] = a[a.size() - 2];
-  shape.back() = b.back();
-  check_bias(graph, op, shape.back());
-  return shape;
+  const std::optional<Shape> leading = broadcast_shape({a.begin(), a.end() - 2}, {b.begin(), b.end() - 2});
+  if (!leading) op.refuse("the leading axes do not broadcast; " + operands);
+  if (op.inputs.size() > 2 && b.size() > 2) op.refuse("a bias needs weights with two axes; " + operands);
+  check_bias(graph, op, b.back());
+  return concatenated(*leading, {a[a.size() - 2], b.back()});
 }
 
 }  // namespace
@@ -123,10 +122,33 @@ const Format& default_partials(const Format& operands) {
 
 Shape left_matrix_shape(const Graph& graph, const Operator& matmul) {
   const TensorType& a = graph.type_of(matmul.inputs[0]);
-  const Shape& b = graph.type_of(matmul.inputs[1]).shape;
+  const Shape b = right_matrix_shape(graph, matmul);
   const bool flattens =
       std::get<MatmulAttributes>(matmul.attributes).flattens && b.size() == 2 && a.elements() % b[0] == 0;
   return flattens ? Shape{a.elements() / b[0], b[0]} : a.shape;
+}
+
+Shape right_matrix_shape(const Graph& graph, const Operator& matmul) {
+  Shape shape = graph.type_of(matmul.inputs[1]).shape;
+  if (std::get<MatmulAttributes>(matmul.attributes).transposes_weights && shape.size() > 1) {
+    std::swap(shape[shape.size() - 2], shape.back());
+  }
+  return shape;
+}
+
+size_t channel_axis(const Graph& graph, const Operator& op) {
+  const bool is_last = std::holds_alternative<MatmulAttributes>(op.attributes) || has_channels_last(op);
+  return is_last ? graph.type_of(op.result).shape.size() - 1 : 1;
+}
+
+std::optional<Shape> broadcast_shape(Shape first, Shape second) {
+  if (first.size() < second.size()) first.swap(second);
+  auto size = first.end() - std::ssize(second);
+  for (const int64_t other : second) {
+    if (*size == 1) *size = other;
+    if (*size++ != other && other != 1) return std::nullopt;
+  }
+  return first;
 }
 
 TensorType infer_result(const Graph& graph, Operator& op) {
@@ -148,6 +170,7 @@ TensorType infer_result(const Graph& graph, Operator& op) {
                         : infer_vector_result(graph, op);
   check_shape_limits(type.shape, fmt::format("the result of '{}'", op.name), op.location);
   if (conv != nullptr) check_winograd(graph, op);
+  if (op.cast) type.format = op.cast->attributes.to;
   return type;
 }
 
@@ -157,8 +180,9 @@ int64_t mac_count(const Graph& graph, const Operator& op) {
   const TensorType& w = graph.type_of(op.inputs[1]);
   const auto* conv = std::get_if<ConvAttributes>(&op.attributes);
   const int64_t outputs = graph.type_of(op.result).elements();
-  if (conv == nullptr) return checked_multiply(outputs, w.shape[w.shape.size() - 2]);
-  return checked_multiply(conv->transposed ? x.elements() : outputs, w.elements() / w.shape[0]);
+  if (conv == nullptr) return checked_multiply(outputs, left_matrix_shape(graph, op).back());
+  return checked_multiply(conv->transposed ? x.elements() : outputs,
+                          element_count({w.shape.begin() + 1, w.shape.end()}));
 }
 
 std::vector<int64_t> broadcast_matrices(const Shape& operand, const Shape& result) {

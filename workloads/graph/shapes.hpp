@@ -14,6 +14,14 @@ TensorType infer_result(const Graph& graph, Operator& op);
 int64_t mac_count(const Graph& graph, const Operator& op);
 
 Shape left_matrix_shape(const Graph& graph, const Operator& matmul);
+/// [..., k, n], however it lies.
+Shape right_matrix_shape(const Graph& graph, const Operator& matmul);
+
+/// Of a matrix operator's result.
+size_t channel_axis(const Graph& graph, const Operator& op);
+
+/// As NumPy does it, or nothing if they do not fit.
+std::optional<Shape> broadcast_shape(Shape first, Shape second);
 
 /// For each matrix of the result, in row-major order, which matrix of this matmul operand it takes.
 std::vector<int64_t> broadcast_matrices(const Shape& operand, const Shape& result);

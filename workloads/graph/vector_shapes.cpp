@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 #include "support/arithmetic.hpp"
+#include "workloads/graph/shapes.hpp"
 #include "workloads/graph/window.hpp"
 
 namespace tilesim {
@@ -16,37 +17,56 @@ class ShapeRule {
 
   Shape operator()(const ArithmeticAttributes& /*arithmetic*/) const {
     const Value& second = graph_.values[op_.inputs[1]];
-    const Shape& other = second.type.shape;
-    Shape shape = shape_.size() > other.size() ? shape_ : other;
-    for (size_t back = 1; back <= std::min(shape_.size(), other.size()); ++back) {
-      const auto [smaller, larger] = std::minmax(shape_[shape_.size() - back], other[other.size() - back]);
-      if (smaller != 1 && smaller != larger) {
-        op_.refuse(
-            fmt::format("the operands do not broadcast; {} and {}", describe(first_), describe(second)));
-      }
-      shape[shape.size() - back] = larger;
+    const std::optional<Shape> shape = broadcast_shape(shape_, second.type.shape);
+    if (!shape) {
+      op_.refuse(fmt::format("the operands do not broadcast; {} and {}", describe(first_), describe(second)));
     }
-    return shape;
+    return *shape;
+  }
+
+  Shape operator()(const BatchNormAttributes& /*norm*/) const {
+    if (shape_.size() < 2) op_.refuse("the input must have a batch and channels, and " + describe(first_));
+    for (const ValueId id : std::span(op_.inputs).subspan(1)) {
+      if (graph_.type_of(id).shape == Shape{shape_[1]}) continue;
+      op_.refuse(fmt::format("the parameters must have shape [{}], a value for each channel, and {}",
+                             shape_[1], describe(graph_.values[id])));
+    }
+    return shape_;
   }
 
   Shape operator()(PoolAttributes& pool) const {
-    if (shape_.size() != 4) op_.refuse("the input must have 4 axes, and " + describe(first_));
-    Shape shape = graph_.image_shape(op_, op_.inputs.front());
-    for (const size_t axis : {0, 1}) {
-      shape[2 + axis] = output_size(op_, pool.window.at(axis), pool.same_padding, false, axis,
-                                    shape[2 + axis], pool.kernel.at(axis));
+    if (shape_.size() != 4 && (shape_.size() != 3 || pool.channels_last)) {
+      op_.refuse("the input must have 4 axes, or 3, and " + describe(first_));
     }
+    Shape shape = graph_.image_shape(op_, op_.inputs.front());
+    for (const size_t axis : {0, 1}) shape[2 + axis] = pool_output_size(op_, pool, axis, shape[2 + axis]);
+    if (shape_.size() == 3) shape.erase(shape.begin() + 2);
     return pool.channels_last ? permuted(shape, to_channels_last) : shape;
   }
 
-  Shape operator()(const MeanAttributes& mean) const {
+  Shape operator()(const ReductionAttributes& reduction) const {
     Shape shape;
     for (size_t axis = 0; axis < shape_.size(); ++axis) {
-      const bool is_reduced = std::binary_search(mean.axes.begin(), mean.axes.end(), axis);
-      if (!is_reduced || mean.keeps_axes) shape.push_back(is_reduced ? 1 : shape_[axis]);
+      const bool is_reduced = std::binary_search(reduction.axes.begin(), reduction.axes.end(), axis);
+      if (!is_reduced || reduction.keeps_axes) shape.push_back(is_reduced ? 1 : shape_[axis]);
     }
     return shape;
   }
+
+  Shape operator()(const SliceAttributes& slice) const {
+    Shape shape = shape_;
+    for (const AxisSlice& part : slice.axes) {
+      if (part.count > 0 &&
+          std::max(part.begin, part.begin + (part.count - 1) * part.step) >= shape[part.axis]) {
+        op_.refuse(
+            fmt::format("the slice reaches past the end of axis {}, and {}", part.axis, describe(first_)));
+      }
+      shape[part.axis] = part.count;
+    }
+    return shape;
+  }
+
+  Shape operator()(const TransposeAttributes& transpose) const { return permuted(shape_, transpose.order); }
 
   Shape operator()(const PadAttributes& pad) const {
     if (pad.before.size() != shape_.size()) {
@@ -55,6 +75,9 @@ class ShapeRule {
     Shape shape = shape_;
     for (size_t axis = 0; axis < shape.size(); ++axis) {
       if (std::min(pad.before[axis], pad.after[axis]) < 0) op_.refuse("the padding is negative");
+      if (pad.mode != PadMode::constant && shape[axis] == 0 && pad.before[axis] + pad.after[axis] > 0) {
+        op_.refuse("only a constant can pad an empty axis, and " + describe(first_));
+      }
       shape[axis] = checked_add(shape[axis], checked_add(pad.before[axis], pad.after[axis]));
     }
     return shape;
@@ -81,8 +104,9 @@ class ShapeRule {
     return reshape.shape;
   }
 
-  Shape operator()(const SoftmaxAttributes& /*softmax*/) const {
+  Shape operator()(SoftmaxAttributes& softmax) const {
     if (shape_.empty()) op_.refuse("the input must have an axis, and " + describe(first_));
+    if (softmax.axes.empty()) softmax.axes = {shape_.size() - 1};
     return shape_;
   }
 
@@ -101,19 +125,37 @@ TensorType infer_vector_result(const Graph& graph, Operator& op) {
   const Value& first = graph.values[op.inputs.front()];
   for (const ValueId id : op.inputs) {
     const Value& input = graph.values[id];
-    if (!input.quantization && !input.type.format->is_float()) {
+    if (!input.quantization && !input.type.format->is_float() && !only_moves(op)) {
       op.refuse("the inputs must be floats or quantized, and " + describe(input));
     }
-    if (input.type.format != first.type.format) {
+    if (input.type.format != first.type.format &&
+        !std::holds_alternative<BatchNormAttributes>(op.attributes)) {
       op.refuse(fmt::format("the inputs must have one format; {} and {}", describe(first), describe(input)));
     }
   }
   const Format* unquantized = first.quantization ? &formats::float32 : first.type.format;
   // As const, or the rule for all other operators would be the better match.
   const ShapeRule rule(graph, op);
-  auto* pool = std::get_if<PoolAttributes>(&op.attributes);
-  return {op.quantization ? &formats::int8 : unquantized,
-          pool != nullptr ? rule(*pool) : std::visit(rule, std::as_const(op.attributes))};
+  const Format* format = op.quantization ? &formats::int8 : unquantized;
+  if (auto* pool = std::get_if<PoolAttributes>(&op.attributes)) return {format, rule(*pool)};
+  if (auto* softmax = std::get_if<SoftmaxAttributes>(&op.attributes)) return {format, rule(*softmax)};
+  return {format, std::visit(rule, std::as_const(op.attributes))};
+}
+
+bool is_elementwise(const Operator& op) {
+  return op.is<ArithmeticAttributes, CurveAttributes, BatchNormAttributes, RecodeAttributes>();
+}
+
+bool only_moves(const Operator& op) {
+  return op.is<PadAttributes, SliceAttributes, TransposeAttributes, ConcatAttributes, ReshapeAttributes>();
+}
+
+Shape aligned_shape(const Graph& graph, const Operator& op, size_t input) {
+  const Shape& own = graph.type_of(op.inputs[input]).shape;
+  Shape shape(graph.type_of(op.result).shape.size(), 1);
+  const bool is_per_channel = op.is<BatchNormAttributes>() && input > 0;
+  std::copy(own.begin(), own.end(), is_per_channel ? shape.begin() + 1 : shape.end() - std::ssize(own));
+  return shape;
 }
 
 }  // namespace tilesim

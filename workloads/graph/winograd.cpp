@@ -15,9 +15,10 @@ const ConvAttributes& attributes_of(const Operator& conv) {
 }
 
 std::optional<std::string> obstacle(const Graph& graph, const Operator& conv) {
-  const Shape& kernel = graph.type_of(conv.inputs[1]).shape;
+  const Shape kernel = graph.kernel_shape(conv);
   const Format& format = *graph.type_of(conv.inputs[0]).format;
   if (!format.is_float()) return fmt::format("floats, and the operands are {}", format.name);
+  if (element_count(kernel) == 0) return "a kernel that is not empty";
   if (kernel[2] != taps || kernel[3] != taps) {
     return fmt::format("a 3x3 kernel, and this one is {}x{}", kernel[2], kernel[3]);
   }

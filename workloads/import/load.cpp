@@ -1,22 +1,88 @@
 #include "workloads/import/load.hpp"
 
+#include <utility>
 #include "support/files.hpp"
+#include "workloads/graph/passes/batch.hpp"
+#include "workloads/graph/passes/conversion.hpp"
+#include "workloads/import/bindings.hpp"
+#include "workloads/import/onnx/model.hpp"
 #include "workloads/import/scalesim_topology.hpp"
 #include "workloads/import/tflite_model.hpp"
+#include "workloads/import/yaml_overrides.hpp"
 #include "workloads/import/yaml_workload.hpp"
 
 namespace tilesim {
+namespace {
 
-Graph load_workload(const std::string& name_or_path, const Format* format) {
-  if (has_extension(name_or_path, ".csv")) {
-    return read_scalesim_topology(name_or_path, format != nullptr ? *format : formats::int8);
+class Loader {
+ public:
+  explicit Loader(LoadOptions options) : options_(std::move(options)) {}
+
+  Graph load(const std::string& name_or_path) {
+    Graph graph = read(name_or_path, {}, {});
+    for (Operator& op : graph.operators) {
+      if (options_.partials == nullptr || !op.is_matrix()) continue;
+      op.partials = options_.partials;
+      op.partials_are_given = true;
+    }
+    if (options_.format != nullptr) convertible_format(*options_.format, {"--format"});
+    if (options_.weight_format != nullptr) convertible_format(*options_.weight_format, {"--weight-format"});
+    ask_for_formats(graph, options_.format, options_.weight_format);
+    for (const Yaml& item : overrides_) apply_override(item, graph);
+    return graph;
   }
-  if (format != nullptr) {
-    throw InputError({"--format"},
-                     "it is for SCALE-Sim's topologies; other workloads say their formats themselves");
+
+ private:
+  Graph read(const std::string& name_or_path, const std::filesystem::path& folder, const Location& asked_at) {
+    const std::filesystem::path path = folder / name_or_path;
+    if (has_extension(path, ".onnx")) return read_onnx_model(path, options_.inputs, options_.batch);
+    if (has_extension(path, ".tflite")) return with_inputs(read_tflite_model(path));
+    if (!has_extension(path, ".csv")) {
+      return read_document(load_document(PresetKind::workload, name_or_path, folder, asked_at));
+    }
+    // A topology has only shapes, so its operands are made in the format and not converted to it.
+    const Format* format = std::exchange(options_.format, nullptr);
+    return with_inputs(read_scalesim_topology(path, format != nullptr ? *format : formats::int8));
   }
-  if (has_extension(name_or_path, ".tflite")) return read_tflite_model(name_or_path);
-  return read_workload(load_document(PresetKind::workload, name_or_path));
+
+  Graph with_inputs(Graph graph) const {
+    if (options_.batch) set_batch(graph, *options_.batch);
+    bind_inputs(graph, options_.inputs);
+    return graph;
+  }
+
+  Graph read_document(const Document& document) {
+    constexpr int deepest_wrapping = 16;
+    const Yaml& root = document.root;
+    check_file_version(root);
+    const Yaml* model = root.find("model");
+    Names keys{"version", "name", "description", "options", "overrides", "model"};
+    if (model == nullptr) keys.insert(keys.end(), {"tensors", "blocks", "ops", "outputs"});
+    root.allow_only(keys);
+    if (model != nullptr && ++depth_ > deepest_wrapping) model->fail("the workload is its own model");
+    Graph graph = model != nullptr ? read(model->as_text(), document.folder, model->location)
+                                   : with_inputs(read_workload(document));
+    graph.name = root.find("name") != nullptr ? root.at("name").as_text() : document.name;
+    if (const Yaml* options = root.find("options")) {
+      options->allow_only({"check_log2_scale", "fusion"});
+      if (const Yaml* check = options->find("check_log2_scale")) graph.check_log2_scale = check->as_bool();
+      if (const Yaml* fusion = options->find("fusion")) graph.fuses = fusion->as_bool();
+    }
+    if (const Yaml* overrides = root.find("overrides")) {
+      overrides_.insert(overrides_.end(), overrides->as_list().begin(), overrides->as_list().end());
+    }
+    return graph;
+  }
+
+  LoadOptions options_;
+  std::vector<Yaml> overrides_;  ///< Those of a model first, and then those of the workload that wraps it.
+  int depth_ = 0;
+};
+
+}  // namespace
+
+Graph load_workload(const std::string& name_or_path, const LoadOptions& options) {
+  return Loader(options).load(name_or_path);
 }
 
 }  // namespace tilesim

@@ -5,11 +5,10 @@
 #include <set>
 #include "support/arithmetic.hpp"
 #include "workloads/graph/quantization.hpp"
+#include "workloads/graph/window.hpp"
 
 namespace tilesim {
 namespace {
-
-constexpr int64_t largest_attribute = 1 << 16;
 
 class OperatorReader {
  public:
@@ -78,7 +77,7 @@ class OperatorReader {
                                  : options_as<tflite::Add>().activation());
     }
     use_inputs(2);
-    append(ArithmeticAttributes{multiplies});
+    append(ArithmeticAttributes{multiplies ? Arithmetic::multiply : Arithmetic::add});
   }
 
   void pool() {
@@ -96,8 +95,8 @@ class OperatorReader {
     use_inputs(1);
     std::set<size_t> axes;
     for (const int64_t axis : integers(1, "the axes")) axes.insert(axis_of_input(axis));
-    append(MeanAttributes{{axes.begin(), axes.end()},
-                          source_.options() != nullptr && options_as<tflite::Reducer>().keeps_axes()});
+    append(ReductionAttributes{{axes.begin(), axes.end()},
+                               source_.options() != nullptr && options_as<tflite::Reducer>().keeps_axes()});
   }
 
   void pad() {
@@ -191,7 +190,7 @@ class OperatorReader {
   }
 
   int64_t count(int64_t number) const {
-    if (number < 1 || number > largest_attribute) {
+    if (number < 1 || number > largest_window_attribute) {
       fail(fmt::format("a stride, a dilation or a size is {}", number));
     }
     return number;

@@ -5,42 +5,53 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include "workloads/graph/window.hpp"
 
 namespace tilesim {
 namespace {
 
-constexpr int64_t largest_attribute = 1 << 16;
-
-/// One number for all, or a list of one of these lengths, which is repeated.
-std::array<int64_t, 4> read_sides(const Yaml& value, int64_t lowest, size_t longest,
-                                  std::string_view expected) {
+/// One number for all, or a list with `axes` or `length` entries, which is repeated.
+Shape read_sides(const Yaml& value, int64_t lowest, size_t axes, size_t length, std::string_view expected) {
   const std::vector<Yaml> items = value.kind == Yaml::Kind::list ? value.children : std::vector{value};
-  if (value.kind == Yaml::Kind::list && items.size() != 2 && items.size() != longest) {
+  if (value.kind == Yaml::Kind::list && items.size() != axes && items.size() != length) {
     value.fail_expecting(expected);
   }
-  std::array<int64_t, 4> sides{};
-  for (size_t side = 0; side < sides.size(); ++side) {
-    sides.at(side) = items[side % items.size()].as_integer(lowest, largest_attribute);
+  Shape sides;
+  while (sides.size() < length) {
+    sides.push_back(items[sides.size() % items.size()].as_integer(lowest, largest_window_attribute));
   }
   return sides;
 }
 
-void read_pair(const Yaml* value, int64_t lowest, int64_t WindowAttributes::*field, ConvAttributes& conv) {
-  if (value == nullptr) return;
-  const auto sides = read_sides(*value, lowest, 2, "a number or [rows, columns]");
-  for (const size_t axis : {0, 1}) conv.window.at(axis).*field = sides.at(axis);
+Shape read_each_axis(const Yaml& value, int64_t lowest, size_t axes) {
+  return read_sides(value, lowest, axes, axes, axes == 2 ? "a number or [rows, columns]" : "a number");
 }
 
-void read_padding(const Yaml& padding, ConvAttributes& conv) {
-  constexpr std::string_view expected = "a number, [rows, columns], [top, left, bottom, right] or 'same'";
-  conv.same_padding = padding.scalar == "same";
-  if (conv.same_padding) return;
-  if (padding.kind != Yaml::Kind::list && !parse_integer(padding.scalar)) padding.fail_expecting(expected);
-  const auto sides = read_sides(padding, 0, 4, expected);
-  for (const size_t axis : {0, 1}) {
-    conv.window.at(axis).padding_before = sides.at(axis);
-    conv.window.at(axis).padding_after = sides.at(axis + 2);
+void read_field(const Yaml* value, int64_t lowest, int64_t WindowAttributes::*field,
+                std::span<WindowAttributes> windows) {
+  if (value == nullptr) return;
+  const Shape sides = read_each_axis(*value, lowest, windows.size());
+  for (size_t axis = 0; axis < windows.size(); ++axis) windows[axis].*field = sides[axis];
+}
+
+/// Returns whether the padding is 'same'.
+bool read_windows(const Yaml& item, std::span<WindowAttributes> windows) {
+  read_field(item.find("stride"), 1, &WindowAttributes::stride, windows);
+  read_field(item.find("dilation"), 1, &WindowAttributes::dilation, windows);
+  read_field(item.find("output_padding"), 0, &WindowAttributes::output_padding, windows);
+  const Yaml* padding = item.find("padding");
+  if (padding == nullptr || padding->scalar == "same") return padding != nullptr;
+  const size_t axes = windows.size();
+  const std::string_view expected = axes == 2
+                                        ? "a number, [rows, columns], [top, left, bottom, right] or 'same'"
+                                        : "a number, [left, right] or 'same'";
+  if (padding->kind != Yaml::Kind::list && !parse_integer(padding->scalar)) padding->fail_expecting(expected);
+  const Shape sides = read_sides(*padding, 0, axes, 2 * axes, expected);
+  for (size_t axis = 0; axis < axes; ++axis) {
+    windows[axis].padding_before = sides[axis];
+    windows[axis].padding_after = sides[axis + axes];
   }
+  return false;
 }
 
 /// "-1/2", or a decimal with up to six places. In lowest terms.
@@ -116,15 +127,29 @@ WinogradAttributes read_winograd(const Yaml& item) {
 
 }  // namespace
 
-ConvAttributes read_conv(const Yaml& item, bool transposed) {
+Algorithm read_algorithm(const Yaml& name) {
+  return static_cast<Algorithm>(name.as_choice({"direct", "winograd", "auto"}));
+}
+
+Shape read_kernel_shape(const Yaml& item, size_t axes) {
+  return read_each_axis(item.at("kernel_shape"), 1, axes);
+}
+
+PoolAttributes read_pool(const Yaml& item, bool averages, size_t axes) {
+  const Shape kernel = read_kernel_shape(item, axes);
+  PoolAttributes pool{averages, {axes == 2 ? kernel.front() : 1, kernel.back()}};
+  pool.same_padding = read_windows(item, std::span(pool.window).last(axes));
+  pool.rounds_up = item.flag("ceil_mode");
+  pool.counts_padding = item.flag("count_include_pad");
+  return pool;
+}
+
+ConvAttributes read_conv(const Yaml& item, bool transposed, size_t axes) {
   ConvAttributes conv{.transposed = transposed};
-  read_pair(item.find("stride"), 1, &WindowAttributes::stride, conv);
-  read_pair(item.find("dilation"), 1, &WindowAttributes::dilation, conv);
-  read_pair(item.find("output_padding"), 0, &WindowAttributes::output_padding, conv);
-  if (const Yaml* padding = item.find("padding")) read_padding(*padding, conv);
-  if (const Yaml* groups = item.find("groups")) conv.groups = groups->as_integer(1, int64_t{1} << 22);
+  conv.same_padding = read_windows(item, std::span(conv.window).last(axes));
+  if (const Yaml* groups = item.find("groups")) conv.groups = groups->as_integer(1, most_groups);
   if (const Yaml* algorithm = item.find("algorithm")) {
-    conv.algorithm = static_cast<Algorithm>(algorithm->as_choice({"direct", "winograd", "auto"}));
+    conv.algorithm = read_algorithm(*algorithm);
   }
   conv.winograd = read_winograd(item);
   return conv;

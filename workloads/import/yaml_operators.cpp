@@ -6,43 +6,58 @@
 #include <limits>
 #include "workloads/import/yaml_conv.hpp"
 #include "workloads/import/yaml_hbc.hpp"
+#include "workloads/import/yaml_nodes.hpp"
+#include "workloads/import/yaml_parameters.hpp"
 #include "workloads/import/yaml_plan.hpp"
 
 namespace tilesim {
 namespace {
 
-struct Signature {
-  std::string kind;
-  size_t fewest_inputs;
-  size_t most_inputs;
-  Names keys;
-};
-
-const Signature& signature_of(const Yaml& kind) {
-  static const std::vector<Signature> signatures{
-      {"cast", 1, 1, {"to", "rounding", "overflow"}},
+/// Those that have a reader of their own here, and so no ONNX type.
+const std::vector<NodeKind>& own_kinds() {
+  static const std::vector<NodeKind> kinds{
+      {"cast", "", 1, 1, {"log2_scale", "to", "rounding", "overflow"}},
       {"conv",
+       "",
        2,
        3,
-       {"stride", "padding", "dilation", "groups", "partials", "algorithm", "winograd_tile",
-        "winograd_points", "winograd_scales", "plan"}},
+       {"log2_scale", "stride", "padding", "dilation", "groups", "partials", "algorithm", "winograd_tile",
+        "winograd_points", "winograd_scales", "plan", "filters", "kernel_shape", "bias", "gain"}},
       {"conv_transpose",
+       "",
        2,
        3,
-       {"stride", "padding", "dilation", "groups", "output_padding", "partials", "plan"}},
-      {"matmul", 2, 2, {"partials", "plan"}},
+       {"log2_scale", "stride", "padding", "dilation", "groups", "output_padding", "partials", "plan"}},
+      {"matmul", "", 2, 2, {"log2_scale", "partials", "plan"}},
+      {"dense", "", 2, 3, {"log2_scale", "partials", "plan", "features", "bias", "gain"}},
+      {"max_pool", "", 1, 1, {"kernel_shape", "stride", "padding", "dilation", "ceil_mode"}},
+      {"average_pool",
+       "",
+       1,
+       1,
+       {"kernel_shape", "stride", "padding", "dilation", "ceil_mode", "count_include_pad"}},
       {"hbc",
+       "",
        3,
        3,
-       {"segment_values", "segment_lengths", "segment_offsets", "bin_boundaries", "num_segments", "num_bins",
-        "positive_weight", "lower_bound", "upper_bound", "bin_ctr_in_use_after", "bin_ctr_weight_value",
-        "precision"}}};
-  Names kinds;
-  for (const Signature& signature : signatures) {
-    if (signature.kind == kind.as_text()) return signature;
-    kinds.push_back(signature.kind);
+       {"log2_scale", "segment_values", "segment_lengths", "segment_offsets", "bin_boundaries",
+        "num_segments", "num_bins", "positive_weight", "lower_bound", "upper_bound", "bin_ctr_in_use_after",
+        "bin_ctr_weight_value", "precision"}}};
+  return kinds;
+}
+
+const NodeKind& kind_named(const Yaml& name) {
+  static const std::map<std::string, std::string> onnx_names{{"batch_normalization", "batch_norm"},
+                                                             {"reduce_mean", "mean"}};
+  const std::string& wanted =
+      onnx_names.contains(name.as_text()) ? onnx_names.at(name.as_text()) : name.as_text();
+  Names names;
+  for (const std::vector<NodeKind>* kinds : {&own_kinds(), &node_kinds()}) {
+    for (const NodeKind& kind : *kinds) {
+      if (names.emplace_back(kind.kind) == wanted) return kind;
+    }
   }
-  kind.fail(unknown_name_message("operator", kind.as_text(), kinds));
+  name.fail(unknown_name_message("operator", wanted, names));
 }
 
 CastAttributes read_cast(const Yaml& item) {
@@ -68,16 +83,40 @@ void read_scale(const Yaml& scale, const Scope& scope, Operator& op) {
   }
 }
 
-std::vector<ValueId> read_inputs(const Yaml& inputs, const Signature& signature, const Scope& scope) {
-  const size_t count = inputs.as_list().size();
-  if (count < signature.fewest_inputs || count > signature.most_inputs) {
-    const std::string upper =
-        signature.most_inputs > signature.fewest_inputs ? fmt::format(" or {}", signature.most_inputs) : "";
-    inputs.fail_expecting(fmt::format("{}{} for {}", signature.fewest_inputs, upper, signature.kind));
-  }
+std::vector<ValueId> read_inputs(const Yaml& item, const NodeKind& kind, Scope& scope, Graph& graph) {
+  const Yaml& inputs = item.at("inputs");
   std::vector<ValueId> ids;
-  for (const Yaml& name : inputs.as_list()) ids.push_back(look_up(scope, name));
-  return ids;
+  std::vector<TensorType> types;
+  for (const Yaml& name : inputs.as_list()) {
+    types.push_back(graph.type_of(ids.emplace_back(look_up(scope, name))));
+  }
+  for (Value& parameter : seeded_parameters(item, kind.kind, types)) {
+    graph.values.push_back(std::move(parameter));
+    declare(graph, ids.emplace_back(graph.values.size() - 1), scope);
+  }
+  if (ids.size() >= kind.fewest_inputs && ids.size() <= kind.most_inputs) return ids;
+  const std::string upper =
+      kind.most_inputs > kind.fewest_inputs
+          ? fmt::format(" {} {}", kind.most_inputs == kind.fewest_inputs + 1 ? "or" : "to", kind.most_inputs)
+          : "";
+  inputs.fail_expecting(fmt::format("{}{} for {}", kind.fewest_inputs, upper, kind.kind));
+}
+
+Attributes read_attributes(const Yaml& item, std::string_view kind, const Scope& scope, const Graph& graph,
+                           std::vector<ValueId>& inputs) {
+  if (kind == "cast") return read_cast(item);
+  if (kind == "hbc") return read_hbc(item, scope, inputs);
+  if (kind == "matmul" || kind == "dense") return MatmulAttributes{.transposes_weights = kind == "dense"};
+  const size_t axes = graph.type_of(inputs.front()).shape.size() == 3 ? 1 : 2;
+  if (kind.ends_with("pool")) return read_pool(item, kind == "average_pool", axes);
+  return read_conv(item, kind == "conv_transpose", axes);
+}
+
+void refuse_taken(const Graph& graph, const Scope& scope, const std::string& name, const Location& where) {
+  if (const auto found = scope.find(name); found != scope.end()) {
+    throw InputError(where, fmt::format("the name '{}' is taken already, on line {}", name,
+                                        graph.values[found->second].location.line));
+  }
 }
 
 }  // namespace
@@ -89,34 +128,46 @@ ValueId look_up(const Scope& scope, const Yaml& name) {
   name.fail(unknown_name_message("tensor or earlier result", name.as_text(), names));
 }
 
-Operator read_operator(const Yaml& item, const Scope& scope) {
-  const Signature& signature = signature_of(item.at("op"));
-  Names keys{"name", "op", "inputs", "log2_scale", "unit"};
-  keys.insert(keys.end(), signature.keys.begin(), signature.keys.end());
-  item.allow_only(keys);
+void declare(const Graph& graph, ValueId id, Scope& scope) {
+  const Value& value = graph.values[id];
+  refuse_taken(graph, scope, value.name, value.location);
+  scope[value.name] = id;
+}
 
-  Operator op{.name = item.at("name").as_text(),
-              .location = item.location,
-              .inputs = read_inputs(item.at("inputs"), signature, scope)};
-  if (signature.kind == "cast") {
-    op.attributes = read_cast(item);
-  } else if (signature.kind == "hbc") {
-    op.attributes = read_hbc(item, scope, op.inputs);
-  } else if (signature.kind == "matmul") {
-    op.attributes = MatmulAttributes();
-  } else {
-    op.attributes = read_conv(item, signature.kind == "conv_transpose");
-  }
-  if (const Yaml* scale = item.find("log2_scale")) read_scale(*scale, scope, op);
-  if (const Yaml* partials = item.find("partials")) {
-    op.partials = &format_named(partials->as_text(), partials->location);
-  }
-  op.partials_are_given = op.partials != nullptr;
-  if (const Yaml* plan = item.find("plan")) read_plan(*plan, op);
+void read_choices(const Yaml& item, Operator& op) {
   if (const Yaml* unit = item.find("unit")) {
     op.unit = static_cast<Unit>(unit->as_choice({unit_names.begin(), unit_names.end()}));
   }
-  return op;
+  if (!op.is_matrix()) return;
+  if (const Yaml* plan = item.find("plan")) read_plan(*plan, op);
+  if (const Yaml* partials = item.find("partials")) {
+    op.partials = &format_named(partials->as_text(), partials->location);
+    op.partials_are_given = true;
+  }
+}
+
+void read_operator(const Yaml& item, Scope& scope, Graph& graph) {
+  const NodeKind& kind = kind_named(item.at("op"));
+  Names keys{"name", "op", "inputs", "unit"};
+  keys.insert(keys.end(), kind.keys.begin(), kind.keys.end());
+  item.allow_only(keys);
+  Operator op{.name = item.at("name").as_text(),
+              .location = item.location,
+              .inputs = read_inputs(item, kind, scope, graph)};
+  refuse_taken(graph, scope, op.name, item.location);
+  const size_t first = graph.operators.size();
+  if (kind.type.empty()) {
+    op.attributes = read_attributes(item, kind.kind, scope, graph, op.inputs);
+    if (const Yaml* scale = item.find("log2_scale")) read_scale(*scale, scope, op);
+    read_choices(item, op);
+    graph.append(std::move(op));
+  } else {
+    read_node(item, kind, op.inputs, graph);
+    for (Operator& part : std::span(graph.operators).subspan(first)) read_choices(item, part);
+  }
+  for (const Operator& part : std::span(graph.operators).subspan(first)) {
+    for (const ValueId id : part.results()) declare(graph, id, scope);
+  }
 }
 
 }  // namespace tilesim

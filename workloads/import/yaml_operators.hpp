@@ -1,18 +1,19 @@
 #pragma once
 
-#include <map>
-
 #include "support/yaml.hpp"
-#include "workloads/graph/graph.hpp"
+#include "workloads/import/onnx/node.hpp"
 
 namespace tilesim {
 
-/// The tensors and results that are defined so far.
-using Scope = std::map<std::string, ValueId>;
-
 ValueId look_up(const Scope& scope, const Yaml& name);
 
-/// One item of a workload's `ops`.
-Operator read_operator(const Yaml& item, const Scope& scope);
+/// Refuses a name that is taken.
+void declare(const Graph& graph, ValueId id, Scope& scope);
+
+/// Appends one item of a workload's `ops`, and declares its results.
+void read_operator(const Yaml& item, Scope& scope, Graph& graph);
+
+/// The keys that an item of `ops` and one of `overrides` share: unit, partials and plan.
+void read_choices(const Yaml& item, Operator& op);
 
 }  // namespace tilesim

@@ -25,12 +25,13 @@ PatchSteps read_patch_steps(const Yaml& steps) {
 }
 
 PlanChoice read_tile_plan(const Yaml& plan) {
-  plan.allow_only(
-      {"parallel", "serial", "swap_operands", "pack_kernel", "transpose_first", "patch_steps", "block"});
-  const auto flag = [&](const char* key) { return plan.find(key) != nullptr && plan.at(key).as_bool(); };
-  PlanChoice choice{.swap_operands = flag("swap_operands"),
-                    .pack_kernel = flag("pack_kernel"),
-                    .transpose_first = flag("transpose_first")};
+  plan.allow_only({"parallel", "serial", "swap_operands", "pack_kernel", "transpose_first", "groups_in_lanes",
+                   "patch_steps", "block"});
+
+  PlanChoice choice{.swap_operands = plan.flag("swap_operands"),
+                    .pack_kernel = plan.flag("pack_kernel"),
+                    .transpose_first = plan.flag("transpose_first"),
+                    .groups_in_lanes = plan.flag("groups_in_lanes")};
   Names names(axis_names.items.begin(), axis_names.items.end());
   std::copy_n(read_splits(plan.find("parallel"), names).begin(), all_axes.size(),
               choice.parallel.items.begin());

@@ -4,19 +4,12 @@
 
 #include <algorithm>
 
+#include "workloads/import/yaml_blocks.hpp"
 #include "workloads/import/yaml_operators.hpp"
 #include "workloads/import/yaml_tensors.hpp"
 
 namespace tilesim {
 namespace {
-
-void declare(const Graph& graph, ValueId id, Scope& scope) {
-  const Value& value = graph.values[id];
-  const auto [entry, is_new] = scope.emplace(value.name, id);
-  if (is_new) return;
-  throw InputError(value.location, fmt::format("the name '{}' is taken already, on line {}", value.name,
-                                               graph.values[entry->second].location.line));
-}
 
 void read_outputs(const Yaml& root, const Scope& scope, Graph& graph) {
   const Yaml* outputs = root.find("outputs");
@@ -50,25 +43,14 @@ void settle_roles(const std::vector<Yaml>& tensors, Graph& graph) {
 
 Graph read_workload(const Document& document) {
   const Yaml& root = document.root;
-  check_file_version(root);
-  root.allow_only({"version", "name", "description", "options", "tensors", "ops", "outputs"});
-  Graph graph{.name = root.find("name") != nullptr ? root.at("name").as_text() : document.name};
-  if (const Yaml* options = root.find("options")) {
-    options->allow_only({"check_log2_scale"});
-    if (const Yaml* check = options->find("check_log2_scale")) graph.check_log2_scale = check->as_bool();
-  }
+  Graph graph;
   Scope scope;
   const std::vector<Yaml>& tensors = root.at("tensors").as_map();
   for (const Yaml& entry : tensors) {
     graph.values.push_back(read_tensor(entry, document.folder, graph.warnings));
     declare(graph, graph.values.size() - 1, scope);
   }
-  const Yaml& ops = root.at("ops");
-  if (ops.as_list().empty()) ops.fail_expecting("at least one operator");
-  for (const Yaml& item : ops.as_list()) {
-    graph.append(read_operator(item, scope));
-    for (const ValueId id : graph.operators.back().results()) declare(graph, id, scope);
-  }
+  for (const Yaml& item : expanded_ops(root)) read_operator(item, scope, graph);
   read_outputs(root, scope, graph);
   settle_roles(tensors, graph);
   return graph;

@@ -7,6 +7,7 @@
 
 namespace tilesim {
 
+/// Its tensors, blocks, operators and outputs.
 Graph read_workload(const Document& document);
 
 }  // namespace tilesim

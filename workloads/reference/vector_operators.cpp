@@ -5,11 +5,59 @@
 #include <limits>
 #include <numeric>
 #include "support/arithmetic.hpp"
+#include "workloads/graph/vector_shapes.hpp"
 
 namespace tilesim {
 namespace {
 
 using Values = std::vector<double>;
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+double larger(double a, double b) { return std::isnan(a) || std::isnan(b) ? a + b : std::max(a, b); }
+
+double result_of(Arithmetic function, double a, double b) {
+  switch (function) {
+    case Arithmetic::add:
+      return a + b;
+    case Arithmetic::subtract:
+      return a - b;
+    case Arithmetic::multiply:
+      return a * b;
+    case Arithmetic::divide:
+      return a / b;
+    case Arithmetic::minimum:
+      return -larger(-a, -b);
+    default:
+      return larger(a, b);
+  }
+}
+
+/// Through a wider type, so that the last bit does not depend on the host's FMA unit.
+double exponential(double x) { return static_cast<double>(std::exp(static_cast<long double>(x))); }
+
+double result_of(const CurveAttributes& curve, double x) {
+  switch (curve.curve) {
+    case Curve::leaky_relu:
+      return x < 0 ? curve.alpha * x : x;
+    case Curve::sigmoid:
+      return 1 / (1 + exponential(-x));
+    case Curve::tanh:
+      return static_cast<double>(std::tanh(static_cast<long double>(x)));
+    default:
+      return std::clamp(curve.alpha * x + curve.beta, 0.0, 1.0) * (curve.curve == Curve::hard_swish ? x : 1);
+  }
+}
+
+/// The index that stands in for one outside [0, size), or -1 for the constant.
+int64_t padded_index(PadMode mode, int64_t index, int64_t size) {
+  if (index >= 0 && index < size) return index;
+  if (mode == PadMode::constant) return -1;
+  if (mode == PadMode::edge || size == 1) return index < 0 ? 0 : size - 1;
+  const int64_t period = mode == PadMode::wrap ? size : 2 * size - 2;
+  const int64_t phase = (index % period + period) % period;
+  return phase < size ? phase : period - phase;
+}
 
 class Evaluator {
  public:
@@ -22,15 +70,28 @@ class Evaluator {
         y_shape_(graph.type_of(op.result).shape) {}
 
   Values operator()(const ArithmeticAttributes& arithmetic) const {
-    const auto offsets = [&](size_t input) {
-      return offsets_of(y_shape_, broadcast_strides(graph_.type_of(op_.inputs[input]).shape, y_shape_));
-    };
-    const std::vector<int64_t> first = offsets(0);
-    const std::vector<int64_t> second = offsets(1);
-    Values y(first.size());
-    for (size_t i = 0; i < y.size(); ++i) {
-      y[i] =
-          arithmetic.multiplies ? x_[first[i]] * inputs_[1][second[i]] : x_[first[i]] + inputs_[1][second[i]];
+    Values y = broadcast(0);
+    const Values second = broadcast(1);
+    for (size_t i = 0; i < y.size(); ++i) y[i] = result_of(arithmetic.function, y[i], second[i]);
+    return y;
+  }
+
+  Values operator()(const CurveAttributes& curve) const {
+    Values y(x_.begin(), x_.end());
+    for (double& value : y) value = result_of(curve, value);
+    return y;
+  }
+
+  Values operator()(const BatchNormAttributes& norm) const {
+    Values y(x_.begin(), x_.end());
+    const size_t run = row_major_strides(y_shape_)[1];
+    for (size_t first = 0; first < y.size(); first += run) {
+      const size_t channel = first / run % y_shape_[1];
+      const double mean = inputs_.size() > 3 ? inputs_[3][channel] : 0;
+      const double deviation = inputs_.size() > 3 ? std::sqrt(inputs_[4][channel] + norm.epsilon) : 1;
+      for (double& value : std::span(y).subspan(first, run)) {
+        value = (value - mean) / deviation * inputs_[1][channel] + inputs_[2][channel];
+      }
     }
     return y;
   }
@@ -48,21 +109,33 @@ class Evaluator {
     return pool.channels_last ? permuted_values(y, to, to_channels_last) : y;
   }
 
-  Values operator()(const MeanAttributes& mean) const {
-    Shape kept = x_shape_;
-    for (const size_t axis : mean.axes) kept[axis] = 1;
-    Values y(element_count(kept));
-    const std::vector<int64_t> offsets = offsets_of(x_shape_, broadcast_strides(kept, x_shape_));
-    for (size_t i = 0; i < x_.size(); ++i) y[offsets[i]] += x_[i];
-    for (double& sum : y) sum /= real(std::ssize(x_) / std::ssize(y));
+  Values operator()(const ReductionAttributes& reduction) const {
+    Values y(element_count(y_shape_), reduction.averages ? 0 : -infinity);
+    const std::vector<int64_t> groups = groups_over(reduction.axes);
+    for (size_t i = 0; i < x_.size(); ++i) {
+      y[groups[i]] = reduction.averages ? y[groups[i]] + x_[i] : larger(y[groups[i]], x_[i]);
+    }
+    for (double& sum : y) sum /= reduction.averages ? real(std::ssize(x_) / std::ssize(y)) : 1;
     return y;
   }
 
   Values operator()(const PadAttributes& pad) const {
-    Values y(element_count(y_shape_), pad.value);
-    const Shape strides = row_major_strides(y_shape_);
-    place(0, std::inner_product(strides.begin(), strides.end(), pad.before.begin(), int64_t{0}), y);
-    return y;
+    return gather(pad.value, [&](size_t axis, int64_t index) {
+      return padded_index(pad.mode, index - pad.before[axis], x_shape_[axis]);
+    });
+  }
+
+  Values operator()(const SliceAttributes& slice) const {
+    return gather(0, [&](size_t axis, int64_t index) {
+      for (const AxisSlice& part : slice.axes) {
+        if (part.axis == axis) return part.begin + index * part.step;
+      }
+      return index;
+    });
+  }
+
+  Values operator()(const TransposeAttributes& transpose) const {
+    return permuted_values(x_, x_shape_, transpose.order);
   }
 
   Values operator()(const ConcatAttributes& concat) const {
@@ -77,39 +150,75 @@ class Evaluator {
   }
 
   Values operator()(const SoftmaxAttributes& softmax) const {
-    Values y(x_.begin(), x_.end());
-    for (auto first = y.begin(); first != y.end(); first += y_shape_.back()) {
-      const std::span<double> row(first, y_shape_.back());
-      const double largest = *std::max_element(row.begin(), row.end());
-      for (double& value : row) {
-        value = static_cast<double>(std::exp(static_cast<long double>(softmax.beta * (value - largest))));
-      }
-      const double sum = std::accumulate(row.begin(), row.end(), 0.0);
-      for (double& value : row) value /= sum;
+    const std::vector<int64_t> groups = groups_over(softmax.axes);
+    Values largest(groups.back() + 1, -infinity);
+    Values sums(largest.size());
+    Values y(x_.size());
+    for (size_t i = 0; i < y.size(); ++i) largest[groups[i]] = larger(largest[groups[i]], x_[i]);
+    for (size_t i = 0; i < y.size(); ++i) {
+      sums[groups[i]] += y[i] = exponential(softmax.beta * (x_[i] - largest[groups[i]]));
     }
+    for (size_t i = 0; i < y.size(); ++i) y[i] /= sums[groups[i]];
     return y;
   }
 
   Values operator()(const auto& /*keeps the values*/) const { return {x_.begin(), x_.end()}; }
 
  private:
+  Values broadcast(size_t input) const {
+    const Shape shape = aligned_shape(graph_, op_, input);
+    if (shape == y_shape_) return {inputs_[input].begin(), inputs_[input].end()};
+    Values values;
+    for (const int64_t offset : offsets_of(y_shape_, broadcast_strides(shape, y_shape_))) {
+      values.push_back(inputs_[input][offset]);
+    }
+    return values;
+  }
+
+  /// For each element of the input, a number that it shares with those that differ only along these axes.
+  std::vector<int64_t> groups_over(const std::vector<size_t>& axes) const {
+    Shape kept = x_shape_;
+    for (const size_t axis : axes) kept[axis] = 1;
+    return offsets_of(x_shape_, broadcast_strides(kept, x_shape_));
+  }
+
+  /// source(axis, index) is the input's index for the result's, or -1 for `padding`.
+  template <class Source>
+  Values gather(double padding, const Source& source) const {
+    const Shape from_strides = row_major_strides(x_shape_);
+    const Shape to_strides = row_major_strides(y_shape_);
+    Values y(element_count(y_shape_));
+    for (int64_t i = 0; i < std::ssize(y); ++i) {
+      int64_t offset = 0;
+      for (size_t axis = 0; axis < y_shape_.size() && offset >= 0; ++axis) {
+        const int64_t index = source(axis, i / to_strides[axis] % y_shape_[axis]);
+        offset = index < 0 ? -1 : offset + index * from_strides[axis];
+      }
+      y[i] = offset < 0 ? padding : x_[offset];
+    }
+    return y;
+  }
+
   static double pool_window(const PoolAttributes& pool, const double* plane, const Shape& shape,
                             const std::array<int64_t, 2>& output) {
-    std::array<int64_t, 2> begin{};
-    std::array<int64_t, 2> end{};
-    for (const size_t axis : {0, 1}) {
-      const int64_t first =
-          output.at(axis) * pool.window.at(axis).stride - pool.window.at(axis).padding_before;
-      begin.at(axis) = std::max<int64_t>(first, 0);
-      end.at(axis) = std::min(first + pool.kernel.at(axis), shape[2 + axis]);
-    }
-    double result = pool.averages ? 0 : -std::numeric_limits<double>::infinity();
-    for (int64_t row = begin[0]; row < end[0]; ++row) {
-      for (const double value : std::span(plane + row * shape[3] + begin[1], end[1] - begin[1])) {
-        result = pool.averages || std::isnan(value) ? result + value : std::max(result, value);
+    const auto index = [&](size_t axis, int64_t tap) {
+      const WindowAttributes& window = pool.window.at(axis);
+      return output.at(axis) * window.stride + tap * window.dilation - window.padding_before;
+    };
+    double result = pool.averages ? 0 : -infinity;
+    int64_t count = 0;
+    for (int64_t i = 0; i < pool.kernel[0] && index(0, i) < shape[2] + pool.window[0].padding_after; ++i) {
+      for (int64_t j = 0; j < pool.kernel[1] && index(1, j) < shape[3] + pool.window[1].padding_after; ++j) {
+        const int64_t row = index(0, i);
+        const int64_t column = index(1, j);
+        const bool is_inside = row >= 0 && row < shape[2] && column >= 0 && column < shape[3];
+        count += is_inside || pool.counts_padding ? 1 : 0;
+        if (!is_inside) continue;
+        const double value = plane[row * shape[3] + column];
+        result = pool.averages ? result + value : larger(result, value);
       }
     }
-    return pool.averages ? result / real((end[0] - begin[0]) * (end[1] - begin[1])) : result;
+    return pool.averages ? result / real(count) : result;
   }
 
   void place(size_t input, int64_t first, Values& y) const {
@@ -131,6 +240,7 @@ class Evaluator {
 }  // namespace
 
 std::vector<double> evaluate_vector_operator(const Graph& graph, const Operator& op, const Inputs& inputs) {
+  if (graph.type_of(op.result).elements() == 0) return {};
   return std::visit(Evaluator(graph, op, inputs), op.attributes);
 }
 

@@ -86,7 +86,7 @@ TEST(VectorCost, FollowsTheKeys) {
   EXPECT_EQ(cast_cycles(tiles, float8_143, float32, 2400), 252 + 4800);
   EXPECT_EQ(cast_cycles(tiles, float32, bfloat16, 2401), 252 + 1206);
   EXPECT_EQ(copy_cycles(tiles, 12, 9), 288 + 24);
-  EXPECT_EQ(reduce_cycles(tiles, float16, 96, 4), 192 + 6 * 2 * (7 + 4 * 3));
+  EXPECT_EQ(reduce_cycles(tiles, {&float16, &float16}, 96, 4), 192 + 6 * 2 * (7 + 4 * 3));
 }
 
 TEST(Presets, HaveThePublishedPeakRates) {

@@ -1,6 +1,6 @@
 #include "workloads/drivers/array/finishing.hpp"
 
-#include "workloads/drivers/host/formulas.hpp"
+#include "workloads/drivers/vector/formulas.hpp"
 
 namespace tilesim {
 

@@ -93,7 +93,7 @@ void convolve(HostWriter& writer, View x, const View& kernel, const View& y, Sli
 void convolve_phase(HostWriter& writer, const View& x, View y, const std::array<const Field*, 2>& fields,
                     const std::array<const Phase*, 2>& phases, Staging staging) {
   const int64_t groups = std::get<ConvAttributes>(writer.op().attributes).groups;
-  View taps = writer.operand(1).split(0, groups).permuted({0, 2, 1, 3, 4});
+  View taps = writer.kernel().split(0, groups).permuted({0, 2, 1, 3, 4});
   Slides slides;
   for (const size_t axis : {0, 1}) {
     const Field& field = *fields.at(axis);
@@ -118,7 +118,7 @@ void convolve_phase(HostWriter& writer, const View& x, View y, const std::array<
 
 void convolve_transposed(HostWriter& writer, const ConvAttributes& conv, const View& x, const View& y,
                          Staging staging) {
-  const Shape kernel = writer.operand(1).shape;
+  const Shape kernel = writer.kernel().shape;
   const Field rows = transposed_field(conv.window[0], x.shape[2], kernel[2], y.shape[2]);
   const Field columns = transposed_field(conv.window[1], x.shape[3], kernel[3], y.shape[3]);
   if (!rows.feeds_every_output() || !columns.feeds_every_output()) writer.fill(y, 0);
@@ -142,7 +142,7 @@ void write_conv(HostWriter& writer, const ConvAttributes& conv, Staging staging)
   if (conv.transposed) {
     convolve_transposed(writer, conv, x, sums, staging);
   } else {
-    const View kernel = writer.operand(1);
+    const View kernel = writer.kernel();
     Slides slides;
     for (const size_t axis : {0, 1}) {
       const WindowAttributes& window = conv.window.at(axis);
@@ -185,7 +185,9 @@ void write_matmul(HostWriter& writer) {
   const int64_t depth = left.back();
   const View sums =
       needs_finishing(writer.op()) ? writer.scratch(wide_sums(*right.format), result.shape) : result;
-  const View b = as_matrices(right, depth, result.shape.back());
+  const View b = std::get<MatmulAttributes>(writer.op().attributes).transposes_weights
+                     ? as_matrices(right, result.shape.back(), depth).permuted({0, 2, 1})
+                     : as_matrices(right, depth, result.shape.back());
   // Matrices that share their weights are more pixels for them.
   const int64_t rows = b.shape[0] == 1 ? element_count(left) / depth : left[left.size() - 2];
   const View a = as_matrices(writer.operand(0), rows, depth);
@@ -206,6 +208,11 @@ void write_matmul(HostWriter& writer) {
 
 void write_matrix_operator(HostWriter& writer, Staging staging) {
   const auto* conv = std::get_if<ConvAttributes>(&writer.op().attributes);
+  if (element_count(writer.operand(0).shape) == 0 || element_count(writer.operand(1).shape) == 0) {
+    const View zeros = writer.scratch(wide_sums(*writer.operand(0).format), writer.result().shape);
+    writer.fill(zeros, 0);
+    return finish_sums(writer, zeros, writer.result(), channel_axis(writer.graph(), writer.op()));
+  }
   if (conv == nullptr) return write_matmul(writer);
   if (conv->algorithm == Algorithm::winograd) return write_winograd(writer, *conv);
   write_conv(writer, *conv, staging);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "workloads/drivers/host/view.hpp"
+#include "workloads/drivers/host/writer.hpp"
 
 namespace tilesim {
 

@@ -15,6 +15,7 @@ using enum Axis;
 constexpr AxisOrder channels_first{batch, group, out, in, row, column};
 constexpr AxisOrder transposed_kernel{batch, group, in, out, row, column};
 constexpr AxisOrder channels_last{batch, group, row, column, in, out};
+constexpr AxisOrder pixels_first{batch, row, column, group, in, out};
 constexpr AxisOrder transposed_matrix{batch, group, row, column, out, in};
 
 Field pointwise_field(int64_t extent) {
@@ -79,9 +80,10 @@ Contraction product_of_matrices(int64_t groups, int64_t m, int64_t k, int64_t n)
 
 std::vector<Contraction> conv_contractions(const Graph& graph, const Operator& op, const ConvAttributes& conv,
                                            const KernelSteps& steps) {
-  const Shape& x = graph.type_of(op.inputs[0]).shape;
-  const Shape& w = graph.type_of(op.inputs[1]).shape;
-  const Shape& y = graph.type_of(op.result).shape;
+  const Shape x = graph.image_shape(op, op.inputs[0]);
+  const Shape w = graph.kernel_shape(op);
+  const Shape y = graph.image_shape(op, op.result);
+  const AxisOrder& image = conv.channels_last ? pixels_first : channels_first;
   const auto parts_along = [&](size_t axis) {
     return kernel_parts(conv.window.at(axis), conv.transposed, x[2 + axis], w[2 + axis], y[2 + axis],
                         steps.at(axis));
@@ -90,9 +92,9 @@ std::vector<Contraction> conv_contractions(const Graph& graph, const Operator& o
   Contraction direct{.extents = {{conv.groups, x[0], 1, 1, x[1] / conv.groups, y[1] / conv.groups}},
                      .rows = sized_for_all(parts[0]),
                      .columns = sized_for_all(parts[1]),
-                     .input = {0, channels_first},
+                     .input = {0, image},
                      .weights = {1, conv.transposed ? transposed_kernel : channels_first},
-                     .result_view = channels_first,
+                     .result_view = image,
                      .kernel_parts = parts};
   if (w[2] * w[3] > 1 || !direct.rows.is_pointwise() || !direct.columns.is_pointwise()) {
     return {completed(direct)};
@@ -100,10 +102,14 @@ std::vector<Contraction> conv_contractions(const Graph& graph, const Operator& o
   // Without a window the field is one long row, which splits more evenly.
   direct.rows = pointwise_field(1);
   direct.columns = pointwise_field(x[2] * x[3]);
-  if (x[0] > 1 || conv.transposed) return {completed(direct)};
+  if (x[0] > 1 || conv.transposed || (conv.channels_last && conv.groups > 1)) return {completed(direct)};
   Contraction swapped =
       product_of_matrices(conv.groups, direct.extents[out], direct.extents[in], x[2] * x[3]);
   std::swap(swapped.input.input, swapped.weights.input);
+  if (conv.channels_last) {
+    swapped.weights.view = transposed_matrix;
+    swapped.result_view = channels_first;
+  }
   swapped.bias_axis = column;
   swapped.swapped = true;
   return {completed(direct), swapped};
@@ -118,16 +124,15 @@ void broadcast(Factor& factor, const Shape& operand, const Shape& result) {
 }
 
 std::vector<Contraction> matmul_contractions(const Graph& graph, const Operator& op) {
-  const Shape& a = graph.type_of(op.inputs[0]).shape;
-  const Shape& b = graph.type_of(op.inputs[1]).shape;
+  const Shape a = left_matrix_shape(graph, op);
+  const Shape b = right_matrix_shape(graph, op);
   const Shape& y = graph.type_of(op.result).shape;
-  const int64_t count = matrix_count(y);
-  const int64_t m = a[a.size() - 2];
   // Matrices that share their weights are more positions for them, not more groups.
   const bool shares_b = matrix_count(b) == 1;
-  const bool shares_a = matrix_count(a) == 1;
-  Contraction direct =
-      product_of_matrices(shares_b ? 1 : count, shares_b ? count * m : m, a.back(), b.back());
+  const bool shares_a = shares_b || matrix_count(a) == 1;
+  const int64_t count = shares_b ? 1 : matrix_count(y);
+  const int64_t m = a[a.size() - 2] * (shares_b ? matrix_count(a) : 1);
+  Contraction direct = product_of_matrices(count, m, a.back(), b.back());
   Contraction swapped =
       completed({.extents = {{shares_a ? 1 : count, shares_a ? count : 1, 1, 1, a.back(), m}},
                  .rows = pointwise_field(1),
@@ -135,7 +140,12 @@ std::vector<Contraction> matmul_contractions(const Graph& graph, const Operator&
                  .input = {1, channels_first},
                  .weights = {0, transposed_matrix},
                  .result_view = channels_first,
+                 .bias_axis = column,
                  .swapped = true});
+  if (std::get<MatmulAttributes>(op.attributes).transposes_weights) {
+    direct.weights.view = transposed_matrix;
+    swapped.input.view = channels_last;
+  }
   if (!shares_b) {
     broadcast(direct.input, a, y);
     broadcast(direct.weights, b, y);

@@ -43,8 +43,13 @@ Outcome fastest_that_fits(const PlanRequest& request, const std::vector<Candidat
 Outcome pinned_plan(const PlanRequest& request, const PlanChoice& choice) {
   const Jobs jobs = jobs_for(request, {choice.kernel_steps});
   const auto job = std::find_if(jobs.begin(), jobs.end(), [&](const auto& one) {
-    return one->problem.swapped == choice.swap_operands;
+    return one->problem.swapped == choice.swap_operands && one->lanes.are_used() == choice.groups_in_lanes;
   });
+  if (choice.groups_in_lanes && (job == jobs.end() || choice.pack_kernel)) {
+    request.op.refuse(
+        "the plan has groups_in_lanes, which needs several groups of less than a block of channels, neither "
+        "swapped nor packed");
+  }
   if (job == jobs.end()) {
     request.op.refuse("the plan swaps the operands, which needs a matmul, or a 1x1 convolution of one image");
   }
@@ -88,7 +93,7 @@ Outcome searched_plan(const PlanRequest& request, const Jobs& jobs) {
 
 KernelSteps kernel_size(const PlanRequest& request) {
   if (!std::holds_alternative<ConvAttributes>(request.op.attributes)) return whole_kernel;
-  const Shape& weights = request.graph.type_of(request.op.inputs[1]).shape;
+  const Shape weights = request.graph.kernel_shape(request.op);
   return {weights[2], weights[3]};
 }
 
@@ -138,8 +143,11 @@ bool could_gain_by_transposing(const PlanRequest& request) {
   if (!can_transpose_first(request)) return false;
   const Jobs jobs = jobs_for(request, {whole_kernel});
   const Source& input = jobs.front()->input;
-  return jobs.front()->problem.extents[Axis::in] > 1 &&
-         (input.spans[Axis::in] == 1 || input.strides[Axis::in] != 1);
+  const bool has_lanes =
+      std::any_of(jobs.begin(), jobs.end(), [](const auto& job) { return job->lanes.are_used(); });
+  const Axis channels = jobs.front()->problem.extents[Axis::in] == 1 && has_lanes ? Axis::group : Axis::in;
+  return jobs.front()->problem.extents[channels] > 1 &&
+         (input.spans[channels] == 1 || input.strides[channels] != 1);
 }
 
 }  // namespace

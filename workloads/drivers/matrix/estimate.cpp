@@ -49,6 +49,11 @@ class Estimator {
       for (const Phase& columns : problem_.columns.phases) {
         const MatrixShape shape = pass_shape(job_, geometry_, counts, rows, columns);
         if (geometry_.choice.pack_kernel) add_packing(shape.groups * shape.positions(), rows, columns, work);
+        if (job_.lanes.are_used()) {
+          work.add_instruction(
+              lane_cycles(tiles_, *job_.mode, shape, job_.lanes, problem_.columns.input_step));
+          continue;
+        }
         const bool one_run = shape.positions() == shape.columns ||
                              (geometry_.partials.strides[batch] ==
                               shape.rows * shape.columns * geometry_.partials.strides[column]);
@@ -84,7 +89,7 @@ class Estimator {
       work.add_instruction(exchange_.sync_cycles + exchange_.latency_cycles + terms * message);
       work.messages = real(2 * terms);
     }
-    work.add_instruction(reduce_cycles(tiles_, partials, outputs, terms + (job_.bias ? 1 : 0)));
+    work.add_instruction(reduce_cycles(tiles_, job_.finishing, outputs, terms));
     return work;
   }
 
@@ -141,7 +146,7 @@ Estimate estimate(const Job& job, const PlanChoice& choice) {
   step.add_instruction(arch.exchange.sync_cycles + arch.exchange.latency_cycles);
   Work work;
   work.add(step, steps * job.problem.kernel_step_count());
-  work.add(estimator.supply(job.input, geometry.input, input_layout, geometry.parts(out)));
+  work.add(estimator.supply(job.input, geometry.input, job.input_layout(), geometry.parts(out)));
   work.add(estimator.supply(job.weights, geometry.weights, weights_layout, position_parts));
   work.add(estimator.repack_weights(), geometry.weights.fetches);
   work.add(estimator.finish(), steps / geometry.steps(in));
@@ -160,6 +165,11 @@ double least_cycles(const Job& job, const AxisCounts& share, bool pack_kernel) {
   const MatrixMode& mode = *job.mode;
   const double taps = real(job.problem.rows.total_taps()) * real(job.problem.columns.total_taps()) *
                       real(job.problem.kernel_step_count());
+  if (job.lanes.are_used()) {
+    const double passes = real(share[group] * share[in]) * real(share[out]) * taps /
+                          real(job.lanes.groups * job.lanes.taps * job.block_inputs() * job.block_outputs());
+    return passes * real(job.arch->tiles.lanes.pass_cycles + share[batch] * share[row] * share[column]);
+  }
   const double blocks = real(share[group] * share[in]) * real(share[out]) * taps /
                         real(mode.block_inputs * job.block_outputs());
   const bool pointwise = pack_kernel || job.problem.taps() == 1;

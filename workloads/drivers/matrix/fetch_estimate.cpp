@@ -7,8 +7,9 @@
 namespace tilesim {
 namespace {
 
-Work receive(const ExchangeConfig& exchange, const Source& source, const AxisCounts& counts, const Box& box,
+Work receive(const Architecture& arch, const Source& source, const AxisCounts& counts, const Box& box,
              const AxisOrder& layout, int64_t parts) {
+  const ExchangeConfig& exchange = arch.exchange;
   double messages = 1;
   double runs = 1;
   int64_t run = 1;
@@ -26,6 +27,14 @@ Work receive(const ExchangeConfig& exchange, const Source& source, const AxisCou
   }
   const double cycles = runs * real(run_cycles(exchange, run * source.format->bytes())) +
                         messages * real(exchange.message_cycles);
+  if (source.placement.in_dram) {
+    const auto in_all = [&](double each) {
+      return static_cast<int64_t>(std::min(each * real(parts), 0x1p44));
+    };
+    const DramTraffic traffic{.read_bytes = in_all(runs * real(run * source.format->bytes())),
+                              .runs = in_all(runs)};
+    return {real(link_cycles(arch, traffic)), cycles, 0, messages};
+  }
   const double receivers_per_sender = real(parts) / real(source.tiles);
   return {cycles * receivers_per_sender, cycles, 0, messages * (1 + receivers_per_sender)};
 }
@@ -34,9 +43,9 @@ Work receive(const ExchangeConfig& exchange, const Source& source, const AxisCou
 
 Work estimate_fetch(const Architecture& arch, const Source& source, Feed& feed, const AxisOrder& layout,
                     int64_t parts) {
-  const Work direct = receive(arch.exchange, source, feed.fetched, feed.box, layout, parts);
+  const Work direct = receive(arch, source, feed.fetched, feed.box, layout, parts);
   const Box arrival = dense_box(feed.fetched, source.layout);
-  Work staged = receive(arch.exchange, source, feed.fetched, arrival, source.layout, parts);
+  Work staged = receive(arch, source, feed.fetched, arrival, source.layout, parts);
   const int64_t run = source.layout.back() == Axis::in ? feed.fetched[Axis::in] : 1;
   staged.add_instruction(copy_cycles(arch.tiles, arrival.elements / run, run * source.format->bytes()));
   feed.route = staged.cycles() < direct.cycles() ? Route::staged : Route::direct;

@@ -64,7 +64,7 @@ Feed input_feed(const Job& job, const Geometry& geometry) {
   sizes[row] = problem.rows.window(sizes[row]);
   sizes[column] = problem.columns.window(sizes[column]);
   sizes[out] = 1;
-  Feed feed{dense_box(sizes, input_layout), sizes, Route::direct, count_fetches(job, geometry, {out})};
+  Feed feed{dense_box(sizes, job.input_layout()), sizes, Route::direct, count_fetches(job, geometry, {out})};
   feed.fetched[in] = std::min(sizes[in], problem.extents[in]);
   const bool each_element_once = geometry.parts(out) == 1 && problem.rows.is_pointwise() &&
                                  problem.columns.is_pointwise() && problem.input.matrices.empty();
@@ -113,6 +113,7 @@ Box dense_box(const AxisCounts& sizes, const AxisOrder& layout) {
 
 int64_t grain_of(const Job& job, bool pack_kernel, Axis axis) {
   if (axis == out) return job.block_outputs();
+  if (axis == group && job.lanes.are_used()) return job.lanes.groups;
   if (axis != in) return 1;
   // Many channels fill their blocks anyway, and splitting them finely would only lengthen the search.
   return pack_kernel && job.problem.extents[in] < 2 * job.block_inputs() ? 1 : job.block_inputs();
@@ -153,9 +154,8 @@ Geometry geometry_of(const Job& job, const PlanChoice& choice) {
       choice.pack_kernel && !(problem.rows.has_one_full_phase() && problem.columns.has_one_full_phase());
   geometry.input = input_feed(job, geometry);
   geometry.weights = weights_feed(job, geometry);
-  geometry.writes_result_directly = geometry.parts(in) == 1 && !job.bias &&
-                                    job.mode->partials == job.result_format &&
-                                    problem.extents[out] % job.block_outputs() == 0;
+  geometry.writes_result_directly =
+      geometry.parts(in) == 1 && job.sums_are_results() && problem.extents[out] % job.block_outputs() == 0;
   AxisCounts sizes = geometry.outputs;
   sizes[out] = geometry.chunk[out];
   geometry.partials = dense_box(sizes, result_layout);

@@ -4,22 +4,53 @@
 
 #include <algorithm>
 
+#include <cmath>
+#include <numeric>
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
 
 namespace tilesim {
 namespace {
 
-/// The format of the mode that a factor is computed in, or null. A unit that takes the format in any mode is
-/// not bypassed by widening: partials that it lacks for that format are refused.
-const Format* unit_format(const TileConfig& tiles, const MatrixMode& mode, const Format& format) {
-  if (std::any_of(tiles.modes.begin(), tiles.modes.end(),
-                  [&](const MatrixMode& other) { return other.takes(format); })) {
-    return mode.takes(format) ? &format : nullptr;
-  }
+/// The format of the mode that a factor would be computed in, or null.
+const Format* wide_format(const MatrixMode& mode, const Format& format) {
+  if (mode.takes(format)) return &format;
   const auto holds = [&](const Format* wide) { return holds_exactly(*wide, format); };
   const auto found = std::find_if(mode.operands.begin(), mode.operands.end(), holds);
   return found == mode.operands.end() ? nullptr : *found;
+}
+
+/// A unit that takes the format in any mode is not bypassed by widening: partials that it lacks for that
+/// format are refused.
+bool serves(const TileConfig& tiles, const MatrixMode& mode, const Format& format) {
+  const bool is_taken = std::any_of(tiles.modes.begin(), tiles.modes.end(),
+                                    [&](const MatrixMode& other) { return other.takes(format); });
+  return is_taken ? mode.takes(format) : wide_format(mode, format) != nullptr;
+}
+
+/// The narrowest that has a lane kernel, or null. FP8 is widened for it.
+const MatrixMode* lane_mode(const PlanRequest& request) {
+  const MatrixMode* best = nullptr;
+  for (const MatrixMode& mode : request.arch.tiles.modes) {
+    const auto holds = [&](size_t input) {
+      return wide_format(mode, *request.graph.type_of(request.op.inputs[input]).format) != nullptr;
+    };
+    if (mode.partials != request.op.partials || request.arch.tiles.lane_taps(mode) == 0 || !holds(0) ||
+        !holds(1)) {
+      continue;
+    }
+    if (best == nullptr || mode.operand_bytes() < best->operand_bytes()) best = &mode;
+  }
+  return best;
+}
+
+Lanes lanes_for(const TileConfig& tiles, const MatrixMode& mode, const Contraction& problem) {
+  const int64_t lanes = tiles.lane_count(mode);
+  const int64_t channels = std::gcd(lanes, std::gcd(problem.extents[Axis::in], problem.extents[Axis::out]));
+  // The taps of a block are neighbours in the input.
+  const bool slides = std::all_of(problem.columns.phases.begin(), problem.columns.phases.end(),
+                                  [](const Phase& phase) { return std::abs(phase.input_step) == 1; });
+  return {lanes / channels, slides && problem.columns.most_taps() > 1 ? tiles.lane_taps(mode) : 1};
 }
 
 Placement spread_constant(const Factor& factor, const AxisOrder& layout, int64_t tiles) {
@@ -37,8 +68,7 @@ Source source_of(const PlanRequest& request, const MatrixMode& mode, const Facto
                  const AxisOrder& layout) {
   const TensorType& type = request.graph.type_of(request.op.inputs[factor.input]);
   const std::optional<Placement>& placed = request.placements[factor.input];
-  Source source{
-      type.format, unit_format(request.arch.tiles, mode, *type.format), {}, request.chains[factor.input]};
+  Source source{type.format, wide_format(mode, *type.format), {}, request.chains[factor.input]};
   source.placement =
       placed
           ? *placed
@@ -46,6 +76,17 @@ Source source_of(const PlanRequest& request, const MatrixMode& mode, const Facto
                             tiles_for_constant({source.chain.front(), type.shape}, request.arch.tiles.count));
   summarise(factor, source);
   return source;
+}
+
+std::shared_ptr<const Job> with_sources(const PlanRequest& request, Job job) {
+  job.input = source_of(request, *job.mode, job.problem.input, job.input_layout());
+  for (const Axis axis : {Axis::row, Axis::column}) {
+    // A window that skips inputs finds fewer on each tile, and further apart.
+    job.input.spans[axis] = ceil_div(job.input.spans[axis], job.problem.field(axis).source_step);
+    job.input.strides[axis] *= job.problem.field(axis).source_step;
+  }
+  job.weights = source_of(request, *job.mode, job.problem.weights, weights_layout);
+  return std::make_shared<const Job>(std::move(job));
 }
 
 }  // namespace
@@ -76,8 +117,7 @@ const MatrixMode* mode_for(const TileConfig& tiles, const Format& first, const F
                            const Format& partials) {
   const MatrixMode* best = nullptr;
   for (const MatrixMode& mode : tiles.modes) {
-    if (mode.partials != &partials || unit_format(tiles, mode, first) == nullptr ||
-        unit_format(tiles, mode, second) == nullptr) {
+    if (mode.partials != &partials || !serves(tiles, mode, first) || !serves(tiles, mode, second)) {
       continue;
     }
     if (best == nullptr || mode.operand_bytes() < best->operand_bytes()) best = &mode;
@@ -113,25 +153,37 @@ std::vector<std::shared_ptr<const Job>> jobs_for(const PlanRequest& request,
     job.bias = request.placements[2];
   }
   if (op.scale_tensor) job.scale = request.placements.back();
-  std::vector<Contraction> problems;
+  job.finishing = {.from = job.mode->partials,
+                   .to = &request.graph.format_before_cast(op),
+                   .bias_format = job.bias_format,
+                   .lowest = op.activation.lowest,
+                   .highest = op.activation.highest};
+  if (op.cast) {
+    job.finishing.cast = {job.result_format, op.cast->attributes.rounding, op.cast->attributes.overflow};
+  }
+
+  std::vector<std::shared_ptr<const Job>> jobs;
   for (const KernelSteps& steps : kernel_steps) {
     for (Contraction& problem : contractions_of(request.graph, op, steps)) {
-      problems.push_back(std::move(problem));
+      job.problem = std::move(problem);
+      jobs.push_back(with_sources(request, job));
+      const AxisCounts& extents = job.problem.extents;
+      const bool has_small_groups = op.is<ConvAttributes>() && !job.problem.swapped &&
+                                    extents[Axis::group] > 1 && extents[Axis::in] < job.block_inputs();
+      if (const MatrixMode* mode = has_small_groups ? lane_mode(request) : nullptr) {
+        Job in_lanes = job;
+        in_lanes.mode = mode;
+        in_lanes.lanes = lanes_for(request.arch.tiles, *mode, job.problem);
+        jobs.push_back(with_sources(request, std::move(in_lanes)));
+      }
     }
-  }
-  std::vector<std::shared_ptr<const Job>> jobs;
-  for (const Contraction& problem : problems) {
-    job.problem = problem;
-    job.input = source_of(request, *job.mode, problem.input, input_layout);
-    for (const Axis axis : {Axis::row, Axis::column}) {
-      // A window that skips inputs finds fewer on each tile, and further apart.
-      job.input.spans[axis] = ceil_div(job.input.spans[axis], problem.field(axis).source_step);
-      job.input.strides[axis] *= problem.field(axis).source_step;
-    }
-    job.weights = source_of(request, *job.mode, problem.weights, weights_layout);
-    jobs.push_back(std::make_shared<const Job>(job));
   }
   return jobs;
+}
+
+bool Job::sums_are_results() const {
+  return !bias && finishing.from == finishing.to && finishing.cast.to == nullptr &&
+         !std::isfinite(finishing.lowest) && !std::isfinite(finishing.highest);
 }
 
 }  // namespace tilesim

@@ -9,8 +9,10 @@
 namespace tilesim {
 
 // How a tile keeps its parts. The axis that a buffer lacks comes first.
-inline constexpr AxisOrder input_layout{Axis::out, Axis::group,  Axis::batch,
-                                        Axis::row, Axis::column, Axis::in};
+inline constexpr AxisOrder block_input_layout{Axis::out, Axis::group,  Axis::batch,
+                                              Axis::row, Axis::column, Axis::in};
+inline constexpr AxisOrder lane_input_layout{Axis::out,    Axis::batch, Axis::row,
+                                             Axis::column, Axis::group, Axis::in};
 inline constexpr AxisOrder weights_layout{Axis::batch, Axis::group,  Axis::out,
                                           Axis::row,   Axis::column, Axis::in};
 inline constexpr AxisOrder result_layout{Axis::in,     Axis::batch, Axis::row,
@@ -47,8 +49,18 @@ struct Job {
   std::optional<Placement> bias;
   std::optional<Placement> scale;
 
-  int64_t block_inputs() const { return mode->block_inputs; }
-  int64_t block_outputs() const { return arch->tiles.block_outputs(*mode); }
+  Reduce finishing;  ///< Without its sizes, its operands and its scale.
+  Lanes lanes;
+
+  int64_t block_inputs() const {
+    return lanes.are_used() ? arch->tiles.lane_count(*mode) / lanes.groups : mode->block_inputs;
+  }
+  int64_t block_outputs() const {
+    return lanes.are_used() ? block_inputs() : arch->tiles.block_outputs(*mode);
+  }
+  const AxisOrder& input_layout() const { return lanes.are_used() ? lane_input_layout : block_input_layout; }
+  /// Whether a sum that is complete needs nothing more.
+  bool sums_are_results() const;
 };
 
 /// Null if the tiles have none.

@@ -15,7 +15,7 @@ constexpr std::array position_axes{group, batch, row, column};
 constexpr std::array output_axes{batch, row, column, group, out};
 
 OperandFeed input_feed(const Job& job, const Geometry& geometry) {
-  return {job.input, geometry.input, job.problem.input, input_layout};
+  return {job.input, geometry.input, job.problem.input, job.input_layout()};
 }
 
 OperandFeed weights_feed(const Job& job, const Geometry& geometry) {
@@ -109,8 +109,8 @@ class Emitter {
     }
     if (job_.bias && has_moved({group, problem_.bias_axis})) {
       const Placement wanted = placement_of(tiling_.bias(step_), all_axes, bias_box(job_, geometry_));
-      code.add_transfer(redistribute(*job_.bias, bindings_.operands[2], wanted, at(Buffer::bias),
-                                     job_.bias_format->bytes()));
+      code.add_transfer(transfer_of(*job_.bias, bindings_.operands[2], wanted, at(Buffer::bias),
+                                    job_.bias_format->bytes()));
     }
   }
 
@@ -220,7 +220,7 @@ class Emitter {
         job_.block_outputs(),   shape,
         fetched_input(pass),    weights_operand(pass),
         partials_operand(pass), {.immediate = bindings_.literal_scale, .checked = bindings_.check_scale},
-        !starts_partials()};
+        !starts_partials(),     job_.lanes};
     if (job_.scale) matrix.scale.in_memory = Strided{at(Buffer::scale), {0, 0, 0}};
     if (geometry_.choice.pack_kernel) {
       matrix.input = pack({shape.groups, shape.batch, shape.rows, shape.columns}, matrix.input, pass,
@@ -240,9 +240,9 @@ class Emitter {
     if (depth > 1) {
       Windows wanted = slices;
       wanted[in] = {depth, {{.count = depth}}};
-      code.add_transfer(redistribute(placement_of(tiling_.partials(step_), all_axes, geometry_.partials),
-                                     at(Buffer::partials), placement_of(wanted, all_axes, terms),
-                                     source.address, partial_bytes()));
+      code.add_transfer(transfer_of(placement_of(tiling_.partials(step_), all_axes, geometry_.partials),
+                                    at(Buffer::partials), placement_of(wanted, all_axes, terms),
+                                    source.address, partial_bytes()));
     }
     for_each_class(slices, [&](const AxisCounts& counts, const TileSet& tiles) {
       code.local.push_back({finishing_operation(ordered(counts, output_axes), source), tiles});
@@ -252,20 +252,19 @@ class Emitter {
 
   Operation finishing_operation(const Shape& shape, const Strided& terms) const {
     const int64_t bytes = job_.result_format->bytes();
-    Reduce reduce{job_.mode->partials,
-                  job_.result_format,
-                  geometry_.parts(in),
-                  shape,
-                  terms,
-                  {result_address(), ordered(geometry_.result.strides, output_axes, bytes)},
-                  job_.bias_format};
+    Reduce reduce = job_.finishing;
+    reduce.depth = geometry_.parts(in);
+    reduce.shape = shape;
+    reduce.source = terms;
+    reduce.destination = {result_address(), ordered(geometry_.result.strides, output_axes, bytes)};
+    reduce.cast.scale = {.immediate = bindings_.cast_scale, .checked = bindings_.check_scale};
     if (job_.bias) {
       const Box bias = bias_box(job_, geometry_);
       AxisCounts strides{};
       for (const Axis axis : {group, problem_.bias_axis}) strides[axis] = bias.strides[axis];
       reduce.bias = {at(Buffer::bias), ordered(strides, output_axes, job_.bias_format->bytes())};
     }
-    if (job_.bias || reduce.depth > 1 || reduce.from != reduce.to) return reduce;
+    if (reduce.depth > 1 || !job_.sums_are_results()) return reduce;
     // Only the padding channels have to go.
     return Copy{
         bytes, shape, {terms.address, {terms.strides.begin() + 1, terms.strides.end()}}, reduce.destination};

@@ -4,8 +4,8 @@
 
 namespace tilesim {
 
-void StepCode::add_transfer(Movement movement) {
-  if (message_count(movement) > 0) transfers.push_back({Transfer{.movement = std::move(movement)}});
+void StepCode::add_transfer(Transfer transfer) {
+  if (message_count(transfer.movement) > 0) transfers.push_back({std::move(transfer)});
 }
 
 void StepCode::append_to(std::vector<Instruction>& program, int64_t tile_count) && {
@@ -21,7 +21,10 @@ Placement OperandFeed::placement_in_use(const Windows& windows) const {
 }
 
 bool OperandFeed::lies_in_place(const Windows& windows) const {
-  if (feed_.fetches > 1 || source_.placement.elements_per_tile < feed_.box.elements) return false;
+  if (feed_.fetches > 1 || source_.placement.in_dram ||
+      source_.placement.elements_per_tile < feed_.box.elements) {
+    return false;
+  }
   const Placement wanted = placement_in_use(windows);
   if (wanted.zero_padded) return wanted == source_.placement;
   return moves_nothing(redistribute(source_.placement, 0, wanted, 0, 1));
@@ -47,8 +50,8 @@ void OperandFeed::fetch(const Windows& windows, const Addresses& at, StepCode& c
   const bool staged = feed_.route == Route::staged;
   if (feed_.route != Route::in_place) {
     const Box arrival = staged ? dense_box(feed_.fetched, source_.layout) : feed_.box;
-    code.add_transfer(redistribute(source_.placement, at.tensor, placement_of(windows, factor_.view, arrival),
-                                   staged ? at.staging : at.buffer, bytes));
+    code.add_transfer(transfer_of(source_.placement, at.tensor, placement_of(windows, factor_.view, arrival),
+                                  staged ? at.staging : at.buffer, bytes));
     if (staged) {
       code.local.push_back({Copy{bytes,
                                  ordered(feed_.fetched, layout_),

@@ -10,7 +10,7 @@ struct StepCode {
   std::vector<Instruction> local;
 
   /// Skips a movement without messages, which a window that is all padding gives.
-  void add_transfer(Movement movement);
+  void add_transfer(Transfer transfer);
   /// With a sync of all tiles before the transfers, if there are any.
   void append_to(std::vector<Instruction>& program, int64_t tile_count) &&;
 };

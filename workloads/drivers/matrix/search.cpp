@@ -17,7 +17,8 @@ constexpr size_t most_serial_searches = 400;
 /// partials.
 std::vector<bool> packing_options(const Job& job) {
   const Contraction& problem = job.problem;
-  if (problem.rows.most_taps() * problem.columns.most_taps() <= 1 || problem.kernel_step_count() > 1) {
+  if (problem.rows.most_taps() * problem.columns.most_taps() <= 1 || problem.kernel_step_count() > 1 ||
+      job.lanes.are_used()) {
     return {false};
   }
   if (2 * problem.extents[Axis::in] <= job.block_inputs()) return {true};
@@ -33,7 +34,9 @@ class Search {
     for (const Axis axis : all_axes) {
       splits_[axis] = splits_of(job->problem.extents[axis], grain_of(*job, pack_kernel, axis), tiles);
     }
-    choice_ = {.swap_operands = job->problem.swapped, .pack_kernel = pack_kernel};
+    choice_ = {.swap_operands = job->problem.swapped,
+               .pack_kernel = pack_kernel,
+               .groups_in_lanes = job->lanes.are_used()};
     split_from(job, 0, tiles);
   }
 

@@ -25,7 +25,7 @@ struct Transposition {
 };
 
 Transposition channels_innermost(const TensorType& type, const Placement& before, int64_t tile_count) {
-  const std::vector<size_t> order{0, 2, 3, 1};
+  const std::vector<size_t>& order = to_channels_last;
   const Placement after = spread(type.shape, order, tile_count);
   Transposition result{before, after, after, {type.format->bytes()}, tile_count};
   Shape shares;
@@ -44,12 +44,14 @@ Transposition channels_innermost(const TensorType& type, const Placement& before
 }  // namespace
 
 bool can_transpose_first(const PlanRequest& request) {
-  return std::holds_alternative<ConvAttributes>(request.op.attributes) && request.placements.front();
+  return request.op.is<ConvAttributes>() && !has_channels_last(request.op) && request.placements.front() &&
+         !request.placements.front()->in_dram;
 }
 
 Outcome transposing_first(const PlanRequest& request,
                           const std::function<Outcome(const PlanRequest&)>& plan_rest) {
-  const TensorType& type = request.graph.type_of(request.op.inputs.front());
+  const ValueId id = request.op.inputs.front();
+  const TensorType type{request.graph.type_of(id).format, request.graph.image_shape(request.op, id)};
   const Transposition transposition =
       channels_innermost(type, request.placements.front().value(), request.arch.tiles.count);
   const int64_t bytes = buffer_bytes(transposition.after.elements_per_tile, *type.format);

@@ -70,16 +70,16 @@ void PatchStage::complete(Layout& layout) const {
   const Architecture& arch = *job_.arch;
   const Transform& pattern = job_.pattern;
   const AxisCounts fetched = sizes_of(job_.from, pattern.inputs, layout.share);
-  layout.feed = {dense_box(fetched, input_layout), fetched};
+  layout.feed = {dense_box(fetched, block_input_layout), fetched};
   AxisCounts kept = layout.share;
   for (const Axis axis : patch_axes) kept[axis] *= job_.to.pitch > 0 ? steps(axis) : 1;
-  layout.result = dense_box(sizes_of(job_.to, pattern.outputs, kept), input_layout);
+  layout.result = dense_box(sizes_of(job_.to, pattern.outputs, kept), block_input_layout);
 
   const int64_t channels = layout.share[in];
   const double runs_sent =
       real(product_of(layout.share) / channels) * real(pattern.outputs * pattern.outputs);
   layout.cycles =
-      estimate_fetch(arch, source_, layout.feed, input_layout, product_of(layout.parts)).cycles() +
+      estimate_fetch(arch, source_, layout.feed, block_input_layout, product_of(layout.parts)).cycles() +
       real(transform_cycles(arch.tiles, transform_of(layout, layout.share))) +
       runs_sent * real(run_cycles(arch.exchange, channels * pattern.destination.format->bytes()));
 }
@@ -176,14 +176,14 @@ void PatchStage::emit(const AxisCounts& step, const Addresses& at, bool check_sc
   const int64_t bias = buffer + buffer_bytes(layout_.feed.box.elements, *source_.format);
   const Windows patches = patches_in(step);
   StepCode stage;
-  OperandFeed(source_, layout_.feed, job_.from.tensor, input_layout)
+  OperandFeed(source_, layout_.feed, job_.from.tensor, block_input_layout)
       .fetch(entries_of(patches, job_.from, job_.pattern.inputs, step), {at.source, at.scratch, buffer},
              stage);
   if (job_.bias) {
     Windows wanted = entries_of(patches, job_.to, job_.pattern.outputs, step);
     for (const Axis axis : patch_axes) wanted[axis] = replicated(wanted[axis]);
-    stage.add_transfer(redistribute(*job_.bias, at.bias, placement_of(wanted, all_axes, bias_box()), bias,
-                                    job_.pattern.bias.format->bytes()));
+    stage.add_transfer(transfer_of(*job_.bias, at.bias, placement_of(wanted, all_axes, bias_box()), bias,
+                                   job_.pattern.bias.format->bytes()));
   }
   int64_t offset = 0;
   for (const Axis axis : patch_axes) {

@@ -12,6 +12,12 @@ Term rescaled(Formula& f, const Term& value, const FixedPoint& factor);
 /// Takes the zero point off a code.
 Term centred(Formula& f, const Typed& codes, const Quantization& quantization);
 
+/// The vector unit has no arithmetic in FP8.
+inline const Format& arithmetic_format(const Format& format) {
+  return format.is_fp8() ? formats::float16 : format;
+}
+inline const Format& sum_format(const Format& format) { return format.bits > 32 ? format : formats::float32; }
+
 /// Ends a formula with the operator's activation. For a quantized result the value is a code.
 void clamp_to_activation(Formula& f, const Term& value, const Operator& op, const Format& format);
 /// As that, after adding the result's zero point.

@@ -1,4 +1,4 @@
-#include "workloads/drivers/host/formulas.hpp"
+#include "workloads/drivers/vector/formulas.hpp"
 
 #include <algorithm>
 #include <cmath>

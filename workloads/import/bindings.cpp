@@ -1,4 +1,4 @@
-#include "sim/bindings.hpp"
+#include "workloads/import/bindings.hpp"
 
 #include <fmt/core.h>
 
@@ -12,13 +12,13 @@ namespace tilesim {
 namespace {
 
 /// Names and paths may both hold '=', so the argument is matched against the names that there are.
-std::optional<FileBinding> named_binding(const Graph& graph, const std::vector<ValueId>& nameable,
-                                         const std::string& argument, const Location& where) {
-  Names names;
-  for (const ValueId id : nameable) {
-    const std::string& name = names.emplace_back(graph.values[id].name);
-    if (argument.starts_with(name + "=")) return FileBinding{id, argument.substr(name.size() + 1)};
+std::optional<FileBinding> named_binding(Names names, const std::string& argument, const Location& where) {
+  for (size_t index = 0; index < names.size(); ++index) {
+    if (!names[index].empty() && argument.starts_with(names[index] + "=")) {
+      return FileBinding{index, argument.substr(names[index].size() + 1)};
+    }
   }
+  std::erase(names, "");
   const size_t equals = argument.find('=');
   if (std::error_code error; equals == std::string::npos || std::filesystem::exists(argument, error)) {
     return std::nullopt;
@@ -26,23 +26,24 @@ std::optional<FileBinding> named_binding(const Graph& graph, const std::vector<V
   throw InputError(where, unknown_name_message("name", argument.substr(0, equals), names));
 }
 
-std::vector<FileBinding> bind_files(const Graph& graph, const std::vector<ValueId>& nameable,
-                                    std::vector<ValueId> in_order, const Names& arguments,
+}  // namespace
+
+std::vector<FileBinding> bind_files(const Names& names, std::vector<size_t> in_order, const Names& arguments,
                                     std::string_view flag) {
   std::vector<FileBinding> bindings;
   Names unnamed;
   for (const std::string& argument : arguments) {
     const Location where{fmt::format("{} {}", flag, argument)};
-    const std::optional<FileBinding> binding = named_binding(graph, nameable, argument, where);
+    const std::optional<FileBinding> binding = named_binding(names, argument, where);
     if (!binding) {
       unnamed.push_back(argument);
       continue;
     }
     if (std::any_of(bindings.begin(), bindings.end(),
-                    [&](const FileBinding& other) { return other.value == binding->value; })) {
-      throw InputError(where, fmt::format("'{}' is given twice", graph.values[binding->value].name));
+                    [&](const FileBinding& other) { return other.index == binding->index; })) {
+      throw InputError(where, fmt::format("'{}' is given twice", names[binding->index]));
     }
-    std::erase(in_order, binding->value);
+    std::erase(in_order, binding->index);
     bindings.push_back(*binding);
   }
   for (size_t index = 0; index < unnamed.size(); ++index) {
@@ -55,22 +56,22 @@ std::vector<FileBinding> bind_files(const Graph& graph, const std::vector<ValueI
   return bindings;
 }
 
-}  // namespace
-
 void bind_inputs(Graph& graph, const Names& arguments) {
-  std::vector<ValueId> tensors;
+  Names names;
   std::vector<ValueId> inputs;
-  for (ValueId id = 0; id < graph.values.size(); ++id) {
-    if (graph.values[id].role != Role::result) tensors.push_back(id);
-    if (graph.values[id].role == Role::input) inputs.push_back(id);
+  for (const Value& value : graph.values) {
+    if (value.role == Role::input) inputs.push_back(names.size());
+    names.push_back(value.role != Role::result ? value.name : "");
   }
-  for (const FileBinding& binding : bind_files(graph, tensors, inputs, arguments, "--input")) {
-    set_data(graph.values[binding.value], read_npy(binding.file), {binding.file}, graph.warnings);
+  for (const FileBinding& binding : bind_files(names, inputs, arguments, "--input")) {
+    set_data(graph.values[binding.index], read_npy(binding.file), {binding.file}, graph.warnings);
   }
 }
 
 std::vector<FileBinding> bind_outputs(const Graph& graph, const Names& arguments) {
-  return bind_files(graph, graph.outputs, graph.outputs, arguments, "--expect");
+  Names names(graph.values.size());
+  for (const ValueId id : graph.outputs) names[id] = graph.values[id].name;
+  return bind_files(names, graph.outputs, arguments, "--expect");
 }
 
 }  // namespace tilesim

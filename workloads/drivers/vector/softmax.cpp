@@ -1,9 +1,9 @@
-#include "workloads/drivers/host/softmax.hpp"
+#include "workloads/drivers/vector/softmax.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include "support/arithmetic.hpp"
-#include "workloads/drivers/host/formulas.hpp"
+#include "workloads/drivers/vector/formulas.hpp"
 
 namespace tilesim {
 namespace {
@@ -61,17 +61,13 @@ class FixedPointMath {
   Formula& f_;
 };
 
-Typed for_each_in_row(const View& per_row) {
-  return {per_row.format, {per_row.at.address, concatenated(per_row.at.strides, {0})}};
-}
-
-View quantized_exponentials(HostWriter& writer, const View& x, const View& largest, double beta) {
+View quantized_exponentials(VectorWriter& writer, const View& x, const View& largest, double beta) {
   const FixedPoint factor =
       to_fixed_point(std::min(beta * writer.quantization_of(0).scale() * 0x1p26, 0x1p31 - 1));
   const double lowest_difference = -std::floor(std::ldexp(31, 26 - factor.exponent));
   Formula f;
   FixedPointMath math(f);
-  const Term difference = math.minus(f.read(x.typed()), f.read(for_each_in_row(largest)));
+  const Term difference = math.minus(f.read(x.typed()), f.read(largest.broadcast(x.shape).typed()));
   const Term exponential = math.exponential(rescaled(f, difference, factor));
   f.apply(select, int32,
           {f.apply(less, int32, {difference, number(lowest_difference)}), number(0), exponential});
@@ -81,17 +77,16 @@ View quantized_exponentials(HostWriter& writer, const View& x, const View& large
 }
 
 /// The sum keeps 12 integer bits.
-View sum_of(HostWriter& writer, const View& exponentials) {
+View sum_of(VectorWriter& writer, const Folder& fold, const View& exponentials) {
   Formula f;
   FixedPointMath(f).halved(f.read(exponentials.typed()), 12);
   const View terms = writer.scratch(int32, exponentials.shape);
   writer.map(f, terms);
-  return writer.fold(add, terms, 1, int32);
+  return fold(add, terms, int32);
 }
 
-void write_quantized(HostWriter& writer, const View& x, const View& largest, double beta) {
-  const View exponentials = quantized_exponentials(writer, x, largest, beta);
-  const View sums = sum_of(writer, exponentials);
+void write_quantized(VectorWriter& writer, const Folder& fold, const View& exponentials, const View& y) {
+  const View sums = sum_of(writer, fold, exponentials);
   const View reciprocals = writer.scratch(int32, sums.shape);
   Formula row;
   const Term sum = row.read(sums.typed());
@@ -99,32 +94,36 @@ void write_quantized(HostWriter& writer, const View& x, const View& largest, dou
       shift, int32, {sum, row.apply(subtract, int32, {row.apply(leading_zeros, int32, {sum}), number(1)})}));
   writer.map(row, reciprocals);
   Formula f;
-  const Term product =
-      f.apply(multiply_high, int32, {f.read(for_each_in_row(reciprocals)), f.read(exponentials.typed())});
+  const Term product = f.apply(
+      multiply_high, int32, {f.read(reciprocals.broadcast(y.shape).typed()), f.read(exponentials.typed())});
   const Term excess_bits =
-      f.apply(subtract, int32, {number(35), f.apply(leading_zeros, int32, {f.read(for_each_in_row(sums))})});
+      f.apply(subtract, int32,
+              {number(35), f.apply(leading_zeros, int32, {f.read(sums.broadcast(y.shape).typed())})});
   finish_code(f, f.apply(rounding_shift, int32, {product, excess_bits}), writer.op());
-  writer.map(f, writer.result());
+  writer.map(f, y);
 }
 
 }  // namespace
 
-void write_softmax(HostWriter& writer, const SoftmaxAttributes& softmax) {
-  const View x = writer.operand(0);
-  const View largest = writer.fold(maximum, x, 1, *x.format);
-  if (writer.op().quantization) return write_quantized(writer, x, largest, softmax.beta);
-  const Format& format = formats::float32;
-  const View exponentials = writer.scratch(format, x.shape);
+void write_softmax(VectorWriter& writer, const Folder& fold, const View& x, const View& y) {
+  const double beta = std::get<SoftmaxAttributes>(writer.op().attributes).beta;
+  const View largest = fold(maximum, x, *x.format);
+  if (writer.op().quantization) {
+    return write_quantized(writer, fold, quantized_exponentials(writer, x, largest, beta), y);
+  }
+  const Format& format = sum_format(*x.format);
+  const View exponentials = writer.scratch(format, x.shape, x);
   Formula power;
   const Term difference =
-      power.apply(subtract, format, {power.read(x.typed()), power.read(for_each_in_row(largest))});
-  power.apply(exp, format, {power.apply(multiply, format, {difference, number(softmax.beta)})});
+      power.apply(subtract, format, {power.read(x.typed()), power.read(largest.broadcast(x.shape).typed())});
+  power.apply(exp, format,
+              {beta == 1 ? difference : power.apply(multiply, format, {difference, number(beta)})});
   writer.map(power, exponentials);
   Formula share;
   share.apply(divide, format,
               {share.read(exponentials.typed()),
-               share.read(for_each_in_row(writer.fold(add, exponentials, 1, format)))});
-  writer.map(share, writer.result());
+               share.read(fold(add, exponentials, format).broadcast(x.shape).typed())});
+  writer.map(share, y);
 }
 
 }  // namespace tilesim

@@ -1,0 +1,138 @@
+#include "workloads/import/onnx/inputs.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include "isa/numerics/npy.hpp"
+#include "workloads/graph/inputs.hpp"
+#include "workloads/import/bindings.hpp"
+#include "workloads/import/onnx/types.hpp"
+
+namespace tilesim {
+namespace {
+
+struct Given {
+  std::string file;
+  Tensor values;
+};
+
+class OpenSizes {
+ public:
+  OpenSizes(std::optional<int64_t> batch, Location where) : batch_(batch), where_(std::move(where)) {}
+
+  /// A symbol stands for one size in all inputs.
+  void learn(const OnnxPort& port, const Given& given) {
+    const Shape& shape = given.values.type.shape;
+    if (!port.shape || port.shape->size() != shape.size()) return;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      const OnnxSize& size = (*port.shape)[axis];
+      if (size.fixed || size.symbol.empty()) continue;
+      if (const int64_t known = symbols_.try_emplace(size.symbol, shape[axis]).first->second;
+          known != shape[axis]) {
+        throw InputError({given.file},
+                         fmt::format("the size '{}' is {} here, and {} elsewhere in the given inputs",
+                                     size.symbol, shape[axis], known));
+      }
+    }
+  }
+
+  Shape shape_of(const OnnxPort& port, const Given* given, Names& warnings) const {
+    const Shape* own = given != nullptr ? &given->values.type.shape : nullptr;
+    if (!port.shape && own != nullptr) return *own;
+    if (!port.shape) {
+      throw InputError(where_,
+                       fmt::format("the input '{}' has no shape, so give it with --input", port.name));
+    }
+    if (own != nullptr && own->size() != port.shape->size()) {
+      throw InputError({given->file},
+                       fmt::format("'{}' has {} axes, and the values given for it have shape {}", port.name,
+                                   port.shape->size(), to_string(*own)));
+    }
+    Shape shape;
+    for (const OnnxSize& size : *port.shape) {
+      const size_t axis = shape.size();
+      if (size.fixed) {
+        shape.push_back(*size.fixed);
+      } else if (axis == 0 && batch_ && (port.shape->size() > 1 || own == nullptr)) {
+        shape.push_back(*batch_);
+
+      } else {
+        shape.push_back(own != nullptr ? (*own)[axis] : open_size(port, size, axis, warnings));
+      }
+    }
+    return shape;
+  }
+
+ private:
+  int64_t open_size(const OnnxPort& port, const OnnxSize& size, size_t axis, Names& warnings) const {
+    if (const auto known = symbols_.find(size.symbol); known != symbols_.end()) return known->second;
+    const std::string open =
+        fmt::format("axis {} of the input '{}' has the open size '{}'", axis, port.name, size.symbol);
+    if (axis > 0) throw InputError(where_, open + ", so give the input with --input");
+    warnings.push_back(open + ", and is taken as 1; --batch sets it");
+    return 1;
+  }
+
+  std::optional<int64_t> batch_;
+  Location where_;
+  std::map<std::string, int64_t> symbols_;
+};
+
+Value input_of(const OnnxPort& port, Shape shape, const Location& where) {
+  const OnnxType type = onnx_type(port.type);
+  if (type.format == nullptr) {
+    throw InputError(where,
+                     fmt::format("the input '{}' is {}, which is not supported", port.name, type.name));
+  }
+  check_shape_limits(shape, fmt::format("the input '{}'", port.name), where);
+  Value value{port.name, {type.format, std::move(shape)}, Role::input, where};
+  if (!type.format->is_float()) {
+    value.distribution = {Distribution::Kind::uniform, type.is_unsigned() ? 0.0 : -128,
+                          type.name == "bool" ? 2.0 : 256};
+  }
+  return value;
+}
+
+/// By their places among the inputs and then the initializers.
+std::map<size_t, Given> read_given(const OnnxFile& file, const Names& arguments) {
+  Names names;
+  for (const OnnxPort& port : file.inputs) names.push_back(port.name);
+  for (const auto& initializer : file.initializers) names.push_back(initializer.first);
+  std::map<size_t, Given> given;
+  for (const FileBinding& binding : bind_files(names, first_axes(file.inputs.size()), arguments, "--input")) {
+    given[binding.index] = {binding.file, read_npy(binding.file)};
+  }
+  return given;
+}
+
+}  // namespace
+
+void add_onnx_tensors(OnnxFile& file, const Names& arguments, std::optional<int64_t> batch,
+                      const Location& where, Scope& scope, Graph& graph) {
+  std::map<size_t, Given> given = read_given(file, arguments);
+  OpenSizes sizes(batch, where);
+  for (const auto& [index, tensor] : given) {
+    if (index < file.inputs.size()) sizes.learn(file.inputs[index], tensor);
+  }
+  for (const OnnxPort& port : file.inputs) {
+    const auto found = given.find(graph.values.size());
+    graph.values.push_back(input_of(
+        port, sizes.shape_of(port, found != given.end() ? &found->second : nullptr, graph.warnings), where));
+  }
+  for (auto& [name, tensor] : file.initializers) {
+    graph.values.push_back({.name = name,
+                            .type = tensor.type,
+                            .role = Role::constant,
+                            .location = where,
+                            .data = std::move(tensor)});
+  }
+  for (ValueId id = 0; id < graph.values.size(); ++id) {
+    if (!scope.emplace(graph.values[id].name, id).second) {
+      throw InputError(where, fmt::format("two tensors are named '{}'", graph.values[id].name));
+    }
+  }
+  for (auto& [index, tensor] : given) {
+    set_data(graph.values[index], std::move(tensor.values), {tensor.file}, graph.warnings);
+  }
+}
+
+}  // namespace tilesim

@@ -1,0 +1,198 @@
+#include <fmt/format.h>
+#include <algorithm>
+#include <numeric>
+#include "support/arithmetic.hpp"
+#include "workloads/import/onnx/node.hpp"
+
+namespace tilesim {
+namespace {
+
+void reshape_to(NodeReader& reader, Shape shape) {
+  reader.finish(ReshapeAttributes{std::move(shape)}, {reader.input(0)});
+}
+
+void read_identity(NodeReader& reader) { reader.finish(reader.input(0)); }
+
+void read_dropout(NodeReader& reader) {
+  if (reader.integers("training_mode", 2).value_or(Shape{0}) != Shape{0}) {
+    reader.fail("the model is in training mode");
+  }
+  read_identity(reader);
+}
+
+void read_reshape(NodeReader& reader) {
+  const TensorType from = reader.type_of(0);
+  const Shape wanted = reader.required_integers("shape", 1);
+  Shape shape = wanted;
+  for (size_t axis = 0; axis < std::min(shape.size(), from.shape.size()); ++axis) {
+    if (shape[axis] == 0 && reader.integer("allowzero", 0) == 0) shape[axis] = from.shape[axis];
+  }
+  const auto open = std::find(shape.begin(), shape.end(), -1);
+  if (open != shape.end()) *open = 1;
+  check_shape_limits(shape, fmt::format("the result of '{}'", reader.node().name), reader.node().location);
+  const bool is_valid = std::all_of(shape.begin(), shape.end(), [](int64_t size) { return size >= 0; });
+  if (is_valid && open != shape.end() && element_count(shape) > 0) {
+    *open = from.elements() / element_count(shape);
+  }
+  if (!is_valid || element_count(shape) != from.elements()) {
+    reader.fail(fmt::format("{} cannot become {}", to_string(from.shape), to_string(wanted)));
+  }
+  reshape_to(reader, shape);
+}
+
+void read_flatten(NodeReader& reader) {
+  const Shape from = reader.shape_of(0);
+  const int64_t axis = reader.integer("axis", 1);
+  const auto boundary = axis == std::ssize(from) ? from.end() : from.begin() + reader.axis(axis, from.size());
+  reshape_to(reader, {element_count({from.begin(), boundary}), element_count({boundary, from.end()})});
+}
+
+void read_squeeze(NodeReader& reader) {
+  const Shape from = reader.shape_of(0);
+  const std::vector<size_t> axes = reader.axes(reader.integers("axes", 1).value_or(Shape()), from.size());
+  Shape shape;
+  for (size_t axis = 0; axis < from.size(); ++axis) {
+    const bool goes = axes.empty() ? from[axis] == 1 : std::count(axes.begin(), axes.end(), axis) > 0;
+    if (goes && from[axis] != 1) reader.fail(fmt::format("axis {} of {} is not 1", axis, to_string(from)));
+    if (!goes) shape.push_back(from[axis]);
+  }
+  reshape_to(reader, shape);
+}
+
+void read_unsqueeze(NodeReader& reader) {
+  Shape shape = reader.shape_of(0);
+  const Shape given = reader.required_integers("axes", 1);
+  std::vector<size_t> axes = reader.axes(given, shape.size() + given.size());
+  std::sort(axes.begin(), axes.end());
+  for (const size_t axis : axes) shape.insert(shape.begin() + axis, 1);
+  reshape_to(reader, shape);
+}
+
+void read_transpose(NodeReader& reader) {
+  Shape reversed(reader.shape_of(0).size());
+  std::iota(reversed.rbegin(), reversed.rend(), 0);
+  const Shape order = reader.integers("perm").value_or(reversed);
+  if (order.size() != reversed.size()) {
+    reader.fail(fmt::format("perm must name all {} axes", reversed.size()));
+  }
+  reader.finish(TransposeAttributes{reader.axes(order, order.size())}, {reader.input(0)});
+}
+
+void read_concat(NodeReader& reader) {
+  if (reader.attribute("axis") == nullptr) reader.fail("axis is missing");
+  reader.finish(ConcatAttributes{reader.axis(reader.integer("axis", 0), reader.shape_of(0).size())},
+                reader.inputs());
+}
+
+AxisSlice slice_of(size_t axis, int64_t size, int64_t start, int64_t end, int64_t step) {
+  const int64_t lowest = step > 0 ? 0 : -1;
+  if (size == 0) return {axis};
+  start = std::clamp<int64_t>(start < 0 ? start + size : start, 0, size + lowest);
+  end = std::clamp(end < 0 ? end + size : end, lowest, size + lowest);
+  const int64_t count = ceil_div(std::max<int64_t>(step > 0 ? end - start : start - end, 0), std::abs(step));
+  return {axis, start, count, count > 1 ? step : 1};
+}
+
+void read_slice(NodeReader& reader) {
+  const Shape from = reader.shape_of(0);
+  const Shape starts = reader.required_integers("starts", 1);
+  const Shape ends = reader.required_integers("ends", 2);
+  const std::vector<size_t> leading = first_axes(starts.size());
+  const std::vector<size_t> axes =
+      reader.axes(reader.integers("axes", 3).value_or(Shape(leading.begin(), leading.end())), from.size());
+  const Shape steps = reader.integers("steps", 4).value_or(Shape(starts.size(), 1));
+  if (ends.size() != starts.size() || axes.size() != starts.size() || steps.size() != starts.size() ||
+      std::count(steps.begin(), steps.end(), 0) > 0) {
+    reader.fail("starts, ends, axes and steps must have one length, and no step may be 0");
+  }
+  SliceAttributes slice;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const AxisSlice part = slice_of(axes[i], from[axes[i]], starts[i], ends[i], steps[i]);
+    if (part.count != from[axes[i]] || part.step != 1) slice.axes.push_back(part);
+  }
+  reader.finish(slice, {reader.input(0)});
+}
+
+void read_split(NodeReader& reader) {
+  const Shape from = reader.shape_of(0);
+  const size_t axis = reader.axis(reader.integer("axis", 0), from.size());
+  const int64_t parts = std::ssize(reader.node().outputs);
+  Shape even(parts, ceil_div(from[axis], parts));
+  even.back() = from[axis] - (parts - 1) * even.back();
+  const Shape sizes = reader.integers("split", 1).value_or(even);
+  int64_t begin = 0;
+  for (size_t part = 0; part < sizes.size(); begin += sizes[part++]) {
+    if (std::ssize(sizes) != parts || sizes[part] < 0 || sizes[part] > from[axis] - begin) {
+      reader.fail(fmt::format("an axis of {} cannot be split into {} parts as {}", from[axis], parts,
+                              to_string(sizes)));
+    }
+    if (!reader.node().outputs[part].empty()) {
+      reader.finish(SliceAttributes{{{axis, begin, sizes[part]}}}, {reader.input(0)}, {}, part);
+    }
+  }
+}
+
+/// As PyTorch exports x[:, i].
+void read_gather(NodeReader& reader) {
+  if (is_known(reader.graph().values[reader.input(0)])) return constant_readers().at("Gather")(reader);
+  Shape shape = reader.shape_of(0);
+  const size_t axis = reader.axis(reader.integer("axis", 0), shape.size());
+  const Shape indices = reader.required_integers("the indices", 1);
+  if (indices.size() != 1 || indices.front() < -shape[axis] || indices.front() >= shape[axis]) {
+    reader.fail("only one index, within the axis, is supported");
+  }
+  const ValueId slice =
+      reader.add_part("slice", SliceAttributes{{{axis, (indices.front() + shape[axis]) % shape[axis], 1}}},
+                      {reader.input(0)});
+  const Shape units = reader.shape_of(1);
+  shape.insert(shape.erase(shape.begin() + axis), units.begin(), units.end());
+  reader.finish(ReshapeAttributes{shape}, {slice});
+}
+
+PadMode pad_mode(const NodeReader& reader) {
+  const Names modes{"constant", "reflect", "edge", "wrap"};
+  const std::string mode = reader.text("mode", modes.front());
+  const auto found = std::find(modes.begin(), modes.end(), mode);
+  if (found == modes.end()) reader.fail(unknown_name_message("mode", mode, modes));
+  return static_cast<PadMode>(found - modes.begin());
+}
+
+/// Negative amounts crop, before the others pad.
+void read_pad(NodeReader& reader) {
+  const Shape from = reader.shape_of(0);
+  const Shape amounts = reader.required_integers("pads", 1);
+  const std::optional<Shape> given_axes = reader.integers("axes", 3);
+  const std::vector<size_t> axes =
+      given_axes ? reader.axes(*given_axes, from.size()) : first_axes(from.size());
+  if (amounts.size() != 2 * axes.size()) {
+    reader.fail(
+        fmt::format("pads must have {} entries: the starts of all axes, and then the ends", 2 * axes.size()));
+  }
+  PadAttributes pad{Shape(from.size()), Shape(from.size()), reader.number("value", 0), pad_mode(reader)};
+  if (reader.has_input(2) && reader.type_of(2).elements() > 0) {
+    pad.value = values_of(reader.values(2)).front();
+  }
+  SliceAttributes crop;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const int64_t before = pad.before[axes[i]] = std::max<int64_t>(amounts[i], 0);
+    const int64_t after = pad.after[axes[i]] = std::max<int64_t>(amounts[i + axes.size()], 0);
+    const int64_t kept = from[axes[i]] + amounts[i] - before + amounts[i + axes.size()] - after;
+    if (kept < 0) reader.fail(fmt::format("the pads take more from axis {} than it has", axes[i]));
+    if (kept < from[axes[i]]) crop.axes.push_back({axes[i], before - amounts[i], kept});
+  }
+  reader.finish(pad,
+                {crop.axes.empty() ? reader.input(0) : reader.add_part("crop", crop, {reader.input(0)})});
+}
+
+}  // namespace
+
+const NodeReaders& layout_readers() {
+  static const NodeReaders readers{
+      {"Identity", read_identity},   {"Dropout", read_dropout}, {"Reshape", read_reshape},
+      {"Flatten", read_flatten},     {"Squeeze", read_squeeze}, {"Unsqueeze", read_unsqueeze},
+      {"Transpose", read_transpose}, {"Concat", read_concat},   {"Slice", read_slice},
+      {"Split", read_split},         {"Gather", read_gather},   {"Pad", read_pad}};
+  return readers;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,157 @@
+#include <fmt/format.h>
+#include <algorithm>
+#include "support/arithmetic.hpp"
+#include "workloads/graph/shapes.hpp"
+#include "workloads/graph/window.hpp"
+#include "workloads/import/onnx/node.hpp"
+
+namespace tilesim {
+namespace {
+
+using Windows = std::array<WindowAttributes, 2>;
+
+/// Reads the attributes that have an entry for each spatial axis. With one such axis, it is the columns.
+class WindowReader {
+ public:
+  explicit WindowReader(const NodeReader& reader) : reader_(reader), shape_(reader.shape_of(0)) {
+    if (shape_.size() != 3 && shape_.size() != 4) {
+      reader.fail(fmt::format("the input must have 4 axes, or 3, and it has shape {}", to_string(shape_)));
+    }
+  }
+
+  size_t count() const { return shape_.size() - 2; }
+
+  Shape list(std::string_view key, size_t length, int64_t lowest) const {
+    Shape given = reader_.integers(key).value_or(Shape(length, lowest));
+    if (given.size() != length || std::any_of(given.begin(), given.end(), [&](int64_t entry) {
+          return entry < lowest || entry > largest_window_attribute;
+        })) {
+      reader_.fail(fmt::format("{} is {}; expected {} numbers from {} to {}", key, to_string(given), length,
+                               lowest, largest_window_attribute));
+    }
+    return given;
+  }
+
+  Windows read(const Shape& kernel, bool transposed) const {
+    const Shape pads = list("pads", 2 * count(), 0);
+    const std::optional<Shape> wanted = reader_.integers("output_shape");
+    if (wanted && wanted->size() < count()) reader_.fail("output_shape is too short");
+    const Names modes{"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"};
+    const std::string mode = reader_.text("auto_pad", modes.front());
+    if (!mode.empty() && std::count(modes.begin(), modes.end(), mode) == 0) {
+      reader_.fail(unknown_name_message("auto_pad", mode, modes));
+    }
+    Windows windows;
+    for (size_t axis = 0; axis < count(); ++axis) {
+      WindowAttributes& window = windows.at(axis + 2 - count());
+      window = {list("strides", count(), 1)[axis], list("dilations", count(), 1)[axis], pads[axis],
+                pads[axis + count()], list("output_padding", count(), 0)[axis]};
+      if (mode == "VALID") window.padding_before = window.padding_after = 0;
+      if (!wanted && !mode.starts_with("SAME")) continue;
+      const int64_t size = shape_[2 + axis];
+      const int64_t reach = reach_of(window, kernel[axis]);
+      const int64_t outputs = wanted ? (*wanted)[wanted->size() - count() + axis] : size * window.stride;
+      const int64_t total = transposed ? (size - 1) * window.stride + window.output_padding + reach - outputs
+                                       : (ceil_div(size, window.stride) - 1) * window.stride + reach - size;
+      if (transposed && total < 0) window.output_padding -= total;
+      (mode == "SAME_UPPER" ? window.padding_before : window.padding_after) = std::max<int64_t>(total, 0) / 2;
+      (mode == "SAME_UPPER" ? window.padding_after : window.padding_before) =
+          ceil_div(std::max<int64_t>(total, 0), 2);
+    }
+    return windows;
+  }
+
+ private:
+  const NodeReader& reader_;
+  Shape shape_;
+};
+
+template <bool transposed>
+void read_conv(NodeReader& reader) {
+  const WindowReader windows(reader);
+  const Shape weights = reader.shape_of(1);
+  if (weights.size() != windows.count() + 2) reader.fail("the weights must have as many axes as the input");
+  const Shape kernel(weights.begin() + 2, weights.end());
+  if (reader.integers("kernel_shape").value_or(kernel) != kernel) {
+    reader.fail(fmt::format("kernel_shape is not that of the weights, {}", to_string(weights)));
+  }
+  const int64_t groups = reader.integer("group", 1);
+  if (groups < 1 || groups > most_groups) reader.fail(fmt::format("group is {}", groups));
+  std::vector<ValueId> inputs{reader.input(0), reader.input(1)};
+  if (reader.has_input(2)) inputs.push_back(reader.input(2));
+  reader.finish(
+      ConvAttributes{.transposed = transposed, .groups = groups, .window = windows.read(kernel, transposed)},
+      inputs);
+}
+
+template <bool averages>
+void read_pool(NodeReader& reader) {
+  const WindowReader windows(reader);
+  reader.required_integers("kernel_shape");
+  const Shape kernel = windows.list("kernel_shape", windows.count(), 1);
+  reader.finish(PoolAttributes{.averages = averages,
+                               .kernel = {kernel.size() > 1 ? kernel.front() : 1, kernel.back()},
+                               .window = windows.read(kernel, false),
+                               .rounds_up = reader.integer("ceil_mode", 0) != 0 &&
+                                            !reader.text("auto_pad", "").starts_with("SAME"),
+                               .counts_padding = reader.integer("count_include_pad", 0) != 0},
+                {reader.input(0)});
+}
+
+/// A vector is a matrix of one row on the left, and of one column on the right.
+void read_matmul(NodeReader& reader) {
+  const Shape a = reader.shape_of(0);
+  const Shape b = reader.shape_of(1);
+  const ValueId left = a.size() == 1 ? reader.add_part("row", ReshapeAttributes{{1, a[0]}}, {reader.input(0)})
+                                     : reader.input(0);
+  const ValueId right = b.size() == 1
+                            ? reader.add_part("column", ReshapeAttributes{{b[0], 1}}, {reader.input(1)})
+                            : reader.input(1);
+  if (a.size() != 1 && b.size() != 1) return reader.finish(MatmulAttributes(), {left, right});
+  const ValueId product = reader.add_part("product", MatmulAttributes(), {left, right});
+  Shape shape = reader.graph().type_of(product).shape;
+  if (a.size() == 1) shape.erase(shape.end() - 2);
+  if (b.size() == 1) shape.pop_back();
+  reader.finish(ReshapeAttributes{shape}, {product});
+}
+
+ValueId times(NodeReader& reader, ValueId id, std::string_view key) {
+  const double factor = reader.number(key, 1);
+  if (factor == 1) return id;
+  const ValueId scalar = reader.add_scalar(key, *reader.graph().type_of(id).format, factor);
+  return reader.add_part(fmt::format("times_{}", key), ArithmeticAttributes{Arithmetic::multiply},
+                         {id, scalar});
+}
+
+void read_gemm(NodeReader& reader) {
+  if (reader.shape_of(0).size() != 2 || reader.shape_of(1).size() != 2) {
+    reader.fail("A and B must be matrices");
+  }
+  const MatmulAttributes matmul{.transposes_weights = reader.integer("transB", 0) != 0};
+  const bool transposes_a = reader.integer("transA", 0) != 0;
+  std::vector<ValueId> inputs{
+      transposes_a ? reader.add_part("transpose", TransposeAttributes{{1, 0}}, {reader.input(0)})
+                   : reader.input(0),
+      reader.input(1)};
+  const bool has_c = reader.has_input(2) && reader.number("beta", 1) != 0;
+  const bool is_bias =
+      has_c && reader.shape_of(2) == Shape{reader.shape_of(1)[matmul.transposes_weights ? 0 : 1]};
+  if (reader.number("alpha", 1) == 1 && (!has_c || is_bias)) {
+    if (is_bias) inputs.push_back(times(reader, reader.input(2), "beta"));
+    return reader.finish(matmul, inputs);
+  }
+  const ValueId product = times(reader, reader.add_part("product", matmul, inputs), "alpha");
+  if (!has_c) return reader.finish(product);
+  reader.finish(ArithmeticAttributes{Arithmetic::add}, {product, times(reader, reader.input(2), "beta")});
+}
+
+}  // namespace
+
+const NodeReaders& matrix_readers() {
+  static const NodeReaders readers{{"Conv", read_conv<false>},    {"ConvTranspose", read_conv<true>},
+                                   {"MatMul", read_matmul},       {"Gemm", read_gemm},
+                                   {"MaxPool", read_pool<false>}, {"AveragePool", read_pool<true>}};
+  return readers;
+}
+
+}  // namespace tilesim

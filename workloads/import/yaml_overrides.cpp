@@ -1,0 +1,90 @@
+#include "workloads/import/yaml_overrides.hpp"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+#include <algorithm>
+#include "workloads/graph/winograd.hpp"
+#include "workloads/import/yaml_conv.hpp"
+#include "workloads/import/yaml_operators.hpp"
+
+namespace tilesim {
+namespace {
+
+bool matches(const std::string& pattern, const std::string& name) {
+  return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+}
+
+bool takes(const Operator& op, const std::string& key) {
+  if (key == "algorithm" || key == "winograd_tile") return op.kind() == "conv";
+  return key == "match" || key == "unit" || key == "format" || op.is_matrix();
+}
+
+void read_precision(const Yaml& item, Operator& op) {
+  const auto read_format = [&](const char* key, const Format*& format) {
+    const Yaml* name = item.find(key);
+    if (name != nullptr && takes(op, key)) {
+      format = &convertible_format(format_named(name->as_text(), name->location), name->location);
+    }
+  };
+  if (item.find("format") != nullptr) op.precision.weight_format = nullptr;
+  read_format("format", op.precision.format);
+  read_format("weight_format", op.precision.weight_format);
+  const Yaml* scales = item.find("scales");
+  if (scales == nullptr || !op.is_matrix()) return;
+  scales->allow_only({factor_names.begin(), factor_names.end()});
+  for (const size_t factor : {0, 1}) {
+    if (const Yaml* scale = scales->find(factor_names.at(factor))) {
+      op.precision.scales.at(factor) = scale->as_integer(lowest_log2_scale, highest_log2_scale);
+    }
+  }
+}
+
+void apply_to(const Yaml& item, const Graph& graph, Operator& op) {
+  if (item.find("plan") != nullptr) {
+    op.pinned_plan.reset();
+    op.pinned_blocks.reset();
+  }
+  read_choices(item, op);
+  read_precision(item, op);
+  if (op.kind() != "conv") return;
+  auto& conv = std::get<ConvAttributes>(op.attributes);
+  if (const Yaml* algorithm = item.find("algorithm")) conv.algorithm = read_algorithm(*algorithm);
+  if (const Yaml* tile = item.find("winograd_tile")) {
+    conv.winograd = {tile->as_choice({"2", "4"}) == 0 ? 2 : 4};
+  }
+  try {
+    check_winograd(graph, op);
+  } catch (const InputError& error) {
+    item.fail(error.what());
+  }
+}
+
+}  // namespace
+
+void apply_override(const Yaml& item, Graph& graph) {
+  item.allow_only({"match", "format", "weight_format", "partials", "scales", "unit", "algorithm",
+                   "winograd_tile", "plan"});
+  const Yaml& pattern = item.at("match");
+  Names names;
+  std::vector<Operator*> matched;
+  for (Operator& op : graph.operators) {
+    if (matches(pattern.as_text(), names.emplace_back(op.name))) matched.push_back(&op);
+  }
+  if (matched.empty()) pattern.fail(unknown_name_message("operator", pattern.as_text(), names));
+  for (const Yaml& entry : item.as_map()) {
+    if (std::none_of(matched.begin(), matched.end(),
+                     [&](const Operator* op) { return takes(*op, entry.key); })) {
+      entry.fail(fmt::format("no operator that matches '{}' takes {}", pattern.as_text(), entry.key));
+    }
+  }
+  for (Operator* op : matched) apply_to(item, graph, *op);
+}
+
+const Format& convertible_format(const Format& format, const Location& where) {
+  if (!format.is_float()) {
+    throw InputError(where, fmt::format("a workload can be converted to floats, and not to {}", format.name));
+  }
+  return format;
+}
+
+}  // namespace tilesim
