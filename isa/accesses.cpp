@@ -59,9 +59,19 @@ Access typed_access(std::string_view operand, const Typed& typed, const Shape& s
   return element_access(operand, typed.at, shape, typed.format->bytes());
 }
 
+bool is_same_array(const Typed& a, const Typed& b, const Shape& shape) {
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] > 1 && a.at.strides[axis] != b.at.strides[axis]) return false;
+  }
+  return a.at.address == b.at.address && a.format == b.format;
+}
+
 Accesses accesses(const Map& map) {
   Accesses all{typed_access("destination", map.destination, map.shape), {}};
-  for (const Typed& source : map.sources) all.read.push_back(typed_access("source", source, map.shape));
+  for (const Typed& source : map.sources) {
+    all.read.push_back(typed_access("source", source, map.shape));
+    all.read.back().is_replaced = is_same_array(source, map.destination, map.shape);
+  }
   return all;
 }
 

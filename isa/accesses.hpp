@@ -14,6 +14,7 @@ struct Access {
   Shape shape;
   int64_t item_bytes;  ///< Contiguous at each point of `shape`.
   int64_t alignment;
+  bool is_replaced = false;  ///< Each element is read just before its own result overwrites it.
 
   ByteRange bytes() const { return hull(at, shape, item_bytes); }
 };

@@ -133,7 +133,9 @@ std::vector<Use> uses_of(std::span<const Transfer* const> transfers, bool in_dra
 
 std::optional<Clash> find_clash(const Accesses& accesses) {
   const ByteRange written_range = accesses.written.bytes();
-  const auto is_near = [&](const Access& read) { return read.bytes().overlaps(written_range); };
+  const auto is_near = [&](const Access& read) {
+    return !read.is_replaced && read.bytes().overlaps(written_range);
+  };
   if (provably_distinct(accesses.written) &&
       std::none_of(accesses.read.begin(), accesses.read.end(), is_near)) {
     return std::nullopt;

@@ -15,7 +15,7 @@ def example(page, language):
 
 
 def test_the_readme_shows_the_demos_cycles_and_memory(tilesim):
-    table = tilesim.call("run", "fp8-conv", "--arch", "c600", "--timing-only").stdout
+    table = tilesim.call("run", "resnet50", "--arch", "c600", "--format", "float8_143", "--timing-only").stdout
     summary = table.split("\n\n")[-1].splitlines()
     assert len(summary) > 4
     assert [line for line in summary if line not in example("README.md", "text")] == []
@@ -25,6 +25,13 @@ def test_the_example_files_run(tilesim):
     workload = tilesim.text_file(example("docs/workload-files.md", "yaml"))
     run = tilesim.run(workload, tilesim.text_file(example("docs/architecture-files.md", "yaml")))
     assert run.report["outputs"][0]["sqnr_db"] > 25
+
+
+def test_the_examples_of_blocks_and_overrides_run(tilesim):
+    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/workload-files.md").read_text(), re.S)[1]
+    assert tilesim.run(tilesim.text_file(blocks), "mini").output().shape == (1, 10)
+    run = tilesim.run(tilesim.text_file(example("docs/networks.md", "yaml")), "c600", "--timing-only")
+    assert (run.report["ops"][0]["format"], run.last_op["scales"]["log2_scale"]) == ("float16", -15)
 
 
 def test_the_example_program_multiplies(tilesim):

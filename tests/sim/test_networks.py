@@ -220,7 +220,7 @@ def streaming_layers(tilesim, cast):
     return tilesim.workload(tensors, ops), np.linalg.multi_dot([x, *weights])
 
 
-@pytest.mark.parametrize(("cast", "sram_kib"), [(False, 20), (False, 40), (True, 56)])
+@pytest.mark.parametrize(("cast", "sram_kib"), [(False, 24), (False, 40), (True, 56)])
 def test_weights_that_do_not_fit_are_streamed_at_their_cost(tilesim, cast, sram_kib):
     path, want = streaming_layers(tilesim, cast)
     resident, flags = tilesim.run(path, "mini"), settings(tiles__sram_kib=sram_kib)
@@ -241,7 +241,8 @@ def test_weights_that_do_not_fit_are_streamed_at_their_cost(tilesim, cast, sram_
         == 0
     )
     assert tilesim.run(path, "mini", "--timing-only", *flags).total == run.total
-    assert tilesim.run(path, "mini", *flags, *settings(host_link__gb_per_s=1)).total["cycles"] > 32 * link_cycles
+    slow = tilesim.run(path, "mini", *flags, *settings(host_link__gb_per_s=1)).total
+    assert slow["seconds"] > slow["dram_read_bytes"] / 1e9 > run.total["seconds"]
 
 
 def test_a_terminal_gets_a_progress_bar_after_a_second_and_a_pipe_gets_none(tilesim):

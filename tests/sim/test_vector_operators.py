@@ -138,3 +138,23 @@ def test_mistakes_are_named_with_their_line(tilesim, item, message):
     refusal = tilesim.refusal(tilesim.workload({"x": seeded("float32", 1, 2, 3, 4)}, [item]), "mini")
     assert message in refusal
     assert ".yaml:" in refusal
+
+
+@pytest.mark.parametrize("kind", ["add", "max_pool"])
+def test_what_has_no_room_for_a_copy_of_its_input_goes_in_steps(tilesim, kind):
+    x, other = definitions.small_integers(np.random.default_rng(0), (2, 1, 30, 62, 62), 99)
+    if kind == "add":
+        tensors, want = {"x": x, "other": other}, x + other.transpose(0, 1, 3, 2)
+        ops = [op("transpose", "turned", "other", perm=[0, 1, 3, 2]), op("add", "y", "x", "turned")]
+    else:
+        tensors, want = (
+            {"x": x},
+            np.lib.stride_tricks.sliding_window_view(x, (3, 3), (2, 3))[:, :, ::2, ::2].max((4, 5)),
+        )
+        ops = [op("transpose", "same", "x", perm=[0, 1, 2, 3]), op("max_pool", "y", "same", kernel_shape=3, stride=2)]
+    path, flags = tilesim.workload(tensors, ops), settings(tiles__count=7)
+    roomy = tilesim.run(path, "mini", *flags)
+    tight = tilesim.run(path, "mini", *flags, *settings(tiles__sram_kib={"add": 180, "max_pool": 120}[kind]))
+    np.testing.assert_array_equal(tight.output(), want)
+    assert tight.total["peak_tile_bytes"] < roomy.total["peak_tile_bytes"]
+    assert tight.total["breakdown"]["sync"] > roomy.total["breakdown"]["sync"]

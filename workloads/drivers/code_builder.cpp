@@ -43,11 +43,8 @@ void CodeBuilder::send(Transfer transfer) {
 
 Typed CodeBuilder::fetch(const std::string& name, const Format& format, const Placement& held,
                          int64_t address, const Placement& wanted) {
-  Movement movement = redistribute(held, address, wanted, top_, format.bytes());
-  if (held.elements_per_tile >= wanted.elements_per_tile && moves_nothing(movement)) {
-    return row_at(address, format);
-  }
-  send(std::move(movement));
+  if (lies_as_wanted(held, wanted)) return row_at(address, format);
+  send(redistribute(held, address, wanted, top_, format.bytes()));
   return take(name, wanted.elements_per_tile, format);
 }
 

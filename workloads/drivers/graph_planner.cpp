@@ -6,6 +6,7 @@
 #include <limits>
 
 #include <numeric>
+#include <tuple>
 #include <utility>
 #include "support/arithmetic.hpp"
 #include "support/progress.hpp"
@@ -47,6 +48,19 @@ void keep_larger(NamedBytes& largest, NamedBytes candidate) {
   if (candidate.bytes > largest.bytes) largest = std::move(candidate);
 }
 
+/// What the rounds have found out about an operator's budget.
+struct Allowance {
+  int64_t withheld_bytes = 0;
+  int64_t slack_bytes = 0;   ///< What its plan left of the budget.
+  bool is_smallest = false;  ///< No smaller plan was found.
+};
+
+/// While an operator runs.
+struct Occupancy {
+  int64_t live_bytes = 0;
+  int64_t top = 0;  ///< One past the highest address in use.
+};
+
 /// Each operator is planned within what the others seem to leave. Where the finished layout shows that to be
 /// too hopeful, because of fragmentation or of later operators' code and constants, it is planned again with
 /// less.
@@ -58,17 +72,16 @@ class GraphPlanner {
         in_dram_(in_dram),
 
         origins_(cast_origins(graph)),
-        withheld_bytes_(graph.operators.size()),
-        slack_bytes_(graph.operators.size()) {
+        allowances_(graph.operators.size()) {
     for (const Operator& op : graph.operators) forms_.push_back(tile_forms_of(graph, op));
   }
 
   GraphPlan run(const std::function<int64_t(const GraphPlan&)>& io_code_bytes) {
     for (int round = 0;; ++round) {
       plan_operators();
-      const std::vector<int64_t> tops = lay_out();
+      const std::vector<Occupancy> occupancies = lay_out();
       const int64_t fixed_bytes = arch_.tiles.runtime_bytes + code_bytes() + io_code_bytes(plan_);
-      if (!withhold_overflow(tops, fixed_bytes, round)) return std::move(plan_);
+      if (!withhold_overflow(occupancies, fixed_bytes, round)) return std::move(plan_);
     }
   }
 
@@ -183,8 +196,18 @@ class GraphPlanner {
           placement ? buffer_bytes(placement->elements_per_tile, *graph_.type_of(operands[i]).format) : 0;
     }
     for (const ValueId id : request.op.results()) bytes[id] = 0;
-    return std::accumulate(bytes.begin(), bytes.end(),
-                           arch_.tiles.runtime_bytes + code_bytes() + withheld_bytes_[index]);
+    return std::accumulate(bytes.begin(), bytes.end(), arch_.tiles.runtime_bytes + code_bytes());
+  }
+
+  std::vector<size_t> expiring_inputs(size_t index, const Operator& form) const {
+    std::vector<size_t> inputs;
+    for (size_t input = 0; input < form.inputs.size(); ++input) {
+      const ValueId buffer = buffers_[form.inputs[input]];
+      const auto readers = std::count_if(form.inputs.begin(), form.inputs.end(),
+                                         [&](ValueId id) { return buffers_[id] == buffer; });
+      if (readers == 1 && lifetimes_[buffer].last_use == static_cast<int64_t>(index)) inputs.push_back(input);
+    }
+    return inputs;
   }
 
   struct Attempt {
@@ -205,7 +228,9 @@ class GraphPlanner {
     for (const Operator& form : forms_[index]) {
       choose_form(index, form);
       PlanRequest request = request_for(form);
-      request.budget_bytes = arch_.tiles.sram_bytes() - bytes_beside(index, request);
+      request.budget_bytes =
+          arch_.tiles.sram_bytes() - bytes_beside(index, request) - allowances_[index].withheld_bytes;
+      request.expiring = expiring_inputs(index, form);
       Attempt attempt{request, planner_.plan(request)};
       if (!best || attempt.rank() < best->rank()) best.emplace(std::move(attempt));
     }
@@ -215,19 +240,28 @@ class GraphPlanner {
   void plan_operator(size_t index) {
     auto [request, outcome] = best_attempt(index);
     choose_form(index, request.op);
+    Allowance& allowance = allowances_[index];
     if (const auto* shortfall = std::get_if<Shortfall>(&outcome)) {
-      refuse(index, *shortfall, arch_.tiles.sram_bytes() - request.budget_bytes);
+      if (allowance.withheld_bytes == 0) {
+        refuse(index, *shortfall, arch_.tiles.sram_bytes() - request.budget_bytes);
+      }
+      // Another operator may yet make the room.
+      const int64_t missing_bytes = shortfall->needed_bytes - request.budget_bytes;
+      allowance.withheld_bytes -=
+          std::min(allowance.withheld_bytes, std::max(missing_bytes, allowance.withheld_bytes / 16 + 1));
+      allowance.is_smallest = true;
+      return plan_operator(index);
     }
     const OperatorPlan& plan = plan_.operators[index] = std::get<OperatorPlan>(std::move(outcome));
-    slack_bytes_[index] = request.budget_bytes - budget_taken(request, plan);
+    allowance.slack_bytes = request.budget_bytes - budget_taken(request, plan);
     const std::vector<ValueId> operands = request.op.operands();
     for (size_t i = 0; i < operands.size(); ++i) placement_of(operands[i]) = plan.operands[i];
     for (const ValueId id : request.op.results()) placement_of(id) = plan.result;
-    if (plan.is_view) share_buffer(request.op.result, buffers_[operands.front()]);
+    if (plan.reused_operand) share_buffer(request.op.result, buffers_[operands[*plan.reused_operand]]);
   }
 
-  /// Assigns the addresses. Returns the highest in use while each operator runs.
-  std::vector<int64_t> lay_out() {
+  /// Assigns the addresses.
+  std::vector<Occupancy> lay_out() {
     std::vector<Allocation> buffers = lifetimes_;
     for (ValueId id = 0; id < graph_.values.size(); ++id) {
       buffers[id].bytes = plan_.placements[id] ? share_bytes(id) : 0;
@@ -240,29 +274,45 @@ class GraphPlanner {
     for (const ValueId owner : buffers_) plan_.addresses.push_back(addresses[owner]);
     plan_.scratch_addresses.assign(scratch, addresses.end());
 
-    std::vector<int64_t> tops(plan_.operators.size());
-    for (int64_t time = 0; time < std::ssize(tops); ++time) {
-      for (size_t i = 0; i < buffers.size(); ++i) {
-        if (buffers[i].is_live_at(time)) tops[time] = std::max(tops[time], addresses[i] + buffers[i].bytes);
+    std::vector<Occupancy> occupancies(plan_.operators.size());
+    for (size_t i = 0; i < buffers.size(); ++i) {
+      const Allocation& buffer = buffers[i];
+      for (int64_t time = std::max<int64_t>(buffer.first_use, 0);
+           time <= std::min(buffer.last_use, std::ssize(occupancies) - 1); ++time) {
+        occupancies[time].live_bytes += buffer.bytes;
+        occupancies[time].top = std::max(occupancies[time].top, addresses[i] + buffer.bytes);
       }
     }
-    return tops;
+    return occupancies;
   }
 
-  /// Returns whether another round is needed.
-  bool withhold_overflow(const std::vector<int64_t>& tops, int64_t fixed_bytes, int round) {
-    constexpr int most_rounds = 12;
-    const size_t fullest = std::max_element(tops.begin(), tops.end()) - tops.begin();
-    if (tops[fullest] + fixed_bytes <= arch_.tiles.sram_bytes()) return false;
-    bool can_shrink = false;
-    for (size_t index = 0; index < tops.size(); ++index) {
-      const int64_t overflow = tops[index] + fixed_bytes - arch_.tiles.sram_bytes();
-      if (overflow <= 0 || graph_.operators[index].is_cast()) continue;
-      withheld_bytes_[index] += slack_bytes_[index] + overflow;
-      can_shrink = true;
+  /// Takes it from the operators that hold the most, since their buffers push the others' up. Returns whether
+  /// another round is needed.
+  bool withhold_overflow(const std::vector<Occupancy>& occupancies, int64_t fixed_bytes, int round) {
+    constexpr int most_rounds = 16;
+    const auto fullest =
+        std::max_element(occupancies.begin(), occupancies.end(), [](const Occupancy& a, const Occupancy& b) {
+          return std::tie(a.top, a.live_bytes) < std::tie(b.top, b.live_bytes);
+        });
+    const int64_t overflow = fullest->top + fixed_bytes - arch_.tiles.sram_bytes();
+    if (overflow <= 0) return false;
+    std::vector<size_t> shrinkable;
+    int64_t most_bytes = 0;
+    for (size_t index = 0; index < occupancies.size(); ++index) {
+      if (graph_.operators[index].is_cast() || allowances_[index].is_smallest) continue;
+      shrinkable.push_back(index);
+      most_bytes = std::max(most_bytes, occupancies[index].live_bytes);
     }
-    if (!can_shrink || round == most_rounds) {
-      refuse(fullest, {tops[fullest], plan_.operators[fullest].largest_scratch}, fixed_bytes);
+    if (shrinkable.empty() || round == most_rounds) {
+      const size_t index = fullest - occupancies.begin();
+      refuse(index, {fullest->top, plan_.operators[index].largest_scratch}, fixed_bytes);
+    }
+    // Later rounds take more than is missing, so that they come to an end.
+    const int64_t allowed_bytes = std::min(most_bytes - overflow, arch_.tiles.sram_bytes() - fixed_bytes) -
+                                  round * round * arch_.tiles.sram_bytes() / 1024;
+    for (const size_t index : shrinkable) {
+      const int64_t excess = occupancies[index].live_bytes - allowed_bytes;
+      if (excess > 0) allowances_[index].withheld_bytes += allowances_[index].slack_bytes + excess;
     }
     return true;
   }
@@ -294,9 +344,9 @@ class GraphPlanner {
   std::vector<const Operator*> chosen_;  ///< The first form, for an operator that is not planned yet.
   std::vector<Allocation> lifetimes_;
   std::vector<ValueId> origins_;
-  std::vector<ValueId> buffers_;  ///< For each value, the one whose bytes it is: itself, unless it is a view.
-  std::vector<int64_t> withheld_bytes_;  ///< From each operator's budget, after earlier rounds.
-  std::vector<int64_t> slack_bytes_;     ///< What its plan left of the budget.
+  std::vector<ValueId>
+      buffers_;  ///< For each value, the one whose bytes it is: itself, unless it reuses an operand's.
+  std::vector<Allowance> allowances_;
   OperatorPlanner planner_;
   GraphPlan plan_;
 };

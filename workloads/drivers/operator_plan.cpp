@@ -42,7 +42,7 @@ int64_t budget_taken(const PlanRequest& request, const OperatorPlan& plan) {
     return buffer_bytes(placement.elements_per_tile, *request.graph.type_of(id).format);
   };
   int64_t bytes = plan.scratch_bytes + plan.code_bytes;
-  for (const ValueId id : request.op.results()) bytes += plan.is_view ? 0 : share(id, plan.result);
+  for (const ValueId id : request.op.results()) bytes += plan.reused_operand ? 0 : share(id, plan.result);
   const std::vector<ValueId> operands = request.op.operands();
   for (size_t index = 0; index < operands.size(); ++index) {
     if (!request.placements[index]) bytes += share(operands[index], plan.operands[index]);

@@ -28,6 +28,8 @@ struct PlanRequest {
   std::vector<CastChain> chains;  ///< Likewise; empty for an operand that is placed.
   /// What a tile has left for the result, those constants, scratch buffers and code.
   int64_t budget_bytes;
+  /// The operands whose bytes nothing needs after this operator, and that are no other operand's too.
+  std::vector<size_t> expiring;
 };
 
 /// What is settled only after the whole graph is planned. No plan depends on it.
@@ -62,7 +64,8 @@ struct OperatorPlan {
   int64_t estimated_cycles = 0;
   std::optional<PlanChoice> choice;
   std::function<std::vector<Instruction>(const Bindings&)> emit;
-  bool is_view = false;  ///< The result is the first operand's own bytes.
+  std::optional<size_t>
+      reused_operand;  ///< The result is this operand's own bytes: a view of them, or written over them.
 };
 
 /// Fills in the code size and the estimate, by costing what the plan emits.

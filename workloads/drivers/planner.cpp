@@ -21,7 +21,8 @@ bool is_same_problem(const PlanRequest& a, const PlanRequest& b) {
          a.op.partials == b.op.partials && a.op.pinned_plan == b.op.pinned_plan &&
          a.op.inputs.size() == b.op.inputs.size() &&
          std::equal(ours.begin(), ours.end(), theirs.begin(), theirs.end(), same_type) &&
-         a.placements == b.placements && a.chains == b.chains;
+         a.placements == b.placements && a.chains == b.chains &&
+         (a.op.is_matrix() || a.expiring == b.expiring);
 }
 
 bool is_winograd(const Operator& form) {

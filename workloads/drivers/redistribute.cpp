@@ -72,6 +72,16 @@ MovementAxis intersect(PlacementAxis from, const PlacementAxis& to, int64_t elem
   return axis;
 }
 
+/// Whether every element would land on its own tile, at its own offset.
+bool moves_nothing(const Movement& movement) {
+  return std::all_of(movement.axes.begin(), movement.axes.end(), [](const MovementAxis& axis) {
+    return std::all_of(axis.pieces.begin(), axis.pieces.end(), [&](const Piece& piece) {
+      return piece.source == piece.destination &&
+             (piece.count == 1 || axis.source_stride == axis.destination_stride);
+    });
+  });
+}
+
 }  // namespace
 
 Movement redistribute(const Placement& from, int64_t from_address, const Placement& to, int64_t to_address,
@@ -116,13 +126,9 @@ Transfer broadcast_scale(const Placement& from, int64_t from_address, const Tile
           .live = true};
 }
 
-bool moves_nothing(const Movement& movement) {
-  return std::all_of(movement.axes.begin(), movement.axes.end(), [](const MovementAxis& axis) {
-    return std::all_of(axis.pieces.begin(), axis.pieces.end(), [&](const Piece& piece) {
-      return piece.source == piece.destination &&
-             (piece.count == 1 || axis.source_stride == axis.destination_stride);
-    });
-  });
+bool lies_as_wanted(const Placement& held, const Placement& wanted) {
+  return !held.in_dram && held.elements_per_tile >= wanted.elements_per_tile &&
+         moves_nothing(redistribute(held, 0, wanted, 0, 1));
 }
 
 }  // namespace tilesim

@@ -18,7 +18,7 @@ Transfer transfer_of(const Placement& from, int64_t from_address, const Placemen
 Transfer broadcast_scale(const Placement& from, int64_t from_address, const TileSet& tiles,
                          int64_t to_address);
 
-/// Whether every element would land on its own tile, at its own offset.
-bool moves_nothing(const Movement& movement);
+/// Whether the tensor's own buffer will do for one with the wanted placement.
+bool lies_as_wanted(const Placement& held, const Placement& wanted);
 
 }  // namespace tilesim

@@ -21,13 +21,9 @@ Placement OperandFeed::placement_in_use(const Windows& windows) const {
 }
 
 bool OperandFeed::lies_in_place(const Windows& windows) const {
-  if (feed_.fetches > 1 || source_.placement.in_dram ||
-      source_.placement.elements_per_tile < feed_.box.elements) {
-    return false;
-  }
+  if (feed_.fetches > 1 || source_.placement.elements_per_tile < feed_.box.elements) return false;
   const Placement wanted = placement_in_use(windows);
-  if (wanted.zero_padded) return wanted == source_.placement;
-  return moves_nothing(redistribute(source_.placement, 0, wanted, 0, 1));
+  return wanted.zero_padded ? wanted == source_.placement : lies_as_wanted(source_.placement, wanted);
 }
 
 std::vector<Instruction> OperandFeed::fills(const Windows& windows, int64_t address) const {

@@ -1,6 +1,7 @@
 #include "workloads/drivers/shares/boxes.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace tilesim {
 namespace {
@@ -71,6 +72,21 @@ void compact(Placement& placement) {
     axis.stride = packed.at.strides[index];
   }
   placement.elements_per_tile = element_count(old.shape);
+}
+
+Placement part_of(Placement placement, size_t axis, int64_t first, int64_t count) {
+  PlacementAxis& along = placement.axes[axis];
+  for (const Span& span : std::exchange(along.spans, {})) {
+    const int64_t entry = span.offset / along.stride;
+    const int64_t begin = std::max(entry, first);
+    const int64_t end = std::min(entry + span.count, first + count);
+    if (begin < end) {
+      along.spans.push_back(
+          {span.begin + begin - entry, end - begin, span.tile, (begin - first) * along.stride});
+    }
+  }
+  compact(placement);
+  return placement;
 }
 
 std::vector<int64_t> tile_counts_for(const TensorType& type, int64_t tiles) {

@@ -24,6 +24,9 @@ PlacementAxis copies_along(const PlacementAxis& axis);
 /// Gives the axes strides without gaps, in the order that they have.
 void compact(Placement& placement);
 
+/// What the tiles hold in `count` entries of an axis from `first` on, as a buffer of its own.
+Placement part_of(Placement placement, size_t axis, int64_t first, int64_t count);
+
 /// Numbers of tiles to try for a tensor, from all of them down. Few tiles send fewer messages.
 std::vector<int64_t> tile_counts_for(const TensorType& type, int64_t tiles);
 

@@ -6,14 +6,17 @@
 namespace tilesim {
 namespace {
 
-std::vector<Method> methods_for(const PlanRequest& request) {
-  if (is_elementwise(request.op)) return elementwise_methods(request);
-  if (only_moves(request.op)) return moving_methods(request);
-  return request.op.is<PoolAttributes>() ? pool_methods(request) : folding_methods(request);
+constexpr int64_t most_vector_steps = 16;
+
+std::vector<Method> methods_for(const PlanRequest& request, int64_t steps) {
+  if (is_elementwise(request.op)) return elementwise_methods(request, steps);
+  if (request.op.is<PoolAttributes>()) return pool_methods(request, steps);
+  if (steps > 1) return {};
+  return only_moves(request.op) ? moving_methods(request) : folding_methods(request);
 }
 
 OperatorPlan plan_of(const PlanRequest& request, Method method) {
-  OperatorPlan plan{.result = std::move(method.result), .is_view = !method.write};
+  OperatorPlan plan{.result = std::move(method.result), .reused_operand = method.reused_operand};
   for (const std::optional<Placement>& placement : request.placements) {
     plan.operands.push_back(placement.value());
   }
@@ -37,13 +40,15 @@ Outcome plan_vector(const PlanRequest& request) {
   if (const std::optional<Shortfall> shortfall = hopeless(request)) return *shortfall;
   std::optional<OperatorPlan> fastest;
   std::optional<Shortfall> smallest;
-  for (Method& method : methods_for(request)) {
-    OperatorPlan plan = plan_of(request, std::move(method));
-    const int64_t bytes = budget_taken(request, plan);
-    if (bytes > request.budget_bytes) {
-      if (!smallest || bytes < smallest->needed_bytes) smallest = {bytes, plan.largest_scratch};
-    } else if (!fastest || plan.estimated_cycles < fastest->estimated_cycles) {
-      fastest = std::move(plan);
+  for (int64_t steps = 1; steps <= most_vector_steps && !fastest; steps *= 2) {
+    for (Method& method : methods_for(request, steps)) {
+      OperatorPlan plan = plan_of(request, std::move(method));
+      const int64_t bytes = budget_taken(request, plan);
+      if (bytes > request.budget_bytes) {
+        if (!smallest || bytes < smallest->needed_bytes) smallest = {bytes, plan.largest_scratch};
+      } else if (!fastest || plan.estimated_cycles < fastest->estimated_cycles) {
+        fastest = std::move(plan);
+      }
     }
   }
   return fastest ? Outcome(std::move(*fastest)) : Outcome(smallest.value());

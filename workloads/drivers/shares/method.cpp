@@ -18,6 +18,18 @@ void ShareWriter::deliver(size_t input, const Placement& wanted) {
                            graph().type_of(op().result).format->bytes()));
 }
 
+void ShareWriter::in_steps(const Placement& result, size_t axis, int64_t steps,
+                           const std::function<void(int64_t, const View&)>& write) {
+  const View whole = this->result(result);
+  const int64_t entries = whole.shape[axis];
+  const int64_t chunk = ceil_div(entries, steps);
+  for (int64_t first = 0; first < entries; first += chunk) {
+    const int64_t mark = code().mark();
+    write(first, whole.sliced(axis, first, std::min(chunk, entries - first)));
+    code().release(mark);
+  }
+}
+
 View ShareWriter::result(const Placement& placement) const {
   return local_view(placement, bindings_.result, *graph().type_of(op().result).format);
 }

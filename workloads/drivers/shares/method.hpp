@@ -14,6 +14,10 @@ class ShareWriter : public VectorWriter {
 
   /// Brings the input to where it is wanted, unless it lies so already.
   View fetch(size_t input, const Placement& wanted);
+  /// Goes through the result in parts along an axis, with `write(first entry, the part's view)`. Each part's
+  /// buffers are freed after it.
+  void in_steps(const Placement& result, size_t axis, int64_t steps,
+                const std::function<void(int64_t, const View&)>& write);
   /// Sends it straight to those places in the result.
   void deliver(size_t input, const Placement& wanted);
   View result(const Placement& placement) const;
@@ -26,13 +30,14 @@ class ShareWriter : public VectorWriter {
 /// One way to run a vector operator on the tiles.
 struct Method {
   Placement result;
-  /// Empty if the result is its input's own bytes.
-  std::function<void(ShareWriter& writer)> write;
+  std::function<void(ShareWriter& writer)> write;  ///< Empty for a view.
+  std::optional<size_t> reused_operand;
 };
 
-// Each takes a request whose operands are all placed.
-std::vector<Method> elementwise_methods(const PlanRequest& request);
-std::vector<Method> pool_methods(const PlanRequest& request);
+// Each takes a request whose operands are all placed. The first two fetch their inputs in up to so many
+// steps.
+std::vector<Method> elementwise_methods(const PlanRequest& request, int64_t steps);
+std::vector<Method> pool_methods(const PlanRequest& request, int64_t steps);
 /// For a reduction or a softmax.
 std::vector<Method> folding_methods(const PlanRequest& request);
 std::vector<Method> moving_methods(const PlanRequest& request);

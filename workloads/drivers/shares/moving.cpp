@@ -73,11 +73,11 @@ std::optional<Placement> transposed(const Placement& held, const Shape& shape,
 
 std::vector<Method> moving_methods(const PlanRequest& request) {
   const Placement& held = request.placements.front().value();
-  if (request.op.is<ReshapeAttributes>()) return {{held}};
+  if (request.op.is<ReshapeAttributes>()) return {{held, {}, 0}};
   const Shape& shape = request.graph.type_of(request.op.inputs.front()).shape;
   const auto* transpose = std::get_if<TransposeAttributes>(&request.op.attributes);
   if (const auto view = transpose != nullptr ? transposed(held, shape, transpose->order) : std::nullopt) {
-    return {{*view}};
+    return {{*view, {}, 0}};
   }
 
   const TensorType& type = request.graph.type_of(request.op.result);

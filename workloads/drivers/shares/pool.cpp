@@ -34,9 +34,17 @@ class PoolShares {
     return grid(as_tensor(outputs_), order_, as_tensor(best.second));
   }
 
-  void write(ShareWriter& writer, const Placement& result) const {
+  void write(ShareWriter& writer, const Placement& result, int64_t steps) const {
+    // Channels have no halo. With too few of them, the steps go through the batch.
+    const size_t axis = image_axes_[writer.result(result).shape[image_axes_[1]] >= steps ? 1 : 0];
+    writer.in_steps(result, axis, steps, [&](int64_t first, const View& y) {
+      write_part(writer, part_of(result, axis, first, y.shape[axis]), y.permuted(image_axes_));
+    });
+  }
+
+ private:
+  void write_part(ShareWriter& writer, const Placement& result, const View& y) const {
     const View x = writer.fetch(0, windows_for(result)).permuted(image_axes_);
-    const View y = writer.result(result).permuted(image_axes_);
     const auto across = classes_along(result, 1);
     for (const auto& [rows, row_tiles] : classes_along(result, 0)) {
       for (const auto& [columns, column_tiles] : across) {
@@ -47,7 +55,6 @@ class PoolShares {
     }
   }
 
- private:
   Shape as_tensor(const Shape& image) const { return permuted(image, inverse_order(image_axes_)); }
 
   int64_t window(size_t axis, int64_t outputs) const {
@@ -93,7 +100,7 @@ class PoolShares {
 
 }  // namespace
 
-std::vector<Method> pool_methods(const PlanRequest& request) {
+std::vector<Method> pool_methods(const PlanRequest& request, int64_t steps) {
   const PoolShares shares(request);
   const int64_t tiles = request.arch.tiles.count;
   std::vector<Method> methods;
@@ -101,7 +108,7 @@ std::vector<Method> pool_methods(const PlanRequest& request) {
     const int64_t share = std::min(wanted, shares.channels());
     if (ceil_div(shares.channels(), share) > tiles) continue;
     const Placement result = shares.result_with(share, tiles);
-    methods.push_back({result, [shares, result](ShareWriter& writer) { shares.write(writer, result); }});
+    methods.push_back({result, [=](ShareWriter& writer) { shares.write(writer, result, steps); }});
   }
   return methods;
 }
