@@ -8,22 +8,57 @@
 namespace tilesim {
 namespace {
 
-/// The message made of the piece that `choose(axis)` names on each axis, asked innermost first.
-template <class Choose>
-Message assemble_message(const Movement& movement, const Choose& choose) {
-  Message message{
-      {0, movement.source_address}, {0, movement.destination_address}, LoopNest(movement.element_bytes)};
-  for (size_t index = movement.axes.size(); index-- > 0;) {
-    const MovementAxis& axis = movement.axes[index];
-    const Piece& piece = axis.pieces[choose(index)];
-    message.source.tile += piece.source.tile;
-    message.source.offset += piece.source.offset;
-    message.destination.tile += piece.destination.tile;
-    message.destination.offset += piece.destination.offset;
-    message.loops.wrap(piece.count, axis.source_stride, axis.destination_stride);
+/// Goes through a movement's messages in order. From one to the next mostly one axis changes, and no count.
+class MessageWalk {
+ public:
+  MessageWalk(const Movement& movement, int64_t index)
+      : movement_(movement),
+        message_{{0, movement.source_address}, {0, movement.destination_address}, LoopNest(0)} {
+    for (size_t axis = movement.axes.size(); axis-- > 0;) {
+      const std::vector<Piece>& pieces = movement.axes[axis].pieces;
+      chosen_.at(axis) = &pieces[index % std::ssize(pieces)];
+      index /= std::ssize(pieces);
+      move(Piece(), *chosen_.at(axis));
+    }
+    set_loops();
   }
-  return message;
-}
+
+  const Message& message() const { return message_; }
+
+  void advance() {
+    bool counts_change = false;
+    for (size_t axis = movement_.axes.size(); axis-- > 0;) {
+      const std::vector<Piece>& pieces = movement_.axes[axis].pieces;
+      const Piece& old = *chosen_[axis];
+      const bool carries = &old == &pieces.back();
+      chosen_[axis] = carries ? pieces.data() : &old + 1;
+      move(old, *chosen_[axis]);
+      counts_change = counts_change || old.count != chosen_[axis]->count;
+      if (!carries) break;
+    }
+    if (counts_change) set_loops();
+  }
+
+ private:
+  void move(const Piece& from, const Piece& to) {
+    message_.source.tile += to.source.tile - from.source.tile;
+    message_.source.offset += to.source.offset - from.source.offset;
+    message_.destination.tile += to.destination.tile - from.destination.tile;
+    message_.destination.offset += to.destination.offset - from.destination.offset;
+  }
+
+  void set_loops() {
+    message_.loops.reset(movement_.element_bytes);
+    for (size_t axis = movement_.axes.size(); axis-- > 0;) {
+      message_.loops.wrap(chosen_[axis]->count, movement_.axes[axis].source_stride,
+                          movement_.axes[axis].destination_stride);
+    }
+  }
+
+  const Movement& movement_;
+  std::array<const Piece*, highest_operand_rank> chosen_{};
+  Message message_;
+};
 
 }  // namespace
 
@@ -33,14 +68,7 @@ int64_t message_count(const Movement& movement) {
   return count;
 }
 
-Message message_at(const Movement& movement, int64_t index) {
-  return assemble_message(movement, [&](size_t axis) {
-    const int64_t pieces = std::ssize(movement.axes[axis].pieces);
-    const int64_t choice = index % pieces;
-    index /= pieces;
-    return choice;
-  });
-}
+Message message_at(const Movement& movement, int64_t index) { return MessageWalk(movement, index).message(); }
 
 int64_t delivered_bytes(const Movement& movement) {
   int64_t bytes = movement.element_bytes;
@@ -106,17 +134,10 @@ std::vector<TileId> tiles_of(const Movement& movement, Side side) {
 
 void deliver(const Movement& movement, const Memories& from, const Memories& to, int64_t first,
              int64_t last) {
-  std::array<int64_t, highest_operand_rank> choices{};
-  int64_t carry = first;
-  for (int64_t index = first; index < last; ++index, carry = 1) {
-    const Message message = assemble_message(movement, [&](size_t axis) {
-      const int64_t pieces = std::ssize(movement.axes[axis].pieces);
-      int64_t& choice = choices[axis];
-      choice += carry;
-      carry = choice < pieces ? 0 : choice / pieces;
-      choice -= carry * pieces;
-      return choice;
-    });
+  if (first == last) return;
+  MessageWalk walk(movement, first);
+  for (int64_t index = first; index < last; ++index, walk.advance()) {
+    const Message& message = walk.message();
     message.loops.copy(from.at(message.source), to.at(message.destination));
   }
 }

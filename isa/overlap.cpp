@@ -1,6 +1,8 @@
 #include "isa/overlap.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <limits>
 #include <map>
 
@@ -78,31 +80,45 @@ class WrittenBytes {
     const bool clear = message.loops.all_runs(
         message.source.offset, message.destination.offset, [&](int64_t from, int64_t to) {
           at.offset = side == Side::source ? from : to;
-          for (const int64_t end = at.offset + message.loops.run_bytes(); at.offset < end; ++at.offset) {
-            auto flag = page_of(at)[at.offset % page_bytes];
-            if (flag) return false;
-            flag = side == Side::destination;
-          }
-          return true;
+          return touch_run(at, at.offset + message.loops.run_bytes(), side == Side::destination);
         });
     return clear ? std::nullopt : std::optional(at);
   }
 
  private:
-  static constexpr int64_t page_bytes = 1 << 14;
+  static constexpr int64_t page_bytes = 1 << 12;
+  static constexpr int64_t word_bits = 64;
+  using Page = std::array<uint64_t, page_bytes / word_bits>;
 
-  std::vector<bool>& page_of(const Place& at) {
+  /// Stops at the first byte that is marked, and returns whether there was none.
+  bool touch_run(Place& at, int64_t end, bool marks) {
+    while (at.offset < end) {
+      const int64_t bit = at.offset % word_bits;
+      const int64_t count = std::min(word_bits - bit, end - at.offset);
+      const uint64_t mask = ~uint64_t{0} >> (word_bits - count) << bit;
+      uint64_t& flags = page_of(at)[at.offset % page_bytes / word_bits];
+      if ((flags & mask) != 0) {
+        at.offset += std::countr_zero(flags & mask) - bit;
+        return false;
+      }
+      flags |= marks ? mask : 0;
+      at.offset += count;
+    }
+    return true;
+  }
+
+  Page& page_of(const Place& at) {
     const Place key{at.tile, at.offset / page_bytes};
     if (recent_ == nullptr || key != recent_key_) {
-      recent_ = &pages_.try_emplace(key, page_bytes).first->second;
+      recent_ = &pages_[key];
       recent_key_ = key;
     }
     return *recent_;
   }
 
-  std::map<Place, std::vector<bool>> pages_;
+  std::map<Place, Page> pages_;
   Place recent_key_;
-  std::vector<bool>* recent_ = nullptr;
+  Page* recent_ = nullptr;
 };
 
 Message as_message(const Access& access) {

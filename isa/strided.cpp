@@ -80,6 +80,12 @@ void LoopNest::copy(const std::byte* source, std::byte* destination) const {
       return copy_runs<2>(source, destination);
     case 4:
       return copy_runs<4>(source, destination);
+    case 8:
+      return copy_runs<8>(source, destination);
+    case 16:
+      return copy_runs<16>(source, destination);
+    case 32:
+      return copy_runs<32>(source, destination);
     default:
       return copy_runs<0>(source, destination);
   }

@@ -40,6 +40,11 @@ class LoopNest {
   LoopNest(const Shape& shape, const Shape& source_strides, const Shape& destination_strides,
            int64_t element_bytes);
 
+  /// To a single run of this size.
+  void reset(int64_t run_bytes) {
+    run_bytes_ = run_bytes;
+    depth_ = 0;
+  }
   /// Adds a loop around those there are.
   void wrap(int64_t count, int64_t source_stride, int64_t destination_stride);
 

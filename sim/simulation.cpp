@@ -13,7 +13,6 @@
 #include "workloads/graph/hbc.hpp"
 #include "workloads/graph/inputs.hpp"
 #include "workloads/graph/quantization.hpp"
-#include "workloads/reference/magnitudes.hpp"
 
 namespace tilesim {
 namespace {
@@ -23,13 +22,23 @@ std::string hash_of(const Tensor& tensor) {
                      crc32_z(0, reinterpret_cast<const Bytef*>(tensor.bytes.data()), tensor.bytes.size()));
 }
 
-/// A narrow format is scaled to be nearly full, and a 16-bit one is not.
-bool is_clipped_on_loading(const Value& value, const Tensor& tensor) {
+/// For a tensor that was converted to float16, which unlike FP8 has no scale to bring it into range.
+std::optional<std::string> range_warning(const Value& value, const Tensor& tensor, uint64_t seed) {
   if (!value.source || value.type.format != &formats::float16 ||
       value.source->type.format == value.type.format) {
-    return false;
+    return std::nullopt;
   }
-  return largest_magnitude(values_of(tensor)) == largest_value(formats::float16);
+  const double largest = largest_magnitude(values_of(tensor));
+  if (largest == largest_value(formats::float16)) {
+    return fmt::format("'{}' reaches the end of the range of float16, where its values are clipped",
+                       value.name);
+  }
+  if (largest >= std::ldexp(1.0, formats::float16.lowest_normal_exponent()) ||
+      largest_magnitude(ideal_values(value, seed)) == 0) {
+    return std::nullopt;
+  }
+  return fmt::format("all of '{}' is below the normal range of float16, where its values lose their bits",
+                     value.name);
 }
 
 /// Of one row of scores, as a classifier gives. Else none.
@@ -127,10 +136,7 @@ class Simulation {
                        written.type.format->name));
     }
     Tensor tensor = initial_values(graph_, id, options_.seed);
-    if (is_clipped_on_loading(value, tensor)) {
-      warn(fmt::format("'{}' reaches the end of the range of {}, where its values are clipped", value.name,
-                       value.type.format->name));
-    }
+    if (const auto warning = range_warning(value, tensor, options_.seed)) warn(*warning);
     input.hash = hash_of(tensor);
     write_to_dram(value, tensor);
     if (is_scalar) scalars_[id] = values_of(tensor).front();

@@ -14,6 +14,7 @@ tiles:
     fp16_fp32:
       units_per_output: 1
 exchange:
+  pairs_share_a_bus: false       # assumed
   latency_cycles: 110            # assumed: within the 59 to 157 that Jia et al. measured
   sync_cycles: 103               # their 213 cycles from tile to tile with a sync, less the latency
 host_link:

@@ -12,6 +12,8 @@ tiles:
   sram_latency_cycles: 6         # PopLibs; Jia et al.
   matrix_units: 16               # PopLibs
   weight_load_bytes: 8           # PopLibs' default; 16 needs the interleaved memory
+  dispatch_cycles: 30            # fitted
+  stationary_constants: true     # fitted: PopLibs' planner charges a re-layout for swapping the operands
   mac: ipu                       # PopLibs' C++ kernel
   # Block shapes and slots: PopLibs. Overheads: PopLibs' cycle estimators, with the terms that have no key
   # folded into their neighbours as for one group and three kernel rows.
@@ -59,6 +61,7 @@ tiles:
     bytes_per_cycle: 8           # ipu-stack
     fill_launch_cycles: 60       # assumed
     copy_launch_cycles: 288      # ipu-stack's runtime
+    transposition_cycles: 1.5    # assumed: PopLibs has 1 for float16, and more at each row of blocks
     cast_launch_cycles: 252      # PopLibs
     casts_8_16_per_cycle: 0.5    # assumed: done in software on this chip
     casts_16_32_per_cycle: 2     # PopLibs
@@ -66,8 +69,8 @@ tiles:
     other_casts_per_cycle: 0.1   # assumed
     reduce_launch_cycles: 192    # PopLibs
     reduce_vector_bytes: 16      # PopLibs
-    reduce_vector_slots: 7       # PopLibs has 6 to 9
-    reduce_term_slots: 3         # PopLibs
+    reduce_vector_slots: 7       # PopLibs has 5 to 8, for partials that lie side by side
+    reduce_term_slots: 2         # PopLibs, likewise
     map_launch_cycles: 192       # assumed: as a reduction
     division_slots: 3            # assumed
     transcendental_slots: 3      # assumed
@@ -79,11 +82,12 @@ tiles:
     patch_store_slots: 1.5       # fitted to PopLibs' 56 and 30 slots a vector for those two
 exchange:
   bytes_per_cycle: 4             # ipu-stack
+  pairs_share_a_bus: true        # PopLibs
   latency_cycles: 110            # assumed: within the 59 to 157 that Jia et al. measured on GC2
-  sync_cycles: 150               # assumed
+  sync_cycles: 400               # fitted
   word_bytes: 4                  # ipu-stack
-  shortest_run_cycles: 2         # assumed: the receiver must move its pointer
-  message_cycles: 2              # assumed
+  run_gap_cycles: 1              # assumed: the receiver must move its pointer
+  message_cycles: 0              # Jia et al.: GC2 gathers a word from each tile in about a cycle each
   descriptor_bytes: 8            # assumed
 dram:
   gb_per_s: 100                  # assumed: a server's main memory

@@ -28,6 +28,24 @@ double standard_normal(uint64_t bits) {
   return radius * std::cos(2 * std::numbers::pi * unit_interval(bits));
 }
 
+/// The elements from `first` on. That is even, and so is their number: two uniform ones share a draw.
+void draw(const Distribution distribution, uint64_t key, int64_t first, std::span<float> values) {
+  const auto spread = [&](double unit) {
+    return static_cast<float>(distribution.offset + distribution.spread * unit);
+  };
+  if (distribution.kind == Distribution::Kind::normal) {
+    for (size_t i = 0; i < values.size(); ++i) {
+      values[i] = spread(standard_normal(random_bits(key, first + i)));
+    }
+    return;
+  }
+  for (size_t pair = 0; pair < values.size() / 2; ++pair) {
+    const uint64_t bits = random_bits(key, first / 2 + pair);
+    values[2 * pair] = spread(unit_interval(bits));
+    values[2 * pair + 1] = spread(unit_interval(bits >> 32));
+  }
+}
+
 Tensor constant_tensor(const TensorType& type, uint64_t code) {
   Tensor tensor = zero_tensor(type);
   for (size_t at = 0; at < tensor.bytes.size(); at += type.format->bytes()) {
@@ -56,7 +74,7 @@ Tensor seeded_tensor(const TensorType& type, const Distribution& distribution, u
   if (!distribution.is_random()) return evenly_spaced_tensor(type, distribution, log2_scale);
   uint64_t key = random_bits(seed, 0);
   for (const char c : name) key = random_bits(key, static_cast<unsigned char>(c));
-  const bool normal = distribution.kind == Distribution::Kind::normal;
+
   const CastMode mode{log2_scale, format.is_float() ? Rounding::nearest_even : Rounding::down,
                       Overflow::saturate};
 
@@ -67,11 +85,7 @@ Tensor seeded_tensor(const TensorType& type, const Distribution& distribution, u
     std::array<float, block_size> block{};
     for (int64_t first = begin * block_size; first < end * block_size; first += block_size) {
       const int64_t size = std::min(block_size, elements - first);
-      for (int64_t i = 0; i < size; ++i) {
-        const uint64_t bits = random_bits(key, first + i);
-        const double draw = normal ? standard_normal(bits) : unit_interval(bits);
-        block[i] = static_cast<float>(distribution.offset + distribution.spread * draw);
-      }
+      draw(distribution, key, first, std::span(block).first(round_up(size, 2)));
       from_float32(block.data(), format, &tensor.bytes[first * format.bytes()], size, mode);
     }
   });

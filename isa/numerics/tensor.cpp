@@ -114,6 +114,14 @@ Tensor transposed(const Tensor& tensor, const std::vector<size_t>& order) {
   return result;
 }
 
+double largest_magnitude(std::span<const double> values) {
+  double largest = 0;
+  for (const double value : values) {
+    if (std::abs(value) > largest && std::isfinite(value)) largest = std::abs(value);
+  }
+  return largest;
+}
+
 int64_t count_nonfinite(const Tensor& tensor) {
   const Format& format = *tensor.type.format;
   if (!format.is_float()) return 0;

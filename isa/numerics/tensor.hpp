@@ -63,5 +63,7 @@ std::vector<double> values_of(const Tensor& tensor);
 /// Axis i of the result is axis order[i] of the tensor.
 Tensor transposed(const Tensor& tensor, const std::vector<size_t>& order);
 int64_t count_nonfinite(const Tensor& tensor);
+/// Of the finite values.
+double largest_magnitude(std::span<const double> values);
 
 }  // namespace tilesim

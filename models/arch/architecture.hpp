@@ -56,6 +56,7 @@ struct VectorUnit {
   int64_t bytes_per_cycle = 0;
   int64_t fill_launch_cycles = 0;
   int64_t copy_launch_cycles = 0;
+  double transposition_cycles = 0;
   int64_t cast_launch_cycles = 0;
   double casts_8_16_per_cycle = 0;
   double casts_16_32_per_cycle = 0;
@@ -85,6 +86,8 @@ struct TileConfig {
   int64_t sram_latency_cycles = 0;
   int64_t matrix_units = 0;
   int64_t weight_load_bytes = 0;
+  int64_t dispatch_cycles = 0;
+  bool stationary_constants = false;
   const MacUnit* mac = nullptr;
   std::vector<MatrixMode> modes;
   LaneKernel lanes;
@@ -108,9 +111,10 @@ struct TileConfig {
 struct ExchangeConfig {
   double bytes_per_cycle = 0;
   int64_t latency_cycles = 0;
+  bool pairs_share_a_bus = false;
   int64_t sync_cycles = 0;
   int64_t word_bytes = 0;
-  int64_t shortest_run_cycles = 0;
+  int64_t run_gap_cycles = 0;
   int64_t message_cycles = 0;
   int64_t descriptor_bytes = 0;
 };

@@ -106,18 +106,17 @@ const MatrixMode* mode_of(const TileConfig& tiles, const Matrix& matrix) {
 }
 
 int64_t instruction_cycles(const TileConfig& tiles, const Operation& operation) {
-  return std::visit(
-      Overloaded{[](const auto&) { return int64_t{0}; },
+  if (std::holds_alternative<Sync>(operation) || std::holds_alternative<Transfer>(operation)) return 0;
+  return tiles.dispatch_cycles +
+         std::visit(
+             Overloaded{
+                 [](const auto&) { return int64_t{0}; },
                  [&](const Fill& fill) {
                    const LoopNest loops(fill.shape, fill.destination.strides, fill.destination.strides,
                                         fill.element_bytes);
                    return fill_cycles(tiles, loops.run_count(), loops.run_bytes());
                  },
-                 [&](const Copy& copy) {
-                   const LoopNest loops(copy.shape, copy.source.strides, copy.destination.strides,
-                                        copy.element_bytes);
-                   return copy_cycles(tiles, loops.run_count(), loops.run_bytes());
-                 },
+                 [&](const Copy& copy) { return copy_cycles(tiles, copy); },
                  [&](const Cast& cast) { return cast_cycles(tiles, *cast.from, *cast.to, cast.count); },
                  [&](const Reduce& reduce) {
                    return reduce_cycles(tiles, reduce, element_count(reduce.shape), reduce.depth);
@@ -134,7 +133,7 @@ int64_t instruction_cycles(const TileConfig& tiles, const Operation& operation) 
                    }
                    return matrix_cycles(tiles, *mode, kernel_of(matrix), matrix.shape, matrix.accumulate);
                  }},
-      operation);
+             operation);
 }
 
 }  // namespace tilesim

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <tuple>
 
+#include <array>
 #include "support/arithmetic.hpp"
 
 namespace tilesim {
@@ -90,6 +91,21 @@ std::vector<Load> tile_loads(const Movement& movement, Side side, const RunWeigh
   return loads;
 }
 
+/// Whether every message that reaches tile 2n also reaches tile 2n + 1, and the other way round.
+bool goes_to_pairs(const Movement& movement) {
+  const auto is_odd = [](const Piece& piece) { return piece.destination.tile % 2 != 0; };
+  const auto has_odd = [&](const MovementAxis& axis) {
+    return std::any_of(axis.pieces.begin(), axis.pieces.end(), is_odd);
+  };
+  if (std::count_if(movement.axes.begin(), movement.axes.end(), has_odd) != 1) return false;
+  std::array<std::vector<std::tuple<Place, int64_t, int64_t>>, 2> by_parity;
+  for (const Piece& piece : std::find_if(movement.axes.begin(), movement.axes.end(), has_odd)->pieces) {
+    by_parity.at(is_odd(piece) ? 1 : 0).emplace_back(piece.source, piece.count, piece.destination.tile / 2);
+  }
+  for (auto& pieces : by_parity) std::sort(pieces.begin(), pieces.end());
+  return by_parity[0] == by_parity[1];
+}
+
 /// DRAM is one place, so its side has one load: the whole movement, a multicast counted once.
 void add_dram_side(const Movement& movement, Side side, DramTraffic& traffic) {
   int64_t& bytes = side == Side::source ? traffic.read_bytes : traffic.written_bytes;
@@ -99,15 +115,15 @@ void add_dram_side(const Movement& movement, Side side, DramTraffic& traffic) {
 
 }  // namespace
 
-int64_t run_cycles(const ExchangeConfig& exchange, int64_t run_bytes) {
-  const double cycles =
-      std::ceil(static_cast<double>(round_up(run_bytes, exchange.word_bytes)) / exchange.bytes_per_cycle);
-  return std::max(static_cast<int64_t>(cycles), exchange.shortest_run_cycles);
+int64_t run_cycles(const ExchangeConfig& exchange, int64_t run_bytes, bool to_pairs) {
+  const double rate = exchange.bytes_per_cycle * (to_pairs && exchange.pairs_share_a_bus ? 2 : 1);
+  const double cycles = std::ceil(static_cast<double>(round_up(run_bytes, exchange.word_bytes)) / rate);
+  return static_cast<int64_t>(cycles) + exchange.run_gap_cycles;
 }
 
 ExchangeCost exchange_cost(const Architecture& arch, std::span<const Transfer* const> transfers) {
   ExchangeCost cost{.descriptors = std::vector<int64_t>(arch.tiles.count)};
-  const auto port_cycles = [&](int64_t run_bytes) { return run_cycles(arch.exchange, run_bytes); };
+
   for (const Side side : {Side::source, Side::destination}) {
     std::vector<int64_t> busy_cycles(arch.tiles.count);
     for (const Transfer* transfer : transfers) {
@@ -115,8 +131,12 @@ ExchangeCost exchange_cost(const Architecture& arch, std::span<const Transfer* c
         add_dram_side(transfer->movement, side, cost.dram);
         continue;
       }
+      const bool to_pairs = side == Side::destination && goes_to_pairs(transfer->movement);
+      const auto port_cycles = [&](int64_t run_bytes) {
+        return run_cycles(arch.exchange, run_bytes, to_pairs);
+      };
       for (const Load& load : tile_loads(transfer->movement, side, port_cycles)) {
-        busy_cycles[load.tile] += load.cycles + load.messages * arch.exchange.message_cycles;
+        busy_cycles[load.tile] += load.cycles + load.messages * cycles_beside_runs(arch.exchange);
         cost.descriptors[load.tile] += load.messages;
       }
     }

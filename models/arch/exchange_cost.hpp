@@ -10,8 +10,14 @@
 
 namespace tilesim {
 
-/// How long one contiguous run holds a port.
-int64_t run_cycles(const ExchangeConfig& exchange, int64_t run_bytes);
+/// How long one contiguous run holds a port, with a gap after it. It goes `to_pairs` if each receiver's
+/// neighbour on the bus gets it too.
+int64_t run_cycles(const ExchangeConfig& exchange, int64_t run_bytes, bool to_pairs = false);
+
+/// Of a message, whose last run has no gap.
+inline int64_t cycles_beside_runs(const ExchangeConfig& exchange) {
+  return exchange.message_cycles - exchange.run_gap_cycles;
+}
 
 struct DramTraffic {
   int64_t read_bytes = 0;

@@ -74,6 +74,8 @@ void describe(const KeyList& keys, VectorUnit& unit) {
            "the width of a vector, in copies and in arithmetic; a shorter run takes a cycle too");
   keys.add_overhead("fill_launch_cycles", &unit.fill_launch_cycles, "once a fill");
   keys.add_overhead("copy_launch_cycles", &unit.copy_launch_cycles, "once a copy");
+  keys.add("transposition_cycles", &unit.transposition_cycles, "cycles", 0.001, 4096,
+           "for each vector of a copy that transposes, in square blocks of vectors");
   keys.add_overhead("cast_launch_cycles", &unit.cast_launch_cycles, "once a cast");
   keys.add("casts_8_16_per_cycle", &unit.casts_8_16_per_cycle, rate, 0.001, 4096,
            "between FP8 and 16-bit floats");
@@ -117,6 +119,10 @@ void describe(const KeyList& keys, TileConfig& tiles) {
            "dot-product units of a tile, each holding a row of weights");
   keys.add("weight_load_bytes", &tiles.weight_load_bytes, "bytes/cycle", 1, 65536,
            "from SRAM into the matrix unit, which idles meanwhile");
+  keys.add_overhead("dispatch_cycles", &tiles.dispatch_cycles,
+                    "to start any instruction, beside its own launch");
+  keys.add("stationary_constants", &tiles.stationary_constants, "flag", 0, 0,
+           "the planner keeps a constant factor in the matrix unit, and never streams it");
   keys.add("mac", &tiles.mac, "name", 0, 0, "how products are summed and rounded");
   for (MatrixMode& mode : tiles.modes) describe(keys.under("modes").under(mode.name), mode);
   describe(keys.under("lanes"), tiles.lanes);
@@ -126,13 +132,14 @@ void describe(const KeyList& keys, TileConfig& tiles) {
 void describe(const KeyList& keys, ExchangeConfig& exchange) {
   keys.add("bytes_per_cycle", &exchange.bytes_per_cycle, "bytes/cycle", 0.01, 65536,
            "that a tile sends, and receives at the same time");
+  keys.add("pairs_share_a_bus", &exchange.pairs_share_a_bus, "flag", 0, 0,
+           "tiles 2n and 2n + 1 receive what they both get at twice the rate");
   keys.add_overhead("latency_cycles", &exchange.latency_cycles,
                     "from a sender to a receiver, once an exchange");
   keys.add_overhead("sync_cycles", &exchange.sync_cycles,
                     "from the last tile's arrival at a barrier to its release");
   keys.add("word_bytes", &exchange.word_bytes, "bytes", 1, 4096, "a contiguous run is sent as whole words");
-  keys.add_overhead("shortest_run_cycles", &exchange.shortest_run_cycles,
-                    "that any contiguous run holds a port");
+  keys.add_overhead("run_gap_cycles", &exchange.run_gap_cycles, "between two contiguous runs of a message");
   keys.add_overhead("message_cycles", &exchange.message_cycles, "for a port to turn to its next message");
   keys.add("descriptor_bytes", &exchange.descriptor_bytes, "bytes", 0, 4096,
            "of SRAM for each message that a tile sends or receives");

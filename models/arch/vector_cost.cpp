@@ -85,6 +85,17 @@ int64_t launched(const TileConfig& tiles, double slots) {
       checked_multiply(static_cast<int64_t>(std::ceil(std::min(slots, most_slots))), tiles.slot_cycles()));
 }
 
+/// How many of the operand's elements are neighbours, in whatever order of the axes.
+int64_t side_by_side(const Copy& copy, const Strided& operand) {
+  int64_t elements = 1;
+  for (size_t pass = 0; pass < copy.shape.size(); ++pass) {
+    for (size_t axis = 0; axis < copy.shape.size(); ++axis) {
+      if (operand.strides[axis] == elements * copy.element_bytes) elements *= copy.shape[axis];
+    }
+  }
+  return elements;
+}
+
 /// The additions, and the multiplications by other numbers than 1 and -1, of the matrix times one vector.
 int64_t operations_per_vector(const Transform& transform) {
   int64_t operations = 0;
@@ -112,6 +123,23 @@ int64_t fill_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes) {
 
 int64_t copy_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes) {
   return tiles.vector.copy_launch_cycles + local_move_cycles(tiles, runs, run_bytes);
+}
+
+int64_t transposition_cycles(const TileConfig& tiles, int64_t elements, int64_t element_bytes, int64_t rows,
+                             int64_t columns) {
+  const int64_t lanes = std::max<int64_t>(tiles.vector.bytes_per_cycle / element_bytes, 1);
+  const double vectors = real(elements) / real(rows) / real(columns) * real(round_up(rows, lanes)) *
+                         real(ceil_div(columns, lanes));
+  const double steps = std::min(std::ceil(vectors * tiles.vector.transposition_cycles),
+                                real(elements * ceil_div(element_bytes, tiles.vector.bytes_per_cycle)));
+  return tiles.vector.copy_launch_cycles + shared_among_workers(tiles, static_cast<int64_t>(steps));
+}
+
+int64_t copy_cycles(const TileConfig& tiles, const Copy& copy) {
+  const LoopNest loops(copy.shape, copy.source.strides, copy.destination.strides, copy.element_bytes);
+  if (loops.run_bytes() > copy.element_bytes) return copy_cycles(tiles, loops.run_count(), loops.run_bytes());
+  return transposition_cycles(tiles, loops.run_count(), copy.element_bytes, side_by_side(copy, copy.source),
+                              side_by_side(copy, copy.destination));
 }
 
 int64_t cast_cycles(const TileConfig& tiles, const Format& from, const Format& to, int64_t count) {
@@ -182,9 +210,9 @@ int64_t transform_cycles(const TileConfig& tiles, const Transform& transform) {
   const auto is_contiguous = [](const Typed& operand) {
     return operand.at.strides.back() == operand.format->bytes();
   };
-  const bool side_by_side = is_contiguous(transform.source) && is_contiguous(transform.destination);
+  const bool in_vectors = is_contiguous(transform.source) && is_contiguous(transform.destination);
   const int64_t lanes =
-      side_by_side ? std::clamp<int64_t>(unit.bytes_per_cycle / arithmetic.bytes(), 1, channels) : 1;
+      in_vectors ? std::clamp<int64_t>(unit.bytes_per_cycle / arithmetic.bytes(), 1, channels) : 1;
   const int64_t vectors_per_patch = ceil_div(channels, lanes);
   const int64_t vectors =
       ceil_div(element_count(transform.shape) / channels * vectors_per_patch, tiles.workers);

@@ -11,6 +11,11 @@ int64_t local_move_cycles(const TileConfig& tiles, int64_t runs, int64_t run_byt
 
 int64_t fill_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes);
 int64_t copy_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes);
+/// A copy whose elements lie `rows` at a time side by side in the source, and `columns` at a time in the
+/// destination, but along another axis.
+int64_t transposition_cycles(const TileConfig& tiles, int64_t elements, int64_t element_bytes, int64_t rows,
+                             int64_t columns);
+int64_t copy_cycles(const TileConfig& tiles, const Copy& copy);
 int64_t cast_cycles(const TileConfig& tiles, const Format& from, const Format& to, int64_t count);
 
 /// Of an instruction like this one, but for these sizes.

@@ -9,7 +9,6 @@
 #include "workloads/graph/shapes.hpp"
 #include "workloads/graph/winograd.hpp"
 #include "workloads/reference/evaluate.hpp"
-#include "workloads/reference/magnitudes.hpp"
 
 namespace tilesim {
 namespace {

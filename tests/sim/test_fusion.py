@@ -119,3 +119,19 @@ def test_winograd_takes_the_batch_norm_but_not_the_relu(tilesim):
     assert fused(run) == {"y": ["batch_norm"], "r": []}
     assert (run.report["ops"][0]["algorithm"], run.report["ops"][0]["unit"]) == ("winograd", "tiles")
     assert run.report["outputs"][0]["sqnr_db"] > 120
+
+
+@pytest.mark.parametrize(
+    ("x", "w", "factor", "folds"), [(1e-3, 100, 1e3, False), (1e3, 0.01, 1e-4, False), (1, 1, 50, True)]
+)
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_nothing_is_folded_that_would_leave_the_range_of_float16(tilesim, dtype, x, w, factor, folds):
+    tensors = {
+        "x": seeded(dtype, 4, 8, range=[0, x]),
+        "w": seeded(dtype, 8, 8, range=[0, w]),
+        "k": constant(factor, dtype),
+    }
+    path = tilesim.workload(tensors, [op("matmul", "p", "x", "w"), op("mul", "y", "p", "k")])
+    run = tilesim.run(path, "mini", *(["--format", "float16"] if dtype == "float32" else []))
+    assert (len(run.report["ops"]) == 1) == folds
+    assert run.report["outputs"][0]["sqnr_db"] > 60

@@ -2,6 +2,8 @@
 
 import csv
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -69,3 +71,9 @@ def test_the_hbc_page_has_a_running_example_and_todays_cycles(tilesim):
     assert [row[:2] for row in table_rows("docs/hbc.md", "(plain|by_feature|generic)`")] == [
         [entry["name"], f"{entry['cycles']:,}"] for entry in ops
     ]
+
+
+def test_the_validation_page_has_todays_cycles_and_meets_its_goals(tilesim):
+    command = [sys.executable, "-B", ROOT / "scripts/validation/report.py", tilesim.binary, "--check"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr

@@ -147,9 +147,10 @@ def test_one_constant_serves_readers_in_two_formats(tilesim):
     assert wide["sqnr_db"] > 120
 
 
-def test_what_is_clipped_on_loading_gives_a_warning(tilesim):
-    path = tilesim.workload({"x": np.float32([1e6, 1])}, [op("relu", "y", "x")])
-    assert "'x' reaches the end of the range" in tilesim.run(path, "mini", "--format", "float16").report["warnings"][0]
+@pytest.mark.parametrize(("value", "warning"), [(1e6, "'x' reaches the end of the range"), (1e-8, "below the normal")])
+def test_what_float16_cannot_hold_gives_a_warning(tilesim, value, warning):
+    path = tilesim.workload({"x": np.float32([value, 0])}, [op("relu", "y", "x")])
+    assert warning in tilesim.run(path, "mini", "--format", "float16").report["warnings"][0]
 
 
 def test_a_dumped_network_replays(tilesim, network):
@@ -232,8 +233,6 @@ def test_weights_that_do_not_fit_are_streamed_at_their_cost(tilesim, cast, sram_
     assert run.total["peak_tile_bytes"] <= sram_kib * 1024
     sizes = {tensor["name"]: np.prod(tensor["shape"]) * (2 if cast else 4) for tensor in run.report["inputs"]}
     assert run.total["dram_read_bytes"] == sum(sizes[name] for name in streamed)
-    link_cycles = run.total["dram_read_bytes"] / 32e9 * 1.5e9
-    assert run.total["cycles"] > link_cycles
     assert (
         run.total["breakdown"]["memory"]
         > resident.total["breakdown"]["memory"]

@@ -235,3 +235,50 @@ def test_damaged_bytes_never_crash(tilesim):
         path.write_bytes(damaged)
         statuses.add(tilesim.call("run", path, "--arch", "mini", "--timing-only", status=(0, 2, 4)).returncode)
     assert statuses >= {0, 2}
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        [node("Reshape", "x,halves", "r"), node("ReduceMean", "r", "m", axes=[0]), node("Concat", "m,m", "y", axis=1)],
+        [node("Squeeze", "x,zero", "s"), node("Softmax", "s", "t"), node("Unsqueeze", "t,zero", "y")],
+        [node("Gather", "x,last", "y")],
+        [node("Transpose", "x", "t"), node("MatMul", "t,x", "y")],
+        [node("Add", "x,column", "y")],
+    ],
+    ids=lambda nodes: nodes[0].op_type,
+)
+def test_a_fixed_batch_stays_where_samples_would_mix(tilesim, nodes):
+    constants = {"halves": [2, 4], "zero": [0], "last": [-1], "column": np.ones((3, 1), np.float32)}
+    path = saved(tilesim, model(nodes, {"x": [1, 8]}, **constants))
+    tilesim.run(path, "mini", "--batch", 1)
+    assert "would not keep the samples apart" in tilesim.refusal(path, "mini", "--batch", 3)
+
+
+def test_the_batch_leaves_other_inputs_alone(tilesim):
+    path = saved(tilesim, model([node("MatMul", "x,w", "y")], {"x": ["N", 4], "w": ["K", 3]}))
+    assert tilesim.run(path, "mini", "--batch", 5, "--input", f"w={tilesim.array_file(X[0].T)}").output().shape == (
+        5,
+        3,
+    )
+    path = saved(tilesim, model([node("Reshape", "x,to", "y")], {"x": [1, 3, 4], "to": (INT64, [2])}))
+    assert tilesim.run(path, "mini", "--batch", 2, *inputs(tilesim, X, np.array([1, 12]))).output().shape == (2, 12)
+
+
+@pytest.mark.parametrize("arch", ["mini", "vanilla"])
+def test_expand_gemm_of_any_rank_and_pads_that_crop_everything(tilesim, arch):
+    nodes = [
+        node("Expand", "column,wide", "expanded"),
+        node("Gemm", "x,w,b", "rows", transB=1),
+        node("Gemm", "v,w,b", "row", transB=1),
+        node("Pad", "v,pads", "zeros"),
+        node("Sum", "v,v,v", "sum", name="s"),
+        node("Relu", "sum", "s.1"),
+    ]
+    w, b, v, column = X[0], X[1, :, 0], X[1, 0], X[0, :, :1]
+    ports, outputs = {"x": [2, 3, 4], "v": [4], "column": [3, 1]}, "expanded,rows,row,zeros,s.1"
+    path = saved(tilesim, model(nodes, ports, outputs, 29, w=w, b=b, wide=[2, 1, 5], pads=[-5, 3]))
+    run = tilesim.run(path, arch, *inputs(tilesim, X, v, column))
+    assert ",".join(output["name"] for output in run.report["outputs"]) == outputs
+    for index, want in enumerate([np.tile(column, (2, 1, 5)), X @ w.T + b, w @ v + b, [0, 0], 3 * v]):
+        assert run.output(index).tolist() == np.asarray(want).tolist()

@@ -155,7 +155,7 @@ def test_a_chip_without_fp8_units_pays_for_casts_and_runs_at_the_float16_rate(ti
         path = tilesim.workload({"a": seeded(dtype, 240, 64), "b": seeded(dtype, 64, 32)}, ops)
         return tilesim.run(path, arch, "--timing-only", *settings(tiles__count=1)).total["breakdown"]["compute"]
 
-    casts = 2 * 252 + (240 * 64 + 64 * 32) * 2 + 2  # Two launches, 2 cycles an element, rounded up to 6 workers.
+    casts = 2 * (30 + 252) + (240 * 64 + 64 * 32) * 2 + 2  # Two launches, 2 cycles an element, rounded up to 6 workers.
     assert compute_cycles("float8_143", "gc200") == compute_cycles("float16", "gc200") + casts
     assert compute_cycles("float8_143", "c600") < 0.7 * compute_cycles("float16", "c600")
 

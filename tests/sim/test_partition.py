@@ -98,7 +98,7 @@ def test_a_slow_link_shows_as_memory_cycles_on_the_tiles(tilesim):
         clock_mhz=1000, host_link__gb_per_s=1, host_link__latency_ns=0, dram__latency_ns=0, host__gather_ns=0
     )
     entry = tilesim.run(path, "hybrid", *flags).report["ops"][0]
-    ports = 110 + 2 + 2000 // 4
+    ports = 110 + 2000 // 4
     assert (entry["breakdown"]["exchange"], entry["breakdown"]["memory"]) == (ports, 32000 - ports)
     assert entry["bound"] == "memory"
 
@@ -106,7 +106,7 @@ def test_a_slow_link_shows_as_memory_cycles_on_the_tiles(tilesim):
 def test_a_cast_is_as_dear_to_store_as_what_it_is_a_cast_of(tilesim):
     weights = {name: seeded("float8_143", 32, 32, size, size) for name, size in (("u", 3), ("v", 1))}
     ops = [op("conv", "a", "x", "u", unit="tiles"), op("cast", "a8", "a", to="float8_143"), op("conv", "b", "a8", "v")]
-    path = tilesim.workload({"x": seeded("float8_143", 1, 32, 30, 30), **weights}, ops)
+    path = tilesim.workload({"x": seeded("float8_143", 1, 32, 22, 22), **weights}, ops)
     both, tiles_alone = (tilesim.run(path, arch, "--timing-only") for arch in ("hybrid", "mini"))
     assert both.last_op["unit_estimates"]["vanilla"] < both.last_op["unit_estimates"]["tiles"]
     assert both.total["cycles"] <= tiles_alone.total["cycles"]

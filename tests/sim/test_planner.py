@@ -52,3 +52,29 @@ def test_one_worker_cannot_hide_the_latency_of_sram(tilesim):
         timed(tilesim, tensors, product, flags=settings(tiles__count=1, tiles__workers=n)).total for n in (1, 6)
     )
     assert one["cycles"] - six["cycles"] == 6 * 4 * (600 - 100)
+
+
+def test_a_constant_stays_in_the_matrix_unit_unless_the_architecture_or_a_plan_says_otherwise(tilesim):
+    tensors = {"a": seeded("float16", 4096, 4096, role="constant"), "b": seeded("float16", 4096, 4, role="input")}
+    product = op("matmul", "y", "a", "b")
+    kept = timed(tilesim, tensors, product).last_op
+    free = timed(tilesim, tensors, product, flags=settings(tiles__stationary_constants="false")).last_op
+    assert (kept["plan"]["swap_operands"], free["plan"]["swap_operands"]) == (True, False)
+    assert (
+        timed(tilesim, tensors, product | {"plan": free["plan"]}).last_op["cycles"] == free["cycles"] < kept["cycles"]
+    )
+
+
+def test_a_matmuls_second_factor_is_transposed_once_and_not_by_each_reader(tilesim):
+    rng = np.random.default_rng(0)
+    a, b = (definitions.small_integers(rng, shape, 1) for shape in ((2, 512, 200), (2, 200, 300)))
+    tensors = {"a": {"file": a, "dtype": "float16"}, "b": {"file": b, "dtype": "float16", "role": "input"}}
+    plan = {"parallel": {"groups": 2, "columns": 8}}
+    once, each = (
+        tilesim.run(
+            tilesim.workload(tensors, [op("matmul", "y", "a", "b", plan=plan | {"transpose_first": first})]), "mini"
+        )
+        for first in (True, False)
+    )
+    np.testing.assert_array_equal(once.output(), a @ b)
+    assert once.total["cycles"] < each.total["cycles"]

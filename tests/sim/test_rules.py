@@ -118,6 +118,8 @@ def test_every_key_of_the_architecture_has_an_effect(tilesim):
         "w": seeded("float64", 32, 32, 3, 3),
         "m": seeded("float8_143", 12, 200),
         "k": seeded("float32", 32, 1, 3, 3),
+        "tall": seeded("float16", 2048, 512, role="constant"),
+        "vector": seeded("float16", 512, 1, role="input"),
     }
     ops = [
         op("cast", "x8", "x", to="float8_143"),
@@ -136,6 +138,7 @@ def test_every_key_of_the_architecture_has_an_effect(tilesim):
         op("hbc", "wide", "table", "table", "table"),
         op("hbc", "on host", "x", "table", "table", unit="host"),
         op("conv", "also on host", "x8", "w8", unit="host"),
+        op("matmul", "by a vector", "tall", "vector"),
         op("conv", "depthwise", "x", "k", groups=32, plan={"groups_in_lanes": True}),
         op("cast", "k8", "k", to="float8_143"),
         op("conv", "narrow depthwise", "x8", "k8", groups=32, plan={"groups_in_lanes": True}),

@@ -9,7 +9,7 @@ namespace tilesim {
 int64_t chain_cycles(const TileConfig& tiles, const CastChain& chain, int64_t elements_per_tile) {
   int64_t cycles = 0;
   for (size_t i = 1; i < chain.size(); ++i) {
-    cycles += cast_cycles(tiles, *chain[i - 1], *chain[i], elements_per_tile);
+    cycles += tiles.dispatch_cycles + cast_cycles(tiles, *chain[i - 1], *chain[i], elements_per_tile);
   }
   return cycles;
 }

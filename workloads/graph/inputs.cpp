@@ -122,13 +122,18 @@ void keep_source(Value& value) {
            .is_derived = source->is_derived};
 }
 
-bool draws_saturate(const Value& value) {
+double furthest_value(const Value& value) {
+  if (value.data) return largest_magnitude(values_of(*value.data));
   const Distribution& from = value.distribution;
-  const double furthest = from.kind == Distribution::Kind::normal
-                              ? std::abs(from.offset) + 4 * from.spread
-                              : std::max(std::abs(from.offset), std::abs(from.offset + from.spread));
+  return std::ldexp(from.kind == Distribution::Kind::normal
+                        ? std::abs(from.offset) + 4 * from.spread
+                        : std::max(std::abs(from.offset), std::abs(from.offset + from.spread)),
+                    value.log2_scale);
+}
+
+bool draws_saturate(const Value& value) {
   const Format& format = *value.type.format;
-  return std::ldexp(furthest, value.log2_scale) > largest_value(format) + (format.is_float() ? 0 : 1);
+  return furthest_value(value) > largest_value(format) + (format.is_float() ? 0 : 1);
 }
 
 Tensor initial_values(const Graph& graph, ValueId id, uint64_t seed) {

@@ -19,7 +19,9 @@ std::vector<double> ideal_values(const Value& value, uint64_t seed);
 void keep_source(Value& value);
 inline const Value& as_written(const Value& value) { return value.source ? *value.source : value; }
 
-/// Whether the range, or four standard deviations, reach past the tensor's format.
+/// The largest magnitude given; or without drawing any, that of the range or of four standard deviations.
+double furthest_value(const Value& value);
+/// Whether that is past the tensor's format.
 bool draws_saturate(const Value& value);
 
 /// What was given, or else what the seed gives. A transformed filter is computed from its kernel.

@@ -9,14 +9,6 @@
 
 namespace tilesim {
 
-double largest_magnitude(std::span<const double> values) {
-  double largest = 0;
-  for (const double value : values) {
-    if (std::abs(value) > largest && std::isfinite(value)) largest = std::abs(value);
-  }
-  return largest;
-}
-
 std::vector<double> measure_magnitudes(const Graph& graph, uint64_t seed) {
   std::vector<int64_t> uses_left = graph.use_counts();
   std::vector<std::vector<double>> values(graph.values.size());

@@ -2,8 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "isa/numerics/simd_targets.hpp"
+#include "support/arithmetic.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "workloads/reference/matrix_product.cpp"
@@ -38,13 +42,19 @@ template <int64_t rows>
 void add_rows(const MatrixProduct& product, const Panel& panel, int64_t first_row) {
   const Tag tag;
   double* c = product.c + first_row * product.c_row_stride + panel.first_column;
-  std::array<double, rows * panel_columns> block{};
-  for (int64_t row = 0; row < rows; ++row) {
-    std::copy_n(c + row * product.c_row_stride, panel.columns, &block[row * panel_columns]);
+  // The last panel may be narrower than its vectors.
+  const bool is_whole = panel.columns == panel_columns;
+  std::array<double, rows * panel_columns> narrow;
+  for (int64_t i = 0; !is_whole && i < rows * panel_columns; ++i) {
+    narrow[i] = i % panel_columns < panel.columns
+                    ? c[i / panel_columns * product.c_row_stride + i % panel_columns]
+                    : 0;
   }
+  double* block = is_whole ? c : narrow.data();
+  const int64_t pitch = is_whole ? product.c_row_stride : panel_columns;
   std::array<decltype(hn::Zero(tag)), 2 * rows> sums;
 #pragma GCC unroll 10
-  for (int64_t i = 0; i < 2 * rows; ++i) sums[i] = hn::LoadU(tag, &block[i * lanes]);
+  for (int64_t i = 0; i < 2 * rows; ++i) sums[i] = hn::LoadU(tag, block + i / 2 * pitch + i % 2 * lanes);
   const double* a = product.a + first_row * product.k + panel.first_term;
   for (int64_t term = 0; term < panel.terms; ++term) {
     const auto left = hn::LoadU(tag, &panel.values[term * panel_columns]);
@@ -57,28 +67,42 @@ void add_rows(const MatrixProduct& product, const Panel& panel, int64_t first_ro
     }
   }
 #pragma GCC unroll 10
-  for (int64_t i = 0; i < 2 * rows; ++i) hn::StoreU(sums[i], tag, &block[i * lanes]);
-  for (int64_t row = 0; row < rows; ++row) {
-    std::copy_n(&block[row * panel_columns], panel.columns, c + row * product.c_row_stride);
+  for (int64_t i = 0; i < 2 * rows; ++i) hn::StoreU(sums[i], tag, block + i / 2 * pitch + i % 2 * lanes);
+  for (int64_t row = 0; !is_whole && row < rows; ++row) {
+    std::copy_n(&narrow[row * panel_columns], panel.columns, c + row * product.c_row_stride);
   }
 }
 
+void pack(const MatrixProduct& product, int64_t first_term, int64_t first_column, Panel& panel) {
+  panel.first_term = first_term;
+  panel.terms = std::min(panel_depth, product.k - first_term);
+  panel.first_column = first_column;
+  panel.columns = std::min(panel_columns, product.n - first_column);
+  for (int64_t term = 0; term < panel.terms; ++term) {
+    const double* b = product.b + (first_term + term) * product.b_row_stride + first_column;
+    for (int64_t i = 0; i < panel_columns; ++i) {
+      panel.values[term * panel_columns + i] = i < panel.columns ? b[i] : 0;
+    }
+  }
+}
+
+/// A few rows of a meet a band of panels, which stays in the cache, so a is read once for each band.
 void add_panels(const MatrixProduct& product) {
   constexpr int64_t most_rows = 4;
-  Panel panel{};
-  for (panel.first_term = 0; panel.first_term < product.k; panel.first_term += panel_depth) {
-    panel.terms = std::min(panel_depth, product.k - panel.first_term);
-    for (panel.first_column = 0; panel.first_column < product.n; panel.first_column += panel_columns) {
-      panel.columns = std::min(panel_columns, product.n - panel.first_column);
-      for (int64_t term = 0; term < panel.terms; ++term) {
-        const double* b = product.b + (panel.first_term + term) * product.b_row_stride + panel.first_column;
-        for (int64_t i = 0; i < panel_columns; ++i) {
-          panel.values[term * panel_columns + i] = i < panel.columns ? b[i] : 0;
-        }
+  constexpr int64_t band_columns = 128;
+  thread_local std::vector<Panel> panels(band_columns / panel_columns);
+  for (int64_t term = 0; term < product.k; term += panel_depth) {
+    for (int64_t band = 0; band < product.n; band += band_columns) {
+      const std::span used =
+          std::span(panels).first(ceil_div(std::min(band_columns, product.n - band), panel_columns));
+      for (int64_t column = band; Panel & panel : used) {
+        pack(product, term, std::exchange(column, column + panel_columns), panel);
       }
-      int64_t row = 0;
-      for (; row + most_rows <= product.m; row += most_rows) add_rows<most_rows>(product, panel, row);
-      for (; row < product.m; ++row) add_rows<1>(product, panel, row);
+      for (int64_t row = 0; row < product.m;) {
+        const bool has_many = row + most_rows <= product.m;
+        for (const Panel& panel : used) (has_many ? add_rows<most_rows> : add_rows<1>)(product, panel, row);
+        row += has_many ? most_rows : 1;
+      }
     }
   }
 }

@@ -45,7 +45,7 @@ TEST(MatrixCost, AShortRowCanBeSlowerThanALongerOne) {
 }
 
 int64_t c600_cycles(const std::string& instruction) {
-  return instruction_cycles(load_architecture("c600").tiles,
+  return instruction_cycles(load_architecture("c600", {"tiles.dispatch_cycles=0"}).tiles,
                             section_of(instruction).instructions.front().operation);
 }
 
@@ -86,7 +86,27 @@ TEST(VectorCost, FollowsTheKeys) {
   EXPECT_EQ(cast_cycles(tiles, float8_143, float32, 2400), 252 + 4800);
   EXPECT_EQ(cast_cycles(tiles, float32, bfloat16, 2401), 252 + 1206);
   EXPECT_EQ(copy_cycles(tiles, 12, 9), 288 + 24);
-  EXPECT_EQ(reduce_cycles(tiles, {&float16, &float16}, 96, 4), 192 + 6 * 2 * (7 + 4 * 3));
+  EXPECT_EQ(reduce_cycles(tiles, {&float16, &float16}, 96, 4), 192 + 6 * 2 * (7 + 4 * 2));
+  const Reduce fused{
+      .from = &float16, .to = &float16, .bias_format = &float16, .lowest = 0, .cast = {&float8_143}};
+  EXPECT_EQ(reduce_cycles(tiles, fused, 96, 1), 192 + 6 * 2 * (7 + 2 * 2 + 2) + 96 / 4);
+}
+
+TEST(VectorCost, ATranspositionGoesInBlocksWhereThatIsFaster) {
+  EXPECT_EQ(c600_cycles("copy tiles=0 element_bytes=2 shape=[24,16] source=0[2,48] destination=4096[32,2]"),
+            288 + 6 * 4 * 4 * 3 / 2);
+  EXPECT_EQ(c600_cycles("copy tiles=0 element_bytes=2 shape=[24] source=0[4] destination=4096[2]"), 288 + 24);
+}
+
+TEST(LaneCost, FollowsPopLibsFormulaForSlic) {
+  const TileConfig tiles = load_architecture("c600").tiles;
+  // Six rows of 20 positions give each worker one; 8 groups and 3 kernel rows are six blocks.
+  const MatrixShape shape{.groups = 8, .rows = 6, .columns = 20, .kernel_rows = 3, .kernel_columns = 3};
+  const auto cycles = [&](const Format& partials) {
+    return lane_cycles(tiles, *tiles.find_mode(float16, float16, partials), shape, {4, 4}, 1);
+  };
+  EXPECT_EQ(cycles(float16), 100 + 6 * (123 + 6 * (17 + 10 + (20 + 10))));
+  EXPECT_EQ(cycles(float32), 100 + 6 * (123 + 6 * (17 + 10 + 2 * (20 + 10))));
 }
 
 TEST(Presets, HaveThePublishedPeakRates) {

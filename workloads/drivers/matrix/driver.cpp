@@ -140,9 +140,11 @@ Outcome best_plan(const PlanRequest& request) {
 }
 
 bool could_gain_by_transposing(const PlanRequest& request) {
-  if (!can_transpose_first(request)) return false;
+  const std::optional<size_t> index = transposable_input(request);
+  if (!index) return false;
   const Jobs jobs = jobs_for(request, {whole_kernel});
-  const Source& input = jobs.front()->input;
+  const Source& input =
+      jobs.front()->problem.input.input == index ? jobs.front()->input : jobs.front()->weights;
   const bool has_lanes =
       std::any_of(jobs.begin(), jobs.end(), [](const auto& job) { return job->lanes.are_used(); });
   const Axis channels = jobs.front()->problem.extents[Axis::in] == 1 && has_lanes ? Axis::group : Axis::in;
@@ -155,9 +157,10 @@ bool could_gain_by_transposing(const PlanRequest& request) {
 Outcome plan_matrix(const PlanRequest& request) {
   if (const std::optional<Shortfall> shortfall = hopeless(request)) return *shortfall;
   if (request.op.pinned_plan && request.op.pinned_plan->transpose_first) {
-    if (!can_transpose_first(request)) {
+    if (!transposable_input(request)) {
       request.op.refuse(
-          "the plan has transpose_first, which needs a direct convolution of something else than a constant");
+          "the plan has transpose_first, which needs a direct convolution's input or a matmul's b, and not a "
+          "constant");
     }
     return transposing_first(request, best_plan);
   }

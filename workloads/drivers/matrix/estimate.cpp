@@ -28,7 +28,7 @@ class Estimator {
     Work work{.local_cycles = real(chain_cycles(tiles_, source.chain, source.placement.elements_per_tile))};
     work.add(fetch(source, feed, layout, copies), feed.fetches);
     const Work in_place{.local_cycles = real(chain_cycles(tiles_, source.chain, feed.box.elements))};
-    if (may_stay && in_place.cycles() <= work.cycles()) {
+    if (may_stay && in_place.cycles(tiles_) <= work.cycles(tiles_)) {
       work = in_place;
       feed.route = Route::in_place;
     }
@@ -85,7 +85,7 @@ class Estimator {
     if (terms > 1) {
       const int64_t run = geometry_.slice[out] == geometry_.chunk[out] ? outputs : geometry_.slice[out];
       const int64_t message =
-          outputs / run * run_cycles(exchange_, run * partials.bytes()) + exchange_.message_cycles;
+          outputs / run * run_cycles(exchange_, run * partials.bytes()) + cycles_beside_runs(exchange_);
       work.add_instruction(exchange_.sync_cycles + exchange_.latency_cycles + terms * message);
       work.messages = real(2 * terms);
     }
@@ -151,7 +151,7 @@ Estimate estimate(const Job& job, const PlanChoice& choice) {
   work.add(estimator.repack_weights(), geometry.weights.fetches);
   work.add(estimator.finish(), steps / geometry.steps(in));
 
-  result.cycles = work.cycles();
+  result.cycles = work.cycles(arch.tiles);
   result.data_bytes =
       scratch_of(job, geometry).total() + buffer_bytes(geometry.result.elements, *job.result_format) +
       constant_bytes(job.input, geometry.input) + constant_bytes(job.weights, geometry.weights);

@@ -1,5 +1,6 @@
 #include "workloads/drivers/matrix/fetch_estimate.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include "models/arch/exchange_cost.hpp"
 #include "models/arch/vector_cost.hpp"
@@ -7,7 +8,7 @@
 namespace tilesim {
 namespace {
 
-Work receive(const Architecture& arch, const Source& source, const AxisCounts& counts, const Box& box,
+Work receive(const Architecture& arch, const Source& source, const Feed& feed, const Box& box,
              const AxisOrder& layout, int64_t parts) {
   const ExchangeConfig& exchange = arch.exchange;
   double messages = 1;
@@ -15,7 +16,7 @@ Work receive(const Architecture& arch, const Source& source, const AxisCounts& c
   int64_t run = 1;
   bool contiguous = true;
   for (auto axis = layout.rbegin(); axis != layout.rend(); ++axis) {
-    const int64_t count = counts[*axis];
+    const int64_t count = feed.fetched[*axis];
     if (count == 1) continue;
     const int64_t span = source.spans[*axis];
     const bool aligned = count % span == 0 || span % count == 0;
@@ -25,8 +26,11 @@ Work receive(const Architecture& arch, const Source& source, const AxisCounts& c
     runs *= contiguous ? pieces : real(count);
     if (contiguous) run *= std::llround(real(count) / pieces);
   }
-  const double cycles = runs * real(run_cycles(exchange, run * source.format->bytes())) +
-                        messages * real(exchange.message_cycles);
+  const auto port_cycles = [&](bool to_pairs) {
+    return runs * real(run_cycles(exchange, run * source.format->bytes(), to_pairs)) +
+           messages * real(cycles_beside_runs(exchange));
+  };
+  const double cycles = port_cycles(feed.goes_to_pairs);
   if (source.placement.in_dram) {
     const auto in_all = [&](double each) {
       return static_cast<int64_t>(std::min(each * real(parts), 0x1p44));
@@ -36,19 +40,32 @@ Work receive(const Architecture& arch, const Source& source, const AxisCounts& c
     return {real(link_cycles(arch, traffic)), cycles, 0, messages};
   }
   const double receivers_per_sender = real(parts) / real(source.tiles);
-  return {cycles * receivers_per_sender, cycles, 0, messages * (1 + receivers_per_sender)};
+  return {port_cycles(false) * receivers_per_sender, cycles, 0, messages * (1 + receivers_per_sender)};
+}
+
+int64_t rearranging_cycles(const TileConfig& tiles, const Source& source, const Feed& feed,
+                           const AxisOrder& layout) {
+  const auto innermost = [&](const AxisOrder& order) {
+    return *std::find_if(order.rbegin(), order.rend() - 1, [&](Axis axis) { return feed.fetched[axis] > 1; });
+  };
+  const Axis from = innermost(source.layout);
+  const Axis to = innermost(layout);
+  const int64_t elements = dense_box(feed.fetched, layout).elements;
+  const int64_t bytes = source.format->bytes();
+  if (feed.box.strides[to] != 1) return copy_cycles(tiles, elements, bytes);
+  if (from == to) return copy_cycles(tiles, elements / feed.fetched[to], feed.fetched[to] * bytes);
+  return transposition_cycles(tiles, elements, bytes, feed.fetched[from], feed.fetched[to]);
 }
 
 }  // namespace
 
 Work estimate_fetch(const Architecture& arch, const Source& source, Feed& feed, const AxisOrder& layout,
                     int64_t parts) {
-  const Work direct = receive(arch, source, feed.fetched, feed.box, layout, parts);
+  const Work direct = receive(arch, source, feed, feed.box, layout, parts);
   const Box arrival = dense_box(feed.fetched, source.layout);
-  Work staged = receive(arch, source, feed.fetched, arrival, source.layout, parts);
-  const int64_t run = source.layout.back() == Axis::in ? feed.fetched[Axis::in] : 1;
-  staged.add_instruction(copy_cycles(arch.tiles, arrival.elements / run, run * source.format->bytes()));
-  feed.route = staged.cycles() < direct.cycles() ? Route::staged : Route::direct;
+  Work staged = receive(arch, source, feed, arrival, source.layout, parts);
+  staged.add_instruction(rearranging_cycles(arch.tiles, source, feed, layout));
+  feed.route = staged.cycles(arch.tiles) < direct.cycles(arch.tiles) ? Route::staged : Route::direct;
   return feed.route == Route::staged ? staged : direct;
 }
 

@@ -27,7 +27,9 @@ struct Work {
     instructions += other.instructions * real(times);
   }
 
-  double cycles() const { return std::max(send_cycles, receive_cycles) + local_cycles; }
+  double cycles(const TileConfig& tiles) const {
+    return std::max(send_cycles, receive_cycles) + local_cycles + instructions * real(tiles.dispatch_cycles);
+  }
 };
 
 /// One fetch, in closed form, by tiles that want `parts` different parts of the source. Sets the feed's route

@@ -58,6 +58,14 @@ int64_t count_fetches(const Job& job, const Geometry& geometry, std::initializer
   return fetches;
 }
 
+/// Tiles are numbered with the last axis that is split running fastest.
+bool pairs_differ_along(const Geometry& geometry, std::initializer_list<Axis> axes) {
+  const auto fastest =
+      std::find_if(all_axes.rbegin(), all_axes.rend(), [&](Axis axis) { return geometry.parts(axis) > 1; });
+  return fastest != all_axes.rend() && geometry.parts(*fastest) % 2 == 0 &&
+         std::find(axes.begin(), axes.end(), *fastest) != axes.end();
+}
+
 Feed input_feed(const Job& job, const Geometry& geometry) {
   const Contraction& problem = job.problem;
   AxisCounts sizes = geometry.chunk;
@@ -66,6 +74,7 @@ Feed input_feed(const Job& job, const Geometry& geometry) {
   sizes[out] = 1;
   Feed feed{dense_box(sizes, job.input_layout()), sizes, Route::direct, count_fetches(job, geometry, {out})};
   feed.fetched[in] = std::min(sizes[in], problem.extents[in]);
+  feed.goes_to_pairs = pairs_differ_along(geometry, {out});
   const bool each_element_once = geometry.parts(out) == 1 && problem.rows.is_pointwise() &&
                                  problem.columns.is_pointwise() && problem.input.matrices.empty();
   if (job.input.is_free() && each_element_once && feed.fetches == 1) feed.route = Route::in_place;
@@ -81,6 +90,7 @@ Feed weights_feed(const Job& job, const Geometry& geometry) {
   Feed feed{dense_box(sizes, weights_layout), sizes, Route::direct,
             count_fetches(job, geometry, {batch, row, column})};
   for (const Axis axis : {in, out}) feed.fetched[axis] = std::min(sizes[axis], problem.extents[axis]);
+  feed.goes_to_pairs = pairs_differ_along(geometry, {batch, row, column});
   if (geometry.choice.pack_kernel && !geometry.repacks_weights) {
     // The taps are in order already, so padding each output channel's row packs them.
     feed.box.strides[out] = packed_depth(job, geometry, problem.taps());

@@ -27,6 +27,7 @@ struct Feed {
   AxisCounts fetched = all_ones;  ///< The part of the box that can hold elements.
   Route route = Route::direct;
   int64_t fetches = 1;
+  bool goes_to_pairs = false;  ///< Tiles 2n and 2n + 1 want the same part.
 };
 
 /// The steps' loops, outermost first. Input channels are innermost, so that partials are finished one chunk

@@ -78,6 +78,22 @@ Source source_of(const PlanRequest& request, const MatrixMode& mode, const Facto
   return source;
 }
 
+std::vector<Contraction> allowed_problems(const PlanRequest& request, const KernelSteps& steps) {
+  std::vector<Contraction> problems = contractions_of(request.graph, request.op, steps);
+  if (problems.size() == 1 || !request.arch.tiles.stationary_constants || request.op.pinned_plan) {
+    return problems;
+  }
+  const auto is_constant = [&](const Factor& factor) {
+    return !request.chains[factor.input].empty() ||
+           request.graph.values[request.graph.cast_origin(request.op.inputs[factor.input])].role ==
+               Role::constant;
+  };
+  std::erase_if(problems, [&](const Contraction& problem) {
+    return is_constant(problem.input) && !is_constant(problem.weights);
+  });
+  return problems;
+}
+
 std::shared_ptr<const Job> with_sources(const PlanRequest& request, Job job) {
   job.input = source_of(request, *job.mode, job.problem.input, job.input_layout());
   for (const Axis axis : {Axis::row, Axis::column}) {
@@ -164,7 +180,7 @@ std::vector<std::shared_ptr<const Job>> jobs_for(const PlanRequest& request,
 
   std::vector<std::shared_ptr<const Job>> jobs;
   for (const KernelSteps& steps : kernel_steps) {
-    for (Contraction& problem : contractions_of(request.graph, op, steps)) {
+    for (Contraction& problem : allowed_problems(request, steps)) {
       job.problem = std::move(problem);
       jobs.push_back(with_sources(request, job));
       const AxisCounts& extents = job.problem.extents;

@@ -24,8 +24,17 @@ struct Transposition {
   }
 };
 
-Transposition channels_innermost(const TensorType& type, const Placement& before, int64_t tile_count) {
-  const std::vector<size_t>& order = to_channels_last;
+Transposition channels_innermost(const PlanRequest& request, size_t input) {
+  const Placement& before = request.placements[input].value();
+  const int64_t tile_count = request.arch.tiles.count;
+  TensorType type = request.graph.type_of(request.op.inputs[input]);
+  std::vector<size_t> order = to_channels_last;
+  if (request.op.is<ConvAttributes>()) {
+    type.shape = request.graph.image_shape(request.op, request.op.inputs[input]);
+  } else {
+    order = first_axes(type.shape.size());
+    std::swap(order[order.size() - 2], order.back());
+  }
   const Placement after = spread(type.shape, order, tile_count);
   Transposition result{before, after, after, {type.format->bytes()}, tile_count};
   Shape shares;
@@ -43,21 +52,25 @@ Transposition channels_innermost(const TensorType& type, const Placement& before
 
 }  // namespace
 
-bool can_transpose_first(const PlanRequest& request) {
-  return request.op.is<ConvAttributes>() && !has_channels_last(request.op) && request.placements.front() &&
-         !request.placements.front()->in_dram;
+std::optional<size_t> transposable_input(const PlanRequest& request) {
+  const Operator& op = request.op;
+  const auto* matmul = std::get_if<MatmulAttributes>(&op.attributes);
+  const size_t input = matmul != nullptr ? 1 : 0;
+  const std::optional<Placement>& placement = request.placements[input];
+  const bool is_turned = matmul != nullptr ? matmul->transposes_weights : has_channels_last(op);
+  return placement && !placement->in_dram && !is_turned && op.part_of.empty() ? std::optional(input)
+                                                                              : std::nullopt;
 }
 
 Outcome transposing_first(const PlanRequest& request,
                           const std::function<Outcome(const PlanRequest&)>& plan_rest) {
-  const ValueId id = request.op.inputs.front();
-  const TensorType type{request.graph.type_of(id).format, request.graph.image_shape(request.op, id)};
-  const Transposition transposition =
-      channels_innermost(type, request.placements.front().value(), request.arch.tiles.count);
-  const int64_t bytes = buffer_bytes(transposition.after.elements_per_tile, *type.format);
+  const size_t input = transposable_input(request).value();
+  const Transposition transposition = channels_innermost(request, input);
+  const int64_t bytes = buffer_bytes(transposition.after.elements_per_tile,
+                                     *request.graph.type_of(request.op.inputs[input]).format);
   const int64_t own_bytes = bytes + section_cost(request.arch, transposition.emit(0, 0, 0)).most_code_bytes();
   PlanRequest rest = request;
-  rest.placements.front() = transposition.after;
+  rest.placements[input] = transposition.after;
   rest.budget_bytes -= own_bytes;
   Outcome outcome = plan_rest(rest);
   if (auto* shortfall = std::get_if<Shortfall>(&outcome)) {
@@ -65,15 +78,15 @@ Outcome transposing_first(const PlanRequest& request,
     return outcome;
   }
   auto& plan = std::get<OperatorPlan>(outcome);
-  plan.operands.front() = transposition.before;
+  plan.operands[input] = transposition.before;
   plan.choice.value().transpose_first = true;
   // The staging buffer lies where the rest has its own scratch later.
   plan.scratch_bytes = bytes + std::max(bytes, plan.scratch_bytes);
   plan.largest_scratch = std::max(plan.largest_scratch, {"transposed input", bytes});
-  plan.emit = [transposition, bytes, emit_rest = std::move(plan.emit)](Bindings bindings) {
+  plan.emit = [transposition, input, bytes, emit_rest = std::move(plan.emit)](Bindings bindings) {
     std::vector<Instruction> code =
-        transposition.emit(bindings.operands.front(), bindings.scratch + bytes, bindings.scratch);
-    bindings.operands.front() = bindings.scratch;
+        transposition.emit(bindings.operands[input], bindings.scratch + bytes, bindings.scratch);
+    bindings.operands[input] = bindings.scratch;
     bindings.scratch += bytes;
     for (Instruction& instruction : emit_rest(bindings)) code.push_back(std::move(instruction));
     return code;

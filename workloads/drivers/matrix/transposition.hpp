@@ -5,8 +5,9 @@
 
 namespace tilesim {
 
-/// Whether the operator is a convolution whose input lies somewhere already.
-bool can_transpose_first(const PlanRequest& request);
+/// A convolution's input or a matmul's second factor, if that lies somewhere already and its tensor does not
+/// have the input channels last.
+std::optional<size_t> transposable_input(const PlanRequest& request);
 
 /// Spreads the input over the tiles once more, with its channels innermost, and has `plan_rest` plan from
 /// there. Each element is then transposed once, and not by every tile that fetches it.

@@ -78,10 +78,10 @@ void PatchStage::complete(Layout& layout) const {
   const int64_t channels = layout.share[in];
   const double runs_sent =
       real(product_of(layout.share) / channels) * real(pattern.outputs * pattern.outputs);
-  layout.cycles =
-      estimate_fetch(arch, source_, layout.feed, block_input_layout, product_of(layout.parts)).cycles() +
-      real(transform_cycles(arch.tiles, transform_of(layout, layout.share))) +
-      runs_sent * real(run_cycles(arch.exchange, channels * pattern.destination.format->bytes()));
+  layout.cycles = estimate_fetch(arch, source_, layout.feed, block_input_layout, product_of(layout.parts))
+                      .cycles(arch.tiles) +
+                  real(transform_cycles(arch.tiles, transform_of(layout, layout.share))) +
+                  runs_sent * real(run_cycles(arch.exchange, channels * pattern.destination.format->bytes()));
 }
 
 Transform PatchStage::transform_of(const Layout& layout, const AxisCounts& counts) const {

@@ -3,15 +3,17 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include "support/arithmetic.hpp"
+#include "support/overloaded.hpp"
 #include "workloads/graph/shapes.hpp"
+#include "workloads/graph/vector_shapes.hpp"
 
 namespace tilesim {
 namespace {
 
 [[noreturn]] void refuse(const std::string& cause) { throw InputError({"--batch"}, cause); }
 
-/// Returns whether any changed.
-bool resize_inputs(Graph& graph, int64_t batch) {
+/// Returns the batch that they had.
+int64_t resize_inputs(Graph& graph, int64_t batch) {
   std::optional<int64_t> written;
   for (Value& value : graph.values) {
     Shape& shape = value.type.shape;
@@ -28,29 +30,86 @@ bool resize_inputs(Graph& graph, int64_t batch) {
     check_shape_limits(shape, fmt::format("'{}'", value.name), value.location);
   }
   if (!written) refuse("the workload has no input with a batch");
-  return *written != batch;
+  return *written;
 }
 
-/// A reshape that was written for one batch holds for any, if that batch stays outermost.
-void resize_reshape(const Shape& before, const Shape& now, Shape& target) {
-  if (before == now || target.empty() || !std::equal(before.begin() + 1, before.end(), now.begin() + 1)) {
-    return;
+/// Follows the batch through one operator, from the shapes that its values had and have now.
+class BatchRule {
+ public:
+  BatchRule(const Graph& graph, const Operator& op, const std::vector<Shape>& before)
+      : graph_(graph), op_(op), before_(before) {}
+
+  bool has_batch(size_t input) const {
+    return graph_.type_of(op_.inputs[input]).shape != before_[op_.inputs[input]];
   }
-  if (before[0] > 0 && target[0] % before[0] == 0) {
-    target[0] = checked_multiply(target[0] / before[0], now[0]);
+
+  bool reads_a_batch() const {
+    return any_input([&](size_t input) { return has_batch(input); });
   }
-}
+
+  bool keeps_samples_apart(int64_t written) const {
+    if (op_.is<ReshapeAttributes>()) {
+      return written > 0 && !before_[op_.result].empty() && before_[op_.result].front() % written == 0;
+    }
+    if (is_elementwise(op_) || op_.is<ConcatAttributes>()) {
+      return !works_along_first_axis() && !any_input([&](size_t input) { return !lines_up(input); });
+    }
+    if (op_.is<MatmulAttributes>() && before_[op_.inputs[1]].size() > 2) return lines_up(0) && lines_up(1);
+    return !works_along_first_axis() &&
+           !any_input([&](size_t input) { return input > 0 && has_batch(input); });
+  }
+
+ private:
+  template <class Test>
+  bool any_input(const Test& test) const {
+    const std::vector<size_t> inputs = first_axes(op_.inputs.size());
+    return std::any_of(inputs.begin(), inputs.end(), test);
+  }
+
+  /// With the result's first axis, or else broadcast along it.
+  bool lines_up(size_t input) const {
+    const Shape& own = before_[op_.inputs[input]];
+    const Shape& result = before_[op_.result];
+    if (has_batch(input)) return own.size() == result.size() && own.front() == result.front();
+    return own.size() < result.size() || own.front() == 1;
+  }
+
+  bool works_along_first_axis() const {
+    const auto has_first = [](const std::vector<size_t>& axes) { return !axes.empty() && axes.front() == 0; };
+    return std::visit(
+        Overloaded{[](const auto&) { return false; },
+                   [&](const ReductionAttributes& reduction) { return has_first(reduction.axes); },
+                   [&](const SoftmaxAttributes& softmax) { return has_first(softmax.axes); },
+                   [&](const TransposeAttributes& transpose) { return !has_first(transpose.order); },
+                   [](const ConcatAttributes& concat) { return concat.axis == 0; },
+                   [](const PadAttributes& pad) { return pad.before.front() + pad.after.front() > 0; },
+                   [](const SliceAttributes& slice) {
+                     return std::any_of(slice.axes.begin(), slice.axes.end(),
+                                        [](const AxisSlice& part) { return part.axis == 0; });
+                   }},
+        op_.attributes);
+  }
+
+  const Graph& graph_;
+  const Operator& op_;
+  const std::vector<Shape>& before_;
+};
 
 }  // namespace
 
 void set_batch(Graph& graph, int64_t batch) {
   std::vector<Shape> before;
   for (const Value& value : graph.values) before.push_back(value.type.shape);
-  if (!resize_inputs(graph, batch)) return;
+  const int64_t written = resize_inputs(graph, batch);
   for (Operator& op : graph.operators) {
-    const ValueId first = op.inputs.front();
+    const BatchRule rule(graph, op, before);
+    if (!rule.reads_a_batch()) continue;
+    if (!rule.keeps_samples_apart(written)) {
+      refuse(fmt::format("the workload's own batch is fixed: {} '{}' would not keep the samples apart",
+                         op.kind(), op.name));
+    }
     if (auto* reshape = std::get_if<ReshapeAttributes>(&op.attributes)) {
-      resize_reshape(before[first], graph.type_of(first).shape, reshape->shape);
+      reshape->shape.front() = checked_multiply(reshape->shape.front() / written, batch);
     }
     try {
       graph.values[op.result].type = infer_result(graph, op);

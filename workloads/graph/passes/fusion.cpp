@@ -101,15 +101,27 @@ class LayerFusion {
       factors = by_channel(head, next, 1);
       offsets = by_channel(head, next, 2);
     }
-    if (factors.empty() ? offsets.empty() : !can_scale(graph_.values[head.inputs[1]])) return false;
+    if (factors.empty() ? offsets.empty() : !can_scale(head, factors)) return false;
     if (!factors.empty()) scale_weights(head, factors);
     if (!offsets.empty() || head.inputs.size() > 2) replace_bias(head, factors, std::move(offsets));
     return true;
   }
 
-  /// Narrow weights were rounded for their own range, and stay as they are.
-  static bool can_scale(const Value& weights) {
-    return weights.role == Role::constant && !weights.type.format->is_fp8() && weights.type.elements() > 0;
+  /// FP8 weights were rounded for their own range, and stay as they are. float16 has no scale, so the
+  /// products must suit its range.
+  bool can_scale(const Operator& head, const std::vector<double>& factors) const {
+    const Value& weights = graph_.values[head.inputs[1]];
+    if (weights.role != Role::constant || weights.type.format->is_fp8() || weights.type.elements() == 0) {
+      return false;
+    }
+    const Format* asked =
+        head.precision.weight_format != nullptr ? head.precision.weight_format : head.precision.format;
+    if (weights.type.format != &formats::float16 && asked != &formats::float16) return true;
+    constexpr double smallest_with_all_its_bits = 0x1p-11;
+    const double before = furthest_value(as_written(weights)) *
+                          (weights.factors.values.empty() ? 1 : largest_magnitude(weights.factors.values));
+    const double after = before * largest_magnitude(factors);
+    return after <= largest_value(formats::float16) && after >= std::min(before, smallest_with_all_its_bits);
   }
 
   void scale_weights(Operator& head, const std::vector<double>& factors) {

@@ -35,7 +35,8 @@ class OpenSizes {
     }
   }
 
-  Shape shape_of(const OnnxPort& port, const Given* given, Names& warnings) const {
+  /// Given values win over the batch, but for those of the first input that it is for.
+  Shape shape_of(const OnnxPort& port, const Given* given, bool is_first_open, Names& warnings) const {
     const Shape* own = given != nullptr ? &given->values.type.shape : nullptr;
     if (!port.shape && own != nullptr) return *own;
     if (!port.shape) {
@@ -52,7 +53,7 @@ class OpenSizes {
       const size_t axis = shape.size();
       if (size.fixed) {
         shape.push_back(*size.fixed);
-      } else if (axis == 0 && batch_ && (port.shape->size() > 1 || own == nullptr)) {
+      } else if (axis == 0 && batch_ && (own == nullptr || is_first_open)) {
         shape.push_back(*batch_);
 
       } else {
@@ -106,6 +107,10 @@ std::map<size_t, Given> read_given(const OnnxFile& file, const Names& arguments)
 
 }  // namespace
 
+bool has_open_batch(const OnnxPort& input) {
+  return !input.shape || (!input.shape->empty() && !input.shape->front().fixed);
+}
+
 void add_onnx_tensors(OnnxFile& file, const Names& arguments, std::optional<int64_t> batch,
                       const Location& where, Scope& scope, Graph& graph) {
   std::map<size_t, Given> given = read_given(file, arguments);
@@ -113,10 +118,13 @@ void add_onnx_tensors(OnnxFile& file, const Names& arguments, std::optional<int6
   for (const auto& [index, tensor] : given) {
     if (index < file.inputs.size()) sizes.learn(file.inputs[index], tensor);
   }
+  const auto first_open = std::find_if(file.inputs.begin(), file.inputs.end(), has_open_batch);
   for (const OnnxPort& port : file.inputs) {
     const auto found = given.find(graph.values.size());
-    graph.values.push_back(input_of(
-        port, sizes.shape_of(port, found != given.end() ? &found->second : nullptr, graph.warnings), where));
+    graph.values.push_back(input_of(port,
+                                    sizes.shape_of(port, found != given.end() ? &found->second : nullptr,
+                                                   &port == std::to_address(first_open), graph.warnings),
+                                    where));
   }
   for (auto& [name, tensor] : file.initializers) {
     graph.values.push_back({.name = name,
@@ -131,7 +139,12 @@ void add_onnx_tensors(OnnxFile& file, const Names& arguments, std::optional<int6
     }
   }
   for (auto& [index, tensor] : given) {
-    set_data(graph.values[index], std::move(tensor.values), {tensor.file}, graph.warnings);
+    Value& value = graph.values[index];
+    if (batch && first_open == file.inputs.end() && value.role == Role::input &&
+        value.type.shape.size() > 1) {
+      continue;
+    }
+    set_data(value, std::move(tensor.values), {tensor.file}, graph.warnings);
   }
 }
 

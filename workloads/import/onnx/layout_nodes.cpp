@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 #include "support/arithmetic.hpp"
+#include "workloads/graph/shapes.hpp"
 #include "workloads/import/onnx/node.hpp"
 
 namespace tilesim {
@@ -149,6 +150,25 @@ void read_gather(NodeReader& reader) {
   reader.finish(ReshapeAttributes{shape}, {slice});
 }
 
+/// A slice whose steps are zero.
+void read_expand(NodeReader& reader) {
+  if (is_known(reader.graph().values[reader.input(0)])) return constant_readers().at("Expand")(reader);
+  const Shape own = reader.shape_of(0);
+  const std::optional<Shape> shape = broadcast_shape(own, reader.required_integers("the shape", 1));
+  if (!shape || std::any_of(shape->begin(), shape->end(), [](int64_t size) { return size < 0; })) {
+    reader.fail("the shapes do not broadcast");
+  }
+  const Shape from = concatenated(Shape(shape->size() - own.size(), 1), own);
+  SliceAttributes repeats;
+  for (size_t axis = 0; axis < from.size(); ++axis) {
+    if (from[axis] != (*shape)[axis]) repeats.axes.push_back({axis, 0, (*shape)[axis], 0});
+  }
+  if (repeats.axes.empty()) return reshape_to(reader, from);
+  reader.finish(repeats,
+                {from == own ? reader.input(0)
+                             : reader.add_part("reshape", ReshapeAttributes{from}, {reader.input(0)})});
+}
+
 PadMode pad_mode(const NodeReader& reader) {
   const Names modes{"constant", "reflect", "edge", "wrap"};
   const std::string mode = reader.text("mode", modes.front());
@@ -157,7 +177,7 @@ PadMode pad_mode(const NodeReader& reader) {
   return static_cast<PadMode>(found - modes.begin());
 }
 
-/// Negative amounts crop, before the others pad.
+/// Negative amounts crop: after a constant has padded, or before the input's own values do.
 void read_pad(NodeReader& reader) {
   const Shape from = reader.shape_of(0);
   const Shape amounts = reader.required_integers("pads", 1);
@@ -176,22 +196,34 @@ void read_pad(NodeReader& reader) {
   for (size_t i = 0; i < axes.size(); ++i) {
     const int64_t before = pad.before[axes[i]] = std::max<int64_t>(amounts[i], 0);
     const int64_t after = pad.after[axes[i]] = std::max<int64_t>(amounts[i + axes.size()], 0);
-    const int64_t kept = from[axes[i]] + amounts[i] - before + amounts[i + axes.size()] - after;
+    const int64_t size = from[axes[i]] + (pad.mode == PadMode::constant ? before + after : 0);
+    const int64_t kept = size + amounts[i] - before + amounts[i + axes.size()] - after;
     if (kept < 0) reader.fail(fmt::format("the pads take more from axis {} than it has", axes[i]));
-    if (kept < from[axes[i]]) crop.axes.push_back({axes[i], before - amounts[i], kept});
+    if (kept < size) crop.axes.push_back({axes[i], before - amounts[i], kept});
   }
-  reader.finish(pad,
-                {crop.axes.empty() ? reader.input(0) : reader.add_part("crop", crop, {reader.input(0)})});
+  if (crop.axes.empty()) return reader.finish(pad, {reader.input(0)});
+  if (pad.mode == PadMode::constant) {
+    return reader.finish(crop, {reader.add_part("pad", pad, {reader.input(0)})});
+  }
+  reader.finish(pad, {reader.add_part("crop", crop, {reader.input(0)})});
 }
 
 }  // namespace
 
 const NodeReaders& layout_readers() {
-  static const NodeReaders readers{
-      {"Identity", read_identity},   {"Dropout", read_dropout}, {"Reshape", read_reshape},
-      {"Flatten", read_flatten},     {"Squeeze", read_squeeze}, {"Unsqueeze", read_unsqueeze},
-      {"Transpose", read_transpose}, {"Concat", read_concat},   {"Slice", read_slice},
-      {"Split", read_split},         {"Gather", read_gather},   {"Pad", read_pad}};
+  static const NodeReaders readers{{"Identity", read_identity},
+                                   {"Dropout", read_dropout},
+                                   {"Reshape", read_reshape},
+                                   {"Flatten", read_flatten},
+                                   {"Squeeze", read_squeeze},
+                                   {"Unsqueeze", read_unsqueeze},
+                                   {"Transpose", read_transpose},
+                                   {"Concat", read_concat},
+                                   {"Slice", read_slice},
+                                   {"Split", read_split},
+                                   {"Gather", read_gather},
+                                   {"Expand", read_expand},
+                                   {"Pad", read_pad}};
   return readers;
 }
 

@@ -123,24 +123,25 @@ ValueId times(NodeReader& reader, ValueId id, std::string_view key) {
                          {id, scalar});
 }
 
+/// Since opset 29, A may have any rank.
 void read_gemm(NodeReader& reader) {
-  if (reader.shape_of(0).size() != 2 || reader.shape_of(1).size() != 2) {
-    reader.fail("A and B must be matrices");
+  const Shape a = reader.shape_of(0);
+  const bool transposes_a = reader.integer("transA", 0) != 0;
+  if (reader.shape_of(1).size() != 2 || (transposes_a && a.size() != 2)) {
+    reader.fail("B must be a matrix, and so must an A that is transposed");
   }
   const MatmulAttributes matmul{.transposes_weights = reader.integer("transB", 0) != 0};
-  const bool transposes_a = reader.integer("transA", 0) != 0;
-  std::vector<ValueId> inputs{
-      transposes_a ? reader.add_part("transpose", TransposeAttributes{{1, 0}}, {reader.input(0)})
-                   : reader.input(0),
-      reader.input(1)};
+  std::vector<ValueId> inputs{reader.input(0), reader.input(1)};
+  if (transposes_a) inputs[0] = reader.add_part("transpose", TransposeAttributes{{1, 0}}, {inputs[0]});
+  if (a.size() == 1) inputs[0] = reader.add_part("row", ReshapeAttributes{{1, a[0]}}, {inputs[0]});
+  const Shape row{reader.shape_of(1)[matmul.transposes_weights ? 0 : 1]};
   const bool has_c = reader.has_input(2) && reader.number("beta", 1) != 0;
-  const bool is_bias =
-      has_c && reader.shape_of(2) == Shape{reader.shape_of(1)[matmul.transposes_weights ? 0 : 1]};
-  if (reader.number("alpha", 1) == 1 && (!has_c || is_bias)) {
-    if (is_bias) inputs.push_back(times(reader, reader.input(2), "beta"));
+  if (a.size() != 1 && reader.number("alpha", 1) == 1 && (!has_c || reader.shape_of(2) == row)) {
+    if (has_c) inputs.push_back(times(reader, reader.input(2), "beta"));
     return reader.finish(matmul, inputs);
   }
-  const ValueId product = times(reader, reader.add_part("product", matmul, inputs), "alpha");
+  ValueId product = times(reader, reader.add_part("product", matmul, inputs), "alpha");
+  if (a.size() == 1) product = reader.add_part("vector", ReshapeAttributes{row}, {product});
   if (!has_c) return reader.finish(product);
   reader.finish(ArithmeticAttributes{Arithmetic::add}, {product, times(reader, reader.input(2), "beta")});
 }

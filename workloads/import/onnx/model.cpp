@@ -92,10 +92,6 @@ bool fits(const std::vector<OnnxSize>& declared, const Shape& shape) {
 void add_output(const OnnxPort& port, const Scope& scope, const Location& where, Graph& graph) {
   const auto found = scope.find(port.name);
   if (found == scope.end()) throw InputError(where, fmt::format("nothing writes the output '{}'", port.name));
-  if (std::any_of(graph.outputs.begin(), graph.outputs.end(),
-                  [&](ValueId id) { return graph.values[id].name == port.name; })) {
-    return;
-  }
   ValueId id = found->second;
   const Shape shape = graph.type_of(id).shape;
   if (graph.values[id].role == Role::constant) {
@@ -108,16 +104,13 @@ void add_output(const OnnxPort& port, const Scope& scope, const Location& where,
   }
   // An output that is another tensor under a second name needs that name.
   if (graph.values[id].name != port.name) {
-    graph.append({graph.unused_name(port.name), where, ReshapeAttributes{shape}, {id}});
+    for (Value& other : graph.values) {
+      if (other.name == port.name) other.name = graph.unused_name(port.name);
+    }
+    graph.append({port.name, where, ReshapeAttributes{shape}, {id}});
     id = graph.operators.back().result;
   }
   graph.outputs.push_back(id);
-}
-
-bool has_fixed_batch(const OnnxFile& file) {
-  return std::none_of(file.inputs.begin(), file.inputs.end(), [](const OnnxPort& port) {
-    return !port.shape || (!port.shape->empty() && !port.shape->front().fixed);
-  });
 }
 
 Graph graph_of(OnnxFile file, const std::filesystem::path& path, const Names& inputs,
@@ -130,7 +123,10 @@ Graph graph_of(OnnxFile file, const std::filesystem::path& path, const Names& in
   Scope scope;
   add_onnx_tensors(file, inputs, batch, where, scope, graph);
   for (const Node& node : file.nodes) read_node(node, scope, graph);
-  for (const OnnxPort& output : file.outputs) add_output(output, scope, where, graph);
+  std::set<std::string> added;
+  for (const OnnxPort& output : file.outputs) {
+    if (added.insert(output.name).second) add_output(output, scope, where, graph);
+  }
   return graph;
 }
 
@@ -138,10 +134,12 @@ Graph graph_of(OnnxFile file, const std::filesystem::path& path, const Names& in
 
 Graph read_onnx_model(const std::filesystem::path& path, const Names& inputs, std::optional<int64_t> batch) {
   OnnxFile file = read_onnx_file(path);
-  if (!batch || !has_fixed_batch(file)) return graph_of(std::move(file), path, inputs, batch);
-  Graph graph = graph_of(std::move(file), path, {}, std::nullopt);
-  set_batch(graph, *batch);
-  bind_inputs(graph, inputs);
+  const bool is_fixed = std::none_of(file.inputs.begin(), file.inputs.end(), has_open_batch);
+  Graph graph = graph_of(std::move(file), path, inputs, batch);
+  if (batch && is_fixed) {
+    set_batch(graph, *batch);
+    bind_inputs(graph, inputs);
+  }
   return graph;
 }
 

@@ -44,9 +44,9 @@ std::vector<ValueId> NodeReader::inputs() const {
 const Tensor& NodeReader::values(size_t index) const {
   const Value& value = graph_.values[input(index)];
   if (value.data) return *value.data;
-  fail(fmt::format(
-      "'{}' must be known before the run, {}", value.name,
-      value.role == Role::input ? "so give it with --input" : "and it is computed from the inputs"));
+  fail(
+      fmt::format("'{}' must be known before the run, {}", value.name,
+                  value.role == Role::input ? "so give it with --input" : "and only the device computes it"));
 }
 
 const NodeAttribute* NodeReader::attribute(std::string_view key) const {

@@ -1,0 +1,73 @@
+"""Times ResNet-50 in FP8 on c600 beside one float32 inference in ONNX Runtime, and how the simulation scales."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import onnxruntime
+import torch
+import torchvision
+from measure import REPEATS, Row, print_table, process_cost
+
+Command = Sequence[str | Path]
+
+
+def best_seconds(work: Callable[[], object], clock: Callable[[], float]) -> float:
+    samples = []
+    for _ in range(REPEATS):
+        start = clock()
+        work()
+        samples.append(clock() - start)
+    return min(samples)
+
+
+def inference_seconds(folder: Path) -> float:
+    image, path = torch.randn(1, 3, 224, 224), folder / "resnet50.onnx"
+    torch.onnx.export(torchvision.models.resnet50().eval(), (image,), path, input_names=["image"], verbose=False)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    session = onnxruntime.InferenceSession(path, options)
+    return best_seconds(lambda: session.run(None, {"image": image.numpy()}), time.process_time)
+
+
+def wall_seconds(command: Command) -> float:
+    return best_seconds(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL), time.perf_counter)
+
+
+def rows_of(
+    what: str, cost: tuple[float, float], peer: str, beside: tuple[float, float], goals: tuple[float, float]
+) -> list[Row]:
+    return [
+        Row(f"{what}, CPU time", f"{cost[0]:.2f} s", f"{peer}{beside[0]:.3f} s", cost[0] / beside[0], at_most=goals[0]),
+        Row(f"{what}, memory", f"{cost[1]:.0f} MB", f"{beside[1]:.0f} MB", cost[1] / beside[1], at_most=goals[1]),
+    ]
+
+
+def measure(tilesim: Path, folder: Path) -> list[Row]:
+    run: Command = [tilesim, "run", "resnet50", "--arch", "c600", "--format", "float8_143"]
+    timing: Command = [*run, "--timing-only", "--threads", "1"]
+    one, two = ([*run, "--no-reference", "--threads", threads] for threads in "12")
+    peer_s, plain = inference_seconds(folder), process_cost(timing)
+    one_s, two_s = wall_seconds(one), wall_seconds(two)
+    return [
+        *rows_of("ResNet-50, timing only", plain, "ONNX Runtime, ", (peer_s, 500), (8, 1)),
+        *rows_of("ResNet-50 with values", process_cost(one), "ONNX Runtime, ", (peer_s, 2000), (25, 1)),
+        Row("Speed-up by two threads", f"{two_s:.2f} s", f"one, {one_s:.2f} s", one_s / two_s, at_least=1.3),
+        *rows_of("Ten times the batch", process_cost([*timing, "--batch", "10"]), "", plain, (3, 3)),
+        *rows_of("Ten times the tiles", process_cost([*timing, "--set", "tiles.count=14720"]), "", plain, (12, 12)),
+    ]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="a build folder")
+    with tempfile.TemporaryDirectory() as folder:
+        return print_table(measure(parser.parse_args().build / "tilesim", Path(folder)))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

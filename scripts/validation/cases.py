@@ -1,0 +1,178 @@
+"""Each published measurement, with the run of tilesim that predicts it."""
+
+import json
+import subprocess
+import tempfile
+import tomllib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+DATA = tomllib.loads(Path(__file__).with_name("measurements.toml").read_text())
+BOW_HZ, C600_HZ, GC2_HZ = 1.85e9, 1.5e9, 1.6e9
+
+
+@dataclass(frozen=True)
+class Simulator:
+    command: Path
+    settings: tuple[str, ...] = ()
+
+    def changed(self, *settings: str) -> "Simulator":
+        return replace(self, settings=(*self.settings, *settings))
+
+    def run(self, workload: Json, arch: str, *flags: str, program: str = "") -> Json:
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "case.yaml").write_text(json.dumps(workload))
+            Path(folder, "program.txt").write_text(program)
+            words = ["run", "case.yaml", "--arch", arch, "--timing-only", "--threads", "1", "--json", "-", *flags]
+            words += [word for setting in self.settings for word in ("--set", setting)]
+            words += ["--program", "program.txt"] if program else []
+            return dict(json.loads(subprocess.check_output([self.command, *words], cwd=folder)))
+
+
+@dataclass(frozen=True)
+class Case:
+    label: str
+    measured_cycles: float
+    predict: Callable[[Simulator], int]
+    is_in_fit: bool = False
+
+
+@dataclass(frozen=True)
+class Group:
+    title: str
+    cases: Sequence[Case]
+    goals: tuple[float, float] | None = None
+    """For the median and the worst error."""
+
+
+def product(dtype: str, a: Sequence[int], b: Sequence[int], constant: str, **attributes: object) -> Json:
+    roles = {name: "constant" if name == constant else "input" for name in "ab"}
+    tensors = {name: {"shape": shape, "dtype": dtype, "role": roles[name]} for name, shape in (("a", a), ("b", b))}
+    partials = "float32" if dtype == "float32" else "float16"
+    return {
+        "tensors": tensors,
+        "ops": [{"name": "y", "op": "matmul", "inputs": ["a", "b"], "partials": partials, **attributes}],
+    }
+
+
+def total_cycles(workload: Json, arch: str, flags: Sequence[str], simulator: Simulator) -> int:
+    return int(simulator.run(workload, arch, *flags)["total"]["cycles"])
+
+
+def one_tile_cycles(workload: Json, arch: str, simulator: Simulator) -> int:
+    report = simulator.changed("tiles.count=1", "tiles.weight_load_bytes=16").run(workload, arch)
+    return int(report["total"]["breakdown"]["compute"])
+
+
+def matrix_phase_cycles(workload: Json, simulator: Simulator) -> int:
+    """Of the plan that is chosen, run again with its reduction made free."""
+    plan = simulator.run(workload, "c600")["ops"][0]["plan"]
+    free = [f"tiles.vector.reduce_{key}=0" for key in ("launch_cycles", "vector_slots", "term_slots")]
+    report = simulator.changed(*free).run(workload | {"ops": [workload["ops"][0] | {"plan": plan}]}, "c600")
+    return int(report["total"]["breakdown"]["compute"])
+
+
+def exchange_cycles(axes: Sequence[Sequence[str]], with_sync: bool, simulator: Simulator) -> int:
+    """Each piece of an axis is SOURCE_TILE@OFFSET>TILE@OFFSET."""
+    workload = {"tensors": {"x": {"shape": [1]}}, "ops": [{"name": "y", "op": "relu"}]}
+    lines = ["tilesim-program 1", *(f'tensor "{name}" format=float32 shape=[1] address=0' for name in "xy")]
+    fields = " ".join("axis=4>4," + ",".join(f"{piece}*1" for piece in axis) for axis in axes)
+    lines += [
+        'section op "y"',
+        "sync tiles=0-1215",
+        f"transfer live=0 element_bytes=4 source=0 destination=8192 {fields}",
+    ]
+    total = simulator.run(workload, "gc2", program="\n".join(lines))["total"]
+    return int(total["cycles"] if with_sync else total["breakdown"]["exchange"])
+
+
+def one_tile() -> Iterator[Case]:
+    for index, cycles in enumerate(DATA["one_tile"]):
+        rows = 16 * (index + 1)
+        yield Case(
+            f"m = {rows}",
+            cycles,
+            partial(one_tile_cycles, product("float16", [rows, 16], [16, 16], "b"), "bow"),
+            rows <= 1024,
+        )
+
+
+def products() -> Iterator[Case]:
+    for dtype, rows in DATA["products"].items():
+        for index, (m, n, tflops) in enumerate(rows):
+            predict = partial(total_cycles, product(dtype, [m, m], [m, n], "a"), "bow", [])
+            yield Case(f"{dtype}, m = {m}, n = {n}", 2 * m * m * n / (tflops * 1e12) * BOW_HZ, predict, index % 2 == 0)
+
+
+def resnet50() -> Iterator[Case]:
+    for mode, rows in DATA["resnet50"].items():
+        dtype, _, wide = mode.partition(" but ")
+        workload = {
+            "model": "resnet50",
+            "overrides": [{"match": name, "format": "float16"} for name in wide.split(", ") if name],
+        }
+        for batch, per_second in rows:
+            flags = ["--batch", str(batch), "--format", dtype, "--partials", dtype if dtype == "float32" else "float16"]
+            is_in_fit = batch in (1, 32) and mode in ("float32", "float16", "float8_143 but conv1")
+            yield Case(
+                f"{mode}, batch {batch}",
+                batch / per_second * C600_HZ,
+                partial(total_cycles, workload, "c600", flags),
+                is_in_fit,
+            )
+
+
+def matrix_phases() -> Iterator[Case]:
+    for dtype, rows in DATA["matrix_phases"].items():
+        for count, m, k, n, cycles in rows:
+            workload = product(dtype, [count, m, k], [count, k, n], "b" if count == 1 else "")
+            yield Case(f"{dtype}, {count} x [{m}, {k}] x [{k}, {n}]", cycles, partial(matrix_phase_cycles, workload))
+
+
+def custom_kernels() -> Iterator[Case]:
+    for dtype, rows in DATA["custom_kernels"].items():
+        for m, k, n, cycles in rows:
+            yield Case(
+                f"{dtype}, [{m}, {k}] x [{k}, {n}]",
+                cycles,
+                partial(one_tile_cycles, product(dtype, [m, k], [k, n], "b"), "c600"),
+            )
+
+
+def exchanges() -> Iterator[Case]:
+    def gathering(tiles: int) -> list[str]:
+        return [f"{tile}@0>0@{4 * tile}" for tile in range(tiles)]
+
+    patterns = {
+        "a tile to itself": [["0@0>0@0"]],
+        "one to one, on all tiles at once": [[f"{tile}@0>{(tile + 608) % 1216}@0" for tile in range(1216)]],
+        "1216 to one": [gathering(1216)],
+    }
+    patterns |= {f"one to {tiles}": [[f"0@0>{tile}@0" for tile in range(tiles)]] for tiles in (16, 1216)}
+    patterns |= {
+        f"each of {tiles} to each": [gathering(tiles), [f"0@{4 * tile}>{tile}@0" for tile in range(tiles)]]
+        for tiles in (2, 608)
+    }
+    for label, cycles in DATA["exchange_cycles_without_sync"].items():
+        yield Case(
+            f"{label}, without sync", cycles, partial(exchange_cycles, patterns.get(label, [["0@0>1@0"]]), False)
+        )
+    for label, ns in DATA["exchange_ns"].items():
+        yield Case(label, ns * 1e-9 * GC2_HZ, partial(exchange_cycles, patterns.get(label, [["0@0>1@0"]]), True))
+    for terms, ns in DATA["sums"]["gc2"]:
+        workload = {"tensors": {"x": {"shape": [terms]}}, "ops": [{"name": "y", "op": "mean"}]}
+        yield Case(f"sum of {terms}", ns * 1e-9 * GC2_HZ, partial(total_cycles, workload, "gc2", []))
+
+
+GROUPS = (
+    Group("One tile", list(one_tile()), (0.02, 0.08)),
+    Group("Whole-chip products", list(products()), (0.12, 0.35)),
+    Group("ResNet-50", list(resnet50()), (0.15, 0.30)),
+    Group("Matrix phases", list(matrix_phases())),
+    Group("Custom kernels", list(custom_kernels())),
+    Group("Exchange", list(exchanges())),
+)
