@@ -1,9 +1,7 @@
 """Times ResNet-50 in FP8 on c600 beside one float32 inference in ONNX Runtime, and how the simulation scales."""
 
-import argparse
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,7 +9,7 @@ from pathlib import Path
 import onnxruntime
 import torch
 import torchvision
-from measure import REPEATS, Row, print_table, process_cost
+from measure import REPEATS, Row, process_cost, run_benchmark
 
 Command = Sequence[str | Path]
 
@@ -62,12 +60,5 @@ def measure(tilesim: Path, folder: Path) -> list[Row]:
     ]
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=Path, help="a build folder")
-    with tempfile.TemporaryDirectory() as folder:
-        return print_table(measure(parser.parse_args().build / "tilesim", Path(folder)))
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run_benchmark(measure, __doc__))

@@ -3,13 +3,11 @@
 Prints a Markdown table, and exits with 1 if a goal is missed. SCALE-Sim takes minutes and several gigabytes.
 """
 
-import argparse
 import configparser
 import sys
-import tempfile
 from pathlib import Path
 
-from measure import Row, print_table, process_cost
+from measure import Row, process_cost, run_benchmark
 
 HEADER = "Layer name, IFMAP Height, IFMAP Width, Filter Height, Filter Width, Channels, Num Filter, Strides,"
 PEER = """
@@ -80,12 +78,5 @@ def measure(tilesim: Path, folder: Path) -> list[Row]:
     ]
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=Path, help="a build folder")
-    with tempfile.TemporaryDirectory() as folder:
-        return print_table(measure(parser.parse_args().build / "tilesim", Path(folder)))
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run_benchmark(measure, __doc__))

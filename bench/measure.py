@@ -1,8 +1,10 @@
 """What the benchmarks share: the cost of a process, and a table of ratios with their goals."""
 
+import argparse
 import resource
 import subprocess
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -52,3 +54,11 @@ def print_table(rows: Sequence[Row]) -> int:
     for row in rows:
         print(f"| {row.what} | {row.ours} | {row.peer} | {row.ratio:.3g} | {row.goal()} |")
     return 0 if all(row.holds() for row in rows) else 1
+
+
+def run_benchmark(measure: Callable[[Path, Path], list[Row]], description: str | None) -> int:
+    """`measure` gets the command and a scratch folder."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("build", type=Path, help="a build folder")
+    with tempfile.TemporaryDirectory() as folder:
+        return print_table(measure(parser.parse_args().build / "tilesim", Path(folder)))

@@ -8,8 +8,8 @@
 namespace tilesim {
 
 TileProgram::TileProgram(const Graph& graph, const Architecture& arch, const std::vector<bool>& on_tiles,
-                         std::vector<int64_t> dram_addresses, const std::vector<bool>& streamed)
-    : arch_(arch), dram_addresses_(std::move(dram_addresses)), streamed_(streamed) {
+                         std::vector<int64_t> dram_addresses, std::vector<bool> streamed)
+    : arch_(arch), dram_addresses_(std::move(dram_addresses)), streamed_(std::move(streamed)) {
   extract(graph, on_tiles);
   const std::vector<bool> in_dram = mark_streamed();
   plan_ =

@@ -11,7 +11,7 @@ class TileProgram {
   /// `on_tiles` is for each operator, and the other two for each value. A constant that is `streamed` comes
   /// from DRAM when it is needed. Throws DoesNotFit.
   TileProgram(const Graph& graph, const Architecture& arch, const std::vector<bool>& on_tiles,
-              std::vector<int64_t> dram_addresses, const std::vector<bool>& streamed);
+              std::vector<int64_t> dram_addresses, std::vector<bool> streamed);
 
   /// Of all its operators, with their loads and stores.
   int64_t estimated_cycles() const;

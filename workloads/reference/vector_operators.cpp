@@ -5,6 +5,7 @@
 #include <limits>
 #include <numeric>
 #include "support/arithmetic.hpp"
+#include "workloads/graph/arithmetic.hpp"
 #include "workloads/graph/vector_shapes.hpp"
 
 namespace tilesim {
@@ -14,29 +15,10 @@ using Values = std::vector<double>;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-double larger(double a, double b) { return std::isnan(a) || std::isnan(b) ? a + b : std::max(a, b); }
-
-double result_of(Arithmetic function, double a, double b) {
-  switch (function) {
-    case Arithmetic::add:
-      return a + b;
-    case Arithmetic::subtract:
-      return a - b;
-    case Arithmetic::multiply:
-      return a * b;
-    case Arithmetic::divide:
-      return a / b;
-    case Arithmetic::minimum:
-      return -larger(-a, -b);
-    default:
-      return larger(a, b);
-  }
-}
-
 /// Through a wider type, so that the last bit does not depend on the host's FMA unit.
 double exponential(double x) { return static_cast<double>(std::exp(static_cast<long double>(x))); }
 
-double result_of(const CurveAttributes& curve, double x) {
+double curve_at(const CurveAttributes& curve, double x) {
   switch (curve.curve) {
     case Curve::leaky_relu:
       return x < 0 ? curve.alpha * x : x;
@@ -78,7 +60,7 @@ class Evaluator {
 
   Values operator()(const CurveAttributes& curve) const {
     Values y(x_.begin(), x_.end());
-    for (double& value : y) value = result_of(curve, value);
+    for (double& value : y) value = curve_at(curve, value);
     return y;
   }
 

@@ -2,28 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include "workloads/graph/arithmetic.hpp"
 #include "workloads/graph/shapes.hpp"
 #include "workloads/import/onnx/node.hpp"
 
 namespace tilesim {
 namespace {
-
-double result_of(Arithmetic function, const Format& format, double a, double b) {
-  switch (function) {
-    case Arithmetic::add:
-      return a + b;
-    case Arithmetic::subtract:
-      return a - b;
-    case Arithmetic::multiply:
-      return a * b;
-    case Arithmetic::divide:
-      return format.is_float() ? a / b : std::trunc(a / b);
-    case Arithmetic::minimum:
-      return std::isnan(b) ? b : std::min(a, b);
-    default:
-      return std::isnan(b) ? b : std::max(a, b);
-  }
-}
 
 Tensor sliced(const Tensor& tensor, const SliceAttributes& slice, const Shape& shape) {
   Shape strides = row_major_strides(tensor.type.shape);
@@ -62,7 +46,8 @@ std::optional<Tensor> folded(const Graph& graph, const Operator& op) {
   const Tensor& first = *inputs.front();
   if (const auto* arithmetic = std::get_if<ArithmeticAttributes>(&op.attributes)) {
     return combined(inputs, first.type.format, [&](std::span<const double> x) {
-      return result_of(arithmetic->function, *first.type.format, x[0], x[1]);
+      const double result = result_of(arithmetic->function, x[0], x[1]);
+      return first.type.format->is_float() ? result : std::trunc(result);
     });
   }
   Operator checked = op;

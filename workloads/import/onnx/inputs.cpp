@@ -127,11 +127,8 @@ void add_onnx_tensors(OnnxFile& file, const Names& arguments, std::optional<int6
                                     where));
   }
   for (auto& [name, tensor] : file.initializers) {
-    graph.values.push_back({.name = name,
-                            .type = tensor.type,
-                            .role = Role::constant,
-                            .location = where,
-                            .data = std::move(tensor)});
+    graph.values.push_back({name, tensor.type, Role::constant, where});
+    graph.values.back().data = std::move(tensor);
   }
   for (ValueId id = 0; id < graph.values.size(); ++id) {
     if (!scope.emplace(graph.values[id].name, id).second) {

@@ -112,11 +112,8 @@ std::vector<size_t> NodeReader::axes(const Shape& axes, size_t rank) const {
 
 ValueId NodeReader::store(const std::string& name, Tensor tensor) {
   check_shape_limits(tensor.type.shape, fmt::format("'{}'", name), node_.location);
-  graph_.values.push_back({.name = graph_.unused_name(name),
-                           .type = tensor.type,
-                           .role = Role::constant,
-                           .location = node_.location,
-                           .data = std::move(tensor)});
+  graph_.values.push_back({graph_.unused_name(name), tensor.type, Role::constant, node_.location});
+  graph_.values.back().data = std::move(tensor);
   return graph_.values.size() - 1;
 }
 
