@@ -9,8 +9,25 @@
 #include <numeric>
 #include "isa/numerics/convert.hpp"
 #include "support/arithmetic.hpp"
+#include "support/parallel.hpp"
 
 namespace tilesim {
+
+namespace {
+
+void convert_in_parallel(const Tensor& tensor, const Format& to, std::byte* destination,
+                         const CastMode& mode) {
+  constexpr int64_t task_elements = 1 << 16;
+  const Format& from = *tensor.type.format;
+  const int64_t elements = tensor.type.elements();
+  parallel_for(ceil_div(elements, task_elements), [&](int64_t begin, int64_t end) {
+    const int64_t first = begin * task_elements;
+    convert(from, tensor.bytes.data() + first * from.bytes(), to, destination + first * to.bytes(),
+            std::min(end * task_elements, elements) - first, mode);
+  });
+}
+
+}  // namespace
 
 int64_t element_count(const Shape& shape) { return checked_product(shape); }
 
@@ -92,14 +109,13 @@ Tensor tensor_of(const TensorType& type, std::span<const double> values) {
 
 Tensor converted(const Tensor& tensor, const Format& to, const CastMode& mode) {
   Tensor result = zero_tensor({&to, tensor.type.shape});
-  convert(*tensor.type.format, tensor.bytes.data(), to, result.bytes.data(), tensor.type.elements(), mode);
+  convert_in_parallel(tensor, to, result.bytes.data(), mode);
   return result;
 }
 
 std::vector<double> values_of(const Tensor& tensor) {
   std::vector<double> values(tensor.type.elements());
-  convert(*tensor.type.format, tensor.bytes.data(), formats::float64,
-          reinterpret_cast<std::byte*>(values.data()), std::ssize(values));
+  convert_in_parallel(tensor, formats::float64, reinterpret_cast<std::byte*>(values.data()), {});
   return values;
 }
 

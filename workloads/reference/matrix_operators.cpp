@@ -64,16 +64,19 @@ class Convolution {
         !conv_.transposed && y_[1] >= 4 * conv_.groups &&
         std::all_of(w.begin(), w.end(), [](double weight) { return std::isfinite(weight); });
     const int64_t bands = ceil_div(y_[2], band_rows());
-    parallel_for(y_[0] * (by_matrices ? conv_.groups * bands : y_[1]), [&](int64_t begin, int64_t end) {
-      std::vector<double> windows;
-      for (int64_t task = begin; task < end; ++task) {
-        if (by_matrices) {
-          add_band(x, w.data(), y, task / bands, task % bands * band_rows(), windows);
-        } else {
-          add_plane(x, w.data(), y, task);
-        }
-      }
-    });
+    parallel_for(y_[0] * (by_matrices ? conv_.groups * bands * filter_parts() : y_[1]),
+                 [&](int64_t begin, int64_t end) {
+                   std::vector<double> windows;
+                   for (int64_t task = begin; task < end; ++task) {
+                     if (by_matrices) {
+                       const int64_t band = task / filter_parts();
+                       add_band(x, w.data(), y,
+                                {band / bands, band % bands * band_rows(), task % filter_parts()}, windows);
+                     } else {
+                       add_plane(x, w.data(), y, task);
+                     }
+                   }
+                 });
   }
 
  private:
@@ -82,13 +85,24 @@ class Convolution {
     return ceil_div(band_pixels, y_[3]);
   }
 
-  /// Some rows of all the channels of a group. Groups are counted through the batch.
-  void add_band(const double* x, const double* w, double* y, int64_t group, int64_t first_row,
+  /// A small image is one band, so its filters are shared out too.
+  int64_t filter_parts() const { return y_[2] <= band_rows() && y_[1] / conv_.groups % 2 == 0 ? 2 : 1; }
+
+  /// Some rows of some of a group's channels. Groups are counted through the batch.
+  struct Band {
+    int64_t group;
+    int64_t first_row;
+    int64_t part;
+  };
+
+  void add_band(const double* x, const double* w, double* y, const Band& band,
                 std::vector<double>& windows) const {
+    const auto [group, first_row, part] = band;
     const int64_t end_row = std::min(first_row + band_rows(), y_[2]);
     const int64_t pixels = (end_row - first_row) * y_[3];
     const int64_t terms = w_[1] * w_[2] * w_[3];
-    const int64_t filters = y_[1] / conv_.groups;
+    const int64_t filters = y_[1] / conv_.groups / filter_parts();
+    const int64_t first_plane = (group * filter_parts() + part) * filters;
     windows.assign(terms * pixels, 0);
     for (int64_t term = 0; term < terms; ++term) {
       const Pairs& rows = taps_[0][term / w_[3] % w_[2]];
@@ -100,8 +114,8 @@ class Convolution {
                      &windows[term * pixels + (row - first_row) * y_[3]], columns);
       }
     }
-    add_product({filters, terms, pixels, w + group % conv_.groups * filters * terms, windows.data(), pixels,
-                 y + (group * filters * y_[2] + first_row) * y_[3], y_[2] * y_[3]});
+    add_product({filters, terms, pixels, w + first_plane % y_[1] * terms, windows.data(), pixels,
+                 y + (first_plane * y_[2] + first_row) * y_[3], y_[2] * y_[3]});
   }
 
   /// A plane is one channel of one image.
