@@ -131,7 +131,8 @@ ExchangeCost exchange_cost(const Architecture& arch, std::span<const Transfer* c
         add_dram_side(transfer->movement, side, cost.dram);
         continue;
       }
-      const bool to_pairs = side == Side::destination && goes_to_pairs(transfer->movement);
+      const bool to_pairs =
+          side == Side::destination && arch.exchange.pairs_share_a_bus && goes_to_pairs(transfer->movement);
       const auto port_cycles = [&](int64_t run_bytes) {
         return run_cycles(arch.exchange, run_bytes, to_pairs);
       };

@@ -55,7 +55,7 @@ class ElementFormula {
 
   void operator()(const CurveAttributes& curve) {
     const Term x = read(0);
-    const Format& wide = format_.bits > 32 ? format_ : float32;
+    const Format& wide = sum_format(format_);
     if (curve.curve == Curve::tanh) return finish(f_.apply(tanh, wide, {x}));
     if (curve.curve == Curve::sigmoid) {
       const Term odds = f_.apply(exp, wide, {f_.apply(subtract, wide, {number(0), x})});
