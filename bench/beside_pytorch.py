@@ -15,6 +15,8 @@ from pathlib import Path
 import torch
 from measure import REPEATS, Row, print_table, process_cost
 
+MAC_UNITS = ("h100", "ada", "a100", "b200", "exact")
+
 
 def cpu_seconds(work: Callable[[], object]) -> float:
     samples = []
@@ -66,6 +68,12 @@ def matrix_row(rates: dict[str, float], operands: str) -> Row:
     )
 
 
+def beside_default(what: str, rate: float, default: float, unit: str) -> Row:
+    return Row(
+        what, f"{rate / 1e9:.2f} {unit}", f"the default, {default / 1e9:.2f} {unit}", rate / default, at_least=0.05
+    )
+
+
 def cast_row(rate: float) -> Row:
     values = torch.randn(1 << 22)
     targets = [torch.empty_like(values, dtype=dtype) for dtype in (torch.float8_e4m3fnuz, torch.float8_e4m3fn)]
@@ -88,7 +96,15 @@ def main() -> int:
     rows = [
         *whole_run_rows(build),
         *(matrix_row(rates, operands) for operands in ("fp8", "float16", "float32")),
-        cast_row(rates["cast_to_fp8"]),
+        *(
+            beside_default(f"MAC unit `{mac}`", rates[f"matrix/{mac}"], rates["matrix/fp8"], "GMAC/s")
+            for mac in MAC_UNITS
+        ),
+        cast_row(rates["cast/fp8"]),
+        *(
+            beside_default(f"Cast, {kind}", rates[f"cast/{kind}"], rates["cast/fp8"], "G/s")
+            for kind in ("stochastic", "mxfp4")
+        ),
     ]
     print(f"PyTorch {torch.__version__}, {torch.backends.cpu.get_cpu_capability()}\n")
     return print_table(rows)

@@ -1,9 +1,10 @@
-// The host kernels alone, on one thread. bench/compare.py sets them beside their peers.
+// The host kernels alone, on one thread. bench/beside_pytorch.py sets them beside their peers.
 #include <benchmark/benchmark.h>
 
 #include "bench/fma_peak.hpp"
 #include "isa/execute.hpp"
 #include "isa/numerics/convert.hpp"
+#include "isa/numerics/mac_file.hpp"
 #include "isa/numerics/seeded.hpp"
 
 namespace tilesim {
@@ -22,7 +23,8 @@ void fma_peak(benchmark::State& state) {
 }
 
 /// About one tile's share of conv.yaml, from codes in SRAM to codes in SRAM.
-void matrix(benchmark::State& state, const Format* operands, const Format* partials, int64_t block_inputs) {
+void matrix(benchmark::State& state, const Format* operands, const Format* partials, int64_t block_inputs,
+            const char* mac_preset = "ipu") {
   constexpr int64_t channels = 32;
   const MatrixShape shape{.rows = 6,
                           .columns = 56,
@@ -46,17 +48,18 @@ void matrix(benchmark::State& state, const Format* operands, const Format* parti
                            {partials_at, {0, 0, shape.columns * output, output}}};
   Tensor sram = normal_values(*operands, (partials_at + shape.positions() * output) / operands->bytes());
   const Operation operation = instruction;
-  const MacUnit& mac = mac_unit_named("ipu", {});
-  while (state.KeepRunning()) execute(operation, sram.bytes.data(), &mac);
+  const MacUnit mac = read_mac_unit(parse_yaml(mac_preset, "bench"));
+  while (state.KeepRunning()) execute(operation, sram.bytes.data(), {&mac});
   state.SetItemsProcessed(static_cast<int64_t>(state.iterations()) * instruction.issued_macs());
 }
 
-void cast_to_fp8(benchmark::State& state) {
+void cast(benchmark::State& state, const Format* to, Rounding rounding) {
   constexpr int64_t count = 1 << 22;
   const Tensor source = normal_values(formats::float32, count);
-  Tensor codes = zero_tensor({&formats::float8_143, {count}});
+  Tensor codes = zero_tensor({to, {count}});
   while (state.KeepRunning()) {
-    convert(formats::float32, source.bytes.data(), formats::float8_143, codes.bytes.data(), count);
+    convert(formats::float32, source.bytes.data(), *to, codes.bytes.data(), count,
+            {.rounding = rounding, .blocks = {mx_block_size, 1}});
   }
   state.SetItemsProcessed(static_cast<int64_t>(state.iterations()) * count);
 }
@@ -65,7 +68,14 @@ BENCHMARK(fma_peak);
 BENCHMARK_CAPTURE(matrix, fp8, &formats::float8_143, &formats::float16, 32);
 BENCHMARK_CAPTURE(matrix, float16, &formats::float16, &formats::float16, 16);
 BENCHMARK_CAPTURE(matrix, float32, &formats::float32, &formats::float32, 8);
-BENCHMARK(cast_to_fp8);
+BENCHMARK_CAPTURE(matrix, h100, &formats::float8_e4m3fn, &formats::float32, 32, "h100");
+BENCHMARK_CAPTURE(matrix, ada, &formats::float8_e4m3fn, &formats::float32, 32, "ada");
+BENCHMARK_CAPTURE(matrix, a100, &formats::float16, &formats::float32, 16, "a100");
+BENCHMARK_CAPTURE(matrix, b200, &formats::float8_e4m3fn, &formats::float32, 32, "b200");
+BENCHMARK_CAPTURE(matrix, exact, &formats::float8_e4m3fn, &formats::float32, 32, "exact");
+BENCHMARK_CAPTURE(cast, fp8, &formats::float8_143, Rounding::nearest_even);
+BENCHMARK_CAPTURE(cast, stochastic, &formats::float8_143, Rounding::stochastic);
+BENCHMARK_CAPTURE(cast, mxfp4, &formats::mxfp4_e2m1, Rounding::nearest_even);
 
 }  // namespace
 }  // namespace tilesim

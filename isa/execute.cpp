@@ -29,12 +29,13 @@ void execute_copy(const Copy& copy, std::byte* sram) {
       .copy(sram + copy.source.address, sram + copy.destination.address);
 }
 
-void execute_cast(const Cast& cast, std::byte* sram) {
-  const CastMode mode{low_six_bits(read_scale(cast.scale, sram)), cast.rounding, cast.overflow};
+void execute_cast(const Cast& cast, std::byte* sram, uint64_t random_key) {
+  const CastMode mode{low_six_bits(read_scale(cast.scale, sram)), cast.rounding, cast.overflow, cast.blocks,
+                      random_key};
   convert(*cast.from, sram + cast.source, *cast.to, sram + cast.destination, cast.count, mode);
 }
 
-void store_sums(const Reduce& reduce, std::span<float> sums, std::byte* sram) {
+void store_sums(const Reduce& reduce, std::span<float> sums, std::byte* sram, uint64_t random_key) {
   if (std::isfinite(reduce.lowest) || std::isfinite(reduce.highest)) {
     const auto lowest = static_cast<float>(decode(formats::float32, encode(formats::float32, reduce.lowest)));
     const auto highest =
@@ -47,7 +48,7 @@ void store_sums(const Reduce& reduce, std::span<float> sums, std::byte* sram) {
   CastMode mode;
   if (const FinalCast& cast = reduce.cast; cast.to != nullptr) {
     round_floats(*reduce.to, sums);
-    mode = {low_six_bits(read_scale(cast.scale, sram)), cast.rounding, cast.overflow};
+    mode = {low_six_bits(read_scale(cast.scale, sram)), cast.rounding, cast.overflow, {}, random_key};
   }
   const Format& format = reduce.stored_format();
   std::vector<std::byte> codes(sums.size() * format.bytes());
@@ -55,7 +56,7 @@ void store_sums(const Reduce& reduce, std::span<float> sums, std::byte* sram) {
   write_codes(codes, {&format, reduce.destination}, reduce.shape, sram);
 }
 
-void execute_reduce(const Reduce& reduce, std::byte* sram) {
+void execute_reduce(const Reduce& reduce, std::byte* sram, uint64_t random_key) {
   const int64_t count = element_count(reduce.shape);
   std::vector<float> sums;
   std::vector<float> term(count);
@@ -75,22 +76,7 @@ void execute_reduce(const Reduce& reduce, std::byte* sram) {
     add(*reduce.from, reduce.source.address + index * reduce.source.strides.front(), term_strides);
   }
   if (reduce.bias_format != nullptr) add(*reduce.bias_format, reduce.bias.address, reduce.bias.strides);
-  store_sums(reduce, sums, sram);
-}
-
-int64_t offset_of(const Strided& operand, std::initializer_list<int64_t> index) {
-  int64_t offset = 0;
-  const int64_t* stride = operand.strides.data();
-  for (const int64_t steps : index) offset += steps * *stride++;
-  return offset;
-}
-
-std::vector<float> read_values(const Format& format, const std::byte* first, int64_t count) {
-  std::vector<float> values(count);
-  for (int64_t i = 0; i < count; ++i) {
-    values[i] = static_cast<float>(decode(format, load_code(format, first + i * format.bytes())));
-  }
-  return values;
+  store_sums(reduce, sums, sram, random_key);
 }
 
 const Log2Scale* scale_of(const Operation& operation) {
@@ -101,70 +87,21 @@ const Log2Scale* scale_of(const Operation& operation) {
   return nullptr;
 }
 
-struct OutputIndex {
-  int64_t group, image, row, column, channel;
-};
-
-void compute_output(const Matrix& matrix, const OutputIndex& at, std::byte* sram, const MacUnit& mac) {
-  const Format& format = *matrix.partials_format;
-  std::byte* stored = sram + matrix.partials.address + at.channel * format.bytes() +
-                      offset_of(matrix.partials, {at.group, at.image, at.row, at.column});
-  float partial = matrix.accumulate ? read_values(format, stored, 1).front() : 0;
-  for (int64_t block = 0; block < matrix.shape.in_blocks; ++block) {
-    const auto read_block = [&](const Format& type, const Strided& operand,
-                                std::initializer_list<int64_t> index, std::vector<float>& values) {
-      const int64_t address =
-          operand.address + offset_of(operand, index) + block * matrix.block_inputs * type.bytes();
-      for (const float value : read_values(type, sram + address, matrix.block_inputs)) {
-        values.push_back(value);
-      }
-    };
-    const auto& scales = matrix.scale.in_memory;
-    const int64_t scale =
-        read_scale(matrix.scale, sram, scales ? offset_of(*scales, {at.group, at.channel, block}) : 0);
-    for (int64_t y = 0; y < matrix.shape.kernel_rows; ++y) {
-      for (int64_t first = 0; first < matrix.shape.kernel_columns; first += matrix.lanes.taps) {
-        std::vector<float> inputs;
-        std::vector<float> weights;
-        for (int64_t x = first; x < std::min(first + matrix.lanes.taps, matrix.shape.kernel_columns); ++x) {
-          read_block(*matrix.input_format, matrix.input, {at.group, at.image, at.row, at.column, y, x},
-                     inputs);
-          read_block(*matrix.weight_format, matrix.weights, {at.group, at.channel, y, x}, weights);
-        }
-        partial = mac.accumulate_block(partial, inputs, weights, low_six_bits(scale), format);
-      }
-    }
-  }
-  store_code(format, encode(format, partial), stored);
-}
-
 }  // namespace
 
-void execute_by_definition(const Matrix& matrix, std::byte* sram, const MacUnit& mac) {
-  const MatrixShape& n = matrix.shape;
-  for (int64_t group = 0; group < n.groups; ++group) {
-    for (int64_t position = 0; position < n.positions(); ++position) {
-      for (int64_t channel = 0; channel < matrix.out_channels(); ++channel) {
-        const int64_t row = position / n.columns;
-        compute_output(matrix, {group, row / n.rows, row % n.rows, position % n.columns, channel}, sram, mac);
-      }
-    }
-  }
-}
-
-int64_t execute(const Operation& operation, std::byte* sram, const MacUnit* mac) {
+int64_t execute(const Operation& operation, std::byte* sram, const Processor& processor) {
   int64_t confined = 0;
   std::visit(Overloaded{[](const Sync&) {}, [](const Transfer&) {}, [](const ArrayJob&) {},
                         [&](const Convolve& work) { execute_convolve(work, sram); },
                         [&](const Fill& fill) { execute_fill(fill, sram); },
                         [&](const Copy& copy) { execute_copy(copy, sram); },
-                        [&](const Cast& cast) { execute_cast(cast, sram); },
-                        [&](const Reduce& reduce) { execute_reduce(reduce, sram); },
+                        [&](const Cast& cast) { execute_cast(cast, sram, processor.random_key); },
+                        [&](const Reduce& reduce) { execute_reduce(reduce, sram, processor.random_key); },
                         [&](const Map& map) { confined = execute_map(map, sram); },
                         [&](const Fold& fold) { execute_fold(fold, sram); },
                         [&](const Lookup& lookup) { execute_lookup(lookup, sram); },
                         [&](const Transform& transform) { execute_transform(transform, sram); },
-                        [&](const Matrix& matrix) { execute_matrix(matrix, sram, *mac); }},
+                        [&](const Matrix& matrix) { execute_matrix(matrix, sram, *processor.mac); }},
              operation);
   return confined;
 }

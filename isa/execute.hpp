@@ -9,13 +9,15 @@
 
 namespace tilesim {
 
+/// What an instruction depends on beside its operands.
+struct Processor {
+  const MacUnit* mac = nullptr;  ///< Only a matrix instruction needs it.
+  uint64_t random_key = 0;       ///< For stochastic rounding. Each execution should have its own.
+};
+
 /// Syncs, transfers and the array's jobs do nothing here: they are not the work of one processor.
 /// Returns how many values a `confine` step moved.
-/// Only a matrix instruction needs the MAC unit.
-int64_t execute(const Operation& operation, std::byte* sram, const MacUnit* mac);
-
-/// The scalar definition, which execute() is tested equal to.
-void execute_by_definition(const Matrix& matrix, std::byte* sram, const MacUnit& mac);
+int64_t execute(const Operation& operation, std::byte* sram, const Processor& processor);
 
 /// False if the instruction alone shows that its scales are in range.
 bool needs_scale_check(const Operation& operation);

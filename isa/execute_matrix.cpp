@@ -6,6 +6,7 @@
 
 #include "isa/accesses.hpp"
 #include "isa/numerics/convert.hpp"
+#include "isa/numerics/panel.hpp"
 #include "support/arithmetic.hpp"
 
 namespace tilesim {
@@ -26,7 +27,7 @@ class Floats {
 };
 
 struct Workspace {
-  Floats inputs, windows, weights, panel, scales, partials;
+  Floats inputs, windows, weights, panel, partials;
   std::vector<std::byte> partial_codes;
   std::vector<int64_t> position_offsets, block_offsets, window_positions, window_blocks;
 };
@@ -84,7 +85,7 @@ class MatrixRun {
     space.partial_codes.resize(partial_count_ * matrix.partials_format->bytes());
   }
 
-  void run(const MacUnit& mac) {
+  void run(const MacRecord& mac) {
     load_partials();
     for (int64_t group = 0; group < n_.groups; ++group) {
       const float* windows = matrix_.lanes.taps > 1 ? gather_windows(group) : nullptr;
@@ -95,7 +96,7 @@ class MatrixRun {
           product.position_offsets = space_.window_positions;
           product.block_offsets = space_.window_blocks;
         }
-        mac.multiply_panel(product);
+        multiply_at_each_scale(mac, product, group, channel);
       }
     }
     store_partials();
@@ -148,16 +149,13 @@ class MatrixRun {
 
   PanelProduct panel_product(int64_t group, int64_t channel) {
     const int64_t channels = std::min(panel_width, matrix_.out_channels() - channel);
-    return {.inputs = input_.origin + group * input_.strides[0],
+    return {.formats = {matrix_.input_format, matrix_.weight_format, matrix_.partials_format, depth()},
+            .inputs = input_.origin + group * input_.strides[0],
             .position_offsets = space_.position_offsets,
             .block_offsets = space_.block_offsets,
-            .block_depth = depth(),
             .weights = pack_weights(group, channel, channels),
-            .scales = gather_scales(group, channel, channels),
-            .scale_stride = scale_varies_by_block() ? panel_width : 0,
             .partials = partials_ + group * n_.positions() * row_length_ + channel,
-            .partials_stride = row_length_,
-            .partials_format = matrix_.partials_format};
+            .partials_stride = row_length_};
   }
 
   const float* pack_weights(int64_t group, int64_t channel, int64_t channels) {
@@ -178,21 +176,29 @@ class MatrixRun {
     return panel;
   }
 
-  bool scale_varies_by_block() const {
-    return matrix_.scale.in_memory && matrix_.scale.in_memory->strides[2] != 0;
+  void multiply_at_each_scale(const MacRecord& mac, PanelProduct product, int64_t group,
+                              int64_t channel) const {
+    const std::span<const int64_t> block_offsets = product.block_offsets;
+    const int64_t blocks_per_input = blocks() / n_.in_blocks;
+    const int64_t run = in_blocks_at_one_scale(matrix_);
+    for (int64_t first = 0; first < n_.in_blocks; first += run) {
+      const std::array<float, panel_width> scales = gather_scales(group, channel, first);
+      product.scales = scales.data();
+      product.block_offsets = block_offsets.subspan(first * blocks_per_input, run * blocks_per_input);
+      multiply_panel(mac, product);
+      product.weights += run * blocks_per_input * depth() * panel_width;
+    }
   }
 
-  const float* gather_scales(int64_t group, int64_t channel, int64_t channels) {
-    const int64_t rows = scale_varies_by_block() ? blocks() : 1;
-    float* const scales = space_.scales.reserve(rows * panel_width);
-    for (int64_t index = 0; index < rows * panel_width; ++index) {
+  std::array<float, panel_width> gather_scales(int64_t group, int64_t first_channel, int64_t in_block) const {
+    std::array<float, panel_width> scales{};
+    for (int64_t lane = 0; lane < panel_width; ++lane) {
       int64_t offset = 0;
       if (const auto& operand = matrix_.scale.in_memory) {
-        const int64_t lane = std::min(index % panel_width, channels - 1);
-        offset = group * operand->strides[0] + (channel + lane) * operand->strides[1] +
-                 index / panel_width / (blocks() / n_.in_blocks) * operand->strides[2];
+        const int64_t channel = std::min(first_channel + lane, matrix_.out_channels() - 1);
+        offset = group * operand->strides[0] + channel * operand->strides[1] + in_block * operand->strides[2];
       }
-      scales[index] = std::ldexp(1.0F, low_six_bits(read_scale(matrix_.scale, sram_, offset)));
+      scales[lane] = std::ldexp(1.0F, low_six_bits(read_scale(matrix_.scale, sram_, offset)));
     }
     return scales;
   }
@@ -219,7 +225,7 @@ int64_t read_scale(const Log2Scale& scale, const std::byte* sram, int64_t offset
 
 void execute_matrix(const Matrix& matrix, std::byte* sram, const MacUnit& mac) {
   thread_local Workspace space;
-  MatrixRun(matrix, sram, space).run(mac);
+  MatrixRun(matrix, sram, space).run(mac.record_for(*matrix.input_format, *matrix.weight_format));
 }
 
 }  // namespace tilesim

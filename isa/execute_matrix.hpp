@@ -7,6 +7,14 @@ namespace tilesim {
 /// Decodes the operands once, and runs the MAC unit's SIMD kernel over them.
 void execute_matrix(const Matrix& matrix, std::byte* sram, const MacUnit& mac);
 
+/// The scalar definition, which that is tested equal to.
+void execute_by_definition(const Matrix& matrix, std::byte* sram, const MacUnit& mac);
+
+/// Where the scale changes from one block of input channels to the next, each is a dot product of its own.
+inline int64_t in_blocks_at_one_scale(const Matrix& matrix) {
+  return matrix.scale.in_memory && matrix.scale.in_memory->strides[2] != 0 ? 1 : matrix.shape.in_blocks;
+}
+
 /// The scale `offset` bytes into the operand, as it is stored.
 int64_t read_scale(const Log2Scale& scale, const std::byte* sram, int64_t offset = 0);
 

@@ -41,7 +41,8 @@ int32_t as_int32(double a) {
   return std::isnan(a) ? 0 : static_cast<int32_t>(std::clamp(a, -0x1p31, 0x1p31 - 1));
 }
 int as_exponent(double n) { return std::isnan(n) ? 0 : static_cast<int>(std::clamp(n, -1024.0, 1024.0)); }
-double shifted(double a, double n) { return std::floor(std::ldexp(a, as_exponent(n))); }
+double scaled(double a, double n) { return std::ldexp(a, as_exponent(n)); }
+double shifted(double a, double n) { return std::floor(scaled(a, n)); }
 double shifted_down_to_nearest(double a, double n) { return std::round(std::ldexp(a, -as_exponent(n))); }
 double high_product(double a, double b) {
   return static_cast<double>((int64_t{as_int32(a)} * as_int32(b) + (1 << 30)) >> 31);
@@ -114,6 +115,7 @@ constexpr std::array records{
     FunctionRecord{"leading_zeros", 1, simple, unary<zeros_above>},
     FunctionRecord{"sqrt", 1, division, unary<root>},
     FunctionRecord{"tanh", 1, transcendental, hyperbolic_tangent},
+    FunctionRecord{"scale", 2, simple, binary<scaled>},
 };
 
 void round_to_integers(const Format& format, std::span<double> values) {

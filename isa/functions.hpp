@@ -30,6 +30,7 @@ enum class Function {
   leading_zeros,
   square_root,
   tanh,
+  scale,
 };
 
 inline constexpr size_t most_arguments = 3;

@@ -61,6 +61,7 @@ struct Cast {
   Rounding rounding = Rounding::nearest_even;
   Overflow overflow = Overflow::nonfinite;
   Log2Scale scale;
+  BlockLayout blocks;  ///< Only to an MX format.
 };
 
 /// A cast of each result on its way to the destination.

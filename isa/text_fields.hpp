@@ -74,6 +74,12 @@ void visit_fields(auto& fields, MaybeConst<Cast> auto& cast) {
   fields.address("source", cast.source);
   fields.address("destination", cast.destination);
   visit_cast_mode(fields, cast);
+  if (!cast.to->is_microscaled()) return;
+  fields.count("block_length", cast.blocks.length);
+  fields.count("block_stride", cast.blocks.inner);
+  fields.require(
+      cast.count % cast.blocks.length == 0 && cast.count / cast.blocks.length % cast.blocks.inner == 0,
+      "count must be a multiple of block_length x block_stride");
 }
 
 void visit_fields(auto& fields, MaybeConst<Reduce> auto& reduce) {

@@ -9,18 +9,9 @@
 
 namespace tilesim {
 
-namespace {
-
-ErrorMeasures error_of(const Value& value, const Tensor& tensor, std::span<const double> ideal) {
-  const Quantization codes = value.quantization.value_or(Quantization{{1}});
-  return measure_error(real_values(value, tensor), ideal, *tensor.type.format, codes.scale(),
-                       static_cast<double>(codes.zero_point));
-}
-
-}  // namespace
-
-AccuracyTracker::AccuracyTracker(const Graph& graph, uint64_t seed)
+AccuracyTracker::AccuracyTracker(const Graph& graph, uint64_t seed, bool diagnoses)
     : graph_(graph), seed_(seed), values_(graph.values.size()) {
+  if (diagnoses) diagnoser_.emplace(graph);
   for (size_t index = 0; index < graph.operators.size(); ++index) {
     for (const ValueId id : graph.operators[index].inputs) values_[id].last_use = index;
     const Operator& op = graph.operators[index];
@@ -34,6 +25,7 @@ AccuracyTracker::AccuracyTracker(const Graph& graph, uint64_t seed)
 std::optional<ErrorMeasures> AccuracyTracker::add_tensor(ValueId id, Tensor tensor) {
   Tracked& tracked = values_[id];
   tracked.ideal = unnarrowed_values(graph_.values[id], seed_);
+  if (diagnoser_) diagnoser_->add_tensor(id, tensor, tracked.ideal);
   std::optional<ErrorMeasures> error;
   if (tracked.ideal) error = error_of(graph_.values[id], tensor, *tracked.ideal);
   if (error && error->mismatches == 0) tracked.ideal.reset();
@@ -76,25 +68,33 @@ CalibrationChange AccuracyTracker::change_from_fbgemm(const Operator& op, const 
                                   given.is_float() && !holds_exactly(own, given) ? given : own));
 }
 
-std::optional<ErrorMeasures> AccuracyTracker::add_results(size_t operator_index, std::vector<Tensor> results,
-                                                          int log2_scale) {
+std::optional<OperatorErrors> AccuracyTracker::add_results(size_t operator_index, std::vector<Tensor> results,
+                                                           int log2_scale) {
   const Operator& op = graph_.operators[operator_index];
   const bool operands_known = std::all_of(op.inputs.begin(), op.inputs.end(),
                                           [&](ValueId id) { return values_[id].simulated.has_value(); });
   const bool operands_exact = std::none_of(op.inputs.begin(), op.inputs.end(),
                                            [&](ValueId id) { return values_[id].ideal.has_value(); });
   Rows ideal = evaluate_from(op, true, log2_scale);
-  std::optional<ErrorMeasures> error;
+  std::optional<OperatorErrors> errors;
   if (!results.empty() && operands_known) {
     const Rows own_ideal = operands_exact ? Rows() : evaluate_from(op, false, log2_scale);
-    error = error_of(graph_.values[op.result], results.front(), (operands_exact ? ideal : own_ideal).front());
+    const std::vector<double>& own = (operands_exact ? ideal : own_ideal).front();
+    const Value& result = graph_.values[op.result];
+    errors = {error_of(result, results.front(), own)};
+    errors->cumulative = operands_exact ? errors->own : error_of(result, results.front(), ideal.front());
+    if (diagnoser_) {
+      Rows decoded;
+      errors->diagnosis = diagnoser_->add_result(
+          op, {inputs_of(op, false, decoded), log2_scale, own, results.front(), errors->own});
+    }
   }
-  if (op.is_cast()) {
+  if (op.is<CastAttributes>()) {
     values_[op.result].scale_of_casts = values_[op.inputs.front()].scale_of_casts + log2_scale;
   }
   const std::vector<ValueId> ids = op.results();
   for (size_t index = 0; index < ids.size(); ++index) {
-    const bool is_exact = index == 0 && operands_exact && error && error->mismatches == 0;
+    const bool is_exact = index == 0 && operands_exact && errors && errors->own.mismatches == 0;
     if (!is_exact) values_[ids[index]].ideal = std::move(ideal[index]);
     if (!results.empty()) values_[ids[index]].simulated = std::move(results[index]);
   }
@@ -103,7 +103,7 @@ std::optional<ErrorMeasures> AccuracyTracker::add_results(size_t operator_index,
   for (const ValueId id : used) {
     if (values_[id].last_use == operator_index) values_[id] = {};
   }
-  return error;
+  return errors;
 }
 
 ErrorMeasures AccuracyTracker::output_error(ValueId id, const Tensor& output) const {

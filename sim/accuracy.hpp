@@ -3,23 +3,22 @@
 #include <optional>
 #include <vector>
 
+#include "sim/diagnoser.hpp"
 #include "workloads/graph/graph.hpp"
-#include "workloads/reference/error_measures.hpp"
 
 namespace tilesim {
 
 /// Follows a run in float64, operator by operator, and keeps only the values that are still needed.
 class AccuracyTracker {
  public:
-  AccuracyTracker(const Graph& graph, uint64_t seed);
+  AccuracyTracker(const Graph& graph, uint64_t seed, bool diagnoses);
 
   /// Returns the error of converting the given values to the tensor's format, if there was a conversion.
   std::optional<ErrorMeasures> add_tensor(ValueId id, Tensor tensor);
 
-  /// Returns the operator's own error: against float64 on the operands that the machine had. There is none if
-  /// the program does not say where its results lie.
-  std::optional<ErrorMeasures> add_results(size_t operator_index, std::vector<Tensor> results,
-                                           int log2_scale);
+  /// There are none if the program does not say where the operator's results lie.
+  std::optional<OperatorErrors> add_results(size_t operator_index, std::vector<Tensor> results,
+                                            int log2_scale);
   /// For an hbc operator, before its results are added: against FBGEMM on the logits as they were before any
   /// cast or conversion.
   CalibrationChange change_from_fbgemm(const Operator& op, const std::vector<Tensor>& results,
@@ -44,6 +43,7 @@ class AccuracyTracker {
 
   const Graph& graph_;
   uint64_t seed_;
+  std::optional<Diagnoser> diagnoser_;
   std::vector<Tracked> values_;
 };
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "isa/numerics/format_file.hpp"
+#include "isa/numerics/mac_file.hpp"
 #include "models/arch/keys.hpp"
 #include "support/overloaded.hpp"
 #include "support/text.hpp"
@@ -17,7 +19,7 @@ std::string value_text(const Key::Field& field) {
                  [](const double* number) { return fmt::format("{}", *number); },
                  [](const bool* flag) { return fmt::format("{}", *flag); },
                  [](const Format** format) { return std::string((*format)->name); },
-                 [](const MacUnit** mac) { return std::string((*mac)->name); },
+                 [](const MacUnit* mac) { return to_yaml(*mac); },
                  [](const Choice& choice) { return choice.options[*choice.index]; },
                  [](const Choices& choices) { return fmt::format("[{}]", joined(*choices.chosen)); },
                  [](const std::vector<const Format*>* formats) {
@@ -52,6 +54,7 @@ std::string to_commented_yaml(Architecture arch) {
   std::string text = fmt::format("{}{}\nversion: 1\nname: {}\n", arch.has_tiles ? tile_rates(arch) : "",
                                  arch.has_array ? array_rates(arch) : "", in_quotes(arch.name));
   if (!arch.description.empty()) text += fmt::format("description: {}\n", in_quotes(arch.description));
+  text += defined_formats_yaml();
   std::vector<std::string_view> previous;
   const std::vector<Key> keys = keys_of(arch);
   for (const Key& key : keys) {

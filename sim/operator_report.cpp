@@ -64,6 +64,7 @@ OperatorReport report_operator(const Graph& graph, const Operator& op, const Sec
   if (op.is_matrix()) {
     report.operands = graph.type_of(op.inputs[0]).format;
     report.factor_scales = op.precision.scales;
+    if (op.precision.scales[1]) report.weight_scales = op.precision.weight_scales;
     if (op.cast) report.cast_scale = op.cast->log2_scale;
 
     report.partials = unit == Unit::tiles ? op.partials : &wide_sums(*graph.type_of(op.inputs[0]).format);

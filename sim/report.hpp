@@ -12,6 +12,7 @@
 #include "workloads/drivers/decision.hpp"
 #include "workloads/graph/graph.hpp"
 #include "workloads/reference/error_measures.hpp"
+#include "workloads/reference/range_use.hpp"
 
 namespace tilesim {
 
@@ -39,6 +40,21 @@ struct CalibrationReport {
   std::optional<CalibrationChange> change;
 };
 
+/// Where an operator's error comes from. Each part is noise over signal, in energy.
+struct Diagnosis {
+  double operand_rounding = 0;
+  std::optional<double> accumulation;  ///< None where it cannot be told apart from the output's rounding.
+  double output_rounding = 0;
+  std::array<std::optional<RangeUse>, 2> factors;  ///< Of a matrix operator on floats.
+  std::optional<RangeUse> result;
+};
+
+struct OperatorErrors {
+  ErrorMeasures own;  ///< Given the operands that it got.
+  ErrorMeasures cumulative;
+  std::optional<Diagnosis> diagnosis;
+};
+
 struct OperatorReport {
   std::string name;
   std::string kind;
@@ -53,10 +69,11 @@ struct OperatorReport {
   std::optional<Quantization> quantization;
   std::optional<int64_t> log2_scale;
   std::array<std::optional<int64_t>, 2> factor_scales;  ///< If a conversion narrowed them.
+  Shape weight_scales;  ///< Instead of the second, if each output channel has its own.
   std::optional<int64_t> cast_scale;
   std::vector<FusedOperator> fused;
-  const Format* operands = nullptr;    ///< Of a matrix operator's first factor.
-  std::optional<ErrorMeasures> error;  ///< Its own, given the operands that it got.
+  const Format* operands = nullptr;  ///< Of a matrix operator's first factor.
+  std::optional<OperatorErrors> errors;
   std::optional<WinogradReport> winograd;
   std::optional<CalibrationReport> calibration;
   std::vector<std::string> files;  ///< One for each result, if they are saved.
@@ -104,6 +121,7 @@ struct Report {
   std::vector<InputReport> inputs;
   std::vector<OperatorReport> operators;
   std::vector<OutputReport> outputs;
+  std::optional<std::string> first_nan;  ///< The first operator whose result has one.
   std::vector<std::string> warnings;
 };
 

@@ -1,46 +1,12 @@
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
-#include "models/arch/keys.hpp"
+#include <cmath>
+#include "sim/json.hpp"
 #include "sim/report.hpp"
-#include "support/overloaded.hpp"
 #include "support/text.hpp"
 
 namespace tilesim {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-std::string dumped(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
-
-Json value_json(const Key::Field& field) {
-  return std::visit(Overloaded{[](const int64_t* number) { return Json(*number); },
-                               [](const double* number) { return Json(*number); },
-                               [](const bool* flag) { return Json(*flag); },
-                               [](const Format** format) { return Json((*format)->name); },
-                               [](const MacUnit** mac) { return Json((*mac)->name); },
-                               [](const Choice& choice) { return Json(choice.options[*choice.index]); },
-                               [](const Choices& choices) { return Json(*choices.chosen); },
-                               [](const std::vector<const Format*>* formats) {
-                                 Json names = Json::array();
-                                 for (const Format* format : *formats) names.push_back(format->name);
-                                 return names;
-                               }},
-                    field);
-}
-
-Json architecture_json(Architecture arch) {
-  Json json{{"version", 1}, {"name", arch.name}};
-  if (!arch.description.empty()) json["description"] = arch.description;
-  for (const Key& key : keys_of(arch)) {
-    Json* node = &json;
-    for (const std::string_view part : split(key.path, '.')) node = &(*node)[std::string(part)];
-    *node = value_json(key.field);
-  }
-  return json;
-}
 
 void add_type(Json& json, const TensorType& type, const std::optional<Quantization>& quantization) {
   json["dtype"] = type.format->name;
@@ -64,7 +30,7 @@ void add_performance(Json& json, const Performance& performance) {
 }
 
 void add_error(Json& json, const ErrorMeasures& error) {
-  json["sqnr_db"] = error.sqnr_db ? Json(*error.sqnr_db) : Json();
+  json["sqnr_db"] = number_or_null(error.sqnr_db);
   json["max_abs_error"] = error.max_abs_error;
   json["nonfinite"] = error.nonfinite;
 }
@@ -75,6 +41,39 @@ Json numerics_json(const ErrorMeasures& error) {
   json["saturated"] = error.saturated;
   json["underflowed"] = error.underflowed;
   return json;
+}
+
+Json range_json(const RangeUse& use) {
+  const Format& format = use.element_format();
+  Json json = numerics_json(use.rounding);
+  json["format"] = use.format->name;
+  if (use.log2_scale) json["log2_scale"] = *use.log2_scale;
+  if (use.best_log2_scale) json["best_log2_scale"] = *use.best_log2_scale;
+  json["headroom_bits"] = number_or_null(use.headroom_bits);
+  json["range"] = {{"smallest", std::ilogb(smallest_positive_value(format))},
+                   {"smallest_normal", format.lowest_normal_exponent()},
+                   {"largest", format.highest_exponent()}};
+  json["zeros"] = use.zeros;
+  json["exponents"] = Json::array();
+  for (const auto& [exponent, count] : use.exponents) json["exponents"].push_back({exponent, count});
+  return json;
+}
+
+void add_errors(Json& json, const OperatorErrors& errors) {
+  json["numerics"] = numerics_json(errors.own);
+  json["numerics"]["cumulative_sqnr_db"] = number_or_null(errors.cumulative.sqnr_db);
+  if (!errors.diagnosis) return;
+  const Diagnosis& diagnosis = *errors.diagnosis;
+  Json& parts = json["diagnosis"];
+  parts["operand_rounding_sqnr_db"] = number_or_null(sqnr_db_of(diagnosis.operand_rounding));
+  if (diagnosis.accumulation) {
+    parts["accumulation_sqnr_db"] = number_or_null(sqnr_db_of(*diagnosis.accumulation));
+  }
+  parts["output_rounding_sqnr_db"] = number_or_null(sqnr_db_of(diagnosis.output_rounding));
+  for (const size_t factor : {0, 1}) {
+    if (const auto& use = diagnosis.factors.at(factor)) parts[factor_names.at(factor)] = range_json(*use);
+  }
+  if (diagnosis.result) parts["result"] = range_json(*diagnosis.result);
 }
 
 Json plan_json(const PlanChoice& plan) {
@@ -156,6 +155,7 @@ Json scales_json(const OperatorReport& op) {
       json[factor_names.at(factor)] = *scale;
     }
   }
+  if (!op.weight_scales.empty()) json[factor_names[1]] = op.weight_scales;
   if (op.cast_scale) json["cast"] = *op.cast_scale;
   return json;
 }
@@ -180,7 +180,7 @@ Json operator_json(const OperatorReport& op) {
   if (op.calibration) json["calibration"] = calibration_json(*op.calibration);
   if (!op.files.empty()) json["file"] = op.files.front();
   if (op.files.size() > 1) json["second_file"] = op.files.back();
-  if (op.error) json["numerics"] = numerics_json(*op.error);
+  if (op.errors) add_errors(json, *op.errors);
   return json;
 }
 
@@ -217,8 +217,6 @@ Json list_json(const std::vector<Item>& items, Json (*item_json)(const Item&)) {
 
 }  // namespace
 
-std::string to_json(const Architecture& arch) { return dumped(architecture_json(arch)); }
-
 std::string to_json(const Report& report) {
   Json json{{"version", 1},        {"tilesim", TILESIM_VERSION},        {"workload", report.workload},
             {"seed", report.seed}, {"timing_only", report.timing_only}, {"input_hashes", Json::object()}};
@@ -234,6 +232,7 @@ std::string to_json(const Report& report) {
   json["inputs"] = list_json(report.inputs, input_json);
   json["ops"] = list_json(report.operators, operator_json);
   json["outputs"] = list_json(report.outputs, output_json);
+  if (report.first_nan) json["first_nan"] = *report.first_nan;
   json["warnings"] = report.warnings;
   return dumped(json);
 }

@@ -4,6 +4,8 @@
 #include <limits>
 
 #include <map>
+#include "sim/diagnosis_table.hpp"
+#include "sim/figures.hpp"
 #include "sim/report.hpp"
 #include "support/text.hpp"
 
@@ -31,18 +33,6 @@ std::string name_of(Activity activity) {
   return std::string(activity_names.at(static_cast<size_t>(activity)));
 }
 
-/// Converters join the names of all the layers that they fuse, and exporters give whole paths.
-std::string short_name(std::string_view name) {
-  constexpr size_t longest = 40;
-  if (name.size() <= longest) return printable(name);
-  const auto character_start = [&](size_t at) {
-    while (at > 0 && (name[at] & 0xC0) == 0x80) --at;
-    return at;
-  };
-  return printable(name.substr(0, character_start(10))) + "..." +
-         printable(name.substr(character_start(name.size() - 27)));
-}
-
 std::string kind_with_fused(const OperatorReport& op) {
   std::string kind = op.kind;
   for (const FusedOperator& part : op.fused) {
@@ -59,26 +49,10 @@ std::string short_list(Names names) {
   return fmt::format("{} and {} more", joined(names), hidden);
 }
 
-std::string percent(double fraction) { return fmt::format("{:.1f}%", 100 * fraction); }
-
-std::string share_of(int64_t part, int64_t whole) {
-  return percent(whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0);
-}
-
-std::string duration(double seconds) {
-  if (seconds >= 1) return fmt::format("{:.4g} s", seconds);
-  return seconds >= 1e-3 ? fmt::format("{:.4g} ms", seconds * 1e3) : fmt::format("{:.4g} us", seconds * 1e6);
-}
-
-std::string sqnr_text(const ErrorMeasures& error) {
-  if (!error.sqnr_db) return "exact";
-  return *error.sqnr_db <= worst_sqnr_db ? "-inf dB" : fmt::format("{:.2f} dB", *error.sqnr_db);
-}
-
 std::string error_text(const ErrorMeasures& error) {
   if (!error.sqnr_db) return "exact";
   const bool unbounded = error.max_abs_error == std::numeric_limits<double>::max();
-  return fmt::format("SQNR {}, largest error {}", sqnr_text(error),
+  return fmt::format("SQNR {}, largest error {}", sqnr_text(error.sqnr_db),
                      unbounded ? "unbounded" : fmt::format("{:.4g}", error.max_abs_error));
 }
 
@@ -98,8 +72,8 @@ class OperatorTable {
           labels({short_name(op.name), kind_with_fused(op), std::string(op.type.format->name)},
                  name_of(op.unit), op.bound, op.tiles > 0 ? with_separators(op.tiles) : ""));
       add_figures(op.performance, row);
-      if (!op.error) continue;
-      row.push_back(sqnr_text(*op.error));
+      if (!op.errors) continue;
+      row.push_back(sqnr_text(op.errors->own.sqnr_db));
       rows.front().resize(row.size(), "own SQNR");
     }
     add_figures(report_.total, rows.emplace_back(labels({"total", "", ""}, "", "", "")));
@@ -301,9 +275,9 @@ std::string to_table(const Report& report) {
   add_fallbacks(report, summary);
   add_inputs(report, summary);
   add_outputs(report, summary);
-  return fmt::format("{} on {}: {}{}\n\n{}\n{}", printable(report.workload), printable(report.arch.name),
+  return fmt::format("{} on {}: {}{}\n\n{}\n{}{}", printable(report.workload), printable(report.arch.name),
                      units_text(report.arch), report.timing_only ? ", timing only" : "",
-                     OperatorTable(report).text(), aligned_columns(summary, 2));
+                     OperatorTable(report).text(), diagnosis_tables(report), aligned_columns(summary, 2));
 }
 
 }  // namespace tilesim

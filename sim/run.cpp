@@ -8,8 +8,7 @@
 #include "workloads/graph/passes/conversion.hpp"
 #include "workloads/graph/passes/fusion.hpp"
 #include "workloads/import/bindings.hpp"
-#include "workloads/import/load.hpp"
-#include "workloads/reference/magnitudes.hpp"
+#include "workloads/reference/whole_graph.hpp"
 
 namespace tilesim {
 namespace {
@@ -31,16 +30,32 @@ Expectations read_expectations(const Graph& graph, const Names& arguments) {
 
 }  // namespace
 
+Graph read_graph(const RunOptions& options) {
+  Graph graph = load_workload(options.workload, {options.inputs, options.batch, options.conversion});
+  graph.fuses = graph.fuses && options.fuses;
+  return graph;
+}
+
+void fuse_graph(Graph& graph, uint64_t seed) {
+  precompute_batch_norms(graph, seed);
+  if (graph.fuses) fuse_layers(graph, seed);
+  check_convertible(graph);
+}
+
+void convert_graph(Graph& graph, const Observations& observations, uint64_t seed) {
+  convert_formats(graph, observations, seed);
+  if (graph.fuses) fuse_casts(graph);
+}
+
 Graph load_graph(const RunOptions& options) {
-  Graph graph = load_workload(options.workload, {options.inputs, options.batch, options.format,
-                                                 options.weight_format, options.partials});
-  const bool fuses = graph.fuses && options.fuses;
-  precompute_batch_norms(graph, options.seed);
-  if (fuses) fuse_layers(graph, options.seed);
+  Graph graph = read_graph(options);
+  fuse_graph(graph, options.seed);
+  Observations observations;
   // Scales change no cycle, but a program that is written out has them in it.
-  const bool calibrates = needs_calibration(graph) && (!options.timing_only || options.dump_program);
-  convert_formats(graph, calibrates ? measure_magnitudes(graph, options.seed) : Magnitudes());
-  if (fuses) fuse_casts(graph);
+  if (needs_calibration(graph) && (!options.timing_only || options.dump_program)) {
+    observe_factors(graph, options.seed, observations);
+  }
+  convert_graph(graph, observations, options.seed);
   return graph;
 }
 

@@ -5,6 +5,8 @@
 
 #include "sim/report.hpp"
 #include "support/text.hpp"
+#include "workloads/graph/passes/scales.hpp"
+#include "workloads/import/load.hpp"
 
 namespace tilesim {
 
@@ -20,16 +22,22 @@ struct RunOptions {
   std::optional<double> min_sqnr_db;
   std::optional<int64_t> batch;
   bool fuses = true;
-  const Format* format = nullptr;
-  const Format* weight_format = nullptr;
-  const Format* partials = nullptr;
+  ConversionOptions conversion;
+  bool diagnoses = false;
   std::optional<std::string> save_folder;
   bool save_all = false;
   std::optional<std::string> dump_program;
   std::optional<std::string> program;
 };
 
-/// The workload with its inputs, fused and converted as the options say.
+/// The workload with its inputs, and with the precisions that the options ask for.
+Graph read_graph(const RunOptions& options);
+
+/// The passes that come before a calibration, and those after it.
+void fuse_graph(Graph& graph, uint64_t seed);
+void convert_graph(Graph& graph, const Observations& observations, uint64_t seed);
+
+/// All three, calibrated on the inputs that the graph has.
 Graph load_graph(const RunOptions& options);
 
 /// From files to a report. A process can do this once, because SystemC elaborates once.

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 #include <zlib.h>
 #include <algorithm>
+#include "isa/numerics/random.hpp"
 #include "models/machine/machine.hpp"
 #include "sim/accuracy.hpp"
+#include "sim/caveats.hpp"
 #include "sim/operator_report.hpp"
 #include "sim/program_source.hpp"
 #include "sim/saved_tensors.hpp"
@@ -20,25 +22,6 @@ namespace {
 std::string hash_of(const Tensor& tensor) {
   return fmt::format("crc32:{:08x}",
                      crc32_z(0, reinterpret_cast<const Bytef*>(tensor.bytes.data()), tensor.bytes.size()));
-}
-
-/// For a tensor that was converted to float16, which unlike FP8 has no scale to bring it into range.
-std::optional<std::string> range_warning(const Value& value, const Tensor& tensor, uint64_t seed) {
-  if (!value.source || value.type.format != &formats::float16 ||
-      value.source->type.format == value.type.format) {
-    return std::nullopt;
-  }
-  const double largest = largest_magnitude(values_of(tensor));
-  if (largest == largest_value(formats::float16)) {
-    return fmt::format("'{}' reaches the end of the range of float16, where its values are clipped",
-                       value.name);
-  }
-  if (largest >= std::ldexp(1.0, formats::float16.lowest_normal_exponent()) ||
-      largest_magnitude(ideal_values(value, seed)) == 0) {
-    return std::nullopt;
-  }
-  return fmt::format("all of '{}' is below the normal range of float16, where its values lose their bits",
-                     value.name);
 }
 
 /// Of one row of scores, as a classifier gives. Else none.
@@ -70,7 +53,9 @@ class Simulation {
                 .warnings = arch.warnings} {
     machine_.resize_dram(dram_bytes_of(program.tensors()));
     for (const std::string& warning : graph.warnings) warn(warning);
-    if (options.reference && !options.timing_only) accuracy_.emplace(graph, options.seed);
+    for (const std::string& caveat : storage_caveats(graph)) warn(caveat);
+    machine_.restart(random_bits(options.seed, 0));
+    if (options.reference && !options.timing_only) accuracy_.emplace(graph, options.seed, options.diagnoses);
     if (options.save_folder) saved_.emplace(*options.save_folder);
     if (!graph.check_log2_scale) {
       warn("check_log2_scale is off: a log2 scale outside [-32, 31] is cut to its low six bits");
@@ -136,7 +121,7 @@ class Simulation {
                        written.type.format->name));
     }
     Tensor tensor = initial_values(graph_, id, options_.seed);
-    if (const auto warning = range_warning(value, tensor, options_.seed)) warn(*warning);
+    add_warning(report_.warnings, range_caveat(value, tensor, options_.seed));
     input.hash = hash_of(tensor);
     write_to_dram(value, tensor);
     if (is_scalar) scalars_[id] = values_of(tensor).front();
@@ -149,6 +134,7 @@ class Simulation {
     OperatorReport& entry = report_.operators.emplace_back(report_operator(graph_, op, section, counters));
     report_.total += entry.performance;
     entry.decision = program_.decision(index);
+    if (!options_.timing_only) add_warning(report_.warnings, mac_caveat(report_.arch.tiles, section));
     entry.log2_scale = op.scale_tensor ? std::optional(static_cast<int64_t>(scalars_.at(*op.scale_tensor)))
                                        : op.literal_scale;
     if (const auto& scale = counters.wrapped_scale) {
@@ -183,13 +169,22 @@ class Simulation {
         if (options_.save_all) entry.files.push_back(saved_.value().save(graph_.values[id].name, result));
       }
     }
+    if (!results.empty() && !report_.first_nan) look_for_nan(op, results.front());
     if (!accuracy_) return;
     const auto log2_scale = static_cast<int>(entry.log2_scale.value_or(0));
     all_results_known_ = all_results_known_ && !results.empty();
     if (entry.calibration && all_results_known_) {
       entry.calibration->change = accuracy_->change_from_fbgemm(op, results, log2_scale);
     }
-    entry.error = accuracy_->add_results(index, std::move(results), log2_scale);
+    entry.errors = accuracy_->add_results(index, std::move(results), log2_scale);
+  }
+
+  void look_for_nan(const Operator& op, const Tensor& result) {
+    const int64_t count = count_nans(result);
+    if (count == 0) return;
+    report_.first_nan = op.name;
+    warn(fmt::format("{} '{}' is the first operator with NaN in its result: {} of {} values", op.kind(),
+                     op.name, count, result.type.elements()));
   }
 
   void record_output(ValueId id, const Expectations& expectations, OutputReport& output) {
@@ -199,8 +194,9 @@ class Simulation {
     if (saved_) output.file = saved_->save(output.name, tensor);
     if (accuracy_) output.error = accuracy_->output_error(id, tensor);
     if (const int64_t count = count_nonfinite(tensor); count > 0) {
-      warn(fmt::format("{} of the {} values of the output '{}' are not finite", count, output.type.elements(),
-                       output.name));
+      warn(fmt::format("{} of the {} values of the output '{}' are not finite{}", count,
+                       output.type.elements(), output.name,
+                       accuracy_ ? "" : "; without --no-reference the report tells since which operator"));
     }
     if (const auto expected = expectations.find(id); expected != expectations.end()) {
       const Tensor& wanted = expected->second.values;

@@ -96,6 +96,12 @@ void OutputFile::commit() {
 
 void OutputFile::fail() const { fail_with_errno(name_, "write"); }
 
+void write_file(const fs::path& path, std::string_view bytes) {
+  OutputFile file(path);
+  file.write(bytes);
+  file.commit();
+}
+
 void make_folder(const fs::path& path) {
   std::error_code error;
   fs::create_directories(path, error);

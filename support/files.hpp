@@ -36,6 +36,9 @@ class OutputFile {
   std::FILE* file_ = nullptr;
 };
 
+/// Whole or not at all.
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+
 void make_folder(const std::filesystem::path& path);
 
 }  // namespace tilesim

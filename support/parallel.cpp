@@ -6,11 +6,22 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
 namespace tilesim {
 namespace {
 
 int host_threads = 0;
+
+/// Kept, because a new arena takes longer to get its workers than a small operator takes to run.
+tbb::task_arena& arena_for(int threads) {
+  static std::mutex mutex;
+  static std::map<int, tbb::task_arena> arenas;
+  const std::lock_guard lock(mutex);
+  const int cores = tbb::info::default_concurrency();
+  return arenas.try_emplace(threads, threads == 0 ? cores : std::min(threads, cores)).first->second;
+}
 
 }  // namespace
 
@@ -21,9 +32,7 @@ void parallel_for(int64_t count, const std::function<void(int64_t, int64_t)>& wo
     work(0, count);
     return;
   }
-  const int cores = tbb::info::default_concurrency();
-  tbb::task_arena arena(host_threads == 0 ? cores : std::min(host_threads, cores));
-  arena.execute([&] {
+  arena_for(host_threads).execute([&] {
     tbb::parallel_for(tbb::blocked_range<int64_t>(0, count),
                       [&](const tbb::blocked_range<int64_t>& range) { work(range.begin(), range.end()); });
   });

@@ -20,7 +20,7 @@ constexpr std::array presets{
 };
 
 std::string_view folder_of(PresetKind kind) {
-  constexpr std::array folders{"arch", "workloads", "defaults"};
+  constexpr std::array folders{"arch", "workloads", "macs", "defaults"};
   return folders.at(static_cast<size_t>(kind));
 }
 
@@ -43,10 +43,9 @@ Document load_document(PresetKind kind, const std::string& name_or_path, const s
   }
   const std::filesystem::path path = folder / name_or_path;
   if (std::error_code error; !std::filesystem::exists(path, error)) {
-    throw InputError(asked_at,
-                     fmt::format("'{}' is neither a file nor {} preset ({})", path.string(),
-                                 kind == PresetKind::architecture ? "an architecture" : "a workload",
-                                 joined(preset_names(kind))));
+    constexpr std::array nouns{"an architecture", "a workload", "a MAC", "a"};
+    throw InputError(asked_at, fmt::format("'{}' is neither a file nor {} preset ({})", path.string(),
+                                           nouns.at(static_cast<size_t>(kind)), joined(preset_names(kind))));
   }
   return {parse_yaml(read_text_file(path), path.string()), path.stem().string(), path.parent_path()};
 }

@@ -8,7 +8,7 @@
 
 namespace tilesim {
 
-enum class PresetKind { architecture, workload, defaults };
+enum class PresetKind { architecture, workload, mac, defaults };
 
 Names preset_names(PresetKind kind);
 

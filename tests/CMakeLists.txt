@@ -3,7 +3,8 @@ include(GoogleTest)
 
 add_executable(tilesim_tests
   support/files_test.cpp support/text_test.cpp support/yaml_test.cpp
-  isa/numerics/convert_test.cpp isa/numerics/npy_test.cpp isa/numerics/rounding_test.cpp isa/numerics/seeded_test.cpp
+  isa/numerics/convert_test.cpp isa/numerics/mac_test.cpp isa/numerics/npy_test.cpp isa/numerics/rounding_test.cpp
+  isa/numerics/seeded_test.cpp
   isa/execute_test.cpp isa/execute_vector_test.cpp isa/text_test.cpp isa/verifier_test.cpp
   models/arch/compute_cost_test.cpp models/arch/exchange_cost_test.cpp
   models/machine/machine_test.cpp models/memory/dram_test.cpp

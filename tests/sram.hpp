@@ -2,12 +2,13 @@
 
 #include "isa/execute.hpp"
 #include "isa/numerics/convert.hpp"
+#include "isa/numerics/mac_file.hpp"
 #include "isa/verifier.hpp"
 #include "tests/helpers.hpp"
 
 namespace tilesim::test {
 
-inline const MacUnit& ipu() { return mac_unit_named("ipu", {}); }
+inline MacUnit mac_unit(const std::string& text) { return read_mac_unit(parse_yaml(text, "mac")); }
 
 class Sram {
  public:
@@ -23,10 +24,11 @@ class Sram {
   }
 
   void run(const std::string& text) {
+    const MacUnit mac = mac_unit("ipu");
     const Section section = section_of(text);
     verify(section, {1, std::ssize(bytes), 0});
     for (const Instruction& instruction : section.instructions) {
-      execute(instruction.operation, bytes.data(), &ipu());
+      execute(instruction.operation, bytes.data(), {&mac});
     }
   }
 

@@ -7,12 +7,39 @@
 #include <cstring>
 #include <limits>
 
+#include <vector>
 #include "isa/numerics/convert_simd.hpp"
 
 namespace tilesim {
 
 static_assert(std::endian::native == std::endian::little,
               "simulated memory is read as the host's own numbers");
+
+namespace {
+
+/// Gives each code its block's scale, and no element yet.
+template <class Real>
+void store_block_scales(const Real* values, const Format& to, std::byte* codes, int64_t count,
+                        const CastMode& mode) {
+  const auto [length, inner] = mode.blocks;
+  for (int64_t slab = 0; slab < count; slab += length * inner) {
+    for (int64_t first = 0; first < length; first += mx_block_size) {
+      const int64_t end = slab + std::min(first + mx_block_size, length) * inner;
+      for (int64_t column = 0; column < inner; ++column) {
+        const int64_t begin = slab + first * inner + column;
+        Real largest = 0;
+        for (int64_t i = begin; i < end; i += inner) {
+          largest = std::max(
+              largest, std::isnan(values[i]) ? std::numeric_limits<Real>::infinity() : std::abs(values[i]));
+        }
+        const auto code = static_cast<uint16_t>(block_scale(to, largest, mode.log2_scale) << 8);
+        for (int64_t i = begin; i < end; i += inner) std::memcpy(codes + i * sizeof code, &code, sizeof code);
+      }
+    }
+  }
+}
+
+}  // namespace
 
 uint64_t load_code(const Format& format, const std::byte* source) {
   uint64_t code = 0;
@@ -35,12 +62,13 @@ void to_float32(const Format& from, const std::byte* source, float* destination,
 
 void from_float32(const float* source, const Format& to, std::byte* destination, int64_t count,
                   const CastMode& mode) {
-  if (simd_encodes(to, mode)) {
+  if (to.is_microscaled()) store_block_scales(source, to, destination, count, mode);
+  if (to.is_float() && to.bits <= 32) {
     simd_encode(reinterpret_cast<const std::byte*>(source), to, destination, count, mode);
     return;
   }
   for (int64_t i = 0; i < count; ++i) {
-    store_code(to, encode(to, source[i], mode), destination + i * to.bytes());
+    store_code(to, encode(to, source[i], mode.at(i)), destination + i * to.bytes());
   }
 }
 
@@ -65,6 +93,24 @@ void widen_to_float64(const float* source, std::byte* destination, int64_t count
   }
 }
 
+void convert_to_blocks(const Format& from, const std::byte* source, const Format& to, std::byte* destination,
+                       int64_t count, const CastMode& mode) {
+  ensure(count % mode.blocks.elements() == 0, "the array has whole rows of blocks");
+  if (from.is_float() && from.bits <= 32) {
+    std::vector<float> values(count);
+    to_float32(from, source, values.data(), count);
+    return from_float32(values.data(), to, destination, count, mode);
+  }
+  std::vector<double> values(count);
+  convert(from, source, formats::float64, reinterpret_cast<std::byte*>(values.data()), count);
+  store_block_scales(values.data(), to, destination, count, mode);
+  for (int64_t i = 0; i < count; ++i, destination += to.bytes()) {
+    store_code(to,
+               encode_in_block(to, values[i], static_cast<int>(load_code(to, destination) >> 8), mode.at(i)),
+               destination);
+  }
+}
+
 void convert_through_float32(const Format& from, const std::byte* source, const Format& to,
                              std::byte* destination, int64_t count, const CastMode& mode) {
   constexpr int64_t block_size = 1024;
@@ -75,7 +121,7 @@ void convert_through_float32(const Format& from, const std::byte* source, const 
     if (&to == &formats::float64 && mode.overflow == Overflow::nonfinite) {
       widen_to_float64(block.data(), destination + done * to.bytes(), size, mode.log2_scale);
     } else {
-      from_float32(block.data(), to, destination + done * to.bytes(), size, mode);
+      from_float32(block.data(), to, destination + done * to.bytes(), size, mode.at(done));
     }
   }
 }
@@ -84,7 +130,10 @@ void convert_through_float32(const Format& from, const std::byte* source, const 
 
 void convert(const Format& from, const std::byte* source, const Format& to, std::byte* destination,
              int64_t count, const CastMode& mode) {
-  if (&from == &formats::float32 && simd_encodes(to, mode)) {
+  if (count == 0) return;
+  if (to.is_microscaled()) {
+    convert_to_blocks(from, source, to, destination, count, mode);
+  } else if (&from == &formats::float32 && to.is_float() && to.bits <= 32) {
     simd_encode(source, to, destination, count, mode);
   } else if (from.is_float() && from.bits <= 32) {
     convert_through_float32(from, source, to, destination, count, mode);
@@ -93,7 +142,7 @@ void convert(const Format& from, const std::byte* source, const Format& to, std:
   } else {
     for (int64_t i = 0; i < count; ++i) {
       const double value = decode(from, load_code(from, source + i * from.bytes()));
-      store_code(to, encode(to, value, mode), destination + i * to.bytes());
+      store_code(to, encode(to, value, mode.at(i)), destination + i * to.bytes());
     }
   }
 }

@@ -13,6 +13,7 @@ namespace tilesim {
 uint64_t load_code(const Format& format, const std::byte* source);
 void store_code(const Format& format, uint64_t code, std::byte* destination);
 
+/// To an MX format, `count` must be a multiple of the elements of `mode.blocks`.
 void convert(const Format& from, const std::byte* source, const Format& to, std::byte* destination,
              int64_t count, const CastMode& mode = {});
 

@@ -1,18 +1,59 @@
 #include "isa/numerics/format.hpp"
 
+#include <algorithm>
 #include <array>
-
+#include <cmath>
+#include <deque>
+#include <limits>
+#include <string>
+#include <vector>
 #include "isa/numerics/rounding.hpp"
 
 namespace tilesim {
+namespace {
 
-std::span<const Format* const> all_formats() {
-  using namespace formats;
-  static constexpr std::array table{
-      &float64,       &float32,     &float16,     &bfloat16,  &float8_143, &float8_152, &float8_e4m3b11fnuz,
-      &float8_e4m3fn, &float8_e5m2, &float8_e3m4, &binary8p3, &binary8p4,  &int8,       &int16,
-      &int32,         &int64};
-  return table;
+using namespace formats;
+
+constexpr std::array built_in{
+    &float64,       &float32,     &float16,     &bfloat16,   &float8_143, &float8_152,    &float8_e4m3b11fnuz,
+    &float8_e4m3fn, &float8_e5m2, &float8_e3m4, &binary8p3,  &binary8p4,  &float6_e2m3fn, &float6_e3m2fn,
+    &float4_e2m1fn, &mxfp8_e4m3,  &mxfp8_e5m2,  &mxfp6_e2m3, &mxfp6_e3m2, &mxfp4_e2m1,    &int8,
+    &int16,         &int32,       &int64};
+
+struct Registry {
+  std::vector<const Format*> all{built_in.begin(), built_in.end()};
+  std::deque<Format> defined;
+  std::deque<std::string> names;
+};
+
+Registry& registry() {
+  static Registry instance;
+  return instance;
+}
+
+/// Of the last place of the smallest values.
+int lowest_quantum_exponent(const Format& format) {
+  return format.lowest_normal_exponent() - format.fraction_bits -
+         (format.is_microscaled() ? mx_scale_bias : 0);
+}
+
+}  // namespace
+
+std::span<const Format* const> all_formats() { return registry().all; }
+
+std::span<const Format* const> defined_formats() { return all_formats().subspan(built_in.size()); }
+
+const Format& add_format(Format format) {
+  ensure(find_format(format.name) == nullptr, "each format exists once");
+  format.name = registry().names.emplace_back(format.name);
+  return *registry().all.emplace_back(&registry().defined.emplace_back(format));
+}
+
+const Format* find_format(std::string_view name) {
+  for (const Format* format : all_formats()) {
+    if (name == format->name || (!name.empty() && name == format->alias)) return format;
+  }
+  return nullptr;
 }
 
 Names names_of(std::span<const Format* const> formats) {
@@ -22,20 +63,31 @@ Names names_of(std::span<const Format* const> formats) {
 }
 
 const Format& format_named(std::string_view name, const Location& where) {
-  for (const Format* format : all_formats()) {
-    if (name == format->name || (!name.empty() && name == format->alias)) return *format;
-  }
+  if (const Format* format = find_format(name)) return *format;
   throw InputError(where, unknown_name_message("format", name, names_of(all_formats())));
 }
 
-double largest_value(const Format& format) { return decode(format, format.largest_code()); }
+double largest_value(const Format& format) {
+  // The scales reach further, but arithmetic on them is in float32.
+  if (format.is_microscaled()) return std::numeric_limits<float>::max();
+  return decode(format, format.largest_code());
+}
 
-double smallest_positive_value(const Format& format) { return decode(format, 1); }
+double smallest_positive_value(const Format& format) {
+  return decode(format, format.has_subnormals ? 1 : format.lowest_normal_code());
+}
 
 bool holds_exactly(const Format& wide, const Format& narrow) {
+  if (wide.is_microscaled()) return &wide == &narrow;
   return wide.is_float() && narrow.is_float() && wide.fraction_bits >= narrow.fraction_bits &&
          largest_value(wide) >= largest_value(narrow) &&
-         smallest_positive_value(wide) <= smallest_positive_value(narrow);
+         smallest_positive_value(wide) <= smallest_positive_value(narrow) &&
+         lowest_quantum_exponent(wide) <= lowest_quantum_exponent(narrow);
+}
+
+bool can_stand_for(const Format& wide, const Format& narrow) {
+  return holds_exactly(wide, narrow) && (wide.has_nan() || !narrow.has_nan()) &&
+         (wide.has_infinity() || !narrow.has_infinity());
 }
 
 }  // namespace tilesim

@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 
+#include <bit>
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -11,11 +12,12 @@ namespace tilesim {
 
 /// How a format spends its codes on values that are not finite numbers.
 enum class Specials {
-  integer,         ///< Two's complement; none.
-  ieee,            ///< The top exponent holds infinities and NaNs.
-  nan_at_top,      ///< All ones is NaN; no infinity.
-  nan_at_sign,     ///< The code of -0 is the one NaN; no infinity.
-  infinity_at_top  ///< As nan_at_sign, and all ones is infinity.
+  integer,          ///< Two's complement; none.
+  ieee,             ///< The top exponent holds infinities and NaNs.
+  nan_at_top,       ///< All ones is NaN; no infinity.
+  nan_at_sign,      ///< The code of -0 is the one NaN; no infinity.
+  infinity_at_top,  ///< As nan_at_sign, and all ones is infinity.
+  none              ///< Every code is a finite number.
 };
 
 /// A number format. Formats are compared by address: each exists once.
@@ -26,19 +28,29 @@ struct Format {
   int bias;
   Specials specials;
   std::string_view alias = {};
+  bool has_subnormals = true;  ///< Otherwise they are flushed to zero, when read and when written.
+  /// Only of a microscaling (MX) format, whose other fields are its element's. Its code is the element's,
+  /// with the scale of the element's block in the byte above.
+  const Format* element = nullptr;
 
-  constexpr int64_t bytes() const { return bits / 8; }
+  /// In memory, where codes are not packed.
+  constexpr int64_t bytes() const { return is_microscaled() ? 2 : std::bit_ceil((bits + 7U) / 8); }
   constexpr bool is_float() const { return specials != Specials::integer; }
-  constexpr bool is_fp8() const { return is_float() && bits == 8; }
+  /// FP8 and its like: such operands take log2 scales, and their products are float16.
+  constexpr bool is_narrow() const { return is_float() && bits < 16; }
+  constexpr bool is_microscaled() const { return element != nullptr; }
+  constexpr bool has_nan() const { return is_float() && (specials != Specials::none || is_microscaled()); }
   constexpr bool has_infinity() const {
     return specials == Specials::ieee || specials == Specials::infinity_at_top;
   }
   constexpr bool has_negative_zero() const {
-    return specials == Specials::ieee || specials == Specials::nan_at_top;
+    return specials == Specials::ieee || specials == Specials::nan_at_top || specials == Specials::none;
   }
   constexpr int exponent_bits() const { return bits - 1 - fraction_bits; }
   constexpr int lowest_normal_exponent() const { return 1 - bias; }
+  constexpr int highest_exponent() const { return static_cast<int>(largest_code() >> fraction_bits) - bias; }
   constexpr uint64_t sign_bit() const { return uint64_t{1} << (bits - 1); }
+  constexpr uint64_t lowest_normal_code() const { return uint64_t{1} << fraction_bits; }
 
   /// The code of the largest finite value. Infinity, where there is one, is the next.
   constexpr uint64_t largest_code() const {
@@ -46,12 +58,23 @@ struct Format {
     return sign_bit() - (specials == Specials::nan_at_top || specials == Specials::infinity_at_top ? 2 : 1);
   }
 
-  /// The one NaN that is ever written, so that results do not depend on the host's NaN payloads.
+  /// The one NaN that is ever written, so that results do not depend on the host's NaN payloads. A format
+  /// without one writes its largest value.
   constexpr uint64_t nan_code() const {
     if (specials == Specials::ieee) return largest_code() + 1 + (uint64_t{1} << (fraction_bits - 1));
-    return specials == Specials::nan_at_top ? sign_bit() - 1 : sign_bit();
+    return has_negative_zero() ? sign_bit() - 1 : sign_bit();
   }
 };
+
+constexpr Format microscaled(std::string_view name, const Format& element) {
+  return {name, element.bits, element.fraction_bits, element.bias, element.specials, {}, true, &element};
+}
+
+/// The elements that share a scale.
+inline constexpr int64_t mx_block_size = 32;
+/// A scale's code is its exponent plus this.
+inline constexpr int mx_scale_bias = 127;
+inline constexpr int mx_nan_scale = 255;
 
 namespace formats {
 
@@ -67,6 +90,14 @@ inline constexpr Format float8_e5m2{"float8_e5m2", 8, 2, 15, Specials::ieee};
 inline constexpr Format float8_e3m4{"float8_e3m4", 8, 4, 3, Specials::ieee};
 inline constexpr Format binary8p3{"binary8p3", 8, 2, 16, Specials::infinity_at_top};
 inline constexpr Format binary8p4{"binary8p4", 8, 3, 8, Specials::infinity_at_top};
+inline constexpr Format float6_e2m3fn{"float6_e2m3fn", 6, 3, 1, Specials::none};
+inline constexpr Format float6_e3m2fn{"float6_e3m2fn", 6, 2, 3, Specials::none};
+inline constexpr Format float4_e2m1fn{"float4_e2m1fn", 4, 1, 1, Specials::none};
+inline constexpr Format mxfp8_e4m3 = microscaled("mxfp8_e4m3", float8_e4m3fn);
+inline constexpr Format mxfp8_e5m2 = microscaled("mxfp8_e5m2", float8_e5m2);
+inline constexpr Format mxfp6_e2m3 = microscaled("mxfp6_e2m3", float6_e2m3fn);
+inline constexpr Format mxfp6_e3m2 = microscaled("mxfp6_e3m2", float6_e3m2fn);
+inline constexpr Format mxfp4_e2m1 = microscaled("mxfp4_e2m1", float4_e2m1fn);
 inline constexpr Format int8{"int8", 8, 0, 0, Specials::integer};
 inline constexpr Format int16{"int16", 16, 0, 0, Specials::integer};
 inline constexpr Format int32{"int32", 32, 0, 0, Specials::integer};
@@ -74,7 +105,15 @@ inline constexpr Format int64{"int64", 64, 0, 0, Specials::integer};
 
 }  // namespace formats
 
+/// Those above, and then those that files have defined.
 std::span<const Format* const> all_formats();
+std::span<const Format* const> defined_formats();
+
+/// Keeps a copy for the life of the process. Its name must be new. Not while other threads look formats up.
+const Format& add_format(Format format);
+
+/// Null if there is none.
+const Format* find_format(std::string_view name);
 
 Names names_of(std::span<const Format* const> formats);
 
@@ -85,5 +124,7 @@ double smallest_positive_value(const Format& format);
 
 /// Whether every finite value of the float format `narrow` is a value of the float format `wide`.
 bool holds_exactly(const Format& wide, const Format& narrow);
+/// And its NaN and its infinities too.
+bool can_stand_for(const Format& wide, const Format& narrow);
 
 }  // namespace tilesim

@@ -2,41 +2,70 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
+#include <optional>
 #include <span>
-#include <string_view>
-
-#include "isa/numerics/format.hpp"
+#include <string>
+#include <vector>
+#include "isa/numerics/rounding.hpp"
 
 namespace tilesim {
 
-/// The output channels that the SIMD kernel works on at once. This is the host's blocking, not the chip's.
-inline constexpr int64_t panel_width = 16;
+/// Products are taken `terms` at a time, together with the running sum. Each is cut off `alignment_bits`
+/// below the largest exponent among them; they are added exactly; and that is rounded to give the new running
+/// sum. The defaults are float32 fused multiply-adds.
+struct MacRecord {
+  static constexpr int64_t all_terms = std::numeric_limits<int64_t>::max();
+  static constexpr int64_t never = 0;
+  static constexpr int64_t each_block = -1;
 
-/// Every position's dot products with one panel of weights, block by block. All values are decoded already.
-struct PanelProduct {
-  const float* inputs;
-  std::span<const int64_t> position_offsets;  ///< Into `inputs`, one a position.
-  std::span<const int64_t> block_offsets;  ///< Added to those, one a weight block, in the order of summation.
-  int64_t block_depth;
-  const float* weights;  ///< [block][block_depth][panel_width]
-  const float* scales;   ///< [block][panel_width], each a power of two.
-  int64_t scale_stride;  ///< From one block's scales to the next: 0 or panel_width.
-  float* partials;       ///< [position][panel_width], rows `partials_stride` apart; updated in place.
-  int64_t partials_stride;
-  const Format* partials_format;  ///< float16 or float32.
+  int64_t terms = 1;
+  std::optional<int> alignment_bits;  ///< Without them nothing is cut off.
+  int fraction_bits = 23;             ///< The running sum has float32's range.
+  Rounding rounding = Rounding::nearest_even;
+  /// After this many products the running sum is added to the partial, and starts from zero again. If that is
+  /// never, it starts from the partial instead.
+  int64_t promotion_interval = each_block;
+  std::optional<int> operand_bits;  ///< It is only for factors of this width.
+
+  Format sum_format() const { return {"sum", 9 + fraction_bits, fraction_bits, 127, Specials::ieee}; }
+  bool is_chained() const { return promotion_interval == never; }
+  bool is_fused_multiply_add() const {
+    return terms == 1 && !alignment_bits && fraction_bits == 23 && rounding == Rounding::nearest_even;
+  }
+  /// The products from one start of the running sum to its end.
+  int64_t run_length(int64_t block_depth) const {
+    if (is_chained()) return all_terms;
+    return promotion_interval == each_block ? block_depth : promotion_interval;
+  }
 };
 
-/// A MAC unit: its scalar definition for one weight block, and a kernel that is tested equal to it.
 struct MacUnit {
-  std::string_view name;
-  float (*accumulate_block)(float partial, std::span<const float> inputs, std::span<const float> weights,
-                            int log2_scale, const Format& partials);
-  void (*multiply_panel)(const PanelProduct& product);
+  std::string preset;  ///< Empty unless it is one, unchanged.
+  std::vector<MacRecord> records;
+
+  /// The first that is for the wider of the two. Null if there is none.
+  const MacRecord* find_record(const Format& inputs, const Format& weights) const;
+  /// That, or else the default record.
+  MacRecord record_for(const Format& inputs, const Format& weights) const;
 };
 
-const MacUnit& mac_unit_named(std::string_view name, const Location& where);
+/// What the dot products of one instruction have in common.
+struct DotFormats {
+  const Format* inputs;
+  const Format* weights;
+  const Format* partials;  ///< float16 or float32.
+  int64_t block_depth;
+};
 
-/// Turns `rows` (at most panel_width) weight rows of `depth` values into [depth][panel_width], zero-padded.
-void pack_panel(const float* weights, int64_t row_stride, int64_t rows, int64_t depth, float* panel);
+/// Subnormal factors count as having this exponent. MX elements count as normalised.
+inline int lowest_factor_exponent(const Format& format) {
+  return format.is_microscaled() ? formats::float32.lowest_normal_exponent()
+                                 : format.lowest_normal_exponent();
+}
+
+/// The scalar definition of partial + 2^log2_scale * (inputs . weights), as a value of the partials' format.
+float accumulate(const MacRecord& mac, const DotFormats& formats, float partial,
+                 std::span<const float> inputs, std::span<const float> weights, int log2_scale);
 
 }  // namespace tilesim

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "isa/numerics/convert.hpp"
 #include "support/arithmetic.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -192,7 +193,14 @@ Tensor read_npy_codes(const std::filesystem::path& path, const Format& format) {
   Array array = Reader(bytes, path.string()).read();
   if ((array.kind != 'u' && array.kind != 'i') || array.item_bytes != format.bytes()) {
     throw InputError({path.string()},
-                     fmt::format("codes of {} must be an array of uint{}", format.name, format.bits));
+                     fmt::format("codes of {} must be an array of uint{}", format.name, 8 * format.bytes()));
+  }
+  for (size_t at = 0; format.bits % (8 * format.bytes()) != 0 && at < array.bytes.size();
+       at += format.bytes()) {
+    const uint64_t code = load_code(format, &array.bytes[at]);
+    if (code >> format.bits == 0) continue;
+    throw InputError({path.string()},
+                     fmt::format("{} is no code of {}, which has {} bits", code, format.name, format.bits));
   }
   return {{&format, array.shape}, std::move(array.bytes)};
 }

@@ -5,13 +5,15 @@
 #include <cmath>
 #include <limits>
 
+#include "isa/numerics/random.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
 
 namespace tilesim {
 namespace {
 
-constexpr std::array rounding_names{"nearest_even", "nearest_away", "toward_zero", "up", "down"};
+constexpr std::array rounding_names{"nearest_even", "nearest_away", "toward_zero",
+                                    "up",           "down",         "stochastic"};
 constexpr std::array overflow_names{"nonfinite", "saturate"};
 
 template <class Choice, size_t count>
@@ -24,28 +26,29 @@ Choice choose(std::string_view kind, std::string_view name, const std::array<con
   return static_cast<Choice>(found - names.begin());
 }
 
-bool always_shrinks(Rounding rounding, bool negative) {
-  return rounding == Rounding::toward_zero || rounding == (negative ? Rounding::up : Rounding::down);
-}
-
-/// Rounds magnitude * 2^shift to a whole number.
-double round_magnitude(double magnitude, int shift, Rounding rounding, bool negative) {
+/// Rounds magnitude * 2^shift to a whole number. `base` is what will be added to that, which decides what is
+/// even.
+double round_magnitude(double magnitude, int shift, const CastMode& mode, bool negative, uint64_t base = 0) {
   if (magnitude == 0) return 0;
-  // Anything under a quarter rounds alike, and must not underflow to zero on the way.
-  const double exact = std::max(std::ldexp(magnitude, shift), 0.25);
+  // Anything this small rounds alike, and must not underflow to zero on the way.
+  const double exact = std::max(std::ldexp(magnitude, shift), 0x1p-60);
   const double below = std::floor(exact);
   const double rest = exact - below;
-  if (rounding == Rounding::nearest_even) {
-    return below + (rest > 0.5 || (rest == 0.5 && std::fmod(below, 2) == 1) ? 1 : 0);
+  bool grows = rest > 0 && !always_shrinks(mode.rounding, negative);
+  if (mode.rounding == Rounding::nearest_even) {
+    grows = rest > 0.5 || (rest == 0.5 && (static_cast<uint64_t>(below) + base) % 2 == 1);
+  } else if (mode.rounding == Rounding::nearest_away) {
+    grows = rest >= 0.5;
+  } else if (mode.rounding == Rounding::stochastic) {
+    grows = rest >= 1 - std::ldexp(dither(mode.random_key, mode.index), -dither_bits);
   }
-  if (rounding == Rounding::nearest_away) return below + (rest >= 0.5 ? 1 : 0);
-  return below + (rest > 0 && !always_shrinks(rounding, negative) ? 1 : 0);
+  return below + (grows ? 1 : 0);
 }
 
 uint64_t encode_integer(const Format& format, double value, const CastMode& mode) {
   if (std::isnan(value)) return 0;
   const bool negative = value < 0;
-  const double magnitude = round_magnitude(std::abs(value), mode.log2_scale, mode.rounding, negative);
+  const double magnitude = round_magnitude(std::abs(value), mode.log2_scale, mode, negative);
   if (magnitude >= static_cast<double>(format.sign_bit())) {
     return negative ? format.sign_bit() : format.largest_code();
   }
@@ -58,10 +61,17 @@ uint64_t unbounded_code(const Format& format, double magnitude, const CastMode& 
   if (magnitude == 0) return 0;
   const int exponent = std::max(std::ilogb(magnitude) + mode.log2_scale, format.lowest_normal_exponent());
   const int shift = mode.log2_scale + format.fraction_bits - exponent;
-  const auto significand = static_cast<uint64_t>(round_magnitude(magnitude, shift, mode.rounding, negative));
   // The significand's leading one adds itself to the exponent field, and so does a carry out of the fraction.
-  return (static_cast<uint64_t>(exponent - format.lowest_normal_exponent()) << format.fraction_bits) +
-         significand;
+  const uint64_t base = static_cast<uint64_t>(exponent - format.lowest_normal_exponent())
+                        << format.fraction_bits;
+  const uint64_t code = base + static_cast<uint64_t>(round_magnitude(magnitude, shift, mode, negative, base));
+  return format.has_subnormals || code >= format.lowest_normal_code() ? code : 0;
+}
+
+double decode_in_block(const Format& format, uint64_t code) {
+  const auto scale = static_cast<int>(code >> 8 & 0xff);
+  if (scale == mx_nan_scale) return std::numeric_limits<double>::quiet_NaN();
+  return std::ldexp(decode(*format.element, code), scale - mx_scale_bias);
 }
 
 }  // namespace
@@ -86,16 +96,18 @@ double decode(const Format& format, uint64_t code) {
     const int unused_bits = 64 - format.bits;
     return static_cast<double>(static_cast<int64_t>(code << unused_bits) >> unused_bits);
   }
+  if (format.is_microscaled()) return decode_in_block(format, code);
   const uint64_t magnitude = code & (format.sign_bit() - 1);
   const double sign = (code & format.sign_bit()) != 0 ? -1 : 1;
   if (format.has_infinity() && magnitude == format.largest_code() + 1) {
     return sign * std::numeric_limits<double>::infinity();
   }
-  if (code == format.nan_code() || magnitude > format.largest_code()) {
+  if (magnitude > format.largest_code() || (magnitude == 0 && sign < 0 && !format.has_negative_zero())) {
     return std::numeric_limits<double>::quiet_NaN();
   }
-  const uint64_t leading_one = uint64_t{1} << format.fraction_bits;
+  const uint64_t leading_one = format.lowest_normal_code();
   const auto field = static_cast<int>(magnitude >> format.fraction_bits);
+  if (field == 0 && !format.has_subnormals) return sign * 0.0;
   const uint64_t significand = magnitude % leading_one + (field > 0 ? leading_one : 0);
   return sign * std::ldexp(static_cast<double>(significand),
                            std::max(field, 1) - format.bias - format.fraction_bits);
@@ -103,6 +115,9 @@ double decode(const Format& format, uint64_t code) {
 
 uint64_t encode(const Format& format, double value, const CastMode& mode) {
   if (!format.is_float()) return encode_integer(format, value, mode);
+  if (format.is_microscaled()) {
+    return encode_in_block(format, value, block_scale(format, std::abs(value), mode.log2_scale), mode);
+  }
   const bool infinite = std::isinf(value);
   // Where one NaN is all there is, infinity becomes that NaN even when saturating, as in PopART.
   if (std::isnan(value) || (infinite && format.specials == Specials::nan_at_sign)) return format.nan_code();
@@ -112,10 +127,25 @@ uint64_t encode(const Format& format, double value, const CastMode& mode) {
       infinite ? format.largest_code() + 1 : unbounded_code(format, std::abs(value), mode, negative);
   if (code == 0 && !format.has_negative_zero()) return 0;
   if (code <= format.largest_code()) return sign | code;
-  if (mode.overflow == Overflow::saturate || (!infinite && always_shrinks(mode.rounding, negative))) {
+  if (mode.overflow == Overflow::saturate || !format.has_nan() ||
+      (!infinite && always_shrinks(mode.rounding, negative))) {
     return sign | format.largest_code();
   }
   return format.has_infinity() ? sign | (format.largest_code() + 1) : format.nan_code();
+}
+
+int block_scale(const Format& format, double largest, int log2_scale) {
+  if (!std::isfinite(largest)) return mx_nan_scale;
+  if (largest == 0) return 0;
+  return mx_scale_bias + std::clamp(std::ilogb(largest) + log2_scale - format.highest_exponent(),
+                                    -mx_scale_bias, mx_scale_bias);
+}
+
+uint64_t encode_in_block(const Format& format, double value, int scale, CastMode mode) {
+  mode.log2_scale -= scale - mx_scale_bias;
+  mode.overflow = Overflow::saturate;
+  return static_cast<uint64_t>(scale) << 8 |
+         (scale == mx_nan_scale ? 0 : encode(*format.element, value, mode));
 }
 
 }  // namespace tilesim

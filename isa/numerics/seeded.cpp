@@ -6,19 +6,12 @@
 #include <numbers>
 
 #include "isa/numerics/convert.hpp"
+#include "isa/numerics/random.hpp"
 #include "support/arithmetic.hpp"
 #include "support/parallel.hpp"
 
 namespace tilesim {
 namespace {
-
-/// Output number `counter` of the SplitMix64 generator that starts at `key`.
-uint64_t random_bits(uint64_t key, uint64_t counter) {
-  uint64_t bits = key + (counter + 1) * 0x9e3779b97f4a7c15;
-  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-  return bits ^ (bits >> 31);
-}
 
 /// In [0, 1), from the low 24 bits.
 double unit_interval(uint64_t bits) { return static_cast<int32_t>(bits & 0xffffff) * 0x1p-24; }
@@ -72,9 +65,7 @@ Tensor seeded_tensor(const TensorType& type, const Distribution& distribution, u
     return constant_tensor(type, encode(format, distribution.offset, {log2_scale}));
   }
   if (!distribution.is_random()) return evenly_spaced_tensor(type, distribution, log2_scale);
-  uint64_t key = random_bits(seed, 0);
-  for (const char c : name) key = random_bits(key, static_cast<unsigned char>(c));
-
+  const uint64_t key = random_key(seed, name);
   const CastMode mode{log2_scale, format.is_float() ? Rounding::nearest_even : Rounding::down,
                       Overflow::saturate};
 

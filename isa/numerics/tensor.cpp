@@ -17,13 +17,13 @@ namespace {
 
 void convert_in_parallel(const Tensor& tensor, const Format& to, std::byte* destination,
                          const CastMode& mode) {
-  constexpr int64_t task_elements = 1 << 16;
+  const int64_t task_elements = round_up(1 << 16, std::max<int64_t>(mode.blocks.elements(), 1));
   const Format& from = *tensor.type.format;
   const int64_t elements = tensor.type.elements();
   parallel_for(ceil_div(elements, task_elements), [&](int64_t begin, int64_t end) {
     const int64_t first = begin * task_elements;
     convert(from, tensor.bytes.data() + first * from.bytes(), to, destination + first * to.bytes(),
-            std::min(end * task_elements, elements) - first, mode);
+            std::min(end * task_elements, elements) - first, mode.at(first));
   });
 }
 
@@ -77,6 +77,10 @@ std::vector<int64_t> offsets_of(const Shape& shape, const Shape& strides) {
     }
   }
   return offsets;
+}
+
+BlockLayout blocks_along(const Shape& shape, size_t axis) {
+  return shape.empty() ? BlockLayout() : BlockLayout{shape[axis], row_major_strides(shape)[axis]};
 }
 
 std::string to_string(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
@@ -138,7 +142,10 @@ double largest_magnitude(std::span<const double> values) {
   return largest;
 }
 
-int64_t count_nonfinite(const Tensor& tensor) {
+namespace {
+
+template <class Test>
+int64_t count_floats(const Tensor& tensor, const Test& test) {
   const Format& format = *tensor.type.format;
   if (!format.is_float()) return 0;
   constexpr int64_t block_size = 1024;
@@ -149,10 +156,19 @@ int64_t count_nonfinite(const Tensor& tensor) {
     const int64_t size = std::min(block_size, elements - done);
     convert(format, &tensor.bytes[done * format.bytes()], formats::float64,
             reinterpret_cast<std::byte*>(block.data()), size);
-    count += std::count_if(block.begin(), block.begin() + size,
-                           [](double value) { return !std::isfinite(value); });
+    count += std::count_if(block.begin(), block.begin() + size, test);
   }
   return count;
+}
+
+}  // namespace
+
+int64_t count_nonfinite(const Tensor& tensor) {
+  return count_floats(tensor, [](double value) { return !std::isfinite(value); });
+}
+
+int64_t count_nans(const Tensor& tensor) {
+  return count_floats(tensor, [](double value) { return std::isnan(value); });
 }
 
 }  // namespace tilesim

@@ -32,6 +32,8 @@ std::vector<size_t> inverse_order(const std::vector<size_t>& order);
 Shape broadcast_strides(const Shape& shape, const Shape& wider);
 /// The offset of each element of an array with these strides, in row-major order.
 std::vector<int64_t> offsets_of(const Shape& shape, const Shape& strides);
+/// A scalar is one block, whatever the axis.
+BlockLayout blocks_along(const Shape& shape, size_t axis);
 /// "[2, 3]"
 std::string to_string(const Shape& shape);
 
@@ -63,6 +65,7 @@ std::vector<double> values_of(const Tensor& tensor);
 /// Axis i of the result is axis order[i] of the tensor.
 Tensor transposed(const Tensor& tensor, const std::vector<size_t>& order);
 int64_t count_nonfinite(const Tensor& tensor);
+int64_t count_nans(const Tensor& tensor);
 /// Of the finite values.
 double largest_magnitude(std::span<const double> values);
 

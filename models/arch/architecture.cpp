@@ -19,7 +19,7 @@ double TileConfig::macs_per_cycle(const MatrixMode& mode) const {
 }
 
 int64_t TileConfig::lane_taps(const MatrixMode& mode) const {
-  if (mode.operand_bytes() == 1) return 0;
+  if (mode.operands.front()->is_narrow()) return 0;
   return mode.operand_bytes() == 2 ? lanes.taps_16_bit : lanes.taps_32_bit;
 }
 

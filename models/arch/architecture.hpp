@@ -88,7 +88,7 @@ struct TileConfig {
   int64_t weight_load_bytes = 0;
   int64_t dispatch_cycles = 0;
   bool stationary_constants = false;
-  const MacUnit* mac = nullptr;
+  MacUnit mac;
   std::vector<MatrixMode> modes;
   LaneKernel lanes;
   VectorUnit vector;

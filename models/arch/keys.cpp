@@ -78,11 +78,11 @@ void describe(const KeyList& keys, VectorUnit& unit) {
            "for each vector of a copy that transposes, in square blocks of vectors");
   keys.add_overhead("cast_launch_cycles", &unit.cast_launch_cycles, "once a cast");
   keys.add("casts_8_16_per_cycle", &unit.casts_8_16_per_cycle, rate, 0.001, 4096,
-           "between FP8 and 16-bit floats");
+           "between narrow formats and 16-bit floats");
   keys.add("casts_16_32_per_cycle", &unit.casts_16_32_per_cycle, rate, 0.001, 4096,
            "among 16-bit floats and float32");
   keys.add("casts_8_32_per_cycle", &unit.casts_8_32_per_cycle, rate, 0.001, 4096,
-           "between FP8 and float32, or two FP8 formats");
+           "between narrow formats and float32, or two narrow ones");
   keys.add("other_casts_per_cycle", &unit.other_casts_per_cycle, rate, 0.001, 4096,
            "to or from float64 and integers");
   keys.add_overhead("reduce_launch_cycles", &unit.reduce_launch_cycles, "once a reduction");
@@ -123,7 +123,7 @@ void describe(const KeyList& keys, TileConfig& tiles) {
                     "to start any instruction, beside its own launch");
   keys.add("stationary_constants", &tiles.stationary_constants, "flag", 0, 0,
            "the planner keeps a constant factor in the matrix unit, and never streams it");
-  keys.add("mac", &tiles.mac, "name", 0, 0, "how products are summed and rounded");
+  keys.add("mac", &tiles.mac, "preset or record", 0, 0, "how products are summed and rounded");
   for (MatrixMode& mode : tiles.modes) describe(keys.under("modes").under(mode.name), mode);
   describe(keys.under("lanes"), tiles.lanes);
   describe(keys.under("vector"), tiles.vector);

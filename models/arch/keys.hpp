@@ -23,8 +23,8 @@ struct Choices {
 
 /// One key of an architecture file, bound to its field.
 struct Key {
-  using Field = std::variant<int64_t*, double*, bool*, const Format**, std::vector<const Format*>*,
-                             const MacUnit**, Choice, Choices>;
+  using Field = std::variant<int64_t*, double*, bool*, const Format**, std::vector<const Format*>*, MacUnit*,
+                             Choice, Choices>;
 
   std::string path;
   Field field;
@@ -35,6 +35,8 @@ struct Key {
 };
 
 inline constexpr std::string_view modes_prefix = "tiles.modes.";
+/// The keys of a MAC record, below the key of the unit.
+inline constexpr std::string_view mac_prefix = "tiles.mac.";
 
 /// Every key but the name and the description, in the order of the manual. `arch` must say which units it
 /// has, and have its modes named.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "isa/numerics/mac_file.hpp"
 #include "models/arch/keys.hpp"
 #include "models/arch/settings.hpp"
 #include "support/overloaded.hpp"
@@ -27,10 +28,13 @@ void refuse_unknown_keys(const Settings& settings, const std::vector<Key>& keys)
   Names paths;
   for (const Key& key : keys) paths.push_back(key.path);
   for (const Yaml& value : settings.values()) {
-    if (std::find(paths.begin(), paths.end(), value.key) != paths.end()) continue;
+    if (std::find(paths.begin(), paths.end(), value.key) != paths.end() ||
+        value.key.starts_with(mac_prefix)) {
+      continue;
+    }
     const auto is_inside = [&](const std::string& path) { return path.starts_with(value.key + "."); };
     if (std::any_of(paths.begin(), paths.end(), is_inside)) value.fail_expecting("a map of keys and values");
-    paths.insert(paths.end(), {"extends", "name", "description", "version"});
+    paths.insert(paths.end(), {"extends", "name", "description", "version", "formats"});
     value.fail(unknown_name_message("key", value.key, paths));
   }
 }
@@ -51,41 +55,58 @@ void refuse_absent_units(const Settings& settings, const Architecture& arch) {
   }
 }
 
+/// A flag's paths are relative to the working directory.
+std::filesystem::path folder_of(const Yaml& value) {
+  return value.location.line > 0 ? std::filesystem::path(value.location.file).parent_path() : "";
+}
+
+/// The keys below `tiles.mac`, as a map.
+Yaml mac_fields(const Settings& settings) {
+  Yaml map{.kind = Yaml::Kind::map};
+  for (const Yaml& value : settings.values()) {
+    if (!value.key.starts_with(mac_prefix)) continue;
+    map.children.emplace_back(value).key = value.key.substr(mac_prefix.size());
+    map.location = value.location;
+  }
+  return map;
+}
+
 void assign(const Key& key, const Yaml& value) {
   std::visit(
-      Overloaded{[&](int64_t* field) {
-                   *field =
-                       value.as_integer(static_cast<int64_t>(key.lowest), static_cast<int64_t>(key.highest));
-                 },
-                 [&](double* field) {
-                   *field = value.as_real();
-                   if (*field < key.lowest || *field > key.highest) {
-                     value.fail_expecting(fmt::format("a number from {} to {}", key.lowest, key.highest));
-                   }
-                 },
-                 [&](bool* field) { *field = value.as_bool(); },
-                 [&](const Format** field) {
-                   *field = &format_named(value.as_text(), value.location);
-                   if (*field != &formats::float16 && *field != &formats::float32) {
-                     value.fail_expecting("float16 or float32");
-                   }
-                 },
-                 [&](std::vector<const Format*>* field) {
-                   if (value.as_list().empty()) value.fail_expecting("at least one format");
-                   for (const Yaml& item : value.as_list()) {
-                     field->push_back(read_operand_format(item));
-                     if (field->back()->bits != field->front()->bits) {
-                       value.fail_expecting("formats of one width");
-                     }
-                   }
-                 },
-                 [&](const MacUnit** field) { *field = &mac_unit_named(value.as_text(), value.location); },
-                 [&](const Choice& field) { *field.index = value.as_choice(field.options); },
-                 [&](const Choices& field) {
-                   for (const Yaml& item : value.as_list()) {
-                     field.chosen->push_back(field.options[item.as_choice(field.options)]);
-                   }
-                 }},
+      Overloaded{
+          [&](int64_t* field) {
+            *field = value.as_integer(static_cast<int64_t>(key.lowest), static_cast<int64_t>(key.highest));
+          },
+          [&](double* field) {
+            *field = value.as_real();
+            if (*field < key.lowest || *field > key.highest) {
+              value.fail_expecting(fmt::format("a number from {} to {}", key.lowest, key.highest));
+            }
+          },
+          [&](bool* field) { *field = value.as_bool(); },
+          [&](const Format** field) {
+            *field = &format_named(value.as_text(), value.location);
+            if (*field != &formats::float16 && *field != &formats::float32) {
+              value.fail_expecting("float16 or float32");
+            }
+          },
+          [&](std::vector<const Format*>* field) {
+            if (value.as_list().empty()) value.fail_expecting("at least one format");
+            for (const Yaml& item : value.as_list()) {
+              field->push_back(read_operand_format(item));
+              if (field->back()->bytes() != field->front()->bytes() ||
+                  field->back()->is_microscaled() != field->front()->is_microscaled()) {
+                value.fail_expecting("formats that take as many bytes each, and are all MX formats or none");
+              }
+            }
+          },
+          [&](MacUnit* field) { *field = read_mac_unit(value, folder_of(value)); },
+          [&](const Choice& field) { *field.index = value.as_choice(field.options); },
+          [&](const Choices& field) {
+            for (const Yaml& item : value.as_list()) {
+              field.chosen->push_back(field.options[item.as_choice(field.options)]);
+            }
+          }},
       key.field);
 }
 
@@ -127,8 +148,10 @@ Architecture load_architecture(const std::string& name_or_path, const Names& set
   arch.tiles.modes = named_modes(values);
   const std::vector<Key> keys = keys_of(arch);
   refuse_unknown_keys(values, keys);
+  const Yaml record = mac_fields(values);
   for (const Key& key : keys) {
-    const Yaml* value = values.find(key.path);
+    const bool is_record = std::holds_alternative<MacUnit*>(key.field) && is_whole_record(record);
+    const Yaml* value = is_record ? &record : values.find(key.path);
     if (value == nullptr) {
       document.root.fail(
           fmt::format("the key '{}' is missing ({}: {}); give it, or start from a preset with 'extends'",
@@ -136,6 +159,7 @@ Architecture load_architecture(const std::string& name_or_path, const Names& set
     }
     assign(key, *value);
   }
+  if (!record.children.empty()) change_records(record, arch.tiles.mac);
   check_modes(arch.tiles, values);
   return arch;
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include "isa/numerics/format_file.hpp"
 #include "models/arch/keys.hpp"
 #include "models/arch/scalesim_config.hpp"
 #include "support/files.hpp"
@@ -17,6 +18,7 @@ Document load_architecture_document(const std::string& name_or_path, Names& warn
 void Settings::add_file(const Document& document, int depth) {
   constexpr int longest_chain = 16;
   check_file_version(document.root);
+  define_formats(document.root);
   if (const Yaml* bases = document.root.find("extends")) {
     if (depth == longest_chain) bases->fail("the files extend one another in a circle");
     for (const Yaml& base : bases->kind == Yaml::Kind::list ? bases->children : std::vector{*bases}) {
@@ -24,10 +26,10 @@ void Settings::add_file(const Document& document, int depth) {
                depth + 1);
     }
   }
+  constexpr std::array read_elsewhere{"extends", "version", "name", "description", "formats"};
   std::set<std::string> paths;
   for (const Yaml& entry : document.root.as_map()) {
-    if (entry.key != "extends" && entry.key != "version" && entry.key != "name" &&
-        entry.key != "description") {
+    if (std::count(read_elsewhere.begin(), read_elsewhere.end(), entry.key) == 0) {
       add(entry, entry.key, paths);
     }
   }
@@ -62,6 +64,12 @@ void Settings::add(const Yaml& value, const std::string& path, std::set<std::str
   }
   if (!paths_in_file.insert(path).second) value.fail(fmt::format("duplicate key '{}'", path));
   if (value.kind == Yaml::Kind::null && remove(path)) return;
+  if (path + "." == mac_prefix) {
+    // Another unit drops the changes that earlier files made to theirs.
+    std::erase_if(values_, [&](const Yaml& other) {
+      return other.key.starts_with(mac_prefix) && !paths_in_file.contains(other.key);
+    });
+  }
   const Yaml* earlier = find(path);
   Yaml& slot = earlier != nullptr ? values_[earlier - values_.data()] : values_.emplace_back();
   slot = value;

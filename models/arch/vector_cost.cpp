@@ -15,10 +15,9 @@ int64_t shared_among_workers(const TileConfig& tiles, int64_t steps) {
 }
 
 double casts_per_cycle(const VectorUnit& unit, const Format& from, const Format& to) {
-  const int narrow = std::min(from.bits, to.bits);
   const int wide = std::max(from.bits, to.bits);
   if (!from.is_float() || !to.is_float() || wide > 32) return unit.other_casts_per_cycle;
-  if (narrow > 8) return unit.casts_16_32_per_cycle;
+  if (!from.is_narrow() && !to.is_narrow()) return unit.casts_16_32_per_cycle;
   return wide == 16 ? unit.casts_8_16_per_cycle : unit.casts_8_32_per_cycle;
 }
 
@@ -144,7 +143,9 @@ int64_t copy_cycles(const TileConfig& tiles, const Copy& copy) {
 
 int64_t cast_cycles(const TileConfig& tiles, const Format& from, const Format& to, int64_t count) {
   const double steps = std::ceil(real(count) / casts_per_cycle(tiles.vector, from, to));
-  return tiles.vector.cast_launch_cycles + shared_among_workers(tiles, static_cast<int64_t>(steps));
+  // The blocks' largest magnitudes take a pass of their own.
+  const int64_t search = to.is_microscaled() ? local_move_cycles(tiles, 1, count * from.bytes()) : 0;
+  return tiles.vector.cast_launch_cycles + search + shared_among_workers(tiles, static_cast<int64_t>(steps));
 }
 
 int64_t reduce_cycles(const TileConfig& tiles, const Reduce& reduce, int64_t outputs, int64_t depth) {
@@ -225,8 +226,8 @@ int64_t transform_cycles(const TileConfig& tiles, const Transform& transform) {
       loads * vector.conversion(*transform.source.format, arithmetic) +
       stores * (unit.patch_store_slots + vector.conversion(arithmetic, *transform.destination.format));
   // A conversion to or from FP8 includes its scale.
-  if (!transform.source_scales.empty() && !transform.source.format->is_fp8()) slots += loads;
-  if (!transform.destination_scales.empty() && !transform.destination.format->is_fp8()) slots += stores;
+  if (!transform.source_scales.empty() && !transform.source.format->is_narrow()) slots += loads;
+  if (!transform.destination_scales.empty() && !transform.destination.format->is_narrow()) slots += stores;
   if (transform.bias.format != nullptr) {
     slots += stores + vector.conversion(*transform.bias.format, arithmetic);
   }

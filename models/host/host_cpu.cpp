@@ -5,6 +5,7 @@
 #include <utility>
 #include "isa/array_registers.hpp"
 #include "isa/execute_matrix.hpp"
+#include "isa/numerics/random.hpp"
 #include "models/arch/host_cost.hpp"
 #include "models/memory/clock.hpp"
 
@@ -17,7 +18,8 @@ HostCpu::HostCpu(const sc_core::sc_module_name& name, const Architecture& arch, 
   dont_initialize();
 }
 
-void HostCpu::start(const Section& section) {
+void HostCpu::start(const Section& section, uint64_t random_key) {
+  random_key_ = random_key;
   section_ = &section;
   position_ = 0;
   counters_ = {};
@@ -60,7 +62,10 @@ void HostCpu::check_scale(const Operation& operation) {
 
 void HostCpu::run(const Operation& operation) {
   if (const auto* job = std::get_if<ArrayJob>(&operation)) return launch(*job);
-  if (!timing_only_) counters_.confined += execute(operation, dram.memory(), nullptr);
+  if (!timing_only_) {
+    counters_.confined +=
+        execute(operation, dram.memory(), {.random_key = random_bits(random_key_, position_)});
+  }
   const HostWork work = host_work(arch_, operation);
   counters_.traffic.read_bytes += work.traffic.read_bytes;
   counters_.traffic.written_bytes += work.traffic.written_bytes;

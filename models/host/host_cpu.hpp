@@ -30,7 +30,7 @@ class HostCpu : public sc_core::sc_module {
   HostCpu(const sc_core::sc_module_name& name, const Architecture& arch, bool timing_only);
 
   void connect_interrupt(const sc_core::sc_event& interrupt) { interrupt_ = &interrupt; }
-  void start(const Section& section);
+  void start(const Section& section, uint64_t random_key);
   /// After the kernel has returned. Throws the fault that stopped the section, if there was one.
   Counters finish() const;
 
@@ -46,6 +46,7 @@ class HostCpu : public sc_core::sc_module {
   const sc_core::sc_event* interrupt_ = nullptr;
   const Section* section_ = nullptr;
   size_t position_ = 0;
+  uint64_t random_key_ = 0;
   bool waits_for_array_ = false;
   Counters counters_;
   std::exception_ptr fault_;

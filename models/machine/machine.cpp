@@ -1,6 +1,7 @@
 #include "models/machine/machine.hpp"
 
 #include <fmt/format.h>
+#include "isa/numerics/random.hpp"
 #include "isa/verifier.hpp"
 #include "models/host/host_cpu.hpp"
 #include "models/machine/kernel.hpp"
@@ -66,11 +67,18 @@ class Machine::Parts {
 
   Dram& dram() { return dram_; }
 
+  void restart(uint64_t random_key) {
+    random_key_ = random_key;
+    if (chip_) chip_->unload();
+  }
+
   SectionCounters run(const Section& section) {
     const int64_t data_bytes = verify(section, limits());
     if (section.instructions.empty()) return {};
-    const SectionCounters counters =
-        section.kind == Section::Kind::host ? run_on_host(section) : chip_.value().run(section, data_bytes);
+    random_key_ = random_bits(random_key_, 0);
+    const SectionCounters counters = section.kind == Section::Kind::host
+                                         ? run_on_host(section)
+                                         : chip_.value().run(section, data_bytes, random_key_);
     ensure(counters.breakdown.total() == counters.cycles,
            "the critical path is as long as the kernel's time");
     return counters;
@@ -91,7 +99,7 @@ class Machine::Parts {
   SectionCounters run_on_host(const Section& section) {
     check_jobs(arch_, section);
     const int64_t start_cycle = current_cycle();
-    host_.start(section);
+    host_.start(section, random_key_);
     sc_core::sc_start();
     const ArrayCounters array = accelerator_ ? accelerator_->take_counters() : ArrayCounters();
     const HostCpu::Counters host = host_.finish();
@@ -112,6 +120,7 @@ class Machine::Parts {
   HostCpu host_;
   std::optional<TileChip> chip_;
   std::optional<Accelerator> accelerator_;
+  uint64_t random_key_ = 0;  ///< Each section has the next.
 };
 
 Machine::Machine(const Architecture& arch, bool timing_only) {
@@ -126,6 +135,8 @@ void Machine::resize_dram(int64_t bytes) { parts_->dram().resize(bytes); }
 std::span<std::byte> Machine::dram() {
   return {parts_->dram().contents(), static_cast<size_t>(parts_->dram().size())};
 }
+
+void Machine::restart(uint64_t random_key) { parts_->restart(random_key); }
 
 SectionCounters Machine::run(const Section& section) { return parts_->run(section); }
 

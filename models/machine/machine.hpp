@@ -24,6 +24,10 @@ class Machine {
   void resize_dram(int64_t bytes);
   std::span<std::byte> dram();
 
+  /// The sections from here on are a new run of a program, whose stochastic rounding draws by this key. The
+  /// memories keep their contents.
+  void restart(uint64_t random_key);
+
   /// Verifies the section and runs it to its end. After a DeviceFault or DoesNotFit the machine is of no more
   /// use.
   SectionCounters run(const Section& section);

@@ -41,12 +41,12 @@ TileChip::TileChip(const Architecture& arch, Dram& dram, bool timing_only)
   }
 }
 
-SectionCounters TileChip::run(const Section& section, int64_t data_bytes) {
+SectionCounters TileChip::run(const Section& section, int64_t data_bytes, uint64_t random_key) {
   data_bytes_ = std::max(data_bytes_, data_bytes);
   decode(section, arch_.tiles, schedule_);
   load_code(section);
   schedule_.start_cycle = current_cycle();
-  datapath_.begin(section);
+  datapath_.begin(section, random_key);
   for (Tile* tile : tiles_) tile->start();
   sc_core::sc_start();
   datapath_.drain();
@@ -61,6 +61,11 @@ SectionCounters TileChip::run(const Section& section, int64_t data_bytes) {
   counters.breakdown = (*std::max_element(tiles_.begin(), tiles_.end(), earlier))->path();
   count_issued_work(section, schedule_, arch_.tiles, counters);
   return counters;
+}
+
+void TileChip::unload() {
+  data_bytes_ = 0;
+  std::fill(code_bytes_.begin(), code_bytes_.end(), 0);
 }
 
 int64_t TileChip::most_code_bytes() const {

@@ -13,7 +13,9 @@ class TileChip {
   TileChip(const Architecture& arch, Dram& dram, bool timing_only);
 
   /// The section must be verified, and need `data_bytes` of SRAM.
-  SectionCounters run(const Section& section, int64_t data_bytes);
+  SectionCounters run(const Section& section, int64_t data_bytes, uint64_t random_key);
+  /// Frees the SRAM that the sections so far took.
+  void unload();
   Memories sram() const { return datapath_.sram(); }
   int64_t peak_tile_bytes() const { return data_bytes_ + most_code_bytes() + arch_.tiles.runtime_bytes; }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "isa/execute.hpp"
+#include "isa/numerics/random.hpp"
 #include "support/parallel.hpp"
 
 namespace tilesim {
@@ -16,7 +17,8 @@ Datapath::Datapath(const TileConfig& tiles, bool timing_only)
       memory_(tiles.count * tiles.sram_bytes()),
       lanes_(tiles.count) {}
 
-void Datapath::begin(const Section& section) {
+void Datapath::begin(const Section& section, uint64_t random_key) {
+  random_key_ = random_key;
   section_ = &section;
   confined_ = 0;
   wrapped_scale_.reset();
@@ -40,7 +42,9 @@ void Datapath::run(TileId tile, uint32_t instruction) {
     if (scale->checked) raise_fault(*section_, instruction, tile, to_string(*scale));
     if (!lanes_[tile].wrapped_scale) lanes_[tile].wrapped_scale = scale->value;
   }
-  if (!timing_only_) lanes_[tile].confined += execute(operation, memory, tiles_.mac);
+  if (timing_only_) return;
+  lanes_[tile].confined +=
+      execute(operation, memory, {&tiles_.mac, random_bits(random_bits(random_key_, tile), instruction)});
 }
 
 bool Datapath::drain() {

@@ -19,7 +19,7 @@ class Datapath {
 
   Memories sram() const { return {memory_.data(), tiles_.sram_bytes()}; }
 
-  void begin(const Section& section);
+  void begin(const Section& section, uint64_t random_key);
   void issue(TileId tile, uint32_t instruction);
 
   /// Runs what was issued. False after a fault, which is kept: an exception must not pass through the kernel.
@@ -48,6 +48,7 @@ class Datapath {
   bool timing_only_;
   LazyMemory memory_;
   const Section* section_ = nullptr;
+  uint64_t random_key_ = 0;
   std::vector<bool> needs_running_;  ///< For each instruction.
   std::vector<Lane> lanes_;
   std::vector<TileId> busy_tiles_;

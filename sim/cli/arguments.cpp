@@ -59,7 +59,7 @@ Arguments::Arguments(const Names& words, const Names& operand_names, const std::
     }
     values_[flag->name].push_back(value);
   }
-  if (operands_.size() < operand_names.size()) {
+  if (operands_.size() < operand_names.size() && !operand_names[operands_.size()].starts_with('[')) {
     throw InputError(operand_names[operands_.size()] + " is missing; see --help");
   }
   if (operands_.size() > operand_names.size()) {
@@ -68,6 +68,14 @@ Arguments::Arguments(const Names& words, const Names& operand_names, const std::
 }
 
 Names Arguments::all(const std::string& flag) const { return has(flag) ? values_.at(flag) : Names(); }
+
+Names Arguments::listed(const std::string& flag) const {
+  Names names;
+  for (const std::string& value : all(flag)) {
+    for (std::string& name : comma_separated(value, flag)) names.push_back(std::move(name));
+  }
+  return names;
+}
 
 std::optional<std::string> Arguments::text(const std::string& flag) const {
   return has(flag) ? std::optional(values_.at(flag).front()) : std::nullopt;
@@ -84,6 +92,30 @@ std::optional<int64_t> Arguments::integer(const std::string& flag, int64_t lowes
 
 std::optional<double> Arguments::real(const std::string& flag) const {
   return has(flag) ? std::optional(as_value(flag, required(flag)).as_real()) : std::nullopt;
+}
+
+std::optional<double> Arguments::percentage(const std::string& flag) const {
+  const std::optional<double> number = real(flag);
+  if (number && (*number <= 0 || *number > 100)) {
+    as_value(flag, required(flag)).fail_expecting("a percentage above 0, and at most 100");
+  }
+  return number;
+}
+
+Names comma_separated(const std::string& value, const std::string& flag) {
+  Names names;
+  for (const std::string_view name : split(value, ',')) {
+    if (names.emplace_back(trimmed(name)).empty()) {
+      throw InputError(Arguments::location(flag), fmt::format("'{}' has an empty name", value));
+    }
+  }
+  return names;
+}
+
+std::vector<Flag> joined_flags(std::initializer_list<std::vector<Flag>> lists) {
+  std::vector<Flag> flags;
+  for (const std::vector<Flag>& list : lists) flags.insert(flags.end(), list.begin(), list.end());
+  return flags;
 }
 
 }  // namespace tilesim

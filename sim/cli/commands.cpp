@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <new>
+#include "sim/cli/number_flags.hpp"
 
 namespace tilesim {
 namespace {
@@ -38,8 +39,8 @@ std::string help(const Command& command) {
 }
 
 ExitStatus dispatch(const Names& words) {
-  const std::vector<Command> commands{run_command(), compare_command(), cast_command(), list_command(),
-                                      show_command()};
+  const std::vector<Command> commands{run_command(), eval_command(),    compare_command(), cast_command(),
+                                      dot_command(), formats_command(), list_command(),    show_command()};
   if (words.empty()) {
     std::fputs(overview(commands).c_str(), stderr);
     return ExitStatus::bad_input;
@@ -52,7 +53,9 @@ ExitStatus dispatch(const Names& words) {
   for (const Command& command : commands) {
     if (names.emplace_back(command.name) != words[0]) continue;
     if (std::none_of(words.begin(), words.end(), asks_for_help)) {
-      return command.run(Arguments({words.begin() + 1, words.end()}, command.operands, command.flags));
+      const Arguments arguments({words.begin() + 1, words.end()}, command.operands, command.flags);
+      read_definitions(arguments);
+      return command.run(arguments);
     }
     print_result(help(command));
     return ExitStatus::done;

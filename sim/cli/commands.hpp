@@ -19,6 +19,9 @@ struct Command {
 Command run_command();
 Command compare_command();
 Command cast_command();
+Command dot_command();
+Command eval_command();
+Command formats_command();
 Command list_command();
 Command show_command();
 

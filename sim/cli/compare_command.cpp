@@ -10,31 +10,15 @@
 namespace tilesim {
 namespace {
 
-/// A flag may be repeated, and hold several names between commas. A file's name is left whole.
-Names listed(const Arguments& arguments, const std::string& flag) {
+/// A file's name is left whole, commas and all.
+Names listed_architectures(const Arguments& arguments) {
   Names names;
-  for (const std::string& value : arguments.all(flag)) {
+  for (const std::string& value : arguments.all("arch")) {
     std::error_code error;
-    const bool is_file = flag == "arch" && std::filesystem::exists(value, error);
-    for (const std::string_view name : is_file ? std::vector{std::string_view(value)} : split(value, ',')) {
-      if (name.empty()) {
-        throw InputError(Arguments::location(flag), fmt::format("'{}' has an empty name", value));
-      }
-      names.emplace_back(name);
-    }
+    const Names parts = std::filesystem::exists(value, error) ? Names{value} : comma_separated(value, "arch");
+    names.insert(names.end(), parts.begin(), parts.end());
   }
   return names;
-}
-
-std::vector<const Format*> listed_formats(const Arguments& arguments, const std::string& flag) {
-  std::vector<const Format*> formats;
-  for (const std::string& name : listed(arguments, flag)) {
-    formats.push_back(&format_named(name, Arguments::location(flag)));
-    if (!formats.back()->is_float()) {
-      throw InputError(Arguments::location(flag), name + " is not a float format");
-    }
-  }
-  return formats;
 }
 
 void show_progress(const Cell& cell) {
@@ -44,12 +28,9 @@ void show_progress(const Cell& cell) {
 }
 
 ExitStatus compare(const Arguments& arguments) {
-  const ComparePlan plan{read_run_flags(arguments),
-                         listed(arguments, "arch"),
-                         listed_formats(arguments, "format"),
-                         listed_formats(arguments, "partials"),
-                         listed(arguments, "algorithm"),
-                         arguments.all("layer"),
+  const ComparePlan plan{read_run_flags(arguments),     listed_architectures(arguments),
+                         arguments.listed("format"),    arguments.listed("partials"),
+                         arguments.listed("algorithm"), arguments.all("layer"),
                          read_threads(arguments)};
   const std::vector<Cell> cells = run_cells(plan, show_progress);
   if (std::none_of(cells.begin(), cells.end(), [](const Cell& cell) { return cell.figures.has_value(); })) {
@@ -71,14 +52,15 @@ Command compare_command() {
   return {"compare",
           "Run each layer of a workload alone, in several ways, and tabulate time, MACs, memory and error.",
           {"WORKLOAD"},
-          with_run_flags(
-              {{"arch", "A,B", "architectures: files or presets' names (required)", true},
-               {"algorithm", "A,B", "for convolutions: direct, winograd, winograd2, winograd4, auto", true},
-               {"format", "A,B", "formats for the operands; FP8 gets calibrated scales", true},
-               {"partials", "A,B", "formats for the partial sums", true},
-               {"layer", "NAME", "only this operator", true},
-               {"csv", "", "print CSV instead of Markdown"}},
-              {}),
+          joined_flags(
+              {{{"arch", "A,B", "architectures: files or presets' names (required)", true},
+                {"algorithm", "A,B", "for convolutions: direct, winograd, winograd2, winograd4, auto", true},
+                {"format", "A,B", "formats for the operands; FP8 gets calibrated scales", true},
+                {"partials", "A,B", "formats for the partial sums", true},
+                {"layer", "NAME", "only this operator", true},
+                {"csv", "", "print CSV instead of Markdown"}},
+               run_flags(),
+               economy_flags()}),
           compare};
 }
 

@@ -1,21 +1,34 @@
 #include "sim/cli/run_flags.hpp"
 
-#include <limits>
+#include "sim/cli/commands.hpp"
+#include "sim/cli/number_flags.hpp"
+#include "support/files.hpp"
+#include "support/yaml.hpp"
 
 namespace tilesim {
 
-std::vector<Flag> with_run_flags(std::vector<Flag> before, const std::vector<Flag>& after) {
-  before.insert(
-      before.end(),
-      {{"set", "KEY=VALUE", "override a key of the architecture", true},
-       {"timing-only", "", "run the same program without data; the cycles are the same"},
-       {"no-reference", "", "skip the float64 evaluation, and so the error figures"},
-       {"threads", "N", "host threads (default: all cores); results do not depend on it"},
-       {"seed", "N", "for tensors without given values (default: 0)"},
-       {"batch", "N", "the first axis of the inputs"},
-       {"input", "[NAME=]FILE.npy", "values for a tensor; without names, for the inputs in order", true}});
-  before.insert(before.end(), after.begin(), after.end());
-  return before;
+std::vector<Flag> run_flags() {
+  return {{"set", "KEY=VALUE", "override a key of the architecture", true},
+          define_flag(),
+          {"threads", "N", "host threads (default: all cores); results do not depend on it"},
+          {"seed", "N", "for tensors without given values, and for stochastic rounding (default: 0)"},
+          {"batch", "N", "the first axis of the inputs"},
+          {"input", "[NAME=]FILE.npy", "values for a tensor; without names, for the inputs in order", true}};
+}
+
+std::vector<Flag> economy_flags() {
+  return {{"timing-only", "", "run the same program without data; the cycles are the same"},
+          {"no-reference", "", "skip the float64 evaluation, and so the error figures"}};
+}
+
+std::vector<Flag> conversion_flags() {
+  return {
+      {"weight-format", "FORMAT", "another format for the weights of the matrix operators"},
+      {"partials", "FORMAT", "the partial sums of every matrix operator"},
+      rounding_flag(),
+      {"calibration", "METHOD", "how log2 scales are chosen: largest (default), percentile or least_error"},
+      {"percentile", "P", "of the activations' magnitudes that must fit (default: 99.99)"},
+      {"per-channel", "", "give each output channel of the weights its own log2 scale"}};
 }
 
 RunOptions read_run_flags(const Arguments& arguments) {
@@ -24,14 +37,44 @@ RunOptions read_run_flags(const Arguments& arguments) {
           .settings = arguments.all("set"),
           .timing_only = arguments.has("timing-only"),
           .reference = !arguments.has("no-reference"),
-          .seed = static_cast<uint64_t>(
-              arguments.integer("seed", 0, std::numeric_limits<int64_t>::max()).value_or(0)),
+          .seed = read_seed(arguments),
           .inputs = arguments.all("input"),
           .batch = arguments.integer("batch", 1, most_tensor_elements)};
 }
 
+ConversionOptions read_conversion_flags(const Arguments& arguments) {
+  ScaleRule rule{.per_channel = arguments.has("per-channel")};
+  const Yaml method{
+      .kind = Yaml::Kind::scalar,
+      .key = "calibration",
+      .location = Arguments::location("calibration"),
+      .scalar =
+          arguments.text("calibration").value_or(arguments.has("percentile") ? "percentile" : "largest")};
+  rule.method = static_cast<ScaleRule::Method>(
+      method.as_choice({scale_method_names.begin(), scale_method_names.end()}));
+  if (arguments.has("percentile") && rule.method != ScaleRule::Method::percentile) {
+    throw InputError("--percentile does not go with --calibration " + method.scalar);
+  }
+  rule.percentile = arguments.percentage("percentile").value_or(rule.percentile);
+  if (arguments.has("rounding") && !arguments.has("format") && !arguments.has("weight-format")) {
+    throw InputError(
+        "--rounding needs --format or --weight-format; a cast or an override has a 'rounding' of its own");
+  }
+  return {arguments.text("format"), arguments.text("weight-format"), arguments.text("partials"),
+          read_rounding(arguments), rule};
+}
+
 int read_threads(const Arguments& arguments) {
   return static_cast<int>(arguments.integer("threads", 1, 4096).value_or(0));
+}
+
+JsonOutput::JsonOutput(const Arguments& arguments) : path_(arguments.text("json")) {
+  if (path_ && path_ != "-") const OutputFile trial(*path_);
+}
+
+void JsonOutput::deliver(const std::function<std::string()>& json, const std::string& table) const {
+  if (path_ && path_ != "-") write_file(*path_, json());
+  print_result(path_ == "-" ? json() : table);
 }
 
 }  // namespace tilesim

@@ -3,6 +3,7 @@
 #include "models/arch/loader.hpp"
 #include "sim/architecture_text.hpp"
 #include "sim/cli/commands.hpp"
+#include "sim/cli/number_flags.hpp"
 #include "sim/report.hpp"
 #include "support/presets.hpp"
 
@@ -18,9 +19,9 @@ std::string preset_table(PresetKind kind) {
 }
 
 ExitStatus list(const Arguments& /*arguments*/) {
-  print_result(fmt::format("Architectures\n{}\nWorkloads\n{}\nFormats\n  {}\n",
+  print_result(fmt::format("Architectures\n{}\nWorkloads\n{}\nMAC units\n{}\nFormats\n  {}\n",
                            preset_table(PresetKind::architecture), preset_table(PresetKind::workload),
-                           joined(names_of(all_formats()))));
+                           preset_table(PresetKind::mac), joined(names_of(all_formats()))));
   return ExitStatus::done;
 }
 
@@ -34,8 +35,11 @@ ExitStatus show(const Arguments& arguments) {
 }  // namespace
 
 Command list_command() {
-  return {
-      "list", "Name the architecture presets, the workload presets and the number formats.", {}, {}, list};
+  return {"list",
+          "Name the presets of architectures, workloads and MAC units, and the number formats.",
+          {},
+          {},
+          list};
 }
 
 Command show_command() {
@@ -43,7 +47,9 @@ Command show_command() {
           "Print an architecture in full, as a file to edit: its peak rates, and every key with unit and "
           "meaning.",
           {"ARCH"},
-          {{"set", "KEY=VALUE", "override a key", true}, {"json", "", "print the keys and values as JSON"}},
+          {{"set", "KEY=VALUE", "override a key", true},
+           define_flag(),
+           {"json", "", "print the keys and values as JSON"}},
           show};
 }
 

@@ -29,15 +29,25 @@ const ConvAttributes* plain_conv(const Operator& op) {
   return conv != nullptr && !conv->transposed ? conv : nullptr;
 }
 
+/// Without names, one null for "as it is written".
+std::vector<const Format*> formats_named(const Names& names, const Location& flag) {
+  std::vector<const Format*> formats(names.empty() ? 1 : 0);
+  for (const std::string& name : names) {
+    if (!formats.emplace_back(&format_named(name, flag))->is_float()) {
+      throw InputError(flag, name + " is not a float format");
+    }
+  }
+  return formats;
+}
+
 /// Without the choices that the operator does not have.
 std::vector<Variant> variants_of(const ComparePlan& plan, const Operator& op) {
   std::vector<Variant> algorithms;
   for (const std::string& name : plan.algorithms) algorithms.push_back(variant_named(name));
   if (algorithms.empty() || plain_conv(op) == nullptr) algorithms = {Variant()};
-  const std::vector<const Format*> as_written{nullptr};
   std::vector<Variant> variants;
-  for (const Format* format : plan.formats.empty() ? as_written : plan.formats) {
-    for (const Format* partials : plan.partials.empty() || !op.is_matrix() ? as_written : plan.partials) {
+  for (const Format* format : formats_named(plan.formats, {"--format"})) {
+    for (const Format* partials : formats_named(op.is_matrix() ? plan.partials : Names(), {"--partials"})) {
       for (const Variant& choice : algorithms) {
         variants.push_back({format, partials, choice.algorithm, choice.winograd_tile});
       }

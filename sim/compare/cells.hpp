@@ -10,8 +10,8 @@ namespace tilesim {
 struct ComparePlan {
   RunOptions run;  ///< Its architecture and partials are not used.
   Names archs;
-  std::vector<const Format*> formats;
-  std::vector<const Format*> partials;
+  Names formats;
+  Names partials;
   Names algorithms;  ///< direct, winograd, winograd2, winograd4 or auto.
   Names layers;
   int threads = 0;

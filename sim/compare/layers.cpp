@@ -5,6 +5,8 @@
 #include <cmath>
 #include "workloads/graph/hbc.hpp"
 #include "workloads/graph/inputs.hpp"
+#include "workloads/graph/passes/blocks.hpp"
+#include "workloads/graph/passes/scales.hpp"
 #include "workloads/graph/quantization.hpp"
 #include "workloads/graph/shapes.hpp"
 #include "workloads/graph/winograd.hpp"
@@ -142,7 +144,7 @@ Value Layers::operand_in(const Format& format, ValueId id, int log2_scale) const
   Value value = blank_operand(graph_, id, format);
   if (!needs_values_) return value;
   const std::vector<double> values = scaled(origin_values(id), log2_scale);
-  value.log2_scale = format.is_fp8() ? calibrated_scale(values, format) : 0;
+  value.log2_scale = needs_scale(format) ? calibrated_scale(values, format) : 0;
   value.unconverted = tensor_of({&formats::float64, value.type.shape}, values);
   value.data =
       converted(*value.unconverted, format, {value.log2_scale, Rounding::nearest_even, Overflow::saturate});
@@ -172,7 +174,7 @@ void Layers::convert_operands(const Operator& op, const Format& format, Graph& l
   copy.precision = {};
   copy.quantization.reset();
   copy.scale_tensor.reset();
-  copy.literal_scale = format.is_fp8() ? std::optional(undo) : std::nullopt;
+  copy.literal_scale = format.is_narrow() ? std::optional(undo) : std::nullopt;
 }
 
 Graph Layers::isolated(size_t operator_index, const Variant& variant) const {
@@ -197,6 +199,7 @@ Graph Layers::isolated(size_t operator_index, const Variant& variant) const {
   }
   layer.append(std::move(copy));
   layer.outputs = layer.operators.front().results();
+  assign_blocks(layer);
   return layer;
 }
 

@@ -2,9 +2,11 @@
 
 #include <cmath>
 
+#include "isa/execute_matrix.hpp"
 #include "isa/numerics/convert.hpp"
 #include "isa/verifier.hpp"
 #include "tests/helpers.hpp"
+#include "tests/random_numerics.hpp"
 #include "tests/simd_test.hpp"
 #include "tests/sram.hpp"
 
@@ -47,22 +49,16 @@ TEST(Execute, AnUncheckedScaleKeepsItsLowSixBits) {
             62);
 }
 
-TEST(IpuMac, FusesEachProductAndRoundsThePartialOnce) {
-  // (1 + 2^-12)^2 is 1 + 2^-11 + 2^-24. A separate multiplication would lose the last term.
-  const std::vector<float> inputs{1, 1 + 0x1p-12F};
-  const std::vector<float> weights{-1, 1 + 0x1p-12F};
-  EXPECT_EQ(ipu().accumulate_block(0, inputs, weights, 11, float32), 1 + 0x1p-13F);
-  const std::vector<float> ones{1, 1};
-  EXPECT_EQ(ipu().accumulate_block(2048, ones, ones, 0, float16), 2050);
-  EXPECT_EQ(ipu().accumulate_block(2048, ones, ones, -1, float16), 2048);
-}
-
 /// Operands at 0, 32 KiB and 64 KiB and scales at 96 KiB, with strides that overlap, repeat and run
 /// backwards.
 Matrix random_matrix(Random& random) {
-  constexpr std::array operands{std::pair{&float8_143, &float8_152}, std::pair{&float8_e5m2, &float8_e4m3fn},
-                                std::pair{&float16, &float16}, std::pair{&float32, &float32}};
-  const auto pair = operands.at(random.between(0, 3));
+  constexpr std::array operands{std::pair{&float8_143, &float8_152},
+                                std::pair{&float8_e5m2, &float8_e4m3fn},
+                                std::pair{&float16, &float16},
+                                std::pair{&float32, &float32},
+                                std::pair{&float4_e2m1fn, &float6_e3m2fn},
+                                std::pair{&mxfp8_e4m3, &mxfp4_e2m1}};
+  const auto pair = operands.at(random.between(0, std::ssize(operands) - 1));
   Matrix matrix{pair.first, pair.second, random.between(0, 1) == 0 ? &float16 : &float32,
                 random.between(1, 9), random.between(1, 12)};
   matrix.shape = {random.between(1, 2), random.between(1, 2), random.between(1, 3), random.between(1, 5),
@@ -99,7 +95,7 @@ using MatrixKernel = OnEveryTarget;
 
 TEST_P(MatrixKernel, EqualsTheScalarDefinition) {
   Random random(3);
-  for (int trial = 0; trial < 120; ++trial) {
+  for (int trial = 0; trial < 240; ++trial) {
     const Matrix matrix = random_matrix(random);
     Sram fast;
     scramble(random, *matrix.input_format, &fast.bytes[16384 - 1024], 2048);
@@ -108,9 +104,10 @@ TEST_P(MatrixKernel, EqualsTheScalarDefinition) {
     scramble(random, int32, &fast.bytes[114688 - 1024], 2048);
     verify({.instructions = {{matrix, {0}}}}, {1, std::ssize(fast.bytes), 0});
     Sram slow = fast;
-    execute(matrix, fast.bytes.data(), &ipu());
-    execute_by_definition(matrix, slow.bytes.data(), ipu());
-    ASSERT_TRUE(fast.bytes == slow.bytes) << to_text({.instructions = {{matrix, {0}}}});
+    const MacUnit mac{"", {trial % 3 == 0 ? MacRecord() : random_mac(random)}};
+    execute(matrix, fast.bytes.data(), {&mac});
+    execute_by_definition(matrix, slow.bytes.data(), mac);
+    ASSERT_TRUE(fast.bytes == slow.bytes) << to_yaml(mac) << to_text({.instructions = {{matrix, {0}}}});
   }
 }
 

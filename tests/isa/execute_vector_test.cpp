@@ -42,7 +42,7 @@ TEST(Map, CountsWhatItConfines) {
   sram.put(0, float32, {-1, 0, 2, 3, nan});
   const Section section = section_of(
       "map tiles=0 shape=[5] source=float32:0[4] step=float32:confine($0,0,2) destination=int8:32[1]");
-  EXPECT_EQ(execute(section.instructions[0].operation, sram.bytes.data(), &ipu()), 3);
+  EXPECT_EQ(execute(section.instructions[0].operation, sram.bytes.data(), {}), 3);
   EXPECT_THAT(sram.get(32, int8, 5), ElementsAre(0, 0, 2, 2, 0));
 }
 

@@ -95,3 +95,12 @@ class Tilesim:
         out = self.path(".npy")
         self.call("cast", self.array_file(array), out, *flags)
         return np.load(out)
+
+    def dot(self, a, b, c, *flags):
+        out = self.path(".npy")
+        self.call("dot", *map(self.array_file, (a, b, c)), out, *flags)
+        return np.load(out)
+
+    def definitions(self, **formats):
+        """The flags that define these formats."""
+        return ["--define", self.text_file(json.dumps({"formats": formats}))]

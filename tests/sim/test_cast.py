@@ -6,8 +6,9 @@ import itertools
 import numpy as np
 import pytest
 from command import op
+from rationals import ROUNDINGS
 
-FP8 = (
+NARROW = (
     "float8_143",
     "float8_152",
     "float8_e4m3b11fnuz",
@@ -16,8 +17,10 @@ FP8 = (
     "float8_e3m4",
     "binary8p3",
     "binary8p4",
+    "float6_e2m3fn",
+    "float6_e3m2fn",
+    "float4_e2m1fn",
 )
-ROUNDINGS = ("nearest_even", "nearest_away", "toward_zero", "up", "down")
 
 
 def test_float16_agrees_with_numpy(tilesim):
@@ -67,6 +70,9 @@ def test_later_npy_versions_are_read(tilesim, version):
         (["--to", "float8_134"], "did you mean 'float8_143'"),
         (["--to", "float16", "--log2-scale", 32], "from -32 to 31"),
         (["--to", "float16", "--from", "float8_143"], "must be an array of uint8"),
+        (["--to", "mxfp4_e2m1", "--codes"], "need --scales"),
+        (["--to", "mxfp4_e2m1", "--overflow", "nonfinite"], "always saturate"),
+        (["--to", "mxfp4_e2m1", "--axis", 1], "from -1 to 0"),
         ([], "--to is missing"),
     ],
 )
@@ -100,16 +106,51 @@ def test_graphcores_own_cases(tilesim, reference_dir):
         assert tuple(tilesim.cast(np.array(inputs, dtype), *flags, "--codes")) == codes
 
 
-@pytest.mark.parametrize("target", FP8)
+@pytest.mark.parametrize("target", NARROW)
 def test_every_code_equals_gfloats(tilesim, reference_dir, target):
     x, values, codes = (
         np.load(reference_dir / "casts" / f"{name}.npy") for name in ("inputs", f"{target}.values", f"{target}.codes")
     )
     np.testing.assert_array_equal(
-        tilesim.cast(np.arange(256, dtype=np.uint8), "--from", target, "--to", "float32"), values
+        tilesim.cast(np.arange(len(values), dtype=np.uint8), "--from", target, "--to", "float32"), values
     )
-    for (i, rounding), (j, overflow) in itertools.product(enumerate(ROUNDINGS), enumerate(("saturate", "nonfinite"))):
+    for (i, rounding), (j, overflow) in itertools.product(
+        enumerate(ROUNDINGS), enumerate(("saturate", "nonfinite")[: codes.shape[1]])
+    ):
         got = tilesim.cast(x, "--to", target, "--rounding", rounding, "--overflow", overflow, "--codes")
         np.testing.assert_array_equal(
             np.where(np.isnan(values[got]) & np.isnan(values[codes[i, j]]), codes[i, j], got), codes[i, j]
         )
+
+
+@pytest.mark.parametrize("rounding_point", [0.25, 0.5, 0.999])
+def test_stochastic_rounding_is_unbiased_and_seeded(tilesim, rounding_point):
+    x = np.full(200_000, -(1 + rounding_point / 8), np.float32)
+    got, again, other = (
+        tilesim.cast(x, "--to", "float8_143", "--rounding", "stochastic", "--seed", seed) for seed in (0, 0, 1)
+    )
+    assert set(got) == {-1, -1.125}
+    grew = got == -1.125
+    assert abs(grew.mean() - rounding_point) < 5 * np.sqrt(rounding_point * (1 - rounding_point) / x.size)
+    assert max(abs(np.corrcoef(grew[:-lag], grew[lag:])[0, 1]) for lag in (1, 2, 8, 1024, 65536)) < 0.02
+    assert (got == again).all()
+    assert (got != other).any()
+    np.testing.assert_array_equal(
+        tilesim.cast(x.astype(np.float64), "--to", "float8_143", "--rounding", "stochastic"), got
+    )
+
+
+@pytest.mark.parametrize("arch", ["mini", "vanilla"])
+def test_the_device_rounds_stochastically_on_any_number_of_threads(tilesim, arch):
+    x = np.full((16, 4096), 1 + 1 / 32, np.float32)
+    ops = [op("cast", name, "x", to="float8_143", rounding="stochastic") for name in "ab"]
+    path = tilesim.workload({"x": x}, ops, outputs=["a", "b"])
+    one, two, reseeded = (
+        tilesim.run(path, arch, *flags) for flags in (["--threads", 1], ["--threads", 2], ["--seed", 1])
+    )
+    assert one.report == two.report
+    np.testing.assert_array_equal(one.output(), two.output())
+    assert one.output().mean() == pytest.approx(1 + 1 / 32, abs=1e-3)
+    # Each tile, each operator and each seed draws its own numbers.
+    for other in (np.roll(one.output(), 1, 0), one.output(1), reseeded.output()):
+        assert (one.output() != other).mean() == pytest.approx(2 * 0.25 * 0.75, abs=0.02)

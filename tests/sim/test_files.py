@@ -67,7 +67,7 @@ def test_files_extend_one_another_and_flags_come_last(tilesim):
         ("extends: mini\ntiles.count: 0\n", ":2: tiles.count is '0'; expected a whole number from 1 to"),
         ("extends: mini\ntiles.count: 1\ntiles: {count: 2}\n", ":3: duplicate key 'tiles.count'"),
         ("extends: mini\ntiles: 4\n", ":2: tiles is '4'; expected a map"),
-        ("extends: mini\ntiles.mac: gpu\n", ":2: unknown MAC unit 'gpu'"),
+        ("extends: mini\ntiles.mac: gpu\n", "gpu' is neither a file nor a MAC preset"),
         ("extends: mini\ntiles.matrix_units: 3\n", ":2: tiles.matrix_units is '3'; expected a multiple of"),
         ("extends: mini\ntiles.modes.fp32.operands: [float16]\n", ":2: the modes 'fp16_fp32' and 'fp32' both take"),
         ("extends: maxi\n", "maxi' is neither a file nor an architecture preset"),

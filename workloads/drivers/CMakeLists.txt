@@ -6,9 +6,9 @@ tilesim_library(tilesim_drivers
           host/writer.cpp matrix/contraction.cpp matrix/driver.cpp matrix/estimate.cpp
           matrix/fetch_estimate.cpp matrix/geometry.cpp matrix/job.cpp matrix/lowering.cpp
           matrix/operand_feed.cpp matrix/search.cpp matrix/tiling.cpp matrix/transposition.cpp
-          matrix/windows.cpp shares/boxes.cpp shares/driver.cpp shares/elementwise.cpp shares/folding.cpp
-          shares/method.cpp shares/moving.cpp shares/pool.cpp vector/elementwise.cpp vector/formulas.cpp
-          vector/gather.cpp vector/pool.cpp vector/reductions.cpp vector/softmax.cpp vector/view.cpp
-          vector/writer.cpp winograd/driver.cpp winograd/lowering.cpp winograd/patch_stage.cpp
+          matrix/windows.cpp shares/block_cast.cpp shares/boxes.cpp shares/driver.cpp shares/elementwise.cpp
+          shares/folding.cpp shares/method.cpp shares/moving.cpp shares/pool.cpp vector/elementwise.cpp
+          vector/formulas.cpp vector/gather.cpp vector/pool.cpp vector/reductions.cpp vector/softmax.cpp
+          vector/view.cpp vector/writer.cpp winograd/driver.cpp winograd/lowering.cpp winograd/patch_stage.cpp
           winograd/patterns.cpp winograd/transforms.cpp
   USES tilesim_graph tilesim_arch)

@@ -20,7 +20,7 @@ std::string describe_modes(const TileConfig& tiles) {
 }
 
 Objection of_tiles(const Architecture& arch, const Graph& graph, const Operator& op) {
-  if (op.is_cast() || std::holds_alternative<HbcAttributes>(op.attributes)) return std::nullopt;
+  if (op.is<CastAttributes, HbcAttributes>()) return std::nullopt;
   const bool is_quantized = op.quantization || graph.values[op.inputs.front()].quantization;
   if (!op.is_matrix()) return is_quantized ? Objection("the tiles take no quantized tensors") : std::nullopt;
   const Format& first = *graph.type_of(op.inputs[0]).format;

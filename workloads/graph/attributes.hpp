@@ -14,6 +14,7 @@ struct CastAttributes {
   const Format* to = nullptr;
   Rounding rounding = Rounding::nearest_even;
   Overflow overflow = Overflow::nonfinite;
+  BlockLayout blocks;  ///< Only to an MX format.
 
   bool operator==(const CastAttributes&) const = default;
 };

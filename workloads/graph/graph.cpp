@@ -165,7 +165,7 @@ std::vector<bool> Graph::feeds_only_weights() const {
     const std::vector<ValueId> operands = op->operands();
     for (size_t index = 0; index < operands.size(); ++index) {
       const bool passes_on =
-          op->is_cast() && index == 0 && feeds_weights[op->result] && !feeds_other[op->result];
+          op->is<CastAttributes>() && index == 0 && feeds_weights[op->result] && !feeds_other[op->result];
       const bool has_weights = op->is_matrix() || std::holds_alternative<BatchNormAttributes>(op->attributes);
       const bool is_weights = has_weights && index > 0 && index < op->inputs.size();
       (passes_on || is_weights ? feeds_weights : feeds_other)[operands[index]] = true;

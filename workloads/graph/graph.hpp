@@ -39,7 +39,10 @@ struct Value {
   int log2_scale = 0;     ///< Multiplies what is read or drawn, as it is converted to the tensor's format.
   /// Instead of `data` and `distribution`: the tensor as the workload has it, which a pass has converted.
   std::shared_ptr<const Value> source;
-  ChannelFactors factors;  ///< Those that were folded into the source's values.
+  ChannelFactors factors;          ///< Those that were folded into the source's values.
+  ChannelFactors channel_scaling;  ///< Powers of two on top of `log2_scale`, where each channel has its own.
+  Rounding rounding = Rounding::nearest_even;  ///< Of the conversion from the source.
+  BlockLayout blocks;                          ///< Likewise, to an MX format.
 
   std::optional<size_t>
       filter_of;            ///< It is not given but computed: the transformed filter of this operator.
@@ -61,12 +64,27 @@ struct FusedOperator {
   std::string_view kind;
 };
 
-/// The formats that an operator is converted to, and the log2 scales of its two factors if they are narrow.
+/// How the log2 scales that are not given are chosen.
+struct ScaleRule {
+  enum class Method { largest, percentile, least_error };
+
+  Method method = Method::largest;
+  double percentile = 99.99;
+  bool per_channel = false;  ///< For each output channel of constant weights.
+};
+
+inline constexpr std::array<std::string_view, 3> scale_method_names{"largest", "percentile", "least_error"};
+
+/// The formats that an operator is converted to, and how its two factors get there if they are narrow.
 struct Precision {
   const Format* format = nullptr;
   const Format* weight_format = nullptr;
+  Rounding rounding = Rounding::nearest_even;
+  ScaleRule rule;
   std::array<std::optional<int64_t>, 2> scales;
+  Shape weight_scales;  ///< One for each output channel, or none. The second of `scales` is then their least.
 };
+
 inline constexpr std::array factor_names{"input", "weights"};
 
 struct Operator {
@@ -93,8 +111,9 @@ struct Operator {
   std::optional<FusedCast> cast;  ///< It comes after the activation.
   std::optional<PlanChoice> pinned_plan;
   std::optional<BlockChoice> pinned_blocks;
-  /// If it is quantized, a constant [3, outputs]: the shift up, the multiplier and the shift down of each
-  /// output channel.
+  Shape channel_scales;  ///< Instead of the one log2 scale: one for each output channel.
+  /// A constant that holds those. Or if it is quantized, [3, outputs]: the shift up, the multiplier and the
+  /// shift down of each output channel.
   std::optional<ValueId> multipliers;
   std::optional<ValueId>
       transformed_filter;  ///< A constant that Winograd's algorithm takes instead of the kernel.
@@ -105,7 +124,12 @@ struct Operator {
   bool is() const {
     return (std::holds_alternative<Kinds>(attributes) || ...);
   }
-  bool is_cast() const { return std::holds_alternative<CastAttributes>(attributes); }
+  /// To an MX format. Its elements need their neighbours, so it cannot be done wherever they lie.
+  bool is_block_cast() const {
+    return is<CastAttributes>() && std::get<CastAttributes>(attributes).to->is_microscaled();
+  }
+  /// Any other cast.
+  bool is_cast() const { return is<CastAttributes>() && !is_block_cast(); }
   bool is_matrix() const {
     return std::holds_alternative<ConvAttributes>(attributes) ||
            std::holds_alternative<MatmulAttributes>(attributes);

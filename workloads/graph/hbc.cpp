@@ -121,7 +121,7 @@ TensorType infer_hbc(const Graph& graph, Operator& op) {
   if (hbc.segments != Segments::none) infer_segments(graph, op, hbc);
   infer_bins(graph, op, hbc);
   if (!hbc.has_boundaries) check_uniform_bins(op, hbc);
-  return {logits.type.format->is_fp8() ? &formats::float16 : logits.type.format, logits.type.shape};
+  return {logits.type.format->is_narrow() ? &formats::float16 : logits.type.format, logits.type.shape};
 }
 
 void check_hbc_values(const Graph& graph, const Operator& op, uint64_t seed) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include "isa/numerics/random.hpp"
 #include "workloads/graph/quantization.hpp"
 #include "workloads/graph/winograd.hpp"
 
@@ -34,14 +35,15 @@ Tensor own_values(const Value& value, uint64_t seed) {
   if (value.data) return *value.data;
   if (!value.source) return seeded_tensor(value.type, value.distribution, seed, value.name, value.log2_scale);
   Tensor tensor = own_values(*value.source, seed);
-  if (!value.factors.values.empty()) {
+  for (const ChannelFactors* factors : {&value.factors, &value.channel_scaling}) {
+    if (factors->values.empty()) continue;
     if (tensor.type.format != &formats::float32) tensor = converted(tensor, formats::float32);
-    multiply(std::span(reinterpret_cast<float*>(tensor.bytes.data()), tensor.type.elements()), value.factors,
-             1);
+    multiply(std::span(reinterpret_cast<float*>(tensor.bytes.data()), tensor.type.elements()), *factors, 1);
   }
   if (tensor.type == value.type && value.log2_scale == 0) return tensor;
   return converted(tensor, *value.type.format,
-                   {value.log2_scale, Rounding::nearest_even, Overflow::saturate});
+                   {value.log2_scale, value.rounding, Overflow::saturate, value.blocks,
+                    random_key(seed, value.name + " rounded")});
 }
 
 Tensor values_after_casts(const Graph& graph, ValueId id, uint64_t seed) {
@@ -49,7 +51,11 @@ Tensor values_after_casts(const Graph& graph, ValueId id, uint64_t seed) {
   for (const Operator* op : graph.casts_before(id)) {
     const auto& cast = std::get<CastAttributes>(op->attributes);
     tensor = converted(tensor, *cast.to,
-                       {low_six_bits(op->literal_scale.value_or(0)), cast.rounding, cast.overflow});
+                       {low_six_bits(op->literal_scale.value_or(0)),
+                        cast.rounding,
+                        cast.overflow,
+                        {},
+                        random_key(seed, op->name)});
   }
   return tensor;
 }
@@ -57,6 +63,12 @@ Tensor values_after_casts(const Graph& graph, ValueId id, uint64_t seed) {
 }  // namespace
 
 void set_data(Value& value, Tensor given, const Location& where, std::vector<std::string>& warnings) {
+  if (value.source) {
+    Value source = *value.source;
+    set_data(source, std::move(given), where, warnings);
+    value.source = std::make_shared<const Value>(std::move(source));
+    return;
+  }
   if (given.type.shape != value.type.shape) {
     const Shape& own = value.type.shape;
     const Shape& other = given.type.shape;
@@ -98,6 +110,7 @@ std::optional<std::vector<double>> unnarrowed_values(const Value& value, uint64_
   if (value.source) {
     std::vector<double> values = ideal_values(*value.source, seed);
     multiply(std::span(values), value.factors, std::ldexp(1.0, value.log2_scale));
+    multiply(std::span(values), value.channel_scaling, 1);
     return values;
   }
   if (!value.unconverted || value.type.elements() == 0) return std::nullopt;

@@ -85,6 +85,14 @@ void check_quantization(const Graph& graph, const Operator& op) {
 
 void add_multipliers(Graph& graph) {
   for (Operator& op : graph.operators) {
+    if (const Shape& scales = op.channel_scales; !scales.empty()) {
+      const TensorType type{&formats::int32, {std::ssize(scales)}};
+      op.multipliers =
+          graph.add_derived({.name = op.name + ".log2_scales",
+                             .type = type,
+                             .location = op.location,
+                             .data = tensor_of(type, std::vector<double>(scales.begin(), scales.end()))});
+    }
     if (!op.is_matrix() || !op.quantization) continue;
     const size_t count = graph.values[op.inputs[1]].quantization.value().scales.size();
     std::vector<double> table(3 * count);

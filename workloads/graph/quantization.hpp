@@ -22,7 +22,7 @@ FixedPoint to_fixed_point(double factor);
 /// Refuses operands whose quantization TFLite's kernels do not take.
 void check_quantization(const Graph& graph, const Operator& op);
 
-/// Gives each quantized matrix operator its `multipliers`.
+/// Gives each matrix operator that is quantized, or has a scale for each channel, its `multipliers`.
 void add_multipliers(Graph& graph);
 
 }  // namespace tilesim

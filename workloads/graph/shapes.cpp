@@ -17,9 +17,13 @@ namespace {
 /// PopXL's contract.
 void check_scale(const Graph& graph, const Operator& op, const Format& first, const Format& second) {
   if (!op.literal_scale && !op.scale_tensor) return;
-  if (!first.is_fp8() && !second.is_fp8()) {
-    op.refuse(fmt::format("log2_scale is only for FP8, and the formats here are {} and {}", first.name,
-                          second.name));
+  if (!first.is_narrow() && !second.is_narrow()) {
+    op.refuse(
+        fmt::format("log2_scale is only for FP8 and other narrow formats, and the formats here are {} and {}",
+                    first.name, second.name));
+  }
+  if (op.is_block_cast()) {
+    op.refuse(fmt::format("{} has a scale for each block, and takes no log2_scale", second.name));
   }
   if (!op.scale_tensor) return;
   const Value& scale = graph.values[*op.scale_tensor];
@@ -37,13 +41,13 @@ const Format& product_format(const Graph& graph, Operator& op) {
   const Value& x = graph.values[op.inputs[0]];
   const Value& w = graph.values[op.inputs[1]];
   const Format& format = *x.type.format;
-  if (&format != w.type.format && !(format.is_fp8() && w.type.format->is_fp8())) {
-    op.refuse(fmt::format("the operands must have one format, or both be FP8; {} and {}", describe(x),
-                          describe(w)));
+  if (&format != w.type.format && !(format.is_narrow() && w.type.format->is_narrow())) {
+    op.refuse(fmt::format("the operands must have one format, or both be narrow, as FP8 is; {} and {}",
+                          describe(x), describe(w)));
   }
   check_scale(graph, op, format, *w.type.format);
   if (op.partials == nullptr) op.partials = &default_partials(format);
-  if (format.is_fp8()) return formats::float16;
+  if (format.is_narrow()) return formats::float16;
   return &format == &formats::int8 && !op.quantization ? formats::int32 : format;
 }
 
@@ -117,7 +121,7 @@ Shape matmul_shape(const Graph& graph, const Operator& op) {
 
 const Format& default_partials(const Format& operands) {
   if (!operands.is_float()) return formats::int32;
-  return operands.is_fp8() ? formats::float16 : formats::float32;
+  return operands.is_narrow() && !operands.is_microscaled() ? formats::float16 : formats::float32;
 }
 
 Shape left_matrix_shape(const Graph& graph, const Operator& matmul) {
@@ -139,6 +143,37 @@ Shape right_matrix_shape(const Graph& graph, const Operator& matmul) {
 size_t channel_axis(const Graph& graph, const Operator& op) {
   const bool is_last = std::holds_alternative<MatmulAttributes>(op.attributes) || has_channels_last(op);
   return is_last ? graph.type_of(op.result).shape.size() - 1 : 1;
+}
+
+ChannelFactors factors_for_weights(const Graph& graph, const Operator& op,
+                                   const std::vector<double>& factors) {
+  const Shape& shape = graph.type_of(op.inputs[1]).shape;
+  const Shape strides = row_major_strides(shape);
+  const auto* conv = std::get_if<ConvAttributes>(&op.attributes);
+  if (conv == nullptr ? std::get<MatmulAttributes>(op.attributes).transposes_weights : !conv->transposed) {
+    return {factors, static_cast<size_t>(strides[0])};
+  }
+  // The output channels of a group are along the second axis.
+  if (conv == nullptr || conv->groups == 1) return {factors, static_cast<size_t>(strides[1])};
+  ChannelFactors expanded{{}, static_cast<size_t>(strides[1])};
+  for (int64_t input = 0; input < shape[0]; ++input) {
+    const auto first = factors.begin() + input / (shape[0] / conv->groups) * shape[1];
+    expanded.values.insert(expanded.values.end(), first, first + shape[1]);
+  }
+  return expanded;
+}
+
+BlockLayout factor_blocks(const Graph& graph, const Operator& op, size_t factor) {
+  const Shape& shape = graph.type_of(op.inputs[factor]).shape;
+  const auto* conv = std::get_if<ConvAttributes>(&op.attributes);
+  if (conv == nullptr) {
+    if (factor == 0) return {left_matrix_shape(graph, op).back(), 1};
+    return blocks_along(
+        shape, shape.size() - (std::get<MatmulAttributes>(op.attributes).transposes_weights ? 1 : 2));
+  }
+  if (factor == 1 && !conv->transposed) return blocks_along(shape, 1);
+  const BlockLayout all = blocks_along(shape, factor == 1 ? 0 : channel_axis(graph, op));
+  return {all.length / conv->groups, all.inner};
 }
 
 std::optional<Shape> broadcast_shape(Shape first, Shape second) {

@@ -20,6 +20,14 @@ Shape right_matrix_shape(const Graph& graph, const Operator& matmul);
 /// Of a matrix operator's result.
 size_t channel_axis(const Graph& graph, const Operator& op);
 
+/// For a convolution, or a matmul whose weights have two axes: how one factor for each output channel falls
+/// on the weights.
+ChannelFactors factors_for_weights(const Graph& graph, const Operator& op,
+                                   const std::vector<double>& factors);
+
+/// Along the channels that a matrix operator sums over, and within its groups.
+BlockLayout factor_blocks(const Graph& graph, const Operator& op, size_t factor);
+
 /// As NumPy does it, or nothing if they do not fit.
 std::optional<Shape> broadcast_shape(Shape first, Shape second);
 

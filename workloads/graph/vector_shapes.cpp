@@ -128,6 +128,9 @@ TensorType infer_vector_result(const Graph& graph, Operator& op) {
     if (!input.quantization && !input.type.format->is_float() && !only_moves(op)) {
       op.refuse("the inputs must be floats or quantized, and " + describe(input));
     }
+    if (input.type.format->is_microscaled()) {
+      op.refuse("only casts and matrix operators read an MX format, and " + describe(input));
+    }
     if (input.type.format != first.type.format &&
         !std::holds_alternative<BatchNormAttributes>(op.attributes)) {
       op.refuse(fmt::format("the inputs must have one format; {} and {}", describe(first), describe(input)));

@@ -18,6 +18,10 @@ std::optional<std::string> obstacle(const Graph& graph, const Operator& conv) {
   const Shape kernel = graph.kernel_shape(conv);
   const Format& format = *graph.type_of(conv.inputs[0]).format;
   if (!format.is_float()) return fmt::format("floats, and the operands are {}", format.name);
+  for (const size_t factor : {0, 1}) {
+    if (graph.type_of(conv.inputs[factor]).format->is_microscaled()) return "operands without block scales";
+  }
+  if (!conv.channel_scales.empty()) return "one scale for all channels";
   if (element_count(kernel) == 0) return "a kernel that is not empty";
   if (kernel[2] != taps || kernel[3] != taps) {
     return fmt::format("a 3x3 kernel, and this one is {}x{}", kernel[2], kernel[3]);
@@ -69,7 +73,7 @@ void check_winograd(const Graph& graph, const Operator& conv) {
     conv.refuse(fmt::format("algorithm winograd needs {}; 'auto' takes it only where it can", *needed));
   }
   const Value& x = graph.values[conv.inputs[0]];
-  if (attributes.winograd.scales != WinogradScales() && !x.type.format->is_fp8()) {
+  if (attributes.winograd.scales != WinogradScales() && !x.type.format->is_narrow()) {
     conv.refuse("winograd_scales is only for FP8, and " + describe(x));
   }
   if ((conv.pinned_plan || conv.pinned_blocks) && attributes.algorithm == Algorithm::automatic) {
@@ -93,7 +97,7 @@ WinogradMatrices winograd_matrices(const WinogradAttributes& winograd) {
 }
 
 WinogradScales winograd_scales(const Graph& graph, const Operator& conv) {
-  if (!graph.type_of(conv.inputs[0]).format->is_fp8()) return {};
+  if (!graph.type_of(conv.inputs[0]).format->is_narrow()) return {};
   const WinogradAttributes& winograd = attributes_of(conv).winograd;
   const WinogradMatrices matrices = winograd_matrices(winograd);
   WinogradScales scales = winograd.scales;

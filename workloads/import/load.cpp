@@ -1,6 +1,7 @@
 #include "workloads/import/load.hpp"
 
 #include <utility>
+#include "isa/numerics/format_file.hpp"
 #include "support/files.hpp"
 #include "workloads/graph/passes/batch.hpp"
 #include "workloads/graph/passes/conversion.hpp"
@@ -14,20 +15,25 @@
 namespace tilesim {
 namespace {
 
+const Format* asked_format(const std::optional<std::string>& name, const Location& flag) {
+  return name ? &convertible_format(format_named(*name, flag), flag) : nullptr;
+}
+
 class Loader {
  public:
   explicit Loader(LoadOptions options) : options_(std::move(options)) {}
 
   Graph load(const std::string& name_or_path) {
     Graph graph = read(name_or_path, {}, {});
+    const ConversionOptions& conversion = options_.conversion;
     for (Operator& op : graph.operators) {
-      if (options_.partials == nullptr || !op.is_matrix()) continue;
-      op.partials = options_.partials;
+      if (!conversion.partials || !op.is_matrix()) continue;
+      op.partials = &format_named(*conversion.partials, {"--partials"});
       op.partials_are_given = true;
     }
-    if (options_.format != nullptr) convertible_format(*options_.format, {"--format"});
-    if (options_.weight_format != nullptr) convertible_format(*options_.weight_format, {"--weight-format"});
-    ask_for_formats(graph, options_.format, options_.weight_format);
+    ask_for_formats(graph, {asked_format(conversion.format, {"--format"}),
+                            asked_format(conversion.weight_format, {"--weight-format"}), conversion.rounding,
+                            conversion.rule});
     for (const Yaml& item : overrides_) apply_override(item, graph);
     return graph;
   }
@@ -41,8 +47,8 @@ class Loader {
       return read_document(load_document(PresetKind::workload, name_or_path, folder, asked_at));
     }
     // A topology has only shapes, so its operands are made in the format and not converted to it.
-    const Format* format = std::exchange(options_.format, nullptr);
-    return with_inputs(read_scalesim_topology(path, format != nullptr ? *format : formats::int8));
+    const std::optional<std::string> name = std::exchange(options_.conversion.format, std::nullopt);
+    return with_inputs(read_scalesim_topology(path, format_named(name.value_or("int8"), {"--format"})));
   }
 
   Graph with_inputs(Graph graph) const {
@@ -56,9 +62,10 @@ class Loader {
     const Yaml& root = document.root;
     check_file_version(root);
     const Yaml* model = root.find("model");
-    Names keys{"version", "name", "description", "options", "overrides", "model"};
+    Names keys{"version", "name", "description", "options", "overrides", "model", "formats"};
     if (model == nullptr) keys.insert(keys.end(), {"tensors", "blocks", "ops", "outputs"});
     root.allow_only(keys);
+    define_formats(root);
     if (model != nullptr && ++depth_ > deepest_wrapping) model->fail("the workload is its own model");
     Graph graph = model != nullptr ? read(model->as_text(), document.folder, model->location)
                                    : with_inputs(read_workload(document));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fnmatch.h>
 #include <algorithm>
+#include "workloads/graph/passes/scales.hpp"
 #include "workloads/graph/winograd.hpp"
 #include "workloads/import/yaml_conv.hpp"
 #include "workloads/import/yaml_operators.hpp"
@@ -19,24 +20,41 @@ bool takes(const Operator& op, const std::string& key) {
   return key == "match" || key == "unit" || key == "format" || op.is_matrix();
 }
 
+int64_t read_scale(const Yaml& scale) { return scale.as_integer(lowest_log2_scale, highest_log2_scale); }
+
+void read_scales(const Yaml& scales, Precision& precision) {
+  scales.allow_only({factor_names.begin(), factor_names.end()});
+  if (const Yaml* input = scales.find(factor_names[0])) precision.scales[0] = read_scale(*input);
+  const Yaml* weights = scales.find(factor_names[1]);
+  if (weights == nullptr) return;
+  Shape& each = precision.weight_scales;
+  each.clear();
+  if (weights->kind == Yaml::Kind::list) {
+    std::transform(weights->children.begin(), weights->children.end(), std::back_inserter(each), read_scale);
+  }
+  precision.scales[1] = each.empty() ? read_scale(*weights) : *std::min_element(each.begin(), each.end());
+}
+
 void read_precision(const Yaml& item, Operator& op) {
   const auto read_format = [&](const char* key, const Format*& format) {
     const Yaml* name = item.find(key);
-    if (name != nullptr && takes(op, key)) {
+    if (name != nullptr) {
       format = &convertible_format(format_named(name->as_text(), name->location), name->location);
     }
   };
-  if (item.find("format") != nullptr) op.precision.weight_format = nullptr;
-  read_format("format", op.precision.format);
-  read_format("weight_format", op.precision.weight_format);
-  const Yaml* scales = item.find("scales");
-  if (scales == nullptr || !op.is_matrix()) return;
-  scales->allow_only({factor_names.begin(), factor_names.end()});
-  for (const size_t factor : {0, 1}) {
-    if (const Yaml* scale = scales->find(factor_names.at(factor))) {
-      op.precision.scales.at(factor) = scale->as_integer(lowest_log2_scale, highest_log2_scale);
-    }
+  Precision& precision = op.precision;
+  read_format("format", precision.format);
+  if (item.find("format") != nullptr) precision.weight_format = nullptr;
+  // Scales that were given for a narrow format go with it.
+  if (item.find("format") != nullptr && !needs_scale(*precision.format)) {
+    precision = {precision.format, nullptr, precision.rounding, precision.rule};
   }
+  if (!op.is_matrix()) return;
+  read_format("weight_format", precision.weight_format);
+  if (const Yaml* mode = item.find("rounding")) {
+    precision.rounding = rounding_named(mode->as_text(), mode->location);
+  }
+  if (const Yaml* scales = item.find("scales")) read_scales(*scales, precision);
 }
 
 void apply_to(const Yaml& item, const Graph& graph, Operator& op) {
@@ -62,7 +80,7 @@ void apply_to(const Yaml& item, const Graph& graph, Operator& op) {
 }  // namespace
 
 void apply_override(const Yaml& item, Graph& graph) {
-  item.allow_only({"match", "format", "weight_format", "partials", "scales", "unit", "algorithm",
+  item.allow_only({"match", "format", "weight_format", "partials", "rounding", "scales", "unit", "algorithm",
                    "winograd_tile", "plan"});
   const Yaml& pattern = item.at("match");
   Names names;

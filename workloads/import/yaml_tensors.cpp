@@ -8,6 +8,7 @@
 
 #include "isa/numerics/npy.hpp"
 #include "workloads/graph/inputs.hpp"
+#include "workloads/graph/passes/scales.hpp"
 
 namespace tilesim {
 namespace {
@@ -159,9 +160,10 @@ Value read_tensor(const Yaml& entry, const std::filesystem::path& folder, Names&
     entry.fail(fmt::format("'{}' has shape {}, and so no elements", value.name, to_string(value.type.shape)));
   }
   if (const Yaml* scale = entry.find("log2_scale")) {
-    if (!value.type.format->is_fp8()) {
-      scale->fail(
-          fmt::format("log2_scale is only for FP8, and '{}' is {}", value.name, value.type.format->name));
+    if (!needs_scale(*value.type.format)) {
+      scale->fail(fmt::format(
+          "log2_scale is only for FP8 and other narrow formats without block scales, and '{}' is {}",
+          value.name, value.type.format->name));
     }
     value.log2_scale = static_cast<int>(scale->as_integer(lowest_log2_scale, highest_log2_scale));
   }

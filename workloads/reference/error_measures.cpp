@@ -11,6 +11,13 @@ double absolute_error(double got, double want) {
   return std::isnan(got - want) ? std::numeric_limits<double>::infinity() : std::abs(got - want);
 }
 
+std::optional<double> sqnr_db_of(long double relative_noise) {
+  if (relative_noise <= 0) return std::nullopt;
+  // Rounded, so that the last bits of the host's logarithm stay out of the report.
+  const auto decibels = static_cast<double>(0 - 10 * std::log10(relative_noise));
+  return std::max(worst_sqnr_db, std::round(decibels * 1e6) / 1e6);
+}
+
 ErrorMeasures measure_error(std::span<const double> result, std::span<const double> reference,
                             const Format& format, double scale, double zero_point) {
   ensure(result.size() == reference.size(), "a reference value for each result");
@@ -37,14 +44,13 @@ ErrorMeasures measure_error(std::span<const double> result, std::span<const doub
     if (std::isfinite(error)) noise += static_cast<long double>(error) * error;
     measures.max_abs_error = std::max(measures.max_abs_error, error);
   }
-  if (std::isinf(measures.max_abs_error)) {
-    measures.sqnr_db = worst_sqnr_db;
-    measures.max_abs_error = std::numeric_limits<double>::max();
-  } else if (measures.mismatches > 0) {
-    // Rounded, so that the last bits of the host's logarithm stay out of the report.
-    const auto decibels = static_cast<double>(10 * std::log10(signal / noise));
-    measures.sqnr_db = std::max(worst_sqnr_db, std::round(decibels * 1e6) / 1e6);
-  }
+  const bool is_unbounded = std::isinf(measures.max_abs_error);
+  measures.max_abs_error = std::min(measures.max_abs_error, std::numeric_limits<double>::max());
+  if (measures.mismatches == 0) return measures;
+  const long double relative_noise =
+      is_unbounded ? std::numeric_limits<long double>::infinity() : noise / signal;
+  measures.relative_noise = static_cast<double>(relative_noise);
+  measures.sqnr_db = sqnr_db_of(relative_noise);
   return measures;
 }
 

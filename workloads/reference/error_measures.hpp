@@ -14,6 +14,7 @@ inline constexpr double worst_sqnr_db = -999;
 
 struct ErrorMeasures {
   std::optional<double> sqnr_db;  ///< Absent for an exact result.
+  double relative_noise = 0;      ///< The energy of the error over that of the reference.
   double max_abs_error = 0;       ///< The largest double for an error without bound.
   int64_t mismatches = 0;
   int64_t saturated = 0;    ///< Finite reference values beyond the format's range.
@@ -27,6 +28,9 @@ struct CalibrationChange {
   double largest = 0;  ///< Of the absolute changes in the prediction, as is the mean.
   double mean = 0;
 };
+
+/// None for no noise.
+std::optional<double> sqnr_db_of(long double relative_noise);
 
 /// NaN matches NaN, and an infinity itself. Any other pair with one of them is infinitely far apart.
 double absolute_error(double got, double want);

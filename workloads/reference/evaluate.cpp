@@ -15,14 +15,21 @@ std::vector<double> evaluate_single(const Graph& graph, const Operator& op, cons
   std::vector<double> y =
       (op.is_matrix() ? evaluate_matrix_operator : evaluate_vector_operator)(graph, op, inputs);
   const bool has_bias = op.is_matrix() && inputs.size() > 2;
+  std::vector<double> scales;
+  for (const int64_t scale : op.channel_scales.empty() ? Shape{log2_scale} : op.channel_scales) {
+    scales.push_back(std::ldexp(1.0, static_cast<int>(scale)));
+  }
+  const size_t channels = has_bias ? inputs[2].size() : scales.size();
+  if (scales.size() == 1) scales.resize(channels, double{scales.front()});
   const size_t run =
-      has_bias ? row_major_strides(graph.type_of(op.result).shape)[channel_axis(graph, op)] : y.size();
-  const double scale = std::ldexp(1.0, log2_scale);
+      channels > 1 ? row_major_strides(graph.type_of(op.result).shape)[channel_axis(graph, op)] : y.size();
   const double cast_scale = std::ldexp(1.0, op.cast ? static_cast<int>(op.cast->log2_scale.value_or(0)) : 0);
   const Activation range = op.activation;
-  for (size_t first = 0; first < y.size(); first += run) {
+  for (size_t first = 0, channel = 0; first < y.size();
+       first += run, channel = channel + 1 < channels ? channel + 1 : 0) {
+    const double scale = scales[channel];
     // Adding -0 changes nothing, not even the sign of a zero.
-    const double bias = has_bias ? inputs[2][first / run % inputs[2].size()] : -0.0;
+    const double bias = has_bias ? inputs[2][channel] : -0.0;
     for (double& value : std::span(y).subspan(first, run)) {
       value = std::min(std::max(value * scale + bias, range.lowest), range.highest) * cast_scale;
     }

@@ -2,6 +2,7 @@
 
 #include "isa/numerics/tensor.hpp"
 #include "tests/helpers.hpp"
+#include "tests/random_numerics.hpp"
 #include "tests/simd_test.hpp"
 
 namespace tilesim::test {
@@ -20,9 +21,9 @@ void expect_equals_definition(const Format& from, const std::vector<uint64_t>& c
   const Tensor result = converted(tensor_of_codes(from, codes), to, mode);
   for (size_t i = 0; i < codes.size(); ++i) {
     const uint64_t got = load_code(to, &result.bytes[i * to.bytes()]);
-    if (got == encode(to, decode(from, codes[i]), mode)) continue;
+    if (got == encode(to, decode(from, codes[i]), mode.at(static_cast<int64_t>(i)))) continue;
     FAIL() << from.name << " code " << codes[i] << " to " << to.name << " with scale " << mode.log2_scale
-           << " and " << name_of(mode.overflow) << " gave " << got;
+           << " and " << name_of(mode.overflow) << " and " << name_of(mode.rounding) << " gave " << got;
   }
 }
 
@@ -48,7 +49,12 @@ TEST_P(Convert, DecodesEveryCodeAsTheDefinitionDoes) {
   for (const Format* format : all_formats()) {
     if (!format->is_float() || format->bits > 16) continue;
     std::vector<uint64_t> codes;
-    for (uint64_t code = 0; code < 2 * format->sign_bit(); ++code) codes.push_back(code);
+    for (uint64_t code = 0; code < 2 * format->sign_bit(); ++code) {
+      // From the smallest scale of a block to NaN, but for those that leave float32.
+      for (const uint64_t scale : {0, 1, 127, 200, 255}) {
+        if (scale == 0 || format->is_microscaled()) codes.push_back(scale << 8 | code);
+      }
+    }
     expect_equals_definition(*format, codes, formats::float32, {});
     expect_equals_definition(*format, codes, formats::float64, {-3});
     expect_equals_definition(*format, codes, formats::float8_143, {2});
@@ -65,6 +71,52 @@ TEST_P(Convert, EncodesFloat32AsTheDefinitionDoes) {
                                  {log2_scale, Rounding::nearest_even, overflow});
       }
     }
+  }
+}
+
+TEST_P(Convert, AnyFormatAndModeEqualsTheDefinition) {
+  Random random(4);
+  const std::vector<uint64_t> hard = hard_float32_codes();
+  for (int trial = 0; trial < 300 && !HasFailure(); ++trial) {
+    const Format custom = random_format(random, 22);
+    const Format& format = trial % 3 == 0 ? *all_formats()[random.between(1, 19)] : custom;
+    std::vector<uint64_t> own(333);
+    std::vector<uint64_t> wide(1001);
+    for (uint64_t& code : own) code = random.bits() % (2 * format.sign_bit());
+    expect_equals_definition(format, own, formats::float32, {});
+    const CastMode mode{.log2_scale = static_cast<int>(random.between(lowest_log2_scale, highest_log2_scale)),
+                        .rounding = static_cast<Rounding>(random.between(0, 5)),
+                        .overflow = static_cast<Overflow>(random.between(0, 1)),
+                        .random_key = random.bits(),
+                        .index = random.between(0, 1000)};
+    // Half of them are the format's own values and ties, and the neighbours of those.
+    for (size_t i = 0; i < wide.size(); ++i) {
+      const uint64_t code = own[i % own.size()];
+      const double near = (decode(format, code) + decode(format, code + random.between(0, 1))) / 2;
+      wide[i] = i % 2 == 0 ? hard[random.bits() % hard.size()]
+                           : (encode(formats::float32, near, {-mode.log2_scale}) + random.between(-1, 1)) &
+                                 0xffffffff;
+    }
+    expect_equals_definition(formats::float32, wide, format, mode);
+  }
+}
+
+TEST_P(Convert, BlocksFromFloat32EqualThoseFromFloat64) {
+  Random random(5);
+  const std::vector<uint64_t> hard = hard_float32_codes();
+  for (int trial = 0; trial < 60; ++trial) {
+    const CastMode mode{.log2_scale = static_cast<int>(random.between(-32, 31)),
+                        .rounding = static_cast<Rounding>(random.between(0, 5)),
+                        .blocks = {random.between(1, 70), random.between(1, 5)},
+                        .random_key = random.bits()};
+    std::vector<uint64_t> codes(3 * mode.blocks.elements());
+    const int64_t first = random.between(0, std::ssize(hard) - 1);
+    for (uint64_t& code : codes) code = hard[(first + random.between(0, 600)) % hard.size()];
+    const Tensor source = tensor_of_codes(formats::float32, codes);
+    const Format& to = trial % 2 == 0 ? formats::mxfp8_e5m2 : formats::mxfp4_e2m1;
+    ASSERT_TRUE(converted(source, to, mode).bytes ==
+                converted(converted(source, formats::float64), to, mode).bytes)
+        << trial;
   }
 }
 

@@ -140,7 +140,7 @@ double ratio_to_poplibs(const Row& row) {
   const MatrixKernel kernel =
       row.at("vertex") == "amp_1x1" ? MatrixKernel::pointwise : MatrixKernel::windowed;
   int64_t theirs = number("total_cycles");
-  if (kernel == MatrixKernel::windowed && operands.is_fp8()) {
+  if (kernel == MatrixKernel::windowed && operands.is_narrow()) {
     // Their estimator charges two weight loads for a kernel row of any width. The hardware needs one a
     // column.
     theirs += shape.groups * shape.in_blocks * shape.out_blocks * shape.kernel_rows *

@@ -5,7 +5,7 @@
 namespace tilesim {
 
 bool needs_finishing(const Operator& op) {
-  return op.inputs.size() > 2 || op.quantization || op.activation.clamps();
+  return op.inputs.size() > 2 || op.quantization || op.activation.clamps() || !op.channel_scales.empty();
 }
 
 void finish_sums(HostWriter& writer, const View& sums, const View& result, size_t channel_axis) {
@@ -18,6 +18,9 @@ void finish_sums(HostWriter& writer, const View& sums, const View& result, size_
     return f.read(operand);
   };
   Term value = f.read(sums.typed());
+  if (!op.channel_scales.empty()) {
+    value = f.apply(Function::scale, format, {value, for_each_channel(writer.operand(op.inputs.size()))});
+  }
   if (op.inputs.size() > 2) {
     value = f.apply(Function::add, format, {value, for_each_channel(writer.operand(2))});
   }

@@ -88,7 +88,7 @@ class Emitter {
 
   Typed logits() {
     Typed given = fetch("logits", HbcAttributes::logits);
-    if (!given.format->is_fp8()) return given;
+    if (!given.format->is_narrow()) return given;
     Typed wide = row("widened logits", *problem_.result_format);
     Cast cast{given.format, wide.format, owners_.share, given.at.address, wide.at.address};
     cast.scale = {.immediate = bindings_.literal_scale, .checked = bindings_.check_scale};

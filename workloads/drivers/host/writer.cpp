@@ -45,7 +45,7 @@ void HostWriter::pad(View from, const Shape& before, View to, double value) {
 
 void HostWriter::cast(const View& from, const CastAttributes& cast, const Log2Scale& scale) {
   code().run(Cast{from.format, cast.to, element_count(from.shape), from.at.address, bindings_.result,
-                  cast.rounding, cast.overflow, scale});
+                  cast.rounding, cast.overflow, scale, cast.blocks});
 }
 
 }  // namespace tilesim

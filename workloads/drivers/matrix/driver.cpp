@@ -51,7 +51,9 @@ Outcome pinned_plan(const PlanRequest& request, const PlanChoice& choice) {
         "swapped nor packed");
   }
   if (job == jobs.end()) {
-    request.op.refuse("the plan swaps the operands, which needs a matmul, or a 1x1 convolution of one image");
+    request.op.refuse(
+        "the plan swaps the operands, which needs a matmul, or a 1x1 convolution of one image, with one "
+        "scale for all channels");
   }
   const auto exceeds = [](const AxisCounts& counts, int64_t limit) {
     for (const int64_t count : counts.items) limit /= count;

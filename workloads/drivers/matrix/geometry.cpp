@@ -181,6 +181,12 @@ Box bias_box(const Job& job, const Geometry& geometry) {
   return dense_box(sizes, all_axes);
 }
 
+Box channel_scales_box(const Geometry& geometry) {
+  AxisCounts sizes = all_ones;
+  for (const Axis axis : {group, out}) sizes[axis] = geometry.chunk[axis];
+  return dense_box(sizes, all_axes);
+}
+
 Box terms_box(const Geometry& geometry) {
   AxisCounts sizes = geometry.slice;
   sizes[in] = geometry.parts(in);
@@ -218,6 +224,9 @@ Scratch scratch_of(const Job& job, const Geometry& geometry) {
   }
   if (job.bias) scratch[Buffer::bias] = buffer_bytes(bias_box(job, geometry).elements, *job.bias_format);
   if (job.scale) scratch[Buffer::scale] = buffer_bytes(1, formats::int32);
+  if (job.channel_scales) {
+    scratch[Buffer::scale] = buffer_bytes(channel_scales_box(geometry).elements, formats::int32);
+  }
   return scratch;
 }
 

@@ -111,6 +111,8 @@ Scratch scratch_of(const Job& job, const Geometry& geometry);
 /// A tile's part of the bias.
 Box bias_box(const Job& job, const Geometry& geometry);
 
+/// The scales of a chunk's output channels.
+Box channel_scales_box(const Geometry& geometry);
 /// One slice from each of the tiles that share the input channels.
 Box terms_box(const Geometry& geometry);
 

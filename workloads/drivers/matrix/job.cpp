@@ -15,7 +15,7 @@ namespace {
 /// The format of the mode that a factor would be computed in, or null.
 const Format* wide_format(const MatrixMode& mode, const Format& format) {
   if (mode.takes(format)) return &format;
-  const auto holds = [&](const Format* wide) { return holds_exactly(*wide, format); };
+  const auto holds = [&](const Format* wide) { return can_stand_for(*wide, format); };
   const auto found = std::find_if(mode.operands.begin(), mode.operands.end(), holds);
   return found == mode.operands.end() ? nullptr : *found;
 }
@@ -80,6 +80,8 @@ Source source_of(const PlanRequest& request, const MatrixMode& mode, const Facto
 
 std::vector<Contraction> allowed_problems(const PlanRequest& request, const KernelSteps& steps) {
   std::vector<Contraction> problems = contractions_of(request.graph, request.op, steps);
+  // The matrix unit has a scale for each of its own output channels, and none for each position.
+  if (!request.op.channel_scales.empty()) problems.resize(1);
   if (problems.size() == 1 || !request.arch.tiles.stationary_constants || request.op.pinned_plan) {
     return problems;
   }
@@ -169,6 +171,7 @@ std::vector<std::shared_ptr<const Job>> jobs_for(const PlanRequest& request,
     job.bias = request.placements[2];
   }
   if (op.scale_tensor) job.scale = request.placements.back();
+  if (op.multipliers) job.channel_scales = request.placements.back();
   job.finishing = {.from = job.mode->partials,
                    .to = &request.graph.format_before_cast(op),
                    .bias_format = job.bias_format,

@@ -48,6 +48,7 @@ struct Job {
   const Format* bias_format = nullptr;  ///< Null without a bias.
   std::optional<Placement> bias;
   std::optional<Placement> scale;
+  std::optional<Placement> channel_scales;
 
   Reduce finishing;  ///< Without its sizes, its operands and its scale.
   Lanes lanes;

@@ -98,6 +98,7 @@ class Emitter {
       code.transfers.push_back({broadcast_scale(*job_.scale, bindings_.operands.back(),
                                                 tiles_of(tiling_.work(step_)), at(Buffer::scale))});
     }
+    if (job_.channel_scales && has_moved({group, out})) fetch_channel_scales(code);
     const bool new_taps = problem_.kernel_step_count() > 1;
     if (new_taps || has_moved({group, batch, row, column, in})) {
       input_feed(job_, geometry_).fetch(tiling_.input(step_, kernel_step_), input_at_, code);
@@ -111,6 +112,18 @@ class Emitter {
       const Placement wanted = placement_of(tiling_.bias(step_), all_axes, bias_box(job_, geometry_));
       code.add_transfer(transfer_of(*job_.bias, bindings_.operands[2], wanted, at(Buffer::bias),
                                     job_.bias_format->bytes()));
+    }
+  }
+
+  void fetch_channel_scales(StepCode& code) const {
+    const Windows windows = tiling_.channel_scales(step_);
+    const Box box = channel_scales_box(geometry_);
+    const int64_t bytes = formats::int32.bytes();
+    code.add_transfer(transfer_of(job_.channel_scales.value(), bindings_.operands.back(),
+                                  placement_of(windows, all_axes, box), at(Buffer::scale), bytes));
+    // The unit checks the scales of the channels that only fill its block, too.
+    for (Instruction& fill : padding_fills(windows, box, all_axes, at(Buffer::scale), bytes)) {
+      code.local.push_back(std::move(fill));
     }
   }
 
@@ -222,6 +235,10 @@ class Emitter {
         partials_operand(pass), {.immediate = bindings_.literal_scale, .checked = bindings_.check_scale},
         !starts_partials(),     job_.lanes};
     if (job_.scale) matrix.scale.in_memory = Strided{at(Buffer::scale), {0, 0, 0}};
+    if (job_.channel_scales) {
+      const int64_t bytes = formats::int32.bytes();
+      matrix.scale.in_memory = Strided{at(Buffer::scale), {geometry_.chunk[out] * bytes, bytes, 0}};
+    }
     if (geometry_.choice.pack_kernel) {
       matrix.input = pack({shape.groups, shape.batch, shape.rows, shape.columns}, matrix.input, pass,
                           at(Buffer::packed_input), tiles, code);
@@ -303,6 +320,7 @@ OperatorPlan lower(const std::shared_ptr<const Job>& job, Geometry geometry) {
       settle(weights_feed(*job, geometry), job->weights, tiling.weights({}, 0), geometry.weights.route);
   if (job->bias) plan.operands.push_back(*job->bias);
   if (job->scale) plan.operands.push_back(*job->scale);
+  if (job->channel_scales) plan.operands.push_back(*job->channel_scales);
   const Scratch scratch = scratch_of(*job, geometry);
   plan.scratch_bytes = scratch.total();
   plan.largest_scratch = scratch.largest();

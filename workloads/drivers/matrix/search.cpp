@@ -14,11 +14,11 @@ constexpr size_t shortlist_length = 12;
 constexpr size_t most_serial_searches = 400;
 
 /// With half a block of channels or less, packing is not left to speed: it also spares roundings of the
-/// partials.
+/// partials. A weight block of MX elements has one scale a side, and so one tap.
 std::vector<bool> packing_options(const Job& job) {
   const Contraction& problem = job.problem;
   if (problem.rows.most_taps() * problem.columns.most_taps() <= 1 || problem.kernel_step_count() > 1 ||
-      job.lanes.are_used()) {
+      job.lanes.are_used() || job.input.unit_format->is_microscaled()) {
     return {false};
   }
   if (2 * problem.extents[Axis::in] <= job.block_inputs()) return {true};

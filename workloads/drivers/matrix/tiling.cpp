@@ -129,6 +129,15 @@ Windows Tiling::bias(const AxisCounts& step) const {
   return windows;
 }
 
+Windows Tiling::channel_scales(const AxisCounts& step) const {
+  Windows windows = work(step);
+  for (const Axis axis : {batch, row, column, in}) windows[axis] = replicated(windows[axis]);
+  for (Window& window : windows[out].windows) {
+    window.padding = round_up(window.count, job_.block_outputs()) - window.count;
+  }
+  return windows;
+}
+
 Placement Tiling::result() const {
   Windows windows;
   for (const Axis axis : all_axes) {

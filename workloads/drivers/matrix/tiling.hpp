@@ -21,6 +21,8 @@ class Tiling {
   /// The outputs that each tile finishes and keeps.
   Windows slices(const AxisCounts& step) const;
   Windows bias(const AxisCounts& step) const;
+  /// Padded to whole weight blocks.
+  Windows channel_scales(const AxisCounts& step) const;
 
   /// The slices of all steps.
   Placement result() const;

@@ -12,6 +12,7 @@ std::vector<Method> methods_for(const PlanRequest& request, int64_t steps) {
   if (is_elementwise(request.op)) return elementwise_methods(request, steps);
   if (request.op.is<PoolAttributes>()) return pool_methods(request, steps);
   if (steps > 1) return {};
+  if (request.op.is_block_cast()) return block_cast_methods(request);
   return only_moves(request.op) ? moving_methods(request) : folding_methods(request);
 }
 

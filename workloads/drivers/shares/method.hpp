@@ -41,5 +41,6 @@ std::vector<Method> pool_methods(const PlanRequest& request, int64_t steps);
 /// For a reduction or a softmax.
 std::vector<Method> folding_methods(const PlanRequest& request);
 std::vector<Method> moving_methods(const PlanRequest& request);
+std::vector<Method> block_cast_methods(const PlanRequest& request);
 
 }  // namespace tilesim

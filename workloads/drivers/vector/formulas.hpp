@@ -12,9 +12,10 @@ Term rescaled(Formula& f, const Term& value, const FixedPoint& factor);
 /// Takes the zero point off a code.
 Term centred(Formula& f, const Typed& codes, const Quantization& quantization);
 
-/// The vector unit has no arithmetic in FP8.
+/// The vector unit has no arithmetic in narrow formats.
 inline const Format& arithmetic_format(const Format& format) {
-  return format.is_fp8() ? formats::float16 : format;
+  if (!format.is_narrow()) return format;
+  return holds_exactly(formats::float16, format) ? formats::float16 : formats::float32;
 }
 inline const Format& sum_format(const Format& format) { return format.bits > 32 ? format : formats::float32; }
 

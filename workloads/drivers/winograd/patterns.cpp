@@ -28,7 +28,7 @@ Transform forward(const Coefficients& matrix, const Format& arithmetic, const Fo
                   const Shape& scales) {
   Transform pattern = pattern_of(matrix, arithmetic, format, format);
   pattern.destination_scales = scales;
-  if (format.is_fp8()) pattern.headroom = forward_headroom(matrix, format, arithmetic);
+  if (format.is_narrow()) pattern.headroom = forward_headroom(matrix, format, arithmetic);
   return pattern;
 }
 

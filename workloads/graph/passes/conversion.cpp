@@ -7,32 +7,14 @@
 #include <tuple>
 #include <utility>
 #include "workloads/graph/inputs.hpp"
+#include "workloads/graph/passes/blocks.hpp"
 #include "workloads/graph/shapes.hpp"
 
 namespace tilesim {
 namespace {
 
-/// The activations' scales stop short of the range, so that those of the weights can follow.
-constexpr int64_t furthest_input_scale = 24;
-
-bool is_converted(const Operator& op) {
-  return op.precision.format != nullptr || op.precision.weight_format != nullptr;
-}
-
-/// What a factor of a matrix operator is rounded to.
-const Format& factor_format(const Graph& graph, const Operator& op, size_t factor) {
-  const Precision& precision = op.precision;
-  if (factor == 1 && precision.weight_format != nullptr) return *precision.weight_format;
-  return precision.format != nullptr ? *precision.format : *graph.type_of(op.inputs[factor]).format;
-}
-
 void check_convertible(const Graph& graph, const Operator& op) {
-  for (const size_t factor : {0, 1}) {
-    if (op.precision.scales.at(factor) && !(is_converted(op) && factor_format(graph, op, factor).bits < 16)) {
-      op.refuse(fmt::format("an override gives a scale for its {}, and nothing converts that to FP8",
-                            factor_names.at(factor)));
-    }
-  }
+  check_given_scales(graph, op);
   if (!is_converted(op)) return;
   for (const ValueId id : op.inputs) {
     const Value& value = graph.values[id];
@@ -49,17 +31,37 @@ void check_convertible(const Graph& graph, const Operator& op) {
 struct Demand {
   const Format* format = nullptr;
   std::optional<int64_t> log2_scale;
+  Rounding rounding = Rounding::nearest_even;
+  BlockLayout blocks;
+  ChannelFactors channel_scaling;
 
-  bool operator<(const Demand& other) const {
-    return std::tie(format->name, log2_scale) < std::tie(other.format->name, other.log2_scale);
+  auto fields() const {
+    return std::tie(format->name, log2_scale, rounding, blocks.length, blocks.inner, channel_scaling.values,
+                    channel_scaling.run);
   }
+  bool operator<(const Demand& other) const { return fields() < other.fields(); }
 };
+
+Demand factor_demand(const Graph& graph, const Operator& op, size_t factor) {
+  const Precision& precision = op.precision;
+  Demand demand{&factor_format(graph, op, factor), precision.scales.at(factor)};
+  if (demand.format->is_narrow()) demand.rounding = precision.rounding;
+  if (demand.format->is_microscaled()) demand.blocks = factor_blocks(graph, op, factor);
+  if (factor == 0 || precision.weight_scales.empty()) return demand;
+  std::vector<double> factors;
+  for (const int64_t scale : precision.weight_scales) {
+    factors.push_back(std::ldexp(1.0, static_cast<int>(scale - demand.log2_scale.value_or(0))));
+  }
+  demand.channel_scaling = factors_for_weights(graph, op, factors);
+  return demand;
+}
 
 class Converter {
  public:
-  Converter(Graph& graph, const Magnitudes& magnitudes)
+  Converter(Graph& graph, const Observations& observations, uint64_t seed)
       : graph_(graph),
-        magnitudes_(magnitudes),
+        observations_(observations),
+        seed_(seed),
         written_(std::exchange(graph.operators, {})),
         is_settled_(graph.values.size()) {}
 
@@ -74,43 +76,21 @@ class Converter {
   }
 
  private:
-  /// The largest with which the tensor does not overflow.
-  std::optional<int64_t> calibrated(ValueId id, const Format& format, int64_t lowest, int64_t highest) const {
-    if (magnitudes_.empty()) return std::nullopt;
-    return std::clamp<int64_t>(magnitudes_[id] > 0 ? fitting_log2_scale(magnitudes_[id], format) : 0, lowest,
-                               highest);
-  }
-
-  /// The matrix unit undoes both scales with one, which has to be in range too.
-  void choose_scales(Operator& op) const {
-    auto& scales = op.precision.scales;
-    for (const size_t factor : {0, 1}) {
-      const Format& format = factor_format(graph_, op, factor);
-      const int64_t other = scales.at(1 - factor).value_or(0);
-      const int64_t limit = factor == 0 ? furthest_input_scale : highest_log2_scale;
-
-      if (format.bits >= 16 || scales.at(factor)) continue;
-      scales.at(factor) = calibrated(op.inputs[factor], format, std::max(-limit, -highest_log2_scale - other),
-                                     std::min(limit, -lowest_log2_scale - other));
-    }
-  }
-
   std::vector<Demand> demands_of(Operator& op) const {
     std::vector<Demand> demands;
     for (const ValueId id : op.inputs) {
       const Format* own = graph_.type_of(id).format;
       const bool changes =
-          op.precision.format != nullptr && own->is_float() && !own->is_fp8() && !op.is<HbcAttributes>();
+          op.precision.format != nullptr && own->is_float() && !own->is_narrow() && !op.is<HbcAttributes>();
       demands.push_back({changes ? &activation_format(*op.precision.format) : own});
     }
     if (!op.is_matrix() || !is_converted(op)) return demands;
-    choose_scales(op);
-    for (const size_t factor : {0, 1}) {
-      demands[factor] = {&factor_format(graph_, op, factor), op.precision.scales.at(factor)};
-    }
-    if (demands[0].format->bits < 16 && demands[1].format->bits >= 16) {
-      op.refuse(fmt::format("its input is to be {}, so its weights must be FP8 too, and not {}",
-                            demands[0].format->name, demands[1].format->name));
+    choose_scales(graph_, observations_, seed_, op);
+    for (const size_t factor : {0, 1}) demands[factor] = factor_demand(graph_, op, factor);
+    if (demands[0].format->is_narrow() && !demands[1].format->is_narrow()) {
+      op.refuse(fmt::format(
+          "its input is to be {}, so its weights must be FP8 too, or another narrow format, and not {}",
+          demands[0].format->name, demands[1].format->name));
     }
     return demands;
   }
@@ -137,6 +117,8 @@ class Converter {
     keep_source(value);
     value.type.format = demand.format;
     value.log2_scale = static_cast<int>(demand.log2_scale.value_or(0));
+    value.rounding = demand.rounding;
+    value.channel_scaling = demand.channel_scaling;
   }
 
   /// The first reader's demand changes the constant itself, and any other gets a copy.
@@ -157,8 +139,8 @@ class Converter {
     graph_.append(
         {.name = graph_.unused_name(fmt::format("{}.{}", graph_.values[id].name, demand.format->name)),
          .location = reader.location,
-         .attributes = CastAttributes{demand.format, Rounding::nearest_even,
-                                      demand.format->is_fp8() ? Overflow::saturate : Overflow::nonfinite},
+         .attributes = CastAttributes{demand.format, demand.rounding,
+                                      demand.format->is_narrow() ? Overflow::saturate : Overflow::nonfinite},
          .inputs = {id},
          .literal_scale = demand.log2_scale});
     return graph_.operators.back().result;
@@ -184,19 +166,23 @@ class Converter {
   /// Weights of another width than the input's are only stored so, and the device casts them.
   void undo_scales(Operator& op, const Format& input, const Format& weights) {
     const auto& [of_input, of_weights] = op.precision.scales;
-    const std::optional<int64_t> undo = of_weights && (of_input || !input.is_fp8())
-                                            ? std::optional(-of_input.value_or(0) - *of_weights)
-                                            : std::nullopt;
-    if (input.is_fp8()) {
-      op.literal_scale = undo;
+    const bool is_known = (of_input || of_weights) && (of_input || !needs_scale(input)) &&
+                          (of_weights || !needs_scale(weights));
+    const int64_t undo = -of_input.value_or(0) - of_weights.value_or(0);
+    for (const int64_t scale : op.precision.weight_scales) {
+      op.channel_scales.push_back(input.is_narrow() ? -of_input.value_or(0) - scale : -undo - scale);
+    }
+    if (input.is_narrow()) {
+      if (is_known && op.channel_scales.empty()) op.literal_scale = undo;
     } else if (&weights != &input) {
-      op.inputs[1] = cast(op.inputs[1], {&input, undo}, op);
+      op.inputs[1] = cast(op.inputs[1], {&input, is_known ? std::optional(undo) : std::nullopt}, op);
     }
     if (!op.partials_are_given) op.partials = nullptr;
   }
 
   Graph& graph_;
-  const Magnitudes& magnitudes_;
+  const Observations& observations_;
+  uint64_t seed_;
   std::vector<Operator> written_;
   std::vector<bool> is_settled_;  ///< Of an input or a constant: its own format must not change any more.
   std::map<std::pair<ValueId, Demand>, ValueId> supplied_;
@@ -204,29 +190,24 @@ class Converter {
 
 }  // namespace
 
-bool needs_calibration(const Graph& graph) {
-  return std::any_of(graph.operators.begin(), graph.operators.end(), [&](const Operator& op) {
-    const auto lacks_scale = [&](size_t factor) {
-      return factor_format(graph, op, factor).bits < 16 && !op.precision.scales.at(factor);
-    };
-    return op.is_matrix() && is_converted(op) && (lacks_scale(0) || lacks_scale(1));
-  });
-}
-
-void ask_for_formats(Graph& graph, const Format* format, const Format* weight_format) {
+void ask_for_formats(Graph& graph, const Precision& precision) {
   for (Operator& op : graph.operators) {
-    op.precision = {format, op.is_matrix() ? weight_format : nullptr};
-    if (format != nullptr && op.is<HbcAttributes>()) {
+    op.precision = op.is_matrix() ? precision : Precision{precision.format};
+    if (precision.format != nullptr && op.is<HbcAttributes>()) {
       graph.warnings.push_back(fmt::format("hbc '{}' keeps the formats that the workload gives it", op.name));
     }
   }
 }
 
-void convert_formats(Graph& graph, const Magnitudes& magnitudes) {
+void check_convertible(const Graph& graph) {
   for (const Operator& op : graph.operators) check_convertible(graph, op);
+}
+
+void convert_formats(Graph& graph, const Observations& observations, uint64_t seed) {
   if (std::any_of(graph.operators.begin(), graph.operators.end(), is_converted)) {
-    Converter(graph, magnitudes).run();
+    Converter(graph, observations, seed).run();
   }
+  assign_blocks(graph);
 }
 
 }  // namespace tilesim

@@ -1,25 +1,22 @@
 #pragma once
 
-#include "workloads/graph/graph.hpp"
+#include "workloads/graph/passes/scales.hpp"
 
 namespace tilesim {
 
-/// For each value, its largest finite magnitude.
-using Magnitudes = std::vector<double>;
-
 /// What lies between matrix operators whose operands have this format.
 inline const Format& activation_format(const Format& operands) {
-  return operands.bits < 16 ? formats::float16 : operands;
+  return operands.is_narrow() ? formats::float16 : operands;
 }
 
-/// Whether a conversion will have to choose a scale. Each operator's `precision` must be complete.
-bool needs_calibration(const Graph& graph);
+/// Gives every operator this precision. Either of its formats may be null.
+void ask_for_formats(Graph& graph, const Precision& precision);
 
-/// Gives every operator these formats. Either may be null.
-void ask_for_formats(Graph& graph, const Format* format, const Format* weight_format);
+/// Refuses a graph whose operators cannot be converted to their `precision`.
+void check_convertible(const Graph& graph);
 
 /// Converts each operator to its `precision`. Inputs and constants are converted as they are loaded, and all
-/// else by casts. Without magnitudes, the scales that are not given stay unknown, and act as zero.
-void convert_formats(Graph& graph, const Magnitudes& magnitudes);
+/// else by casts. Without observations, the scales that are not given stay unknown, and act as zero.
+void convert_formats(Graph& graph, const Observations& observations, uint64_t seed);
 
 }  // namespace tilesim

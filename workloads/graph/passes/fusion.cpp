@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 #include "workloads/graph/inputs.hpp"
+#include "workloads/graph/passes/conversion.hpp"
 #include "workloads/graph/shapes.hpp"
 #include "workloads/graph/vector_shapes.hpp"
 #include "workloads/graph/winograd.hpp"
@@ -28,7 +29,9 @@ ValueId add_constant(Graph& graph, const Operator& op, const std::string& suffix
 /// What the workload asks of the second must not get lost.
 bool agree(const Operator& head, const Operator& next) {
   return (!next.unit || next.unit == head.unit) && !head.quantization && !next.quantization &&
-         (next.precision.format == nullptr || next.precision.format == head.precision.format);
+         (next.precision.format == nullptr ||
+          (head.precision.format != nullptr &&
+           &activation_format(*next.precision.format) == &activation_format(*head.precision.format)));
 }
 
 /// Offers each operator the one reader of its result, for as long as `absorb` takes it.
@@ -111,7 +114,7 @@ class LayerFusion {
   /// products must suit its range.
   bool can_scale(const Operator& head, const std::vector<double>& factors) const {
     const Value& weights = graph_.values[head.inputs[1]];
-    if (weights.role != Role::constant || weights.type.format->is_fp8() || weights.type.elements() == 0) {
+    if (weights.role != Role::constant || weights.type.format->is_narrow() || weights.type.elements() == 0) {
       return false;
     }
     const Format* asked =
@@ -133,28 +136,10 @@ class LayerFusion {
       id = graph_.values.size();
       graph_.values.push_back(std::move(copy));
     }
-    ChannelFactors folded = factors_for_weights(head, factors);
+    ChannelFactors folded = factors_for_weights(graph_, head, factors);
     const std::vector<double>& earlier = graph_.values[id].factors.values;
     for (size_t i = 0; i < earlier.size(); ++i) folded.values[i] *= earlier[i];
     graph_.values[id].factors = std::move(folded);
-  }
-
-  ChannelFactors factors_for_weights(const Operator& head, const std::vector<double>& factors) const {
-    const Shape& shape = graph_.type_of(head.inputs[1]).shape;
-    const Shape strides = row_major_strides(shape);
-    const auto* conv = std::get_if<ConvAttributes>(&head.attributes);
-    if (conv == nullptr ? std::get<MatmulAttributes>(head.attributes).transposes_weights
-                        : !conv->transposed) {
-      return {factors, static_cast<size_t>(strides[0])};
-    }
-    // The output channels of a group are along the second axis.
-    if (conv == nullptr || conv->groups == 1) return {factors, static_cast<size_t>(strides[1])};
-    ChannelFactors expanded{{}, static_cast<size_t>(strides[1])};
-    for (int64_t input = 0; input < shape[0]; ++input) {
-      const auto first = factors.begin() + input / (shape[0] / conv->groups) * shape[1];
-      expanded.values.insert(expanded.values.end(), first, first + shape[1]);
-    }
-    return expanded;
   }
 
   void replace_bias(Operator& head, const std::vector<double>& factors, std::vector<double> offsets) {
@@ -190,7 +175,7 @@ void precompute_batch_norms(Graph& graph, uint64_t seed) {
       offsets[channel] -= means[channel] * factors[channel];
     }
     const Format* format = graph.type_of(op.result).format;
-    if (format->is_fp8()) format = &formats::float16;
+    if (format->is_narrow()) format = &formats::float16;
     op.inputs = {op.inputs.front(), add_constant(graph, op, ".factor", *format, factors),
                  add_constant(graph, op, ".offset", *format, offsets)};
   }

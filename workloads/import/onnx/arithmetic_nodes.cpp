@@ -99,7 +99,7 @@ void read_global_pool(NodeReader& reader) {
 }
 
 CastAttributes cast_to(const NodeReader& reader, const Format& to) {
-  const bool saturates = to.is_fp8() && reader.integer("saturate", 1) != 0;
+  const bool saturates = to.is_narrow() && reader.integer("saturate", 1) != 0;
   return {&to, to.is_float() ? Rounding::nearest_even : Rounding::toward_zero,
           saturates ? Overflow::saturate : Overflow::nonfinite};
 }
@@ -138,7 +138,7 @@ ValueId along_axis(NodeReader& reader, size_t input, const Format& format) {
 void read_quantize(NodeReader& reader) {
   const Format* to =
       reader.has_input(2) ? reader.type_of(2).format : onnx_type(reader.integer("output_dtype", 0)).format;
-  if (to == nullptr || !to->is_fp8()) reader.fail("only quantization to FP8 is supported");
+  if (to == nullptr || !to->is_narrow()) reader.fail("only quantization to FP8 is supported");
   const ValueId scale = along_axis(reader, 1, *reader.type_of(0).format);
   reader.finish(cast_to(reader, *to), {reader.add_part("scale", ArithmeticAttributes{Arithmetic::divide},
                                                        {reader.input(0), scale})});

@@ -1,4 +1,4 @@
-#include "isa/numerics/mac_simd.hpp"
+#include "isa/numerics/panel.hpp"
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,7 @@
 #include "isa/numerics/simd_targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "isa/numerics/mac_simd.cpp"
+#define HWY_TARGET_INCLUDE "isa/numerics/panel_fused.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -59,15 +59,14 @@ HWY_INLINE Vector round_to_float16(Vector value) {
 /// registers.
 template <int64_t rows, bool float16_partials>
 HWY_INLINE void multiply_block(const PanelProduct& product, const std::array<int64_t, rows>& offsets,
-                               const float* inputs, const float* weights, const float* scales,
-                               float* partials) {
+                               const float* inputs, const float* weights, float* partials) {
   constexpr int64_t count = rows * vectors_per_row;
   const Floats tag;
   std::array<Vector, count> sums;
 #pragma GCC unroll 16
   for (int64_t i = 0; i < count; ++i) sums[i] = hn::Zero(tag);
 #pragma GCC unroll 2
-  for (int64_t k = 0; k < product.block_depth; ++k, weights += panel_width) {
+  for (int64_t k = 0; k < product.formats.block_depth; ++k, weights += panel_width) {
 #pragma GCC unroll 16
     for (int64_t i = 0; i < count; ++i) {
       const Vector input = hn::Set(tag, inputs[offsets[i / vectors_per_row] + k]);
@@ -79,7 +78,7 @@ HWY_INLINE void multiply_block(const PanelProduct& product, const std::array<int
     const int64_t lane = i % vectors_per_row * lanes;
     float* partial = partials + i / vectors_per_row * product.partials_stride + lane;
     const Vector promoted =
-        fused_multiply_add(sums[i], hn::LoadU(tag, scales + lane), hn::LoadU(tag, partial));
+        fused_multiply_add(sums[i], hn::LoadU(tag, product.scales + lane), hn::LoadU(tag, partial));
     hn::StoreU(float16_partials ? round_to_float16(promoted) : promoted, tag, partial);
   }
 }
@@ -90,12 +89,11 @@ HWY_NOINLINE void multiply_rows(const PanelProduct product, int64_t first) {
   std::array<int64_t, rows> offsets;
   std::copy_n(&product.position_offsets[first], rows, offsets.begin());
   const float* weights = product.weights;
-  const float* scales = product.scales;
+
   for (const int64_t block_offset : product.block_offsets) {
-    multiply_block<rows, float16_partials>(product, offsets, product.inputs + block_offset, weights, scales,
+    multiply_block<rows, float16_partials>(product, offsets, product.inputs + block_offset, weights,
                                            product.partials + first * product.partials_stride);
-    weights += product.block_depth * panel_width;
-    scales += product.scale_stride;
+    weights += product.formats.block_depth * panel_width;
   }
 }
 
@@ -108,8 +106,8 @@ void multiply_from(const PanelProduct& product, int64_t first) {
   if constexpr (rows > 1) multiply_from<rows * 2 / 3, float16_partials>(product, first);
 }
 
-void multiply_panel(const PanelProduct& product) {
-  if (product.partials_format == &formats::float16) {
+void multiply_all(const PanelProduct& product) {
+  if (product.formats.partials == &formats::float16) {
     multiply_from<most_rows, true>(product, 0);
   } else {
     multiply_from<most_rows, false>(product, 0);
@@ -158,10 +156,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tilesim {
 
-HWY_EXPORT(multiply_panel);
+HWY_EXPORT(multiply_all);
 HWY_EXPORT(pack);
 
-void ipu_multiply_panel(const PanelProduct& product) { HWY_DYNAMIC_DISPATCH(multiply_panel)(product); }
+void multiply_panel_fused(const PanelProduct& product) { HWY_DYNAMIC_DISPATCH(multiply_all)(product); }
 
 void pack_panel(const float* weights, int64_t row_stride, int64_t rows, int64_t depth, float* panel) {
   HWY_DYNAMIC_DISPATCH(pack)(weights, row_stride, rows, depth, panel);

@@ -1,0 +1,60 @@
+#include "sim/caveats.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <cmath>
+#include "workloads/graph/inputs.hpp"
+
+namespace tilesim {
+
+std::optional<std::string> range_caveat(const Value& value, const Tensor& tensor, uint64_t seed) {
+  if (!value.source || value.type.format != &formats::float16 ||
+      value.source->type.format == value.type.format) {
+    return std::nullopt;
+  }
+  const double largest = largest_magnitude(values_of(tensor));
+  if (largest == largest_value(formats::float16)) {
+    return fmt::format("'{}' reaches the end of the range of float16, where its values are clipped",
+                       value.name);
+  }
+  if (largest >= std::ldexp(1.0, formats::float16.lowest_normal_exponent()) ||
+      largest_magnitude(ideal_values(value, seed)) == 0) {
+    return std::nullopt;
+  }
+  return fmt::format("all of '{}' is below the normal range of float16, where its values lose their bits",
+                     value.name);
+}
+
+Names storage_caveats(const Graph& graph) {
+  Names caveats;
+  for (const Value& value : graph.values) {
+    const Format& format = *value.type.format;
+    if (format.bits == 8 * format.bytes()) continue;
+    add_warning(caveats, fmt::format("{} is not packed: an element takes {} bits of memory and of every "
+                                     "transfer, so those figures are upper bounds",
+                                     format.name, 8 * format.bytes()));
+  }
+  return caveats;
+}
+
+std::optional<std::string> mac_caveat(const TileConfig& tiles, const Section& section) {
+  for (const Instruction& instruction : section.instructions) {
+    const auto* matrix = std::get_if<Matrix>(&instruction.operation);
+    if (matrix == nullptr ||
+        tiles.mac.find_record(*matrix->input_format, *matrix->weight_format) != nullptr) {
+      continue;
+    }
+    return fmt::format(
+        "tiles.mac has no record for operands of {} bits, so their products are summed as by 'ipu'",
+        std::max(matrix->input_format->bits, matrix->weight_format->bits));
+  }
+  return std::nullopt;
+}
+
+void add_warning(Names& warnings, const std::optional<std::string>& warning) {
+  if (warning && std::find(warnings.begin(), warnings.end(), *warning) == warnings.end()) {
+    warnings.push_back(*warning);
+  }
+}
+
+}  // namespace tilesim

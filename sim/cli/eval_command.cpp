@@ -1,0 +1,64 @@
+#include "sim/cli/commands.hpp"
+#include "sim/cli/run_flags.hpp"
+#include "sim/eval/evaluation.hpp"
+#include "support/files.hpp"
+#include "support/parallel.hpp"
+#include "support/progress.hpp"
+
+namespace tilesim {
+namespace {
+
+EvalOptions options_of(const Arguments& arguments) {
+  EvalOptions options{read_run_flags(arguments), arguments.required("data"), arguments.listed("format")};
+  options.run.conversion = read_conversion_flags(arguments);
+  options.run.save_folder = arguments.text("save");
+  options.calibration_samples =
+      arguments.integer("calibration-samples", 1, most_tensor_elements).value_or(options.calibration_samples);
+  options.budget = {arguments.real("min-sqnr"), arguments.percentage("min-agreement")};
+  return options;
+}
+
+EvalReport evaluate_with_progress(const EvalOptions& options) {
+  const ProgressBar bar;
+  return evaluate_model(options);
+}
+
+ExitStatus evaluate(const Arguments& arguments) {
+  const EvalOptions options = options_of(arguments);
+  set_host_threads(read_threads(arguments));
+  if (options.run.save_folder) make_folder(*options.run.save_folder);
+  const JsonOutput output(arguments);
+  const EvalReport report = evaluate_with_progress(options);
+  output.deliver([&] { return to_json(report); }, to_table(report));
+  for (const std::string& warning : report.warnings) print_message("warning", warning);
+  ExitStatus status = ExitStatus::done;
+  for (const FormatResult& result : report.results) {
+    if (result.failure) throw Error(result.failure->status(), result.format + ": " + result.failure->what());
+    if (!result.budget || result.budget->is_met) continue;
+    print_message("comparison failed", result.format + " misses the budget");
+    status = ExitStatus::comparison_failed;
+  }
+  return status;
+}
+
+}  // namespace
+
+Command eval_command() {
+  return {"eval",
+          "Run a classifier on labelled samples in several formats: accuracy, agreement, SQNR and cycles.",
+          {"MODEL"},
+          joined_flags(
+              {{{"arch", "ARCH", "the architecture: a file or a preset's name (required)"},
+                {"data", "FILE.npz", "the arrays 'x' and 'labels' (required)"},
+                {"format", "A,B", "formats to convert a float model to; without any it runs as it is", true}},
+               conversion_flags(),
+               {{"calibration-samples", "N", "how many of the samples choose the scales (default: 32)"},
+                {"min-sqnr", "DB", "keep few layers in float16, so that the output has this SQNR"},
+                {"min-agreement", "PERCENT", "likewise, so that so many samples get the reference's class"},
+                {"save", "DIR", "write each format's layers and scales as a workload file that 'run' takes"},
+                JsonOutput::flag()},
+               run_flags()}),
+          evaluate};
+}
+
+}  // namespace tilesim

@@ -1,0 +1,23 @@
+// The flags about numbers that several commands have.
+#pragma once
+
+#include "isa/numerics/rounding.hpp"
+#include "sim/cli/arguments.hpp"
+
+namespace tilesim {
+
+/// The dispatcher reads it, before the command runs.
+Flag define_flag();
+void read_definitions(const Arguments& arguments);
+
+Flag rounding_flag();
+Rounding read_rounding(const Arguments& arguments);
+
+uint64_t read_seed(const Arguments& arguments);
+int read_log2_scale(const Arguments& arguments);
+
+/// Null if the flag is not given.
+const Format* read_format(const Arguments& arguments, const std::string& flag);
+const Format& required_format(const Arguments& arguments, const std::string& flag);
+
+}  // namespace tilesim

@@ -1,0 +1,58 @@
+#include "sim/eval/budget.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace tilesim {
+namespace {
+
+Names without(Names layers, const std::string& layer) {
+  std::erase(layers, layer);
+  return layers;
+}
+
+std::vector<Sensitivity> worst_first(const Names& layers, const Trial& trial) {
+  std::vector<Sensitivity> sensitivities;
+  for (const std::string& layer : layers) {
+    sensitivities.push_back({layer, trial(without(layers, layer), false).sqnr_db});
+  }
+  std::stable_sort(sensitivities.begin(), sensitivities.end(),
+                   [](const Sensitivity& a, const Sensitivity& b) {
+                     constexpr double exact = std::numeric_limits<double>::infinity();
+                     return a.sqnr_db.value_or(exact) < b.sqnr_db.value_or(exact);
+                   });
+  return sensitivities;
+}
+
+/// Returns whether one could go.
+bool drop_a_layer(const Budget& budget, const Trial& trial, BudgetResult& result) {
+  Names& kept = result.float16_layers;
+  for (auto layer = kept.rbegin(); layer != kept.rend(); ++layer) {
+    const Scores scores = trial(without(kept, *layer), true);
+    if (!budget.is_met_by(scores)) continue;
+    result.scores = scores;
+    kept = without(kept, *layer);
+    return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+BudgetResult meet_budget(const Budget& budget, const Names& layers, const Scores& as_it_is,
+                         const Trial& trial) {
+  if (budget.is_met_by(as_it_is) || layers.empty()) return {budget.is_met_by(as_it_is), {}, as_it_is};
+  BudgetResult result{false, layers, trial(layers, true)};
+  if (!budget.is_met_by(result.scores)) return result;
+  result = {true, {}, as_it_is, worst_first(layers, trial)};
+  for (const Sensitivity& next : result.sensitivities) {
+    result.float16_layers.push_back(next.layer);
+    result.scores = trial(result.float16_layers, true);
+    if (budget.is_met_by(result.scores)) break;
+  }
+  while (drop_a_layer(budget, trial, result)) {
+  }
+  return result;
+}
+
+}  // namespace tilesim

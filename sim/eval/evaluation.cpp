@@ -1,0 +1,141 @@
+#include "sim/eval/evaluation.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include "models/arch/loader.hpp"
+#include "sim/caveats.hpp"
+#include "sim/eval/budget.hpp"
+#include "sim/eval/recipe.hpp"
+#include "sim/eval/scorer.hpp"
+#include "support/files.hpp"
+#include "workloads/import/yaml_overrides.hpp"
+
+namespace tilesim {
+namespace {
+
+/// The format of the first product.
+std::string label_of(const Graph& graph) {
+  const auto first = std::find_if(graph.operators.begin(), graph.operators.end(),
+                                  [](const Operator& op) { return op.is_matrix(); });
+  const ValueId id = (first != graph.operators.end() ? first->inputs : graph.outputs).front();
+  return std::string(graph.type_of(id).format->name);
+}
+
+Names narrow_layers(const Graph& graph) {
+  Names layers;
+  for (const Operator& op : graph.operators) {
+    if (op.is_matrix() && is_converted(op) && factor_format(graph, op, 1).is_narrow()) {
+      layers.push_back(op.name);
+    }
+  }
+  return layers;
+}
+
+void warn_of_seeded_weights(const Graph& graph, Names& warnings) {
+  for (const Value& value : graph.values) {
+    if (value.role != Role::constant || value.data || value.source || !value.distribution.is_random()) {
+      continue;
+    }
+    add_warning(warnings, "the model has seeded constants, so its accuracy means nothing");
+  }
+}
+
+/// The model in one format.
+class Candidate {
+ public:
+  Candidate(RunOptions options, Scorer& scorer, std::vector<int64_t> calibration, std::vector<int64_t> all)
+      : options_(std::move(options)),
+        scorer_(scorer),
+        calibration_(std::move(calibration)),
+        all_(std::move(all)),
+        graph_(read_graph(options_)),
+        written_(graph_.operators) {
+    fuse_graph(graph_, options_.seed);
+    if (needs_calibration(graph_)) observations_ = scorer.observe(graph_, calibration_);
+  }
+
+  bool is_calibrated() const { return !observations_.empty(); }
+
+  void evaluate(const Budget& budget, FormatResult& result) {
+    const Trial trial = [&](const Names& layers, bool on_all_samples) {
+      return scorer_.score(converted(layers), on_all_samples ? all_ : calibration_);
+    };
+    if (result.format.empty()) result.format = label_of(converted({}));
+    const Scores& scores = result.scores.emplace(trial({}, true));
+    if (budget.is_given()) result.budget = meet_budget(budget, narrow_layers(graph_), scores, trial);
+    if (!options_.save_folder) return;
+    const std::filesystem::path folder = *options_.save_folder;
+    const std::filesystem::path file = folder / (result.format + ".yaml");
+    if (std::error_code error; std::filesystem::equivalent(file, options_.workload, error)) {
+      throw InputError({file.string()}, "saving would replace the model itself; give --save another folder");
+    }
+    write_file(file, recipe_text(options_, written_,
+                                 converted(result.budget ? result.budget->float16_layers : Names()), folder));
+    result.file = file.string();
+  }
+
+ private:
+  Graph converted(const Names& float16_layers) const {
+    Graph graph = graph_;
+    for (Operator& op : graph.operators) {
+      if (std::count(float16_layers.begin(), float16_layers.end(), op.name) > 0) {
+        op.precision = {&formats::float16};
+      }
+    }
+    convert_graph(graph, observations_, options_.seed);
+    return graph;
+  }
+
+  RunOptions options_;
+  Scorer& scorer_;
+  std::vector<int64_t> calibration_;
+  std::vector<int64_t> all_;
+  Graph graph_;
+  std::vector<Operator> written_;
+  Observations observations_;
+};
+
+/// Before the long work, so that a typing mistake costs nothing.
+void check_names(const EvalOptions& options) {
+  for (const std::string& name : options.formats) {
+    convertible_format(format_named(name, {"--format"}), {"--format"});
+  }
+}
+
+}  // namespace
+
+EvalReport evaluate_model(const EvalOptions& options) {
+  RunOptions run = options.run;
+  run.conversion.format.reset();
+  EvalReport report{.arch = load_architecture(run.arch, run.settings),
+                    .seed = run.seed,
+                    .rule = run.conversion.rule,
+                    .rounding = run.conversion.rounding};
+  Graph model = read_graph(run);
+  check_names(options);
+  report.workload = model.name;
+  report.warnings = report.arch.warnings;
+  for (const std::string& warning : model.warnings) add_warning(report.warnings, warning);
+  warn_of_seeded_weights(model, report.warnings);
+  const Samples samples(options.data, model);
+  report.batch = samples.batch();
+  Scorer scorer(std::move(model), samples, report.arch, run.seed, report.warnings);
+  report.reference = scorer.reference_scores();
+  const std::vector<int64_t> calibration = samples.spread(options.calibration_samples);
+  for (const std::string& format : options.formats.empty() ? Names{""} : options.formats) {
+    FormatResult& result = report.results.emplace_back(FormatResult{format});
+    if (!format.empty()) run.conversion.format = format;
+    try {
+      Candidate candidate(run, scorer, calibration, samples.spread(samples.count()));
+      if (candidate.is_calibrated()) report.calibration_samples = std::ssize(calibration);
+      candidate.evaluate(options.budget, result);
+    } catch (const Error& error) {
+      // After a fault the machine is of no more use.
+      if (options.formats.size() <= 1 || error.status() == ExitStatus::device_fault) throw;
+      result.failure = error;
+    }
+  }
+  return report;
+}
+
+}  // namespace tilesim

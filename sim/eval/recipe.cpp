@@ -1,0 +1,84 @@
+#include "sim/eval/recipe.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <algorithm>
+#include "isa/numerics/format_file.hpp"
+#include "support/presets.hpp"
+
+namespace tilesim {
+namespace {
+
+std::string model_reference(const std::string& workload, const std::filesystem::path& folder) {
+  const Names presets = preset_names(PresetKind::workload);
+  const auto is_preset = [&](const std::string& name) {
+    return std::count(presets.begin(), presets.end(), name) > 0;
+  };
+  if (is_preset(workload)) return workload;
+  const std::string path = std::filesystem::proximate(workload, folder).string();
+  return is_preset(path) ? "./" + path : path;
+}
+
+/// A glob that matches the name alone.
+std::string pattern_of(const std::string& name) {
+  std::string pattern;
+  for (const char c : name) {
+    pattern +=
+        std::string_view("*?[\\").find(c) == std::string_view::npos ? std::string{c} : std::string{'\\', c};
+  }
+  return in_quotes(pattern);
+}
+
+Names scale_entries(const Precision& precision) {
+  Names entries;
+  if (precision.scales[0]) entries.push_back(fmt::format("input: {}", *precision.scales[0]));
+  if (!precision.weight_scales.empty()) {
+    entries.push_back(fmt::format("weights: [{}]", fmt::join(precision.weight_scales, ", ")));
+  } else if (precision.scales[1]) {
+    entries.push_back(fmt::format("weights: {}", *precision.scales[1]));
+  }
+  return entries;
+}
+
+/// Beyond what all operators have.
+Names entries_of(const Operator& op, const Format* common) {
+  const Precision& precision = op.precision;
+  Names entries;
+  if (precision.format != nullptr && precision.format != common) {
+    entries.push_back(fmt::format("format: {}", precision.format->name));
+  }
+  if (!op.is_matrix()) return entries;
+  if (precision.weight_format != nullptr) {
+    entries.push_back(fmt::format("weight_format: {}", precision.weight_format->name));
+  }
+  if (op.partials_are_given) entries.push_back(fmt::format("partials: {}", op.partials->name));
+  if (precision.rounding != Rounding::nearest_even) {
+    entries.push_back(fmt::format("rounding: {}", name_of(precision.rounding)));
+  }
+  if (const Names scales = scale_entries(precision); !scales.empty()) {
+    entries.push_back(fmt::format("scales: {{{}}}", joined(scales)));
+  }
+  return entries;
+}
+
+}  // namespace
+
+std::string recipe_text(const RunOptions& options, const std::vector<Operator>& written,
+                        const Graph& converted, const std::filesystem::path& folder) {
+  const Format* common = find_format(options.conversion.format.value_or(""));
+  std::string overrides =
+      common != nullptr ? fmt::format("  - {{match: \"*\", format: {}}}\n", common->name) : "";
+  for (const Operator& op : written) {
+    const auto ran =
+        std::find_if(converted.operators.begin(), converted.operators.end(),
+                     [&](const Operator& other) { return other.is_matrix() && other.name == op.name; });
+    const Names entries = entries_of(ran != converted.operators.end() ? *ran : op, common);
+    if (!entries.empty()) {
+      overrides += fmt::format("  - {{match: {}, {}}}\n", pattern_of(op.name), joined(entries));
+    }
+  }
+  return fmt::format("version: 1\nmodel: {}\n{}{}{}", in_quotes(model_reference(options.workload, folder)),
+                     defined_formats_yaml(), overrides.empty() ? "" : "overrides:\n", overrides);
+}
+
+}  // namespace tilesim

@@ -1,0 +1,132 @@
+#include "sim/eval/results.hpp"
+
+#include <fmt/format.h>
+#include "sim/figures.hpp"
+#include "sim/json.hpp"
+#include "support/arithmetic.hpp"
+
+namespace tilesim {
+namespace {
+
+void add_scores(Json& json, const Scores& scores, const Architecture& arch) {
+  json["samples"] = scores.samples;
+  json["correct"] = scores.correct;
+  json["accuracy"] = real(scores.correct) / real(scores.samples);
+  json["agreeing"] = scores.agreeing;
+  json["agreement"] = real(scores.agreeing) / real(scores.samples);
+  json["nonfinite"] = scores.nonfinite;
+  json["sqnr_db"] = number_or_null(scores.sqnr_db);
+  json["cycles"] = scores.cycles;
+  json["seconds"] = arch.seconds(scores.cycles);
+  if (scores.first_nan) json["first_nan"] = *scores.first_nan;
+}
+
+Json budget_json(const BudgetResult& budget, const Architecture& arch) {
+  Json json{{"met", budget.is_met}, {"float16_layers", budget.float16_layers}};
+  add_scores(json, budget.scores, arch);
+  json["sensitivities"] = Json::array();
+  for (const Sensitivity& entry : budget.sensitivities) {
+    json["sensitivities"].push_back({{"name", entry.layer}, {"sqnr_db", number_or_null(entry.sqnr_db)}});
+  }
+  return json;
+}
+
+Json result_json(const FormatResult& result, const Architecture& arch) {
+  Json json{{"format", result.format}};
+  if (result.scores) add_scores(json, *result.scores, arch);
+  if (result.failure) json["error"] = result.failure->what();
+  if (result.budget) json["budget"] = budget_json(*result.budget, arch);
+  if (!result.file.empty()) json["file"] = result.file;
+  return json;
+}
+
+Names score_row(const std::string& label, const Scores& scores) {
+  return {label,
+          with_separators(scores.correct),
+          share_of(scores.correct, scores.samples),
+          share_of(scores.agreeing, scores.samples),
+          sqnr_text(scores.sqnr_db),
+          with_separators(scores.cycles)};
+}
+
+std::string budget_text(const BudgetResult& budget) {
+  if (!budget.is_met) {
+    return budget.float16_layers.empty() ? "is missed, and no layer is converted to a narrow format"
+                                         : "is missed, even with every layer in float16";
+  }
+  if (budget.float16_layers.empty()) return "is met as it is";
+  Names layers;
+  for (const std::string& layer : budget.float16_layers) layers.push_back(short_name(layer));
+  return "is met with these in float16: " + joined(layers);
+}
+
+void add_notes(const FormatResult& result, std::vector<Names>& notes) {
+  if (result.failure) notes.push_back({result.format, printable(result.failure->what())});
+  if (const auto& scores = result.scores; scores && scores->nonfinite > 0) {
+    notes.push_back(
+        {result.format,
+         fmt::format("{} samples have scores that are not finite, and count as wrong{}", scores->nonfinite,
+                     scores->first_nan ? fmt::format("; the first NaN is in the result of '{}'",
+                                                     short_name(*scores->first_nan))
+                                       : "")});
+  }
+  if (result.budget) notes.push_back({result.format, "the budget " + budget_text(*result.budget)});
+  if (!result.file.empty()) notes.push_back({result.format, "saved as " + printable(result.file)});
+}
+
+std::string calibration_text(const EvalReport& report) {
+  if (report.calibration_samples == 0) return "";
+  const ScaleRule& rule = report.rule;
+  const std::string percentile =
+      rule.method == ScaleRule::Method::percentile ? fmt::format(" {}", rule.percentile) : "";
+  return fmt::format("; calibrated on {} by {}{}, per {}", report.calibration_samples,
+                     scale_method_names.at(static_cast<size_t>(rule.method)), percentile,
+                     rule.per_channel ? "channel" : "tensor");
+}
+
+}  // namespace
+
+bool Budget::is_met_by(const Scores& scores) const {
+  return (!min_sqnr_db || !scores.sqnr_db || *scores.sqnr_db >= *min_sqnr_db) &&
+         100 * real(scores.agreeing) / real(scores.samples) >= min_agreement_percent.value_or(0);
+}
+
+std::string to_json(const EvalReport& report) {
+  Json json{{"version", 1},        {"tilesim", TILESIM_VERSION}, {"workload", report.workload},
+            {"seed", report.seed}, {"batch", report.batch},      {"rounding", name_of(report.rounding)}};
+  json["arch"] = architecture_json(report.arch);
+  json["calibration"] = {{"samples", report.calibration_samples},
+                         {"method", scale_method_names.at(static_cast<size_t>(report.rule.method))},
+                         {"per_channel", report.rule.per_channel}};
+  if (report.rule.method == ScaleRule::Method::percentile) {
+    json["calibration"]["percentile"] = report.rule.percentile;
+  }
+  json["reference"] = {{"samples", report.reference.samples}, {"correct", report.reference.correct}};
+  json["results"] = Json::array();
+  for (const FormatResult& result : report.results) {
+    json["results"].push_back(result_json(result, report.arch));
+  }
+  json["warnings"] = report.warnings;
+  return dumped(json);
+}
+
+std::string to_table(const EvalReport& report) {
+  std::vector<Names> rows{{"format", "correct", "top-1", "agreement", "SQNR", "cycles"},
+                          score_row("reference", report.reference)};
+  rows.back().resize(3);
+  std::vector<Names> notes;
+  for (const FormatResult& result : report.results) {
+    if (result.scores) rows.push_back(score_row(result.format, *result.scores));
+    if (const auto& budget = result.budget; budget && !budget->float16_layers.empty()) {
+      rows.push_back(
+          score_row(fmt::format("  with {} in float16", budget->float16_layers.size()), budget->scores));
+    }
+    add_notes(result, notes);
+  }
+  return fmt::format("{} on {}: {} samples, {} at a time{}\n\n{}{}{}", printable(report.workload),
+                     printable(report.arch.name), with_separators(report.reference.samples), report.batch,
+                     calibration_text(report), aligned_columns(rows, 1), notes.empty() ? "" : "\n",
+                     aligned_columns(notes, 2));
+}
+
+}  // namespace tilesim

@@ -1,0 +1,69 @@
+// What an evaluation found. docs/choosing-a-format.md defines every figure.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+#include "models/arch/architecture.hpp"
+#include "workloads/graph/graph.hpp"
+
+namespace tilesim {
+
+/// One graph on some samples.
+struct Scores {
+  int64_t samples = 0;
+  int64_t correct = 0;
+  int64_t agreeing = 0;   ///< With the class that the reference picks.
+  int64_t nonfinite = 0;  ///< Samples with such a score. They are neither of the two above.
+  std::optional<double> sqnr_db;
+  int64_t cycles = 0;  ///< For one batch.
+  std::optional<std::string> first_nan;
+};
+
+struct Budget {
+  std::optional<double> min_sqnr_db;
+  std::optional<double> min_agreement_percent;
+
+  bool is_given() const { return min_sqnr_db || min_agreement_percent; }
+  bool is_met_by(const Scores& scores) const;
+};
+
+struct Sensitivity {
+  std::string layer;
+  std::optional<double> sqnr_db;  ///< Of the output, with this layer alone narrow.
+};
+
+struct BudgetResult {
+  bool is_met = false;
+  Names float16_layers;
+  Scores scores;
+  std::vector<Sensitivity> sensitivities;  ///< Worst first. None if the format met the budget as it was.
+};
+
+struct FormatResult {
+  std::string format;
+  std::optional<Scores> scores;
+  std::optional<Error> failure;
+  std::optional<BudgetResult> budget;
+  std::string file;
+};
+
+struct EvalReport {
+  std::string workload;
+  Architecture arch;
+  uint64_t seed = 0;
+  int64_t batch = 1;
+  int64_t calibration_samples = 0;
+  ScaleRule rule;
+  Rounding rounding = Rounding::nearest_even;
+  Scores reference;
+  std::vector<FormatResult> results;
+  Names warnings;
+};
+
+std::string to_json(const EvalReport& report);
+/// Warnings are not in it.
+std::string to_table(const EvalReport& report);
+
+}  // namespace tilesim

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <vector>
+#include "workloads/graph/graph.hpp"
+
+namespace tilesim {
+
+/// Labelled samples for a classifier's first input, whose first axis is its batch.
+class Samples {
+ public:
+  /// Reads the arrays `x` and `labels`, and refuses them unless they suit the graph.
+  Samples(const std::filesystem::path& file, const Graph& graph);
+
+  int64_t count() const { return std::ssize(labels_); }
+  int64_t label(int64_t sample) const { return labels_[sample]; }
+  int64_t batch() const { return batch_; }
+  int64_t classes() const { return classes_; }
+  ValueId input() const { return input_; }
+
+  /// So many, or all, evenly spread through the file, which may be sorted by class.
+  std::vector<int64_t> spread(int64_t wanted) const;
+
+  /// Gives the graph's input these samples: a batch of them, or fewer, of which the last is then repeated.
+  void bind(std::span<const int64_t> samples, Graph& graph) const;
+
+ private:
+  void read_labels(const Tensor& labels);
+
+  Location where_;
+  ValueId input_ = 0;
+  int64_t batch_ = 1;
+  int64_t classes_ = 0;
+  Tensor x_;
+  std::vector<int64_t> labels_;
+};
+
+}  // namespace tilesim

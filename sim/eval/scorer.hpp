@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+#include "models/machine/machine.hpp"
+#include "sim/eval/results.hpp"
+#include "sim/eval/samples.hpp"
+#include "workloads/graph/passes/scales.hpp"
+
+namespace tilesim {
+
+/// Sets what graphs compute on the machine beside the labels, and beside the model with nothing narrowed. A
+/// process can have one, because it holds the machine.
+class Scorer {
+ public:
+  /// Evaluates the reference on all samples. The model must not be converted.
+  Scorer(Graph model, const Samples& samples, const Architecture& arch, uint64_t seed, Names& warnings);
+
+  Scores reference_scores() const;
+
+  /// Of a graph that is fused, and not yet converted.
+  Observations observe(Graph graph, std::span<const int64_t> part) const;
+
+  /// Of a converted graph.
+  Scores score(Graph graph, std::span<const int64_t> part);
+
+ private:
+  void for_each_batch(std::string_view stage, std::span<const int64_t> part,
+                      const std::function<void(std::span<const int64_t>)>& visit) const;
+  /// `outputs` has a row for each sample of the part.
+  Scores scores_of(std::span<const double> outputs, std::span<const int64_t> part) const;
+
+  const Samples& samples_;
+  const Architecture& arch_;
+  uint64_t seed_;
+  Names& warnings_;
+  Machine machine_;
+  std::vector<double> reference_;  ///< [sample][class]
+};
+
+}  // namespace tilesim

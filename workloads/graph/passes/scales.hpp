@@ -1,0 +1,39 @@
+// The log2 scales that bring a conversion's narrow factors into range.
+#pragma once
+
+#include <vector>
+#include "isa/numerics/histogram.hpp"
+#include "workloads/graph/graph.hpp"
+
+namespace tilesim {
+
+/// What an evaluation of the unconverted graph found in one factor of a matrix operator.
+struct Observed {
+  double largest = 0;
+  MagnitudeHistogram histogram;  ///< Filled only if the rule needs more than the largest magnitude.
+};
+
+/// For each value. Empty if nothing was evaluated.
+using Observations = std::vector<Observed>;
+
+inline bool is_converted(const Operator& op) {
+  return op.precision.format != nullptr || op.precision.weight_format != nullptr;
+}
+
+/// What a factor of a matrix operator is rounded to.
+const Format& factor_format(const Graph& graph, const Operator& op, size_t factor);
+
+/// MX formats bring their own.
+inline bool needs_scale(const Format& format) { return format.is_narrow() && !format.is_microscaled(); }
+
+/// Whether a conversion will have to choose a scale. Each operator's `precision` must be complete.
+bool needs_calibration(const Graph& graph);
+
+/// Refuses the given scales that the operator has no use for.
+void check_given_scales(const Graph& graph, const Operator& op);
+
+/// Fills in the scales that the converted matrix operator's `precision` lacks. Without observations they stay
+/// unknown.
+void choose_scales(const Graph& graph, const Observations& observations, uint64_t seed, Operator& op);
+
+}  // namespace tilesim
