@@ -36,11 +36,16 @@ HWY_INLINE Vector load(const double* values, int64_t vector) {
   return hn::LoadU(Doubles(), values + vector * lanes);
 }
 
-/// The power of two of the leading bit, but at least `lowest`. Zero for zero, which takes no part in
-/// alignment.
+/// The power of two of the leading bit, but at least `lowest`.
 HWY_INLINE Vector binade_of(Vector value, double lowest) {
-  const Vector binade = hn::Max(hn::And(value, all(std::bit_cast<double>(exponent_mask))), all(lowest));
-  return hn::IfThenZeroElse(hn::Eq(value, all(0)), binade);
+  return hn::Max(hn::And(value, all(std::bit_cast<double>(exponent_mask))), all(lowest));
+}
+
+HWY_INLINE Vector powers_of_two(const int16_t* exponents) {
+  const hn::Rebind<int32_t, Doubles> ints;
+  const auto wide =
+      hn::PromoteTo(Bits(), hn::PromoteTo(ints, hn::LoadU(hn::Rebind<int16_t, Doubles>(), exponents)));
+  return hn::BitCast(Doubles(), hn::ShiftLeft<52>(hn::Add(wide, hn::Set(Bits(), 1023))));
 }
 
 HWY_INLINE Vector reciprocal(Vector power_of_two) {
@@ -88,28 +93,30 @@ struct Rounder {
 
   /// Sets bits in `doubt` where the result is not finite.
   HWY_INLINE Vector operator()(Vector value, Vector& doubt) const {
-    const Vector quantum =
-        hn::Mul(hn::Max(binade_of(value, lowest_normal), all(lowest_normal)), all(last_place));
+    const Vector quantum = hn::Mul(binade_of(value, lowest_normal), all(last_place));
     const Vector rounded = hn::Mul(whole_number(hn::Mul(value, reciprocal(quantum)), rounding), quantum);
     doubt = hn::Or(doubt, hn::IfThenZeroElse(hn::Le(hn::Abs(rounded), all(largest)), all(1)));
     return hn::CopySign(rounded, value);
   }
 };
 
-/// Decoded values, each with the binade that it counts as having.
+/// Below that of any product that is not zero.
+constexpr int16_t no_exponent = -400;
+
+/// Decoded values, each with the exponent that it counts as having.
 struct Factors {
   std::vector<double> values;
-  std::vector<double> binades;
+  std::vector<int16_t> exponents;
 
-  /// Pads to whole vectors.
   void assign(std::span<const float> floats, const Format& format) {
     values.assign(floats.begin(), floats.end());
-    values.resize((floats.size() + lanes - 1) / lanes * lanes);
-    binades.resize(values.size());
-    const double lowest = std::ldexp(1.0, lowest_factor_exponent(format));
-    for (size_t at = 0; at < values.size(); at += lanes) {
-      hn::StoreU(binade_of(load(&values[at], 0), lowest), Doubles(), &binades[at]);
-    }
+    exponents.resize(floats.size());
+    const int lowest = lowest_factor_exponent(format);
+    std::transform(floats.begin(), floats.end(), exponents.begin(), [lowest](float value) {
+      const int32_t magnitude = std::bit_cast<int32_t>(value) & 0x7fffffff;
+      return static_cast<int16_t>(magnitude == 0 ? 2 * no_exponent
+                                                 : std::max((magnitude >> 23) - 127, lowest));
+    });
   }
 };
 
@@ -127,9 +134,12 @@ class GroupedProduct {
         gathered_(depth_) {
     std::copy_n(product.scales, panel_width, scales_.begin());
     weights_.assign({product.weights, static_cast<size_t>(depth_ * panel_width)}, *product.formats.weights);
-    for (int64_t i = 0; mac.is_chained() && i < depth_ * panel_width; ++i) {
-      weights_.values[i] *= scales_[i % panel_width];
-      weights_.binades[i] *= scales_[i % panel_width];
+    for (int64_t channel = 0; mac.is_chained() && channel < panel_width; ++channel) {
+      const int log2_scale = std::ilogb(scales_[channel]);
+      for (int64_t i = channel; log2_scale != 0 && i < depth_ * panel_width; i += panel_width) {
+        weights_.values[i] *= scales_[channel];
+        weights_.exponents[i] = static_cast<int16_t>(weights_.exponents[i] + log2_scale);
+      }
     }
   }
 
@@ -161,48 +171,62 @@ class GroupedProduct {
 
   /// The last place that each sum's terms keep.
   HWY_INLINE Row last_places(const Group& group, const Row& sums) const {
-    Row places;
-    for (int64_t i = 0; i < width; ++i) places[i] = hn::Max(binade_of(sums[i], 0x1p-126), all(0x1p-400));
-    for (int64_t k = group.begin; k < group.end; ++k) {
-      const Vector input = all(inputs_.binades[k]);
-      const double* weights = &weights_.binades[k * panel_width + group.channel];
+    const hn::CappedTag<int16_t, width * lanes> shorts;
+    std::array<int16_t, width * lanes> tops;
+    for (size_t lane = 0; lane < tops.size(); lane += hn::MaxLanes(shorts)) {
+      auto top = hn::Set(shorts, no_exponent);
+      const int16_t* weights = &weights_.exponents[group.channel + lane];
 #pragma GCC unroll 4
-      for (int64_t i = 0; i < width; ++i) places[i] = hn::Max(places[i], hn::Mul(input, load(weights, i)));
+      for (int64_t k = group.begin; k < group.end; ++k) {
+        top = hn::Max(top, hn::Add(hn::Set(shorts, inputs_.exponents[k]),
+                                   hn::LoadU(shorts, weights + k * panel_width)));
+      }
+      hn::StoreU(top, shorts, &tops[lane]);
     }
-    for (int64_t i = 0; i < width; ++i) places[i] = hn::Mul(places[i], all(alignment_));
+    Row places;
+    for (int64_t i = 0; i < width; ++i) {
+      const Vector of_sum = hn::IfThenZeroElse(hn::Eq(sums[i], all(0)), binade_of(sums[i], 0x1p-126));
+      places[i] = hn::Mul(hn::Max(of_sum, powers_of_two(&tops[i * lanes])), all(alignment_));
+    }
     return places;
   }
 
-  /// Aligned terms are counted in their last places, as whole numbers.
+  /// Aligned terms are counted in their last places, as whole numbers. Unless it `compensates`, the sum of
+  /// the products must be exact in a double, and with alignment that of all terms.
   template <bool aligns, bool compensates>
   HWY_INLINE void add_group(const Group& group, Row& sums, Vector& doubt) const {
     Row places;
     Row to_places;
-    Row errors;
-    errors.fill(all(0));
+    Row totals;
+    Row rests;
     if constexpr (aligns) places = last_places(group, sums);
-    for (int64_t i = 0; aligns && i < width; ++i) {
-      to_places[i] = reciprocal(places[i]);
-      sums[i] = hn::Trunc(hn::Mul(sums[i], to_places[i]));
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < width; ++i) {
+      to_places[i] = aligns ? reciprocal(places[i]) : all(1);
+      rests[i] = aligns ? hn::Trunc(hn::Mul(sums[i], to_places[i])) : sums[i];
+      totals[i] = compensates ? std::exchange(rests[i], all(0)) : all(0);
     }
-    for (int64_t k = group.begin; k < group.end; ++k) {
-      const Vector input = all(inputs_.values[k]);
-      const double* weights = &weights_.values[k * panel_width + group.channel];
+    Vector lost = all(0);
+    const double* inputs = inputs_.values.data();
+    const double* weights = &weights_.values[group.begin * panel_width + group.channel];
+    for (int64_t k = group.begin; k < group.end; ++k, weights += panel_width) {
 #pragma GCC unroll 4
       for (int64_t i = 0; i < width; ++i) {
-        Vector term = hn::Mul(input, load(weights, i));
+        Vector term = hn::Mul(all(inputs[k]), load(weights, i));
         if constexpr (aligns) term = hn::Trunc(hn::Mul(term, to_places[i]));
         if constexpr (compensates) {
-          doubt = hn::Or(doubt, add_with_error(errors[i], add_with_error(sums[i], term)));
+          lost = hn::Or(lost, add_with_error(rests[i], add_with_error(totals[i], term)));
         } else {
-          sums[i] = hn::Add(sums[i], term);
+          totals[i] = hn::Add(totals[i], term);
         }
       }
     }
+    doubt = hn::Or(doubt, lost);
 #pragma GCC unroll 4
     for (int64_t i = 0; i < width; ++i) {
-      // Adding the errors, even where there are none, makes a sum of zero +0.
-      const Vector sum = compensates ? sum_to_odd(sums[i], errors[i]) : hn::Add(sums[i], errors[i]);
+      // One of the two started from +0, so a sum of zero is +0.
+      const Vector sum =
+          aligns && !compensates ? hn::Add(totals[i], rests[i]) : sum_to_odd(totals[i], rests[i]);
       sums[i] = to_sum_(aligns ? hn::Mul(sum, places[i]) : sum, doubt);
     }
   }
@@ -253,13 +277,22 @@ class GroupedProduct {
   Factors inputs_, weights_;
 };
 
+/// From the last place of the smallest value to the leading bit of the largest.
+int spanned_bits(const Format& format) {
+  return std::ilogb(largest_value(format)) + 1 - std::ilogb(smallest_positive_value(format)) +
+         (format.has_subnormals ? 0 : format.fraction_bits);
+}
+
 void multiply_in_groups(const MacRecord& mac, const PanelProduct& product) {
+  const int64_t terms = std::min(mac.terms, std::ssize(product.block_offsets) * product.formats.block_depth);
+  // A product is below four times the power of two of its exponent.
+  const int term_bits = mac.alignment_bits
+                            ? *mac.alignment_bits + 2
+                            : spanned_bits(*product.formats.inputs) + spanned_bits(*product.formats.weights);
+  const bool fits_a_double = term_bits + std::bit_width(static_cast<uint64_t>(terms)) <= 53;
   GroupedProduct grouped(mac, product);
-  if (!mac.alignment_bits) return grouped.run<false, true>();
-  // A product is below four times its binade.
-  const auto carry_bits = static_cast<int>(std::bit_width(static_cast<uint64_t>(mac.terms)));
-  if (*mac.alignment_bits + 2 + carry_bits > 53) return grouped.run<true, true>();
-  grouped.run<true, false>();
+  if (mac.alignment_bits) return fits_a_double ? grouped.run<true, false>() : grouped.run<true, true>();
+  return fits_a_double ? grouped.run<false, false>() : grouped.run<false, true>();
 }
 
 }  // namespace

@@ -121,6 +121,11 @@ EvalReport evaluate_model(const EvalOptions& options) {
   report.batch = samples.batch();
   Scorer scorer(std::move(model), samples, report.arch, run.seed, report.warnings);
   report.reference = scorer.reference_scores();
+  if (const int64_t by_chance = samples.count() / samples.classes();
+      2 * report.reference.correct < 3 * by_chance) {
+    report.warnings.emplace_back(
+        "even the reference is hardly better than chance; are x and labels as the model expects them?");
+  }
   const std::vector<int64_t> calibration = samples.spread(options.calibration_samples);
   for (const std::string& format : options.formats.empty() ? Names{""} : options.formats) {
     FormatResult& result = report.results.emplace_back(FormatResult{format});

@@ -1,6 +1,7 @@
 """The manual's examples are what the command does."""
 
 import csv
+import json
 import re
 import subprocess
 import sys
@@ -77,3 +78,23 @@ def test_the_validation_page_has_todays_cycles_and_meets_its_goals(tilesim):
     command = [sys.executable, "-B", ROOT / "scripts/validation/report.py", tilesim.binary, "--check"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_the_table_of_accumulators_is_todays(tilesim):
+    command = [sys.executable, "-B", ROOT / "scripts/format_tables.py", tilesim.binary, "--check"]
+    assert subprocess.run(command, check=False).returncode == 0
+
+
+def test_the_cifar_table_has_every_format_and_todays_figures(tilesim, reference_dir):
+    rows = {row[0]: row[1:5] for row in table_rows("docs/choosing-a-format.md", r"(b?float|binary|mxfp)\d+\w*` \| \d")}
+    listed = [row["format"] for row in csv.DictReader(tilesim.call("formats", "--csv").stdout.splitlines())]
+    assert list(rows) == listed[1:]
+    folder = reference_dir / "mlperf-tiny/ic"
+    flags = ["--arch", "mini", "--data", folder / "eval.npz", "--format", "float8_143", "--json", "-"]
+    (got,) = json.loads(tilesim.call("eval", folder / "pretrainedResnet.tflite", *flags).stdout)["results"]
+    assert rows["float8_143"] == [
+        str(got["correct"]),
+        str(got["agreeing"]),
+        f"{got['sqnr_db']:.1f} dB",
+        f"{got['cycles']:,}",
+    ]
