@@ -8,21 +8,21 @@
 namespace tilesim {
 
 std::optional<std::string> range_caveat(const Value& value, const Tensor& tensor, uint64_t seed) {
-  if (!value.source || value.type.format != &formats::float16 ||
-      value.source->type.format == value.type.format) {
+  const Format& format = *value.type.format;
+  if (!value.source || format.is_narrow() || holds_exactly(format, *value.source->type.format)) {
     return std::nullopt;
   }
   const double largest = largest_magnitude(values_of(tensor));
-  if (largest == largest_value(formats::float16)) {
-    return fmt::format("'{}' reaches the end of the range of float16, where its values are clipped",
-                       value.name);
+  if (largest == largest_value(format)) {
+    return fmt::format("'{}' reaches the end of the range of {}, where its values are clipped", value.name,
+                       format.name);
   }
-  if (largest >= std::ldexp(1.0, formats::float16.lowest_normal_exponent()) ||
+  if (largest >= std::ldexp(1.0, format.lowest_normal_exponent()) ||
       largest_magnitude(ideal_values(value, seed)) == 0) {
     return std::nullopt;
   }
-  return fmt::format("all of '{}' is below the normal range of float16, where its values lose their bits",
-                     value.name);
+  return fmt::format("all of '{}' is below the normal range of {}, where its values lose their bits",
+                     value.name, format.name);
 }
 
 Names storage_caveats(const Graph& graph) {

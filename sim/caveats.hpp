@@ -9,7 +9,8 @@
 
 namespace tilesim {
 
-/// For a tensor that was converted to float16, which unlike FP8 has no scale to bring it into range.
+/// For a tensor that was converted to a format such as float16, which unlike a narrow one has no scale to
+/// bring it into range.
 std::optional<std::string> range_caveat(const Value& value, const Tensor& tensor, uint64_t seed);
 
 /// For each of the graph's formats whose codes take more memory here than they would in a chip that packs

@@ -225,8 +225,13 @@ void add_inputs(const Report& report, std::vector<Names>& rows) {
         [](const InputReport* a, const InputReport* b) { return a->error->sqnr_db < b->error->sqnr_db; })};
   }
   for (const InputReport* input : rounded) {
-    rows.push_back({"rounded", fmt::format("{}{}: to {} on loading, {}", many, short_name(input->name),
-                                           input->type.format->name, error_text(*input->error))});
+    // The largest error of a narrow tensor is in the units of its scale, which would mislead here.
+    const bool is_scaled = input->type.format->is_narrow();
+    rows.push_back(
+        {"rounded",
+         fmt::format("{}{}: to {} on loading, {}", many, short_name(input->name), input->type.format->name,
+                     is_scaled ? fmt::format("SQNR {}", sqnr_text(input->error->sqnr_db))
+                               : error_text(*input->error))});
   }
   if (!seeded.empty()) {
     rows.push_back({"seeded", fmt::format("{} (seed {})", short_list(seeded), report.seed)});

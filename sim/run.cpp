@@ -51,8 +51,9 @@ Graph load_graph(const RunOptions& options) {
   Graph graph = read_graph(options);
   fuse_graph(graph, options.seed);
   Observations observations;
-  // Scales change no cycle, but a program that is written out has them in it.
-  if (needs_calibration(graph) && (!options.timing_only || options.dump_program)) {
+  // Scales change no plan, but a program that is written out has them in it.
+  const bool needs_scales = scales_decide_sharing(graph) || !options.timing_only || options.dump_program;
+  if (needs_scales && needs_calibration(graph)) {
     observe_factors(graph, options.seed, observations);
   }
   convert_graph(graph, observations, options.seed);

@@ -24,6 +24,7 @@ BatchRunner::BatchRunner(Graph graph, const Architecture& arch, uint64_t seed, M
       add_warning(warnings, "matrix operators fell back to another unit: " + fallback);
     }
   }
+  for (const std::string& warning : graph_.warnings) add_warning(warnings, warning);
   for (const std::string& caveat : storage_caveats(graph_)) add_warning(warnings, caveat);
   machine.resize_dram(dram_bytes_of(program_->tensors()));
   for (const ValueId id : graph_.boundary_values()) {

@@ -48,13 +48,23 @@ class Candidate {
         scorer_(scorer),
         calibration_(std::move(calibration)),
         all_(std::move(all)),
-        graph_(read_graph(options_)),
-        written_(graph_.operators) {
-    fuse_graph(graph_, options_.seed);
-    if (needs_calibration(graph_)) observations_ = scorer.observe(graph_, calibration_);
+        graph_(read_graph(options_)) {
+    Graph fused = graph_;
+    fuse_graph(fused, options_.seed);
+    is_calibrated_ = needs_calibration(fused);
+    if (!is_calibrated_) return;
+    convert_graph(fused, scorer.observe(fused, calibration_), options_.seed);
+    graph_.warnings = fused.warnings;
+    for (const Operator& calibrated : fused.operators) {
+      for (Operator& op : graph_.operators) {
+        if (op.is_matrix() && calibrated.is_matrix() && op.name == calibrated.name) {
+          op.precision = calibrated.precision;
+        }
+      }
+    }
   }
 
-  bool is_calibrated() const { return !observations_.empty(); }
+  bool is_calibrated() const { return is_calibrated_; }
 
   void evaluate(const Budget& budget, FormatResult& result) {
     const Trial trial = [&](const Names& layers, bool on_all_samples) {
@@ -63,26 +73,34 @@ class Candidate {
     if (result.format.empty()) result.format = label_of(converted({}));
     const Scores& scores = result.scores.emplace(trial({}, true));
     if (budget.is_given()) result.budget = meet_budget(budget, narrow_layers(graph_), scores, trial);
-    if (!options_.save_folder) return;
+    if (!options_.save_folder || (result.budget && !result.budget->is_met)) return;
     const std::filesystem::path folder = *options_.save_folder;
     const std::filesystem::path file = folder / (result.format + ".yaml");
     if (std::error_code error; std::filesystem::equivalent(file, options_.workload, error)) {
       throw InputError({file.string()}, "saving would replace the model itself; give --save another folder");
     }
-    write_file(file, recipe_text(options_, written_,
-                                 converted(result.budget ? result.budget->float16_layers : Names()), folder));
+    write_file(
+        file,
+        recipe_text(options_, with_float16(result.budget ? result.budget->float16_layers : Names()), folder));
     result.file = file.string();
   }
 
  private:
-  Graph converted(const Names& float16_layers) const {
+  Graph with_float16(const Names& float16_layers) const {
     Graph graph = graph_;
     for (Operator& op : graph.operators) {
       if (std::count(float16_layers.begin(), float16_layers.end(), op.name) > 0) {
         op.precision = {&formats::float16};
       }
     }
-    convert_graph(graph, observations_, options_.seed);
+    return graph;
+  }
+
+  /// As `run` does it with the saved file.
+  Graph converted(const Names& float16_layers) const {
+    Graph graph = with_float16(float16_layers);
+    fuse_graph(graph, options_.seed);
+    convert_graph(graph, {}, options_.seed);
     return graph;
   }
 
@@ -90,9 +108,8 @@ class Candidate {
   Scorer& scorer_;
   std::vector<int64_t> calibration_;
   std::vector<int64_t> all_;
-  Graph graph_;
-  std::vector<Operator> written_;
-  Observations observations_;
+  Graph graph_;  ///< Neither fused nor converted, but with the scales that the calibration chose.
+  bool is_calibrated_ = false;
 };
 
 /// Before the long work, so that a typing mistake costs nothing.
@@ -110,7 +127,8 @@ EvalReport evaluate_model(const EvalOptions& options) {
   EvalReport report{.arch = load_architecture(run.arch, run.settings),
                     .seed = run.seed,
                     .rule = run.conversion.rule,
-                    .rounding = run.conversion.rounding};
+                    .rounding = run.conversion.rounding,
+                    .weight_format = run.conversion.weight_format};
   Graph model = read_graph(run);
   check_names(options);
   report.workload = model.name;

@@ -63,16 +63,12 @@ Names entries_of(const Operator& op, const Format* common) {
 
 }  // namespace
 
-std::string recipe_text(const RunOptions& options, const std::vector<Operator>& written,
-                        const Graph& converted, const std::filesystem::path& folder) {
+std::string recipe_text(const RunOptions& options, const Graph& graph, const std::filesystem::path& folder) {
   const Format* common = find_format(options.conversion.format.value_or(""));
   std::string overrides =
       common != nullptr ? fmt::format("  - {{match: \"*\", format: {}}}\n", common->name) : "";
-  for (const Operator& op : written) {
-    const auto ran =
-        std::find_if(converted.operators.begin(), converted.operators.end(),
-                     [&](const Operator& other) { return other.is_matrix() && other.name == op.name; });
-    const Names entries = entries_of(ran != converted.operators.end() ? *ran : op, common);
+  for (const Operator& op : graph.operators) {
+    const Names entries = entries_of(op, common);
     if (!entries.empty()) {
       overrides += fmt::format("  - {{match: {}, {}}}\n", pattern_of(op.name), joined(entries));
     }

@@ -2,14 +2,12 @@
 
 #include <filesystem>
 #include <string>
-#include <vector>
 #include "sim/run.hpp"
 
 namespace tilesim {
 
-/// A workload file for `folder` that wraps the options' workload, and converts it as `converted` is
-/// converted, with no calibration. `written` are its operators before they were fused.
-std::string recipe_text(const RunOptions& options, const std::vector<Operator>& written,
-                        const Graph& converted, const std::filesystem::path& folder);
+/// A workload file for `folder` that wraps the options' workload, and gives each operator the precision that
+/// it has in `graph`, which is neither fused nor converted.
+std::string recipe_text(const RunOptions& options, const Graph& graph, const std::filesystem::path& folder);
 
 }  // namespace tilesim

@@ -94,6 +94,7 @@ bool Budget::is_met_by(const Scores& scores) const {
 std::string to_json(const EvalReport& report) {
   Json json{{"version", 1},        {"tilesim", TILESIM_VERSION}, {"workload", report.workload},
             {"seed", report.seed}, {"batch", report.batch},      {"rounding", name_of(report.rounding)}};
+  if (report.weight_format) json["weight_format"] = *report.weight_format;
   json["arch"] = architecture_json(report.arch);
   json["calibration"] = {{"samples", report.calibration_samples},
                          {"method", scale_method_names.at(static_cast<size_t>(report.rule.method))},
@@ -123,8 +124,9 @@ std::string to_table(const EvalReport& report) {
     }
     add_notes(result, notes);
   }
-  return fmt::format("{} on {}: {} samples, {} at a time{}\n\n{}{}{}", printable(report.workload),
+  return fmt::format("{} on {}: {} samples, {} at a time{}{}\n\n{}{}{}", printable(report.workload),
                      printable(report.arch.name), with_separators(report.reference.samples), report.batch,
+                     report.weight_format ? fmt::format("; weights in {}", *report.weight_format) : "",
                      calibration_text(report), aligned_columns(rows, 1), notes.empty() ? "" : "\n",
                      aligned_columns(notes, 2));
 }

@@ -57,6 +57,7 @@ struct EvalReport {
   int64_t calibration_samples = 0;
   ScaleRule rule;
   Rounding rounding = Rounding::nearest_even;
+  std::optional<std::string> weight_format;
   Scores reference;
   std::vector<FormatResult> results;
   Names warnings;

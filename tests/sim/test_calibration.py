@@ -98,3 +98,23 @@ def test_a_directed_rounding_reaches_activations_and_weights(tilesim):
         for mode in ("up", "down")
     ]
     assert got == [1.125 * 1.25, 1.125]
+
+
+def test_a_scale_goes_with_the_format_that_it_was_given_for(tilesim):
+    first = {"match": "y", "format": "float8_143", "scales": {"input": 7, "weights": [7]}}
+    ones = np.ones((1, 1), np.float32)
+    changed = product(tilesim, ones, ones, overrides=[first, {"match": "y", "weight_format": "float4_e2m1fn"}])
+    assert tilesim.run(changed, "mini").last_op["scales"] == {"log2_scale": -9, "input": 7, "weights": 2}
+    assert "leave no matrix operator in float16" in tilesim.refusal(changed, "mini", "--format", "float16")
+
+
+@pytest.mark.parametrize("shared", ["input", "weights"])
+def test_layers_share_as_much_when_timing_only(tilesim, shared):
+    tensors = {name: np.full((64, 64), value, np.float32) for name, value in (("a", 1), ("b", 1e-3), ("c", 1e-3))}
+    ops = [op("matmul", "y", "a", "b"), op("matmul", "z", *(("a", "c") if shared == "input" else ("c", "b")))]
+    overrides = [{"match": "y", "scales": {"input": 15}}] if shared == "input" else []
+    path = tilesim.workload(tensors, ops, outputs=["y", "z"], overrides=overrides)
+    real, timed = (
+        tilesim.run(path, "mini", "--format", "float8_152", *flags).total for flags in ([], ["--timing-only"])
+    )
+    assert real == timed

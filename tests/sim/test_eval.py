@@ -177,3 +177,14 @@ def test_mlperf_tiny_scores_as_tflite_does(tilesim, reference_dir, task, model, 
     np.savez(path, x=data["x"], labels=data[key].argmax(1))
     done = tilesim.call("eval", folder / f"{model}.tflite", "--arch", "hybrid", "--data", path, "--json", "-")
     assert json.loads(done.stdout)["results"][0]["correct"] == 24
+
+
+def test_a_layer_that_is_kept_in_float16_folds_as_float16_allows(tilesim):
+    model = Classifier(tilesim)
+    tensors = {"x": {"shape": [1, 12], "dtype": "float32"}, "w": model.weights[0][:, :5].copy()}
+    tensors["factor"] = {"value": 1e6, "dtype": "float32", "role": "constant"}
+    model.path = tilesim.workload(tensors, [op("matmul", "y", "x", "w"), op("mul", "z", "y", "factor")])
+    model.x *= 1e-3
+    (narrow,) = model.report("--format", "float8_143", "--min-sqnr", 200, status=1)["results"]
+    (wide,) = model.report("--format", "float16")["results"]
+    assert [narrow["budget"][key] for key in ("sqnr_db", "cycles")] == [wide["sqnr_db"], wide["cycles"]]

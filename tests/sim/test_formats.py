@@ -215,3 +215,26 @@ def test_a_program_with_mx_casts_and_stochastic_rounding_runs_again_from_its_tex
     np.testing.assert_array_equal(tilesim.run(path, "mini", *flags, "--program", program).output(), first.output())
     program.write_text(program.read_text().replace("block_length=40", "block_length=39"))
     assert "multiple of block_length" in tilesim.refusal(path, "mini", *flags, "--program", program)
+
+
+def test_weights_that_are_only_stored_in_mx_have_their_blocks_along_the_sum_too(tilesim):
+    a, b = np.eye(64, dtype=np.float32), wide_ranging(np.random.default_rng(0), (64, 40))
+    run = tilesim.run(
+        tilesim.workload({"a": a, "b": b}, [op("matmul", "y", "a", "b")]), "mini", "--weight-format", "mxfp4_e2m1"
+    )
+    np.testing.assert_array_equal(run.output(), rationals.microscaled(b, "mxfp4_e2m1", 0))
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"exponent_bits": 2, "fraction_bits": 13, "bias": 1}, "reaches the end of the range of mine"),
+        ({"bias": 60}, "no log2 scale within the limits brings its input into the range of mine"),
+        ({"bias": -60}, "no log2 scale within the limits brings its input into the range of mine"),
+    ],
+)
+def test_a_format_whose_range_misses_the_values_is_warned_of(tilesim, change, words):
+    path = tilesim.workload({name: np.full((2, 2), 100, np.float32) for name in "ab"}, [op("matmul", "y", "a", "b")])
+    run = tilesim.run(path, "mini", "--format", "mine", *tilesim.definitions(mine=E3M2 | change))
+    assert any(words in warning for warning in run.report["warnings"])
+    assert run.last_op["unit"] == "tiles"

@@ -121,7 +121,8 @@ Shape matmul_shape(const Graph& graph, const Operator& op) {
 
 const Format& default_partials(const Format& operands) {
   if (!operands.is_float()) return formats::int32;
-  return operands.is_narrow() && !operands.is_microscaled() ? formats::float16 : formats::float32;
+  return operands.is_narrow() && holds_exactly(formats::float16, operands) ? formats::float16
+                                                                           : formats::float32;
 }
 
 Shape left_matrix_shape(const Graph& graph, const Operator& matmul) {

@@ -1,5 +1,6 @@
 #include "workloads/import/load.hpp"
 
+#include <fmt/format.h>
 #include <utility>
 #include "isa/numerics/format_file.hpp"
 #include "support/files.hpp"
@@ -19,6 +20,22 @@ const Format* asked_format(const std::optional<std::string>& name, const Locatio
   return name ? &convertible_format(format_named(*name, flag), flag) : nullptr;
 }
 
+/// Else the figures of one format would pass for those of another.
+void check_effect(const Graph& graph, const Format* Precision::*field, const std::optional<std::string>& name,
+                  const Location& flag) {
+  bool is_overridden = false;
+  for (const Operator& op : graph.operators) {
+    if (!name || !op.is_matrix()) continue;
+    if (op.precision.*field == find_format(*name)) return;
+    is_overridden = true;
+  }
+  if (is_overridden) {
+    throw InputError(
+        flag, fmt::format("the workload's overrides leave no matrix operator in {}; name its model instead",
+                          *name));
+  }
+}
+
 class Loader {
  public:
   explicit Loader(LoadOptions options) : options_(std::move(options)) {}
@@ -35,6 +52,8 @@ class Loader {
                             asked_format(conversion.weight_format, {"--weight-format"}), conversion.rounding,
                             conversion.rule});
     for (const Yaml& item : overrides_) apply_override(item, graph);
+    check_effect(graph, &Precision::format, conversion.format, {"--format"});
+    check_effect(graph, &Precision::weight_format, conversion.weight_format, {"--weight-format"});
     return graph;
   }
 

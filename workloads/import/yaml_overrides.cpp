@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <fnmatch.h>
 #include <algorithm>
-#include "workloads/graph/passes/scales.hpp"
 #include "workloads/graph/winograd.hpp"
 #include "workloads/import/yaml_conv.hpp"
 #include "workloads/import/yaml_operators.hpp"
@@ -35,6 +34,10 @@ void read_scales(const Yaml& scales, Precision& precision) {
   precision.scales[1] = each.empty() ? read_scale(*weights) : *std::min_element(each.begin(), each.end());
 }
 
+std::array<const Format*, 2> factor_formats(const Precision& precision) {
+  return {precision.format, precision.weight_format != nullptr ? precision.weight_format : precision.format};
+}
+
 void read_precision(const Yaml& item, Operator& op) {
   const auto read_format = [&](const char* key, const Format*& format) {
     const Yaml* name = item.find(key);
@@ -43,14 +46,17 @@ void read_precision(const Yaml& item, Operator& op) {
     }
   };
   Precision& precision = op.precision;
+  const std::array before = factor_formats(precision);
   read_format("format", precision.format);
   if (item.find("format") != nullptr) precision.weight_format = nullptr;
-  // Scales that were given for a narrow format go with it.
-  if (item.find("format") != nullptr && !needs_scale(*precision.format)) {
-    precision = {precision.format, nullptr, precision.rounding, precision.rule};
-  }
   if (!op.is_matrix()) return;
   read_format("weight_format", precision.weight_format);
+  // A scale suits only the format that it was given for.
+  for (const size_t factor : {0, 1}) {
+    if (before.at(factor) == nullptr || before.at(factor) == factor_formats(precision).at(factor)) continue;
+    precision.scales.at(factor).reset();
+    if (factor == 1) precision.weight_scales.clear();
+  }
   if (const Yaml* mode = item.find("rounding")) {
     precision.rounding = rounding_named(mode->as_text(), mode->location);
   }

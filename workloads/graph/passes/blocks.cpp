@@ -12,10 +12,11 @@ std::map<ValueId, BlockLayout> wanted_blocks(const Graph& graph) {
   std::map<ValueId, BlockLayout> wanted;
   for (const Operator& op : graph.operators) {
     for (size_t factor = 0; op.is_matrix() && factor < 2; ++factor) {
-      const Value& value = graph.values[op.inputs[factor]];
+      const ValueId id = graph.cast_origin(op.inputs[factor]);
+      const Value& value = graph.values[id];
       if (!value.type.format->is_microscaled()) continue;
       const BlockLayout blocks = factor_blocks(graph, op, factor);
-      if (wanted.try_emplace(op.inputs[factor], blocks).first->second == blocks) continue;
+      if (wanted.try_emplace(id, blocks).first->second == blocks) continue;
       op.refuse(
           fmt::format("it needs the blocks of '{}' along another axis than that tensor's other reader; give "
                       "each a cast of its own",

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <cmath>
+#include <map>
 #include <numeric>
 #include "workloads/graph/inputs.hpp"
 #include "workloads/graph/shapes.hpp"
@@ -36,6 +38,13 @@ int scale_for(const Observed& observed, const Format& format, const ScaleRule& r
   const bool clips = rule.method == Method::percentile && !is_constant;
   const double magnitude = clips ? observed.histogram.percentile(rule.percentile) : 0;
   return fitting_log2_scale(magnitude > 0 ? magnitude : observed.largest, format);
+}
+
+/// Its largest value overflows even with the lowest scale, or is subnormal even with the highest.
+bool is_out_of_reach(const Observed& observed, const Format& format, const Limits& limits) {
+  return observed.largest > 0 &&
+         (fitting_log2_scale(observed.largest, format) < limits.lowest ||
+          std::ilogb(observed.largest) + limits.highest < format.lowest_normal_exponent());
 }
 
 int64_t output_channels(const Graph& graph, const Operator& op) {
@@ -93,6 +102,24 @@ bool needs_calibration(const Graph& graph) {
   });
 }
 
+bool scales_decide_sharing(const Graph& graph) {
+  struct Readers {
+    int64_t count = 0;
+    bool may_differ = false;
+  };
+  std::map<ValueId, Readers> factors;
+  for (const Operator& op : graph.operators) {
+    for (size_t factor = 0; op.is_matrix() && factor < 2; ++factor) {
+      Readers& readers = factors[op.inputs[factor]];
+      // The weights' scale gives way to the input's, and that to a given one.
+      readers.may_differ =
+          readers.may_differ || factor == 1 || op.precision.scales[0] || op.precision.scales[1];
+      if (++readers.count > 1 && readers.may_differ) return true;
+    }
+  }
+  return false;
+}
+
 void check_given_scales(const Graph& graph, const Operator& op) {
   for (const size_t factor : {0, 1}) {
     if (op.precision.scales.at(factor) &&
@@ -123,7 +150,7 @@ void check_given_scales(const Graph& graph, const Operator& op) {
   }
 }
 
-void choose_scales(const Graph& graph, const Observations& observations, uint64_t seed, Operator& op) {
+void choose_scales(Graph& graph, const Observations& observations, uint64_t seed, Operator& op) {
   Precision& precision = op.precision;
   for (const size_t factor : {0, 1}) {
     const Format& format = factor_format(graph, op, factor);
@@ -140,6 +167,11 @@ void choose_scales(const Graph& graph, const Observations& observations, uint64_
       precision.scales.at(factor) = limits_for(op, factor)
                                         .clamp(scale_for(observations[id], format, precision.rule,
                                                          graph.values[id].role == Role::constant));
+    }
+    if (!observations.empty() && is_out_of_reach(observations[id], format, limits_for(op, factor))) {
+      graph.warnings.push_back(
+          fmt::format("{} '{}': no log2 scale within the limits brings its {} into the range of {}",
+                      op.kind(), op.name, factor_names.at(factor), format.name));
     }
   }
 }

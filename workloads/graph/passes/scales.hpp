@@ -29,11 +29,15 @@ inline bool needs_scale(const Format& format) { return format.is_narrow() && !fo
 /// Whether a conversion will have to choose a scale. Each operator's `precision` must be complete.
 bool needs_calibration(const Graph& graph);
 
+/// Readers share a converted tensor if their scales are equal. Whether it takes a calibration to know that
+/// they are.
+bool scales_decide_sharing(const Graph& graph);
+
 /// Refuses the given scales that the operator has no use for.
 void check_given_scales(const Graph& graph, const Operator& op);
 
 /// Fills in the scales that the converted matrix operator's `precision` lacks. Without observations they stay
-/// unknown.
-void choose_scales(const Graph& graph, const Observations& observations, uint64_t seed, Operator& op);
+/// unknown. Warns of a factor that no scale within the limits suits.
+void choose_scales(Graph& graph, const Observations& observations, uint64_t seed, Operator& op);
 
 }  // namespace tilesim
