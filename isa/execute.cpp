@@ -29,13 +29,19 @@ void execute_copy(const Copy& copy, std::byte* sram) {
       .copy(sram + copy.source.address, sram + copy.destination.address);
 }
 
-void execute_cast(const Cast& cast, std::byte* sram, uint64_t random_key) {
-  const CastMode mode{low_six_bits(read_scale(cast.scale, sram)), cast.rounding, cast.overflow, cast.blocks,
-                      random_key};
-  convert(*cast.from, sram + cast.source, *cast.to, sram + cast.destination, cast.count, mode);
+void cast_codes(const Processor& processor, const Format& from, const std::byte* source, const Format& to,
+                std::byte* destination, int64_t count, CastMode mode) {
+  mode.random_key = processor.random_key;
+  if (processor.units != nullptr) return processor.units->cast(from, source, to, destination, count, mode);
+  convert(from, source, to, destination, count, mode);
 }
 
-void store_sums(const Reduce& reduce, std::span<float> sums, std::byte* sram, uint64_t random_key) {
+void execute_cast(const Cast& cast, std::byte* sram, const Processor& processor) {
+  cast_codes(processor, *cast.from, sram + cast.source, *cast.to, sram + cast.destination, cast.count,
+             {low_six_bits(read_scale(cast.scale, sram)), cast.rounding, cast.overflow, cast.blocks});
+}
+
+void store_sums(const Reduce& reduce, std::span<float> sums, std::byte* sram, const Processor& processor) {
   if (std::isfinite(reduce.lowest) || std::isfinite(reduce.highest)) {
     const auto lowest = static_cast<float>(decode(formats::float32, encode(formats::float32, reduce.lowest)));
     const auto highest =
@@ -45,18 +51,18 @@ void store_sums(const Reduce& reduce, std::span<float> sums, std::byte* sram, ui
       sum = sum >= highest ? highest : sum;
     }
   }
-  CastMode mode;
+  std::vector<std::byte> codes(sums.size() * reduce.to->bytes());
+  from_float32(sums.data(), *reduce.to, codes.data(), std::ssize(sums));
   if (const FinalCast& cast = reduce.cast; cast.to != nullptr) {
-    round_floats(*reduce.to, sums);
-    mode = {low_six_bits(read_scale(cast.scale, sram)), cast.rounding, cast.overflow, {}, random_key};
+    std::vector<std::byte> uncast(sums.size() * cast.to->bytes());
+    codes.swap(uncast);
+    cast_codes(processor, *reduce.to, uncast.data(), *cast.to, codes.data(), std::ssize(sums),
+               {low_six_bits(read_scale(cast.scale, sram)), cast.rounding, cast.overflow});
   }
-  const Format& format = reduce.stored_format();
-  std::vector<std::byte> codes(sums.size() * format.bytes());
-  from_float32(sums.data(), format, codes.data(), std::ssize(sums), mode);
-  write_codes(codes, {&format, reduce.destination}, reduce.shape, sram);
+  write_codes(codes, {&reduce.stored_format(), reduce.destination}, reduce.shape, sram);
 }
 
-void execute_reduce(const Reduce& reduce, std::byte* sram, uint64_t random_key) {
+void execute_reduce(const Reduce& reduce, std::byte* sram, const Processor& processor) {
   const int64_t count = element_count(reduce.shape);
   std::vector<float> sums;
   std::vector<float> term(count);
@@ -76,7 +82,7 @@ void execute_reduce(const Reduce& reduce, std::byte* sram, uint64_t random_key) 
     add(*reduce.from, reduce.source.address + index * reduce.source.strides.front(), term_strides);
   }
   if (reduce.bias_format != nullptr) add(*reduce.bias_format, reduce.bias.address, reduce.bias.strides);
-  store_sums(reduce, sums, sram, random_key);
+  store_sums(reduce, sums, sram, processor);
 }
 
 const Log2Scale* scale_of(const Operation& operation) {
@@ -95,13 +101,16 @@ int64_t execute(const Operation& operation, std::byte* sram, const Processor& pr
                         [&](const Convolve& work) { execute_convolve(work, sram); },
                         [&](const Fill& fill) { execute_fill(fill, sram); },
                         [&](const Copy& copy) { execute_copy(copy, sram); },
-                        [&](const Cast& cast) { execute_cast(cast, sram, processor.random_key); },
-                        [&](const Reduce& reduce) { execute_reduce(reduce, sram, processor.random_key); },
+                        [&](const Cast& cast) { execute_cast(cast, sram, processor); },
+                        [&](const Reduce& reduce) { execute_reduce(reduce, sram, processor); },
                         [&](const Map& map) { confined = execute_map(map, sram); },
                         [&](const Fold& fold) { execute_fold(fold, sram); },
                         [&](const Lookup& lookup) { execute_lookup(lookup, sram); },
                         [&](const Transform& transform) { execute_transform(transform, sram); },
-                        [&](const Matrix& matrix) { execute_matrix(matrix, sram, *processor.mac); }},
+                        [&](const Matrix& matrix) {
+                          if (processor.units == nullptr) return execute_matrix(matrix, sram, *processor.mac);
+                          execute_by_definition(matrix, sram, *processor.mac, *processor.units);
+                        }},
              operation);
   return confined;
 }

@@ -5,14 +5,15 @@
 #include <optional>
 
 #include "isa/instructions.hpp"
-#include "isa/numerics/mac.hpp"
+#include "isa/numerics/units.hpp"
 
 namespace tilesim {
 
 /// What an instruction depends on beside its operands.
 struct Processor {
-  const MacUnit* mac = nullptr;  ///< Only a matrix instruction needs it.
-  uint64_t random_key = 0;       ///< For stochastic rounding. Each execution should have its own.
+  const MacUnit* mac = nullptr;      ///< Only a matrix instruction needs it.
+  uint64_t random_key = 0;           ///< For stochastic rounding. Each execution should have its own.
+  ArithmeticUnits* units = nullptr;  ///< If given, they do its casts and its dot products.
 };
 
 /// Syncs, transfers and the array's jobs do nothing here: they are not the work of one processor.

@@ -1,12 +1,12 @@
 tilesim_library(tilesim_sim
   SOURCES accuracy.cpp architecture_json.cpp architecture_text.cpp caveats.cpp diagnoser.cpp
           diagnosis_table.cpp figures.cpp operator_report.cpp program_source.cpp report.cpp report_json.cpp
-          report_table.cpp run.cpp saved_tensors.cpp simulation.cpp cli/arguments.cpp cli/cast_command.cpp
-          cli/commands.cpp cli/compare_command.cpp cli/dot_command.cpp cli/eval_command.cpp
-          cli/formats_command.cpp cli/number_flags.cpp cli/run_command.cpp cli/run_flags.cpp
-          cli/show_command.cpp compare/cells.cpp compare/layers.cpp compare/table.cpp eval/batch_runner.cpp
-          eval/budget.cpp eval/evaluation.cpp eval/recipe.cpp eval/results.cpp eval/samples.cpp
-          eval/scorer.cpp
+          report_table.cpp run.cpp saved_tensors.cpp simulation.cpp unit_check.cpp cli/arguments.cpp
+          cli/cast_command.cpp cli/commands.cpp cli/compare_command.cpp cli/cosim_command.cpp
+          cli/dot_command.cpp cli/eval_command.cpp cli/formats_command.cpp cli/number_flags.cpp
+          cli/run_command.cpp cli/run_flags.cpp cli/show_command.cpp compare/cells.cpp compare/layers.cpp
+          compare/table.cpp eval/batch_runner.cpp eval/budget.cpp eval/evaluation.cpp eval/recipe.cpp
+          eval/results.cpp eval/samples.cpp eval/scorer.cpp
   USES tilesim_drivers tilesim_import tilesim_machine tilesim_reference
   PRIVATE Boost::program_options nlohmann_json::nlohmann_json ZLIB::ZLIB)
 target_compile_definitions(tilesim_sim PRIVATE TILESIM_VERSION="${PROJECT_VERSION}")

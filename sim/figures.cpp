@@ -28,6 +28,11 @@ std::string duration(double seconds) {
   return seconds >= 1e-3 ? fmt::format("{:.4g} ms", seconds * 1e3) : fmt::format("{:.4g} us", seconds * 1e6);
 }
 
+std::string cosim_text(const CosimCounts& counts) {
+  return fmt::format("{} results of the RTL compared with the model's, {}", with_separators(counts.compared),
+                     counts.mismatches > 0 ? "up to a MISMATCH" : "all equal");
+}
+
 std::string sqnr_text(const std::optional<double>& sqnr_db) {
   if (!sqnr_db) return "exact";
   return *sqnr_db <= worst_sqnr_db ? "-inf dB" : fmt::format("{:.2f} dB", *sqnr_db);

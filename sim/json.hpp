@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include "models/arch/architecture.hpp"
+#include "models/rtl/cosim.hpp"
 
 namespace tilesim {
 
@@ -15,6 +16,10 @@ inline std::string dumped(const Json& json) {
 }
 
 inline Json number_or_null(const std::optional<double>& number) { return number ? Json(*number) : Json(); }
+
+inline Json cosim_json(const CosimCounts& counts) {
+  return {{"compared", counts.compared}, {"mismatches", counts.mismatches}};
+}
 
 /// A whole architecture file, with the formats that files have defined.
 Json architecture_json(Architecture arch);

@@ -9,6 +9,7 @@
 #include "models/arch/architecture.hpp"
 #include "models/arch/array_counters.hpp"
 #include "models/arch/breakdown.hpp"
+#include "models/rtl/cosim.hpp"
 #include "workloads/drivers/decision.hpp"
 #include "workloads/graph/graph.hpp"
 #include "workloads/reference/error_measures.hpp"
@@ -121,6 +122,9 @@ struct Report {
   std::vector<InputReport> inputs;
   std::vector<OperatorReport> operators;
   std::vector<OutputReport> outputs;
+  std::optional<CosimCounts> cosim;
+  std::optional<std::string>
+      mismatch;  ///< What ended the run, whose report then has only the operators before.
   std::optional<std::string> first_nan;  ///< The first operator whose result has one.
   std::vector<std::string> warnings;
 };

@@ -232,6 +232,8 @@ std::string to_json(const Report& report) {
   json["inputs"] = list_json(report.inputs, input_json);
   json["ops"] = list_json(report.operators, operator_json);
   json["outputs"] = list_json(report.outputs, output_json);
+  if (report.cosim) json["cosim"] = cosim_json(*report.cosim);
+  if (report.mismatch) json["cosim"]["first_mismatch"] = *report.mismatch;
   if (report.first_nan) json["first_nan"] = *report.first_nan;
   json["warnings"] = report.warnings;
   return dumped(json);

@@ -278,6 +278,7 @@ std::string to_table(const Report& report) {
   for (const OperatorReport& op : report.operators) add_details(op, details);
   if (std::ssize(details) <= most_detail_lines) summary.insert(summary.end(), details.begin(), details.end());
   add_fallbacks(report, summary);
+  if (report.cosim) summary.push_back({"cosim", cosim_text(*report.cosim)});
   add_inputs(report, summary);
   add_outputs(report, summary);
   return fmt::format("{} on {}: {}{}\n\n{}\n{}{}", printable(report.workload), printable(report.arch.name),

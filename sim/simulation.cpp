@@ -4,6 +4,7 @@
 #include <zlib.h>
 #include <algorithm>
 #include "isa/numerics/random.hpp"
+#include "isa/numerics/units.hpp"
 #include "models/machine/machine.hpp"
 #include "sim/accuracy.hpp"
 #include "sim/caveats.hpp"
@@ -45,7 +46,7 @@ class Simulation {
       : options_(options),
         graph_(graph),
         program_(program),
-        machine_(arch, options.timing_only),
+        machine_(arch, options.timing_only, options.cosim),
         report_{.workload = graph.name,
                 .arch = arch,
                 .seed = options.seed,
@@ -72,17 +73,14 @@ class Simulation {
         write_to_dram(value, initial_values(graph_, id, options_.seed));
       }
     }
-    for (size_t index = 0; index < program_.section_count(); ++index) {
-      report_progress("simulating", std::ssize(report_.operators), std::ssize(graph_.operators));
-      const Section section = program_.section(index);
-      const SectionCounters counters = machine_.run(section);
-      if (section.is_operator()) {
-        record_operator(section, counters);
-      } else {
-        report_.io_cycles += counters.cycles;
-      }
+    try {
+      run_sections();
+    } catch (const Mismatch& mismatch) {
+      report_.mismatch = mismatch.what();
     }
+    report_.cosim = machine_.cosim_counts();
     report_.peak_tile_bytes = machine_.peak_tile_bytes();
+    if (report_.mismatch) return std::move(report_);
     for (const ValueId id : graph_.outputs) {
       OutputReport& output = report_.outputs.emplace_back(
           OutputReport{graph_.values[id].name, graph_.type_of(id), graph_.values[id].quantization});
@@ -93,6 +91,19 @@ class Simulation {
 
  private:
   void warn(std::string message) { report_.warnings.push_back(std::move(message)); }
+
+  void run_sections() {
+    for (size_t index = 0; index < program_.section_count(); ++index) {
+      report_progress("simulating", std::ssize(report_.operators), std::ssize(graph_.operators));
+      const Section section = program_.section(index);
+      const SectionCounters counters = machine_.run(section);
+      if (section.is_operator()) {
+        record_operator(section, counters);
+      } else {
+        report_.io_cycles += counters.cycles;
+      }
+    }
+  }
 
   std::span<std::byte> dram_of(const Value& value) {
     return machine_.dram().subspan(find_tensor(program_, value.name)->address, value.type.bytes());

@@ -32,7 +32,7 @@ def test_only_the_report_sees_the_float64_reference():
 
 
 def test_drivers_see_no_module_and_execute_nothing():
-    assert {user for user, used in uses() if used in SYSTEMC_FOLDERS} == SYSTEMC_FOLDERS | {"sim"}
+    assert {user for user, used in uses() if used in SYSTEMC_FOLDERS} == SYSTEMC_FOLDERS | {"models/rtl", "sim"}
     drivers = [text for path, text in SOURCES.items() if folder_of(path) == "workloads/drivers"]
     assert drivers
     assert not any(re.search(r"isa/execute|numerics/convert|\.data\b", text) for text in drivers)

@@ -15,6 +15,7 @@ tiles:
   dispatch_cycles: 30            # fitted
   stationary_constants: true     # fitted: PopLibs' planner charges a re-layout for swapping the operands
   mac: ipu                       # PopLibs' C++ kernel
+  rtl_count: 0                   # not a fact of the chip
   # Block shapes and slots: PopLibs. Overheads: PopLibs' cycle estimators, with the terms that have no key
   # folded into their neighbours as for one group and three kernel rows.
   modes:

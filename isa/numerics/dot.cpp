@@ -6,7 +6,6 @@
 #include <vector>
 #include "isa/numerics/convert.hpp"
 #include "isa/numerics/mac_file.hpp"
-#include "support/parallel.hpp"
 
 namespace tilesim {
 namespace {
@@ -26,12 +25,14 @@ void check_shapes(const std::array<Tensor, 3>& operands, const std::array<std::s
   }
 }
 
-std::vector<float> exact_values(const Tensor& given, const Format& format, const std::string& name) {
+std::vector<uint32_t> exact_codes(const Tensor& given, const Format& format, const std::string& name) {
   const Shape& shape = given.type.shape;
   const std::vector<double> values = values_of(given);
-  const std::vector<double> held =
-      values_of(converted(given, format, {.blocks = blocks_along(shape, shape.size() - 1)}));
+  const Tensor tensor = converted(given, format, {.blocks = blocks_along(shape, shape.size() - 1)});
+  const std::vector<double> held = values_of(tensor);
+  std::vector<uint32_t> codes;
   for (size_t i = 0; i < values.size(); ++i) {
+    codes.push_back(load_code(format, &tensor.bytes[i * format.bytes()]));
     if (values[i] == held[i] || (std::isnan(values[i]) && std::isnan(held[i]))) continue;
     const std::string place = to_string(
         shape.size() == 1 ? Shape{static_cast<int64_t>(i)}
@@ -39,7 +40,7 @@ std::vector<float> exact_values(const Tensor& given, const Format& format, const
     throw InputError({name}, fmt::format("{} cannot hold {}, which is at {}; 'tilesim cast' rounds an array",
                                          format.name, values[i], place));
   }
-  return {held.begin(), held.end()};
+  return codes;
 }
 
 const MacRecord& checked_record(const MacUnit& mac, const DotOptions& options) {
@@ -60,24 +61,27 @@ const MacRecord& checked_record(const MacUnit& mac, const DotOptions& options) {
 }  // namespace
 
 Tensor dot_products(const MacUnit& mac, const DotOptions& options, const std::array<Tensor, 3>& operands,
-                    const std::array<std::string, 3>& names) {
+                    const std::array<std::string, 3>& names, ArithmeticUnits& units) {
   const MacRecord& record = checked_record(mac, options);
   check_shapes(operands, names);
-  const std::vector<float> a = exact_values(operands[0], *options.inputs, names[0]);
-  const std::vector<float> b = exact_values(operands[1], *options.weights, names[1]);
-  std::vector<float> sums = exact_values(operands[2], *options.partials, names[2]);
-  const DotFormats dot{options.inputs, options.weights, options.partials,
-                       std::min(usual_block_depth(*options.inputs), usual_block_depth(*options.weights))};
+  const std::vector<uint32_t> a = exact_codes(operands[0], *options.inputs, names[0]);
+  const std::vector<uint32_t> b = exact_codes(operands[1], *options.weights, names[1]);
   const int64_t depth = operands[0].type.shape[1];
-  parallel_for(std::ssize(sums), [&](int64_t begin, int64_t end) {
-    for (int64_t row = begin; row < end; ++row) {
-      sums[row] = accumulate(record, dot, sums[row], std::span(a).subspan(row * depth, depth),
-                             std::span(b).subspan(row * depth, depth), options.log2_scale);
-    }
-  });
-  Tensor result = zero_tensor({&formats::float32, operands[2].type.shape});
-  from_float32(sums.data(), formats::float32, result.bytes.data(), std::ssize(sums));
-  return result;
+  std::vector<DotCodes> dots;
+  for (const uint32_t partial : exact_codes(operands[2], *options.partials, names[2])) {
+    const int64_t first = std::ssize(dots) * depth;
+    dots.push_back({{a.begin() + first, a.begin() + first + depth},
+                    {b.begin() + first, b.begin() + first + depth},
+                    partial,
+                    options.log2_scale});
+  }
+  const int64_t block_depth =
+      std::min(usual_block_depth(*options.inputs), usual_block_depth(*options.weights));
+  units.multiply(record, {options.inputs, options.weights, options.partials, block_depth}, dots);
+  std::vector<double> sums(dots.size());
+  std::transform(dots.begin(), dots.end(), sums.begin(),
+                 [&](const DotCodes& dot) { return decode(*options.partials, dot.partial); });
+  return tensor_of({&formats::float32, operands[2].type.shape}, sums);
 }
 
 }  // namespace tilesim

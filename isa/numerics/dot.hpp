@@ -2,8 +2,8 @@
 
 #include <array>
 #include <string>
-#include "isa/numerics/mac.hpp"
 #include "isa/numerics/tensor.hpp"
+#include "isa/numerics/units.hpp"
 
 namespace tilesim {
 
@@ -23,6 +23,6 @@ inline int64_t usual_block_depth(const Format& format) {
 /// that their formats do not hold exactly, and a unit without a record for the formats. `names` are for the
 /// messages.
 Tensor dot_products(const MacUnit& mac, const DotOptions& options, const std::array<Tensor, 3>& operands,
-                    const std::array<std::string, 3>& names);
+                    const std::array<std::string, 3>& names, ArithmeticUnits& units);
 
 }  // namespace tilesim

@@ -89,6 +89,7 @@ struct TileConfig {
   int64_t dispatch_cycles = 0;
   bool stationary_constants = false;
   MacUnit mac;
+  int64_t rtl_count = 0;
   std::vector<MatrixMode> modes;
   LaneKernel lanes;
   VectorUnit vector;
@@ -151,6 +152,7 @@ struct ArrayConfig {
   int64_t step_cycles = 0;
 
   Dataflow dataflow() const { return static_cast<Dataflow>(dataflow_index); }
+  bool is_rtl() const { return implementation == 1; }
   bool takes(const Format& format) const {
     return std::find(operands.begin(), operands.end(), format.name) != operands.end();
   }

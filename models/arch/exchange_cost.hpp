@@ -41,4 +41,9 @@ int64_t link_cycles(const Architecture& arch, const DramTraffic& traffic);
 /// From the first byte on a channel to the last.
 int64_t streaming_cycles(const Architecture& arch, const ChannelConfig& channel, int64_t bytes);
 
+/// What so many bytes add to a burst to or from DRAM that had `before` already.
+inline int64_t added_streaming_cycles(const Architecture& arch, int64_t before, int64_t bytes) {
+  return streaming_cycles(arch, arch.dram, before + bytes) - streaming_cycles(arch, arch.dram, before);
+}
+
 }  // namespace tilesim

@@ -124,6 +124,8 @@ void describe(const KeyList& keys, TileConfig& tiles) {
   keys.add("stationary_constants", &tiles.stationary_constants, "flag", 0, 0,
            "the planner keeps a constant factor in the matrix unit, and never streams it");
   keys.add("mac", &tiles.mac, "preset or record", 0, 0, "how products are summed and rounded");
+  keys.add("rtl_count", &tiles.rtl_count, "tiles", 0, 262144,
+           "the first so many do their casts and dot products in RTL, beside the model");
   for (MatrixMode& mode : tiles.modes) describe(keys.under("modes").under(mode.name), mode);
   describe(keys.under("lanes"), tiles.lanes);
   describe(keys.under("vector"), tiles.vector);
@@ -159,7 +161,8 @@ void describe(const KeyList& keys, ArrayConfig& array) {
   keys.add("cols", &array.cols, "MAC units", 1, 4096, "its width");
   keys.add("dataflow", Choice{&array.dataflow_index, {"os", "ws", "is"}}, "os, ws or is", 0, 0,
            "outputs, weights or inputs stay in the array");
-  keys.add("impl", Choice{&array.implementation, {"model"}}, "name", 0, 0, "what simulates the array");
+  keys.add("impl", Choice{&array.implementation, {"model", "rtl"}}, "model or rtl", 0, 0,
+           "what simulates the accelerator");
   keys.add("operands", Choices{&array.operands, operands}, "formats", 0, 0,
            "what it multiplies, each at one product a unit and cycle");
   keys.add("patterns",

@@ -160,6 +160,10 @@ Architecture load_architecture(const std::string& name_or_path, const Names& set
     assign(key, *value);
   }
   if (!record.children.empty()) change_records(record, arch.tiles.mac);
+  if (arch.tiles.rtl_count > arch.tiles.count) {
+    values.find("tiles.rtl_count")
+        ->fail_expecting(fmt::format("at most tiles.count, which is {}", arch.tiles.count));
+  }
   check_modes(arch.tiles, values);
   return arch;
 }

@@ -7,6 +7,8 @@
 #include "models/machine/kernel.hpp"
 #include "models/machine/tile_chip.hpp"
 #include "models/memory/clock.hpp"
+#include "models/rtl/rtl_accelerator.hpp"
+#include "models/rtl/tile_units.hpp"
 #include "models/vanilla/accelerator.hpp"
 
 namespace tilesim {
@@ -35,6 +37,7 @@ void check_jobs(const Architecture& arch, const Section& section) {
     if (const auto cause = job != nullptr ? why_illegal(arch, *job) : std::nullopt) {
       raise_fault(section, index, 0, *cause);
     }
+    if (job != nullptr && arch.array.is_rtl()) check_rtl_implements(job->work);
   }
 }
 
@@ -54,15 +57,22 @@ void add_array_counters(const ArrayConfig& config, const ArrayCounters& array, S
 
 class Machine::Parts {
  public:
-  Parts(Architecture arch, bool timing_only)
-      : arch_(std::move(arch)), dram_("dram", arch_), host_("host", arch_, timing_only) {
+  Parts(Architecture arch, bool timing_only, const CosimOptions& cosim)
+      : arch_(std::move(arch)),
+        rtl_units_(cosim, cosim_counts_),
+        dram_("dram", arch_),
+        host_("host", arch_, timing_only) {
     host_.dram.socket.bind(dram_.socket);
-    if (arch_.has_tiles) chip_.emplace(arch_, dram_, timing_only);
+    if (arch_.has_tiles) chip_.emplace(arch_, dram_, timing_only, rtl_units_);
     if (!arch_.has_array) return;
-    Accelerator& accelerator = accelerator_.emplace("vanilla", arch_, timing_only);
-    accelerator.dram().socket.bind(dram_.socket);
-    host_.array_socket.bind(accelerator.registers);
-    host_.connect_interrupt(accelerator.interrupt());
+    if (arch_.array.is_rtl()) {
+      accelerator_ = std::make_unique<RtlAccelerator>("vanilla", arch_, timing_only, cosim, cosim_counts_);
+    } else {
+      accelerator_ = std::make_unique<Accelerator>("vanilla", arch_, timing_only);
+    }
+    accelerator_->dram().socket.bind(dram_.socket);
+    host_.array_socket.bind(accelerator_->registers);
+    host_.connect_interrupt(accelerator_->interrupt());
   }
 
   Dram& dram() { return dram_; }
@@ -76,9 +86,7 @@ class Machine::Parts {
     const int64_t data_bytes = verify(section, limits());
     if (section.instructions.empty()) return {};
     random_key_ = random_bits(random_key_, 0);
-    const SectionCounters counters = section.kind == Section::Kind::host
-                                         ? run_on_host(section)
-                                         : chip_.value().run(section, data_bytes, random_key_);
+    const SectionCounters counters = run_in_lockstep(section, data_bytes);
     ensure(counters.breakdown.total() == counters.cycles,
            "the critical path is as long as the kernel's time");
     return counters;
@@ -93,8 +101,24 @@ class Machine::Parts {
 
   int64_t peak_tile_bytes() const { return chip_ ? chip_->peak_tile_bytes() : 0; }
 
+  std::optional<CosimCounts> cosim_counts() const {
+    return arch_.tiles.rtl_count > 0 || arch_.array.is_rtl() ? std::optional(cosim_counts_) : std::nullopt;
+  }
+
  private:
   MemoryLimits limits() const { return {arch_.tiles.count, arch_.tiles.sram_bytes(), dram_.size()}; }
+
+  SectionCounters run_in_lockstep(const Section& section, int64_t data_bytes) {
+    const bool is_on_host = section.kind == Section::Kind::host;
+    try {
+      return is_on_host ? run_on_host(section) : chip_.value().run(section, data_bytes, random_key_);
+    } catch (const Mismatch& mismatch) {
+      ++cosim_counts_.compared;
+      ++cosim_counts_.mismatches;
+      if (is_on_host) throw Mismatch(fmt::format("{}: {}", describe_section(section), mismatch.what()));
+      throw;
+    }
+  }
 
   SectionCounters run_on_host(const Section& section) {
     check_jobs(arch_, section);
@@ -116,16 +140,18 @@ class Machine::Parts {
   }
 
   Architecture arch_;
+  CosimCounts cosim_counts_;
+  RtlUnits rtl_units_;
   Dram dram_;
   HostCpu host_;
   std::optional<TileChip> chip_;
-  std::optional<Accelerator> accelerator_;
+  std::unique_ptr<ArrayModule> accelerator_;
   uint64_t random_key_ = 0;  ///< Each section has the next.
 };
 
-Machine::Machine(const Architecture& arch, bool timing_only) {
+Machine::Machine(const Architecture& arch, bool timing_only, const CosimOptions& cosim) {
   claim_systemc_kernel();
-  parts_ = std::make_unique<Parts>(arch, timing_only);
+  parts_ = std::make_unique<Parts>(arch, timing_only, cosim);
 }
 
 Machine::~Machine() = default;
@@ -145,5 +171,7 @@ void Machine::read_result(const Section& section, size_t index, std::span<std::b
 }
 
 int64_t Machine::peak_tile_bytes() const { return parts_->peak_tile_bytes(); }
+
+std::optional<CosimCounts> Machine::cosim_counts() const { return parts_->cosim_counts(); }
 
 }  // namespace tilesim

@@ -8,6 +8,7 @@
 #include "isa/program.hpp"
 #include "models/arch/architecture.hpp"
 #include "models/machine/counters.hpp"
+#include "models/rtl/cosim.hpp"
 
 namespace tilesim {
 
@@ -15,7 +16,7 @@ namespace tilesim {
 /// only one.
 class Machine {
  public:
-  Machine(const Architecture& arch, bool timing_only);
+  Machine(const Architecture& arch, bool timing_only, const CosimOptions& cosim = {});
   Machine(const Machine&) = delete;
   Machine& operator=(const Machine&) = delete;
   ~Machine();
@@ -28,7 +29,7 @@ class Machine {
   /// memories keep their contents.
   void restart(uint64_t random_key);
 
-  /// Verifies the section and runs it to its end. After a DeviceFault or DoesNotFit the machine is of no more
+  /// Verifies the section and runs it to its end. After an Error the machine is of no more
   /// use.
   SectionCounters run(const Section& section);
 
@@ -37,6 +38,9 @@ class Machine {
 
   /// The SRAM that the sections so far need on the fullest tile: data, code and the runtime's share.
   int64_t peak_tile_bytes() const;
+
+  /// So far. None unless a part of the machine is RTL.
+  std::optional<CosimCounts> cosim_counts() const;
 
  private:
   class Parts;

@@ -28,9 +28,9 @@ void count_issued_work(const Section& section, const Schedule& schedule, const T
 
 }  // namespace
 
-TileChip::TileChip(const Architecture& arch, Dram& dram, bool timing_only)
+TileChip::TileChip(const Architecture& arch, Dram& dram, bool timing_only, ArithmeticUnits& rtl)
     : arch_(arch),
-      datapath_(arch.tiles, timing_only),
+      datapath_(arch.tiles, timing_only, rtl),
       link_("host_link", arch),
       exchange_("exchange", arch, datapath_, link_),
       barrier_("barrier", arch.exchange, schedule_, exchange_),

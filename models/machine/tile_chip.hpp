@@ -10,7 +10,7 @@ namespace tilesim {
 /// The tiles with their barrier, their exchange and their link to DRAM.
 class TileChip {
  public:
-  TileChip(const Architecture& arch, Dram& dram, bool timing_only);
+  TileChip(const Architecture& arch, Dram& dram, bool timing_only, ArithmeticUnits& rtl);
 
   /// The section must be verified, and need `data_bytes` of SRAM.
   SectionCounters run(const Section& section, int64_t data_bytes, uint64_t random_key);

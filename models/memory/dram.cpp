@@ -19,8 +19,10 @@ void Dram::b_transport(int /*initiator*/, tlm::tlm_generic_payload& payload, sc_
     return;
   }
   const sc_core::sc_time& now = sc_core::sc_time_stamp();
+  // The address is the place in a burst, whose time is rounded up once, however many transactions it has.
+  const auto before = static_cast<int64_t>(payload.get_address());
   busy_until_ = std::max(busy_until_, now + delay) +
-                time_of(streaming_cycles(arch_, arch_.dram, payload.get_data_length()));
+                time_of(added_streaming_cycles(arch_, before, payload.get_data_length()));
   delay = busy_until_ - now + time_of(arch_.dram_latency_cycles());
   payload.set_response_status(tlm::TLM_OK_RESPONSE);
 }

@@ -13,12 +13,13 @@ std::byte* DramPort::memory() {
   return reinterpret_cast<std::byte*>(access.get_dmi_ptr());
 }
 
-sc_core::sc_time DramPort::book(int64_t bytes, const sc_core::sc_time& delay) {
+sc_core::sc_time DramPort::book(int64_t bytes, const sc_core::sc_time& delay, int64_t before) {
   constexpr int64_t longest_transaction = int64_t{1} << 30;
   sc_core::sc_time arrival = delay;
   for (; bytes > 0; bytes -= longest_transaction) {
     tlm::tlm_generic_payload payload;
     payload.set_command(tlm::TLM_IGNORE_COMMAND);
+    payload.set_address(before);
     payload.set_data_length(std::min(bytes, longest_transaction));
     arrival = delay;
     socket->b_transport(payload, arrival);

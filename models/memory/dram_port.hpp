@@ -14,7 +14,9 @@ class DramPort {
 
   std::byte* memory();
   /// For bytes that are asked for `delay` from now. Returns the time from now until the last has arrived.
-  sc_core::sc_time book(int64_t bytes, const sc_core::sc_time& delay = sc_core::SC_ZERO_TIME);
+  /// They may continue a burst that had `before` bytes.
+  sc_core::sc_time book(int64_t bytes, const sc_core::sc_time& delay = sc_core::SC_ZERO_TIME,
+                        int64_t before = 0);
 };
 
 }  // namespace tilesim

@@ -5,15 +5,17 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/format.h>
 #include "isa/execute.hpp"
 #include "isa/numerics/random.hpp"
 #include "support/parallel.hpp"
 
 namespace tilesim {
 
-Datapath::Datapath(const TileConfig& tiles, bool timing_only)
+Datapath::Datapath(const TileConfig& tiles, bool timing_only, ArithmeticUnits& rtl)
     : tiles_(tiles),
       timing_only_(timing_only),
+      rtl_(rtl),
       memory_(tiles.count * tiles.sram_bytes()),
       lanes_(tiles.count) {}
 
@@ -28,11 +30,11 @@ void Datapath::begin(const Section& section, uint64_t random_key) {
   }
 }
 
-void Datapath::issue(TileId tile, uint32_t instruction) {
+void Datapath::issue(TileId tile, uint32_t instruction, int64_t cycle) {
   if (!needs_running_[instruction]) return;
-  std::vector<uint32_t>& issued = lanes_[tile].issued;
+  std::vector<Issued>& issued = lanes_[tile].issued;
   if (issued.empty()) busy_tiles_.push_back(tile);
-  issued.push_back(instruction);
+  issued.push_back({instruction, cycle});
 }
 
 void Datapath::run(TileId tile, uint32_t instruction) {
@@ -43,21 +45,39 @@ void Datapath::run(TileId tile, uint32_t instruction) {
     if (!lanes_[tile].wrapped_scale) lanes_[tile].wrapped_scale = scale->value;
   }
   if (timing_only_) return;
-  lanes_[tile].confined +=
-      execute(operation, memory, {&tiles_.mac, random_bits(random_bits(random_key_, tile), instruction)});
+  lanes_[tile].confined += execute(operation, memory,
+                                   {&tiles_.mac, random_bits(random_bits(random_key_, tile), instruction),
+                                    tile < tiles_.rtl_count ? &rtl_ : nullptr});
+}
+
+void Datapath::run_issued(TileId tile) {
+  for (const Issued& issued : lanes_[tile].issued) {
+    try {
+      run(tile, issued.instruction);
+    } catch (const Mismatch& mismatch) {
+      const std::string place =
+          fmt::format("{}, tile {}, from cycle {} of the operator",
+                      describe_instruction(*section_, issued.instruction), tile, issued.cycle);
+      lanes_[tile].fault = std::make_exception_ptr(Mismatch(fmt::format("{}: {}", place, mismatch.what())));
+    } catch (...) {
+      lanes_[tile].fault = std::current_exception();
+    }
+    if (lanes_[tile].fault) return;
+  }
 }
 
 bool Datapath::drain() {
   // In the order of the tiles, so that the same fault is reported whatever the threads did.
   std::sort(busy_tiles_.begin(), busy_tiles_.end());
-  parallel_for(std::ssize(busy_tiles_), [this](int64_t begin, int64_t end) {
-    for (const TileId tile : std::span(busy_tiles_).subspan(begin, end - begin)) {
-      try {
-        for (const uint32_t instruction : lanes_[tile].issued) run(tile, instruction);
-      } catch (...) {
-        lanes_[tile].fault = std::current_exception();
-      }
-    }
+  // There is one RTL model, so its tiles take turns, up to the first that fails.
+  std::span<const TileId> others = busy_tiles_;
+  for (bool failed = false; !others.empty() && others.front() < tiles_.rtl_count;
+       others = others.subspan(1)) {
+    if (!failed) run_issued(others.front());
+    failed = failed || lanes_[others.front()].fault;
+  }
+  parallel_for(std::ssize(others), [&](int64_t begin, int64_t end) {
+    for (const TileId tile : others.subspan(begin, end - begin)) run_issued(tile);
   });
   for (const TileId tile : std::exchange(busy_tiles_, {})) {
     Lane& lane = lanes_[tile];

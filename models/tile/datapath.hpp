@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "isa/numerics/units.hpp"
 #include "isa/program.hpp"
 #include "models/arch/architecture.hpp"
 #include "support/lazy_memory.hpp"
@@ -14,13 +15,15 @@ namespace tilesim {
 /// its instructions are queued as it issues them, and the queues then run on all host threads.
 class Datapath {
  public:
-  /// When timing only, nothing but live transfers and the checks of scales touches memory.
-  Datapath(const TileConfig& tiles, bool timing_only);
+  /// When timing only, nothing but live transfers and the checks of scales touches memory. `rtl` serves the
+  /// first tiles.rtl_count tiles.
+  Datapath(const TileConfig& tiles, bool timing_only, ArithmeticUnits& rtl);
 
   Memories sram() const { return {memory_.data(), tiles_.sram_bytes()}; }
 
   void begin(const Section& section, uint64_t random_key);
-  void issue(TileId tile, uint32_t instruction);
+  /// `cycle` counts from the start of the section.
+  void issue(TileId tile, uint32_t instruction, int64_t cycle);
 
   /// Runs what was issued. False after a fault, which is kept: an exception must not pass through the kernel.
   bool drain();
@@ -35,17 +38,24 @@ class Datapath {
   int64_t confined() const { return confined_; }
 
  private:
+  struct Issued {
+    uint32_t instruction;
+    int64_t cycle;
+  };
+
   struct Lane {
-    std::vector<uint32_t> issued;
+    std::vector<Issued> issued;
     std::exception_ptr fault;
     int64_t confined = 0;
     std::optional<int64_t> wrapped_scale;
   };
 
   void run(TileId tile, uint32_t instruction);
+  void run_issued(TileId tile);
 
   const TileConfig& tiles_;
   bool timing_only_;
+  ArithmeticUnits& rtl_;
   LazyMemory memory_;
   const Section* section_ = nullptr;
   uint64_t random_key_ = 0;

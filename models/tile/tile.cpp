@@ -34,7 +34,7 @@ void Tile::advance() {
   for (; position_ < stream.size(); ++position_) {
     const Schedule::Step& step = schedule_.steps[stream[position_]];
     if (step.activity == Activity::sync) break;
-    datapath_.issue(id_, stream[position_]);
+    datapath_.issue(id_, stream[position_], current_cycle() - schedule_.start_cycle + busy_cycles);
     path_[step.activity] += step.cycles;
     busy_cycles += step.cycles;
   }

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <tlm_utils/simple_target_socket.h>
-#include <exception>
 #include <systemc>
 #include "isa/array_registers.hpp"
+#include "models/vanilla/array_module.hpp"
 #include "models/vanilla/dma.hpp"
 #include "models/vanilla/mac_array.hpp"
 
@@ -11,30 +10,25 @@ namespace tilesim {
 
 /// The registers and the sequencer, around the DMA and the array. A job runs in phases: while the array
 /// computes one block, the DMA loads the next and stores the one before. The banks swap when both are done.
-class Accelerator : public sc_core::sc_module {
+class Accelerator : public ArrayModule {
  public:
-  tlm_utils::simple_target_socket<Accelerator> registers{"registers"};
-
-  SC_HAS_PROCESS(Accelerator);
   Accelerator(const sc_core::sc_module_name& name, const Architecture& arch, bool timing_only);
 
-  DramPort& dram() { return dma_.dram; }
-  const sc_core::sc_event& interrupt() const { return interrupt_; }
-  /// Those since the last call. Throws what stopped a job, if anything did.
-  ArrayCounters take_counters();
+  DramPort& dram() override { return dma_.dram; }
 
  private:
   enum class State { idle, starting, stepping, working, flushing };
 
-  void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
-  void advance();
+  int64_t read_register(size_t index) override;
+  void write_register(size_t index, int64_t value) override;
+  void advance() override;
   void begin_job();
   void begin_phase();
   void end_phase();
   void end_job();
 
   const ArrayConfig& config_;
-  ArrayCounters counters_;
+
   DoubleBuffers buffers_;
   Dma dma_;
   MacArray array_;
@@ -48,9 +42,6 @@ class Accelerator : public sc_core::sc_module {
   std::optional<Block> loading_;
   std::optional<Block> computing_;
   std::optional<Block> storing_;
-  std::exception_ptr failure_;
-  sc_core::sc_event started_;
-  sc_core::sc_event interrupt_;
 };
 
 }  // namespace tilesim

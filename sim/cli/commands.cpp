@@ -39,8 +39,9 @@ std::string help(const Command& command) {
 }
 
 ExitStatus dispatch(const Names& words) {
-  const std::vector<Command> commands{run_command(), eval_command(),    compare_command(), cast_command(),
-                                      dot_command(), formats_command(), list_command(),    show_command()};
+  const std::vector<Command> commands{run_command(),     eval_command(), compare_command(),
+                                      cast_command(),    dot_command(),  cosim_command(),
+                                      formats_command(), list_command(), show_command()};
   if (words.empty()) {
     std::fputs(overview(commands).c_str(), stderr);
     return ExitStatus::bad_input;
@@ -63,6 +64,19 @@ ExitStatus dispatch(const Names& words) {
   throw InputError(unknown_name_message("command", words[0], names));
 }
 
+void report(const Error& error) {
+  switch (error.status()) {
+    case ExitStatus::comparison_failed:
+      return print_lines("mismatch", error.what());
+    case ExitStatus::device_fault:
+      return print_message("device fault", error.what());
+    case ExitStatus::internal_error:
+      return print_message("internal error, please report it", error.what());
+    default:
+      return print_message("error", error.what());
+  }
+}
+
 }  // namespace
 
 void print_result(const std::string& text) {
@@ -76,9 +90,7 @@ ExitStatus execute_command_line(const Names& words) {
     return dispatch(words);
   } catch (const std::exception&) {
     const Error error = current_error();
-    const bool is_bug = error.status() == ExitStatus::internal_error;
-    const char* kind = error.status() == ExitStatus::device_fault ? "device fault" : "error";
-    print_message(is_bug ? "internal error, please report it" : kind, error.what());
+    report(error);
     return error.status();
   }
 }

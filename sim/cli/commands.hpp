@@ -19,6 +19,7 @@ struct Command {
 Command run_command();
 Command compare_command();
 Command cast_command();
+Command cosim_command();
 Command dot_command();
 Command eval_command();
 Command formats_command();

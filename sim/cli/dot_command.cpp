@@ -1,27 +1,29 @@
 #include "isa/numerics/dot.hpp"
-#include "isa/numerics/mac_file.hpp"
 #include "isa/numerics/npy.hpp"
+#include "models/rtl/tile_units.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/number_flags.hpp"
+#include "sim/cli/run_flags.hpp"
+#include "sim/figures.hpp"
 
 namespace tilesim {
 namespace {
-
-MacUnit read_mac(const Arguments& arguments) {
-  const std::string text = arguments.required("mac");
-  if (text.starts_with('{') || text.starts_with('[')) return read_mac_unit(parse_yaml(text, "--mac"));
-  return read_mac_unit({Yaml::Kind::scalar, "--mac", Arguments::location("mac"), text});
-}
 
 ExitStatus dot(const Arguments& arguments) {
   DotOptions options{.inputs = &required_format(arguments, "format"),
                      .log2_scale = read_log2_scale(arguments)};
   options.weights = arguments.has("weight-format") ? read_format(arguments, "weight-format") : options.inputs;
   if (arguments.has("partials")) options.partials = read_format(arguments, "partials");
-  const MacUnit mac = read_mac(arguments);
+  const MacUnit mac = read_mac(arguments.required("mac"));
   const std::array files{arguments.operand(0), arguments.operand(1), arguments.operand(2)};
+  CosimCounts counts;
+  ArithmeticUnits model;
+  RtlUnits rtl(read_rtl_flags(arguments), counts);
+  const bool uses_rtl = arguments.has("rtl") || arguments.has("rtl-sources");
   write_npy(arguments.operand(3),
-            dot_products(mac, options, {read_npy(files[0]), read_npy(files[1]), read_npy(files[2])}, files));
+            dot_products(mac, options, {read_npy(files[0]), read_npy(files[1]), read_npy(files[2])}, files,
+                         uses_rtl ? rtl : model));
+  if (uses_rtl) print_result(cosim_text(counts) + "\n");
   return ExitStatus::done;
 }
 
@@ -31,12 +33,15 @@ Command dot_command() {
   return {"dot",
           "Compute OUT[i] = C[i] + A[i] . B[i] as a MAC unit does, for A and B of shape [n, k].",
           {"A.npy", "B.npy", "C.npy", "OUT.npy"},
-          {{"format", "FORMAT", "which must hold the values of A and B exactly (required)"},
-           {"mac", "MAC", "a preset's name, a file, or a record such as '{terms: 32, ...}' (required)"},
-           {"weight-format", "FORMAT", "another format for B"},
-           {"partials", "FORMAT", "of C and OUT: float32 (default) or float16"},
-           {"log2-scale", "N", "multiply the products by 2^N"},
-           define_flag()},
+          joined_flags(
+              {{{"format", "FORMAT", "which must hold the values of A and B exactly (required)"},
+                {"mac", "MAC", "a preset's name, a file, or a record such as '{terms: 32, ...}' (required)"},
+                {"weight-format", "FORMAT", "another format for B"},
+                {"partials", "FORMAT", "of C and OUT: float32 (default) or float16"},
+                {"log2-scale", "N", "multiply the products by 2^N"},
+                define_flag(),
+                {"rtl", "", "compute in the RTL dot-product unit, beside the model"}},
+               rtl_flags()}),
           dot};
 }
 

@@ -2,6 +2,7 @@
 
 #include <limits>
 #include "isa/numerics/format_file.hpp"
+#include "isa/numerics/mac_file.hpp"
 #include "support/files.hpp"
 
 namespace tilesim {
@@ -33,6 +34,11 @@ uint64_t read_seed(const Arguments& arguments) {
 
 int read_log2_scale(const Arguments& arguments) {
   return static_cast<int>(arguments.integer("log2-scale", lowest_log2_scale, highest_log2_scale).value_or(0));
+}
+
+MacUnit read_mac(const std::string& text) {
+  if (text.starts_with('{') || text.starts_with('[')) return read_mac_unit(parse_yaml(text, "--mac"));
+  return read_mac_unit({Yaml::Kind::scalar, "--mac", Arguments::location("mac"), text});
 }
 
 const Format* read_format(const Arguments& arguments, const std::string& flag) {

@@ -1,7 +1,7 @@
 // The flags about numbers that several commands have.
 #pragma once
 
-#include "isa/numerics/rounding.hpp"
+#include "isa/numerics/mac.hpp"
 #include "sim/cli/arguments.hpp"
 
 namespace tilesim {
@@ -15,6 +15,9 @@ Rounding read_rounding(const Arguments& arguments);
 
 uint64_t read_seed(const Arguments& arguments);
 int read_log2_scale(const Arguments& arguments);
+
+/// The value of --mac.
+MacUnit read_mac(const std::string& text);
 
 /// Null if the flag is not given.
 const Format* read_format(const Arguments& arguments, const std::string& flag);

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "isa/numerics/units.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/run_flags.hpp"
 #include "sim/run.hpp"
@@ -67,8 +68,9 @@ ExitStatus run(const Arguments& arguments) {
   if (options.save_folder) make_folder(*options.save_folder);
   const JsonOutput output(arguments);
   const Report report = run_with_progress(options);
-  output.deliver([&] { return to_json(report); }, to_table(report));
+  output.deliver([&] { return to_json(report); }, report.mismatch ? "" : to_table(report));
   for (const std::string& warning : report.warnings) print_message("warning", warning);
+  if (report.mismatch) throw Mismatch(*report.mismatch);
   return report_comparisons(report);
 }
 

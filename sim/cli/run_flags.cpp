@@ -1,5 +1,6 @@
 #include "sim/cli/run_flags.hpp"
 
+#include "models/rtl/sources.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/number_flags.hpp"
 #include "support/files.hpp"
@@ -8,12 +9,27 @@
 namespace tilesim {
 
 std::vector<Flag> run_flags() {
-  return {{"set", "KEY=VALUE", "override a key of the architecture", true},
-          define_flag(),
-          {"threads", "N", "host threads (default: all cores); results do not depend on it"},
-          {"seed", "N", "for tensors without given values, and for stochastic rounding (default: 0)"},
-          {"batch", "N", "the first axis of the inputs"},
-          {"input", "[NAME=]FILE.npy", "values for a tensor; without names, for the inputs in order", true}};
+  return joined_flags(
+      {{{"set", "KEY=VALUE", "override a key of the architecture", true},
+        define_flag(),
+        {"threads", "N", "host threads (default: all cores); results do not depend on it"},
+        {"seed", "N", "for tensors without given values, and for stochastic rounding (default: 0)"},
+        {"batch", "N", "the first axis of the inputs"},
+        {"input", "[NAME=]FILE.npy", "values for a tensor; without names, for the inputs in order", true}},
+       rtl_flags()});
+}
+
+std::vector<Flag> rtl_flags() {
+  return {
+      {"rtl-sources", "DIR", "a changed copy of tilesim's RTL, as 'cosim --export' writes it"},
+      {"failure-dir", "DIR", "for the waveform and the case of an RTL mismatch (default: cosim-failure)"}};
+}
+
+CosimOptions read_rtl_flags(const Arguments& arguments) {
+  CosimOptions options;
+  if (const auto folder = arguments.text("rtl-sources")) options.sources = rtl_files_in(*folder);
+  if (const auto folder = arguments.text("failure-dir")) options.failure_folder = *folder;
+  return options;
 }
 
 std::vector<Flag> economy_flags() {
@@ -39,7 +55,8 @@ RunOptions read_run_flags(const Arguments& arguments) {
           .reference = !arguments.has("no-reference"),
           .seed = read_seed(arguments),
           .inputs = arguments.all("input"),
-          .batch = arguments.integer("batch", 1, most_tensor_elements)};
+          .batch = arguments.integer("batch", 1, most_tensor_elements),
+          .cosim = read_rtl_flags(arguments)};
 }
 
 ConversionOptions read_conversion_flags(const Arguments& arguments) {

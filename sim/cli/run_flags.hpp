@@ -13,6 +13,10 @@ std::vector<Flag> economy_flags();
 /// Those that go with --format.
 std::vector<Flag> conversion_flags();
 
+/// They are among run_flags().
+std::vector<Flag> rtl_flags();
+CosimOptions read_rtl_flags(const Arguments& arguments);
+
 /// With the workload, which is the first operand, and the first --arch. Without a conversion.
 RunOptions read_run_flags(const Arguments& arguments);
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include "isa/numerics/units.hpp"
 #include "models/arch/loader.hpp"
 #include "sim/simulation.hpp"
 #include "support/child_process.hpp"
@@ -119,11 +120,15 @@ void run_cell(const std::function<Report()>& run, int threads, Cell& cell) {
   try {
     read_report(in_child_process([&] {
                   set_host_threads(threads);
-                  return to_json(run());
+                  const Report report = run();
+                  if (report.mismatch) throw Mismatch(*report.mismatch);
+                  return to_json(report);
                 }),
                 cell);
   } catch (const Error& error) {
-    if (error.status() == ExitStatus::internal_error) throw;
+    if (error.status() == ExitStatus::internal_error || error.status() == ExitStatus::comparison_failed) {
+      throw;
+    }
     cell.failure = error;
   }
 }

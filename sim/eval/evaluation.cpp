@@ -137,7 +137,7 @@ EvalReport evaluate_model(const EvalOptions& options) {
   warn_of_seeded_weights(model, report.warnings);
   const Samples samples(options.data, model);
   report.batch = samples.batch();
-  Scorer scorer(std::move(model), samples, report.arch, run.seed, report.warnings);
+  Scorer scorer(std::move(model), samples, report.arch, run, report.warnings);
   report.reference = scorer.reference_scores();
   if (const int64_t by_chance = samples.count() / samples.classes();
       2 * report.reference.correct < 3 * by_chance) {
@@ -153,11 +153,15 @@ EvalReport evaluate_model(const EvalOptions& options) {
       if (candidate.is_calibrated()) report.calibration_samples = std::ssize(calibration);
       candidate.evaluate(options.budget, result);
     } catch (const Error& error) {
-      // After a fault the machine is of no more use.
-      if (options.formats.size() <= 1 || error.status() == ExitStatus::device_fault) throw;
+      // After a fault, or with RTL, the machine may have stopped in the middle of a run.
+      if (options.formats.size() <= 1 || error.status() == ExitStatus::device_fault ||
+          scorer.cosim_counts()) {
+        throw;
+      }
       result.failure = error;
     }
   }
+  report.cosim = scorer.cosim_counts();
   return report;
 }
 

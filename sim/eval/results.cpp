@@ -107,6 +107,7 @@ std::string to_json(const EvalReport& report) {
   for (const FormatResult& result : report.results) {
     json["results"].push_back(result_json(result, report.arch));
   }
+  if (report.cosim) json["cosim"] = cosim_json(*report.cosim);
   json["warnings"] = report.warnings;
   return dumped(json);
 }
@@ -124,6 +125,7 @@ std::string to_table(const EvalReport& report) {
     }
     add_notes(result, notes);
   }
+  if (report.cosim) notes.push_back({"cosim", cosim_text(*report.cosim)});
   return fmt::format("{} on {}: {} samples, {} at a time{}{}\n\n{}{}{}", printable(report.workload),
                      printable(report.arch.name), with_separators(report.reference.samples), report.batch,
                      report.weight_format ? fmt::format("; weights in {}", *report.weight_format) : "",

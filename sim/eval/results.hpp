@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 #include "models/arch/architecture.hpp"
+#include "models/rtl/cosim.hpp"
 #include "workloads/graph/graph.hpp"
 
 namespace tilesim {
@@ -60,6 +61,7 @@ struct EvalReport {
   std::optional<std::string> weight_format;
   Scores reference;
   std::vector<FormatResult> results;
+  std::optional<CosimCounts> cosim;
   Names warnings;
 };
 

@@ -22,11 +22,16 @@ std::optional<int64_t> best_class(std::span<const double> scores) {
 
 }  // namespace
 
-Scorer::Scorer(Graph model, const Samples& samples, const Architecture& arch, uint64_t seed, Names& warnings)
-    : samples_(samples), arch_(arch), seed_(seed), warnings_(warnings), machine_(arch, false) {
+Scorer::Scorer(Graph model, const Samples& samples, const Architecture& arch, const RunOptions& options,
+               Names& warnings)
+    : samples_(samples),
+      arch_(arch),
+      seed_(options.seed),
+      warnings_(warnings),
+      machine_(arch, false, options.cosim) {
   for_each_batch("reference", samples.spread(samples.count()), [&](std::span<const int64_t> batch) {
     samples.bind(batch, model);
-    const std::vector<double> scores = evaluate_graph(model, seed);
+    const std::vector<double> scores = evaluate_graph(model, seed_);
     reference_.insert(reference_.end(), scores.begin(),
                       scores.begin() + std::ssize(batch) * samples.classes());
   });

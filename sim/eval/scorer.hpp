@@ -6,6 +6,7 @@
 #include "models/machine/machine.hpp"
 #include "sim/eval/results.hpp"
 #include "sim/eval/samples.hpp"
+#include "sim/run.hpp"
 #include "workloads/graph/passes/scales.hpp"
 
 namespace tilesim {
@@ -15,9 +16,11 @@ namespace tilesim {
 class Scorer {
  public:
   /// Evaluates the reference on all samples. The model must not be converted.
-  Scorer(Graph model, const Samples& samples, const Architecture& arch, uint64_t seed, Names& warnings);
+  Scorer(Graph model, const Samples& samples, const Architecture& arch, const RunOptions& options,
+         Names& warnings);
 
   Scores reference_scores() const;
+  std::optional<CosimCounts> cosim_counts() const { return machine_.cosim_counts(); }
 
   /// Of a graph that is fused, and not yet converted.
   Observations observe(Graph graph, std::span<const int64_t> part) const;

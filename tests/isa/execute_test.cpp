@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "isa/execute_matrix.hpp"
 #include "isa/numerics/convert.hpp"
 #include "isa/verifier.hpp"
 #include "tests/helpers.hpp"
@@ -106,7 +105,8 @@ TEST_P(MatrixKernel, EqualsTheScalarDefinition) {
     Sram slow = fast;
     const MacUnit mac{"", {trial % 3 == 0 ? MacRecord() : random_mac(random)}};
     execute(matrix, fast.bytes.data(), {&mac});
-    execute_by_definition(matrix, slow.bytes.data(), mac);
+    ArithmeticUnits definitions;
+    execute(matrix, slow.bytes.data(), {&mac, 0, &definitions});
     ASSERT_TRUE(fast.bytes == slow.bytes) << to_yaml(mac) << to_text({.instructions = {{matrix, {0}}}});
   }
 }

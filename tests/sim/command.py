@@ -104,3 +104,12 @@ class Tilesim:
     def definitions(self, **formats):
         """The flags that define these formats."""
         return ["--define", self.text_file(json.dumps({"formats": formats}))]
+
+    def changed_rtl(self, name, old, new):
+        """The flags for a copy of tilesim's RTL with one change."""
+        folder = self.path(" rtl")
+        self.call("cosim", "--export", folder)
+        text = (folder / name).read_text()
+        assert text.count(old) == 1
+        (folder / name).write_text(text.replace(old, new))
+        return ["--rtl-sources", folder]

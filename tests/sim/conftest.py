@@ -4,11 +4,15 @@ from pathlib import Path
 import pytest
 from command import Tilesim
 
+ROOT = Path(__file__).parents[2]
+
 
 @pytest.fixture
-def tilesim(tmp_path):
-    default = Path(__file__).parents[2] / "build" / "tilesim"
-    return Tilesim(Path(os.environ.get("TILESIM", default)), tmp_path)
+def tilesim(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    # RTL with planted faults stays out of the user's cache.
+    monkeypatch.setenv("XDG_CACHE_HOME", str(ROOT / ".cache"))
+    return Tilesim(Path(os.environ.get("TILESIM", ROOT / "build" / "tilesim")), tmp_path)
 
 
 @pytest.fixture

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+#include "isa/numerics/mac.hpp"
+
+namespace tilesim {
+
+/// One dot product, as codes.
+struct DotCodes {
+  std::vector<uint32_t> inputs;
+  std::vector<uint32_t> weights;
+  uint32_t partial = 0;
+  int log2_scale = 0;
+};
+
+/// The scalar definition, from codes to a code.
+uint32_t accumulate(const MacRecord& mac, const DotFormats& formats, const DotCodes& dot);
+
+/// Does casts and dot products as the model defines them. RTL overrides that.
+class ArithmeticUnits {
+ public:
+  virtual ~ArithmeticUnits() = default;
+
+  /// As convert().
+  virtual void cast(const Format& from, const std::byte* source, const Format& to, std::byte* destination,
+                    int64_t count, const CastMode& mode);
+
+  /// Replaces each partial. All are equally long.
+  virtual void multiply(const MacRecord& mac, const DotFormats& formats, std::span<DotCodes> dots);
+};
+
+/// RTL did something else than the model.
+class Mismatch : public Error {
+ public:
+  explicit Mismatch(const std::string& message) : Error(ExitStatus::comparison_failed, message) {}
+};
+
+}  // namespace tilesim

@@ -1,0 +1,120 @@
+#include "models/rtl/rtl_model.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include "support/arithmetic.hpp"
+#include "support/files.hpp"
+
+namespace tilesim {
+namespace {
+
+/// As Verilator stores it.
+int64_t storage_bytes(int64_t bits) {
+  return bits > 64 ? 4 * ceil_div(bits, 32)
+                   : static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(ceil_div(bits, 8))));
+}
+
+}  // namespace
+
+Port::Port(const ShimPort& port)
+    : data_(static_cast<std::byte*>(port.data)),
+      element_bits_(port.bits),
+      element_bytes_(storage_bytes(port.bits)),
+      elements_(static_cast<int64_t>(port.bytes) / element_bytes_) {}
+
+void Port::set(uint64_t value) const {
+  if (element_bits_ < 64) value &= (uint64_t{1} << element_bits_) - 1;
+  if (exists()) std::memcpy(data_, &value, std::min<int64_t>(element_bytes_, sizeof value));
+}
+
+uint64_t Port::get() const {
+  uint64_t value = 0;
+  if (exists()) std::memcpy(&value, data_, std::min<int64_t>(element_bytes_, sizeof value));
+  return value;
+}
+
+void Port::set_lanes(std::span<const uint32_t> lanes, int lane_bits) const {
+  if (!exists()) return;
+  std::memset(data_, 0, element_bytes_ * elements_);
+  const int64_t stride_bits = elements_ > 1 ? 8 * element_bytes_ : lane_bits;
+  for (int64_t first_bit = 0; const uint32_t lane : lanes) {
+    std::byte* next = data_ + first_bit / 8;
+    for (uint64_t rest = uint64_t{lane} << (first_bit % 8); rest != 0; rest >>= 8) {
+      *next++ |= static_cast<std::byte>(rest);
+    }
+    first_bit += stride_bits;
+  }
+}
+
+RtlModel::RtlModel(const RtlDesign& design, std::filesystem::path waveform)
+    : top_(design.top), waveform_(std::move(waveform)), shim_(verilate(design, !waveform_.empty())(1)) {
+  for (const ShimPort* port = shim_->ports(); port->name != nullptr; ++port) {
+    if (ports_.emplace_back(*port).is_input) std::memset(port->data, 0, port->bytes);
+  }
+}
+
+Port RtlModel::port(const std::string& name, bool is_input, const Location& where) const {
+  Names names;
+  for (const ShimPort& port : ports_) {
+    if (port.is_input == is_input && names.emplace_back(port.name) == name) return Port(port);
+  }
+  throw InputError(
+      where, unknown_name_message(fmt::format("{} of {}", is_input ? "input" : "output", top_), name, names));
+}
+
+Names RtlModel::input_names() const {
+  Names names;
+  for (const ShimPort& port : ports_) {
+    if (port.is_input) names.emplace_back(port.name);
+  }
+  return names;
+}
+
+void RtlModel::evaluate() {
+  const char* failure = shim_->evaluate();
+  if (failure == nullptr) return;
+  const std::string_view line = split(failure, '\n').front();
+  // Before it stands a time that counts evaluations.
+  throw RtlFailure(
+      fmt::format("it stopped itself: {}", line.substr(line.starts_with('[') ? line.find("] ") + 2 : 0)));
+}
+
+void RtlModel::settle(const Port& clock) {
+  if (cycle_ == first_traced_cycle_) {
+    first_traced_cycle_ = -1;
+    shim_->trace(waveform_.c_str());
+  }
+  clock.set(0);
+  evaluate();
+}
+
+void RtlModel::raise(const Port& clock) {
+  clock.set(1);
+  evaluate();
+  ++cycle_;
+}
+
+void RtlModel::reset(const Port& clock, const Port& reset, bool is_active_low) {
+  constexpr int cycles = 8;
+  // An asynchronous reset needs its edge.
+  reset.set(is_active_low ? 1 : 0);
+  evaluate();
+  reset.set(is_active_low ? 0 : 1);
+  for (int i = 0; i < cycles; ++i) {
+    settle(clock);
+    raise(clock);
+  }
+  reset.set(is_active_low ? 1 : 0);
+  cycle_ = 0;
+}
+
+void RtlModel::trace_up_to(int64_t cycle) {
+  constexpr int64_t traced_cycles = 200;
+  first_traced_cycle_ = std::max(cycle - traced_cycles, cycle_);
+  // Verilator would say nothing of a file that it cannot write.
+  write_file(waveform_, "");
+}
+
+}  // namespace tilesim

@@ -1,0 +1,79 @@
+// Rounds magnitude_i * 2^exponent_i to a code.
+module float_pack #(
+    parameter int Width = 24,
+    // So many of the format's last fraction bits stay zero.
+    parameter int DroppedBits = 0
+) (
+    input  logic [                         2:0] format_i,
+    input  logic [                         2:0] rounding_i,
+    input  logic                                saturate_i,
+    input  logic                                sign_i,
+    input  logic                                nan_i,
+    input  logic                                infinite_i,
+    input  logic [float_pkg::ExponentWidth-1:0] exponent_i,
+    input  logic [                   Width-1:0] magnitude_i,
+    output logic [                        31:0] code_o
+);
+  localparam int ExponentWidth = float_pkg::ExponentWidth;
+  // A significand of float32, a guard bit and a sticky bit.
+  localparam int KeptWidth = 26;
+  localparam int NormalWidth = Width > KeptWidth ? Width : KeptWidth;
+  localparam int Halvings = $clog2(NormalWidth);
+
+  logic [NormalWidth-1:0] normal;
+  logic [ExponentWidth-1:0] leading_exponent, binades, shift;
+  logic [4:0] fraction_bits;
+  logic [KeptWidth-1:0] kept;
+  logic [2*KeptWidth-1:0] shifted;
+  logic subnormal, guard, sticky, grows;
+  logic [32:0] truncated, rounded;
+
+  always_comb begin
+    normal = NormalWidth'(magnitude_i);
+    leading_exponent = exponent_i + ExponentWidth'(NormalWidth - 1);
+    for (int step = Halvings - 1; step >= 0; step--) begin
+      if (normal >> (NormalWidth - (1 << step)) == '0) begin
+        normal = normal << (1 << step);
+        leading_exponent = leading_exponent - ExponentWidth'(1 << step);
+      end
+    end
+  end
+
+  assign fraction_bits = float_pkg::fraction_bits(format_i) - 5'(DroppedBits);
+  assign binades = leading_exponent + ExponentWidth'(float_pkg::bias(format_i)) - ExponentWidth'(1);
+  assign subnormal = binades[ExponentWidth-1];
+  assign shift = ExponentWidth'(23) - ExponentWidth'(fraction_bits) - (subnormal ? binades : '0);
+  assign kept = {normal[NormalWidth-1-:KeptWidth-1], normal[NormalWidth-KeptWidth:0] != '0};
+  assign shifted = {kept, KeptWidth'(0)} >> (shift > ExponentWidth'(KeptWidth) ? ExponentWidth'(KeptWidth) : shift);
+  assign guard = shifted[KeptWidth+1];
+  assign sticky = shifted[KeptWidth:0] != '0;
+
+  // The leading one adds itself to the exponent field, and so does a carry out of the fraction.
+  assign truncated = (subnormal ? '0 : 33'(binades) << fraction_bits) + 33'(shifted[2*KeptWidth-1-:24]);
+  always_comb begin
+    case (rounding_i)
+      float_pkg::NearestEven: grows = guard && (sticky || truncated[0]);
+      float_pkg::NearestAway: grows = guard;
+      default:                grows = (guard || sticky) && !float_pkg::always_shrinks(rounding_i, sign_i);
+    endcase
+  end
+  assign rounded = magnitude_i == '0 ? '0 : (truncated + 33'(grows)) << DroppedBits;
+
+  logic [31:0] sign, largest;
+  logic overflows, stays_finite;
+
+  assign sign = 32'(sign_i) << float_pkg::sign_position(format_i);
+  assign largest = float_pkg::largest_code(format_i);
+  assign overflows = infinite_i || rounded > 33'(largest);
+  // Where one NaN is all there is, infinity becomes that NaN even when saturating.
+  assign stays_finite = infinite_i ? saturate_i && float_pkg::has_negative_zero(format_i)
+                                   : saturate_i || float_pkg::always_shrinks(rounding_i, sign_i);
+
+  always_comb begin
+    if (nan_i) code_o = float_pkg::nan_code(format_i);
+    else if (!overflows) code_o = rounded == '0 && !float_pkg::has_negative_zero(format_i) ? '0 : sign | rounded[31:0];
+    else if (stays_finite) code_o = sign | (largest >> DroppedBits << DroppedBits);
+    else if (float_pkg::has_infinity(format_i)) code_o = sign | (largest + 32'd1);
+    else code_o = float_pkg::nan_code(format_i);
+  end
+endmodule

@@ -1,0 +1,48 @@
+// The vanilla accelerator, for int8 with the outputs stationary. docs/vanilla.md is its specification. Addresses and
+// coordinates are words that wrap, so one that is negative compares as beyond any size.
+package vanilla_pkg;
+
+  typedef logic [31:0] word_t;
+
+  // Registers 1 to 39, in that order.
+  typedef struct packed {
+    word_t groups, batch, channels, filters;
+    word_t row_inputs, row_outputs, row_taps, row_stride, row_dilation, row_padding;
+    word_t column_inputs, column_outputs, column_taps, column_stride, column_dilation, column_padding;
+    word_t input_format, input_address, input_group_stride, input_image_stride, input_channel_stride,
+           input_pixel_stride;
+    word_t filter_format, filter_address, filter_group_stride, filter_filter_stride, filter_term_stride;
+    word_t result_format, result_address, result_group_stride, result_image_stride, result_filter_stride,
+           result_pixel_stride;
+    word_t zero_point, log2_scale;
+    word_t block_pixels, block_filters, block_terms, filters_outermost;
+  } job_t;
+
+  // Each range is its first index, and then their number.
+  typedef struct packed {
+    logic  valid;
+    logic  loads_input, loads_filter, finishes_sums;
+    word_t group;
+    word_t pixel, pixels, filter, filters, term, terms;
+    word_t input_pixel, input_pixels, channel, channels;
+  } block_t;
+
+  // `lines` rows of the elements from `first` on, of which each `plane` make an image. A bank has no gaps between images.
+  typedef struct packed {
+    word_t address, image_stride, line_stride, element_stride;
+    word_t lines, first, elements, plane;
+    word_t bank_line_stride, bank_element_stride;
+  } burst_t;
+
+  // Where the sums of one fold belong.
+  typedef struct packed {
+    logic  side;
+    logic  starts_sums;
+    word_t address, row_stride, rows, columns;
+  } fold_t;
+
+  function automatic word_t lesser(input word_t a, input word_t b);
+    lesser = a < b ? a : b;
+  endfunction
+
+endpackage

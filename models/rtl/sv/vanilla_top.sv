@@ -1,0 +1,94 @@
+// The vanilla accelerator: int8 operands, int32 results, outputs stationary.
+module vanilla_top #(
+    parameter int Rows = 16,
+    parameter int Cols = 16,
+    parameter int InputBankBytes = 16384,
+    parameter int FilterBankBytes = 16384,
+    parameter int ResultBankBytes = 8192,
+    parameter int BusBytes = 16,  // a multiple of 4
+    parameter int StepCycles = 4  // at least 2
+) (
+    input  logic                  clk_i,
+    input  logic                  rst_ni,
+    // The low words of the registers.
+    input  logic                  reg_write_i,
+    input  logic [           5:0] reg_index_i,
+    input  logic [          31:0] reg_data_i,
+    output logic [          31:0] reg_data_o,
+    output logic                  interrupt_o,
+    // A request is one beat, from any byte on. Operands 0 and 1 are read, and 2 is written.
+    output logic                  mem_valid_o,
+    input  logic                  mem_ready_i,
+    output logic [           1:0] mem_operand_o,
+    output logic                  mem_last_o,        // of a burst
+    output logic [          31:0] mem_address_o,
+    output logic [          31:0] mem_bytes_o,
+    output logic [BusBytes*8-1:0] mem_write_data_o,
+    // One answer for each request, in order, and always taken.
+    input  logic                  mem_read_valid_i,
+    input  logic [BusBytes*8-1:0] mem_read_data_i,
+    input  logic                  mem_write_done_i,
+    // Events to count: a phase is about to begin; a fold runs; terms enter the array.
+    output logic                  launch_o,
+    output logic                  folding_o,
+    output logic                  streaming_o
+);
+  vanilla_pkg::job_t job;
+  vanilla_pkg::block_t loading, computing, storing;
+  vanilla_pkg::fold_t fold;
+  logic start, busy, dma_idle, stores_done, input_side, filter_side, result_side, fold_ends;
+  logic [BusBytes-1:0] input_writes, filter_writes;
+  logic [BusBytes*32-1:0] input_write_addresses, filter_write_addresses;
+  logic [BusBytes*8-1:0] result_addresses;
+  logic [Rows*32-1:0] input_addresses;
+  logic [Rows*8-1:0] input_data;
+  logic [Rows*9-1:0] inputs;
+  logic [Cols*32-1:0] filter_addresses, sums;
+  logic [Cols*8-1:0] filter_data, weights;
+
+  vanilla_registers u_registers (
+      .clk_i, .write_i(reg_write_i), .index_i(reg_index_i), .data_i(reg_data_i), .data_o(reg_data_o), .busy_i(busy),
+      .start_o(start), .job_o(job));
+
+  vanilla_sequencer #(.StepCycles(StepCycles)) u_sequencer (
+      .clk_i, .rst_ni, .start_i(start), .job_i(job), .units_idle_i(dma_idle && !folding_o),
+      .stores_done_i(stores_done), .launch_o, .loading_o(loading), .computing_o(computing), .storing_o(storing),
+      .input_side_o(input_side), .filter_side_o(filter_side), .result_side_o(result_side), .busy_o(busy),
+      .interrupt_o);
+
+  vanilla_dma #(.BusBytes(BusBytes), .DrainCycles(Rows)) u_dma (
+      .clk_i, .rst_ni, .launch_i(launch_o), .job_i(job), .loading_i(loading), .storing_i(storing), .idle_o(dma_idle),
+      .stores_done_o(stores_done), .mem_valid_o, .mem_ready_i, .mem_operand_o, .mem_last_o, .mem_address_o,
+      .mem_bytes_o, .mem_read_valid_i, .mem_write_done_i, .input_writes_o(input_writes),
+      .input_addresses_o(input_write_addresses), .filter_writes_o(filter_writes),
+      .filter_addresses_o(filter_write_addresses), .result_addresses_o(result_addresses));
+
+  vanilla_operand_buffer #(.BankBytes(InputBankBytes), .Writers(BusBytes), .Readers(Rows)) u_input_buffer (
+      .clk_i, .side_i(input_side), .writes_i(input_writes), .write_addresses_i(input_write_addresses),
+      .write_data_i(mem_read_data_i), .read_addresses_i(input_addresses), .read_data_o(input_data));
+
+  vanilla_operand_buffer #(.BankBytes(FilterBankBytes), .Writers(BusBytes), .Readers(Cols)) u_filter_buffer (
+      .clk_i, .side_i(filter_side), .writes_i(filter_writes), .write_addresses_i(filter_write_addresses),
+      .write_data_i(mem_read_data_i), .read_addresses_i(filter_addresses), .read_data_o(filter_data));
+
+  vanilla_feeder #(.Rows(Rows), .Cols(Cols)) u_feeder (
+      .clk_i, .rst_ni, .launch_i(launch_o), .job_i(job), .block_i(computing), .result_side_i(result_side), .folding_o,
+      .streaming_o, .input_addresses_o(input_addresses), .input_data_i(input_data),
+      .filter_addresses_o(filter_addresses), .filter_data_i(filter_data), .inputs_o(inputs), .weights_o(weights),
+      .fold_ends_o(fold_ends), .fold_o(fold));
+
+  vanilla_array #(.Rows(Rows), .Cols(Cols)) u_array (
+      .clk_i, .rst_ni, .fold_ends_i(fold_ends), .inputs_i(inputs), .weights_i(weights), .sums_o(sums));
+
+  vanilla_result_buffer #(.BankSums(ResultBankBytes / 4), .Cols(Cols), .Readers(BusBytes / 4)) u_result_buffer (
+      .clk_i, .rst_ni, .fold_ends_i(fold_ends), .fold_i(fold), .sums_i(sums), .side_i(result_side),
+      .read_addresses_i(result_addresses), .read_data_o(mem_write_data_o));
+
+  // Only the bytes that a store carries have to stay.
+  handshake_checker #(.Width(67 + BusBytes * 8)) u_request_checker (
+      .clk_i, .rst_ni, .valid_i(mem_valid_o), .ready_i(mem_ready_i),
+      .data_i({
+        mem_operand_o, mem_last_o, mem_address_o, mem_bytes_o,
+        mem_operand_o == 2'd2 ? mem_write_data_o & ~({BusBytes * 8{1'b1}} << (mem_bytes_o << 3)) : (BusBytes * 8)'(0)
+      }));
+endmodule

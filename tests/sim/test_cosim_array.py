@@ -1,0 +1,100 @@
+"""The vanilla accelerator in RTL: its results against NumPy and TFLite, and the model's cycles against its own."""
+
+import os
+import re
+from pathlib import Path
+
+import definitions
+import numpy as np
+import pytest
+from command import given, op, seeded, settings
+
+SEEDS = range(int(os.environ.get("TILESIM_CASES", "30")))
+RTL = settings(vanilla__impl="rtl")
+SMALL = settings(
+    vanilla__rows=5,
+    vanilla__cols=3,
+    vanilla__bus_bytes=12,
+    vanilla__step_cycles=2,
+    **{f"vanilla__{name}_buffer_kib": 1 for name in ("input", "filter", "result")},
+)
+DRAMS = {
+    "slow": settings(dram__gb_per_s=0.7, dram__latency_ns=300),
+    "fast": settings(dram__gb_per_s=500, dram__latency_ns=2),
+}
+
+
+def cycle_errors(model, rtl):
+    pairs = zip(model.report["ops"], rtl.report["ops"], strict=True)
+    return [abs(ours["array"]["cycles"] / theirs["array"]["cycles"] - 1) for ours, theirs in pairs if "array" in theirs]
+
+
+def layer(tilesim, dtype="int8"):
+    tensors = {"x": seeded(dtype, 1, 8, 9, 9), "w": seeded(dtype, 7, 8, 3, 3)}
+    return tilesim.workload(tensors, [op("conv", "layer", "x", "w", padding=1)])
+
+
+@pytest.mark.parametrize("dram", DRAMS)
+@pytest.mark.parametrize("array", [[], SMALL], ids=["preset", "small"])
+def test_random_layers_are_exact_and_take_the_models_cycles(tilesim, array, dram):
+    errors = []
+    for seed in SEEDS[::2]:
+        kind = ("conv", "conv_transpose", "matmul")[seed % 3]
+        arrays, attributes, want = definitions.random_operator(np.random.default_rng(seed), kind)
+        names = zip(("x", "w", "bias"), arrays, ("int8", "int8", "int32"), strict=False)
+        tensors = {name: given(values, dtype) for name, values, dtype in names}
+        path = tilesim.workload(tensors, [op(kind, "y", *tensors, **attributes)])
+        model, rtl = (tilesim.run(path, "vanilla", *array, *DRAMS[dram], *flags) for flags in ([], RTL))
+        np.testing.assert_array_equal(rtl.output(), want)
+        assert rtl.last_op.get("array") == model.last_op.get("array")
+        errors += cycle_errors(model, rtl)
+    assert len(errors) > len(SEEDS) // 3
+    assert max(errors) == 0
+
+
+def test_person_detection(tilesim, reference_dir):
+    folder = reference_dir / "mlperf-tiny/vww"
+    image = ["--input", tilesim.array_file(np.load(folder / "inputs.npy")[0]), "--no-reference"]
+    model, rtl = (tilesim.run(folder / "vww_96_int8.tflite", "vanilla", *image, *flags) for flags in ([], RTL))
+    np.testing.assert_array_equal(rtl.output(), model.output())
+    assert cycle_errors(model, rtl) == [0] * 28
+    assert rtl.report["cosim"] == {"compared": 231_554, "mismatches": 0}
+
+
+def test_a_stall_in_the_rtl_moves_only_its_cycles(tilesim):
+    path = layer(tilesim)
+    stalled = tilesim.changed_rtl("vanilla_sequencer.sv", "32'(StepCycles - 1)", "32'(StepCycles + 6)")
+    model, rtl = (tilesim.run(path, "vanilla", *SMALL, *flags) for flags in ([], RTL))
+    same, slower = (tilesim.run(path, "vanilla", *SMALL, *stalled, *flags) for flags in ([], RTL))
+    assert same.total == model.total == rtl.total
+    # Seven cycles before each phase, of which there are two more than blocks.
+    assert slower.total["cycles"] == rtl.total["cycles"] + 7 * (rtl.last_op["array"]["steps"] + 2)
+    np.testing.assert_array_equal(slower.output(), model.output())
+    assert tilesim.run(path, "vanilla", *SMALL, *stalled, *RTL, "--timing-only").total == slower.total
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        (
+            ("vanilla_cell.sv", "32'($signed(weight_i))", "32'(weight_i)"),
+            r"inputs: .*\n  weights: .*\n  model: .*\n  RTL:",
+        ),
+        (("vanilla_dma.sv", "mem_valid_o && mem_ready_i", "mem_valid_o"), "stopped itself|withdrew"),
+    ],
+    ids=["sign", "dropped handshake"],
+)
+def test_a_planted_fault_is_caught_and_its_job_replays(tilesim, fault, cause):
+    flags = [*SMALL, *DRAMS["slow"], *RTL, *tilesim.changed_rtl(*fault)]
+    message = tilesim.refusal(layer(tilesim), "vanilla", *flags, status=1)
+    assert re.search(rf"'layer'.*cycle \d+(?s:.*)({cause})", message)
+    assert "$enddefinitions" in Path("cosim-failure/waveform.vcd").read_text()
+    assert re.search(cause, tilesim.call("cosim", "cosim-failure/case.yaml", status=1).stderr)
+    tilesim.call("cosim", "--export", "mended")
+    assert "567 results" in tilesim.call("cosim", "cosim-failure/case.yaml", "--rtl-sources", "mended").stdout
+
+
+def test_what_the_rtl_lacks_is_refused_by_name(tilesim):
+    assert "not implement float16" in tilesim.refusal(layer(tilesim, "float16"), "vanilla", *RTL)
+    assert "the dataflow ws" in tilesim.refusal(layer(tilesim), "vanilla", *RTL, *settings(vanilla__dataflow="ws"))
+    assert "bus_bytes 6" in tilesim.refusal(layer(tilesim), "vanilla", *RTL, *settings(vanilla__bus_bytes=6))
