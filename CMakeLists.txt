@@ -25,6 +25,7 @@ add_subdirectory(workloads/reference)
 add_subdirectory(workloads/import)
 add_subdirectory(workloads/drivers)
 add_subdirectory(sim)
+add_subdirectory(python)
 
 if(TILESIM_TESTS)
   enable_testing()

@@ -40,7 +40,8 @@ def synthesise(terms: int, alignment_bits: int, folder: Path) -> None:
     script = f"""
         chparam -set Depth {terms} -set Terms {terms} -set Rounding 2 -set Chained 1 \
             -set AlignmentBits {alignment_bits} -set FractionBits {min(alignment_bits, 23)} dot_unit;
-        synth -flatten -noalumacc -top dot_unit -run :fine; rename -top netlist; write_verilog -noattr netlist.v;
+        synth -flatten -noshare -noalumacc -top dot_unit -run :fine;
+        rename -top netlist; write_verilog -noattr netlist.v;
         synth -noabc -run fine:; tee -o cells.json stat -json"""
     script = " ".join(script.split())
     subprocess.run(["yosys", "-q", "-f", "verilog -sv", "-p", script, *sources], cwd=folder, check=True)

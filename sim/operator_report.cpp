@@ -44,7 +44,9 @@ Performance performance_of(const SectionCounters& counters, int64_t macs, int64_
           .useful_macs = std::min(products, counters.issued_macs),
           .useful_cycles = useful_share * counters.cycles_at_peak,
           .dram_read_bytes = counters.dram.read_bytes,
-          .dram_written_bytes = counters.dram.written_bytes};
+          .dram_written_bytes = counters.dram.written_bytes,
+          .exchanged_bytes = counters.exchanged_bytes,
+          .energy = counters.energy};
 }
 
 }  // namespace

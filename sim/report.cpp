@@ -20,6 +20,8 @@ Performance& Performance::operator+=(const Performance& other) {
   useful_cycles += other.useful_cycles;
   dram_read_bytes = checked_add(dram_read_bytes, other.dram_read_bytes);
   dram_written_bytes = checked_add(dram_written_bytes, other.dram_written_bytes);
+  exchanged_bytes = checked_add(exchanged_bytes, other.exchanged_bytes);
+  energy.add(other.energy);
   return *this;
 }
 

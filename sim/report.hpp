@@ -9,6 +9,8 @@
 #include "models/arch/architecture.hpp"
 #include "models/arch/array_counters.hpp"
 #include "models/arch/breakdown.hpp"
+#include "models/arch/shares.hpp"
+#include "models/arch/timeline.hpp"
 #include "models/rtl/cosim.hpp"
 #include "workloads/drivers/decision.hpp"
 #include "workloads/graph/graph.hpp"
@@ -26,6 +28,8 @@ struct Performance {
   double useful_cycles = 0;  ///< What the useful products would take at their unit's peak rate.
   int64_t dram_read_bytes = 0;
   int64_t dram_written_bytes = 0;
+  int64_t exchanged_bytes = 0;
+  Joules energy;
 
   double utilization() const;
   Performance& operator+=(const Performance& other);
@@ -111,6 +115,18 @@ struct OutputReport {
   std::string file;
 };
 
+/// What a page and a trace show beside the report's figures.
+struct Profile {
+  struct SectionSpan {
+    std::string name;
+    int64_t cycles = 0;
+  };
+
+  Timeline timeline;
+  std::vector<SectionSpan> sections;  ///< One after another, with the loads and the stores.
+  std::vector<int64_t> tile_bytes;    ///< That the run ever used.
+};
+
 struct Report {
   std::string workload;
   Architecture arch;
@@ -122,11 +138,15 @@ struct Report {
   std::vector<InputReport> inputs;
   std::vector<OperatorReport> operators;
   std::vector<OutputReport> outputs;
+  std::optional<Profile> profile;
   std::optional<CosimCounts> cosim;
-  std::optional<std::string>
-      mismatch;  ///< What ended the run, whose report then has only the operators before.
+  /// What ended the run, whose report then has only the operators before.
+  std::optional<std::string> mismatch;
   std::optional<std::string> first_nan;  ///< The first operator whose result has one.
   std::vector<std::string> warnings;
+
+  double seconds() const { return arch.seconds(total.cycles); }
+  double power_watts() const { return total.cycles > 0 ? total.energy.total() / seconds() : 0; }
 };
 
 std::string to_json(const Report& report);

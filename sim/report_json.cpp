@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <cmath>
+#include "models/arch/area.hpp"
 #include "sim/json.hpp"
 #include "sim/report.hpp"
 #include "support/text.hpp"
@@ -17,6 +18,15 @@ void add_type(Json& json, const TensorType& type, const std::optional<Quantizati
                           {"zero_point", quantization->zero_point}};
 }
 
+template <class Amounts>
+Json shares_json(const Amounts& shares) {
+  Json json;
+  for (size_t i = 0; i < shares.amounts.size(); ++i) {
+    json[std::string(Amounts::names.at(i))] = shares.amounts.at(i);
+  }
+  return json;
+}
+
 void add_performance(Json& json, const Performance& performance) {
   json["cycles"] = performance.cycles;
   json["macs"] = performance.macs;
@@ -24,6 +34,9 @@ void add_performance(Json& json, const Performance& performance) {
   json["utilization"] = performance.utilization();
   json["dram_read_bytes"] = performance.dram_read_bytes;
   json["dram_written_bytes"] = performance.dram_written_bytes;
+  json["exchanged_bytes"] = performance.exchanged_bytes;
+  json["energy_joules"] = performance.energy.total();
+  json["energy"] = shares_json(performance.energy);
   for (size_t i = 0; i < activity_names.size(); ++i) {
     json["breakdown"][std::string(activity_names.at(i))] = performance.breakdown.cycles.at(i);
   }
@@ -226,7 +239,10 @@ std::string to_json(const Report& report) {
   json["arch"] = architecture_json(report.arch);
   Json& total = json["total"];
   add_performance(total, report.total);
-  total["seconds"] = report.arch.seconds(report.total.cycles);
+  total["seconds"] = report.seconds();
+  total["power_watts"] = report.power_watts();
+  total["area_mm2"] = area_of(report.arch).total();
+  total["area"] = shares_json(area_of(report.arch));
   total["io_cycles"] = report.io_cycles;
   total["peak_tile_bytes"] = report.peak_tile_bytes;
   json["inputs"] = list_json(report.inputs, input_json);

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include <map>
+#include "models/arch/area.hpp"
 #include "sim/diagnosis_table.hpp"
 #include "sim/figures.hpp"
 #include "sim/report.hpp"
@@ -163,7 +164,7 @@ void add_details(const OperatorReport& op, std::vector<Names>& rows) {
 
 void add_totals(const Report& report, std::vector<Names>& rows) {
   const Performance& total = report.total;
-  const double seconds = report.arch.seconds(total.cycles);
+  const double seconds = report.seconds();
   std::string time = fmt::format("{} cycles, {}", with_separators(total.cycles), duration(seconds));
   if (total.macs > 0 && seconds > 0) {
     time += fmt::format(", {:.4g} TFLOPS", 2e-12 * static_cast<double>(total.useful_macs) / seconds);
@@ -175,6 +176,14 @@ void add_totals(const Report& report, std::vector<Names>& rows) {
         fmt::format("{} {}", name_of(activity), share_of(total.breakdown[activity], total.cycles)));
   }
   rows.push_back({"spent on", joined(shares)});
+  rows.push_back({"energy", fmt::format("about {} at {}: {}", with_prefix(total.energy.total(), "J"),
+                                        with_prefix(report.power_watts(), "W"),
+                                        shares_text(Joules::names, total.energy.amounts))});
+  const SquareMillimetres area = area_of(report.arch);
+  if (area.total() > 0) {
+    rows.push_back({"area", fmt::format("about {:.4g} mm2: {}", area.total(),
+                                        shares_text(SquareMillimetres::names, area.amounts))});
+  }
   if (!uses_only_tiles(report) || total.dram_read_bytes > 0) {
     rows.push_back({"DRAM", fmt::format("{} bytes read, {} written", with_separators(total.dram_read_bytes),
                                         with_separators(total.dram_written_bytes))});
@@ -197,14 +206,6 @@ void add_fallbacks(const Report& report, std::vector<Names>& rows) {
   for (const auto& [reason, names] : by_reason) {
     rows.push_back({"fell back", fmt::format("{}: {}", short_list(names), printable(reason))});
   }
-}
-
-std::string units_text(const Architecture& arch) {
-  Names units;
-  if (arch.has_tiles) units.push_back(with_separators(arch.tiles.count) + " tiles");
-  if (arch.has_array) units.push_back(fmt::format("a {} x {} array", arch.array.rows, arch.array.cols));
-  if (units.empty()) return fmt::format("the host alone, in cycles of {} MHz", arch.clock_mhz);
-  return fmt::format("{} at {} MHz", joined(units, " and "), arch.clock_mhz);
 }
 
 /// A network has too many operators and tensors for a line each. The JSON report has them all.

@@ -24,6 +24,7 @@ struct RunOptions {
   bool fuses = true;
   ConversionOptions conversion;
   bool diagnoses = false;
+  bool profiles = false;
   CosimOptions cosim;
   std::optional<std::string> save_folder;
   bool save_all = false;

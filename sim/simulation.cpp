@@ -8,6 +8,7 @@
 #include "models/machine/machine.hpp"
 #include "sim/accuracy.hpp"
 #include "sim/caveats.hpp"
+#include "sim/footprint.hpp"
 #include "sim/operator_report.hpp"
 #include "sim/program_source.hpp"
 #include "sim/saved_tensors.hpp"
@@ -58,6 +59,10 @@ class Simulation {
     machine_.restart(random_bits(options.seed, 0));
     if (options.reference && !options.timing_only) accuracy_.emplace(graph, options.seed, options.diagnoses);
     if (options.save_folder) saved_.emplace(*options.save_folder);
+    if (options.profiles) {
+      footprint_.emplace(arch.tiles);
+      machine_.record_to(&report_.profile.emplace(Profile{Timeline(arch.tiles.count)}).timeline);
+    }
     if (!graph.check_log2_scale) {
       warn("check_log2_scale is off: a log2 scale outside [-32, 31] is cut to its low six bits");
     }
@@ -80,6 +85,7 @@ class Simulation {
     }
     report_.cosim = machine_.cosim_counts();
     report_.peak_tile_bytes = machine_.peak_tile_bytes();
+    if (footprint_) record_tile_bytes();
     if (report_.mismatch) return std::move(report_);
     for (const ValueId id : graph_.outputs) {
       OutputReport& output = report_.outputs.emplace_back(
@@ -97,11 +103,25 @@ class Simulation {
       report_progress("simulating", std::ssize(report_.operators), std::ssize(graph_.operators));
       const Section section = program_.section(index);
       const SectionCounters counters = machine_.run(section);
+      if (footprint_) {
+        footprint_->add(section);
+        report_.profile->sections.push_back(
+            {section.is_operator() ? section.name : describe_section(section), counters.cycles});
+      }
       if (section.is_operator()) {
         record_operator(section, counters);
       } else {
         report_.io_cycles += counters.cycles;
       }
+    }
+  }
+
+  void record_tile_bytes() {
+    std::vector<int64_t>& bytes = report_.profile->tile_bytes = machine_.code_bytes();
+    for (TileId tile = 0; tile < std::ssize(bytes); ++tile) {
+      // Whole pages may add up to more than there is.
+      bytes[tile] = std::min(bytes[tile] + footprint_->bytes_on(tile) + report_.arch.tiles.runtime_bytes,
+                             report_.peak_tile_bytes);
     }
   }
 
@@ -226,6 +246,7 @@ class Simulation {
   Report report_;
   std::optional<AccuracyTracker> accuracy_;
   std::optional<SavedTensors> saved_;
+  std::optional<Footprint> footprint_;
   std::map<ValueId, double> scalars_;
   bool all_results_known_ = true;
 };

@@ -12,8 +12,8 @@ endforeach()
 file(CONFIGURE OUTPUT presets.inc CONTENT "@preset_rows@" @ONLY)
 
 tilesim_library(tilesim_support
-  SOURCES child_process.cpp csv.cpp error.cpp files.cpp lazy_memory.cpp messages.cpp parallel.cpp presets.cpp
-          progress.cpp subprocess.cpp tables.cpp text.cpp yaml.cpp
+  SOURCES child_process.cpp csv.cpp error.cpp files.cpp input_files.cpp lazy_memory.cpp messages.cpp
+          parallel.cpp presets.cpp progress.cpp subprocess.cpp tables.cpp text.cpp yaml.cpp
   USES fmt::fmt
   PRIVATE Boost::headers TBB::tbb Threads::Threads yaml-cpp::yaml-cpp)
 target_include_directories(tilesim_support PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,6 +1,7 @@
 #include "support/child_process.hpp"
 
 #include <fmt/format.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <algorithm>
@@ -44,11 +45,14 @@ std::string read_to_end(int pipe) {
 
 }  // namespace
 
+void end_with_parent() { prctl(PR_SET_PDEATHSIG, SIGKILL); }
+
 std::string in_child_process(const std::function<std::string()>& work) {
   std::array<int, 2> ends{};
   const pid_t child = pipe(ends.data()) == 0 ? fork() : -1;
   if (child < 0) throw InputError("cannot start a process: " + std::generic_category().message(errno));
   if (child == 0) {
+    end_with_parent();
     close(ends[0]);
     serve(ends[1], work);
   }
@@ -59,6 +63,7 @@ std::string in_child_process(const std::function<std::string()>& work) {
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
   if (WIFSIGNALED(status)) {
+    if (WTERMSIG(status) == SIGALRM) throw InputError("the run took longer than its time limit");
     if (WTERMSIG(status) == SIGKILL) {
       throw InputError("the run was killed, perhaps because this computer's memory is too small");
     }

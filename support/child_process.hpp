@@ -9,4 +9,7 @@ namespace tilesim {
 /// This process must have one thread.
 std::string in_child_process(const std::function<std::string()>& work);
 
+/// So that a kill of the parent leaves no work running.
+void end_with_parent();
+
 }  // namespace tilesim

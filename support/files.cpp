@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "support/error.hpp"
+#include "support/input_files.hpp"
 #include "support/text.hpp"
 
 namespace tilesim {
@@ -29,11 +30,12 @@ struct FileCloser {
 }  // namespace
 
 std::string read_file(const fs::path& path) {
-  const std::unique_ptr<std::FILE, FileCloser> file(std::fopen(path.c_str(), "rb"));
+  const fs::path place = locate_input(path);
+  const std::unique_ptr<std::FILE, FileCloser> file(std::fopen(place.c_str(), "rb"));
   if (!file) fail_with_errno(path, "read");
   std::string bytes;
   std::error_code unknown_size;
-  if (const auto size = fs::file_size(path, unknown_size); !unknown_size) bytes.reserve(size);
+  if (const auto size = fs::file_size(place, unknown_size); !unknown_size) bytes.reserve(size);
   std::array<char, 1 << 16> block{};
   while (const size_t count = std::fread(block.data(), 1, block.size(), file.get())) {
     bytes.append(block.data(), count);

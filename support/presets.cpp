@@ -5,6 +5,7 @@
 #include <array>
 
 #include "support/files.hpp"
+#include "support/input_files.hpp"
 
 namespace tilesim {
 namespace {
@@ -20,7 +21,7 @@ constexpr std::array presets{
 };
 
 std::string_view folder_of(PresetKind kind) {
-  constexpr std::array folders{"arch", "workloads", "macs", "defaults"};
+  constexpr std::array folders{"arch", "workloads", "macs", "sweeps", "defaults"};
   return folders.at(static_cast<size_t>(kind));
 }
 
@@ -42,8 +43,8 @@ Document load_document(PresetKind kind, const std::string& name_or_path, const s
     return {parse_yaml(std::string(preset.text), file), name_or_path, {}};
   }
   const std::filesystem::path path = folder / name_or_path;
-  if (std::error_code error; !std::filesystem::exists(path, error)) {
-    constexpr std::array nouns{"an architecture", "a workload", "a MAC", "a"};
+  if (std::error_code error; !std::filesystem::exists(locate_input(path), error)) {
+    constexpr std::array nouns{"an architecture", "a workload", "a MAC", "a sweep", "a"};
     throw InputError(asked_at, fmt::format("'{}' is neither a file nor {} preset ({})", path.string(),
                                            nouns.at(static_cast<size_t>(kind)), joined(preset_names(kind))));
   }

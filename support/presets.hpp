@@ -8,7 +8,7 @@
 
 namespace tilesim {
 
-enum class PresetKind { architecture, workload, mac, defaults };
+enum class PresetKind { architecture, workload, mac, sweep, defaults };
 
 Names preset_names(PresetKind kind);
 

@@ -8,12 +8,13 @@ namespace tilesim {
 
 struct ProgramOutput {
   bool succeeded = false;
-  std::string text;  ///< Both streams.
+  std::string text;  ///< Its standard output, and then its standard error if it failed.
 };
 
 /// Runs a program from the path, in the folder, with no shell between. Throws an InputError if it is not
 /// installed.
-ProgramOutput run_program(const Names& words, const std::filesystem::path& folder);
+ProgramOutput run_program(const Names& words, const std::filesystem::path& folder,
+                          std::string_view input = {});
 
 /// Is removed with all that it holds.
 class TemporaryFolder {

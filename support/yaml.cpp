@@ -49,7 +49,7 @@ class TreeBuilder {
       if (entry.key != "<<") {
         entries.push_back(std::move(entry));
       } else {
-        merged = entry.kind == Yaml::Kind::list ? entry.children : std::vector{entry};
+        merged = entry.as_one_or_more();
       }
     }
     for (const Yaml& source : merged) {
@@ -186,6 +186,27 @@ Yaml parse_yaml(const std::string& text, const std::string& file) {
     throw InputError({file, documents[1].Mark().line + 1}, "a second YAML document; expected one");
   }
   return TreeBuilder(file).build(documents[0], "", documents[0].Mark(), 0);
+}
+
+std::string flow_text(const Yaml& value) {
+  if (value.kind == Yaml::Kind::null) return "null";
+  if (value.kind == Yaml::Kind::scalar) {
+    const auto is_plain = [](unsigned char c) {
+      return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '/';
+    };
+    const bool needs_quotes = value.scalar.empty() || lower_case(value.scalar) == "null" ||
+                              !std::all_of(value.scalar.begin(), value.scalar.end(), is_plain);
+    return needs_quotes ? in_quotes(value.scalar) : value.scalar;
+  }
+  Names items;
+  for (const Yaml& child : value.children) {
+    items.push_back((value.kind == Yaml::Kind::map
+                         ? flow_text({.kind = Yaml::Kind::scalar, .scalar = child.key}) + ": "
+                         : "") +
+                    flow_text(child));
+  }
+  return value.kind == Yaml::Kind::map ? fmt::format("{{{}}}", joined(items))
+                                       : fmt::format("[{}]", joined(items));
 }
 
 void check_file_version(const Yaml& document) {

@@ -27,6 +27,8 @@ struct Yaml {
   /// Which of the words it is.
   size_t as_choice(const Names& options) const;
   const std::vector<Yaml>& as_list() const;
+  /// The items of a list, or else the value itself.
+  std::vector<Yaml> as_one_or_more() const { return kind == Kind::list ? children : std::vector{*this}; }
   const std::vector<Yaml>& as_map() const;
 
   /// Null where the map lacks the key.
@@ -42,6 +44,9 @@ struct Yaml {
 
 /// Resolves anchors and `<<` merges, and refuses duplicate keys and a second document.
 Yaml parse_yaml(const std::string& text, const std::string& file);
+
+/// On one line, such that parse_yaml() gives the value again.
+std::string flow_text(const Yaml& value);
 
 /// Refuses a file whose `version` is newer than this build reads.
 void check_file_version(const Yaml& document);

@@ -28,3 +28,5 @@ host:
   transcendental_cycles: 16
   macs_per_cycle: 2
   register_cycles: 4
+energy:
+  host_pj_per_cycle: 100

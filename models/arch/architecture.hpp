@@ -160,6 +160,32 @@ struct ArrayConfig {
 
 inline constexpr std::array<std::string_view, 3> array_buffer_names{"input", "filter", "result"};
 
+struct EnergyTable {
+  double multiply_pj = 0;
+  double multiply_pj_per_bit_pair = 0;
+  double add_pj_per_bit = 0;
+  double int8_mac_pj = 0;
+  double vector_pj_per_byte = 0;
+  double busy_tile_pj_per_cycle = 0;
+  double sram_pj_per_byte = 0;
+  double sram_pj_per_byte_root_kib = 0;
+  double wire_pj_per_byte_mm = 0;
+  double dram_pj_per_byte = 0;
+  double host_link_pj_per_byte = 0;
+  double host_pj_per_cycle = 0;
+  double idle_mw_per_mm2 = 0;
+};
+
+struct AreaTable {
+  double sram_mm2_per_mib = 0;
+  double multiplier_um2_per_bit_pair = 0;
+  double adder_um2_per_bit = 0;
+  double worker_mm2 = 0;
+  double vector_mm2_per_byte = 0;
+  double exchange_mm2_per_byte = 0;
+  double io_mm2_per_gb_per_s = 0;
+};
+
 struct Architecture {
   std::string name;
   std::string description;
@@ -172,6 +198,8 @@ struct Architecture {
   ChannelConfig host_link;
   HostConfig host;
   ArrayConfig array;
+  EnergyTable energy;
+  AreaTable area;
   Names warnings;  ///< About the file.
 
   double seconds(int64_t cycles) const { return static_cast<double>(cycles) / (clock_mhz * 1e6); }

@@ -190,6 +190,45 @@ void describe(const KeyList& keys, HostConfig& host) {
            "in a convolution or a matrix product");
 }
 
+void describe(const KeyList& keys, EnergyTable& table) {
+  const auto add = [&](std::string_view name, double& field, std::string_view unit,
+                       std::string_view meaning) { keys.add(name, &field, unit, 0, 1e6, meaning); };
+  add("multiply_pj", table.multiply_pj, "pJ", "for a product of floats, beside the next");
+  add("multiply_pj_per_bit_pair", table.multiply_pj_per_bit_pair, "pJ",
+      "for each pair of the significands' bits");
+  add("add_pj_per_bit", table.add_pj_per_bit, "pJ", "for each bit of a float adder's significand");
+  add("int8_mac_pj", table.int8_mac_pj, "pJ", "for a product of int8 and its int32 sum");
+  add("vector_pj_per_byte", table.vector_pj_per_byte, "pJ",
+      "for each byte that a tile's other arithmetic takes in");
+  add("busy_tile_pj_per_cycle", table.busy_tile_pj_per_cycle, "pJ",
+      "for a tile's fetch, decode and registers");
+  add("sram_pj_per_byte", table.sram_pj_per_byte, "pJ", "read or written, beside the next");
+  add("sram_pj_per_byte_root_kib", table.sram_pj_per_byte_root_kib, "pJ",
+      "times the square root of the memory's KiB");
+  add("wire_pj_per_byte_mm", table.wire_pj_per_byte_mm, "pJ",
+      "to carry a byte through a millimetre of the exchange");
+  add("dram_pj_per_byte", table.dram_pj_per_byte, "pJ", "read or written");
+  add("host_link_pj_per_byte", table.host_link_pj_per_byte, "pJ", "between DRAM and the tiles");
+  add("host_pj_per_cycle", table.host_pj_per_cycle, "pJ",
+      "for each of the host's own cycles in which it works");
+  add("idle_mw_per_mm2", table.idle_mw_per_mm2, "mW", "leakage and clocks, all the time");
+}
+
+void describe(const KeyList& keys, AreaTable& table) {
+  const auto add = [&](std::string_view name, double& field, std::string_view unit,
+                       std::string_view meaning) { keys.add(name, &field, unit, 0, 1e6, meaning); };
+  add("sram_mm2_per_mib", table.sram_mm2_per_mib, "mm2", "of the tiles' memory and the array's buffers");
+  add("multiplier_um2_per_bit_pair", table.multiplier_um2_per_bit_pair, "um2",
+      "for each pair of the significands' bits");
+  add("adder_um2_per_bit", table.adder_um2_per_bit, "um2", "with its shifters and registers");
+  add("worker_mm2", table.worker_mm2, "mm2", "a worker's registers, and its share of the tile's control");
+  add("vector_mm2_per_byte", table.vector_mm2_per_byte, "mm2", "of the vector unit's width");
+  add("exchange_mm2_per_byte", table.exchange_mm2_per_byte, "mm2",
+      "for each tile, and byte a cycle of its port");
+  add("io_mm2_per_gb_per_s", table.io_mm2_per_gb_per_s, "mm2",
+      "of the tiles' host link, and of the array's DRAM");
+}
+
 }  // namespace
 
 std::vector<Key> keys_of(Architecture& arch) {
@@ -212,6 +251,8 @@ std::vector<Key> keys_of(Architecture& arch) {
     keys.add("host.register_cycles", &arch.host.register_cycles, "host cycles", 0, most_overhead,
              "to read or write one of the array's registers");
   }
+  describe(keys.under("energy"), arch.energy);
+  describe(keys.under("area"), arch.area);
   return all;
 }
 

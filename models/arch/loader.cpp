@@ -131,11 +131,18 @@ void check_modes(const TileConfig& tiles, const Settings& settings) {
 }  // namespace
 
 Architecture load_architecture(const std::string& name_or_path, const Names& settings) {
+  Names warnings;
+  Architecture arch = read_architecture(load_architecture_document(name_or_path, warnings), settings);
+  arch.warnings.insert(arch.warnings.begin(), warnings.begin(), warnings.end());
+  return arch;
+}
+
+Architecture read_architecture(const Document& document, const Names& settings) {
   Architecture arch;
-  const Document document = load_architecture_document(name_or_path, arch.warnings);
   Settings values;
+  values.add_file(load_document(PresetKind::defaults, "energy-and-area"));
   values.add_file(document);
-  arch.warnings.insert(arch.warnings.end(), values.warnings().begin(), values.warnings().end());
+  arch.warnings = values.warnings();
   const bool file_has_tiles = values.find_under("tiles") != nullptr;
   const bool file_has_array = values.find_under("vanilla") != nullptr;
   for (const std::string& setting : settings) values.add_flag(setting);

@@ -21,7 +21,7 @@ void Settings::add_file(const Document& document, int depth) {
   define_formats(document.root);
   if (const Yaml* bases = document.root.find("extends")) {
     if (depth == longest_chain) bases->fail("the files extend one another in a circle");
-    for (const Yaml& base : bases->kind == Yaml::Kind::list ? bases->children : std::vector{*bases}) {
+    for (const Yaml& base : bases->as_one_or_more()) {
       add_file(load_architecture_document(base.as_text(), warnings_, document.folder, base.location),
                depth + 1);
     }

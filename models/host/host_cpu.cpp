@@ -6,6 +6,7 @@
 #include "isa/array_registers.hpp"
 #include "isa/execute_matrix.hpp"
 #include "isa/numerics/random.hpp"
+#include "isa/text_fields.hpp"
 #include "models/arch/host_cost.hpp"
 #include "models/memory/clock.hpp"
 
@@ -41,6 +42,8 @@ void HostCpu::advance() {
       access_register(tlm::TLM_READ_COMMAND, control_register, running, delay);
       ensure(running == 0, "the array is idle when it interrupts");
       counters_.busy_cycles += cycles_of(delay);
+      record(Timeline::array_track, "job", job_start_cycle_, current_cycle() - job_start_cycle_);
+      record(Timeline::host_track, "interrupt", current_cycle(), cycles_of(delay));
       next_trigger(delay);
     } else if (position_ < section_->instructions.size()) {
       const Operation& operation = section_->instructions[position_].operation;
@@ -51,6 +54,10 @@ void HostCpu::advance() {
   } catch (const std::exception&) {
     fault_ = std::current_exception();
   }
+}
+
+void HostCpu::record(int32_t track, std::string_view name, int64_t start_cycle, int64_t cycles) {
+  if (timeline_ != nullptr) timeline_->add({track, name, start_cycle, cycles});
 }
 
 void HostCpu::check_scale(const Operation& operation) {
@@ -76,6 +83,7 @@ void HostCpu::run(const Operation& operation) {
   counters_.busy_cycles += busy;
   counters_.stall_cycles += stall;
   counters_.latency_cycles += std::min(stall, arch_.dram_latency_cycles());
+  record(Timeline::host_track, mnemonic(operation), current_cycle(), busy + stall);
   next_trigger(time_of(busy + stall));
 }
 
@@ -90,6 +98,8 @@ void HostCpu::launch(ArrayJob job) {
   int64_t start = 1;
   access_register(tlm::TLM_WRITE_COMMAND, control_register, start, delay);
   counters_.busy_cycles += cycles_of(delay);
+  record(Timeline::host_track, "launch", current_cycle(), cycles_of(delay));
+  job_start_cycle_ = current_cycle() + cycles_of(delay);
   waits_for_array_ = true;
   next_trigger(*interrupt_);
 }

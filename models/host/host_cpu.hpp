@@ -6,6 +6,7 @@
 #include "isa/program.hpp"
 #include "models/arch/architecture.hpp"
 #include "models/arch/exchange_cost.hpp"
+#include "models/arch/timeline.hpp"
 #include "models/memory/dram_port.hpp"
 
 namespace tilesim {
@@ -30,12 +31,14 @@ class HostCpu : public sc_core::sc_module {
   HostCpu(const sc_core::sc_module_name& name, const Architecture& arch, bool timing_only);
 
   void connect_interrupt(const sc_core::sc_event& interrupt) { interrupt_ = &interrupt; }
+  void record_to(Timeline* timeline) { timeline_ = timeline; }
   void start(const Section& section, uint64_t random_key);
   /// After the kernel has returned. Throws the fault that stopped the section, if there was one.
   Counters finish() const;
 
  private:
   void advance();
+  void record(int32_t track, std::string_view name, int64_t start_cycle, int64_t cycles);
   void check_scale(const Operation& operation);
   void run(const Operation& operation);
   void launch(ArrayJob job);
@@ -44,6 +47,8 @@ class HostCpu : public sc_core::sc_module {
   const Architecture& arch_;
   bool timing_only_;
   const sc_core::sc_event* interrupt_ = nullptr;
+  Timeline* timeline_ = nullptr;
+  int64_t job_start_cycle_ = 0;
   const Section* section_ = nullptr;
   size_t position_ = 0;
   uint64_t random_key_ = 0;

@@ -4,6 +4,7 @@
 #include "models/arch/array_counters.hpp"
 #include "models/arch/breakdown.hpp"
 #include "models/arch/exchange_cost.hpp"
+#include "models/arch/shares.hpp"
 
 namespace tilesim {
 
@@ -17,6 +18,8 @@ struct SectionCounters {
   int64_t confined = 0;                  ///< Values that `confine` steps moved.
   std::optional<ArrayCounters> array;    ///< If it ran a job.
   DramTraffic dram;
+  int64_t exchanged_bytes = 0;  ///< That arrived through the exchange.
+  Joules energy;
   // What the host and the array waited for, hidden by other work or not:
   int64_t dram_streaming_cycles = 0;
   int64_t dram_latency_cycles = 0;

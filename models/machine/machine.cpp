@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include "isa/numerics/random.hpp"
 #include "isa/verifier.hpp"
+#include "models/arch/compute_cost.hpp"
+#include "models/arch/energy.hpp"
 #include "models/host/host_cpu.hpp"
 #include "models/machine/kernel.hpp"
 #include "models/machine/tile_chip.hpp"
@@ -53,12 +55,34 @@ void add_array_counters(const ArrayConfig& config, const ArrayCounters& array, S
   counters.dram_latency_cycles += array.latency_cycles;
 }
 
+void add_energy(const Architecture& arch, const EnergyModel& model, const Section& section,
+                SectionCounters& counters) {
+  const bool is_on_tiles = section.kind != Section::Kind::host;
+  const int64_t dram_bytes = counters.dram.read_bytes + counters.dram.written_bytes;
+  counters.energy = model.of_the_rest(counters.cycles, counters.breakdown[Activity::host], dram_bytes,
+                                      is_on_tiles ? dram_bytes : 0);
+  const ArrayJob* job = nullptr;
+  for (const auto& [operation, tiles, line] : section.instructions) {
+    if (const auto* transfer = std::get_if<Transfer>(&operation)) {
+      counters.exchanged_bytes = checked_add(counters.exchanged_bytes, delivered_bytes(transfer->movement));
+      counters.energy.add(model.of_transfer(*transfer));
+    } else if (is_on_tiles && !std::holds_alternative<Sync>(operation)) {
+      counters.energy.add(model.of_instruction(operation, instruction_cycles(arch.tiles, operation)),
+                          real(std::ssize(tiles)));
+    } else if (job == nullptr) {
+      job = std::get_if<ArrayJob>(&operation);
+    }
+  }
+  if (job != nullptr) counters.energy.add(model.of_array(*job, counters.array.value()));
+}
+
 }  // namespace
 
 class Machine::Parts {
  public:
   Parts(Architecture arch, bool timing_only, const CosimOptions& cosim)
       : arch_(std::move(arch)),
+        energy_(arch_),
         rtl_units_(cosim, cosim_counts_),
         dram_("dram", arch_),
         host_("host", arch_, timing_only) {
@@ -86,7 +110,8 @@ class Machine::Parts {
     const int64_t data_bytes = verify(section, limits());
     if (section.instructions.empty()) return {};
     random_key_ = random_bits(random_key_, 0);
-    const SectionCounters counters = run_in_lockstep(section, data_bytes);
+    SectionCounters counters = run_in_lockstep(section, data_bytes);
+    add_energy(arch_, energy_, section, counters);
     ensure(counters.breakdown.total() == counters.cycles,
            "the critical path is as long as the kernel's time");
     return counters;
@@ -100,6 +125,13 @@ class Machine::Parts {
   }
 
   int64_t peak_tile_bytes() const { return chip_ ? chip_->peak_tile_bytes() : 0; }
+
+  void record_to(Timeline* timeline) {
+    host_.record_to(timeline);
+    if (chip_) chip_->record_to(timeline);
+  }
+
+  std::vector<int64_t> code_bytes() const { return chip_ ? chip_->code_bytes() : std::vector<int64_t>(); }
 
   std::optional<CosimCounts> cosim_counts() const {
     return arch_.tiles.rtl_count > 0 || arch_.array.is_rtl() ? std::optional(cosim_counts_) : std::nullopt;
@@ -140,6 +172,7 @@ class Machine::Parts {
   }
 
   Architecture arch_;
+  EnergyModel energy_;
   CosimCounts cosim_counts_;
   RtlUnits rtl_units_;
   Dram dram_;
@@ -171,6 +204,10 @@ void Machine::read_result(const Section& section, size_t index, std::span<std::b
 }
 
 int64_t Machine::peak_tile_bytes() const { return parts_->peak_tile_bytes(); }
+
+void Machine::record_to(Timeline* timeline) { parts_->record_to(timeline); }
+
+std::vector<int64_t> Machine::code_bytes() const { return parts_->code_bytes(); }
 
 std::optional<CosimCounts> Machine::cosim_counts() const { return parts_->cosim_counts(); }
 

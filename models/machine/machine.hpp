@@ -7,6 +7,7 @@
 
 #include "isa/program.hpp"
 #include "models/arch/architecture.hpp"
+#include "models/arch/timeline.hpp"
 #include "models/machine/counters.hpp"
 #include "models/rtl/cosim.hpp"
 
@@ -38,6 +39,12 @@ class Machine {
 
   /// The SRAM that the sections so far need on the fullest tile: data, code and the runtime's share.
   int64_t peak_tile_bytes() const;
+
+  /// For the sections from here on. It must outlive them.
+  void record_to(Timeline* timeline);
+
+  /// The SRAM that code has taken so far, on each tile.
+  std::vector<int64_t> code_bytes() const;
 
   /// So far. None unless a part of the machine is RTL.
   std::optional<CosimCounts> cosim_counts() const;

@@ -14,6 +14,9 @@ class TileChip {
 
   /// The section must be verified, and need `data_bytes` of SRAM.
   SectionCounters run(const Section& section, int64_t data_bytes, uint64_t random_key);
+  void record_to(Timeline* timeline) { schedule_.timeline = timeline; }
+  const std::vector<int64_t>& code_bytes() const { return code_bytes_; }
+
   /// Frees the SRAM that the sections so far took.
   void unload();
   Memories sram() const { return datapath_.sram(); }

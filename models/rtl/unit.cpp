@@ -144,7 +144,7 @@ std::vector<fs::path> read_paths(const Yaml& root, const std::string& key, const
   std::vector<fs::path> paths;
   const Yaml* value = root.find(key);
   if (value == nullptr) return paths;
-  for (const Yaml& item : value->kind == Yaml::Kind::list ? value->children : std::vector{*value}) {
+  for (const Yaml& item : value->as_one_or_more()) {
     std::error_code error;
     if (!fs::exists(paths.emplace_back(fs::absolute(file.parent_path() / item.as_text())), error)) {
       item.fail(fmt::format("'{}' does not exist", (file.parent_path() / item.scalar).string()));

@@ -5,10 +5,10 @@
 #include <unistd.h>
 #include <algorithm>
 #include <cstdlib>
-#include <functional>
 #include "models/rtl/sources.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/input_files.hpp"
 #include "support/messages.hpp"
 #include "support/subprocess.hpp"
 
@@ -32,10 +32,6 @@ fs::path cache_folder() {
   std::error_code error;
   fs::create_directories(folder, error);
   return access(folder.c_str(), W_OK) == 0 ? folder : fs::path();
-}
-
-std::string name_by_content(const std::string& content, std::string_view extension) {
-  return fmt::format("{:016x}{}", std::hash<std::string>()(content), extension);
 }
 
 Names operator+(Names first, const Names& second) {
@@ -80,12 +76,13 @@ class Builder {
 
   ShimFactory load() {
     const std::string text = run(Names{"verilator", "-E", "-P"} + sources_);
-    const fs::path library = cache_ / name_by_content(tools_ + joined(verilator_flags()) + text, ".so");
+    const fs::path library = cache_ / (content_hash(tools_ + joined(verilator_flags()) + text) + ".so");
     if (!fs::exists(library)) build(library);
     void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (handle == nullptr) {
+      // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps it for each thread.
       throw InputError(fmt::format("cannot load the Verilated '{}': {}", design_.top, dlerror()));
-    }  // NOLINT(concurrency-mt-unsafe)
+    }
     return reinterpret_cast<ShimFactory>(dlsym(handle, "tilesim_make_shim"));
   }
 
@@ -131,7 +128,7 @@ class Builder {
 
   /// Verilator's own library is the same for every design.
   fs::path runtime() const {
-    fs::path object = cache_ / name_by_content(tools_, ".o");
+    fs::path object = cache_ / (content_hash(tools_) + ".o");
     if (fs::exists(object)) return object;
     write_file(
         work_.path() / "runtime.cpp",

@@ -21,9 +21,18 @@ void Barrier::arrive(size_t sync_index, Waiter& tile, const Breakdown& path) {
   group_completed_.notify();
 }
 
-void Barrier::book_elapsed_time(Activity activity) {
+void Barrier::book(Activity activity, int64_t cycles) {
   Breakdown& path = complete_.front().path;
-  path[activity] += current_cycle() - schedule_.start_cycle - path.total();
+  if (schedule_.timeline != nullptr) {
+    schedule_.timeline->add({Timeline::exchange_track, activity_names.at(static_cast<size_t>(activity)),
+                             schedule_.start_cycle + path.total(), cycles});
+  }
+  path[activity] += cycles;
+}
+
+void Barrier::book_elapsed_time(Activity activity) {
+  const Breakdown& path = complete_.front().path;
+  book(activity, current_cycle() - schedule_.start_cycle - path.total());
 }
 
 void Barrier::step() {
@@ -35,7 +44,7 @@ void Barrier::step() {
     return;
   }
   if (state_ == State::exchanging) {
-    complete_.front().path[Activity::exchange] += exchange_.port_cycles();
+    book(Activity::exchange, exchange_.port_cycles());
     book_elapsed_time(Activity::memory);
     for (Waiter* tile : complete_.front().tiles) tile->release(complete_.front().path);
     complete_.pop_front();

@@ -38,6 +38,7 @@ class Barrier : public sc_core::sc_module {
   };
 
   void step();
+  void book(Activity activity, int64_t cycles);
   void book_elapsed_time(Activity activity);
 
   const ExchangeConfig& config_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "isa/text_fields.hpp"
 #include "models/arch/compute_cost.hpp"
 
 namespace tilesim {
@@ -35,8 +36,9 @@ void decode(const Section& section, const TileConfig& tiles, Schedule& schedule)
   for (size_t index = 0; index < section.instructions.size(); ++index) {
     check_offered(section, index, tiles);
     const Instruction& instruction = section.instructions[index];
-    schedule.steps.push_back(
-        {activity_of(instruction.operation), instruction_cycles(tiles, instruction.operation)});
+    schedule.steps.push_back({activity_of(instruction.operation),
+                              instruction_cycles(tiles, instruction.operation),
+                              mnemonic(instruction.operation)});
     for (const TileId tile : instruction.tiles) {
       schedule.streams[tile].push_back(static_cast<uint32_t>(index));
     }

@@ -6,6 +6,7 @@
 #include "isa/program.hpp"
 #include "models/arch/architecture.hpp"
 #include "models/arch/breakdown.hpp"
+#include "models/arch/timeline.hpp"
 
 namespace tilesim {
 
@@ -14,10 +15,12 @@ struct Schedule {
   struct Step {
     Activity activity;
     int64_t cycles;
+    std::string_view mnemonic;
   };
 
   const Section* section = nullptr;
   int64_t start_cycle = 0;
+  Timeline* timeline = nullptr;                ///< If one is kept.
   std::vector<Step> steps;                     ///< One for each instruction.
   std::vector<std::vector<uint32_t>> streams;  ///< For each tile, the instructions that it runs.
 };

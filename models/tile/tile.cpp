@@ -35,6 +35,9 @@ void Tile::advance() {
     const Schedule::Step& step = schedule_.steps[stream[position_]];
     if (step.activity == Activity::sync) break;
     datapath_.issue(id_, stream[position_], current_cycle() - schedule_.start_cycle + busy_cycles);
+    if (schedule_.timeline != nullptr) {
+      schedule_.timeline->add({id_, step.mnemonic, current_cycle() + busy_cycles, step.cycles});
+    }
     path_[step.activity] += step.cycles;
     busy_cycles += step.cycles;
   }

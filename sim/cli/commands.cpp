@@ -39,9 +39,9 @@ std::string help(const Command& command) {
 }
 
 ExitStatus dispatch(const Names& words) {
-  const std::vector<Command> commands{run_command(),     eval_command(), compare_command(),
-                                      cast_command(),    dot_command(),  cosim_command(),
-                                      formats_command(), list_command(), show_command()};
+  const std::vector<Command> commands{run_command(),  sweep_command(), eval_command(),  compare_command(),
+                                      cast_command(), dot_command(),   cosim_command(), formats_command(),
+                                      list_command(), show_command(),  point_command()};
   if (words.empty()) {
     std::fputs(overview(commands).c_str(), stderr);
     return ExitStatus::bad_input;

@@ -17,6 +17,8 @@ struct Command {
 };
 
 Command run_command();
+Command sweep_command();
+Command point_command();
 Command compare_command();
 Command cast_command();
 Command cosim_command();

@@ -3,7 +3,9 @@
 #include "isa/numerics/units.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/run_flags.hpp"
+#include "sim/pages/run_page.hpp"
 #include "sim/run.hpp"
+#include "sim/trace.hpp"
 #include "support/files.hpp"
 #include "support/parallel.hpp"
 #include "support/progress.hpp"
@@ -35,7 +37,8 @@ RunOptions options_of(const Arguments& arguments) {
   options.min_sqnr_db = arguments.real("min-sqnr");
   options.fuses = !arguments.has("no-fusion");
   options.conversion = read_conversion_flags(arguments);
-  options.diagnoses = arguments.has("diagnose");
+  options.diagnoses = arguments.has("diagnose") || arguments.has("html");
+  options.profiles = arguments.has("html") || arguments.has("trace");
   options.save_folder = arguments.text("save");
   options.save_all = arguments.has("save-all");
   options.dump_program = arguments.text("dump-program");
@@ -61,13 +64,29 @@ Report run_with_progress(const RunOptions& options) {
   return run_workload(options);
 }
 
+/// The page needs the diagnosis, which the other outputs have only if it was asked for.
+void write_pictures(const Arguments& arguments, Report& report) {
+  if (const auto file = arguments.text("html")) write_file(*file, to_page(report));
+  if (const auto file = arguments.text("trace")) {
+    write_file(*file, to_trace(report));
+    if (report.profile.value().timeline.is_cut()) {
+      print_message("warning", "the trace is full, so its later operators have no details");
+    }
+  }
+  for (OperatorReport& op : report.operators) {
+    if (op.errors && !arguments.has("diagnose")) op.errors->diagnosis.reset();
+  }
+}
+
 ExitStatus run(const Arguments& arguments) {
   const RunOptions options = options_of(arguments);
   set_host_threads(read_threads(arguments));
   // The report may be in the folder.
   if (options.save_folder) make_folder(*options.save_folder);
   const JsonOutput output(arguments);
-  const Report report = run_with_progress(options);
+  try_outputs(arguments, {"html", "trace"});
+  Report report = run_with_progress(options);
+  if (!report.mismatch) write_pictures(arguments, report);
   output.deliver([&] { return to_json(report); }, report.mismatch ? "" : to_table(report));
   for (const std::string& warning : report.warnings) print_message("warning", warning);
   if (report.mismatch) throw Mismatch(*report.mismatch);
@@ -92,6 +111,8 @@ Command run_command() {
                 {"save", "DIR", "write each output as .npy"},
                 {"save-all", "", "with --save, also each operator's result"},
                 JsonOutput::flag(),
+                {"html", "FILE", "write the report as one page with charts"},
+                {"trace", "FILE", "write a timeline for Perfetto"},
                 {"expect", "[NAME=]FILE.npy", "compare an output with a file, and exit with 1 if they differ",
                  true},
                 {"min-sqnr", "DB", "with --expect, accept this signal-to-noise ratio or better"},

@@ -85,6 +85,12 @@ int read_threads(const Arguments& arguments) {
   return static_cast<int>(arguments.integer("threads", 1, 4096).value_or(0));
 }
 
+void try_outputs(const Arguments& arguments, const Names& flags) {
+  for (const std::string& flag : flags) {
+    if (const auto file = arguments.text(flag)) const OutputFile trial(*file);
+  }
+}
+
 JsonOutput::JsonOutput(const Arguments& arguments) : path_(arguments.text("json")) {
   if (path_ && path_ != "-") const OutputFile trial(*path_);
 }

@@ -26,6 +26,9 @@ ConversionOptions read_conversion_flags(const Arguments& arguments);
 /// Zero for all cores.
 int read_threads(const Arguments& arguments);
 
+/// Refuses at once a file of these flags that cannot be written.
+void try_outputs(const Arguments& arguments, const Names& flags);
+
 /// Of --json. Its place is tried at once, so that a long run is not lost to a typing mistake.
 class JsonOutput {
  public:

@@ -19,9 +19,10 @@ std::string preset_table(PresetKind kind) {
 }
 
 ExitStatus list(const Arguments& /*arguments*/) {
-  print_result(fmt::format("Architectures\n{}\nWorkloads\n{}\nMAC units\n{}\nFormats\n  {}\n",
+  print_result(fmt::format("Architectures\n{}\nWorkloads\n{}\nSweeps\n{}\nMAC units\n{}\nFormats\n  {}\n",
                            preset_table(PresetKind::architecture), preset_table(PresetKind::workload),
-                           preset_table(PresetKind::mac), joined(names_of(all_formats()))));
+                           preset_table(PresetKind::sweep), preset_table(PresetKind::mac),
+                           joined(names_of(all_formats()))));
   return ExitStatus::done;
 }
 
@@ -36,7 +37,7 @@ ExitStatus show(const Arguments& arguments) {
 
 Command list_command() {
   return {"list",
-          "Name the presets of architectures, workloads and MAC units, and the number formats.",
+          "Name the presets of architectures, workloads, sweeps and MAC units, and the number formats.",
           {},
           {},
           list};

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <set>
 #include "support/files.hpp"
+#include "support/input_files.hpp"
 #include "workloads/import/onnx/types.hpp"
 
 namespace tilesim {
@@ -98,13 +99,13 @@ class TensorReader {
     }
     const std::filesystem::path path = model_.parent_path() / name;
     std::error_code error;
-    const auto size = static_cast<int64_t>(std::filesystem::file_size(path, error));
+    const auto size = static_cast<int64_t>(std::filesystem::file_size(locate_input(path), error));
     if (error) {
       fail(fmt::format("its data is in {}, which cannot be read: {}", path.string(), error.message()));
     }
     const int64_t offset = external_number("offset", 0);
     const int64_t length = external_number("length", expected);
-    std::ifstream file(path, std::ios::binary);
+    std::ifstream file(locate_input(path), std::ios::binary);
     std::string bytes(std::clamp<int64_t>(size - offset, 0, length), '\0');
     if (std::ssize(bytes) < length) fail(fmt::format("its data reaches past the end of {}", path.string()));
     if (!file.seekg(offset).read(bytes.data(), length)) {

@@ -1,0 +1,108 @@
+// What python/tilesim/_native.py calls through ctypes, so that one wheel serves every version of Python.
+// These functions are not public.
+#include <cmath>
+#include <functional>
+#include "isa/numerics/dot.hpp"
+#include "isa/numerics/format_file.hpp"
+#include "isa/numerics/mac_file.hpp"
+#include "isa/numerics/random.hpp"
+#include "sim/json.hpp"
+
+namespace tilesim {
+namespace {
+
+thread_local std::string reply;
+
+/// The reply is the work's text, or else its error's.
+int answer(const char* request, const std::function<std::string(const Json&)>& work) noexcept {
+  try {
+    reply = work(Json::parse(request));
+    return 0;
+  } catch (...) {
+    const Error error = current_error();
+    reply = error.what();
+    return static_cast<int>(error.status());
+  }
+}
+
+const Format& format_in(const Json& request, const std::string& key) {
+  return format_named(request.at(key).get<std::string>(), {});
+}
+
+Tensor tensor_from(const Json& type, const std::byte* data) {
+  const TensorType wanted{&format_in(type, "format"), type.at("shape")};
+  return {wanted, {data, data + wanted.bytes()}};
+}
+
+void deliver(const Tensor& tensor, std::byte* result) {
+  std::copy(tensor.bytes.begin(), tensor.bytes.end(), result);
+}
+
+std::string cast(const Json& request, const std::byte* data, std::byte* result) {
+  const Tensor source = tensor_from(request.at("x"), data);
+  const Format& to = format_in(request, "to");
+  const CastMode mode{
+      request.at("log2_scale"), rounding_named(request.at("rounding").get<std::string>(), {}),
+      overflow_named(request.at("overflow").get<std::string>(), {}),
+      to.is_microscaled() ? blocks_along(source.type.shape, request.at("axis")) : BlockLayout(),
+      random_bits(request.at("seed"), 0)};
+  const Tensor rounded = converted(source, to, mode);
+  const Format& stored = format_in(request, "stored");
+  deliver(&stored == &to ? rounded : converted(rounded, stored), result);
+  return "";
+}
+
+std::string dot(const Json& request, const std::byte* const* data, std::byte* result) {
+  const DotOptions options{&format_in(request, "format"), &format_in(request, "weight_format"),
+                           &format_in(request, "partials"), request.at("log2_scale")};
+  ArithmeticUnits units;
+  deliver(dot_products(read_mac_unit(parse_yaml(request.at("mac").dump(), "mac")), options,
+                       {tensor_from(request.at("a"), data[0]), tensor_from(request.at("b"), data[1]),
+                        tensor_from(request.at("c"), data[2])},
+                       {"a", "b", "c"}, units),
+          result);
+  return "";
+}
+
+std::string describe_formats(const Json& definitions) {
+  if (!definitions.empty()) define_formats(parse_yaml(definitions.dump(), "the definition"));
+  Json list = Json::array();
+  for (const Format* format : all_formats()) {
+    if (!format->is_float()) continue;
+    const Format& element = format->is_microscaled() ? *format->element : *format;
+    list.push_back({{"name", format->name},
+                    {"alias", format->alias},
+                    {"bits", element.bits},
+                    {"exponent_bits", element.exponent_bits()},
+                    {"fraction_bits", element.fraction_bits},
+                    {"bias", element.bias},
+                    {"nonfinite", name_of(element.specials)},
+                    {"subnormals", element.has_subnormals},
+                    {"block_size", format->is_microscaled() ? mx_block_size : 1},
+                    {"largest", largest_value(element)},
+                    {"smallest_normal", std::ldexp(1.0, element.lowest_normal_exponent())},
+                    {"smallest", smallest_positive_value(element)}});
+  }
+  return dumped(list);
+}
+
+}  // namespace
+
+extern "C" {
+
+const char* tilesim_native_reply() { return reply.c_str(); }
+
+int tilesim_native_cast(const char* request, const std::byte* const* data, std::byte* result) {
+  return answer(request, [&](const Json& json) { return cast(json, data[0], result); });
+}
+
+int tilesim_native_dot(const char* request, const std::byte* const* data, std::byte* result) {
+  return answer(request, [&](const Json& json) { return dot(json, data, result); });
+}
+
+int tilesim_native_formats(const char* request, const std::byte* const* /*data*/, std::byte* /*result*/) {
+  return answer(request, describe_formats);
+}
+}
+
+}  // namespace tilesim

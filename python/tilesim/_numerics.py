@@ -1,0 +1,167 @@
+"""Formats, casts and dot products, in this process."""
+
+import json
+import operator
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from . import _native
+from ._arrays import plain_array
+from ._errors import InputError, TilesimWarning
+
+
+@dataclass(frozen=True)
+class Format:
+    """A float format. An MX format has its element's figures, and a `block_size` above 1."""
+
+    name: str
+    alias: str
+    bits: int
+    exponent_bits: int
+    fraction_bits: int
+    bias: int
+    nonfinite: str
+    subnormals: bool
+    block_size: int
+    largest: float
+    smallest_normal: float
+    smallest: float
+
+
+FormatLike = Format | str | DTypeLike
+
+# For the processes that `run` starts.
+definitions: dict[str, dict[str, object]] = {}
+
+
+@cache
+def _known() -> dict[str, Format]:
+    return {fields["name"]: Format(**fields) for fields in json.loads(_native.call("formats", {}))}
+
+
+def formats() -> dict[str, Format]:
+    """Every float format by its name, with those that were defined."""
+    return dict(_known())
+
+
+def define_format(name: str, **keys: object) -> Format:
+    """Adds a format for this process and its runs, with the keys that a YAML file would give it."""
+    _native.call("formats", {"formats": {name: keys}})
+    definitions[name] = keys
+    _known.cache_clear()
+    return _known()[name]
+
+
+def format_name(format: FormatLike) -> str:
+    name = format.name if isinstance(format, Format) else format if isinstance(format, str) else np.dtype(format).name
+    return next((known.name for known in _known().values() if name and known.alias == name), name)
+
+
+def _within(name: str, number: int, lowest: int, highest: int) -> int:
+    if not lowest <= operator.index(number) <= highest:
+        raise InputError(f"{name} is {number}; expected a whole number from {lowest} to {highest}")
+    return number
+
+
+def _code_type(name: str) -> np.dtype[Any]:
+    format = _known().get(name)
+    if format is None or format.block_size > 1:
+        raise InputError(f"codes are for float formats without block scales, and '{name}' is none")
+    return np.min_scalar_type(2**format.bits - 1)
+
+
+def _described(array: NDArray[Any], format: str | None = None) -> dict[str, object]:
+    return {"format": format or array.dtype.name, "shape": array.shape}
+
+
+def _codes_of(x: ArrayLike, name: str) -> NDArray[Any]:
+    array, dtype = np.asarray(x), _code_type(name)
+    if array.dtype.kind not in "iu":
+        raise TypeError(f"codes are integers, and not {array.dtype}")
+    if array.size and not 0 <= int(array.min()) <= int(array.max()) < 2 ** _known()[name].bits:
+        raise InputError(f"not every number is a code of {name}")
+    return np.asarray(array, dtype, order="C")
+
+
+def _check_target(source: NDArray[Any], format: Format, overflow: str | None) -> None:
+    if format.block_size > 1 and overflow == "nonfinite":
+        raise InputError(f"the elements of {format.name} always saturate")
+    if format.nonfinite == "none" and format.block_size == 1 and np.isnan(source).any():
+        warnings.warn(f"{format.name} has no NaN, so NaN becomes its largest value", TilesimWarning, stacklevel=3)
+
+
+def cast(
+    x: ArrayLike,
+    to: FormatLike,
+    *,
+    log2_scale: int = 0,
+    rounding: str = "nearest_even",
+    overflow: str | None = None,
+    seed: int = 0,
+    axis: int = -1,
+    codes: bool = False,
+    from_format: FormatLike | None = None,
+) -> NDArray[Any]:
+    """Rounds x * 2**log2_scale once, as the tiles do.
+
+    The values come back as float32, or as float64 or integers if those were asked for. `codes` gives the unsigned
+    codes instead, and `from_format` reads x as such. `overflow` is "nonfinite", the default, or "saturate". `seed` is
+    for stochastic rounding, and `axis` for the blocks of an MX format.
+    """
+    name, source_name = format_name(to), None if from_format is None else format_name(from_format)
+    source = plain_array(x) if source_name is None else _codes_of(x, source_name)
+    if name in _known():
+        _check_target(source, _known()[name], overflow)
+    stored = name if codes or name in ("float64", "int8", "int16", "int32", "int64") else "float32"
+    result = np.empty(source.shape, _code_type(name) if codes else stored)
+    rank = max(source.ndim, 1)
+    request = {
+        "x": _described(source, source_name),
+        "to": name,
+        "stored": stored,
+        "log2_scale": _within("log2_scale", log2_scale, -32, 31),
+        "rounding": rounding,
+        "overflow": overflow or "nonfinite",
+        "seed": _within("seed", seed, 0, 2**63 - 1),
+        "axis": _within("axis", axis, -rank, rank - 1) % rank,
+    }
+    _native.call("cast", request, source, result=result)
+    return result
+
+
+def dot(
+    a: ArrayLike,
+    b: ArrayLike,
+    c: ArrayLike | None = None,
+    *,
+    format: FormatLike | None = None,
+    weight_format: FormatLike | None = None,
+    mac: str | Mapping[str, object] = "ipu",
+    partials: FormatLike = "float32",
+    log2_scale: int = 0,
+) -> NDArray[np.float32]:
+    """c[i] + 2**log2_scale * (a[i] . b[i]) as a MAC unit sums it, for a and b of shape [n, k].
+
+    The formats must hold the values exactly. Without `format` they are the arrays' own types.
+    """
+    a, b = np.asarray(a), np.asarray(b)
+    result = np.zeros(a.shape[:1], np.float32)
+    arrays = {"a": plain_array(a), "b": plain_array(b), "c": plain_array(result if c is None else c)}
+    if weight_format is None:
+        weight_format = b.dtype if format is None else format
+    request = {
+        **{name: _described(array) for name, array in arrays.items()},
+        "format": format_name(a.dtype if format is None else format),
+        "weight_format": format_name(weight_format),
+        "partials": format_name(partials),
+        "mac": mac,
+        "log2_scale": _within("log2_scale", log2_scale, -32, 31),
+    }
+    _native.call("dot", request, *arrays.values(), result=result)
+    return result

@@ -1,0 +1,80 @@
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._arrays import json_text, plain_array
+from ._command import Source, anchored, call, flags
+from ._numerics import FormatLike, definitions, format_name
+
+
+@dataclass(frozen=True)
+class Result:
+    report: dict[str, Any]
+    """As the command's JSON report."""
+    outputs: dict[str, NDArray[Any]]
+    """By name, and with `save_all` each operator's result too. Formats that NumPy lacks are float32."""
+
+    @property
+    def total(self) -> dict[str, Any]:
+        total: dict[str, Any] = self.report["total"]
+        return total
+
+
+def file_for(source: Source, path: Path) -> str:
+    if not isinstance(source, Mapping):
+        return os.fspath(source)
+    path.write_text(json_text(anchored(source)), encoding="utf-8")
+    return str(path)
+
+
+def _input_flags(inputs: Mapping[str, ArrayLike] | Sequence[ArrayLike], folder: Path) -> list[str]:
+    if isinstance(inputs, np.ndarray):
+        inputs = [inputs]
+    named = (
+        [(f"{name}=", x) for name, x in inputs.items()] if isinstance(inputs, Mapping) else [("", x) for x in inputs]
+    )
+    for index, (_, array) in enumerate(named):
+        np.save(folder / f"input{index}.npy", plain_array(array))
+    return [f"--input={prefix}{folder}/input{index}.npy" for index, (prefix, _) in enumerate(named)]
+
+
+def run(
+    workload: Source,
+    arch: Source,
+    *,
+    inputs: Mapping[str, ArrayLike] | Sequence[ArrayLike] = (),
+    settings: Mapping[str, object] | None = None,
+    format: FormatLike | None = None,
+    weight_format: FormatLike | None = None,
+    partials: FormatLike | None = None,
+    timing_only: bool = False,
+    reference: bool = True,
+    save_all: bool = False,
+    **more_flags: object,
+) -> Result:
+    """Simulates a workload in a child process, as `tilesim run` does.
+
+    The workload and the architecture are each a preset's name, a path, or a file's content as a dict. `settings`
+    override keys of the architecture. Other keywords are the command's flags, such as batch=4 or html="page.html".
+    """
+    chosen = {"format": format, "weight_format": weight_format, "partials": partials}
+    with TemporaryDirectory(prefix="tilesim-") as name:
+        folder = Path(name)
+        words = [
+            *flags(arch=file_for(arch, folder / "arch.yaml"), timing_only=timing_only, no_reference=not reference),
+            *flags(save=None if timing_only else folder / "saved", save_all=save_all, json="-", **more_flags),
+            *flags(**{flag: format_name(value) for flag, value in chosen.items() if value is not None}),
+            *flags(define=file_for({"formats": definitions}, folder / "formats.yaml") if definitions else None),
+            *(f"--set={key}={json_text(value)}" for key, value in (settings or {}).items()),
+            *_input_flags(inputs, folder),
+        ]
+        report = json.loads(call("run", *words, "--", file_for(workload, folder / "workload.yaml")))
+        saved = [entry for entry in (*report["outputs"], *report["ops"]) if "file" in entry]
+        return Result(report, {entry["name"]: np.load(folder / "saved" / entry["file"]) for entry in saved})

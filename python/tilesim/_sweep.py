@@ -1,0 +1,40 @@
+import json
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from ._command import Source, call, flags
+from ._run import file_for
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+def sweep(
+    file: Source,
+    out: str | os.PathLike[str] | None = None,
+    *,
+    jobs: int | None = None,
+    html: str | os.PathLike[str] | None = None,
+    client: "Client | None" = None,
+) -> list[dict[str, Any]]:
+    """Runs a sweep as `tilesim sweep` does, and returns the rows of results.csv, for pandas.DataFrame.
+
+    `file` is a preset's name, a path, or a file's content as a dict. With `out` it keeps its results there, and
+    resumes. With a Dask `client` the points run on its workers, which need tilesim but none of the files.
+    """
+    with TemporaryDirectory(prefix="tilesim-") as name:
+        folder = Path(name if out is None else out)
+        words = [*flags(out=folder, jobs=jobs, html=html), "--", file_for(file, Path(name) / "sweep.yaml")]
+        if client is not None:
+            from ._cluster import run_points
+
+            run_points(client, json.loads(call("sweep", "--pending", *words)))
+        call("sweep", *flags(collect=client is not None), *words)
+        points: list[dict[str, Any]] = json.loads((folder / "results.json").read_bytes())["points"]
+    # JSON has no infinity, and pandas would take a null for a missing figure.
+    exact = [point for point in points if point["status"] == "ok" and point.get("sqnr_db", 0) is None]
+    for point in exact:
+        point["sqnr_db"] = float("inf")
+    return points

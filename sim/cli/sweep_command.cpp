@@ -1,0 +1,103 @@
+#include <fmt/format.h>
+#include <sched.h>
+#include "sim/cli/commands.hpp"
+#include "sim/cli/run_flags.hpp"
+#include "sim/json.hpp"
+#include "sim/pages/sweep_page.hpp"
+#include "sim/sweep/sweep_folder.hpp"
+#include "support/child_process.hpp"
+#include "support/files.hpp"
+#include "support/progress.hpp"
+#include "support/tables.hpp"
+
+namespace tilesim {
+namespace {
+
+/// Of this process, which a batch system may have given only a few.
+int64_t core_count() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+std::string pending_json(const Sweep& sweep, const SweepFolder& folder,
+                         const std::vector<const KeyedTask*>& pending) {
+  Json json{{"folder", sweep.folder.string()}, {"points", Json::array()}};
+  for (const KeyedTask* keyed : pending) {
+    json["points"].push_back(
+        {{"task", Json::parse(to_json(keyed->task))}, {"outcome_file", folder.file_of(*keyed).string()}});
+  }
+  return dumped(json);
+}
+
+ExitStatus deliver(const Arguments& arguments, const Sweep& sweep, const SweepFolder& folder,
+                   std::vector<PointResult> results) {
+  judge(sweep, results);
+  write_file(folder.file("results.csv"), csv_table(result_rows(sweep, results)));
+  write_file(folder.file("results.json"), to_json(sweep, results));
+  if (const auto file = arguments.text("html")) write_file(*file, to_page(sweep, results));
+  print_result(to_table(sweep, results));
+  for (const std::string& warning : sweep_warnings(sweep, results)) print_message("warning", warning);
+  if (std::all_of(results.begin(), results.end(),
+                  [](const PointResult& result) { return result.outcome.status == "failed"; })) {
+    throw InputError("every point failed, the first with " + results.front().outcome.reason);
+  }
+  return ExitStatus::done;
+}
+
+ExitStatus run_sweep(const Arguments& arguments) {
+  const std::string out = arguments.required("out");
+  const int64_t jobs = arguments.integer("jobs", 1, 4096).value_or(core_count());
+  const Sweep sweep = read_sweep(arguments.operand(0));
+  const std::vector<Point> points = points_of(sweep);
+  const std::vector<KeyedTask> tasks = prepare_tasks(sweep, points);
+  const SweepFolder folder(out);
+  try_outputs(arguments, {"html"});
+  const std::vector<const KeyedTask*> pending = folder.pending(tasks);
+  if (arguments.has("pending")) {
+    print_result(pending_json(sweep, folder, pending));
+    return ExitStatus::done;
+  }
+  if (!arguments.has("collect")) {
+    if (pending.size() < tasks.size()) {
+      print_message("note", fmt::format("{} of the {} points are left to run", pending.size(), tasks.size()));
+    }
+    const ProgressBar bar;
+    folder.run(pending, sweep.folder, jobs);
+  }
+  std::vector<PointResult> results;
+  for (size_t index = 0; index < points.size(); ++index) {
+    results.push_back(
+        {points[index], folder.outcome_of(tasks[index]).value_or(Outcome{.reason = "it has not run"})});
+  }
+  return deliver(arguments, sweep, folder, std::move(results));
+}
+
+ExitStatus run_point(const Arguments& arguments) {
+  end_with_parent();
+  print_result(to_json(run_task(parse_task(read_file("/dev/stdin")), arguments.text("copies"))));
+  return ExitStatus::done;
+}
+
+}  // namespace
+
+Command sweep_command() {
+  return {"sweep",
+          "Run workloads on many architectures, and find the best in time, energy and area. It resumes.",
+          {"FILE"},
+          {{"out", "DIR", "for results.csv, results.json and the finished points (required)"},
+           {"jobs", "N", "points at a time (default: all cores)"},
+           {"html", "FILE", "write the Pareto plots and the table as one page"},
+           {"pending", "", "run nothing, but print the points that are left as JSON, for a cluster"},
+           {"collect", "", "run nothing, but write the results from the points that are there"}},
+          run_sweep};
+}
+
+Command point_command() {
+  return {"point",
+          "Run one task of 'sweep --pending' from standard input, and print its outcome.",
+          {},
+          {{"copies", "DIR", "the task's files lie there, each under its hash"}},
+          run_point};
+}
+
+}  // namespace tilesim

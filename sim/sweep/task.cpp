@@ -1,0 +1,141 @@
+#include "sim/sweep/task.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+#include "models/arch/area.hpp"
+#include "sim/json.hpp"
+#include "support/arithmetic.hpp"
+#include "support/child_process.hpp"
+#include "support/files.hpp"
+#include "support/input_files.hpp"
+#include "support/parallel.hpp"
+
+namespace tilesim {
+namespace {
+
+constexpr double exact_sqnr_db = std::numeric_limits<double>::infinity();
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+template <class T>
+void read_optional(const Json& json, std::optional<T>& value) {
+  if (!json.is_null()) value = json.get<T>();
+}
+
+Outcome outcome_of(const Task& task, const Report& report) {
+  Outcome outcome{"ok",
+                  "",
+                  {{"cycles", real(report.total.cycles)},
+                   {"seconds", report.seconds()},
+                   {"energy_joules", report.total.energy.total()},
+                   {"area_mm2", area_of(report.arch).total()},
+                   {"power_watts", report.power_watts()},
+                   {"utilization", report.total.utilization()},
+                   {"peak_tile_bytes", real(report.peak_tile_bytes)}},
+                  report.warnings};
+  if (const auto batch = task.run.batch) {
+    outcome.figures["seconds_per_sample"] = report.seconds() / real(*batch);
+    outcome.figures["energy_joules_per_sample"] = report.total.energy.total() / real(*batch);
+  }
+  for (const OutputReport& output : report.outputs) {
+    if (!output.error) continue;
+    double& worst = outcome.figures.emplace("sqnr_db", exact_sqnr_db).first->second;
+    worst = std::min(worst, output.error->sqnr_db.value_or(exact_sqnr_db));
+  }
+  return outcome;
+}
+
+Outcome simulate(const Task& task) {
+  alarm(task.timeout_seconds);
+  set_host_threads(1);
+  Outcome outcome;
+  try {
+    const Report report = run_workload(task.run);
+    outcome = report.mismatch ? Outcome{.reason = *report.mismatch} : outcome_of(task, report);
+  } catch (const DoesNotFit& error) {
+    outcome = {"does_not_fit", error.what()};
+  }
+  // Else the outcome would be kept as that of the old content.
+  for (const auto& [name, hash] : task.files) {
+    if (content_hash(read_file(name)) != hash) throw InputError({name}, "it changed during the sweep");
+  }
+  return outcome;
+}
+
+}  // namespace
+
+std::string to_json(const Task& task) {
+  const RunOptions& run = task.run;
+  return Json{{"tilesim", TILESIM_VERSION},
+              {"workload", run.workload},
+              {"arch", run.arch},
+              {"settings", run.settings},
+              {"timing_only", run.timing_only},
+              {"seed", run.seed},
+              {"inputs", run.inputs},
+              {"batch", or_null(run.batch)},
+              {"format", or_null(run.conversion.format)},
+              {"weight_format", or_null(run.conversion.weight_format)},
+              {"partials", or_null(run.conversion.partials)},
+              {"timeout_seconds", task.timeout_seconds},
+              {"files", task.files}}
+      .dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+Task parse_task(const std::string& json) try {
+  const Json fields = Json::parse(json);
+  if (fields.at("tilesim") != TILESIM_VERSION) {
+    throw InputError(fmt::format("the point is for tilesim {}, and this is " TILESIM_VERSION,
+                                 fields.at("tilesim").dump()));
+  }
+  Task task{{.workload = fields.at("workload"),
+             .arch = fields.at("arch"),
+             .settings = fields.at("settings"),
+             .timing_only = fields.at("timing_only"),
+             .seed = fields.at("seed"),
+             .inputs = fields.at("inputs")},
+            fields.at("timeout_seconds"),
+            fields.at("files")};
+  read_optional(fields.at("batch"), task.run.batch);
+  read_optional(fields.at("format"), task.run.conversion.format);
+  read_optional(fields.at("weight_format"), task.run.conversion.weight_format);
+  read_optional(fields.at("partials"), task.run.conversion.partials);
+  return task;
+} catch (const Json::exception& error) {
+  throw InputError(fmt::format("this is not a point of a sweep: {}", error.what()));
+}
+
+std::string to_json(const Outcome& outcome) {
+  return dumped({{"version", 1},
+                 {"status", outcome.status},
+                 {"reason", outcome.reason},
+                 {"figures", outcome.figures},
+                 {"warnings", outcome.warnings}});
+}
+
+std::optional<Outcome> parse_outcome(const std::string& json) try {
+  const Json fields = Json::parse(json);
+  Outcome outcome{fields.at("status"), fields.at("reason"), {}, fields.at("warnings")};
+  for (const auto& figure : fields.at("figures").items()) {
+    outcome.figures[figure.key()] = figure.value().is_null() ? exact_sqnr_db : figure.value().get<double>();
+  }
+  return outcome;
+} catch (const Json::exception&) {
+  return std::nullopt;
+}
+
+Outcome run_task(const Task& task, const std::optional<std::filesystem::path>& copies) {
+  for (const auto& [name, hash] : task.files) {
+    if (copies) substitute_input(name, *copies / hash);
+  }
+  try {
+    return parse_outcome(in_child_process([&] { return to_json(simulate(task)); })).value();
+  } catch (const Error& error) {
+    return {.reason = error.what()};
+  }
+}
+
+}  // namespace tilesim
