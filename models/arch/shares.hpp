@@ -19,9 +19,9 @@ struct Shares {
   }
 };
 
-enum class EnergyPart { mac, vector, control, sram, exchange, dram, host, idle };
-inline constexpr std::array<std::string_view, 8> energy_part_names{"mac",      "vector", "control", "sram",
-                                                                   "exchange", "dram",   "host",    "idle"};
+enum class EnergyPart { mac, control, sram, exchange, dram, vector, host, idle };
+inline constexpr std::array<std::string_view, 8> energy_part_names{"mac",  "control", "sram", "exchange",
+                                                                   "dram", "vector",  "host", "idle"};
 using Joules = Shares<EnergyPart, energy_part_names>;
 
 enum class AreaPart { mac, core, sram, exchange, io };

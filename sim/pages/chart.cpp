@@ -120,7 +120,7 @@ void Chart::label(Spot spot, std::string_view text) {
 }
 
 void Chart::name_column(double x, std::string_view text) {
-  names_height_ = std::max(names_height_, 12 + 5.2 * real(std::ssize(text)));
+  names_height_ = std::max(names_height_, 8 + 4.9 * real(std::ssize(text)));
   body_ += fmt::format(
       R"svg(<text transform="translate({:.1f} {}) rotate(-60)" font-size="10" text-anchor="end">{}</text>)svg",
       pixel({x, y_.lowest}).x + 3, bottom_ + 8, escaped(text));

@@ -7,7 +7,7 @@
 namespace tilesim {
 
 /// Paul Tol's bright scheme, which the colour-blind can tell apart, and one more.
-inline constexpr std::array<std::string_view, 8> colours{"#4477aa", "#66ccee", "#ee6677", "#ccbb44",
+inline constexpr std::array<std::string_view, 8> colours{"#4477aa", "#ee6677", "#66ccee", "#ccbb44",
                                                          "#aa3377", "#228833", "#ee7733", "#aaaaaa"};
 
 struct ChartAxis {

@@ -22,8 +22,8 @@ main, .cards { display: flex; flex-wrap: wrap; gap: 12px }
 .narrow { flex: 1 1 440px }
 section, .card { min-width: 0; padding: 14px 16px; border: 1px solid var(--rule); border-radius: 8px;
                  background: var(--panel) }
-.card { flex: 1 1 150px; color: var(--soft) }
-.card b { display: block; color: var(--ink); font-size: 22px }
+.card { flex: 1 1 180px; color: var(--soft) }
+.card b { display: block; color: var(--ink); font-size: 20px; white-space: nowrap }
 svg { display: block; width: 100%; font-size: 12px }
 .narrow svg { max-width: 560px; margin: auto }
 svg text { fill: var(--soft) }

@@ -9,7 +9,7 @@
 namespace tilesim {
 namespace {
 
-const Names ranges{"normal", "subnormal", "beyond the format"};
+const Names ranges{"normal", "beyond the format", "subnormal"};
 
 std::string histogram(const std::string& title, const RangeUse& use) {
   constexpr int most_below = 8;
@@ -31,8 +31,8 @@ std::string histogram(const std::string& title, const RangeUse& use) {
   chart.box({std::max(smallest, first) - 0.5, 0}, {std::min(largest, last) + 0.5, real(tallest)}, "#8882",
             fmt::format("the range of {}", format.name));
   for (const auto& [exponent, count] : counts) {
-    size_t range = exponent < format.lowest_normal_exponent() ? 1 : 0;
-    if (exponent < smallest || exponent > largest) range = 2;
+    size_t range = exponent < format.lowest_normal_exponent() ? 2 : 0;
+    if (exponent < smallest || exponent > largest) range = 1;
     chart.box(
         {exponent - 0.42, 0}, {exponent + 0.42, std::max(real(count), real(tallest) / 50)}, colours.at(range),
         fmt::format("2^{}{}: {} values", exponent, exponent == first || exponent == last ? " and beyond" : "",
@@ -67,15 +67,15 @@ std::string error_panel(const Report& report) {
         fmt::format("{}: own {}, cumulative {}", op.name, sqnr_text(op.errors->own.sqnr_db),
                     sqnr_text(op.errors->cumulative.sqnr_db));
     if (const auto own = op.errors->own.sqnr_db) {
-      chart.box({middle - 0.4, 0}, {middle + 0.4, std::max(*own, floor_db)}, colours[1], tip);
+      chart.box({middle - 0.4, 0}, {middle + 0.4, std::max(*own, floor_db)}, colours[2], tip);
     }
     if (const auto all = op.errors->cumulative.sqnr_db) {
-      chart.dot(trend.emplace_back(Spot{middle, std::max(*all, floor_db)}), 3, colours[2], 1, tip);
+      chart.dot(trend.emplace_back(Spot{middle, std::max(*all, floor_db)}), 3, colours[1], 1, tip);
     }
   }
-  chart.line(trend, colours[2]);
+  chart.line(trend, colours[1]);
   return panel("Error by layer", "Against float64; higher is better. An exact result has no mark.",
-               chart.markup() + legend(Names{"", "its own", "cumulative"}));
+               chart.markup() + legend(Names{"", "cumulative", "its own"}));
 }
 
 std::string exponent_panel(const Report& report) {

@@ -109,7 +109,7 @@ std::string plots(const Sweep& sweep, const Results& results, const Yaml& worklo
   std::string markup;
   for (size_t other = 1; other < axes.size() && !shown.empty(); ++other) {
     markup += panel(fmt::format("{}: {} and {}", short_name(workload.scalar), axes[0].name, axes[other].name),
-                    std::string("Large dots are on the Pareto front of all the objectives.") +
+                    std::string("Large dots are on the Pareto front.") +
                         (sweep.constraints.empty() ? "" : " Grey ones break a constraint."),
                     plot(sweep, shown, colouring_of(sweep, results), axes[other], axes[0]), false);
   }

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from command import given, op, settings
+from command import given, op, seeded, settings
 
 ROOT = Path(__file__).parents[2]
 
@@ -98,3 +98,36 @@ def test_the_cifar_table_has_every_format_and_todays_figures(tilesim, reference_
         f"{got['sqnr_db']:.1f} dB",
         f"{got['cycles']:,}",
     ]
+
+
+def test_the_example_sweep_runs(tilesim):
+    assert (
+        "12 points: 12 ok"
+        in tilesim.call("sweep", tilesim.text_file(example("docs/sweeps.md", "yaml")), "--out", "out").stdout
+    )
+
+
+def test_the_study_has_todays_figures(tilesim):
+    rows = re.findall(
+        r"^\| (\d+) \| (\d+) \| (\d+) \| `(\w+)` \| (.*) \|$", (ROOT / "docs/sweeps.md").read_text(), re.M
+    )
+    assert len(rows) == 8
+    for count, kib, width, name, figures in rows[2::5]:
+        keys = settings(tiles__count=count, tiles__sram_kib=kib, exchange__bytes_per_cycle=width)
+        total = tilesim.run("resnet50", "c600", "--timing-only", "--batch", 4, "--format", name, *keys).total
+        assert figures == f"{total['seconds'] * 1e6:.0f} | {total['energy_joules'] * 1e3:.1f} | {total['area_mm2']:.0f}"
+
+
+def test_the_energy_page_has_todays_figures(tilesim):
+    page = (ROOT / "docs/energy-and-area.md").read_text()
+    for dtype, partials, row in (
+        ("float16", "float16", "float16 partials"),
+        ("float16", "float32", "float32 partials"),
+        ("float32", "float32", "float32"),
+    ):
+        path = tilesim.workload(
+            {name: seeded(dtype, 4096, 4096) for name in "ab"}, [op("matmul", "y", "a", "b", partials=partials)]
+        )
+        total = tilesim.run(path, "gc200", "--timing-only").total
+        assert f"{row} | {total['energy_joules'] * 1e12 / (2 * 4096**3):.2f} |" in page
+        assert f"Area | {total['area_mm2']:.0f} mm2" in page
