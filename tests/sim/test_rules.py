@@ -148,6 +148,7 @@ def test_every_key_of_the_architecture_has_an_effect(tilesim):
     base = tilesim.run(path, "c600", "--timing-only", *slow_dram)
     keys = dict(numeric_keys(base.report["arch"]))
     del keys["tiles.sram_kib"]  # It decides what fits, which is tested with the operators.
+    del keys["tiles.rtl_count"], keys["energy.int8_mac_pj"]  # Tested with the RTL, and with the array.
     idle = []
     for key, value in keys.items():
         if key.startswith("tiles.modes.") and not key.startswith("tiles.modes.fp8."):
