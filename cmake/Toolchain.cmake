@@ -24,6 +24,10 @@ if(TILESIM_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+if(TILESIM_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
 # One folder's library: tilesim_library(NAME SOURCES ... [USES layers ...] [PRIVATE packages ...])
 function(tilesim_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES;PRIVATE" ${ARGN})

@@ -29,18 +29,35 @@ struct FileCloser {
 
 }  // namespace
 
-std::string read_file(const fs::path& path) {
+std::string read_file(const fs::path& path, int64_t most_bytes) {
   const fs::path place = locate_input(path);
   const std::unique_ptr<std::FILE, FileCloser> file(std::fopen(place.c_str(), "rb"));
   if (!file) fail_with_errno(path, "read");
+  std::error_code error;
+  // A device may never end.
+  if (fs::is_character_file(place, error)) most_bytes = std::min(most_bytes, most_typed_bytes);
+  const auto check_size = [&](uint64_t size) {
+    if (std::cmp_greater(size, most_bytes)) {
+      throw InputError({path.string()}, fmt::format("it is larger than {} MiB, the limit for its kind",
+                                                    with_separators(most_bytes >> 20)));
+    }
+    return size;
+  };
   std::string bytes;
-  std::error_code unknown_size;
-  if (const auto size = fs::file_size(place, unknown_size); !unknown_size) bytes.reserve(size);
+  if (const auto size = fs::file_size(place, error); !error) bytes.reserve(check_size(size));
   std::array<char, 1 << 16> block{};
   while (const size_t count = std::fread(block.data(), 1, block.size(), file.get())) {
-    bytes.append(block.data(), count);
+    check_size(bytes.append(block.data(), count).size());
   }
   if (std::ferror(file.get()) != 0) fail_with_errno(path, "read");
+  return bytes;
+}
+
+std::string read_model_file(const fs::path& path) {
+  std::string bytes = read_file(path, int64_t{2} << 30);
+  if (bytes.starts_with("version https://git-lfs")) {
+    throw InputError({path.string()}, "this is a Git LFS pointer; fetch the model with 'git lfs pull'");
+  }
   return bytes;
 }
 
@@ -48,9 +65,9 @@ bool has_extension(const std::filesystem::path& path, std::string_view extension
   return lower_case(path.extension().string()) == extension;
 }
 
-std::string read_text_file(const fs::path& path) {
+std::string read_text_file(const fs::path& path, int64_t most_bytes) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  std::string bytes = read_file(path);
+  std::string bytes = read_file(path, most_bytes);
   // In UTF-16, which the YAML parser takes, a byte is not a character.
   if (bytes.find('\0') != std::string::npos) return bytes;
   std::string text;

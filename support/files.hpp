@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <string>
@@ -7,10 +8,18 @@
 
 namespace tilesim {
 
-std::string read_file(const std::filesystem::path& path);
+inline constexpr int64_t most_file_bytes = int64_t{16} << 30;
+/// For what people type: YAML, CSV and the like.
+inline constexpr int64_t most_typed_bytes = 16 << 20;
+
+/// Refuses a larger file before it reads any of it.
+std::string read_file(const std::filesystem::path& path, int64_t most_bytes = most_file_bytes);
+
+/// Of a model. Its formats cannot be larger than 2 GiB, and a clone may have left a pointer in its place.
+std::string read_model_file(const std::filesystem::path& path);
 
 /// Without a UTF-8 byte-order mark, and with every kind of line end as '\n'.
-std::string read_text_file(const std::filesystem::path& path);
+std::string read_text_file(const std::filesystem::path& path, int64_t most_bytes = most_typed_bytes);
 
 /// In either case. The extension is given in lower case, with its dot.
 bool has_extension(const std::filesystem::path& path, std::string_view extension);

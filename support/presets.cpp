@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "support/files.hpp"
@@ -37,18 +38,21 @@ Names preset_names(PresetKind kind) {
 
 Document load_document(PresetKind kind, const std::string& name_or_path, const std::filesystem::path& folder,
                        const Location& asked_at) {
-  for (const Preset& preset : presets) {
-    if (preset.folder != folder_of(kind) || preset.name != name_or_path) continue;
-    const std::string file = fmt::format("configs/{}/{}.yaml", preset.folder, preset.name);
-    return {parse_yaml(std::string(preset.text), file), name_or_path, {}};
-  }
   const std::filesystem::path path = folder / name_or_path;
-  if (std::error_code error; !std::filesystem::exists(locate_input(path), error)) {
-    constexpr std::array nouns{"an architecture", "a workload", "a MAC", "a sweep", "a"};
-    throw InputError(asked_at, fmt::format("'{}' is neither a file nor {} preset ({})", path.string(),
-                                           nouns.at(static_cast<size_t>(kind)), joined(preset_names(kind))));
+  const Names names = preset_names(kind);
+  std::error_code error;
+  if (std::count(names.begin(), names.end(), name_or_path) == 0 &&
+      std::filesystem::exists(locate_input(path), error)) {
+    return {parse_yaml(read_text_file(path), path.string()), path.stem().string(), path.parent_path()};
   }
-  return {parse_yaml(read_text_file(path), path.string()), path.stem().string(), path.parent_path()};
+  for (const Preset& preset : presets) {
+    if (preset.folder != folder_of(kind) || preset.name != lower_case(name_or_path)) continue;
+    const std::string file = fmt::format("configs/{}/{}.yaml", preset.folder, preset.name);
+    return {parse_yaml(std::string(preset.text), file), std::string(preset.name), {}};
+  }
+  constexpr std::array nouns{"an architecture", "a workload", "a MAC", "a sweep", "a"};
+  throw InputError(asked_at, fmt::format("'{}' is neither a file nor {} preset ({})", path.string(),
+                                         nouns.at(static_cast<size_t>(kind)), joined(names)));
 }
 
 }  // namespace tilesim

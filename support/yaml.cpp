@@ -6,12 +6,42 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 namespace tilesim {
 namespace {
 
 constexpr int deepest_nesting = 64;
-constexpr int64_t most_values = 2'000'000;  // Aliases can make a short file expand without bound.
+constexpr std::string_view number_advice =
+    "write a number with a decimal point, and without commas or blanks";
+constexpr int64_t most_values =
+    500'000;  // With those of aliases, which can make a short file expand without bound.
+
+bool is_digits(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+/// In [736, 1,472] the parser sees three numbers, and the writer meant two. [64,128,256] is meant as it is
+/// read.
+void refuse_grouped_digits(const YAML::Node& list, const Yaml& value) {
+  bool has_blanks = false;
+  const Yaml* suspect = nullptr;
+  int end = 0;
+  for (size_t index = 0; const YAML::Node& node : list) {
+    const Yaml& item = value.children[index++];
+    const bool touches =
+        std::exchange(end, node.Mark().pos + static_cast<int>(item.scalar.size())) + 1 == node.Mark().pos;
+    if (index == 1) continue;
+    const std::string& before = value.children[index - 2].scalar;
+    const bool may_be_group = touches && is_digits(before) && before.size() <= 3 && is_digits(item.scalar) &&
+                              item.scalar.size() == 3;
+    has_blanks = has_blanks || !touches || (may_be_group && item.scalar.starts_with('0'));
+    if (may_be_group && suspect == nullptr) suspect = &item;
+  }
+  if (suspect == nullptr || !has_blanks) return;
+  suspect->fail(fmt::format("'{0},{1}' may be one number or two; write {0}{1}, or a blank after the comma",
+                            (suspect - 1)->scalar, suspect->scalar));
+}
 
 class TreeBuilder {
  public:
@@ -27,6 +57,7 @@ class TreeBuilder {
     } else if (node.IsSequence()) {
       value.kind = Yaml::Kind::list;
       for (const YAML::Node& item : node) value.children.push_back(build(item, key, item.Mark(), depth + 1));
+      refuse_grouped_digits(node, value);
     } else if (node.IsMap()) {
       value.kind = Yaml::Kind::map;
       value.children = build_entries(node, depth + 1);
@@ -42,6 +73,11 @@ class TreeBuilder {
     for (const auto& pair : map) {
       Yaml entry = build(pair.second, pair.first.Scalar(), pair.first.Mark(), depth);
       if (!pair.first.IsScalar()) entry.fail("a key must be a plain name");
+      if (entry.kind == Yaml::Kind::null && is_digits(entry.key) && !entries.empty() &&
+          is_digits(entries.back().scalar)) {
+        entry.fail(fmt::format("{} is '{},{}'; {}", entries.back().key, entries.back().scalar, entry.key,
+                               number_advice));
+      }
       const auto [earlier, is_new] = lines.emplace(entry.key, entry.location.line);
       if (!is_new) {
         entry.fail(fmt::format("duplicate key '{}', first on line {}", entry.key, earlier->second));
@@ -101,7 +137,11 @@ std::string likely_cause(const std::string& text) {
 void Yaml::fail(const std::string& cause) const { throw InputError(location, cause); }
 
 void Yaml::fail_expecting(std::string_view expected) const {
-  fail(fmt::format("{} is {}; expected {}", key.empty() ? "the file" : key, description(*this), expected));
+  const bool is_grouped = !scalar.empty() && is_digits(scalar.substr(0, 1)) &&
+                          scalar.find_first_not_of("0123456789., \xC2\xA0") == std::string::npos &&
+                          !parse_real(scalar);
+  fail(fmt::format("{} is {}; expected {}{}{}", key.empty() ? "the file" : key, description(*this), expected,
+                   is_grouped ? "; " : "", is_grouped ? number_advice : ""));
 }
 
 const std::string& Yaml::as_text() const {
@@ -111,6 +151,9 @@ const std::string& Yaml::as_text() const {
 
 int64_t Yaml::as_integer(int64_t lowest, int64_t highest) const {
   const auto number = parse_integer(scalar);
+  if (const size_t point = scalar.find('.'); number && point <= 3 && scalar.substr(point) == ".000") {
+    fail(fmt::format("{} is '{}', which may mean {} or {}000", key, scalar, *number, *number));
+  }
   if (!number || *number < lowest || *number > highest) {
     fail_expecting(fmt::format("a whole number from {} to {}", lowest, highest));
   }
@@ -124,7 +167,8 @@ double Yaml::as_real() const {
 }
 
 size_t Yaml::as_choice(const Names& options) const {
-  const auto found = std::find(options.begin(), options.end(), as_text());
+  auto found = std::find(options.begin(), options.end(), as_text());
+  if (found == options.end()) found = std::find(options.begin(), options.end(), word());
   if (found == options.end()) fail(unknown_name_message(key, as_text(), options));
   return found - options.begin();
 }
@@ -172,6 +216,11 @@ void Yaml::allow_only(const Names& valid_keys) const {
 }
 
 Yaml parse_yaml(const std::string& text, const std::string& file) {
+  // Before the parser, which takes hundreds of bytes for each.
+  const auto count_of = [&](char mark) { return std::count(text.begin(), text.end(), mark); };
+  if (std::max({count_of(','), count_of(':'), count_of('\n')}) > most_values) {
+    throw InputError({file}, fmt::format("more than {} values or lines", with_separators(most_values)));
+  }
   std::vector<YAML::Node> documents;
   try {
     documents = YAML::LoadAll(text);

@@ -21,10 +21,12 @@ struct Yaml {
   std::vector<Yaml> children;
 
   const std::string& as_text() const;
+  /// In lower case, for tilesim's own words, which may be written in any.
+  std::string word() const { return lower_case(scalar); }
   int64_t as_integer(int64_t lowest, int64_t highest) const;
   double as_real() const;
   bool as_bool() const;
-  /// Which of the words it is.
+  /// Which of the words it is, in any case.
   size_t as_choice(const Names& options) const;
   const std::vector<Yaml>& as_list() const;
   /// The items of a list, or else the value itself.

@@ -53,7 +53,7 @@ const Format* find_format(std::string_view name) {
   for (const Format* format : all_formats()) {
     if (name == format->name || (!name.empty() && name == format->alias)) return format;
   }
-  return nullptr;
+  return lower_case(name) != name ? find_format(lower_case(name)) : nullptr;
 }
 
 Names names_of(std::span<const Format* const> formats) {

@@ -31,11 +31,6 @@ const Format* numpy_format(char kind, int64_t item_bytes) {
   return nullptr;
 }
 
-std::string_view trimmed(std::string_view text) {
-  const size_t first = text.find_first_not_of(' ');
-  return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(' ') + 1 - first);
-}
-
 class Reader {
  public:
   Reader(std::string_view bytes, const std::string& file) : rest_(bytes), where_{file} {}

@@ -50,6 +50,9 @@ class Archive {
     if (member.method != 0 && member.method != Z_DEFLATED) {
       fail(fmt::format("'{}' is compressed by another method than deflate", member.name));
     }
+    if (member.size > most_file_bytes) {
+      fail(fmt::format("'{}' is larger than {} GiB", member.name, most_file_bytes >> 30));
+    }
     const uint64_t at = signed_record(member.header_offset, "PK\3\4");
     const std::string_view packed =
         part(at + 30 + number(at + 26, 2) + number(at + 28, 2), member.packed_size);

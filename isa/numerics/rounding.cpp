@@ -19,7 +19,7 @@ constexpr std::array overflow_names{"nonfinite", "saturate"};
 template <class Choice, size_t count>
 Choice choose(std::string_view kind, std::string_view name, const std::array<const char*, count>& names,
               const Location& where) {
-  const auto found = std::find(names.begin(), names.end(), name);
+  const auto found = std::find(names.begin(), names.end(), lower_case(name));
   if (found == names.end()) {
     throw InputError(where, unknown_name_message(kind, name, {names.begin(), names.end()}));
   }

@@ -123,15 +123,17 @@ std::vector<double> values_of(const Tensor& tensor) {
   return values;
 }
 
-Tensor transposed(const Tensor& tensor, const std::vector<size_t>& order) {
+Tensor gathered(const Tensor& tensor, const Shape& shape, const std::vector<int64_t>& offsets) {
   const int64_t bytes = tensor.type.format->bytes();
-  Tensor result = zero_tensor({tensor.type.format, permuted(tensor.type.shape, order)});
-  std::byte* next = result.bytes.data();
-  for (const int64_t offset :
-       offsets_of(result.type.shape, permuted(row_major_strides(tensor.type.shape), order))) {
-    next = std::copy_n(&tensor.bytes[offset * bytes], bytes, next);
-  }
+  Tensor result = zero_tensor({tensor.type.format, shape});
+  auto next = result.bytes.begin();
+  for (const int64_t offset : offsets) next = std::copy_n(tensor.bytes.begin() + offset * bytes, bytes, next);
   return result;
+}
+
+Tensor transposed(const Tensor& tensor, const std::vector<size_t>& order) {
+  const Shape shape = permuted(tensor.type.shape, order);
+  return gathered(tensor, shape, offsets_of(shape, permuted(row_major_strides(tensor.type.shape), order)));
 }
 
 double largest_magnitude(std::span<const double> values) {

@@ -62,6 +62,8 @@ Tensor zero_tensor(const TensorType& type);
 Tensor tensor_of(const TensorType& type, std::span<const double> values);
 Tensor converted(const Tensor& tensor, const Format& to, const CastMode& mode = {});
 std::vector<double> values_of(const Tensor& tensor);
+/// The elements at these row-major offsets.
+Tensor gathered(const Tensor& tensor, const Shape& shape, const std::vector<int64_t>& offsets);
 /// Axis i of the result is axis order[i] of the tensor.
 Tensor transposed(const Tensor& tensor, const std::vector<size_t>& order);
 int64_t count_nonfinite(const Tensor& tensor);

@@ -57,7 +57,9 @@ const Yaml* Settings::find_under(const std::string& path) const {
   return found == values_.end() ? nullptr : &*found;
 }
 
-void Settings::add(const Yaml& value, const std::string& path, std::set<std::string>& paths_in_file) {
+void Settings::add(const Yaml& value, const std::string& key, std::set<std::string>& paths_in_file) {
+  // People write clock_MHz and sram_KiB.
+  const std::string path = lower_case(key);
   if (value.kind == Yaml::Kind::map) {
     for (const Yaml& entry : value.children) add(entry, path + "." + entry.key, paths_in_file);
     return;

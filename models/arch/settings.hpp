@@ -21,7 +21,7 @@ class Settings {
   const Names& warnings() const { return warnings_; }
 
  private:
-  void add(const Yaml& value, const std::string& path, std::set<std::string>& paths_in_file);
+  void add(const Yaml& value, const std::string& key, std::set<std::string>& paths_in_file);
   bool remove(const std::string& path);
 
   std::vector<Yaml> values_;

@@ -55,7 +55,7 @@ void read_varied(const Yaml& value, const std::string& key, std::vector<Values>&
   const bool is_map = value.kind == Yaml::Kind::map;
   if (is_map && (key.empty() || (value.find("from") == nullptr && value.find("to") == nullptr))) {
     for (const Yaml& entry : value.children) {
-      read_varied(entry, key.empty() ? entry.key : key + "." + entry.key, varied);
+      read_varied(entry, lower_case(key.empty() ? entry.key : key + "." + entry.key), varied);
     }
     return;
   }
@@ -75,7 +75,7 @@ void read_fixed(const Yaml& map, const std::string& prefix, Values& fixed) {
     if (entry.kind == Yaml::Kind::map) {
       read_fixed(entry, prefix + entry.key + ".", fixed);
     } else {
-      fixed.push_back(normalised(entry, prefix + entry.key));
+      fixed.push_back(normalised(entry, lower_case(prefix + entry.key)));
     }
   }
 }

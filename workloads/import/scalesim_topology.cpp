@@ -66,6 +66,12 @@ class TopologyReader {
           fmt::format("{}: '{}' is taken as a title", to_string(row.location), row.cells.front()));
       return;
     }
+    const std::string name = columns_.name < row.cells.size() ? plain(row.cells[columns_.name]) : "";
+    if (name == "total" || name == "totals" || name == "grandtotal") {
+      graph_.warnings.push_back(
+          fmt::format("{}: the row of totals is no layer, and is ignored", to_string(row.location)));
+      return;
+    }
     Shape sizes;
     for (const size_t column : columns_.sizes) sizes.push_back(size_in(row, column));
     const std::optional<size_t> second_stride = second_stride_of(row);

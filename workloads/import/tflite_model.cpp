@@ -14,9 +14,7 @@ const tflite::Model& verified_model(const std::string& file, const Location& whe
   constexpr size_t header_bytes = 8;
   const auto* bytes = reinterpret_cast<const uint8_t*>(file.data());
   if (file.size() < header_bytes || !tflite::ModelBufferHasIdentifier(bytes)) {
-    throw InputError(where, file.starts_with("version https://git-lfs")
-                                ? "this is a Git LFS pointer; fetch the model with 'git lfs pull'"
-                                : "not a TFLite model: it does not start with the mark TFL3");
+    throw InputError(where, "not a TFLite model: it does not start with the mark TFL3");
   }
   flatbuffers::Verifier verifier(bytes, std::min<size_t>(file.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1));
   if (!tflite::VerifyModelBuffer(verifier)) {
@@ -68,7 +66,7 @@ void refuse_unsupported(const tflite::Model& model, const TfliteTensors& tensors
 
 Graph read_tflite_model(const std::filesystem::path& path) {
   const Location where{path.string()};
-  const std::string file = read_file(path);
+  const std::string file = read_model_file(path);
   const tflite::Model& model = verified_model(file, where);
 
   const tflite::Subgraph& subgraph = *model.subgraphs()->Get(0);

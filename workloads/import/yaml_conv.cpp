@@ -40,7 +40,7 @@ bool read_windows(const Yaml& item, std::span<WindowAttributes> windows) {
   read_field(item.find("dilation"), 1, &WindowAttributes::dilation, windows);
   read_field(item.find("output_padding"), 0, &WindowAttributes::output_padding, windows);
   const Yaml* padding = item.find("padding");
-  if (padding == nullptr || padding->scalar == "same") return padding != nullptr;
+  if (padding == nullptr || padding->word() == "same") return padding != nullptr;
   const size_t axes = windows.size();
   const std::string_view expected = axes == 2
                                         ? "a number, [rows, columns], [top, left, bottom, right] or 'same'"

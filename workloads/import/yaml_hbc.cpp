@@ -58,10 +58,10 @@ HbcAttributes read_hbc(const Yaml& item, const Scope& scope, std::vector<ValueId
   }
   if (const Yaml* weight = item.find("bin_ctr_weight_value")) hbc.table_weight = weight->as_real();
   if (const Yaml* precision = item.find("precision")) {
-    if (precision->as_text() != "mixed" && precision->as_text() != "float32") {
+    if (precision->word() != "mixed" && precision->word() != "float32") {
       precision->fail_expecting("mixed or float32");
     }
-    if (precision->as_text() == "float32") hbc.precision = &formats::float32;
+    if (precision->word() == "float32") hbc.precision = &formats::float32;
   }
   return hbc;
 }

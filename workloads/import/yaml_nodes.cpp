@@ -4,7 +4,7 @@ namespace tilesim {
 namespace {
 
 NodeAttribute attribute_of(const Yaml& item, const Yaml& value) {
-  if (value.key == "mode") return {.text = value.as_text()};
+  if (value.key == "mode") return {.text = lower_case(value.as_text())};
   if (value.key == "keepdims" || value.key.starts_with("trans")) return {{item.flag(value.key) ? 1.0 : 0.0}};
   NodeAttribute attribute;
   for (const Yaml& number : value.kind == Yaml::Kind::list ? value.children : std::vector{value}) {

@@ -49,8 +49,8 @@ const std::vector<NodeKind>& own_kinds() {
 const NodeKind& kind_named(const Yaml& name) {
   static const std::map<std::string, std::string> onnx_names{{"batch_normalization", "batch_norm"},
                                                              {"reduce_mean", "mean"}};
-  const std::string& wanted =
-      onnx_names.contains(name.as_text()) ? onnx_names.at(name.as_text()) : name.as_text();
+  const std::string word = lower_case(name.as_text());
+  const std::string& wanted = onnx_names.contains(word) ? onnx_names.at(word) : word;
   Names names;
   for (const std::vector<NodeKind>* kinds : {&own_kinds(), &node_kinds()}) {
     for (const NodeKind& kind : *kinds) {

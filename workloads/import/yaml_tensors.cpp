@@ -80,11 +80,8 @@ Distribution read_uniform(const Yaml* range, const Format& format) {
 
 Distribution read_distribution(const Yaml& entry, const Format& format) {
   const Yaml* init = entry.find("init");
-  const std::string kind = init != nullptr ? init->as_text() : "uniform";
   const Names kinds{"uniform", "normal", "linspace", "zeros"};
-  if (std::find(kinds.begin(), kinds.end(), kind) == kinds.end()) {
-    entry.at("init").fail(unknown_name_message("init", kind, kinds));
-  }
+  const std::string& kind = kinds[init != nullptr ? init->as_choice(kinds) : 0];
   const bool is_linspace = kind == "linspace";
   for (const auto& [key, owner] : {std::pair{"range", "uniform"}, {"mean", "normal"}, {"std", "normal"}}) {
     if ((is_linspace ? "uniform" : kind) != owner && entry.find(key) != nullptr) {
@@ -136,8 +133,8 @@ void repeat_number(Value& value, Tensor number, Names& warnings) {
 }
 
 Role read_role(const Yaml* role) {
-  if (role == nullptr || role->as_text() == "input") return Role::input;
-  if (role->as_text() != "constant") role->fail_expecting("input or constant");
+  if (role == nullptr || role->word() == "input") return Role::input;
+  if (role->word() != "constant") role->fail_expecting("input or constant");
   return Role::constant;
 }
 

@@ -120,10 +120,7 @@ class TensorReader {
 };
 
 onnx::ModelProto parse(const std::filesystem::path& path) {
-  const std::string file = read_file(path);
-  if (file.starts_with("version https://git-lfs")) {
-    throw InputError({path.string()}, "this is a Git LFS pointer; fetch the model with 'git lfs pull'");
-  }
+  const std::string file = read_model_file(path);
   onnx::ModelProto model;
   if (!model.ParseFromString(file) || !model.has_graph()) {
     throw InputError({path.string()}, "not an ONNX model, or one that is damaged or cut short");

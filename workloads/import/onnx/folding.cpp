@@ -68,14 +68,6 @@ std::optional<Tensor> folded(const Graph& graph, const Operator& op) {
   return op.is<ReshapeAttributes>() ? std::optional(Tensor{type, first.bytes}) : std::nullopt;
 }
 
-Tensor gathered(const Tensor& tensor, const Shape& shape, const std::vector<int64_t>& offsets) {
-  const int64_t bytes = tensor.type.format->bytes();
-  Tensor result = zero_tensor({tensor.type.format, shape});
-  auto next = result.bytes.begin();
-  for (const int64_t offset : offsets) next = std::copy_n(tensor.bytes.begin() + offset * bytes, bytes, next);
-  return result;
-}
-
 std::optional<Tensor> combined(const std::vector<const Tensor*>& tensors, const Format* format,
                                const std::function<double(std::span<const double>)>& function) {
   std::optional<Shape> shape = Shape();

@@ -13,9 +13,6 @@ inline constexpr int64_t most_folded_elements = int64_t{1} << 28;
 /// layout.
 std::optional<Tensor> folded(const Graph& graph, const Operator& op);
 
-/// The elements at these row-major offsets.
-Tensor gathered(const Tensor& tensor, const Shape& shape, const std::vector<int64_t>& offsets);
-
 /// With broadcasting. Without a format the result has that of the last tensor. None if the shapes do not fit,
 /// or the result is too large.
 std::optional<Tensor> combined(const std::vector<const Tensor*>& tensors, const Format* format,

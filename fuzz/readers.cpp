@@ -1,0 +1,89 @@
+// A libFuzzer target for each reader of files. TILESIM_READER names the one to run, and scripts/fuzz runs
+// them all.
+#include <sys/mman.h>
+#include <unistd.h>
+#include <cstdlib>
+#include <map>
+#include "isa/numerics/npy.hpp"
+#include "isa/numerics/npz.hpp"
+#include "isa/text.hpp"
+#include "isa/verifier.hpp"
+#include "models/arch/loader.hpp"
+#include "support/input_files.hpp"
+#include "workloads/import/load.hpp"
+
+namespace tilesim {
+namespace {
+
+/// Makes the bytes the content of a file of this name.
+std::string as_file(const std::string& name, std::string_view bytes) {
+  static const int descriptor = memfd_create("input", 0);
+  ensure(
+      ftruncate(descriptor, 0) == 0 && pwrite(descriptor, bytes.data(), bytes.size(), 0) == std::ssize(bytes),
+      "the input can be written");
+  forget_located_inputs();
+  substitute_input(name, "/proc/self/fd/" + std::to_string(descriptor));
+  return name;
+}
+
+void check_whole(const Tensor& tensor) {
+  ensure(std::ssize(tensor.bytes) == tensor.type.bytes(), "a tensor has the bytes of its type");
+}
+
+void read_workload_file(const std::string& name, std::string_view bytes) {
+  for (const Value& value : load_workload(as_file(name, bytes), {}).values) {
+    ensure(value.type.elements() >= 0, "each value has a type");
+    if (value.data) check_whole(*value.data);
+  }
+}
+
+void read_program_text(std::string_view text) {
+  const Program program = parse_program(text, "input");
+  for (const Section& section : program.sections) {
+    verify(section, {16, 1 << 16, 1 << 20});
+    const std::string written = to_text(section);
+    try {
+      ensure(to_text(parse_program(header_text({}) + written, "again").sections.at(0)) == written,
+             "a program's text is stable");
+    } catch (const Error& error) {
+      throw std::logic_error(error.what());
+    }
+  }
+}
+
+using Reader = void (*)(std::string_view bytes);
+
+Reader chosen_reader() {
+  const std::map<std::string_view, Reader> readers{
+      {"npy", [](std::string_view bytes) { check_whole(parse_npy(bytes, "input")); }},
+      {"npz",
+       [](std::string_view bytes) {
+         check_whole(parse_npz(bytes, {"x", "labels"}, "input").at("x"));
+       }},
+      {"tflite", [](std::string_view bytes) { read_workload_file("input.tflite", bytes); }},
+      {"onnx", [](std::string_view bytes) { read_workload_file("input.onnx", bytes); }},
+      {"csv", [](std::string_view bytes) { read_workload_file("input.csv", bytes); }},
+      {"workload", [](std::string_view bytes) { read_workload_file("input.yaml", bytes); }},
+      {"architecture",
+       [](std::string_view bytes) {
+         load_architecture(as_file(bytes.starts_with('[') ? "input.cfg" : "input.yaml", bytes));
+       }},
+      {"program", read_program_text}};
+  const char* name = std::getenv("TILESIM_READER");  // NOLINT(concurrency-mt-unsafe): nothing here sets one.
+  return readers.at(name != nullptr ? name : "");
+}
+
+}  // namespace
+}  // namespace tilesim
+
+/// A refusal is right. Any other exception is a fault, as is all that the sanitizers find.
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data,
+                                      size_t size) {  // NOLINT(readability-identifier-naming)
+  static const tilesim::Reader read = tilesim::chosen_reader();
+  try {
+    read({reinterpret_cast<const char*>(data), size});
+  } catch (const tilesim::Error& error) {
+    tilesim::ensure(error.status() != tilesim::ExitStatus::internal_error, error.what());
+  }
+  return 0;
+}
