@@ -118,6 +118,7 @@ TensorType infer_hbc(const Graph& graph, Operator& op) {
   auto& hbc = std::get<HbcAttributes>(op.attributes);
   const Value& logits = graph.values[op.inputs.front()];
   if (!logits.type.format->is_float()) op.refuse("the logits must be floats, and " + describe(logits));
+  if (logits.type.elements() == 0) op.refuse("it needs at least one logit, and " + describe(logits));
   if (hbc.segments != Segments::none) infer_segments(graph, op, hbc);
   infer_bins(graph, op, hbc);
   if (!hbc.has_boundaries) check_uniform_bins(op, hbc);
