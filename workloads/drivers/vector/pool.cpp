@@ -1,5 +1,7 @@
 #include "workloads/drivers/vector/pool.hpp"
 
+#include <algorithm>
+
 #include "workloads/drivers/vector/formulas.hpp"
 #include "workloads/graph/window.hpp"
 
@@ -50,10 +52,12 @@ void write_stretch(VectorWriter& writer, View x, View y, const std::array<PoolSt
 PoolStretches pool_stretches(const PoolAttributes& pool, size_t axis, int64_t inputs, int64_t begin,
                              int64_t count) {
   const WindowAttributes& window = pool.window.at(axis);
+  const int64_t kernel = pool.kernel.at(axis);
+  const int64_t last_inside = (inputs + window.padding_before - reach_of(window, kernel)) / window.stride;
   PoolStretches stretches;
-  for (int64_t output = 0; output < count; ++output) {
+  for (int64_t output = 0; output < count;) {
     const auto within = [&](int64_t first, int64_t end) {
-      return taps_within(window, pool.kernel.at(axis), begin + output, first, end);
+      return taps_within(window, kernel, begin + output, first, end);
     };
     const Taps taps = within(0, inputs);
     const int64_t divisor = pool.counts_padding
@@ -63,7 +67,10 @@ PoolStretches pool_stretches(const PoolAttributes& pool, size_t axis, int64_t in
         stretches.back().taps != taps.count || stretches.back().divisor != divisor) {
       stretches.push_back({output, 0, taps.first, taps.count, divisor});
     }
-    ++stretches.back().outputs;
+    // The windows that lie wholly inside are alike, and an axis can have too many to visit each.
+    const int64_t end = taps.count == kernel ? std::min(count, last_inside + 1 - begin) : output + 1;
+    stretches.back().outputs += end - output;
+    output = end;
   }
   return stretches;
 }
