@@ -5,10 +5,7 @@
 namespace tilesim {
 
 OperatorPlan plan_cast(const PlanRequest& request) {
-  OperatorPlan plan;
-  for (const std::optional<Placement>& placement : request.placements) {
-    plan.operands.push_back(placement.value());
-  }
+  OperatorPlan plan{.operands = placed_operands(request)};
   plan.result = plan.operands.front();
   if (request.op.scale_tensor) {
     plan.scratch_bytes = buffer_bytes(1, formats::int32);

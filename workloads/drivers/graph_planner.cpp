@@ -44,10 +44,6 @@ std::vector<ValueId> cast_origins(const Graph& graph) {
   return origins;
 }
 
-void keep_larger(NamedBytes& largest, NamedBytes candidate) {
-  if (candidate.bytes > largest.bytes) largest = std::move(candidate);
-}
-
 /// What the rounds have found out about an operator's budget.
 struct Allowance {
   int64_t withheld_bytes = 0;
@@ -94,7 +90,7 @@ class GraphPlanner {
     if (in_dram_[id] || buffers_[id] != id) return 0;
 
     const TensorType& type = graph_.type_of(id);
-    const std::optional<Placement>& placement = plan_.placements[origins_[id]];
+    const std::optional<Placement>& placement = placement_of(id);
     return buffer_bytes(
         placement ? placement->elements_per_tile : ceil_div(type.elements(), arch_.tiles.count),
         *type.format);
@@ -322,7 +318,8 @@ class GraphPlanner {
     int64_t constant_bytes = 0;
     for (ValueId id = 0; id < graph_.values.size(); ++id) {
       if (!lifetimes_[id].is_live_at(static_cast<int64_t>(index))) continue;
-      keep_larger(shortfall.largest, {fmt::format("tensor '{}'", graph_.values[id].name), share_bytes(id)});
+      shortfall.largest =
+          std::max(shortfall.largest, {fmt::format("tensor '{}'", graph_.values[id].name), share_bytes(id)});
       constant_bytes += graph_.values[id].role == Role::constant ? share_bytes(id) : 0;
     }
     const Operator& op = graph_.operators[index];

@@ -14,6 +14,14 @@ int64_t chain_cycles(const TileConfig& tiles, const CastChain& chain, int64_t el
   return cycles;
 }
 
+std::vector<Placement> placed_operands(const PlanRequest& request) {
+  std::vector<Placement> operands;
+  for (const std::optional<Placement>& placement : request.placements) {
+    operands.push_back(placement.value());
+  }
+  return operands;
+}
+
 Bindings bindings_of(const Graph& graph, const Operator& op, const std::vector<ValueId>& operands,
                      const std::vector<int64_t>& addresses, int64_t scratch) {
   Bindings bindings{{},

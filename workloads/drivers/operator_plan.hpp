@@ -32,6 +32,9 @@ struct PlanRequest {
   std::vector<size_t> expiring;
 };
 
+/// For a driver that places nothing itself.
+std::vector<Placement> placed_operands(const PlanRequest& request);
+
 /// What is settled only after the whole graph is planned. No plan depends on it.
 struct Bindings {
   std::vector<int64_t> operands;  ///< Addresses, as are the next three.

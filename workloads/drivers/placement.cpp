@@ -74,12 +74,15 @@ int64_t buffer_bytes(int64_t elements, const Format& format) {
   return round_up(elements * format.bytes(), 8);
 }
 
+std::vector<TileId> tile_terms(const PlacementAxis& axis) {
+  std::vector<TileId> terms;
+  for (const Span& span : axis.spans) terms.push_back(static_cast<TileId>(span.tile));
+  return terms;
+}
+
 TileSet tiles_of(const Placement& placement) {
   std::vector<std::vector<TileId>> terms;
-  for (const PlacementAxis& axis : placement.axes) {
-    std::vector<TileId>& tiles = terms.emplace_back();
-    for (const Span& span : axis.spans) tiles.push_back(static_cast<TileId>(span.tile));
-  }
+  for (const PlacementAxis& axis : placement.axes) terms.push_back(tile_terms(axis));
   return tile_sums(std::move(terms));
 }
 

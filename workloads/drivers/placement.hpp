@@ -55,6 +55,8 @@ std::vector<Split> splits_of(int64_t extent, int64_t grain, int64_t tiles);
 /// Every buffer starts on a 64-bit boundary.
 int64_t buffer_bytes(int64_t elements, const Format& format);
 
+/// What each span adds to a tile's number, for tile_sums(). Terms may repeat.
+std::vector<TileId> tile_terms(const PlacementAxis& axis);
 TileSet tiles_of(const Placement& placement);
 
 /// The tensor in one piece, row-major, with the axes of `like`.

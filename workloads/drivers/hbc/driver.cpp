@@ -197,9 +197,7 @@ Outcome plan_hbc(const PlanRequest& request) {
   if (const std::optional<Shortfall> shortfall = hopeless(request)) return *shortfall;
   const auto problem =
       std::make_shared<Problem>(problem_of(request.graph, request.op, request.arch.tiles.count));
-  for (const std::optional<Placement>& placement : request.placements) {
-    problem->operands.push_back(placement.value());
-  }
+  problem->operands = placed_operands(request);
   // Each look-up takes its room as if it had the only code and there were no results, so it may take a few
   // rounds.
   constexpr int most_rounds = 6;

@@ -28,20 +28,35 @@ bool serves(const TileConfig& tiles, const MatrixMode& mode, const Format& forma
   return is_taken ? mode.takes(format) : wide_format(mode, format) != nullptr;
 }
 
-/// The narrowest that has a lane kernel, or null. FP8 is widened for it.
-const MatrixMode* lane_mode(const PlanRequest& request) {
+/// Of the modes with these partials that suit, or null.
+template <class Test>
+const MatrixMode* narrowest_mode(const TileConfig& tiles, const Format& partials, const Test& suits) {
   const MatrixMode* best = nullptr;
-  for (const MatrixMode& mode : request.arch.tiles.modes) {
-    const auto holds = [&](size_t input) {
-      return wide_format(mode, *request.graph.type_of(request.op.inputs[input]).format) != nullptr;
-    };
-    if (mode.partials != request.op.partials || request.arch.tiles.lane_taps(mode) == 0 || !holds(0) ||
-        !holds(1)) {
-      continue;
-    }
+  for (const MatrixMode& mode : tiles.modes) {
+    if (mode.partials != &partials || !suits(mode)) continue;
     if (best == nullptr || mode.operand_bytes() < best->operand_bytes()) best = &mode;
   }
   return best;
+}
+
+const Format& input_format(const PlanRequest& request, size_t input) {
+  return *request.graph.type_of(request.op.inputs[input]).format;
+}
+
+const MatrixMode& block_mode(const PlanRequest& request) {
+  const MatrixMode* mode =
+      mode_for(request.arch.tiles, input_format(request, 0), input_format(request, 1), *request.op.partials);
+  ensure(mode != nullptr, "the tiles offer the operator");
+  return *mode;
+}
+
+/// Null if none has a lane kernel. FP8 is widened for it, even where another mode takes FP8.
+const MatrixMode* lane_mode(const PlanRequest& request) {
+  const TileConfig& tiles = request.arch.tiles;
+  return narrowest_mode(tiles, *request.op.partials, [&](const MatrixMode& mode) {
+    return tiles.lane_taps(mode) != 0 && wide_format(mode, input_format(request, 0)) != nullptr &&
+           wide_format(mode, input_format(request, 1)) != nullptr;
+  });
 }
 
 Lanes lanes_for(const TileConfig& tiles, const MatrixMode& mode, const Contraction& problem) {
@@ -133,26 +148,13 @@ void summarise(const Factor& factor, Source& source) {
 
 const MatrixMode* mode_for(const TileConfig& tiles, const Format& first, const Format& second,
                            const Format& partials) {
-  const MatrixMode* best = nullptr;
-  for (const MatrixMode& mode : tiles.modes) {
-    if (mode.partials != &partials || !serves(tiles, mode, first) || !serves(tiles, mode, second)) {
-      continue;
-    }
-    if (best == nullptr || mode.operand_bytes() < best->operand_bytes()) best = &mode;
-  }
-  return best;
-}
-
-const MatrixMode& choose_mode(const PlanRequest& request) {
-  const Operator& op = request.op;
-  const MatrixMode* mode = mode_for(request.arch.tiles, *request.graph.type_of(op.inputs[0]).format,
-                                    *request.graph.type_of(op.inputs[1]).format, *op.partials);
-  ensure(mode != nullptr, "the tiles offer the operator");
-  return *mode;
+  return narrowest_mode(tiles, partials, [&](const MatrixMode& mode) {
+    return serves(tiles, mode, first) && serves(tiles, mode, second);
+  });
 }
 
 const Format& bias_format(const PlanRequest& request) {
-  const Format& format = *request.graph.type_of(request.op.inputs[2]).format;
+  const Format& format = input_format(request, 2);
   if (!holds_exactly(formats::float32, format)) {
     request.op.refuse(fmt::format(
         "the bias is {}; the tiles add floats of at most 32 bits, so give it a dtype", format.name));
@@ -164,7 +166,7 @@ std::vector<std::shared_ptr<const Job>> jobs_for(const PlanRequest& request,
                                                  const std::vector<KernelSteps>& kernel_steps) {
   const Operator& op = request.op;
   Job job{.arch = &request.arch,
-          .mode = &choose_mode(request),
+          .mode = &block_mode(request),
           .result_format = request.graph.type_of(op.result).format};
   if (op.inputs.size() > 2) {
     job.bias_format = &bias_format(request);

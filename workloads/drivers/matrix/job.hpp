@@ -67,7 +67,8 @@ struct Job {
 /// Null if the tiles have none.
 const MatrixMode* mode_for(const TileConfig& tiles, const Format& first, const Format& second,
                            const Format& partials);
-const MatrixMode& choose_mode(const PlanRequest& request);
+
+/// Refuses one that the tiles cannot add.
 const Format& bias_format(const PlanRequest& request);
 
 std::vector<std::shared_ptr<const Job>> jobs_for(const PlanRequest& request,

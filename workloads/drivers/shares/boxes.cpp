@@ -51,15 +51,9 @@ std::optional<std::vector<size_t>> owning_axes(const Placement& placement, const
   return owners;
 }
 
-std::vector<TileId> tile_terms(const PlacementAxis& axis) {
-  std::vector<TileId> terms;
-  for (const Span& span : axis.spans) terms.push_back(static_cast<TileId>(span.tile));
-  return tile_sums({terms});
-}
-
 PlacementAxis copies_along(const PlacementAxis& axis) {
   PlacementAxis copies{1, axis.stride};
-  for (const TileId term : tile_terms(axis)) copies.spans.push_back({0, 1, term});
+  for (const TileId term : tile_sums({tile_terms(axis)})) copies.spans.push_back({0, 1, term});
   return copies;
 }
 

@@ -15,9 +15,6 @@ std::vector<size_t> memory_order(const Placement& placement, const Shape& shape)
 /// For each of the placement's axes, the axis of `shape` that it is a part of. None if one reaches over two.
 std::optional<std::vector<size_t>> owning_axes(const Placement& placement, const Shape& shape);
 
-/// Each tile's term along the axis, once.
-std::vector<TileId> tile_terms(const PlacementAxis& axis);
-
 /// An axis of extent 1, of which the tiles along this one each hold a copy.
 PlacementAxis copies_along(const PlacementAxis& axis);
 

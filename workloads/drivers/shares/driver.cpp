@@ -17,10 +17,9 @@ std::vector<Method> methods_for(const PlanRequest& request, int64_t steps) {
 }
 
 OperatorPlan plan_of(const PlanRequest& request, Method method) {
-  OperatorPlan plan{.result = std::move(method.result), .reused_operand = method.reused_operand};
-  for (const std::optional<Placement>& placement : request.placements) {
-    plan.operands.push_back(placement.value());
-  }
+  OperatorPlan plan{.operands = placed_operands(request),
+                    .result = std::move(method.result),
+                    .reused_operand = method.reused_operand};
   const auto write = [&graph = request.graph, op = request.op, tiles = request.arch.tiles.count,
                       held = plan.operands, body = std::move(method.write)](const Bindings& bindings) {
     ShareWriter writer(graph, op, tiles, held, bindings);

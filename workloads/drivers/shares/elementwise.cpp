@@ -102,16 +102,16 @@ Method method_for(const PlanRequest& request, Elementwise work) {
   return {work.result, work, reused};
 }
 
-void add_method(const PlanRequest& request, Placement result, int64_t steps, std::vector<Method>& methods) {
+void add_method(const PlanRequest& request, const Broadcasting& broadcasting, Placement result, int64_t steps,
+                std::vector<Method>& methods) {
   result.zero_padded = false;
-  const Broadcasting broadcasting = broadcasting_of(request);
   const std::optional<std::vector<size_t>> owners = owning_axes(result, broadcasting.shape);
   if (!owners || std::any_of(methods.begin(), methods.end(),
                              [&](const Method& method) { return method.result == result; })) {
     return;
   }
   // A scalar has no axis to step along.
-  if (result.axes.empty()) return add_method(request, spread_row_major({1}, 1), steps, methods);
+  if (result.axes.empty()) return add_method(request, broadcasting, spread_row_major({1}, 1), steps, methods);
   methods.push_back(method_for(request, {result, *owners, broadcasting, steps}));
 }
 
@@ -119,16 +119,17 @@ void add_method(const PlanRequest& request, Placement result, int64_t steps, std
 
 std::vector<Method> elementwise_methods(const PlanRequest& request, int64_t steps) {
   const TensorType& type = request.graph.type_of(request.op.result);
+  const Broadcasting broadcasting = broadcasting_of(request);
   std::vector<Method> methods;
   std::vector<size_t> order = first_axes(type.shape.size());
   for (size_t input = 0; input < request.op.inputs.size(); ++input) {
     if (request.graph.type_of(request.op.inputs[input]).elements() != type.elements()) continue;
     const Placement& held = request.placements[input].value();
     if (methods.empty()) order = memory_order(held, type.shape);
-    add_method(request, held, steps, methods);
+    add_method(request, broadcasting, held, steps, methods);
   }
   for (const int64_t tiles : tile_counts_for(type, request.arch.tiles.count)) {
-    add_method(request, spread(type.shape, order, tiles), steps, methods);
+    add_method(request, broadcasting, spread(type.shape, order, tiles), steps, methods);
   }
   return methods;
 }
