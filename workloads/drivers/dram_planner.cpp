@@ -14,7 +14,7 @@ namespace tilesim {
 namespace {
 
 CodeBuilder write(const Graph& graph, const Operator& form, Staging staging, const Bindings& bindings) {
-  if (std::holds_alternative<HbcAttributes>(form.attributes)) {
+  if (form.is<HbcAttributes>()) {
     return write_hbc_for_host(graph, form, bindings);
   }
   HostWriter writer(graph, form, bindings);

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 
 #include <numeric>
 #include <tuple>
@@ -341,8 +340,8 @@ class GraphPlanner {
   std::vector<const Operator*> chosen_;  ///< The first form, for an operator that is not planned yet.
   std::vector<Allocation> lifetimes_;
   std::vector<ValueId> origins_;
-  std::vector<ValueId>
-      buffers_;  ///< For each value, the one whose bytes it is: itself, unless it reuses an operand's.
+  /// For each value, the one whose bytes it is: itself, unless it reuses an operand's.
+  std::vector<ValueId> buffers_;
   std::vector<Allowance> allowances_;
   OperatorPlanner planner_;
   GraphPlan plan_;

@@ -9,9 +9,9 @@ namespace tilesim {
 
 struct GraphPlan {
   std::vector<OperatorPlan> operators;
-  std::vector<std::vector<ValueId>>
-      operands;                            ///< What each operator reads, with the algorithm that was chosen.
-  std::vector<int64_t> scratch_addresses;  ///< For each operator.
+  /// What each operator reads, with the algorithm that was chosen.
+  std::vector<std::vector<ValueId>> operands;
+  std::vector<int64_t> scratch_addresses;            ///< For each operator.
   std::vector<std::optional<Placement>> placements;  ///< For each value; none for a tensor that nothing uses.
   std::vector<int64_t> addresses;                    ///< For each value.
 };

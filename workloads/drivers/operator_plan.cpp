@@ -1,7 +1,7 @@
 #include "workloads/drivers/operator_plan.hpp"
 
-#include "models/arch/compute_cost.hpp"
 #include "models/arch/section_cost.hpp"
+#include "models/arch/vector_cost.hpp"
 #include "support/arithmetic.hpp"
 
 namespace tilesim {

@@ -4,9 +4,9 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
-#include <variant>
 #include "models/arch/architecture.hpp"
 #include "workloads/drivers/placement.hpp"
 #include "workloads/graph/graph.hpp"
@@ -67,8 +67,8 @@ struct OperatorPlan {
   int64_t estimated_cycles = 0;
   std::optional<PlanChoice> choice;
   std::function<std::vector<Instruction>(const Bindings&)> emit;
-  std::optional<size_t>
-      reused_operand;  ///< The result is this operand's own bytes: a view of them, or written over them.
+  /// The result is this operand's own bytes: a view of them, or written over them.
+  std::optional<size_t> reused_operand;
 };
 
 /// Fills in the code size and the estimate, by costing what the plan emits.

@@ -1,6 +1,5 @@
 #include "workloads/drivers/partition.hpp"
 
-#include <fmt/format.h>
 #include <algorithm>
 #include "models/arch/section_cost.hpp"
 #include "workloads/drivers/cast_driver.hpp"

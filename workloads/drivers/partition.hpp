@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <deque>
 #include "workloads/drivers/decision.hpp"
 #include "workloads/drivers/dram_planner.hpp"

@@ -9,8 +9,8 @@ namespace tilesim {
 /// that one's plan without a search.
 class OperatorPlanner {
  public:
-  /// For anything but a cast. A convolution must have settled on its algorithm. The operator must outlive the
-  /// planner.
+  /// For anything but what plan_cast() takes. A convolution must have settled on its algorithm. The operator
+  /// must outlive the planner.
   Outcome plan(const PlanRequest& request);
 
  private:

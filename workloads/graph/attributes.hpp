@@ -52,8 +52,8 @@ struct WinogradAttributes {
   // Left empty, these take their defaults.
   std::vector<Fraction> points;
   WinogradScales scales;
-  bool filter_comes_late =
-      false;  ///< It is a constant here, but stands for one that only the run would give.
+  /// It is a constant here, but stands for one that only the run would give.
+  bool filter_comes_late = false;
 
   int64_t side() const { return tile + 2; }
   bool operator==(const WinogradAttributes&) const = default;

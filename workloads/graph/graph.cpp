@@ -105,7 +105,7 @@ void Graph::append(Operator op, const std::string& result_name) {
                     .type = type,
                     .location = op.location,
                     .quantization = op.quantization});
-  if (std::holds_alternative<HbcAttributes>(op.attributes)) {
+  if (op.is<HbcAttributes>()) {
     op.second_result = values.size();
     const TensorType ids{&formats::int64, {type.elements()}};
     values.push_back({.name = op.name + ".bin_ids", .type = ids, .location = op.location});
@@ -166,7 +166,7 @@ std::vector<bool> Graph::feeds_only_weights() const {
     for (size_t index = 0; index < operands.size(); ++index) {
       const bool passes_on =
           op->is<CastAttributes>() && index == 0 && feeds_weights[op->result] && !feeds_other[op->result];
-      const bool has_weights = op->is_matrix() || std::holds_alternative<BatchNormAttributes>(op->attributes);
+      const bool has_weights = op->is_matrix() || op->is<BatchNormAttributes>();
       const bool is_weights = has_weights && index > 0 && index < op->inputs.size();
       (passes_on || is_weights ? feeds_weights : feeds_other)[operands[index]] = true;
     }

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <memory>
 #include "isa/numerics/seeded.hpp"
 #include "isa/numerics/tensor.hpp"
 #include "workloads/graph/attributes.hpp"
@@ -32,8 +32,8 @@ struct Value {
 
   // For inputs and constants:
   std::optional<Tensor> data;  ///< Without it, the values are drawn from `distribution`.
-  std::optional<Tensor>
-      unconverted;  ///< What was given, if `data` is a conversion of it. It may be one number for all.
+  /// What was given, if `data` is a conversion of it. It may be one number for all.
+  std::optional<Tensor> unconverted;
   Distribution distribution;
   bool has_init = false;  ///< The workload chose the distribution.
   int log2_scale = 0;     ///< Multiplies what is read or drawn, as it is converted to the tensor's format.
@@ -44,8 +44,8 @@ struct Value {
   Rounding rounding = Rounding::nearest_even;  ///< Of the conversion from the source.
   BlockLayout blocks;                          ///< Likewise, to an MX format.
 
-  std::optional<size_t>
-      filter_of;            ///< It is not given but computed: the transformed filter of this operator.
+  /// It is not given but computed: the transformed filter of this operator.
+  std::optional<size_t> filter_of;
   bool is_derived = false;  ///< The workload does not know of it.
 };
 
@@ -115,10 +115,10 @@ struct Operator {
   /// A constant that holds those. Or if it is quantized, [3, outputs]: the shift up, the multiplier and the
   /// shift down of each output channel.
   std::optional<ValueId> multipliers;
-  std::optional<ValueId>
-      transformed_filter;  ///< A constant that Winograd's algorithm takes instead of the kernel.
-  std::string_view
-      part_of;  ///< The kind that messages name, if a driver made this as a part of another operator.
+  /// A constant that Winograd's algorithm takes instead of the kernel.
+  std::optional<ValueId> transformed_filter;
+  /// The kind that messages name, if a driver made this as a part of another operator.
+  std::string_view part_of;
 
   template <class... Kinds>
   bool is() const {
@@ -130,10 +130,7 @@ struct Operator {
   }
   /// Any other cast.
   bool is_cast() const { return is<CastAttributes>() && !is_block_cast(); }
-  bool is_matrix() const {
-    return std::holds_alternative<ConvAttributes>(attributes) ||
-           std::holds_alternative<MatmulAttributes>(attributes);
-  }
+  bool is_matrix() const { return is<ConvAttributes, MatmulAttributes>(); }
   std::string_view kind() const;
 
   /// The inputs, and then the scale tensor or the multipliers if it has one of those.

@@ -1,7 +1,6 @@
 #include "workloads/graph/hbc.hpp"
 
 #include <fmt/format.h>
-#include <algorithm>
 #include <cmath>
 #include <limits>
 #include "workloads/graph/inputs.hpp"

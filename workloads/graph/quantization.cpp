@@ -19,8 +19,7 @@ double channel_factor(const Graph& graph, const Operator& op, size_t channel) {
   const float input = graph.values[op.inputs[0]].quantization.value().scale();
   const Quantization& weights = graph.values[op.inputs[1]].quantization.value();
   // Only a fully connected layer with one scale multiplies the two in float32.
-  const bool is_narrow =
-      std::holds_alternative<MatmulAttributes>(op.attributes) && weights.scales.size() == 1;
+  const bool is_narrow = op.is<MatmulAttributes>() && weights.scales.size() == 1;
   return (is_narrow ? input * weights.scale() : double{input} * weights.scale(channel)) /
          op.quantization.value().scale();
 }
@@ -59,7 +58,7 @@ FixedPoint to_fixed_point(double factor) {
 }
 
 void check_quantization(const Graph& graph, const Operator& op) {
-  const bool recodes = std::holds_alternative<RecodeAttributes>(op.attributes);
+  const bool recodes = op.is<RecodeAttributes>();
   for (size_t index = 0; index < op.inputs.size(); ++index) {
     const Value& input = graph.values[op.inputs[index]];
     if (!recodes && input.quantization.has_value() != op.quantization.has_value()) {

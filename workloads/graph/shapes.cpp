@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "support/arithmetic.hpp"
 #include "workloads/graph/hbc.hpp"
 #include "workloads/graph/quantization.hpp"
@@ -142,7 +140,7 @@ Shape right_matrix_shape(const Graph& graph, const Operator& matmul) {
 }
 
 size_t channel_axis(const Graph& graph, const Operator& op) {
-  const bool is_last = std::holds_alternative<MatmulAttributes>(op.attributes) || has_channels_last(op);
+  const bool is_last = op.is<MatmulAttributes>() || has_channels_last(op);
   return is_last ? graph.type_of(op.result).shape.size() - 1 : 1;
 }
 
@@ -194,7 +192,7 @@ TensorType infer_result(const Graph& graph, Operator& op) {
     check_scale(graph, op, *source.format, *cast->to);
     return {cast->to, source.shape};
   }
-  if (std::holds_alternative<HbcAttributes>(op.attributes)) {
+  if (op.is<HbcAttributes>()) {
     TensorType type = infer_hbc(graph, op);
     check_scale(graph, op, *graph.type_of(op.inputs[0]).format, *type.format);
     return type;

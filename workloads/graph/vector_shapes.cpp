@@ -131,17 +131,16 @@ TensorType infer_vector_result(const Graph& graph, Operator& op) {
     if (input.type.format->is_microscaled()) {
       op.refuse("only casts and matrix operators read an MX format, and " + describe(input));
     }
-    if (input.type.format != first.type.format &&
-        !std::holds_alternative<BatchNormAttributes>(op.attributes)) {
+    if (input.type.format != first.type.format && !op.is<BatchNormAttributes>()) {
       op.refuse(fmt::format("the inputs must have one format; {} and {}", describe(first), describe(input)));
     }
   }
   const Format* unquantized = first.quantization ? &formats::float32 : first.type.format;
-  // As const, or the rule for all other operators would be the better match.
   const ShapeRule rule(graph, op);
   const Format* format = op.quantization ? &formats::int8 : unquantized;
   if (auto* pool = std::get_if<PoolAttributes>(&op.attributes)) return {format, rule(*pool)};
   if (auto* softmax = std::get_if<SoftmaxAttributes>(&op.attributes)) return {format, rule(*softmax)};
+  // As const, or the rule for all other operators would be the better match.
   return {format, std::visit(rule, std::as_const(op.attributes))};
 }
 

@@ -14,8 +14,8 @@ namespace tilesim {
 struct RangeUse {
   const Format* format = nullptr;
   ErrorMeasures rounding;
-  std::map<int, int64_t>
-      exponents;  ///< How many values have their leading bit there, before they are rounded.
+  /// How many values have their leading bit there, before they are rounded.
+  std::map<int, int64_t> exponents;
   int64_t zeros = 0;
   std::optional<double> headroom_bits;  ///< From the largest value up to the format's. None if all are zero.
   // Only where one log2 scale serves the whole tensor.

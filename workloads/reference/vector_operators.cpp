@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 #include "support/arithmetic.hpp"
 #include "workloads/graph/arithmetic.hpp"
 #include "workloads/graph/vector_shapes.hpp"

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "support/arithmetic.hpp"
 #include "workloads/drivers/matrix/lowering.hpp"
 #include "workloads/drivers/matrix/search.hpp"
 #include "workloads/drivers/matrix/transposition.hpp"
@@ -94,7 +93,7 @@ Outcome searched_plan(const PlanRequest& request, const Jobs& jobs) {
 }
 
 KernelSteps kernel_size(const PlanRequest& request) {
-  if (!std::holds_alternative<ConvAttributes>(request.op.attributes)) return whole_kernel;
+  if (!request.op.is<ConvAttributes>()) return whole_kernel;
   const Shape weights = request.graph.kernel_shape(request.op);
   return {weights[2], weights[3]};
 }

@@ -1,7 +1,6 @@
 #include "workloads/drivers/matrix/estimate.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "models/arch/compute_cost.hpp"
 #include "models/arch/exchange_cost.hpp"

@@ -47,8 +47,8 @@ struct Geometry {
   Feed weights;
   Box partials;
   Box result;
-  bool writes_result_directly =
-      false;                     ///< The partials are the result: nothing is left to add, round or compact.
+  /// The partials are the result: nothing is left to add, round or compact.
+  bool writes_result_directly = false;
   bool repacks_weights = false;  ///< Each phase's taps are gathered on the tile.
 
   int64_t parts(Axis axis) const { return choice.parallel[axis]; }

@@ -7,7 +7,6 @@
 #include <cmath>
 #include <numeric>
 #include "support/arithmetic.hpp"
-#include "support/text.hpp"
 
 namespace tilesim {
 namespace {

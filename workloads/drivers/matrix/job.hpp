@@ -21,8 +21,8 @@ inline constexpr AxisOrder result_layout{Axis::in,     Axis::batch, Axis::row,
 /// Where a factor lies before the operator, and a summary of that for quick estimates.
 struct Source {
   const Format* format = nullptr;
-  const Format* unit_format =
-      nullptr;  ///< What the matrix unit takes it as; wider if the unit lacks its format.
+  /// What the matrix unit takes it as; wider if the unit lacks its format.
+  const Format* unit_format = nullptr;
   Placement placement;
   CastChain chain;  ///< Only of a free constant: one that may instead lie where it is needed.
 

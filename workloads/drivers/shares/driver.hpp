@@ -4,7 +4,7 @@
 
 namespace tilesim {
 
-/// Plans any operator but a cast, a matrix operator and hbc. Every operand must be placed.
+/// Plans the vector operators, and casts to an MX format. Every operand must be placed.
 Outcome plan_vector(const PlanRequest& request);
 
 }  // namespace tilesim

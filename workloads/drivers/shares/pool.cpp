@@ -91,8 +91,8 @@ class PoolShares {
   }
 
   PoolAttributes pool_;
-  std::vector<size_t>
-      image_axes_;  ///< Where the tensors have the batch, the channels, the rows and the columns.
+  /// Where the tensors have the batch, the channels, the rows and the columns.
+  std::vector<size_t> image_axes_;
   Shape inputs_;
   Shape outputs_;
   std::vector<size_t> order_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include "support/arithmetic.hpp"
 #include "workloads/drivers/vector/formulas.hpp"
 
 namespace tilesim {

@@ -81,6 +81,7 @@ Outcome best_of(const PlanRequest& request, const std::vector<PatchSteps>& chunk
 }  // namespace
 
 Outcome plan_winograd(const PlanRequest& request) {
+  // For its refusal alone, which must come before any shortfall.
   if (request.op.inputs.size() > 2) bias_format(request);
   if (const std::optional<Shortfall> shortfall = hopeless(request)) return *shortfall;
   const PatchSteps patches = patch_counts(request.graph, request.op);
