@@ -23,6 +23,8 @@ class Port {
   bool exists() const { return data_ != nullptr; }
   /// Of all its elements.
   int64_t bits() const { return element_bits_ * elements_; }
+  /// One, unless it is an unpacked array.
+  int64_t elements() const { return elements_; }
 
   /// Of a port of at most 64 bits. It is cut to their number.
   void set(uint64_t value) const;

@@ -61,6 +61,17 @@ Port UnitPins::role(const std::string& name, bool is_input, int64_t fewest_bits,
   return unit_.has(name) ? connect(unit_.ports.at(name), is_input, fewest_bits, most_bits) : Port();
 }
 
+Port UnitPins::operands(const std::string& name, int64_t fewest_bits, int64_t most_bits) {
+  const Port port = role(name, true, fewest_bits, most_bits);
+  if (port.elements() > 1 && port.elements() != unit_.depth) {
+    const Yaml& given = unit_.ports.at(name);
+    given.fail(
+        fmt::format("'{}' is an unpacked array of {}, and {} needs one element for each operand, so {}",
+                    given.scalar, port.elements(), name, unit_.depth));
+  }
+  return port;
+}
+
 template <class T>
 Port UnitPins::selector(const Setting<T>& setting) {
   return setting.port ? connect(*setting.port, true,
@@ -72,8 +83,8 @@ void UnitPins::connect_data() {
   const int64_t a_bits = unit_.depth * widest(unit_.format);
   const int64_t b_bits =
       unit_.weight_format.options.empty() ? a_bits : unit_.depth * widest(unit_.weight_format);
-  a_ = unit_.is_cast ? role("value", true, a_bits, 64) : role("a", true, a_bits, a_bits);
-  b_ = role("b", true, b_bits, b_bits);
+  a_ = unit_.is_cast ? operands("value", a_bits, 64) : operands("a", a_bits, a_bits);
+  b_ = operands("b", b_bits, b_bits);
   c_ = role("c", true, widest(unit_.partials), 64);
   count_ = role("count", true, bits_for(unit_.depth), 64);
   log2_scale_ = role("log2_scale", true, unit_.log2_scale_bits, 64);

@@ -20,6 +20,7 @@ class UnitPins {
   /// Of `fewest_bits`, or more up to `most_bits`.
   Port connect(const Yaml& name, bool is_input, int64_t fewest_bits, int64_t most_bits = 64);
   Port role(const std::string& name, bool is_input, int64_t fewest_bits = 1, int64_t most_bits = 1);
+  Port operands(const std::string& name, int64_t fewest_bits, int64_t most_bits);
   template <class T>
   Port selector(const Setting<T>& setting);
   void connect_data();
