@@ -23,7 +23,8 @@ class Datapaths {
   void need(const Format& format, const MacWidths& widths, double units, double more_adder_bits = 0) {
     const double um2 = units * (widths.bit_pairs * table_.multiplier_um2_per_bit_pair +
                                 (widths.adder_bits + more_adder_bits) * table_.adder_um2_per_bit);
-    double& largest = um2_[ceil_div(format.bits, 8)];
+    // An MX format's scale does not widen the datapath.
+    double& largest = um2_[(format.is_microscaled() ? *format.element : format).bytes()];
     largest = std::max(largest, um2);
   }
 
