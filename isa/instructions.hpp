@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include "isa/convolve.hpp"
 #include "isa/functions.hpp"
@@ -208,8 +209,9 @@ struct Matrix {
   int64_t in_channels() const { return shape.in_blocks * block_inputs; }
   int64_t out_channels() const { return shape.out_blocks * block_outputs; }
   int64_t issued_macs() const {
-    return round_up(shape.groups, std::max<int64_t>(lanes.groups, 1)) * shape.positions() *
-           shape.kernel_rows * round_up(shape.kernel_columns, lanes.taps) * in_channels() * out_channels();
+    return checked_product(std::array{
+        round_up(shape.groups, std::max<int64_t>(lanes.groups, 1)), shape.positions(), shape.kernel_rows,
+        round_up(shape.kernel_columns, lanes.taps), in_channels(), out_channels()});
   }
 };
 
