@@ -115,6 +115,13 @@ int64_t execute(const Operation& operation, std::byte* sram, const Processor& pr
   return confined;
 }
 
+int64_t read_scale(const Log2Scale& scale, const std::byte* sram, int64_t offset) {
+  if (!scale.in_memory) return scale.immediate;
+  int32_t value = 0;
+  std::memcpy(&value, sram + scale.in_memory->address + offset, sizeof value);
+  return value;
+}
+
 std::string to_string(const ScaleOutOfRange& scale) {
   return fmt::format("log2_scale {} is outside the range [{}, {}]", scale.value, lowest_log2_scale,
                      highest_log2_scale);

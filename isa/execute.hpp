@@ -20,6 +20,9 @@ struct Processor {
 /// Returns how many values a `confine` step moved.
 int64_t execute(const Operation& operation, std::byte* sram, const Processor& processor);
 
+/// The scale `offset` bytes into the operand, as it is stored.
+int64_t read_scale(const Log2Scale& scale, const std::byte* sram, int64_t offset = 0);
+
 /// False if the instruction alone shows that its scales are in range.
 bool needs_scale_check(const Operation& operation);
 

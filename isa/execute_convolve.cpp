@@ -2,7 +2,7 @@
 
 #include <cstring>
 #include <vector>
-#include "isa/execute_matrix.hpp"
+#include "isa/execute.hpp"
 #include "isa/numerics/convert.hpp"
 #include "support/parallel.hpp"
 

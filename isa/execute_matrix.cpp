@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
 #include "isa/accesses.hpp"
 #include "isa/numerics/convert.hpp"
@@ -215,13 +214,6 @@ class MatrixRun {
 };
 
 }  // namespace
-
-int64_t read_scale(const Log2Scale& scale, const std::byte* sram, int64_t offset) {
-  if (!scale.in_memory) return scale.immediate;
-  int32_t value = 0;
-  std::memcpy(&value, sram + scale.in_memory->address + offset, sizeof value);
-  return value;
-}
 
 void execute_matrix(const Matrix& matrix, std::byte* sram, const MacUnit& mac) {
   thread_local Workspace space;

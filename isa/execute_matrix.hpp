@@ -16,7 +16,4 @@ inline int64_t in_blocks_at_one_scale(const Matrix& matrix) {
   return matrix.scale.in_memory && matrix.scale.in_memory->strides[2] != 0 ? 1 : matrix.shape.in_blocks;
 }
 
-/// The scale `offset` bytes into the operand, as it is stored.
-int64_t read_scale(const Log2Scale& scale, const std::byte* sram, int64_t offset = 0);
-
 }  // namespace tilesim

@@ -30,10 +30,6 @@ std::vector<Activity> shown_activities(const Report& report) {
   return {compute, rearrange, exchange, sync, memory, host};
 }
 
-std::string name_of(Activity activity) {
-  return std::string(activity_names.at(static_cast<size_t>(activity)));
-}
-
 std::string kind_with_fused(const OperatorReport& op) {
   std::string kind = op.kind;
   for (const FusedOperator& part : op.fused) {
@@ -91,7 +87,7 @@ class OperatorTable {
   Names header() const {
     Names cells = labels({"operator", "kind", "result"}, "unit", "bound", "tiles");
     cells.emplace_back("cycles");
-    for (const Activity activity : activities_) cells.push_back(name_of(activity));
+    for (const Activity activity : activities_) cells.emplace_back(name_of(activity));
     if (shows_units_) cells.emplace_back("DRAM bytes");
     cells.insert(cells.end(), {"MACs", "of peak"});
     return cells;

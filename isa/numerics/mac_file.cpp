@@ -51,7 +51,7 @@ void read_fields(const Yaml& map, MacRecord& record) {
 }
 
 std::vector<MacRecord> read_records(const Yaml& value) {
-  const std::vector<Yaml> maps = value.kind == Yaml::Kind::list ? value.children : std::vector{value};
+  const std::vector<Yaml> maps = value.as_one_or_more();
   if (maps.empty()) value.fail_expecting("at least one record");
   std::vector<MacRecord> records;
   for (const Yaml& map : maps) {

@@ -5,22 +5,19 @@
 #include "support/parallel.hpp"
 
 namespace tilesim {
-namespace {
 
-std::vector<float> decoded(const Format& format, std::span<const uint32_t> codes) {
+std::vector<float> decode_floats(const Format& format, std::span<const uint32_t> codes) {
   std::vector<float> values(codes.size());
   std::transform(codes.begin(), codes.end(), values.begin(),
                  [&](uint32_t code) { return code == 0 ? 0 : static_cast<float>(decode(format, code)); });
   return values;
 }
 
-}  // namespace
-
 uint32_t accumulate(const MacRecord& mac, const DotFormats& formats, const DotCodes& dot) {
   return encode(*formats.partials,
                 accumulate(mac, formats, static_cast<float>(decode(*formats.partials, dot.partial)),
-                           decoded(*formats.inputs, dot.inputs), decoded(*formats.weights, dot.weights),
-                           dot.log2_scale));
+                           decode_floats(*formats.inputs, dot.inputs),
+                           decode_floats(*formats.weights, dot.weights), dot.log2_scale));
 }
 
 void ArithmeticUnits::cast(const Format& from, const std::byte* source, const Format& to,

@@ -17,6 +17,9 @@ struct DotCodes {
   int log2_scale = 0;
 };
 
+/// For a float format of at most 32 bits.
+std::vector<float> decode_floats(const Format& format, std::span<const uint32_t> codes);
+
 /// The scalar definition, from codes to a code.
 uint32_t accumulate(const MacRecord& mac, const DotFormats& formats, const DotCodes& dot);
 

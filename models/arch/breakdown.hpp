@@ -12,6 +12,10 @@ enum class Activity { compute, rearrange, exchange, sync, memory, host };
 inline constexpr std::array<std::string_view, 6> activity_names{"compute", "rearrange", "exchange",
                                                                 "sync",    "memory",    "host"};
 
+inline std::string_view name_of(Activity activity) {
+  return activity_names.at(static_cast<size_t>(activity));
+}
+
 /// Cycles by what they were spent on.
 struct Breakdown {
   std::array<int64_t, activity_names.size()> cycles{};

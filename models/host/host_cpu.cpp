@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 #include "isa/array_registers.hpp"
-#include "isa/execute_matrix.hpp"
+#include "isa/execute.hpp"
 #include "isa/numerics/random.hpp"
 #include "isa/text_fields.hpp"
 #include "models/arch/host_cost.hpp"

@@ -17,7 +17,6 @@ namespace tilesim {
 namespace {
 
 constexpr std::array operand_names{"input", "filter"};
-constexpr std::string_view program_start = "tilesim-program 1\nsection host \"case\"\n";
 
 /// With DRAM to itself.
 void run_alone(const Architecture& arch, const JobRegisters& registers, std::byte* memory, ArrayBench& bench,
@@ -63,9 +62,9 @@ std::string case_text(const Architecture& arch, const CosimOptions& options, con
 
 ArrayJob read_job(const Yaml& line, const ArrayConfig& array) {
   constexpr int64_t most_bytes = 1 << 30;
-  const Section section =
-      parse_program(std::string(program_start) + line.as_text(), to_string(line.location) + ", job")
-          .sections.front();
+  const Section section = parse_program(header_text({}) + "section host \"case\"\n" + line.as_text(),
+                                        to_string(line.location) + ", job")
+                              .sections.front();
   const auto* job = section.instructions.size() == 1
                         ? std::get_if<ArrayJob>(&section.instructions.front().operation)
                         : nullptr;

@@ -7,6 +7,10 @@
 namespace tilesim {
 namespace {
 
+bool is_subnormal(const Format& format, double value) {
+  return value != 0 && std::abs(value) < std::ldexp(1.0, format.lowest_normal_exponent());
+}
+
 struct Operands {
   bool has_subnormal = false;
   bool has_nan = false;
@@ -19,8 +23,7 @@ struct Operands {
     const double value = decode(format, code);
     has_nan = has_nan || std::isnan(value);
     has_infinity = has_infinity || std::isinf(value);
-    has_subnormal =
-        has_subnormal || (value != 0 && std::abs(value) < std::ldexp(1.0, format.lowest_normal_exponent()));
+    has_subnormal = has_subnormal || is_subnormal(format, value);
     return value;
   }
 
@@ -83,8 +86,7 @@ void Coverage::add(const UnitCase& task, const Answer& answer) {
   count("rounded", result != exact && !overflows);
   count("tie", exact != 0 && !overflows && is_tie(format, exact));
   count("underflow", exact != 0 && result == 0);
-  count("subnormal_result",
-        result != 0 && std::abs(result) < std::ldexp(1.0, format.lowest_normal_exponent()));
+  count("subnormal_result", is_subnormal(format, result));
   count("cancellation", 256 * std::abs(exact) < operands.largest_term);
 }
 

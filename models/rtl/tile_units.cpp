@@ -61,17 +61,12 @@ void RtlUnits::multiply(const MacRecord& mac, const DotFormats& formats, std::sp
   const int64_t length = std::ssize(dots.front().inputs);
   std::vector<UnitCase> cases;
   for (const DotCodes& dot : dots) {
-    cases.push_back({formats.inputs,
-                     formats.weights,
-                     formats.partials,
-                     formats.partials,
-                     {},
-                     {},
-                     dot.log2_scale,
-                     true,
-                     {},
-                     {},
-                     dot.partial});
+    cases.push_back({.format = formats.inputs,
+                     .weight_format = formats.weights,
+                     .partials = formats.partials,
+                     .result_format = formats.partials,
+                     .log2_scale = dot.log2_scale,
+                     .c = dot.partial});
   }
   for (int64_t begin = 0, end = 0; begin < length; begin = end) {
     end = std::min(begin + bench.unit().depth, length);

@@ -102,8 +102,8 @@ class Stream {
   bool takes_result_ = true;
   bool is_held_ = false;
   int64_t last_result_cycle_ = 0;
-  std::deque<int64_t>
-      due_cycles_;  ///< One for each case on its way. The cycle counts only with a fixed latency.
+  /// One for each case on its way. The cycle counts only with a fixed latency.
+  std::deque<int64_t> due_cycles_;
   std::vector<Answer> answers_;
   std::optional<Answer> wrong_;
 };

@@ -4,18 +4,15 @@
 #include <fmt/ranges.h>
 #include <charconv>
 #include <cmath>
-#include <limits>
+#include "isa/numerics/units.hpp"
 
 namespace tilesim {
 namespace {
 
-std::vector<float> values_of(const Format& format, const std::vector<uint32_t>& codes) {
-  std::vector<float> values;
-  values.reserve(codes.size());
-  for (const uint32_t code : codes) {
-    values.push_back(code == 0 ? 0 : static_cast<float>(decode(format, code)));
-  }
-  return values;
+/// "1.5 (0x3C)"
+std::string decoded_text(const Format& format, uint32_t code) {
+  if (uint64_t{code} >> format.bits != 0) return fmt::format("with bits beyond its own (0x{:X})", code);
+  return fmt::format("{} (0x{:0{}X})", static_cast<float>(decode(format, code)), code, (format.bits + 3) / 4);
 }
 
 std::string list_text(const Format& format, const std::vector<uint32_t>& codes) {
@@ -79,8 +76,8 @@ Answer expected_answer(const RtlUnit& unit, const UnitCase& task) {
   }
   const float sum =
       accumulate(unit.mac, {task.format, task.weight_format, &result, unit.depth},
-                 static_cast<float>(decode(*task.partials, task.c)), values_of(*task.format, task.a),
-                 values_of(*task.weight_format, task.b), log2_scale);
+                 static_cast<float>(decode(*task.partials, task.c)), decode_floats(*task.format, task.a),
+                 decode_floats(*task.weight_format, task.b), log2_scale);
   return {static_cast<uint32_t>(encode(result, sum))};
 }
 
@@ -90,11 +87,6 @@ bool agree(const UnitCase& task, const Answer& a, const Answer& b) {
     return uint64_t{code} >> task.result_format->bits == 0 && std::isnan(decode(*task.result_format, code));
   };
   return a.code == b.code || (is_nan(a.code) && is_nan(b.code));
-}
-
-std::string decoded_text(const Format& format, uint32_t code) {
-  if (uint64_t{code} >> format.bits != 0) return fmt::format("with bits beyond its own (0x{:X})", code);
-  return fmt::format("{} (0x{:0{}X})", static_cast<float>(decode(format, code)), code, (format.bits + 3) / 4);
 }
 
 std::string answer_text(const UnitCase& task, const Answer& answer) {

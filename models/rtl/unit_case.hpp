@@ -33,8 +33,6 @@ Answer expected_answer(const RtlUnit& unit, const UnitCase& task);
 /// Any NaN stands for any other, and beside a fault the code does not count.
 bool agree(const UnitCase& task, const Answer& a, const Answer& b);
 
-/// "1.5 (0x3C)"
-std::string decoded_text(const Format& format, uint32_t code);
 std::string answer_text(const UnitCase& task, const Answer& answer);
 /// Indented lines, for a person.
 std::string operands_text(const UnitCase& task);

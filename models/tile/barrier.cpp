@@ -24,8 +24,8 @@ void Barrier::arrive(size_t sync_index, Waiter& tile, const Breakdown& path) {
 void Barrier::book(Activity activity, int64_t cycles) {
   Breakdown& path = complete_.front().path;
   if (schedule_.timeline != nullptr) {
-    schedule_.timeline->add({Timeline::exchange_track, activity_names.at(static_cast<size_t>(activity)),
-                             schedule_.start_cycle + path.total(), cycles});
+    schedule_.timeline->add(
+        {Timeline::exchange_track, name_of(activity), schedule_.start_cycle + path.total(), cycles});
   }
   path[activity] += cycles;
 }
