@@ -7,36 +7,12 @@
 #include "models/arch/area.hpp"
 #include "sim/diagnosis_table.hpp"
 #include "sim/figures.hpp"
+#include "sim/operator_table.hpp"
 #include "sim/report.hpp"
 #include "support/text.hpp"
 
 namespace tilesim {
 namespace {
-
-bool uses(const Report& report, Unit unit) {
-  return std::any_of(report.operators.begin(), report.operators.end(),
-                     [&](const OperatorReport& op) { return op.unit == unit; });
-}
-
-bool uses_only_tiles(const Report& report) { return !uses(report, Unit::array) && !uses(report, Unit::host); }
-
-std::vector<Activity> shown_activities(const Report& report) {
-  using enum Activity;
-  if (uses_only_tiles(report) && report.total.breakdown[memory] == 0) {
-    return {compute, rearrange, exchange, sync};
-  }
-  if (uses_only_tiles(report)) return {compute, rearrange, exchange, sync, memory};
-  if (!uses(report, Unit::tiles)) return {compute, memory, host};
-  return {compute, rearrange, exchange, sync, memory, host};
-}
-
-std::string kind_with_fused(const OperatorReport& op) {
-  std::string kind = op.kind;
-  for (const FusedOperator& part : op.fused) {
-    kind += fmt::format("+{}", part.kind == "batch_norm" ? "bn" : part.kind);
-  }
-  return kind;
-}
 
 std::string short_list(Names names) {
   constexpr size_t longest = 4;
@@ -52,64 +28,6 @@ std::string error_text(const ErrorMeasures& error) {
   return fmt::format("SQNR {}, largest error {}", sqnr_text(error.sqnr_db),
                      unbounded ? "unbounded" : fmt::format("{:.4g}", error.max_abs_error));
 }
-
-/// Has the columns that tell something about the units that ran.
-class OperatorTable {
- public:
-  explicit OperatorTable(const Report& report)
-      : report_(report),
-        shows_units_(!uses_only_tiles(report)),
-        shows_tiles_(uses(report, Unit::tiles)),
-        activities_(shown_activities(report)) {}
-
-  std::string text() const {
-    std::vector<Names> rows{header()};
-    for (const OperatorReport& op : report_.operators) {
-      Names& row = rows.emplace_back(
-          labels({short_name(op.name), kind_with_fused(op), std::string(op.type.format->name)},
-                 name_of(op.unit), op.bound, op.tiles > 0 ? with_separators(op.tiles) : ""));
-      add_figures(op.performance, row);
-      if (!op.errors) continue;
-      row.push_back(sqnr_text(op.errors->own.sqnr_db));
-      rows.front().resize(row.size(), "own SQNR");
-    }
-    add_figures(report_.total, rows.emplace_back(labels({"total", "", ""}, "", "", "")));
-    return aligned_columns(rows, shows_units_ ? 5 : 3);
-  }
-
- private:
-  Names labels(Names cells, std::string_view unit, std::string_view bound, const std::string& tiles) const {
-    if (shows_units_) cells.insert(cells.end(), {std::string(unit), std::string(bound)});
-    if (shows_tiles_) cells.push_back(tiles);
-    return cells;
-  }
-
-  Names header() const {
-    Names cells = labels({"operator", "kind", "result"}, "unit", "bound", "tiles");
-    cells.emplace_back("cycles");
-    for (const Activity activity : activities_) cells.emplace_back(name_of(activity));
-    if (shows_units_) cells.emplace_back("DRAM bytes");
-    cells.insert(cells.end(), {"MACs", "of peak"});
-    return cells;
-  }
-
-  void add_figures(const Performance& performance, Names& cells) const {
-    cells.push_back(with_separators(performance.cycles));
-    for (const Activity activity : activities_) {
-      cells.push_back(with_separators(performance.breakdown[activity]));
-    }
-    if (shows_units_) {
-      cells.push_back(with_separators(performance.dram_read_bytes + performance.dram_written_bytes));
-    }
-    cells.push_back(performance.macs > 0 ? with_separators(performance.macs) : "");
-    cells.push_back(performance.issued_macs > 0 ? percent(performance.utilization()) : "");
-  }
-
-  const Report& report_;
-  bool shows_units_;
-  bool shows_tiles_;
-  std::vector<Activity> activities_;
-};
 
 std::string splits_text(const AxisCounts& counts, const KernelSteps& kernel = whole_kernel) {
   Names splits;
@@ -184,7 +102,7 @@ void add_totals(const Report& report, std::vector<Names>& rows) {
     rows.push_back({"DRAM", fmt::format("{} bytes read, {} written", with_separators(total.dram_read_bytes),
                                         with_separators(total.dram_written_bytes))});
   }
-  if (!uses(report, Unit::tiles)) return;
+  if (!uses_unit(report, Unit::tiles)) return;
   rows.push_back({"host I/O", fmt::format("{} cycles more, {}", with_separators(report.io_cycles),
                                           duration(report.arch.seconds(report.io_cycles)))});
   const int64_t sram_bytes = report.arch.tiles.sram_bytes();
@@ -280,7 +198,7 @@ std::string to_table(const Report& report) {
   add_outputs(report, summary);
   return fmt::format("{} on {}: {}{}\n\n{}\n{}{}", printable(report.workload), printable(report.arch.name),
                      units_text(report.arch), report.timing_only ? ", timing only" : "",
-                     OperatorTable(report).text(), diagnosis_tables(report), aligned_columns(summary, 2));
+                     operator_table(report), diagnosis_tables(report), aligned_columns(summary, 2));
 }
 
 }  // namespace tilesim
