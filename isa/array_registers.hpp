@@ -1,8 +1,7 @@
 // The array's register map.
 #pragma once
 
-#include <span>
-#include <vector>
+#include <array>
 #include "isa/convolve.hpp"
 
 namespace tilesim {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <array>
-#include <string_view>
+#include <cstdint>
 #include "isa/numerics/format.hpp"
 #include "isa/operands.hpp"
 

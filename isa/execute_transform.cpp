@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "isa/execute.hpp"
 #include "isa/execute_vector.hpp"
 #include "isa/numerics/convert.hpp"
 

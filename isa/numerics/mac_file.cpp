@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <array>
 #include "support/presets.hpp"
 
 namespace tilesim {

@@ -1,10 +1,8 @@
 // MAC units as YAML.
 #pragma once
 
-#include <array>
 #include <filesystem>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 #include "isa/numerics/mac.hpp"

@@ -1,6 +1,5 @@
 #include "models/host/host_cpu.hpp"
 
-#include <fmt/format.h>
 #include <algorithm>
 #include <utility>
 #include "isa/array_registers.hpp"

@@ -30,8 +30,7 @@ class Machine {
   /// memories keep their contents.
   void restart(uint64_t random_key);
 
-  /// Verifies the section and runs it to its end. After an Error the machine is of no more
-  /// use.
+  /// Verifies the section and runs it to its end. After an Error the machine is of no more use.
   SectionCounters run(const Section& section);
 
   /// Reads a result of the section that ran last, as a debugger would: in no time.

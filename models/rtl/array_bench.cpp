@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <algorithm>
-#include <cstring>
 #include <utility>
 #include "isa/accesses.hpp"
 #include "models/arch/array_cost.hpp"

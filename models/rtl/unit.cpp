@@ -4,7 +4,6 @@
 #include <limits>
 #include "isa/numerics/format_file.hpp"
 #include "isa/numerics/mac_file.hpp"
-#include "support/files.hpp"
 
 namespace tilesim {
 namespace {

@@ -1,7 +1,6 @@
 #include "models/rtl/vectors.hpp"
 
 #include <fmt/format.h>
-#include <algorithm>
 #include <utility>
 #include "support/arithmetic.hpp"
 #include "support/files.hpp"

@@ -1,7 +1,5 @@
 #include "models/tile/datapath.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 

@@ -1,6 +1,5 @@
 #include "models/vanilla/accelerator.hpp"
 
-#include <utility>
 #include "models/memory/clock.hpp"
 
 namespace tilesim {

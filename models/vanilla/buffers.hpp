@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <optional>
 #include "isa/execute_convolve.hpp"
 #include "models/arch/array_cost.hpp"
 #include "support/lazy_memory.hpp"

@@ -1,6 +1,5 @@
 #include "sim/eval/batch_runner.hpp"
 
-#include <fmt/format.h>
 #include <algorithm>
 #include "isa/numerics/random.hpp"
 #include "sim/caveats.hpp"

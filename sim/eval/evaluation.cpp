@@ -1,6 +1,5 @@
 #include "sim/eval/evaluation.hpp"
 
-#include <fmt/format.h>
 #include <algorithm>
 #include "models/arch/loader.hpp"
 #include "sim/caveats.hpp"
