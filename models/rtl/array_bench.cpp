@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 #include "isa/accesses.hpp"
+#include "isa/numerics/units.hpp"
 #include "models/arch/array_cost.hpp"
 
 namespace tilesim {
@@ -26,6 +27,15 @@ RtlDesign design_of(const ArrayConfig& array, const std::vector<std::filesystem:
     design.parameters[name] = std::to_string(value);
   }
   return design;
+}
+
+/// Outside a job there is none to replay, and so no file to write.
+void outside_a_job(std::string_view when, const std::function<void()>& drive) {
+  try {
+    drive();
+  } catch (const RtlFailure& failure) {
+    throw Mismatch(fmt::format("vanilla_top, {}: {}", when, failure.what()));
+  }
 }
 
 }  // namespace
@@ -89,12 +99,12 @@ ArrayBench::ArrayBench(const Architecture& arch, const std::vector<std::filesyst
   if (std::min(read_data_.bits(), write_data_.bits()) < 8 * arch.array.bus_bytes) {
     throw InputError("the RTL's bus is narrower than vanilla.bus_bytes");
   }
-  model_.reset(clock_, model_.input("rst_ni"), true);
+  outside_a_job("in its reset", [&] { model_.reset(clock_, model_.input("rst_ni"), true); });
 }
 
 int64_t ArrayBench::read_register(size_t index) {
   register_index_.set(index);
-  model_.settle(clock_);
+  outside_a_job("as a register is read", [&] { model_.settle(clock_); });
   return static_cast<int32_t>(register_output_.get());
 }
 
@@ -105,8 +115,10 @@ void ArrayBench::write_register(size_t index, int64_t value) {
   // A block that is larger than its job is as good as the largest word.
   register_input_.set(std::min<int64_t>(value, 0x7fffffff));
   register_write_.set(1);
-  model_.settle(clock_);
-  model_.raise(clock_);
+  outside_a_job("as a register is written", [&] {
+    model_.settle(clock_);
+    model_.raise(clock_);
+  });
   register_write_.set(0);
 }
 
