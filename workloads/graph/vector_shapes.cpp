@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <algorithm>
-#include <utility>
 #include "support/arithmetic.hpp"
 #include "workloads/graph/shapes.hpp"
 #include "workloads/graph/window.hpp"
@@ -136,12 +135,8 @@ TensorType infer_vector_result(const Graph& graph, Operator& op) {
     }
   }
   const Format* unquantized = first.quantization ? &formats::float32 : first.type.format;
-  const ShapeRule rule(graph, op);
   const Format* format = op.quantization ? &formats::int8 : unquantized;
-  if (auto* pool = std::get_if<PoolAttributes>(&op.attributes)) return {format, rule(*pool)};
-  if (auto* softmax = std::get_if<SoftmaxAttributes>(&op.attributes)) return {format, rule(*softmax)};
-  // As const, or the rule for all other operators would be the better match.
-  return {format, std::visit(rule, std::as_const(op.attributes))};
+  return {format, std::visit(ShapeRule(graph, op), op.attributes)};
 }
 
 bool is_elementwise(const Operator& op) {
