@@ -27,6 +27,7 @@ add_subdirectory(workloads/import)
 add_subdirectory(workloads/drivers)
 add_subdirectory(sim)
 add_subdirectory(python)
+include(cmake/Package.cmake)
 
 if(TILESIM_TESTS)
   enable_testing()

@@ -28,5 +28,5 @@ target_compile_definitions(tilesim_vanilla PRIVATE TILESIM_DEFAULT_ARCH="vanilla
 # It cannot be unloaded, because SystemC keeps pointers to its modules.
 target_link_options(tilesim_vanilla PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
 set_target_properties(tilesim_vanilla PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
-                      PUBLIC_HEADER c_api/tilesim_vanilla.h LINK_DEPENDS ${exports})
+                      SOVERSION 0 PUBLIC_HEADER c_api/tilesim_vanilla.h LINK_DEPENDS ${exports})
 install(TARGETS tilesim_vanilla)

@@ -75,7 +75,7 @@ std::unique_ptr<ProgramSource> compile_program(const Graph& graph, const Archite
 }
 
 std::unique_ptr<ProgramSource> read_program(const Graph& graph, const std::filesystem::path& path) {
-  Program parsed = parse_program(read_text_file(path), path.string());
+  Program parsed = parse_program(read_text_file(path, most_file_bytes), path.string());
   check_operators(graph, parsed, {path.string()});
   auto program = std::make_unique<StoredProgram>(std::move(parsed));
   check_tensors(graph, *program, {path.string()});

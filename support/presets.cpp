@@ -43,7 +43,10 @@ Document load_document(PresetKind kind, const std::string& name_or_path, const s
   std::error_code error;
   if (std::count(names.begin(), names.end(), name_or_path) == 0 &&
       std::filesystem::exists(locate_input(path), error)) {
-    return {parse_yaml(read_text_file(path), path.string()), path.stem().string(), path.parent_path()};
+    // What a pipe names lies in the working folder.
+    const bool is_piped = path == "/dev/stdin" || path.parent_path() == "/dev/fd";
+    return {parse_yaml(read_text_file(path), path.string()), is_piped ? "unnamed" : path.stem().string(),
+            is_piped ? "" : path.parent_path()};
   }
   for (const Preset& preset : presets) {
     if (preset.folder != folder_of(kind) || preset.name != lower_case(name_or_path)) continue;

@@ -4,8 +4,10 @@
 #include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
+#include <yaml-cpp/eventhandler.h>
 #include <algorithm>
 #include <map>
+#include <sstream>
 #include <utility>
 
 namespace tilesim {
@@ -113,6 +115,42 @@ std::string description(const Yaml& value) {
       break;
   }
   return "empty";
+}
+
+/// yaml-cpp makes an empty document of a comma at the top level, and leaves the comma for the next, without
+/// end.
+class DocumentGuard : public YAML::EventHandler {
+ public:
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (std::exchange(last_start_, mark.pos) == mark.pos) {
+      throw YAML::ParserException(mark, "a comma or a bracket stands outside any list");
+    }
+    if (++documents_ > most_documents) throw YAML::ParserException(mark, "many documents; expected one");
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t, const std::string&) override {}
+  void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                       YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {
+  }
+  void OnMapEnd() override {}
+
+ private:
+  static constexpr int most_documents = 16;  // All but one must be empty.
+
+  int last_start_ = -1;
+  int documents_ = 0;
+};
+
+std::vector<YAML::Node> load_documents(const std::string& text) {
+  std::istringstream stream(text);
+  YAML::Parser parser(stream);
+  for (DocumentGuard guard; parser.HandleNextDocument(guard);) {
+  }
+  return YAML::LoadAll(text);
 }
 
 /// Characters that are hard to see. The parser often trips only some lines after them.
@@ -223,7 +261,7 @@ Yaml parse_yaml(const std::string& text, const std::string& file) {
   }
   std::vector<YAML::Node> documents;
   try {
-    documents = YAML::LoadAll(text);
+    documents = load_documents(text);
   } catch (const YAML::DeepRecursion& error) {
     throw InputError({file, error.mark.line + 1}, fmt::format("nested more than {} deep", deepest_nesting));
   } catch (const YAML::Exception& error) {

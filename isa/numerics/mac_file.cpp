@@ -20,17 +20,17 @@ int64_t read_count(const Yaml& value, int64_t lowest, int64_t highest, std::stri
 }
 
 int64_t read_interval(const Yaml& value) {
-  if (value.scalar == "never") return MacRecord::never;
-  return value.scalar == "block" ? MacRecord::each_block
+  if (value.word() == "never") return MacRecord::never;
+  return value.word() == "block" ? MacRecord::each_block
                                  : read_count(value, 1, most_products, "block, or never");
 }
 
 void read_field(const Yaml& value, MacRecord& record) {
   if (value.key == "terms") {
-    record.terms = value.scalar == "all" ? MacRecord::all_terms : read_count(value, 1, most_products, "all");
+    record.terms = value.word() == "all" ? MacRecord::all_terms : read_count(value, 1, most_products, "all");
   } else if (value.key == "alignment_bits") {
     record.alignment_bits.reset();
-    if (value.scalar != "exact") record.alignment_bits = read_count(value, 0, 128, "exact");
+    if (value.word() != "exact") record.alignment_bits = read_count(value, 0, 128, "exact");
   } else if (value.key == "fraction_bits") {
     record.fraction_bits = static_cast<int>(value.as_integer(1, formats::float32.fraction_bits));
   } else if (value.key == "rounding") {

@@ -1,5 +1,6 @@
 #include "models/arch/array_cost.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <optional>
 #include "models/arch/exchange_cost.hpp"
@@ -68,6 +69,12 @@ int64_t burst_cycles(const Architecture& arch, const Burst& burst) {
 }
 
 int64_t job_cycles(const Architecture& arch, const ArrayJob& job) {
+  constexpr int64_t most_steps = 1 << 28;
+  if (step_count(job) > most_steps) {
+    throw InputError(
+        fmt::format("a job of the array has {} blocks, and the limit is {}; give it larger buffers",
+                    with_separators(step_count(job)), with_separators(most_steps)));
+  }
   const ArrayConfig& array = arch.array;
   const int64_t latency = arch.dram_latency_cycles();
   const int64_t steps = step_count(job);

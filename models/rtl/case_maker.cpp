@@ -85,7 +85,8 @@ void CaseMaker::aim_cast(UnitCase& task) {
       one_of<int64_t>({0, 1, normal - 1, normal, top - 1, top, between(0, top), between(0, top)});
   const double step =
       code < top ? decode(to, code + 1) - decode(to, code) : decode(to, top) - decode(to, top - 1);
-  const double value = (decode(to, code) + step * one_of<double>({0, 0.5, 0.5, 1})) * one_of<double>({-1, 1});
+  const double magnitude = decode(to, code) + step * one_of<double>({0, 0.5, 0.5, 1});
+  const double value = magnitude * one_of<double>({-1, 1});
   task.log2_scale = scale_near(one_of<int64_t>({0, between(-32, 31), std::ilogb(std::abs(value) + step)}));
   task.a = {between(0, 15) == 0 ? special_code(*task.format)
                                 : code_near(*task.format, std::ldexp(value, -task.log2_scale))};
@@ -98,7 +99,8 @@ void CaseMaker::aim_cast(UnitCase& task) {
 
 /// Pairs of products that all but cancel, or a c that cancels their sum.
 void CaseMaker::aim_at_cancellation(UnitCase& task) {
-  fill(task, between(0, 50), between(50, 80));
+  const int64_t lowest_percent = between(0, 50);
+  fill(task, lowest_percent, between(50, 80));
   double sum = 0;
   for (size_t lane = 0; lane < task.a.size(); ++lane) {
     if (lane % 2 == 1 && between(0, 7) > 0) {

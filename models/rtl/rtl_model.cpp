@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 #include "support/arithmetic.hpp"
 #include "support/files.hpp"
 
@@ -49,7 +50,10 @@ void Port::set_lanes(std::span<const uint32_t> lanes, int lane_bits) const {
 }
 
 RtlModel::RtlModel(const RtlDesign& design, std::filesystem::path waveform)
-    : top_(design.top), waveform_(std::move(waveform)), shim_(verilate(design, !waveform_.empty())(1)) {
+    : top_(design.top),
+      waveform_(std::move(waveform)),
+      start_folder_(design.folder),
+      shim_(verilate(design, !waveform_.empty())(1)) {
   for (const ShimPort* port = shim_->ports(); port->name != nullptr; ++port) {
     if (ports_.emplace_back(*port).is_input) std::memset(port->data, 0, port->bytes);
   }
@@ -73,7 +77,13 @@ Names RtlModel::input_names() const {
 }
 
 void RtlModel::evaluate() {
+  std::filesystem::path working_folder;
+  if (!start_folder_.empty()) {
+    working_folder = std::filesystem::current_path();
+    std::filesystem::current_path(std::exchange(start_folder_, {}));
+  }
   const char* failure = shim_->evaluate();
+  if (!working_folder.empty()) std::filesystem::current_path(working_folder);
   if (failure == nullptr) return;
   const std::string_view line = split(failure, '\n').front();
   // Before it stands a time that counts evaluations.

@@ -70,6 +70,7 @@ class RtlModel {
 
   std::string top_;
   std::filesystem::path waveform_;
+  std::filesystem::path start_folder_;  ///< Until its initial blocks have run.
   std::unique_ptr<Shim> shim_;
   std::vector<ShimPort> ports_;
   int64_t cycle_ = 0;

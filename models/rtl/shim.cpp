@@ -49,7 +49,10 @@ class Model : public tilesim::Shim {
     }
     if (trace_) trace_->dump(context_->time());
     context_->timeInc(1);
-    if (context_->gotError() || context_->gotFinish()) return printed.c_str();
+    if (context_->gotError() || context_->gotFinish() ||
+        printed.find("$readmem file not found") != std::string::npos) {
+      return printed.c_str();
+    }
     if (!printed.empty()) std::fputs(printed.c_str(), stderr);
     return nullptr;
   }

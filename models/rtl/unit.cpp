@@ -134,6 +134,7 @@ RtlDesign read_design(const Yaml& root, const fs::path& file) {
                    read_words(root, "parameters"), read_words(root, "defines"),
                    read_paths(root, "include_folders", file)};
   for (const fs::path& source : design.sources) design.include_folders.push_back(source.parent_path());
+  design.folder = fs::current_path() / file.parent_path();
   return design;
 }
 

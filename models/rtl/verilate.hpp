@@ -14,6 +14,7 @@ struct RtlDesign {
   std::map<std::string, std::string> parameters;  ///< As Verilog writes their values.
   std::map<std::string, std::string> defines;
   std::vector<std::filesystem::path> include_folders;
+  std::filesystem::path folder = ".";  ///< Where it starts, and so where $readmemh looks.
 };
 
 using ShimFactory = Shim* (*)(int seed);

@@ -21,11 +21,13 @@ def plain_array(values: ArrayLike) -> NDArray[Any]:
 
 
 def json_text(value: object) -> str:
-    """Which is YAML too. It takes NumPy's numbers, ranges and paths."""
+    """Which is YAML too. It takes NumPy's numbers and types, ranges and paths."""
 
     def plain(other: Any) -> object:
         if isinstance(other, np.generic | np.ndarray):
             return other.tolist()
+        if isinstance(other, type | np.dtype):
+            return np.dtype(other).name
         return os.fspath(other) if isinstance(other, os.PathLike) else list(other)
 
     return json.dumps(value, default=plain, ensure_ascii=False, indent=1)

@@ -1,13 +1,19 @@
 """The command that the package carries."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryFile
 
+import numpy as np
+
+from ._arrays import json_text
 from ._errors import TilesimWarning, error_for
 
 PROGRAM = Path(__file__).with_name("native") / "tilesim"
@@ -21,35 +27,50 @@ def main() -> None:
     os.execv(PROGRAM, [PROGRAM, *sys.argv[1:]])
 
 
-def call(*words: object, text: str = "", folder: str | None = None) -> str:
+def call(*words: object, text: str = "", folder: str | None = None, streams: Sequence[int] = ()) -> str:
     """Returns what it prints, raises its error, and passes on its warnings."""
+    command = [str(word) for word in (PROGRAM, *words)]
     done = subprocess.run(
-        [PROGRAM, *map(str, words)], input=text, cwd=folder, capture_output=True, encoding="utf-8", errors="replace"
+        command, input=text, cwd=folder, pass_fds=streams, capture_output=True, encoding="utf-8", errors="replace"
     )
     messages = [message.strip().partition(": ") for message in f"\n{done.stderr}".split("\ntilesim: ")]
     for kind, _, message in messages:
         if kind == "warning":
-            warnings.warn(message, TilesimWarning, stacklevel=3)
+            warnings.warn(message, TilesimWarning, stacklevel=4)
     if done.returncode != 0:
-        raise error_for(done.returncode, messages[-1][2] or f"tilesim ended with status {done.returncode}")
+        message = re.sub(r"/dev/fd/\d+(:\d+)?: ", "", messages[-1][2])
+        raise error_for(done.returncode, message or f"tilesim ended with status {done.returncode}")
     return done.stdout
 
 
-def flags(**values: object) -> list[str]:
-    """flags(timing_only=True, seed=1, batch=None) gives --timing-only and --seed=1."""
-    given = {
-        name.replace("_", "-"): value for name, value in values.items() if value is not None and value is not False
-    }
-    return [f"--{name}" if value is True else f"--{name}={value}" for name, value in given.items()]
+def call_on(command: str, source: Source, **values: object) -> str:
+    """The values are flags: timing_only=True, batch=None, set=["a=1", "b=2"]. A dict goes as a file's content."""
+    with ExitStack() as stack:
+        streams: list[int] = []
+
+        def word_for(value: object) -> str:
+            if not isinstance(value, Mapping):
+                return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+            file = stack.enter_context(TemporaryFile(buffering=0))
+            file.write(json_text(value).encode())
+            streams.append(file.fileno())
+            return f"/dev/fd/{file.fileno()}"
+
+        words = []
+        for name, value in values.items():
+            flag = "--" + name.replace("_", "-")
+            if isinstance(value, bool | np.bool_):
+                words += [flag] if value else []
+            elif value is not None:
+                words += [
+                    f"{flag}={word_for(item)}" for item in (value if isinstance(value, list | tuple) else [value])
+                ]
+        return call(command, *words, "--", word_for(source), streams=streams)
 
 
-def anchored(value: object) -> object:
-    """With the files that it names from the working folder, for a copy that is read from another."""
-    if isinstance(value, Mapping):
-        keys = ("arch", "extends", "file", "inputs", "mac", "model", "tiles.mac", "workloads")
-        return {
-            key: anchored(item) if key in keys or isinstance(item, Mapping) else item for key, item in value.items()
-        }
-    if isinstance(value, list | tuple):
-        return [anchored(item) for item in value]
-    return os.path.abspath(value) if isinstance(value, str | os.PathLike) and os.path.isfile(value) else value
+def check_flags(command: str, names: Collection[str]) -> None:
+    """The command never sees a flag that is off, and so could not refuse a misspelt one."""
+    known = re.findall(r"^  --(\S+)", call(command, "--help"), re.M) if names else []
+    for name in names:
+        if name.replace("_", "-") not in known:
+            raise TypeError(f"'{name}' is neither an argument of {command}() nor a flag of the command")

@@ -36,8 +36,7 @@ class Format:
 
 FormatLike = Format | str | DTypeLike
 
-# For the processes that `run` starts.
-definitions: dict[str, dict[str, object]] = {}
+_definitions: dict[str, dict[str, object]] = {}
 
 
 @cache
@@ -53,14 +52,20 @@ def formats() -> dict[str, Format]:
 def define_format(name: str, **keys: object) -> Format:
     """Adds a format for this process and its runs, with the keys that a YAML file would give it."""
     _native.call("formats", {"formats": {name: keys}})
-    definitions[name] = keys
+    _definitions[name] = keys
     _known.cache_clear()
     return _known()[name]
 
 
+def defined_formats() -> dict[str, object] | None:
+    """As a file for --define."""
+    return {"formats": _definitions} if _definitions else None
+
+
 def format_name(format: FormatLike) -> str:
     name = format.name if isinstance(format, Format) else format if isinstance(format, str) else np.dtype(format).name
-    return next((known.name for known in _known().values() if name and known.alias == name), name)
+    spellings = (known.name for known in _known().values() if name and name.lower() in (known.name, known.alias))
+    return name if name in _known() else next(spellings, name.lower())
 
 
 def _within(name: str, number: int, lowest: int, highest: int) -> int:

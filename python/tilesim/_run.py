@@ -1,5 +1,4 @@
 import json
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._arrays import json_text, plain_array
-from ._command import Source, anchored, call, flags
-from ._numerics import FormatLike, definitions, format_name
+from ._command import Source, call_on, check_flags
+from ._numerics import FormatLike, defined_formats, format_name
 
 
 @dataclass(frozen=True)
@@ -27,14 +26,7 @@ class Result:
         return total
 
 
-def file_for(source: Source, path: Path) -> str:
-    if not isinstance(source, Mapping):
-        return os.fspath(source)
-    path.write_text(json_text(anchored(source)), encoding="utf-8")
-    return str(path)
-
-
-def _input_flags(inputs: Mapping[str, ArrayLike] | Sequence[ArrayLike], folder: Path) -> list[str]:
+def _input_files(inputs: Mapping[str, ArrayLike] | Sequence[ArrayLike], folder: Path) -> list[str]:
     if isinstance(inputs, np.ndarray):
         inputs = [inputs]
     named = (
@@ -42,7 +34,7 @@ def _input_flags(inputs: Mapping[str, ArrayLike] | Sequence[ArrayLike], folder: 
     )
     for index, (_, array) in enumerate(named):
         np.save(folder / f"input{index}.npy", plain_array(array))
-    return [f"--input={prefix}{folder}/input{index}.npy" for index, (prefix, _) in enumerate(named)]
+    return [f"{prefix}{folder}/input{index}.npy" for index, (prefix, _) in enumerate(named)]
 
 
 def run(
@@ -56,6 +48,7 @@ def run(
     partials: FormatLike | None = None,
     timing_only: bool = False,
     reference: bool = True,
+    fusion: bool = True,
     save_all: bool = False,
     **more_flags: object,
 ) -> Result:
@@ -64,17 +57,25 @@ def run(
     The workload and the architecture are each a preset's name, a path, or a file's content as a dict. `settings`
     override keys of the architecture. Other keywords are the command's flags, such as batch=4 or html="page.html".
     """
+    check_flags("run", more_flags)
     chosen = {"format": format, "weight_format": weight_format, "partials": partials}
     with TemporaryDirectory(prefix="tilesim-") as name:
         folder = Path(name)
-        words = [
-            *flags(arch=file_for(arch, folder / "arch.yaml"), timing_only=timing_only, no_reference=not reference),
-            *flags(save=None if timing_only else folder / "saved", save_all=save_all, json="-", **more_flags),
-            *flags(**{flag: format_name(value) for flag, value in chosen.items() if value is not None}),
-            *flags(define=file_for({"formats": definitions}, folder / "formats.yaml") if definitions else None),
-            *(f"--set={key}={json_text(value)}" for key, value in (settings or {}).items()),
-            *_input_flags(inputs, folder),
-        ]
-        report = json.loads(call("run", *words, "--", file_for(workload, folder / "workload.yaml")))
+        flags = {
+            **{flag: format_name(value) for flag, value in chosen.items() if value is not None},
+            "arch": arch,
+            "set": [f"{key}={json_text(value)}" for key, value in (settings or {}).items()],
+            "input": _input_files(inputs, folder),
+            "define": defined_formats(),
+            "timing_only": timing_only,
+            "no_reference": not reference,
+            "no_fusion": not fusion,
+            "save": None if timing_only else folder / "saved",
+            "save_all": save_all,
+            "json": "-",
+        }
+        if taken := sorted(flags.keys() & more_flags.keys()):
+            raise TypeError(f"run() sets '{taken[0]}' itself")
+        report = json.loads(call_on("run", workload, **flags, **more_flags))
         saved = [entry for entry in (*report["outputs"], *report["ops"]) if "file" in entry]
         return Result(report, {entry["name"]: np.load(folder / "saved" / entry["file"]) for entry in saved})

@@ -4,8 +4,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from ._command import Source, call, flags
-from ._run import file_for
+from ._command import Source, call_on
+from ._numerics import defined_formats
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -26,12 +26,12 @@ def sweep(
     """
     with TemporaryDirectory(prefix="tilesim-") as name:
         folder = Path(name if out is None else out)
-        words = [*flags(out=folder, jobs=jobs, html=html), "--", file_for(file, Path(name) / "sweep.yaml")]
+        flags = {"out": folder, "jobs": jobs, "html": html, "define": defined_formats()}
         if client is not None:
             from ._cluster import run_points
 
-            run_points(client, json.loads(call("sweep", "--pending", *words)))
-        call("sweep", *flags(collect=client is not None), *words)
+            run_points(client, json.loads(call_on("sweep", file, pending=True, **flags)))
+        call_on("sweep", file, collect=client is not None, **flags)
         points: list[dict[str, Any]] = json.loads((folder / "results.json").read_bytes())["points"]
     # JSON has no infinity, and pandas would take a null for a missing figure.
     exact = [point for point in points if point["status"] == "ok" and point.get("sqnr_db", 0) is None]

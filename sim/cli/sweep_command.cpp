@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <sched.h>
 #include "sim/cli/commands.hpp"
+#include "sim/cli/number_flags.hpp"
 #include "sim/cli/run_flags.hpp"
 #include "sim/json.hpp"
 #include "sim/pages/sweep_page.hpp"
@@ -87,6 +88,7 @@ Command sweep_command() {
           {{"out", "DIR", "for results.csv, results.json and the finished points (required)"},
            {"jobs", "N", "points at a time (default: all cores)"},
            {"html", "FILE", "write the Pareto plots and the table as one page"},
+           define_flag(),
            {"pending", "", "run nothing, but print the points that are left as JSON, for a cluster"},
            {"collect", "", "run nothing, but write the results from the points that are there"}},
           run_sweep};

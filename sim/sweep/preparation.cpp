@@ -1,5 +1,6 @@
 #include "sim/sweep/preparation.hpp"
 
+#include <fmt/format.h>
 #include "models/arch/loader.hpp"
 #include "sim/json.hpp"
 #include "support/child_process.hpp"
@@ -28,14 +29,30 @@ void apply(const Yaml& value, RunOptions& run) {
   }
 }
 
+/// Else a row would carry a value that never ran.
+void claim_keys(const Yaml& value, const std::string& key, std::set<std::string>& keys) {
+  if (value.kind != Yaml::Kind::map) {
+    if (!keys.insert(key).second) value.fail(fmt::format("'{}' is given twice", key));
+    return;
+  }
+  for (const Yaml& entry : value.children) claim_keys(entry, key + "." + lower_case(entry.key), keys);
+}
+
 Task task_of(const Sweep& sweep, const Point& point) {
   Task task{{.workload = point.workload->as_text(),
              .timing_only = !sweep.needs_values(),
              .seed = sweep.seed,
              .inputs = sweep.inputs},
             sweep.timeout_seconds};
-  for (const Yaml& value : sweep.fixed) apply(value, task.run);
-  for (const Yaml* value : point.values) apply(*value, task.run);
+  std::vector<const Yaml*> values = point.values;
+  for (const Yaml& value : sweep.fixed) values.push_back(&value);
+  // A key comes before those below it, which it would reset.
+  std::sort(values.begin(), values.end(), [](const Yaml* a, const Yaml* b) { return a->key < b->key; });
+  std::set<std::string> keys;
+  for (const Yaml* value : values) {
+    claim_keys(*value, value->key, keys);
+    apply(*value, task.run);
+  }
   return task;
 }
 
@@ -113,17 +130,21 @@ void add_files(const Json& files, Task& task) {
 }
 
 void add_architectures(const Sweep& sweep, std::vector<KeyedTask>& tasks) {
+  Json first;
+  bool any_is_valid = false;
   for (const auto& entry : grouped_by(tasks, &RunOptions::arch)) {
     const std::vector<KeyedTask*>& group = entry.second;
     const auto [hashes, files] = probe(sweep, [&] { return resolve_architectures(group); });
-    if (std::none_of(hashes.begin(), hashes.end(), std::mem_fn(&Json::is_string))) {
-      throw InputError(sweep.location, "no point has a valid architecture; the first fails with " +
-                                           hashes[0][0].get<std::string>());
-    }
+    if (first.is_null()) first = hashes[0];
     for (size_t index = 0; index < group.size(); ++index) {
+      any_is_valid = any_is_valid || hashes[index].is_string();
       group[index]->key += hashes[index].dump();
       add_files(files, group[index]->task);
     }
+  }
+  if (!any_is_valid) {
+    throw InputError(sweep.location, "no point has a valid architecture; the first fails with " +
+                                         first[0].get<std::string>());
   }
 }
 

@@ -44,7 +44,10 @@ void mark_front(const Sweep& sweep, const Yaml& workload, std::vector<PointResul
   }
 }
 
-bool is_count(const Metric& metric) { return metric.name == "cycles" || metric.name.ends_with("_bytes"); }
+bool is_count(const Metric& metric) {
+  return metric.name == "cycles" || metric.name == "peak_tile_bytes" || metric.name == "macs" ||
+         metric.name == "fallbacks";
+}
 
 Json value_json(const Yaml& value) {
   if (const auto whole = parse_integer(value.scalar)) return *whole;

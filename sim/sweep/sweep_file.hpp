@@ -13,13 +13,15 @@ struct Metric {
   bool more_is_better = false;
 };
 
-inline constexpr std::array<Metric, 10> metrics{{{"cycles"},
+inline constexpr std::array<Metric, 12> metrics{{{"cycles"},
                                                  {"seconds"},
                                                  {"energy_joules"},
                                                  {"area_mm2"},
                                                  {"power_watts"},
                                                  {"utilization", true},
                                                  {"peak_tile_bytes"},
+                                                 {"macs"},
+                                                 {"fallbacks"},
                                                  {"seconds_per_sample"},
                                                  {"energy_joules_per_sample"},
                                                  {"sqnr_db", true}}};

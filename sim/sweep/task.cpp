@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 #include <unistd.h>
+#include "isa/numerics/format_file.hpp"
 #include "models/arch/area.hpp"
+#include "sim/caveats.hpp"
 #include "sim/json.hpp"
 #include "support/arithmetic.hpp"
 #include "support/child_process.hpp"
@@ -34,8 +36,16 @@ Outcome outcome_of(const Task& task, const Report& report) {
                    {"area_mm2", area_of(report.arch).total()},
                    {"power_watts", report.power_watts()},
                    {"utilization", report.total.utilization()},
-                   {"peak_tile_bytes", real(report.peak_tile_bytes)}},
+                   {"peak_tile_bytes", real(report.peak_tile_bytes)},
+                   {"macs", real(report.total.macs)},
+                   {"fallbacks", 0}},
                   report.warnings};
+  for (const OperatorReport& op : report.operators) {
+    if (op.operands == nullptr || !op.decision || op.decision->assignment.fallback.empty()) continue;
+    ++outcome.figures["fallbacks"];
+    add_warning(outcome.warnings,
+                "matrix operators fell back to another unit: " + op.decision->assignment.fallback);
+  }
   if (const auto batch = task.run.batch) {
     outcome.figures["seconds_per_sample"] = report.seconds() / real(*batch);
     outcome.figures["energy_joules_per_sample"] = report.total.energy.total() / real(*batch);
@@ -51,6 +61,7 @@ Outcome outcome_of(const Task& task, const Report& report) {
 Outcome simulate(const Task& task) {
   alarm(task.timeout_seconds);
   set_host_threads(1);
+  if (!task.formats.empty()) define_formats(parse_yaml(task.formats, "--define"));
   Outcome outcome;
   try {
     const Report report = run_workload(task.run);
@@ -81,6 +92,7 @@ std::string to_json(const Task& task) {
               {"weight_format", or_null(run.conversion.weight_format)},
               {"partials", or_null(run.conversion.partials)},
               {"timeout_seconds", task.timeout_seconds},
+              {"formats", task.formats},
               {"files", task.files}}
       .dump(-1, ' ', false, Json::error_handler_t::replace);
 }
@@ -98,6 +110,7 @@ Task parse_task(const std::string& json) try {
              .seed = fields.at("seed"),
              .inputs = fields.at("inputs")},
             fields.at("timeout_seconds"),
+            fields.at("formats"),
             fields.at("files")};
   read_optional(fields.at("batch"), task.run.batch);
   read_optional(fields.at("format"), task.run.conversion.format);

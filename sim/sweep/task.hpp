@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include "isa/numerics/format_file.hpp"
 #include "sim/run.hpp"
 
 namespace tilesim {
@@ -10,6 +11,7 @@ namespace tilesim {
 struct Task {
   RunOptions run;
   int64_t timeout_seconds = 0;
+  std::string formats = defined_formats_yaml();  ///< Those of --define.
   std::map<std::string, std::string>
       files;  ///< The hash of each that it reads, by the name that it reads it under.
 };

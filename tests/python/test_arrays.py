@@ -147,3 +147,8 @@ def test_other_types_than_fp8_raise():
 def test_the_package_carries_the_command():
     version = subprocess.check_output([Path(sys.executable).with_name("tilesim"), "--version"], text=True)
     assert version == f"tilesim {tilesim.__version__}\n"
+
+
+def test_a_misspelt_keyword_raises_even_if_it_is_off():
+    with pytest.raises(TypeError, match="timeing_only"):
+        tilesim.run("hbc", "c600", timeing_only=False)

@@ -86,3 +86,12 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
     exec("\n".join(block for block in blocks if "SLURM" not in block), names)
     assert names["y"].dtype == np.float16
     assert names["frame"].pareto.any()
+
+
+def test_a_dict_has_the_working_folders_files_and_the_defined_formats(sweep_file, monkeypatch):
+    monkeypatch.chdir(sweep_file.parent)
+    tilesim.define_format("e3m2", exponent_bits=3, fraction_bits=2, nonfinite="ieee")
+    vary = {"format": ["e3m2", np.float16]}
+    with pytest.warns(tilesim.TilesimWarning):
+        points = tilesim.sweep({"arch": "chip.yaml", "workloads": "layer.yaml", "inputs": ["w=w.npy"], "vary": vary})
+    assert [(point["workload"], point["status"]) for point in points] == [("layer.yaml", "ok")] * 2

@@ -98,3 +98,8 @@ def test_what_the_rtl_lacks_is_refused_by_name(tilesim):
     assert "not implement float16" in tilesim.refusal(layer(tilesim, "float16"), "vanilla", *RTL)
     assert "the dataflow ws" in tilesim.refusal(layer(tilesim), "vanilla", *RTL, *settings(vanilla__dataflow="ws"))
     assert "bus_bytes 6" in tilesim.refusal(layer(tilesim), "vanilla", *RTL, *settings(vanilla__bus_bytes=6))
+
+
+def test_a_stop_outside_a_job_is_a_mismatch(tilesim):
+    stops = tilesim.changed_rtl("vanilla_registers.sv", "endmodule", "always @(posedge clk_i) $stop;\nendmodule")
+    assert "stopped itself" in tilesim.refusal(layer(tilesim), "vanilla", *SMALL, *RTL, *stops, status=1)

@@ -171,3 +171,24 @@ def test_yosys_gives_the_manuals_first_cell_count(tilesim):
         subprocess.run([sys.executable, "-B", ROOT / "scripts/cell_counts.py", tilesim.binary, "--check"]).returncode
         == 0
     )
+
+
+def test_a_table_is_read_beside_the_units_file(tilesim):
+    folder = tilesim.path()
+    folder.mkdir()
+    (folder / "rom.sv").write_text("""module rom (input logic [3:0] code, output logic [7:0] wide);
+        logic [7:0] entries[16]; initial $readmemh("rom.hex", entries); assign wide = entries[code]; endmodule""")
+    (folder / "rom.yaml").write_text(
+        "{unit: cast, sources: rom.sv, top: rom, ports: {value: code, result: wide}, latency: 0,"
+        " from: float4_e2m1fn, to: float8_e4m3fn}"
+    )
+    assert "rom.hex" in tilesim.call("cosim", folder / "rom.yaml", *QUICK, status=1).stderr
+    # 0, 0.5, 1, 1.5, 2, 3, 4 and 6, and their negatives.
+    (folder / "rom.hex").write_text("00 30 38 3c 40 44 48 4c 80 b0 b8 bc c0 c4 c8 cc\n")
+    assert checked(tilesim, folder / "rom.yaml", *QUICK)["mismatches"] == 0
+
+
+def test_an_unpacked_port_needs_an_element_for_each_operand(tilesim, example):
+    example.with_suffix(".sv").write_text("""module kulisch4 (input logic clock, enable, output logic [31:0] total,
+        input logic [15:0] activations[2], input logic [15:0] weights[2]); assign total = 0; endmodule""")
+    assert "activations" in tilesim.call("cosim", example, status=2).stderr

@@ -87,3 +87,10 @@ def test_the_operators_add_up_and_need_no_values(tilesim):
     run = tilesim.run("hbc", "hybrid", "--no-reference")
     assert sum(entry["energy_joules"] for entry in run.report["ops"]) == pytest.approx(run.total["energy_joules"])
     assert total(tilesim, "hbc", "hybrid") == run.total
+
+
+def test_a_format_of_19_bits_shares_the_datapath_of_float32(tilesim):
+    flags = tilesim.definitions(tf32={"exponent_bits": 8, "fraction_bits": 10, "nonfinite": "ieee"})
+    path = product(tilesim, "float32")
+    run = tilesim.run(path, "gc200", "--timing-only", *flags, *settings(tiles__modes__fp32__operands="[float32, tf32]"))
+    assert run.total["area"] == total(tilesim, path, "gc200")["area"]

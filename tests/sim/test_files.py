@@ -3,6 +3,7 @@
 import json
 import re
 
+import numpy as np
 import pytest
 
 WORKLOAD = """\
@@ -33,6 +34,17 @@ def test_every_workload_runs_on_every_chip(tilesim):
             # The thirteen layers are independent, and too large for gc2 together.
             command = ["compare", "--layer", "n1_c64_s56_k64"] if (workload, chip) == ("winograd", "gc2") else ["run"]
             assert "cycles" in tilesim.call(*command, workload, "--arch", chip, "--timing-only").stdout
+
+
+def test_every_sweep_has_its_points(tilesim):
+    for sweep in presets(tilesim, "Sweeps"):
+        assert len(json.loads(tilesim.call("sweep", sweep, "--out", sweep, "--pending").stdout)["points"]) >= 200
+
+
+def test_every_mac_unit_sums(tilesim):
+    for mac in presets(tilesim, "MAC units"):
+        name = "float16" if mac == "a100" else "float8_e4m3fn"
+        assert tilesim.dot(np.ones((1, 40)), np.ones((1, 40)), np.ones(1), "--format", name, "--mac", mac) == [41]
 
 
 def test_what_show_prints_is_a_complete_architecture_file(tilesim):

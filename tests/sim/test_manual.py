@@ -8,7 +8,9 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from command import given, op, seeded, settings
+from onnx import TensorProto, helper, numpy_helper
 
 ROOT = Path(__file__).parents[2]
 
@@ -131,3 +133,54 @@ def test_the_energy_page_has_todays_figures(tilesim):
         total = tilesim.run(path, "gc200", "--timing-only").total
         assert f"{row} | {total['energy_joules'] * 1e12 / (2 * 4096**3):.2f} |" in page
         assert f"Area | {total['area_mm2']:.0f} mm2" in page
+
+
+def put_a_classifier_here():
+    rng = np.random.default_rng(0)
+    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, size]) for name, size in (("x", 16), ("y", 4)))
+    weights = numpy_helper.from_array(np.eye(16, 4, dtype=np.float32), "w")
+    graph = helper.make_graph([helper.make_node("MatMul", ["x", "w"], ["y"])], "classifier", [x], [y], [weights])
+    Path("model.onnx").write_bytes(helper.make_model(graph).SerializeToString())
+    samples = rng.normal(size=(20, 16)).astype(np.float32)
+    np.savez("samples.npz", x=samples, labels=samples[:, :4].argmax(1))
+    np.save("image.npy", samples[:1])
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/sweeps.md", "docs/choosing-a-format.md", "docs/cosimulation.md"])
+def test_the_guides_commands_run(tilesim, monkeypatch, page):
+    text = (ROOT / page).read_text()
+    commands = re.findall(r"\| `(tilesim .*)` \|", text) if page == "README.md" else example(page, "sh").splitlines()
+    assert len(commands) >= 3
+    put_a_classifier_here()
+    Path("examples").symlink_to(ROOT / "examples")
+    monkeypatch.setenv("PATH", str(tilesim.binary.parent), prepend=":")
+    subprocess.run(["bash", "-e", "-c", "\n".join(commands)], check=True)
+
+
+def keys_in(tree):
+    children = tree.values() if isinstance(tree, dict) else tree if isinstance(tree, list) else []
+    return {*(tree if isinstance(tree, dict) else ()), *(key for child in children for key in keys_in(child))}
+
+
+def test_every_reported_figure_is_in_the_manual(tilesim):
+    put_a_classifier_here()
+    reports = [
+        tilesim.run("model.onnx", arch, "--format", "float8_143", "--diagnose", "--save-all").report
+        for arch in ("hybrid", "vanilla")
+    ]
+    reports += [tilesim.run(name, "c600", "--timing-only").report for name in ("winograd", "mobilenet")]
+    reports.append(tilesim.run("hbc", "c600").report)
+    words = set(re.findall(r"\w+", " ".join(page.read_text() for page in ROOT.glob("docs/*.md"))))
+    assert keys_in([{**report, "arch": {}, "input_hashes": {}} for report in reports]) - words == set()
+
+
+def test_every_link_of_the_manual_leads_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), (page, name)
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings], (
+                page,
+                name,
+            )

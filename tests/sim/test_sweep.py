@@ -181,6 +181,7 @@ def test_a_bad_value_fails_only_its_points(tilesim, layer):
         ({"vary": {"batch": [1]}, "set": {"batch": 2}}, "both fixed and varied"),
         ({"vary": {"batch": [1, 2], "clock_mhz": [1]}, "together": ["batch", "clock_mhz"]}, "cannot vary together"),
         ({"vary": {key: {"from": 1, "to": 999, "step": 1} for key in ("batch", "clock_mhz")}}, "take a 'sample'"),
+        ({"vary": {"tiles.count": [2], "tiles": [{"count": 8}]}}, "'tiles.count' is given twice"),
         ({"objectives": ["energy"]}, "energy_joules"),
         ({"objectives": ["seconds_per_sample"]}, "needs 'batch'"),
         ({"constraints": {"area_mm2": 100}}, "such as {max: 100}"),
@@ -193,3 +194,22 @@ def test_a_wrong_file_is_refused_before_anything_runs(tilesim, layer, keys, caus
     assert cause in message
     assert f"{path}:" in message
     assert not Path("out").exists()
+
+
+def test_a_mac_preset_keeps_the_keys_below_it(tilesim, layer):
+    rows = swept(
+        tilesim, layer, set={"tiles.mac.terms": 4}, vary={"tiles.mac.alignment_bits": [5, 20], "tiles.mac": ["h100"]}
+    )
+    keys = settings(tiles__mac="h100", tiles__mac__terms=4, tiles__mac__alignment_bits=5)
+    assert (
+        float(rows[0]["area_mm2"])
+        == tilesim.run(layer, "mini", "--timing-only", *keys).total["area_mm2"]
+        < float(rows[1]["area_mm2"])
+    )
+
+
+def test_a_fallback_to_the_host_shows(tilesim, layer):
+    vary = {"arch": ["mini", "vanilla"], "tiles.modes.fp32": [None, {}]}
+    done = tilesim.call("sweep", tilesim.text_file(json.dumps({"workloads": layer, "vary": vary})), "--out", "out")
+    assert [row["fallbacks"] for row in results()[:2]] == ["1", "0"]
+    assert "fell back" in done.stderr

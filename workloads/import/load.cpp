@@ -67,7 +67,9 @@ class Loader {
     }
     // A topology has only shapes, so its operands are made in the format and not converted to it.
     const std::optional<std::string> name = std::exchange(options_.conversion.format, std::nullopt);
-    return with_inputs(read_scalesim_topology(path, format_named(name.value_or("int8"), {"--format"})));
+    const int64_t batch = std::exchange(options_.batch, std::nullopt).value_or(1);
+    return with_inputs(
+        read_scalesim_topology(path, format_named(name.value_or("int8"), {"--format"}), batch));
   }
 
   Graph with_inputs(Graph graph) const {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cctype>
 #include <set>
+#include "support/arithmetic.hpp"
 #include "support/csv.hpp"
 #include "support/yaml.hpp"
 
@@ -57,8 +58,8 @@ std::optional<Columns> columns_of(const Names& header) {
 
 class TopologyReader {
  public:
-  TopologyReader(const CsvRow& header, Columns columns, const Format& format, Graph& graph)
-      : header_(header.cells), columns_(std::move(columns)), format_(format), graph_(graph) {}
+  TopologyReader(const CsvRow& header, Columns columns, const Format& format, int64_t batch, Graph& graph)
+      : header_(header.cells), columns_(std::move(columns)), format_(format), batch_(batch), graph_(graph) {}
 
   void read(const CsvRow& row) {
     if (row.cells.size() == 1 && !parse_integer(row.cells.front())) {
@@ -81,7 +82,7 @@ class TopologyReader {
         graph_.unused_name(has_name ? row.cells[columns_.name] : fmt::format("line{}", row.location.line)),
         row.location, MatmulAttributes()};
     if (sizes.size() == 3) {
-      add_operands({sizes[0], sizes[2]}, {sizes[2], sizes[1]}, op);
+      add_operands({checked_multiply(batch_, sizes[0]), sizes[2]}, {sizes[2], sizes[1]}, op);
     } else {
       add_conv(concatenated(sizes, {second_stride ? size_in(row, *second_stride) : sizes.back()}), op);
     }
@@ -124,7 +125,7 @@ class TopologyReader {
     const int64_t groups = op.name.find("DP") != std::string::npos ? sizes[4] : 1;
     op.attributes =
         ConvAttributes{.groups = groups, .window = {WindowAttributes{sizes[6]}, WindowAttributes{sizes[7]}}};
-    add_operands({1, sizes[4], sizes[0], sizes[1]},
+    add_operands({batch_, sizes[4], sizes[0], sizes[1]},
                  {groups * sizes[5], sizes[4] / groups, sizes[2], sizes[3]}, op);
   }
 
@@ -163,13 +164,14 @@ class TopologyReader {
   const Names& header_;
   Columns columns_;
   const Format& format_;
+  int64_t batch_;
   Graph& graph_;
   std::set<size_t> warned_;
 };
 
 }  // namespace
 
-Graph read_scalesim_topology(const std::filesystem::path& path, const Format& format) {
+Graph read_scalesim_topology(const std::filesystem::path& path, const Format& format, int64_t batch) {
   const std::vector<CsvRow> rows = read_csv(path);
   // A title may stand above the header, but no row of numbers.
   const auto header = std::find_if(rows.begin(), rows.end(), [](const CsvRow& row) {
@@ -182,7 +184,7 @@ Graph read_scalesim_topology(const std::filesystem::path& path, const Format& fo
                      "Height, IFMAP Width, Filter Height, Filter Width, Channels, Num Filter, Strides'");
   }
   Graph graph{.name = path.stem().string()};
-  TopologyReader reader(*header, *columns, format, graph);
+  TopologyReader reader(*header, *columns, format, batch, graph);
   for (auto row = header + 1; row != rows.end(); ++row) {
     if (row->cells != header->cells) reader.read(*row);
   }

@@ -33,6 +33,7 @@ std::set<std::string> drop_dead_nodes(OnnxFile& file) {
 /// What to call the node among the unsupported ones. Empty if it is none.
 std::string unsupported_as(const Node& node, bool has_known_inputs, const std::set<std::string>& needed) {
   if (reader_for(node.type) == nullptr) {
+    if (node.type.empty()) return "a node without a type";
     if (!constant_readers().contains(node.type)) return node.type;
     return has_known_inputs ? "" : node.type + " of other than constants";
   }
