@@ -53,7 +53,7 @@ def cells(tilesim: Path, terms: int, alignment_bits: int) -> str:
         folder = Path(name)
         synthesise(terms, alignment_bits, folder)
         (folder / "unit.yaml").write_text(UNIT.format(terms, alignment_bits, min(alignment_bits, 23)))
-        check = [tilesim.resolve(), "cosim", "unit.yaml", "--quick", "--cases", "5000"]
+        check = [str(tilesim.resolve()), "cosim", "unit.yaml", "--quick", "--cases", "5000"]
         subprocess.run(check, cwd=folder, stdout=subprocess.DEVNULL, check=True)
         return f"{json.loads((folder / 'cells.json').read_text())['design']['num_cells']:,}"
 

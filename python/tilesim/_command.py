@@ -24,7 +24,7 @@ Source = str | os.PathLike[str] | Mapping[str, object]
 def main() -> None:
     # Python ignores it, and the command would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    os.execv(PROGRAM, [PROGRAM, *sys.argv[1:]])
+    os.execv(PROGRAM, [str(PROGRAM), *sys.argv[1:]])
 
 
 def call(*words: object, text: str = "", folder: str | None = None, streams: Sequence[int] = ()) -> str:
