@@ -3,24 +3,15 @@
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import onnxruntime
 import torch
 import torchvision
-from measure import REPEATS, Row, process_cost, run_benchmark
+from measure import Row, best_seconds, process_cost, run_benchmark
 
 Command = Sequence[str | Path]
-
-
-def best_seconds(work: Callable[[], object], clock: Callable[[], float]) -> float:
-    samples = []
-    for _ in range(REPEATS):
-        start = clock()
-        work()
-        samples.append(clock() - start)
-    return min(samples)
 
 
 def inference_seconds(folder: Path) -> float:
@@ -29,7 +20,7 @@ def inference_seconds(folder: Path) -> float:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     session = onnxruntime.InferenceSession(path, options)
-    return best_seconds(lambda: session.run(None, {"image": image.numpy()}), time.process_time)
+    return best_seconds(lambda: session.run(None, {"image": image.numpy()}))
 
 
 def wall_seconds(command: Command) -> float:

@@ -7,24 +7,13 @@ import argparse
 import json
 import subprocess
 import sys
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import torch
-from measure import REPEATS, Row, print_table, process_cost
+from measure import REPEATS, Row, best_seconds, print_table, process_cost
 
 MAC_UNITS = ("h100", "ada", "a100", "b200", "exact")
-
-
-def cpu_seconds(work: Callable[[], object]) -> float:
-    samples = []
-    for _ in range(REPEATS):
-        start = time.process_time()
-        work()
-        samples.append(time.process_time() - start)
-    return min(samples)
 
 
 def whole_run_rows(build: Path) -> list[Row]:
@@ -32,7 +21,7 @@ def whole_run_rows(build: Path) -> list[Row]:
     command = [str(build / "tilesim"), "run", str(workload), "--arch", "c600", "--no-reference", "--threads", "1"]
     seconds, megabytes = process_cost(command)
     x, w = torch.rand(8, 128, 56, 56), torch.rand(128, 128, 3, 3)
-    peer = cpu_seconds(lambda: torch.nn.functional.conv2d(x, w, padding=1))
+    peer = best_seconds(lambda: torch.nn.functional.conv2d(x, w, padding=1))
     return [
         Row(
             "Whole run, CPU time",
@@ -77,7 +66,7 @@ def beside_default(what: str, rate: float, default: float, unit: str) -> Row:
 def cast_row(rate: float) -> Row:
     values = torch.randn(1 << 22)
     targets = [torch.empty_like(values, dtype=dtype) for dtype in (torch.float8_e4m3fnuz, torch.float8_e4m3fn)]
-    peer = values.numel() / min(cpu_seconds(partial(target.copy_, values)) for target in targets)
+    peer = values.numel() / min(best_seconds(partial(target.copy_, values)) for target in targets)
     return Row(
         "Cast, float32 to FP8",
         f"{rate / 1e9:.2f} G/s",

@@ -1,9 +1,10 @@
-"""What the benchmarks share: the cost of a process, and a table of ratios with their goals."""
+"""What the benchmarks share: the cost of a call or a process, and a table of ratios with their goals."""
 
 import argparse
 import resource
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +28,15 @@ class Row:
     def goal(self) -> str:
         bound = f"at most {self.at_most:g}" if self.at_most else f"at least {self.at_least:g}"
         return bound if self.holds() else f"{bound}: MISSED"
+
+
+def best_seconds(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
+    samples = []
+    for _ in range(REPEATS):
+        start = clock()
+        work()
+        samples.append(clock() - start)
+    return min(samples)
 
 
 def children_seconds() -> float:

@@ -2,11 +2,19 @@
 
 import itertools
 import json
+import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+
+ROOT = Path(__file__).parents[2]
+
+
+def seeds(count):
+    """For a property test. TILESIM_CASES overrides how many."""
+    return range(int(os.environ.get("TILESIM_CASES", count)))
 
 
 def op(kind, name, *inputs, **attributes):
@@ -63,6 +71,10 @@ class Tilesim:
         np.save(path, array)
         return path
 
+    def inputs(self, *arrays):
+        """The flags that give these arrays to the inputs, in order."""
+        return [word for array in arrays for word in ("--input", self.array_file(array))]
+
     def call(self, *words, status=0):
         done = subprocess.run([self.binary, *map(str, words)], capture_output=True, text=True, check=False)
         assert done.returncode in np.atleast_1d(status), done.stderr
@@ -75,6 +87,11 @@ class Tilesim:
             if isinstance(described[name].get("file"), np.ndarray):
                 described[name]["file"] = self.array_file(described[name]["file"]).name
         return self.text_file(json.dumps({"name": "case", "tensors": described, "ops": ops, **rest}, indent=1))
+
+    def product(self, dtype, m, k, n, **attributes):
+        """A workload that multiplies seeded [m, k] by [k, n]."""
+        tensors = {"a": seeded(dtype, m, k), "b": seeded(dtype, k, n)}
+        return self.workload(tensors, [op("matmul", "y", "a", "b", **attributes)])
 
     def run(self, workload, arch, *flags):
         folder, report = self.path(), self.path(".json")

@@ -2,9 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
-from command import Tilesim
-
-ROOT = Path(__file__).parents[2]
+from command import ROOT, Tilesim
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ import os
 import definitions
 import numpy as np
 import pytest
-from command import given, op, seeded, settings
+from command import given, op, seeded, seeds, settings
 
-SEEDS = range(int(os.environ.get("TILESIM_CASES", "30")))
+SEEDS = seeds(30)
 DATAFLOWS = ("os", "ws", "is")
 
 
@@ -35,8 +35,7 @@ def random_case(tilesim, rng, kind, **extra):
 
 
 def product(tilesim, m, n, k, dtype="int8", **attributes):
-    tensors = {"a": seeded(dtype, m, k), "b": seeded(dtype, k, n)}
-    return tilesim.workload(tensors, [op("matmul", "y", "a", "b", **attributes)])
+    return tilesim.product(dtype, m, k, n, **attributes)
 
 
 def timed(tilesim, workload, *flags):

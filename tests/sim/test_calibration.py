@@ -1,13 +1,11 @@
 """How conversions choose their scales: by percentile, by least error, and for each channel."""
 
-import os
-
 import definitions
 import numpy as np
 import pytest
-from command import op, settings
+from command import op, seeds, settings
 
-SEEDS = range(int(os.environ.get("TILESIM_CASES", "30")))
+SEEDS = seeds(30)
 KINDS = ("conv", "conv_transpose", "matmul")
 
 

@@ -1,15 +1,14 @@
 """The vanilla accelerator in RTL: its results against NumPy and TFLite, and the model's cycles against its own."""
 
-import os
 import re
 from pathlib import Path
 
 import definitions
 import numpy as np
 import pytest
-from command import given, op, seeded, settings
+from command import given, op, seeded, seeds, settings
 
-SEEDS = range(int(os.environ.get("TILESIM_CASES", "30")))
+SEEDS = seeds(30)
 RTL = settings(vanilla__impl="rtl")
 SMALL = settings(
     vanilla__rows=5,

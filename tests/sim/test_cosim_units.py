@@ -9,9 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from command import given, op, seeded, settings
+from command import ROOT, given, op, seeded, settings
 
-ROOT = Path(__file__).parents[2]
 QUICK = ("--quick", "--cases", 4000)
 TIE_RULE = ("float_pack.sv", "guard && (sticky || truncated[0])", "guard")
 

@@ -4,12 +4,7 @@ import json
 import math
 
 import pytest
-from command import op, seeded, settings
-
-
-def product(tilesim, dtype, m=64, k=64, n=64, **attributes):
-    tensors = {"a": seeded(dtype, m, k), "b": seeded(dtype, k, n)}
-    return tilesim.workload(tensors, [op("matmul", "y", "a", "b", **attributes)])
+from command import settings
 
 
 def total(tilesim, workload, arch, **values):
@@ -28,7 +23,7 @@ def test_the_fitted_constants_give_the_published_energies(tilesim):
 
 def test_one_fold_of_the_array_by_hand(tilesim):
     prices = {"energy__sram_pj_per_byte": 1, "energy__sram_pj_per_byte_root_kib": 0}
-    got = total(tilesim, product(tilesim, "int8", 16, 40, 16), "vanilla", **prices)
+    got = total(tilesim, tilesim.product("int8", 16, 40, 16), "vanilla", **prices)
     # A datapath each for one, two and four bytes. Of the first, int8 needs the most.
     unit_um2 = (8 * 8 + 320) + (11 * 11 + 240) + (24 * 24 + 240)
     area = {"mac": 256 * unit_um2 / 1e6, "core": 0, "sram": 80 / 1024 * 0.44, "exchange": 0, "io": 6.4 * 0.25}
@@ -46,7 +41,7 @@ def test_one_fold_of_the_array_by_hand(tilesim):
 
 
 def test_one_tile_by_hand(tilesim):
-    got = total(tilesim, product(tilesim, "float16", 12, 16, 16, partials="float16"), "gc200", tiles__count=1)
+    got = total(tilesim, tilesim.product("float16", 12, 16, 16, partials="float16"), "gc200", tiles__count=1)
     assert got["issued_macs"] == 12 * 16 * 16
     each_pj = 0.0725 + 11 * 11 * 0.00215 + 24 * 0.0156 + 11 * 0.0156 / 16
     assert got["energy"]["mac"] == pytest.approx(12 * 16 * 16 * each_pj * 1e-12)
@@ -61,15 +56,13 @@ def test_one_tile_by_hand(tilesim):
 
 @pytest.mark.parametrize("arch", ["mini", "systolic"])
 def test_narrower_formats_take_less_energy(tilesim, arch):
-    runs = [
-        total(tilesim, product(tilesim, name, 128, 128, 128), arch) for name in ("float8_143", "float16", "float32")
-    ]
+    runs = [total(tilesim, tilesim.product(name, 128, 128, 128), arch) for name in ("float8_143", "float16", "float32")]
     for part in ("mac", "sram"):
         assert runs[0]["energy"][part] < runs[1]["energy"][part] < runs[2]["energy"][part]
 
 
 def test_they_respond_to_the_hardware(tilesim):
-    path = product(tilesim, "float8_143")
+    path = tilesim.product("float8_143", 64, 64, 64)
     base = total(tilesim, path, "mini", tiles__mac="h100")
     changes = {
         "tiles__count": (32, "exchange"),
@@ -91,6 +84,6 @@ def test_the_operators_add_up_and_need_no_values(tilesim):
 
 def test_a_format_of_19_bits_shares_the_datapath_of_float32(tilesim):
     flags = tilesim.definitions(tf32={"exponent_bits": 8, "fraction_bits": 10, "nonfinite": "ieee"})
-    path = product(tilesim, "float32")
+    path = tilesim.product("float32", 64, 64, 64)
     run = tilesim.run(path, "gc200", "--timing-only", *flags, *settings(tiles__modes__fp32__operands="[float32, tf32]"))
     assert run.total["area"] == total(tilesim, path, "gc200")["area"]

@@ -3,16 +3,15 @@
 import csv
 import itertools
 import json
-import os
 from fractions import Fraction
 
 import definitions
 import numpy as np
 import pytest
 import rationals
-from command import given, op, settings
+from command import given, op, seeds, settings
 
-SEEDS = range(int(os.environ.get("TILESIM_CASES", "30")))
+SEEDS = seeds(30)
 E3M2 = {"exponent_bits": 3, "fraction_bits": 2, "bias": 4, "nonfinite": "nan_at_sign"}
 
 

@@ -1,13 +1,11 @@
 """Histogram binning calibration against its definition in NumPy, and against FBGEMM's own results."""
 
-import os
-
 import numpy as np
 import pytest
 import yaml
-from command import given, op, seeded, settings
+from command import given, op, seeded, seeds, settings
 
-SEEDS = range(int(os.environ.get("TILESIM_CASES", "30")))
+SEEDS = seeds(30)
 INPUTS = ("logits", "examples", "positives")
 NAMED = ("segment_values", "segment_lengths", "segment_offsets", "bin_boundaries")
 

@@ -1,14 +1,13 @@
 """MAC units, against exact arithmetic and against measured GPUs."""
 
 import json
-import os
 
 import numpy as np
 import pytest
 import rationals
-from command import given, op, settings
+from command import given, op, seeds, settings
 
-SEEDS = range(int(os.environ.get("TILESIM_CASES", "30")))
+SEEDS = seeds(30)
 E4M3 = rationals.Format(4, 3, 7, "nan_at_top")
 RECORD = {"terms": 4, "alignment_bits": 5, "fraction_bits": 6, "rounding": "toward_zero"}
 

@@ -9,10 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from command import given, op, seeded, settings
+from command import ROOT, given, op, seeded, settings
 from onnx import TensorProto, helper, numpy_helper
-
-ROOT = Path(__file__).parents[2]
 
 
 def example(page, language):

@@ -31,10 +31,6 @@ def is_in_scope(path):
 CASES = [path.parent for path in sorted(CONFORMANCE.glob("*/model.onnx")) if is_in_scope(path)]
 
 
-def inputs(tilesim, *arrays):
-    return [word for array in arrays for word in ("--input", tilesim.array_file(array))]
-
-
 @pytest.mark.parametrize("folder", CASES, ids=lambda folder: folder.name)
 def test_onnxs_own_cases(tilesim, folder):
     def arrays(prefix):
@@ -42,7 +38,7 @@ def test_onnxs_own_cases(tilesim, folder):
         return [numpy_helper.to_array(onnx.load_tensor(str(path))) for path in paths]
 
     arch = ("mini", "c600", "vanilla")[CASES.index(folder) % 3]
-    run = tilesim.run(folder / "model.onnx", arch, *inputs(tilesim, *arrays("input")))
+    run = tilesim.run(folder / "model.onnx", arch, *tilesim.inputs(*arrays("input")))
     for index, want in enumerate(arrays("output")):
         assert run.output(index).shape == want.shape
         np.testing.assert_allclose(run.output(index), want, 1e-5, 1e-6)
@@ -98,17 +94,17 @@ def test_shape_arithmetic_is_done_as_the_model_is_read(tilesim):
     ]
     numbers = {"zero": 0, "one": 1, "six": 6, "five": 5, "zeros": [0], "ones": [1], "open": [-1], "wide": [2, 1]}
     path = saved(tilesim, model(nodes, {"x": ["N", 3, 4]}, end=[2**63 - 1], **numbers))
-    run = tilesim.run(path, "mini", *inputs(tilesim, X))
+    run = tilesim.run(path, "mini", *tilesim.inputs(X))
     np.testing.assert_array_equal(run.output(), X.reshape(2, 2, 6) + 3 * np.arange(6))
     assert [entry["op"] for entry in run.report["ops"]] == ["reshape", "add"]
 
 
 def test_open_sizes_come_from_the_inputs_or_the_batch(tilesim):
     path = saved(tilesim, model([node("Add", "a,b", "y")], {"a": ["N", "C", 4], "b": ["N", "C", 1]}))
-    assert tilesim.run(path, "mini", *inputs(tilesim, X)).report["inputs"][1]["shape"] == [2, 3, 1]
-    assert "the size 'N' is 1 here, and 2" in tilesim.refusal(path, "mini", *inputs(tilesim, X, X[:1, :, :1]))
+    assert tilesim.run(path, "mini", *tilesim.inputs(X)).report["inputs"][1]["shape"] == [2, 3, 1]
+    assert "the size 'N' is 1 here, and 2" in tilesim.refusal(path, "mini", *tilesim.inputs(X, X[:1, :, :1]))
     assert "the open size 'C'" in tilesim.refusal(path, "mini", "--batch", 2)
-    assert "[5, 3, 4]" in tilesim.refusal(path, "mini", "--batch", 5, *inputs(tilesim, X))
+    assert "[5, 3, 4]" in tilesim.refusal(path, "mini", "--batch", 5, *tilesim.inputs(X))
     path = saved(tilesim, model([node("Relu", "x", "y")], {"x": [None, 4]}))
     assert tilesim.run(path, "mini", "--batch", 7).output().shape == (7, 4)
     assert "is taken as 1" in tilesim.run(path, "mini").report["warnings"][0]
@@ -117,7 +113,7 @@ def test_open_sizes_come_from_the_inputs_or_the_batch(tilesim):
 def test_a_fixed_batch_can_be_changed_where_the_model_holds_for_it(tilesim):
     path = saved(tilesim, model([node("Reshape", "x,to", "y")], {"x": [1, 3, 4]}, to=[1, 12]))
     np.testing.assert_array_equal(
-        tilesim.run(path, "mini", "--batch", 2, *inputs(tilesim, X)).output(), X.reshape(2, 12)
+        tilesim.run(path, "mini", "--batch", 2, *tilesim.inputs(X)).output(), X.reshape(2, 12)
     )
     path = saved(tilesim, model([node("Reshape", "x,to", "y")], {"x": [1, 3, 4]}, to=[3, 4]))
     assert "own batch is fixed" in tilesim.refusal(path, "mini", "--batch", 2)
@@ -127,7 +123,7 @@ def test_external_data_is_read_from_the_models_folder_only(tilesim):
     w = definitions.small_integers(np.random.default_rng(0), (4, 300))
     proto = model([node("MatMul", "x,w", "p"), node("Add", "p,b", "y")], {"x": [2, 3, 4]}, w=w, b=w[0])
     path = saved(tilesim, proto, save_as_external_data=True, location="weights.bin", size_threshold=0)
-    np.testing.assert_array_equal(tilesim.run(path, "mini", *inputs(tilesim, X)).output(), X @ w + w[0])
+    np.testing.assert_array_equal(tilesim.run(path, "mini", *tilesim.inputs(X)).output(), X @ w + w[0])
     data = tilesim.folder / "weights.bin"
     data.write_bytes(data.read_bytes()[:-1])
     assert "reaches past the end of" in tilesim.refusal(path, "mini")
@@ -151,7 +147,7 @@ def test_float16_and_fp8_tensors(tilesim):
     path = saved(
         tilesim, model(nodes, {"x": (TensorProto.FLOAT16, [1, 3])}, "y,rounded", 21, w=codes, zero=zero, half=half)
     )
-    run = tilesim.run(path, "mini", *inputs(tilesim, np.float16([[1.1, 1000, 2]])))
+    run = tilesim.run(path, "mini", *tilesim.inputs(np.float16([[1.1, 1000, 2]])))
     assert run.output(1).tolist() == [[1.125, 224, 2]]
     assert (run.output().dtype, run.output().item()) == (np.float16, np.float16((1.125 + 448 - 6) / 2))
 
@@ -172,7 +168,7 @@ def test_empty_tensors(tilesim, arch):
     path = saved(tilesim, model(nodes, ports, "joined,padded,zeros,no results,no shares", **constants))
     program = tilesim.path(".txt")
     for flags in (["--dump-program", program, "--save-all"], ["--program", program], ["--format", "float8_143"]):
-        run = tilesim.run(path, arch, *inputs(tilesim, X), *flags)
+        run = tilesim.run(path, arch, *tilesim.inputs(X), *flags)
         for index, want in enumerate([X, np.full((2, 1, 4), 7), np.zeros((2, 4, 5)), np.zeros((0, 2, 6)), X[:, :0]]):
             assert run.output(index).shape == want.shape
             np.testing.assert_array_equal(run.output(index), want)
@@ -180,12 +176,12 @@ def test_empty_tensors(tilesim, arch):
 
 def test_what_changed_between_opsets(tilesim):
     old = [node("Softmax", "x", "y"), node("Pad", "x", "z", pads=[0, -1, 1, 0, 0, 0], value=5.0)]
-    run = tilesim.run(saved(tilesim, model(old, {"x": [2, 3, 4]}, "y,z", 7)), "mini", *inputs(tilesim, X))
+    run = tilesim.run(saved(tilesim, model(old, {"x": [2, 3, 4]}, "y,z", 7)), "mini", *tilesim.inputs(X))
     np.testing.assert_allclose(run.output(), np.exp(X) / np.exp(X).sum((1, 2), keepdims=True), 1e-5)
     np.testing.assert_array_equal(run.output(1), np.pad(X[:, 1:], ((0, 0), (0, 0), (1, 0)), constant_values=5))
     new = [node("ReduceMean", "x,axes", "y", keepdims=0), node("Pad", "x,pads,,axes", "z", mode="wrap")]
     path = saved(tilesim, model(new, {"x": [2, 3, 4], "axes": (INT64, [1])}, "y,z", 24, pads=[1, 2]))
-    run = tilesim.run(path, "mini", *inputs(tilesim, X, np.array([-1])))
+    run = tilesim.run(path, "mini", *tilesim.inputs(X, np.array([-1])))
     np.testing.assert_array_equal(run.output(), X.mean(-1))
     np.testing.assert_array_equal(run.output(1), X[..., [3, 0, 1, 2, 3, 0, 1]])
     assert "'axes' must be known before the run, so give it with --input" in tilesim.refusal(path, "mini")
@@ -195,7 +191,7 @@ def test_what_changed_between_opsets(tilesim):
 def test_outputs_keep_their_names_and_initializers_can_be_replaced(tilesim):
     nodes = [node("Mul", "x,k", "product"), node("Identity", "product", "y"), node("Identity", "x", "same")]
     path = saved(tilesim, model(nodes, {"x": [2, 3, 4], "k": []}, "same,y,product", k=np.float32(2)))
-    run = tilesim.run(path, "mini", *inputs(tilesim, X), "--input", f"k={tilesim.array_file(np.float32(3))}")
+    run = tilesim.run(path, "mini", *tilesim.inputs(X), "--input", f"k={tilesim.array_file(np.float32(3))}")
     assert [output["name"] for output in run.report["outputs"]] == ["same", "y", "product"]
     for index, want in enumerate([X, 3 * X, 3 * X]):
         np.testing.assert_array_equal(run.output(index), want)
@@ -262,7 +258,7 @@ def test_the_batch_leaves_other_inputs_alone(tilesim):
         3,
     )
     path = saved(tilesim, model([node("Reshape", "x,to", "y")], {"x": [1, 3, 4], "to": (INT64, [2])}))
-    assert tilesim.run(path, "mini", "--batch", 2, *inputs(tilesim, X, np.array([1, 12]))).output().shape == (2, 12)
+    assert tilesim.run(path, "mini", "--batch", 2, *tilesim.inputs(X, np.array([1, 12]))).output().shape == (2, 12)
 
 
 @pytest.mark.parametrize("arch", ["mini", "vanilla"])
@@ -278,7 +274,7 @@ def test_expand_gemm_of_any_rank_and_pads_that_crop_everything(tilesim, arch):
     w, b, v, column = X[0], X[1, :, 0], X[1, 0], X[0, :, :1]
     ports, outputs = {"x": [2, 3, 4], "v": [4], "column": [3, 1]}, "expanded,rows,row,zeros,s.1"
     path = saved(tilesim, model(nodes, ports, outputs, 29, w=w, b=b, wide=[2, 1, 5], pads=[-5, 3]))
-    run = tilesim.run(path, arch, *inputs(tilesim, X, v, column))
+    run = tilesim.run(path, arch, *tilesim.inputs(X, v, column))
     assert ",".join(output["name"] for output in run.report["outputs"]) == outputs
     for index, want in enumerate([np.tile(column, (2, 1, 5)), X @ w.T + b, w @ v + b, [0, 0], 3 * v]):
         assert run.output(index).tolist() == np.asarray(want).tolist()

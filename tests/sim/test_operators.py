@@ -1,13 +1,11 @@
 """The drivers against NumPy. TILESIM_CASES sets how many seeded cases each property gets."""
 
-import os
-
 import definitions
 import numpy as np
 import pytest
-from command import given, op, seeded, settings
+from command import given, op, seeded, seeds, settings
 
-SEEDS = range(int(os.environ.get("TILESIM_CASES", "30")))
+SEEDS = seeds(30)
 KINDS = ("conv", "conv_transpose", "matmul")
 FORMAT_PAIRS = (
     ("float8_143", "float8_143"),

@@ -1,13 +1,11 @@
 """Which unit runs an operator, and why."""
 
-import os
-
 import definitions
 import numpy as np
 import pytest
-from command import given, op, seeded, settings
+from command import given, op, seeded, seeds, settings
 
-SEEDS = range(int(os.environ.get("TILESIM_CASES", "12")))
+SEEDS = seeds(12)
 UNITS = ("tiles", "vanilla", "host")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from command import settings
+from command import seeds, settings
 
 CASES = np.load(os.environ.get("TILESIM_TFLITE_CASES", Path(__file__).with_name("tflite_cases.npz")))
 NAMES = [key.removesuffix(".model") for key in CASES.files if key.endswith(".model")]
@@ -20,13 +20,9 @@ def model_file(tilesim, content):
     return path
 
 
-def input_flags(tilesim, arrays):
-    return [word for array in arrays for word in ("--input", tilesim.array_file(array))]
-
-
 def run_case(tilesim, name, arch, *flags):
     inputs = [CASES[key] for index in range(3) if (key := f"{name}.input{index}") in CASES]
-    return tilesim.run(model_file(tilesim, CASES[f"{name}.model"]), arch, *input_flags(tilesim, inputs), *flags)
+    return tilesim.run(model_file(tilesim, CASES[f"{name}.model"]), arch, *tilesim.inputs(*inputs), *flags)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -68,9 +64,7 @@ def tiny(reference_dir, task):
 def test_mlperf_tiny_is_exact_in_every_tensor(tilesim, reference_dir, task, arch):
     folder, facts = tiny(reference_dir, task)
     want = np.load(folder / "intermediates_input0.npz")
-    run = tilesim.run(
-        folder / facts["model"], arch, "--save-all", *input_flags(tilesim, np.load(folder / "inputs.npy")[:1])
-    )
+    run = tilesim.run(folder / facts["model"], arch, "--save-all", *tilesim.inputs(*np.load(folder / "inputs.npy")[:1]))
     for entry, operator in zip(run.report["ops"], facts["ops"], strict=True):
         np.testing.assert_array_equal(np.load(run.folder / entry["file"]), want[f"t{operator['output']}"])
         assert entry["macs"] == operator.get("macs", 0)
@@ -83,7 +77,7 @@ def test_mlperf_tinys_float_models_agree(tilesim, reference_dir, task, arch, uni
     codes = tilesim.run(folder / facts["model"], "vanilla", "--timing-only").report["inputs"][0]["quantization"]
     x = (np.load(folder / "inputs.npy")[0].astype(np.float32) - codes["zero_point"]) * np.float32(codes["scale"])
     model = folder / facts["float_model"]
-    run = tilesim.run(model, arch, *input_flags(tilesim, [x]))
+    run = tilesim.run(model, arch, *tilesim.inputs(x))
     assert unit is None or {entry["unit"] for entry in run.report["ops"]} == {unit}
     want = np.load(folder / "float_outputs.npy")[0]
     if task == "kws":
@@ -100,7 +94,7 @@ def test_floats_for_a_quantized_tensor_are_real_values(tilesim):
         return (array.astype(np.float64) - entry["quantization"]["zero_point"]) * entry["quantization"]["scale"]
 
     x, y = real(CASES["RELU-0.input0"], first.report["inputs"][0]), real(first.output(), first.report["outputs"][0])
-    flags = (*input_flags(tilesim, [x]), "--expect", tilesim.array_file(y))
+    flags = (*tilesim.inputs(x), "--expect", tilesim.array_file(y))
     second = tilesim.run(model_file(tilesim, CASES["RELU-0.model"]), "vanilla", *flags)
     assert second.report["outputs"][0]["expect"]["passed"]
     assert "taken as real values" in second.report["warnings"][0]
@@ -145,7 +139,7 @@ def test_files_that_are_no_model_are_refused(tilesim):
 @pytest.mark.parametrize("name", [*NAMES[::12], "KERAS-0"])
 def test_damaged_bytes_never_crash(tilesim, name):
     rng = np.random.default_rng(0)
-    for _ in range(int(os.environ.get("TILESIM_CASES", "15"))):
+    for _ in seeds(15):
         content = CASES[f"{name}.model"].copy()
         content[rng.integers(8, len(content), 2)] = rng.choice([0, 1, 2, 3, 127, 255], 2)
         tilesim.call("run", model_file(tilesim, content), "--arch", "vanilla", "--timing-only", status=(0, 2, 4))

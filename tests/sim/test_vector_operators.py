@@ -1,14 +1,12 @@
 """The vector operators against NumPy, from whatever layout the operator before them leaves."""
 
-import os
-
 import definitions
 import numpy as np
 import pytest
 import vector_definitions
-from command import given, op, seeded, settings
+from command import given, op, seeded, seeds, settings
 
-SEEDS = range(int(os.environ.get("TILESIM_CASES", "12")))
+SEEDS = seeds(12)
 MACHINES = (("c600", 1472), ("mini", 16), ("gc2", 37), ("mini", 3))
 
 

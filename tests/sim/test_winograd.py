@@ -1,14 +1,13 @@
 """Winograd's algorithm against the direct one in NumPy, and against Lavin and Gray's matrices."""
 
 import json
-import os
 
 import definitions
 import numpy as np
 import pytest
-from command import given, op, seeded, settings
+from command import given, op, seeded, seeds, settings
 
-SEEDS = range(int(os.environ.get("TILESIM_CASES", "30")))
+SEEDS = seeds(30)
 FORMAT_PAIRS = (("float8_143",) * 2, ("float8_152", "float8_143"), ("float16",) * 2, ("float32",) * 2)
 
 # F(4x4, 3x3), from "Fast Algorithms for Convolutional Neural Networks".
