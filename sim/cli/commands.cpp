@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <new>
 #include "sim/cli/number_flags.hpp"
 
 namespace tilesim {

@@ -7,6 +7,7 @@
 #include "support/arithmetic.hpp"
 #include "support/csv.hpp"
 #include "support/yaml.hpp"
+#include "workloads/graph/window.hpp"
 
 namespace tilesim {
 namespace {
@@ -118,9 +119,9 @@ class TopologyReader {
 
   /// SCALE-Sim runs a layer with "DP" in its name once for each channel, each time with all the filters.
   void add_conv(const Shape& sizes, Operator& op) {
-    constexpr int64_t largest_stride = 1 << 16;
-    if (const int64_t stride = std::max(sizes[6], sizes[7]); stride > largest_stride) {
-      throw InputError(op.location, fmt::format("the stride is {}; the limit is {}", stride, largest_stride));
+    if (const int64_t stride = std::max(sizes[6], sizes[7]); stride > largest_window_attribute) {
+      throw InputError(op.location,
+                       fmt::format("the stride is {}; the limit is {}", stride, largest_window_attribute));
     }
     const int64_t groups = op.name.find("DP") != std::string::npos ? sizes[4] : 1;
     op.attributes =

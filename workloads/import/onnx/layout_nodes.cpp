@@ -150,7 +150,7 @@ void read_gather(NodeReader& reader) {
   reader.finish(ReshapeAttributes{shape}, {slice});
 }
 
-/// A slice whose steps are zero.
+/// On the device, a slice whose steps are zero. Known values have a reader that refuses too large a result.
 void read_expand(NodeReader& reader) {
   if (is_known(reader.graph().values[reader.input(0)])) return constant_readers().at("Expand")(reader);
   const Shape own = reader.shape_of(0);

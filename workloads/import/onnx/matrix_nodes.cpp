@@ -32,6 +32,8 @@ class WindowReader {
     return given;
   }
 
+  /// The graph's `same_padding` cannot stand for SAME_LOWER, for output_shape, or for a transposed kernel
+  /// that is smaller than its stride. So the padding becomes numbers here.
   Windows read(const Shape& kernel, bool transposed) const {
     const Shape pads = list("pads", 2 * count(), 0);
     const std::optional<Shape> wanted = reader_.integers("output_shape");
