@@ -38,7 +38,12 @@ def contents(folder: Path, pattern: str) -> list[bytes]:
 
 def arrays() -> Iterator[bytes]:
     for version in (1, 2, 3):
-        for array in (np.arange(6, dtype=">f4").reshape(2, 3).T, np.ones(1, np.uint8), np.float16(1), np.zeros((0, 2), bool)):
+        for array in (
+            np.arange(6, dtype=">f4").reshape(2, 3).T,
+            np.ones(1, np.uint8),
+            np.float16(1),
+            np.zeros((0, 2), bool),
+        ):
             file = io.BytesIO()
             np.lib.format.write_array(file, np.asarray(array), (version, 0))
             yield file.getvalue()

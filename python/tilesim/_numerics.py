@@ -95,7 +95,7 @@ def _codes_of(x: ArrayLike, name: str) -> NDArray[Any]:
 
 
 def _check_target(source: NDArray[Any], format: Format, overflow: str | None) -> None:
-    if format.block_size > 1 and overflow == "nonfinite":
+    if format.block_size > 1 and (overflow or "").lower() == "nonfinite":
         raise InputError(f"the elements of {format.name} always saturate")
     if format.nonfinite == "none" and format.block_size == 1 and np.isnan(source).any():
         warnings.warn(f"{format.name} has no NaN, so NaN becomes its largest value", TilesimWarning, stacklevel=3)

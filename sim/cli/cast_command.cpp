@@ -13,7 +13,7 @@ size_t block_axis(const Arguments& arguments, const Shape& shape) {
   return (arguments.integer("axis", -rank, rank - 1).value_or(-1) + rank) % rank;
 }
 
-void check_block_flags(const Arguments& arguments, const Format* from, const Format& to) {
+void check_block_flags(const Arguments& arguments, const Format* from, const Format& to, Overflow overflow) {
   const bool reads_blocks = from != nullptr && from->is_microscaled();
   const bool writes_blocks = to.is_microscaled() && arguments.has("codes");
   if (reads_blocks && writes_blocks) {
@@ -25,7 +25,7 @@ void check_block_flags(const Arguments& arguments, const Format* from, const For
   if (arguments.has("axis") && !reads_blocks && !to.is_microscaled()) {
     throw InputError("--axis is only for MX formats");
   }
-  if (arguments.text("overflow") == "nonfinite" && to.is_microscaled()) {
+  if (arguments.has("overflow") && overflow != Overflow::saturate && to.is_microscaled()) {
     throw InputError(fmt::format(
         "the elements of {} always saturate, so it does not go with --overflow nonfinite", to.name));
   }
@@ -56,7 +56,7 @@ ExitStatus cast(const Arguments& arguments) {
                 .overflow = overflow_named(arguments.text("overflow").value_or("nonfinite"),
                                            Arguments::location("overflow")),
                 .random_key = random_bits(read_seed(arguments), 0)};
-  check_block_flags(arguments, from, to);
+  check_block_flags(arguments, from, to, mode.overflow);
   const Tensor source = read_source(arguments, from);
   if (to.is_microscaled()) {
     mode.blocks = blocks_along(source.type.shape, block_axis(arguments, source.type.shape));

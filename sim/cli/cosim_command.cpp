@@ -79,11 +79,8 @@ ExitStatus check(const Arguments& arguments, const std::vector<RtlUnit>& units, 
 }
 
 ExitStatus check_file(const Arguments& arguments, const fs::path& file, const CosimOptions& options) {
-  if (arguments.has("mac") || arguments.has("format")) {
-    throw InputError("--mac and --format are for tilesim's own dot unit; a file has its own");
-  }
   const Yaml root = read_yaml(file);
-  if (const Yaml* kind = root.find("unit"); kind != nullptr && kind->scalar == "array") {
+  if (const Yaml* kind = root.find("unit"); kind != nullptr && kind->word() == "array") {
     return finish({{"vanilla_top", {replay_array_case(root, file, options)}}}, JsonOutput(arguments));
   }
   const RtlUnit unit = unit_in(root, file, options);
@@ -102,6 +99,9 @@ ExitStatus cosimulate(const Arguments& arguments) {
   }
   const CosimOptions options = read_rtl_flags(arguments);
   const std::string name = arguments.operand_count() > 0 ? arguments.operand(0) : "";
+  if (!name.empty() && name != "dot" && (arguments.has("mac") || arguments.has("format"))) {
+    throw InputError("--mac and --format are only for tilesim's own dot unit");
+  }
   if (!name.empty() && name != "cast" && name != "dot") return check_file(arguments, name, options);
   std::vector<RtlUnit> units;
   if (name != "dot") units.push_back(own_cast_unit(options.sources));

@@ -72,6 +72,7 @@ def test_later_npy_versions_are_read(tilesim, version):
         (["--to", "float16", "--from", "float8_143"], "must be an array of uint8"),
         (["--to", "mxfp4_e2m1", "--codes"], "need --scales"),
         (["--to", "mxfp4_e2m1", "--overflow", "nonfinite"], "always saturate"),
+        (["--to", "mxfp4_e2m1", "--overflow", "NonFinite"], "always saturate"),
         (["--to", "mxfp4_e2m1", "--axis", 1], "from -1 to 0"),
         ([], "--to is missing"),
     ],

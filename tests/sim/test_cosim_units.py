@@ -125,6 +125,7 @@ def test_what_the_units_lack_is_refused_by_name(tilesim):
     assert "not implement stochastic" in tilesim.refusal(cast_and_conv(tilesim, rounding="stochastic"), "mini", *rtl)
     assert "exact alignment" in tilesim.refusal(cast_and_conv(tilesim), "mini", *rtl, *settings(tiles__mac="b200"))
     assert "not implement bfloat16" in tilesim.call("cosim", "dot", "--format", "bfloat16", status=2).stderr
+    assert "own dot unit" in tilesim.call("cosim", "cast", "--mac", "h100", status=2).stderr
     assert "at most tiles.count" in tilesim.refusal("fp8-conv", "mini", *settings(tiles__rtl_count=17))
 
 
