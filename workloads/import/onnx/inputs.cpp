@@ -55,7 +55,6 @@ class OpenSizes {
         shape.push_back(*size.fixed);
       } else if (axis == 0 && batch_ && (own == nullptr || is_first_open)) {
         shape.push_back(*batch_);
-
       } else {
         shape.push_back(own != nullptr ? (*own)[axis] : open_size(port, size, axis, warnings));
       }
