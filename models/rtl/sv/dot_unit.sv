@@ -42,7 +42,9 @@ module dot_unit #(
   logic [31:0] c, total, d;
   // What goes along with the sum: the formats of a and b, the count, and the scale.
   // Both are packed, because Yosys takes an unpacked array for a memory, and then drops what drives it.
+  /* verilator lint_off UNUSEDSIGNAL */  // After the last group, at most the scale is read.
   logic [(Groups+1)*ControlWidth-1:0] controls;
+  /* verilator lint_on UNUSEDSIGNAL */
   logic [(Groups+1)*32-1:0] sums;
   logic d_is_half;
 
