@@ -77,8 +77,8 @@ Reader chosen_reader() {
 }  // namespace tilesim
 
 /// A refusal is right. Any other exception is a fault, as is all that the sanitizers find.
-extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data,
-                                      size_t size) {  // NOLINT(readability-identifier-naming)
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer names it.
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static const tilesim::Reader read = tilesim::chosen_reader();
   try {
     read({reinterpret_cast<const char*>(data), size});

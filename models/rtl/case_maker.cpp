@@ -81,7 +81,7 @@ void CaseMaker::aim_cast(UnitCase& task) {
   const Format& to = *task.result_format;
   const int64_t top = largest_code_of(to);
   const auto normal = static_cast<int64_t>(to.lowest_normal_code());
-  const int64_t code =
+  const auto code =
       one_of<int64_t>({0, 1, normal - 1, normal, top - 1, top, between(0, top), between(0, top)});
   const double step =
       code < top ? decode(to, code + 1) - decode(to, code) : decode(to, top) - decode(to, top - 1);
