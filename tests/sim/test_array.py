@@ -2,7 +2,6 @@
 
 import csv
 import itertools
-import os
 
 import definitions
 import numpy as np
@@ -114,7 +113,7 @@ def test_the_cycles_of_two_blocks_by_hand(tilesim):
 def test_compute_is_what_scalesim_counts(tilesim, reference_dir):
     rows = list(csv.DictReader((reference_dir / "scalesim/cycles.csv").read_text().splitlines()))
     assert len(rows) == 270
-    for row in rows[:: 1 if "TILESIM_CASES" in os.environ else 7]:
+    for row in rows[:: max(1, len(rows) // len(seeds(38)))]:
         array = {"vanilla__rows": row["array_rows"], "vanilla__cols": row["array_cols"]}
         flags = settings(vanilla__dataflow=row["dataflow"], **array)
         entry = timed(tilesim, product(tilesim, row["M"], row["N"], row["K"]), *flags)
