@@ -102,6 +102,10 @@ class TreeBuilder {
   int64_t values_ = 0;
 };
 
+bool is_same_word(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && lower_case(a) == lower_case(b);
+}
+
 std::string description(const Yaml& value) {
   constexpr size_t longest_shown = 80;
   switch (value.kind) {
@@ -228,10 +232,15 @@ const std::vector<Yaml>& Yaml::as_map() const {
 }
 
 const Yaml* Yaml::find(std::string_view name) const {
+  const Yaml* found = nullptr;
   for (const Yaml& entry : as_map()) {
-    if (entry.key == name) return &entry;
+    if (!is_same_word(entry.key, name)) continue;
+    if (found != nullptr) {
+      entry.fail(fmt::format("duplicate key '{}', also on line {}", name, found->location.line));
+    }
+    found = &entry;
   }
-  return nullptr;
+  return found;
 }
 
 const Yaml& Yaml::at(std::string_view name) const {
@@ -247,9 +256,10 @@ bool Yaml::flag(std::string_view name) const {
 
 void Yaml::allow_only(const Names& valid_keys) const {
   for (const Yaml& entry : as_map()) {
-    if (std::find(valid_keys.begin(), valid_keys.end(), entry.key) == valid_keys.end()) {
-      entry.fail(unknown_name_message("key", entry.key, valid_keys));
-    }
+    const auto known = std::find_if(valid_keys.begin(), valid_keys.end(),
+                                    [&](const std::string& valid) { return is_same_word(entry.key, valid); });
+    if (known == valid_keys.end()) entry.fail(unknown_name_message("key", entry.key, valid_keys));
+    find(*known);  // Refuses a second spelling.
   }
 }
 

@@ -23,6 +23,7 @@ struct Yaml {
   const std::string& as_text() const;
   /// In lower case, for tilesim's own words, which may be written in any.
   std::string word() const { return lower_case(scalar); }
+  std::string key_word() const { return lower_case(key); }
   int64_t as_integer(int64_t lowest, int64_t highest) const;
   double as_real() const;
   bool as_bool() const;
@@ -33,7 +34,7 @@ struct Yaml {
   std::vector<Yaml> as_one_or_more() const { return kind == Kind::list ? children : std::vector{*this}; }
   const std::vector<Yaml>& as_map() const;
 
-  /// Null where the map lacks the key.
+  /// For tilesim's own keys, in any case. Null where the map lacks the key.
   const Yaml* find(std::string_view name) const;
   const Yaml& at(std::string_view name) const;
   /// False where the map lacks the key. 0 and 1 will do.

@@ -26,19 +26,20 @@ int64_t read_interval(const Yaml& value) {
 }
 
 void read_field(const Yaml& value, MacRecord& record) {
-  if (value.key == "terms") {
+  const std::string key = value.key_word();
+  if (key == "terms") {
     record.terms = value.word() == "all" ? MacRecord::all_terms : read_count(value, 1, most_products, "all");
-  } else if (value.key == "alignment_bits") {
+  } else if (key == "alignment_bits") {
     record.alignment_bits.reset();
     if (value.word() != "exact") record.alignment_bits = read_count(value, 0, 128, "exact");
-  } else if (value.key == "fraction_bits") {
+  } else if (key == "fraction_bits") {
     record.fraction_bits = static_cast<int>(value.as_integer(1, formats::float32.fraction_bits));
-  } else if (value.key == "rounding") {
+  } else if (key == "rounding") {
     record.rounding = rounding_named(value.as_text(), value.location);
     if (record.rounding == Rounding::stochastic) {
       value.fail("a MAC unit cannot round stochastically; only casts do");
     }
-  } else if (value.key == "promotion_interval") {
+  } else if (key == "promotion_interval") {
     record.promotion_interval = read_interval(value);
   } else {
     record.operand_bits = value.as_integer(2, 32);

@@ -107,7 +107,7 @@ void warn_of_the_rest(Ini& ini, const std::string& file, Names& warnings) {
   for (const char* offset : {"IfmapOffset", "FilterOffset", "OfmapOffset"}) ini.take(offset);
   Names ignored;
   for (const Yaml& entry : ini.rest()) {
-    if (!lower_case(entry.key).ends_with("memorybanks") || entry.scalar != "1") ignored.push_back(entry.key);
+    if (!entry.key_word().ends_with("memorybanks") || entry.scalar != "1") ignored.push_back(entry.key);
   }
   if (!ignored.empty()) {
     warnings.push_back(fmt::format("{}: not modelled, and ignored: {}", file, joined(ignored)));

@@ -29,7 +29,7 @@ void Settings::add_file(const Document& document, int depth) {
   constexpr std::array read_elsewhere{"extends", "version", "name", "description", "formats"};
   std::set<std::string> paths;
   for (const Yaml& entry : document.root.as_map()) {
-    if (std::count(read_elsewhere.begin(), read_elsewhere.end(), entry.key) == 0) {
+    if (std::count(read_elsewhere.begin(), read_elsewhere.end(), entry.key_word()) == 0) {
       add(entry, entry.key, paths);
     }
   }

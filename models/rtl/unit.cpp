@@ -97,7 +97,7 @@ void read_ports(const Yaml& root, RtlUnit& unit) {
   roles.insert(roles.end(), own.begin(), own.end());
   ports.allow_only(roles);
   ports.at("result");
-  for (const Yaml& port : ports.as_map()) unit.ports[port.key] = port;
+  for (const Yaml& port : ports.as_map()) unit.ports[port.key_word()] = port;
   for (const auto& [role, needed] : {std::pair{"in_ready", "in_valid"},
                                      {"out_ready", "out_valid"},
                                      {"out_valid", "in_valid"},

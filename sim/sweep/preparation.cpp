@@ -35,7 +35,7 @@ void claim_keys(const Yaml& value, const std::string& key, std::set<std::string>
     if (!keys.insert(key).second) value.fail(fmt::format("'{}' is given twice", key));
     return;
   }
-  for (const Yaml& entry : value.children) claim_keys(entry, key + "." + lower_case(entry.key), keys);
+  for (const Yaml& entry : value.children) claim_keys(entry, key + "." + entry.key_word(), keys);
 }
 
 Task task_of(const Sweep& sweep, const Point& point) {

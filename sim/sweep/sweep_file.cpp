@@ -139,7 +139,7 @@ Metric metric_named(const Sweep& sweep, const std::string& name, const Location&
   Names names;
   for (const Metric& metric : metrics) names.emplace_back(metric.name);
   const Metric metric = metrics.at(Yaml{Yaml::Kind::scalar, "figure", where, name}.as_choice(names));
-  if (name.ends_with("_per_sample") && !sweep.has("batch")) {
+  if (metric.name.ends_with("_per_sample") && !sweep.has("batch")) {
     throw InputError(where, name + " needs 'batch', under 'vary' or 'set'");
   }
   return metric;
@@ -210,7 +210,7 @@ Sweep read_sweep(const std::string& name_or_path) {
   Dimension workloads;
   for (const Yaml& workload : sweep.workloads) workloads.push_back({workload});
   refuse_repeats(workloads);
-  if (const Yaml* arch = root.find("arch")) sweep.fixed.push_back(*arch);
+  if (const Yaml* arch = root.find("arch")) sweep.fixed.emplace_back(*arch).key = "arch";
   if (const Yaml* fixed = root.find("set")) read_fixed(*fixed, "", sweep.fixed);
   read_dimensions(root, sweep);
   if (!sweep.has("arch")) root.at("arch");

@@ -21,7 +21,8 @@ class Parameters {
  public:
   Parameters(const Yaml& use, const std::string& input) : use_(use) {
     for (const Yaml& entry : use.as_map()) {
-      if (entry.key != "block" && entry.key != "inputs") values_[entry.key] = entry;
+      const std::string key = entry.key_word();
+      if (key != "block" && key != "inputs") values_[key] = use.at(key);
     }
     values_["input"] = scalar_at(use, "input", input);
   }

@@ -4,8 +4,9 @@ namespace tilesim {
 namespace {
 
 NodeAttribute attribute_of(const Yaml& item, const Yaml& value) {
-  if (value.key == "mode") return {.text = lower_case(value.as_text())};
-  if (value.key == "keepdims" || value.key.starts_with("trans")) return {{item.flag(value.key) ? 1.0 : 0.0}};
+  const std::string key = value.key_word();
+  if (key == "mode") return {.text = lower_case(value.as_text())};
+  if (key == "keepdims" || key.starts_with("trans")) return {{item.flag(key) ? 1.0 : 0.0}};
   NodeAttribute attribute;
   for (const Yaml& number : value.kind == Yaml::Kind::list ? value.children : std::vector{value}) {
     attribute.numbers.push_back(number.as_real());

@@ -97,7 +97,7 @@ void apply_override(const Yaml& item, Graph& graph) {
   if (matched.empty()) pattern.fail(unknown_name_message("operator", pattern.as_text(), names));
   for (const Yaml& entry : item.as_map()) {
     if (std::none_of(matched.begin(), matched.end(),
-                     [&](const Operator* op) { return takes(*op, entry.key); })) {
+                     [&](const Operator* op) { return takes(*op, entry.key_word()); })) {
       entry.fail(fmt::format("no operator that matches '{}' takes {}", pattern.as_text(), entry.key));
     }
   }

@@ -112,7 +112,7 @@ std::optional<Tensor> read_given(const Yaml& entry, const std::filesystem::path&
       rival->fail(fmt::format("'{}' has both {} and {}; give one", entry.key, source->key, key));
     }
   }
-  if (source->key == "file") {
+  if (source->key_word() == "file") {
     Tensor tensor = read_tensor_file(*source, folder);
     format = tensor.type.format;
     return tensor;
