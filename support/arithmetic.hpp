@@ -1,9 +1,9 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <span>
 
-#include <cmath>
 #include "support/error.hpp"
 
 namespace tilesim {
@@ -37,6 +37,20 @@ inline int64_t checked_multiply(int64_t a, int64_t b) {
   int64_t product = 0;
   if (__builtin_mul_overflow(a, b, &product)) throw CountOverflow();
   return product;
+}
+
+/// For one delay and for a whole run. Far enough below 2^63 that a few such counts can be added unchecked.
+inline constexpr int64_t most_cycles = int64_t{1} << 60;
+
+inline int64_t add_cycles(int64_t a, int64_t b) {
+  if (b > most_cycles - a) throw CountOverflow();
+  return a + b;
+}
+
+/// Rounded up.
+inline int64_t whole_cycles(double cycles) {
+  if (cycles > real(most_cycles)) throw CountOverflow();
+  return static_cast<int64_t>(std::ceil(cycles));
 }
 
 inline int64_t checked_product(std::span<const int64_t> factors) {

@@ -1,7 +1,8 @@
 #include "models/arch/architecture.hpp"
 
 #include <algorithm>
-#include <cmath>
+
+#include "support/arithmetic.hpp"
 
 namespace tilesim {
 
@@ -32,7 +33,7 @@ const MatrixMode* TileConfig::find_mode(const Format& input, const Format& weigh
 }
 
 int64_t Architecture::cycles_of_ns(double nanoseconds) const {
-  return static_cast<int64_t>(std::ceil(nanoseconds * clock_mhz / 1000));
+  return whole_cycles(nanoseconds * clock_mhz / 1000);
 }
 
 double Architecture::peak_tflops(const MatrixMode& mode) const {

@@ -94,7 +94,8 @@ int64_t job_cycles(const Architecture& arch, const ArrayJob& job) {
         computed
             ? folds_of(array, computed->pixels.count, computed->filters.count, computed->terms.count).cycles
             : 0;
-    cycles += array.step_cycles + std::max({loading > 0 ? loading + latency : 0, storing, computing});
+    cycles = add_cycles(
+        cycles, array.step_cycles + std::max({loading > 0 ? loading + latency : 0, storing, computing}));
     finished = computed && finishes_sums(job.work, *computed) ? computed : std::nullopt;
     computed = loaded;
   }

@@ -70,9 +70,7 @@ int64_t bytes_of(const Access& access, int64_t elements) {
 }  // namespace
 
 int64_t from_host_cycles(const Architecture& arch, double host_cycles) {
-  const double cycles = std::ceil(host_cycles * arch.clock_mhz / arch.host.clock_mhz);
-  if (cycles > 0x1p60) throw CountOverflow();
-  return static_cast<int64_t>(cycles);
+  return whole_cycles(host_cycles * arch.clock_mhz / arch.host.clock_mhz);
 }
 
 HostWork host_work(const Architecture& arch, const Operation& operation) {

@@ -78,10 +78,8 @@ Worker busiest_worker(const TileConfig& tiles, const Shape& shape, const Typed& 
 }
 
 int64_t launched(const TileConfig& tiles, double slots) {
-  constexpr double most_slots = 0x1p62;
-  return checked_add(
-      tiles.vector.map_launch_cycles,
-      checked_multiply(static_cast<int64_t>(std::ceil(std::min(slots, most_slots))), tiles.slot_cycles()));
+  return checked_add(tiles.vector.map_launch_cycles,
+                     checked_multiply(whole_cycles(slots), tiles.slot_cycles()));
 }
 
 /// How many of the operand's elements are neighbours, in whatever order of the axes.

@@ -4,6 +4,7 @@
 #include <systemc>
 #include <utility>
 
+#include "models/memory/clock.hpp"
 #include "support/error.hpp"
 
 // The SystemC library refers to this, for the main() that it offers and that tilesim does not use.
@@ -31,6 +32,11 @@ void claim_systemc_kernel() {
   static bool claimed = false;
   ensure(!std::exchange(claimed, true), "a process builds one machine");
   sc_core::sc_report_handler::set_handler(throw_unless_informative);
+}
+
+void run_systemc_kernel() {
+  sc_core::sc_start(time_of(most_cycles) - sc_core::sc_time_stamp(), sc_core::SC_EXIT_ON_STARVATION);
+  if (sc_core::sc_pending_activity()) throw CountOverflow();
 }
 
 }  // namespace tilesim

@@ -6,4 +6,7 @@ namespace tilesim {
 /// warnings into errors. Throws on a second call: a process elaborates only once.
 void claim_systemc_kernel();
 
+/// Until nothing is left to happen. Throws CountOverflow before the kernel's time could wrap.
+void run_systemc_kernel();
+
 }  // namespace tilesim

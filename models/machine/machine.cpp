@@ -156,7 +156,7 @@ class Machine::Parts {
     check_jobs(arch_, section);
     const int64_t start_cycle = current_cycle();
     host_.start(section, random_key_);
-    sc_core::sc_start();
+    run_systemc_kernel();
     const ArrayCounters array = accelerator_ ? accelerator_->take_counters() : ArrayCounters();
     const HostCpu::Counters host = host_.finish();
     SectionCounters counters{.cycles = current_cycle() - start_cycle,

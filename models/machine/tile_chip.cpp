@@ -4,6 +4,7 @@
 #include <algorithm>
 #include "models/arch/compute_cost.hpp"
 #include "models/arch/section_cost.hpp"
+#include "models/machine/kernel.hpp"
 #include "models/memory/clock.hpp"
 
 namespace tilesim {
@@ -48,7 +49,7 @@ SectionCounters TileChip::run(const Section& section, int64_t data_bytes, uint64
   schedule_.start_cycle = current_cycle();
   datapath_.begin(section, random_key);
   for (Tile* tile : tiles_) tile->start();
-  sc_core::sc_start();
+  run_systemc_kernel();
   datapath_.drain();
   datapath_.rethrow_fault();
   check_for_deadlock(section);

@@ -1,6 +1,7 @@
 """Files as people type and save them, the limits on them, and outputs that cannot be written."""
 
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -18,6 +19,14 @@ ops:
   - {name: x8, op: cast, inputs: [x], to: float8_143, rounding: up}
   - {name: w8, op: cast, inputs: [w], to: float8_143}
   - {name: y, op: conv, inputs: [x8, w8], padding: same, unit: tiles}
+  - {name: z, block: b, sides: [0, 0, 1, 2, 0, 0, 2, 1]}
+blocks:
+  b:
+    - {name: padded, op: pad, pads: $sides, mode: reflect}
+    - {name: means, op: mean, axes: [2, 3], keepdims: false}
+    - {name: $name, op: gemm, inputs: [means, means], transA: true}
+overrides: [{match: means, unit: tiles}]
+outputs: [y, z]
 """
 ARCH = "name: chip\nextends: mini\nclock_mhz: 1000\ntiles:\n  sram_kib: 1472\n"
 SWEEP = "name: s\narch: chip.yaml\nworkloads: [case.yaml]\nvary: {clock_mhz: [1000, 1472]}\n"
@@ -51,6 +60,11 @@ def in_other_case(text):
     return text
 
 
+def with_capital_keys(text):
+    """Names of one letter are the user's."""
+    return re.sub(r"\b\w{2,}:", lambda key: key[0].upper(), text)
+
+
 @pytest.mark.parametrize(
     "spell",
     [
@@ -58,6 +72,7 @@ def in_other_case(text):
         lambda text: "# A title\n---\n" + text.replace("\n", "  \n\n"),
         lambda text: text.replace("1000", "1e3").replace("1472", "1_472").replace("10,", "10.0,").replace(", 8", ",8"),
         in_other_case,
+        with_capital_keys,
     ],
 )
 def test_ordinary_spellings_give_the_same_results(tilesim, spell):
@@ -74,6 +89,7 @@ def test_ordinary_spellings_give_the_same_results(tilesim, spell):
         ("vary: [736, 1,472]", "'1,472' may be one number or two"),
         ("vary: [1,024]", "'1,024' may be one number or two"),
         ("clock_mhz: 1\nClock_MHz: 2", "duplicate key 'clock_mhz'"),
+        ("Extends: c600", "duplicate key 'extends'"),
     ],
 )
 def test_what_is_ambiguous_is_named(tilesim, text, cause):
@@ -81,6 +97,22 @@ def test_what_is_ambiguous_is_named(tilesim, text, cause):
     message = tilesim.call("show", path, status=2).stderr
     assert f"{path}:{len(text.splitlines()) + 1}:" in message
     assert cause in message
+
+
+@pytest.mark.parametrize("key", ["padding: same", "sides: [0, 0, 1, 2, 0, 0, 2, 1]", "role: constant"])
+def test_a_key_in_two_spellings_is_refused(tilesim, key):
+    path = tilesim.text_file(WORKLOAD.replace(key, f"{key}, {key.capitalize()}"))
+    assert f"duplicate key '{key.split(':')[0]}'" in tilesim.refusal(path, "mini")
+
+
+def test_a_mac_record_takes_keys_in_any_case(tilesim):
+    record = "{terms: 4, alignment_bits: 9, fraction_bits: 7, rounding: up, promotion_interval: 8}"
+    shown = []
+    for spell in (str, with_capital_keys):
+        Path("chip.yaml").write_text(spell(f"extends: mini\ntiles: {{mac: [{record}]}}\n"))
+        shown.append(tilesim.call("show", "chip.yaml").stdout)
+    assert shown[0] == shown[1]
+    assert "alignment_bits: 9" in shown[0]
 
 
 def test_a_topologys_totals_are_no_layer_and_its_batch_multiplies(tilesim):
@@ -107,6 +139,25 @@ def test_other_limits(tilesim):
     tensors = {name: seeded("int8", 2**19, 2**19) for name in "ab"}
     path = tilesim.workload(tensors, [op("matmul", "y", "a", "b")])
     assert "the limit is 268,435,456" in tilesim.refusal(path, "vanilla", "--timing-only")
+
+
+@pytest.mark.parametrize("mode", ["reflect", "wrap"])
+def test_endless_padding_is_refused(tilesim, mode):
+    path = tilesim.workload({"x": seeded("float32", 2)}, [op("pad", "y", "x", pads=[0, 2**36], mode=mode)])
+    assert "more than 10,000 times" in tilesim.refusal(path, "vanilla", "--timing-only")
+
+
+def test_time_does_not_wrap(tilesim):
+    """At 100,000 cycles a byte, each relu reads and writes 2^40 bytes in a tenth of 2^60 cycles."""
+
+    def relus(count):
+        ops = [op("relu", f"x{i + 1}", f"x{i}") for i in range(count)]
+        return tilesim.workload({"x0": seeded("float32", 2**37)}, ops, options={"fusion": False})
+
+    flags = ["--timing-only", *settings(clock_mhz=1e5, dram__gb_per_s=0.001)]
+    assert tilesim.run(relus(10), "vanilla", *flags).total["cycles"] == pytest.approx(10 * 2**40 * 1e5, rel=1e-9)
+    for count in (11, 50, 100):
+        assert "too large for 64 bits" in tilesim.refusal(relus(count), "vanilla", *flags)
 
 
 def test_an_empty_hbc_is_refused_and_a_long_pool_is_timed(tilesim):

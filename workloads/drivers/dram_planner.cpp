@@ -4,6 +4,7 @@
 #include <algorithm>
 #include "models/arch/array_cost.hpp"
 #include "models/arch/host_cost.hpp"
+#include "support/arithmetic.hpp"
 #include "workloads/drivers/array/blocking.hpp"
 #include "workloads/drivers/hbc/driver.hpp"
 #include "workloads/drivers/host/vector_operators.hpp"
@@ -76,8 +77,9 @@ std::optional<DramPlan> DramPlanner::plan_form(const Operator& form, Unit unit, 
     const Blocked blocked = work != nullptr ? block(form, *work) : Blocked();
     if (work != nullptr && !blocked.blocking) return std::nullopt;
     if (blocked.blocking) blockings.push_back(*blocked.blocking);
-    plan.estimated_cycles += work != nullptr ? job_handling_cycles(arch_) + blocked.cycles
-                                             : host_cycles(arch_, instruction.operation);
+    const int64_t cycles = work != nullptr ? job_handling_cycles(arch_) + blocked.cycles
+                                           : host_cycles(arch_, instruction.operation);
+    plan.estimated_cycles = add_cycles(plan.estimated_cycles, cycles);
   }
   if (!blockings.empty()) {
     plan.blocks = {{blockings[0].pixels, blockings[0].filters, blockings[0].terms},

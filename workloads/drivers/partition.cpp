@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "models/arch/section_cost.hpp"
+#include "support/arithmetic.hpp"
 #include "workloads/drivers/cast_driver.hpp"
 #include "workloads/drivers/offers.hpp"
 #include "workloads/drivers/redistribute.hpp"
@@ -121,12 +122,12 @@ int64_t Partition::total_cycles(const std::vector<Unit>& units) const {
   for (size_t index = 0; index < units.size(); ++index) {
     const Operator& op = graph_.operators[index];
     const bool uses_tiles = units[index] == Unit::tiles;
-    cycles += assignments_[index].estimates.at(index_of(units[index])).value_or(0);
+    cycles = checked_add(cycles, assignments_[index].estimates.at(index_of(units[index])).value_or(0));
     for (const ValueId id : op.inputs) {
       std::vector<bool>& needed_in = uses_tiles ? on_tiles : in_dram;
       const Crossing& crossing = crossings_[id];
       const int64_t store_cycles = is_spread[id] ? crossing.spread_store_cycles : crossing.store_cycles;
-      if (!needed_in[id]) cycles += uses_tiles ? crossing.load_cycles : store_cycles;
+      if (!needed_in[id]) cycles = checked_add(cycles, uses_tiles ? crossing.load_cycles : store_cycles);
       needed_in[id] = true;
     }
     for (const ValueId id : op.results()) {

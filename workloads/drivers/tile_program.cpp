@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "models/arch/section_cost.hpp"
+#include "support/arithmetic.hpp"
 #include "workloads/drivers/redistribute.hpp"
 #include "workloads/graph/winograd.hpp"
 
@@ -22,7 +23,7 @@ TileProgram::TileProgram(const Graph& graph, const Architecture& arch, const std
 
 int64_t TileProgram::estimated_cycles() const {
   int64_t cycles = section_cost(arch_, crossings(plan_)).estimated_cycles;
-  for (const OperatorPlan& plan : plan_.operators) cycles += plan.estimated_cycles;
+  for (const OperatorPlan& plan : plan_.operators) cycles = checked_add(cycles, plan.estimated_cycles);
   return cycles;
 }
 

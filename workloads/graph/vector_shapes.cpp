@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <cmath>
 #include "support/arithmetic.hpp"
 #include "workloads/graph/shapes.hpp"
 #include "workloads/graph/window.hpp"
@@ -79,6 +80,7 @@ class ShapeRule {
       }
       shape[axis] = checked_add(shape[axis], checked_add(pad.before[axis], pad.after[axis]));
     }
+    if (pad.mode == PadMode::reflect || pad.mode == PadMode::wrap) check_repeats(shape);
     return shape;
   }
 
@@ -112,6 +114,19 @@ class ShapeRule {
   Shape operator()(const auto& /*keeps the shape*/) const { return shape_; }
 
  private:
+  /// Each repeat is an instruction, however small it is.
+  void check_repeats(const Shape& padded) const {
+    constexpr int64_t most_repeats = 10'000;
+    double repeats = 1;
+    for (size_t axis = 0; axis < padded.size(); ++axis) {
+      if (shape_[axis] > 1) repeats *= std::ceil(real(padded[axis]) / real(shape_[axis]));
+    }
+    if (repeats > most_repeats) {
+      op_.refuse(fmt::format("the padding repeats the input more than {} times, and {}",
+                             with_separators(most_repeats), describe(first_)));
+    }
+  }
+
   const Graph& graph_;
   const Operator& op_;
   const Value& first_;
