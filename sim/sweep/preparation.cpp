@@ -165,6 +165,9 @@ void add_workloads(const Sweep& sweep, std::vector<KeyedTask>& tasks) {
 
 std::vector<KeyedTask> prepare_tasks(const Sweep& sweep, const std::vector<Point>& points) {
   for (const Yaml& workload : sweep.workloads) check_exists(sweep, PresetKind::workload, workload);
+  for (const Yaml& value : sweep.fixed) {
+    if (value.key == "arch") check_exists(sweep, PresetKind::architecture, value);
+  }
   const std::string program = content_hash(read_file("/proc/self/exe"));
   std::vector<KeyedTask> tasks;
   tasks.reserve(points.size());

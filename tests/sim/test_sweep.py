@@ -196,6 +196,13 @@ def test_a_wrong_file_is_refused_before_anything_runs(tilesim, layer, keys, caus
     assert not Path("out").exists()
 
 
+def test_a_misspelt_architecture_is_blamed_on_its_own_line(tilesim, layer):
+    path = tilesim.text_file(f"workloads: {layer}\narch: maxi\nvary:\n  tiles.count: [4, 8]\n")
+    message = tilesim.call("sweep", path, "--out", "out", status=2).stderr
+    assert f"{path}:2: " in message
+    assert "maxi' is neither a file nor an architecture preset" in message
+
+
 def test_a_mac_preset_keeps_the_keys_below_it(tilesim, layer):
     rows = swept(
         tilesim, layer, set={"tiles.mac.terms": 4}, vary={"tiles.mac.alignment_bits": [5, 20], "tiles.mac": ["h100"]}
