@@ -244,6 +244,7 @@ def test_weights_that_do_not_fit_are_streamed_at_their_cost(tilesim, cast, sram_
     assert slow["seconds"] > slow["dram_read_bytes"] / 1e9 > run.total["seconds"]
 
 
+@pytest.mark.skipif(not os.path.ismount("/dev/pts"), reason="no terminals, as in a plain chroot")
 def test_a_terminal_gets_a_progress_bar_after_a_second_and_a_pipe_gets_none(tilesim):
     path = tilesim.workload({"x": seeded("float32", 4)}, [op("relu", "y", "x")])
     # The program goes to a named pipe, which holds the command up for as long as nothing reads it.
