@@ -291,7 +291,7 @@ std::string flow_text(const Yaml& value) {
     const auto is_plain = [](unsigned char c) {
       return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '/';
     };
-    const bool needs_quotes = value.scalar.empty() || lower_case(value.scalar) == "null" ||
+    const bool needs_quotes = value.scalar.empty() || value.word() == "null" ||
                               !std::all_of(value.scalar.begin(), value.scalar.end(), is_plain);
     return needs_quotes ? in_quotes(value.scalar) : value.scalar;
   }

@@ -1,7 +1,6 @@
 #include "models/arch/exchange_cost.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <tuple>
 
 #include <array>
@@ -117,8 +116,7 @@ void add_dram_side(const Movement& movement, Side side, DramTraffic& traffic) {
 
 int64_t run_cycles(const ExchangeConfig& exchange, int64_t run_bytes, bool to_pairs) {
   const double rate = exchange.bytes_per_cycle * (to_pairs && exchange.pairs_share_a_bus ? 2 : 1);
-  const double cycles = std::ceil(static_cast<double>(round_up(run_bytes, exchange.word_bytes)) / rate);
-  return static_cast<int64_t>(cycles) + exchange.run_gap_cycles;
+  return whole_cycles(real(round_up(run_bytes, exchange.word_bytes)) / rate) + exchange.run_gap_cycles;
 }
 
 ExchangeCost exchange_cost(const Architecture& arch, std::span<const Transfer* const> transfers) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include "isa/accesses.hpp"
 #include "isa/array_registers.hpp"
 #include "support/arithmetic.hpp"

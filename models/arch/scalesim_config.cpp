@@ -57,14 +57,14 @@ class Ini {
 void set(Yaml& root, const std::string& key, Yaml value) {
   std::erase_if(root.children, [&](const Yaml& entry) { return entry.key == key; });
   value.key = key;
-  value.scalar = lower_case(value.scalar);
+  value.scalar = value.word();
   root.children.push_back(std::move(value));
 }
 
 /// SCALE-Sim's words are bytes, and its bandwidth is in words a cycle.
 void read_bandwidth(Ini& ini, Yaml& root, Names& warnings) {
   const std::optional<Yaml> mode = ini.take("InterfaceBandwidth");
-  if (mode && lower_case(mode->scalar) == "user") {
+  if (mode && mode->word() == "user") {
     Yaml words = ini.take_required("Bandwidth");
     if (const size_t comma = words.scalar.find(','); comma != std::string::npos) {
       words.scalar = std::string(trimmed(words.scalar.substr(0, comma)));
@@ -78,7 +78,7 @@ void read_bandwidth(Ini& ini, Yaml& root, Names& warnings) {
     set(root, "dram.gb_per_s", words);
     return;
   }
-  if (mode && lower_case(mode->scalar) != "calc") mode->fail_expecting("CALC or USER");
+  if (mode && mode->word() != "calc") mode->fail_expecting("CALC or USER");
   ini.take("Bandwidth");
   warnings.push_back(
       fmt::format("{}: without 'InterfaceBandwidth: USER' SCALE-Sim has no stalls, so its cycles are "
@@ -90,7 +90,7 @@ void read_bandwidth(Ini& ini, Yaml& root, Names& warnings) {
 void read_switch(Ini& ini, std::string_view name, const Names& parameters, Names& warnings) {
   for (const std::string& parameter : parameters) ini.take(parameter);
   const std::optional<Yaml> entry = ini.take(name);
-  if (!entry || lower_case(entry->scalar) == "false" || entry->scalar == "0") return;
+  if (!entry || entry->word() == "false" || entry->scalar == "0") return;
   warnings.push_back(
       fmt::format("{}: {} is not modelled, and is ignored", to_string(entry->location), entry->key));
 }

@@ -127,9 +127,9 @@ int64_t transposition_cycles(const TileConfig& tiles, int64_t elements, int64_t 
   const int64_t lanes = std::max<int64_t>(tiles.vector.bytes_per_cycle / element_bytes, 1);
   const double vectors = real(elements) / real(rows) / real(columns) * real(round_up(rows, lanes)) *
                          real(ceil_div(columns, lanes));
-  const double steps = std::min(std::ceil(vectors * tiles.vector.transposition_cycles),
+  const double steps = std::min(vectors * tiles.vector.transposition_cycles,
                                 real(elements * ceil_div(element_bytes, tiles.vector.bytes_per_cycle)));
-  return tiles.vector.copy_launch_cycles + shared_among_workers(tiles, static_cast<int64_t>(steps));
+  return tiles.vector.copy_launch_cycles + shared_among_workers(tiles, whole_cycles(steps));
 }
 
 int64_t copy_cycles(const TileConfig& tiles, const Copy& copy) {
@@ -140,10 +140,10 @@ int64_t copy_cycles(const TileConfig& tiles, const Copy& copy) {
 }
 
 int64_t cast_cycles(const TileConfig& tiles, const Format& from, const Format& to, int64_t count) {
-  const double steps = std::ceil(real(count) / casts_per_cycle(tiles.vector, from, to));
+  const double steps = real(count) / casts_per_cycle(tiles.vector, from, to);
   // The blocks' largest magnitudes take a pass of their own.
   const int64_t search = to.is_microscaled() ? local_move_cycles(tiles, 1, count * from.bytes()) : 0;
-  return tiles.vector.cast_launch_cycles + search + shared_among_workers(tiles, static_cast<int64_t>(steps));
+  return tiles.vector.cast_launch_cycles + search + shared_among_workers(tiles, whole_cycles(steps));
 }
 
 int64_t reduce_cycles(const TileConfig& tiles, const Reduce& reduce, int64_t outputs, int64_t depth) {
