@@ -1,6 +1,6 @@
 #include "isa/program.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

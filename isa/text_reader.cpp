@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "isa/text.hpp"
 #include "isa/text_fields.hpp"

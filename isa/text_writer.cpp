@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "isa/text.hpp"
 #include "isa/text_fields.hpp"

@@ -1,6 +1,6 @@
 #include "isa/verifier.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

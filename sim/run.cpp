@@ -1,6 +1,6 @@
 #include "sim/run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "isa/numerics/npy.hpp"
 #include "models/arch/loader.hpp"

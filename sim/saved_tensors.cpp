@@ -1,6 +1,6 @@
 #include "sim/saved_tensors.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 

@@ -1,6 +1,6 @@
 #include "support/lazy_memory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include "support/error.hpp"

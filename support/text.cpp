@@ -1,6 +1,6 @@
 #include "support/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/locale/utf.hpp>

@@ -64,3 +64,9 @@ def test_every_number_of_a_preset_has_a_source_or_is_marked_assumed():
             continue
         outside_modes = re.sub(r"^  modes:.*\n(    .*\n)*", "", path.read_text(), flags=re.M)
         assert re.findall(r"^ *(?!version)\w+: [\d.]+ *$", outside_modes, re.M) == [], path.name
+
+
+def test_fmt_is_included_as_all_its_versions_need():
+    # From version 11 on, core.h lacks fmt::format, and format.h lacks fmt::join.
+    assert [path.name for path, text in SOURCES.items() if "<fmt/core.h>" in text] == []
+    assert [path.name for path, text in SOURCES.items() if "fmt::join" in text and "<fmt/ranges.h>" not in text] == []

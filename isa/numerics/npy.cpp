@@ -1,6 +1,7 @@
 #include "isa/numerics/npy.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstring>

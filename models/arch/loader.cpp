@@ -1,6 +1,6 @@
 #include "models/arch/loader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

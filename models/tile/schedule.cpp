@@ -1,6 +1,6 @@
 #include "models/tile/schedule.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "isa/text_fields.hpp"
 #include "models/arch/compute_cost.hpp"

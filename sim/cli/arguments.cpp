@@ -1,6 +1,6 @@
 #include "sim/cli/arguments.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/program_options/options_description.hpp>

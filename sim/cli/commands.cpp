@@ -1,6 +1,6 @@
 #include "sim/cli/commands.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdio>

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "models/arch/loader.hpp"
 #include "sim/architecture_text.hpp"

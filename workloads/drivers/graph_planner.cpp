@@ -1,6 +1,6 @@
 #include "workloads/drivers/graph_planner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

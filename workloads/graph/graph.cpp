@@ -1,6 +1,6 @@
 #include "workloads/graph/graph.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "workloads/graph/shapes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/arithmetic.hpp"
 #include "workloads/graph/hbc.hpp"

@@ -1,6 +1,6 @@
 #include "workloads/import/bindings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

@@ -1,6 +1,6 @@
 #include "workloads/import/yaml_workload.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "workloads/drivers/matrix/driver.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
