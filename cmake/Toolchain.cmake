@@ -15,6 +15,8 @@ endif()
 
 # A multiply and an add that the compiler fuses round differently, and results must not depend on the host.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+# A switch that forgets an enumerator must not compile, in any build.
+add_compile_options(-Werror=switch)
 if(TILESIM_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -140,15 +140,12 @@ Shape scale_shape(const Matrix& matrix) {
 }
 
 Accesses accesses_of(const Operation& operation) {
-  return std::visit(
-      [](const auto& instruction) -> Accesses {
-        if constexpr (requires { accesses(instruction); }) {
-          return accesses(instruction);
-        } else {
-          throw std::logic_error("syncs and transfers have no operands of one tile");
-        }
+  return dispatch(
+      operation,
+      [](const OneOf<Sync, Transfer> auto&) -> Accesses {
+        unreachable("syncs and transfers have no operands of one tile");
       },
-      operation);
+      [](const auto& instruction) -> decltype(accesses(instruction)) { return accesses(instruction); });
 }
 
 }  // namespace tilesim

@@ -1,7 +1,7 @@
 #include "isa/array_registers.hpp"
 
 #include <algorithm>
-#include "support/overloaded.hpp"
+#include "support/dispatch.hpp"
 
 namespace tilesim {
 namespace {

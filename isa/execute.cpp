@@ -11,7 +11,7 @@
 #include "isa/execute_transform.hpp"
 #include "isa/execute_vector.hpp"
 #include "isa/numerics/convert.hpp"
-#include "support/overloaded.hpp"
+#include "support/dispatch.hpp"
 
 namespace tilesim {
 namespace {
@@ -86,32 +86,35 @@ void execute_reduce(const Reduce& reduce, std::byte* sram, const Processor& proc
 }
 
 const Log2Scale* scale_of(const Operation& operation) {
-  if (const auto* cast = std::get_if<Cast>(&operation)) return &cast->scale;
-  if (const auto* reduce = std::get_if<Reduce>(&operation)) return &reduce->cast.scale;
-  if (const auto* matrix = std::get_if<Matrix>(&operation)) return &matrix->scale;
-  if (const Convolve* work = convolution_in(operation)) return &work->scale;
-  return nullptr;
+  using Scale = const Log2Scale*;
+  return dispatch(
+      operation, [](const OneOf<Cast, Matrix, Convolve> auto& scaled) { return &scaled.scale; },
+      [](const Reduce& reduce) { return &reduce.cast.scale; },
+      [](const ArrayJob& job) { return &job.work.scale; },
+      [](const OneOf<Sync, Transfer, Fill, Copy, Map, Fold, Lookup, Transform> auto&) { return Scale(); });
 }
 
 }  // namespace
 
 int64_t execute(const Operation& operation, std::byte* sram, const Processor& processor) {
   int64_t confined = 0;
-  std::visit(Overloaded{[](const Sync&) {}, [](const Transfer&) {}, [](const ArrayJob&) {},
-                        [&](const Convolve& work) { execute_convolve(work, sram); },
-                        [&](const Fill& fill) { execute_fill(fill, sram); },
-                        [&](const Copy& copy) { execute_copy(copy, sram); },
-                        [&](const Cast& cast) { execute_cast(cast, sram, processor); },
-                        [&](const Reduce& reduce) { execute_reduce(reduce, sram, processor); },
-                        [&](const Map& map) { confined = execute_map(map, sram); },
-                        [&](const Fold& fold) { execute_fold(fold, sram); },
-                        [&](const Lookup& lookup) { execute_lookup(lookup, sram); },
-                        [&](const Transform& transform) { execute_transform(transform, sram); },
-                        [&](const Matrix& matrix) {
-                          if (processor.units == nullptr) return execute_matrix(matrix, sram, *processor.mac);
-                          execute_by_definition(matrix, sram, *processor.mac, *processor.units);
-                        }},
-             operation);
+  dispatch(
+      operation,
+      // The barrier, the exchange and the array carry these out.
+      [](const OneOf<Sync, Transfer, ArrayJob> auto&) {},
+      [&](const Convolve& work) { execute_convolve(work, sram); },
+      [&](const Fill& fill) { execute_fill(fill, sram); },
+      [&](const Copy& copy) { execute_copy(copy, sram); },
+      [&](const Cast& cast) { execute_cast(cast, sram, processor); },
+      [&](const Reduce& reduce) { execute_reduce(reduce, sram, processor); },
+      [&](const Map& map) { confined = execute_map(map, sram); },
+      [&](const Fold& fold) { execute_fold(fold, sram); },
+      [&](const Lookup& lookup) { execute_lookup(lookup, sram); },
+      [&](const Transform& transform) { execute_transform(transform, sram); },
+      [&](const Matrix& matrix) {
+        if (processor.units == nullptr) return execute_matrix(matrix, sram, *processor.mac);
+        execute_by_definition(matrix, sram, *processor.mac, *processor.units);
+      });
   return confined;
 }
 

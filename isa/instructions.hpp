@@ -14,6 +14,7 @@
 #include "isa/numerics/rounding.hpp"
 #include "isa/strided.hpp"
 #include "support/arithmetic.hpp"
+#include "support/dispatch.hpp"
 
 namespace tilesim {
 
@@ -217,9 +218,17 @@ struct Matrix {
 using Operation = std::variant<Sync, Transfer, Fill, Copy, Cast, Reduce, Map, Fold, Lookup, Transform, Matrix,
                                Convolve, ArrayJob>;
 
-inline bool is_only_for_tiles(const Operation& operation) {
-  return std::holds_alternative<Sync>(operation) || std::holds_alternative<Transfer>(operation) ||
-         std::holds_alternative<Matrix>(operation);
+/// The instructions that both the tiles and the host have.
+template <class T>
+concept VectorInstruction = OneOf<T, Fill, Copy, Cast, Reduce, Map, Fold, Lookup, Transform>;
+
+enum class Runner { tiles, host, either };
+
+inline Runner runner_of(const Operation& operation) {
+  return dispatch(
+      operation, [](const OneOf<Sync, Transfer, Matrix> auto&) { return Runner::tiles; },
+      [](const OneOf<Convolve, ArrayJob> auto&) { return Runner::host; },
+      [](const VectorInstruction auto&) { return Runner::either; });
 }
 
 /// Null for any other instruction than the two that only the host has.

@@ -27,6 +27,15 @@ struct Section {
   std::string file;  ///< Empty for a compiled section.
 
   bool is_operator() const { return kind == Kind::op || kind == Kind::host; }
+
+  /// The first instruction of this kind, or null.
+  template <class Alternative>
+  const Alternative* find() const {
+    for (const Instruction& instruction : instructions) {
+      if (const auto* found = std::get_if<Alternative>(&instruction.operation)) return found;
+    }
+    return nullptr;
+  }
 };
 
 struct Program {

@@ -63,7 +63,7 @@ void visit_scale(auto& fields, auto& scale, size_t rank) {
 
 void visit_cast_mode(auto& fields, auto& cast) {
   fields.choice("rounding", cast.rounding, rounding_named);
-  fields.choice("overflow", cast.overflow, overflow_named);
+  fields.choice("overflow", cast.overflow, instruction_overflow_named);
   visit_scale(fields, cast.scale, 0);
 }
 
@@ -212,6 +212,11 @@ void visit_fields(auto& fields, MaybeConst<ArrayJob> auto& job) {
   fields.count("block_filters", job.blocking.filters);
   fields.count("block_terms", job.blocking.terms);
   fields.flag("filters_outermost", job.blocking.filters_outermost);
+}
+
+void visit_operation_fields(auto& fields, MaybeConst<Operation> auto& operation) {
+  dispatch(operation,
+           [&](auto& each) -> decltype(visit_fields(fields, each)) { visit_fields(fields, each); });
 }
 
 void visit_fields(auto& fields, MaybeConst<DramTensor> auto& tensor) {

@@ -222,23 +222,14 @@ class FieldReader {
   Names known_;
 };
 
+/// One of each alternative, and a transfer for each route.
+template <class... Alternatives>
+std::vector<Operation> blanks_of(const std::variant<Alternatives...>& /*any*/) {
+  return {Alternatives()..., Transfer{Transfer::Route::from_dram}, Transfer{Transfer::Route::to_dram}};
+}
+
 Operation blank_operation(std::string_view name, const Location& where) {
-  using Route = Transfer::Route;
-  static const std::vector<Operation> blanks{Sync(),
-                                             Transfer{Route::between_tiles},
-                                             Transfer{Route::from_dram},
-                                             Transfer{Route::to_dram},
-                                             Fill(),
-                                             Copy(),
-                                             Cast(),
-                                             Reduce(),
-                                             Map(),
-                                             Fold(),
-                                             Lookup(),
-                                             Transform(),
-                                             Matrix(),
-                                             Convolve(),
-                                             ArrayJob()};
+  static const std::vector<Operation> blanks = blanks_of(Operation());
   Names names;
   for (const Operation& blank : blanks) {
     if (mnemonic(blank) == name) return blank;
@@ -267,14 +258,14 @@ void read_into_section(std::string_view name, FieldReader& fields, const Locatio
   }
   Instruction instruction{.operation = blank_operation(name, where), .line = where.line};
   const bool on_host = section.kind == Section::Kind::host;
-  if (on_host ? is_only_for_tiles(instruction.operation) : convolution_in(instruction.operation) != nullptr) {
+  if (runner_of(instruction.operation) == (on_host ? Runner::tiles : Runner::host)) {
     throw InputError(where,
                      fmt::format("'{}' is not an instruction of the {}", name, on_host ? "host" : "tiles"));
   }
   if (!on_host && !std::holds_alternative<Transfer>(instruction.operation)) {
     instruction.tiles = fields.read("tiles", read_tiles);
   }
-  std::visit([&](auto& operation) { visit_fields(fields, operation); }, instruction.operation);
+  visit_operation_fields(fields, instruction.operation);
   section.instructions.push_back(std::move(instruction));
 }
 

@@ -120,7 +120,7 @@ std::string to_text(const Section& section) {
     if (!instruction.tiles.empty()) {
       fields.write("tiles", tiles_text(instruction.tiles));
     }
-    std::visit([&](const auto& operation) { visit_fields(fields, operation); }, instruction.operation);
+    visit_operation_fields(fields, instruction.operation);
     text += '\n';
   }
   for (const Movement& result : section.results) {

@@ -72,6 +72,7 @@ std::string describe_formats(const Json& definitions) {
     const Format& element = format->is_microscaled() ? *format->element : *format;
     list.push_back({{"name", format->name},
                     {"alias", format->alias},
+                    {"shorthand", shorthand_of(*format)},
                     {"bits", element.bits},
                     {"exponent_bits", element.exponent_bits()},
                     {"fraction_bits", element.fraction_bits},

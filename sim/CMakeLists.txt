@@ -1,8 +1,8 @@
 tilesim_library(tilesim_sim
-  SOURCES accuracy.cpp architecture_json.cpp architecture_text.cpp caveats.cpp diagnoser.cpp
+  SOURCES accuracy.cpp algorithm_choice.cpp architecture_json.cpp architecture_text.cpp caveats.cpp diagnoser.cpp
           diagnosis_table.cpp figures.cpp footprint.cpp operator_report.cpp operator_table.cpp
-          program_source.cpp report.cpp
-          report_json.cpp report_table.cpp run.cpp saved_tensors.cpp simulation.cpp trace.cpp unit_check.cpp
+          program_source.cpp report.cpp report_json.cpp report_table.cpp run.cpp saved_tensors.cpp
+          simulation.cpp slow_paths.cpp trace.cpp unit_check.cpp
           cli/arguments.cpp cli/cast_command.cpp cli/commands.cpp cli/compare_command.cpp
           cli/cosim_command.cpp cli/dot_command.cpp cli/eval_command.cpp cli/formats_command.cpp
           cli/number_flags.cpp cli/run_command.cpp cli/run_flags.cpp cli/show_command.cpp

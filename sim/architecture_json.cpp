@@ -3,7 +3,7 @@
 #include "models/arch/keys.hpp"
 #include "sim/json.hpp"
 #include "sim/report.hpp"
-#include "support/overloaded.hpp"
+#include "support/dispatch.hpp"
 
 namespace tilesim {
 namespace {
@@ -30,19 +30,18 @@ Json format_json(const Format& format) {
 }
 
 Json value_json(const Key::Field& field) {
-  return std::visit(Overloaded{[](const int64_t* number) { return Json(*number); },
-                               [](const double* number) { return Json(*number); },
-                               [](const bool* flag) { return Json(*flag); },
-                               [](const Format** format) { return Json((*format)->name); },
-                               [](const MacUnit* mac) { return mac_json(*mac); },
-                               [](const Choice& choice) { return Json(choice.options[*choice.index]); },
-                               [](const Choices& choices) { return Json(*choices.chosen); },
-                               [](const std::vector<const Format*>* formats) {
-                                 Json names = Json::array();
-                                 for (const Format* format : *formats) names.push_back(format->name);
-                                 return names;
-                               }},
-                    field);
+  return dispatch(
+      field, [](const int64_t* number) { return Json(*number); },
+      [](const double* number) { return Json(*number); }, [](const bool* flag) { return Json(*flag); },
+      [](const Format** format) { return Json((*format)->name); },
+      [](const MacUnit* mac) { return mac_json(*mac); },
+      [](const Choice& choice) { return Json(choice.options[*choice.index]); },
+      [](const Choices& choices) { return Json(*choices.chosen); },
+      [](const std::vector<const Format*>* formats) {
+        Json names = Json::array();
+        for (const Format* format : *formats) names.push_back(format->name);
+        return names;
+      });
 }
 
 }  // namespace

@@ -3,42 +3,60 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "isa/numerics/format_file.hpp"
 #include "isa/numerics/mac_file.hpp"
 #include "models/arch/keys.hpp"
-#include "support/overloaded.hpp"
+#include "models/arch/modes.hpp"
+#include "support/dispatch.hpp"
 #include "support/text.hpp"
 
 namespace tilesim {
 namespace {
 
 std::string value_text(const Key::Field& field) {
-  return std::visit(
-      Overloaded{[](const int64_t* number) { return std::to_string(*number); },
-                 [](const double* number) { return fmt::format("{}", *number); },
-                 [](const bool* flag) { return fmt::format("{}", *flag); },
-                 [](const Format** format) { return std::string((*format)->name); },
-                 [](const MacUnit* mac) { return to_yaml(*mac); },
-                 [](const Choice& choice) { return choice.options[*choice.index]; },
-                 [](const Choices& choices) { return fmt::format("[{}]", joined(*choices.chosen)); },
-                 [](const std::vector<const Format*>* formats) {
-                   return fmt::format("[{}]", joined(names_of(*formats)));
-                 }},
-      field);
+  return dispatch(
+      field, [](const int64_t* number) { return std::to_string(*number); },
+      [](const double* number) { return fmt::format("{}", *number); },
+      [](const bool* flag) { return fmt::format("{}", *flag); },
+      [](const Format** format) { return std::string((*format)->name); },
+      [](const MacUnit* mac) { return to_yaml(*mac); },
+      [](const Choice& choice) { return choice.options[*choice.index]; },
+      [](const Choices& choices) { return fmt::format("[{}]", joined(*choices.chosen)); },
+      [](const std::vector<const Format*>* formats) {
+        return fmt::format("[{}]", joined(names_of(*formats)));
+      });
+}
+
+/// Where the float formats go that a run asks no partials for, as `tilesim formats --arch` has it too.
+std::string default_modes(const TileConfig& tiles) {
+  std::map<std::string, Names> by_fate;
+  for (const Format* format : all_formats()) {
+    if (!format->is_float()) continue;
+    const MatrixMode* mode = default_mode_for(tiles, *format, *format);
+    const std::string fate = mode == nullptr
+                                 ? "not on the tiles"
+                                 : printable(mode->name) + (mode->takes(*format) ? "" : ", widened");
+    by_fate[fate].emplace_back(format->name);
+  }
+  std::string text = "# The mode of each format, unless a run asks for other partials:\n";
+  for (const auto& [fate, names] : by_fate) text += fmt::format("#   {}: {}\n", fate, joined(names));
+  return text;
 }
 
 std::string tile_rates(const Architecture& arch) {
   const TileConfig& tiles = arch.tiles;
-  std::vector<Names> rows{{"# mode", "weight block", "MACs/cycle/tile", "peak TFLOPS"}};
+  std::vector<Names> rows{{"# mode", "weight block", "MACs/cycle/tile", "peak TFLOPS", "partials"}};
   for (const MatrixMode& mode : tiles.modes) {
     rows.push_back({"# " + mode.name, fmt::format("{} x {}", mode.block_inputs, tiles.block_outputs(mode)),
                     fmt::format("{:g}", tiles.macs_per_cycle(mode)),
-                    fmt::format("{:.4g}", arch.peak_tflops(mode))});
+                    fmt::format("{:.4g}", arch.peak_tflops(mode)), std::string(mode.partials->name)});
   }
   const auto count = static_cast<double>(tiles.count);
-  return fmt::format("{}# In all, {:.4g} MiB of SRAM and {:.4g} TB/s of exchange.\n",
-                     aligned_columns(rows, 1), count * static_cast<double>(tiles.sram_kib) / 1024,
+  return fmt::format("{}{}# In all, {:.4g} MiB of SRAM and {:.4g} TB/s of exchange.\n",
+                     aligned_columns(rows, 1), default_modes(tiles),
+                     count * static_cast<double>(tiles.sram_kib) / 1024,
                      count * arch.exchange.bytes_per_cycle * arch.clock_mhz / 1e6);
 }
 

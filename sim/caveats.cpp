@@ -51,10 +51,13 @@ std::optional<std::string> mac_caveat(const TileConfig& tiles, const Section& se
   return std::nullopt;
 }
 
+std::optional<std::string> fallback_caveat(const Assignment& assignment) {
+  if (assignment.fallback.empty() || assignment.unit == Unit::host) return std::nullopt;
+  return "matrix operators fell back to another unit: " + assignment.fallback;
+}
+
 void add_warning(Names& warnings, const std::optional<std::string>& warning) {
-  if (warning && std::find(warnings.begin(), warnings.end(), *warning) == warnings.end()) {
-    warnings.push_back(*warning);
-  }
+  if (warning) add_once(warnings, *warning);
 }
 
 }  // namespace tilesim

@@ -5,6 +5,7 @@
 #include <string>
 #include "isa/program.hpp"
 #include "models/arch/architecture.hpp"
+#include "workloads/drivers/decision.hpp"
 #include "workloads/graph/graph.hpp"
 
 namespace tilesim {
@@ -19,6 +20,9 @@ Names storage_caveats(const Graph& graph);
 
 /// If the section multiplies formats that the MAC unit has no record for.
 std::optional<std::string> mac_caveat(const TileConfig& tiles, const Section& section);
+
+/// If a matrix operator went to one accelerator because the other did not take it.
+std::optional<std::string> fallback_caveat(const Assignment& assignment);
 
 /// Unless it is among them already.
 void add_warning(Names& warnings, const std::optional<std::string>& warning);

@@ -20,6 +20,14 @@ std::string short_name(std::string_view name) {
          printable(name.substr(character_start(name.size() - 27)));
 }
 
+std::string short_list(Names names) {
+  constexpr size_t longest = 4;
+  if (names.size() <= longest) return joined(names);
+  const size_t hidden = names.size() - (longest - 1);
+  names.resize(longest - 1);
+  return fmt::format("{} and {} more", joined(names), hidden);
+}
+
 std::string percent(double fraction) { return fmt::format("{:.1f}%", 100 * fraction); }
 
 std::string share_of(int64_t part, int64_t whole) {

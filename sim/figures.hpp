@@ -13,6 +13,8 @@ namespace tilesim {
 
 /// Converters join the names of all the layers that they fuse, and exporters give whole paths.
 std::string short_name(std::string_view name);
+/// "a, b, c and 5 more"
+std::string short_list(Names names);
 
 std::string percent(double fraction);
 std::string share_of(int64_t part, int64_t whole);

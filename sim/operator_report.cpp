@@ -26,13 +26,6 @@ std::string_view bound_of(Unit unit, const SectionCounters& counters) {
   return names.at(std::max_element(demands.begin(), demands.end()) - demands.begin());
 }
 
-bool has_transforms(const Section& section) {
-  return std::any_of(section.instructions.begin(), section.instructions.end(),
-                     [](const Instruction& instruction) {
-                       return std::holds_alternative<Transform>(instruction.operation);
-                     });
-}
-
 Performance performance_of(const SectionCounters& counters, int64_t macs, int64_t products) {
   const double useful_share =
       products < counters.issued_macs ? real(products) / real(counters.issued_macs) : 1;
@@ -71,7 +64,7 @@ OperatorReport report_operator(const Graph& graph, const Operator& op, const Sec
 
     report.partials = unit == Unit::tiles ? op.partials : &wide_sums(*graph.type_of(op.inputs[0]).format);
   }
-  if (may_use_winograd(graph, op) && has_transforms(section)) {
+  if (may_use_winograd(graph, op) && section.find<Transform>() != nullptr) {
     report.winograd = {std::get<ConvAttributes>(op.attributes).winograd.tile, winograd_scales(graph, op)};
   }
   const int64_t macs = mac_count(graph, op);

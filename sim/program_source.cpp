@@ -40,32 +40,18 @@ class StoredProgram : public ProgramSource {
   Program program_;
 };
 
-void check_tensors(const Graph& graph, const ProgramSource& program, const Location& where) {
-  for (const ValueId id : graph.boundary_values()) {
-    const Value& value = graph.values[id];
-    const DramTensor* tensor = find_tensor(program, value.name);
-    if (tensor == nullptr) {
-      throw InputError(where,
-                       fmt::format("the program does not declare the workload's tensor '{}'", value.name));
-    }
-    if (tensor->type != value.type) {
-      throw InputError(where, fmt::format("'{}' is {} in the program, and {} in the workload", value.name,
-                                          to_string(tensor->type), to_string(value.type)));
-    }
+Names operators_of(const Program& program) {
+  Names names;
+  for (const Section& section : program.sections) {
+    if (section.is_operator()) names.push_back(section.name);
   }
+  return names;
 }
 
-void check_operators(const Graph& graph, const Program& program, const Location& where) {
-  Names sections;
-  for (const Section& section : program.sections) {
-    if (section.is_operator()) sections.push_back(section.name);
-  }
-  Names operators;
-  for (const Operator& op : graph.operators) operators.push_back(op.name);
-  if (sections == operators) return;
-  throw InputError(where,
-                   fmt::format("the program has sections for [{}], and the workload's operators are [{}]",
-                               joined(sections), joined(operators)));
+Names operators_of(const Graph& graph) {
+  Names names;
+  for (const Operator& op : graph.operators) names.push_back(op.name);
+  return names;
 }
 
 }  // namespace
@@ -74,12 +60,30 @@ std::unique_ptr<ProgramSource> compile_program(const Graph& graph, const Archite
   return std::make_unique<CompiledProgram>(graph, arch);
 }
 
-std::unique_ptr<ProgramSource> read_program(const Graph& graph, const std::filesystem::path& path) {
-  Program parsed = parse_program(read_text_file(path, most_file_bytes), path.string());
-  check_operators(graph, parsed, {path.string()});
-  auto program = std::make_unique<StoredProgram>(std::move(parsed));
-  check_tensors(graph, *program, {path.string()});
-  return program;
+Program read_program(const std::filesystem::path& path) {
+  return parse_program(read_text_file(path, most_file_bytes), path.string());
+}
+
+std::optional<std::string> why_not_for(const Program& program, const Graph& graph) {
+  if (operators_of(program) != operators_of(graph)) {
+    return fmt::format("the program has sections for [{}], and the workload's operators are [{}]",
+                       joined(operators_of(program)), joined(operators_of(graph)));
+  }
+  for (const ValueId id : graph.boundary_values()) {
+    const Value& value = graph.values[id];
+    const DramTensor* tensor = find_tensor(program.tensors, value.name);
+    if (tensor == nullptr)
+      return fmt::format("the program does not declare the workload's tensor '{}'", value.name);
+    if (tensor->type == value.type) continue;
+    return fmt::format("'{}' is {} in the program, and {} in the workload", value.name,
+                       to_string(tensor->type), to_string(value.type));
+  }
+  return std::nullopt;
+}
+
+std::unique_ptr<ProgramSource> stored_program(const Graph& graph, Program program, const Location& where) {
+  if (const auto cause = why_not_for(program, graph)) throw InputError(where, *cause);
+  return std::make_unique<StoredProgram>(std::move(program));
 }
 
 void write_program(const ProgramSource& program, const std::filesystem::path& path) {
@@ -91,8 +95,7 @@ void write_program(const ProgramSource& program, const std::filesystem::path& pa
   file.commit();
 }
 
-const DramTensor* find_tensor(const ProgramSource& program, const std::string& name) {
-  const std::vector<DramTensor>& tensors = program.tensors();
+const DramTensor* find_tensor(const std::vector<DramTensor>& tensors, const std::string& name) {
   const auto found = std::find_if(tensors.begin(), tensors.end(),
                                   [&](const DramTensor& tensor) { return tensor.name == name; });
   return found == tensors.end() ? nullptr : &*found;

@@ -25,12 +25,17 @@ class ProgramSource {
 
 std::unique_ptr<ProgramSource> compile_program(const Graph& graph, const Architecture& arch);
 
+Program read_program(const std::filesystem::path& path);
+
+/// None if it declares the graph's tensors, and has a section for each of its operators.
+std::optional<std::string> why_not_for(const Program& program, const Graph& graph);
+
 /// Refuses a program that was written for another graph.
-std::unique_ptr<ProgramSource> read_program(const Graph& graph, const std::filesystem::path& path);
+std::unique_ptr<ProgramSource> stored_program(const Graph& graph, Program program, const Location& where);
 
 void write_program(const ProgramSource& program, const std::filesystem::path& path);
 
-/// Null if the program does not declare it.
-const DramTensor* find_tensor(const ProgramSource& program, const std::string& name);
+/// Null if none has the name.
+const DramTensor* find_tensor(const std::vector<DramTensor>& tensors, const std::string& name);
 
 }  // namespace tilesim

@@ -1,5 +1,7 @@
 #include "sim/report.hpp"
 
+#include "sim/slow_paths.hpp"
+
 #include <algorithm>
 
 #include "support/arithmetic.hpp"
@@ -23,6 +25,12 @@ Performance& Performance::operator+=(const Performance& other) {
   exchanged_bytes = checked_add(exchanged_bytes, other.exchanged_bytes);
   energy.add(other.energy);
   return *this;
+}
+
+Names slow_path_messages(const Report& report) {
+  SlowPaths paths;
+  for (const OperatorReport& op : report.operators) paths.add(op.name, op.slow_path);
+  return paths.messages();
 }
 
 }  // namespace tilesim

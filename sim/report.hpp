@@ -71,6 +71,7 @@ struct OperatorReport {
   const Format* partials = nullptr;  ///< Of a matrix operator, as it ran.
   std::optional<ArrayCounters> array;
   std::optional<Decision> decision;
+  std::string slow_path;  ///< As slow_path_of() gives it.
   std::optional<Quantization> quantization;
   std::optional<int64_t> log2_scale;
   std::array<std::optional<int64_t>, 2> factor_scales;  ///< If a conversion narrowed them.
@@ -148,6 +149,9 @@ struct Report {
   double seconds() const { return arch.seconds(total.cycles); }
   double power_watts() const { return total.cycles > 0 ? total.energy.total() / seconds() : 0; }
 };
+
+/// One for each cause, with its operators.
+Names slow_path_messages(const Report& report);
 
 std::string to_json(const Report& report);
 std::string to_json(const Architecture& arch);

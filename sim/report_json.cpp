@@ -182,7 +182,8 @@ Json operator_json(const OperatorReport& op) {
   if (op.array) json["array"] = array_json(*op.array);
   if (op.operands != nullptr) json["format"] = op.operands->name;
   if (op.partials != nullptr) json["partials"] = op.partials->name;
-  json["plan"] = Json::object();
+  json["plan"] = op.unit == Unit::host ? Json{{"unit", name_of(Unit::host)}} : Json::object();
+  if (!op.slow_path.empty()) json["slow_path"] = op.slow_path;
   if (op.decision) add_decision(json, *op.decision);
   json["scales"] = scales_json(op);
   for (const FusedOperator& part : op.fused) {

@@ -14,14 +14,6 @@
 namespace tilesim {
 namespace {
 
-std::string short_list(Names names) {
-  constexpr size_t longest = 4;
-  if (names.size() <= longest) return joined(names);
-  const size_t hidden = names.size() - (longest - 1);
-  names.resize(longest - 1);
-  return fmt::format("{} and {} more", joined(names), hidden);
-}
-
 std::string error_text(const ErrorMeasures& error) {
   if (!error.sqnr_db) return "exact";
   const bool unbounded = error.max_abs_error == std::numeric_limits<double>::max();
@@ -114,7 +106,8 @@ void add_totals(const Report& report, std::vector<Names>& rows) {
 void add_fallbacks(const Report& report, std::vector<Names>& rows) {
   std::map<std::string, Names> by_reason;
   for (const OperatorReport& op : report.operators) {
-    if (!op.decision || op.decision->assignment.fallback.empty()) continue;
+    const bool is_told_already = op.unit == Unit::host && !op.slow_path.empty();
+    if (!op.decision || op.decision->assignment.fallback.empty() || is_told_already) continue;
     by_reason[op.decision->assignment.fallback].push_back(short_name(op.name));
   }
   for (const auto& [reason, names] : by_reason) {
@@ -192,6 +185,8 @@ std::string to_table(const Report& report) {
   std::vector<Names> details;
   for (const OperatorReport& op : report.operators) add_details(op, details);
   if (std::ssize(details) <= most_detail_lines) summary.insert(summary.end(), details.begin(), details.end());
+  for (const std::string& message : slow_path_messages(report))
+    summary.push_back({"slow path", printable(message)});
   add_fallbacks(report, summary);
   if (report.cosim) summary.push_back({"cosim", cosim_text(*report.cosim)});
   add_inputs(report, summary);

@@ -4,6 +4,7 @@
 
 #include "isa/numerics/npy.hpp"
 #include "models/arch/loader.hpp"
+#include "sim/program_source.hpp"
 #include "sim/simulation.hpp"
 #include "workloads/graph/passes/conversion.hpp"
 #include "workloads/graph/passes/fusion.hpp"
@@ -13,11 +14,11 @@
 namespace tilesim {
 namespace {
 
-Expectations read_expectations(const Graph& graph, const Names& arguments) {
+Expectations read_expectations(Graph& graph, const Names& arguments) {
   Expectations expectations;
   for (const FileBinding& binding : bind_outputs(graph, arguments)) {
-    Tensor values = read_npy(binding.file);
     const Value& output = graph.values[binding.index];
+    Tensor values = read_npy_for(binding.file, output.type.format, graph.warnings);
     if (values.type.shape != output.type.shape) {
       throw InputError({binding.file},
                        fmt::format("the output '{}' has shape {}, and this file has {}", output.name,
@@ -28,11 +29,24 @@ Expectations read_expectations(const Graph& graph, const Names& arguments) {
   return expectations;
 }
 
+void check_absent_values(Graph& graph, bool timing_only) {
+  const std::vector<bool> used = graph.used_values();
+  for (ValueId id = 0; id < used.size(); ++id) {
+    const Value& value = graph.values[id];
+    if (!used[id] || value.absence.empty()) continue;
+    const std::string cause = "the model comes without its weights: " + value.absence;
+    if (!timing_only) throw InputError(value.location, cause + ". It can only be timed, with --timing-only");
+    graph.warnings.push_back(cause + ". The cycles do not depend on them");
+    return;
+  }
+}
+
 }  // namespace
 
 Graph read_graph(const RunOptions& options) {
   Graph graph = load_workload(options.workload, {options.inputs, options.batch, options.conversion});
   graph.fuses = graph.fuses && options.fuses;
+  check_absent_values(graph, options.timing_only);
   return graph;
 }
 
@@ -47,24 +61,34 @@ void convert_graph(Graph& graph, const Observations& observations, uint64_t seed
   if (graph.fuses) fuse_casts(graph);
 }
 
-Graph load_graph(const RunOptions& options) {
-  Graph graph = read_graph(options);
-  fuse_graph(graph, options.seed);
+Graph with_passes(Graph graph, uint64_t seed, bool needs_scales) {
+  fuse_graph(graph, seed);
   Observations observations;
-  // Scales change no plan, but a program that is written out has them in it.
-  const bool needs_scales = scales_decide_sharing(graph) || !options.timing_only || options.dump_program;
-  if (needs_scales && needs_calibration(graph)) {
-    observe_factors(graph, options.seed, observations);
+  if ((needs_scales || scales_decide_sharing(graph)) && needs_calibration(graph)) {
+    observe_factors(graph, seed, observations);
   }
-  convert_graph(graph, observations, options.seed);
+  convert_graph(graph, observations, seed);
   return graph;
+}
+
+TimingPasses timing_passes(uint64_t seed) {
+  return [seed](Graph graph) { return with_passes(std::move(graph), seed, false); };
 }
 
 Report run_workload(const RunOptions& options) {
   const Architecture arch = load_architecture(options.arch, options.settings);
-  Graph graph = load_graph(options);
+  Graph graph = read_graph(options);
+  std::optional<Program> stored;
+  if (options.program) {
+    adopt_algorithms(graph, arch, stored.emplace(read_program(*options.program)),
+                     timing_passes(options.seed));
+  } else {
+    choose_algorithms(graph, arch, timing_passes(options.seed));
+  }
+  // Scales change no plan, but a program that is written out has them in it.
+  graph = with_passes(std::move(graph), options.seed, !options.timing_only || options.dump_program);
   const Expectations expectations = read_expectations(graph, options.expected);
-  return simulate(std::move(graph), arch, options, expectations);
+  return simulate(std::move(graph), arch, options, expectations, std::move(stored));
 }
 
 }  // namespace tilesim

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "sim/algorithm_choice.hpp"
 #include "sim/report.hpp"
 #include "support/text.hpp"
 #include "workloads/graph/passes/scales.hpp"
@@ -39,8 +40,10 @@ Graph read_graph(const RunOptions& options);
 void fuse_graph(Graph& graph, uint64_t seed);
 void convert_graph(Graph& graph, const Observations& observations, uint64_t seed);
 
-/// All three, calibrated on the inputs that the graph has.
-Graph load_graph(const RunOptions& options);
+/// Both, with a calibration on the graph's own inputs between them. Unless it `needs_scales`, that is left
+/// out where it would change no cycle.
+Graph with_passes(Graph graph, uint64_t seed, bool needs_scales);
+TimingPasses timing_passes(uint64_t seed);
 
 /// From files to a report. A process can do this once, because SystemC elaborates once.
 Report run_workload(const RunOptions& options);

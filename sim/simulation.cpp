@@ -12,6 +12,7 @@
 #include "sim/operator_report.hpp"
 #include "sim/program_source.hpp"
 #include "sim/saved_tensors.hpp"
+#include "sim/slow_paths.hpp"
 #include "support/progress.hpp"
 #include "workloads/drivers/compiler.hpp"
 #include "workloads/graph/hbc.hpp"
@@ -83,6 +84,7 @@ class Simulation {
     } catch (const Mismatch& mismatch) {
       report_.mismatch = mismatch.what();
     }
+    for (const std::string& message : slow_path_messages(report_)) warn(message);
     report_.cosim = machine_.cosim_counts();
     report_.peak_tile_bytes = machine_.peak_tile_bytes();
     if (footprint_) record_tile_bytes();
@@ -126,7 +128,7 @@ class Simulation {
   }
 
   std::span<std::byte> dram_of(const Value& value) {
-    return machine_.dram().subspan(find_tensor(program_, value.name)->address, value.type.bytes());
+    return machine_.dram().subspan(find_tensor(program_.tensors(), value.name)->address, value.type.bytes());
   }
 
   void write_to_dram(const Value& value, const Tensor& tensor) {
@@ -165,6 +167,7 @@ class Simulation {
     OperatorReport& entry = report_.operators.emplace_back(report_operator(graph_, op, section, counters));
     report_.total += entry.performance;
     entry.decision = program_.decision(index);
+    entry.slow_path = slow_path_of(report_.arch, graph_, op, section, entry.decision);
     if (!options_.timing_only) add_warning(report_.warnings, mac_caveat(report_.arch.tiles, section));
     entry.log2_scale = op.scale_tensor ? std::optional(static_cast<int64_t>(scalars_.at(*op.scale_tensor)))
                                        : op.literal_scale;
@@ -254,9 +257,10 @@ class Simulation {
 }  // namespace
 
 Report simulate(Graph graph, const Architecture& arch, const RunOptions& options,
-                const Expectations& expectations) {
-  add_derived_constants(graph);
-  const auto program = options.program ? read_program(graph, *options.program) : compile_program(graph, arch);
+                const Expectations& expectations, std::optional<Program> stored) {
+  prepare_for(arch, graph);
+  const auto program = stored ? stored_program(graph, std::move(*stored), {options.program.value()})
+                              : compile_program(graph, arch);
   // Only now, so that no values are drawn for a workload that is far too large.
   for (const Operator& op : graph.operators) {
     if (std::holds_alternative<HbcAttributes>(op.attributes)) check_hbc_values(graph, op, options.seed);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include "isa/program.hpp"
 #include "sim/run.hpp"
 
 namespace tilesim {
@@ -12,9 +13,9 @@ struct Expectation {
 
 using Expectations = std::map<ValueId, Expectation>;
 
-/// Compiles the graph, or reads its program, and runs it. The options that name the workload, the
+/// Compiles the graph, or takes its stored program, and runs it. The options that name the workload, the
 /// architecture and their changes have had their effect already. A process can do this once.
 Report simulate(Graph graph, const Architecture& arch, const RunOptions& options,
-                const Expectations& expectations = {});
+                const Expectations& expectations = {}, std::optional<Program> stored = std::nullopt);
 
 }  // namespace tilesim

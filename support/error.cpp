@@ -1,6 +1,12 @@
 #include "support/error.hpp"
 
+#include "support/text.hpp"
+
 namespace tilesim {
+
+// A message may quote a file, and what() would end at the first zero byte.
+Error::Error(ExitStatus status, const std::string& message)
+    : std::runtime_error(replaced(message, std::string_view("\0", 1), "\\x00")), status_(status) {}
 
 std::string to_string(const Location& location) {
   return location.line > 0 ? location.file + ":" + std::to_string(location.line) : location.file;

@@ -25,7 +25,7 @@ std::string to_string(const Location& location);
 /// A failure that the user can act on. Any other exception is a bug in tilesim.
 class Error : public std::runtime_error {
  public:
-  Error(ExitStatus status, const std::string& message) : std::runtime_error(message), status_(status) {}
+  Error(ExitStatus status, const std::string& message);
   ExitStatus status() const { return status_; }
 
  private:
@@ -51,9 +51,14 @@ class DoesNotFit : public Error {
 /// Within a handler: whatever was caught, with the exit status that it deserves.
 Error current_error();
 
+/// For a case that the caller has ruled out.
+[[noreturn]] inline void unreachable(const char* invariant) {
+  throw std::logic_error(std::string("broken invariant: ") + invariant);
+}
+
 /// Checks an invariant, in release builds too.
 inline void ensure(bool holds, const char* invariant) {
-  if (!holds) throw std::logic_error(std::string("broken invariant: ") + invariant);
+  if (!holds) unreachable(invariant);
 }
 
 }  // namespace tilesim

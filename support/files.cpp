@@ -1,12 +1,15 @@
 #include "support/files.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <memory>
 #include <system_error>
+#include <tuple>
 #include <utility>
 
 #include "support/error.hpp"
@@ -26,6 +29,21 @@ namespace fs = std::filesystem;
 struct FileCloser {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
+
+bool has_wide_characters(const std::string& bytes) { return bytes.find('\0') != std::string::npos; }
+
+std::string plain_text(const std::string& bytes) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  std::string text;
+  for (size_t i = bytes.starts_with(byte_order_mark) ? byte_order_mark.size() : 0; i < bytes.size(); ++i) {
+    if (bytes[i] != '\r') {
+      text += bytes[i];
+    } else if (bytes[i + 1] != '\n') {
+      text += '\n';
+    }
+  }
+  return text;
+}
 
 }  // namespace
 
@@ -66,19 +84,17 @@ bool has_extension(const std::filesystem::path& path, std::string_view extension
 }
 
 std::string read_text_file(const fs::path& path, int64_t most_bytes) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  std::string bytes = read_file(path, most_bytes);
-  // In UTF-16, which the YAML parser takes, a byte is not a character.
-  if (bytes.find('\0') != std::string::npos) return bytes;
-  std::string text;
-  for (size_t i = bytes.starts_with(byte_order_mark) ? byte_order_mark.size() : 0; i < bytes.size(); ++i) {
-    if (bytes[i] != '\r') {
-      text += bytes[i];
-    } else if (bytes[i + 1] != '\n') {
-      text += '\n';
-    }
+  const std::string bytes = read_file(path, most_bytes);
+  if (has_wide_characters(bytes)) {
+    throw InputError({path.string()},
+                     "the file is not UTF-8 text: it has zero bytes, as UTF-16 does. Save it as UTF-8");
   }
-  return text;
+  return plain_text(bytes);
+}
+
+std::string read_yaml_text(const fs::path& path) {
+  const std::string bytes = read_file(path, most_typed_bytes);
+  return has_wide_characters(bytes) ? bytes : plain_text(bytes);
 }
 
 OutputFile::OutputFile(const fs::path& path) : name_(path), target_(path) {
@@ -92,10 +108,24 @@ OutputFile::OutputFile(const fs::path& path) : name_(path), target_(path) {
   } else {
     // Replace what a link points to, not the link.
     if (const fs::path resolved = fs::canonical(path, error); !error) target_ = resolved;
-    temporary_ = fmt::format("{}.{}.part", target_.string(), getpid());
-    file_ = std::fopen(temporary_.c_str(), "wb");
+    open_temporary();
   }
   if (file_ == nullptr) fail();
+}
+
+void OutputFile::open_temporary() {
+  temporary_ = fmt::format("{}.{}.part", target_.string(), getpid());
+  struct stat old {};
+  const bool replaces = stat(target_.c_str(), &old) == 0;
+  const int descriptor =
+      open(temporary_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, replaces ? 0600 : 0666);
+  if (descriptor < 0) return;
+  if (replaces) {
+    // Only root may give a file away, but a member of its group may keep the group.
+    std::ignore = fchown(descriptor, old.st_uid, old.st_gid) == 0 || fchown(descriptor, -1, old.st_gid) == 0;
+    fchmod(descriptor, old.st_mode & 0777);
+  }
+  file_ = fdopen(descriptor, "wb");
 }
 
 OutputFile::~OutputFile() {

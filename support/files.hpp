@@ -18,13 +18,17 @@ std::string read_file(const std::filesystem::path& path, int64_t most_bytes = mo
 /// Of a model. Its formats cannot be larger than 2 GiB, and a clone may have left a pointer in its place.
 std::string read_model_file(const std::filesystem::path& path);
 
-/// Without a UTF-8 byte-order mark, and with every kind of line end as '\n'.
+/// Without a UTF-8 byte-order mark, and with every kind of line end as '\n'. Refuses UTF-16 and UTF-32.
 std::string read_text_file(const std::filesystem::path& path, int64_t most_bytes = most_typed_bytes);
+
+/// Likewise, but it passes those two on as they are, because the YAML parser decodes them.
+std::string read_yaml_text(const std::filesystem::path& path);
 
 /// In either case. The extension is given in lower case, with its dot.
 bool has_extension(const std::filesystem::path& path, std::string_view extension);
 
 /// Writes beside the target and renames on commit(), so that a failed run leaves the old file as it was.
+/// The new file has the old one's mode, and its owner where that is allowed.
 /// Devices and pipes cannot be replaced, and are written directly.
 class OutputFile {
  public:
@@ -37,6 +41,7 @@ class OutputFile {
   void commit();
 
  private:
+  void open_temporary();
   [[noreturn]] void fail() const;
 
   std::filesystem::path name_;

@@ -45,7 +45,7 @@ Document load_document(PresetKind kind, const std::string& name_or_path, const s
       std::filesystem::exists(locate_input(path), error)) {
     // What a pipe names lies in the working folder.
     const bool is_piped = path == "/dev/stdin" || path.parent_path() == "/dev/fd";
-    return {parse_yaml(read_text_file(path), path.string()), is_piped ? "unnamed" : path.stem().string(),
+    return {parse_yaml(read_yaml_text(path), path.string()), is_piped ? "unnamed" : path.stem().string(),
             is_piped ? "" : path.parent_path()};
   }
   for (const Preset& preset : presets) {

@@ -68,7 +68,7 @@ ProgramOutput run_program(const Names& words, const std::filesystem::path& folde
 }
 
 TemporaryFolder::TemporaryFolder(const std::filesystem::path& parent) {
-  std::string name = std::filesystem::absolute(parent / "tilesim-XXXXXX").string();
+  std::string name = std::filesystem::absolute(parent / fmt::format("{}XXXXXX", prefix)).string();
   if (mkdtemp(name.data()) == nullptr) {
     throw InputError({parent.string()},
                      "cannot make a folder here: " + std::generic_category().message(errno));

@@ -19,6 +19,9 @@ ProgramOutput run_program(const Names& words, const std::filesystem::path& folde
 /// Is removed with all that it holds.
 class TemporaryFolder {
  public:
+  /// The start of its name.
+  static constexpr std::string_view prefix = "tilesim-";
+
   explicit TemporaryFolder(const std::filesystem::path& parent);
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/locale/utf.hpp>
 #include <cctype>
 #include <charconv>
@@ -28,37 +29,74 @@ std::string plain_digits(std::string_view text) {
 }
 
 template <class Number>
-std::optional<Number> parse_whole(const std::string& text) {
+std::optional<Number> parse_whole(std::string_view text, auto... base) {
   Number number{};
   const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, number);
+  const auto result = std::from_chars(text.data(), end, number, base...);
   if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
   return number;
 }
 
+/// YAML's hexadecimal and octal integers.
+std::optional<int64_t> parse_with_radix(std::string_view text) {
+  const bool is_negative = text.starts_with('-');
+  if (is_negative || text.starts_with('+')) text.remove_prefix(1);
+  const std::string prefix = lower_case(text.substr(0, 2));
+  if ((prefix != "0x" && prefix != "0o") || text.find('-') != std::string_view::npos) return std::nullopt;
+  const std::string digits = replaced(std::string(text.substr(2)), "_", "");
+  return parse_whole<int64_t>((is_negative ? "-" : "") + digits, prefix == "0x" ? 16 : 8);
+}
+
+/// The letters to add, drop or replace. Swapping two neighbours counts as one.
 size_t edit_distance(std::string_view a, std::string_view b) {
-  const auto lower = [](char c) { return std::tolower(static_cast<unsigned char>(c)); };
   std::vector<size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    size_t diagonal = row[0]++;
+  std::vector<size_t> above = row;
+  for (size_t i = 0; i < a.size(); ++i) {
+    const std::vector<size_t> two_above = std::exchange(above, row);
+    row[0] = i + 1;
     for (size_t j = 0; j < b.size(); ++j) {
-      const size_t replaced = diagonal + (lower(letter) == lower(b[j]) ? 0 : 1);
-      diagonal = row[j + 1];
-      row[j + 1] = std::min({replaced, row[j] + 1, diagonal + 1});
+      row[j + 1] = std::min({above[j] + (a[i] == b[j] ? 0 : 1), row[j] + 1, above[j + 1] + 1});
+      if (i > 0 && j > 0 && a[i] == b[j - 1] && a[i - 1] == b[j]) {
+        row[j + 1] = std::min(row[j + 1], two_above[j - 1] + 1);
+      }
     }
   }
   return row.back();
 }
 
+/// The parts that two dotted paths share at either end do not make them any more alike.
+void drop_shared_parts(std::string& a, std::string& b) {
+  const size_t same_front = std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin();
+  const size_t front = std::string_view(a).substr(0, same_front).rfind('.') + 1;
+  a.erase(0, front);
+  b.erase(0, front);
+  const size_t same_back = std::mismatch(a.rbegin(), a.rend(), b.rbegin(), b.rend()).first - a.rbegin();
+  const size_t back = a.size() - std::min(a.find('.', a.size() - same_back), a.size());
+  a.resize(a.size() - back);
+  b.resize(b.size() - back);
+}
+
+/// Smaller is nearer. None if the names are not alike.
+std::optional<std::pair<bool, size_t>> unlikeness(std::string typed, std::string valid) {
+  constexpr size_t shortest_telling_part = 4;
+  drop_shared_parts(typed, valid);
+  const size_t distance = edit_distance(typed, valid);
+  const bool is_slip = 3 * distance <= std::max(typed.size(), valid.size());
+  const bool is_part = typed.size() >= shortest_telling_part && valid.find(typed) != std::string::npos;
+  return is_slip || is_part ? std::optional(std::pair(!is_slip, distance)) : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<double> parse_real(std::string_view text) {
+  if (const auto whole = parse_with_radix(text)) return static_cast<double>(*whole);
   const auto number = parse_whole<double>(plain_digits(text));
   return number && std::isfinite(*number) ? number : std::nullopt;
 }
 
 std::optional<int64_t> parse_integer(std::string_view text) {
+  if (const auto number = parse_with_radix(text)) return number;
   if (const auto number = parse_whole<int64_t>(plain_digits(text))) return number;
   const auto real = parse_real(text);
   if (!real || *real != std::floor(*real) || std::abs(*real) >= 0x1p53) return std::nullopt;
@@ -107,9 +145,18 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(" \t") + 1);
 }
 
+void add_once(Names& names, const std::string& name) {
+  if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
+}
+
 std::string joined(const Names& names, std::string_view separator) {
   std::string text;
   for (size_t i = 0; i < names.size(); ++i) text.append(i > 0 ? separator : "").append(names[i]);
+  return text;
+}
+
+std::string replaced(std::string text, std::string_view part, std::string_view replacement) {
+  boost::algorithm::replace_all(text, part, replacement);
   return text;
 }
 
@@ -143,17 +190,26 @@ std::string aligned_columns(const std::vector<Names>& rows, size_t left_aligned)
   return text;
 }
 
+std::optional<std::string> nearest_name(std::string_view name, const Names& valid) {
+  std::optional<std::string> nearest;
+  std::pair<bool, size_t> least;
+  for (const std::string& candidate : valid) {
+    const auto measure = unlikeness(lower_case(name), lower_case(candidate));
+    if (measure && (!nearest || *measure < least)) std::tie(nearest, least) = std::pair(candidate, *measure);
+  }
+  return nearest;
+}
+
 std::string unknown_name_message(std::string_view kind, std::string_view name, const Names& valid) {
   constexpr size_t longest_list = 20;
   constexpr size_t longest_name = 200;
   name = name.substr(0, longest_name);
+  const std::optional<std::string> nearest = nearest_name(name, valid);
   std::string message = fmt::format("unknown {} '{}'", kind, name);
-  if (valid.empty()) return message;
-  const auto nearest = std::min_element(valid.begin(), valid.end(), [&](const auto& a, const auto& b) {
-    return edit_distance(name, a) < edit_distance(name, b);
-  });
-  message += fmt::format("; did you mean '{}'?", *nearest);
-  if (valid.size() > 1 && valid.size() <= longest_list) message += fmt::format(" Valid: {}", joined(valid));
+  if (nearest) message += fmt::format("; did you mean '{}'?", *nearest);
+  if (valid.size() > (nearest ? 1 : 0) && valid.size() <= longest_list) {
+    message += fmt::format("{} Valid: {}", nearest ? "" : ".", joined(valid));
+  }
   return message;
 }
 

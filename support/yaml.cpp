@@ -6,6 +6,8 @@
 
 #include <yaml-cpp/eventhandler.h>
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <map>
 #include <sstream>
 #include <utility>
@@ -102,6 +104,14 @@ class TreeBuilder {
   int64_t values_ = 0;
 };
 
+std::optional<double> parse_nonfinite(std::string_view text) {
+  using Limits = std::numeric_limits<double>;
+  const std::string word = lower_case(text);
+  if (word == ".inf" || word == "+.inf") return Limits::infinity();
+  if (word == "-.inf") return -Limits::infinity();
+  return word == ".nan" ? std::optional(Limits::quiet_NaN()) : std::nullopt;
+}
+
 bool is_same_word(std::string_view a, std::string_view b) {
   return a.size() == b.size() && lower_case(a) == lower_case(b);
 }
@@ -121,10 +131,25 @@ std::string description(const Yaml& value) {
   return "empty";
 }
 
-/// yaml-cpp makes an empty document of a comma at the top level, and leaves the comma for the next, without
-/// end.
+/// Walks through a text before it is loaded. yaml-cpp makes an empty document of a comma at the top level,
+/// and leaves the comma for the next, without end.
 class DocumentGuard : public YAML::EventHandler {
  public:
+  /// Returns what is wrong with the text, if anything.
+  std::optional<YAML::ParserException> walk(const std::string& text) try {
+    std::istringstream stream(text);
+    for (YAML::Parser parser(stream); parser.HandleNextDocument(*this);) {
+    }
+    return std::nullopt;
+  } catch (const YAML::DeepRecursion&) {
+    throw;
+  } catch (const YAML::ParserException& error) {
+    return error;
+  }
+
+  /// Where the last scalar in quotes began.
+  const std::optional<YAML::Mark>& last_quote() const { return last_quote_; }
+
   void OnDocumentStart(const YAML::Mark& mark) override {
     if (std::exchange(last_start_, mark.pos) == mark.pos) {
       throw YAML::ParserException(mark, "a comma or a bracket stands outside any list");
@@ -134,7 +159,9 @@ class DocumentGuard : public YAML::EventHandler {
   void OnDocumentEnd() override {}
   void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
   void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
-  void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t, const std::string&) override {}
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t, const std::string&) override {
+    if (tag == "!") last_quote_ = mark;
+  }
   void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t,
                        YAML::EmitterStyle::value) override {}
   void OnSequenceEnd() override {}
@@ -147,14 +174,24 @@ class DocumentGuard : public YAML::EventHandler {
 
   int last_start_ = -1;
   int documents_ = 0;
+  std::optional<YAML::Mark> last_quote_;
 };
 
+/// In UTF-16 and UTF-32, the zero bytes that follow the last character are a part of it.
+std::string without_final_blanks(const std::string& text) {
+  const size_t end = text.find_last_not_of(std::string_view(" \t\r\n\0", 5)) + 1;
+  return text.substr(0, text.find_first_not_of('\0', end));
+}
+
+/// yaml-cpp lets a line end at the end of the text close an open quote, which then swallows the rest of the
+/// file. So the text is checked without those, and they only serve to find where the quote began.
 std::vector<YAML::Node> load_documents(const std::string& text) {
-  std::istringstream stream(text);
-  YAML::Parser parser(stream);
-  for (DocumentGuard guard; parser.HandleNextDocument(guard);) {
-  }
-  return YAML::LoadAll(text);
+  const std::optional<YAML::ParserException> error = DocumentGuard().walk(without_final_blanks(text));
+  if (!error) return YAML::LoadAll(text);
+  if (error->msg != YAML::ErrorMsg::EOF_IN_SCALAR) throw YAML::ParserException(*error);
+  DocumentGuard lenient;
+  lenient.walk(text + "\n");
+  throw YAML::ParserException(lenient.last_quote().value_or(error->mark), "a quote is never closed");
 }
 
 /// Characters that are hard to see. The parser often trips only some lines after them.
@@ -204,8 +241,19 @@ int64_t Yaml::as_integer(int64_t lowest, int64_t highest) const {
 
 double Yaml::as_real() const {
   const auto number = parse_real(scalar);
-  if (!number) fail_expecting("a number");
+  if (!number) fail_expecting(parse_nonfinite(scalar) ? "a finite number" : "a number");
   return *number;
+}
+
+double Yaml::as_bound() const {
+  const double number = as_any_number();
+  if (std::isnan(number)) fail_expecting("a number, or .inf");
+  return number;
+}
+
+double Yaml::as_any_number() const {
+  const auto number = parse_nonfinite(scalar);
+  return number ? *number : as_real();
 }
 
 size_t Yaml::as_choice(const Names& options) const {

@@ -25,7 +25,12 @@ struct Yaml {
   std::string word() const { return lower_case(scalar); }
   std::string key_word() const { return lower_case(key); }
   int64_t as_integer(int64_t lowest, int64_t highest) const;
+  /// Refuses one that is not finite.
   double as_real() const;
+  /// Takes `.inf` and `-.inf` too.
+  double as_bound() const;
+  /// And `.nan`.
+  double as_any_number() const;
   bool as_bool() const;
   /// Which of the words it is, in any case.
   size_t as_choice(const Names& options) const;

@@ -93,13 +93,38 @@ void widen_to_float64(const float* source, std::byte* destination, int64_t count
   }
 }
 
+void convert_one_by_one(const Format& from, const std::byte* source, const Format& to, std::byte* destination,
+                        int64_t count, const CastMode& mode) {
+  for (int64_t i = 0; i < count; ++i) {
+    const double value = decode(from, load_code(from, source + i * from.bytes()));
+    store_code(to, encode(to, value, mode.at(i)), destination + i * to.bytes());
+  }
+}
+
+/// Without a detour through float64, which would round a large int64.
+void convert_integers(const Format& from, const std::byte* source, const Format& to, std::byte* destination,
+                      int64_t count, Overflow overflow) {
+  const auto largest = static_cast<int64_t>(to.largest_code());
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t value = decode_integer(from, load_code(from, source + i * from.bytes()));
+    store_code(to, overflow == Overflow::wrap ? value : std::clamp(value, -largest - 1, largest),
+               destination + i * to.bytes());
+  }
+}
+
+/// The largest scales of an MX format carry its elements past float32, where they read as infinity.
+bool exceeds_float32(const Format& from, std::span<const float> decoded) {
+  return from.is_microscaled() &&
+         std::any_of(decoded.begin(), decoded.end(), [](float value) { return std::isinf(value); });
+}
+
 void convert_to_blocks(const Format& from, const std::byte* source, const Format& to, std::byte* destination,
                        int64_t count, const CastMode& mode) {
   ensure(count % mode.blocks.elements() == 0, "the array has whole rows of blocks");
   if (from.is_float() && from.bits <= 32) {
     std::vector<float> values(count);
     to_float32(from, source, values.data(), count);
-    return from_float32(values.data(), to, destination, count, mode);
+    if (!exceeds_float32(from, values)) return from_float32(values.data(), to, destination, count, mode);
   }
   std::vector<double> values(count);
   convert(from, source, formats::float64, reinterpret_cast<std::byte*>(values.data()), count);
@@ -118,7 +143,10 @@ void convert_through_float32(const Format& from, const std::byte* source, const 
   for (int64_t done = 0; done < count; done += block_size) {
     const int64_t size = std::min(block_size, count - done);
     to_float32(from, source + done * from.bytes(), block.data(), size);
-    if (&to == &formats::float64 && mode.overflow == Overflow::nonfinite) {
+    if (exceeds_float32(from, std::span(block).first(size))) {
+      convert_one_by_one(from, source + done * from.bytes(), to, destination + done * to.bytes(), size,
+                         mode.at(done));
+    } else if (&to == &formats::float64 && mode.overflow == Overflow::nonfinite) {
       widen_to_float64(block.data(), destination + done * to.bytes(), size, mode.log2_scale);
     } else {
       from_float32(block.data(), to, destination + done * to.bytes(), size, mode.at(done));
@@ -137,13 +165,10 @@ void convert(const Format& from, const std::byte* source, const Format& to, std:
     simd_encode(source, to, destination, count, mode);
   } else if (from.is_float() && from.bits <= 32) {
     convert_through_float32(from, source, to, destination, count, mode);
-  } else if (&from == &to && !from.is_float() && mode.log2_scale == 0) {
-    std::copy_n(source, count * from.bytes(), destination);
+  } else if (!from.is_float() && !to.is_float() && mode.log2_scale == 0) {
+    convert_integers(from, source, to, destination, count, mode.overflow);
   } else {
-    for (int64_t i = 0; i < count; ++i) {
-      const double value = decode(from, load_code(from, source + i * from.bytes()));
-      store_code(to, encode(to, value, mode.at(i)), destination + i * to.bytes());
-    }
+    convert_one_by_one(from, source, to, destination, count, mode);
   }
 }
 

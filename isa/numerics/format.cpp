@@ -1,5 +1,6 @@
 #include "isa/numerics/format.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -20,6 +21,9 @@ constexpr std::array built_in{
     &float4_e2m1fn, &mxfp8_e4m3,  &mxfp8_e5m2,  &mxfp6_e2m3, &mxfp6_e3m2, &mxfp4_e2m1,    &int8,
     &int16,         &int32,       &int64};
 
+constexpr std::array<std::pair<const Format*, std::string_view>, 4> shorthands{
+    {{&float64, "fp64"}, {&float32, "fp32"}, {&float16, "fp16"}, {&bfloat16, "bf16"}}};
+
 struct Registry {
   std::vector<const Format*> all{built_in.begin(), built_in.end()};
   std::deque<Format> defined;
@@ -37,6 +41,32 @@ int lowest_quantum_exponent(const Format& format) {
          (format.is_microscaled() ? mx_scale_bias : 0);
 }
 
+/// Those that have the word in their name or alias, as several have "fp8" or "e4m3".
+Names formats_containing(const std::string& word) {
+  constexpr size_t shortest_word = 3;
+  const auto spelled_out = [](std::string_view text) { return replaced(lower_case(text), "fp", "float"); };
+  Names names;
+  for (const Format* format : all_formats()) {
+    const std::string spellings = spelled_out(fmt::format("{} {}", format->name, format->alias));
+    if (word.size() >= shortest_word && spellings.find(spelled_out(word)) != std::string::npos) {
+      names.emplace_back(format->name);
+    }
+  }
+  return names;
+}
+
+/// A name with other digits is another format, and no slip of the finger: int4 is not int8.
+Names formats_with_digits_of(const std::string& word) {
+  const auto digits_of = [](std::string text) {
+    std::erase_if(text, [](char c) { return c < '0' || c > '9'; });
+    std::sort(text.begin(), text.end());
+    return text;
+  };
+  Names names = names_of(all_formats());
+  std::erase_if(names, [&](const std::string& name) { return digits_of(name) != digits_of(word); });
+  return names;
+}
+
 }  // namespace
 
 std::span<const Format* const> all_formats() { return registry().all; }
@@ -44,16 +74,31 @@ std::span<const Format* const> all_formats() { return registry().all; }
 std::span<const Format* const> defined_formats() { return all_formats().subspan(built_in.size()); }
 
 const Format& add_format(Format format) {
-  ensure(find_format(format.name) == nullptr, "each format exists once");
+  ensure(find_registered_format(format.name) == nullptr, "each format exists once");
   format.name = registry().names.emplace_back(format.name);
   return *registry().all.emplace_back(&registry().defined.emplace_back(format));
 }
 
-const Format* find_format(std::string_view name) {
+const Format* find_registered_format(std::string_view name) {
   for (const Format* format : all_formats()) {
     if (name == format->name || (!name.empty() && name == format->alias)) return format;
   }
-  return lower_case(name) != name ? find_format(lower_case(name)) : nullptr;
+  return lower_case(name) != name ? find_registered_format(lower_case(name)) : nullptr;
+}
+
+const Format* find_format(std::string_view name) {
+  if (const Format* format = find_registered_format(name)) return format;
+  for (const auto& [format, shorthand] : shorthands) {
+    if (lower_case(name) == shorthand) return format;
+  }
+  return nullptr;
+}
+
+std::string_view shorthand_of(const Format& format) {
+  for (const auto& [owner, shorthand] : shorthands) {
+    if (owner == &format) return shorthand;
+  }
+  return {};
 }
 
 Names names_of(std::span<const Format* const> formats) {
@@ -64,7 +109,15 @@ Names names_of(std::span<const Format* const> formats) {
 
 const Format& format_named(std::string_view name, const Location& where) {
   if (const Format* format = find_format(name)) return *format;
-  throw InputError(where, unknown_name_message("format", name, names_of(all_formats())));
+  const std::string word(name.substr(0, 200));
+  Names candidates = formats_containing(word);
+  if (const auto nearest = nearest_name(word, formats_with_digits_of(word)); nearest && candidates.empty()) {
+    candidates = {*nearest};
+  }
+  std::string advice = "'tilesim list' names the formats";
+  if (candidates.size() == 1) advice = fmt::format("did you mean '{}'?", candidates.front());
+  if (candidates.size() > 1) advice = "it could be any of " + joined(candidates);
+  throw InputError(where, fmt::format("unknown format '{}'; {}", word, advice));
 }
 
 double largest_value(const Format& format) {
@@ -88,6 +141,11 @@ bool holds_exactly(const Format& wide, const Format& narrow) {
 bool can_stand_for(const Format& wide, const Format& narrow) {
   return holds_exactly(wide, narrow) && (wide.has_nan() || !narrow.has_nan()) &&
          (wide.has_infinity() || !narrow.has_infinity());
+}
+
+const Format& default_partials(const Format& operands) {
+  if (!operands.is_float()) return int32;
+  return operands.is_narrow() && holds_exactly(float16, operands) ? float16 : float32;
 }
 
 }  // namespace tilesim

@@ -112,11 +112,16 @@ std::span<const Format* const> defined_formats();
 /// Keeps a copy for the life of the process. Its name must be new. Not while other threads look formats up.
 const Format& add_format(Format format);
 
-/// Null if there is none.
+/// By its name or alias. Null if there is none.
+const Format* find_registered_format(std::string_view name);
+/// Or else by its shorthand, which a format that a file defines may have taken as its name.
 const Format* find_format(std::string_view name);
+/// "bf16", or empty.
+std::string_view shorthand_of(const Format& format);
 
 Names names_of(std::span<const Format* const> formats);
 
+/// Refuses an unknown name, with the formats that it may stand for.
 const Format& format_named(std::string_view name, const Location& where);
 
 double largest_value(const Format& format);
@@ -126,5 +131,8 @@ double smallest_positive_value(const Format& format);
 bool holds_exactly(const Format& wide, const Format& narrow);
 /// And its NaN and its infinities too.
 bool can_stand_for(const Format& wide, const Format& narrow);
+
+/// What products of these operands are summed in, unless the workload asks or the chip offers otherwise.
+const Format& default_partials(const Format& operands);
 
 }  // namespace tilesim

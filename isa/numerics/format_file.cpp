@@ -61,7 +61,7 @@ void define_formats(const Yaml& document) {
   if (entries == nullptr) return;
   for (const Yaml& entry : entries->as_map()) {
     const Format format = read_format(entry);
-    const Format* known = find_format(format.name);
+    const Format* known = find_registered_format(format.name);
     if (known == nullptr) {
       add_format(format);
     } else if (definition_of(*known) != definition_of(format)) {

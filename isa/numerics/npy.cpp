@@ -18,7 +18,7 @@ constexpr std::string_view magic = "\x93NUMPY";
 
 /// An array as NumPy sees it, in row-major order and little-endian.
 struct Array {
-  char kind = 0;  ///< f, i, u or b.
+  char kind = 0;  ///< f, i, u or b; or V for bytes without a type.
   int64_t item_bytes = 0;
   Shape shape;
   std::vector<std::byte> bytes;
@@ -31,6 +31,9 @@ const Format* numpy_format(char kind, int64_t item_bytes) {
   }
   return nullptr;
 }
+
+/// ml_dtypes' float8_e5m2 is the one of its types that leaves a trace in the file.
+bool is_e5m2(const Array& array) { return array.kind == 'f' && array.item_bytes == 1; }
 
 class Reader {
  public:
@@ -98,8 +101,11 @@ class Reader {
     if (type.size() == 3 && std::string_view("<>|=").find(type[0]) != std::string_view::npos) {
       array.kind = type[1];
       array.item_bytes = type[2] - '0';
-      const bool is_unsigned = array.kind == 'u' || (array.kind == 'b' && array.item_bytes == 1);
-      if (numpy_format(is_unsigned ? 'i' : array.kind, array.item_bytes) != nullptr) return type[0] == '>';
+      const bool is_like_integers =
+          array.kind == 'u' || array.kind == 'V' || (array.kind == 'b' && array.item_bytes == 1);
+      if (is_e5m2(array) || numpy_format(is_like_integers ? 'i' : array.kind, array.item_bytes) != nullptr) {
+        return type[0] == '>';
+      }
     }
     fail(fmt::format(
         "the NumPy type '{}' is not a plain float or integer; save the array with .astype('float32')", type));
@@ -154,6 +160,39 @@ Tensor widened_to_signed(const Array& array, const std::string& file) {
   return tensor;
 }
 
+Tensor as_codes(Array array, const Format& format, const std::string& file) {
+  for (size_t at = 0; format.bits % (8 * format.bytes()) != 0 && at < array.bytes.size();
+       at += format.bytes()) {
+    const uint64_t code = load_code(format, &array.bytes[at]);
+    if (code >> format.bits == 0) continue;
+    throw InputError({file},
+                     fmt::format("{} is no code of {}, which has {} bits", code, format.name, format.bits));
+  }
+  return {{&format, array.shape}, std::move(array.bytes)};
+}
+
+bool may_be_untyped(const Format* format, const Array& array) {
+  return format != nullptr && format->is_float() && !format->is_microscaled() &&
+         format->bytes() == array.item_bytes && numpy_format('f', array.item_bytes) != format;
+}
+
+Tensor tensor_from(Array array, const std::string& file, const Format* untyped_as) {
+  if (is_e5m2(array)) return as_codes(std::move(array), formats::float8_e5m2, file);
+  if (array.kind == 'V' && may_be_untyped(untyped_as, array))
+    return as_codes(std::move(array), *untyped_as, file);
+  if (array.kind == 'V') {
+    throw InputError(
+        {file}, fmt::format("the array has items of {} bits without a type, as numpy.save writes those of "
+                            "ml_dtypes; name their format, or save the array with .astype('float32')",
+                            8 * array.item_bytes));
+  }
+  const Format* format = numpy_format(array.kind, array.item_bytes);
+  if (format == nullptr) return widened_to_signed(array, file);
+  return {{format, array.shape}, std::move(array.bytes)};
+}
+
+Array read_array(const std::filesystem::path& path) { return Reader(read_file(path), path.string()).read(); }
+
 void write_array(const std::filesystem::path& path, char kind, const Tensor& tensor) {
   const Shape& shape = tensor.type.shape;
   const int64_t item_bytes = tensor.type.format->bytes();
@@ -175,30 +214,32 @@ void write_array(const std::filesystem::path& path, char kind, const Tensor& ten
 
 }  // namespace
 
-Tensor parse_npy(std::string_view bytes, const std::string& file) {
-  Array array = Reader(bytes, file).read();
-  const Format* format = numpy_format(array.kind, array.item_bytes);
-  if (format == nullptr) return widened_to_signed(array, file);
-  return {{format, array.shape}, std::move(array.bytes)};
+Tensor parse_npy(std::string_view bytes, const std::string& file, const Format* untyped_as) {
+  return tensor_from(Reader(bytes, file).read(), file, untyped_as);
 }
 
-Tensor read_npy(const std::filesystem::path& path) { return parse_npy(read_file(path), path.string()); }
+Tensor read_npy(const std::filesystem::path& path, const Format* untyped_as) {
+  return tensor_from(read_array(path), path.string(), untyped_as);
+}
+
+Tensor read_npy_for(const std::filesystem::path& path, const Format* format, Names& warnings) {
+  Array array = read_array(path);
+  if (array.kind == 'V' && may_be_untyped(format, array)) {
+    add_once(warnings, fmt::format("{} does not say what type it has, so its bytes are taken as codes of {}",
+                                   path.string(), format->name));
+  }
+  return tensor_from(std::move(array), path.string(), format);
+}
 
 Tensor read_npy_codes(const std::filesystem::path& path, const Format& format) {
-  const std::string bytes = read_file(path);
-  Array array = Reader(bytes, path.string()).read();
-  if ((array.kind != 'u' && array.kind != 'i') || array.item_bytes != format.bytes()) {
+  Array array = read_array(path);
+  const bool has_codes =
+      is_e5m2(array) ? &format == &formats::float8_e5m2 : array.kind != 'f' && array.kind != 'b';
+  if (!has_codes || array.item_bytes != format.bytes()) {
     throw InputError({path.string()},
                      fmt::format("codes of {} must be an array of uint{}", format.name, 8 * format.bytes()));
   }
-  for (size_t at = 0; format.bits % (8 * format.bytes()) != 0 && at < array.bytes.size();
-       at += format.bytes()) {
-    const uint64_t code = load_code(format, &array.bytes[at]);
-    if (code >> format.bits == 0) continue;
-    throw InputError({path.string()},
-                     fmt::format("{} is no code of {}, which has {} bits", code, format.name, format.bits));
-  }
-  return {{&format, array.shape}, std::move(array.bytes)};
+  return as_codes(std::move(array), format, path.string());
 }
 
 void write_npy(const std::filesystem::path& path, const Tensor& tensor) {
@@ -207,7 +248,7 @@ void write_npy(const std::filesystem::path& path, const Tensor& tensor) {
   if (numpy_format(kind, format.bytes()) == &format) {
     write_array(path, kind, tensor);
   } else {
-    write_array(path, 'f', converted(tensor, formats::float32));
+    write_array(path, 'f', widened_to_plain_floats(tensor));
   }
 }
 

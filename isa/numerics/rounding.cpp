@@ -14,10 +14,10 @@ namespace {
 
 constexpr std::array rounding_names{"nearest_even", "nearest_away", "toward_zero",
                                     "up",           "down",         "stochastic"};
-constexpr std::array overflow_names{"nonfinite", "saturate"};
+constexpr std::array overflow_names{"nonfinite", "saturate", "clamp", "wrap"};
 
-template <class Choice, size_t count>
-Choice choose(std::string_view kind, std::string_view name, const std::array<const char*, count>& names,
+template <class Choice>
+Choice choose(std::string_view kind, std::string_view name, std::span<const char* const> names,
               const Location& where) {
   const auto found = std::find(names.begin(), names.end(), lower_case(name));
   if (found == names.end()) {
@@ -84,6 +84,10 @@ Rounding rounding_named(std::string_view name, const Location& where) {
 }
 
 Overflow overflow_named(std::string_view name, const Location& where) {
+  return choose<Overflow>("overflow mode", name, std::span(overflow_names).first(2), where);
+}
+
+Overflow instruction_overflow_named(std::string_view name, const Location& where) {
   return choose<Overflow>("overflow mode", name, overflow_names, where);
 }
 
@@ -91,11 +95,13 @@ int fitting_log2_scale(double magnitude, const Format& format) {
   return -ceil_log2(magnitude / largest_value(format));
 }
 
+int64_t decode_integer(const Format& format, uint64_t code) {
+  const int unused_bits = 64 - format.bits;
+  return static_cast<int64_t>(code << unused_bits) >> unused_bits;
+}
+
 double decode(const Format& format, uint64_t code) {
-  if (!format.is_float()) {
-    const int unused_bits = 64 - format.bits;
-    return static_cast<double>(static_cast<int64_t>(code << unused_bits) >> unused_bits);
-  }
+  if (!format.is_float()) return static_cast<double>(decode_integer(format, code));
   if (format.is_microscaled()) return decode_in_block(format, code);
   const uint64_t magnitude = code & (format.sign_bit() - 1);
   const double sign = (code & format.sign_bit()) != 0 ? -1 : 1;
@@ -120,14 +126,15 @@ uint64_t encode(const Format& format, double value, const CastMode& mode) {
   }
   const bool infinite = std::isinf(value);
   // Where one NaN is all there is, infinity becomes that NaN even when saturating, as in PopART.
-  if (std::isnan(value) || (infinite && format.specials == Specials::nan_at_sign)) return format.nan_code();
+  const bool loses_infinity = format.specials == Specials::nan_at_sign && mode.overflow != Overflow::clamp;
+  if (std::isnan(value) || (infinite && loses_infinity)) return format.nan_code();
   const bool negative = std::signbit(value);
   const uint64_t sign = negative ? format.sign_bit() : 0;
   const uint64_t code =
       infinite ? format.largest_code() + 1 : unbounded_code(format, std::abs(value), mode, negative);
   if (code == 0 && !format.has_negative_zero()) return 0;
   if (code <= format.largest_code()) return sign | code;
-  if (mode.overflow == Overflow::saturate || !format.has_nan() ||
+  if (mode.overflow == Overflow::saturate || mode.overflow == Overflow::clamp || !format.has_nan() ||
       (!infinite && always_shrinks(mode.rounding, negative))) {
     return sign | format.largest_code();
   }

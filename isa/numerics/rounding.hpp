@@ -9,12 +9,17 @@
 namespace tilesim {
 
 enum class Rounding { nearest_even, nearest_away, toward_zero, up, down, stochastic };
-enum class Overflow { nonfinite, saturate };
+/// The last two are the rules of ONNX's casts. `clamp` is `saturate`, but keeps infinity finite in every
+/// format. `wrap` keeps the low bits of an integer that is cast to a narrower one.
+enum class Overflow { nonfinite, saturate, clamp, wrap };
 
 std::string_view name_of(Rounding rounding);
 std::string_view name_of(Overflow overflow);
 Rounding rounding_named(std::string_view name, const Location& where);
+/// One of the two that a user chooses from.
 Overflow overflow_named(std::string_view name, const Location& where);
+/// Any that an instruction can have.
+Overflow instruction_overflow_named(std::string_view name, const Location& where);
 
 /// A log2 scale has six signed bits.
 inline constexpr int lowest_log2_scale = -32;
@@ -58,6 +63,9 @@ constexpr bool always_shrinks(Rounding rounding, bool negative) {
 
 /// Exact, except for an int64 beyond 2^53.
 double decode(const Format& format, uint64_t code);
+
+/// For a format of integers. Exact, for any int64.
+int64_t decode_integer(const Format& format, uint64_t code);
 
 /// The code of value * 2^log2_scale, rounded once. Integer formats always saturate, and take NaN as 0.
 uint64_t encode(const Format& format, double value, const CastMode& mode = {});

@@ -124,6 +124,27 @@ std::vector<double> values_of(const Tensor& tensor) {
   return values;
 }
 
+std::vector<int64_t> integers_of(const Tensor& tensor) {
+  std::vector<int64_t> integers(tensor.type.elements());
+  convert_in_parallel(tensor, formats::int64, reinterpret_cast<std::byte*>(integers.data()), {});
+  return integers;
+}
+
+Tensor tensor_of_integers(const TensorType& type, std::span<const int64_t> integers) {
+  ensure(std::ssize(integers) == type.elements(), "a value for each element");
+  Tensor tensor = zero_tensor(type);
+  convert(formats::int64, std::as_bytes(integers).data(), *type.format, tensor.bytes.data(), type.elements(),
+          {.overflow = Overflow::wrap});
+  return tensor;
+}
+
+Tensor widened_to_plain_floats(const Tensor& tensor) {
+  Tensor floats = converted(tensor, formats::float32);
+  const bool overflows =
+      tensor.type.format->is_microscaled() && count_nonfinite(floats) > count_nonfinite(tensor);
+  return overflows ? converted(tensor, formats::float64) : floats;
+}
+
 Tensor gathered(const Tensor& tensor, const Shape& shape, const std::vector<int64_t>& offsets) {
   const int64_t bytes = tensor.type.format->bytes();
   Tensor result = zero_tensor({tensor.type.format, shape});

@@ -62,6 +62,12 @@ Tensor zero_tensor(const TensorType& type);
 Tensor tensor_of(const TensorType& type, std::span<const double> values);
 Tensor converted(const Tensor& tensor, const Format& to, const CastMode& mode = {});
 std::vector<double> values_of(const Tensor& tensor);
+/// Of a tensor of integers. Exact, for any int64.
+std::vector<int64_t> integers_of(const Tensor& tensor);
+/// Keeps the low bits of each that the format has room for.
+Tensor tensor_of_integers(const TensorType& type, std::span<const int64_t> integers);
+/// As float32, or as float64 if one of the values is too large for that.
+Tensor widened_to_plain_floats(const Tensor& tensor);
 /// The elements at these row-major offsets.
 Tensor gathered(const Tensor& tensor, const Shape& shape, const std::vector<int64_t>& offsets);
 /// Axis i of the result is axis order[i] of the tensor.

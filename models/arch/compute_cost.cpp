@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "support/arithmetic.hpp"
-#include "support/overloaded.hpp"
+#include "support/dispatch.hpp"
 
 namespace tilesim {
 namespace {
@@ -59,6 +59,14 @@ MatrixKernel kernel_of(const Matrix& matrix) {
   return n.taps() == 1 && positions.depth() <= 1 ? MatrixKernel::pointwise : MatrixKernel::windowed;
 }
 
+int64_t matrix_unit_cycles(const TileConfig& tiles, const Matrix& matrix) {
+  const MatrixMode* mode = mode_of(tiles, matrix);
+  ensure(mode != nullptr, "the matrix unit offers the instruction's mode");
+  return matrix.lanes.are_used()
+             ? lane_cycles(tiles, *mode, matrix.shape, matrix.lanes, column_step_of(matrix))
+             : matrix_cycles(tiles, *mode, kernel_of(matrix), matrix.shape, matrix.accumulate);
+}
+
 }  // namespace
 
 int64_t matrix_cycles(const TileConfig& tiles, const MatrixMode& mode, MatrixKernel kernel,
@@ -106,34 +114,27 @@ const MatrixMode* mode_of(const TileConfig& tiles, const Matrix& matrix) {
 }
 
 int64_t instruction_cycles(const TileConfig& tiles, const Operation& operation) {
-  if (std::holds_alternative<Sync>(operation) || std::holds_alternative<Transfer>(operation)) return 0;
-  return tiles.dispatch_cycles +
-         std::visit(
-             Overloaded{
-                 [](const auto&) { return int64_t{0}; },
-                 [&](const Fill& fill) {
-                   const LoopNest loops(fill.shape, fill.destination.strides, fill.destination.strides,
-                                        fill.element_bytes);
-                   return fill_cycles(tiles, loops.run_count(), loops.run_bytes());
-                 },
-                 [&](const Copy& copy) { return copy_cycles(tiles, copy); },
-                 [&](const Cast& cast) { return cast_cycles(tiles, *cast.from, *cast.to, cast.count); },
-                 [&](const Reduce& reduce) {
-                   return reduce_cycles(tiles, reduce, element_count(reduce.shape), reduce.depth);
-                 },
-                 [&](const Map& map) { return map_cycles(tiles, map); },
-                 [&](const Fold& fold) { return fold_cycles(tiles, fold); },
-                 [&](const Lookup& lookup) { return lookup_cycles(tiles, lookup); },
-                 [&](const Transform& transform) { return transform_cycles(tiles, transform); },
-                 [&](const Matrix& matrix) {
-                   const MatrixMode* mode = mode_of(tiles, matrix);
-                   ensure(mode != nullptr, "the matrix unit offers the instruction's mode");
-                   if (matrix.lanes.are_used()) {
-                     return lane_cycles(tiles, *mode, matrix.shape, matrix.lanes, column_step_of(matrix));
-                   }
-                   return matrix_cycles(tiles, *mode, kernel_of(matrix), matrix.shape, matrix.accumulate);
-                 }},
-             operation);
+  const auto dispatched = [&](int64_t cycles) { return tiles.dispatch_cycles + cycles; };
+  return dispatch(
+      operation,
+      // The exchange charges for these.
+      [](const OneOf<Sync, Transfer> auto&) { return int64_t{0}; },
+      [](const OneOf<Convolve, ArrayJob> auto&) -> int64_t {
+        unreachable("only the host runs a whole convolution");
+      },
+      [&](const Fill& fill) {
+        const LoopNest loops(fill.shape, fill.destination.strides, fill.destination.strides,
+                             fill.element_bytes);
+        return dispatched(fill_cycles(tiles, loops.run_count(), loops.run_bytes()));
+      },
+      [&](const Copy& copy) { return dispatched(copy_cycles(tiles, copy)); },
+      [&](const Cast& cast) { return dispatched(cast_cycles(tiles, *cast.from, *cast.to, cast.count)); },
+      [&](const Reduce& reduce) { return dispatched(reduce_cycles(tiles, reduce)); },
+      [&](const Map& map) { return dispatched(map_cycles(tiles, map)); },
+      [&](const Fold& fold) { return dispatched(fold_cycles(tiles, fold)); },
+      [&](const Lookup& lookup) { return dispatched(lookup_cycles(tiles, lookup)); },
+      [&](const Transform& transform) { return dispatched(transform_cycles(tiles, transform)); },
+      [&](const Matrix& matrix) { return dispatched(matrix_unit_cycles(tiles, matrix)); });
 }
 
 }  // namespace tilesim

@@ -53,22 +53,29 @@ Joules EnergyModel::matrix_pj(const Matrix& matrix) const {
   return energy;
 }
 
-Joules EnergyModel::of_instruction(const Operation& operation, int64_t cycles) const {
-  Joules energy;
-  if (const auto* matrix = std::get_if<Matrix>(&operation)) {
-    energy = matrix_pj(*matrix);
-  } else {
-    const Accesses accesses = accesses_of(operation);
-    double read_bytes = 0;
-    for (const Access& access : accesses.read) {
-      read_bytes += bytes_of(access.operand == "table" ? accesses.written : access);
-    }
-    energy[EnergyPart::sram] =
-        (read_bytes + bytes_of(accesses.written)) * sram_pj_per_byte(arch_.tiles.sram_kib);
-    if (!std::holds_alternative<Copy>(operation)) {
-      energy[EnergyPart::vector] = read_bytes * table_.vector_pj_per_byte;
-    }
+Joules EnergyModel::vector_pj(const Operation& operation, bool computes) const {
+  const Accesses accesses = accesses_of(operation);
+  double read_bytes = 0;
+  for (const Access& access : accesses.read) {
+    read_bytes += bytes_of(access.operand == "table" ? accesses.written : access);
   }
+  Joules energy;
+  energy[EnergyPart::sram] =
+      (read_bytes + bytes_of(accesses.written)) * sram_pj_per_byte(arch_.tiles.sram_kib);
+  if (computes) energy[EnergyPart::vector] = read_bytes * table_.vector_pj_per_byte;
+  return energy;
+}
+
+Joules EnergyModel::of_instruction(const Operation& operation, int64_t cycles) const {
+  Joules energy = dispatch(
+      operation, [&](const Matrix& matrix) { return matrix_pj(matrix); },
+      [&](const OneOf<Fill, Copy> auto&) { return vector_pj(operation, false); },
+      [&](const OneOf<Cast, Reduce, Map, Fold, Lookup, Transform> auto&) {
+        return vector_pj(operation, true);
+      },
+      [](const OneOf<Sync, Transfer, Convolve, ArrayJob> auto&) -> Joules {
+        unreachable("one tile runs the instruction");
+      });
   energy[EnergyPart::control] = real(cycles) * table_.busy_tile_pj_per_cycle;
   return from_pj(energy);
 }

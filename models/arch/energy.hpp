@@ -24,6 +24,7 @@ class EnergyModel {
   double mac_pj(const MacRecord& mac, const Format& inputs, const Format& weights, int64_t depth) const;
   double sram_pj_per_byte(int64_t kib) const;
   Joules matrix_pj(const Matrix& matrix) const;
+  Joules vector_pj(const Operation& operation, bool computes) const;
 
   const Architecture& arch_;
   const EnergyTable& table_;

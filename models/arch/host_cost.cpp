@@ -5,15 +5,21 @@
 #include "isa/accesses.hpp"
 #include "isa/array_registers.hpp"
 #include "support/arithmetic.hpp"
-#include "support/overloaded.hpp"
+#include "support/dispatch.hpp"
 
 namespace tilesim {
 namespace {
 
 double function_cycles(const HostConfig& host, Function function) {
-  const Effort effort = record_of(function).effort;
-  if (effort == Effort::simple) return 1 / host.operations_per_cycle;
-  return effort == Effort::division ? host.division_cycles : host.transcendental_cycles;
+  switch (record_of(function).effort) {
+    case Effort::simple:
+      return 1 / host.operations_per_cycle;
+    case Effort::division:
+      return host.division_cycles;
+    case Effort::transcendental:
+      return host.transcendental_cycles;
+  }
+  unreachable("a function has an effort");
 }
 
 double transform_operations(const Transform& transform) {
@@ -26,30 +32,31 @@ double transform_operations(const Transform& transform) {
 double arithmetic_cycles(const HostConfig& host, const Operation& operation) {
   const double simple = 1 / host.operations_per_cycle;
   const auto points = [](const Shape& shape) { return real(element_count(shape)); };
-  return std::visit(
-      Overloaded{[](const auto&) { return 0.0; }, [&](const Cast& cast) { return real(cast.count) * simple; },
-                 [&](const Reduce& reduce) { return points(reduce.shape) * real(reduce.depth) * simple; },
-                 [&](const Fold& fold) {
-                   return points(fold.source_shape()) * function_cycles(host, fold.function);
-                 },
-                 [&](const Transform& transform) {
-                   return points(transform.shape) * transform_operations(transform) * simple;
-                 },
-                 [&](const Lookup& lookup) {
-                   return points(lookup.shape) * simple *
-                          (lookup.search ? 2 * real(std::bit_width(static_cast<uint64_t>(lookup.entries)))
-                                         : 1);
-                 },
-                 [&](const Convolve& work) {
-                   return real(work.groups * work.pixels()) * real(work.filters) * real(work.terms()) /
-                          host.macs_per_cycle;
-                 },
-                 [&](const Map& map) {
-                   double cycles = 0;
-                   for (const Step& step : map.steps) cycles += function_cycles(host, step.function);
-                   return points(map.shape) * cycles;
-                 }},
-      operation);
+  return dispatch(
+      operation,
+      [](const OneOf<Sync, Transfer, Matrix, ArrayJob> auto&) -> double {
+        unreachable("the host's own core runs the instruction");
+      },
+      [](const OneOf<Fill, Copy> auto&) { return 0.0; },
+      [&](const Cast& cast) { return real(cast.count) * simple; },
+      [&](const Reduce& reduce) { return points(reduce.shape) * real(reduce.depth) * simple; },
+      [&](const Fold& fold) { return points(fold.source_shape()) * function_cycles(host, fold.function); },
+      [&](const Transform& transform) {
+        return points(transform.shape) * transform_operations(transform) * simple;
+      },
+      [&](const Lookup& lookup) {
+        return points(lookup.shape) * simple *
+               (lookup.search ? 2 * real(std::bit_width(static_cast<uint64_t>(lookup.entries))) : 1);
+      },
+      [&](const Convolve& work) {
+        return real(work.groups * work.pixels()) * real(work.filters) * real(work.terms()) /
+               host.macs_per_cycle;
+      },
+      [&](const Map& map) {
+        double cycles = 0;
+        for (const Step& step : map.steps) cycles += function_cycles(host, step.function);
+        return points(map.shape) * cycles;
+      });
 }
 
 /// What is broadcast is loaded once.

@@ -7,7 +7,7 @@
 #include "isa/numerics/mac_file.hpp"
 #include "models/arch/keys.hpp"
 #include "models/arch/settings.hpp"
-#include "support/overloaded.hpp"
+#include "support/dispatch.hpp"
 
 namespace tilesim {
 namespace {
@@ -72,42 +72,42 @@ Yaml mac_fields(const Settings& settings) {
 }
 
 void assign(const Key& key, const Yaml& value) {
-  std::visit(
-      Overloaded{
-          [&](int64_t* field) {
-            *field = value.as_integer(static_cast<int64_t>(key.lowest), static_cast<int64_t>(key.highest));
-          },
-          [&](double* field) {
-            *field = value.as_real();
-            if (*field < key.lowest || *field > key.highest) {
-              value.fail_expecting(fmt::format("a number from {} to {}", key.lowest, key.highest));
-            }
-          },
-          [&](bool* field) { *field = value.as_bool(); },
-          [&](const Format** field) {
-            *field = &format_named(value.as_text(), value.location);
-            if (*field != &formats::float16 && *field != &formats::float32) {
-              value.fail_expecting("float16 or float32");
-            }
-          },
-          [&](std::vector<const Format*>* field) {
-            if (value.as_list().empty()) value.fail_expecting("at least one format");
-            for (const Yaml& item : value.as_list()) {
-              field->push_back(read_operand_format(item));
-              if (field->back()->bytes() != field->front()->bytes() ||
-                  field->back()->is_microscaled() != field->front()->is_microscaled()) {
-                value.fail_expecting("formats that take as many bytes each, and are all MX formats or none");
-              }
-            }
-          },
-          [&](MacUnit* field) { *field = read_mac_unit(value, folder_of(value)); },
-          [&](const Choice& field) { *field.index = value.as_choice(field.options); },
-          [&](const Choices& field) {
-            for (const Yaml& item : value.as_list()) {
-              field.chosen->push_back(field.options[item.as_choice(field.options)]);
-            }
-          }},
-      key.field);
+  dispatch(
+      key.field,
+      [&](int64_t* field) {
+        *field = value.as_integer(static_cast<int64_t>(key.lowest), static_cast<int64_t>(key.highest));
+      },
+      [&](double* field) {
+        *field = value.as_real();
+        if (*field < key.lowest || *field > key.highest) {
+          value.fail_expecting(fmt::format("a number from {} to {}", key.lowest, key.highest));
+        }
+      },
+      [&](bool* field) { *field = value.as_bool(); },
+      [&](const Format** field) {
+        *field = &format_named(value.as_text(), value.location);
+        if (*field != &formats::float16 && *field != &formats::float32) {
+          value.fail_expecting("float16 or float32");
+        }
+      },
+      [&](std::vector<const Format*>* field) {
+        if (value.as_list().empty()) value.fail_expecting("at least one format");
+        for (const Yaml& item : value.as_list()) {
+          field->push_back(read_operand_format(item));
+          if (field->back()->bytes() != field->front()->bytes() ||
+              field->back()->is_microscaled() != field->front()->is_microscaled()) {
+            value.fail_expecting("formats that take as many bytes each, and are all MX formats or none");
+          }
+        }
+      },
+      [&](MacUnit* field) { *field = read_mac_unit(value, folder_of(value)); },
+      [&](const Choice& field) { *field.index = value.as_choice(field.options); },
+      [&](const Choices& field) {
+        for (Yaml item : value.as_list()) {
+          if (const Format* format = find_format(item.scalar)) item.scalar = format->name;
+          field.chosen->push_back(field.options[item.as_choice(field.options)]);
+        }
+      });
 }
 
 void check_modes(const TileConfig& tiles, const Settings& settings) {

@@ -29,14 +29,16 @@ class Worker {
   /// Floats of up to 32 bits go side by side, as many as a vector holds.
   double arithmetic(const Format& format, Effort effort = Effort::simple) const {
     const bool emulated = format.is_float() && format.bits > 32;
-    if (effort == Effort::division) {
-      return each(emulated ? unit_.float64_division_slots : unit_.division_slots);
+    switch (effort) {
+      case Effort::simple:
+        if (emulated) return each(unit_.float64_slots);
+        return format.is_float() ? vectors(format) : each(ceil_div(format.bits, 32));
+      case Effort::division:
+        return each(emulated ? unit_.float64_division_slots : unit_.division_slots);
+      case Effort::transcendental:
+        return each(emulated ? unit_.float64_transcendental_slots : unit_.transcendental_slots);
     }
-    if (effort == Effort::transcendental) {
-      return each(emulated ? unit_.float64_transcendental_slots : unit_.transcendental_slots);
-    }
-    if (emulated) return each(unit_.float64_slots);
-    return format.is_float() ? vectors(format) : each(ceil_div(format.bits, 32));
+    unreachable("a function has an effort");
   }
 
   /// Loads or stores. What does not lie side by side goes an element at a time.
@@ -69,17 +71,40 @@ class Worker {
   int64_t run_;
 };
 
-/// The points of `shape` are shared evenly. Runs are those of `operand`, whose last strides are over them.
-Worker busiest_worker(const TileConfig& tiles, const Shape& shape, const Typed& operand) {
+/// How many elements at a time lie side by side. The operand's last strides are over `shape`.
+int64_t neighbours(const Shape& shape, const Typed& operand) {
   const int64_t bytes = operand.format->bytes();
   const Shape strides(operand.at.strides.end() - std::ssize(shape), operand.at.strides.end());
-  return {tiles.vector, ceil_div(element_count(shape), tiles.workers),
-          LoopNest(shape, strides, strides, bytes).run_bytes() / bytes};
+  return LoopNest(shape, strides, strides, bytes).run_bytes() / bytes;
+}
+
+/// The points of `shape` are shared evenly. Runs are those of `operand`.
+Worker busiest_worker(const TileConfig& tiles, const Shape& shape, const Typed& operand) {
+  return {tiles.vector, ceil_div(element_count(shape), tiles.workers), neighbours(shape, operand)};
 }
 
 int64_t launched(const TileConfig& tiles, double slots) {
   return checked_add(tiles.vector.map_launch_cycles,
                      checked_multiply(whole_cycles(slots), tiles.slot_cycles()));
+}
+
+int64_t bound_count(const Reduce& reduce) {
+  return (std::isfinite(reduce.lowest) ? 1 : 0) + (std::isfinite(reduce.highest) ? 1 : 0);
+}
+
+bool has_one_format(const Reduce& reduce) {
+  return reduce.from == reduce.to && (reduce.bias_format == nullptr || reduce.bias_format == reduce.to);
+}
+
+/// With one term in one format there is nothing to reduce, and the map that gives the same bits can run in
+/// its place: a load and a store, a load and a sum for the bias, and a step for each bound. A cast that
+/// follows does the load and the store itself, if there is no other work and the elements lie in one run.
+int64_t elementwise_cycles(const TileConfig& tiles, const Reduce& reduce, int64_t outputs, int64_t run) {
+  const int64_t steps = (reduce.bias_format != nullptr ? 2 : 0) + bound_count(reduce);
+  const bool only_casts = steps == 0 && reduce.cast.to != nullptr && run >= outputs;
+  if (only_casts) return tiles.vector.cast_launch_cycles;
+  const Worker worker(tiles.vector, ceil_div(outputs, tiles.workers), run);
+  return launched(tiles, real(2 + steps) * worker.vectors(*reduce.to));
 }
 
 /// How many of the operand's elements are neighbours, in whatever order of the axes.
@@ -146,18 +171,24 @@ int64_t cast_cycles(const TileConfig& tiles, const Format& from, const Format& t
   return tiles.vector.cast_launch_cycles + search + shared_among_workers(tiles, whole_cycles(steps));
 }
 
-int64_t reduce_cycles(const TileConfig& tiles, const Reduce& reduce, int64_t outputs, int64_t depth) {
+int64_t reduce_cycles(const TileConfig& tiles, const Reduce& reduce, int64_t outputs, int64_t depth,
+                      int64_t run) {
   const VectorUnit& unit = tiles.vector;
   const int64_t vectors = ceil_div(outputs * reduce.from->bytes(), unit.reduce_vector_bytes);
   const int64_t terms = depth + (reduce.bias_format != nullptr ? 1 : 0);
-  const int64_t bounds = (std::isfinite(reduce.lowest) ? 1 : 0) + (std::isfinite(reduce.highest) ? 1 : 0);
   const int64_t slots = unit.reduce_vector_slots + terms * unit.reduce_term_slots +
-                        bounds * ceil_div(unit.reduce_vector_bytes, unit.bytes_per_cycle);
-  const int64_t casting =
-      reduce.cast.to == nullptr
-          ? 0
-          : cast_cycles(tiles, *reduce.to, *reduce.cast.to, outputs) - unit.cast_launch_cycles;
-  return unit.reduce_launch_cycles + checked_multiply(shared_among_workers(tiles, vectors), slots) + casting;
+                        bound_count(reduce) * ceil_div(unit.reduce_vector_bytes, unit.bytes_per_cycle);
+  int64_t cycles = unit.reduce_launch_cycles + checked_multiply(shared_among_workers(tiles, vectors), slots);
+  if (depth == 1 && has_one_format(reduce))
+    cycles = std::min(cycles, elementwise_cycles(tiles, reduce, outputs, run));
+  if (reduce.cast.to == nullptr) return cycles;
+  return cycles + cast_cycles(tiles, *reduce.to, *reduce.cast.to, outputs) - unit.cast_launch_cycles;
+}
+
+int64_t reduce_cycles(const TileConfig& tiles, const Reduce& reduce) {
+  const int64_t run = std::min(neighbours(reduce.shape, {reduce.from, reduce.source}),
+                               neighbours(reduce.shape, {&reduce.stored_format(), reduce.destination}));
+  return reduce_cycles(tiles, reduce, element_count(reduce.shape), reduce.depth, run);
 }
 
 int64_t map_cycles(const TileConfig& tiles, const Map& map) {

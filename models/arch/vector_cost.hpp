@@ -18,8 +18,10 @@ int64_t transposition_cycles(const TileConfig& tiles, int64_t elements, int64_t 
 int64_t copy_cycles(const TileConfig& tiles, const Copy& copy);
 int64_t cast_cycles(const TileConfig& tiles, const Format& from, const Format& to, int64_t count);
 
-/// Of an instruction like this one, but for these sizes.
-int64_t reduce_cycles(const TileConfig& tiles, const Reduce& reduce, int64_t outputs, int64_t depth);
+/// Of an instruction like this one, but for these sizes. `run` of the outputs at a time are neighbours.
+int64_t reduce_cycles(const TileConfig& tiles, const Reduce& reduce, int64_t outputs, int64_t depth,
+                      int64_t run);
+int64_t reduce_cycles(const TileConfig& tiles, const Reduce& reduce);
 
 int64_t map_cycles(const TileConfig& tiles, const Map& map);
 int64_t fold_cycles(const TileConfig& tiles, const Fold& fold);

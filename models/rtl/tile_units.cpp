@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <cmath>
 #include <utility>
 #include "isa/numerics/convert.hpp"
 #include "isa/numerics/mac_file.hpp"
@@ -26,15 +27,20 @@ void RtlUnits::cast(const Format& from, const std::byte* source, const Format& t
   if (!unit.rounding.has(mode.rounding)) {
     throw InputError(fmt::format("the RTL cast_unit does not implement {} rounding", name_of(mode.rounding)));
   }
+  // The unit has no mode that clamps. It saturates instead, and the model answers for the infinities.
+  const bool clamps = mode.overflow == Overflow::clamp;
   for (int64_t done = 0; done < count; done += cases_at_once) {
-    std::vector<UnitCase> cases(
-        std::min(cases_at_once, count - done),
-        {&from, nullptr, nullptr, &to, mode.rounding, mode.overflow, mode.log2_scale});
+    std::vector<UnitCase> cases(std::min(cases_at_once, count - done),
+                                {&from, nullptr, nullptr, &to, mode.rounding,
+                                 clamps ? Overflow::saturate : mode.overflow, mode.log2_scale});
     for (UnitCase& task : cases) {
       task.a = {static_cast<uint32_t>(load_code(from, std::exchange(source, source + from.bytes())))};
     }
-    for (const Answer& answer : cast_bench_->run(cases)) {
-      store_code(to, answer.code, std::exchange(destination, destination + to.bytes()));
+    const std::vector<Answer> answers = cast_bench_->run(cases);
+    for (size_t i = 0; i < cases.size(); ++i) {
+      const double value = decode(from, cases[i].a.front());
+      store_code(to, clamps && std::isinf(value) ? encode(to, value, mode) : answers[i].code,
+                 std::exchange(destination, destination + to.bytes()));
     }
     counts_.compared += std::ssize(cases);
   }

@@ -9,10 +9,14 @@ namespace tilesim {
 namespace {
 
 Activity activity_of(const Operation& operation) {
-  if (std::holds_alternative<Sync>(operation)) return Activity::sync;
-  if (std::holds_alternative<Transfer>(operation)) return Activity::exchange;
-  const bool only_moves = std::holds_alternative<Copy>(operation) || std::holds_alternative<Fill>(operation);
-  return only_moves ? Activity::rearrange : Activity::compute;
+  return dispatch(
+      operation, [](const Sync&) { return Activity::sync; },
+      [](const Transfer&) { return Activity::exchange; },
+      [](const OneOf<Fill, Copy> auto&) { return Activity::rearrange; },
+      [](const OneOf<Cast, Reduce, Map, Fold, Lookup, Transform, Matrix> auto&) { return Activity::compute; },
+      [](const OneOf<Convolve, ArrayJob> auto&) -> Activity {
+        unreachable("only the host runs a whole convolution");
+      });
 }
 
 void check_offered(const Section& section, size_t index, const TileConfig& tiles) {

@@ -32,6 +32,7 @@ class Format:
     largest: float
     smallest_normal: float
     smallest: float
+    shorthand: str = ""
 
 
 FormatLike = Format | str | DTypeLike
@@ -64,7 +65,12 @@ def defined_formats() -> dict[str, object] | None:
 
 def format_name(format: FormatLike) -> str:
     name = format.name if isinstance(format, Format) else format if isinstance(format, str) else np.dtype(format).name
-    spellings = (known.name for known in _known().values() if name and name.lower() in (known.name, known.alias))
+    # A format that was defined comes first, because it may have taken a shorthand as its name.
+    spellings = (
+        known.name
+        for known in reversed(_known().values())
+        if name and name.lower() in (known.name, known.alias, known.shorthand)
+    )
     return name if name in _known() else next(spellings, name.lower())
 
 
@@ -101,6 +107,11 @@ def _check_target(source: NDArray[Any], format: Format, overflow: str | None) ->
         warnings.warn(f"{format.name} has no NaN, so NaN becomes its largest value", TilesimWarning, stacklevel=3)
 
 
+def _float32_if_it_fits(values: NDArray[Any]) -> NDArray[Any]:
+    too_large = np.isfinite(values) & (np.abs(values) > np.finfo(np.float32).max)
+    return values if too_large.any() else values.astype(np.float32)
+
+
 def cast(
     x: ArrayLike,
     to: FormatLike,
@@ -115,15 +126,18 @@ def cast(
 ) -> NDArray[Any]:
     """Rounds x * 2**log2_scale once, as the tiles do.
 
-    The values come back as float32, or as float64 or integers if those were asked for. `codes` gives the unsigned
-    codes instead, and `from_format` reads x as such. `overflow` is "nonfinite", the default, or "saturate". `seed` is
-    for stochastic rounding, and `axis` for the blocks of an MX format.
+    The values come back as float32, or as float64 or integers if those were asked for, or as float64 if an MX value
+    is too large for float32. `codes` gives the unsigned codes instead, and `from_format` reads x as such. `overflow` is
+    "nonfinite", the default, or "saturate". `seed` is for stochastic rounding, and `axis` for the blocks of an MX
+    format.
     """
     name, source_name = format_name(to), None if from_format is None else format_name(from_format)
     source = plain_array(x) if source_name is None else _codes_of(x, source_name)
     if name in _known():
         _check_target(source, _known()[name], overflow)
-    stored = name if codes or name in ("float64", "int8", "int16", "int32", "int64") else "float32"
+    has_blocks = name in _known() and _known()[name].block_size > 1
+    plain_floats = "float64" if has_blocks else "float32"
+    stored = name if codes or name in ("float64", "int8", "int16", "int32", "int64") else plain_floats
     result = np.empty(source.shape, _code_type(name) if codes else stored)
     rank = max(source.ndim, 1)
     request = {
@@ -137,7 +151,7 @@ def cast(
         "axis": _within("axis", axis, -rank, rank - 1) % rank,
     }
     _native.call("cast", request, source, result=result)
-    return result
+    return _float32_if_it_fits(result) if has_blocks else result
 
 
 def dot(

@@ -70,7 +70,7 @@ ExitStatus cast(const Arguments& arguments) {
     write_codes(arguments, result);
   } else {
     write_npy(arguments.operand(1),
-              holds_exactly(formats::float32, to) ? converted(result, formats::float32) : result);
+              holds_exactly(formats::float32, to) ? widened_to_plain_floats(result) : result);
   }
   return ExitStatus::done;
 }

@@ -71,7 +71,9 @@ void report(const Error& error) {
       return print_message("device fault", error.what());
     case ExitStatus::internal_error:
       return print_message("internal error, please report it", error.what());
-    default:
+    case ExitStatus::done:
+    case ExitStatus::bad_input:
+    case ExitStatus::does_not_fit:
       return print_message("error", error.what());
   }
 }

@@ -2,10 +2,10 @@
 #include <unistd.h>
 #include <algorithm>
 #include <filesystem>
-#include <set>
 #include "sim/cli/commands.hpp"
 #include "sim/cli/run_flags.hpp"
 #include "sim/compare/table.hpp"
+#include "sim/slow_paths.hpp"
 
 namespace tilesim {
 namespace {
@@ -27,6 +27,17 @@ void show_progress(const Cell& cell) {
   }
 }
 
+Names warnings_of(const std::vector<Cell>& cells) {
+  Names warnings;
+  SlowPaths paths;
+  for (const Cell& cell : cells) {
+    for (const std::string& warning : cell.warnings) add_once(warnings, warning);
+    paths.add(cell.layer, cell.slow_path);
+  }
+  for (const std::string& message : paths.messages()) warnings.push_back(message);
+  return warnings;
+}
+
 ExitStatus compare(const Arguments& arguments) {
   const ComparePlan plan{read_run_flags(arguments),     listed_architectures(arguments),
                          arguments.listed("format"),    arguments.listed("partials"),
@@ -37,12 +48,7 @@ ExitStatus compare(const Arguments& arguments) {
     throw Error(cells.front().failure.value());
   }
   print_result(arguments.has("csv") ? to_csv(cells) : to_markdown(cells));
-  std::set<std::string> printed;
-  for (const Cell& cell : cells) {
-    for (const std::string& warning : cell.warnings) {
-      if (printed.insert(warning).second) print_message("warning", warning);
-    }
-  }
+  for (const std::string& warning : warnings_of(cells)) print_message("warning", warning);
   return ExitStatus::done;
 }
 

@@ -16,10 +16,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Yaml read_yaml(const fs::path& file) { return parse_yaml(read_text_file(file), file.string()); }
+Yaml read_yaml(const fs::path& file) { return parse_yaml(read_yaml_text(file), file.string()); }
 
 std::string text_before(const fs::path& file, int line) {
-  const std::string text = read_text_file(file);
+  const std::string text = read_yaml_text(file);
   const std::vector<std::string_view> lines = split(text, '\n');
   return joined({lines.begin(), lines.begin() + line - 1}, "\n") + "\n";
 }

@@ -20,9 +20,9 @@ ExitStatus dot(const Arguments& arguments) {
   ArithmeticUnits model;
   RtlUnits rtl(read_rtl_flags(arguments), counts);
   const bool uses_rtl = arguments.has("rtl") || arguments.has("rtl-sources");
-  write_npy(arguments.operand(3),
-            dot_products(mac, options, {read_npy(files[0]), read_npy(files[1]), read_npy(files[2])}, files,
-                         uses_rtl ? rtl : model));
+  const std::array operands{read_npy(files[0], options.inputs), read_npy(files[1], options.weights),
+                            read_npy(files[2])};
+  write_npy(arguments.operand(3), dot_products(mac, options, operands, files, uses_rtl ? rtl : model));
   if (uses_rtl) print_result(cosim_text(counts) + "\n");
   return ExitStatus::done;
 }

@@ -2,11 +2,10 @@
 #include <cmath>
 #include "isa/numerics/rounding.hpp"
 #include "models/arch/loader.hpp"
+#include "models/arch/modes.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/number_flags.hpp"
 #include "support/tables.hpp"
-#include "workloads/drivers/matrix/job.hpp"
-#include "workloads/graph/shapes.hpp"
 
 namespace tilesim {
 namespace {
@@ -47,9 +46,9 @@ Names range_row(const Format& named, bool is_exact) {
           number(smallest_positive_value(format))};
 }
 
-/// With the format's default partials.
+/// As a run that asks for no partials would multiply the format.
 void add_rates(const Architecture& arch, const Format& format, Names& row) {
-  const MatrixMode* mode = mode_for(arch.tiles, format, format, default_partials(format));
+  const MatrixMode* mode = default_mode_for(arch.tiles, format, format);
   if (arch.has_tiles && mode == nullptr) row.insert(row.end(), {"no", ""});
   if (mode != nullptr) {
     row.insert(row.end(), {printable(mode->name) + (mode->takes(format) ? "" : ", widened"),
@@ -58,6 +57,7 @@ void add_rates(const Architecture& arch, const Format& format, Names& row) {
   if (arch.has_array) {
     row.push_back(arch.array.takes(format) ? std::to_string(arch.array.rows * arch.array.cols) : "no");
   }
+  if (arch.has_tiles) row.emplace_back(mode != nullptr ? mode->partials->name : "");
 }
 
 std::vector<Names> range_rows(std::span<const Format* const> formats, const std::optional<Architecture>& arch,
@@ -66,6 +66,7 @@ std::vector<Names> range_rows(std::span<const Format* const> formats, const std:
                            "negative zero", "largest", "smallest normal", "smallest"}};
   if (arch && arch->has_tiles) rows[0].insert(rows[0].end(), {"tile mode", "tile MACs/cycle"});
   if (arch && arch->has_array) rows[0].emplace_back("array MACs/cycle");
+  if (arch && arch->has_tiles) rows[0].emplace_back("tile partials");
   for (const Format* format : formats) {
     if (!format->is_float()) continue;
     rows.push_back(range_row(*format, is_exact));

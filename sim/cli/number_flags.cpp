@@ -13,7 +13,7 @@ Flag define_flag() {
 
 void read_definitions(const Arguments& arguments) {
   for (const std::string& file : arguments.all("define")) {
-    const Yaml document = parse_yaml(read_text_file(file), file);
+    const Yaml document = parse_yaml(read_yaml_text(file), file);
     check_file_version(document);
     document.at("formats");
     define_formats(document);

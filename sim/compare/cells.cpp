@@ -113,7 +113,11 @@ void read_report(const std::string& text, Cell& cell) {
     const int tile = report.at("ops").front().value("winograd_tile", 0);
     cell.algorithm = tile == 0 ? "auto: direct" : fmt::format("auto: winograd{}", tile);
   }
+  cell.slow_path = report.at("ops").front().value("slow_path", "");
   cell.warnings = report.at("warnings");
+  std::erase_if(cell.warnings, [&](const std::string& warning) {
+    return !cell.slow_path.empty() && warning.ends_with(cell.slow_path);
+  });
 }
 
 void run_cell(const std::function<Report()>& run, int threads, Cell& cell) {
@@ -153,7 +157,7 @@ std::vector<Cell> run_cells(const ComparePlan& plan, const std::function<void(co
   const std::vector<Architecture> archs = load_architectures(plan);
   RunOptions as_written = plan.run;
   as_written.fuses = false;
-  const Graph graph = load_graph(as_written);
+  const Graph graph = with_passes(read_graph(as_written), plan.run.seed, !plan.run.timing_only);
   Layers layers(graph, plan.run.seed, !plan.run.timing_only);
   std::vector<Cell> cells;
   for (const size_t index : chosen_layers(graph, plan.layers)) {

@@ -34,7 +34,8 @@ struct Cell {
   std::string algorithm;
   std::optional<Figures> figures;
   std::optional<Error> failure;
-  Names warnings;
+  std::string slow_path;
+  Names warnings;  ///< Without that of the slow path.
 };
 
 /// Runs each cell in a process of its own, because SystemC elaborates once. `starting` hears of each cell

@@ -32,8 +32,14 @@ std::string sqnr_text(const Figures& figures) {
 std::string to_markdown(const std::vector<Cell>& cells) {
   std::vector<Names> rows{{"layer", "arch", "format", "partials", "algorithm", "cycles", "us", "relative",
                            "issued MACs", "tile KiB", "SQNR dB"}};
-  std::string reasons;
-  int failures = 0;
+  const bool has_slow_paths =
+      std::any_of(cells.begin(), cells.end(), [](const Cell& cell) { return !cell.slow_path.empty(); });
+  if (has_slow_paths) rows.front().emplace_back("slow path");
+  Names notes;
+  const auto note = [&](const std::string& text) {
+    add_once(notes, text);
+    return fmt::format("note {}", std::find(notes.begin(), notes.end(), text) - notes.begin() + 1);
+  };
   for (const Cell& cell : cells) {
     Names& row = rows.emplace_back(labels_of(cell));
     if (const auto& figures = cell.figures) {
@@ -41,19 +47,22 @@ std::string to_markdown(const std::vector<Cell>& cells) {
                  {with_separators(figures->cycles), fmt::format("{:.2f}", figures->seconds * 1e6),
                   fmt::format("{:.2f}", relative_time(cells, cell)), with_separators(figures->issued_macs),
                   fmt::format("{:.1f}", real(figures->peak_tile_bytes) / 1024), sqnr_text(*figures)});
+      if (!cell.slow_path.empty()) row.push_back(note(cell.slow_path));
     } else {
-      row.push_back(fmt::format("note {}", ++failures));
-      reasons += fmt::format("{}. {}\n", failures, markdown_text(cell.failure.value().what()));
+      row.push_back(note(cell.failure.value().what()));
     }
     row.resize(rows.front().size());
   }
-  return fmt::format("{}{}{}", markdown_table(rows, labels_of({}).size()), reasons.empty() ? "" : "\n",
-                     reasons);
+  std::string text = markdown_table(rows, labels_of({}).size()) + (notes.empty() ? "" : "\n");
+  for (int number = 1; const std::string& reason : notes)
+    text += fmt::format("{}. {}\n", number++, markdown_text(reason));
+  return text;
 }
 
 std::string to_csv(const std::vector<Cell>& cells) {
   std::vector<Names> rows{{"layer", "arch", "format", "partials", "algorithm", "cycles", "seconds",
-                           "relative_time", "issued_macs", "peak_tile_bytes", "sqnr_db", "error"}};
+                           "relative_time", "issued_macs", "peak_tile_bytes", "sqnr_db", "error",
+                           "slow_path"}};
   for (const Cell& cell : cells) {
     Names& row = rows.emplace_back(labels_of(cell));
     if (const auto& figures = cell.figures) {
@@ -62,8 +71,8 @@ std::string to_csv(const std::vector<Cell>& cells) {
                              std::to_string(figures->issued_macs), std::to_string(figures->peak_tile_bytes),
                              figures->sqnr_db ? fmt::format("{}", *figures->sqnr_db) : ""});
     }
-    row.resize(rows.front().size());
-    if (cell.failure) row.back() = cell.failure->what();
+    row.resize(rows.front().size() - 2);
+    row.insert(row.end(), {cell.failure ? cell.failure->what() : "", cell.slow_path});
   }
   return csv_table(rows);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include "isa/numerics/random.hpp"
 #include "sim/caveats.hpp"
+#include "sim/slow_paths.hpp"
 #include "workloads/drivers/compiler.hpp"
 #include "workloads/graph/inputs.hpp"
 #include "workloads/graph/quantization.hpp"
@@ -12,17 +13,12 @@ namespace tilesim {
 BatchRunner::BatchRunner(Graph graph, const Architecture& arch, uint64_t seed, Machine& machine,
                          Names& warnings)
     : graph_(std::move(graph)), seed_(seed), machine_(machine), warnings_(warnings) {
-  add_derived_constants(graph_);
+  prepare_for(arch, graph_);
   program_ = compile_program(graph_, arch);
   for (size_t index = 0; index < program_->section_count(); ++index) {
     add_warning(warnings, mac_caveat(arch.tiles, sections_.emplace_back(program_->section(index))));
   }
-  for (size_t index = 0; index < graph_.operators.size(); ++index) {
-    const std::string fallback = program_->decision(index).value().assignment.fallback;
-    if (graph_.operators[index].is_matrix() && !fallback.empty()) {
-      add_warning(warnings, "matrix operators fell back to another unit: " + fallback);
-    }
-  }
+  warn_of_slow_paths(arch);
   for (const std::string& warning : graph_.warnings) add_warning(warnings, warning);
   for (const std::string& caveat : storage_caveats(graph_)) add_warning(warnings, caveat);
   machine.resize_dram(dram_bytes_of(program_->tensors()));
@@ -31,9 +27,20 @@ BatchRunner::BatchRunner(Graph graph, const Architecture& arch, uint64_t seed, M
   }
 }
 
+void BatchRunner::warn_of_slow_paths(const Architecture& arch) {
+  SlowPaths paths;
+  for (size_t index = 0; index < graph_.operators.size(); ++index) {
+    const Operator& op = graph_.operators[index];
+    const std::optional<Decision> decision = program_->decision(index);
+    paths.add(op.name, slow_path_of(arch, graph_, op, sections_[index + 1], decision));
+    if (op.is_matrix()) add_warning(warnings_, fallback_caveat(decision.value().assignment));
+  }
+  for (const std::string& message : paths.messages()) add_warning(warnings_, message);
+}
+
 std::span<std::byte> BatchRunner::dram_of(ValueId id) {
   const Value& value = graph_.values[id];
-  return machine_.dram().subspan(find_tensor(*program_, value.name)->address, value.type.bytes());
+  return machine_.dram().subspan(find_tensor(program_->tensors(), value.name)->address, value.type.bytes());
 }
 
 void BatchRunner::load(ValueId id) {

@@ -31,6 +31,7 @@ class BatchRunner {
   int64_t cycles() const { return cycles_; }
 
  private:
+  void warn_of_slow_paths(const Architecture& arch);
   std::span<std::byte> dram_of(ValueId id);
   void load(ValueId id);
 

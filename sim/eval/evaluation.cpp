@@ -98,6 +98,7 @@ class Candidate {
   /// As `run` does it with the saved file.
   Graph converted(const Names& float16_layers) const {
     Graph graph = with_float16(float16_layers);
+    choose_algorithms(graph, scorer_.arch(), timing_passes(options_.seed));
     fuse_graph(graph, options_.seed);
     convert_graph(graph, {}, options_.seed);
     return graph;

@@ -159,8 +159,8 @@ void read_goals(const Yaml& root, Sweep& sweep) {
         sweep.constraints.emplace_back(Constraint{metric_named(sweep, bounds.key, bounds.location)});
     if (bounds.kind != Yaml::Kind::map) bounds.fail_expecting("a bound, such as {max: 100} or {min: 20}");
     bounds.allow_only({"min", "max"});
-    if (const Yaml* lowest = bounds.find("min")) constraint.lowest = lowest->as_real();
-    if (const Yaml* highest = bounds.find("max")) constraint.highest = highest->as_real();
+    if (const Yaml* lowest = bounds.find("min")) constraint.lowest = lowest->as_bound();
+    if (const Yaml* highest = bounds.find("max")) constraint.highest = highest->as_bound();
   }
 }
 

@@ -43,8 +43,7 @@ Outcome outcome_of(const Task& task, const Report& report) {
   for (const OperatorReport& op : report.operators) {
     if (op.operands == nullptr || !op.decision || op.decision->assignment.fallback.empty()) continue;
     ++outcome.figures["fallbacks"];
-    add_warning(outcome.warnings,
-                "matrix operators fell back to another unit: " + op.decision->assignment.fallback);
+    add_warning(outcome.warnings, fallback_caveat(op.decision->assignment));
   }
   if (const auto batch = task.run.batch) {
     outcome.figures["seconds_per_sample"] = report.seconds() / real(*batch);

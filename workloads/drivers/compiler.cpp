@@ -1,6 +1,7 @@
 #include "workloads/drivers/compiler.hpp"
 
 #include <algorithm>
+#include "models/arch/modes.hpp"
 #include "support/arithmetic.hpp"
 #include "workloads/drivers/allocator.hpp"
 #include "workloads/drivers/streaming.hpp"
@@ -27,7 +28,13 @@ std::unique_ptr<TileProgram> resident_program(const Graph& graph, const Architec
 
 }  // namespace
 
-void add_derived_constants(Graph& graph) {
+void prepare_for(const Architecture& arch, Graph& graph) {
+  for (Operator& op : graph.operators) {
+    if (!op.is_matrix() || op.partials_are_given) continue;
+    const MatrixMode* mode = default_mode_for(arch.tiles, *graph.type_of(op.inputs[0]).format,
+                                              *graph.type_of(op.inputs[1]).format);
+    if (mode != nullptr) op.partials = mode->partials;
+  }
   add_transformed_filters(graph);
   add_multipliers(graph);
 }
@@ -106,6 +113,13 @@ Decision Compiler::decision(size_t operator_index) const {
   const OperatorPlan& plan = tiles_->plan_of(operator_index);
   return {assignments_[operator_index], plan.choice, std::nullopt, plan.estimated_cycles,
           tiles_->streamed_by(operator_index)};
+}
+
+int64_t Compiler::estimated_cycles() const {
+  int64_t cycles = tiles_ ? tiles_->estimated_cycles() : 0;
+  for (const std::optional<DramPlan>& plan : dram_plans_)
+    cycles = add_cycles(cycles, plan ? plan->estimated_cycles : 0);
+  return cycles;
 }
 
 Section Compiler::section(size_t index) const {

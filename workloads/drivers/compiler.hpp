@@ -7,9 +7,9 @@
 
 namespace tilesim {
 
-/// Adds the constants that are computed ahead of time. A program declares them, so a stored one needs this
-/// too.
-void add_derived_constants(Graph& graph);
+/// Settles the partials that the workload leaves open, and adds the constants that are computed ahead of
+/// time. A program declares those, so a stored one needs this too.
+void prepare_for(const Architecture& arch, Graph& graph);
 
 /// Plans a whole graph at once, and emits its sections one at a time so that the program is never all in
 /// memory.
@@ -20,6 +20,8 @@ class Compiler {
 
   const std::vector<DramTensor>& dram_tensors() const { return dram_tensors_; }
   Decision decision(size_t operator_index) const;
+  /// Of all the operators, with the transfers between their units.
+  int64_t estimated_cycles() const;
 
   /// The load, each operator, and the store.
   size_t section_count() const { return graph_.operators.size() + 2; }

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 #include <algorithm>
-#include "workloads/drivers/matrix/job.hpp"
+#include "models/arch/modes.hpp"
 #include "workloads/drivers/planner.hpp"
 
 namespace tilesim {
@@ -26,8 +26,10 @@ Objection of_tiles(const Architecture& arch, const Graph& graph, const Operator&
   const Format& first = *graph.type_of(op.inputs[0]).format;
   const Format& second = *graph.type_of(op.inputs[1]).format;
   if (mode_for(arch.tiles, first, second, *op.partials) == nullptr) {
-    return fmt::format("the tiles of {} do not multiply {} by {} with {} partials. They offer {}", arch.name,
-                       first.name, second.name, op.partials->name, describe_modes(arch.tiles));
+    return fmt::format("the tiles of {} do not multiply {} by {}{}. They offer {}", arch.name, first.name,
+                       second.name,
+                       op.partials_are_given ? fmt::format(" with {} partials", op.partials->name) : "",
+                       describe_modes(arch.tiles));
   }
   const auto* conv = std::get_if<ConvAttributes>(&op.attributes);
   if (conv != nullptr && conv->algorithm == Algorithm::winograd && !suits_winograd_on_tiles(op)) {

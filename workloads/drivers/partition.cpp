@@ -23,7 +23,7 @@ Assignment first_offer(const Architecture& arch, const Graph& graph, const Opera
     if (unit == Unit::host && op.partials_are_given && !objections.empty()) break;
     const std::optional<std::string> cause = objection(arch, unit, graph, op);
     if (!cause) return {unit, joined(objections, "; ")};
-    if (std::count(objections.begin(), objections.end(), *cause) == 0) objections.push_back(*cause);
+    add_once(objections, *cause);
   }
   op.refuse(joined(objections, "; "));
 }

@@ -22,9 +22,10 @@ inline double result_of(Arithmetic function, double a, double b) {
       return a / b;
     case Arithmetic::minimum:
       return -larger(-a, -b);
-    default:
+    case Arithmetic::maximum:
       return larger(a, b);
   }
+  unreachable("the arithmetic is one of these");
 }
 
 }  // namespace tilesim

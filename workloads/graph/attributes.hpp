@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 #include "isa/numerics/tensor.hpp"
+#include "support/dispatch.hpp"
 
 namespace tilesim {
 
@@ -114,8 +115,10 @@ struct ArithmeticAttributes {
   bool operator==(const ArithmeticAttributes&) const = default;
 };
 
-enum class Curve { leaky_relu, sigmoid, tanh, hard_sigmoid, hard_swish };
-inline constexpr std::array curve_names{"leaky_relu", "sigmoid", "tanh", "hard_sigmoid", "hard_swish"};
+/// `nonzero` gives 0 for a zero and 1 for anything else, as a cast to bool does.
+enum class Curve { leaky_relu, sigmoid, tanh, hard_sigmoid, hard_swish, nonzero };
+inline constexpr std::array curve_names{"leaky_relu",   "sigmoid",    "tanh",
+                                        "hard_sigmoid", "hard_swish", "nonzero"};
 
 struct CurveAttributes {
   Curve curve = Curve::sigmoid;
@@ -216,6 +219,21 @@ using Attributes = std::variant<CastAttributes, ConvAttributes, MatmulAttributes
                                 ArithmeticAttributes, CurveAttributes, BatchNormAttributes, PoolAttributes,
                                 ReductionAttributes, PadAttributes, SliceAttributes, TransposeAttributes,
                                 ConcatAttributes, ReshapeAttributes, SoftmaxAttributes, RecodeAttributes>;
+
+// The kinds that several visitors treat alike. A kind that is in none of them needs a case in each visitor.
+template <class T>
+concept MatrixKind = OneOf<T, ConvAttributes, MatmulAttributes>;
+/// Each element of the result comes from the same place in each input.
+template <class T>
+concept ElementwiseKind =
+    OneOf<T, ArithmeticAttributes, CurveAttributes, BatchNormAttributes, RecodeAttributes>;
+/// Each element of the result is one of an input, or padding.
+template <class T>
+concept MovingKind =
+    OneOf<T, PadAttributes, SliceAttributes, TransposeAttributes, ConcatAttributes, ReshapeAttributes>;
+
+/// The kinds of one family share their drivers.
+enum class Family { cast, matrix, hbc, elementwise, pool, reduction, movement };
 
 /// The range that a result is clamped to, in real units.
 struct Activation {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "support/overloaded.hpp"
+#include "support/dispatch.hpp"
 #include "workloads/graph/shapes.hpp"
 
 namespace tilesim {
@@ -29,25 +29,32 @@ Shape with_one_row(Shape shape) {
 }  // namespace
 
 std::string_view Operator::kind() const {
-  return std::visit(
-      Overloaded{
-          [](const CastAttributes&) { return "cast"; },
-          [](const ConvAttributes& conv) { return conv.transposed ? "conv_transpose" : "conv"; },
-          [](const MatmulAttributes&) { return "matmul"; }, [](const HbcAttributes&) { return "hbc"; },
-          [](const ArithmeticAttributes& arithmetic) {
-            return arithmetic_names.at(static_cast<size_t>(arithmetic.function));
-          },
-          [](const CurveAttributes& curve) { return curve_names.at(static_cast<size_t>(curve.curve)); },
-          [](const BatchNormAttributes&) { return "batch_norm"; },
-          [](const PoolAttributes& pool) { return pool.averages ? "average_pool" : "max_pool"; },
-          [](const ReductionAttributes& reduction) { return reduction.averages ? "mean" : "reduce_max"; },
-          [](const PadAttributes&) { return "pad"; }, [](const SliceAttributes&) { return "slice"; },
-          [](const TransposeAttributes&) { return "transpose"; },
-          [](const ConcatAttributes&) { return "concat"; },
-          [](const ReshapeAttributes&) { return "reshape"; },
-          [](const SoftmaxAttributes&) { return "softmax"; },
-          [&](const RecodeAttributes&) { return recoding_kind(*this); }},
-      attributes);
+  return dispatch(
+      attributes, [](const CastAttributes&) { return "cast"; },
+      [](const ConvAttributes& conv) { return conv.transposed ? "conv_transpose" : "conv"; },
+      [](const MatmulAttributes&) { return "matmul"; }, [](const HbcAttributes&) { return "hbc"; },
+      [](const ArithmeticAttributes& arithmetic) {
+        return arithmetic_names.at(static_cast<size_t>(arithmetic.function));
+      },
+      [](const CurveAttributes& curve) { return curve_names.at(static_cast<size_t>(curve.curve)); },
+      [](const BatchNormAttributes&) { return "batch_norm"; },
+      [](const PoolAttributes& pool) { return pool.averages ? "average_pool" : "max_pool"; },
+      [](const ReductionAttributes& reduction) { return reduction.averages ? "mean" : "reduce_max"; },
+      [](const PadAttributes&) { return "pad"; }, [](const SliceAttributes&) { return "slice"; },
+      [](const TransposeAttributes&) { return "transpose"; },
+      [](const ConcatAttributes&) { return "concat"; }, [](const ReshapeAttributes&) { return "reshape"; },
+      [](const SoftmaxAttributes&) { return "softmax"; },
+      [&](const RecodeAttributes&) { return recoding_kind(*this); });
+}
+
+Family Operator::family() const {
+  return dispatch(
+      attributes, [](const CastAttributes&) { return Family::cast; },
+      [](const MatrixKind auto&) { return Family::matrix; }, [](const HbcAttributes&) { return Family::hbc; },
+      [](const ElementwiseKind auto&) { return Family::elementwise; },
+      [](const PoolAttributes&) { return Family::pool; },
+      [](const OneOf<ReductionAttributes, SoftmaxAttributes> auto&) { return Family::reduction; },
+      [](const MovingKind auto&) { return Family::movement; });
 }
 
 bool has_channels_last(const Operator& op) {

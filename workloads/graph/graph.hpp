@@ -46,6 +46,8 @@ struct Value {
 
   /// It is not given but computed: the transformed filter of this operator.
   std::optional<size_t> filter_of;
+  /// Why a constant has no data, if its model came without them. Such a graph can only be timed.
+  std::string absence;
   bool is_derived = false;  ///< The workload does not know of it.
 };
 
@@ -130,7 +132,8 @@ struct Operator {
   }
   /// Any other cast.
   bool is_cast() const { return is<CastAttributes>() && !is_block_cast(); }
-  bool is_matrix() const { return is<ConvAttributes, MatmulAttributes>(); }
+  bool is_matrix() const { return family() == Family::matrix; }
+  Family family() const;
   std::string_view kind() const;
 
   /// The inputs, and then the scale tensor or the multipliers if it has one of those.

@@ -80,6 +80,7 @@ void set_data(Value& value, Tensor given, const Location& where, std::vector<std
   }
   const Format& format = *value.type.format;
   value.unconverted.reset();
+  value.absence.clear();
   if (given.type.format == &format && value.log2_scale == 0) {
     value.data = std::move(given);
     return;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
-#include "workloads/graph/vector_shapes.hpp"
 
 namespace tilesim {
 namespace {
@@ -13,6 +12,11 @@ void check_softmax(const Operator& op, const Quantization& input, double beta) {
     op.refuse("the result must have the scale 1/256 and the zero point -128");
   }
   if (!(beta * input.scale() * 0x1p26 > 1)) op.refuse("beta times the input's scale must be above 2^-26");
+}
+
+/// As far as TFLite asks, whose converter leaves such differences. The codes pass as they are.
+bool mean_the_same(const Quantization& input, const Quantization& result) {
+  return input.zero_point == result.zero_point && std::abs(input.scale() - result.scale()) <= 1e-6;
 }
 
 double channel_factor(const Graph& graph, const Operator& op, size_t channel) {
@@ -73,7 +77,8 @@ void check_quantization(const Graph& graph, const Operator& op) {
     if (is_weights && input.quantization->zero_point != 0) {
       op.refuse(fmt::format("the zero point of '{}' must be 0", input.name));
     }
-    if ((only_moves(op) || op.is<PoolAttributes>()) && input.quantization != op.quantization) {
+    if ((op.family() == Family::movement || op.family() == Family::pool) &&
+        !mean_the_same(*input.quantization, op.quantization.value())) {
       op.refuse(fmt::format("'{}' and the result must have one scale and zero point", input.name));
     }
     if (const auto* softmax = std::get_if<SoftmaxAttributes>(&op.attributes)) {

@@ -117,12 +117,6 @@ Shape matmul_shape(const Graph& graph, const Operator& op) {
 
 }  // namespace
 
-const Format& default_partials(const Format& operands) {
-  if (!operands.is_float()) return formats::int32;
-  return operands.is_narrow() && holds_exactly(formats::float16, operands) ? formats::float16
-                                                                           : formats::float32;
-}
-
 Shape left_matrix_shape(const Graph& graph, const Operator& matmul) {
   const TensorType& a = graph.type_of(matmul.inputs[0]);
   const Shape b = right_matrix_shape(graph, matmul);

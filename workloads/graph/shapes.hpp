@@ -4,8 +4,6 @@
 
 namespace tilesim {
 
-const Format& default_partials(const Format& operands);
-
 /// Checks the operator against its operands, resolves its defaults, and returns the type of its result.
 TensorType infer_result(const Graph& graph, Operator& op);
 
@@ -30,6 +28,10 @@ BlockLayout factor_blocks(const Graph& graph, const Operator& op, size_t factor)
 
 /// As NumPy does it, or nothing if they do not fit.
 std::optional<Shape> broadcast_shape(Shape first, Shape second);
+/// Without making the wider one any larger.
+inline bool broadcasts_to(const Shape& shape, const Shape& wider) {
+  return broadcast_shape(shape, wider) == wider;
+}
 
 /// For each matrix of the result, in row-major order, which matrix of this matmul operand it takes.
 std::vector<int64_t> broadcast_matrices(const Shape& operand, const Shape& result);

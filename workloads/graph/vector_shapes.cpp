@@ -111,7 +111,14 @@ class ShapeRule {
     return shape_;
   }
 
-  Shape operator()(const auto& /*keeps the shape*/) const { return shape_; }
+  Shape operator()(const OneOf<CurveAttributes, RecodeAttributes> auto& /*keeps the shape*/) const {
+    return shape_;
+  }
+
+  Shape operator()(
+      const OneOf<CastAttributes, ConvAttributes, MatmulAttributes, HbcAttributes> auto& /*other*/) const {
+    unreachable("infer_result() has a rule of its own for the operator");
+  }
 
  private:
   /// Each repeat is an instruction, however small it is.
@@ -139,7 +146,7 @@ TensorType infer_vector_result(const Graph& graph, Operator& op) {
   const Value& first = graph.values[op.inputs.front()];
   for (const ValueId id : op.inputs) {
     const Value& input = graph.values[id];
-    if (!input.quantization && !input.type.format->is_float() && !only_moves(op)) {
+    if (!input.quantization && !input.type.format->is_float() && op.family() != Family::movement) {
       op.refuse("the inputs must be floats or quantized, and " + describe(input));
     }
     if (input.type.format->is_microscaled()) {
@@ -151,15 +158,7 @@ TensorType infer_vector_result(const Graph& graph, Operator& op) {
   }
   const Format* unquantized = first.quantization ? &formats::float32 : first.type.format;
   const Format* format = op.quantization ? &formats::int8 : unquantized;
-  return {format, std::visit(ShapeRule(graph, op), op.attributes)};
-}
-
-bool is_elementwise(const Operator& op) {
-  return op.is<ArithmeticAttributes, CurveAttributes, BatchNormAttributes, RecodeAttributes>();
-}
-
-bool only_moves(const Operator& op) {
-  return op.is<PadAttributes, SliceAttributes, TransposeAttributes, ConcatAttributes, ReshapeAttributes>();
+  return {format, dispatch(op.attributes, ShapeRule(graph, op))};
 }
 
 Shape aligned_shape(const Graph& graph, const Operator& op, size_t input) {

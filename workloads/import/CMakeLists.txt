@@ -2,12 +2,13 @@ tilesim_library(tilesim_import
   SOURCES bindings.cpp load.cpp scalesim_topology.cpp tflite_model.cpp tflite_names.cpp tflite_operators.cpp
           tflite_shapes.cpp tflite_tensors.cpp yaml_blocks.cpp yaml_conv.cpp yaml_hbc.cpp yaml_nodes.cpp
           yaml_operators.cpp yaml_overrides.cpp yaml_parameters.cpp yaml_plan.cpp yaml_tensors.cpp
-          yaml_workload.cpp onnx/arithmetic_nodes.cpp onnx/constant_nodes.cpp onnx/file.cpp onnx/folding.cpp
-          onnx/inputs.cpp onnx/layout_nodes.cpp onnx/matrix_nodes.cpp onnx/model.cpp onnx/node.cpp
-          onnx/types.cpp
+          yaml_workload.cpp onnx/arithmetic_nodes.cpp onnx/cast_nodes.cpp onnx/constant_nodes.cpp
+          onnx/folding.cpp onnx/inputs.cpp onnx/layout_nodes.cpp onnx/matrix_nodes.cpp onnx/model.cpp
+          onnx/node.cpp onnx/obstacles.cpp onnx/proto/file.cpp onnx/proto/functions.cpp
+          onnx/proto/tensors.cpp onnx/scalar_rules.cpp onnx/types.cpp
   USES tilesim_graph
   PRIVATE ${ONNX_PROTO_LIBRARY} protobuf::libprotobuf)
-set_source_files_properties(onnx/file.cpp PROPERTIES COMPILE_DEFINITIONS "ONNX_NAMESPACE=onnx;ONNX_ML=1")
+target_compile_definitions(tilesim_import PRIVATE ONNX_NAMESPACE=onnx ONNX_ML=1)
 
 # Generated as CMake configures, so that the linter finds the header without a build.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS tflite.fbs)

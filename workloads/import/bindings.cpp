@@ -64,7 +64,9 @@ void bind_inputs(Graph& graph, const Names& arguments) {
     names.push_back(value.role != Role::result ? value.name : "");
   }
   for (const FileBinding& binding : bind_files(names, inputs, arguments, "--input")) {
-    set_data(graph.values[binding.index], read_npy(binding.file), {binding.file}, graph.warnings);
+    Value& value = graph.values[binding.index];
+    set_data(value, read_npy_for(binding.file, value.type.format, graph.warnings), {binding.file},
+             graph.warnings);
   }
 }
 

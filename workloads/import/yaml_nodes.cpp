@@ -1,5 +1,7 @@
 #include "workloads/import/yaml_nodes.hpp"
 
+#include <algorithm>
+
 namespace tilesim {
 namespace {
 
@@ -7,9 +9,12 @@ NodeAttribute attribute_of(const Yaml& item, const Yaml& value) {
   const std::string key = value.key_word();
   if (key == "mode") return {.text = lower_case(value.as_text())};
   if (key == "keepdims" || key.starts_with("trans")) return {{item.flag(key) ? 1.0 : 0.0}};
+  const Names bounds{"min", "max", "starts", "ends"};
+  auto read = std::count(bounds.begin(), bounds.end(), key) > 0 ? &Yaml::as_bound : &Yaml::as_real;
+  if (key == "value") read = &Yaml::as_any_number;
   NodeAttribute attribute;
-  for (const Yaml& number : value.kind == Yaml::Kind::list ? value.children : std::vector{value}) {
-    attribute.numbers.push_back(number.as_real());
+  for (const Yaml& number : value.as_one_or_more()) {
+    attribute.numbers.push_back((number.*read)());
   }
   return attribute;
 }
@@ -58,7 +63,7 @@ void read_node(const Yaml& item, const NodeKind& kind, const std::vector<ValueId
   for (const std::string& key : kind.keys) {
     if (const Yaml* value = item.find(key)) node.attributes[key] = attribute_of(item, *value);
   }
-  NodeReader reader(node, scope, graph, false);
+  NodeReader reader(node, scope, graph, nullptr);
   if (kind.kind == "clip" && inputs.size() > 1 && !node.attributes.empty()) {
     reader.fail("its bounds are inputs or keys, not both");
   }

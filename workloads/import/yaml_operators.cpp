@@ -22,14 +22,14 @@ const std::vector<NodeKind>& own_kinds() {
        2,
        3,
        {"log2_scale", "stride", "padding", "dilation", "groups", "partials", "algorithm", "winograd_tile",
-        "winograd_points", "winograd_scales", "plan", "filters", "kernel_shape", "bias", "gain"}},
+        "winograd_points", "winograd_scales", "filters", "kernel_shape", "bias", "gain"}},
       {"conv_transpose",
        "",
        2,
        3,
-       {"log2_scale", "stride", "padding", "dilation", "groups", "output_padding", "partials", "plan"}},
-      {"matmul", "", 2, 2, {"log2_scale", "partials", "plan"}},
-      {"dense", "", 2, 3, {"log2_scale", "partials", "plan", "features", "bias", "gain"}},
+       {"log2_scale", "stride", "padding", "dilation", "groups", "output_padding", "partials"}},
+      {"matmul", "", 2, 2, {"log2_scale", "partials"}},
+      {"dense", "", 2, 3, {"log2_scale", "partials", "features", "bias", "gain"}},
       {"max_pool", "", 1, 1, {"kernel_shape", "stride", "padding", "dilation", "ceil_mode"}},
       {"average_pool",
        "",
@@ -134,12 +134,15 @@ void declare(const Graph& graph, ValueId id, Scope& scope) {
   scope[value.name] = id;
 }
 
-void read_choices(const Yaml& item, Operator& op) {
-  if (const Yaml* unit = item.find("unit")) {
-    op.unit = static_cast<Unit>(unit->as_choice({unit_names.begin(), unit_names.end()}));
-  }
+void read_choices(const Yaml& item, Operator& op, Names& warnings) {
+  const Yaml* unit = item.find("unit");
+  if (unit != nullptr) op.unit = static_cast<Unit>(unit->as_choice({unit_names.begin(), unit_names.end()}));
+  const std::optional<Unit> named = op.unit;
+  if (const Yaml* plan = item.find("plan"); plan != nullptr && takes_plan(op, *plan))
+    read_plan(*plan, op, warnings);
+  if (unit != nullptr && op.unit != named)
+    unit->fail("the plan is one for the host, and this is another unit");
   if (!op.is_matrix()) return;
-  if (const Yaml* plan = item.find("plan")) read_plan(*plan, op);
   if (const Yaml* partials = item.find("partials")) {
     op.partials = &format_named(partials->as_text(), partials->location);
     op.partials_are_given = true;
@@ -148,7 +151,7 @@ void read_choices(const Yaml& item, Operator& op) {
 
 void read_operator(const Yaml& item, Scope& scope, Graph& graph) {
   const NodeKind& kind = kind_named(item.at("op"));
-  Names keys{"name", "op", "inputs", "unit"};
+  Names keys{"name", "op", "inputs", "unit", "plan"};
   keys.insert(keys.end(), kind.keys.begin(), kind.keys.end());
   item.allow_only(keys);
   Operator op{.name = item.at("name").as_text(),
@@ -159,13 +162,19 @@ void read_operator(const Yaml& item, Scope& scope, Graph& graph) {
   if (kind.type.empty()) {
     op.attributes = read_attributes(item, kind.kind, scope, graph, op.inputs);
     if (const Yaml* scale = item.find("log2_scale")) read_scale(*scale, scope, op);
-    read_choices(item, op);
+    read_choices(item, op, graph.warnings);
     graph.append(std::move(op));
   } else {
     read_node(item, kind, op.inputs, graph);
-    for (Operator& part : std::span(graph.operators).subspan(first)) read_choices(item, part);
+    for (Operator& part : std::span(graph.operators).subspan(first)) read_choices(item, part, graph.warnings);
   }
-  for (const Operator& part : std::span(graph.operators).subspan(first)) {
+  const std::span parts = std::span(graph.operators).subspan(first);
+  const Yaml* plan = item.find("plan");
+  if (plan != nullptr && std::none_of(parts.begin(), parts.end(),
+                                      [&](const Operator& part) { return takes_plan(part, *plan); })) {
+    plan->fail(fmt::format("{} takes no plan but {{unit: host}}", kind.kind));
+  }
+  for (const Operator& part : parts) {
     for (const ValueId id : part.results()) declare(graph, id, scope);
   }
 }

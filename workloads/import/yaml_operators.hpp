@@ -14,6 +14,6 @@ void declare(const Graph& graph, ValueId id, Scope& scope);
 void read_operator(const Yaml& item, Scope& scope, Graph& graph);
 
 /// The keys that an item of `ops` and one of `overrides` share: unit, partials and plan.
-void read_choices(const Yaml& item, Operator& op);
+void read_choices(const Yaml& item, Operator& op, Names& warnings);
 
 }  // namespace tilesim

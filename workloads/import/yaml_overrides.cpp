@@ -6,6 +6,7 @@
 #include "workloads/graph/winograd.hpp"
 #include "workloads/import/yaml_conv.hpp"
 #include "workloads/import/yaml_operators.hpp"
+#include "workloads/import/yaml_plan.hpp"
 
 namespace tilesim {
 namespace {
@@ -14,7 +15,9 @@ bool matches(const std::string& pattern, const std::string& name) {
   return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
 }
 
-bool takes(const Operator& op, const std::string& key) {
+bool takes(const Operator& op, const Yaml& entry) {
+  const std::string key = entry.key_word();
+  if (key == "plan") return takes_plan(op, entry);
   if (key == "algorithm" || key == "winograd_tile") return op.kind() == "conv";
   return key == "match" || key == "unit" || key == "format" || op.is_matrix();
 }
@@ -63,12 +66,12 @@ void read_precision(const Yaml& item, Operator& op) {
   if (const Yaml* scales = item.find("scales")) read_scales(*scales, precision);
 }
 
-void apply_to(const Yaml& item, const Graph& graph, Operator& op) {
+void apply_to(const Yaml& item, Graph& graph, Operator& op) {
   if (item.find("plan") != nullptr) {
     op.pinned_plan.reset();
     op.pinned_blocks.reset();
   }
-  read_choices(item, op);
+  read_choices(item, op, graph.warnings);
   read_precision(item, op);
   if (op.kind() != "conv") return;
   auto& conv = std::get<ConvAttributes>(op.attributes);
@@ -96,8 +99,7 @@ void apply_override(const Yaml& item, Graph& graph) {
   }
   if (matched.empty()) pattern.fail(unknown_name_message("operator", pattern.as_text(), names));
   for (const Yaml& entry : item.as_map()) {
-    if (std::none_of(matched.begin(), matched.end(),
-                     [&](const Operator* op) { return takes(*op, entry.key_word()); })) {
+    if (std::none_of(matched.begin(), matched.end(), [&](const Operator* op) { return takes(*op, entry); })) {
       entry.fail(fmt::format("no operator that matches '{}' takes {}", pattern.as_text(), entry.key));
     }
   }

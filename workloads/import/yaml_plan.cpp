@@ -1,5 +1,6 @@
 #include "workloads/import/yaml_plan.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <limits>
 
@@ -58,7 +59,24 @@ BlockChoice read_array_plan(const Yaml& plan) {
 
 }  // namespace
 
-void read_plan(const Yaml& plan, Operator& op) {
+bool takes_plan(const Operator& op, const Yaml& plan) {
+  return op.is_matrix() || plan.as_map().empty() || plan.find("unit") != nullptr;
+}
+
+void read_plan(const Yaml& plan, Operator& op, Names& warnings) {
+  if (const Yaml* unit = plan.find("unit")) {
+    plan.allow_only({"unit"});
+    unit->as_choice({"host"});
+    op.unit = Unit::host;
+    return;
+  }
+  const bool is_empty = plan.as_map().empty();
+  if (is_empty && (!op.is_matrix() || op.unit == Unit::host)) return;
+  if (is_empty) {
+    warnings.push_back(
+        fmt::format("{}: an empty plan puts all of '{}' on one tile; the host's plan is {{unit: host}}",
+                    to_string(plan.location), op.name));
+  }
   if (plan.find("block") != nullptr) {
     op.pinned_blocks = read_array_plan(plan);
     return;

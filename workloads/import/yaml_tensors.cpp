@@ -19,10 +19,10 @@ Shape read_shape(const Yaml& list) {
   return shape;
 }
 
-Tensor read_tensor_file(const Yaml& file, const std::filesystem::path& folder) {
+Tensor read_tensor_file(const Yaml& file, const std::filesystem::path& folder, const Format* dtype) {
   const std::filesystem::path path = folder / file.as_text();
   try {
-    return read_npy(path);
+    return read_npy(path, dtype);
   } catch (const InputError& error) {
     file.fail(error.what());
   }
@@ -33,6 +33,7 @@ struct Literal {
   Shape shape;
   std::vector<double> numbers;
   bool all_whole = true;
+  const Yaml* too_long = nullptr;  ///< An integer that float64 cannot hold.
 
   void add(const Yaml& item, size_t depth) {
     if (depth < shape.size()) {
@@ -42,8 +43,11 @@ struct Literal {
       for (const Yaml& child : item.children) add(child, depth + 1);
       return;
     }
-    numbers.push_back(item.as_real());
-    all_whole = all_whole && item.scalar.find_first_of(".eE") == std::string::npos;
+    const double number = numbers.emplace_back(item.as_any_number());
+    const bool is_hexadecimal = item.word().find('x') != std::string::npos;
+    all_whole = all_whole && (is_hexadecimal || item.scalar.find_first_of(".eE") == std::string::npos);
+    const std::optional<int64_t> whole = parse_integer(item.scalar);
+    if (whole && (number >= 0x1p63 || static_cast<int64_t>(number) != *whole)) too_long = &item;
   }
 };
 
@@ -101,7 +105,8 @@ Distribution read_distribution(const Yaml& entry, const Format& format) {
   return normal;
 }
 
-/// What `file` or `value` gives, if either. `format` becomes the one that these values suggest.
+/// What `file` or `value` gives, if either. A `format` that is null becomes the one that these values
+/// suggest.
 std::optional<Tensor> read_given(const Yaml& entry, const std::filesystem::path& folder,
                                  const Format*& format) {
   const Yaml* source = entry.find("file") != nullptr ? entry.find("file") : entry.find("value");
@@ -113,12 +118,15 @@ std::optional<Tensor> read_given(const Yaml& entry, const std::filesystem::path&
     }
   }
   if (source->key_word() == "file") {
-    Tensor tensor = read_tensor_file(*source, folder);
-    format = tensor.type.format;
+    Tensor tensor = read_tensor_file(*source, folder, format);
+    if (format == nullptr) format = tensor.type.format;
     return tensor;
   }
   const Literal literal = read_literal(*source);
-  format = literal.all_whole ? &formats::int32 : &formats::float32;
+  if (format == nullptr) format = literal.all_whole ? &formats::int32 : &formats::float32;
+  if (literal.too_long != nullptr && format == &formats::int64) {
+    literal.too_long->fail_expecting("an integer that float64 holds; give larger ones in a .npy file");
+  }
   return tensor_of({&formats::float64, literal.shape}, literal.numbers);
 }
 
@@ -142,14 +150,12 @@ Role read_role(const Yaml* role) {
 
 Value read_tensor(const Yaml& entry, const std::filesystem::path& folder, Names& warnings) {
   entry.allow_only({"shape", "dtype", "file", "value", "init", "range", "mean", "std", "log2_scale", "role"});
-  Value value{.name = entry.key,
-              .type = {&formats::float32},
-              .role = read_role(entry.find("role")),
-              .location = entry.location};
-  std::optional<Tensor> given = read_given(entry, folder, value.type.format);
+  Value value{.name = entry.key, .role = read_role(entry.find("role")), .location = entry.location};
   if (const Yaml* dtype = entry.find("dtype")) {
     value.type.format = &format_named(dtype->as_text(), dtype->location);
   }
+  std::optional<Tensor> given = read_given(entry, folder, value.type.format);
+  if (value.type.format == nullptr) value.type.format = &formats::float32;
   value.type.shape =
       given && entry.find("shape") == nullptr ? given->type.shape : read_shape(entry.at("shape"));
   check_shape_limits(value.type.shape, fmt::format("'{}'", value.name), entry.location);

@@ -25,9 +25,14 @@ double curve_at(const CurveAttributes& curve, double x) {
       return 1 / (1 + exponential(-x));
     case Curve::tanh:
       return static_cast<double>(std::tanh(static_cast<long double>(x)));
-    default:
-      return std::clamp(curve.alpha * x + curve.beta, 0.0, 1.0) * (curve.curve == Curve::hard_swish ? x : 1);
+    case Curve::hard_sigmoid:
+      return std::clamp(curve.alpha * x + curve.beta, 0.0, 1.0);
+    case Curve::hard_swish:
+      return std::clamp(curve.alpha * x + curve.beta, 0.0, 1.0) * x;
+    case Curve::nonzero:
+      return x != 0 ? 1 : 0;
   }
+  unreachable("the curve is one of these");
 }
 
 /// The index that stands in for one outside [0, size), or -1 for the constant.
@@ -143,7 +148,15 @@ class Evaluator {
     return y;
   }
 
-  Values operator()(const auto& /*keeps the values*/) const { return {x_.begin(), x_.end()}; }
+  /// The caller applies a cast's scale and a recoding's activation.
+  Values operator()(
+      const OneOf<CastAttributes, ReshapeAttributes, RecodeAttributes> auto& /*keeps the values*/) const {
+    return {x_.begin(), x_.end()};
+  }
+
+  Values operator()(const OneOf<ConvAttributes, MatmulAttributes, HbcAttributes> auto& /*other*/) const {
+    unreachable("the operator has an evaluation of its own");
+  }
 
  private:
   Values broadcast(size_t input) const {
@@ -222,7 +235,7 @@ class Evaluator {
 
 std::vector<double> evaluate_vector_operator(const Graph& graph, const Operator& op, const Inputs& inputs) {
   if (graph.type_of(op.result).elements() == 0) return {};
-  return std::visit(Evaluator(graph, op, inputs), op.attributes);
+  return dispatch(op.attributes, Evaluator(graph, op, inputs));
 }
 
 std::vector<double> permuted_values(std::span<const double> values, const Shape& shape,

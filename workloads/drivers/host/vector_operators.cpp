@@ -65,7 +65,7 @@ void write(HostWriter& writer, const SoftmaxAttributes& softmax) {
   write_softmax(writer, folder_over(writer, softmax.axes), writer.operand(0), writer.result());
 }
 
-void write_element_by_element(HostWriter& writer) {
+void write(HostWriter& writer, const ElementwiseKind auto& /*attributes*/) {
   std::vector<View> operands;
   for (size_t input = 0; input < writer.op().inputs.size(); ++input) {
     const View x = writer.operand(input);
@@ -75,8 +75,8 @@ void write_element_by_element(HostWriter& writer) {
   write_elementwise(writer, operands, writer.result());
 }
 
-void write(HostWriter& writer, const auto& /*attributes*/) {
-  if (is_elementwise(writer.op())) return write_element_by_element(writer);
+void write(HostWriter& writer,
+           const OneOf<PadAttributes, SliceAttributes, ConcatAttributes> auto& /*attributes*/) {
   if (const std::optional<double> value = gap_value(writer.op())) writer.fill(writer.result(), *value);
   for (size_t input = 0; input < writer.op().inputs.size(); ++input) {
     copy_runs(writer, index_runs(writer.graph(), writer.op(), input), 0, writer.operand(input),
@@ -87,7 +87,12 @@ void write(HostWriter& writer, const auto& /*attributes*/) {
 }  // namespace
 
 void write_vector_operator(HostWriter& writer) {
-  std::visit([&](const auto& attributes) { write(writer, attributes); }, writer.op().attributes);
+  dispatch(
+      writer.op().attributes,
+      [](const OneOf<ConvAttributes, MatmulAttributes, HbcAttributes> auto&) {
+        unreachable("the operator has a driver of its own");
+      },
+      [&](const auto& attributes) -> decltype(write(writer, attributes)) { write(writer, attributes); });
 }
 
 }  // namespace tilesim

@@ -88,7 +88,10 @@ class Estimator {
       work.add_instruction(exchange_.sync_cycles + exchange_.latency_cycles + terms * message);
       work.messages = real(2 * terms);
     }
-    work.add_instruction(reduce_cycles(tiles_, job_.finishing, outputs, terms));
+    const bool has_whole_rows = geometry_.slice[out] == geometry_.partials.sizes[out] &&
+                                geometry_.slice[out] == geometry_.result.sizes[out];
+    work.add_instruction(reduce_cycles(tiles_, job_.finishing, outputs, terms,
+                                       has_whole_rows ? outputs : geometry_.slice[out]));
     return work;
   }
 

@@ -6,37 +6,11 @@
 
 #include <cmath>
 #include <numeric>
+#include "models/arch/modes.hpp"
 #include "support/arithmetic.hpp"
 
 namespace tilesim {
 namespace {
-
-/// The format of the mode that a factor would be computed in, or null.
-const Format* wide_format(const MatrixMode& mode, const Format& format) {
-  if (mode.takes(format)) return &format;
-  const auto holds = [&](const Format* wide) { return can_stand_for(*wide, format); };
-  const auto found = std::find_if(mode.operands.begin(), mode.operands.end(), holds);
-  return found == mode.operands.end() ? nullptr : *found;
-}
-
-/// A unit that takes the format in any mode is not bypassed by widening: partials that it lacks for that
-/// format are refused.
-bool serves(const TileConfig& tiles, const MatrixMode& mode, const Format& format) {
-  const bool is_taken = std::any_of(tiles.modes.begin(), tiles.modes.end(),
-                                    [&](const MatrixMode& other) { return other.takes(format); });
-  return is_taken ? mode.takes(format) : wide_format(mode, format) != nullptr;
-}
-
-/// Of the modes with these partials that suit, or null.
-template <class Test>
-const MatrixMode* narrowest_mode(const TileConfig& tiles, const Format& partials, const Test& suits) {
-  const MatrixMode* best = nullptr;
-  for (const MatrixMode& mode : tiles.modes) {
-    if (mode.partials != &partials || !suits(mode)) continue;
-    if (best == nullptr || mode.operand_bytes() < best->operand_bytes()) best = &mode;
-  }
-  return best;
-}
 
 const Format& input_format(const PlanRequest& request, size_t input) {
   return *request.graph.type_of(request.op.inputs[input]).format;
@@ -49,13 +23,9 @@ const MatrixMode& block_mode(const PlanRequest& request) {
   return *mode;
 }
 
-/// Null if none has a lane kernel. FP8 is widened for it, even where another mode takes FP8.
 const MatrixMode* lane_mode(const PlanRequest& request) {
-  const TileConfig& tiles = request.arch.tiles;
-  return narrowest_mode(tiles, *request.op.partials, [&](const MatrixMode& mode) {
-    return tiles.lane_taps(mode) != 0 && wide_format(mode, input_format(request, 0)) != nullptr &&
-           wide_format(mode, input_format(request, 1)) != nullptr;
-  });
+  return lane_mode_for(request.arch.tiles, input_format(request, 0), input_format(request, 1),
+                       *request.op.partials);
 }
 
 Lanes lanes_for(const TileConfig& tiles, const MatrixMode& mode, const Contraction& problem) {
@@ -82,7 +52,7 @@ Source source_of(const PlanRequest& request, const MatrixMode& mode, const Facto
                  const AxisOrder& layout) {
   const TensorType& type = request.graph.type_of(request.op.inputs[factor.input]);
   const std::optional<Placement>& placed = request.placements[factor.input];
-  Source source{type.format, wide_format(mode, *type.format), {}, request.chains[factor.input]};
+  Source source{type.format, format_in_mode(mode, *type.format), {}, request.chains[factor.input]};
   source.placement =
       placed
           ? *placed
@@ -143,13 +113,6 @@ void summarise(const Factor& factor, Source& source) {
            std::pair(source.spans[b] == 1, source.strides[b]);
   });
   source.tiles = std::ssize(tiles_of(source.placement));
-}
-
-const MatrixMode* mode_for(const TileConfig& tiles, const Format& first, const Format& second,
-                           const Format& partials) {
-  return narrowest_mode(tiles, partials, [&](const MatrixMode& mode) {
-    return serves(tiles, mode, first) && serves(tiles, mode, second);
-  });
 }
 
 const Format& bias_format(const PlanRequest& request) {

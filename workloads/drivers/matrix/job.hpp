@@ -64,10 +64,6 @@ struct Job {
   bool sums_are_results() const;
 };
 
-/// Null if the tiles have none.
-const MatrixMode* mode_for(const TileConfig& tiles, const Format& first, const Format& second,
-                           const Format& partials);
-
 /// Refuses one that the tiles cannot add.
 const Format& bias_format(const PlanRequest& request);
 

@@ -1,7 +1,6 @@
 #include "workloads/drivers/shares/driver.hpp"
 
 #include "workloads/drivers/shares/method.hpp"
-#include "workloads/graph/vector_shapes.hpp"
 
 namespace tilesim {
 namespace {
@@ -9,11 +8,25 @@ namespace {
 constexpr int64_t most_vector_steps = 16;
 
 std::vector<Method> methods_for(const PlanRequest& request, int64_t steps) {
-  if (is_elementwise(request.op)) return elementwise_methods(request, steps);
-  if (request.op.is<PoolAttributes>()) return pool_methods(request, steps);
-  if (steps > 1) return {};
-  if (request.op.is_block_cast()) return block_cast_methods(request);
-  return only_moves(request.op) ? moving_methods(request) : folding_methods(request);
+  const auto in_one_step = [&](auto methods) {
+    return steps == 1 ? methods(request) : std::vector<Method>();
+  };
+  switch (request.op.family()) {
+    case Family::elementwise:
+      return elementwise_methods(request, steps);
+    case Family::pool:
+      return pool_methods(request, steps);
+    case Family::cast:
+      return in_one_step(block_cast_methods);
+    case Family::reduction:
+      return in_one_step(folding_methods);
+    case Family::movement:
+      return in_one_step(moving_methods);
+    case Family::matrix:
+    case Family::hbc:
+      break;
+  }
+  unreachable("the operator has a driver of its own");
 }
 
 OperatorPlan plan_of(const PlanRequest& request, Method method) {

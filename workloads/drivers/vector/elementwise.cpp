@@ -53,22 +53,7 @@ class ElementFormula {
                 op_);
   }
 
-  void operator()(const CurveAttributes& curve) {
-    const Term x = read(0);
-    const Format& wide = sum_format(format_);
-    if (curve.curve == Curve::tanh) return finish(f_.apply(tanh, wide, {x}));
-    if (curve.curve == Curve::sigmoid) {
-      const Term odds = f_.apply(exp, wide, {f_.apply(subtract, wide, {number(0), x})});
-      return finish(f_.apply(divide, wide, {number(1), f_.apply(add, wide, {odds, number(1)})}));
-    }
-    const Term sloped = f_.apply(multiply, format_, {x, number(curve.alpha)});
-    if (curve.curve == Curve::leaky_relu) {
-      return finish(f_.apply(select, format_, {f_.apply(less, format_, {x, number(0)}), sloped, x}));
-    }
-    const Term line = f_.apply(add, format_, {sloped, number(curve.beta)});
-    const Term gate = f_.apply(minimum, format_, {f_.apply(maximum, format_, {line, number(0)}), number(1)});
-    finish(curve.curve == Curve::hard_swish ? f_.apply(multiply, format_, {x, gate}) : gate);
-  }
+  void operator()(const CurveAttributes& curve) { finish(curve_at(curve, read(0))); }
 
   void operator()(const BatchNormAttributes& norm) {
     const bool has_statistics = operands_.size() > 3;
@@ -100,9 +85,41 @@ class ElementFormula {
     }
   }
 
-  void operator()(const auto& /*attributes*/) { ensure(false, "the operator is elementwise"); }
+  template <class Other>
+  requires MatrixKind<Other> || MovingKind<Other> ||
+      OneOf<Other, CastAttributes, HbcAttributes, PoolAttributes, ReductionAttributes, SoftmaxAttributes>
+  void operator()(const Other& /*attributes*/) { unreachable("the operator is elementwise"); }
 
  private:
+  Term curve_at(const CurveAttributes& curve, const Term& x) {
+    const Format& wide = sum_format(format_);
+    switch (curve.curve) {
+      case Curve::leaky_relu: {
+        const Term sloped = f_.apply(multiply, format_, {x, number(curve.alpha)});
+        return f_.apply(select, format_, {f_.apply(less, format_, {x, number(0)}), sloped, x});
+      }
+      case Curve::sigmoid: {
+        const Term odds = f_.apply(exp, wide, {f_.apply(subtract, wide, {number(0), x})});
+        return f_.apply(divide, wide, {number(1), f_.apply(add, wide, {odds, number(1)})});
+      }
+      case Curve::tanh:
+        return f_.apply(tanh, wide, {x});
+      case Curve::hard_sigmoid:
+        return hard_sigmoid_at(curve, x);
+      case Curve::hard_swish:
+        return f_.apply(multiply, format_, {x, hard_sigmoid_at(curve, x)});
+      case Curve::nonzero:
+        return f_.apply(select, format_, {x, number(1), number(0)});
+    }
+    unreachable("the curve is one of these");
+  }
+
+  Term hard_sigmoid_at(const CurveAttributes& curve, const Term& x) {
+    const Term line =
+        f_.apply(add, format_, {f_.apply(multiply, format_, {x, number(curve.alpha)}), number(curve.beta)});
+    return f_.apply(minimum, format_, {f_.apply(maximum, format_, {line, number(0)}), number(1)});
+  }
+
   Term read(size_t input) { return f_.read(operands_[input].typed()); }
   void finish(const Term& value) { clamp_to_activation(f_, value, op_, format_); }
 
@@ -117,7 +134,7 @@ class ElementFormula {
 
 void write_elementwise(VectorWriter& writer, const std::vector<View>& operands, const View& result) {
   Formula formula;
-  std::visit(ElementFormula(writer, operands, *result.format, formula), writer.op().attributes);
+  dispatch(writer.op().attributes, ElementFormula(writer, operands, *result.format, formula));
   writer.map(formula, result);
 }
 

@@ -36,20 +36,26 @@ std::vector<IndexRun> padded_runs(const PadAttributes& pad, size_t axis, int64_t
 
 std::vector<std::vector<IndexRun>> index_runs(const Graph& graph, const Operator& op, size_t input) {
   const Shape& shape = graph.type_of(op.inputs[input]).shape;
-  const auto* pad = std::get_if<PadAttributes>(&op.attributes);
   std::vector<std::vector<IndexRun>> runs;
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    runs.push_back(pad != nullptr ? padded_runs(*pad, axis, shape[axis])
-                                  : std::vector<IndexRun>{{0, shape[axis]}});
-  }
-  if (const auto* slice = std::get_if<SliceAttributes>(&op.attributes)) {
-    for (const AxisSlice& part : slice->axes) runs[part.axis] = {{0, part.count, part.begin, part.step}};
-  }
-  if (const auto* concat = std::get_if<ConcatAttributes>(&op.attributes)) {
-    for (size_t earlier = 0; earlier < input; ++earlier) {
-      runs[concat->axis].front().destination += graph.type_of(op.inputs[earlier]).shape[concat->axis];
-    }
-  }
+  for (const int64_t size : shape) runs.push_back({{0, size}});
+  dispatch(
+      op.attributes,
+      [&](const PadAttributes& pad) {
+        for (size_t axis = 0; axis < shape.size(); ++axis) runs[axis] = padded_runs(pad, axis, shape[axis]);
+      },
+      [&](const SliceAttributes& slice) {
+        for (const AxisSlice& part : slice.axes) runs[part.axis] = {{0, part.count, part.begin, part.step}};
+      },
+      [&](const ConcatAttributes& concat) {
+        for (size_t earlier = 0; earlier < input; ++earlier) {
+          runs[concat.axis].front().destination += graph.type_of(op.inputs[earlier]).shape[concat.axis];
+        }
+      },
+      []<class Other>(const Other&) requires MatrixKind<Other> || ElementwiseKind<Other> ||
+          OneOf<Other, CastAttributes, HbcAttributes, PoolAttributes, ReductionAttributes, SoftmaxAttributes,
+                TransposeAttributes, ReshapeAttributes> {
+            unreachable("the operator gathers runs of indices");
+          });
   return runs;
 }
 

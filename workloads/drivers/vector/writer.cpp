@@ -1,4 +1,5 @@
 #include "workloads/drivers/vector/writer.hpp"
+#include <cmath>
 
 namespace tilesim {
 
@@ -17,7 +18,7 @@ void VectorWriter::copy(const View& from, const View& to) {
 }
 
 void VectorWriter::fill(const View& view, double value) {
-  if (value == 0) {
+  if (value == 0 && !std::signbit(value)) {
     const View ordered = view.permuted(view.memory_order());
     return code_.run(Fill{view.format->bytes(), ordered.shape, ordered.at}, tiles_);
   }

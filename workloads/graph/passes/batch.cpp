@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include "support/arithmetic.hpp"
-#include "support/overloaded.hpp"
+#include "support/dispatch.hpp"
 #include "workloads/graph/shapes.hpp"
-#include "workloads/graph/vector_shapes.hpp"
 
 namespace tilesim {
 namespace {
@@ -51,7 +50,7 @@ class BatchRule {
     if (op_.is<ReshapeAttributes>()) {
       return written > 0 && !before_[op_.result].empty() && before_[op_.result].front() % written == 0;
     }
-    if (is_elementwise(op_) || op_.is<ConcatAttributes>()) {
+    if (op_.family() == Family::elementwise || op_.is<ConcatAttributes>()) {
       return !works_along_first_axis() && !any_input([&](size_t input) { return !lines_up(input); });
     }
     if (op_.is<MatmulAttributes>() && before_[op_.inputs[1]].size() > 2) return lines_up(0) && lines_up(1);
@@ -76,18 +75,20 @@ class BatchRule {
 
   bool works_along_first_axis() const {
     const auto has_first = [](const std::vector<size_t>& axes) { return !axes.empty() && axes.front() == 0; };
-    return std::visit(
-        Overloaded{[](const auto&) { return false; },
-                   [&](const ReductionAttributes& reduction) { return has_first(reduction.axes); },
-                   [&](const SoftmaxAttributes& softmax) { return has_first(softmax.axes); },
-                   [&](const TransposeAttributes& transpose) { return !has_first(transpose.order); },
-                   [](const ConcatAttributes& concat) { return concat.axis == 0; },
-                   [](const PadAttributes& pad) { return pad.before.front() + pad.after.front() > 0; },
-                   [](const SliceAttributes& slice) {
-                     return std::any_of(slice.axes.begin(), slice.axes.end(),
-                                        [](const AxisSlice& part) { return part.axis == 0; });
-                   }},
-        op_.attributes);
+    return dispatch(
+        op_.attributes, [](const ElementwiseKind auto&) { return false; },
+        [](const MatrixKind auto&) { return false; },
+        [](const OneOf<CastAttributes, HbcAttributes, PoolAttributes> auto&) { return false; },
+        [](const ReshapeAttributes&) { return true; },
+        [&](const ReductionAttributes& reduction) { return has_first(reduction.axes); },
+        [&](const SoftmaxAttributes& softmax) { return has_first(softmax.axes); },
+        [&](const TransposeAttributes& transpose) { return !has_first(transpose.order); },
+        [](const ConcatAttributes& concat) { return concat.axis == 0; },
+        [](const PadAttributes& pad) { return pad.before.front() + pad.after.front() > 0; },
+        [](const SliceAttributes& slice) {
+          return std::any_of(slice.axes.begin(), slice.axes.end(),
+                             [](const AxisSlice& part) { return part.axis == 0; });
+        });
   }
 
   const Graph& graph_;

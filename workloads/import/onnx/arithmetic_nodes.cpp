@@ -1,9 +1,8 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
-#include "workloads/import/onnx/folding.hpp"
+#include "workloads/graph/shapes.hpp"
 #include "workloads/import/onnx/node.hpp"
-#include "workloads/import/onnx/types.hpp"
 
 namespace tilesim {
 namespace {
@@ -26,29 +25,32 @@ void read_variadic(NodeReader& reader) {
 
 void read_curve(NodeReader& reader, const CurveAttributes& curve) { reader.finish(curve, {reader.input(0)}); }
 
-/// A bound that only the run gives takes an operator of its own.
+/// With an operator for each bound, as integers and bounds that only the run gives need.
+void clip_by_operands(NodeReader& reader) {
+  const auto bound = [&](size_t index) {
+    if (broadcasts_to(reader.shape_of(index), reader.shape_of(0))) return reader.input(index);
+    if (reader.type_of(index).elements() != 1) reader.fail("each bound must be one number");
+    return reader.add_part(fmt::format("bound{}", index), ReshapeAttributes(), {reader.input(index)});
+  };
+  ValueId x = reader.input(0);
+  if (!reader.has_input(2)) return reader.finish(ArithmeticAttributes{Arithmetic::maximum}, {x, bound(1)});
+  if (reader.has_input(1))
+    x = reader.add_part("min", ArithmeticAttributes{Arithmetic::maximum}, {x, bound(1)});
+  reader.finish(ArithmeticAttributes{Arithmetic::minimum}, {x, bound(2)});
+}
+
 void read_clip(NodeReader& reader) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
-  std::array bounds{reader.number("min", -infinity), reader.number("max", infinity)};
-  const auto comes_late = [&](size_t index) {
-    return reader.has_input(index) && !is_known(reader.graph().values[reader.input(index)]);
+  // Before opset 11 the bounds are attributes, whose defaults are finite.
+  const double end = reader.node().opset < 11 ? std::numeric_limits<float>::max() : infinity;
+  std::array bounds{reader.number("min", -end), reader.number("max", end)};
+  const auto needs_an_operator = [&](size_t index) {
+    return reader.has_input(index) &&
+           (!reader.type_of(0).format->is_float() || !is_known(reader.graph().values[reader.input(index)]));
   };
-  if (!reader.type_of(0).format->is_float() || comes_late(1) || comes_late(2)) {
-    ValueId x = reader.input(0);
-    if (reader.has_input(1) && !reader.has_input(2)) {
-      return reader.finish(ArithmeticAttributes{Arithmetic::maximum}, {x, reader.input(1)});
-    }
-    if (reader.has_input(1)) {
-      x = reader.add_part("min", ArithmeticAttributes{Arithmetic::maximum}, {x, reader.input(1)});
-    }
-    if (reader.has_input(2)) {
-      return reader.finish(ArithmeticAttributes{Arithmetic::minimum}, {x, reader.input(2)});
-    }
-  }
+  if (needs_an_operator(1) || needs_an_operator(2)) return clip_by_operands(reader);
   for (const size_t index : {1, 2}) {
-    if (!reader.has_input(index)) continue;
-    if (reader.type_of(index).elements() != 1) reader.fail("each bound must be one number");
-    bounds.at(index - 1) = values_of(reader.values(index)).front();
+    if (reader.has_input(index)) bounds.at(index - 1) = reader.scalar(index);
   }
   if (!(bounds[0] < infinity && bounds[1] > -infinity)) {
     reader.fail(fmt::format("its bounds are {} and {}", bounds[0], bounds[1]));
@@ -59,7 +61,13 @@ void read_clip(NodeReader& reader) {
 }
 
 void read_batch_norm(NodeReader& reader) {
-  if (reader.integer("training_mode", 0) != 0) reader.fail("the model is in training mode");
+  // Before opset 14, having further outputs is what makes it normalize by the batch's own statistics.
+  const Names& outputs = reader.node().outputs;
+  const bool has_statistics =
+      std::any_of(outputs.begin() + 1, outputs.end(), [](const std::string& name) { return !name.empty(); });
+  if (reader.integer("training_mode", 0) != 0 || (reader.node().opset < 14 && has_statistics)) {
+    reader.fail("the model is in training mode");
+  }
   reader.finish(BatchNormAttributes{reader.number("epsilon", 1e-5F)},
                 {reader.input(0), reader.input(1), reader.input(2), reader.input(3), reader.input(4)});
 }
@@ -80,13 +88,9 @@ void read_softmax(NodeReader& reader) {
 
 template <bool averages>
 void read_reduction(NodeReader& reader) {
-  const size_t rank = reader.shape_of(0).size();
-  std::vector<size_t> axes = reader.axes(reader.integers("axes", 1).value_or(Shape()), rank);
-  if (axes.empty() && reader.integer("noop_with_empty_axes", 0) != 0) return reader.finish(reader.input(0));
-  std::sort(axes.begin(), axes.end());
-  reader.finish(ReductionAttributes{axes.empty() ? first_axes(rank) : axes,
-                                    reader.integer("keepdims", 1) != 0, averages},
-                {reader.input(0)});
+  const std::optional<std::vector<size_t>> axes = reader.reduced_axes();
+  if (!axes) return reader.finish(reader.input(0));
+  reader.finish(ReductionAttributes{*axes, reader.integer("keepdims", 1) != 0, averages}, {reader.input(0)});
 }
 
 template <bool averages>
@@ -96,63 +100,6 @@ void read_global_pool(NodeReader& reader) {
   }
   reader.finish(ReductionAttributes{axes_from(2, reader.shape_of(0).size()), true, averages},
                 {reader.input(0)});
-}
-
-CastAttributes cast_to(const NodeReader& reader, const Format& to) {
-  const bool saturates = to.is_narrow() && reader.integer("saturate", 1) != 0;
-  return {&to, to.is_float() ? Rounding::nearest_even : Rounding::toward_zero,
-          saturates ? Overflow::saturate : Overflow::nonfinite};
-}
-
-void convert_to(NodeReader& reader, const Format& to) {
-  if (reader.type_of(0).format == &to) return reader.finish(reader.input(0));
-  reader.finish(cast_to(reader, to), {reader.input(0)});
-}
-
-void read_cast(NodeReader& reader) {
-  const OnnxType to = onnx_type(reader.integer("to", 0));
-  if (to.name == "bool" && is_known(reader.graph().values[reader.input(0)])) {
-    return reader.finish(combined({&reader.values(0)}, to.format, [](std::span<const double> x) {
-                           return x[0] != 0 ? 1 : 0;
-                         }).value());
-  }
-  if (to.format == nullptr || to.is_unsigned()) {
-    reader.fail(fmt::format("a cast to {} is not supported", to.name));
-  }
-  convert_to(reader, *to.format);
-}
-
-/// A scale or a zero point: one number, or one for each index along the node's axis.
-ValueId along_axis(NodeReader& reader, size_t input, const Format& format) {
-  if (reader.integer("block_size", 0) != 0) reader.fail("scales for blocks are not supported");
-  const ValueId id =
-      reader.type_of(input).format == &format
-          ? reader.input(input)
-          : reader.add_part(fmt::format("cast{}", input), cast_to(reader, format), {reader.input(input)});
-  if (reader.type_of(input).elements() == 1) return id;
-  Shape shape(reader.shape_of(0).size(), 1);
-  shape[reader.axis(reader.integer("axis", 1), shape.size())] = reader.type_of(input).elements();
-  return reader.add_part(fmt::format("reshape{}", input), ReshapeAttributes{shape}, {id});
-}
-
-void read_quantize(NodeReader& reader) {
-  const Format* to =
-      reader.has_input(2) ? reader.type_of(2).format : onnx_type(reader.integer("output_dtype", 0)).format;
-  if (to == nullptr || !to->is_narrow()) reader.fail("only quantization to FP8 is supported");
-  const ValueId scale = along_axis(reader, 1, *reader.type_of(0).format);
-  reader.finish(cast_to(reader, *to), {reader.add_part("scale", ArithmeticAttributes{Arithmetic::divide},
-                                                       {reader.input(0), scale})});
-}
-
-/// The zero point of FP8 is always zero.
-void read_dequantize(NodeReader& reader) {
-  const Format* named = onnx_type(reader.integer("output_dtype", 0)).format;
-  const Format& to = named != nullptr ? *named : *reader.type_of(1).format;
-  ValueId x = reader.add_part("cast", cast_to(reader, to), {reader.input(0)});
-  if (reader.has_input(2) && !reader.type_of(0).format->is_float()) {
-    x = reader.add_part("centre", ArithmeticAttributes{Arithmetic::subtract}, {x, along_axis(reader, 2, to)});
-  }
-  reader.finish(ArithmeticAttributes{Arithmetic::multiply}, {x, along_axis(reader, 1, to)});
 }
 
 }  // namespace
@@ -189,11 +136,7 @@ const NodeReaders& arithmetic_readers() {
       {"ReduceMean", read_reduction<true>},
       {"ReduceMax", read_reduction<false>},
       {"GlobalAveragePool", read_global_pool<true>},
-      {"GlobalMaxPool", read_global_pool<false>},
-      {"Cast", read_cast},
-      {"CastLike", [](NodeReader& reader) { convert_to(reader, *reader.type_of(1).format); }},
-      {"QuantizeLinear", read_quantize},
-      {"DequantizeLinear", read_dequantize}};
+      {"GlobalMaxPool", read_global_pool<false>}};
   return readers;
 }
 

@@ -1,54 +1,47 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include "workloads/graph/shapes.hpp"
+#include <functional>
 #include "workloads/import/onnx/folding.hpp"
 #include "workloads/import/onnx/node.hpp"
 
 namespace tilesim {
 namespace {
 
-using Arguments = std::span<const double>;
-/// Booleans are kept as int8.
-constexpr const Format* truth = &formats::int8;
-
-Tensor integers_of(const Shape& numbers, const Shape& shape) {
-  return tensor_of({&formats::int64, shape}, std::vector<double>(numbers.begin(), numbers.end()));
+OnnxType type_of_input(const NodeReader& reader, size_t index) {
+  return reader.element_type(reader.input(index));
 }
 
-void check_size(const NodeReader& reader, const Shape& shape) {
-  check_shape_limits(shape, fmt::format("the result of '{}'", reader.node().name), reader.node().location);
-  if (std::any_of(shape.begin(), shape.end(), [](int64_t size) { return size < 0; }) ||
-      element_count(shape) > most_folded_elements) {
-    reader.fail(fmt::format("a constant of shape {} cannot be computed; the limit is 2^28 elements",
-                            to_string(shape)));
+/// The type of these inputs, which ONNX requires to be one.
+OnnxType shared_type(const NodeReader& reader, size_t first, size_t last) {
+  for (size_t index = first + 1; index <= last; ++index) {
+    if (reader.type_of(index).format != reader.type_of(first).format)
+      reader.fail("its inputs must have one type");
   }
+  return type_of_input(reader, first);
 }
 
-void combine(NodeReader& reader, size_t arity, const Format* format,
-             const std::function<double(Arguments)>& function) {
-  std::vector<const Tensor*> tensors;
-  for (size_t index = 0; index < arity; ++index) tensors.push_back(&reader.values(index));
-  std::optional<Tensor> result = combined(tensors, format, function);
-  if (!result) reader.fail("its inputs do not broadcast, or the result is too large");
-  reader.finish(std::move(*result));
+void finish_int64s(NodeReader& reader, const Shape& shape, const std::vector<int64_t>& numbers) {
+  reader.finish(onnx_type_of(formats::int64), tensor_of_integers({&formats::int64, shape}, numbers));
 }
 
-void broadcast(NodeReader& reader, const Tensor& tensor, const std::optional<Shape>& shape) {
-  if (!shape) reader.fail("the shapes do not broadcast");
-  check_size(reader, *shape);
-  reader.finish(gathered(tensor, *shape, offsets_of(*shape, broadcast_strides(tensor.type.shape, *shape))));
+const StoredTensor& supported(const NodeReader& reader, const StoredTensor& tensor) {
+  if (tensor.type.format == nullptr)
+    reader.fail(fmt::format("its value is {}, which is not supported", tensor.type.name));
+  return tensor;
 }
 
 void read_constant(NodeReader& reader) {
   for (const auto& [key, value] : reader.node().attributes) {
-    if (value.tensor) return reader.finish(*value.tensor);
+    if (value.tensor) return reader.finish(supported(reader, *value.tensor));
     if (!key.starts_with("value_int") && !key.starts_with("value_float")) continue;
     if (!key.ends_with('s')) reader.number(key, 0);
     const Shape shape = key.ends_with('s') ? Shape{std::ssize(value.numbers)} : Shape();
-    return reader.finish(tensor_of(
-        {key.starts_with("value_int") ? &formats::int64 : &formats::float32, shape}, value.numbers));
+    if (key.starts_with("value_float")) {
+      return reader.finish(onnx_type_of(formats::float32),
+                           tensor_of({&formats::float32, shape}, value.numbers));
+    }
+    if (value.integers.size() == value.numbers.size()) return finish_int64s(reader, shape, value.integers);
   }
   reader.fail("only dense tensors and numbers are supported");
 }
@@ -62,29 +55,59 @@ void read_shape(NodeReader& reader) {
   };
   const Shape part(shape.begin() + end("start", 0),
                    shape.begin() + std::max(end("start", 0), end("end", rank)));
-  reader.finish(integers_of(part, {std::ssize(part)}));
+  finish_int64s(reader, {std::ssize(part)}, part);
 }
 
 void read_constant_of_shape(NodeReader& reader) {
   const NodeAttribute* given = reader.attribute("value");
-  Tensor value = given != nullptr && given->tensor ? *given->tensor : zero_tensor({&formats::float32});
-  if (value.type.elements() != 1) reader.fail("its value must be one number");
-  value.type.shape = {};
-  broadcast(reader, value, reader.required_integers("the shape", 0));
+  StoredTensor value =
+      given != nullptr && given->tensor
+          ? supported(reader, *given->tensor)
+          : StoredTensor{onnx_type_of(formats::float32), {}, zero_tensor({&formats::float32})};
+  if (!value.values || element_count(value.shape) != 1) reader.fail("its value must be one number");
+  value.values->type.shape = {};
+  reader.finish(value.type, broadcast_to(*value.values, reader.required_integers("the shape", 0)));
+}
+
+void read_expand(NodeReader& reader) {
+  const Shape shape = common_shape({reader.shape_of(0), reader.required_integers("the shape", 1)});
+  reader.finish(type_of_input(reader, 0), broadcast_to(reader.values(0), shape));
+}
+
+/// The distances are unsigned, because they may be too large for int64.
+std::vector<int64_t> integer_range(int64_t start, int64_t limit, int64_t step) {
+  const bool rises = step > 0;
+  if (rises ? limit <= start : limit >= start) return {};
+  const uint64_t distance =
+      rises ? static_cast<uint64_t>(limit) - start : static_cast<uint64_t>(start) - limit;
+  const uint64_t count = (distance - 1) / (rises ? step : 0 - static_cast<uint64_t>(step)) + 1;
+  if (count > most_folded_elements) throw UndefinedResult("the range is too long");
+  std::vector<int64_t> numbers{start};
+  while (numbers.size() < count) numbers.push_back(numbers.back() + step);
+  return numbers;
+}
+
+std::vector<double> float_range(double start, double limit, double step) {
+  const double count = std::max(std::ceil((limit - start) / step), 0.0);
+  if (!(count <= most_folded_elements)) throw UndefinedResult("the range is too long");
+  std::vector<double> values(static_cast<size_t>(count));
+  for (size_t i = 0; i < values.size(); ++i) values[i] = start + static_cast<double>(i) * step;
+  return values;
 }
 
 void read_range(NodeReader& reader) {
-  std::array<double, 3> given{};
-  for (size_t index = 0; index < given.size(); ++index) {
+  const OnnxType type = shared_type(reader, 0, 2);
+  for (const size_t index : {0, 1, 2}) {
     if (reader.type_of(index).elements() != 1) reader.fail("its inputs must be one number each");
-    given.at(index) = values_of(reader.values(index)).front();
   }
-  const auto [start, limit, step] = given;
-  const double count = std::max(std::ceil((limit - start) / step), 0.0);
-  if (!(count <= most_folded_elements)) reader.fail("the range is too long");
-  std::vector<double> values(static_cast<size_t>(count));
-  for (size_t i = 0; i < values.size(); ++i) values[i] = start + static_cast<double>(i) * step;
-  reader.finish(tensor_of({reader.type_of(0).format, {std::ssize(values)}}, values));
+  if (values_of(reader.values(2)).front() == 0) reader.fail("its step is zero");
+  if (type.is_float()) {
+    const std::vector<double> values = float_range(reader.scalar(0), reader.scalar(1), reader.scalar(2));
+    return reader.finish(type, tensor_of({type.format, {std::ssize(values)}}, values));
+  }
+  const auto integer = [&](size_t index) { return integers_of(reader.values(index)).front(); };
+  const std::vector<int64_t> numbers = integer_range(integer(0), integer(1), integer(2));
+  reader.finish(type, wrapped_tensor(type, {std::ssize(numbers)}, numbers));
 }
 
 void read_gather(NodeReader& reader) {
@@ -93,7 +116,7 @@ void read_gather(NodeReader& reader) {
   const Shape outer(from.begin(), from.begin() + axis);
   const Shape inner(from.begin() + axis + 1, from.end());
   const Shape shape = concatenated(concatenated(outer, reader.shape_of(1)), inner);
-  check_size(reader, shape);
+  check_folded_size(shape);
   const Shape indices = reader.required_integers("the indices", 1);
   const int64_t run = element_count(inner);
   std::vector<int64_t> offsets(element_count(shape));
@@ -105,41 +128,84 @@ void read_gather(NodeReader& reader) {
     offsets[i] =
         (i / run / std::ssize(indices) * from[axis] + (index + from[axis]) % from[axis]) * run + i % run;
   }
-  reader.finish(gathered(reader.values(0), shape, offsets));
+  reader.finish(type_of_input(reader, 0), gathered(reader.values(0), shape, offsets));
+}
+
+/// `groups` has, for each factor, the place of its product.
+template <class Number>
+std::vector<Number> products_of(const std::vector<Number>& factors, const std::vector<int64_t>& groups,
+                                int64_t count, Number (*multiply)(Number, Number)) {
+  std::vector<Number> products(count, 1);
+  for (size_t i = 0; i < factors.size(); ++i) products[groups[i]] = multiply(products[groups[i]], factors[i]);
+  return products;
 }
 
 void read_product(NodeReader& reader) {
-  if (reader.shape_of(0).size() != 1) reader.fail("only the product of a list is supported");
-  const std::vector<double> factors = values_of(reader.values(0));
-  const std::array product{std::accumulate(factors.begin(), factors.end(), 1.0, std::multiplies())};
-  reader.finish(tensor_of({reader.type_of(0).format, reader.integer("keepdims", 1) != 0 ? Shape{1} : Shape()},
-                          product));
+  const std::optional<std::vector<size_t>> axes = reader.reduced_axes();
+  if (!axes) return reader.finish(reader.input(0));
+  const Tensor& x = reader.values(0);
+  Shape kept = x.type.shape;
+  for (const size_t axis : *axes) kept[axis] = 1;
+  check_folded_size(kept);
+  Shape shape = kept;
+  for (auto axis = axes->rbegin(); reader.integer("keepdims", 1) == 0 && axis != axes->rend(); ++axis) {
+    shape.erase(shape.begin() + *axis);
+  }
+  const std::vector<int64_t> groups = offsets_of(x.type.shape, broadcast_strides(kept, x.type.shape));
+  const OnnxType type = type_of_input(reader, 0);
+  const ScalarRule times = rule_of(Arithmetic::multiply);
+  const int64_t count = element_count(shape);
+  reader.finish(
+      type, type.is_float()
+                ? tensor_of({type.format, shape}, products_of(values_of(x), groups, count, times.on_floats))
+                : wrapped_tensor(type, shape, products_of(integers_of(x), groups, count, times.on_integers)));
+}
+
+void read_where(NodeReader& reader) {
+  const OnnxType type = shared_type(reader, 1, 2);
+  const Shape shape = common_shape({reader.shape_of(0), reader.shape_of(1), reader.shape_of(2)});
+  const std::vector<double> conditions = values_of(broadcast_to(reader.values(0), shape));
+  const Tensor chosen = broadcast_to(reader.values(1), shape);
+  Tensor result = broadcast_to(reader.values(2), shape);
+  const size_t bytes = type.format->bytes();
+  for (size_t i = 0; i < conditions.size(); ++i) {
+    if (conditions[i] != 0) std::copy_n(&chosen.bytes[i * bytes], bytes, &result.bytes[i * bytes]);
+  }
+  reader.finish(type, std::move(result));
+}
+
+void finish_binary(NodeReader& reader, const ScalarRule& rule, const OnnxType& result) {
+  reader.finish(result, combined(reader.values(0), reader.values(1), rule, result));
+}
+
+void finish_unary(NodeReader& reader, const ScalarRule& rule) {
+  const OnnxType type = type_of_input(reader, 0);
+  reader.finish(type, combined(reader.values(0), reader.values(0), rule, type));
 }
 
 void read_remainder(NodeReader& reader) {
-  const bool has_sign_of_dividend = reader.integer("fmod", 0) != 0;
-  combine(reader, 2, nullptr, [&](Arguments x) {
-    return has_sign_of_dividend ? std::fmod(x[0], x[1]) : x[0] - std::floor(x[0] / x[1]) * x[1];
-  });
+  const bool truncates = reader.integer("fmod", 0) != 0;
+  finish_binary(reader, truncates ? scalar_rules::truncated_remainder : scalar_rules::floored_remainder,
+                shared_type(reader, 0, 1));
 }
 
 template <class Relation>
 void read_relation(NodeReader& reader) {
-  combine(reader, 2, truth, [](Arguments x) { return Relation()(x[0], x[1]) ? 1 : 0; });
+  shared_type(reader, 0, 1);
+  constexpr auto holds = []<class Number>(Number a, Number b) -> Number { return Relation()(a, b) ? 1 : 0; };
+  finish_binary(reader, {holds, holds}, onnx_bool());
 }
 
 template <double (*function)(double)>
-void read_unary(NodeReader& reader) {
-  combine(reader, 1, nullptr, [](Arguments x) { return function(x[0]); });
+void read_float_function(NodeReader& reader) {
+  finish_unary(reader, {[](double x, double) { return function(x); }});
 }
 
-double negated(double x) { return -x; }
-double magnitude(double x) { return std::abs(x); }
 double rounded_down(double x) { return std::floor(x); }
 double rounded_up(double x) { return std::ceil(x); }
 double root(double x) { return std::sqrt(x); }
 double reciprocal(double x) { return 1 / x; }
-double is_zero(double x) { return x == 0 ? 1 : 0; }
+int64_t is_zero(int64_t x, int64_t /*the same*/) { return x == 0 ? 1 : 0; }
 
 }  // namespace
 
@@ -147,25 +213,16 @@ const NodeReaders& constant_readers() {
   static const NodeReaders readers{
       {"Constant", read_constant},
       {"Shape", read_shape},
-      {"Size", [](NodeReader& reader) { reader.finish(integers_of({reader.type_of(0).elements()}, {})); }},
+      {"Size", [](NodeReader& reader) { finish_int64s(reader, {}, {reader.type_of(0).elements()}); }},
       {"ConstantOfShape", read_constant_of_shape},
-      {"Expand",
-       [](NodeReader& reader) {
-         broadcast(reader, reader.values(0),
-                   broadcast_shape(reader.shape_of(0), reader.required_integers("the shape", 1)));
-       }},
+      {"Expand", read_expand},
       {"Range", read_range},
       {"Gather", read_gather},
       {"ReduceProd", read_product},
       {"Mod", read_remainder},
-      {"Where",
-       [](NodeReader& reader) {
-         combine(reader, 3, nullptr, [](Arguments x) { return x[0] != 0 ? x[1] : x[2]; });
-       }},
+      {"Where", read_where},
       {"Pow",
-       [](NodeReader& reader) {
-         combine(reader, 2, reader.type_of(0).format, [](Arguments x) { return std::pow(x[0], x[1]); });
-       }},
+       [](NodeReader& reader) { finish_binary(reader, scalar_rules::power, type_of_input(reader, 0)); }},
       {"Equal", read_relation<std::equal_to<>>},
       {"Less", read_relation<std::less<>>},
       {"LessOrEqual", read_relation<std::less_equal<>>},
@@ -173,13 +230,16 @@ const NodeReaders& constant_readers() {
       {"GreaterOrEqual", read_relation<std::greater_equal<>>},
       {"And", read_relation<std::logical_and<bool>>},
       {"Or", read_relation<std::logical_or<bool>>},
-      {"Not", read_unary<is_zero>},
-      {"Neg", read_unary<negated>},
-      {"Abs", read_unary<magnitude>},
-      {"Floor", read_unary<rounded_down>},
-      {"Ceil", read_unary<rounded_up>},
-      {"Sqrt", read_unary<root>},
-      {"Reciprocal", read_unary<reciprocal>}};
+      {"Not",
+       [](NodeReader& reader) {
+         finish_unary(reader, {nullptr, is_zero});
+       }},
+      {"Neg", [](NodeReader& reader) { finish_unary(reader, scalar_rules::negation); }},
+      {"Abs", [](NodeReader& reader) { finish_unary(reader, scalar_rules::magnitude); }},
+      {"Floor", read_float_function<rounded_down>},
+      {"Ceil", read_float_function<rounded_up>},
+      {"Sqrt", read_float_function<root>},
+      {"Reciprocal", read_float_function<reciprocal>}};
   return readers;
 }
 

@@ -1,21 +1,28 @@
+// Computes on a model's known tensors as it is read. What has no result throws UndefinedResult.
 #pragma once
 
-#include <functional>
-#include <optional>
 #include "workloads/graph/graph.hpp"
+#include "workloads/import/onnx/scalar_rules.hpp"
 
 namespace tilesim {
 
 /// Nothing is computed beyond this size as a model is read.
 inline constexpr int64_t most_folded_elements = int64_t{1} << 28;
 
-/// The operator's result, if all its inputs are known and it is a cast, simple arithmetic or a change of
-/// layout.
-std::optional<Tensor> folded(const Graph& graph, const Operator& op);
+/// Of its result, if the operator is a cast, simple arithmetic or a change of layout, and its inputs are all
+/// known or absent weights.
+std::optional<TensorType> folded_type(const Graph& graph, const Operator& op);
+/// That result, where the inputs have their data.
+Tensor folded(const Graph& graph, const Operator& op, const OnnxType& type, const Shape& shape);
 
-/// With broadcasting. Without a format the result has that of the last tensor. None if the shapes do not fit,
-/// or the result is too large.
-std::optional<Tensor> combined(const std::vector<const Tensor*>& tensors, const Format* format,
-                               const std::function<double(std::span<const double>)>& function);
+void check_folded_size(const Shape& shape);
+Shape common_shape(const std::vector<Shape>& shapes);
+Tensor broadcast_to(const Tensor& tensor, const Shape& shape);
+
+/// With broadcasting. It computes in integers if both tensors have those, and else in float64.
+Tensor combined(const Tensor& first, const Tensor& second, const ScalarRule& rule, const OnnxType& result);
+
+/// Each wraps to the type.
+Tensor wrapped_tensor(const OnnxType& type, const Shape& shape, std::vector<int64_t> integers);
 
 }  // namespace tilesim

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include "isa/numerics/npy.hpp"
+#include "support/arithmetic.hpp"
 #include "workloads/graph/inputs.hpp"
 #include "workloads/import/bindings.hpp"
 #include "workloads/import/onnx/types.hpp"
@@ -86,20 +87,51 @@ Value input_of(const OnnxPort& port, Shape shape, const Location& where) {
   check_shape_limits(shape, fmt::format("the input '{}'", port.name), where);
   Value value{port.name, {type.format, std::move(shape)}, Role::input, where};
   if (!type.format->is_float()) {
-    value.distribution = {Distribution::Kind::uniform, type.is_unsigned() ? 0.0 : -128,
-                          type.name == "bool" ? 2.0 : 256};
+    const int64_t lowest = std::max<int64_t>(type.lowest(), -128);
+    value.distribution = {Distribution::Kind::uniform, real(lowest),
+                          std::min(real(type.highest()) - real(lowest) + 1, 256.0)};
   }
   return value;
 }
 
+Value initializer_of(const std::string& name, StoredTensor tensor, const Location& where) {
+  if (tensor.type.format == nullptr) {
+    throw InputError(where,
+                     fmt::format("the tensor '{}' is {}, which is not supported", name, tensor.type.name));
+  }
+  Value value = constant_of(name, std::move(tensor), where);
+  // Nothing reads it, so its values were not loaded. They must not pass for seeded ones.
+  if (!value.data && value.absence.empty()) value.distribution = {Distribution::Kind::constant, 0, 0};
+  return value;
+}
+
+/// Of the inputs and then the initializers.
+std::vector<OnnxType> element_types(const OnnxFile& file) {
+  std::vector<OnnxType> types;
+  for (const OnnxPort& port : file.inputs) types.push_back(onnx_type(port.type));
+  for (const auto& initializer : file.initializers) types.push_back(initializer.second.type);
+  return types;
+}
+
+/// The format of a widened type would take more.
+void check_range(const std::string& name, const OnnxType& type, const Given& given) {
+  if (type.is_float() || !type.is_widened()) return;
+  for (const double number : values_of(given.values)) {
+    if (number >= real(type.lowest()) && number <= real(type.highest())) continue;
+    throw InputError({given.file}, fmt::format("'{}' is {}, which cannot hold {}", name, type.name, number));
+  }
+}
+
 /// By their places among the inputs and then the initializers.
-std::map<size_t, Given> read_given(const OnnxFile& file, const Names& arguments) {
+std::map<size_t, Given> read_given(const OnnxFile& file, const Names& arguments, Names& warnings) {
   Names names;
   for (const OnnxPort& port : file.inputs) names.push_back(port.name);
   for (const auto& initializer : file.initializers) names.push_back(initializer.first);
+  const std::vector<OnnxType> types = element_types(file);
   std::map<size_t, Given> given;
-  for (const FileBinding& binding : bind_files(names, first_axes(file.inputs.size()), arguments, "--input")) {
-    given[binding.index] = {binding.file, read_npy(binding.file)};
+  for (const auto& [index, path] : bind_files(names, first_axes(file.inputs.size()), arguments, "--input")) {
+    given[index] = {path, read_npy_for(path, types[index].format, warnings)};
+    check_range(names[index], types[index], given[index]);
   }
   return given;
 }
@@ -110,9 +142,10 @@ bool has_open_batch(const OnnxPort& input) {
   return !input.shape || (!input.shape->empty() && !input.shape->front().fixed);
 }
 
-void add_onnx_tensors(OnnxFile& file, const Names& arguments, std::optional<int64_t> batch,
-                      const Location& where, Scope& scope, Graph& graph) {
-  std::map<size_t, Given> given = read_given(file, arguments);
+WidenedTypes add_onnx_tensors(OnnxFile& file, const Names& arguments, std::optional<int64_t> batch,
+                              const Location& where, Scope& scope, Graph& graph) {
+  std::map<size_t, Given> given = read_given(file, arguments, graph.warnings);
+  const std::vector<OnnxType> types = element_types(file);
   OpenSizes sizes(batch, where);
   for (const auto& [index, tensor] : given) {
     if (index < file.inputs.size()) sizes.learn(file.inputs[index], tensor);
@@ -125,11 +158,11 @@ void add_onnx_tensors(OnnxFile& file, const Names& arguments, std::optional<int6
                                                    &port == std::to_address(first_open), graph.warnings),
                                     where));
   }
-  for (auto& [name, tensor] : file.initializers) {
-    graph.values.push_back({name, tensor.type, Role::constant, where});
-    graph.values.back().data = std::move(tensor);
-  }
+  for (auto& [name, tensor] : file.initializers)
+    graph.values.push_back(initializer_of(name, std::move(tensor), where));
+  WidenedTypes widened;
   for (ValueId id = 0; id < graph.values.size(); ++id) {
+    if (types[id].is_widened()) widened[id] = types[id];
     if (!scope.emplace(graph.values[id].name, id).second) {
       throw InputError(where, fmt::format("two tensors are named '{}'", graph.values[id].name));
     }
@@ -142,6 +175,7 @@ void add_onnx_tensors(OnnxFile& file, const Names& arguments, std::optional<int6
     }
     set_data(value, std::move(tensor.values), {tensor.file}, graph.warnings);
   }
+  return widened;
 }
 
 }  // namespace tilesim

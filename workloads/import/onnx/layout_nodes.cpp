@@ -51,9 +51,10 @@ void read_flatten(NodeReader& reader) {
 void read_squeeze(NodeReader& reader) {
   const Shape from = reader.shape_of(0);
   const std::vector<size_t> axes = reader.axes(reader.integers("axes", 1).value_or(Shape()), from.size());
+  const bool squeezes_all = axes.empty() && !reader.has_input(1);
   Shape shape;
   for (size_t axis = 0; axis < from.size(); ++axis) {
-    const bool goes = axes.empty() ? from[axis] == 1 : std::count(axes.begin(), axes.end(), axis) > 0;
+    const bool goes = squeezes_all ? from[axis] == 1 : std::count(axes.begin(), axes.end(), axis) > 0;
     if (goes && from[axis] != 1) reader.fail(fmt::format("axis {} of {} is not 1", axis, to_string(from)));
     if (!goes) shape.push_back(from[axis]);
   }
@@ -114,19 +115,31 @@ void read_slice(NodeReader& reader) {
   reader.finish(slice, {reader.input(0)});
 }
 
+Shape split_sizes(const NodeReader& reader, int64_t whole) {
+  const int64_t parts = std::ssize(reader.node().outputs);
+  if (reader.integer("num_outputs", parts) != parts)
+    reader.fail("num_outputs is not the number of its outputs");
+  Shape sizes = reader.integers("split", 1).value_or(Shape());
+  if (sizes.empty()) {
+    sizes.assign(parts, ceil_div(whole, parts));
+    sizes.back() = whole - (parts - 1) * sizes.back();
+  }
+  const bool are_in_range =
+      std::all_of(sizes.begin(), sizes.end(), [&](int64_t size) { return size >= 0 && size <= whole; });
+  if (std::ssize(sizes) != parts || !are_in_range ||
+      std::accumulate(sizes.begin(), sizes.end(), int64_t{0}, checked_add) != whole) {
+    reader.fail(
+        fmt::format("an axis of {} cannot be split into {} parts as {}", whole, parts, to_string(sizes)));
+  }
+  return sizes;
+}
+
 void read_split(NodeReader& reader) {
   const Shape from = reader.shape_of(0);
   const size_t axis = reader.axis(reader.integer("axis", 0), from.size());
-  const int64_t parts = std::ssize(reader.node().outputs);
-  Shape even(parts, ceil_div(from[axis], parts));
-  even.back() = from[axis] - (parts - 1) * even.back();
-  const Shape sizes = reader.integers("split", 1).value_or(even);
+  const Shape sizes = split_sizes(reader, from[axis]);
   int64_t begin = 0;
   for (size_t part = 0; part < sizes.size(); begin += sizes[part++]) {
-    if (std::ssize(sizes) != parts || sizes[part] < 0 || sizes[part] > from[axis] - begin) {
-      reader.fail(fmt::format("an axis of {} cannot be split into {} parts as {}", from[axis], parts,
-                              to_string(sizes)));
-    }
     if (!reader.node().outputs[part].empty()) {
       reader.finish(SliceAttributes{{{axis, begin, sizes[part]}}}, {reader.input(0)}, {}, part);
     }
@@ -189,9 +202,7 @@ void read_pad(NodeReader& reader) {
         fmt::format("pads must have {} entries: the starts of all axes, and then the ends", 2 * axes.size()));
   }
   PadAttributes pad{Shape(from.size()), Shape(from.size()), reader.number("value", 0), pad_mode(reader)};
-  if (reader.has_input(2) && reader.type_of(2).elements() > 0) {
-    pad.value = values_of(reader.values(2)).front();
-  }
+  if (reader.has_input(2) && reader.type_of(2).elements() > 0) pad.value = reader.scalar(2);
   SliceAttributes crop;
   for (size_t i = 0; i < axes.size(); ++i) {
     const int64_t before = pad.before[axes[i]] = std::max<int64_t>(amounts[i], 0);

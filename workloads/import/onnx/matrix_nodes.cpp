@@ -128,13 +128,14 @@ ValueId times(NodeReader& reader, ValueId id, std::string_view key) {
 /// Since opset 29, A may have any rank.
 void read_gemm(NodeReader& reader) {
   const Shape a = reader.shape_of(0);
-  const bool transposes_a = reader.integer("transA", 0) != 0;
-  if (reader.shape_of(1).size() != 2 || (transposes_a && a.size() != 2)) {
-    reader.fail("B must be a matrix, and so must an A that is transposed");
-  }
+  if (reader.shape_of(1).size() != 2) reader.fail("B must be a matrix");
   const MatmulAttributes matmul{.transposes_weights = reader.integer("transB", 0) != 0};
   std::vector<ValueId> inputs{reader.input(0), reader.input(1)};
-  if (transposes_a) inputs[0] = reader.add_part("transpose", TransposeAttributes{{1, 0}}, {inputs[0]});
+  if (reader.integer("transA", 0) != 0 && a.size() > 1) {
+    std::vector<size_t> order = first_axes(a.size());
+    std::swap(order[a.size() - 2], order.back());
+    inputs[0] = reader.add_part("transpose", TransposeAttributes{order}, {inputs[0]});
+  }
   if (a.size() == 1) inputs[0] = reader.add_part("row", ReshapeAttributes{{1, a[0]}}, {inputs[0]});
   const Shape row{reader.shape_of(1)[matmul.transposes_weights ? 0 : 1]};
   const bool has_c = reader.has_input(2) && reader.number("beta", 1) != 0;
@@ -145,6 +146,10 @@ void read_gemm(NodeReader& reader) {
   ValueId product = times(reader, reader.add_part("product", matmul, inputs), "alpha");
   if (a.size() == 1) product = reader.add_part("vector", ReshapeAttributes{row}, {product});
   if (!has_c) return reader.finish(product);
+  if (const Shape& shape = reader.graph().type_of(product).shape; !broadcasts_to(reader.shape_of(2), shape)) {
+    reader.fail(fmt::format("C has shape {}, which does not broadcast to the product's {}",
+                            to_string(reader.shape_of(2)), to_string(shape)));
+  }
   reader.finish(ArithmeticAttributes{Arithmetic::add}, {product, times(reader, reader.input(2), "beta")});
 }
 

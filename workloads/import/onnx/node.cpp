@@ -15,8 +15,18 @@ bool is_known(const Value& value) {
                                            type.shape.size() <= 1 && type.elements() <= most_integers));
 }
 
+Value constant_of(const std::string& name, StoredTensor tensor, const Location& where) {
+  return {.name = name,
+          .type = {tensor.type.format, tensor.shape},
+          .role = Role::constant,
+          .location = where,
+          .data = std::move(tensor.values),
+          .absence = tensor.absence};
+}
+
 NodeReaders::mapped_type reader_for(std::string_view type) {
-  for (const NodeReaders* readers : {&matrix_readers(), &arithmetic_readers(), &layout_readers()}) {
+  for (const NodeReaders* readers :
+       {&matrix_readers(), &arithmetic_readers(), &cast_readers(), &layout_readers()}) {
     if (const auto found = readers->find(type); found != readers->end()) return found->second;
   }
   return nullptr;
@@ -41,12 +51,28 @@ std::vector<ValueId> NodeReader::inputs() const {
   return ids;
 }
 
+OnnxType NodeReader::element_type(ValueId id) const {
+  return types_ != nullptr && types_->contains(id) ? types_->at(id)
+                                                   : onnx_type_of(*graph_.type_of(id).format);
+}
+
 const Tensor& NodeReader::values(size_t index) const {
   const Value& value = graph_.values[input(index)];
   if (value.data) return *value.data;
+  if (!value.absence.empty())
+    fail(fmt::format("it needs the values of '{}', and {}", value.name, value.absence));
   fail(
       fmt::format("'{}' must be known before the run, {}", value.name,
                   value.role == Role::input ? "so give it with --input" : "and only the device computes it"));
+}
+
+double NodeReader::scalar(size_t index) const {
+  if (type_of(index).elements() != 1) fail(fmt::format("'{}' must be one number", node_.inputs[index]));
+  const double number = values_of(values(index)).front();
+  if (!type_of(index).format->is_float() && std::abs(number) >= 0x1p53) {
+    fail(fmt::format("'{}' is an integer of 2^53 or more, which is not supported here", node_.inputs[index]));
+  }
+  return number;
 }
 
 const NodeAttribute* NodeReader::attribute(std::string_view key) const {
@@ -110,32 +136,50 @@ std::vector<size_t> NodeReader::axes(const Shape& axes, size_t rank) const {
   return resolved;
 }
 
-ValueId NodeReader::store(const std::string& name, Tensor tensor) {
-  check_shape_limits(tensor.type.shape, fmt::format("'{}'", name), node_.location);
-  graph_.values.push_back({graph_.unused_name(name), tensor.type, Role::constant, node_.location});
-  graph_.values.back().data = std::move(tensor);
+std::optional<std::vector<size_t>> NodeReader::reduced_axes() const {
+  const size_t rank = shape_of(0).size();
+  std::vector<size_t> given = axes(integers("axes", 1).value_or(Shape()), rank);
+  if (given.empty() && integer("noop_with_empty_axes", 0) != 0) return std::nullopt;
+  std::sort(given.begin(), given.end());
+  return given.empty() ? first_axes(rank) : given;
+}
+
+ValueId NodeReader::store(const std::string& name, StoredTensor tensor) {
+  check_shape_limits(tensor.shape, fmt::format("'{}'", name), node_.location);
+  if (types_ != nullptr && tensor.type.is_widened()) (*types_)[graph_.values.size()] = tensor.type;
+  graph_.values.push_back(constant_of(graph_.unused_name(name), std::move(tensor), node_.location));
   return graph_.values.size() - 1;
 }
 
-ValueId NodeReader::add(Operator op, const std::string& result_name) {
-  if (std::optional<Tensor> constant = folds_ ? folded(graph_, op) : std::nullopt) {
-    return store(result_name, std::move(*constant));
+/// What is folded from absent weights is absent too, so that the graph is the one that the whole model would
+/// give.
+ValueId NodeReader::add(Operator op, const std::string& result_name, const OnnxType& type) {
+  if (const std::optional<TensorType> result = types_ != nullptr ? folded_type(graph_, op) : std::nullopt) {
+    StoredTensor constant{type, result->shape};
+    for (const ValueId id : op.inputs) {
+      if (constant.absence.empty()) constant.absence = graph_.values[id].absence;
+    }
+    if (constant.absence.empty()) constant.values = folded(graph_, op, type, result->shape);
+    return store(result_name, std::move(constant));
   }
   graph_.append(std::move(op), graph_.unused_name(result_name));
-  return graph_.operators.back().result;
+  const ValueId id = graph_.operators.back().result;
+  if (types_ != nullptr && type.is_widened() && graph_.type_of(id).format == type.format)
+    (*types_)[id] = type;
+  return id;
 }
 
-ValueId NodeReader::add_part(std::string_view suffix, Attributes attributes, std::vector<ValueId> inputs) {
-  const std::string name = fmt::format("{}.{}", node_.name, suffix);
-  return add({name, node_.location, std::move(attributes), std::move(inputs)}, name);
-}
-
-ValueId NodeReader::add_constant(std::string_view suffix, Tensor tensor) {
-  return store(fmt::format("{}.{}", node_.name, suffix), std::move(tensor));
+ValueId NodeReader::add_part(std::string_view suffix, Attributes attributes, std::vector<ValueId> inputs,
+                             std::optional<OnnxType> type) {
+  const std::string name = suffix.empty() ? node_.name : fmt::format("{}.{}", node_.name, suffix);
+  if (!type) type = element_type(inputs.front());
+  return add({name, node_.location, std::move(attributes), std::move(inputs)},
+             suffix.empty() ? node_.outputs.front() : name, *type);
 }
 
 ValueId NodeReader::add_scalar(std::string_view suffix, const Format& format, double value) {
-  return add_constant(suffix, tensor_of({&format, {}}, std::array{value}));
+  return store(fmt::format("{}.{}", node_.name, suffix),
+               {onnx_type_of(format), {}, tensor_of({&format, {}}, std::array{value})});
 }
 
 void NodeReader::define(size_t output, ValueId id) {
@@ -147,19 +191,27 @@ void NodeReader::define(size_t output, ValueId id) {
 void NodeReader::finish(Attributes attributes, std::vector<ValueId> inputs, Activation activation,
                         size_t output) {
   const std::string name = output == 0 ? node_.name : fmt::format("{}.{}", node_.name, output);
+  const OnnxType type = element_type(inputs.front());
   define(output, add({.name = name,
                       .location = node_.location,
                       .attributes = std::move(attributes),
                       .inputs = std::move(inputs),
                       .activation = activation},
-                     node_.outputs[output]));
+                     node_.outputs[output], type));
 }
 
-void NodeReader::finish(Tensor constant) { define(0, store(node_.outputs.front(), std::move(constant))); }
+void NodeReader::finish(const OnnxType& type, Tensor constant) {
+  const Shape shape = constant.type.shape;
+  finish(StoredTensor{type, shape, std::move(constant)});
+}
+
+void NodeReader::finish(StoredTensor constant) {
+  define(0, store(node_.outputs.front(), std::move(constant)));
+}
 
 void NodeReader::finish(ValueId id) {
   // In a workload file every operator has a result of its own.
-  if (!folds_) return finish(ReshapeAttributes{graph_.type_of(id).shape}, {id});
+  if (types_ == nullptr) return finish(ReshapeAttributes{graph_.type_of(id).shape}, {id});
   define(0, id);
 }
 

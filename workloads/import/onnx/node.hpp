@@ -4,16 +4,25 @@
 #include <map>
 #include <optional>
 #include "workloads/graph/graph.hpp"
+#include "workloads/import/onnx/types.hpp"
 
 namespace tilesim {
+
+inline constexpr int64_t oldest_opset = 7;
+/// The readers were checked against the specification up to here.
+inline constexpr int64_t newest_opset = 29;
 
 /// The tensors and results that are defined so far.
 using Scope = std::map<std::string, ValueId>;
 
+/// The element types of the values whose format is a widening of theirs.
+using WidenedTypes = std::map<ValueId, OnnxType>;
+
 struct NodeAttribute {
   std::vector<double> numbers;
   std::string text;
-  std::optional<Tensor> tensor;
+  std::vector<int64_t> integers;  ///< The numbers again, exactly, if a model gives them as integers.
+  std::optional<StoredTensor> tensor;
 };
 
 struct Node {
@@ -29,12 +38,16 @@ struct Node {
 /// A constant, or given integers that are few enough to be a shape, axes or pads.
 bool is_known(const Value& value);
 
+/// Its data is moved into it.
+Value constant_of(const std::string& name, StoredTensor tensor, const Location& where);
+
 /// Reads one node's operands and attributes, and adds what it comes to to the graph.
 class NodeReader {
  public:
-  /// If it `folds`, what can be computed from known values alone becomes a constant.
-  NodeReader(const Node& node, Scope& scope, Graph& graph, bool folds)
-      : node_(node), scope_(scope), graph_(graph), folds_(folds) {}
+  /// A model has `types`, and in it what can be computed from known values alone becomes a constant. A
+  /// workload file has none.
+  NodeReader(const Node& node, Scope& scope, Graph& graph, WidenedTypes* types)
+      : node_(node), scope_(scope), graph_(graph), types_(types) {}
 
   const Node& node() const { return node_; }
   const Graph& graph() const { return graph_; }
@@ -46,8 +59,11 @@ class NodeReader {
   /// A copy, because the graph grows.
   TensorType type_of(size_t index) const { return graph_.type_of(input(index)); }
   Shape shape_of(size_t index) const { return type_of(index).shape; }
+  OnnxType element_type(ValueId id) const;
   /// The input must be a constant, or have been given.
   const Tensor& values(size_t index) const;
+  /// Likewise, and it must have one element.
+  double scalar(size_t index) const;
 
   const NodeAttribute* attribute(std::string_view key) const;
   double number(std::string_view key, double otherwise) const;
@@ -63,26 +79,32 @@ class NodeReader {
   /// In their order, and none twice.
   std::vector<size_t> axes(const Shape& axes, size_t rank) const;
 
-  /// One of the operators that the node comes to, named after it with a suffix.
-  ValueId add_part(std::string_view suffix, Attributes attributes, std::vector<ValueId> inputs);
-  ValueId add_constant(std::string_view suffix, Tensor tensor);
+  /// Those that a reduction works along, ascending. None if it is to change nothing.
+  std::optional<std::vector<size_t>> reduced_axes() const;
+
+  /// One of the operators that the node comes to, named after it with a suffix. Without a suffix it is the
+  /// one that gives the first output. Its result has the element type of its first input, unless another is
+  /// given.
+  ValueId add_part(std::string_view suffix, Attributes attributes, std::vector<ValueId> inputs,
+                   std::optional<OnnxType> type = std::nullopt);
   ValueId add_scalar(std::string_view suffix, const Format& format, double value);
   /// The operator that gives one of the node's outputs.
   void finish(Attributes attributes, std::vector<ValueId> inputs, Activation activation = {},
               size_t output = 0);
-  void finish(Tensor constant);
+  void finish(const OnnxType& type, Tensor constant);
+  void finish(StoredTensor constant);
   /// The first output is a value that is there already.
   void finish(ValueId id);
 
  private:
-  ValueId add(Operator op, const std::string& result_name);
-  ValueId store(const std::string& name, Tensor tensor);
+  ValueId add(Operator op, const std::string& result_name, const OnnxType& type);
+  ValueId store(const std::string& name, StoredTensor tensor);
   void define(size_t output, ValueId id);
 
   const Node& node_;
   Scope& scope_;
   Graph& graph_;
-  bool folds_;
+  WidenedTypes* types_;
 };
 
 using NodeReaders = std::map<std::string_view, void (*)(NodeReader& reader)>;
@@ -92,6 +114,7 @@ NodeReaders::mapped_type reader_for(std::string_view type);
 // Its parts:
 const NodeReaders& matrix_readers();
 const NodeReaders& arithmetic_readers();
+const NodeReaders& cast_readers();
 const NodeReaders& layout_readers();
 
 /// For the types that are only computed as the model is read.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include "workloads/import/onnx/node.hpp"
 
 namespace tilesim {
@@ -21,8 +22,12 @@ struct OnnxPort {
 struct OnnxFile {
   std::vector<OnnxPort> inputs;  ///< Without those that have an initializer.
   std::vector<OnnxPort> outputs;
-  std::vector<std::pair<std::string, Tensor>> initializers;
-  std::vector<Node> nodes;  ///< Each has a name of its own, and at least one output.
+  /// Those that nothing reads have no values, and are left out if their type has no format.
+  std::vector<std::pair<std::string, StoredTensor>> initializers;
+  /// Those that an output depends on, with functions inlined. Each has a name of its own.
+  std::vector<Node> nodes;
+  std::set<std::string> needed;  ///< The tensors that they read, and the outputs.
+  Names warnings;
 };
 
 /// With its external data.
