@@ -21,7 +21,11 @@ module kulisch4 (
     magnitude = 38'(value < 0 ? -value : value);
     exponent  = 8'(127 + 37 - 18);
     for (int step = 0; step < 37; step++) begin
-      if (!magnitude[37]) {magnitude, exponent} = {magnitude << 1, exponent - 8'd1};
+      // Two assignments, because Verilator 5.020 gets a concatenated one wrong here.
+      if (!magnitude[37]) begin
+        magnitude = magnitude << 1;
+        exponent  = exponent - 8'd1;
+      end
     end
     guard = magnitude[13];
     sticky = magnitude[12:0] != '0;

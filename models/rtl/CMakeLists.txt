@@ -10,9 +10,9 @@ endforeach()
 file(CONFIGURE OUTPUT sources.inc CONTENT "@rows@" @ONLY)
 
 tilesim_library(tilesim_rtl
-  SOURCES array_bench.cpp array_case.cpp array_checker.cpp case_maker.cpp cosim.cpp coverage.cpp own_units.cpp
-          rtl_accelerator.cpp rtl_model.cpp sources.cpp suites.cpp tile_units.cpp unit.cpp unit_bench.cpp unit_case.cpp
-          unit_pins.cpp vectors.cpp verilate.cpp
+  SOURCES array_bench.cpp array_case.cpp array_checker.cpp cache.cpp case_maker.cpp cosim.cpp coverage.cpp
+          own_units.cpp port_list.cpp rtl_accelerator.cpp rtl_model.cpp sources.cpp suites.cpp tile_units.cpp unit.cpp
+          unit_bench.cpp unit_case.cpp unit_pins.cpp vectors.cpp verilate.cpp
   USES tilesim_array
-  PRIVATE PkgConfig::SystemC ${CMAKE_DL_LIBS})
+  PRIVATE PkgConfig::SystemC nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_include_directories(tilesim_rtl PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
