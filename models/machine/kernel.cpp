@@ -2,7 +2,6 @@
 
 #include <cstdlib>
 #include <systemc>
-#include <utility>
 
 #include "models/memory/clock.hpp"
 #include "support/error.hpp"
@@ -26,15 +25,31 @@ void throw_unless_informative(const sc_core::sc_report& report, const sc_core::s
   if (report.get_severity() != sc_core::SC_INFO) throw sc_core::sc_report(report);
 }
 
+/// Keeps SystemC's reports off stdout, and turns its warnings into errors. A program that calls tilesim as a
+/// library has its own handler back afterwards.
+class StrictReports {
+ public:
+  StrictReports() : previous_(sc_core::sc_report_handler::set_handler(throw_unless_informative)) {}
+  StrictReports(const StrictReports&) = delete;
+  StrictReports& operator=(const StrictReports&) = delete;
+  ~StrictReports() { sc_core::sc_report_handler::set_handler(previous_); }
+
+ private:
+  sc_core::sc_report_handler_proc previous_;
+};
+
 }  // namespace
 
-void claim_systemc_kernel() {
-  static bool claimed = false;
-  ensure(!std::exchange(claimed, true), "a process builds one machine");
-  sc_core::sc_report_handler::set_handler(throw_unless_informative);
+void elaborate(const std::function<void()>& build) {
+  if (sc_core::sc_get_status() != sc_core::SC_ELABORATION || !sc_core::sc_get_top_level_objects().empty()) {
+    throw InputError("this process's SystemC kernel has a model already, and tilesim needs it to itself");
+  }
+  const StrictReports reports;
+  build();
 }
 
 void run_systemc_kernel() {
+  const StrictReports reports;
   sc_core::sc_start(time_of(most_cycles) - sc_core::sc_time_stamp(), sc_core::SC_EXIT_ON_STARVATION);
   if (sc_core::sc_pending_activity()) throw CountOverflow();
 }

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
+
 namespace tilesim {
 
-/// Call before the first module exists. Keeps SystemC's reports off stdout, and turns its
-/// warnings into errors. Throws on a second call: a process elaborates only once.
-void claim_systemc_kernel();
+/// Builds the modules. Refuses if the kernel has others already, the caller's or those of an earlier call: a
+/// process elaborates only once.
+void elaborate(const std::function<void()>& build);
 
 /// Until nothing is left to happen. Throws CountOverflow before the kernel's time could wrap.
 void run_systemc_kernel();

@@ -183,8 +183,7 @@ class Machine::Parts {
 };
 
 Machine::Machine(const Architecture& arch, bool timing_only, const CosimOptions& cosim) {
-  claim_systemc_kernel();
-  parts_ = std::make_unique<Parts>(arch, timing_only, cosim);
+  elaborate([&] { parts_ = std::make_unique<Parts>(arch, timing_only, cosim); });
 }
 
 Machine::~Machine() = default;

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
+#include <optional>
 
 #include "models/arch/loader.hpp"
 #include "models/machine/machine.hpp"
@@ -66,19 +67,21 @@ Architecture chosen_architecture() {
 /// One machine for all calls, because a process elaborates once.
 class Device {
  public:
-  Device() : arch_(chosen_architecture()), machine_(arch_, false) {}
+  Device() : arch_(chosen_architecture()) {}
 
   /// Returns the cycles.
   int64_t run(const Graph& graph, const Call& call) {
     const Compiler compiler(graph, arch_);
+    // Only now, so that a call that is refused leaves the caller's SystemC as it was.
+    Machine& machine = machine_ ? *machine_ : machine_.emplace(arch_, false);
     const std::vector<DramTensor>& tensors = compiler.dram_tensors();
-    machine_.resize_dram(dram_bytes_of(tensors));
-    const auto place_of = [&](ValueId id) { return machine_.dram().data() + tensors[id].address; };
+    machine.resize_dram(dram_bytes_of(tensors));
+    const auto place_of = [&](ValueId id) { return machine.dram().data() + tensors[id].address; };
     std::memcpy(place_of(0), call.input, graph.type_of(0).bytes());
     std::memcpy(place_of(1), call.filter, graph.type_of(1).bytes());
     int64_t cycles = 0;
     for (size_t index = 0; index < compiler.section_count(); ++index) {
-      cycles += machine_.run(compiler.section(index)).cycles;
+      cycles += machine.run(compiler.section(index)).cycles;
     }
     std::memcpy(call.result, place_of(2), graph.type_of(2).bytes());
     return cycles;
@@ -86,7 +89,7 @@ class Device {
 
  private:
   Architecture arch_;
-  Machine machine_;
+  std::optional<Machine> machine_;
 };
 
 std::mutex turn;

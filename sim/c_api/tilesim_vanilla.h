@@ -15,8 +15,9 @@ extern "C" {
 /* ifmap [ic, ih, iw] and weights [oc, ic, kh, kw] give result [oc, ih, iw], all row-major. The stride is 1,
  * and a kernel of size k has k / 2 zeros before the image and (k - 1) / 2 after it.
  *
- * Returns 0. If a pointer is null, a size is not positive, or the architecture cannot run the convolution, it
- * says why on stderr and returns -1, with the result untouched.
+ * Returns 0. If a pointer is null, a size is not positive, the architecture cannot run the convolution, or
+ * the process has a SystemC model of its own, it says why on stderr and returns -1, with the result
+ * untouched.
  */
 int my_ai_hw_conv2dnchw(float* ifmap, float* weights, float* result, int oc, int iw, int ih, int ic, int kh,
                         int kw);

@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 
 #include "models/arch/loader.hpp"
-#include "models/machine/kernel.hpp"
 #include "models/memory/clock.hpp"
 #include "models/memory/dram_port.hpp"
 
@@ -19,7 +18,6 @@ struct Initiator : sc_core::sc_module {
 };
 
 TEST(Dram, InitiatorsShareItsBandwidthAndOverlapTheirLatencies) {
-  claim_systemc_kernel();
   const Architecture arch = load_architecture("systolic", {"dram.gb_per_s=10", "dram.latency_ns=60"});
   Dram dram("dram", arch);
   Initiator first("first", dram);
