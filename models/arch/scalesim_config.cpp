@@ -47,7 +47,9 @@ class Ini {
     }
     const std::string key(trimmed(text.substr(0, mark)));
     const Yaml entry{Yaml::Kind::scalar, key, line, std::string(trimmed(text.substr(mark + 1)))};
-    if (!entries_.emplace(lower_case(key), entry).second) entry.fail(fmt::format("duplicate key '{}'", key));
+    // Version 1 has the buffers' sizes without their unit in the name.
+    const std::string word = lower_case(key) + (lower_case(key).ends_with("sramsz") ? "kb" : "");
+    if (!entries_.emplace(word, entry).second) entry.fail(fmt::format("duplicate key '{}'", key));
   }
 
   Location where_;
@@ -61,17 +63,44 @@ void set(Yaml& root, const std::string& key, Yaml value) {
   root.children.push_back(std::move(value));
 }
 
+/// "1,024" may be one size, or the least and the most of version 1.
+void refuse_grouped_digits(const Yaml& entry) {
+  const std::vector<std::string_view> parts = split(entry.scalar, ',');
+  if (parts.size() < 2 || parts[1].size() != 3 || trimmed(parts[1]) != parts[1]) return;
+  entry.fail(
+      fmt::format("{} is '{}', which may be one number or two; drop the comma, or put a blank after it",
+                  entry.key, entry.scalar));
+}
+
+/// SCALE-Sim takes a list for some settings, and a single run uses its first entry.
+Yaml first_of_list(Yaml entry, Names& warnings) {
+  if (const size_t comma = entry.scalar.find(','); comma != std::string::npos) {
+    entry.scalar = std::string(trimmed(entry.scalar.substr(0, comma)));
+    warnings.push_back(
+        fmt::format("{}: as in SCALE-Sim, only the first {} counts", to_string(entry.location), entry.key));
+  }
+  return entry;
+}
+
+/// SCALE-Sim 3 reads DRAM at these two rates, each beside the other, and only writes it at Bandwidth.
+void warn_of_read_bandwidths(Ini& ini, int64_t bytes_per_cycle, Names& warnings) {
+  for (const char* key : {"IfmapSRAMBankBandwidth", "FilterSRAMBankBandwidth"}) {
+    const std::optional<Yaml> entry = ini.take(key);
+    if (!entry || parse_integer(entry->scalar) == bytes_per_cycle) continue;
+    warnings.push_back(
+        fmt::format("{}: SCALE-Sim 3 reads DRAM at {}, {} words a cycle. That is not modelled: "
+                    "here all operands share one bus of Bandwidth, {}, so the stalls differ",
+                    to_string(entry->location), key, entry->scalar, bytes_per_cycle));
+  }
+}
+
 /// SCALE-Sim's words are bytes, and its bandwidth is in words a cycle.
 void read_bandwidth(Ini& ini, Yaml& root, Names& warnings) {
   const std::optional<Yaml> mode = ini.take("InterfaceBandwidth");
   if (mode && mode->word() == "user") {
-    Yaml words = ini.take_required("Bandwidth");
-    if (const size_t comma = words.scalar.find(','); comma != std::string::npos) {
-      words.scalar = std::string(trimmed(words.scalar.substr(0, comma)));
-      warnings.push_back(
-          fmt::format("{}: as in SCALE-Sim, only the first Bandwidth counts", to_string(words.location)));
-    }
+    Yaml words = first_of_list(ini.take_required("Bandwidth"), warnings);
     const int64_t bytes_per_cycle = words.as_integer(1, 4096);
+    warn_of_read_bandwidths(ini, bytes_per_cycle, warnings);
     set(root, "vanilla.bus_bytes", words);
     words.scalar =
         fmt::format("{}", static_cast<double>(bytes_per_cycle) * root.at("clock_mhz").as_real() / 1000);
@@ -121,14 +150,17 @@ Document read_scalesim_config(const std::filesystem::path& path, Names& warnings
   Document document = load_document(PresetKind::defaults, "scalesim");
   document.root.location = {path.string()};
   const std::optional<Yaml> name = ini.take("run_name");
-  document.name = name && !name->scalar.empty() ? name->scalar : path.stem().string();
+  document.name = name ? replaced(name->scalar, "\"", "") : "";
+  if (document.name.empty()) document.name = path.stem().string();
   for (const auto& [theirs, ours] : {std::pair{"ArrayHeight", "rows"},
                                      {"ArrayWidth", "cols"},
                                      {"Dataflow", "dataflow"},
                                      {"IfmapSramSzkB", "input_buffer_kib"},
                                      {"FilterSramSzkB", "filter_buffer_kib"},
                                      {"OfmapSramSzkB", "result_buffer_kib"}}) {
-    set(document.root, fmt::format("vanilla.{}", ours), ini.take_required(theirs));
+    const Yaml entry = ini.take_required(theirs);
+    refuse_grouped_digits(entry);
+    set(document.root, fmt::format("vanilla.{}", ours), first_of_list(entry, warnings));
   }
   read_bandwidth(ini, document.root, warnings);
   warn_of_the_rest(ini, path.string(), warnings);

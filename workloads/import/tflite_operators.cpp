@@ -123,8 +123,9 @@ class OperatorReader {
 
   void reshape() {
     use_inputs(1);
-    Shape shape = name_ == "RESHAPE" && has_input(1) ? integers(1, "the new shape") : result_.type.shape;
-
+    // A scalar's shape is an empty tensor, or in older files the one size 0.
+    const bool is_given = name_ == "RESHAPE" && has_input(1) && !result_.type.shape.empty();
+    Shape shape = is_given ? integers(1, "the new shape") : result_.type.shape;
     const auto open = std::find(shape.begin(), shape.end(), -1);
     if (open != shape.end()) *open = 1;
     if (std::any_of(shape.begin(), shape.end(), [](int64_t size) { return size < 1; })) {
@@ -249,12 +250,9 @@ class OperatorReader {
   }
 
   Value widened(Value weights) {
-    const std::string warning =
-        "int8 weights of float operators are widened to float32. TFLite also quantizes those operators' "
-        "inputs as it runs, so its results differ";
-    if (std::count(graph_.warnings.begin(), graph_.warnings.end(), warning) == 0) {
-      graph_.warnings.push_back(warning);
-    }
+    add_once(graph_.warnings,
+             "int8 weights of float operators are widened to float32. TFLite also quantizes those operators' "
+             "inputs as it runs, so its results differ");
     return dequantized(std::move(weights));
   }
 
