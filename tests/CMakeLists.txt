@@ -18,6 +18,10 @@ add_executable(tilesim_c_api_tests sim/c_api_test.cpp)
 target_link_libraries(tilesim_c_api_tests PRIVATE tilesim_vanilla GTest::gmock_main)
 gtest_discover_tests(tilesim_c_api_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 
+add_executable(tilesim_c_api_systemc_tests sim/c_api_systemc_test.cpp)
+target_link_libraries(tilesim_c_api_systemc_tests PRIVATE tilesim_vanilla GTest::gmock_main PkgConfig::SystemC)
+gtest_discover_tests(tilesim_c_api_systemc_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+
 enable_language(C)
 add_executable(conv2d_example ${PROJECT_SOURCE_DIR}/examples/conv2d.c)
 target_link_libraries(conv2d_example PRIVATE tilesim_vanilla)

@@ -1,7 +1,10 @@
 """The rules of the design that can be read off the source."""
 
 import re
+import subprocess
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).parents[1]
 FOLDERS = re.findall(r"^add_subdirectory\((.+)\)$", (ROOT / "CMakeLists.txt").read_text(), re.M)
@@ -50,6 +53,35 @@ def test_graphs_know_no_hardware():
 
 def test_systemc_stays_in_the_modules():
     assert {folder_of(path) for path, text in SOURCES.items() if "<systemc>" in text} == SYSTEMC_FOLDERS
+
+
+def test_variants_are_visited_only_through_dispatch():
+    assert [path.name for path, text in SOURCES.items() if re.search(r"\bvisit\(", text)] == ["dispatch.hpp"]
+
+
+def test_no_switch_over_kinds_has_a_default():
+    # This one is over the size of an element.
+    assert [path.name for path, text in SOURCES.items() if re.search(r"^ *default:", text, re.M)] == ["strided.cpp"]
+
+
+@pytest.mark.parametrize(
+    ("other_cases", "error"),
+    [
+        (", [](const OneOf<Copy, Fill> auto&) {}", None),
+        (", [](const Copy&) {}", "Fill"),
+        (", [](const auto&) {}", "name each alternative"),
+    ],
+    ids=["complete", "forgotten", "catch-all"],
+)
+def test_dispatch_compiles_only_with_a_case_for_each_kind(other_cases, error):
+    source = f"""#include "support/dispatch.hpp"
+        using namespace tilesim;
+        struct Cast {{}}; struct Copy {{}}; struct Fill {{}};
+        void run(std::variant<Cast, Copy, Fill> kind) {{ dispatch(kind, [](const Cast&) {{}}{other_cases}); }}"""
+    words = ["c++", "-std=c++20", "-fsyntax-only", "-I", ROOT, "-x", "c++", "-"]
+    done = subprocess.run(words, input=source, capture_output=True, text=True, check=False)
+    assert (done.returncode == 0) == (error is None), done.stderr
+    assert (error or "") in done.stderr
 
 
 def test_no_chip_is_named_in_the_source():

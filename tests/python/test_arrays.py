@@ -39,6 +39,12 @@ def test_scalars_empty_arrays_and_modes():
     assert tilesim.cast([[64, 1], [1, 1]], "mxfp4_e2m1", axis=0).tolist() == [[64, 1], [0, 1]]
 
 
+def test_shorthands_and_mx_values_beyond_float32():
+    assert tilesim.cast([1 + 2**-9], "bf16").tolist() == [1]
+    assert tilesim.cast([2.0**130], "mxfp8_e4m3").tolist() == [2.0**130]
+    assert tilesim.cast([2.0**100], "mxfp8_e4m3").dtype == np.float32
+
+
 @pytest.mark.parametrize(
     ("keys", "error"),
     [

@@ -6,6 +6,7 @@ points test_tflite.py at the result.
 
 import argparse
 import itertools
+from functools import partial
 from pathlib import Path
 
 import flatbuffers
@@ -138,12 +139,13 @@ def arithmetic(model, name):
     )
 
 
-def pool(model, name):
+def pool(model, name, scale_offset=0):
     kernel, size, outputs, options = model.window(dilates=False)
     (batch, channels), codes = model.sizes(1, 3, 2), model.codes(0.05)
     options |= {"filterHeight": kernel[0], "filterWidth": kernel[1]}
     x = model.input([batch, *size, channels], codes)
-    return model.finish(name, [x], [batch, *outputs, channels], codes, "Pool2D", **options)
+    result_codes = codes and ([codes[0][0] + scale_offset], *codes[1:])
+    return model.finish(name, [x], [batch, *outputs, channels], result_codes, "Pool2D", **options)
 
 
 def mean(model, name):
@@ -180,6 +182,11 @@ def concatenation(model, name):
 def reshape(model, name):
     (a, b, c), codes = model.sizes(1, 4, 3), model.codes()
     return model.finish(name, [model.input([a, b, c], codes), model.integers([c, -1])], [c, a * b], codes)
+
+
+def reshape_to_scalar(model, name):
+    codes = model.codes()
+    return model.finish(name, [model.input([1, 1], codes), model.integers([])], [], codes)
 
 
 def softmax(model, name):
@@ -242,6 +249,11 @@ def cases(count):
         for name, seed in itertools.product(names.split(), range(count)):
             model = Model(np.random.default_rng([seed, *name.encode()]), quantized=seed % 3 != 2)
             yield f"{name}-{seed}", maker(model, name), model.inputs
+    # TFLite lets a pool's two scales differ by 1e-6.
+    near_pool = partial(pool, scale_offset=5e-7)
+    for maker, name in ((near_pool, "AVERAGE_POOL_2D"), (near_pool, "MAX_POOL_2D"), (reshape_to_scalar, "RESHAPE")):
+        model = Model(np.random.default_rng(0), quantized=True)
+        yield f"{name}-0-corner", maker(model, name), model.inputs
     for seed in (0, 1):
         yield f"KERAS-{seed}", *keras_network(quantized=seed == 0)
 

@@ -155,3 +155,59 @@ def test_the_device_rounds_stochastically_on_any_number_of_threads(tilesim, arch
     # Each tile, each operator and each seed draws its own numbers.
     for other in (np.roll(one.output(), 1, 0), one.output(1), reseeded.output()):
         assert (one.output() != other).mean() == pytest.approx(2 * 0.25 * 0.75, abs=0.02)
+
+
+def untyped(codes, dtype=np.uint8):
+    """As numpy.save stores an array of ml_dtypes."""
+    codes = np.array(codes, dtype)
+    return codes.view(f"V{codes.itemsize}")
+
+
+def test_untyped_bytes_are_codes_where_a_format_is_named(tilesim):
+    fp8, bf16 = untyped([0x38, 0x3C, 0xC0]), untyped([0x3F80, 0x3FC0, 0xC000], np.uint16)
+    for array, name in ((fp8, "float8_e4m3fn"), (bf16, "bfloat16")):
+        assert tilesim.cast(array, "--from", name, "--to", "float32").tolist() == [1, 1.5, -2]
+        path = tilesim.workload({"x": {"file": array, "dtype": name}}, [op("cast", "y", "x", to="float32")])
+        assert tilesim.run(path, "mini").output().tolist() == [1, 1.5, -2]
+        run = tilesim.run(path, "mini", *tilesim.inputs(array[::-1]))
+        assert run.output().tolist() == [-2, 1.5, 1]
+        assert f"taken as codes of {name}" in run.report["warnings"][0]
+    assert tilesim.dot(fp8[None], fp8[None], np.float32([0]), "--format", "float8_e4m3fn", "--mac", "exact") == 7.25
+    assert (
+        "name their format" in tilesim.call("cast", tilesim.array_file(fp8), "y.npy", "--to", "fp32", status=2).stderr
+    )
+    path = tilesim.workload({"x": {"file": bf16, "dtype": "float16"}}, [op("relu", "y", "x")])
+    assert "without a type" in tilesim.refusal(path, "mini")
+
+
+def test_mx_values_beyond_float32_stay_finite(tilesim):
+    # The code of 2, under the largest scale.
+    flags = ["--from", "mxfp8_e4m3", "--scales", tilesim.array_file(np.uint8([254]))]
+    assert tilesim.cast(np.uint8([0x40]), *flags, "--to", "float64").tolist() == [2.0**128]
+    assert tilesim.cast(np.uint8([0x40]), *flags, "--to", "float32", "--log2-scale", -2).tolist() == [2.0**126]
+    assert tilesim.cast(np.float64([2.0**130]), "--to", "mxfp8_e4m3").tolist() == [2.0**130]
+    assert tilesim.cast(np.float64([2.0**100]), "--to", "mxfp8_e4m3").dtype == np.float32
+
+
+@pytest.mark.parametrize(("short", "name"), [("bf16", "bfloat16"), ("FP16", "float16"), ("fp32", "float32")])
+def test_shorthands_are_names(tilesim, short, name):
+    assert tilesim.run(tilesim.product(short, 2, 2, 2), "mini").report["outputs"][0]["dtype"] == name
+
+
+def test_a_format_of_ones_own_keeps_a_name_that_is_a_shorthand(tilesim):
+    own = tilesim.definitions(fp16={"exponent_bits": 6, "fraction_bits": 9})
+    assert tilesim.cast(np.float32([1e6]), "--to", "fp16", *own).tolist() == [1000448]
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("e4m3", "it could be any of float8_143, float8_e4m3b11fnuz, float8_e4m3fn, mxfp8_e4m3"),
+        ("fp8", "it could be any of float8_143, float8_152, "),
+        ("flaot16", "did you mean 'float16'?"),
+        ("int4", "'tilesim list' names the formats"),
+        ("half", "'tilesim list' names the formats"),
+    ],
+)
+def test_an_unknown_format_gets_advice_that_does_not_mislead(tilesim, name, advice):
+    assert f"unknown format '{name}'; {advice}" in tilesim.refusal("fp8-conv", "mini", "--format", name)

@@ -7,13 +7,12 @@ import numpy as np
 import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
+from onnx_models import E4M3FN, FLOAT, INT64, model, node, saved
 
 CONFORMANCE = Path("/usr/share/libonnx-testdata/data/node")
 OPERATORS = """Add AveragePool BatchNormalization Clip Concat Constant Conv ConvTranspose Div Flatten Gemm
     GlobalAveragePool GlobalMaxPool HardSigmoid HardSwish Identity LeakyRelu MatMul Max MaxPool Min Mul Pad ReduceMax
     ReduceMean Relu Reshape Sigmoid Slice Softmax Split Squeeze Sub Sum Tanh Transpose Unsqueeze"""
-FLOAT, INT64 = TensorProto.FLOAT, TensorProto.INT64
-FLOAT8_E4M3FN = 17
 X = np.arange(-12, 12, dtype=np.float32).reshape(2, 3, 4)
 
 
@@ -31,44 +30,31 @@ def is_in_scope(path):
 CASES = [path.parent for path in sorted(CONFORMANCE.glob("*/model.onnx")) if is_in_scope(path)]
 
 
+def with_constant_inputs(folder):
+    proto = onnx.load(str(folder / "model.onnx"))
+    for index, port in enumerate(proto.graph.input):
+        proto.graph.initializer.append(onnx.load_tensor(str(folder / f"test_data_set_0/input_{index}.pb")))
+        proto.graph.initializer[-1].name = port.name
+    del proto.graph.input[:]
+    return proto
+
+
+@pytest.mark.parametrize("as_constants", [False, True], ids=["given", "constant"])
 @pytest.mark.parametrize("folder", CASES, ids=lambda folder: folder.name)
-def test_onnxs_own_cases(tilesim, folder):
+def test_onnxs_own_cases(tilesim, folder, as_constants):
     def arrays(prefix):
         paths = sorted(folder.glob(f"test_data_set_0/{prefix}_*.pb"))
         return [numpy_helper.to_array(onnx.load_tensor(str(path))) for path in paths]
 
     arch = ("mini", "c600", "vanilla")[CASES.index(folder) % 3]
-    run = tilesim.run(folder / "model.onnx", arch, *tilesim.inputs(*arrays("input")))
+    if as_constants:
+        run = tilesim.run(saved(tilesim, with_constant_inputs(folder)), arch)
+    else:
+        run = tilesim.run(folder / "model.onnx", arch, *tilesim.inputs(*arrays("input")))
     for index, want in enumerate(arrays("output")):
         assert run.output(index).shape == want.shape
         np.testing.assert_allclose(run.output(index), want, 1e-5, 1e-6)
         assert (run.report["outputs"][index]["sqnr_db"] or 200) > 110
-
-
-def node(kind, inputs, outputs, **attributes):
-    return helper.make_node(kind, inputs.split(","), outputs.split(","), **attributes)
-
-
-def model(nodes, ports, outputs="y", opset=17, **constants):
-    """A port is a shape of floats, or a pair of an element type and a shape."""
-    typed = {name: port if isinstance(port, tuple) else (FLOAT, port) for name, port in ports.items()}
-    graph = helper.make_graph(
-        nodes,
-        "case",
-        [helper.make_tensor_value_info(name, *port) for name, port in typed.items()],
-        [helper.make_tensor_value_info(name, FLOAT, None) for name in outputs.split(",")],
-        [
-            value if isinstance(value, TensorProto) else numpy_helper.from_array(np.asarray(value), name)
-            for name, value in constants.items()
-        ],
-    )
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)])
-
-
-def saved(tilesim, proto, **options):
-    path = tilesim.path(".onnx")
-    onnx.save(proto, str(path), **options)
-    return path
 
 
 def test_shape_arithmetic_is_done_as_the_model_is_read(tilesim):
@@ -135,8 +121,8 @@ def test_external_data_is_read_from_the_models_folder_only(tilesim):
 
 def test_float16_and_fp8_tensors(tilesim):
     # 0x38, 0x40 and 0xC4 are 1, 2 and -3.
-    codes = TensorProto(name="w", data_type=FLOAT8_E4M3FN, dims=[3, 1], int32_data=[0x38, 0x40, 0xC4])
-    zero = TensorProto(name="zero", data_type=FLOAT8_E4M3FN, raw_data=b"\0")
+    codes = TensorProto(name="w", data_type=E4M3FN, dims=[3, 1], int32_data=[0x38, 0x40, 0xC4])
+    zero = TensorProto(name="zero", data_type=E4M3FN, raw_data=b"\0")
     half = helper.make_tensor("half", TensorProto.FLOAT16, [], [0.5])
     nodes = [
         node("QuantizeLinear", "x,half,zero", "q"),
@@ -211,6 +197,25 @@ def test_all_unsupported_operators_are_named_at_once(tilesim):
         "these operators are not supported: AveragePool in 3 dimensions ('e'), Det ('first' and 1 more), "
         "MaxPool with a second output ('d'), Sqrt of other than constants ('c'), com.microsoft.Gelu ('y')\n"
     ) in tilesim.refusal(saved(tilesim, model(nodes, {"x": [3, 3]})), "mini")
+
+
+def test_no_obstacle_hides_another(tilesim):
+    nodes = [
+        node("Det", "x", "a"),
+        node("Cast", "a", "b", to=INT64),
+        node("Reshape", "x,b", "c"),
+        node("Split", "x,short", "d,e"),
+        node("Erf", "d", "f"),
+        node("Gather", "x,b", "g"),
+        node("Sum", "c,f,g", "y"),
+    ]
+    message = tilesim.refusal(saved(tilesim, model(nodes, {"x": [3, 3]}, short=[1, 1])), "mini")
+    for part in ("Det ('a')", "Erf ('f')", "Reshape by a tensor", "Gather by a tensor", "cannot be split into 2"):
+        assert part in message
+    ports = {"x": [3, 3], "text": (TensorProto.STRING, [1])}
+    message = tilesim.refusal(saved(tilesim, model([node("Det", "x", "y")], ports)), "mini")
+    assert "Det ('y')" in message
+    assert "'text' is string" in message
 
 
 def test_damaged_bytes_never_crash(tilesim):

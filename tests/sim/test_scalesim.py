@@ -112,3 +112,18 @@ def test_scalesims_own_files_load(tilesim, reference_dir):
     for index, (name, count) in enumerate(layers.items()):
         run = tilesim.run(folder / f"{name}.csv", folder / ("scale.cfg", "eyeriss.cfg")[index % 2], "--timing-only")
         assert [entry["unit"] for entry in run.report["ops"]] == ["vanilla"] * count
+
+
+def test_read_bandwidths_that_are_not_modelled_give_a_warning(tilesim):
+    config = tilesim.text_file(CONFIG + "IfmapSRAMBankBandwidth: 2\nFilterSRAMBankBandwidth: 10\n", ".cfg")
+    (warning,) = run_topology(tilesim, "Layer,M,N,K\ng,4,5,6", arch=config).report["warnings"]
+    assert warning.startswith(f"{config}:13: SCALE-Sim 3 reads DRAM at IfmapSRAMBankBandwidth, 2 words a cycle")
+
+
+def test_the_keys_of_version_1_are_read(tilesim):
+    old = CONFIG.replace("SzkB", "Sz").replace("mine", '"mine"').replace(": 12", ": 12, 48")
+    new, old = (tilesim.call("show", tilesim.text_file(text, ".cfg")) for text in (CONFIG, old))
+    assert old.stdout == new.stdout
+    assert "only the first ArrayHeight counts" in old.stderr
+    grouped = tilesim.text_file(CONFIG.replace(": 32", ": 1,024"), ".cfg")
+    assert ".cfg:8: OfmapSramSzkB is '1,024'" in tilesim.call("show", grouped, status=2).stderr

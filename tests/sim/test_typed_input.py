@@ -7,6 +7,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from command import op, seeded, settings
 from onnx import TensorProto, helper
@@ -71,6 +72,7 @@ def with_capital_keys(text):
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: "# A title\n---\n" + text.replace("\n", "  \n\n"),
         lambda text: text.replace("1000", "1e3").replace("1472", "1_472").replace("10,", "10.0,").replace(", 8", ",8"),
+        lambda text: text.replace("1000", "0x3E8").replace("1472", "0o2700"),
         in_other_case,
         with_capital_keys,
     ],
@@ -103,6 +105,35 @@ def test_what_is_ambiguous_is_named(tilesim, text, cause):
 def test_a_key_in_two_spellings_is_refused(tilesim, key):
     path = tilesim.text_file(WORKLOAD.replace(key, f"{key}, {key.capitalize()}"))
     assert f"duplicate key '{key.split(':')[0]}'" in tilesim.refusal(path, "mini")
+
+
+def test_a_quote_that_is_never_closed_swallows_no_keys(tilesim):
+    path = tilesim.text_file('extends: mini\ndescription: "half a chip\ntiles: {count: 8}\n')
+    assert re.search(f"{path}:2: .*a quote is never closed", tilesim.call("show", path, status=2).stderr)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-32"])
+def test_wide_characters_are_read_in_yaml_and_named_elsewhere(tilesim, encoding):
+    for name, text in (("chip.yaml", ARCH), ("layers.csv", "Layer,M,N,K\ng,4,5,6\n"), ("chip.cfg", "[general]\n")):
+        Path(name).write_text(text, encoding)
+    assert tilesim.call("show", "chip.yaml").stdout == tilesim.call("show", tilesim.text_file(ARCH)).stdout
+    assert "layers.csv: the file is not UTF-8" in tilesim.refusal("layers.csv", "vanilla")
+    assert "chip.cfg: the file is not UTF-8" in tilesim.refusal("fp8-conv", "chip.cfg")
+
+
+@pytest.mark.parametrize("arch", ["mini", "vanilla"])
+def test_infinity_and_nan_are_values_and_bounds(tilesim, arch):
+    path = tilesim.text_file("""
+        tensors: {x: {value: [-.inf, 0x10, .inf]}}
+        ops:
+          - {name: clipped, op: clip, min: -.inf, max: 20}
+          - {name: tail, op: slice, starts: [0], ends: [.inf]}
+          - {name: low, op: pad, pads: [0, 1], value: -.inf}
+          - {name: y, op: pad, pads: [1, 0], value: .nan}""")
+    for flag in ("--dump-program", "--program"):
+        got = tilesim.run(path, arch, flag, "program.txt").output()
+        np.testing.assert_array_equal(got, [np.nan, -np.inf, 16, 20, -np.inf])
+    assert "a finite number" in tilesim.refusal(path, arch, *settings(clock_mhz=".inf"))
 
 
 def test_a_mac_record_takes_keys_in_any_case(tilesim):

@@ -21,6 +21,17 @@ TEST(OutputFile, ReplacesTheOldFileOnlyOnCommit) {
   EXPECT_EQ(fs::remove_all(folder), 2) << "the folder and the one file";
 }
 
+TEST(OutputFile, KeepsTheOldFilesMode) {
+  const fs::path file = fs::path(testing::TempDir()) / ("tilesim-mode-" + std::to_string(getpid()));
+  write_file(file, "old");
+  for (const int mode : {0600, 0664, 0755}) {
+    fs::permissions(file, static_cast<fs::perms>(mode));
+    write_file(file, "new");
+    EXPECT_EQ(static_cast<int>(fs::status(file).permissions()), mode);
+  }
+  fs::remove(file);
+}
+
 TEST(OutputFile, AFullDiskIsAnError) {
   OutputFile file("/dev/full");
   file.write("text");

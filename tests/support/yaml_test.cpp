@@ -1,5 +1,7 @@
 #include "support/yaml.hpp"
 
+#include <cmath>
+
 #include "tests/helpers.hpp"
 
 namespace tilesim::test {
@@ -26,6 +28,27 @@ TEST(Yaml, AMapsOwnKeysWinOverMergedOnes) {
 TEST(Yaml, AmbiguousFilesAreRefused) {
   EXPECT_EQ(refusal("a: 1\nb: 2\na: 3\n"), "f.yaml:3: duplicate key 'a', first on line 1");
   EXPECT_THAT(refusal("a: 1\n---\na: 2\n"), HasSubstr("f.yaml:3: a second YAML document"));
+}
+
+TEST(Yaml, AQuoteThatIsNeverClosedIsRefusedHoweverTheFileEnds) {
+  for (const std::string quote : {"\"", "'"}) {
+    const std::string text = "a: 'one'\nb: " + quote + "two\nc: 3";
+    for (const char* end : {"", "\n", "\n\n", "\n  \n"}) {
+      EXPECT_THAT(refusal(text + end), testing::StartsWith("f.yaml:2: ")) << quote << end;
+      EXPECT_THAT(refusal(text + end), HasSubstr("a quote is never closed")) << quote << end;
+    }
+  }
+  EXPECT_EQ(parse_yaml("a: \"one\n  two\"\nb: it's\n", "f.yaml").at("a").scalar, "one two");
+}
+
+TEST(Yaml, InfinityAndNanAreNumbersWhereTheyMeanSomething) {
+  const Yaml root = parse_yaml("low: -.inf\nhigh: .Inf\nnone: .NaN\nmask: 0x10\n", "f.yaml");
+  EXPECT_EQ(root.at("low").as_bound(), -INFINITY);
+  EXPECT_EQ(root.at("high").as_bound(), INFINITY);
+  EXPECT_TRUE(std::isnan(root.at("none").as_any_number()));
+  EXPECT_EQ(root.at("mask").as_real(), 16);
+  EXPECT_THAT(message_of<InputError>([&] { root.at("none").as_bound(); }), HasSubstr("f.yaml:3: none is"));
+  EXPECT_THAT(message_of<InputError>([&] { root.at("high").as_real(); }), HasSubstr("a finite number"));
 }
 
 TEST(Yaml, InvisibleCausesAreNamed) {
