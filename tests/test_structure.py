@@ -56,7 +56,7 @@ def test_systemc_stays_in_the_modules():
 
 
 def test_variants_are_visited_only_through_dispatch():
-    assert [path.name for path, text in SOURCES.items() if re.search(r"\bvisit\(", text)] == ["dispatch.hpp"]
+    assert [path.name for path, text in SOURCES.items() if re.search(r"std::visit\b", text)] == ["dispatch.hpp"]
 
 
 def test_no_switch_over_kinds_has_a_default():

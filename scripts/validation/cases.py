@@ -47,6 +47,8 @@ class Group:
     cases: Sequence[Case]
     goals: tuple[float, float] | None = None
     """For the median and the worst error."""
+    sets_keys_directly: bool = False
+    """Presets were set from its rows by reading them off, so none of them is a test, nor part of the misfit."""
 
 
 def product(dtype: str, a: Sequence[int], b: Sequence[int], constant: str, **attributes: object) -> Json:
@@ -64,6 +66,7 @@ def total_cycles(workload: Json, arch: str, flags: Sequence[str], simulator: Sim
 
 
 def one_tile_cycles(workload: Json, arch: str, simulator: Simulator) -> int:
+    """Both sources say that their kernels load 128 bits of weights at a time."""
     report = simulator.changed("tiles.count=1", "tiles.weight_load_bytes=16").run(workload, arch)
     return int(report["total"]["breakdown"]["compute"])
 
@@ -174,5 +177,5 @@ GROUPS = (
     Group("ResNet-50", list(resnet50()), (0.15, 0.30)),
     Group("Matrix phases", list(matrix_phases())),
     Group("Custom kernels", list(custom_kernels())),
-    Group("Exchange", list(exchanges())),
+    Group("Exchange", [replace(case, is_in_fit=True) for case in exchanges()], sets_keys_directly=True),
 )

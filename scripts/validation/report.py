@@ -18,7 +18,7 @@ BAD_FIT = 0.2
 TRIED = {
     "tiles.dispatch_cycles": ("0", "15", "30", "45", "60"),
     "tiles.stationary_constants": ("false", "true"),
-    "exchange.sync_cycles": ("100", "200", "300", "400", "500", "600"),
+    "exchange.sync_cycles": ("200", "300", "400", "500", "600", "700", "800", "1000", "1500"),
 }
 
 
@@ -69,7 +69,8 @@ def details(results: Sequence[Result]) -> str:
 
 
 def misfit(simulator: Simulator) -> float:
-    parts = [predict(simulator, [case for case in group.cases if case.is_in_fit]) for group in GROUPS]
+    groups = [group for group in GROUPS if not group.sets_keys_directly]
+    parts = [predict(simulator, [case for case in group.cases if case.is_in_fit]) for group in groups]
     return mean(mean(abs(math.log1p(result.error)) for result in part) for part in parts if part)
 
 

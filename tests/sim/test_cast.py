@@ -195,7 +195,7 @@ def test_shorthands_are_names(tilesim, short, name):
 
 
 def test_a_format_of_ones_own_keeps_a_name_that_is_a_shorthand(tilesim):
-    own = tilesim.definitions(fp16={"exponent_bits": 6, "fraction_bits": 9})
+    own = tilesim.definitions(fp16={"exponent_bits": 6, "fraction_bits": 9, "nonfinite": "ieee"})
     assert tilesim.cast(np.float32([1e6]), "--to", "fp16", *own).tolist() == [1000448]
 
 

@@ -53,7 +53,7 @@ def test_what_show_prints_is_a_complete_architecture_file(tilesim):
         assert shown(tilesim, tilesim.text_file(text)) == shown(tilesim, chip)
         assert shown(tilesim, tilesim.text_file(json.dumps(shown(tilesim, chip)))) == shown(tilesim, chip)
         assert re.findall(r"^ *(?!version)\w+: [\d.]+ *$", text, re.M) == [], "a key without unit and meaning"
-    assert re.search(r"^# fp8 +32 x 16 +128 +565.2$", tilesim.call("show", "c600").stdout, re.M)
+    assert re.search(r"^# fp8 +32 x 16 +128 +565.2 +float16$", tilesim.call("show", "c600").stdout, re.M)
 
 
 def test_files_extend_one_another_and_flags_come_last(tilesim):

@@ -23,8 +23,8 @@ def with_field(message, number, content):
     return type(message).FromString(message.SerializeToString() + bytes([number << 3 | 2, len(content)]) + content)
 
 
-def with_functions(tilesim, nodes, *functions, outputs="y", shape=X.shape):
-    proto = model(nodes, {"x": shape}, outputs)
+def with_functions(tilesim, nodes, *functions, outputs="y", shape=(1, 2)):
+    proto = model(nodes, {"x": list(shape)}, outputs)
     proto.functions.extend(functions)
     return saved(tilesim, proto)
 
@@ -78,17 +78,17 @@ def test_an_unused_initializer_may_be_anything(tilesim):
         "future": TensorProto(name="future", data_type=99, dims=[2], raw_data=b"?"),
         "short": TensorProto(name="short", data_type=TensorProto.FLOAT, dims=[9], raw_data=b"?"),
     }
-    path = saved(tilesim, model([node("Relu", "x", "y")], {"x": X.shape}, **unused))
+    path = saved(tilesim, model([node("Relu", "x", "y")], {"x": [1, 2]}, **unused))
     run = tilesim.run(path, "mini", *tilesim.inputs(X))
     assert (run.output().tolist(), run.report["warnings"]) == ([[0, 2]], [])
-    path = saved(tilesim, model([node("Add", "x,complex", "y")], {"x": X.shape}, **unused))
+    path = saved(tilesim, model([node("Add", "x,complex", "y")], {"x": [1, 2]}, **unused))
     assert "'complex' is complex64" in tilesim.refusal(path, "mini")
 
 
 def test_an_opset_that_is_too_new_gives_a_warning(tilesim):
     for opset, count in ((29, 0), (30, 1)):
         run = tilesim.run(saved(tilesim, model([node("Relu", "x", "y")], {"x": [2]}, opset=opset)), "mini")
-        assert ["the newest that tilesim knows is 29" in text for text in run.report["warnings"]] == [True] * count
+        assert sum("the newest that tilesim knows is 29" in text for text in run.report["warnings"]) == count
 
 
 @pytest.mark.parametrize("arch", ["mini", "vanilla"])

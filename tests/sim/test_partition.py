@@ -19,7 +19,7 @@ def test_what_the_array_does_not_declare_runs_on_the_host(tilesim, pattern):
     path, plain = conv(tilesim, **{pattern: 2}), settings(vanilla__patterns="[conv]")
     on_array, on_host = tilesim.run(path, "vanilla"), tilesim.run(path, "vanilla", *plain)
     assert (on_host.last_op["unit"], on_host.last_op["fallback"]) == ("host", f"the array's patterns lack '{pattern}'")
-    assert f"y: the array's patterns lack '{pattern}'" in on_host.stdout
+    assert f"y: multiplied on the host, because the array's patterns lack '{pattern}'" in on_host.stdout
     assert "fallback" not in on_array.last_op
     assert on_host.output().tobytes() == on_array.output().tobytes()
     assert tilesim.run(conv(tilesim), "vanilla", *plain).last_op["unit"] == "vanilla"

@@ -219,4 +219,4 @@ def test_a_fallback_to_the_host_shows(tilesim, layer):
     vary = {"arch": ["mini", "vanilla"], "tiles.modes.fp32": [None, {}]}
     done = tilesim.call("sweep", tilesim.text_file(json.dumps({"workloads": layer, "vary": vary})), "--out", "out")
     assert [row["fallbacks"] for row in results()[:2]] == ["1", "0"]
-    assert "fell back" in done.stderr
+    assert "multiplied on the host" in done.stderr

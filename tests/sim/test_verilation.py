@@ -33,6 +33,10 @@ def is_built_anew(tilesim, unit):
     return "Verilating" in tilesim.call("cosim", unit, *QUICK).stderr
 
 
+def work_folders():
+    return [entry for entry in CACHE.iterdir() if entry.is_dir()]
+
+
 def with_a_changed_byte(content):
     middle = len(content) // 2
     return content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :]
@@ -60,11 +64,11 @@ def test_the_folder_of_a_killed_build_is_removed_and_that_of_a_live_one_is_not(t
         os.killpg(build.pid, signal.SIGSTOP)
         try:
             tilesim.call("cosim", broken, status=2)
-            assert len(list(CACHE.glob("*/"))) == 1
+            assert len(work_folders()) == 1
         finally:
             os.killpg(build.pid, signal.SIGKILL)
     tilesim.call("cosim", broken, status=2)
-    assert list(CACHE.glob("*/")) == []
+    assert work_folders() == []
 
 
 def test_a_dollar_in_a_path_is_no_variable(tilesim):

@@ -4,9 +4,11 @@
 
 namespace tilesim {
 
-bool needs_finishing(const Operator& op) {
-  return op.inputs.size() > 2 || op.quantization || op.activation.clamps() || !op.channel_scales.empty();
+bool needs_wide_sums(const Operator& op) {
+  return op.inputs.size() > 2 || op.quantization || !op.channel_scales.empty();
 }
+
+bool needs_finishing(const Operator& op) { return needs_wide_sums(op) || op.activation.clamps(); }
 
 void finish_sums(HostWriter& writer, const View& sums, const View& result, size_t channel_axis) {
   const Operator& op = writer.op();

@@ -137,8 +137,8 @@ void write_conv(HostWriter& writer, const ConvAttributes& conv, Staging staging)
     writer.copy(x, staged);
     x = staged;
   }
-  const bool is_final = !needs_finishing(writer.op()) && staging != Staging::channels_first;
-  const View sums = is_final ? y : writer.scratch(wide_sums(*x.format), y.shape);
+  const bool is_in_place = !needs_wide_sums(writer.op()) && staging != Staging::channels_first;
+  const View sums = is_in_place ? y : writer.scratch(wide_sums(*x.format), y.shape);
   if (conv.transposed) {
     convolve_transposed(writer, conv, x, sums, staging);
   } else {
@@ -151,7 +151,7 @@ void write_conv(HostWriter& writer, const ConvAttributes& conv, Staging staging)
     }
     convolve(writer, x, kernel, sums, slides, staging);
   }
-  if (!is_final) finish_sums(writer, sums, y, 1);
+  if (!is_in_place || needs_finishing(writer.op())) finish_sums(writer, sums, y, 1);
 }
 
 /// [matrices, rows, columns]
@@ -184,7 +184,7 @@ void write_matmul(HostWriter& writer) {
   const View result = writer.result();
   const int64_t depth = left.back();
   const View sums =
-      needs_finishing(writer.op()) ? writer.scratch(wide_sums(*right.format), result.shape) : result;
+      needs_wide_sums(writer.op()) ? writer.scratch(wide_sums(*right.format), result.shape) : result;
   const View b = std::get<MatmulAttributes>(writer.op().attributes).transposes_weights
                      ? as_matrices(right, result.shape.back(), depth).permuted({0, 2, 1})
                      : as_matrices(right, depth, result.shape.back());
