@@ -85,7 +85,7 @@ exchange:
   bytes_per_cycle: 4             # ipu-stack
   pairs_share_a_bus: true        # PopLibs
   latency_cycles: 110            # assumed: within the 59 to 157 that Jia et al. measured on GC2
-  sync_cycles: 400               # fitted
+  sync_cycles: 500               # fitted
   word_bytes: 4                  # ipu-stack
   run_gap_cycles: 1              # assumed: the receiver must move its pointer
   message_cycles: 0              # Jia et al.: GC2 gathers a word from each tile in about a cycle each
