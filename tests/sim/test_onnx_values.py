@@ -168,6 +168,13 @@ def test_tensors_of_small_types(tilesim, data_type, packed, want):
         assert_same(result(tilesim, [node("Cast", "codes", "y", to=FLOAT)], codes=codes), want)
 
 
+def test_a_float_beyond_int4_is_refused(tilesim):
+    nodes = [node("Cast", "a", "y", to=INT4)]
+    assert result(tilesim, nodes, a=np.float32([-8.9, 7.9, -0.5])).tolist() == [-8, 7, 0]
+    path = saved(tilesim, model(nodes, {}, a=np.float32([1, 8])))
+    assert "8 is beyond int4" in tilesim.refusal(path, "mini")
+
+
 def test_a_cast_to_fp4(anywhere):
     got = anywhere([node("Cast", "x", "y", to=FLOAT4)], np.float32([0.25, 0.75, 5, -100, INF]))
     assert got.tolist() == [0, 1, 4, -6, 6]

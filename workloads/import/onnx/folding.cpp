@@ -37,8 +37,8 @@ Tensor joined_along(size_t axis, const std::vector<const Tensor*>& parts, const 
   return result;
 }
 
-/// ONNX leaves open what a float beyond the type's range becomes. It saturates, as on the device; but ONNX's
-/// own tests have the types of less than a byte wrap.
+/// ONNX leaves open what a float beyond the type's range becomes. It saturates, as on the device. For the
+/// types of less than a byte ONNX Runtime wraps and ONNX's own tests may have zero, so those refuse it.
 Tensor from_floats(const OnnxType& type, const Shape& shape, const std::vector<double>& values) {
   if (type.is_float()) return tensor_of({type.format, shape}, values);
   std::vector<int64_t> integers;
@@ -49,8 +49,10 @@ Tensor from_floats(const OnnxType& type, const Shape& shape, const std::vector<d
       integers.push_back(value != 0 ? 1 : 0);
     } else if (type.name == "uint64" && value >= 0x1p63) {
       integers.push_back(-1);  // Which wrapped() refuses.
+    } else if (type.bits < 8 && (whole < type.lowest() || whole > type.highest())) {
+      throw UndefinedResult(fmt::format("{} is beyond {}, where ONNX defines no result", value, type.name));
     } else {
-      integers.push_back(type.bits < 8 ? whole : std::clamp(whole, type.lowest(), type.highest()));
+      integers.push_back(std::clamp(whole, type.lowest(), type.highest()));
     }
   }
   return wrapped_tensor(type, shape, std::move(integers));
