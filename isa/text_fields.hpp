@@ -214,9 +214,14 @@ void visit_fields(auto& fields, MaybeConst<ArrayJob> auto& job) {
   fields.flag("filters_outermost", job.blocking.filters_outermost);
 }
 
-void visit_operation_fields(auto& fields, MaybeConst<Operation> auto& operation) {
-  dispatch(operation,
-           [&](auto& each) -> decltype(visit_fields(fields, each)) { visit_fields(fields, each); });
+template <class T, class Fields>
+concept HasFieldsFor = requires(Fields& fields, T& instruction) {
+  visit_fields(fields, instruction);
+};
+
+template <class Fields>
+void visit_operation_fields(Fields& fields, MaybeConst<Operation> auto& operation) {
+  dispatch(operation, [&](HasFieldsFor<Fields> auto& each) { visit_fields(fields, each); });
 }
 
 void visit_fields(auto& fields, MaybeConst<DramTensor> auto& tensor) {

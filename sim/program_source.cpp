@@ -72,8 +72,9 @@ std::optional<std::string> why_not_for(const Program& program, const Graph& grap
   for (const ValueId id : graph.boundary_values()) {
     const Value& value = graph.values[id];
     const DramTensor* tensor = find_tensor(program.tensors, value.name);
-    if (tensor == nullptr)
+    if (tensor == nullptr) {
       return fmt::format("the program does not declare the workload's tensor '{}'", value.name);
+    }
     if (tensor->type == value.type) continue;
     return fmt::format("'{}' is {} in the program, and {} in the workload", value.name,
                        to_string(tensor->type), to_string(value.type));

@@ -185,8 +185,9 @@ std::string to_table(const Report& report) {
   std::vector<Names> details;
   for (const OperatorReport& op : report.operators) add_details(op, details);
   if (std::ssize(details) <= most_detail_lines) summary.insert(summary.end(), details.begin(), details.end());
-  for (const std::string& message : slow_path_messages(report))
+  for (const std::string& message : slow_path_messages(report)) {
     summary.push_back({"slow path", printable(message)});
+  }
   add_fallbacks(report, summary);
   if (report.cosim) summary.push_back({"cosim", cosim_text(*report.cosim)});
   add_inputs(report, summary);

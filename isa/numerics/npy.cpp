@@ -178,8 +178,9 @@ bool may_be_untyped(const Format* format, const Array& array) {
 
 Tensor tensor_from(Array array, const std::string& file, const Format* untyped_as) {
   if (is_e5m2(array)) return as_codes(std::move(array), formats::float8_e5m2, file);
-  if (array.kind == 'V' && may_be_untyped(untyped_as, array))
+  if (array.kind == 'V' && may_be_untyped(untyped_as, array)) {
     return as_codes(std::move(array), *untyped_as, file);
+  }
   if (array.kind == 'V') {
     throw InputError(
         {file}, fmt::format("the array has items of {} bits without a type, as numpy.save writes those of "

@@ -179,8 +179,9 @@ int64_t reduce_cycles(const TileConfig& tiles, const Reduce& reduce, int64_t out
   const int64_t slots = unit.reduce_vector_slots + terms * unit.reduce_term_slots +
                         bound_count(reduce) * ceil_div(unit.reduce_vector_bytes, unit.bytes_per_cycle);
   int64_t cycles = unit.reduce_launch_cycles + checked_multiply(shared_among_workers(tiles, vectors), slots);
-  if (depth == 1 && has_one_format(reduce))
+  if (depth == 1 && has_one_format(reduce)) {
     cycles = std::min(cycles, elementwise_cycles(tiles, reduce, outputs, run));
+  }
   if (reduce.cast.to == nullptr) return cycles;
   return cycles + cast_cycles(tiles, *reduce.to, *reduce.cast.to, outputs) - unit.cast_launch_cycles;
 }

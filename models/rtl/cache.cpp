@@ -33,8 +33,9 @@ fs::path cache_folder() {
 void remove_work_folders(const fs::path& cache) {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(cache, ignored)) {
-    if (entry.path().filename().string().starts_with(TemporaryFolder::prefix))
+    if (entry.path().filename().string().starts_with(TemporaryFolder::prefix)) {
       fs::remove_all(entry.path(), ignored);
+    }
   }
 }
 

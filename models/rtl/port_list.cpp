@@ -38,8 +38,9 @@ std::set<std::string> inputs_in(const std::string& syntax_tree) {
   const auto tree = nlohmann::json::parse(syntax_tree);
   for (const auto& module : tree.at("modulesp")) {
     for (const auto& node : module.at("stmtsp")) {
-      if (node.value("isPrimaryIO", false) && node.value("direction", "") == "INPUT")
+      if (node.value("isPrimaryIO", false) && node.value("direction", "") == "INPUT") {
         inputs.insert(node.value("origName", ""));
+      }
     }
   }
   return inputs;

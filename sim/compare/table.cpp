@@ -54,8 +54,9 @@ std::string to_markdown(const std::vector<Cell>& cells) {
     row.resize(rows.front().size());
   }
   std::string text = markdown_table(rows, labels_of({}).size()) + (notes.empty() ? "" : "\n");
-  for (int number = 1; const std::string& reason : notes)
+  for (int number = 1; const std::string& reason : notes) {
     text += fmt::format("{}. {}\n", number++, markdown_text(reason));
+  }
   return text;
 }
 

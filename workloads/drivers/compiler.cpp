@@ -117,8 +117,9 @@ Decision Compiler::decision(size_t operator_index) const {
 
 int64_t Compiler::estimated_cycles() const {
   int64_t cycles = tiles_ ? tiles_->estimated_cycles() : 0;
-  for (const std::optional<DramPlan>& plan : dram_plans_)
+  for (const std::optional<DramPlan>& plan : dram_plans_) {
     cycles = add_cycles(cycles, plan ? plan->estimated_cycles : 0);
+  }
   return cycles;
 }
 

@@ -138,10 +138,12 @@ void read_choices(const Yaml& item, Operator& op, Names& warnings) {
   const Yaml* unit = item.find("unit");
   if (unit != nullptr) op.unit = static_cast<Unit>(unit->as_choice({unit_names.begin(), unit_names.end()}));
   const std::optional<Unit> named = op.unit;
-  if (const Yaml* plan = item.find("plan"); plan != nullptr && takes_plan(op, *plan))
+  if (const Yaml* plan = item.find("plan"); plan != nullptr && takes_plan(op, *plan)) {
     read_plan(*plan, op, warnings);
-  if (unit != nullptr && op.unit != named)
+  }
+  if (unit != nullptr && op.unit != named) {
     unit->fail("the plan is one for the host, and this is another unit");
+  }
   if (!op.is_matrix()) return;
   if (const Yaml* partials = item.find("partials")) {
     op.partials = &format_named(partials->as_text(), partials->location);

@@ -84,6 +84,11 @@ void write(HostWriter& writer,
   }
 }
 
+template <class T>
+concept Writable = requires(HostWriter& writer, const T& attributes) {
+  write(writer, attributes);
+};
+
 }  // namespace
 
 void write_vector_operator(HostWriter& writer) {
@@ -92,7 +97,7 @@ void write_vector_operator(HostWriter& writer) {
       [](const OneOf<ConvAttributes, MatmulAttributes, HbcAttributes> auto&) {
         unreachable("the operator has a driver of its own");
       },
-      [&](const auto& attributes) -> decltype(write(writer, attributes)) { write(writer, attributes); });
+      [&](const Writable auto& attributes) { write(writer, attributes); });
 }
 
 }  // namespace tilesim

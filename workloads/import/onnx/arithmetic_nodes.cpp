@@ -34,8 +34,9 @@ void clip_by_operands(NodeReader& reader) {
   };
   ValueId x = reader.input(0);
   if (!reader.has_input(2)) return reader.finish(ArithmeticAttributes{Arithmetic::maximum}, {x, bound(1)});
-  if (reader.has_input(1))
+  if (reader.has_input(1)) {
     x = reader.add_part("min", ArithmeticAttributes{Arithmetic::maximum}, {x, bound(1)});
+  }
   reader.finish(ArithmeticAttributes{Arithmetic::minimum}, {x, bound(2)});
 }
 

@@ -23,13 +23,15 @@ CastAttributes cast_attributes(const NodeReader& reader, const Format& from, con
 
 /// `suffix` names the cast as add_part() takes it. The value itself is the result if nothing would change.
 ValueId cast(NodeReader& reader, std::string_view suffix, ValueId id, const OnnxType& to) {
-  if (to.format == nullptr || to.kind == Kind::power_of_two)
+  if (to.format == nullptr || to.kind == Kind::power_of_two) {
     reader.fail(fmt::format("a cast to {} is not supported", to.name));
+  }
   const OnnxType from = reader.element_type(id);
   const CastAttributes attributes = cast_attributes(reader, *from.format, *to.format);
   const bool clips_infinity = attributes.overflow == Overflow::saturate && to.format->has_infinity();
-  if ((from == to && !clips_infinity) || (from.kind == Kind::power_of_two && from.format == to.format))
+  if ((from == to && !clips_infinity) || (from.kind == Kind::power_of_two && from.format == to.format)) {
     return id;
+  }
   const Value& value = reader.graph().values[id];
   if (is_known(value) || !value.absence.empty()) return reader.add_part(suffix, attributes, {id}, to);
   if (to.kind == Kind::boolean) {
@@ -82,8 +84,9 @@ OnnxType named_type(const NodeReader& reader, std::string_view key, const OnnxTy
 void read_quantize(NodeReader& reader) {
   const OnnxType to =
       reader.has_input(2) ? reader.element_type(reader.input(2)) : named_type(reader, "output_dtype", {});
-  if (to.format == nullptr || !to.format->is_narrow())
+  if (to.format == nullptr || !to.format->is_narrow()) {
     reader.fail("only quantization to FP8, FP6 and FP4 is supported");
+  }
   const OnnxType precision = named_type(reader, "precision", onnx_type_of(*reader.type_of(1).format));
   if (precision.format == nullptr || !precision.is_float()) {
     reader.fail(fmt::format("a division in {} is not supported", precision.name));
@@ -104,8 +107,9 @@ void read_dequantize(NodeReader& reader) {
   const OnnxType from = reader.element_type(reader.input(0));
   const Format& scale = *reader.type_of(1).format;
   const OnnxType to = named_type(reader, "output_dtype", onnx_type_of(scale));
-  if (to.format == nullptr || !to.is_float())
+  if (to.format == nullptr || !to.is_float()) {
     reader.fail(fmt::format("a result of {} is not supported", to.name));
+  }
   const bool holds_x = from.is_float() ? holds_exactly(*to.format, *from.format) && !has_zero_point(reader)
                                        : from.bits <= to.format->fraction_bits + 1;
   const bool is_wide_enough = to.bits >= 32 || (holds_x && holds_exactly(*to.format, scale));

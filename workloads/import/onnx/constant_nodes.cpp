@@ -15,8 +15,9 @@ OnnxType type_of_input(const NodeReader& reader, size_t index) {
 /// The type of these inputs, which ONNX requires to be one.
 OnnxType shared_type(const NodeReader& reader, size_t first, size_t last) {
   for (size_t index = first + 1; index <= last; ++index) {
-    if (reader.type_of(index).format != reader.type_of(first).format)
+    if (reader.type_of(index).format != reader.type_of(first).format) {
       reader.fail("its inputs must have one type");
+    }
   }
   return type_of_input(reader, first);
 }
@@ -26,8 +27,9 @@ void finish_int64s(NodeReader& reader, const Shape& shape, const std::vector<int
 }
 
 const StoredTensor& supported(const NodeReader& reader, const StoredTensor& tensor) {
-  if (tensor.type.format == nullptr)
+  if (tensor.type.format == nullptr) {
     reader.fail(fmt::format("its value is {}, which is not supported", tensor.type.name));
+  }
   return tensor;
 }
 

@@ -136,9 +136,10 @@ Shape common_shape(const std::vector<Shape>& shapes) {
   Shape common;
   for (const Shape& shape : shapes) {
     const std::optional<Shape> wider = broadcast_shape(common, shape);
-    if (!wider)
+    if (!wider) {
       throw UndefinedResult(
           fmt::format("the shapes {} and {} do not broadcast", to_string(common), to_string(shape)));
+    }
     common = *wider;
   }
   return common;

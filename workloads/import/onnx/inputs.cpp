@@ -158,8 +158,9 @@ WidenedTypes add_onnx_tensors(OnnxFile& file, const Names& arguments, std::optio
                                                    &port == std::to_address(first_open), graph.warnings),
                                     where));
   }
-  for (auto& [name, tensor] : file.initializers)
+  for (auto& [name, tensor] : file.initializers) {
     graph.values.push_back(initializer_of(name, std::move(tensor), where));
+  }
   WidenedTypes widened;
   for (ValueId id = 0; id < graph.values.size(); ++id) {
     if (types[id].is_widened()) widened[id] = types[id];

@@ -117,8 +117,9 @@ void read_slice(NodeReader& reader) {
 
 Shape split_sizes(const NodeReader& reader, int64_t whole) {
   const int64_t parts = std::ssize(reader.node().outputs);
-  if (reader.integer("num_outputs", parts) != parts)
+  if (reader.integer("num_outputs", parts) != parts) {
     reader.fail("num_outputs is not the number of its outputs");
+  }
   Shape sizes = reader.integers("split", 1).value_or(Shape());
   if (sizes.empty()) {
     sizes.assign(parts, ceil_div(whole, parts));

@@ -62,8 +62,9 @@ Graph graph_of(OnnxFile file, const std::filesystem::path& path, const Names& in
   WidenedTypes types;
   Obstacles obstacles(file, scope, graph);
   obstacles.try_tensors([&] { types = add_onnx_tensors(file, inputs, batch, where, scope, graph); });
-  for (const Node& node : file.nodes)
+  for (const Node& node : file.nodes) {
     obstacles.try_node(node, [&] { read_node({node, scope, graph, &types}); });
+  }
   obstacles.raise(where);
   std::set<std::string> added;
   for (const OnnxPort& output : file.outputs) {

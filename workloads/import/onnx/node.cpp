@@ -59,8 +59,9 @@ OnnxType NodeReader::element_type(ValueId id) const {
 const Tensor& NodeReader::values(size_t index) const {
   const Value& value = graph_.values[input(index)];
   if (value.data) return *value.data;
-  if (!value.absence.empty())
+  if (!value.absence.empty()) {
     fail(fmt::format("it needs the values of '{}', and {}", value.name, value.absence));
+  }
   fail(
       fmt::format("'{}' must be known before the run, {}", value.name,
                   value.role == Role::input ? "so give it with --input" : "and only the device computes it"));
@@ -164,8 +165,9 @@ ValueId NodeReader::add(Operator op, const std::string& result_name, const OnnxT
   }
   graph_.append(std::move(op), graph_.unused_name(result_name));
   const ValueId id = graph_.operators.back().result;
-  if (types_ != nullptr && type.is_widened() && graph_.type_of(id).format == type.format)
+  if (types_ != nullptr && type.is_widened() && graph_.type_of(id).format == type.format) {
     (*types_)[id] = type;
+  }
   return id;
 }
 

@@ -75,8 +75,9 @@ std::string Obstacles::unsupported_as(const Node& node) const {
     return reads_values && !are_ready(node.inputs, 0, all_inputs) ? node.type + " of other than constants"
                                                                   : "";
   }
-  if (const size_t axes = numbers_of(node, "kernel_shape").size(); axes > 2)
+  if (const size_t axes = numbers_of(node, "kernel_shape").size(); axes > 2) {
     return fmt::format("{} in {} dimensions", node.type, axes);
+  }
   const bool has_more = std::any_of(node.outputs.begin() + 1, node.outputs.end(),
                                     [&](const std::string& name) { return file_.needed.contains(name); });
   return has_more && node.type != "Split" ? node.type + " with a second output" : "";
@@ -106,8 +107,9 @@ void Obstacles::raise(const Location& where) const {
     entries.push_back(fmt::format("{} ('{}'{})", label, names.front(), and_more(std::ssize(names))));
   }
   Names parts;
-  if (!entries.empty())
+  if (!entries.empty()) {
     parts.push_back(fmt::format("{}: these operators are not supported: {}", where.file, joined(entries)));
+  }
   for (const Failure& failure : failures_) {
     const std::string message =
         parts.empty() ? failure.message : replaced(failure.message, where.file + ": ", "");

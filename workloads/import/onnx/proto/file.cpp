@@ -63,8 +63,9 @@ void make_names_unique(std::vector<SourceNode>& sources) {
   std::map<std::string, int> repeats;
   for (SourceNode& source : sources) {
     const std::string stem = source.node.name;
-    while (!repeats.emplace(source.node.name, 1).second)
+    while (!repeats.emplace(source.node.name, 1).second) {
       source.node.name = fmt::format("{}#{}", stem, ++repeats[stem]);
+    }
   }
 }
 
@@ -78,8 +79,9 @@ void add_live_nodes(std::vector<SourceNode> sources, const std::filesystem::path
     if (std::none_of(node.outputs.begin(), node.outputs.end(), is_needed)) continue;
     check_opset(node.opset, node.location, file.warnings);
     file.needed.insert(node.inputs.begin(), node.inputs.end());
-    for (const auto& [key, attribute] : source->attributes)
+    for (const auto& [key, attribute] : source->attributes) {
       node.attributes[key] = attribute_of(*attribute, path);
+    }
     file.nodes.push_back(std::move(node));
   }
   file.needed.erase("");
@@ -90,14 +92,16 @@ void add_tensors(const onnx::GraphProto& graph, const std::filesystem::path& pat
   std::set<std::string> initialized;
   const auto add = [&](const std::string& name, StoredTensor tensor) {
     initialized.insert(name);
-    if (tensor.type.format != nullptr || file.needed.contains(name))
+    if (tensor.type.format != nullptr || file.needed.contains(name)) {
       file.initializers.emplace_back(name, std::move(tensor));
+    }
   };
   for (const onnx::TensorProto& tensor : graph.initializer()) {
     add(tensor.name(), (file.needed.contains(tensor.name()) ? load_tensor : describe_tensor)(tensor, path));
   }
-  for (const onnx::SparseTensorProto& tensor : graph.sparse_initializer())
+  for (const onnx::SparseTensorProto& tensor : graph.sparse_initializer()) {
     add(tensor.values().name(), {{"sparse"}});
+  }
   for (const onnx::ValueInfoProto& input : graph.input()) {
     if (!initialized.contains(input.name())) file.inputs.push_back(port_of(input));
   }

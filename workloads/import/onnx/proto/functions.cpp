@@ -68,8 +68,9 @@ class Inliner {
  public:
   Inliner(const onnx::ModelProto& model, Location where) : where_(std::move(where)) {
     for (const onnx::FunctionProto& source : model.functions()) add_function(source);
-    for (const onnx::NodeProto& node : model.graph().node())
+    for (const onnx::NodeProto& node : model.graph().node()) {
       taken_.insert(node.output().begin(), node.output().end());
+    }
     for (const onnx::TensorProto& tensor : model.graph().initializer()) taken_.insert(tensor.name());
     for (const onnx::ValueInfoProto& input : model.graph().input()) taken_.insert(input.name());
     add_nodes(model.graph().node(),
@@ -144,8 +145,9 @@ class Inliner {
         for (const std::string& name : node.output()) names.push_back(prefix + name);
       }
       if (std::any_of(names.begin(), names.end(),
-                      [&](const std::string& name) { return taken_.contains(name); }))
+                      [&](const std::string& name) { return taken_.contains(name); })) {
         continue;
+      }
       taken_.insert(names.begin(), names.end());
       return prefix;
     }

@@ -102,8 +102,9 @@ class TensorReader {
 
   uint64_t code_of(uint64_t item) const try {
     const OnnxType& type = stored_.type;
-    if (!type.is_float())
+    if (!type.is_float()) {
       return wrapped(type, static_cast<int64_t>(type.kind == OnnxType::Kind::boolean ? item & 0xff : item));
+    }
     const uint64_t code = item & (~uint64_t{0} >> (64 - type.bits));
     if (type.kind == OnnxType::Kind::floating) return code;
     return encode(*type.format,
