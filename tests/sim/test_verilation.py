@@ -82,6 +82,19 @@ def test_a_dollar_in_a_path_is_no_variable(tilesim):
     tilesim.call("cosim", folder / "unit.yaml", *QUICK)
 
 
+@pytest.mark.parametrize(
+    "zero",
+    [
+        "wire [1:0] even = code[3] ? 33'd2 : !code[1] >> 9'd12; wire [7:0] zero = 8'(even[0]);",
+        "wire [7:0] zero = (8'(code) << {1'b1, code[1:0]}) << {1'b1, code[3:2]};",
+    ],
+    ids=["right", "left"],
+)
+def test_shifts_past_the_width_are_not_miscompiled(tilesim, zero):
+    """The data-flow optimiser of Verilator 5.006 gets the first wrong, and that of 5.050 the second."""
+    tilesim.call("cosim", cast_unit(tilesim, f"{zero} assign wide = widen(code) ^ zero;"), *QUICK)
+
+
 def test_unpacked_ports_are_driven(tilesim):
     folder = shutil.copytree(ROOT / "examples/cosim", tilesim.path())
     source = (folder / "kulisch4.sv").read_text().replace("[8*lane+:8]", "[lane]").replace("[8*lane+:7]", "[lane][6:0]")
