@@ -88,6 +88,9 @@ class Tilesim:
                 described[name]["file"] = self.array_file(described[name]["file"]).name
         return self.text_file(json.dumps({"name": "case", "tensors": described, "ops": ops, **rest}, indent=1))
 
+    def wrapped(self, model, *overrides):
+        return self.text_file(json.dumps({"model": str(model), "overrides": overrides}, indent=1))
+
     def product(self, dtype, m, k, n, **attributes):
         """A workload that multiplies seeded [m, k] by [k, n]."""
         tensors = {"a": seeded(dtype, m, k), "b": seeded(dtype, k, n)}

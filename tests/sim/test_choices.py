@@ -1,16 +1,10 @@
 """What tilesim chooses is no worse than not choosing, and what it reports can be pinned."""
 
-import json
-
 import numpy as np
 import pytest
 from command import op, seeded, seeds, settings
 
 FORMATS = ("float32", "float16", "float8_143")
-
-
-def wrapped(tilesim, model, *overrides):
-    return tilesim.text_file(json.dumps({"model": str(model), "overrides": overrides}))
 
 
 def cycles(tilesim, *words):
@@ -29,7 +23,7 @@ def random_chain(tilesim, rng, layers):
 def test_auto_is_never_slower_than_direct(tilesim, seed):
     path = random_chain(tilesim, np.random.default_rng(seed), 1 + seed % 3)
     machine = [("mini", "c600", "vanilla", "hybrid")[seed % 4], "--format", FORMATS[seed // 4 % 3]]
-    auto = wrapped(tilesim, path, {"match": "conv*", "algorithm": "auto"})
+    auto = tilesim.wrapped(path, {"match": "conv*", "algorithm": "auto"})
     assert cycles(tilesim, auto, *machine) <= cycles(tilesim, path, *machine)
 
 
@@ -37,7 +31,7 @@ def test_auto_that_chooses_direct_is_direct(tilesim):
     flags = ["mini", "--format", "float8_143", "--timing-only"]
     ops = [op("conv", "y", "x", filters=8, kernel_shape=3), op("relu", "r", "y")]
     path = tilesim.workload({"x": seeded("float32", 1, 3, 32, 32)}, ops)
-    auto = tilesim.run(wrapped(tilesim, path, {"match": "y", "algorithm": "auto"}), *flags)
+    auto = tilesim.run(tilesim.wrapped(path, {"match": "y", "algorithm": "auto"}), *flags)
     assert auto.report["ops"] == tilesim.run(path, *flags).report["ops"]
     assert auto.last_op["fused"] == [{"name": "r", "op": "relu"}]
 

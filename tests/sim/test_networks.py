@@ -1,6 +1,5 @@
 """Whole networks: the presets, blocks, conversion to other formats, overrides, batches and streaming."""
 
-import json
 import os
 import pty
 import subprocess
@@ -32,10 +31,6 @@ ops:
 @pytest.fixture
 def network(tilesim):
     return tilesim.text_file(NETWORK)
-
-
-def wrapped(tilesim, model, *overrides):
-    return tilesim.text_file(json.dumps({"model": str(model), "overrides": overrides}, indent=1))
 
 
 def layers(run, key):
@@ -106,14 +101,13 @@ def test_the_reported_scales_given_back_give_the_same_bits(tilesim, network):
     run = tilesim.run(network, "mini", "--format", "float8_143")
     scales = {name: {key: given[key] for key in ("input", "weights")} for name, given in layers(run, "scales").items()}
     overrides = [{"match": "*", "format": "float8_143"}, *({"match": name, "scales": scales[name]} for name in scales)]
-    assert tilesim.run(wrapped(tilesim, network, *overrides), "mini").output().tobytes() == run.output().tobytes()
+    assert tilesim.run(tilesim.wrapped(network, *overrides), "mini").output().tobytes() == run.output().tobytes()
     too_large = {"match": "fc", "scales": {"input": scales["fc"]["input"] + 4}}
-    assert sqnr_db(tilesim.run(wrapped(tilesim, network, *overrides, too_large), "mini")) < sqnr_db(run) - 10
+    assert sqnr_db(tilesim.run(tilesim.wrapped(network, *overrides, too_large), "mini")) < sqnr_db(run) - 10
 
 
 def test_overrides_win_over_the_flags_and_later_ones_over_earlier(tilesim, network):
-    path = wrapped(
-        tilesim,
+    path = tilesim.wrapped(
         network.name,
         {"match": "stem", "format": "float16", "partials": "float32"},
         {"match": "*.conv", "weight_format": "float8_152", "algorithm": "winograd"},
@@ -185,7 +179,7 @@ def test_a_batch_gives_each_sample_its_own_result(tilesim, network):
     ],
 )
 def test_an_override_that_cannot_hold_is_refused(tilesim, network, override, message):
-    assert message in tilesim.refusal(wrapped(tilesim, network, override), "mini")
+    assert message in tilesim.refusal(tilesim.wrapped(network, override), "mini")
 
 
 @pytest.mark.parametrize(
