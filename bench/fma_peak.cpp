@@ -2,8 +2,6 @@
 
 #include <array>
 
-#include "isa/numerics/simd_targets.hpp"
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "bench/fma_peak.cpp"
 #include <hwy/foreach_target.h>

@@ -2,9 +2,9 @@
 #include <benchmark/benchmark.h>
 
 #include "bench/fma_peak.hpp"
-#include "isa/execute.hpp"
+#include "isa/execute/execute.hpp"
+#include "isa/io/mac_file.hpp"
 #include "isa/numerics/convert.hpp"
-#include "isa/numerics/mac_file.hpp"
 #include "isa/numerics/seeded.hpp"
 
 namespace tilesim {

@@ -15,6 +15,8 @@ endif()
 
 # A multiply and an add that the compiler fuses round differently, and results must not depend on the host.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+# GCC raises this on moves of a variant that holds a vector, depending on what it inlines.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 # A switch that forgets an enumerator must not compile, in any build.
 add_compile_options(-Werror=switch)
 if(TILESIM_WERROR)
@@ -30,10 +32,23 @@ if(TILESIM_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
-# One folder's library: tilesim_library(NAME SOURCES ... [USES layers ...] [PRIVATE packages ...])
-function(tilesim_library name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;USES;PRIVATE" ${ARGN})
-  add_library(${name} STATIC ${ARG_SOURCES})
-  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
-  target_link_libraries(${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_PRIVATE})
+set(CMAKE_UNITY_BUILD ${TILESIM_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+include_directories(${PROJECT_SOURCE_DIR})
+
+# Makes the sources in a folder and below it the library tilesim_<folder>, on top of the folder before it. With
+# NOT_BELOW, its sub-folders are left to calls of their own.
+function(tilesim_folder folder)
+  cmake_parse_arguments(ARG "NOT_BELOW" "" "" ${ARGN})
+  if(ARG_NOT_BELOW)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  else()
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  endif()
+  # The shim is compiled at run time, with a Verilated design.
+  list(FILTER sources EXCLUDE REGEX "/(main|shim)[.]cpp$")
+  string(REPLACE / _ name tilesim/${folder})
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC fmt::fmt ${folder_below} PRIVATE ${ARG_UNPARSED_ARGUMENTS})
+  set(folder_below ${name} PARENT_SCOPE)
 endfunction()

@@ -1,6 +1,6 @@
 # Any build compiles it, so that the linter sees it and it cannot rot.
 add_library(tilesim_fuzz_targets OBJECT readers.cpp)
-target_link_libraries(tilesim_fuzz_targets PUBLIC tilesim_arch tilesim_import)
+target_link_libraries(tilesim_fuzz_targets PUBLIC tilesim_workloads_import)
 
 if(TILESIM_FUZZ)
   add_executable(fuzz_readers)

@@ -66,7 +66,7 @@ def programs(tilesim: str) -> Iterator[bytes]:
 
 
 def main() -> None:
-    tflite = np.load(ROOT / "tests/sim/tflite_cases.npz")
+    tflite = np.load(ROOT / "tests/workloads/import/tflite/tflite_cases.npz")
     onnx = Path("/usr/share/libonnx-testdata/data")
     seeds = {
         "npy": arrays(),

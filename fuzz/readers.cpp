@@ -2,12 +2,14 @@
 // them all.
 #include <sys/mman.h>
 #include <unistd.h>
+
 #include <cstdlib>
 #include <map>
-#include "isa/numerics/npy.hpp"
-#include "isa/numerics/npz.hpp"
-#include "isa/text.hpp"
-#include "isa/verifier.hpp"
+
+#include "isa/io/npy.hpp"
+#include "isa/io/npz.hpp"
+#include "isa/text/text.hpp"
+#include "isa/verify/verifier.hpp"
 #include "models/arch/loader.hpp"
 #include "support/input_files.hpp"
 #include "workloads/import/load.hpp"

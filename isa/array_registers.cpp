@@ -1,6 +1,7 @@
 #include "isa/array_registers.hpp"
 
 #include <algorithm>
+
 #include "support/dispatch.hpp"
 
 namespace tilesim {

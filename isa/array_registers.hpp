@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+
 #include "isa/convolve.hpp"
 
 namespace tilesim {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+
 #include "isa/convolve.hpp"
 #include "support/arithmetic.hpp"
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+
 #include "isa/numerics/format.hpp"
 #include "isa/operands.hpp"
 

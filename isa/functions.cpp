@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <vector>
 
-#include <bit>
 #include "isa/numerics/convert.hpp"
 
 namespace tilesim {

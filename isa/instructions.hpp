@@ -1,18 +1,18 @@
 // The instruction set. docs/instruction-set.md describes its meaning and its text form.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
+#include <limits>
 #include <variant>
 #include <vector>
 
-#include <algorithm>
-#include <array>
-#include <limits>
 #include "isa/convolve.hpp"
 #include "isa/functions.hpp"
-#include "isa/movement.hpp"
 #include "isa/numerics/rounding.hpp"
 #include "isa/strided.hpp"
+#include "isa/transfer.hpp"
 #include "support/arithmetic.hpp"
 #include "support/dispatch.hpp"
 

@@ -4,8 +4,6 @@
 
 #include <numeric>
 
-#include "isa/text_fields.hpp"
-
 namespace tilesim {
 
 TileSet all_tiles(int64_t count) {

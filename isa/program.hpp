@@ -38,6 +38,18 @@ struct Section {
   }
 };
 
+inline constexpr std::array<std::string_view, 4> section_names{"load", "op", "store", "host"};
+inline std::string_view name_of(Section::Kind kind) { return section_names.at(static_cast<size_t>(kind)); }
+
+inline std::string_view mnemonic(const Operation& operation) {
+  constexpr std::array routes{"transfer", "load", "store"};
+  constexpr std::array others{"sync", "",       "fill",      "copy",   "cast",     "reduce", "map",
+                              "fold", "lookup", "transform", "matrix", "convolve", "array"};
+  static_assert(others.size() == std::variant_size_v<Operation>);
+  const auto* transfer = std::get_if<Transfer>(&operation);
+  return transfer != nullptr ? routes.at(static_cast<size_t>(transfer->route)) : others.at(operation.index());
+}
+
 struct Program {
   std::vector<DramTensor> tensors;
   std::vector<Section> sections;

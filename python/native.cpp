@@ -2,11 +2,12 @@
 // These functions are not public.
 #include <cmath>
 #include <functional>
-#include "isa/numerics/dot.hpp"
-#include "isa/numerics/format_file.hpp"
-#include "isa/numerics/mac_file.hpp"
+
+#include "isa/execute/dot.hpp"
+#include "isa/io/format_file.hpp"
+#include "isa/io/mac_file.hpp"
 #include "isa/numerics/random.hpp"
-#include "sim/json.hpp"
+#include "sim/report/json.hpp"
 
 namespace tilesim {
 namespace {

@@ -1,6 +1,7 @@
 #include "support/csv.hpp"
 
 #include <algorithm>
+
 #include "support/files.hpp"
 
 namespace tilesim {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+
 #include "support/error.hpp"
 #include "support/text.hpp"
 

@@ -1,6 +1,7 @@
 #include "support/input_files.hpp"
 
 #include <fmt/format.h>
+
 #include <mutex>
 
 namespace tilesim {

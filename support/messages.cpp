@@ -1,8 +1,10 @@
 #include "support/messages.hpp"
 
 #include <fmt/format.h>
+
 #include <cstdio>
 #include <span>
+
 #include "support/text.hpp"
 
 namespace tilesim {

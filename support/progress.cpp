@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
 #include <condition_variable>
@@ -17,7 +18,7 @@ struct Progress {
   int64_t total = 0;
 };
 
-std::mutex mutex;
+std::mutex bar_mutex;
 Progress progress;
 
 void draw(const std::string& line) { std::fputs(fmt::format("\r{:<64}\r", line).c_str(), stderr); }
@@ -35,7 +36,7 @@ void paint(const std::stop_token& stop) {
   using namespace std::chrono_literals;
   const auto start = std::chrono::steady_clock::now();
   std::condition_variable_any stopped;
-  std::unique_lock lock(mutex);
+  std::unique_lock lock(bar_mutex);
   bool has_drawn = false;
   while (!stopped.wait_for(lock, stop, has_drawn ? 100ms : 1000ms, [&] { return stop.stop_requested(); })) {
     draw(line_at(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()));
@@ -47,7 +48,7 @@ void paint(const std::stop_token& stop) {
 }  // namespace
 
 void report_progress(std::string_view stage, int64_t done, int64_t total) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(bar_mutex);
   progress = {stage, done, total};
 }
 

@@ -5,10 +5,12 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
 #include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <vector>
+
 #include "support/error.hpp"
 
 namespace tilesim {

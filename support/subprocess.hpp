@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+
 #include "support/text.hpp"
 
 namespace tilesim {

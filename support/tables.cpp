@@ -1,6 +1,7 @@
 #include "support/tables.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 

@@ -1,10 +1,10 @@
 #include "support/text.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/locale/utf.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/replace.hpp>
-#include <boost/locale/utf.hpp>
 #include <cctype>
 #include <charconv>
 #include <cmath>

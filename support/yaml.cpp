@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 #include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
-#include <yaml-cpp/eventhandler.h>
 #include <algorithm>
 #include <cmath>
 #include <limits>

@@ -1,24 +1,18 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_executable(tilesim_tests
-  support/files_test.cpp support/text_test.cpp support/yaml_test.cpp
-  isa/numerics/convert_test.cpp isa/numerics/mac_test.cpp isa/numerics/npy_test.cpp isa/numerics/rounding_test.cpp
-  isa/numerics/seeded_test.cpp
-  isa/execute_test.cpp isa/execute_vector_test.cpp isa/text_test.cpp isa/verifier_test.cpp
-  models/arch/compute_cost_test.cpp models/arch/exchange_cost_test.cpp
-  models/machine/machine_test.cpp models/memory/dram_test.cpp
-  workloads/drivers/allocator_test.cpp workloads/drivers/placement_test.cpp
-  workloads/graph/cook_toom_test.cpp workloads/reference/error_measures_test.cpp)
-target_link_libraries(tilesim_tests PRIVATE tilesim_sim GTest::gmock_main PkgConfig::Highway PkgConfig::SystemC)
+file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS *_test.cpp)
+list(FILTER unit_tests EXCLUDE REGEX /c_api/)
+add_executable(tilesim_tests ${unit_tests})
+target_link_libraries(tilesim_tests PRIVATE tilesim_sim_cli GTest::gmock_main PkgConfig::Highway PkgConfig::SystemC)
 # A process for each case, because SystemC elaborates once.
 gtest_discover_tests(tilesim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 
-add_executable(tilesim_c_api_tests sim/c_api_test.cpp)
+add_executable(tilesim_c_api_tests sim/c_api/c_api_test.cpp)
 target_link_libraries(tilesim_c_api_tests PRIVATE tilesim_vanilla GTest::gmock_main)
 gtest_discover_tests(tilesim_c_api_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 
-add_executable(tilesim_c_api_systemc_tests sim/c_api_systemc_test.cpp)
+add_executable(tilesim_c_api_systemc_tests sim/c_api/c_api_systemc_test.cpp)
 target_link_libraries(tilesim_c_api_systemc_tests PRIVATE tilesim_vanilla GTest::gmock_main PkgConfig::SystemC)
 gtest_discover_tests(tilesim_c_api_systemc_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 
@@ -40,7 +34,8 @@ if(NOT TILESIM_PYTHON)
   message(FATAL_ERROR "The tests need Python with NumPy, onnx, pytest and PyYAML. Install them, or pass -DTILESIM_TESTS=OFF.")
 endif()
 
-file(GLOB command_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py sim/test_*.py)
+file(GLOB_RECURSE command_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
+list(FILTER command_tests EXCLUDE REGEX ^python/)
 foreach(file IN LISTS command_tests)
   add_test(NAME ${file} COMMAND ${TILESIM_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file})
   set_tests_properties(${file} PROPERTIES ENVIRONMENT TILESIM=$<TARGET_FILE:tilesim>)

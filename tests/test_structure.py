@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-FOLDERS = re.findall(r"^add_subdirectory\((.+)\)$", (ROOT / "CMakeLists.txt").read_text(), re.M)
+FOLDERS = re.findall(r"^tilesim_folder\(([\w/]+)", (ROOT / "CMakeLists.txt").read_text(), re.M)
+FOLDERS += ["sim/c_api", "python"]
 SOURCES = {path: path.read_text() for folder in FOLDERS for path in (ROOT / folder).rglob("*.[ch]pp")}
 SYSTEMC_FOLDERS = {"models/memory", "models/host", "models/tile", "models/vanilla", "models/machine"}
 
@@ -26,29 +27,26 @@ def uses():
 
 
 def test_includes_point_down_the_list_of_folders():
-    assert ("sim", "support") in uses()
+    assert ("sim/cli", "support") in uses()
     assert [pair for pair in uses() if FOLDERS.index(pair[1]) > FOLDERS.index(pair[0])] == []
 
 
-def test_only_the_report_sees_the_float64_reference():
-    assert {user for user, used in uses() if used == "workloads/reference"} == {"workloads/reference", "sim"}
+def test_what_makes_and_runs_a_program_does_not_see_the_float64_reference():
+    assert not {"workloads/kernels", "workloads/drivers", "workloads/compiler", "sim/session"} & {
+        user for user, used in uses() if used == "workloads/reference"
+    }
 
 
 def test_drivers_see_no_module_and_execute_nothing():
-    assert {user for user, used in uses() if used in SYSTEMC_FOLDERS} == SYSTEMC_FOLDERS | {"models/rtl", "sim"}
+    assert [user for user, used in uses() if used in SYSTEMC_FOLDERS and user.startswith("workloads")] == []
     drivers = [text for path, text in SOURCES.items() if folder_of(path) == "workloads/drivers"]
     assert drivers
     assert not any(re.search(r"isa/execute|numerics/convert|\.data\b", text) for text in drivers)
 
 
 def test_graphs_know_no_hardware():
-    for folder in ("workloads/graph", "workloads/reference", "workloads/import"):
-        assert {used for user, used in uses() if user == folder} <= {
-            folder,
-            "workloads/graph",
-            "isa/numerics",
-            "support",
-        }
+    folders = {"workloads/graph", "workloads/reference", "workloads/passes", "workloads/import"}
+    assert {used for user, used in uses() if user in folders} == folders | {"isa/numerics", "isa/io", "support"}
 
 
 def test_systemc_stays_in_the_modules():

@@ -6,9 +6,9 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
-
 #include <vector>
-#include "isa/numerics/convert_simd.hpp"
+
+#include "isa/numerics/simd/convert_simd.hpp"
 
 namespace tilesim {
 

@@ -1,6 +1,7 @@
 #include "isa/numerics/format.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -8,6 +9,7 @@
 #include <limits>
 #include <string>
 #include <vector>
+
 #include "isa/numerics/rounding.hpp"
 
 namespace tilesim {

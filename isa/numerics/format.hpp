@@ -1,10 +1,10 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <string_view>
 
-#include <bit>
 #include "support/error.hpp"
 #include "support/text.hpp"
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+
 #include "isa/numerics/rounding.hpp"
 #include "support/arithmetic.hpp"
 

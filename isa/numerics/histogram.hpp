@@ -4,6 +4,7 @@
 #include <map>
 #include <span>
 #include <vector>
+
 #include "isa/numerics/format.hpp"
 
 namespace tilesim {

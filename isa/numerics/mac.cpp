@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "isa/numerics/exact_sum.hpp"
 
 namespace tilesim {

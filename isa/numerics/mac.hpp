@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <vector>
+
 #include "isa/numerics/rounding.hpp"
 
 namespace tilesim {

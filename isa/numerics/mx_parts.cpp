@@ -1,6 +1,7 @@
 #include "isa/numerics/mx_parts.hpp"
 
 #include <fmt/format.h>
+
 #include "support/arithmetic.hpp"
 
 namespace tilesim {

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-
 #include <numeric>
+
 #include "isa/numerics/convert.hpp"
 #include "support/arithmetic.hpp"
 #include "support/parallel.hpp"

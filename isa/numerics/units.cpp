@@ -1,6 +1,7 @@
 #include "isa/numerics/units.hpp"
 
 #include <algorithm>
+
 #include "isa/numerics/convert.hpp"
 #include "support/parallel.hpp"
 

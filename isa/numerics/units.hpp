@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <vector>
+
 #include "isa/numerics/mac.hpp"
 
 namespace tilesim {

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
 
-#include <array>
 #include "isa/numerics/format.hpp"
 #include "isa/numerics/mac.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "isa/numerics/mac_file.hpp"
+#include "isa/io/mac_file.hpp"
 #include "models/arch/keys.hpp"
 #include "models/arch/settings.hpp"
 #include "support/dispatch.hpp"

@@ -1,8 +1,10 @@
 #include "models/arch/scalesim_config.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
+
 #include "support/files.hpp"
 
 namespace tilesim {

@@ -1,8 +1,10 @@
 #include "models/arch/settings.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
-#include "isa/numerics/format_file.hpp"
+
+#include "isa/io/format_file.hpp"
 #include "models/arch/keys.hpp"
 #include "models/arch/scalesim_config.hpp"
 #include "support/files.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+
 #include "support/presets.hpp"
 
 namespace tilesim {

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <utility>
+
 #include "isa/array_registers.hpp"
-#include "isa/execute.hpp"
+#include "isa/execute/execute.hpp"
 #include "isa/numerics/random.hpp"
-#include "isa/text_fields.hpp"
-#include "models/arch/host_cost.hpp"
+#include "isa/program.hpp"
+#include "models/cost/host_cost.hpp"
 #include "models/memory/clock.hpp"
 
 namespace tilesim {

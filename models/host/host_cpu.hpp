@@ -1,12 +1,14 @@
 #pragma once
 
 #include <tlm_utils/simple_initiator_socket.h>
+
 #include <exception>
 #include <systemc>
+
 #include "isa/program.hpp"
 #include "models/arch/architecture.hpp"
-#include "models/arch/exchange_cost.hpp"
-#include "models/arch/timeline.hpp"
+#include "models/cost/exchange_cost.hpp"
+#include "models/cost/timeline.hpp"
 #include "models/memory/dram_port.hpp"
 
 namespace tilesim {

@@ -2,9 +2,9 @@
 
 #include <systemc>
 #include <tlm>
-
 #include <utility>
-#include "models/arch/exchange_cost.hpp"
+
+#include "models/cost/exchange_cost.hpp"
 #include "models/memory/dram_port.hpp"
 
 namespace tilesim {

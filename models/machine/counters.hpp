@@ -1,10 +1,11 @@
 #pragma once
 
 #include <optional>
-#include "models/arch/array_counters.hpp"
-#include "models/arch/breakdown.hpp"
-#include "models/arch/exchange_cost.hpp"
-#include "models/arch/shares.hpp"
+
+#include "models/cost/array_counters.hpp"
+#include "models/cost/breakdown.hpp"
+#include "models/cost/exchange_cost.hpp"
+#include "models/cost/itemized.hpp"
 
 namespace tilesim {
 

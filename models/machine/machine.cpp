@@ -1,16 +1,17 @@
 #include "models/machine/machine.hpp"
 
 #include <fmt/format.h>
+
 #include "isa/numerics/random.hpp"
-#include "isa/verifier.hpp"
-#include "models/arch/compute_cost.hpp"
-#include "models/arch/energy.hpp"
+#include "isa/verify/verifier.hpp"
+#include "models/cost/compute_cost.hpp"
+#include "models/cost/energy.hpp"
 #include "models/host/host_cpu.hpp"
 #include "models/machine/kernel.hpp"
 #include "models/machine/tile_chip.hpp"
 #include "models/memory/clock.hpp"
-#include "models/rtl/rtl_accelerator.hpp"
-#include "models/rtl/tile_units.hpp"
+#include "models/rtl/array/rtl_accelerator.hpp"
+#include "models/rtl/units/tile_units.hpp"
 #include "models/vanilla/accelerator.hpp"
 
 namespace tilesim {

@@ -7,7 +7,7 @@
 
 #include "isa/program.hpp"
 #include "models/arch/architecture.hpp"
-#include "models/arch/timeline.hpp"
+#include "models/cost/timeline.hpp"
 #include "models/machine/counters.hpp"
 #include "models/rtl/cosim.hpp"
 

@@ -1,9 +1,11 @@
 #include "models/machine/tile_chip.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
-#include "models/arch/compute_cost.hpp"
-#include "models/arch/section_cost.hpp"
+
+#include "models/cost/compute_cost.hpp"
+#include "models/cost/section_cost.hpp"
 #include "models/machine/kernel.hpp"
 #include "models/memory/clock.hpp"
 

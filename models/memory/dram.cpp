@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "models/arch/exchange_cost.hpp"
+#include "models/cost/exchange_cost.hpp"
 #include "models/memory/clock.hpp"
 
 namespace tilesim {

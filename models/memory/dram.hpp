@@ -1,10 +1,11 @@
 #pragma once
 
+#include <tlm_utils/multi_passthrough_target_socket.h>
+
+#include <optional>
 #include <systemc>
 #include <tlm>
 
-#include <tlm_utils/multi_passthrough_target_socket.h>
-#include <optional>
 #include "models/arch/architecture.hpp"
 #include "support/lazy_memory.hpp"
 

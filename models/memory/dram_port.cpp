@@ -1,6 +1,7 @@
 #include "models/memory/dram_port.hpp"
 
 #include <algorithm>
+
 #include "support/error.hpp"
 
 namespace tilesim {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tlm_utils/simple_initiator_socket.h>
+
 #include <cstddef>
 #include <systemc>
 

@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
+
 #include <cstdlib>
+
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/input_files.hpp"

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+
 #include "support/subprocess.hpp"
 
 namespace tilesim {

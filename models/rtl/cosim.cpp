@@ -1,6 +1,7 @@
 #include "models/rtl/cosim.hpp"
 
 #include <fmt/format.h>
+
 #include "isa/numerics/units.hpp"
 #include "models/rtl/rtl_model.hpp"
 #include "support/files.hpp"

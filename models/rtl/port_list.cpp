@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
+
 #include <optional>
 #include <set>
+
 #include "support/text.hpp"
 
 namespace tilesim {

@@ -1,10 +1,12 @@
 #include "models/rtl/rtl_model.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
 #include <utility>
+
 #include "support/arithmetic.hpp"
 #include "support/files.hpp"
 

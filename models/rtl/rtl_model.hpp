@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <string>
 #include <vector>
+
 #include "models/rtl/verilate.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"

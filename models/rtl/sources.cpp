@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <string_view>
+
 #include "support/error.hpp"
 #include "support/files.hpp"
 

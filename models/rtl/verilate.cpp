@@ -2,7 +2,9 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "models/rtl/cache.hpp"
 #include "models/rtl/port_list.hpp"
 #include "models/rtl/sources.hpp"

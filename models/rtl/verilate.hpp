@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 #include <vector>
+
 #include "models/rtl/shim.hpp"
 
 namespace tilesim {

@@ -1,10 +1,11 @@
 #include "models/tile/datapath.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
-#include <fmt/format.h>
-#include "isa/execute.hpp"
+#include "isa/execute/execute.hpp"
 #include "isa/numerics/random.hpp"
 #include "support/parallel.hpp"
 

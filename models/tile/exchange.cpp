@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "models/arch/exchange_cost.hpp"
+#include "models/cost/exchange_cost.hpp"
 #include "models/memory/clock.hpp"
 
 namespace tilesim {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "isa/text_fields.hpp"
-#include "models/arch/compute_cost.hpp"
+#include "isa/program.hpp"
+#include "models/cost/compute_cost.hpp"
 
 namespace tilesim {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "isa/program.hpp"
 #include "models/arch/architecture.hpp"
-#include "models/arch/breakdown.hpp"
-#include "models/arch/timeline.hpp"
+#include "models/cost/breakdown.hpp"
+#include "models/cost/timeline.hpp"
 
 namespace tilesim {
 

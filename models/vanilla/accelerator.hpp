@@ -1,6 +1,7 @@
 #pragma once
 
 #include <systemc>
+
 #include "isa/array_registers.hpp"
 #include "models/vanilla/array_module.hpp"
 #include "models/vanilla/dma.hpp"

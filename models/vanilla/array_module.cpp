@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <utility>
+
 #include "isa/array_registers.hpp"
 
 namespace tilesim {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <tlm_utils/simple_target_socket.h>
+
 #include <exception>
 #include <systemc>
-#include "models/arch/array_counters.hpp"
+
+#include "models/cost/array_counters.hpp"
 #include "models/memory/dram_port.hpp"
 
 namespace tilesim {

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <array>
-#include "isa/execute_convolve.hpp"
-#include "models/arch/array_cost.hpp"
+
+#include "isa/execute/convolve.hpp"
+#include "models/cost/array_cost.hpp"
 #include "support/lazy_memory.hpp"
 
 namespace tilesim {

@@ -1,6 +1,7 @@
 #include "models/vanilla/dma.hpp"
 
 #include <algorithm>
+
 #include "models/memory/clock.hpp"
 
 namespace tilesim {

@@ -2,7 +2,8 @@
 
 #include <optional>
 #include <systemc>
-#include "models/arch/array_counters.hpp"
+
+#include "models/cost/array_counters.hpp"
 #include "models/vanilla/buffers.hpp"
 
 namespace tilesim {

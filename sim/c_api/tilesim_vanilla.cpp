@@ -8,7 +8,7 @@
 #include "models/arch/loader.hpp"
 #include "models/machine/machine.hpp"
 #include "support/messages.hpp"
-#include "workloads/drivers/compiler.hpp"
+#include "workloads/compiler/compiler.hpp"
 
 namespace tilesim {
 namespace {

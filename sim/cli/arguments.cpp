@@ -1,10 +1,10 @@
 #include "sim/cli/arguments.hpp"
 
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/parsers.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/program_options/options_description.hpp>
-#include <boost/program_options/parsers.hpp>
 
 #include "support/yaml.hpp"
 

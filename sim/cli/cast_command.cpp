@@ -1,6 +1,7 @@
 #include <fmt/format.h>
+
+#include "isa/io/npy.hpp"
 #include "isa/numerics/mx_parts.hpp"
-#include "isa/numerics/npy.hpp"
 #include "isa/numerics/random.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/number_flags.hpp"

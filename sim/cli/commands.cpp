@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+
 #include "sim/cli/number_flags.hpp"
 
 namespace tilesim {

@@ -1,11 +1,13 @@
 #include <fmt/format.h>
 #include <unistd.h>
+
 #include <algorithm>
 #include <filesystem>
+
 #include "sim/cli/commands.hpp"
 #include "sim/cli/run_flags.hpp"
 #include "sim/compare/table.hpp"
-#include "sim/slow_paths.hpp"
+#include "sim/report/slow_paths.hpp"
 
 namespace tilesim {
 namespace {

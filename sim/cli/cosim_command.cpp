@@ -1,13 +1,14 @@
 #include <fmt/format.h>
-#include "isa/numerics/dot.hpp"
-#include "models/rtl/array_case.hpp"
-#include "models/rtl/own_units.hpp"
+
+#include "isa/execute/dot.hpp"
+#include "models/rtl/array/array_case.hpp"
 #include "models/rtl/sources.hpp"
-#include "models/rtl/vectors.hpp"
+#include "models/rtl/units/own_units.hpp"
+#include "models/rtl/units/vectors.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/number_flags.hpp"
 #include "sim/cli/run_flags.hpp"
-#include "sim/unit_check.hpp"
+#include "sim/cosim/unit_check.hpp"
 #include "support/files.hpp"
 #include "support/progress.hpp"
 

@@ -1,10 +1,10 @@
-#include "isa/numerics/dot.hpp"
-#include "isa/numerics/npy.hpp"
-#include "models/rtl/tile_units.hpp"
+#include "isa/execute/dot.hpp"
+#include "isa/io/npy.hpp"
+#include "models/rtl/units/tile_units.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/number_flags.hpp"
 #include "sim/cli/run_flags.hpp"
-#include "sim/figures.hpp"
+#include "sim/report/metrics.hpp"
 
 namespace tilesim {
 namespace {

@@ -8,7 +8,7 @@
 namespace tilesim {
 namespace {
 
-EvalOptions options_of(const Arguments& arguments) {
+EvalOptions eval_options(const Arguments& arguments) {
   EvalOptions options{read_run_flags(arguments), arguments.required("data"), arguments.listed("format")};
   options.run.conversion = read_conversion_flags(arguments);
   options.run.save_folder = arguments.text("save");
@@ -24,7 +24,7 @@ EvalReport evaluate_with_progress(const EvalOptions& options) {
 }
 
 ExitStatus evaluate(const Arguments& arguments) {
-  const EvalOptions options = options_of(arguments);
+  const EvalOptions options = eval_options(arguments);
   set_host_threads(read_threads(arguments));
   if (options.run.save_folder) make_folder(*options.run.save_folder);
   const JsonOutput output(arguments);

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
+
 #include <cmath>
+
 #include "isa/numerics/rounding.hpp"
 #include "models/arch/loader.hpp"
 #include "models/arch/modes.hpp"

@@ -1,8 +1,9 @@
 #include "sim/cli/number_flags.hpp"
 
 #include <limits>
-#include "isa/numerics/format_file.hpp"
-#include "isa/numerics/mac_file.hpp"
+
+#include "isa/io/format_file.hpp"
+#include "isa/io/mac_file.hpp"
 #include "support/files.hpp"
 
 namespace tilesim {

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <functional>
+
 #include "sim/cli/arguments.hpp"
-#include "sim/run.hpp"
+#include "sim/run/run.hpp"
 
 namespace tilesim {
 

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
 #include "models/arch/loader.hpp"
-#include "sim/architecture_text.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/number_flags.hpp"
-#include "sim/report.hpp"
+#include "sim/report/architecture_text.hpp"
+#include "sim/report/report.hpp"
 #include "support/presets.hpp"
 
 namespace tilesim {

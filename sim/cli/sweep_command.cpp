@@ -1,10 +1,11 @@
 #include <fmt/format.h>
 #include <sched.h>
+
 #include "sim/cli/commands.hpp"
 #include "sim/cli/number_flags.hpp"
 #include "sim/cli/run_flags.hpp"
-#include "sim/json.hpp"
-#include "sim/pages/sweep_page.hpp"
+#include "sim/report/json.hpp"
+#include "sim/sweep/html_report.hpp"
 #include "sim/sweep/sweep_folder.hpp"
 #include "support/child_process.hpp"
 #include "support/files.hpp"

@@ -1,12 +1,14 @@
 #include "sim/compare/cells.hpp"
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <limits>
-#include <nlohmann/json.hpp>
+
 #include "isa/numerics/units.hpp"
 #include "models/arch/loader.hpp"
-#include "sim/simulation.hpp"
+#include "sim/run/simulation.hpp"
 #include "support/child_process.hpp"
 #include "support/parallel.hpp"
 

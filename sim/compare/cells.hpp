@@ -1,8 +1,9 @@
 #pragma once
 
 #include <functional>
+
 #include "sim/compare/layers.hpp"
-#include "sim/run.hpp"
+#include "sim/run/run.hpp"
 
 namespace tilesim {
 

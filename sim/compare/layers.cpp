@@ -1,15 +1,17 @@
 #include "sim/compare/layers.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+
 #include "workloads/graph/hbc.hpp"
 #include "workloads/graph/inputs.hpp"
-#include "workloads/graph/passes/blocks.hpp"
-#include "workloads/graph/passes/scales.hpp"
 #include "workloads/graph/quantization.hpp"
 #include "workloads/graph/shapes.hpp"
 #include "workloads/graph/winograd.hpp"
+#include "workloads/passes/blocks.hpp"
+#include "workloads/passes/scales.hpp"
 #include "workloads/reference/evaluate.hpp"
 
 namespace tilesim {

@@ -1,8 +1,10 @@
 #include "sim/compare/table.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+
 #include "support/arithmetic.hpp"
 #include "support/tables.hpp"
 

@@ -1,10 +1,11 @@
 #include "sim/eval/batch_runner.hpp"
 
 #include <algorithm>
+
 #include "isa/numerics/random.hpp"
-#include "sim/caveats.hpp"
-#include "sim/slow_paths.hpp"
-#include "workloads/drivers/compiler.hpp"
+#include "sim/analysis/caveats.hpp"
+#include "sim/report/slow_paths.hpp"
+#include "workloads/compiler/compiler.hpp"
 #include "workloads/graph/inputs.hpp"
 #include "workloads/graph/quantization.hpp"
 

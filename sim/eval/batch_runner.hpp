@@ -5,9 +5,10 @@
 #include <span>
 #include <string>
 #include <vector>
+
 #include "models/machine/machine.hpp"
 #include "sim/eval/samples.hpp"
-#include "sim/program_source.hpp"
+#include "sim/session/program_source.hpp"
 
 namespace tilesim {
 

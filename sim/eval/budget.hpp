@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+
 #include "sim/eval/results.hpp"
 
 namespace tilesim {

@@ -1,13 +1,14 @@
 #include "sim/eval/evaluation.hpp"
 
 #include <algorithm>
+
 #include "models/arch/loader.hpp"
-#include "sim/caveats.hpp"
+#include "sim/analysis/caveats.hpp"
 #include "sim/eval/budget.hpp"
 #include "sim/eval/recipe.hpp"
 #include "sim/eval/scorer.hpp"
 #include "support/files.hpp"
-#include "workloads/import/yaml_overrides.hpp"
+#include "workloads/import/yaml/overrides.hpp"
 
 namespace tilesim {
 namespace {

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <string>
+
 #include "sim/eval/results.hpp"
-#include "sim/run.hpp"
+#include "sim/run/run.hpp"
 
 namespace tilesim {
 

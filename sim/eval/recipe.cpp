@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+
 #include <algorithm>
-#include "isa/numerics/format_file.hpp"
+
+#include "isa/io/format_file.hpp"
 #include "support/presets.hpp"
 
 namespace tilesim {

@@ -2,7 +2,8 @@
 
 #include <filesystem>
 #include <string>
-#include "sim/run.hpp"
+
+#include "sim/run/run.hpp"
 
 namespace tilesim {
 

@@ -1,8 +1,9 @@
 #include "sim/eval/results.hpp"
 
 #include <fmt/format.h>
-#include "sim/figures.hpp"
-#include "sim/json.hpp"
+
+#include "sim/report/json.hpp"
+#include "sim/report/metrics.hpp"
 #include "support/arithmetic.hpp"
 
 namespace tilesim {

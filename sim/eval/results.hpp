@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "models/arch/architecture.hpp"
 #include "models/rtl/cosim.hpp"
 #include "workloads/graph/graph.hpp"

@@ -1,9 +1,11 @@
 #include "sim/eval/samples.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
-#include "isa/numerics/npz.hpp"
+
+#include "isa/io/npz.hpp"
 #include "support/arithmetic.hpp"
 #include "workloads/graph/inputs.hpp"
 #include "workloads/graph/quantization.hpp"

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <span>
 #include <vector>
+
 #include "workloads/graph/graph.hpp"
 
 namespace tilesim {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "sim/eval/batch_runner.hpp"
 #include "support/progress.hpp"
 #include "workloads/reference/error_measures.hpp"

@@ -3,11 +3,12 @@
 #include <functional>
 #include <span>
 #include <vector>
+
 #include "models/machine/machine.hpp"
 #include "sim/eval/results.hpp"
 #include "sim/eval/samples.hpp"
-#include "sim/run.hpp"
-#include "workloads/graph/passes/scales.hpp"
+#include "sim/run/run.hpp"
+#include "workloads/passes/scales.hpp"
 
 namespace tilesim {
 

@@ -1,8 +1,10 @@
 #include "sim/sweep/points.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
+
 #include "isa/numerics/random.hpp"
 
 namespace tilesim {

@@ -1,8 +1,9 @@
 #include "sim/sweep/preparation.hpp"
 
 #include <fmt/format.h>
+
 #include "models/arch/loader.hpp"
-#include "sim/json.hpp"
+#include "sim/report/json.hpp"
 #include "support/child_process.hpp"
 #include "support/files.hpp"
 #include "support/input_files.hpp"

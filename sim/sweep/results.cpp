@@ -1,8 +1,9 @@
 #include "sim/sweep/results.hpp"
 
 #include <fmt/format.h>
-#include "sim/figures.hpp"
-#include "sim/json.hpp"
+
+#include "sim/report/json.hpp"
+#include "sim/report/metrics.hpp"
 
 namespace tilesim {
 namespace {

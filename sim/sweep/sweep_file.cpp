@@ -1,9 +1,11 @@
 #include "sim/sweep/sweep_file.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <set>
+
 #include "support/presets.hpp"
 
 namespace tilesim {

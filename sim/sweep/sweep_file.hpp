@@ -3,6 +3,7 @@
 #include <array>
 #include <filesystem>
 #include <optional>
+
 #include "support/yaml.hpp"
 
 namespace tilesim {

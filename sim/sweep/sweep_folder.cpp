@@ -3,6 +3,7 @@
 #include <atomic>
 #include <future>
 #include <set>
+
 #include "support/files.hpp"
 #include "support/progress.hpp"
 #include "support/subprocess.hpp"

@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 #include <unistd.h>
-#include "isa/numerics/format_file.hpp"
-#include "models/arch/area.hpp"
-#include "sim/caveats.hpp"
-#include "sim/json.hpp"
+
+#include "isa/io/format_file.hpp"
+#include "models/cost/area.hpp"
+#include "sim/analysis/caveats.hpp"
+#include "sim/report/json.hpp"
 #include "support/arithmetic.hpp"
 #include "support/child_process.hpp"
 #include "support/files.hpp"

@@ -2,8 +2,9 @@
 
 #include <filesystem>
 #include <map>
-#include "isa/numerics/format_file.hpp"
-#include "sim/run.hpp"
+
+#include "isa/io/format_file.hpp"
+#include "sim/run/run.hpp"
 
 namespace tilesim {
 

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "tests/helpers.hpp"
+#include "tests/helpers/matchers.hpp"
 
 namespace tilesim::test {
 namespace {

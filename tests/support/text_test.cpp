@@ -1,6 +1,6 @@
 #include "support/text.hpp"
 
-#include "tests/helpers.hpp"
+#include "tests/helpers/matchers.hpp"
 
 namespace tilesim::test {
 namespace {

@@ -2,14 +2,14 @@
 
 #include <cmath>
 
-#include "tests/helpers.hpp"
+#include "tests/helpers/matchers.hpp"
 
 namespace tilesim::test {
 namespace {
 
 using testing::HasSubstr;
 
-std::string refusal(const std::string& text) {
+std::string yaml_refusal(const std::string& text) {
   return message_of<InputError>([&] { parse_yaml(text, "f.yaml"); });
 }
 
@@ -26,16 +26,16 @@ TEST(Yaml, AMapsOwnKeysWinOverMergedOnes) {
 }
 
 TEST(Yaml, AmbiguousFilesAreRefused) {
-  EXPECT_EQ(refusal("a: 1\nb: 2\na: 3\n"), "f.yaml:3: duplicate key 'a', first on line 1");
-  EXPECT_THAT(refusal("a: 1\n---\na: 2\n"), HasSubstr("f.yaml:3: a second YAML document"));
+  EXPECT_EQ(yaml_refusal("a: 1\nb: 2\na: 3\n"), "f.yaml:3: duplicate key 'a', first on line 1");
+  EXPECT_THAT(yaml_refusal("a: 1\n---\na: 2\n"), HasSubstr("f.yaml:3: a second YAML document"));
 }
 
 TEST(Yaml, AQuoteThatIsNeverClosedIsRefusedHoweverTheFileEnds) {
   for (const std::string quote : {"\"", "'"}) {
     const std::string text = "a: 'one'\nb: " + quote + "two\nc: 3";
     for (const char* end : {"", "\n", "\n\n", "\n  \n"}) {
-      EXPECT_THAT(refusal(text + end), testing::StartsWith("f.yaml:2: ")) << quote << end;
-      EXPECT_THAT(refusal(text + end), HasSubstr("a quote is never closed")) << quote << end;
+      EXPECT_THAT(yaml_refusal(text + end), testing::StartsWith("f.yaml:2: ")) << quote << end;
+      EXPECT_THAT(yaml_refusal(text + end), HasSubstr("a quote is never closed")) << quote << end;
     }
   }
   EXPECT_EQ(parse_yaml("a: \"one\n  two\"\nb: it's\n", "f.yaml").at("a").scalar, "one two");
@@ -52,13 +52,14 @@ TEST(Yaml, InfinityAndNanAreNumbersWhereTheyMeanSomething) {
 }
 
 TEST(Yaml, InvisibleCausesAreNamed) {
-  EXPECT_THAT(refusal("a:\n\tb: 1\n\tc: 2\n"), HasSubstr("line 2 is indented with a tab"));
-  EXPECT_THAT(refusal("a:\u00a01\nb: 2\n"), HasSubstr("line 1 has a non-breaking space"));
+  EXPECT_THAT(yaml_refusal("a:\n\tb: 1\n\tc: 2\n"), HasSubstr("line 2 is indented with a tab"));
+  EXPECT_THAT(yaml_refusal("a:\u00a01\nb: 2\n"), HasSubstr("line 1 has a non-breaking space"));
 }
 
 TEST(Yaml, NestingHasALimit) {
-  EXPECT_THAT(refusal(std::string(100, '[') + std::string(100, ']')), HasSubstr("nested more than 64 deep"));
-  EXPECT_THAT(refusal("a: &loop [*loop]"), HasSubstr("nested more than 64 deep"));
+  EXPECT_THAT(yaml_refusal(std::string(100, '[') + std::string(100, ']')),
+              HasSubstr("nested more than 64 deep"));
+  EXPECT_THAT(yaml_refusal("a: &loop [*loop]"), HasSubstr("nested more than 64 deep"));
 }
 
 }  // namespace

@@ -1,10 +1,11 @@
 #include "workloads/drivers/planner.hpp"
 
 #include <algorithm>
-#include "workloads/drivers/hbc/driver.hpp"
-#include "workloads/drivers/matrix/driver.hpp"
-#include "workloads/drivers/shares/driver.hpp"
-#include "workloads/drivers/winograd/driver.hpp"
+
+#include "workloads/drivers/tile/hbc/driver.hpp"
+#include "workloads/drivers/tile/matrix/driver.hpp"
+#include "workloads/drivers/tile/vector/driver.hpp"
+#include "workloads/drivers/tile/winograd/driver.hpp"
 #include "workloads/graph/winograd.hpp"
 
 namespace tilesim {

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <vector>
-#include "workloads/drivers/operator_plan.hpp"
+
+#include "workloads/drivers/plan.hpp"
 
 namespace tilesim {
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "workloads/graph/attributes.hpp"
 
 namespace tilesim {

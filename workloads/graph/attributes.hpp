@@ -6,6 +6,7 @@
 #include <limits>
 #include <variant>
 #include <vector>
+
 #include "isa/numerics/tensor.hpp"
 #include "support/dispatch.hpp"
 

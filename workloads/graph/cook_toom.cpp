@@ -1,6 +1,7 @@
 #include "workloads/graph/cook_toom.hpp"
 
 #include <boost/multiprecision/cpp_int.hpp>
+
 #include <cmath>
 
 namespace tilesim {
@@ -10,7 +11,7 @@ using Rational =
     boost::multiprecision::number<boost::multiprecision::cpp_rational_backend, boost::multiprecision::et_off>;
 using Row = std::vector<Rational>;
 
-constexpr size_t taps = 3;
+constexpr size_t filter_taps = 3;
 
 /// The polynomial with these roots, lowest power first.
 Row polynomial_with(const Row& roots, size_t length) {
@@ -63,7 +64,7 @@ double Coefficients::gain(int64_t row) const {
 
 WinogradMatrices cook_toom_matrices(std::span<const Fraction> points) {
   const size_t side = points.size() + 1;
-  const size_t outputs = side - taps + 1;
+  const size_t outputs = side - filter_taps + 1;
   Row all;
   for (const Fraction& point : points) all.push_back(Rational(point.numerator) / point.denominator);
   std::vector<Row> input;
@@ -78,13 +79,13 @@ WinogradMatrices cook_toom_matrices(std::span<const Fraction> points) {
     Rational denominator = 1;
     for (const Rational& other : others) denominator *= point - other;
     input.push_back(polynomial_with(others, side));
-    filter.push_back(powers_of(point, taps, 1 / denominator));
-    numerators.push_back(powers_of(point, taps, 1));
+    filter.push_back(powers_of(point, filter_taps, 1 / denominator));
+    numerators.push_back(powers_of(point, filter_taps, 1));
     denominators.push_back(denominator.convert_to<double>());
     inverse.push_back(powers_of(point, outputs, 1));
   }
   input.push_back(polynomial_with(all, side));
-  filter.push_back(powers_of_infinity(taps));
+  filter.push_back(powers_of_infinity(filter_taps));
   numerators.push_back(filter.back());
   denominators.push_back(1);
   inverse.push_back(powers_of_infinity(outputs));

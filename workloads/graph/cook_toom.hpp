@@ -3,6 +3,7 @@
 
 #include <span>
 #include <vector>
+
 #include "workloads/graph/attributes.hpp"
 
 namespace tilesim {

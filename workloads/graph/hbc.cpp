@@ -1,8 +1,10 @@
 #include "workloads/graph/hbc.hpp"
 
 #include <fmt/format.h>
+
 #include <cmath>
 #include <limits>
+
 #include "workloads/graph/inputs.hpp"
 
 namespace tilesim {

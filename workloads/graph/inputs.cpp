@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "isa/numerics/random.hpp"
 #include "workloads/graph/quantization.hpp"
 #include "workloads/graph/winograd.hpp"

@@ -1,6 +1,7 @@
 #include "workloads/graph/quantization.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 

@@ -1,8 +1,10 @@
 #include "workloads/graph/vector_shapes.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+
 #include "support/arithmetic.hpp"
 #include "workloads/graph/shapes.hpp"
 #include "workloads/graph/window.hpp"

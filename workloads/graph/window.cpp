@@ -1,7 +1,9 @@
 #include "workloads/graph/window.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "support/arithmetic.hpp"
 
 namespace tilesim {

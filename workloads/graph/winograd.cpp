@@ -1,8 +1,10 @@
 #include "workloads/graph/winograd.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+
 #include "support/arithmetic.hpp"
 
 namespace tilesim {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "isa/numerics/npy.hpp"
+#include "isa/io/npy.hpp"
 #include "workloads/graph/inputs.hpp"
 
 namespace tilesim {

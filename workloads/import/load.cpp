@@ -1,17 +1,19 @@
 #include "workloads/import/load.hpp"
 
 #include <fmt/format.h>
+
 #include <utility>
-#include "isa/numerics/format_file.hpp"
+
+#include "isa/io/format_file.hpp"
 #include "support/files.hpp"
-#include "workloads/graph/passes/batch.hpp"
-#include "workloads/graph/passes/conversion.hpp"
 #include "workloads/import/bindings.hpp"
 #include "workloads/import/onnx/model.hpp"
-#include "workloads/import/scalesim_topology.hpp"
-#include "workloads/import/tflite_model.hpp"
-#include "workloads/import/yaml_overrides.hpp"
-#include "workloads/import/yaml_workload.hpp"
+#include "workloads/import/scalesim/topology.hpp"
+#include "workloads/import/tflite/model.hpp"
+#include "workloads/import/yaml/overrides.hpp"
+#include "workloads/import/yaml/workload.hpp"
+#include "workloads/passes/batch.hpp"
+#include "workloads/passes/conversion.hpp"
 
 namespace tilesim {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "workloads/graph/shapes.hpp"
-#include "workloads/reference/calibrate.hpp"
+#include "workloads/reference/hbc.hpp"
 #include "workloads/reference/matrix_operators.hpp"
 
 namespace tilesim {

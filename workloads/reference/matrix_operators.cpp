@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "support/arithmetic.hpp"
 #include "support/parallel.hpp"
 #include "workloads/graph/shapes.hpp"

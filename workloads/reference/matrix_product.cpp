@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "isa/numerics/simd_targets.hpp"
 #include "support/arithmetic.hpp"
 
 #undef HWY_TARGET_INCLUDE

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <vector>
+
 #include "isa/numerics/convert.hpp"
 #include "isa/numerics/histogram.hpp"
 #include "workloads/graph/quantization.hpp"

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <span>
+
 #include "workloads/graph/graph.hpp"
 #include "workloads/reference/error_measures.hpp"
 

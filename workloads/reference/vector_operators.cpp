@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+
 #include "support/arithmetic.hpp"
 #include "workloads/graph/arithmetic.hpp"
 #include "workloads/graph/vector_shapes.hpp"

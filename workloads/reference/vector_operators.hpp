@@ -2,6 +2,7 @@
 
 #include <span>
 #include <vector>
+
 #include "workloads/graph/graph.hpp"
 
 namespace tilesim {

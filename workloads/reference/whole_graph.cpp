@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+
 #include "support/progress.hpp"
 #include "workloads/graph/hbc.hpp"
 #include "workloads/graph/inputs.hpp"

@@ -1,9 +1,9 @@
 #include "isa/numerics/convert.hpp"
 
 #include "isa/numerics/tensor.hpp"
-#include "tests/helpers.hpp"
-#include "tests/random_numerics.hpp"
-#include "tests/simd_test.hpp"
+#include "tests/helpers/matchers.hpp"
+#include "tests/helpers/random_numerics.hpp"
+#include "tests/helpers/simd_test.hpp"
 
 namespace tilesim::test {
 namespace {

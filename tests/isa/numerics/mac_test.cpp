@@ -5,7 +5,7 @@
 #include <cmath>
 #include <vector>
 
-#include "tests/sram.hpp"
+#include "tests/helpers/sram.hpp"
 
 namespace tilesim::test {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "tests/helpers.hpp"
+#include "tests/helpers/matchers.hpp"
 
 namespace tilesim::test {
 namespace {

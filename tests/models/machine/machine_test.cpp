@@ -3,7 +3,7 @@
 #include "models/machine/machine.hpp"
 
 #include "models/arch/loader.hpp"
-#include "tests/helpers.hpp"
+#include "tests/helpers/matchers.hpp"
 
 namespace tilesim::test {
 namespace {

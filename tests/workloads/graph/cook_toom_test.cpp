@@ -1,6 +1,6 @@
 #include "workloads/graph/cook_toom.hpp"
 
-#include "tests/helpers.hpp"
+#include "tests/helpers/matchers.hpp"
 
 namespace tilesim::test {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "tests/helpers.hpp"
+#include "tests/helpers/matchers.hpp"
 
 namespace tilesim::test {
 namespace {

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <limits>
-#include "models/arch/array_cost.hpp"
+
+#include "models/cost/array_cost.hpp"
 
 namespace tilesim {
 namespace {
 
-constexpr size_t shortlist_length = 32;
+constexpr size_t blockings_to_simulate = 32;
 
 /// Sizes that cut the extent evenly, from `largest` down, each about an eighth below the last. They are
 /// multiples of the first grain, and below that of the next.
@@ -80,9 +81,9 @@ double busy_cycles(const ArrayConfig& array, const ArrayJob& job) {
   return cycles;
 }
 
-class Search {
+class BlockSearch {
  public:
-  Search(const Architecture& arch, const Convolve& work) : arch_(arch), job_{work} {}
+  BlockSearch(const Architecture& arch, const Convolve& work) : arch_(arch), job_{work} {}
 
   std::optional<Blocking> run() {
     try_sizes(fold_size(arch_.array));
@@ -149,14 +150,14 @@ class Search {
       const auto place = std::partition_point(shortlist_.begin(), shortlist_.end(),
                                               [&](const auto& other) { return other.first <= cycles; });
       shortlist_.insert(place, {cycles, job_.blocking});
-      if (shortlist_.size() > shortlist_length) shortlist_.pop_back();
+      if (shortlist_.size() > blockings_to_simulate) shortlist_.pop_back();
     }
     return true;
   }
 
   double cycles_to_beat() const {
-    return shortlist_.size() < shortlist_length ? std::numeric_limits<double>::infinity()
-                                                : shortlist_.back().first;
+    return shortlist_.size() < blockings_to_simulate ? std::numeric_limits<double>::infinity()
+                                                     : shortlist_.back().first;
   }
 
   const Architecture& arch_;
@@ -173,7 +174,7 @@ bool fits_banks(const ArrayConfig& array, const ArrayJob& job) {
 }
 
 std::optional<Blocking> choose_blocking(const Architecture& arch, const Convolve& work) {
-  return Search(arch, work).run();
+  return BlockSearch(arch, work).run();
 }
 
 }  // namespace tilesim

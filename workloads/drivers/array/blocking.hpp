@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+
 #include "isa/convolve.hpp"
 #include "models/arch/architecture.hpp"
 

@@ -1,9 +1,9 @@
 #include "workloads/drivers/array/products.hpp"
 
 #include "support/arithmetic.hpp"
-#include "workloads/drivers/array/finishing.hpp"
+#include "workloads/drivers/array/epilogue.hpp"
 #include "workloads/drivers/array/winograd.hpp"
-#include "workloads/drivers/matrix/contraction.hpp"
+#include "workloads/drivers/tile/matrix/loop_nest.hpp"
 #include "workloads/graph/shapes.hpp"
 
 namespace tilesim {
@@ -161,7 +161,7 @@ View as_matrices(const View& view, int64_t rows, int64_t columns) {
 }
 
 /// An operand with one matrix is shared by all.
-void multiply(HostWriter& writer, const View& a, const View& b, const View& y) {
+void multiply_matrices(HostWriter& writer, const View& a, const View& b, const View& y) {
   const auto step = [](const View& view) { return view.shape[0] > 1 ? view.at.strides[0] : 0; };
   const auto by_rows = [&](const View& view) {
     return Typed{view.format, {view.at.address, {step(view), 0, view.at.strides[2], view.at.strides[1]}}};
@@ -193,12 +193,13 @@ void write_matmul(HostWriter& writer) {
   const View a = as_matrices(writer.operand(0), rows, depth);
   const View y = as_matrices(sums, rows, b.shape[2]);
   if (b.shape[0] == y.shape[0] && (a.shape[0] == 1 || a.shape[0] == y.shape[0])) {
-    multiply(writer, a, b, y);
+    multiply_matrices(writer, a, b, y);
   } else {
     const std::vector<int64_t> from_a = broadcast_matrices(left, result.shape);
     const std::vector<int64_t> from_b = broadcast_matrices(right.shape, result.shape);
     for (int64_t index = 0; index < y.shape[0]; ++index) {
-      multiply(writer, a.sliced(0, from_a[index], 1), b.sliced(0, from_b[index], 1), y.sliced(0, index, 1));
+      multiply_matrices(writer, a.sliced(0, from_a[index], 1), b.sliced(0, from_b[index], 1),
+                        y.sliced(0, index, 1));
     }
   }
   if (needs_finishing(writer.op())) finish_sums(writer, sums, result, result.shape.size() - 1);

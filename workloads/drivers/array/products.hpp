@@ -1,6 +1,6 @@
 #pragma once
 
-#include "workloads/drivers/host/writer.hpp"
+#include "workloads/drivers/host/emitter.hpp"
 
 namespace tilesim {
 

@@ -1,7 +1,7 @@
 #include "workloads/drivers/array/winograd.hpp"
 
-#include "workloads/drivers/array/finishing.hpp"
-#include "workloads/drivers/winograd/patterns.hpp"
+#include "workloads/drivers/array/epilogue.hpp"
+#include "workloads/drivers/common/winograd_transforms.hpp"
 #include "workloads/graph/winograd.hpp"
 
 namespace tilesim {

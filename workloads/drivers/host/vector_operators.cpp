@@ -1,11 +1,12 @@
 #include "workloads/drivers/host/vector_operators.hpp"
 
 #include <limits>
-#include "workloads/drivers/vector/elementwise.hpp"
-#include "workloads/drivers/vector/gather.hpp"
-#include "workloads/drivers/vector/pool.hpp"
-#include "workloads/drivers/vector/reductions.hpp"
-#include "workloads/drivers/vector/softmax.hpp"
+
+#include "workloads/drivers/common/elementwise.hpp"
+#include "workloads/drivers/common/pool.hpp"
+#include "workloads/drivers/common/reductions.hpp"
+#include "workloads/drivers/common/reindex.hpp"
+#include "workloads/drivers/common/softmax.hpp"
 #include "workloads/graph/vector_shapes.hpp"
 
 namespace tilesim {

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+
 #include "workloads/graph/shapes.hpp"
 #include "workloads/import/onnx/node.hpp"
 
@@ -99,8 +101,8 @@ void read_global_pool(NodeReader& reader) {
   if (reader.shape_of(0).size() < 3) {
     reader.fail("the input must have a batch, channels and at least one more axis");
   }
-  reader.finish(ReductionAttributes{axes_from(2, reader.shape_of(0).size()), true, averages},
-                {reader.input(0)});
+  const ReductionAttributes reduction{axes_from(2, reader.shape_of(0).size()), true, averages};
+  reader.finish(reduction, {reader.input(0)});
 }
 
 }  // namespace

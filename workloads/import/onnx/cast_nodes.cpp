@@ -1,5 +1,7 @@
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "workloads/import/onnx/node.hpp"
 
 namespace tilesim {

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <functional>
+
 #include "workloads/import/onnx/folding.hpp"
 #include "workloads/import/onnx/node.hpp"
 
@@ -71,7 +73,7 @@ void read_constant_of_shape(NodeReader& reader) {
   reader.finish(value.type, broadcast_to(*value.values, reader.required_integers("the shape", 0)));
 }
 
-void read_expand(NodeReader& reader) {
+void fold_expand(NodeReader& reader) {
   const Shape shape = common_shape({reader.shape_of(0), reader.required_integers("the shape", 1)});
   reader.finish(type_of_input(reader, 0), broadcast_to(reader.values(0), shape));
 }
@@ -112,7 +114,7 @@ void read_range(NodeReader& reader) {
   reader.finish(type, wrapped_tensor(type, {std::ssize(numbers)}, numbers));
 }
 
-void read_gather(NodeReader& reader) {
+void fold_gather(NodeReader& reader) {
   const Shape from = reader.shape_of(0);
   const size_t axis = reader.axis(reader.integer("axis", 0), from.size());
   const Shape outer(from.begin(), from.begin() + axis);
@@ -217,9 +219,9 @@ const NodeReaders& constant_readers() {
       {"Shape", read_shape},
       {"Size", [](NodeReader& reader) { finish_int64s(reader, {}, {reader.type_of(0).elements()}); }},
       {"ConstantOfShape", read_constant_of_shape},
-      {"Expand", read_expand},
+      {"Expand", fold_expand},
       {"Range", read_range},
-      {"Gather", read_gather},
+      {"Gather", fold_gather},
       {"ReduceProd", read_product},
       {"Mod", read_remainder},
       {"Where", read_where},

@@ -1,9 +1,11 @@
 #include "workloads/import/onnx/folding.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+
 #include "support/arithmetic.hpp"
 #include "workloads/graph/shapes.hpp"
 #include "workloads/import/onnx/node.hpp"

@@ -1,8 +1,10 @@
 #include "workloads/import/onnx/inputs.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
-#include "isa/numerics/npy.hpp"
+
+#include "isa/io/npy.hpp"
 #include "support/arithmetic.hpp"
 #include "workloads/graph/inputs.hpp"
 #include "workloads/import/bindings.hpp"

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
+
 #include "support/arithmetic.hpp"
 #include "workloads/graph/shapes.hpp"
 #include "workloads/import/onnx/node.hpp"

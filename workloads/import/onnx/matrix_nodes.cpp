@@ -1,5 +1,7 @@
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "support/arithmetic.hpp"
 #include "workloads/graph/shapes.hpp"
 #include "workloads/graph/window.hpp"

@@ -1,14 +1,16 @@
 #include "workloads/import/onnx/model.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
+
 #include "support/arithmetic.hpp"
-#include "workloads/graph/passes/batch.hpp"
 #include "workloads/import/bindings.hpp"
 #include "workloads/import/onnx/inputs.hpp"
 #include "workloads/import/onnx/obstacles.hpp"
 #include "workloads/import/onnx/scalar_rules.hpp"
+#include "workloads/passes/batch.hpp"
 
 namespace tilesim {
 namespace {

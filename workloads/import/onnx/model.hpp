@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+
 #include "workloads/graph/graph.hpp"
 
 namespace tilesim {

@@ -1,8 +1,10 @@
 #include "workloads/import/onnx/node.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+
 #include "workloads/import/onnx/folding.hpp"
 
 namespace tilesim {

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+
 #include "workloads/graph/graph.hpp"
 #include "workloads/import/onnx/types.hpp"
 

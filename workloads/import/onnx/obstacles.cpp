@@ -1,6 +1,7 @@
 #include "workloads/import/onnx/obstacles.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 
 namespace tilesim {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+
 #include "workloads/import/onnx/proto/file.hpp"
 
 namespace tilesim {

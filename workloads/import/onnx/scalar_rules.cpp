@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "workloads/graph/arithmetic.hpp"
 
 namespace tilesim {

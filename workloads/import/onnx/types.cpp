@@ -10,7 +10,7 @@ using namespace formats;
 using enum OnnxType::Kind;
 
 /// In the order of their numbers.
-constexpr std::array<OnnxType, 29> types{{{"undefined"},
+constexpr std::array<OnnxType, 29> onnx_types{{{"undefined"},
                                           {"float32", &float32, 32},
                                           {"uint8", &int16, 8, unsigned_integer},
                                           {"int8", &int8, 8, signed_integer},
@@ -51,11 +51,11 @@ int64_t OnnxType::highest() const {
 }
 
 OnnxType onnx_type(int64_t number) {
-  return number >= 0 && number < std::ssize(types) ? types.at(number) : OnnxType{"of an unknown type"};
+  return number >= 0 && number < std::ssize(onnx_types) ? onnx_types.at(number) : OnnxType{"of an unknown type"};
 }
 
 OnnxType onnx_type_of(const Format& format) {
-  for (const OnnxType& type : types) {
+  for (const OnnxType& type : onnx_types) {
     if (type.format == &format && !type.is_widened()) return type;
   }
   return {format.name, &format, format.bits};

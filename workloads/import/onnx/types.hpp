@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+
 #include "isa/numerics/tensor.hpp"
 
 namespace tilesim {

@@ -1,8 +1,10 @@
 #include "workloads/import/onnx/proto/file.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
+
 #include "support/files.hpp"
 #include "workloads/import/onnx/proto/functions.hpp"
 #include "workloads/import/onnx/proto/tensors.hpp"

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <set>
+
 #include "workloads/import/onnx/node.hpp"
 
 namespace tilesim {

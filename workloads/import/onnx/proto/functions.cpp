@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <google/protobuf/unknown_field_set.h>
+
 #include <algorithm>
 #include <set>
 

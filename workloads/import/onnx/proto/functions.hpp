@@ -2,8 +2,10 @@
 #pragma once
 
 #include <onnx/onnx_pb.h>
+
 #include <deque>
 #include <map>
+
 #include "workloads/import/onnx/node.hpp"
 
 namespace tilesim {

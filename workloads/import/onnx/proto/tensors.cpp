@@ -1,10 +1,12 @@
 #include "workloads/import/onnx/proto/tensors.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <fstream>
+
 #include "isa/numerics/convert.hpp"
 #include "support/arithmetic.hpp"
 #include "support/input_files.hpp"

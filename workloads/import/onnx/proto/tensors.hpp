@@ -1,7 +1,9 @@
 #pragma once
 
 #include <onnx/onnx_pb.h>
+
 #include <filesystem>
+
 #include "workloads/import/onnx/types.hpp"
 
 namespace tilesim {

@@ -1,0 +1,154 @@
+#include "isa/execute/convolve.hpp"
+
+#include <cstring>
+#include <vector>
+
+#include "isa/execute/execute.hpp"
+#include "isa/numerics/convert.hpp"
+#include "support/parallel.hpp"
+
+namespace tilesim {
+namespace {
+
+LoopNest loops_of(const Patch& patch, bool to_bank) {
+  LoopNest loops(patch.element_bytes);
+  const bool first_is_inner = patch.strides[0] == patch.element_bytes;
+  for (const size_t axis : {first_is_inner ? 0 : 1, first_is_inner ? 1 : 0}) {
+    const int64_t in_bank = patch.bank_strides.at(axis) * patch.element_bytes;
+    loops.wrap(patch.counts.at(axis), to_bank ? patch.strides.at(axis) : in_bank,
+               to_bank ? in_bank : patch.strides.at(axis));
+  }
+  return loops;
+}
+
+/// Unsigned, so that a sum wraps as the hardware's does.
+void decode_bank(const Format& /*int8*/, const std::byte* bank, int64_t zero_point,
+                 std::vector<uint32_t>& values) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    values[i] = static_cast<uint32_t>(static_cast<int8_t>(bank[i]) - zero_point);
+  }
+}
+
+void decode_bank(const Format& format, const std::byte* bank, int64_t /*zero_point*/,
+                 std::vector<float>& values) {
+  if (!values.empty()) to_float32(format, bank, values.data(), std::ssize(values));
+}
+
+template <class Number>
+class BlockProduct {
+ public:
+  BlockProduct(const Convolve& work, const Block& block, const Banks& banks)
+      : work_(work),
+        block_(block),
+        pixels_(input_pixels(work, block.pixels)),
+        channels_(input_channels(work, block.terms)),
+        inputs_(pixels_.count * channels_.count),
+        weights_(block.terms.count * block.filters.count) {
+    decode_bank(*work.input.format, banks.input, work.input_zero_point, inputs_);
+    std::vector<Number> by_filter(weights_.size());
+    decode_bank(*work.filter.format, banks.filter, 0, by_filter);
+    for (int64_t term = 0, next = 0; term < block.terms.count; ++term) {
+      for (int64_t filter = 0; filter < block.filters.count; ++filter) {
+        weights_[next++] = by_filter[filter * block.terms.count + term];
+      }
+    }
+  }
+
+  void add_terms(int64_t pixel, std::span<Number> sums) const {
+    const Slide& rows = work_.rows;
+    const Slide& columns = work_.columns;
+    const int64_t within = pixel % work_.image_outputs();
+    const int64_t image = pixel / work_.image_outputs() * work_.image_inputs() - pixels_.begin;
+    const int64_t top = within / columns.outputs * rows.stride - rows.padding;
+    const int64_t left = within % columns.outputs * columns.stride - columns.padding;
+    int64_t channel = 0;
+    int64_t tap_row = block_.terms.begin % work_.taps() / columns.taps;
+    int64_t tap_column = block_.terms.begin % columns.taps;
+    for (const Number* weights = weights_.data(); weights != weights_.data() + weights_.size();
+         weights += sums.size()) {
+      const int64_t y = top + tap_row * rows.dilation;
+      const int64_t x = left + tap_column * columns.dilation;
+      const bool inside = y >= 0 && y < rows.inputs && x >= 0 && x < columns.inputs;
+      const Number input = inside ? inputs_[channel * pixels_.count + image + y * columns.inputs + x] : 0;
+      for (size_t filter = 0; filter < sums.size(); ++filter) sums[filter] += input * weights[filter];
+      if (++tap_column < columns.taps) continue;
+      tap_column = 0;
+      if (++tap_row < rows.taps) continue;
+      tap_row = 0;
+      ++channel;
+    }
+  }
+
+ private:
+  const Convolve& work_;
+  const Block& block_;
+  Range pixels_;
+  Range channels_;
+  std::vector<Number> inputs_;
+  std::vector<Number> weights_;  ///< [term][filter]
+};
+
+template <class Number>
+void accumulate(const Convolve& work, const Block& block, const Banks& banks) {
+  const BlockProduct<Number> product(work, block, banks);
+  const int64_t row_bytes = block.filters.count * sum_bytes;
+  const auto add_pixels = [&](int64_t begin, int64_t end) {
+    std::vector<Number> sums(block.filters.count);
+    for (int64_t pixel = begin; pixel < end; ++pixel) {
+      std::byte* stored = banks.result + pixel * row_bytes;
+      if (block.terms.begin == 0) std::memset(stored, 0, row_bytes);
+      std::memcpy(sums.data(), stored, row_bytes);
+      product.add_terms(block.pixels.begin + pixel, sums);
+      std::memcpy(stored, sums.data(), row_bytes);
+    }
+  };
+  constexpr int64_t fewest_macs_for_threads = 1 << 19;
+  if (block.pixels.count * block.filters.count * block.terms.count < fewest_macs_for_threads) {
+    return add_pixels(0, block.pixels.count);
+  }
+  parallel_for(block.pixels.count, add_pixels);
+}
+
+}  // namespace
+
+void load_bank(const Convolve& work, const Block& block, ArrayOperand operand, const std::byte* dram,
+               std::byte* bank) {
+  for_each_patch(work, block, operand, [&](const Patch& patch) {
+    loops_of(patch, true).copy(dram + patch.address, bank + patch.bank_offset * patch.element_bytes);
+  });
+}
+
+void accumulate_block(const Convolve& work, const Block& block, const Banks& banks) {
+  if (work.input.format->is_float()) return accumulate<float>(work, block, banks);
+  accumulate<uint32_t>(work, block, banks);
+}
+
+void store_bank(const Convolve& work, const Block& block, const std::byte* bank, std::byte* dram) {
+  const Format& format = *work.result.format;
+  const int64_t count = block.pixels.count * block.filters.count;
+  std::vector<std::byte> codes(count * format.bytes());
+  convert(wide_sums(*work.input.format), bank, format, codes.data(), count,
+          {low_six_bits(work.scale.immediate)});
+  for_each_patch(work, block, ArrayOperand::result, [&](const Patch& patch) {
+    loops_of(patch, false).copy(&codes[patch.bank_offset * patch.element_bytes], dram + patch.address);
+  });
+}
+
+void execute_convolve(Convolve work, std::byte* dram) {
+  work.scale = {read_scale(work.scale, dram)};
+  const ArrayJob job{work, {std::max<int64_t>(work.image_outputs(), 256), 256, work.terms()}};
+  std::array<std::vector<std::byte>, array_operands.size()> memories;
+  for (const ArrayOperand operand : array_operands) {
+    memories.at(static_cast<size_t>(operand)).resize(bank_bytes_needed(job, operand));
+  }
+  const Banks banks{memories[0].data(), memories[1].data(), memories[2].data()};
+  for (int64_t step = 0; step < step_count(job); ++step) {
+    const Block block = block_at(job, step);
+    if (block.loads_input) load_bank(work, block, ArrayOperand::input, dram, banks.input);
+    if (block.loads_filter) load_bank(work, block, ArrayOperand::filter, dram, banks.filter);
+    accumulate_block(work, block, banks);
+    store_bank(work, block, banks.result, dram);
+  }
+}
+
+}  // namespace tilesim

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "isa/numerics/tensor.hpp"
+#include "isa/numerics/units.hpp"
+
+namespace tilesim {
+
+struct DotOptions {
+  const Format* inputs = nullptr;
+  const Format* weights = nullptr;
+  const Format* partials = &formats::float32;
+  int log2_scale = 0;
+};
+
+/// The products of one weight block, where no architecture says: 32 bytes of operands, or one MX block.
+inline int64_t usual_block_depth(const Format& format) {
+  return format.is_microscaled() ? mx_block_size : 32 / format.bytes();
+}
+
+/// c[i] + 2^log2_scale * (a[i] . b[i]) as float32, for a and b of shape [n, k] and c of [n]. Refuses values
+/// that their formats do not hold exactly, and a unit without a record for the formats. `names` are for the
+/// messages.
+Tensor dot_products(const MacUnit& mac, const DotOptions& options, const std::array<Tensor, 3>& operands,
+                    const std::array<std::string, 3>& names, ArithmeticUnits& units);
+
+}  // namespace tilesim

@@ -1,0 +1,164 @@
+#include "isa/execute/execute.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "isa/accesses.hpp"
+#include "isa/execute/convolve.hpp"
+#include "isa/execute/matrix.hpp"
+#include "isa/execute/transform.hpp"
+#include "isa/execute/vector.hpp"
+#include "isa/numerics/convert.hpp"
+#include "support/dispatch.hpp"
+
+namespace tilesim {
+namespace {
+
+void execute_fill(const Fill& fill, std::byte* sram) {
+  const LoopNest loops(fill.shape, fill.destination.strides, fill.destination.strides, fill.element_bytes);
+  loops.all_runs(0, fill.destination.address, [&](int64_t, int64_t address) {
+    std::memset(sram + address, 0, loops.run_bytes());
+    return true;
+  });
+}
+
+void execute_copy(const Copy& copy, std::byte* sram) {
+  LoopNest(copy.shape, copy.source.strides, copy.destination.strides, copy.element_bytes)
+      .copy(sram + copy.source.address, sram + copy.destination.address);
+}
+
+void cast_codes(const Processor& processor, const Format& from, const std::byte* source, const Format& to,
+                std::byte* destination, int64_t count, CastMode mode) {
+  mode.random_key = processor.random_key;
+  if (processor.units != nullptr) return processor.units->cast(from, source, to, destination, count, mode);
+  convert(from, source, to, destination, count, mode);
+}
+
+void execute_cast(const Cast& cast, std::byte* sram, const Processor& processor) {
+  cast_codes(processor, *cast.from, sram + cast.source, *cast.to, sram + cast.destination, cast.count,
+             {low_six_bits(read_scale(cast.scale, sram)), cast.rounding, cast.overflow, cast.blocks});
+}
+
+void store_sums(const Reduce& reduce, std::span<float> sums, std::byte* sram, const Processor& processor) {
+  if (std::isfinite(reduce.lowest) || std::isfinite(reduce.highest)) {
+    const auto lowest = static_cast<float>(decode(formats::float32, encode(formats::float32, reduce.lowest)));
+    const auto highest =
+        static_cast<float>(decode(formats::float32, encode(formats::float32, reduce.highest)));
+    for (float& sum : sums) {
+      sum = sum <= lowest ? lowest : sum;
+      sum = sum >= highest ? highest : sum;
+    }
+  }
+  std::vector<std::byte> codes(sums.size() * reduce.to->bytes());
+  from_float32(sums.data(), *reduce.to, codes.data(), std::ssize(sums));
+  if (const FinalCast& cast = reduce.cast; cast.to != nullptr) {
+    std::vector<std::byte> uncast(sums.size() * cast.to->bytes());
+    codes.swap(uncast);
+    cast_codes(processor, *reduce.to, uncast.data(), *cast.to, codes.data(), std::ssize(sums),
+               {low_six_bits(read_scale(cast.scale, sram)), cast.rounding, cast.overflow});
+  }
+  write_codes(codes, {&reduce.stored_format(), reduce.destination}, reduce.shape, sram);
+}
+
+void execute_reduce(const Reduce& reduce, std::byte* sram, const Processor& processor) {
+  const int64_t count = element_count(reduce.shape);
+  std::vector<float> sums;
+  std::vector<float> term(count);
+  std::vector<std::byte> codes(count * sizeof(float));
+  const auto add = [&](const Format& format, int64_t address, const Shape& strides) {
+    LoopNest(reduce.shape, strides, dense(0, reduce.shape, format.bytes()).strides, format.bytes())
+        .copy(sram + address, codes.data());
+    to_float32(format, codes.data(), term.data(), count);
+    if (sums.empty()) {
+      sums = term;
+    } else {
+      std::transform(sums.begin(), sums.end(), term.begin(), sums.begin(), std::plus());
+    }
+  };
+  const Shape term_strides(reduce.source.strides.begin() + 1, reduce.source.strides.end());
+  for (int64_t index = 0; index < reduce.depth; ++index) {
+    add(*reduce.from, reduce.source.address + index * reduce.source.strides.front(), term_strides);
+  }
+  if (reduce.bias_format != nullptr) add(*reduce.bias_format, reduce.bias.address, reduce.bias.strides);
+  store_sums(reduce, sums, sram, processor);
+}
+
+const Log2Scale* scale_of(const Operation& operation) {
+  using Scale = const Log2Scale*;
+  return dispatch(
+      operation, [](const OneOf<Cast, Matrix, Convolve> auto& scaled) { return &scaled.scale; },
+      [](const Reduce& reduce) { return &reduce.cast.scale; },
+      [](const ArrayJob& job) { return &job.work.scale; },
+      [](const OneOf<Sync, Transfer, Fill, Copy, Map, Fold, Lookup, Transform> auto&) { return Scale(); });
+}
+
+}  // namespace
+
+int64_t execute(const Operation& operation, std::byte* sram, const Processor& processor) {
+  int64_t confined = 0;
+  dispatch(
+      operation,
+      // The barrier, the exchange and the array carry these out.
+      [](const OneOf<Sync, Transfer, ArrayJob> auto&) {},
+      [&](const Convolve& work) { execute_convolve(work, sram); },
+      [&](const Fill& fill) { execute_fill(fill, sram); },
+      [&](const Copy& copy) { execute_copy(copy, sram); },
+      [&](const Cast& cast) { execute_cast(cast, sram, processor); },
+      [&](const Reduce& reduce) { execute_reduce(reduce, sram, processor); },
+      [&](const Map& map) { confined = execute_map(map, sram); },
+      [&](const Fold& fold) { execute_fold(fold, sram); },
+      [&](const Lookup& lookup) { execute_lookup(lookup, sram); },
+      [&](const Transform& transform) { execute_transform(transform, sram); },
+      [&](const Matrix& matrix) {
+        if (processor.units == nullptr) return execute_matrix(matrix, sram, *processor.mac);
+        execute_by_definition(matrix, sram, *processor.mac, *processor.units);
+      });
+  return confined;
+}
+
+int64_t read_scale(const Log2Scale& scale, const std::byte* sram, int64_t offset) {
+  if (!scale.in_memory) return scale.immediate;
+  int32_t value = 0;
+  std::memcpy(&value, sram + scale.in_memory->address + offset, sizeof value);
+  return value;
+}
+
+std::string to_string(const ScaleOutOfRange& scale) {
+  return fmt::format("log2_scale {} is outside the range [{}, {}]", scale.value, lowest_log2_scale,
+                     highest_log2_scale);
+}
+
+bool needs_scale_check(const Operation& operation) {
+  const Log2Scale* scale = scale_of(operation);
+  return (scale != nullptr && scale->in_memory) || scale_out_of_range(operation, nullptr);
+}
+
+std::optional<ScaleOutOfRange> scale_out_of_range(const Operation& operation, const std::byte* sram) {
+  if (const auto* transform = std::get_if<Transform>(&operation)) {
+    for (const int64_t value : concatenated(transform->source_scales, transform->destination_scales)) {
+      if (value != low_six_bits(value)) return ScaleOutOfRange{value, transform->checked};
+    }
+  }
+  const Log2Scale* scale = scale_of(operation);
+  if (scale == nullptr) return std::nullopt;
+  LoopNest loops(0);
+  if (const auto* matrix = std::get_if<Matrix>(&operation); matrix != nullptr && scale->in_memory) {
+    const Shape shape = scale_shape(*matrix);
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      if (const int64_t stride = scale->in_memory->strides[axis]; stride != 0) {
+        loops.wrap(shape[axis], stride, 0);
+      }
+    }
+  }
+  int64_t value = 0;
+  const bool in_range = loops.all_runs(0, 0, [&](int64_t offset, int64_t) {
+    value = read_scale(*scale, sram, offset);
+    return value == low_six_bits(value);
+  });
+  return in_range ? std::nullopt : std::optional(ScaleOutOfRange{value, scale->checked});
+}
+
+}  // namespace tilesim

@@ -1,0 +1,223 @@
+#include "isa/execute/matrix.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "isa/accesses.hpp"
+#include "isa/numerics/convert.hpp"
+#include "isa/numerics/simd/panel.hpp"
+#include "support/arithmetic.hpp"
+
+namespace tilesim {
+namespace {
+
+/// A buffer that is reused from one instruction to the next, and starts on a cache line.
+class Floats {
+ public:
+  float* reserve(int64_t count) {
+    constexpr size_t line_bytes = 64;
+    storage_.resize(std::max(storage_.size(), count + line_bytes / sizeof(float)));
+    const size_t past_line = reinterpret_cast<uintptr_t>(storage_.data()) % line_bytes;
+    return storage_.data() + (line_bytes - past_line) % line_bytes / sizeof(float);
+  }
+
+ private:
+  std::vector<float> storage_;
+};
+
+struct Workspace {
+  Floats inputs, windows, weights, panel, partials;
+  std::vector<std::byte> partial_codes;
+  std::vector<int64_t> position_offsets, block_offsets, window_positions, window_blocks;
+};
+
+/// An operand decoded from its lowest byte to its highest, gaps included, and addressed in elements.
+struct Decoded {
+  const float* origin;
+  Shape strides;
+};
+
+Decoded decode_operand(const Access& access, const Format& format, const std::byte* sram, Floats& buffer) {
+  const ByteRange range = access.bytes();
+  const int64_t count = (range.end - range.begin) / format.bytes();
+  float* values = buffer.reserve(count);
+  to_float32(format, sram + range.begin, values, count);
+  Decoded decoded{values + (access.at.address - range.begin) / format.bytes(), access.at.strides};
+  for (int64_t& stride : decoded.strides) stride /= format.bytes();
+  return decoded;
+}
+
+/// Every sum of one step along each of three axes, the last running fastest.
+void list_offsets(const std::array<int64_t, 3>& counts, const std::array<int64_t, 3>& strides,
+                  std::vector<int64_t>& offsets) {
+  offsets.clear();
+  for (int64_t i = 0; i < counts[0]; ++i) {
+    for (int64_t j = 0; j < counts[1]; ++j) {
+      for (int64_t k = 0; k < counts[2]; ++k) {
+        offsets.push_back(i * strides[0] + j * strides[1] + k * strides[2]);
+      }
+    }
+  }
+}
+
+class MatrixRun {
+ public:
+  MatrixRun(const Matrix& matrix, std::byte* sram, Workspace& space)
+      : matrix_(matrix),
+        n_(matrix.shape),
+        sram_(sram),
+        space_(space),
+        input_(decode_operand(input_access(matrix), *matrix.input_format, sram, space.inputs)),
+        weights_(decode_operand(weights_access(matrix), *matrix.weight_format, sram, space.weights)),
+        row_length_(round_up(matrix.out_channels(), panel_width)),
+        partial_count_(n_.groups * n_.positions() * row_length_),
+        partials_(space.partials.reserve(partial_count_)) {
+    const Shape& strides = input_.strides;
+    list_offsets({n_.batch, n_.rows, n_.columns}, {strides[1], strides[2], strides[3]},
+                 space.position_offsets);
+    list_offsets({n_.in_blocks, n_.kernel_rows, n_.kernel_columns},
+                 {matrix.block_inputs, strides[4], strides[5]}, space.block_offsets);
+    if (matrix.lanes.taps > 1) {
+      list_offsets({1, 1, n_.positions()}, {0, 0, blocks() * depth()}, space.window_positions);
+      list_offsets({1, 1, blocks()}, {0, 0, depth()}, space.window_blocks);
+    }
+    space.partial_codes.resize(partial_count_ * matrix.partials_format->bytes());
+  }
+
+  void run(const MacRecord& mac) {
+    load_partials();
+    for (int64_t group = 0; group < n_.groups; ++group) {
+      const float* windows = matrix_.lanes.taps > 1 ? gather_windows(group) : nullptr;
+      for (int64_t channel = 0; channel < matrix_.out_channels(); channel += panel_width) {
+        PanelProduct product = panel_product(group, channel);
+        if (windows != nullptr) {
+          product.inputs = windows;
+          product.position_offsets = space_.window_positions;
+          product.block_offsets = space_.window_blocks;
+        }
+        multiply_at_each_scale(mac, product, group, channel);
+      }
+    }
+    store_partials();
+  }
+
+ private:
+  int64_t padded_columns() const { return round_up(n_.kernel_columns, matrix_.lanes.taps); }
+  int64_t blocks() const { return n_.in_blocks * n_.kernel_rows * padded_columns() / matrix_.lanes.taps; }
+  int64_t depth() const { return matrix_.block_inputs * matrix_.lanes.taps; }
+
+  /// The kernel wants a block's inputs side by side, and those of several taps are not.
+  const float* gather_windows(int64_t group) {
+    const int64_t channels = matrix_.block_inputs;
+    const int64_t length = blocks() * depth();
+    float* const windows = space_.windows.reserve(n_.positions() * length);
+    std::fill_n(windows, n_.positions() * length, 0.0F);
+    for (int64_t tap = 0; tap < std::ssize(space_.block_offsets); ++tap) {
+      const float* from = input_.origin + group * input_.strides[0] + space_.block_offsets[tap];
+      float* to = windows + (tap / n_.kernel_columns * padded_columns() + tap % n_.kernel_columns) * channels;
+      for (const int64_t position : space_.position_offsets) {
+        for (int64_t channel = 0; channel < channels; ++channel) to[channel] = from[position + channel];
+        to += length;
+      }
+    }
+    return windows;
+  }
+
+  /// The copy between the partials in SRAM and the workspace, whose rows are whole panels long.
+  LoopNest partials_loops(Side sram_side) const {
+    const Access access = partials_access(matrix_);
+    const Shape rows = dense(0, access.shape, row_length_ * matrix_.partials_format->bytes()).strides;
+    const bool loading = sram_side == Side::source;
+    return {access.shape, loading ? access.at.strides : rows, loading ? rows : access.at.strides,
+            access.item_bytes};
+  }
+
+  void load_partials() {
+    if (!matrix_.accumulate) {
+      std::fill_n(partials_, partial_count_, 0.0F);
+      return;
+    }
+    partials_loops(Side::source).copy(sram_ + matrix_.partials.address, space_.partial_codes.data());
+    to_float32(*matrix_.partials_format, space_.partial_codes.data(), partials_, partial_count_);
+  }
+
+  void store_partials() {
+    from_float32(partials_, *matrix_.partials_format, space_.partial_codes.data(), partial_count_);
+    partials_loops(Side::destination).copy(space_.partial_codes.data(), sram_ + matrix_.partials.address);
+  }
+
+  PanelProduct panel_product(int64_t group, int64_t channel) {
+    const int64_t channels = std::min(panel_width, matrix_.out_channels() - channel);
+    return {.formats = {matrix_.input_format, matrix_.weight_format, matrix_.partials_format, depth()},
+            .inputs = input_.origin + group * input_.strides[0],
+            .position_offsets = space_.position_offsets,
+            .block_offsets = space_.block_offsets,
+            .weights = pack_weights(group, channel, channels),
+            .partials = partials_ + group * n_.positions() * row_length_ + channel,
+            .partials_stride = row_length_};
+  }
+
+  const float* pack_weights(int64_t group, int64_t channel, int64_t channels) {
+    const Shape& strides = weights_.strides;
+    const int64_t inputs = matrix_.block_inputs;
+    float* const panel = space_.panel.reserve(blocks() * depth() * panel_width);
+    float* next = panel;
+    const float* first = weights_.origin + group * strides[0] + channel * strides[1];
+    for (int64_t block = 0; block < n_.in_blocks; ++block) {
+      for (int64_t y = 0; y < n_.kernel_rows; ++y) {
+        for (int64_t x = 0; x < n_.kernel_columns; ++x, next += inputs * panel_width) {
+          pack_panel(first + block * inputs + y * strides[2] + x * strides[3], strides[1], channels, inputs,
+                     next);
+        }
+        next = std::fill_n(next, (padded_columns() - n_.kernel_columns) * inputs * panel_width, 0.0F);
+      }
+    }
+    return panel;
+  }
+
+  void multiply_at_each_scale(const MacRecord& mac, PanelProduct product, int64_t group,
+                              int64_t channel) const {
+    const std::span<const int64_t> block_offsets = product.block_offsets;
+    const int64_t blocks_per_input = blocks() / n_.in_blocks;
+    const int64_t run = in_blocks_at_one_scale(matrix_);
+    for (int64_t first = 0; first < n_.in_blocks; first += run) {
+      const std::array<float, panel_width> scales = gather_scales(group, channel, first);
+      product.scales = scales.data();
+      product.block_offsets = block_offsets.subspan(first * blocks_per_input, run * blocks_per_input);
+      multiply_panel(mac, product);
+      product.weights += run * blocks_per_input * depth() * panel_width;
+    }
+  }
+
+  std::array<float, panel_width> gather_scales(int64_t group, int64_t first_channel, int64_t in_block) const {
+    std::array<float, panel_width> scales{};
+    for (int64_t lane = 0; lane < panel_width; ++lane) {
+      int64_t offset = 0;
+      if (const auto& operand = matrix_.scale.in_memory) {
+        const int64_t channel = std::min(first_channel + lane, matrix_.out_channels() - 1);
+        offset = group * operand->strides[0] + channel * operand->strides[1] + in_block * operand->strides[2];
+      }
+      scales[lane] = std::ldexp(1.0F, low_six_bits(read_scale(matrix_.scale, sram_, offset)));
+    }
+    return scales;
+  }
+
+  const Matrix& matrix_;
+  const MatrixShape& n_;
+  std::byte* sram_;
+  Workspace& space_;
+  Decoded input_;
+  Decoded weights_;
+  int64_t row_length_;
+  int64_t partial_count_;
+  float* partials_;
+};
+
+}  // namespace
+
+void execute_matrix(const Matrix& matrix, std::byte* sram, const MacUnit& mac) {
+  thread_local Workspace space;
+  MatrixRun(matrix, sram, space).run(mac.record_for(*matrix.input_format, *matrix.weight_format));
+}
+
+}  // namespace tilesim

@@ -1,0 +1,178 @@
+#include "isa/execute/vector.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "isa/numerics/convert.hpp"
+
+namespace tilesim {
+namespace {
+
+void load_values(const Format& format, const std::byte* codes, std::span<double> values) {
+  convert(format, codes, formats::float64, std::as_writable_bytes(values).data(), std::ssize(values));
+}
+
+void store_values(std::span<const double> values, const Format& format, std::byte* codes) {
+  if (!format.is_float() || format.bits > 32) {
+    convert(formats::float64, std::as_bytes(values).data(), format, codes, std::ssize(values));
+    return;
+  }
+  const std::vector<float> floats(values.begin(), values.end());
+  from_float32(floats.data(), format, codes, std::ssize(floats));
+}
+
+std::vector<double> read_values(const Typed& operand, const Shape& shape, const std::byte* memory) {
+  std::vector<double> values(element_count(shape));
+  load_values(*operand.format, read_codes(operand, shape, memory).data(), values);
+  return values;
+}
+
+/// Evaluates a map on a block of elements at a time, step by step.
+class MapRun {
+ public:
+  static constexpr int64_t block_size = 512;
+
+  explicit MapRun(const Map& map)
+      : map_(map), rows_((map.sources.size() + map.steps.size() + most_arguments) * block_size) {}
+
+  std::span<double> source(size_t index, int64_t count) { return row(index, count); }
+
+  std::span<double> evaluate(int64_t count) {
+    for (size_t index = 0; index < map_.steps.size(); ++index) {
+      const Step& step = map_.steps[index];
+      std::array<const double*, most_arguments> arguments{};
+      for (size_t i = 0; i < step.arguments.size(); ++i) arguments.at(i) = argument(step, i, count);
+      record_of(step.function).apply({*step.format, arguments, result(index, count), confined_});
+      round_values(*step.format, result(index, count));
+    }
+    return result(map_.steps.size() - 1, count);
+  }
+
+  int64_t confined() const { return confined_; }
+
+ private:
+  std::span<double> row(size_t index, int64_t count) {
+    return std::span(rows_).subspan(index * block_size, count);
+  }
+  std::span<double> result(size_t step, int64_t count) { return row(map_.sources.size() + step, count); }
+
+  const double* argument(const Step& step, size_t index, int64_t count) {
+    const Term& term = step.arguments[index];
+    const std::span<double> converted = result(map_.steps.size() + index, count);
+    if (term.kind == Term::Kind::number) {
+      double number = term.number;
+      if (!is_condition(step.function, index)) round_values(*step.format, {&number, 1});
+      std::fill(converted.begin(), converted.end(), number);
+      return converted.data();
+    }
+    const std::span<double> values =
+        term.kind == Term::Kind::source ? source(term.index, count) : result(term.index, count);
+    if (map_.format_of(term) == step.format || is_condition(step.function, index)) return values.data();
+    std::copy(values.begin(), values.end(), converted.begin());
+    round_values(*step.format, converted);
+    return converted.data();
+  }
+
+  const Map& map_;
+  std::vector<double> rows_;  ///< Sources, steps, and converted arguments.
+  int64_t confined_ = 0;
+};
+
+int32_t entries_below(const Lookup& lookup, const std::byte* table, double key) {
+  const Format& format = *lookup.table.format;
+  int64_t low = 0;
+  for (int64_t high = lookup.entries; low < high;) {
+    const int64_t middle = (low + high) / 2;
+    if (decode(format, load_code(format, table + middle * lookup.table.at.strides.front())) < key) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return static_cast<int32_t>(low);
+}
+
+}  // namespace
+
+std::vector<std::byte> read_codes(const Typed& operand, const Shape& shape, const std::byte* memory) {
+  const int64_t bytes = operand.format->bytes();
+  std::vector<std::byte> codes(element_count(shape) * bytes);
+  LoopNest(shape, operand.at.strides, dense(0, shape, bytes).strides, bytes)
+      .copy(memory + operand.at.address, codes.data());
+  return codes;
+}
+
+void write_codes(const std::vector<std::byte>& codes, const Typed& operand, const Shape& shape,
+                 std::byte* memory) {
+  const int64_t bytes = operand.format->bytes();
+  LoopNest(shape, dense(0, shape, bytes).strides, operand.at.strides, bytes)
+      .copy(codes.data(), memory + operand.at.address);
+}
+
+int64_t execute_map(const Map& map, std::byte* memory) {
+  const int64_t elements = element_count(map.shape);
+  std::vector<std::vector<std::byte>> sources;
+  sources.reserve(map.sources.size());
+  for (const Typed& source : map.sources) sources.push_back(read_codes(source, map.shape, memory));
+  const Format& to = *map.destination.format;
+  std::vector<std::byte> results(elements * to.bytes());
+  MapRun run(map);
+  for (int64_t done = 0; done < elements; done += MapRun::block_size) {
+    const int64_t count = std::min(MapRun::block_size, elements - done);
+    for (size_t index = 0; index < sources.size(); ++index) {
+      const Format& from = *map.sources[index].format;
+      load_values(from, &sources[index][done * from.bytes()], run.source(index, count));
+    }
+    store_values(run.evaluate(count), to, &results[done * to.bytes()]);
+  }
+  write_codes(results, map.destination, map.shape, memory);
+  return run.confined();
+}
+
+void execute_fold(const Fold& fold, std::byte* memory) {
+  const Format& format = *fold.destination.format;
+  const int64_t points = element_count(fold.shape);
+  // With the terms outermost, each is one run of values.
+  const auto terms_first = [&](Typed operand) {
+    Shape& strides = operand.at.strides;
+    std::rotate(strides.begin(), strides.begin() + std::ssize(fold.shape), strides.end());
+    return operand;
+  };
+  const Shape all = concatenated(fold.terms, fold.shape);
+  std::vector<double> values = read_values(terms_first(fold.source), all, memory);
+  round_values(format, values);
+  int64_t confined = 0;
+  for (size_t at = points; at < values.size(); at += points) {
+    const std::array<const double*, 2> arguments{&values[at - points], &values[at]};
+    const std::span<double> results = std::span(values).subspan(at, points);
+    record_of(fold.function).apply({format, arguments, results, confined});
+    round_values(format, results);
+  }
+  const std::span<double> kept = fold.running ? std::span(values) : std::span(values).last(points);
+  std::vector<std::byte> codes(kept.size() * format.bytes());
+  store_values(kept, format, codes.data());
+  write_codes(codes, fold.running ? terms_first(fold.destination) : fold.destination,
+              fold.running ? all : fold.shape, memory);
+}
+
+void execute_lookup(const Lookup& lookup, std::byte* memory) {
+  const std::vector<double> keys = read_values(lookup.keys, lookup.shape, memory);
+  const Shape& strides = lookup.table.at.strides;
+  const auto last = static_cast<double>(lookup.entries - 1);
+  const double* next_key = keys.data();
+  // Elements of no size keep the loops from being merged into runs.
+  const LoopNest points(lookup.shape, {strides.begin() + 1, strides.end()}, lookup.destination.strides, 0);
+  points.all_runs(lookup.table.at.address, lookup.destination.address, [&](int64_t table, int64_t result) {
+    const double key = *next_key++;
+    if (lookup.search) {
+      store_code(formats::int32, entries_below(lookup, memory + table, key), memory + result);
+    } else {
+      const auto index = static_cast<int64_t>(key > 0 ? std::min(key, last) : 0);
+      std::memcpy(memory + result, memory + table + index * strides.front(), lookup.table.format->bytes());
+    }
+    return true;
+  });
+}
+
+}  // namespace tilesim

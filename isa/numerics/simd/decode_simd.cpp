@@ -1,0 +1,108 @@
+#include <cmath>
+
+#include "isa/numerics/simd/convert_simd.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "isa/numerics/simd/decode_simd.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "isa/numerics/simd/code_vectors-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tilesim::HWY_NAMESPACE {
+namespace {
+
+template <class Code>
+class Decoder {
+ public:
+  explicit Decoder(const Format& format)
+      : magnitude_mask_(all(format.sign_bit() - 1)),
+        sign_bit_(all(format.sign_bit())),
+        rebias_(all(power_of_two_bits(-format.bias))),
+        lowest_normal_code_(all(format.lowest_normal_code())),
+        subnormal_step_(as_bits(
+            hn::Set(Floats(), format.has_subnormals
+                                  ? std::ldexp(1.0F, format.lowest_normal_exponent() - format.fraction_bits)
+                                  : 0))),
+        largest_code_(all(format.largest_code())),
+        infinity_code_(all(format.has_infinity() ? format.largest_code() + 1 : ~uint64_t{0})),
+        nan_at_sign_(all(format.has_negative_zero() ? ~uint64_t{0} : format.nan_code())),
+        shift_(fraction_bits - format.fraction_bits),
+        sign_shift_(32 - format.bits) {}
+
+  HWY_INLINE IntVector bits_of(IntVector code) const {
+    const IntVector magnitude = hn::And(code, magnitude_mask_);
+    const IntVector sign = hn::And(code, sign_bit_);
+    const IntVector as_normal = wrapping_add(hn::ShiftLeftSame(magnitude, shift_), rebias_);
+    const auto as_subnormal = hn::Mul(hn::ConvertTo(Floats(), magnitude), as_floats(subnormal_step_));
+    IntVector bits = hn::IfThenElse(hn::Lt(magnitude, lowest_normal_code_), as_bits(as_subnormal), as_normal);
+    const auto nonfinite =
+        hn::Or(hn::Gt(magnitude, largest_code_), hn::Eq(hn::Or(sign, magnitude), nan_at_sign_));
+    if (HWY_UNLIKELY(!hn::AllFalse(Ints(), nonfinite))) {
+      const IntVector special =
+          hn::IfThenElse(hn::Eq(magnitude, infinity_code_), all(infinity_bits), all(nan_bits));
+      bits = hn::IfThenElse(nonfinite, special, bits);
+    }
+    return hn::Or(bits, hn::ShiftLeftSame(sign, sign_shift_));
+  }
+
+  HWY_INLINE void operator()(const std::byte* source, std::byte* destination, int64_t /*index*/) const {
+    store_codes<int32_t>(bits_of(load_codes<Code>(source)), destination);
+  }
+
+ private:
+  IntVector magnitude_mask_, sign_bit_, rebias_, lowest_normal_code_, subnormal_step_, largest_code_,
+      infinity_code_, nan_at_sign_;
+  int shift_, sign_shift_;
+};
+
+struct Bfloat16Decoder {
+  HWY_INLINE void operator()(const std::byte* source, std::byte* destination, int64_t /*index*/) const {
+    store_codes<int32_t>(hn::ShiftLeft<16>(load_codes<uint16_t>(source)), destination);
+  }
+};
+
+struct MicroscaledDecoder {
+  Decoder<uint16_t> element;
+
+  HWY_INLINE void operator()(const std::byte* source, std::byte* destination, int64_t /*index*/) const {
+    const IntVector code = load_codes<uint16_t>(source);
+    const IntVector scale = hn::ShiftRight<8>(code);
+    // The smallest scale is a subnormal float32.
+    const IntVector factor = hn::Max(hn::ShiftLeft<fraction_bits>(scale), all(1 << (fraction_bits - 1)));
+    const IntVector bits = as_bits(hn::Mul(as_floats(element.bits_of(code)), as_floats(factor)));
+    store_codes<int32_t>(hn::IfThenElse(hn::Eq(scale, all(mx_nan_scale)), all(nan_bits), bits), destination);
+  }
+};
+
+void decode_array(const Format& from, const std::byte* source, float* destination, int64_t count) {
+  if (from.is_microscaled()) {
+    for_each_vector<uint16_t, float>(source, destination, count,
+                                     MicroscaledDecoder{Decoder<uint16_t>(*from.element)});
+  } else if (&from == &formats::bfloat16) {
+    for_each_vector<uint16_t, float>(source, destination, count, Bfloat16Decoder());
+  } else if (from.bytes() == 4) {
+    for_each_vector<int32_t, float>(source, destination, count, Decoder<int32_t>(from));
+  } else if (from.bytes() == 2) {
+    for_each_vector<uint16_t, float>(source, destination, count, Decoder<uint16_t>(from));
+  } else {
+    for_each_vector<uint8_t, float>(source, destination, count, Decoder<uint8_t>(from));
+  }
+}
+
+}  // namespace
+}  // namespace tilesim::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tilesim {
+
+HWY_EXPORT(decode_array);
+
+void simd_decode(const Format& from, const std::byte* source, float* destination, int64_t count) {
+  HWY_DYNAMIC_DISPATCH(decode_array)(from, source, destination, count);
+}
+
+}  // namespace tilesim
+#endif

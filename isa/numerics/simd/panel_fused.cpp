@@ -1,0 +1,167 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "isa/numerics/simd/panel.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "isa/numerics/simd/panel_fused.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace tilesim::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Floats = hn::CappedTag<float, panel_width>;
+using Vector = hn::Vec<Floats>;
+constexpr int64_t lanes = hn::MaxLanes(Floats());
+constexpr int64_t vectors_per_row = panel_width / lanes;
+// Twelve sums hide the latency of two FMA units, and leave four of AVX2's sixteen registers for operands.
+constexpr int64_t most_rows = std::max<int64_t>(1, 12 / vectors_per_row);
+
+HWY_INLINE Vector fused_multiply_add(Vector a, Vector b, Vector sum) {
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3 || (HWY_ARCH_ARM_A64 && HWY_TARGET == HWY_NEON)
+  return hn::MulAdd(a, b, sum);
+#else
+  // Here MulAdd would round twice.
+  std::array<std::array<float, lanes>, 3> terms;
+  hn::StoreU(a, Floats(), terms[0].data());
+  hn::StoreU(b, Floats(), terms[1].data());
+  hn::StoreU(sum, Floats(), terms[2].data());
+  for (int64_t i = 0; i < lanes; ++i) terms[2][i] = std::fma(terms[0][i], terms[1][i], terms[2][i]);
+  return hn::LoadU(Floats(), terms[2].data());
+#endif
+}
+
+HWY_INLINE Vector round_to_float16(Vector value) {
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  return hn::PromoteTo(Floats(), hn::DemoteTo(hn::Rebind<hwy::float16_t, Floats>(), value));
+#else
+  // Highway's portable conversion truncates. Adding a number whose last place is float16's quantum rounds.
+  const Floats tag;
+  const Vector infinity = hn::Set(tag, std::numeric_limits<float>::infinity());
+  const Vector magnitude = hn::Abs(value);
+  const Vector binade =
+      hn::Min(hn::Max(hn::And(magnitude, infinity), hn::Set(tag, 0x1p-14F)), hn::Set(tag, 0x1p16F));
+  const Vector anchor = hn::Mul(binade, hn::Set(tag, 0x1p13F));
+  const Vector rounded = hn::Sub(hn::Add(magnitude, anchor), anchor);
+  return hn::CopySignToAbs(hn::IfThenElse(hn::Gt(rounded, hn::Set(tag, 65504.0F)), infinity, rounded), value);
+#endif
+}
+
+/// One weight block for `rows` positions. Every loop over `sums` is unrolled, or they would not stay in
+/// registers.
+template <int64_t rows, bool float16_partials>
+HWY_INLINE void multiply_block(const PanelProduct& product, const std::array<int64_t, rows>& offsets,
+                               const float* inputs, const float* weights, float* partials) {
+  constexpr int64_t count = rows * vectors_per_row;
+  const Floats tag;
+  std::array<Vector, count> sums;
+#pragma GCC unroll 16
+  for (int64_t i = 0; i < count; ++i) sums[i] = hn::Zero(tag);
+#pragma GCC unroll 2
+  for (int64_t k = 0; k < product.formats.block_depth; ++k, weights += panel_width) {
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < count; ++i) {
+      const Vector input = hn::Set(tag, inputs[offsets[i / vectors_per_row] + k]);
+      sums[i] = fused_multiply_add(input, hn::LoadU(tag, weights + i % vectors_per_row * lanes), sums[i]);
+    }
+  }
+#pragma GCC unroll 16
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t lane = i % vectors_per_row * lanes;
+    float* partial = partials + i / vectors_per_row * product.partials_stride + lane;
+    const Vector promoted =
+        fused_multiply_add(sums[i], hn::LoadU(tag, product.scales + lane), hn::LoadU(tag, partial));
+    hn::StoreU(float16_partials ? round_to_float16(promoted) : promoted, tag, partial);
+  }
+}
+
+/// `product` is a copy, which stores to the partials cannot be suspected of changing.
+template <int64_t rows, bool float16_partials>
+HWY_NOINLINE void multiply_rows(const PanelProduct product, int64_t first) {
+  std::array<int64_t, rows> offsets;
+  std::copy_n(&product.position_offsets[first], rows, offsets.begin());
+  const float* weights = product.weights;
+
+  for (const int64_t block_offset : product.block_offsets) {
+    multiply_block<rows, float16_partials>(product, offsets, product.inputs + block_offset, weights,
+                                           product.partials + first * product.partials_stride);
+    weights += product.formats.block_depth * panel_width;
+  }
+}
+
+/// Takes as many groups of `rows` positions as there are, then the rest in smaller groups.
+template <int64_t rows, bool float16_partials>
+void multiply_from(const PanelProduct& product, int64_t first) {
+  for (; first + rows <= std::ssize(product.position_offsets); first += rows) {
+    multiply_rows<rows, float16_partials>(product, first);
+  }
+  if constexpr (rows > 1) multiply_from<rows * 2 / 3, float16_partials>(product, first);
+}
+
+void multiply_all(const PanelProduct& product) {
+  if (product.formats.partials == &formats::float16) {
+    multiply_from<most_rows, true>(product, 0);
+  } else {
+    multiply_from<most_rows, false>(product, 0);
+  }
+}
+
+HWY_INLINE void transpose_4x4(const float* source, int64_t row_stride, float* panel) {
+#if HWY_TARGET == HWY_SCALAR
+  for (int64_t i = 0; i < 16; ++i) panel[i / 4 * panel_width + i % 4] = source[i % 4 * row_stride + i / 4];
+#else
+  const hn::FixedTag<float, 4> tag;
+  const auto row0 = hn::LoadU(tag, source);
+  const auto row1 = hn::LoadU(tag, source + row_stride);
+  const auto row2 = hn::LoadU(tag, source + 2 * row_stride);
+  const auto row3 = hn::LoadU(tag, source + 3 * row_stride);
+  const auto low02 = hn::InterleaveLower(tag, row0, row2);
+  const auto low13 = hn::InterleaveLower(tag, row1, row3);
+  const auto high02 = hn::InterleaveUpper(tag, row0, row2);
+  const auto high13 = hn::InterleaveUpper(tag, row1, row3);
+  hn::StoreU(hn::InterleaveLower(tag, low02, low13), tag, panel);
+  hn::StoreU(hn::InterleaveUpper(tag, low02, low13), tag, panel + panel_width);
+  hn::StoreU(hn::InterleaveLower(tag, high02, high13), tag, panel + 2 * panel_width);
+  hn::StoreU(hn::InterleaveUpper(tag, high02, high13), tag, panel + 3 * panel_width);
+#endif
+}
+
+void pack(const float* weights, int64_t row_stride, int64_t rows, int64_t depth, float* panel) {
+  if (rows < panel_width) std::fill_n(panel, depth * panel_width, 0.0F);
+  if (rows % 4 == 0 && depth % 4 == 0) {
+    for (int64_t row = 0; row < rows; row += 4) {
+      for (int64_t k = 0; k < depth; k += 4) {
+        transpose_4x4(weights + row * row_stride + k, row_stride, panel + k * panel_width + row);
+      }
+    }
+    return;
+  }
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t k = 0; k < depth; ++k) panel[k * panel_width + row] = weights[row * row_stride + k];
+  }
+}
+
+}  // namespace
+}  // namespace tilesim::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tilesim {
+
+HWY_EXPORT(multiply_all);
+HWY_EXPORT(pack);
+
+void multiply_panel_fused(const PanelProduct& product) { HWY_DYNAMIC_DISPATCH(multiply_all)(product); }
+
+void pack_panel(const float* weights, int64_t row_stride, int64_t rows, int64_t depth, float* panel) {
+  HWY_DYNAMIC_DISPATCH(pack)(weights, row_stride, rows, depth, panel);
+}
+
+}  // namespace tilesim
+#endif

@@ -1,0 +1,315 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "isa/text/fields.hpp"
+#include "isa/text/scanner.hpp"
+#include "isa/text/text.hpp"
+#include "support/text.hpp"
+
+namespace tilesim {
+namespace {
+
+Place read_place(Scanner& in) {
+  const int64_t tile = in.integer(0, last_tile);
+  in.expect('@');
+  return {tile, in.offset()};
+}
+
+MovementAxis read_axis(Scanner& in) {
+  MovementAxis axis{.source_stride = in.offset()};
+  in.expect('>');
+  axis.destination_stride = in.offset();
+  in.expect(',');
+  do {
+    Piece& piece = axis.pieces.emplace_back(Piece{read_place(in)});
+    in.expect('>');
+    piece.destination = read_place(in);
+    in.expect('*');
+    piece.count = in.integer(1, largest_offset);
+  } while (in.accept(','));
+  return axis;
+}
+
+TileSet read_tiles(Scanner& in) {
+  TileSet tiles;
+  do {
+    const int64_t first = in.integer(tiles.empty() ? 0 : tiles.back() + 1, last_tile);
+    const int64_t last = in.accept('-') ? in.integer(first, last_tile) : first;
+    const int64_t step = in.accept('/') ? in.integer(1, last_tile) : 1;
+    for (int64_t tile = first; tile <= last; tile += step) tiles.push_back(static_cast<TileId>(tile));
+  } while (in.accept(','));
+  return tiles;
+}
+
+Strided read_operand(Scanner& in, size_t rank) {
+  Strided operand{in.offset(), in.list(-largest_offset, largest_offset)};
+  if (operand.strides.size() != rank) in.fail(fmt::format("{} strides", rank));
+  return operand;
+}
+
+Typed read_typed(Scanner& in, size_t rank) {
+  return {&format_named(in.until(':'), in.where()), read_operand(in, rank)};
+}
+
+Term read_term(Scanner& in, int64_t sources, int64_t earlier_steps) {
+  if (in.accept('$')) return {Term::Kind::source, static_cast<size_t>(in.integer(0, sources - 1))};
+  if (in.accept('%')) return {Term::Kind::step, static_cast<size_t>(in.integer(0, earlier_steps - 1))};
+  return {.number = in.real()};
+}
+
+Step read_step(Scanner& in, int64_t sources, int64_t earlier_steps) {
+  Step step{.format = &format_named(in.until(':'), in.where())};
+  step.function = function_named(in.until('('), in.where());
+  while (step.arguments.size() < record_of(step.function).arity) {
+    if (!step.arguments.empty()) in.expect(',');
+    step.arguments.push_back(read_term(in, sources, earlier_steps));
+  }
+  in.expect(')');
+  return step;
+}
+
+std::vector<double> read_numbers(Scanner& in, int64_t count) {
+  std::vector<double> numbers;
+  while (std::ssize(numbers) < count) {
+    in.expect(numbers.empty() ? '[' : ',');
+    numbers.push_back(in.real());
+  }
+  in.expect(']');
+  return numbers;
+}
+
+/// The key=value words of a line.
+class FieldReader {
+ public:
+  FieldReader(Scanner& line, const Location& where) : where_(where) {
+    for (std::string_view word = line.word(); !word.empty(); word = line.word()) {
+      const size_t equals = word.find('=');
+      if (equals == std::string_view::npos) Scanner(word, "a field", where).fail("key=value");
+      unread_.emplace_back(word.substr(0, equals), word.substr(equals + 1));
+    }
+  }
+
+  template <class Read>
+  auto read(std::string_view key, const Read& read_value) {
+    Scanner in(take(key), key, where_);
+    auto value = read_value(in);
+    in.expect_end();
+    return value;
+  }
+
+  void count(std::string_view key, int64_t& value) { value = integer(key, 1, largest_count); }
+  void address(std::string_view key, int64_t& value) {
+    value = integer(key, -largest_offset, largest_offset);
+  }
+  void flag(std::string_view key, bool& value) { value = integer(key, 0, 1) == 1; }
+  void format(std::string_view key, const Format*& value) { value = &format_named(take(key), where_); }
+  void choice(std::string_view key, auto& value, auto parse) { value = parse(take(key), where_); }
+  bool has(std::string_view key, bool /*present*/) { return find(key) != unread_.end(); }
+
+  void element_bytes(std::string_view key, int64_t& value) {
+    value = integer(key, 1, 8);
+    if (8 % value != 0) throw InputError(where_, fmt::format("{} is {}; expected 1, 2, 4 or 8", key, value));
+  }
+
+  void arithmetic_format(std::string_view key, const Format*& value) {
+    format(key, value);
+    if (!holds_exactly(formats::float32, *value)) {
+      throw InputError(where_,
+                       fmt::format("{} is {}; expected a float format of at most 32 bits", key, value->name));
+    }
+  }
+
+  void shape(std::string_view key, Shape& value) {
+    value = read(key, [](Scanner& in) { return in.list(1, largest_offset); });
+  }
+
+  void operand(std::string_view key, Strided& value, size_t rank) {
+    value = read(key, [&](Scanner& in) { return read_operand(in, rank); });
+  }
+
+  void scale(std::string_view key, Log2Scale& value, size_t rank) {
+    value = read(key, [&](Scanner& in) {
+      return in.accept('@') ? Log2Scale{.in_memory = read_operand(in, rank)}
+                            : Log2Scale{.immediate = in.offset()};
+    });
+  }
+
+  void integer(std::string_view key, int64_t& value, int64_t lowest, int64_t highest) {
+    value = integer(key, lowest, highest);
+  }
+
+  void scales(std::string_view key, Shape& value, int64_t count) {
+    value = read(key, [&](Scanner& in) {
+      Shape scales = in.list(-largest_offset, largest_offset, count);
+      if (!scales.empty() && std::ssize(scales) != count) in.fail(fmt::format("{} scales, or none", count));
+      return scales;
+    });
+  }
+
+  /// It may be empty, unlike an instruction's.
+  void tensor_shape(std::string_view key, Shape& value) {
+    value = read(key, [](Scanner& in) { return in.list(0, most_tensor_elements); });
+  }
+
+  void number(std::string_view key, double& value) {
+    value = read(key, [](Scanner& in) { return in.real(); });
+  }
+
+  void numbers(std::string_view key, std::vector<double>& value, int64_t count) {
+    value = read(key, [&](Scanner& in) { return read_numbers(in, count); });
+  }
+
+  void typed(std::string_view key, Typed& value, size_t rank) {
+    value = read(key, [&](Scanner& in) { return read_typed(in, rank); });
+  }
+
+  void sources(std::string_view key, std::vector<Typed>& value, size_t rank) {
+    while (has(key, true)) typed(key, value.emplace_back(), rank);
+  }
+
+  void steps(std::string_view key, std::vector<Step>& value, size_t sources) {
+    do {
+      value.push_back(read(
+          key, [&](Scanner& in) { return read_step(in, static_cast<int64_t>(sources), std::ssize(value)); }));
+    } while (has(key, true));
+  }
+
+  void require(bool holds, const char* rule) const {
+    if (!holds) throw InputError(where_, rule);
+  }
+
+  void axes(std::string_view key, std::vector<MovementAxis>& value) {
+    while (has(key, true)) {
+      if (value.size() == highest_operand_rank) {
+        throw InputError(where_, fmt::format("more than {} axes", highest_operand_rank));
+      }
+      value.push_back(read(key, read_axis));
+    }
+  }
+
+  void expect_all_read() const {
+    if (unread_.empty()) return;
+    const std::string_view key = unread_.front().first;
+    const bool repeated = std::find(known_.begin(), known_.end(), key) != known_.end();
+    throw InputError(where_, repeated ? fmt::format("the field '{}' is given twice", key)
+                                      : unknown_name_message("field", key, known_));
+  }
+
+ private:
+  using Fields = std::vector<std::pair<std::string_view, std::string_view>>;
+
+  Fields::iterator find(std::string_view key) {
+    return std::find_if(unread_.begin(), unread_.end(),
+                        [&](const auto& field) { return field.first == key; });
+  }
+
+  std::string_view take(std::string_view key) {
+    const auto field = find(key);
+    if (field == unread_.end()) throw InputError(where_, fmt::format("the field '{}' is missing", key));
+    const std::string_view value = field->second;
+    unread_.erase(field);
+    known_.emplace_back(key);
+    return value;
+  }
+
+  int64_t integer(std::string_view key, int64_t lowest, int64_t highest) {
+    return read(key, [&](Scanner& in) { return in.integer(lowest, highest); });
+  }
+
+  const Location& where_;
+  Fields unread_;
+  Names known_;
+};
+
+/// One of each alternative, and a transfer for each route.
+template <class... Alternatives>
+std::vector<Operation> blanks_of(const std::variant<Alternatives...>& /*any*/) {
+  return {Alternatives()..., Transfer{Transfer::Route::from_dram}, Transfer{Transfer::Route::to_dram}};
+}
+
+Operation blank_operation(std::string_view name, const Location& where) {
+  static const std::vector<Operation> blanks = blanks_of(Operation());
+  Names names;
+  for (const Operation& blank : blanks) {
+    if (mnemonic(blank) == name) return blank;
+    names.emplace_back(mnemonic(blank));
+  }
+  throw InputError(where, unknown_name_message("instruction", name, names));
+}
+
+Section read_section(Scanner& line, const Location& where) {
+  const std::string_view kind = line.word();
+  const auto* const found = std::find(section_names.begin(), section_names.end(), kind);
+  if (found == section_names.end()) {
+    throw InputError(where,
+                     unknown_name_message("section", kind, {section_names.begin(), section_names.end()}));
+  }
+  Section section{.kind = static_cast<Section::Kind>(found - section_names.begin()), .file = where.file};
+  if (section.is_operator()) section.name = line.quoted_name();
+  return section;
+}
+
+void read_into_section(std::string_view name, FieldReader& fields, const Location& where, Section& section) {
+  if (name == "result") {
+    if (!section.is_operator()) throw InputError(where, "only an operator's section has a result");
+    visit_fields(fields, section.results.emplace_back());
+    return;
+  }
+  Instruction instruction{.operation = blank_operation(name, where), .line = where.line};
+  const bool on_host = section.kind == Section::Kind::host;
+  if (runner_of(instruction.operation) == (on_host ? Runner::tiles : Runner::host)) {
+    throw InputError(where,
+                     fmt::format("'{}' is not an instruction of the {}", name, on_host ? "host" : "tiles"));
+  }
+  if (!on_host && !std::holds_alternative<Transfer>(instruction.operation)) {
+    instruction.tiles = fields.read("tiles", read_tiles);
+  }
+  visit_operation_fields(fields, instruction.operation);
+  section.instructions.push_back(std::move(instruction));
+}
+
+void read_line(std::string_view text, const Location& where, Program& program) {
+  Scanner line(text, "this line", where);
+  const std::string_view name = line.word();
+  if (name.empty()) return;
+  if (name == "section") program.sections.push_back(read_section(line, where));
+  if (name == "tensor") program.tensors.push_back({line.quoted_name()});
+  FieldReader fields(line, where);
+  if (name == "tensor") {
+    visit_fields(fields, program.tensors.back());
+    check_shape_limits(program.tensors.back().type.shape, "the tensor", where);
+    if (program.tensors.back().address < 0) throw InputError(where, "the tensor's address is negative");
+  } else if (name != "section") {
+    if (program.sections.empty()) throw InputError(where, "an instruction before the first section");
+    read_into_section(name, fields, where, program.sections.back());
+  }
+  fields.expect_all_read();
+}
+
+}  // namespace
+
+Program parse_program(std::string_view text, const std::string& file) {
+  Program program;
+  Location where{file};
+  bool header_seen = false;
+  for (const std::string_view line : split(text, '\n')) {
+    ++where.line;
+    if (header_seen) {
+      read_line(line, where, program);
+      continue;
+    }
+    Scanner words(line, "the header", where);
+    const std::string_view first = words.word();
+    header_seen = !first.empty();
+    if (header_seen &&
+        (fmt::format("{} {}", first, words.word()) != program_header || !words.word().empty())) {
+      throw InputError(where,
+                       fmt::format("not a program that this tilesim reads: expected '{}'", program_header));
+    }
+  }
+  if (!header_seen) throw InputError({file}, "the program is empty");
+  return program;
+}
+
+}  // namespace tilesim

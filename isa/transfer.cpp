@@ -1,0 +1,145 @@
+#include "isa/transfer.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "support/arithmetic.hpp"
+
+namespace tilesim {
+namespace {
+
+/// Goes through a movement's messages in order. From one to the next mostly one axis changes, and no count.
+class MessageWalk {
+ public:
+  MessageWalk(const Movement& movement, int64_t index)
+      : movement_(movement),
+        message_{{0, movement.source_address}, {0, movement.destination_address}, LoopNest(0)} {
+    for (size_t axis = movement.axes.size(); axis-- > 0;) {
+      const std::vector<Piece>& pieces = movement.axes[axis].pieces;
+      chosen_.at(axis) = &pieces[index % std::ssize(pieces)];
+      index /= std::ssize(pieces);
+      move(Piece(), *chosen_.at(axis));
+    }
+    set_loops();
+  }
+
+  const Message& message() const { return message_; }
+
+  void advance() {
+    bool counts_change = false;
+    for (size_t axis = movement_.axes.size(); axis-- > 0;) {
+      const std::vector<Piece>& pieces = movement_.axes[axis].pieces;
+      const Piece& old = *chosen_[axis];
+      const bool carries = &old == &pieces.back();
+      chosen_[axis] = carries ? pieces.data() : &old + 1;
+      move(old, *chosen_[axis]);
+      counts_change = counts_change || old.count != chosen_[axis]->count;
+      if (!carries) break;
+    }
+    if (counts_change) set_loops();
+  }
+
+ private:
+  void move(const Piece& from, const Piece& to) {
+    message_.source.tile += to.source.tile - from.source.tile;
+    message_.source.offset += to.source.offset - from.source.offset;
+    message_.destination.tile += to.destination.tile - from.destination.tile;
+    message_.destination.offset += to.destination.offset - from.destination.offset;
+  }
+
+  void set_loops() {
+    message_.loops.reset(movement_.element_bytes);
+    for (size_t axis = movement_.axes.size(); axis-- > 0;) {
+      message_.loops.wrap(chosen_[axis]->count, movement_.axes[axis].source_stride,
+                          movement_.axes[axis].destination_stride);
+    }
+  }
+
+  const Movement& movement_;
+  std::array<const Piece*, highest_operand_rank> chosen_{};
+  Message message_;
+};
+
+}  // namespace
+
+int64_t message_count(const Movement& movement) {
+  int64_t count = 1;
+  for (const MovementAxis& axis : movement.axes) count = checked_multiply(count, std::ssize(axis.pieces));
+  return count;
+}
+
+Message message_at(const Movement& movement, int64_t index) { return MessageWalk(movement, index).message(); }
+
+int64_t delivered_bytes(const Movement& movement) {
+  int64_t bytes = movement.element_bytes;
+  for (const MovementAxis& axis : movement.axes) {
+    int64_t steps = 0;
+    for (const Piece& piece : axis.pieces) steps = checked_add(steps, piece.count);
+    bytes = checked_multiply(bytes, steps);
+  }
+  return bytes;
+}
+
+Reach reach_of(const Movement& movement, Side side) {
+  const int64_t address = side == Side::source ? movement.source_address : movement.destination_address;
+  Reach reach{0, {0, address}, {0, address + movement.element_bytes}};
+  for (const MovementAxis& axis : movement.axes) {
+    int64_t last_tile = 0;
+    Place lowest{0, std::numeric_limits<int64_t>::max()};
+    Place highest{0, std::numeric_limits<int64_t>::min()};
+    for (const Piece& piece : axis.pieces) {
+      const Place& first = place_on(side, piece);
+      const int64_t last =
+          checked_add(first.offset, checked_multiply(piece.count - 1, stride_on(side, axis)));
+      last_tile = std::max(last_tile, first.tile);
+      if (std::min(first.offset, last) < lowest.offset) lowest = {first.tile, std::min(first.offset, last)};
+      if (std::max(first.offset, last) > highest.offset) highest = {first.tile, std::max(first.offset, last)};
+    }
+    reach.last_tile += last_tile;
+    reach.lowest = {reach.lowest.tile + lowest.tile, checked_add(reach.lowest.offset, lowest.offset)};
+    reach.highest = {reach.highest.tile + highest.tile, checked_add(reach.highest.offset, highest.offset)};
+  }
+  return reach;
+}
+
+std::vector<TileId> tile_sums(std::vector<std::vector<TileId>> terms) {
+  for (std::vector<TileId>& list : terms) {
+    std::sort(list.begin(), list.end());
+    list.erase(std::unique(list.begin(), list.end()), list.end());
+  }
+  // With the list that reaches furthest outermost, the sums of a grid come out sorted.
+  std::sort(terms.begin(), terms.end(), std::greater());
+  std::vector<TileId> sums{0};
+  std::vector<TileId> next;
+  for (const std::vector<TileId>& list : terms) {
+    next.clear();
+    next.reserve(sums.size() * list.size());
+    for (const TileId sum : sums) {
+      for (const TileId term : list) next.push_back(sum + term);
+    }
+    sums.swap(next);
+  }
+  if (!std::is_sorted(sums.begin(), sums.end())) std::sort(sums.begin(), sums.end());
+  return sums;
+}
+
+std::vector<TileId> tiles_of(const Movement& movement, Side side) {
+  std::vector<std::vector<TileId>> terms;
+  for (const MovementAxis& axis : movement.axes) {
+    std::vector<TileId>& tiles = terms.emplace_back();
+    for (const Piece& piece : axis.pieces) tiles.push_back(static_cast<TileId>(place_on(side, piece).tile));
+  }
+  return tile_sums(std::move(terms));
+}
+
+void deliver(const Movement& movement, const Memories& from, const Memories& to, int64_t first,
+             int64_t last) {
+  if (first == last) return;
+  MessageWalk walk(movement, first);
+  for (int64_t index = first; index < last; ++index, walk.advance()) {
+    const Message& message = walk.message();
+    message.loops.copy(from.at(message.source), to.at(message.destination));
+  }
+}
+
+}  // namespace tilesim

@@ -1,0 +1,199 @@
+#include "isa/verify/verifier.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "isa/accesses.hpp"
+#include "isa/verify/overlap.hpp"
+#include "support/arithmetic.hpp"
+
+namespace tilesim {
+namespace {
+
+/// A stride of zero lets an operand be far larger than the memory that holds it.
+constexpr int64_t most_operand_bytes = int64_t{1} << 44;
+
+struct Violation {
+  int64_t tile;
+  std::string cause;
+};
+
+std::string out_of_bounds(std::string_view operand, int64_t address, std::string_view memory, int64_t size) {
+  return fmt::format("out-of-bounds access: the {} reaches byte {}, and {} has bytes 0 to {}", operand,
+                     address, memory, size - 1);
+}
+
+std::string no_such_tile(int64_t tiles) {
+  if (tiles == 0) return "the architecture has no tiles";
+  return fmt::format("out-of-bounds access: the tiles are 0 to {}", tiles - 1);
+}
+
+std::string misaligned(std::string_view operand, int64_t alignment) {
+  return fmt::format("misaligned access: the addresses and strides of the {} must be multiples of {}",
+                     operand, alignment);
+}
+
+std::string overlapping(const Clash& clash, std::string_view memory) {
+  return fmt::format(clash.side == Side::destination
+                         ? fmt::runtime("overlapping writes: byte {} of {} is written twice")
+                         : fmt::runtime("overlapping access: byte {} of {} is both read and written"),
+                     clash.where.offset, memory);
+}
+
+std::optional<std::string> check_access(const Access& access, std::string_view memory, int64_t memory_bytes) {
+  if (checked_multiply(element_count(access.shape), access.item_bytes) > most_operand_bytes) {
+    throw CountOverflow();
+  }
+  const ByteRange range = access.bytes();
+  if (range.begin < 0 || range.end > memory_bytes) {
+    return out_of_bounds(access.operand, range.begin < 0 ? range.begin : range.end - 1, memory, memory_bytes);
+  }
+  bool aligned = access.at.address % access.alignment == 0;
+  for (size_t axis = 0; axis < access.shape.size(); ++axis) {
+    aligned = aligned && (access.shape[axis] == 1 || access.at.strides[axis] % access.alignment == 0);
+  }
+  return aligned ? std::nullopt : std::optional(misaligned(access.operand, access.alignment));
+}
+
+bool is_aligned(const Movement& movement, Side side) {
+  const auto fits = [&](int64_t bytes) { return bytes % movement.element_bytes == 0; };
+  return fits(side == Side::source ? movement.source_address : movement.destination_address) &&
+         std::all_of(movement.axes.begin(), movement.axes.end(), [&](const MovementAxis& axis) {
+           return fits(stride_on(side, axis)) &&
+                  std::all_of(axis.pieces.begin(), axis.pieces.end(),
+                              [&](const Piece& piece) { return fits(place_on(side, piece).offset); });
+         });
+}
+
+/// The memory on one side of a movement.
+struct Space {
+  std::string_view name;
+  int64_t tiles;
+  int64_t bytes;
+};
+
+std::optional<Violation> check_side(const Movement& movement, Side side, const Space& space) {
+  if (delivered_bytes(movement) > most_operand_bytes) throw CountOverflow();
+  const std::string_view operand = side == Side::source ? "source" : "destination";
+  const Reach reach = reach_of(movement, side);
+  if (reach.last_tile >= space.tiles) return Violation{reach.last_tile, no_such_tile(space.tiles)};
+  if (reach.lowest.offset < 0) {
+    return Violation{reach.lowest.tile, out_of_bounds(operand, reach.lowest.offset, space.name, space.bytes)};
+  }
+  if (reach.highest.offset > space.bytes) {
+    return Violation{reach.highest.tile,
+                     out_of_bounds(operand, reach.highest.offset - 1, space.name, space.bytes)};
+  }
+  if (!is_aligned(movement, side)) {
+    return Violation{reach.lowest.tile, misaligned(operand, movement.element_bytes)};
+  }
+  return std::nullopt;
+}
+
+class SectionVerifier {
+ public:
+  SectionVerifier(const Section& section, const MemoryLimits& limits) : section_(section), limits_(limits) {}
+
+  int64_t run() {
+    for (index_ = 0; index_ < section_.instructions.size(); ++index_) {
+      try {
+        check_instruction(section_.instructions[index_]);
+      } catch (const CountOverflow&) {
+        fail(0, "out-of-bounds access: an operand is too large");
+      }
+    }
+    for (index_ = 0; index_ < section_.instructions.size(); ++index_) {
+      if (std::holds_alternative<Sync>(section_.instructions[index_].operation)) check_exchange();
+    }
+    return data_bytes_;
+  }
+
+ private:
+  [[noreturn]] void fail(int64_t tile, const std::string& cause) const {
+    raise_fault(section_, index_, tile, cause);
+  }
+
+  void check_instruction(const Instruction& instruction) {
+    if (section_.kind == Section::Kind::host) {
+      check_operands(accesses_of(instruction.operation), 0, {"DRAM", 1, limits_.dram_bytes});
+      return;
+    }
+    if (const auto* transfer = std::get_if<Transfer>(&instruction.operation)) {
+      check_transfer(*transfer);
+      return;
+    }
+    ensure(!instruction.tiles.empty(), "an instruction has tiles");
+    if (instruction.tiles.back() >= limits_.tiles) {
+      fail(instruction.tiles.back(), no_such_tile(limits_.tiles));
+    }
+    exchange_open_ = std::holds_alternative<Sync>(instruction.operation);
+    if (!exchange_open_) {
+      check_operands(accesses_of(instruction.operation), instruction.tiles.front(),
+                     {"SRAM", limits_.tiles, limits_.sram_bytes});
+    }
+  }
+
+  void check_operands(const Accesses& accesses, TileId tile, const Space& space) {
+    const auto check = [&](const Access& access) {
+      if (const auto cause = check_access(access, space.name, space.bytes)) fail(tile, *cause);
+      data_bytes_ = std::max(data_bytes_, access.bytes().end);
+    };
+    check(accesses.written);
+    std::for_each(accesses.read.begin(), accesses.read.end(), check);
+    if (const auto clash = find_clash(accesses)) fail(tile, overlapping(*clash, space.name));
+  }
+
+  void check_transfer(const Transfer& transfer) {
+    for (const Side side : {Side::source, Side::destination}) {
+      const bool in_dram = transfer.is_in_dram(side);
+      const Space space =
+          in_dram ? Space{"DRAM", 1, limits_.dram_bytes} : Space{"SRAM", limits_.tiles, limits_.sram_bytes};
+      if (const auto violation = check_side(transfer.movement, side, space)) {
+        fail(violation->tile, violation->cause);
+      }
+      if (!in_dram) data_bytes_ = std::max(data_bytes_, reach_of(transfer.movement, side).highest.offset);
+    }
+    if (!exchange_open_) {
+      const Message first = message_at(transfer.movement, 0);
+      fail(transfer.is_in_dram(Side::destination) ? first.source.tile : first.destination.tile,
+           "deadlock: the tile waits for an exchange that no sync opens");
+    }
+  }
+
+  void check_exchange() const {
+    const std::vector<const Transfer*> transfers = transfers_after(section_.instructions, index_);
+    for (const bool in_dram : {false, true}) {
+      if (const auto clash = find_clash(transfers, in_dram)) {
+        raise_fault(section_, index_ + 1 + clash->transfer, clash->where.tile,
+                    overlapping(*clash, in_dram ? "DRAM" : "SRAM"));
+      }
+    }
+  }
+
+  const Section& section_;
+  MemoryLimits limits_;
+  size_t index_ = 0;
+  bool exchange_open_ = false;
+  int64_t data_bytes_ = 0;
+};
+
+}  // namespace
+
+int64_t verify(const Section& section, const MemoryLimits& limits) {
+  return SectionVerifier(section, limits).run();
+}
+
+void verify_result(const Section& section, size_t index, const MemoryLimits& limits, int64_t result_bytes) {
+  const Movement& result = section.results.at(index);
+  const Space space = section.kind == Section::Kind::host ? Space{"DRAM", 1, limits.dram_bytes}
+                                                          : Space{"SRAM", limits.tiles, limits.sram_bytes};
+  auto violation = check_side(result, Side::source, space);
+  if (!violation) violation = check_side(result, Side::destination, {"the result", 1, result_bytes});
+  if (violation) {
+    throw DeviceFault(fmt::format("{}, its result line, tile {}: {}", describe_section(section),
+                                  violation->tile, violation->cause));
+  }
+}
+
+}  // namespace tilesim

@@ -1,0 +1,100 @@
+#include "models/cost/area.hpp"
+
+#include <map>
+
+#include "support/arithmetic.hpp"
+
+namespace tilesim {
+namespace {
+
+int significand_bits(const Format& format) {
+  return format.is_float() ? format.fraction_bits + 1 : format.bits;
+}
+
+/// From the last place of the smallest value to the first of the largest.
+int span_bits(const Format& format) {
+  return format.highest_exponent() - format.lowest_normal_exponent() + significand_bits(format);
+}
+
+/// Formats of one size in bytes share a datapath, which is as large as the largest of them needs.
+class Datapaths {
+ public:
+  explicit Datapaths(const AreaTable& table) : table_(table) {}
+
+  void need(const Format& format, const MacWidths& widths, double units, double more_adder_bits = 0) {
+    const double um2 = units * (widths.bit_pairs * table_.multiplier_um2_per_bit_pair +
+                                (widths.adder_bits + more_adder_bits) * table_.adder_um2_per_bit);
+    // An MX format's scale does not widen the datapath.
+    double& largest = um2_[(format.is_microscaled() ? *format.element : format).bytes()];
+    largest = std::max(largest, um2);
+  }
+
+  double mm2() const {
+    double sum = 0;
+    for (const auto& entry : um2_) sum += entry.second;
+    return sum / 1e6;
+  }
+
+ private:
+  const AreaTable& table_;
+  std::map<int64_t, double> um2_;
+};
+
+SquareMillimetres tile_area(const Architecture& arch) {
+  const TileConfig& tiles = arch.tiles;
+  Datapaths datapaths(arch.area);
+  for (const MatrixMode& mode : tiles.modes) {
+    const double units = real(mode.block_inputs * tiles.block_outputs(mode)) / real(mode.slots_per_position);
+    for (const Format* format : mode.operands) {
+      datapaths.need(*format,
+                     mac_widths(tiles.mac.record_for(*format, *format), *format, *format, mode.block_inputs),
+                     units, significand_bits(*mode.partials) / real(mode.block_inputs));
+    }
+  }
+  SquareMillimetres area;
+  area[AreaPart::mac] = datapaths.mm2();
+  area[AreaPart::core] = real(tiles.workers) * arch.area.worker_mm2 +
+                         real(tiles.vector.bytes_per_cycle) * arch.area.vector_mm2_per_byte;
+  area[AreaPart::sram] = real(tiles.sram_kib) / 1024 * arch.area.sram_mm2_per_mib;
+  area[AreaPart::exchange] = arch.exchange.bytes_per_cycle * arch.area.exchange_mm2_per_byte;
+  return area;
+}
+
+SquareMillimetres array_area(const Architecture& arch) {
+  Datapaths datapaths(arch.area);
+  for (const std::string& name : arch.array.operands) {
+    const Format& format = format_named(name, {});
+    datapaths.need(format, mac_widths({}, format, format, 1), real(arch.array.rows * arch.array.cols));
+  }
+  SquareMillimetres area;
+  area[AreaPart::mac] = datapaths.mm2();
+  for (const int64_t kib : arch.array.buffer_kib) {
+    area[AreaPart::sram] += real(kib) / 1024 * arch.area.sram_mm2_per_mib;
+  }
+  area[AreaPart::io] = arch.dram.gb_per_s * arch.area.io_mm2_per_gb_per_s;
+  return area;
+}
+
+}  // namespace
+
+MacWidths mac_widths(const MacRecord& mac, const Format& inputs, const Format& weights, int64_t depth) {
+  const double bit_pairs = significand_bits(inputs) * significand_bits(weights);
+  if (!inputs.is_float()) return {bit_pairs, real(formats::int32.bits)};
+  const double sum_bits = mac.fraction_bits + 1;
+  if (mac.terms == 1 && !mac.alignment_bits) return {bit_pairs, sum_bits};
+  const double aligned_bits =
+      mac.alignment_bits ? *mac.alignment_bits + 1 : span_bits(inputs) + span_bits(weights);
+  return {bit_pairs, aligned_bits + sum_bits / real(std::min(mac.terms, depth))};
+}
+
+SquareMillimetres area_of(const Architecture& arch) {
+  SquareMillimetres area;
+  if (arch.has_array) area = array_area(arch);
+  if (arch.has_tiles) {
+    area.add(tile_area(arch), real(arch.tiles.count));
+    area[AreaPart::io] += arch.host_link.gb_per_s * arch.area.io_mm2_per_gb_per_s;
+  }
+  return area;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,140 @@
+#include "models/cost/compute_cost.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/arithmetic.hpp"
+#include "support/dispatch.hpp"
+
+namespace tilesim {
+namespace {
+
+/// Rows too short for the pipelined loop take slower paths of their own.
+int64_t row_slots(int64_t position_slots, const KernelOverheads& overheads, int64_t positions) {
+  if (positions == 0) return 0;
+  const int64_t short_row = positions == 1 ? overheads.row_of_one_slots : overheads.row_of_two_slots;
+  return overheads.row_slots + (positions <= 2 ? short_row : 0) + positions * position_slots;
+}
+
+/// Workers take equal shares of the positions in order, and restart the pipeline at each end of a row.
+int64_t slowest_worker_slots(const TileConfig& tiles, int64_t position_slots,
+                             const KernelOverheads& overheads, int64_t positions, int64_t row_length) {
+  const auto slots = [&](int64_t count) { return row_slots(position_slots, overheads, count); };
+  if (row_length == positions) {
+    return overheads.worker_slots +
+           std::max(slots(positions / tiles.workers), slots(ceil_div(positions, tiles.workers)));
+  }
+  int64_t slowest = 0;
+  for (int64_t worker = 0, first = 0; worker < tiles.workers; ++worker) {
+    const int64_t end = (worker + 1) * positions / tiles.workers;
+    const int64_t head = std::min(end, round_up(first, row_length)) - first;
+    const int64_t rest = end - first - head;
+    slowest =
+        std::max(slowest, slots(head) + rest / row_length * slots(row_length) + slots(rest % row_length));
+    first = end;
+  }
+  return overheads.worker_slots + slowest;
+}
+
+bool has_block(const TileConfig& tiles, const MatrixMode& mode, const Matrix& matrix) {
+  if (!matrix.lanes.are_used()) {
+    return mode.block_inputs == matrix.block_inputs && tiles.block_outputs(mode) == matrix.block_outputs;
+  }
+  return matrix.block_inputs == matrix.block_outputs &&
+         matrix.lanes.groups * matrix.block_inputs == tiles.lane_count(mode) &&
+         matrix.lanes.taps <= tiles.lane_taps(mode);
+}
+
+int64_t column_step_of(const Matrix& matrix) {
+  const int64_t tap_stride = std::abs(matrix.input.strides[5]);
+  return tap_stride == 0 ? 1 : std::max<int64_t>(ceil_div(std::abs(matrix.input.strides[3]), tap_stride), 1);
+}
+
+MatrixKernel kernel_of(const Matrix& matrix) {
+  const MatrixShape& n = matrix.shape;
+  LoopNest positions(0);
+  positions.wrap(n.columns, matrix.input.strides[3], matrix.partials.strides[3]);
+  positions.wrap(n.rows, matrix.input.strides[2], matrix.partials.strides[2]);
+  positions.wrap(n.batch, matrix.input.strides[1], matrix.partials.strides[1]);
+  return n.taps() == 1 && positions.depth() <= 1 ? MatrixKernel::pointwise : MatrixKernel::windowed;
+}
+
+int64_t matrix_unit_cycles(const TileConfig& tiles, const Matrix& matrix) {
+  const MatrixMode* mode = mode_of(tiles, matrix);
+  ensure(mode != nullptr, "the matrix unit offers the instruction's mode");
+  return matrix.lanes.are_used()
+             ? lane_cycles(tiles, *mode, matrix.shape, matrix.lanes, column_step_of(matrix))
+             : matrix_cycles(tiles, *mode, kernel_of(matrix), matrix.shape, matrix.accumulate);
+}
+
+}  // namespace
+
+int64_t matrix_cycles(const TileConfig& tiles, const MatrixMode& mode, MatrixKernel kernel,
+                      const MatrixShape& shape, bool accumulate) {
+  const bool windowed = kernel == MatrixKernel::windowed;
+  const KernelOverheads& overheads = windowed ? mode.windowed : mode.pointwise;
+  const int64_t outputs = tiles.block_outputs(mode);
+  const int64_t positions = shape.positions();
+  const int64_t weight_load =
+      ceil_div(mode.block_inputs * outputs * mode.operand_bytes(), tiles.weight_load_bytes);
+  const int64_t streaming =
+      tiles.slot_cycles() * slowest_worker_slots(tiles, mode.slots_per_position, overheads, positions,
+                                                 windowed ? shape.columns : positions);
+  const int64_t pass = overheads.pass_cycles + weight_load + streaming;
+  const bool clears = overheads.clears_partials && !accumulate;
+  const int64_t clearing = clears ? local_move_cycles(tiles, positions, outputs * mode.partials->bytes()) : 0;
+  const int64_t kernel_row = overheads.kernel_row_cycles + checked_multiply(shape.kernel_columns, pass);
+  const int64_t out_block = overheads.out_block_cycles + clearing +
+                            checked_multiply(shape.in_blocks * shape.kernel_rows, kernel_row);
+  return overheads.launch_cycles +
+         checked_multiply(shape.groups, shape.in_blocks * overheads.in_block_cycles +
+                                            checked_multiply(shape.out_blocks, out_block));
+}
+
+int64_t lane_cycles(const TileConfig& tiles, const MatrixMode& mode, const MatrixShape& shape,
+                    const Lanes& lanes, int64_t column_step) {
+  const LaneKernel& kernel = tiles.lanes;
+  // Each lane and tap needs a unit, and a window passes over the inputs that a stride skips too.
+  const int64_t rounds = ceil_div(tiles.lane_count(mode) * lanes.taps, tiles.block_outputs(mode));
+  const int64_t position_slots = rounds * (lanes.taps > 1 ? column_step : 1);
+  const KernelOverheads overheads{.worker_slots = kernel.worker_slots,
+                                  .row_slots = kernel.row_slots + rounds * kernel.fill_positions};
+  const int64_t pass =
+      kernel.pass_cycles + tiles.slot_cycles() * slowest_worker_slots(tiles, position_slots, overheads,
+                                                                      shape.positions(), shape.columns);
+  return kernel.launch_cycles +
+         checked_product(std::array{ceil_div(shape.groups, lanes.groups), shape.in_blocks, shape.out_blocks,
+                                    shape.kernel_rows, ceil_div(shape.kernel_columns, lanes.taps), pass});
+}
+
+const MatrixMode* mode_of(const TileConfig& tiles, const Matrix& matrix) {
+  const MatrixMode* mode =
+      tiles.find_mode(*matrix.input_format, *matrix.weight_format, *matrix.partials_format);
+  return mode != nullptr && has_block(tiles, *mode, matrix) ? mode : nullptr;
+}
+
+int64_t instruction_cycles(const TileConfig& tiles, const Operation& operation) {
+  const auto dispatched = [&](int64_t cycles) { return tiles.dispatch_cycles + cycles; };
+  return dispatch(
+      operation,
+      // The exchange charges for these.
+      [](const OneOf<Sync, Transfer> auto&) { return int64_t{0}; },
+      [](const OneOf<Convolve, ArrayJob> auto&) -> int64_t {
+        unreachable("only the host runs a whole convolution");
+      },
+      [&](const Fill& fill) {
+        const LoopNest loops(fill.shape, fill.destination.strides, fill.destination.strides,
+                             fill.element_bytes);
+        return dispatched(fill_cycles(tiles, loops.run_count(), loops.run_bytes()));
+      },
+      [&](const Copy& copy) { return dispatched(copy_cycles(tiles, copy)); },
+      [&](const Cast& cast) { return dispatched(cast_cycles(tiles, *cast.from, *cast.to, cast.count)); },
+      [&](const Reduce& reduce) { return dispatched(reduce_cycles(tiles, reduce)); },
+      [&](const Map& map) { return dispatched(map_cycles(tiles, map)); },
+      [&](const Fold& fold) { return dispatched(fold_cycles(tiles, fold)); },
+      [&](const Lookup& lookup) { return dispatched(lookup_cycles(tiles, lookup)); },
+      [&](const Transform& transform) { return dispatched(transform_cycles(tiles, transform)); },
+      [&](const Matrix& matrix) { return dispatched(matrix_unit_cycles(tiles, matrix)); });
+}
+
+}  // namespace tilesim

@@ -1,0 +1,112 @@
+#include "models/cost/host_cost.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "isa/accesses.hpp"
+#include "isa/array_registers.hpp"
+#include "support/arithmetic.hpp"
+#include "support/dispatch.hpp"
+
+namespace tilesim {
+namespace {
+
+double function_cycles(const HostConfig& host, Function function) {
+  switch (record_of(function).effort) {
+    case Effort::simple:
+      return 1 / host.operations_per_cycle;
+    case Effort::division:
+      return host.division_cycles;
+    case Effort::transcendental:
+      return host.transcendental_cycles;
+  }
+  unreachable("a function has an effort");
+}
+
+double transform_operations(const Transform& transform) {
+  const auto terms = std::count_if(transform.coefficients.begin(), transform.coefficients.end(),
+                                   [](double entry) { return entry != 0; });
+  return real((transform.inputs + transform.outputs) * terms);
+}
+
+/// Beside the loads and the stores.
+double arithmetic_cycles(const HostConfig& host, const Operation& operation) {
+  const double simple = 1 / host.operations_per_cycle;
+  const auto points = [](const Shape& shape) { return real(element_count(shape)); };
+  return dispatch(
+      operation,
+      [](const OneOf<Sync, Transfer, Matrix, ArrayJob> auto&) -> double {
+        unreachable("the host's own core runs the instruction");
+      },
+      [](const OneOf<Fill, Copy> auto&) { return 0.0; },
+      [&](const Cast& cast) { return real(cast.count) * simple; },
+      [&](const Reduce& reduce) { return points(reduce.shape) * real(reduce.depth) * simple; },
+      [&](const Fold& fold) { return points(fold.source_shape()) * function_cycles(host, fold.function); },
+      [&](const Transform& transform) {
+        return points(transform.shape) * transform_operations(transform) * simple;
+      },
+      [&](const Lookup& lookup) {
+        return points(lookup.shape) * simple *
+               (lookup.search ? 2 * real(std::bit_width(static_cast<uint64_t>(lookup.entries))) : 1);
+      },
+      [&](const Convolve& work) {
+        return real(work.groups * work.pixels()) * real(work.filters) * real(work.terms()) /
+               host.macs_per_cycle;
+      },
+      [&](const Map& map) {
+        double cycles = 0;
+        for (const Step& step : map.steps) cycles += function_cycles(host, step.function);
+        return points(map.shape) * cycles;
+      });
+}
+
+/// What is broadcast is loaded once.
+int64_t elements_of(const Access& access) {
+  int64_t elements = 1;
+  for (size_t axis = 0; axis < access.shape.size(); ++axis) {
+    elements *= access.at.strides[axis] != 0 ? access.shape[axis] : 1;
+  }
+  return elements;
+}
+
+int64_t bytes_of(const Access& access, int64_t elements) {
+  const ByteRange range = access.bytes();
+  return std::min(elements * access.item_bytes, range.end - range.begin);
+}
+
+}  // namespace
+
+int64_t from_host_cycles(const Architecture& arch, double host_cycles) {
+  return whole_cycles(host_cycles * arch.clock_mhz / arch.host.clock_mhz);
+}
+
+HostWork host_work(const Architecture& arch, const Operation& operation) {
+  const Accesses accesses = accesses_of(operation);
+  const int64_t stores = elements_of(accesses.written);
+  HostWork work{.launch_cycles = from_host_cycles(arch, real(arch.host.launch_cycles)),
+                .traffic = {.written_bytes = bytes_of(accesses.written, stores)}};
+  double moves = real(stores);
+  for (const Access& access : accesses.read) {
+    const int64_t loads = access.operand == "table" ? stores : elements_of(access);
+    moves += real(loads);
+    work.traffic.read_bytes += bytes_of(access, loads);
+  }
+  work.busy_cycles = from_host_cycles(
+      arch, moves / arch.host.operations_per_cycle + arithmetic_cycles(arch.host, operation));
+  return work;
+}
+
+int64_t host_cycles(const Architecture& arch, const Operation& operation) {
+  const HostWork work = host_work(arch, operation);
+  const int64_t streaming =
+      streaming_cycles(arch, arch.dram, work.traffic.read_bytes + work.traffic.written_bytes);
+  return work.launch_cycles + std::max(work.busy_cycles, streaming + arch.dram_latency_cycles());
+}
+
+int64_t job_handling_cycles(const Architecture& arch) {
+  constexpr int64_t accesses = job_register_count + 2;
+  return from_host_cycles(arch, real(arch.host.launch_cycles)) +
+         accesses * from_host_cycles(arch, real(arch.host.register_cycles));
+}
+
+}  // namespace tilesim

@@ -1,0 +1,268 @@
+#include "models/cost/vector_cost.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "support/arithmetic.hpp"
+
+namespace tilesim {
+namespace {
+
+/// Work is dealt out in whole steps, and every worker has a turn while the busiest has one.
+int64_t shared_among_workers(const TileConfig& tiles, int64_t steps) {
+  return ceil_div(steps, tiles.workers) * tiles.slot_cycles();
+}
+
+double casts_per_cycle(const VectorUnit& unit, const Format& from, const Format& to) {
+  const int wide = std::max(from.bits, to.bits);
+  if (!from.is_float() || !to.is_float() || wide > 32) return unit.other_casts_per_cycle;
+  if (!from.is_narrow() && !to.is_narrow()) return unit.casts_16_32_per_cycle;
+  return wide == 16 ? unit.casts_8_16_per_cycle : unit.casts_8_32_per_cycle;
+}
+
+/// The slots that one worker takes for `count` elements, of which `run` at a time are neighbours.
+class Worker {
+ public:
+  Worker(const VectorUnit& unit, int64_t count, int64_t run) : unit_(unit), count_(count), run_(run) {}
+
+  /// Floats of up to 32 bits go side by side, as many as a vector holds.
+  double arithmetic(const Format& format, Effort effort = Effort::simple) const {
+    const bool emulated = format.is_float() && format.bits > 32;
+    switch (effort) {
+      case Effort::simple:
+        if (emulated) return each(unit_.float64_slots);
+        return format.is_float() ? vectors(format) : each(ceil_div(format.bits, 32));
+      case Effort::division:
+        return each(emulated ? unit_.float64_division_slots : unit_.division_slots);
+      case Effort::transcendental:
+        return each(emulated ? unit_.float64_transcendental_slots : unit_.transcendental_slots);
+    }
+    unreachable("a function has an effort");
+  }
+
+  /// Loads or stores. What does not lie side by side goes an element at a time.
+  double access(const Typed& operand, const Shape& shape) const {
+    int64_t stride = 0;
+    const size_t first = operand.at.strides.size() - shape.size();
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      stride = shape[axis] > 1 ? operand.at.strides[first + axis] : stride;
+    }
+    return stride == 0 || stride == operand.format->bytes() ? vectors(*operand.format) : each(1);
+  }
+
+  double conversion(const Format& from, const Format& to) const {
+    if (&from == &to) return 0;
+    return from.is_float() || to.is_float() ? std::ceil(real(count_) / casts_per_cycle(unit_, from, to))
+                                            : each(1);
+  }
+
+  double each(int64_t slots) const { return real(count_) * real(slots); }
+
+  double vectors(const Format& format) const {
+    const int64_t lanes = std::max<int64_t>(unit_.bytes_per_cycle / format.bytes(), 1);
+    const int64_t whole_runs = count_ / run_;
+    return real(whole_runs * ceil_div(run_, lanes) + ceil_div(count_ % run_, lanes));
+  }
+
+ private:
+  const VectorUnit& unit_;
+  int64_t count_;
+  int64_t run_;
+};
+
+/// How many elements at a time lie side by side. The operand's last strides are over `shape`.
+int64_t neighbours(const Shape& shape, const Typed& operand) {
+  const int64_t bytes = operand.format->bytes();
+  const Shape strides(operand.at.strides.end() - std::ssize(shape), operand.at.strides.end());
+  return LoopNest(shape, strides, strides, bytes).run_bytes() / bytes;
+}
+
+/// The points of `shape` are shared evenly. Runs are those of `operand`.
+Worker busiest_worker(const TileConfig& tiles, const Shape& shape, const Typed& operand) {
+  return {tiles.vector, ceil_div(element_count(shape), tiles.workers), neighbours(shape, operand)};
+}
+
+int64_t launched(const TileConfig& tiles, double slots) {
+  return checked_add(tiles.vector.map_launch_cycles,
+                     checked_multiply(whole_cycles(slots), tiles.slot_cycles()));
+}
+
+int64_t bound_count(const Reduce& reduce) {
+  return (std::isfinite(reduce.lowest) ? 1 : 0) + (std::isfinite(reduce.highest) ? 1 : 0);
+}
+
+bool has_one_format(const Reduce& reduce) {
+  return reduce.from == reduce.to && (reduce.bias_format == nullptr || reduce.bias_format == reduce.to);
+}
+
+/// With one term in one format there is nothing to reduce, and the map that gives the same bits can run in
+/// its place: a load and a store, a load and a sum for the bias, and a step for each bound. A cast that
+/// follows does the load and the store itself, if there is no other work and the elements lie in one run.
+int64_t elementwise_cycles(const TileConfig& tiles, const Reduce& reduce, int64_t outputs, int64_t run) {
+  const int64_t steps = (reduce.bias_format != nullptr ? 2 : 0) + bound_count(reduce);
+  const bool only_casts = steps == 0 && reduce.cast.to != nullptr && run >= outputs;
+  if (only_casts) return tiles.vector.cast_launch_cycles;
+  const Worker worker(tiles.vector, ceil_div(outputs, tiles.workers), run);
+  return launched(tiles, real(2 + steps) * worker.vectors(*reduce.to));
+}
+
+/// How many of the operand's elements are neighbours, in whatever order of the axes.
+int64_t side_by_side(const Copy& copy, const Strided& operand) {
+  int64_t elements = 1;
+  for (size_t pass = 0; pass < copy.shape.size(); ++pass) {
+    for (size_t axis = 0; axis < copy.shape.size(); ++axis) {
+      if (operand.strides[axis] == elements * copy.element_bytes) elements *= copy.shape[axis];
+    }
+  }
+  return elements;
+}
+
+/// The additions, and the multiplications by other numbers than 1 and -1, of the matrix times one vector.
+int64_t operations_per_vector(const Transform& transform) {
+  int64_t operations = 0;
+  for (int64_t row = 0; row < transform.outputs; ++row) {
+    int64_t terms = 0;
+    for (const double coefficient :
+         std::span(transform.coefficients).subspan(row * transform.inputs, transform.inputs)) {
+      terms += coefficient != 0 ? 1 : 0;
+      operations += coefficient != 0 && std::abs(coefficient) != 1 ? 1 : 0;
+    }
+    operations += std::max<int64_t>(terms - 1, 0);
+  }
+  return operations;
+}
+
+}  // namespace
+
+int64_t local_move_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes) {
+  return shared_among_workers(tiles, runs * ceil_div(run_bytes, tiles.vector.bytes_per_cycle));
+}
+
+int64_t fill_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes) {
+  return tiles.vector.fill_launch_cycles + local_move_cycles(tiles, runs, run_bytes);
+}
+
+int64_t copy_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes) {
+  return tiles.vector.copy_launch_cycles + local_move_cycles(tiles, runs, run_bytes);
+}
+
+int64_t transposition_cycles(const TileConfig& tiles, int64_t elements, int64_t element_bytes, int64_t rows,
+                             int64_t columns) {
+  const int64_t lanes = std::max<int64_t>(tiles.vector.bytes_per_cycle / element_bytes, 1);
+  const double vectors = real(elements) / real(rows) / real(columns) * real(round_up(rows, lanes)) *
+                         real(ceil_div(columns, lanes));
+  const double steps = std::min(vectors * tiles.vector.transposition_cycles,
+                                real(elements * ceil_div(element_bytes, tiles.vector.bytes_per_cycle)));
+  return tiles.vector.copy_launch_cycles + shared_among_workers(tiles, whole_cycles(steps));
+}
+
+int64_t copy_cycles(const TileConfig& tiles, const Copy& copy) {
+  const LoopNest loops(copy.shape, copy.source.strides, copy.destination.strides, copy.element_bytes);
+  if (loops.run_bytes() > copy.element_bytes) return copy_cycles(tiles, loops.run_count(), loops.run_bytes());
+  return transposition_cycles(tiles, loops.run_count(), copy.element_bytes, side_by_side(copy, copy.source),
+                              side_by_side(copy, copy.destination));
+}
+
+int64_t cast_cycles(const TileConfig& tiles, const Format& from, const Format& to, int64_t count) {
+  const double steps = real(count) / casts_per_cycle(tiles.vector, from, to);
+  // The blocks' largest magnitudes take a pass of their own.
+  const int64_t search = to.is_microscaled() ? local_move_cycles(tiles, 1, count * from.bytes()) : 0;
+  return tiles.vector.cast_launch_cycles + search + shared_among_workers(tiles, whole_cycles(steps));
+}
+
+int64_t reduce_cycles(const TileConfig& tiles, const Reduce& reduce, int64_t outputs, int64_t depth,
+                      int64_t run) {
+  const VectorUnit& unit = tiles.vector;
+  const int64_t vectors = ceil_div(outputs * reduce.from->bytes(), unit.reduce_vector_bytes);
+  const int64_t terms = depth + (reduce.bias_format != nullptr ? 1 : 0);
+  const int64_t slots = unit.reduce_vector_slots + terms * unit.reduce_term_slots +
+                        bound_count(reduce) * ceil_div(unit.reduce_vector_bytes, unit.bytes_per_cycle);
+  int64_t cycles = unit.reduce_launch_cycles + checked_multiply(shared_among_workers(tiles, vectors), slots);
+  if (depth == 1 && has_one_format(reduce)) {
+    cycles = std::min(cycles, elementwise_cycles(tiles, reduce, outputs, run));
+  }
+  if (reduce.cast.to == nullptr) return cycles;
+  return cycles + cast_cycles(tiles, *reduce.to, *reduce.cast.to, outputs) - unit.cast_launch_cycles;
+}
+
+int64_t reduce_cycles(const TileConfig& tiles, const Reduce& reduce) {
+  const int64_t run = std::min(neighbours(reduce.shape, {reduce.from, reduce.source}),
+                               neighbours(reduce.shape, {&reduce.stored_format(), reduce.destination}));
+  return reduce_cycles(tiles, reduce, element_count(reduce.shape), reduce.depth, run);
+}
+
+int64_t map_cycles(const TileConfig& tiles, const Map& map) {
+  const Worker worker = busiest_worker(tiles, map.shape, map.destination);
+  double slots = worker.access(map.destination, map.shape) +
+                 worker.conversion(*map.steps.back().format, *map.destination.format);
+  for (const Typed& source : map.sources) slots += worker.access(source, map.shape);
+  for (const Step& step : map.steps) {
+    if (step.function != Function::convert) {
+      slots += worker.arithmetic(*step.format, record_of(step.function).effort);
+    }
+    for (size_t index = 0; index < step.arguments.size(); ++index) {
+      const Format* from = map.format_of(step.arguments[index]);
+      if (from != nullptr && !is_condition(step.function, index)) {
+        slots += worker.conversion(*from, *step.format);
+      }
+    }
+  }
+  return launched(tiles, slots);
+}
+
+int64_t fold_cycles(const TileConfig& tiles, const Fold& fold) {
+  const auto at_one_term = [&](Typed operand) {
+    operand.at.strides.resize(fold.shape.size());
+    return operand;
+  };
+  const Typed destination = at_one_term(fold.destination);
+  const Worker worker = busiest_worker(tiles, fold.shape, destination);
+  const double term = worker.access(at_one_term(fold.source), fold.shape) +
+                      worker.conversion(*fold.source.format, *destination.format) +
+                      worker.arithmetic(*destination.format, record_of(fold.function).effort);
+  const double terms = real(element_count(fold.terms));
+  return launched(tiles, terms * term + (fold.running ? terms : 1) * worker.access(destination, fold.shape));
+}
+
+int64_t lookup_cycles(const TileConfig& tiles, const Lookup& lookup) {
+  // Floats in order compare as integers do, a word at a time, so a search of float64 needs no emulation.
+  const auto halvings = static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(lookup.entries)));
+  const int64_t reads = lookup.search ? halvings * ceil_div(lookup.table.format->bits, 32) : 1;
+  return launched(tiles,
+                  busiest_worker(tiles, lookup.shape, lookup.keys).each(reads * tiles.vector.lookup_slots));
+}
+
+int64_t transform_cycles(const TileConfig& tiles, const Transform& transform) {
+  const VectorUnit& unit = tiles.vector;
+  const Format& arithmetic = *transform.arithmetic;
+  // The last axis is the channels. Workers share whole vectors of them.
+  const int64_t channels = transform.shape.empty() ? 1 : transform.shape.back();
+  const auto is_contiguous = [](const Typed& operand) {
+    return operand.at.strides.back() == operand.format->bytes();
+  };
+  const bool in_vectors = is_contiguous(transform.source) && is_contiguous(transform.destination);
+  const int64_t lanes =
+      in_vectors ? std::clamp<int64_t>(unit.bytes_per_cycle / arithmetic.bytes(), 1, channels) : 1;
+  const int64_t vectors_per_patch = ceil_div(channels, lanes);
+  const int64_t vectors =
+      ceil_div(element_count(transform.shape) / channels * vectors_per_patch, tiles.workers);
+  const Worker vector(unit, lanes, lanes);
+
+  const double loads = real(transform.inputs * transform.inputs);
+  const double stores = real(transform.outputs * transform.outputs);
+  double slots =
+      real((transform.inputs + transform.outputs) * operations_per_vector(transform)) +
+      loads * vector.conversion(*transform.source.format, arithmetic) +
+      stores * (unit.patch_store_slots + vector.conversion(arithmetic, *transform.destination.format));
+  // A conversion to or from FP8 includes its scale.
+  if (!transform.source_scales.empty() && !transform.source.format->is_narrow()) slots += loads;
+  if (!transform.destination_scales.empty() && !transform.destination.format->is_narrow()) slots += stores;
+  if (transform.bias.format != nullptr) {
+    slots += stores + vector.conversion(*transform.bias.format, arithmetic);
+  }
+  return launched(tiles,
+                  real(vectors) * slots + real(ceil_div(vectors, vectors_per_patch) * unit.patch_slots));
+}
+
+}  // namespace tilesim

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "isa/array_registers.hpp"
+#include "models/arch/architecture.hpp"
+#include "models/cost/array_counters.hpp"
+#include "models/rtl/array/array_checker.hpp"
+#include "models/rtl/rtl_model.hpp"
+
+namespace tilesim {
+
+/// Each refuses by name what the RTL does not implement.
+void check_rtl_implements(const ArrayConfig& array);
+void check_rtl_implements(const Convolve& work);
+
+/// The accelerator's RTL with its bus and a checker, a cycle at a time.
+class ArrayBench {
+ public:
+  /// Gives DRAM a beat now, after `before` bytes of its burst. Returns the cycles until it has arrived.
+  using Booking = std::function<int64_t(int64_t before)>;
+
+  ArrayBench(const Architecture& arch, const std::vector<std::filesystem::path>& sources,
+             const std::filesystem::path& waveform = {});
+
+  /// The RTL has the low word of each. A write takes it a cycle, which falls within the host's access.
+  int64_t read_register(size_t index);
+  void write_register(size_t index, int64_t value);
+
+  /// After the write that starts a job. Without memory the RTL computes on zeros.
+  void begin_job(std::byte* memory);
+  /// Returns false at the interrupt, without running the cycle. Throws an RtlFailure.
+  bool run_cycle(const Booking& book, ArrayCounters& counters);
+
+  const JobRegisters& registers() const { return registers_; }
+  int64_t job_cycle() const { return model_.cycle() - start_cycle_; }
+  /// In this job.
+  int64_t compared() const { return checker_ ? checker_->compared() : 0; }
+  void trace_up_to(int64_t job_cycle) { model_.trace_up_to(start_cycle_ + job_cycle); }
+
+ private:
+  struct Answer {
+    int64_t cycle;
+    std::vector<std::byte> data;  ///< None confirms a store.
+  };
+
+  void serve_request(const Booking& book, ArrayCounters& counters);
+  void take_request(ArrayCounters& counters);
+  void answer();
+  void count(ArrayCounters& counters);
+
+  const Architecture& arch_;
+  RtlModel model_;
+  Port clock_, register_write_, register_index_, register_input_, register_output_, interrupt_;
+  Port valid_, ready_, operand_, last_, address_, bytes_, write_data_, read_valid_, read_data_, write_done_;
+  Port launch_, folding_, streaming_;
+  JobRegisters registers_{};
+  std::optional<ArrayChecker> checker_;
+  int64_t start_cycle_ = 0;
+  int64_t cycle_limit_ = 0;
+  int64_t burst_bytes_ = 0;
+  std::optional<int64_t> grant_cycle_;  ///< Of the request that DRAM is serving.
+  bool has_loaded_ = false;             ///< In this phase.
+  std::deque<Answer> answers_;
+};
+
+}  // namespace tilesim

@@ -1,0 +1,36 @@
+#include "models/rtl/array/rtl_accelerator.hpp"
+
+#include <utility>
+
+#include "models/memory/clock.hpp"
+#include "models/rtl/array/array_case.hpp"
+
+namespace tilesim {
+
+RtlAccelerator::RtlAccelerator(const sc_core::sc_module_name& name, const Architecture& arch,
+                               bool timing_only, CosimOptions options, CosimCounts& counts)
+    : ArrayModule(name),
+      arch_(arch),
+      timing_only_(timing_only),
+      options_(std::move(options)),
+      counts_(counts),
+      bench_(arch, options_.sources) {}
+
+void RtlAccelerator::advance() {
+  if (!is_running_) bench_.begin_job(memory());
+  try {
+    is_running_ = bench_.run_cycle(
+        [this](int64_t before) {
+          return cycles_of(dram_.book(arch_.array.bus_bytes, sc_core::SC_ZERO_TIME, before));
+        },
+        counters());
+  } catch (const RtlFailure& failure) {
+    counts_.compared += bench_.compared();
+    report_array_failure(arch_, options_, bench_, memory(), failure);
+  }
+  if (is_running_) return next_trigger(time_of(1));
+  counts_.compared += bench_.compared();
+  raise_interrupt();
+}
+
+}  // namespace tilesim

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "isa/numerics/units.hpp"
+#include "models/rtl/cosim.hpp"
+
+namespace tilesim {
+
+class UnitBench;
+
+/// tilesim's RTL units, each in lockstep with its scalar definition. One is Verilated when it is first
+/// needed. Refuses what they do not implement.
+class RtlUnits : public ArithmeticUnits {
+ public:
+  RtlUnits(CosimOptions options, CosimCounts& counts);
+  RtlUnits(const RtlUnits&) = delete;
+  RtlUnits& operator=(const RtlUnits&) = delete;
+  ~RtlUnits() override;
+
+  void cast(const Format& from, const std::byte* source, const Format& to, std::byte* destination,
+            int64_t count, const CastMode& mode) override;
+  void multiply(const MacRecord& mac, const DotFormats& formats, std::span<DotCodes> dots) override;
+
+ private:
+  UnitBench& dot_bench(const MacRecord& mac, const DotFormats& formats);
+
+  CosimOptions options_;
+  CosimCounts& counts_;
+  std::unique_ptr<UnitBench> cast_bench_;
+  std::map<std::string, std::unique_ptr<UnitBench>> dot_benches_;
+};
+
+}  // namespace tilesim

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <filesystem>
+
+#include "models/rtl/units/suites.hpp"
+
+namespace tilesim {
+
+/// Writes the cases and the model's answers for $readmemh, a word a line. Returns their number.
+int64_t write_vectors(const RtlUnit& unit, const SuitePlan& plan, const std::filesystem::path& path);
+
+}  // namespace tilesim

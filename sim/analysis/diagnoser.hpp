@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "sim/report/report.hpp"
+
+namespace tilesim {
+
+/// Splits each operator's error by its cause, and sees how the tensors use their formats' ranges.
+class Diagnoser {
+ public:
+  explicit Diagnoser(const Graph& graph)
+      : graph_(graph), uses_left_(graph.use_counts()), values_(graph.values.size()) {}
+
+  /// `unrounded` is absent if the tensor was given in its own format.
+  void add_tensor(ValueId id, const Tensor& tensor, const std::optional<std::vector<double>>& unrounded);
+
+  /// One operator as it ran.
+  struct Execution {
+    std::vector<std::span<const double>> inputs;  ///< As the machine had them.
+    int log2_scale;
+    const std::vector<double>& exact;  ///< From those, in float64.
+    const Tensor& result;
+    const ErrorMeasures& own_error;
+  };
+
+  Diagnosis add_result(const Operator& op, const Execution& execution);
+
+ private:
+  struct Tracked {
+    std::optional<std::vector<double>> unrounded;  ///< Before the conversion or the casts that it comes from.
+    std::optional<RangeUse> range;
+  };
+
+  /// Absent if no operand was rounded on its way to the operator.
+  std::optional<std::vector<double>> from_unrounded_operands(const Operator& op,
+                                                             const Execution& execution) const;
+  void split_own_error(const Operator& op, const Execution& execution, Diagnosis& diagnosis) const;
+
+  const Graph& graph_;
+  std::vector<int64_t> uses_left_;
+  std::vector<Tracked> values_;
+};
+
+}  // namespace tilesim

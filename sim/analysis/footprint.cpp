@@ -1,0 +1,42 @@
+#include "sim/analysis/footprint.hpp"
+
+#include "isa/accesses.hpp"
+
+namespace tilesim {
+
+Footprint::Footprint(const TileConfig& tiles)
+    : page_bytes_(ceil_div(tiles.sram_bytes(), page_count)), pages_(tiles.count) {}
+
+void Footprint::mark(int64_t tile, const ByteRange& range) {
+  for (int64_t page = range.begin / page_bytes_; page * page_bytes_ < range.end; ++page) {
+    pages_[tile].set(page);
+  }
+}
+
+void Footprint::mark_messages(const Movement& movement, size_t axis, int64_t tile, const ByteRange& range) {
+  if (axis == movement.axes.size()) return mark(tile, range);
+  for (const Piece& piece : movement.axes[axis].pieces) {
+    const int64_t reach = (piece.count - 1) * movement.axes[axis].destination_stride;
+    mark_messages(movement, axis + 1, tile + piece.destination.tile,
+                  {range.begin + piece.destination.offset + std::min<int64_t>(reach, 0),
+                   range.end + piece.destination.offset + std::max<int64_t>(reach, 0)});
+  }
+}
+
+void Footprint::add(const Section& section) {
+  if (section.kind == Section::Kind::host) return;
+  for (const Instruction& instruction : section.instructions) {
+    if (const auto* transfer = std::get_if<Transfer>(&instruction.operation)) {
+      const Movement& movement = transfer->movement;
+      if (!transfer->is_in_dram(Side::destination)) {
+        mark_messages(movement, 0, 0,
+                      {movement.destination_address, movement.destination_address + movement.element_bytes});
+      }
+    } else if (!std::holds_alternative<Sync>(instruction.operation)) {
+      const ByteRange written = accesses_of(instruction.operation).written.bytes();
+      for (const TileId tile : instruction.tiles) mark(tile, written);
+    }
+  }
+}
+
+}  // namespace tilesim

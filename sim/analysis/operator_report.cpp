@@ -1,0 +1,76 @@
+#include "sim/analysis/operator_report.hpp"
+
+#include <algorithm>
+
+#include "support/arithmetic.hpp"
+#include "workloads/graph/shapes.hpp"
+#include "workloads/graph/winograd.hpp"
+
+namespace tilesim {
+namespace {
+
+Unit unit_of(const Section& section, const SectionCounters& counters) {
+  if (section.kind != Section::Kind::host) return Unit::tiles;
+  return counters.array ? Unit::array : Unit::host;
+}
+
+/// The array computes while its DMA works, so the breakdown alone does not tell which of them sets the pace.
+std::string_view bound_of(Unit unit, const SectionCounters& counters) {
+  const auto& spent = counters.breakdown.cycles;
+  if (unit == Unit::tiles) {
+    return activity_names.at(std::max_element(spent.begin(), spent.end()) - spent.begin());
+  }
+  const std::array demands{counters.breakdown[Activity::compute], counters.breakdown[Activity::host],
+                           counters.dram_streaming_cycles, counters.dram_latency_cycles,
+                           counters.array.value_or(ArrayCounters()).refill_cycles};
+  constexpr std::array<std::string_view, 5> names{"compute", "host", "bandwidth", "latency", "buffers"};
+  return names.at(std::max_element(demands.begin(), demands.end()) - demands.begin());
+}
+
+Performance performance_of(const SectionCounters& counters, int64_t macs, int64_t products) {
+  const double useful_share =
+      products < counters.issued_macs ? real(products) / real(counters.issued_macs) : 1;
+  return {.cycles = counters.cycles,
+          .breakdown = counters.breakdown,
+          .macs = macs,
+          .issued_macs = counters.issued_macs,
+          // Fewer are issued than the algorithm has when padding crops a transposed convolution's output.
+          .useful_macs = std::min(products, counters.issued_macs),
+          .useful_cycles = useful_share * counters.cycles_at_peak,
+          .dram_read_bytes = counters.dram.read_bytes,
+          .dram_written_bytes = counters.dram.written_bytes,
+          .exchanged_bytes = counters.exchanged_bytes,
+          .energy = counters.energy};
+}
+
+}  // namespace
+
+OperatorReport report_operator(const Graph& graph, const Operator& op, const Section& section,
+                               const SectionCounters& counters) {
+  const Unit unit = unit_of(section, counters);
+  OperatorReport report{.name = op.name,
+                        .kind = std::string(op.kind()),
+                        .type = graph.type_of(op.result),
+                        .tiles = counters.computing_tiles,
+                        .unit = unit,
+                        .bound = bound_of(unit, counters),
+                        .array = counters.array,
+                        .quantization = op.quantization};
+  report.fused = op.fused;
+  if (op.is_matrix()) {
+    report.operands = graph.type_of(op.inputs[0]).format;
+    report.factor_scales = op.precision.scales;
+    if (op.precision.scales[1]) report.weight_scales = op.precision.weight_scales;
+    if (op.cast) report.cast_scale = op.cast->log2_scale;
+
+    report.partials = unit == Unit::tiles ? op.partials : &wide_sums(*graph.type_of(op.inputs[0]).format);
+  }
+  if (may_use_winograd(graph, op) && section.find<Transform>() != nullptr) {
+    report.winograd = {std::get<ConvAttributes>(op.attributes).winograd.tile, winograd_scales(graph, op)};
+  }
+  const int64_t macs = mac_count(graph, op);
+  report.performance = performance_of(counters, macs, report.winograd ? winograd_mac_count(graph, op) : macs);
+  return report;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "models/rtl/cosim.hpp"
+#include "models/rtl/units/suites.hpp"
+#include "models/rtl/units/unit_bench.hpp"
+
+namespace tilesim {
+
+using NamedCounts = std::vector<std::pair<std::string_view, int64_t>>;
+
+/// What `tilesim cosim` found in one unit.
+struct UnitReport {
+  std::string top;
+  CosimCounts counts;
+  NamedCounts suites;
+  NamedCounts coverage;
+  HandshakeCounts handshakes;
+  std::optional<std::string> mismatch;
+};
+
+UnitReport check_unit(const RtlUnit& unit, const SuitePlan& plan, const CosimOptions& options);
+
+/// Alone, and then many times over with stalls, which a fault of the handshake needs to show.
+UnitReport replay_case(const RtlUnit& unit, const UnitCase& task, const CosimOptions& options);
+
+std::string to_json(const std::vector<UnitReport>& reports);
+std::string to_table(const std::vector<UnitReport>& reports);
+
+}  // namespace tilesim

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "sim/report/html/chart.hpp"
+#include "sim/report/report.hpp"
+
+namespace tilesim {
+
+/// Operator i has the column from i to i + 1. As many are named as there is room for.
+Chart layer_chart(const Report& report, ChartAxis y);
+
+}  // namespace tilesim

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "sim/report/report.hpp"
+
+namespace tilesim {
+
+/// The report must have a profile.
+std::string to_page(const Report& report);
+
+}  // namespace tilesim

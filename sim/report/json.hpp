@@ -1,0 +1,29 @@
+// For the few files that write JSON; it is slow to compile.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <optional>
+#include <string>
+
+#include "models/arch/architecture.hpp"
+#include "models/rtl/cosim.hpp"
+
+namespace tilesim {
+
+using Json = nlohmann::ordered_json;
+
+inline std::string dumped(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+inline Json number_or_null(const std::optional<double>& number) { return number ? Json(*number) : Json(); }
+
+inline Json cosim_json(const CosimCounts& counts) {
+  return {{"compared", counts.compared}, {"mismatches", counts.mismatches}};
+}
+
+/// A whole architecture file, with the formats that files have defined.
+Json architecture_json(Architecture arch);
+
+}  // namespace tilesim

@@ -1,0 +1,35 @@
+#include "sim/report/report.hpp"
+
+#include <algorithm>
+
+#include "sim/report/slow_paths.hpp"
+#include "support/arithmetic.hpp"
+
+namespace tilesim {
+
+double Performance::utilization() const {
+  // With no overheads at all the two are equal, and the sum behind useful_cycles may be an ulp high.
+  return cycles > 0 ? std::min(1.0, useful_cycles / static_cast<double>(cycles)) : 0;
+}
+
+Performance& Performance::operator+=(const Performance& other) {
+  cycles += other.cycles;
+  breakdown += other.breakdown;
+  macs = checked_add(macs, other.macs);
+  issued_macs = checked_add(issued_macs, other.issued_macs);
+  useful_macs = checked_add(useful_macs, other.useful_macs);
+  useful_cycles += other.useful_cycles;
+  dram_read_bytes = checked_add(dram_read_bytes, other.dram_read_bytes);
+  dram_written_bytes = checked_add(dram_written_bytes, other.dram_written_bytes);
+  exchanged_bytes = checked_add(exchanged_bytes, other.exchanged_bytes);
+  energy.add(other.energy);
+  return *this;
+}
+
+Names slow_path_messages(const Report& report) {
+  SlowPaths paths;
+  for (const OperatorReport& op : report.operators) paths.add(op.name, op.slow_path);
+  return paths.messages();
+}
+
+}  // namespace tilesim

@@ -1,0 +1,259 @@
+#include <algorithm>
+#include <cmath>
+
+#include "models/cost/area.hpp"
+#include "sim/report/json.hpp"
+#include "sim/report/report.hpp"
+#include "support/text.hpp"
+
+namespace tilesim {
+namespace {
+
+void add_type(Json& json, const TensorType& type, const std::optional<Quantization>& quantization) {
+  json["dtype"] = type.format->name;
+  json["shape"] = type.shape;
+  if (!quantization) return;
+  const std::vector<float>& scales = quantization->scales;
+  json["quantization"] = {{"scale", scales.size() > 1 ? Json(scales) : Json(scales.front())},
+                          {"zero_point", quantization->zero_point}};
+}
+
+template <class Amounts>
+Json shares_json(const Amounts& shares) {
+  Json json;
+  for (size_t i = 0; i < shares.amounts.size(); ++i) {
+    json[std::string(Amounts::names.at(i))] = shares.amounts.at(i);
+  }
+  return json;
+}
+
+void add_performance(Json& json, const Performance& performance) {
+  json["cycles"] = performance.cycles;
+  json["macs"] = performance.macs;
+  json["issued_macs"] = performance.issued_macs;
+  json["utilization"] = performance.utilization();
+  json["dram_read_bytes"] = performance.dram_read_bytes;
+  json["dram_written_bytes"] = performance.dram_written_bytes;
+  json["exchanged_bytes"] = performance.exchanged_bytes;
+  json["energy_joules"] = performance.energy.total();
+  json["energy"] = shares_json(performance.energy);
+  for (size_t i = 0; i < activity_names.size(); ++i) {
+    json["breakdown"][std::string(activity_names.at(i))] = performance.breakdown.cycles.at(i);
+  }
+}
+
+void add_error(Json& json, const ErrorMeasures& error) {
+  json["sqnr_db"] = number_or_null(error.sqnr_db);
+  json["max_abs_error"] = error.max_abs_error;
+  json["nonfinite"] = error.nonfinite;
+}
+
+Json numerics_json(const ErrorMeasures& error) {
+  Json json;
+  add_error(json, error);
+  json["saturated"] = error.saturated;
+  json["underflowed"] = error.underflowed;
+  return json;
+}
+
+Json range_json(const RangeUse& use) {
+  const Format& format = use.element_format();
+  Json json = numerics_json(use.rounding);
+  json["format"] = use.format->name;
+  if (use.log2_scale) json["log2_scale"] = *use.log2_scale;
+  if (use.best_log2_scale) json["best_log2_scale"] = *use.best_log2_scale;
+  json["headroom_bits"] = number_or_null(use.headroom_bits);
+  json["range"] = {{"smallest", std::ilogb(smallest_positive_value(format))},
+                   {"smallest_normal", format.lowest_normal_exponent()},
+                   {"largest", format.highest_exponent()}};
+  json["zeros"] = use.zeros;
+  json["exponents"] = Json::array();
+  for (const auto& [exponent, count] : use.exponents) json["exponents"].push_back({exponent, count});
+  return json;
+}
+
+void add_errors(Json& json, const OperatorErrors& errors) {
+  json["numerics"] = numerics_json(errors.own);
+  json["numerics"]["cumulative_sqnr_db"] = number_or_null(errors.cumulative.sqnr_db);
+  if (!errors.diagnosis) return;
+  const Diagnosis& diagnosis = *errors.diagnosis;
+  Json& parts = json["diagnosis"];
+  parts["operand_rounding_sqnr_db"] = number_or_null(sqnr_db_of(diagnosis.operand_rounding));
+  if (diagnosis.accumulation) {
+    parts["accumulation_sqnr_db"] = number_or_null(sqnr_db_of(*diagnosis.accumulation));
+  }
+  parts["output_rounding_sqnr_db"] = number_or_null(sqnr_db_of(diagnosis.output_rounding));
+  for (const size_t factor : {0, 1}) {
+    if (const auto& use = diagnosis.factors.at(factor)) parts[factor_names.at(factor)] = range_json(*use);
+  }
+  if (diagnosis.result) parts["result"] = range_json(*diagnosis.result);
+}
+
+Json plan_json(const PlanChoice& plan) {
+  Json json;
+  for (const Axis axis : all_axes) {
+    json["parallel"][std::string(axis_names[axis])] = plan.parallel[axis];
+    json["serial"][std::string(axis_names[axis])] = plan.serial[axis];
+  }
+  for (const size_t axis : {0, 1}) {
+    json["serial"][std::string(kernel_axis_names.at(axis))] = plan.kernel_steps.at(axis);
+  }
+  json["swap_operands"] = plan.swap_operands;
+  json["pack_kernel"] = plan.pack_kernel;
+  json["transpose_first"] = plan.transpose_first;
+  json["groups_in_lanes"] = plan.groups_in_lanes;
+  for (size_t axis = 0; plan.patch_steps && axis < patch_axes.size(); ++axis) {
+    json["patch_steps"][std::string(axis_names[patch_axes.at(axis)])] = plan.patch_steps->at(axis);
+  }
+  return json;
+}
+
+Json plan_json(const BlockChoice& blocks) {
+  Json json;
+  for (size_t axis = 0; axis < blocks.sizes.size(); ++axis) {
+    json["block"][std::string(block_axis_names.at(axis))] = blocks.sizes.at(axis);
+  }
+  json["filters_outermost"] = blocks.filters_outermost;
+  return json;
+}
+
+void add_decision(Json& json, const Decision& decision) {
+  if (decision.plan) json["plan"] = plan_json(*decision.plan);
+  if (decision.blocks) json["plan"] = plan_json(*decision.blocks);
+  json["estimated_cycles"] = decision.estimated_cycles;
+  if (!decision.streamed.empty()) json["streamed"] = decision.streamed;
+  if (!decision.assignment.fallback.empty()) json["fallback"] = decision.assignment.fallback;
+  for (size_t unit = 0; unit < unit_names.size(); ++unit) {
+    const std::optional<int64_t> cycles = decision.assignment.estimates.at(unit);
+    if (cycles) json["unit_estimates"][std::string(unit_names.at(unit))] = *cycles;
+  }
+}
+
+Json array_json(const ArrayCounters& array) {
+  Json json{{"jobs", array.jobs},
+            {"steps", array.steps},
+            {"cycles", array.cycles},
+            {"dma_cycles", array.dma_cycles},
+            {"refill_cycles", array.refill_cycles}};
+  for (size_t operand = 0; operand < array.bytes.size(); ++operand) {
+    json[std::string(array_buffer_names.at(operand)) + "_bytes"] = array.bytes.at(operand);
+  }
+  return json;
+}
+
+void add_winograd(Json& json, const WinogradReport& winograd) {
+  json["winograd_tile"] = winograd.tile;
+  const size_t side = winograd.tile + 2;
+  for (size_t position = 0; position < winograd.scales.input.size(); ++position) {
+    json["scales"]["winograd"]["input"][position / side].push_back(winograd.scales.input[position]);
+    json["scales"]["winograd"]["filter"][position / side].push_back(winograd.scales.filter[position]);
+  }
+}
+
+Json calibration_json(const CalibrationReport& calibration) {
+  Json json{{"clamped", calibration.clamped}};
+  if (const auto& change = calibration.change) {
+    json["moved_bins"] = change->moved_bins;
+    json["max_prediction_change"] = change->largest;
+    json["mean_prediction_change"] = change->mean;
+  }
+  return json;
+}
+
+Json scales_json(const OperatorReport& op) {
+  Json json = Json::object();
+  if (op.log2_scale) json["log2_scale"] = *op.log2_scale;
+  for (const size_t factor : {0, 1}) {
+    if (const std::optional<int64_t> scale = op.factor_scales.at(factor)) {
+      json[factor_names.at(factor)] = *scale;
+    }
+  }
+  if (!op.weight_scales.empty()) json[factor_names[1]] = op.weight_scales;
+  if (op.cast_scale) json["cast"] = *op.cast_scale;
+  return json;
+}
+
+Json operator_json(const OperatorReport& op) {
+  Json json{{"name", op.name}, {"op", op.kind}, {"unit", name_of(op.unit)}};
+  add_type(json, op.type, op.quantization);
+  add_performance(json, op.performance);
+  json["bound"] = op.bound;
+  json["tiles"] = op.tiles;
+  if (op.array) json["array"] = array_json(*op.array);
+  if (op.operands != nullptr) json["format"] = op.operands->name;
+  if (op.partials != nullptr) json["partials"] = op.partials->name;
+  json["plan"] = op.unit == Unit::host ? Json{{"unit", name_of(Unit::host)}} : Json::object();
+  if (!op.slow_path.empty()) json["slow_path"] = op.slow_path;
+  if (op.decision) add_decision(json, *op.decision);
+  json["scales"] = scales_json(op);
+  for (const FusedOperator& part : op.fused) {
+    json["fused"].push_back({{"name", part.name}, {"op", part.kind}});
+  }
+  if (op.kind == "conv") json["algorithm"] = op.winograd ? "winograd" : "direct";
+  if (op.winograd) add_winograd(json, *op.winograd);
+  if (op.calibration) json["calibration"] = calibration_json(*op.calibration);
+  if (!op.files.empty()) json["file"] = op.files.front();
+  if (op.files.size() > 1) json["second_file"] = op.files.back();
+  if (op.errors) add_errors(json, *op.errors);
+  return json;
+}
+
+Json input_json(const InputReport& input) {
+  Json json{{"name", input.name}, {"role", input.role == Role::constant ? "constant" : "input"}};
+  add_type(json, input.type, input.quantization);
+  json["seeded"] = input.seeded;
+  if (input.error) json["numerics"] = numerics_json(*input.error);
+  return json;
+}
+
+Json output_json(const OutputReport& output) {
+  Json json{{"name", output.name}};
+  add_type(json, output.type, output.quantization);
+  if (!output.file.empty()) json["file"] = output.file;
+  for (const RankedValue& entry : output.largest) {
+    json["largest"].push_back({{"index", entry.index}, {"value", entry.value}});
+  }
+  if (output.error) add_error(json, *output.error);
+  if (output.comparison) {
+    json["expect"] = {{"passed", output.comparison->passed},
+                      {"mismatches", output.comparison->error.mismatches}};
+    add_error(json["expect"], output.comparison->error);
+  }
+  return json;
+}
+
+template <class Item>
+Json list_json(const std::vector<Item>& items, Json (*item_json)(const Item&)) {
+  Json list = Json::array();
+  for (const Item& item : items) list.push_back(item_json(item));
+  return list;
+}
+
+}  // namespace
+
+std::string to_json(const Report& report) {
+  Json json{{"version", 1},        {"tilesim", TILESIM_VERSION},        {"workload", report.workload},
+            {"seed", report.seed}, {"timing_only", report.timing_only}, {"input_hashes", Json::object()}};
+  for (const InputReport& input : report.inputs) {
+    if (!input.hash.empty()) json["input_hashes"][input.name] = input.hash;
+  }
+  json["arch"] = architecture_json(report.arch);
+  Json& total = json["total"];
+  add_performance(total, report.total);
+  total["seconds"] = report.seconds();
+  total["power_watts"] = report.power_watts();
+  total["area_mm2"] = area_of(report.arch).total();
+  total["area"] = shares_json(area_of(report.arch));
+  total["io_cycles"] = report.io_cycles;
+  total["peak_tile_bytes"] = report.peak_tile_bytes;
+  json["inputs"] = list_json(report.inputs, input_json);
+  json["ops"] = list_json(report.operators, operator_json);
+  json["outputs"] = list_json(report.outputs, output_json);
+  if (report.cosim) json["cosim"] = cosim_json(*report.cosim);
+  if (report.mismatch) json["cosim"]["first_mismatch"] = *report.mismatch;
+  if (report.first_nan) json["first_nan"] = *report.first_nan;
+  json["warnings"] = report.warnings;
+  return dumped(json);
+}
+
+}  // namespace tilesim

@@ -1,0 +1,200 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <map>
+
+#include "models/cost/area.hpp"
+#include "sim/report/diagnosis_table.hpp"
+#include "sim/report/metrics.hpp"
+#include "sim/report/operator_table.hpp"
+#include "sim/report/report.hpp"
+#include "support/text.hpp"
+
+namespace tilesim {
+namespace {
+
+std::string error_text(const ErrorMeasures& error) {
+  if (!error.sqnr_db) return "exact";
+  const bool unbounded = error.max_abs_error == std::numeric_limits<double>::max();
+  return fmt::format("SQNR {}, largest error {}", sqnr_text(error.sqnr_db),
+                     unbounded ? "unbounded" : fmt::format("{:.4g}", error.max_abs_error));
+}
+
+std::string splits_text(const AxisCounts& counts, const KernelSteps& kernel = whole_kernel) {
+  Names splits;
+  for (const Axis axis : all_axes) {
+    if (counts[axis] > 1) splits.push_back(fmt::format("{} {}", axis_names[axis], counts[axis]));
+  }
+  for (const size_t axis : {0, 1}) {
+    if (kernel.at(axis) > 1) {
+      splits.push_back(fmt::format("{} {}", kernel_axis_names.at(axis), kernel.at(axis)));
+    }
+  }
+  return joined(splits, " x ");
+}
+
+std::string plan_text(const PlanChoice& plan) {
+  Names parts{plan.parallel == all_ones ? "on one tile" : "in parallel " + splits_text(plan.parallel)};
+  if (const std::string steps = splits_text(plan.serial, plan.kernel_steps); !steps.empty()) {
+    parts.push_back("in series " + steps);
+  }
+  if (plan.transpose_first) parts.emplace_back("input transposed first");
+  if (plan.swap_operands) parts.emplace_back("operands swapped");
+  if (plan.pack_kernel) parts.emplace_back("kernel packed into channels");
+  if (plan.groups_in_lanes) parts.emplace_back("groups in lanes");
+  return joined(parts, "; ");
+}
+
+void add_details(const OperatorReport& op, std::vector<Names>& rows) {
+  const auto add = [&](const char* label, const std::string& text) {
+    rows.push_back({label, fmt::format("{}: {}", short_name(op.name), text)});
+  };
+  const std::optional<PlanChoice> plan = op.decision ? op.decision->plan : std::nullopt;
+  if (op.winograd) {
+    const PatchSteps steps = plan.value_or(PlanChoice()).patch_steps.value_or(PatchSteps{1, 1, 1});
+    const std::string series = splits_text({{1, steps[0], steps[1], steps[2], 1, 1}});
+    add("winograd", fmt::format("F({0}x{0}, 3x3), {1} useful products{2}{3}", op.winograd->tile,
+                                with_separators(op.performance.useful_macs),
+                                series.empty() ? "" : "; patches in series ", series));
+  }
+  if (plan) add("plan", plan_text(*plan));
+  if (!op.calibration || !op.calibration->change) return;
+  const CalibrationChange& change = *op.calibration->change;
+  add("bins",
+      fmt::format(
+          "against FBGEMM, {} of {} in another bin; predictions change by {:.3g} at most, {:.3g} on average",
+          with_separators(change.moved_bins), with_separators(op.type.elements()), change.largest,
+          change.mean));
+}
+
+void add_totals(const Report& report, std::vector<Names>& rows) {
+  const Performance& total = report.total;
+  const double seconds = report.seconds();
+  std::string time = fmt::format("{} cycles, {}", with_separators(total.cycles), duration(seconds));
+  if (total.macs > 0 && seconds > 0) {
+    time += fmt::format(", {:.4g} TFLOPS", 2e-12 * static_cast<double>(total.useful_macs) / seconds);
+  }
+  rows.push_back({"time", time});
+  Names shares;
+  for (const Activity activity : shown_activities(report)) {
+    shares.push_back(
+        fmt::format("{} {}", name_of(activity), share_of(total.breakdown[activity], total.cycles)));
+  }
+  rows.push_back({"spent on", joined(shares)});
+  rows.push_back({"energy", fmt::format("about {} at {}: {}", with_prefix(total.energy.total(), "J"),
+                                        with_prefix(report.power_watts(), "W"),
+                                        shares_text(Joules::names, total.energy.amounts))});
+  const SquareMillimetres area = area_of(report.arch);
+  if (area.total() > 0) {
+    rows.push_back({"area", fmt::format("about {:.4g} mm2: {}", area.total(),
+                                        shares_text(SquareMillimetres::names, area.amounts))});
+  }
+  if (!uses_only_tiles(report) || total.dram_read_bytes > 0) {
+    rows.push_back({"DRAM", fmt::format("{} bytes read, {} written", with_separators(total.dram_read_bytes),
+                                        with_separators(total.dram_written_bytes))});
+  }
+  if (!uses_unit(report, Unit::tiles)) return;
+  rows.push_back({"host I/O", fmt::format("{} cycles more, {}", with_separators(report.io_cycles),
+                                          duration(report.arch.seconds(report.io_cycles)))});
+  const int64_t sram_bytes = report.arch.tiles.sram_bytes();
+  rows.push_back({"memory", fmt::format("{} of {} bytes on the fullest tile ({})",
+                                        with_separators(report.peak_tile_bytes), with_separators(sram_bytes),
+                                        share_of(report.peak_tile_bytes, sram_bytes))});
+}
+
+void add_fallbacks(const Report& report, std::vector<Names>& rows) {
+  std::map<std::string, Names> by_reason;
+  for (const OperatorReport& op : report.operators) {
+    const bool is_told_already = op.unit == Unit::host && !op.slow_path.empty();
+    if (!op.decision || op.decision->assignment.fallback.empty() || is_told_already) continue;
+    by_reason[op.decision->assignment.fallback].push_back(short_name(op.name));
+  }
+  for (const auto& [reason, names] : by_reason) {
+    rows.push_back({"fell back", fmt::format("{}: {}", short_list(names), printable(reason))});
+  }
+}
+
+/// A network has too many operators and tensors for a line each. The JSON report has them all.
+constexpr int64_t most_detail_lines = 16;
+
+void add_inputs(const Report& report, std::vector<Names>& rows) {
+  Names seeded;
+  std::vector<const InputReport*> rounded;
+  for (const InputReport& input : report.inputs) {
+    if (input.seeded && !report.timing_only) seeded.push_back(short_name(input.name));
+    if (input.error && input.error->sqnr_db) rounded.push_back(&input);
+  }
+  std::string many;
+  if (std::ssize(rounded) > most_detail_lines) {
+    many = fmt::format("{} tensors; the worst is ", rounded.size());
+    rounded = {*std::min_element(
+        rounded.begin(), rounded.end(),
+        [](const InputReport* a, const InputReport* b) { return a->error->sqnr_db < b->error->sqnr_db; })};
+  }
+  for (const InputReport* input : rounded) {
+    // The largest error of a narrow tensor is in the units of its scale, which would mislead here.
+    const bool is_scaled = input->type.format->is_narrow();
+    rows.push_back(
+        {"rounded",
+         fmt::format("{}{}: to {} on loading, {}", many, short_name(input->name), input->type.format->name,
+                     is_scaled ? fmt::format("SQNR {}", sqnr_text(input->error->sqnr_db))
+                               : error_text(*input->error))});
+  }
+  if (!seeded.empty()) {
+    rows.push_back({"seeded", fmt::format("{} (seed {})", short_list(seeded), report.seed)});
+  }
+}
+
+void add_streaming(const Report& report, std::vector<Names>& rows) {
+  Names streamed;
+  for (const OperatorReport& op : report.operators) {
+    for (const std::string& name : op.decision ? op.decision->streamed : Names()) {
+      streamed.push_back(short_name(name));
+    }
+  }
+  if (!streamed.empty()) {
+    rows.push_back({"streamed", short_list(streamed) + ": SRAM has no room to keep them"});
+  }
+}
+
+void add_outputs(const Report& report, std::vector<Names>& rows) {
+  for (const OutputReport& output : report.outputs) {
+    std::string text = fmt::format("{}: {}", printable(output.name), to_string(output.type));
+    if (output.error) text += "; against float64, " + error_text(*output.error);
+    rows.push_back({"output", text});
+    Names largest;
+    for (const RankedValue& entry : output.largest) {
+      largest.push_back(fmt::format("[{}] {:.4g}", entry.index, entry.value));
+    }
+    if (!largest.empty()) rows.push_back({"largest", joined(largest)});
+    if (const auto& comparison = output.comparison) {
+      rows.push_back(
+          {"expected", fmt::format("{}: {}, {}", printable(comparison->file),
+                                   comparison->passed ? "passed" : "FAILED", error_text(comparison->error))});
+    }
+  }
+}
+
+}  // namespace
+
+std::string to_table(const Report& report) {
+  std::vector<Names> summary;
+  add_totals(report, summary);
+  add_streaming(report, summary);
+  std::vector<Names> details;
+  for (const OperatorReport& op : report.operators) add_details(op, details);
+  if (std::ssize(details) <= most_detail_lines) summary.insert(summary.end(), details.begin(), details.end());
+  for (const std::string& message : slow_path_messages(report)) {
+    summary.push_back({"slow path", printable(message)});
+  }
+  add_fallbacks(report, summary);
+  if (report.cosim) summary.push_back({"cosim", cosim_text(*report.cosim)});
+  add_inputs(report, summary);
+  add_outputs(report, summary);
+  return fmt::format("{} on {}: {}{}\n\n{}\n{}{}", printable(report.workload), printable(report.arch.name),
+                     units_text(report.arch), report.timing_only ? ", timing only" : "",
+                     operator_table(report), diagnosis_tables(report), aligned_columns(summary, 2));
+}
+
+}  // namespace tilesim

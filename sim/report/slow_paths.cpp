@@ -1,0 +1,68 @@
+#include "sim/report/slow_paths.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "models/arch/modes.hpp"
+#include "sim/report/metrics.hpp"
+
+namespace tilesim {
+namespace {
+
+std::string why_on_host(const Operator& op, const std::optional<Decision>& decision) {
+  if (!decision) return "the program says so";
+  if (op.unit) return "the workload says so";
+  const Assignment& assignment = decision->assignment;
+  const auto& [tiles, array, host] = assignment.estimates;
+  if (!tiles && !array) return assignment.fallback;
+  const std::string choice = "that is estimated to be fastest, with the transfers";
+  return assignment.fallback.empty() ? choice : fmt::format("{}, and {}", choice, assignment.fallback);
+}
+
+std::string widening_of(const Architecture& arch, const Graph& graph, const Operator& op,
+                        const Matrix& matrix) {
+  Names widened;
+  bool lacks_mode = false;
+  for (const size_t factor : {0, 1}) {
+    const Format* format = graph.type_of(op.inputs[factor]).format;
+    if (format == matrix.input_format || format == matrix.weight_format) continue;
+    add_once(widened, std::string(format->name));
+    lacks_mode = lacks_mode || !has_mode_for(arch.tiles, *format);
+  }
+  if (widened.empty()) return "";
+  const Format* wide = std::max(matrix.input_format, matrix.weight_format,
+                                [](const Format* a, const Format* b) { return a->bits < b->bits; });
+  std::string cause = matrix.lanes.are_used() ? "the kernel for groups of few channels takes no narrow format"
+                                              : "the program says so";
+  if (lacks_mode) cause = fmt::format("the tiles of {} have no mode for it", arch.name);
+  return fmt::format("{} is widened to {}, because {}", joined(widened, " and "), wide->name, cause);
+}
+
+}  // namespace
+
+std::string slow_path_of(const Architecture& arch, const Graph& graph, const Operator& op,
+                         const Section& section, const std::optional<Decision>& decision) {
+  if (!op.is_matrix()) return "";
+  if (const auto* matrix = section.find<Matrix>()) return widening_of(arch, graph, op, *matrix);
+  if (section.find<Convolve>() == nullptr || (!arch.has_tiles && !arch.has_array)) return "";
+  return "multiplied on the host, because " + why_on_host(op, decision);
+}
+
+void SlowPaths::add(const std::string& operator_name, const std::string& cause) {
+  if (cause.empty()) return;
+  auto group = std::find_if(operators_by_cause_.begin(), operators_by_cause_.end(),
+                            [&](const auto& entry) { return entry.first == cause; });
+  if (group == operators_by_cause_.end()) group = operators_by_cause_.insert(group, {cause, {}});
+  add_once(group->second, short_name(operator_name));
+}
+
+Names SlowPaths::messages() const {
+  Names messages;
+  for (const auto& [cause, names] : operators_by_cause_) {
+    messages.push_back(fmt::format("{}: {}", short_list(names), cause));
+  }
+  return messages;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,111 @@
+#include "sim/session/algorithm_choice.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "sim/session/program_source.hpp"
+#include "workloads/compiler/compiler.hpp"
+
+namespace tilesim {
+namespace {
+
+/// The names of the convolutions that take Winograd's algorithm.
+using WinogradLayers = std::set<std::string>;
+
+bool is_open(const Operator& op) {
+  const auto* conv = std::get_if<ConvAttributes>(&op.attributes);
+  return conv != nullptr && conv->algorithm == Algorithm::automatic;
+}
+
+bool has_open_choice(const Graph& graph) {
+  return std::any_of(graph.operators.begin(), graph.operators.end(), is_open);
+}
+
+Graph settled(Graph graph, const WinogradLayers& layers) {
+  for (Operator& op : graph.operators) {
+    if (!is_open(op)) continue;
+    std::get<ConvAttributes>(op.attributes).algorithm =
+        layers.contains(op.name) ? Algorithm::winograd : Algorithm::direct;
+  }
+  return graph;
+}
+
+bool runs_winograd(const Section& section) { return section.find<Transform>() != nullptr; }
+
+/// What the compiler makes of one version of the graph.
+struct Trial {
+  std::vector<Operator> operators;
+  std::map<std::string, int64_t> operator_cycles;
+  int64_t cycles = 0;
+  WinogradLayers winograd;
+
+  int64_t cycles_of(const std::string& name) const {
+    const auto found = operator_cycles.find(name);
+    return found != operator_cycles.end() ? found->second : 0;
+  }
+};
+
+/// None if the graph does not fit.
+std::optional<Trial> try_compiling(Graph graph, const Architecture& arch) try {
+  prepare_for(arch, graph);
+  const Compiler compiler(graph, arch);
+  Trial trial{.operators = graph.operators, .cycles = compiler.estimated_cycles()};
+  for (size_t index = 0; index < graph.operators.size(); ++index) {
+    const Operator& op = graph.operators[index];
+    trial.operator_cycles[op.name] = compiler.decision(index).estimated_cycles;
+    if (is_open(op) && runs_winograd(compiler.section(index + 1))) trial.winograd.insert(op.name);
+  }
+  return trial;
+} catch (const DoesNotFit&) {
+  return std::nullopt;
+}
+
+/// Those that are still faster with the operators after them, which the direct algorithm takes over.
+WinogradLayers winners_against_fusion(const Trial& open, const Trial& direct) {
+  WinogradLayers winners;
+  for (const Operator& op : direct.operators) {
+    int64_t cycles = open.cycles_of(op.name);
+    for (const FusedOperator& part : op.fused) cycles += open.cycles_of(part.name);
+    if (open.winograd.contains(op.name) && cycles < direct.cycles_of(op.name)) winners.insert(op.name);
+  }
+  return winners;
+}
+
+}  // namespace
+
+void choose_algorithms(Graph& graph, const Architecture& arch, const TimingPasses& passes) {
+  if (!has_open_choice(graph)) return;
+  const std::optional<Trial> open = try_compiling(passes(graph), arch);
+  const std::optional<Trial> direct = try_compiling(passes(settled(graph, {})), arch);
+  // If nothing is found to fit, the graph stays as it is for the compiler to refuse.
+  if (!open && !direct) return;
+  std::optional<std::pair<int64_t, WinogradLayers>> best;
+  if (direct) best = {direct->cycles, {}};
+  std::set<WinogradLayers> candidates;
+  if (open) candidates = {open->winograd, direct ? winners_against_fusion(*open, *direct) : open->winograd};
+  candidates.erase(WinogradLayers());
+  // A layer's choice moves the layouts of those after it, so only the whole graph tells.
+  for (const WinogradLayers& layers : candidates) {
+    const std::optional<Trial> trial = try_compiling(passes(settled(graph, layers)), arch);
+    if (trial && (!best || trial->cycles < best->first)) best = {trial->cycles, layers};
+  }
+  if (best) graph = settled(std::move(graph), best->second);
+}
+
+void adopt_algorithms(Graph& graph, const Architecture& arch, const Program& program,
+                      const TimingPasses& passes) {
+  if (!has_open_choice(graph)) return;
+  // A stored program may be for the graph with its choices open, in which those convolutions take over
+  // nothing.
+  Graph open = passes(graph);
+  prepare_for(arch, open);
+  if (!why_not_for(program, open)) return;
+  WinogradLayers layers;
+  for (const Section& section : program.sections) {
+    if (runs_winograd(section)) layers.insert(section.name);
+  }
+  graph = settled(std::move(graph), layers);
+}
+
+}  // namespace tilesim

@@ -1,0 +1,36 @@
+#include "workloads/kernels/allocator.hpp"
+
+#include <set>
+
+#include "tests/helpers/matchers.hpp"
+
+namespace tilesim::test {
+namespace {
+
+TEST(Allocator, ReusesWhatIsDead) {
+  const std::vector<Allocation> chain{{100, -1, 0}, {80, 0, 1}, {90, 1, 2}, {8, -1, 2}};
+  EXPECT_THAT(assign_addresses(chain), testing::ElementsAre(8, 108, 8, 0));
+}
+
+TEST(Allocator, NeverOverlapsBuffersThatLiveTogether) {
+  Random random(8);
+  for (int trial = 0; trial < 200; ++trial) {
+    std::vector<Allocation> buffers(12);
+    for (Allocation& buffer : buffers) {
+      buffer = {random.between(0, 9), random.between(0, 7)};
+      buffer.last_use = random.between(buffer.first_use, 7);
+    }
+    const std::vector<int64_t> addresses = assign_addresses(buffers);
+    std::set<std::pair<int64_t, int64_t>> taken;
+    for (size_t i = 0; i < buffers.size(); ++i) {
+      for (int64_t time = buffers[i].first_use; time <= buffers[i].last_use; ++time) {
+        for (int64_t byte = 0; byte < buffers[i].bytes; ++byte) {
+          ASSERT_TRUE(taken.emplace(time, addresses[i] + byte).second) << trial;
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tilesim::test

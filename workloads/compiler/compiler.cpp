@@ -1,0 +1,149 @@
+#include "workloads/compiler/compiler.hpp"
+
+#include <algorithm>
+
+#include "models/arch/modes.hpp"
+#include "support/arithmetic.hpp"
+#include "workloads/compiler/streaming.hpp"
+#include "workloads/graph/quantization.hpp"
+#include "workloads/graph/winograd.hpp"
+#include "workloads/kernels/allocator.hpp"
+
+namespace tilesim {
+namespace {
+
+constexpr int64_t dram_alignment = 64;
+
+/// Null if it does not fit.
+std::unique_ptr<TileProgram> resident_program(const Graph& graph, const Architecture& arch,
+                                              const std::vector<bool>& on_tiles,
+                                              const std::vector<int64_t>& dram_addresses) {
+  if (constants_exceed_sram(graph, arch, on_tiles)) return nullptr;
+  try {
+    return std::make_unique<TileProgram>(graph, arch, on_tiles, dram_addresses,
+                                         std::vector<bool>(graph.values.size()));
+  } catch (const DoesNotFit&) {
+    return nullptr;
+  }
+}
+
+}  // namespace
+
+void prepare_for(const Architecture& arch, Graph& graph) {
+  for (Operator& op : graph.operators) {
+    if (!op.is_matrix() || op.partials_are_given) continue;
+    const MatrixMode* mode = default_mode_for(arch.tiles, *graph.type_of(op.inputs[0]).format,
+                                              *graph.type_of(op.inputs[1]).format);
+    if (mode != nullptr) op.partials = mode->partials;
+  }
+  add_transformed_filters(graph);
+  add_multipliers(graph);
+}
+
+Compiler::Compiler(const Graph& graph, const Architecture& arch) : graph_(graph) {
+  DramPlanner dram_planner(graph, arch);
+  Partition partition(graph, arch, dram_planner);
+  std::vector<bool> on_tiles;
+  do {
+    assignments_ = partition.assignments();
+    on_tiles = plan_in_dram(dram_planner);
+    if (std::count(on_tiles.begin(), on_tiles.end(), true) == 0) return;
+    tiles_ = resident_program(graph, arch, on_tiles, dram_addresses_);
+  } while (!tiles_ && partition.relieve_tiles());
+  if (!tiles_) tiles_ = plan_with_streaming(graph, arch, on_tiles, dram_addresses_);
+}
+
+std::vector<bool> Compiler::plan_in_dram(DramPlanner& dram_planner) {
+  std::vector<bool> on_tiles;
+  dram_plans_.assign(assignments_.size(), std::nullopt);
+  for (size_t index = 0; index < assignments_.size(); ++index) {
+    on_tiles.push_back(assignments_[index].unit == Unit::tiles);
+    if (!on_tiles.back()) {
+      dram_plans_[index] = dram_planner.plan(graph_.operators[index], assignments_[index].unit);
+    }
+  }
+  lay_out_work_area(lay_out_boundary());
+  return on_tiles;
+}
+
+int64_t Compiler::lay_out_boundary() {
+  dram_addresses_.assign(graph_.values.size(), -1);
+  dram_tensors_.clear();
+  int64_t address = 0;
+  for (const ValueId id : graph_.boundary_values()) {
+    const Value& value = graph_.values[id];
+    dram_addresses_[id] = address;
+    dram_tensors_.push_back({value.name, value.type, address});
+    address += round_up(value.type.bytes(), dram_alignment);
+  }
+  return address;
+}
+
+/// The results that are in DRAM on their way, and the scratch of the operators there.
+void Compiler::lay_out_work_area(int64_t start) {
+  const size_t values = graph_.values.size();
+  std::vector<Allocation> buffers(values + dram_plans_.size());
+  const auto keep_in_dram = [&](ValueId id) {
+    buffers[id].bytes = dram_addresses_[id] < 0 ? round_up(graph_.type_of(id).bytes(), dram_alignment) : 0;
+  };
+  for (int64_t time = 0; time < std::ssize(dram_plans_); ++time) {
+    const Operator& op = graph_.operators[time];
+    for (const ValueId id : op.results()) buffers[id] = {0, time, time};
+    for (const ValueId id : op.inputs) buffers[id].last_use = time;
+    if (!dram_plans_[time]) continue;
+    for (const std::vector<ValueId>& ids : {op.inputs, op.results()}) {
+      std::for_each(ids.begin(), ids.end(), keep_in_dram);
+    }
+    buffers[values + time] = {round_up(dram_plans_[time].value().scratch_bytes, dram_alignment), time, time};
+  }
+  const std::vector<int64_t> offsets = assign_addresses(buffers);
+  int64_t bytes = 0;
+  scratch_addresses_.clear();
+  for (size_t index = 0; index < buffers.size(); ++index) {
+    bytes = std::max(bytes, checked_add(offsets[index], buffers[index].bytes));
+    if (index >= values) scratch_addresses_.push_back(start + offsets[index]);
+    if (index < values && buffers[index].bytes > 0) dram_addresses_[index] = start + offsets[index];
+  }
+  if (bytes > 0) dram_tensors_.push_back({graph_.unused_name("work area"), {&formats::int8, {bytes}}, start});
+}
+
+Decision Compiler::decision(size_t operator_index) const {
+  if (const std::optional<DramPlan>& plan = dram_plans_[operator_index]) {
+    return {assignments_[operator_index], std::nullopt, plan->blocks, plan->estimated_cycles};
+  }
+  const OperatorPlan& plan = tiles_->plan_of(operator_index);
+  return {assignments_[operator_index], plan.choice, std::nullopt, plan.estimated_cycles,
+          tiles_->streamed_by(operator_index)};
+}
+
+int64_t Compiler::estimated_cycles() const {
+  int64_t cycles = tiles_ ? tiles_->estimated_cycles() : 0;
+  for (const std::optional<DramPlan>& plan : dram_plans_) {
+    cycles = add_cycles(cycles, plan ? plan->estimated_cycles : 0);
+  }
+  return cycles;
+}
+
+Section Compiler::section(size_t index) const {
+  if (index == 0) return tiles_ ? tiles_->load_section() : Section{Section::Kind::load};
+  if (index + 1 == section_count()) return tiles_ ? tiles_->store_section() : Section{Section::Kind::store};
+  return dram_plans_[index - 1] ? host_section(index - 1) : tiles_->operator_section(index - 1);
+}
+
+Section Compiler::host_section(size_t index) const {
+  const Operator& op = graph_.operators[index];
+  const DramPlan& plan = dram_plans_[index].value();
+  Section section{
+      Section::Kind::host, op.name,
+      plan.emit(bindings_of(graph_, op, plan.operands, dram_addresses_, scratch_addresses_[index]))};
+  for (const ValueId id : op.results()) {
+    const TensorType& type = graph_.type_of(id);
+    if (type.elements() == 0) continue;
+    const int64_t bytes = type.format->bytes();
+    section.results.push_back(
+        {dram_addresses_[id], 0, bytes, {{bytes, bytes, {{.count = type.elements()}}}}});
+  }
+  return section;
+}
+
+}  // namespace tilesim

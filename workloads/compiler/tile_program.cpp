@@ -1,0 +1,170 @@
+#include "workloads/compiler/tile_program.hpp"
+
+#include <algorithm>
+
+#include "models/cost/section_cost.hpp"
+#include "support/arithmetic.hpp"
+#include "workloads/graph/winograd.hpp"
+#include "workloads/kernels/redistribute.hpp"
+
+namespace tilesim {
+
+TileProgram::TileProgram(const Graph& graph, const Architecture& arch, const std::vector<bool>& on_tiles,
+                         std::vector<int64_t> dram_addresses, std::vector<bool> streamed)
+    : arch_(arch), dram_addresses_(std::move(dram_addresses)), streamed_(std::move(streamed)) {
+  extract(graph, on_tiles);
+  const std::vector<bool> in_dram = mark_streamed();
+  plan_ =
+      plan_graph(graph_, arch, in_dram, [this](const GraphPlan& plan) { return transfer_code_bytes(plan); });
+  loads_ = loads_of(plan_);
+  for (ValueId id = 0; id < in_dram.size(); ++id) {
+    if (in_dram[id]) plan_.addresses[id] = dram_addresses_[id];
+  }
+}
+
+int64_t TileProgram::estimated_cycles() const {
+  int64_t cycles = section_cost(arch_, crossings(plan_)).estimated_cycles;
+  for (const OperatorPlan& plan : plan_.operators) cycles = checked_add(cycles, plan.estimated_cycles);
+  return cycles;
+}
+
+Names TileProgram::streamed_by(size_t operator_index) const {
+  Names names;
+  for (const ValueId id : plan_.operands[positions_[operator_index]]) {
+    if (streamed_[id]) names.push_back(graph_.values[id].name);
+  }
+  return names;
+}
+
+/// The direct algorithm fetches a factor from DRAM part by part; returns which values are read only so. Any
+/// other streamed constant is loaded whole, as another unit's result is.
+std::vector<bool> TileProgram::mark_streamed() {
+  std::vector<bool> in_dram = streamed_;
+  for (const Operator& op : graph_.operators) {
+    const bool is_direct = op.is_matrix() && !may_use_winograd(graph_, op);
+    const std::vector<ValueId> operands = op.operands();
+    for (size_t index = 0; index < operands.size(); ++index) {
+      if (!is_direct || index > 1) in_dram[operands[index]] = false;
+    }
+    if (op.transformed_filter) in_dram[*op.transformed_filter] = false;
+  }
+  for (ValueId id = 0; id < in_dram.size(); ++id) {
+    if (streamed_[id] && !in_dram[id]) graph_.values[id].role = Role::result;
+  }
+  return in_dram;
+}
+
+void TileProgram::extract(const Graph& graph, const std::vector<bool>& on_tiles) {
+  graph_.check_log2_scale = graph.check_log2_scale;
+  for (const Value& value : graph.values) {
+    graph_.values.push_back({value.name, value.type, value.role, value.location});
+  }
+  std::vector<bool> read_elsewhere(graph.values.size());
+  for (size_t index = 0; index < on_tiles.size(); ++index) {
+    for (const ValueId id : graph.operators[index].inputs) {
+      read_elsewhere[id] = read_elsewhere[id] || !on_tiles[index];
+    }
+  }
+  for (size_t index = 0; index < on_tiles.size(); ++index) {
+    positions_.push_back(graph_.operators.size());
+    if (!on_tiles[index]) continue;
+    std::vector<ValueId>& stored = stores_.emplace_back();
+    for (const ValueId id : graph_.operators.emplace_back(graph.operators[index]).results()) {
+      if (read_elsewhere[id]) stored.push_back(id);
+      if (!read_elsewhere[id] && std::count(graph.outputs.begin(), graph.outputs.end(), id) > 0) {
+        graph_.outputs.push_back(id);
+      }
+    }
+  }
+}
+
+std::vector<std::vector<ValueId>> TileProgram::loads_of(const GraphPlan& plan) const {
+  std::vector<bool> is_here(graph_.values.size());
+  std::vector<std::vector<ValueId>> loads(graph_.operators.size());
+  for (size_t index = 0; index < loads.size(); ++index) {
+    for (const ValueId id : plan.operands[index]) {
+      if (graph_.values[id].role == Role::result && !is_here[id]) loads[index].push_back(id);
+      is_here[id] = true;
+    }
+    for (const ValueId id : graph_.operators[index].results()) is_here[id] = true;
+  }
+  return loads;
+}
+
+void TileProgram::add_exchange(const GraphPlan& plan, const std::vector<ValueId>& ids, Transfer::Route route,
+                               std::vector<Instruction>& code) const {
+  if (!ids.empty()) code.push_back({Sync(), all_tiles(arch_.tiles.count)});
+  for (const ValueId id : ids) {
+    const Placement& on_tiles = plan.placements[id].value();
+    const Placement in_dram = whole_array(on_tiles);
+    const int64_t bytes = graph_.type_of(id).format->bytes();
+    if (route == Transfer::Route::to_dram) {
+      code.push_back(
+          {Transfer{route, redistribute(on_tiles, plan.addresses[id], in_dram, dram_addresses_[id], bytes)}});
+      continue;
+    }
+    const bool is_scale = std::any_of(graph_.operators.begin(), graph_.operators.end(),
+                                      [&](const Operator& op) { return op.scale_tensor == id; });
+    code.push_back({Transfer{
+        route, redistribute(in_dram, dram_addresses_[id], on_tiles, plan.addresses[id], bytes), is_scale}});
+  }
+}
+
+Section TileProgram::load_section(const GraphPlan& plan) const {
+  Section section{Section::Kind::load};
+  std::vector<ValueId> ids;
+  for (ValueId id = 0; id < graph_.values.size(); ++id) {
+    const std::optional<Placement>& placement = plan.placements[id];
+    if (graph_.values[id].role == Role::result || !placement || placement->in_dram) continue;
+    ids.push_back(id);
+    if (!placement->zero_padded) continue;
+    const int64_t bytes = graph_.type_of(id).format->bytes();
+    section.instructions.push_back(
+        {Fill{bytes, {placement->elements_per_tile}, {plan.addresses[id], {bytes}}}, tiles_of(*placement)});
+  }
+  add_exchange(plan, ids, Transfer::Route::from_dram, section.instructions);
+  return section;
+}
+
+Section TileProgram::store_section(const GraphPlan& plan) const {
+  Section section{Section::Kind::store};
+  add_exchange(plan, graph_.outputs, Transfer::Route::to_dram, section.instructions);
+  return section;
+}
+
+std::vector<Instruction> TileProgram::crossings(const GraphPlan& plan) const {
+  std::vector<Instruction> code;
+  for (const std::vector<ValueId>& ids : loads_of(plan)) {
+    add_exchange(plan, ids, Transfer::Route::from_dram, code);
+  }
+  for (const std::vector<ValueId>& ids : stores_) add_exchange(plan, ids, Transfer::Route::to_dram, code);
+  return code;
+}
+
+int64_t TileProgram::transfer_code_bytes(const GraphPlan& plan) const {
+  const auto bytes = [&](const std::vector<Instruction>& part) {
+    return section_cost(arch_, part).most_code_bytes();
+  };
+  return bytes(load_section(plan).instructions) + bytes(crossings(plan)) +
+         bytes(store_section(plan).instructions);
+}
+
+Section TileProgram::operator_section(size_t operator_index) const {
+  const size_t index = positions_[operator_index];
+  const Operator& op = graph_.operators[index];
+  const OperatorPlan& plan = plan_.operators[index];
+  Section section{Section::Kind::op, op.name};
+  add_exchange(plan_, loads_[index], Transfer::Route::from_dram, section.instructions);
+  for (Instruction& instruction : plan.emit(
+           bindings_of(graph_, op, plan_.operands[index], plan_.addresses, plan_.scratch_addresses[index]))) {
+    section.instructions.push_back(std::move(instruction));
+  }
+  add_exchange(plan_, stores_[index], Transfer::Route::to_dram, section.instructions);
+  for (const ValueId id : op.results()) {
+    section.results.push_back(redistribute(plan.result, plan_.addresses[id], whole_array(plan.result), 0,
+                                           graph_.type_of(id).format->bytes()));
+  }
+  return section;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "workloads/drivers/common/emitter.hpp"
+
+namespace tilesim {
+
+/// Each operand must have the shape of `result`, with a stride of zero where it is broadcast.
+void write_elementwise(VectorWriter& writer, const std::vector<View>& operands, const View& result);
+
+}  // namespace tilesim

@@ -1,0 +1,60 @@
+#include "workloads/drivers/common/emitter.hpp"
+
+#include <cmath>
+
+namespace tilesim {
+
+View VectorWriter::scratch(const Format& format, const Shape& shape) {
+  return dense_view(code_.take("buffer", element_count(shape), format).at.address, format, shape);
+}
+
+View VectorWriter::scratch(const Format& format, const Shape& shape, const View& like) {
+  return dense_view(scratch(format, shape).at.address, format, shape, like.memory_order());
+}
+
+void VectorWriter::copy(const View& from, const View& to) {
+  if (element_count(from.shape) > 0) {
+    code_.run(Copy{from.format->bytes(), from.shape, from.at, to.at}, tiles_);
+  }
+}
+
+void VectorWriter::fill(const View& view, double value) {
+  if (value == 0 && !std::signbit(value)) {
+    const View ordered = view.permuted(view.memory_order());
+    return code_.run(Fill{view.format->bytes(), ordered.shape, ordered.at}, tiles_);
+  }
+  Formula constant;
+  constant.apply(Function::convert, *view.format, {number(value)});
+  map(constant, view);
+}
+
+void VectorWriter::map(const Formula& formula, const View& to) {
+  // The vector unit runs along the last axis.
+  const std::vector<size_t> order = to.memory_order();
+  Map map = formula.into(to.permuted(order).typed(), permuted(to.shape, order));
+  for (Typed& source : map.sources) source.at.strides = permuted(source.at.strides, order);
+  code_.run(std::move(map), tiles_);
+}
+
+void VectorWriter::fold(Function function, const View& from, const View& to) {
+  std::vector<size_t> points;
+  std::vector<size_t> terms;
+  for (const size_t axis : to.memory_order()) {
+    if (to.shape[axis] > 1) points.push_back(axis);
+  }
+  for (size_t axis = 0; axis < from.shape.size(); ++axis) {
+    if (axis >= to.shape.size() || to.shape[axis] < from.shape[axis]) terms.push_back(axis);
+  }
+  Typed source = from.permuted(points).typed();
+  source.at.strides = concatenated(source.at.strides, permuted(from.at.strides, terms));
+  code_.run(Fold{function, false, permuted(to.shape, points), permuted(from.shape, terms), source,
+                 to.permuted(points).typed()},
+            tiles_);
+}
+
+Shape collapsed(Shape shape, const std::vector<size_t>& axes) {
+  for (const size_t axis : axes) shape[axis] = 1;
+  return shape;
+}
+
+}  // namespace tilesim

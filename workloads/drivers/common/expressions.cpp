@@ -1,0 +1,52 @@
+#include "workloads/drivers/common/expressions.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/arithmetic.hpp"
+
+namespace tilesim {
+namespace {
+
+using enum Function;
+using formats::int32;
+
+double code_of(double bound, const Quantization& quantization) {
+  return std::clamp<double>(
+      std::round(static_cast<float>(bound) / quantization.scale()) + real(quantization.zero_point), -128,
+      127);
+}
+
+}  // namespace
+
+Term rescaled(Formula& f, const Term& value, const FixedPoint& factor) {
+  const Term widened = factor.exponent > 0 ? f.apply(shift, int32, {value, number(factor.exponent)}) : value;
+  const Term product = f.apply(multiply_high, int32, {widened, number(real(factor.multiplier))});
+  return factor.exponent < 0 ? f.apply(rounding_shift, int32, {product, number(-factor.exponent)}) : product;
+}
+
+Term centred(Formula& f, const Typed& codes, const Quantization& quantization) {
+  return f.apply(subtract, int32, {f.read(codes), number(real(quantization.zero_point))});
+}
+
+void clamp_to_activation(Formula& f, const Term& value, const Operator& op, const Format& format) {
+  const auto bound = [&](double limit) {
+    return number(op.quantization ? code_of(limit, *op.quantization) : limit);
+  };
+  // Storing an int8 saturates, so no more is needed without an activation.
+  Term clamped = value;
+  if (std::isfinite(op.activation.lowest)) {
+    clamped = f.apply(maximum, format, {clamped, bound(op.activation.lowest)});
+  }
+  if (std::isfinite(op.activation.highest)) {
+    clamped = f.apply(minimum, format, {clamped, bound(op.activation.highest)});
+  }
+  if (clamped.kind != Term::Kind::step) f.apply(convert, format, {clamped});
+}
+
+void finish_code(Formula& f, const Term& centred_value, const Operator& op) {
+  clamp_to_activation(
+      f, f.apply(add, int32, {centred_value, number(real(op.quantization.value().zero_point))}), op, int32);
+}
+
+}  // namespace tilesim

@@ -1,0 +1,84 @@
+#include "workloads/drivers/common/pool.hpp"
+
+#include <algorithm>
+
+#include "workloads/drivers/common/expressions.hpp"
+#include "workloads/graph/window.hpp"
+
+namespace tilesim {
+namespace {
+
+using enum Function;
+
+using formats::int32;
+
+/// Codes are averaged as they are, with ties away from zero.
+Term average(Formula& f, const Term& sum, const Format& format, int64_t count) {
+  if (format.is_float()) return f.apply(divide, format, {sum, number(real(count))});
+  const Term half =
+      f.apply(select, format,
+              {f.apply(less, format, {number(0), sum}), number(real(count / 2)), number(real(-count / 2))});
+  return f.apply(divide, format, {f.apply(add, format, {sum, half}), number(real(count))});
+}
+
+void write_stretch(VectorWriter& writer, View x, View y, const std::array<PoolStretch, 2>& stretches) {
+  const Operator& op = writer.op();
+  const auto& pool = std::get<PoolAttributes>(op.attributes);
+  for (const size_t axis : {0, 1}) {
+    const WindowAttributes& window = pool.window.at(axis);
+    const PoolStretch& stretch = stretches.at(axis);
+    x = x.with_taps(2 + axis, stretch.taps, window.dilation)
+            .sliced(2 + axis, stretch.first_output * window.stride + stretch.first_tap * window.dilation,
+                    stretch.outputs, window.stride);
+    y = y.sliced(2 + axis, stretch.first_output, stretch.outputs);
+  }
+  if (!pool.averages && !op.activation.clamps()) return writer.fold(maximum, x, y);
+  const Format& format = op.quantization ? int32 : sum_format(*y.format);
+  const int64_t mark = writer.code().mark();
+  const View folded = writer.scratch(format, y.shape, y);
+  writer.fold(pool.averages ? add : maximum, x, folded);
+  Formula f;
+  const Term value = f.read(folded.typed());
+  clamp_to_activation(
+      f, pool.averages ? average(f, value, format, stretches[0].divisor * stretches[1].divisor) : value, op,
+      format);
+  writer.map(f, y);
+  writer.code().release(mark);
+}
+
+}  // namespace
+
+PoolStretches pool_stretches(const PoolAttributes& pool, size_t axis, int64_t inputs, int64_t begin,
+                             int64_t count) {
+  const WindowAttributes& window = pool.window.at(axis);
+  const int64_t kernel = pool.kernel.at(axis);
+  const int64_t last_inside = (inputs + window.padding_before - reach_of(window, kernel)) / window.stride;
+  PoolStretches stretches;
+  for (int64_t output = 0; output < count;) {
+    const auto within = [&](int64_t first, int64_t end) {
+      return taps_within(window, kernel, begin + output, first, end);
+    };
+    const Taps taps = within(0, inputs);
+    const int64_t divisor = pool.counts_padding
+                                ? within(-window.padding_before, inputs + window.padding_after).count
+                                : taps.count;
+    if (stretches.empty() || stretches.back().first_tap != taps.first ||
+        stretches.back().taps != taps.count || stretches.back().divisor != divisor) {
+      stretches.push_back({output, 0, taps.first, taps.count, divisor});
+    }
+    // The windows that lie wholly inside are alike, and an axis can have too many to visit each.
+    const int64_t end = taps.count == kernel ? std::min(count, last_inside + 1 - begin) : output + 1;
+    stretches.back().outputs += end - output;
+    output = end;
+  }
+  return stretches;
+}
+
+void write_pool(VectorWriter& writer, const View& x, const View& y,
+                const std::array<PoolStretches, 2>& stretches) {
+  for (const PoolStretch& rows : stretches[0]) {
+    for (const PoolStretch& columns : stretches[1]) write_stretch(writer, x, y, {rows, columns});
+  }
+}
+
+}  // namespace tilesim

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+
+#include "workloads/drivers/common/emitter.hpp"
+
+namespace tilesim {
+
+/// Neighbouring outputs of a pool whose windows have the same taps inside the input.
+struct PoolStretch {
+  int64_t first_output = 0;
+  int64_t outputs = 0;
+  int64_t first_tap = 0;
+  int64_t taps = 0;
+  int64_t divisor = 0;  ///< This axis's factor in that of an average.
+
+  auto operator<=>(const PoolStretch&) const = default;
+};
+using PoolStretches = std::vector<PoolStretch>;
+
+/// For `count` outputs from `begin` on, which are then numbered from zero, along the rows (axis 0) or the
+/// columns.
+PoolStretches pool_stretches(const PoolAttributes& pool, size_t axis, int64_t inputs, int64_t begin,
+                             int64_t count);
+
+/// Both views are images. Entry 0 of x's rows and columns is where the first output's window starts, even if
+/// that is in the padding.
+void write_pool(VectorWriter& writer, const View& x, const View& y,
+                const std::array<PoolStretches, 2>& stretches);
+
+}  // namespace tilesim

@@ -1,0 +1,70 @@
+#include "workloads/drivers/common/reindex.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/arithmetic.hpp"
+
+namespace tilesim {
+namespace {
+
+/// From this index of the result to where the input turns or ends. `index` counts from the input's first
+/// entry.
+IndexRun run_from(PadMode mode, int64_t index, int64_t size, int64_t end) {
+  if (index >= 0 && index < size) return {index, size - index, index, 1};
+  if (mode == PadMode::edge || size == 1) {
+    return {index, (index < 0 ? 0 : end) - index, index < 0 ? 0 : size - 1, 0};
+  }
+  const int64_t period = mode == PadMode::wrap ? size : 2 * size - 2;
+  const int64_t phase = (index % period + period) % period;
+  if (phase < size) return {index, size - phase, phase, 1};
+  return {index, period - phase, period - phase, -1};
+}
+
+std::vector<IndexRun> padded_runs(const PadAttributes& pad, size_t axis, int64_t size) {
+  if (pad.mode == PadMode::constant) return {{pad.before[axis], size}};
+  std::vector<IndexRun> runs;
+  const int64_t end = size + pad.after[axis];
+  for (int64_t index = -pad.before[axis]; index < end; index += runs.back().count) {
+    IndexRun& run = runs.emplace_back(run_from(pad.mode, index, size, end));
+    run.count = std::min(run.count, end - index);
+    run.destination += pad.before[axis];
+  }
+  return runs;
+}
+
+}  // namespace
+
+std::vector<std::vector<IndexRun>> index_runs(const Graph& graph, const Operator& op, size_t input) {
+  const Shape& shape = graph.type_of(op.inputs[input]).shape;
+  std::vector<std::vector<IndexRun>> runs;
+  for (const int64_t size : shape) runs.push_back({{0, size}});
+  dispatch(
+      op.attributes,
+      [&](const PadAttributes& pad) {
+        for (size_t axis = 0; axis < shape.size(); ++axis) runs[axis] = padded_runs(pad, axis, shape[axis]);
+      },
+      [&](const SliceAttributes& slice) {
+        for (const AxisSlice& part : slice.axes) runs[part.axis] = {{0, part.count, part.begin, part.step}};
+      },
+      [&](const ConcatAttributes& concat) {
+        for (size_t earlier = 0; earlier < input; ++earlier) {
+          runs[concat.axis].front().destination += graph.type_of(op.inputs[earlier]).shape[concat.axis];
+        }
+      },
+      []<class Other>(const Other&) requires MatrixKind<Other> || ElementwiseKind<Other> ||
+          OneOf<Other, CastAttributes, HbcAttributes, PoolAttributes, ReductionAttributes, SoftmaxAttributes,
+                TransposeAttributes, ReshapeAttributes> {
+            unreachable("the operator gathers runs of indices");
+          });
+  return runs;
+}
+
+std::optional<double> gap_value(const Operator& op) {
+  const auto* pad = std::get_if<PadAttributes>(&op.attributes);
+  if (pad == nullptr || pad->mode != PadMode::constant) return std::nullopt;
+  const std::optional<Quantization>& codes = op.quantization;
+  return codes ? std::round(pad->value / codes->scale()) + real(codes->zero_point) : pad->value;
+}
+
+}  // namespace tilesim

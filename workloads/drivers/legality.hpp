@@ -1,0 +1,18 @@
+// The patterns and the types that each unit takes.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "models/arch/architecture.hpp"
+#include "workloads/graph/graph.hpp"
+
+namespace tilesim {
+
+bool has_unit(const Architecture& arch, Unit unit);
+
+/// Why the unit cannot run the operator, or nothing if it can.
+std::optional<std::string> objection(const Architecture& arch, Unit unit, const Graph& graph,
+                                     const Operator& op);
+
+}  // namespace tilesim

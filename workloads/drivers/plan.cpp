@@ -1,0 +1,84 @@
+#include "workloads/drivers/plan.hpp"
+
+#include "models/cost/section_cost.hpp"
+#include "models/cost/vector_cost.hpp"
+#include "support/arithmetic.hpp"
+
+namespace tilesim {
+
+int64_t chain_cycles(const TileConfig& tiles, const CastChain& chain, int64_t elements_per_tile) {
+  int64_t cycles = 0;
+  for (size_t i = 1; i < chain.size(); ++i) {
+    cycles += tiles.dispatch_cycles + cast_cycles(tiles, *chain[i - 1], *chain[i], elements_per_tile);
+  }
+  return cycles;
+}
+
+std::vector<Placement> placed_operands(const PlanRequest& request) {
+  std::vector<Placement> operands;
+  for (const std::optional<Placement>& placement : request.placements) {
+    operands.push_back(placement.value());
+  }
+  return operands;
+}
+
+Bindings bindings_of(const Graph& graph, const Operator& op, const std::vector<ValueId>& operands,
+                     const std::vector<int64_t>& addresses, int64_t scratch) {
+  Bindings bindings{{},
+                    addresses[op.result],
+                    addresses[op.second_result.value_or(op.result)],
+                    scratch,
+                    op.literal_scale.value_or(0),
+                    graph.check_log2_scale,
+                    op.cast ? op.cast->log2_scale.value_or(0) : 0};
+  for (const ValueId id : operands) bindings.operands.push_back(addresses[id]);
+  return bindings;
+}
+
+void measure(const Architecture& arch, OperatorPlan& plan) {
+  measure(arch, plan.emit({.operands = std::vector<int64_t>(plan.operands.size())}), plan);
+}
+
+void measure(const Architecture& arch, const std::vector<Instruction>& emitted, OperatorPlan& plan) {
+  const SectionCost cost = section_cost(arch, emitted);
+  plan.code_bytes = cost.most_code_bytes();
+  plan.estimated_cycles = cost.estimated_cycles;
+}
+
+int64_t budget_taken(const PlanRequest& request, const OperatorPlan& plan) {
+  const auto share = [&](ValueId id, const Placement& placement) {
+    return buffer_bytes(placement.elements_per_tile, *request.graph.type_of(id).format);
+  };
+  int64_t bytes = plan.scratch_bytes + plan.code_bytes;
+  for (const ValueId id : request.op.results()) bytes += plan.reused_operand ? 0 : share(id, plan.result);
+  const std::vector<ValueId> operands = request.op.operands();
+  for (size_t index = 0; index < operands.size(); ++index) {
+    if (!request.placements[index]) bytes += share(operands[index], plan.operands[index]);
+  }
+  return bytes;
+}
+
+std::optional<Shortfall> hopeless(const PlanRequest& request) {
+  constexpr int64_t hopeless_factor = 16;
+  const auto share = [&](ValueId id) {
+    return ceil_div(request.graph.type_of(id).bytes(), request.arch.tiles.count);
+  };
+  int64_t bytes = share(request.op.result);
+  for (size_t input = 0; input < request.op.inputs.size(); ++input) {
+    bytes += request.placements[input] ? 0 : share(request.op.inputs[input]);
+  }
+  if (std::max(bytes, -request.budget_bytes) <= hopeless_factor * request.arch.tiles.sram_bytes()) {
+    return std::nullopt;
+  }
+  return Shortfall{.needed_bytes = bytes, .is_lower_bound = true};
+}
+
+int64_t cycles_with_casts(const PlanRequest& request, const OperatorPlan& plan) {
+  int64_t cycles = plan.estimated_cycles;
+  for (size_t input = 0; input < request.chains.size(); ++input) {
+    cycles += chain_cycles(request.arch.tiles, request.chains[input], plan.operands[input].elements_per_tile);
+  }
+  return cycles;
+}
+
+}  // namespace tilesim

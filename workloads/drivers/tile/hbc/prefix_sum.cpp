@@ -1,0 +1,57 @@
+#include "workloads/drivers/tile/hbc/prefix_sum.hpp"
+
+#include <algorithm>
+
+#include "workloads/kernels/redistribute.hpp"
+
+namespace tilesim {
+namespace {
+
+using formats::int32;
+
+/// Three rounds then cover a chip of up to 1,728 tiles. Fewer rounds would save syncs, and lengthen each
+/// round's serial sum.
+constexpr int64_t radix = 12;
+
+/// Each owner adds the sums of itself and of the owners 1, 2, ... times `distance` before it.
+void add_earlier_sums(CodeBuilder& code, int64_t owners, int64_t distance, int64_t sum, const Typed& terms,
+                      const Typed& result) {
+  const int64_t count = std::min(radix, ceil_div(owners, distance));
+  PlacementAxis wanted{owners, 1, distance};
+  for (int64_t owner = 0; owner < owners; ++owner) {
+    const int64_t earlier = std::min(count - 1, owner / distance);
+    wanted.spans.push_back({owner - earlier * distance, earlier + 1, owner});
+  }
+  const TileSet tiles = all_tiles(owners);
+  code.run(Fill{int32.bytes(), {count}, terms.at}, tiles);
+  code.send(
+      redistribute(Owners{owners, 1}.placement(), sum, {{wanted}, count}, terms.at.address, int32.bytes()));
+  code.run(Fold{.terms = {count}, .source = terms, .destination = {&int32, {result.at.address}}}, tiles);
+}
+
+}  // namespace
+
+void emit_prefix_sum(CodeBuilder& code, const Owners& owners, const Typed& lengths, const Typed& starts) {
+  const int64_t mark = code.mark();
+  const Typed running = code.take("buffer of running sums", owners.share, int32);
+  const Typed terms = code.take("buffer of earlier sums", radix, int32);
+  const Typed wider_sum = code.take("sum", 1, int32);
+  code.run(Fold{.running = true, .terms = {owners.share}, .source = lengths, .destination = running},
+           owners.tiles());
+  const int64_t own_sum = running.at.address + (owners.share - 1) * int32.bytes();
+  int64_t sum = own_sum;
+  for (int64_t distance = 1; distance < owners.count(); distance *= radix) {
+    add_earlier_sums(code, owners.count(), distance, sum, terms, wider_sum);
+    sum = wider_sum.at.address;
+  }
+  Formula start;
+  const Term before_owner = start.apply(
+      Function::subtract, int32, {start.read(scalar_at(sum, int32)), start.read(scalar_at(own_sum, int32))});
+  const Term within_owner =
+      start.apply(Function::subtract, int32, {start.read(running), start.read(lengths)});
+  start.apply(Function::add, int32, {before_owner, within_owner});
+  code.run(start.into(starts, {owners.share}), owners.tiles());
+  code.release(mark);
+}
+
+}  // namespace tilesim

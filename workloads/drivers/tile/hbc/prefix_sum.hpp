@@ -1,0 +1,12 @@
+#pragma once
+
+#include "workloads/drivers/plan.hpp"
+#include "workloads/drivers/tile/hbc/owners.hpp"
+
+namespace tilesim {
+
+/// Gives each element of `starts` the sum of all `lengths` before it. The lengths must be zero past the last
+/// element.
+void emit_prefix_sum(CodeBuilder& code, const Owners& owners, const Typed& lengths, const Typed& starts);
+
+}  // namespace tilesim

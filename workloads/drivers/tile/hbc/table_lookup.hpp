@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "workloads/drivers/plan.hpp"
+#include "workloads/drivers/tile/hbc/owners.hpp"
+
+namespace tilesim {
+
+struct Table {
+  Placement placement;
+  int64_t address = 0;
+  const Format* format = nullptr;
+  Typed answers;  ///< A row on the owners.
+};
+
+/// The owners' keys, looked up in tables of one length that lie anywhere on the tiles.
+struct TableLookup {
+  Owners owners;
+  bool search = false;  ///< As for the instruction.
+  Typed keys;
+  int64_t entries = 1;
+  std::vector<Table> tables;
+};
+
+/// The exchange is static, so a key cannot be sent to the tile that has its entry. The tiles form a grid
+/// instead: along one side the tables are cut into parts, and along the other the owners into teams, each
+/// with its own copy of the tables. Every key goes to all of its team's parts, every part answers, and the
+/// owner picks the right answer. With one part, each owner has all of the tables.
+struct LookupGrid {
+  int64_t parts = 1;
+  int64_t steps = 1;  ///< In which the owners go through their keys.
+};
+
+/// The fastest grid whose buffers and code fit, or else the smallest.
+LookupGrid choose_grid(const Architecture& arch, const TableLookup& lookup, int64_t budget_bytes);
+
+void emit_lookup(CodeBuilder& code, const TableLookup& lookup, const LookupGrid& grid, int64_t tile_count);
+
+}  // namespace tilesim

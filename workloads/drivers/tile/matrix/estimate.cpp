@@ -1,0 +1,185 @@
+#include "workloads/drivers/tile/matrix/estimate.hpp"
+
+#include <algorithm>
+
+#include "models/cost/compute_cost.hpp"
+#include "models/cost/exchange_cost.hpp"
+#include "support/arithmetic.hpp"
+#include "workloads/drivers/tile/matrix/fetch_estimate.hpp"
+
+namespace tilesim {
+namespace {
+
+using enum Axis;
+
+class Estimator {
+ public:
+  Estimator(const Job& job, Geometry& geometry)
+      : job_(job),
+        problem_(job.problem),
+        tiles_(job.arch->tiles),
+        exchange_(job.arch->exchange),
+        geometry_(geometry) {}
+
+  /// All the fetches of a factor, and the casts before them. Chooses the feed's route on the way.
+  Work supply(const Source& source, Feed& feed, const AxisOrder& layout, int64_t copies) const {
+    const bool may_stay = feed.route == Route::in_place;
+    Work work{.local_cycles = real(chain_cycles(tiles_, source.chain, source.placement.elements_per_tile))};
+    work.add(fetch(source, feed, layout, copies), feed.fetches);
+    const Work in_place{.local_cycles = real(chain_cycles(tiles_, source.chain, feed.box.elements))};
+    if (may_stay && in_place.cycles(tiles_) <= work.cycles(tiles_)) {
+      work = in_place;
+      feed.route = Route::in_place;
+    }
+    if (source.is_widened()) {
+      work.add(
+          {.local_cycles = real(cast_cycles(tiles_, *source.format, *source.unit_format, feed.box.elements)),
+           .instructions = 1},
+          feed.fetches);
+    }
+    return work;
+  }
+
+  Work multiply() const {
+    AxisCounts counts = geometry_.outputs;
+    counts[in] = geometry_.chunk[in];
+    Work work;
+    for (const Phase& rows : problem_.rows.phases) {
+      for (const Phase& columns : problem_.columns.phases) {
+        const MatrixShape shape = pass_shape(job_, geometry_, counts, rows, columns);
+        if (geometry_.choice.pack_kernel) add_packing(shape.groups * shape.positions(), rows, columns, work);
+        if (job_.lanes.are_used()) {
+          work.add_instruction(
+              lane_cycles(tiles_, *job_.mode, shape, job_.lanes, problem_.columns.input_step));
+          continue;
+        }
+        const bool one_run = shape.positions() == shape.columns ||
+                             (geometry_.partials.strides[batch] ==
+                              shape.rows * shape.columns * geometry_.partials.strides[column]);
+        const MatrixKernel kernel =
+            shape.taps() == 1 && one_run ? MatrixKernel::pointwise : MatrixKernel::windowed;
+        work.add_instruction(matrix_cycles(tiles_, *job_.mode, kernel, shape, false));
+      }
+    }
+    return work;
+  }
+
+  Work repack_weights() const {
+    Work work;
+    if (!geometry_.repacks_weights) return work;
+    for (const Phase& rows : problem_.rows.phases) {
+      for (const Phase& columns : problem_.columns.phases) {
+        add_packing(geometry_.chunk[group] * geometry_.chunk[out], rows, columns, work);
+      }
+    }
+    return work;
+  }
+
+  Work finish() const {
+    Work work;
+    if (geometry_.writes_result_directly) return work;
+    const Format& partials = *job_.mode->partials;
+    const int64_t terms = geometry_.parts(in);
+    const int64_t outputs = product_of(geometry_.slice);
+    if (terms > 1) {
+      const int64_t run = geometry_.slice[out] == geometry_.chunk[out] ? outputs : geometry_.slice[out];
+      const int64_t message =
+          outputs / run * run_cycles(exchange_, run * partials.bytes()) + cycles_beside_runs(exchange_);
+      work.add_instruction(exchange_.sync_cycles + exchange_.latency_cycles + terms * message);
+      work.messages = real(2 * terms);
+    }
+    const bool has_whole_rows = geometry_.slice[out] == geometry_.partials.sizes[out] &&
+                                geometry_.slice[out] == geometry_.result.sizes[out];
+    work.add_instruction(reduce_cycles(tiles_, job_.finishing, outputs, terms,
+                                       has_whole_rows ? outputs : geometry_.slice[out]));
+    return work;
+  }
+
+ private:
+  Work fetch(const Source& source, Feed& feed, const AxisOrder& layout, int64_t copies) const {
+    Work work =
+        estimate_fetch(*job_.arch, source, feed, layout, product_of(geometry_.choice.parallel) / copies);
+    add_channel_padding(source, feed, work);
+    return work;
+  }
+
+  void add_channel_padding(const Source& source, const Feed& feed, Work& work) const {
+    const int64_t past_last = problem_.extents[in] % grain_of(job_, geometry_.choice.pack_kernel, in);
+    if (past_last == 0) return;
+    work.add_instruction(fill_cycles(tiles_, feed.box.elements / feed.box.sizes[in],
+                                     (job_.block_inputs() - past_last) * source.format->bytes()));
+  }
+
+  void add_packing(int64_t rows_packed, const Phase& rows, const Phase& columns, Work& work) const {
+    const int64_t bytes = job_.mode->operand_bytes();
+    const int64_t channels = geometry_.chunk[in];
+    const int64_t taps = rows.taps * columns.taps;
+    const int64_t adjacent_taps = columns.input_step == 1 ? columns.taps : 1;
+    work.add_instruction(
+        copy_cycles(tiles_, rows_packed * (taps / adjacent_taps), adjacent_taps * channels * bytes));
+    const int64_t padding = packed_depth(job_, geometry_, taps) - taps * channels;
+    if (padding > 0) work.add_instruction(fill_cycles(tiles_, rows_packed, padding * bytes));
+  }
+
+  const Job& job_;
+  const Contraction& problem_;
+  const TileConfig& tiles_;
+  const ExchangeConfig& exchange_;
+  Geometry& geometry_;
+};
+
+int64_t constant_bytes(const Source& source, const Feed& feed) {
+  if (!source.is_free()) return 0;
+  return buffer_bytes(feed.route == Route::in_place ? feed.box.elements : source.placement.elements_per_tile,
+                      *source.format);
+}
+
+}  // namespace
+
+Estimate estimate(const Job& job, const PlanChoice& choice) {
+  Estimate result{geometry_of(job, choice)};
+  Geometry& geometry = result.geometry;
+  const Architecture& arch = *job.arch;
+  const Estimator estimator(job, geometry);
+  const int64_t steps = product_of(geometry.choice.serial);
+  const int64_t position_parts = geometry.parts(batch) * geometry.parts(row) * geometry.parts(column);
+
+  Work step = estimator.multiply();
+  step.add_instruction(arch.exchange.sync_cycles + arch.exchange.latency_cycles);
+  Work work;
+  work.add(step, steps * job.problem.kernel_step_count());
+  work.add(estimator.supply(job.input, geometry.input, job.input_layout(), geometry.parts(out)));
+  work.add(estimator.supply(job.weights, geometry.weights, weights_layout, position_parts));
+  work.add(estimator.repack_weights(), geometry.weights.fetches);
+  work.add(estimator.finish(), steps / geometry.steps(in));
+
+  result.cycles = work.cycles(arch.tiles);
+  result.data_bytes =
+      scratch_of(job, geometry).total() + buffer_bytes(geometry.result.elements, *job.result_format) +
+      constant_bytes(job.input, geometry.input) + constant_bytes(job.weights, geometry.weights);
+  const double code_bytes = work.instructions * real(arch.tiles.instruction_bytes) +
+                            work.messages * real(arch.exchange.descriptor_bytes);
+  result.code_bytes = static_cast<int64_t>(std::min(code_bytes, 1e15));
+  return result;
+}
+
+double least_cycles(const Job& job, const AxisCounts& share, bool pack_kernel) {
+  const MatrixMode& mode = *job.mode;
+  const double taps = real(job.problem.rows.total_taps()) * real(job.problem.columns.total_taps()) *
+                      real(job.problem.kernel_step_count());
+  if (job.lanes.are_used()) {
+    const double passes = real(share[group] * share[in]) * real(share[out]) * taps /
+                          real(job.lanes.groups * job.lanes.taps * job.block_inputs() * job.block_outputs());
+    return passes * real(job.arch->tiles.lanes.pass_cycles + share[batch] * share[row] * share[column]);
+  }
+  const double blocks = real(share[group] * share[in]) * real(share[out]) * taps /
+                        real(mode.block_inputs * job.block_outputs());
+  const bool pointwise = pack_kernel || job.problem.taps() == 1;
+  const int64_t overhead =
+      std::min(mode.windowed.pass_cycles, pointwise ? mode.pointwise.pass_cycles : mode.windowed.pass_cycles);
+  return blocks *
+         real(overhead + round_up(share[batch] * share[row] * share[column], job.arch->tiles.workers) *
+                             mode.slots_per_position);
+}
+
+}  // namespace tilesim

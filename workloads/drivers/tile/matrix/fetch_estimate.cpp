@@ -1,0 +1,73 @@
+#include "workloads/drivers/tile/matrix/fetch_estimate.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/cost/exchange_cost.hpp"
+#include "models/cost/vector_cost.hpp"
+
+namespace tilesim {
+namespace {
+
+Work receive(const Architecture& arch, const Source& source, const Feed& feed, const Box& box,
+             const AxisOrder& layout, int64_t parts) {
+  const ExchangeConfig& exchange = arch.exchange;
+  double messages = 1;
+  double runs = 1;
+  int64_t run = 1;
+  bool contiguous = true;
+  for (auto axis = layout.rbegin(); axis != layout.rend(); ++axis) {
+    const int64_t count = feed.fetched[*axis];
+    if (count == 1) continue;
+    const int64_t span = source.spans[*axis];
+    const bool aligned = count % span == 0 || span % count == 0;
+    const double pieces = aligned ? real(ceil_div(count, span)) : 1 + real(count - 1) / real(span);
+    messages *= pieces;
+    contiguous = contiguous && (span == 1 || (source.strides[*axis] == run && box.strides[*axis] == run));
+    runs *= contiguous ? pieces : real(count);
+    if (contiguous) run *= std::llround(real(count) / pieces);
+  }
+  const auto port_cycles = [&](bool to_pairs) {
+    return runs * real(run_cycles(exchange, run * source.format->bytes(), to_pairs)) +
+           messages * real(cycles_beside_runs(exchange));
+  };
+  const double cycles = port_cycles(feed.goes_to_pairs);
+  if (source.placement.in_dram) {
+    const auto in_all = [&](double each) {
+      return static_cast<int64_t>(std::min(each * real(parts), 0x1p44));
+    };
+    const DramTraffic traffic{.read_bytes = in_all(runs * real(run * source.format->bytes())),
+                              .runs = in_all(runs)};
+    return {real(link_cycles(arch, traffic)), cycles, 0, messages};
+  }
+  const double receivers_per_sender = real(parts) / real(source.tiles);
+  return {port_cycles(false) * receivers_per_sender, cycles, 0, messages * (1 + receivers_per_sender)};
+}
+
+int64_t rearranging_cycles(const TileConfig& tiles, const Source& source, const Feed& feed,
+                           const AxisOrder& layout) {
+  const auto innermost = [&](const AxisOrder& order) {
+    return *std::find_if(order.rbegin(), order.rend() - 1, [&](Axis axis) { return feed.fetched[axis] > 1; });
+  };
+  const Axis from = innermost(source.layout);
+  const Axis to = innermost(layout);
+  const int64_t elements = dense_box(feed.fetched, layout).elements;
+  const int64_t bytes = source.format->bytes();
+  if (feed.box.strides[to] != 1) return copy_cycles(tiles, elements, bytes);
+  if (from == to) return copy_cycles(tiles, elements / feed.fetched[to], feed.fetched[to] * bytes);
+  return transposition_cycles(tiles, elements, bytes, feed.fetched[from], feed.fetched[to]);
+}
+
+}  // namespace
+
+Work estimate_fetch(const Architecture& arch, const Source& source, Feed& feed, const AxisOrder& layout,
+                    int64_t parts) {
+  const Work direct = receive(arch, source, feed, feed.box, layout, parts);
+  const Box arrival = dense_box(feed.fetched, source.layout);
+  Work staged = receive(arch, source, feed, arrival, source.layout, parts);
+  staged.add_instruction(rearranging_cycles(arch.tiles, source, feed, layout));
+  feed.route = staged.cycles(arch.tiles) < direct.cycles(arch.tiles) ? Route::staged : Route::direct;
+  return feed.route == Route::staged ? staged : direct;
+}
+
+}  // namespace tilesim

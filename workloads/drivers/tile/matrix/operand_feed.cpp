@@ -1,0 +1,72 @@
+#include "workloads/drivers/tile/matrix/operand_feed.hpp"
+
+#include "workloads/kernels/redistribute.hpp"
+
+namespace tilesim {
+
+void StepCode::add_transfer(Transfer transfer) {
+  if (message_count(transfer.movement) > 0) transfers.push_back({std::move(transfer)});
+}
+
+void StepCode::append_to(std::vector<Instruction>& program, int64_t tile_count) && {
+  if (!transfers.empty()) program.push_back({Sync(), all_tiles(tile_count)});
+  std::move(transfers.begin(), transfers.end(), std::back_inserter(program));
+  std::move(local.begin(), local.end(), std::back_inserter(program));
+}
+
+Placement OperandFeed::placement_in_use(const Windows& windows) const {
+  Placement placement = placement_of(windows, factor_.view, feed_.box);
+  placement.zero_padded = !fills(windows, 0).empty();
+  return placement;
+}
+
+bool OperandFeed::lies_in_place(const Windows& windows) const {
+  if (feed_.fetches > 1 || source_.placement.elements_per_tile < feed_.box.elements) return false;
+  const Placement wanted = placement_in_use(windows);
+  return wanted.zero_padded ? wanted == source_.placement : lies_as_wanted(source_.placement, wanted);
+}
+
+std::vector<Instruction> OperandFeed::fills(const Windows& windows, int64_t address) const {
+  const Box& box = feed_.box;
+  const int64_t bytes = source_.format->bytes();
+  std::vector<Instruction> code = padding_fills(windows, box, layout_, address, bytes);
+  // Packed weights have a gap after each output channel's taps.
+  const int64_t used = box.sizes[Axis::row] * box.strides[Axis::row];
+  const int64_t pitch = box.strides[Axis::out];
+  if (&layout_ == &weights_layout && pitch > used) {
+    code.push_back(
+        {Fill{bytes, {box.elements / pitch, pitch - used}, {address + used * bytes, {pitch * bytes, bytes}}},
+         tiles_of(windows)});
+  }
+  return code;
+}
+
+void OperandFeed::fetch(const Windows& windows, const Addresses& at, StepCode& code) const {
+  const int64_t bytes = source_.format->bytes();
+  const bool staged = feed_.route == Route::staged;
+  if (feed_.route != Route::in_place) {
+    const Box arrival = staged ? dense_box(feed_.fetched, source_.layout) : feed_.box;
+    code.add_transfer(transfer_of(source_.placement, at.tensor, placement_of(windows, factor_.view, arrival),
+                                  staged ? at.staging : at.buffer, bytes));
+    if (staged) {
+      code.local.push_back({Copy{bytes,
+                                 ordered(feed_.fetched, layout_),
+                                 {at.staging, ordered(arrival.strides, layout_, bytes)},
+                                 {at.buffer, ordered(feed_.box.strides, layout_, bytes)}},
+                            tiles_of(windows)});
+    }
+    for (Instruction& fill : fills(windows, at.buffer)) code.local.push_back(std::move(fill));
+  }
+  if (source_.is_widened()) {
+    const int64_t narrow = feed_.route == Route::in_place ? at.tensor : at.buffer;
+    code.local.push_back(
+        {Cast{source_.format, source_.unit_format, feed_.box.elements, narrow, at.wide}, tiles_of(windows)});
+  }
+}
+
+int64_t OperandFeed::address_in_use(const Addresses& at) const {
+  if (source_.is_widened()) return at.wide;
+  return feed_.route == Route::in_place ? at.tensor : at.buffer;
+}
+
+}  // namespace tilesim

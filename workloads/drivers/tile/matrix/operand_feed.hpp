@@ -1,0 +1,51 @@
+#pragma once
+
+#include "workloads/drivers/tile/matrix/windows.hpp"
+
+namespace tilesim {
+
+/// The instructions of one step, by when they run.
+struct StepCode {
+  std::vector<Instruction> transfers;
+  std::vector<Instruction> local;
+
+  /// Skips a movement without messages, which a window that is all padding gives.
+  void add_transfer(Transfer transfer);
+  /// With a sync of all tiles before the transfers, if there are any.
+  void append_to(std::vector<Instruction>& program, int64_t tile_count) &&;
+};
+
+/// Brings one factor from where it lies into the buffer that the matrix unit reads.
+class OperandFeed {
+ public:
+  struct Addresses {
+    int64_t tensor = 0;
+    int64_t staging = 0;
+    int64_t buffer = 0;
+    int64_t wide = 0;
+  };
+
+  OperandFeed(const Source& source, const Feed& feed, const Factor& factor, const AxisOrder& layout)
+      : source_(source), feed_(feed), factor_(factor), layout_(layout) {}
+
+  /// Where the factor has to lie to be used in place.
+  Placement placement_in_use(const Windows& windows) const;
+
+  /// Whether it lies so already, padding included.
+  bool lies_in_place(const Windows& windows) const;
+
+  void fetch(const Windows& windows, const Addresses& at, StepCode& code) const;
+
+  /// Where the matrix unit finds it after fetch().
+  int64_t address_in_use(const Addresses& at) const;
+
+ private:
+  std::vector<Instruction> fills(const Windows& windows, int64_t address) const;
+
+  const Source& source_;
+  const Feed& feed_;
+  const Factor& factor_;
+  const AxisOrder& layout_;
+};
+
+}  // namespace tilesim

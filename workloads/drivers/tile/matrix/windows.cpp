@@ -1,0 +1,124 @@
+#include "workloads/drivers/tile/matrix/windows.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "support/arithmetic.hpp"
+
+namespace tilesim {
+namespace {
+
+using TileTerms = std::vector<std::vector<TileId>>;
+
+struct Entries {
+  int64_t first;
+  int64_t end;
+
+  auto operator<=>(const Entries&) const = default;
+};
+
+/// Those of the window that hold elements of the tensor.
+Entries entries_inside(const WindowAxis& axis, const Window& window) {
+  const auto entries_below = [&](int64_t index) {
+    return std::min(window.count, ceil_div(std::max<int64_t>(index - window.begin, 0), axis.step));
+  };
+  return {entries_below(0), entries_below(axis.extent)};
+}
+
+TileTerms tile_terms(const Windows& windows) {
+  TileTerms terms;
+  for (const WindowAxis& axis : windows.items) {
+    std::vector<TileId>& tiles = terms.emplace_back();
+    for (const Window& window : axis.windows) tiles.push_back(static_cast<TileId>(window.tile));
+  }
+  return terms;
+}
+
+using Classes = PerAxis<std::map<int64_t, std::vector<TileId>, std::greater<>>>;
+
+void visit_classes(const Classes& classes, AxisCounts& counts, TileTerms& terms,
+                   const std::function<void(const AxisCounts&, const TileSet&)>& visit) {
+  if (terms.size() == all_axes.size()) {
+    visit(counts, tile_sums(terms));
+    return;
+  }
+  const Axis axis = all_axes.at(terms.size());
+  for (const auto& [count, tiles] : classes[axis]) {
+    counts[axis] = count;
+    terms.push_back(tiles);
+    visit_classes(classes, counts, terms, visit);
+    terms.pop_back();
+  }
+}
+
+}  // namespace
+
+WindowAxis replicated(const WindowAxis& axis) {
+  WindowAxis copies;
+  for (const Window& window : axis.windows) copies.windows.push_back({window.tile});
+  return copies;
+}
+
+Placement placement_of(const Windows& windows, const AxisOrder& view, const Box& box) {
+  Placement placement{.elements_per_tile = box.elements};
+  for (const Axis axis : view) {
+    PlacementAxis& placed = placement.axes.emplace_back(
+        PlacementAxis{windows[axis].extent, box.strides[axis], windows[axis].step});
+    for (const Window& window : windows[axis].windows) {
+      const Entries inside = entries_inside(windows[axis], window);
+      if (inside.first == inside.end) continue;
+      append_span(placed, {window.begin + inside.first * placed.step, inside.end - inside.first, window.tile,
+                           (window.local + inside.first) * placed.stride});
+    }
+  }
+  return placement;
+}
+
+TileSet tiles_of(const Windows& windows) { return tile_sums(tile_terms(windows)); }
+
+Shape ordered(const AxisCounts& counts, std::span<const Axis> axes, int64_t factor) {
+  Shape shape;
+  for (const Axis axis : axes) shape.push_back(counts[axis] * factor);
+  return shape;
+}
+
+std::vector<Instruction> padding_fills(const Windows& windows, const Box& box, const AxisOrder& layout,
+                                       int64_t address, int64_t element_bytes) {
+  std::vector<Instruction> fills;
+  for (const Axis axis : all_axes) {
+    std::map<Entries, std::vector<TileId>> slabs;
+    for (const Window& window : windows[axis].windows) {
+      const Entries inside = entries_inside(windows[axis], window);
+      for (const Entries& slab :
+           {Entries{0, inside.first}, Entries{inside.end, window.count + window.padding}}) {
+        if (slab.first < slab.end) slabs[slab].push_back(static_cast<TileId>(window.tile));
+      }
+    }
+    for (const auto& [slab, tiles] : slabs) {
+      AxisCounts sizes = box.sizes;
+      sizes[axis] = slab.end - slab.first;
+      TileTerms terms = tile_terms(windows);
+      terms[static_cast<size_t>(axis)] = tiles;
+      const Strided destination{address + slab.first * box.strides[axis] * element_bytes,
+                                ordered(box.strides, layout, element_bytes)};
+      fills.push_back(
+          {Fill{element_bytes, ordered(sizes, layout), destination}, tile_sums(std::move(terms))});
+    }
+  }
+  return fills;
+}
+
+void for_each_class(const Windows& windows,
+                    const std::function<void(const AxisCounts&, const TileSet&)>& visit) {
+  Classes classes;
+  for (const Axis axis : all_axes) {
+    for (const Window& window : windows[axis].windows) {
+      classes[axis][window.count].push_back(static_cast<TileId>(window.tile));
+    }
+  }
+  AxisCounts counts;
+  TileTerms terms;
+  visit_classes(classes, counts, terms, visit);
+}
+
+}  // namespace tilesim

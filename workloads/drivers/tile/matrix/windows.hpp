@@ -1,0 +1,45 @@
+// What each tile's buffer holds of a tensor, axis by axis.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "workloads/drivers/tile/matrix/geometry.hpp"
+
+namespace tilesim {
+
+/// `count` entries of a buffer's axis, from entry `local` on, hold the indices from `begin` on, on the tiles
+/// with this term in their number. Indices outside the tensor are padding, as are the next `padding` entries.
+struct Window {
+  int64_t tile = 0;
+  int64_t begin = 0;
+  int64_t count = 1;
+  int64_t local = 0;
+  int64_t padding = 0;
+};
+
+struct WindowAxis {
+  int64_t extent = 1;
+  std::vector<Window> windows;
+  int64_t step = 1;
+};
+
+using Windows = PerAxis<WindowAxis>;
+
+/// The same tiles, for a tensor that lacks the axis: each of them holds a copy.
+WindowAxis replicated(const WindowAxis& axis);
+
+Placement placement_of(const Windows& windows, const AxisOrder& view, const Box& box);
+TileSet tiles_of(const Windows& windows);
+
+Shape ordered(const AxisCounts& counts, std::span<const Axis> axes, int64_t factor = 1);
+
+/// The fills that put zeros into the padding of a buffer at `address`.
+std::vector<Instruction> padding_fills(const Windows& windows, const Box& box, const AxisOrder& layout,
+                                       int64_t address, int64_t element_bytes);
+
+/// Groups the tiles by their windows' counts, so that those with the same work share an instruction.
+void for_each_class(const Windows& windows,
+                    const std::function<void(const AxisCounts&, const TileSet&)>& visit);
+
+}  // namespace tilesim

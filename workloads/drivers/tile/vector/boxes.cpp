@@ -1,0 +1,95 @@
+#include "workloads/drivers/tile/vector/boxes.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace tilesim {
+namespace {
+
+int64_t entries_of(const PlacementAxis& axis) {
+  int64_t entries = 1;
+  for (const Span& span : axis.spans) entries = std::max(entries, span.offset / axis.stride + span.count);
+  return entries;
+}
+
+}  // namespace
+
+View local_view(const Placement& placement, int64_t address, const Format& format) {
+  View view{&format, {}, {address}};
+  for (const PlacementAxis& axis : placement.axes) {
+    view.shape.push_back(entries_of(axis));
+    view.at.strides.push_back(axis.stride * format.bytes());
+  }
+  return view;
+}
+
+std::vector<size_t> memory_order(const Placement& placement, const Shape& shape) {
+  View view{nullptr, Shape(shape.size(), 1), {0, Shape(shape.size(), placement.elements_per_tile)}};
+  auto held = placement.axes.rbegin();
+  int64_t held_step = 1;
+  int64_t step = 1;
+  for (size_t axis = shape.size(); axis-- > 0; step *= shape[axis]) {
+    if (shape[axis] == 1) continue;
+    while (held_step * held->extent <= step) held_step *= (held++)->extent;
+    const int64_t entries = entries_of(*held);
+    view.shape[axis] = ceil_div(entries, step / held_step);
+    view.at.strides[axis] = held->stride * std::min(step / held_step, entries);
+  }
+  return view.memory_order();
+}
+
+std::optional<std::vector<size_t>> owning_axes(const Placement& placement, const Shape& shape) {
+  std::vector<size_t> owners;
+  size_t owner = 0;
+  int64_t left = shape.front();
+  for (const PlacementAxis& axis : placement.axes) {
+    while (left == 1 && axis.extent > 1) left = shape[++owner];
+    if (left % axis.extent != 0) return std::nullopt;
+    left /= axis.extent;
+    owners.push_back(owner);
+  }
+  return owners;
+}
+
+PlacementAxis copies_along(const PlacementAxis& axis) {
+  PlacementAxis copies{1, axis.stride};
+  for (const TileId term : tile_sums({tile_terms(axis)})) copies.spans.push_back({0, 1, term});
+  return copies;
+}
+
+void compact(Placement& placement) {
+  const View old = local_view(placement, 0, formats::int8);
+  const View packed = dense_view(0, formats::int8, old.shape, old.memory_order());
+  for (size_t index = 0; index < placement.axes.size(); ++index) {
+    PlacementAxis& axis = placement.axes[index];
+    for (Span& span : axis.spans) span.offset = span.offset / axis.stride * packed.at.strides[index];
+    axis.stride = packed.at.strides[index];
+  }
+  placement.elements_per_tile = element_count(old.shape);
+}
+
+Placement part_of(Placement placement, size_t axis, int64_t first, int64_t count) {
+  PlacementAxis& along = placement.axes[axis];
+  for (const Span& span : std::exchange(along.spans, {})) {
+    const int64_t entry = span.offset / along.stride;
+    const int64_t begin = std::max(entry, first);
+    const int64_t end = std::min(entry + span.count, first + count);
+    if (begin < end) {
+      along.spans.push_back(
+          {span.begin + begin - entry, end - begin, span.tile, (begin - first) * along.stride});
+    }
+  }
+  compact(placement);
+  return placement;
+}
+
+std::vector<int64_t> tile_counts_for(const TensorType& type, int64_t tiles) {
+  constexpr int64_t largest_useful_share_bytes = 1024;
+  std::vector<int64_t> counts{tiles};
+  while (counts.back() >= 4 && type.bytes() / (counts.back() / 4) <= largest_useful_share_bytes) {
+    counts.push_back(counts.back() / 4);
+  }
+  return counts;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,118 @@
+#include "workloads/drivers/common/pool.hpp"
+
+#include <limits>
+#include <map>
+
+#include "workloads/drivers/tile/vector/boxes.hpp"
+#include "workloads/drivers/tile/vector/strategy.hpp"
+#include "workloads/graph/window.hpp"
+
+namespace tilesim {
+namespace {
+
+/// A pool's tensors are placed with four axes, in the order that they have in the tensor.
+class PoolShares {
+ public:
+  explicit PoolShares(const PlanRequest& request)
+      : pool_(std::get<PoolAttributes>(request.op.attributes)),
+        image_axes_(pool_.channels_last ? to_channels_first : first_axes(4)),
+        inputs_(request.graph.image_shape(request.op, request.op.inputs.front())),
+        outputs_(request.graph.image_shape(request.op, request.op.result)),
+        order_(memory_order(request.placements.front().value(), as_tensor(inputs_))) {}
+
+  int64_t channels() const { return outputs_[1]; }
+
+  /// The tiles that the channels leave share the images so that each fetches the least.
+  Placement result_with(int64_t channel_share, int64_t tiles) const {
+    tiles /= ceil_div(channels(), channel_share);
+    std::pair<double, Shape> best{std::numeric_limits<double>::infinity(), {}};
+    for (const Split& batch : splits_of(outputs_[0], 1, tiles)) {
+      for (const Split& rows : splits_of(outputs_[2], 1, tiles / batch.parts)) {
+        const int64_t columns = ceil_div(outputs_[3], tiles / batch.parts / rows.parts);
+        const double fetched = real(batch.share) * real(window(0, rows.share)) * real(window(1, columns));
+        if (fetched < best.first) best = {fetched, {batch.share, channel_share, rows.share, columns}};
+      }
+    }
+    return grid(as_tensor(outputs_), order_, as_tensor(best.second));
+  }
+
+  void write(ShareWriter& writer, const Placement& result, int64_t steps) const {
+    // Channels have no halo. With too few of them, the steps go through the batch.
+    const size_t axis = image_axes_[writer.result(result).shape[image_axes_[1]] >= steps ? 1 : 0];
+    writer.in_steps(result, axis, steps, [&](int64_t first, const View& y) {
+      write_part(writer, part_of(result, axis, first, y.shape[axis]), y.permuted(image_axes_));
+    });
+  }
+
+ private:
+  void write_part(ShareWriter& writer, const Placement& result, const View& y) const {
+    const View x = writer.fetch(0, windows_for(result)).permuted(image_axes_);
+    const auto across = classes_along(result, 1);
+    for (const auto& [rows, row_tiles] : classes_along(result, 0)) {
+      for (const auto& [columns, column_tiles] : across) {
+        writer.use_tiles(tile_sums({tile_terms(result.axes[image_axes_[0]]),
+                                    tile_terms(result.axes[image_axes_[1]]), row_tiles, column_tiles}));
+        write_pool(writer, x, y, {rows, columns});
+      }
+    }
+  }
+
+  Shape as_tensor(const Shape& image) const { return permuted(image, inverse_order(image_axes_)); }
+
+  int64_t window(size_t axis, int64_t outputs) const {
+    return (outputs - 1) * pool_.window.at(axis).stride +
+           reach_of(pool_.window.at(axis), pool_.kernel.at(axis));
+  }
+
+  /// A tile's buffer starts where its first window does, and has gaps for the padding.
+  Placement windows_for(const Placement& result) const {
+    Placement windows = result;
+    for (const size_t axis : {0, 1}) {
+      PlacementAxis& along = windows.axes[image_axes_[2 + axis]];
+      along.extent = inputs_[2 + axis];
+      for (Span& span : along.spans) {
+        const int64_t start =
+            span.begin * pool_.window.at(axis).stride - pool_.window.at(axis).padding_before;
+        const int64_t begin = std::max<int64_t>(start, 0);
+        span = {begin, std::min(start + window(axis, span.count), along.extent) - begin, span.tile,
+                (begin - start) * along.stride};
+      }
+    }
+    compact(windows);
+    return windows;
+  }
+
+  /// The tiles whose outputs along the axis meet the padding alike.
+  std::map<PoolStretches, std::vector<TileId>> classes_along(const Placement& result, size_t axis) const {
+    std::map<PoolStretches, std::vector<TileId>> classes;
+    for (const Span& span : result.axes[image_axes_[2 + axis]].spans) {
+      classes[pool_stretches(pool_, axis, inputs_[2 + axis], span.begin, span.count)].push_back(
+          static_cast<TileId>(span.tile));
+    }
+    return classes;
+  }
+
+  PoolAttributes pool_;
+  /// Where the tensors have the batch, the channels, the rows and the columns.
+  std::vector<size_t> image_axes_;
+  Shape inputs_;
+  Shape outputs_;
+  std::vector<size_t> order_;
+};
+
+}  // namespace
+
+std::vector<Method> pool_methods(const PlanRequest& request, int64_t steps) {
+  const PoolShares shares(request);
+  const int64_t tiles = request.arch.tiles.count;
+  std::vector<Method> methods;
+  for (int64_t wanted = 1; wanted < 2 * shares.channels(); wanted *= 2) {
+    const int64_t share = std::min(wanted, shares.channels());
+    if (ceil_div(shares.channels(), share) > tiles) continue;
+    const Placement result = shares.result_with(share, tiles);
+    methods.push_back({result, [=](ShareWriter& writer) { shares.write(writer, result, steps); }});
+  }
+  return methods;
+}
+
+}  // namespace tilesim

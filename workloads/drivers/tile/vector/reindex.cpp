@@ -1,0 +1,100 @@
+#include "workloads/drivers/common/reindex.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "workloads/drivers/tile/vector/boxes.hpp"
+#include "workloads/drivers/tile/vector/strategy.hpp"
+
+namespace tilesim {
+namespace {
+
+/// The entries of the result's axis that the runs fill, by the input's indices.
+PlacementAxis wanted_along(const PlacementAxis& result, const std::vector<IndexRun>& runs, int64_t inputs) {
+  PlacementAxis wanted{inputs, result.stride, runs.size() == 1 ? std::max<int64_t>(runs.front().step, 1) : 1};
+  for (const Span& span : result.spans) {
+    for (const IndexRun& run : runs) {
+      const int64_t end = std::min(span.begin + span.count, run.destination + run.count);
+      for (int64_t index = std::max(span.begin, run.destination); index < end;) {
+        // What goes backwards or repeats takes a piece for each entry.
+        const int64_t count = run.step == wanted.step ? end - index : 1;
+        append_span(wanted, {run.source + (index - run.destination) * run.step, count, span.tile,
+                             span.offset + (index - span.begin) * result.stride});
+        index += count;
+      }
+    }
+  }
+  return wanted;
+}
+
+void write_gather(ShareWriter& writer, const Placement& result) {
+  if (const std::optional<double> value = gap_value(writer.op())) {
+    writer.use_tiles(tiles_of(result));
+    writer.fill(writer.result(result), *value);
+  }
+  for (size_t input = 0; input < writer.op().inputs.size(); ++input) {
+    const Shape& shape = writer.graph().type_of(writer.op().inputs[input]).shape;
+    const auto runs = index_runs(writer.graph(), writer.op(), input);
+    Placement wanted = result;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      wanted.axes[axis] = wanted_along(result.axes[axis], runs[axis], shape[axis]);
+    }
+    writer.deliver(input, wanted);
+  }
+}
+
+/// The same bytes as a placement of the transposed tensor, unless one of its axes would be torn apart.
+std::optional<Placement> transposed(const Placement& held, const Shape& shape,
+                                    const std::vector<size_t>& order) {
+  // Axes that stay neighbours move as one. Each of the input's axes gets the place of its group in the
+  // result.
+  std::vector<size_t> moved = order;
+  std::erase_if(moved, [&](size_t axis) { return shape[axis] == 1; });
+  Shape groups{1};
+  std::vector<int64_t> places{-1};
+  for (int64_t previous = -1; const size_t axis : first_axes(shape.size())) {
+    if (shape[axis] == 1) continue;
+    const int64_t place = std::find(moved.begin(), moved.end(), axis) - moved.begin();
+    if (place != std::exchange(previous, place) + 1) {
+      groups.push_back(1);
+      places.push_back(place);
+    }
+    groups.back() *= shape[axis];
+  }
+  const std::optional<std::vector<size_t>> owners = owning_axes(held, groups);
+  if (!owners) return std::nullopt;
+  std::vector<size_t> axes = first_axes(held.axes.size());
+  std::stable_sort(axes.begin(), axes.end(),
+                   [&](size_t a, size_t b) { return places[(*owners)[a]] < places[(*owners)[b]]; });
+  Placement result = held;
+  for (size_t index = 0; index < axes.size(); ++index) result.axes[index] = held.axes[axes[index]];
+  return result;
+}
+
+}  // namespace
+
+std::vector<Method> moving_methods(const PlanRequest& request) {
+  const Placement& held = request.placements.front().value();
+  if (request.op.is<ReshapeAttributes>()) return {{held, {}, 0}};
+  const Shape& shape = request.graph.type_of(request.op.inputs.front()).shape;
+  const auto* transpose = std::get_if<TransposeAttributes>(&request.op.attributes);
+  if (const auto view = transpose != nullptr ? transposed(held, shape, transpose->order) : std::nullopt) {
+    return {{*view, {}, 0}};
+  }
+
+  const TensorType& type = request.graph.type_of(request.op.result);
+  const std::vector<size_t> order = memory_order(held, shape);
+  std::vector<Method> methods;
+  for (const int64_t tiles : tile_counts_for(type, request.arch.tiles.count)) {
+    const Placement wanted = spread(transpose != nullptr ? shape : type.shape, order, tiles);
+    if (transpose != nullptr) {
+      methods.push_back({transposed(wanted, shape, transpose->order).value(),
+                         [wanted](ShareWriter& writer) { writer.deliver(0, wanted); }});
+    } else {
+      methods.push_back({wanted, [wanted](ShareWriter& writer) { write_gather(writer, wanted); }});
+    }
+  }
+  return methods;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,336 @@
+#include "workloads/import/tflite/operators.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "support/arithmetic.hpp"
+#include "workloads/graph/quantization.hpp"
+#include "workloads/graph/window.hpp"
+
+namespace tilesim {
+namespace {
+
+class OperatorReader {
+ public:
+  OperatorReader(const tflite::Operator& source, std::string_view name, TfliteTensors& tensors, Graph& graph)
+      : source_(source), name_(name), tensors_(tensors), graph_(graph), inputs_(list_of(source.inputs())) {
+    const std::vector<int32_t> outputs = list_of(source.outputs());
+    if (outputs.size() != 1) tensors.fail(fmt::format("a {} has {} outputs", name, outputs.size()));
+    output_ = outputs.front();
+    result_ = tensors.describe(output_);
+    op_.name = result_.name;
+    op_.location = result_.location;
+    op_.quantization = result_.quantization;
+  }
+
+  void conv() {
+    const auto& options = options_as<tflite::Conv>();
+    ConvAttributes conv = sliding_conv(options);
+    read_factors(0, {0, 3, 1, 2}, 0, 2);
+    const Shape& x = graph_.type_of(op_.inputs[0]).shape;
+    conv.groups = std::max<int64_t>(x.empty() ? 1 : x.back() / graph_.type_of(op_.inputs[1]).shape[1], 1);
+    append(conv);
+  }
+
+  void depthwise_conv() {
+    ConvAttributes conv = sliding_conv(options_as<tflite::DepthwiseConv>());
+    read_factors(0, {3, 0, 1, 2}, 3, 2);
+    const Shape& x = graph_.type_of(op_.inputs[0]).shape;
+    conv.groups = x.empty() ? 1 : x.back();
+    append(conv);
+  }
+
+  /// TFLite is given the result's size, and pads as the convolution would that is transposed.
+  void transpose_conv() {
+    const auto& options = options_as<tflite::TransposeConv>();
+    read_activation(options.activation());
+    read_factors(2, {3, 0, 1, 2}, 0, 3);
+    const Shape& x = graph_.type_of(op_.inputs[0]).shape;
+    const Shape wanted = integers(0, "the result's shape");
+    if (x.size() != 4 || wanted.size() != 4) fail("the input and the result must have 4 axes");
+    ConvAttributes conv{.transposed = true, .window = windows_of(options), .channels_last = true};
+    for (const size_t axis : {0, 1}) {
+      WindowAttributes& window = conv.window.at(axis);
+      const int64_t size = count(wanted[1 + axis]);
+      const int64_t kernel = graph_.type_of(op_.inputs[1]).shape[2 + axis];
+      const int64_t inputs = is_same(options.padding()) ? ceil_div(size, window.stride)
+                                                        : (size + window.stride - kernel) / window.stride;
+      window.padding_before = std::max<int64_t>((inputs - 1) * window.stride + kernel - size, 0) / 2;
+      const int64_t excess = (x[1 + axis] - 1) * window.stride + kernel - window.padding_before - size;
+      (excess >= 0 ? window.padding_after : window.output_padding) = std::abs(excess);
+    }
+    append(conv);
+  }
+
+  void fully_connected() {
+    const auto& options = options_as<tflite::FullyConnected>();
+    if (options.weights_format() != 0) fail("shuffled weights are not supported");
+    read_activation(options.activation());
+    read_factors(0, {1, 0}, 0, 2);
+    append(MatmulAttributes{.flattens = !options.keeps_axes()});
+  }
+
+  void arithmetic() {
+    const bool multiplies = name_ == "MUL";
+    if (source_.options() != nullptr) {
+      read_activation(multiplies ? options_as<tflite::Mul>().activation()
+                                 : options_as<tflite::Add>().activation());
+    }
+    use_inputs(2);
+    append(ArithmeticAttributes{multiplies ? Arithmetic::multiply : Arithmetic::add});
+  }
+
+  void pool() {
+    const auto& options = options_as<tflite::Pool>();
+    read_activation(options.activation());
+    use_inputs(1);
+    append(PoolAttributes{name_ == "AVERAGE_POOL_2D",
+                          {count(options.kernel_rows()), count(options.kernel_columns())},
+                          is_same(options.padding()),
+                          windows_of(options),
+                          true});
+  }
+
+  void mean() {
+    use_inputs(1);
+    std::set<size_t> axes;
+    for (const int64_t axis : integers(1, "the axes")) axes.insert(axis_of_input(axis));
+    append(ReductionAttributes{{axes.begin(), axes.end()},
+                               source_.options() != nullptr && options_as<tflite::Reducer>().keeps_axes()});
+  }
+
+  void pad() {
+    use_inputs(1);
+    const Shape amounts = integers(1, "the padding");
+    PadAttributes pad;
+    for (size_t i = 0; i + 1 < amounts.size(); i += 2) {
+      pad.before.push_back(amounts[i]);
+      pad.after.push_back(amounts[i + 1]);
+    }
+    if (has_input(2)) {
+      const Value fill = tensors_.constant(input(2), "the value to pad with");
+      pad.value = real_values(fill, fill.data.value()).front();
+    }
+    append(pad);
+  }
+
+  void concatenation() {
+    const auto& options = options_as<tflite::Concatenation>();
+    if (options.activation() != 0) fail("TFLite has no kernel for a fused activation here");
+    use_inputs(std::max<size_t>(inputs_.size(), 1));
+    append(ConcatAttributes{axis_of_input(options.axis())});
+  }
+
+  void reshape() {
+    use_inputs(1);
+    // A scalar's shape is an empty tensor, or in older files the one size 0.
+    const bool is_given = name_ == "RESHAPE" && has_input(1) && !result_.type.shape.empty();
+    Shape shape = is_given ? integers(1, "the new shape") : result_.type.shape;
+    const auto open = std::find(shape.begin(), shape.end(), -1);
+    if (open != shape.end()) *open = 1;
+    if (std::any_of(shape.begin(), shape.end(), [](int64_t size) { return size < 1; })) {
+      fail("the new shape has a size below 1");
+    }
+    if (open != shape.end()) *open = graph_.type_of(op_.inputs.front()).elements() / checked_product(shape);
+    append(ReshapeAttributes{shape});
+  }
+
+  void softmax() {
+    use_inputs(1);
+    append(SoftmaxAttributes{options_as<tflite::Softmax>().beta()});
+  }
+
+  void recode() {
+    if (name_ == "DEQUANTIZE" && tensors_.is_constant(input(0))) {
+      return tensors_.fold(output_, dequantized(tensors_.describe(input(0))));
+    }
+    const Names activations{"NONE", "RELU", "RELU_N1_TO_1", "RELU6"};
+    if (const auto found = std::find(activations.begin(), activations.end(), name_);
+        found != activations.end()) {
+      read_activation(found - activations.begin());
+    }
+    use_inputs(1);
+    append(RecodeAttributes());
+  }
+
+ private:
+  [[noreturn]] void fail(const std::string& cause) const {
+    tensors_.fail(fmt::format("{} '{}': {}", name_, op_.name, cause));
+  }
+
+  template <class Options>
+  const Options& options_as() const {
+    if (source_.options() == nullptr ||
+        source_.options_type() != tflite::OptionsTraits<Options>::enum_value) {
+      fail("its options are missing");
+    }
+    return *static_cast<const Options*>(source_.options());
+  }
+
+  bool has_input(size_t position) const { return position < inputs_.size() && inputs_[position] >= 0; }
+
+  int32_t input(size_t position) const {
+    if (!has_input(position)) fail(fmt::format("its input {} is missing", position));
+    return inputs_[position];
+  }
+
+  void use_inputs(size_t count) {
+    for (size_t position = 0; position < count; ++position) {
+      op_.inputs.push_back(tensors_.use(input(position)));
+    }
+  }
+
+  Shape integers(size_t position, std::string_view what) const {
+    return tensors_.integers(input(position), what);
+  }
+
+  size_t axis_of_input(int64_t axis) const {
+    const int64_t rank = std::ssize(graph_.type_of(op_.inputs.front()).shape);
+    if (axis < -rank || axis >= rank) fail(fmt::format("the input has no axis {}", axis));
+    return (axis + rank) % rank;
+  }
+
+  int64_t count(int64_t number) const {
+    if (number < 1 || number > largest_window_attribute) {
+      fail(fmt::format("a stride, a dilation or a size is {}", number));
+    }
+    return number;
+  }
+
+  bool is_same(int64_t padding) const {
+    if (padding != 0 && padding != 1) fail(fmt::format("the padding has the unknown code {}", padding));
+    return padding == 0;
+  }
+
+  void read_activation(int64_t code) {
+    constexpr std::array ranges{Activation(), Activation{.lowest = 0}, Activation{-1, 1}, Activation{0, 6}};
+    if (code < 0 || code >= std::ssize(ranges)) {
+      fail(fmt::format("the fused activation {} is not supported; RELU, RELU_N1_TO_1 and RELU6 are", code));
+    }
+    op_.activation = ranges.at(code);
+  }
+
+  template <class Options>
+  std::array<WindowAttributes, 2> windows_of(const Options& options) const {
+    return {WindowAttributes{count(options.row_stride())}, WindowAttributes{count(options.column_stride())}};
+  }
+
+  template <class Options>
+  ConvAttributes sliding_conv(const Options& options) {
+    read_activation(options.activation());
+    ConvAttributes conv{
+        .same_padding = is_same(options.padding()), .window = windows_of(options), .channels_last = true};
+    conv.window[0].dilation = count(options.row_dilation());
+    conv.window[1].dilation = count(options.column_dilation());
+    return conv;
+  }
+
+  /// The weights are input 1. `order` brings them into the graph's layout from the file's, in which their
+  /// outputs are along `output_axis`.
+  void read_factors(size_t x_position, const std::vector<size_t>& order, size_t output_axis,
+                    size_t bias_position) {
+    op_.inputs.push_back(tensors_.use(input(x_position)));
+    Value weights = tensors_.constant(input(1), "the weights");
+    if (weights.type.shape.size() != order.size()) {
+      fail(fmt::format("the weights must have {} axes, and {}", order.size(), describe(weights)));
+    }
+    if (weights.quantization && graph_.type_of(op_.inputs[0]).format->is_float()) {
+      weights = widened(std::move(weights));
+    }
+    weights.data = transposed(weights.data.value(), order);
+    weights.type = weights.data->type;
+    if (weights.quantization && weights.quantization->scales.size() > 1) {
+      if (weights.quantization->axis != output_axis) {
+        fail("the weights' scales must be along their output channels");
+      }
+      weights.quantization->axis = std::find(order.begin(), order.end(), output_axis) - order.begin();
+    }
+    op_.inputs.push_back(tensors_.add(std::move(weights)));
+    if (has_input(bias_position)) read_bias(input(bias_position));
+  }
+
+  Value widened(Value weights) {
+    add_once(graph_.warnings,
+             "int8 weights of float operators are widened to float32. TFLite also quantizes those operators' "
+             "inputs as it runs, so its results differ");
+    return dequantized(std::move(weights));
+  }
+
+  /// It is added to the sums, so it has their scales, whatever the file says.
+  void read_bias(int32_t index) {
+    Value bias = tensors_.constant(index, "the bias");
+    bias.type.shape = bias.data.value().type.shape = {bias.type.elements()};
+    const std::optional<Quantization>& x = graph_.values[op_.inputs[0]].quantization;
+    const std::optional<Quantization>& weights = graph_.values[op_.inputs[1]].quantization;
+    if (x && weights) {
+      bias.quantization = Quantization{weights->scales};
+      for (float& scale : bias.quantization->scales) scale *= x->scale();
+    }
+    op_.inputs.push_back(tensors_.add(std::move(bias)));
+  }
+
+  void append(Attributes attributes) {
+    op_.attributes = std::move(attributes);
+    op_.name = graph_.unused_name(op_.name);
+    if (op_.quantization && op_.quantization->scales.size() > 1) {
+      fail("its result has a scale for each channel");
+    }
+    graph_.append(op_);
+    const Value& computed = graph_.values.back();
+    if (!tensors_.may_have(output_, computed.type)) {
+      fail(fmt::format("it gives {}, and the file says {}", to_string(computed.type),
+                       to_string(result_.type)));
+    }
+    tensors_.define(output_, graph_.values.size() - 1);
+  }
+
+  const tflite::Operator& source_;
+  std::string_view name_;
+  TfliteTensors& tensors_;
+  Graph& graph_;
+  std::vector<int32_t> inputs_;
+  int32_t output_ = 0;
+  Value result_;
+  Operator op_;
+};
+
+const std::map<std::string_view, void (OperatorReader::*)()>& readers() {
+  using Reader = OperatorReader;
+  static const std::map<std::string_view, void (Reader::*)()> by_name{
+      {"CONV_2D", &Reader::conv},
+      {"DEPTHWISE_CONV_2D", &Reader::depthwise_conv},
+      {"TRANSPOSE_CONV", &Reader::transpose_conv},
+      {"FULLY_CONNECTED", &Reader::fully_connected},
+      {"ADD", &Reader::arithmetic},
+      {"MUL", &Reader::arithmetic},
+      {"AVERAGE_POOL_2D", &Reader::pool},
+      {"MAX_POOL_2D", &Reader::pool},
+      {"MEAN", &Reader::mean},
+      {"PAD", &Reader::pad},
+      {"PADV2", &Reader::pad},
+      {"CONCATENATION", &Reader::concatenation},
+      {"RESHAPE", &Reader::reshape},
+      {"SQUEEZE", &Reader::reshape},
+      {"EXPAND_DIMS", &Reader::reshape},
+      {"SOFTMAX", &Reader::softmax},
+      {"QUANTIZE", &Reader::recode},
+      {"DEQUANTIZE", &Reader::recode},
+      {"RELU", &Reader::recode},
+      {"RELU_N1_TO_1", &Reader::recode},
+      {"RELU6", &Reader::recode}};
+  return by_name;
+}
+
+}  // namespace
+
+bool is_supported_tflite_operator(std::string_view name) { return readers().contains(name); }
+
+void read_tflite_operator(const tflite::Operator& source, std::string_view name, TfliteTensors& tensors,
+                          Graph& graph) {
+  OperatorReader reader(source, name, tensors, graph);
+  (reader.*readers().at(name))();
+}
+
+}  // namespace tilesim

@@ -1,0 +1,185 @@
+#include "workloads/import/yaml/operators.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "workloads/import/yaml/conv.hpp"
+#include "workloads/import/yaml/hbc.hpp"
+#include "workloads/import/yaml/nodes.hpp"
+#include "workloads/import/yaml/parameters.hpp"
+#include "workloads/import/yaml/plan.hpp"
+
+namespace tilesim {
+namespace {
+
+/// Those that have a reader of their own here, and so no ONNX type.
+const std::vector<NodeKind>& own_kinds() {
+  static const std::vector<NodeKind> kinds{
+      {"cast", "", 1, 1, {"log2_scale", "to", "rounding", "overflow"}},
+      {"conv",
+       "",
+       2,
+       3,
+       {"log2_scale", "stride", "padding", "dilation", "groups", "partials", "algorithm", "winograd_tile",
+        "winograd_points", "winograd_scales", "filters", "kernel_shape", "bias", "gain"}},
+      {"conv_transpose",
+       "",
+       2,
+       3,
+       {"log2_scale", "stride", "padding", "dilation", "groups", "output_padding", "partials"}},
+      {"matmul", "", 2, 2, {"log2_scale", "partials"}},
+      {"dense", "", 2, 3, {"log2_scale", "partials", "features", "bias", "gain"}},
+      {"max_pool", "", 1, 1, {"kernel_shape", "stride", "padding", "dilation", "ceil_mode"}},
+      {"average_pool",
+       "",
+       1,
+       1,
+       {"kernel_shape", "stride", "padding", "dilation", "ceil_mode", "count_include_pad"}},
+      {"hbc",
+       "",
+       3,
+       3,
+       {"log2_scale", "segment_values", "segment_lengths", "segment_offsets", "bin_boundaries",
+        "num_segments", "num_bins", "positive_weight", "lower_bound", "upper_bound", "bin_ctr_in_use_after",
+        "bin_ctr_weight_value", "precision"}}};
+  return kinds;
+}
+
+const NodeKind& kind_named(const Yaml& name) {
+  static const std::map<std::string, std::string> onnx_names{{"batch_normalization", "batch_norm"},
+                                                             {"reduce_mean", "mean"}};
+  const std::string word = lower_case(name.as_text());
+  const std::string& wanted = onnx_names.contains(word) ? onnx_names.at(word) : word;
+  Names names;
+  for (const std::vector<NodeKind>* kinds : {&own_kinds(), &node_kinds()}) {
+    for (const NodeKind& kind : *kinds) {
+      if (names.emplace_back(kind.kind) == wanted) return kind;
+    }
+  }
+  name.fail(unknown_name_message("operator", wanted, names));
+}
+
+CastAttributes read_cast(const Yaml& item) {
+  const Yaml& to = item.at("to");
+  CastAttributes cast{&format_named(to.as_text(), to.location)};
+  if (const Yaml* mode = item.find("rounding")) {
+    cast.rounding = rounding_named(mode->as_text(), mode->location);
+  }
+  if (const Yaml* mode = item.find("overflow")) {
+    cast.overflow = overflow_named(mode->as_text(), mode->location);
+  }
+  return cast;
+}
+
+void read_scale(const Yaml& scale, const Scope& scope, Operator& op) {
+  if (scale.kind != Yaml::Kind::scalar) scale.fail_expecting("an integer, or the name of an int32 scalar");
+  if (parse_real(scale.scalar) && !scope.contains(scale.scalar)) {
+    // The device checks the range when the operator runs; here the number only has to be an int32.
+    op.literal_scale =
+        scale.as_integer(std::numeric_limits<int32_t>::min(), std::numeric_limits<int32_t>::max());
+  } else {
+    op.scale_tensor = look_up(scope, scale);
+  }
+}
+
+std::vector<ValueId> read_inputs(const Yaml& item, const NodeKind& kind, Scope& scope, Graph& graph) {
+  const Yaml& inputs = item.at("inputs");
+  std::vector<ValueId> ids;
+  std::vector<TensorType> types;
+  for (const Yaml& name : inputs.as_list()) {
+    types.push_back(graph.type_of(ids.emplace_back(look_up(scope, name))));
+  }
+  for (Value& parameter : seeded_parameters(item, kind.kind, types)) {
+    graph.values.push_back(std::move(parameter));
+    declare(graph, ids.emplace_back(graph.values.size() - 1), scope);
+  }
+  if (ids.size() >= kind.fewest_inputs && ids.size() <= kind.most_inputs) return ids;
+  const std::string upper =
+      kind.most_inputs > kind.fewest_inputs
+          ? fmt::format(" {} {}", kind.most_inputs == kind.fewest_inputs + 1 ? "or" : "to", kind.most_inputs)
+          : "";
+  inputs.fail_expecting(fmt::format("{}{} for {}", kind.fewest_inputs, upper, kind.kind));
+}
+
+Attributes read_attributes(const Yaml& item, std::string_view kind, const Scope& scope, const Graph& graph,
+                           std::vector<ValueId>& inputs) {
+  if (kind == "cast") return read_cast(item);
+  if (kind == "hbc") return read_hbc(item, scope, inputs);
+  if (kind == "matmul" || kind == "dense") return MatmulAttributes{.transposes_weights = kind == "dense"};
+  const size_t axes = graph.type_of(inputs.front()).shape.size() == 3 ? 1 : 2;
+  if (kind.ends_with("pool")) return read_pool(item, kind == "average_pool", axes);
+  return read_conv(item, kind == "conv_transpose", axes);
+}
+
+void refuse_taken(const Graph& graph, const Scope& scope, const std::string& name, const Location& where) {
+  if (const auto found = scope.find(name); found != scope.end()) {
+    throw InputError(where, fmt::format("the name '{}' is taken already, on line {}", name,
+                                        graph.values[found->second].location.line));
+  }
+}
+
+}  // namespace
+
+ValueId look_up(const Scope& scope, const Yaml& name) {
+  if (const auto found = scope.find(name.as_text()); found != scope.end()) return found->second;
+  Names names;
+  for (const auto& entry : scope) names.push_back(entry.first);
+  name.fail(unknown_name_message("tensor or earlier result", name.as_text(), names));
+}
+
+void declare(const Graph& graph, ValueId id, Scope& scope) {
+  const Value& value = graph.values[id];
+  refuse_taken(graph, scope, value.name, value.location);
+  scope[value.name] = id;
+}
+
+void read_choices(const Yaml& item, Operator& op, Names& warnings) {
+  const Yaml* unit = item.find("unit");
+  if (unit != nullptr) op.unit = static_cast<Unit>(unit->as_choice({unit_names.begin(), unit_names.end()}));
+  const std::optional<Unit> named = op.unit;
+  if (const Yaml* plan = item.find("plan"); plan != nullptr && takes_plan(op, *plan)) {
+    read_plan(*plan, op, warnings);
+  }
+  if (unit != nullptr && op.unit != named) {
+    unit->fail("the plan is one for the host, and this is another unit");
+  }
+  if (!op.is_matrix()) return;
+  if (const Yaml* partials = item.find("partials")) {
+    op.partials = &format_named(partials->as_text(), partials->location);
+    op.partials_are_given = true;
+  }
+}
+
+void read_operator(const Yaml& item, Scope& scope, Graph& graph) {
+  const NodeKind& kind = kind_named(item.at("op"));
+  Names keys{"name", "op", "inputs", "unit", "plan"};
+  keys.insert(keys.end(), kind.keys.begin(), kind.keys.end());
+  item.allow_only(keys);
+  Operator op{.name = item.at("name").as_text(),
+              .location = item.location,
+              .inputs = read_inputs(item, kind, scope, graph)};
+  refuse_taken(graph, scope, op.name, item.location);
+  const size_t first = graph.operators.size();
+  if (kind.type.empty()) {
+    op.attributes = read_attributes(item, kind.kind, scope, graph, op.inputs);
+    if (const Yaml* scale = item.find("log2_scale")) read_scale(*scale, scope, op);
+    read_choices(item, op, graph.warnings);
+    graph.append(std::move(op));
+  } else {
+    read_node(item, kind, op.inputs, graph);
+    for (Operator& part : std::span(graph.operators).subspan(first)) read_choices(item, part, graph.warnings);
+  }
+  const std::span parts = std::span(graph.operators).subspan(first);
+  const Yaml* plan = item.find("plan");
+  if (plan != nullptr && std::none_of(parts.begin(), parts.end(),
+                                      [&](const Operator& part) { return takes_plan(part, *plan); })) {
+    plan->fail(fmt::format("{} takes no plan but {{unit: host}}", kind.kind));
+  }
+  for (const Operator& part : parts) {
+    for (const ValueId id : part.results()) declare(graph, id, scope);
+  }
+}
+
+}  // namespace tilesim

@@ -1,0 +1,122 @@
+#include "workloads/import/yaml/overrides.hpp"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "workloads/graph/winograd.hpp"
+#include "workloads/import/yaml/conv.hpp"
+#include "workloads/import/yaml/operators.hpp"
+#include "workloads/import/yaml/plan.hpp"
+
+namespace tilesim {
+namespace {
+
+bool matches(const std::string& pattern, const std::string& name) {
+  return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+}
+
+bool takes(const Operator& op, const Yaml& entry) {
+  const std::string key = entry.key_word();
+  if (key == "plan") return takes_plan(op, entry);
+  if (key == "algorithm" || key == "winograd_tile") return op.kind() == "conv";
+  return key == "match" || key == "unit" || key == "format" || op.is_matrix();
+}
+
+int64_t read_given_scale(const Yaml& scale) {
+  return scale.as_integer(lowest_log2_scale, highest_log2_scale);
+}
+
+void read_scales(const Yaml& scales, Precision& precision) {
+  scales.allow_only({factor_names.begin(), factor_names.end()});
+  if (const Yaml* input = scales.find(factor_names[0])) precision.scales[0] = read_given_scale(*input);
+  const Yaml* weights = scales.find(factor_names[1]);
+  if (weights == nullptr) return;
+  Shape& each = precision.weight_scales;
+  each.clear();
+  if (weights->kind == Yaml::Kind::list) {
+    std::transform(weights->children.begin(), weights->children.end(), std::back_inserter(each),
+                   read_given_scale);
+  }
+  precision.scales[1] =
+      each.empty() ? read_given_scale(*weights) : *std::min_element(each.begin(), each.end());
+}
+
+std::array<const Format*, 2> factor_formats(const Precision& precision) {
+  return {precision.format, precision.weight_format != nullptr ? precision.weight_format : precision.format};
+}
+
+void read_precision(const Yaml& item, Operator& op) {
+  const auto read_format = [&](const char* key, const Format*& format) {
+    const Yaml* name = item.find(key);
+    if (name != nullptr) {
+      format = &convertible_format(format_named(name->as_text(), name->location), name->location);
+    }
+  };
+  Precision& precision = op.precision;
+  const std::array before = factor_formats(precision);
+  read_format("format", precision.format);
+  if (item.find("format") != nullptr) precision.weight_format = nullptr;
+  if (!op.is_matrix()) return;
+  read_format("weight_format", precision.weight_format);
+  // A scale suits only the format that it was given for.
+  for (const size_t factor : {0, 1}) {
+    if (before.at(factor) == nullptr || before.at(factor) == factor_formats(precision).at(factor)) continue;
+    precision.scales.at(factor).reset();
+    if (factor == 1) precision.weight_scales.clear();
+  }
+  if (const Yaml* mode = item.find("rounding")) {
+    precision.rounding = rounding_named(mode->as_text(), mode->location);
+  }
+  if (const Yaml* scales = item.find("scales")) read_scales(*scales, precision);
+}
+
+void apply_to(const Yaml& item, Graph& graph, Operator& op) {
+  if (item.find("plan") != nullptr) {
+    op.pinned_plan.reset();
+    op.pinned_blocks.reset();
+  }
+  read_choices(item, op, graph.warnings);
+  read_precision(item, op);
+  if (op.kind() != "conv") return;
+  auto& conv = std::get<ConvAttributes>(op.attributes);
+  if (const Yaml* algorithm = item.find("algorithm")) conv.algorithm = read_algorithm(*algorithm);
+  if (const Yaml* tile = item.find("winograd_tile")) {
+    conv.winograd = {tile->as_choice({"2", "4"}) == 0 ? 2 : 4};
+  }
+  try {
+    check_winograd(graph, op);
+  } catch (const InputError& error) {
+    item.fail(error.what());
+  }
+}
+
+}  // namespace
+
+void apply_override(const Yaml& item, Graph& graph) {
+  item.allow_only({"match", "format", "weight_format", "partials", "rounding", "scales", "unit", "algorithm",
+                   "winograd_tile", "plan"});
+  const Yaml& pattern = item.at("match");
+  Names names;
+  std::vector<Operator*> matched;
+  for (Operator& op : graph.operators) {
+    if (matches(pattern.as_text(), names.emplace_back(op.name))) matched.push_back(&op);
+  }
+  if (matched.empty()) pattern.fail(unknown_name_message("operator", pattern.as_text(), names));
+  for (const Yaml& entry : item.as_map()) {
+    if (std::none_of(matched.begin(), matched.end(), [&](const Operator* op) { return takes(*op, entry); })) {
+      entry.fail(fmt::format("no operator that matches '{}' takes {}", pattern.as_text(), entry.key));
+    }
+  }
+  for (Operator* op : matched) apply_to(item, graph, *op);
+}
+
+const Format& convertible_format(const Format& format, const Location& where) {
+  if (!format.is_float()) {
+    throw InputError(where, fmt::format("a workload can be converted to floats, and not to {}", format.name));
+  }
+  return format;
+}
+
+}  // namespace tilesim

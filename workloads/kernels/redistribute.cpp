@@ -1,0 +1,134 @@
+#include "workloads/kernels/redistribute.hpp"
+
+#include <algorithm>
+
+#include "support/arithmetic.hpp"
+
+namespace tilesim {
+namespace {
+
+/// One axis over the row-major indices of two adjacent ones.
+PlacementAxis merged(const PlacementAxis& outer, const PlacementAxis& inner) {
+  PlacementAxis axis{outer.extent * inner.extent, inner.stride, inner.step};
+  for (const Span& rows : outer.spans) {
+    for (const Span& part : inner.spans) {
+      for (int64_t row = 0; row < rows.count; ++row) {
+        append_span(axis, {(rows.begin + row * outer.step) * inner.extent + part.begin, part.count,
+                           rows.tile + part.tile, rows.offset + row * outer.stride + part.offset});
+      }
+    }
+  }
+  return axis;
+}
+
+/// Hands out a placement's axes in order. Those of extent 1 say only where copies lie, and are gathered into
+/// one.
+class AxisQueue {
+ public:
+  explicit AxisQueue(const Placement& placement) {
+    for (const PlacementAxis& axis : placement.axes) {
+      if (axis.extent > 1) {
+        axes_.push_back(&axis);
+      } else {
+        copies_ = merged(copies_, axis);
+      }
+    }
+  }
+
+  const PlacementAxis& copies() const { return copies_; }
+  bool empty() const { return next_ == axes_.size(); }
+
+  const PlacementAxis& take() {
+    ensure(!empty(), "both placements are of one tensor");
+    return *axes_[next_++];
+  }
+
+ private:
+  PlacementAxis copies_{.spans = {{0, 1}}};
+  std::vector<const PlacementAxis*> axes_;
+  size_t next_ = 0;
+};
+
+MovementAxis intersect(PlacementAxis from, const PlacementAxis& to, int64_t element_bytes) {
+  std::sort(from.spans.begin(), from.spans.end(),
+            [](const Span& a, const Span& b) { return a.begin < b.begin; });
+  MovementAxis axis{from.stride * to.step * element_bytes, to.stride * element_bytes};
+  for (const Span& wanted : to.spans) {
+    const int64_t last_index = wanted.begin + (wanted.count - 1) * to.step;
+    auto held = std::partition_point(from.spans.begin(), from.spans.end(), [&](const Span& span) {
+      return span.begin + span.count <= wanted.begin;
+    });
+    for (; held != from.spans.end() && held->begin <= last_index; ++held) {
+      const int64_t first = ceil_div(std::max<int64_t>(held->begin - wanted.begin, 0), to.step);
+      const int64_t end = std::min(wanted.count, ceil_div(held->begin + held->count - wanted.begin, to.step));
+      if (first >= end) continue;
+      const int64_t source_offset =
+          held->offset + (wanted.begin + first * to.step - held->begin) * from.stride;
+      axis.pieces.push_back({{held->tile, source_offset * element_bytes},
+                             {wanted.tile, (wanted.offset + first * to.stride) * element_bytes},
+                             end - first});
+    }
+  }
+  return axis;
+}
+
+/// Whether every element would land on its own tile, at its own offset.
+bool moves_nothing(const Movement& movement) {
+  return std::all_of(movement.axes.begin(), movement.axes.end(), [](const MovementAxis& axis) {
+    return std::all_of(axis.pieces.begin(), axis.pieces.end(), [&](const Piece& piece) {
+      return piece.source == piece.destination &&
+             (piece.count == 1 || axis.source_stride == axis.destination_stride);
+    });
+  });
+}
+
+}  // namespace
+
+Movement redistribute(const Placement& from, int64_t from_address, const Placement& to, int64_t to_address,
+                      int64_t element_bytes) {
+  AxisQueue sources(from);
+  AxisQueue destinations(to);
+  Movement movement{from_address,
+                    to_address,
+                    element_bytes,
+                    {intersect(sources.copies(), destinations.copies(), element_bytes)}};
+  while (!sources.empty()) {
+    PlacementAxis source = sources.take();
+    PlacementAxis destination = destinations.take();
+    while (source.extent != destination.extent) {
+      if (source.extent < destination.extent) {
+        source = merged(source, sources.take());
+      } else {
+        destination = merged(destination, destinations.take());
+      }
+    }
+    movement.axes.push_back(intersect(std::move(source), destination, element_bytes));
+  }
+  // In the destination's memory order, which is where contiguous runs show.
+  std::stable_sort(movement.axes.begin() + 1, movement.axes.end(),
+                   [](const MovementAxis& a, const MovementAxis& b) {
+                     return a.destination_stride > b.destination_stride;
+                   });
+  return movement;
+}
+
+Transfer transfer_of(const Placement& from, int64_t from_address, const Placement& to, int64_t to_address,
+                     int64_t element_bytes) {
+  return {from.in_dram ? Transfer::Route::from_dram : Transfer::Route::between_tiles,
+          redistribute(from, from_address, to, to_address, element_bytes)};
+}
+
+Transfer broadcast_scale(const Placement& from, int64_t from_address, const TileSet& tiles,
+                         int64_t to_address) {
+  Placement copies{.axes = {PlacementAxis()}};
+  for (const TileId tile : tiles) copies.axes.front().spans.push_back({0, 1, tile});
+  return {.movement = redistribute(from, from_address, copies, to_address, formats::int32.bytes()),
+          .live = true};
+}
+
+bool lies_as_wanted(const Placement& held, const Placement& wanted) {
+  return !held.in_dram && held.elements_per_tile >= wanted.elements_per_tile &&
+         moves_nothing(redistribute(held, 0, wanted, 0, 1));
+}
+
+}  // namespace tilesim

@@ -1,0 +1,215 @@
+#include "workloads/passes/conversion.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "workloads/graph/inputs.hpp"
+#include "workloads/graph/shapes.hpp"
+#include "workloads/passes/blocks.hpp"
+
+namespace tilesim {
+namespace {
+
+void check_convertible(const Graph& graph, const Operator& op) {
+  check_given_scales(graph, op);
+  if (!is_converted(op)) return;
+  for (const ValueId id : op.inputs) {
+    const Value& value = graph.values[id];
+    if (value.quantization || (op.is_matrix() && value.type.format->bits < 16)) {
+      op.refuse(
+          fmt::format("only operators on floats of 16 bits or more can be converted to another format, and "
+                      "{}. 'tilesim compare --format' converts single layers",
+                      describe(value)));
+    }
+  }
+}
+
+/// How an operator wants an operand.
+struct Demand {
+  const Format* format = nullptr;
+  std::optional<int64_t> log2_scale;
+  Rounding rounding = Rounding::nearest_even;
+  BlockLayout blocks;
+  ChannelFactors channel_scaling;
+
+  auto fields() const {
+    return std::tie(format->name, log2_scale, rounding, blocks.length, blocks.inner, channel_scaling.values,
+                    channel_scaling.run);
+  }
+  bool operator<(const Demand& other) const { return fields() < other.fields(); }
+};
+
+Demand factor_demand(const Graph& graph, const Operator& op, size_t factor) {
+  const Precision& precision = op.precision;
+  Demand demand{&factor_format(graph, op, factor), precision.scales.at(factor)};
+  if (demand.format->is_narrow()) demand.rounding = precision.rounding;
+  if (demand.format->is_microscaled()) demand.blocks = factor_blocks(graph, op, factor);
+  if (factor == 0 || precision.weight_scales.empty()) return demand;
+  std::vector<double> factors;
+  for (const int64_t scale : precision.weight_scales) {
+    factors.push_back(std::ldexp(1.0, static_cast<int>(scale - demand.log2_scale.value_or(0))));
+  }
+  demand.channel_scaling = factors_for_weights(graph, op, factors);
+  return demand;
+}
+
+class Converter {
+ public:
+  Converter(Graph& graph, const Observations& observations, uint64_t seed)
+      : graph_(graph),
+        observations_(observations),
+        seed_(seed),
+        written_(std::exchange(graph.operators, {})),
+        is_settled_(graph.values.size()) {}
+
+  void run() {
+    std::vector<std::vector<Demand>> demands;
+    for (Operator& op : written_) demands.push_back(demands_of(op));
+    for (const ValueId id : graph_.outputs) is_settled_[id] = true;
+    convert_inputs(demands);
+    for (size_t index = 0; index < written_.size(); ++index) {
+      append(std::move(written_[index]), demands[index]);
+    }
+  }
+
+ private:
+  std::vector<Demand> demands_of(Operator& op) const {
+    std::vector<Demand> demands;
+    for (const ValueId id : op.inputs) {
+      const Format* own = graph_.type_of(id).format;
+      const bool changes =
+          op.precision.format != nullptr && own->is_float() && !own->is_narrow() && !op.is<HbcAttributes>();
+      demands.push_back({changes ? &activation_format(*op.precision.format) : own});
+    }
+    if (!op.is_matrix() || !is_converted(op)) return demands;
+    choose_scales(graph_, observations_, seed_, op);
+    for (const size_t factor : {0, 1}) demands[factor] = factor_demand(graph_, op, factor);
+    if (demands[0].format->is_narrow() && !demands[1].format->is_narrow()) {
+      op.refuse(fmt::format(
+          "its input is to be {}, so its weights must be FP8 too, or another narrow format, and not {}",
+          demands[0].format->name, demands[1].format->name));
+    }
+    return demands;
+  }
+
+  /// Each is loaded in the widest format that a reader has for activations.
+  void convert_inputs(const std::vector<std::vector<Demand>>& demands) {
+    std::map<ValueId, const Format*> widest;
+    for (size_t index = 0; index < written_.size(); ++index) {
+      for (size_t input = 0; input < demands[index].size(); ++input) {
+        const ValueId id = written_[index].inputs[input];
+        if (graph_.values[id].role != Role::input || is_settled_[id]) continue;
+        const Format* wanted = demands[index][input].format;
+        if (wanted != graph_.type_of(id).format) wanted = &activation_format(*wanted);
+        if (const Format*& format = widest[id]; format == nullptr || format->bits < wanted->bits) {
+          format = wanted;
+        }
+      }
+    }
+    for (const auto& [id, format] : widest) convert_on_loading(graph_.values[id], {format});
+  }
+
+  static void convert_on_loading(Value& value, const Demand& demand) {
+    if (value.type.format == demand.format && !value.source) return;
+    keep_source(value);
+    value.type.format = demand.format;
+    value.log2_scale = static_cast<int>(demand.log2_scale.value_or(0));
+    value.rounding = demand.rounding;
+    value.channel_scaling = demand.channel_scaling;
+  }
+
+  /// The first reader's demand changes the constant itself, and any other gets a copy.
+  ValueId converted_constant(ValueId id, const Demand& demand) {
+    if (is_settled_[id]) {
+      keep_source(graph_.values[id]);
+      Value copy = graph_.values[id];
+      copy.name = graph_.unused_name(fmt::format("{}.{}", copy.name, demand.format->name));
+      graph_.values.push_back(std::move(copy));
+    }
+    const ValueId converted = is_settled_[id] ? graph_.values.size() - 1 : id;
+    is_settled_[id] = true;
+    convert_on_loading(graph_.values[converted], demand);
+    return converted;
+  }
+
+  ValueId cast(ValueId id, const Demand& demand, const Operator& reader) {
+    graph_.append(
+        {.name = graph_.unused_name(fmt::format("{}.{}", graph_.values[id].name, demand.format->name)),
+         .location = reader.location,
+         .attributes = CastAttributes{demand.format, demand.rounding,
+                                      demand.format->is_narrow() ? Overflow::saturate : Overflow::nonfinite},
+         .inputs = {id},
+         .literal_scale = demand.log2_scale});
+    return graph_.operators.back().result;
+  }
+
+  ValueId operand(ValueId id, const Demand& demand, const Operator& reader) {
+    const bool is_constant = graph_.values[id].role == Role::constant;
+    if (!is_constant && graph_.type_of(id).format == demand.format) return id;
+    const auto [entry, is_new] = supplied_.try_emplace({id, demand});
+    if (is_new) entry->second = is_constant ? converted_constant(id, demand) : cast(id, demand, reader);
+    return entry->second;
+  }
+
+  void append(Operator op, const std::vector<Demand>& demands) {
+    for (size_t input = 0; input < demands.size(); ++input) {
+      op.inputs[input] = operand(op.inputs[input], demands[input], op);
+    }
+    if (op.is_matrix() && is_converted(op)) undo_scales(op, *demands[0].format, *demands[1].format);
+    graph_.values[op.result].type = infer_result(graph_, op);
+    graph_.operators.push_back(std::move(op));
+  }
+
+  /// Weights of another width than the input's are only stored so, and the device casts them.
+  void undo_scales(Operator& op, const Format& input, const Format& weights) {
+    const auto& [of_input, of_weights] = op.precision.scales;
+    const bool is_known = (of_input || of_weights) && (of_input || !needs_scale(input)) &&
+                          (of_weights || !needs_scale(weights));
+    const int64_t undo = -of_input.value_or(0) - of_weights.value_or(0);
+    for (const int64_t scale : op.precision.weight_scales) {
+      op.channel_scales.push_back(input.is_narrow() ? -of_input.value_or(0) - scale : -undo - scale);
+    }
+    if (input.is_narrow()) {
+      if (is_known && op.channel_scales.empty()) op.literal_scale = undo;
+    } else if (&weights != &input) {
+      op.inputs[1] = cast(op.inputs[1], {&input, is_known ? std::optional(undo) : std::nullopt}, op);
+    }
+    if (!op.partials_are_given) op.partials = nullptr;
+  }
+
+  Graph& graph_;
+  const Observations& observations_;
+  uint64_t seed_;
+  std::vector<Operator> written_;
+  std::vector<bool> is_settled_;  ///< Of an input or a constant: its own format must not change any more.
+  std::map<std::pair<ValueId, Demand>, ValueId> supplied_;
+};
+
+}  // namespace
+
+void ask_for_formats(Graph& graph, const Precision& precision) {
+  for (Operator& op : graph.operators) {
+    op.precision = op.is_matrix() ? precision : Precision{precision.format};
+    if (precision.format != nullptr && op.is<HbcAttributes>()) {
+      graph.warnings.push_back(fmt::format("hbc '{}' keeps the formats that the workload gives it", op.name));
+    }
+  }
+}
+
+void check_convertible(const Graph& graph) {
+  for (const Operator& op : graph.operators) check_convertible(graph, op);
+}
+
+void convert_formats(Graph& graph, const Observations& observations, uint64_t seed) {
+  if (std::any_of(graph.operators.begin(), graph.operators.end(), is_converted)) {
+    Converter(graph, observations, seed).run();
+  }
+  assign_blocks(graph);
+}
+
+}  // namespace tilesim

@@ -1,0 +1,181 @@
+#include "workloads/passes/scales.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "workloads/graph/inputs.hpp"
+#include "workloads/graph/shapes.hpp"
+#include "workloads/graph/winograd.hpp"
+
+namespace tilesim {
+namespace {
+
+using Method = ScaleRule::Method;
+
+/// The activations' scales stop short of the range, so that those of the weights can follow.
+constexpr int64_t furthest_input_scale = 24;
+
+struct Limits {
+  int64_t lowest;
+  int64_t highest;
+
+  int64_t clamp(int64_t scale) const { return std::clamp(scale, lowest, highest); }
+};
+
+/// The matrix unit undoes both scales with one, which has to be in range too.
+Limits limits_for(const Operator& op, size_t factor) {
+  const int64_t other = op.precision.scales.at(1 - factor).value_or(0);
+  const int64_t limit = factor == 0 ? furthest_input_scale : highest_log2_scale;
+  return {std::max(-limit, -highest_log2_scale - other), std::min(limit, -lowest_log2_scale - other)};
+}
+
+/// A percentile is for activations: no outlier is to come among weights, and each of them counts.
+int scale_for(const Observed& observed, const Format& format, const ScaleRule& rule, bool is_constant) {
+  if (observed.largest == 0) return 0;
+  if (rule.method == Method::least_error) return observed.histogram.least_error_log2_scale(format);
+  const bool clips = rule.method == Method::percentile && !is_constant;
+  const double magnitude = clips ? observed.histogram.percentile(rule.percentile) : 0;
+  return fitting_log2_scale(magnitude > 0 ? magnitude : observed.largest, format);
+}
+
+/// Its largest value overflows even with the lowest scale, or is subnormal even with the highest.
+bool is_out_of_reach(const Observed& observed, const Format& format, const Limits& limits) {
+  return observed.largest > 0 &&
+         (fitting_log2_scale(observed.largest, format) < limits.lowest ||
+          std::ilogb(observed.largest) + limits.highest < format.lowest_normal_exponent());
+}
+
+int64_t output_channels(const Graph& graph, const Operator& op) {
+  return graph.type_of(op.result).shape[channel_axis(graph, op)];
+}
+
+bool can_scale_channels(const Graph& graph, const Operator& op) {
+  const Value& weights = graph.values[op.inputs[1]];
+  return weights.role == Role::constant && weights.type.elements() > 0 && !may_use_winograd(graph, op) &&
+         (op.is<ConvAttributes>() || weights.type.shape.size() == 2);
+}
+
+std::vector<std::vector<double>> weights_by_channel(const Graph& graph, const Operator& op, uint64_t seed) {
+  std::vector<double> numbers(output_channels(graph, op));
+  std::iota(numbers.begin(), numbers.end(), 0);
+  const ChannelFactors owners = factors_for_weights(graph, op, numbers);
+  std::vector<std::vector<double>> channels(numbers.size());
+  for (size_t index = 0; const double weight : ideal_values(graph.values[op.inputs[1]], seed)) {
+    channels[static_cast<size_t>(owners.values[index++ / owners.run % owners.values.size()])].push_back(
+        weight);
+  }
+  return channels;
+}
+
+/// None is below that of the whole tensor's largest magnitude, nor further above it than one scale can undo.
+Shape channel_scales(const Graph& graph, const Operator& op, const Observed& whole, uint64_t seed) {
+  const Format& format = factor_format(graph, op, 1);
+  Limits limits = limits_for(op, 1);
+  limits.lowest = limits.clamp(scale_for(whole, format, {}, true));
+  limits.highest = std::min(limits.highest, limits.lowest - lowest_log2_scale);
+  Shape scales;
+  for (const std::vector<double>& weights : weights_by_channel(graph, op, seed)) {
+    Observed observed{largest_magnitude(weights)};
+    if (op.precision.rule.method == Method::least_error) observed.histogram.add(weights);
+    scales.push_back(observed.largest > 0 ? limits.clamp(scale_for(observed, format, op.precision.rule, true))
+                                          : limits.lowest);
+  }
+  return scales;
+}
+
+}  // namespace
+
+const Format& factor_format(const Graph& graph, const Operator& op, size_t factor) {
+  const Precision& precision = op.precision;
+  if (factor == 1 && precision.weight_format != nullptr) return *precision.weight_format;
+  return precision.format != nullptr ? *precision.format : *graph.type_of(op.inputs[factor]).format;
+}
+
+bool needs_calibration(const Graph& graph) {
+  return std::any_of(graph.operators.begin(), graph.operators.end(), [&](const Operator& op) {
+    const auto lacks_scale = [&](size_t factor) {
+      return needs_scale(factor_format(graph, op, factor)) && !op.precision.scales.at(factor);
+    };
+    return op.is_matrix() && is_converted(op) && (lacks_scale(0) || lacks_scale(1));
+  });
+}
+
+bool scales_decide_sharing(const Graph& graph) {
+  struct Readers {
+    int64_t count = 0;
+    bool may_differ = false;
+  };
+  std::map<ValueId, Readers> factors;
+  for (const Operator& op : graph.operators) {
+    for (size_t factor = 0; op.is_matrix() && factor < 2; ++factor) {
+      Readers& readers = factors[op.inputs[factor]];
+      // The weights' scale gives way to the input's, and that to a given one.
+      readers.may_differ =
+          readers.may_differ || factor == 1 || op.precision.scales[0] || op.precision.scales[1];
+      if (++readers.count > 1 && readers.may_differ) return true;
+    }
+  }
+  return false;
+}
+
+void check_given_scales(const Graph& graph, const Operator& op) {
+  for (const size_t factor : {0, 1}) {
+    if (op.precision.scales.at(factor) &&
+        !(is_converted(op) && needs_scale(factor_format(graph, op, factor)))) {
+      op.refuse(
+          fmt::format("an override gives a scale for its {}, and nothing converts that to FP8, or another "
+                      "format with log2 scales",
+                      factor_names.at(factor)));
+    }
+  }
+  const Shape& scales = op.precision.weight_scales;
+  if (scales.empty()) return;
+  if (!can_scale_channels(graph, op)) {
+    op.refuse(
+        "a scale for each channel needs constant weights, of two axes in a matmul, and the direct algorithm");
+  }
+  if (std::ssize(scales) != output_channels(graph, op)) {
+    op.refuse(fmt::format("an override gives {} scales for its weights, and it has {} output channels",
+                          scales.size(), output_channels(graph, op)));
+  }
+  const Limits limits{lowest_log2_scale, highest_log2_scale};
+  const int64_t undone = needs_scale(factor_format(graph, op, 0)) ? op.precision.scales[0].value_or(0) : 0;
+  const int64_t common = factor_format(graph, op, 0).is_narrow() ? -undone : op.precision.scales[1].value();
+  for (const int64_t scale : scales) {
+    if (limits.clamp(common - scale) == common - scale) continue;
+    op.refuse(fmt::format("undoing its weights' scale {} takes a log2 scale of {}, outside [{}, {}]", scale,
+                          common - scale, limits.lowest, limits.highest));
+  }
+}
+
+void choose_scales(Graph& graph, const Observations& observations, uint64_t seed, Operator& op) {
+  Precision& precision = op.precision;
+  for (const size_t factor : {0, 1}) {
+    const Format& format = factor_format(graph, op, factor);
+    const ValueId id = op.inputs[factor];
+    if (!needs_scale(format) || precision.scales.at(factor)) continue;
+    const bool per_channel = factor == 1 && precision.rule.per_channel && can_scale_channels(graph, op);
+    if (observations.empty()) {
+      // Unlike their values, that there are scales for each channel changes the program.
+      if (per_channel) precision.weight_scales.assign(output_channels(graph, op), 0);
+    } else if (per_channel) {
+      precision.weight_scales = channel_scales(graph, op, observations[id], seed);
+      precision.scales[1] = *std::min_element(precision.weight_scales.begin(), precision.weight_scales.end());
+    } else {
+      precision.scales.at(factor) = limits_for(op, factor)
+                                        .clamp(scale_for(observations[id], format, precision.rule,
+                                                         graph.values[id].role == Role::constant));
+    }
+    if (!observations.empty() && is_out_of_reach(observations[id], format, limits_for(op, factor))) {
+      graph.warnings.push_back(
+          fmt::format("{} '{}': no log2 scale within the limits brings its {} into the range of {}",
+                      op.kind(), op.name, factor_names.at(factor), format.name));
+    }
+  }
+}
+
+}  // namespace tilesim
