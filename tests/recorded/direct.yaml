@@ -1,0 +1,3 @@
+model: network.yaml
+overrides:
+  - {match: winograd, algorithm: direct}
