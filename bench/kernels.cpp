@@ -46,7 +46,7 @@ void matrix(benchmark::State& state, const Format* operands, const Format* parti
                            {0, {0, 0, row, pixel, row, pixel}},
                            {weights_at, {0, 9 * pixel, 3 * pixel, pixel}},
                            {partials_at, {0, 0, shape.columns * output, output}}};
-  Tensor sram = normal_values(*operands, (partials_at + shape.positions() * output) / operands->bytes());
+  Tensor sram = normal_values(*operands, (partials_at + shape.m() * output) / operands->bytes());
   const Operation operation = instruction;
   const MacUnit mac = read_mac_unit(parse_yaml(mac_preset, "bench"));
   while (state.KeepRunning()) execute(operation, sram.bytes.data(), {&mac});

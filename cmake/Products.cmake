@@ -3,6 +3,11 @@ target_compile_definitions(tilesim_isa_io PRIVATE ZLIB_CONST)
 target_compile_definitions(tilesim_workloads_import PRIVATE ONNX_NAMESPACE=onnx ONNX_ML=1)
 target_compile_definitions(tilesim_sim_report PUBLIC TILESIM_VERSION="${PROJECT_VERSION}")
 
+# These read and write files, and compile in about half the time with less optimisation.
+foreach(name isa_text models_arch workloads_import sim_report sim_compare sim_eval sim_sweep sim_cosim sim_cli)
+  target_compile_options(tilesim_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+
 # Highway includes each of these once for every instruction set, so they cannot share a translation unit.
 file(GLOB simd_sources isa/numerics/simd/*.cpp workloads/reference/matrix_product.cpp)
 set_source_files_properties(${simd_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

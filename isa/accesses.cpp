@@ -43,16 +43,16 @@ Accesses accesses(const Cast& cast) {
                     cast.scale, {});
 }
 
-Accesses accesses(const Reduce& reduce) {
-  Shape terms = reduce.shape;
-  terms.insert(terms.begin(), reduce.depth);
+Accesses accesses(const MatrixEpilogue& epilogue) {
+  Shape terms = epilogue.shape;
+  terms.insert(terms.begin(), epilogue.depth);
   Accesses all{
-      element_access("destination", reduce.destination, reduce.shape, reduce.stored_format().bytes()),
-      {element_access("source", reduce.source, terms, reduce.from->bytes())}};
-  if (reduce.bias_format != nullptr) {
-    all.read.push_back(element_access("bias", reduce.bias, reduce.shape, reduce.bias_format->bytes()));
+      element_access("destination", epilogue.destination, epilogue.shape, epilogue.stored_format().bytes()),
+      {element_access("source", epilogue.source, terms, epilogue.from->bytes())}};
+  if (epilogue.bias_format != nullptr) {
+    all.read.push_back(element_access("bias", epilogue.bias, epilogue.shape, epilogue.bias_format->bytes()));
   }
-  return with_scale(all, reduce.cast.scale, {});
+  return with_scale(all, epilogue.cast.scale, {});
 }
 
 Access typed_access(std::string_view operand, const Typed& typed, const Shape& shape) {
@@ -75,9 +75,9 @@ Accesses accesses(const Map& map) {
   return all;
 }
 
-Accesses accesses(const Fold& fold) {
-  return {typed_access("destination", fold.destination, fold.destination_shape()),
-          {typed_access("source", fold.source, fold.source_shape())}};
+Accesses accesses(const Reduce& reduce) {
+  return {typed_access("destination", reduce.destination, reduce.destination_shape()),
+          {typed_access("source", reduce.source, reduce.source_shape())}};
 }
 
 Accesses accesses(const Lookup& lookup) {
@@ -105,9 +105,9 @@ Accesses accesses(const Convolve& work) {
   const int64_t inputs = checked_multiply(work.rows.inputs, work.columns.inputs);
   const int64_t terms = checked_product(std::array{work.channels, work.rows.taps, work.columns.taps});
   const int64_t outputs = checked_multiply(work.rows.outputs, work.columns.outputs);
-  return with_scale({typed_access("result", work.result, {work.groups, work.batch, work.filters, outputs}),
+  return with_scale({typed_access("result", work.result, {work.groups, work.batch, work.n, outputs}),
                      {typed_access("input", work.input, {work.groups, work.batch, work.channels, inputs}),
-                      typed_access("filter", work.filter, {work.groups, work.filters, terms})}},
+                      typed_access("filter", work.filter, {work.groups, work.n, terms})}},
                     work.scale, {});
 }
 

@@ -11,7 +11,7 @@ namespace {
 template <class Visit>
 void visit_registers(ArrayJob& job, const Visit& visit) {
   Convolve& work = job.work;
-  for (int64_t* count : {&work.groups, &work.batch, &work.channels, &work.filters}) visit(*count);
+  for (int64_t* count : {&work.groups, &work.batch, &work.channels, &work.n}) visit(*count);
   for (Slide* slide : {&work.rows, &work.columns}) {
     for (int64_t* field :
          {&slide->inputs, &slide->outputs, &slide->taps, &slide->stride, &slide->dilation, &slide->padding}) {
@@ -24,11 +24,11 @@ void visit_registers(ArrayJob& job, const Visit& visit) {
     operand->at.strides.resize(operand == &work.filter ? 3 : 4);
     for (int64_t& stride : operand->at.strides) visit(stride);
   }
-  for (int64_t* field : {&work.input_zero_point, &work.scale.immediate, &job.blocking.pixels,
-                         &job.blocking.filters, &job.blocking.terms}) {
+  for (int64_t* field :
+       {&work.input_zero_point, &work.scale.immediate, &job.blocking.m, &job.blocking.n, &job.blocking.k}) {
     visit(*field);
   }
-  visit(job.blocking.filters_outermost);
+  visit(job.blocking.n_outermost);
 }
 
 }  // namespace

@@ -19,9 +19,9 @@ struct Range {
 
 struct Block {
   int64_t group = 0;
-  Range pixels;
-  Range filters;
-  Range terms;
+  Range m;
+  Range n;
+  Range k;
   // Whether the step before had another one:
   bool loads_input = true;
   bool loads_filter = true;
@@ -32,17 +32,15 @@ inline constexpr std::array array_operands{ArrayOperand::input, ArrayOperand::fi
 
 int64_t step_count(const ArrayJob& job);
 Block block_at(const ArrayJob& job, int64_t step);
-inline bool finishes_sums(const Convolve& work, const Block& block) {
-  return block.terms.end() == work.terms();
-}
+inline bool finishes_sums(const Convolve& work, const Block& block) { return block.k.end() == work.k(); }
 
 /// From the first input pixel that these output pixels read to the last, counted through the batch. What lies
 /// between is fetched too, which keeps a channel in one run.
 Range input_pixels(const Convolve& work, const Range& pixels);
-Range input_channels(const Convolve& work, const Range& terms);
+Range input_channels(const Convolve& work, const Range& k);
 /// The most of any block, as a buffer has to hold them.
-int64_t most_input_pixels(const Convolve& work, int64_t block_pixels);
-int64_t most_input_channels(const Convolve& work, int64_t block_terms);
+int64_t most_input_pixels(const Convolve& work, int64_t block_m);
+int64_t most_input_channels(const Convolve& work, int64_t block_k);
 int64_t bank_bytes_needed(const ArrayJob& job, ArrayOperand operand);
 
 /// A rectangle of elements in DRAM, and its place in a bank. A bank holds the input as [channel][pixel], the
@@ -63,21 +61,20 @@ template <class Visit>
 void for_each_patch(const Convolve& work, const Block& block, ArrayOperand operand, const Visit& visit) {
   if (operand == ArrayOperand::filter) {
     const Shape& strides = work.filter.at.strides;
-    const int64_t offset =
-        block.group * strides[0] + block.filters.begin * strides[1] + block.terms.begin * strides[2];
+    const int64_t offset = block.group * strides[0] + block.n.begin * strides[1] + block.k.begin * strides[2];
     visit(Patch{work.filter.format->bytes(),
-                {block.filters.count, block.terms.count},
+                {block.n.count, block.k.count},
                 work.filter.at.address + offset,
                 {strides[1], strides[2]},
                 0,
-                {block.terms.count, 1}});
+                {block.k.count, 1}});
     return;
   }
   const bool is_input = operand == ArrayOperand::input;
   const Typed& tensor = is_input ? work.input : work.result;
   const Shape& strides = tensor.at.strides;
-  const Range pixels = is_input ? input_pixels(work, block.pixels) : block.pixels;
-  const Range channels = is_input ? input_channels(work, block.terms) : block.filters;
+  const Range pixels = is_input ? input_pixels(work, block.m) : block.m;
+  const Range channels = is_input ? input_channels(work, block.k) : block.n;
   const int64_t plane = is_input ? work.image_inputs() : work.image_outputs();
   const Patch::Pair bank_strides = is_input ? Patch::Pair{pixels.count, 1} : Patch::Pair{1, channels.count};
   for (int64_t pixel = pixels.begin; pixel < pixels.end();) {

@@ -26,7 +26,7 @@ struct Convolve {
   int64_t groups = 1;
   int64_t batch = 1;
   int64_t channels = 1;  ///< Of one group, as are the filters.
-  int64_t filters = 1;
+  int64_t n = 1;
   Slide rows;
   Slide columns;
   Typed input;                   ///< group, image, channel, pixel of the image
@@ -36,19 +36,19 @@ struct Convolve {
   Log2Scale scale;               ///< Multiplies a float sum as it is rounded to the result's format.
 
   int64_t taps() const { return rows.taps * columns.taps; }
-  int64_t terms() const { return channels * taps(); }
+  int64_t k() const { return channels * taps(); }
   int64_t image_inputs() const { return rows.inputs * columns.inputs; }
   int64_t image_outputs() const { return rows.outputs * columns.outputs; }
-  int64_t pixels() const { return batch * image_outputs(); }
+  int64_t m() const { return batch * image_outputs(); }
 };
 
 /// How much of the product one step of the array takes. Terms are always the innermost loop, so that partial
 /// sums never leave the array's buffer.
 struct Blocking {
-  int64_t pixels = 1;
-  int64_t filters = 1;
-  int64_t terms = 1;
-  bool filters_outermost = false;
+  int64_t m = 1;
+  int64_t n = 1;
+  int64_t k = 1;
+  bool n_outermost = false;
 };
 
 /// The host writes this to the array's registers, starts it, and waits.

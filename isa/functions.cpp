@@ -82,12 +82,12 @@ void hyperbolic_tangent(const FunctionCall& call) {
   }
 }
 
-void confine(const FunctionCall& call) {
+void clamp(const FunctionCall& call) {
   for (size_t i = 0; i < call.results.size(); ++i) {
     const double value = call.arguments[0][i];
     const double lowest = call.arguments[1][i];
     call.results[i] = value >= lowest ? std::min(value, call.arguments[2][i]) : lowest;
-    call.confined += call.results[i] == value ? 0 : 1;
+    call.clamped += call.results[i] == value ? 0 : 1;
   }
 }
 
@@ -107,7 +107,7 @@ constexpr std::array records{
     FunctionRecord{"select", 3, simple, choose},
     FunctionRecord{"ceil", 1, simple, unary<ceiling>},
     FunctionRecord{"exp", 1, transcendental, exponential},
-    FunctionRecord{"confine", 3, simple, confine},
+    FunctionRecord{"confine", 3, simple, clamp},
     FunctionRecord{"round", 1, simple, unary<nearest_away>},
     FunctionRecord{"shift", 2, simple, binary<shifted>},
     FunctionRecord{"rounding_shift", 2, simple, binary<shifted_down_to_nearest>},

@@ -22,7 +22,7 @@ enum class Function {
   select,
   ceil,
   exp,
-  confine,
+  clamp,
   round,
   shift,
   rounding_shift,
@@ -43,7 +43,7 @@ struct FunctionCall {
   const Format& format;
   std::span<const double* const> arguments;
   std::span<double> results;
-  int64_t& confined;  ///< Counts the values that `confine` moved.
+  int64_t& clamped;  ///< Counts the values that `clamp` moved.
 };
 
 struct FunctionRecord {

@@ -30,8 +30,9 @@ struct Transfer {
   enum class Route { between_tiles, from_dram, to_dram };
 
   Route route = Route::between_tiles;
-  Movement movement;
-  bool live = false;  ///< Carries scalars that steer the run, and so is performed in a timing-only run too.
+  TransferDescriptor descriptor;
+  bool is_control =
+      false;  ///< Carries scalars that steer the run, and so is performed in a timing-only run too.
 
   bool is_in_dram(Side side) const {
     return route == (side == Side::source ? Route::from_dram : Route::to_dram);
@@ -74,7 +75,7 @@ struct FinalCast {
 };
 
 /// Adds `depth` terms in order and then the bias, in float32, clamps the sum, and rounds it once.
-struct Reduce {
+struct MatrixEpilogue {
   const Format* from = nullptr;
   const Format* to = nullptr;
   int64_t depth = 1;
@@ -91,8 +92,8 @@ struct Reduce {
 };
 
 /// What a step of a map takes: an element of one of its sources, the result of an earlier step, or a number.
-struct Term {
-  enum class Kind { source, step, number };
+struct ScalarOperand {
+  enum class Kind { source, op, number };
 
   Kind kind = Kind::number;
   size_t index = 0;
@@ -100,29 +101,29 @@ struct Term {
 };
 
 /// Converts its arguments to `format`, applies the function, and rounds to `format`.
-struct Step {
+struct ScalarOp {
   Function function = Function::convert;
   const Format* format = nullptr;
-  std::vector<Term> arguments;
+  std::vector<ScalarOperand> arguments;
 };
 
 /// Evaluates the steps at each point of `shape`, and stores the last.
 struct Map {
   Shape shape;
   std::vector<Typed> sources;
-  std::vector<Step> steps;
+  std::vector<ScalarOp> ops;
   Typed destination;
 
   /// Null for a number, which is of whatever format its step has.
-  const Format* format_of(const Term& term) const {
-    if (term.kind == Term::Kind::number) return nullptr;
-    return term.kind == Term::Kind::source ? sources[term.index].format : steps[term.index].format;
+  const Format* format_of(const ScalarOperand& term) const {
+    if (term.kind == ScalarOperand::Kind::number) return nullptr;
+    return term.kind == ScalarOperand::Kind::source ? sources[term.index].format : ops[term.index].format;
   }
 };
 
 /// Joins the terms at each point of `shape` in row-major order, with a function of two arguments, in the
 /// destination's format.
-struct Fold {
+struct Reduce {
   Function function = Function::add;
   bool running = false;  ///< Stores the result after every term, not only after the last.
   Shape shape;
@@ -177,7 +178,7 @@ struct MatrixShape {
   int64_t in_blocks = 1;
   int64_t out_blocks = 1;
 
-  int64_t positions() const { return batch * rows * columns; }
+  int64_t m() const { return batch * rows * columns; }
   int64_t taps() const { return kernel_rows * kernel_columns; }
 };
 
@@ -209,18 +210,18 @@ struct Matrix {
   int64_t in_channels() const { return shape.in_blocks * block_inputs; }
   int64_t out_channels() const { return shape.out_blocks * block_outputs; }
   int64_t issued_macs() const {
-    return checked_product(std::array{
-        round_up(shape.groups, std::max<int64_t>(lanes.groups, 1)), shape.positions(), shape.kernel_rows,
-        round_up(shape.kernel_columns, lanes.taps), in_channels(), out_channels()});
+    return checked_product(std::array{round_up(shape.groups, std::max<int64_t>(lanes.groups, 1)), shape.m(),
+                                      shape.kernel_rows, round_up(shape.kernel_columns, lanes.taps),
+                                      in_channels(), out_channels()});
   }
 };
 
-using Operation = std::variant<Sync, Transfer, Fill, Copy, Cast, Reduce, Map, Fold, Lookup, Transform, Matrix,
-                               Convolve, ArrayJob>;
+using Operation = std::variant<Sync, Transfer, Fill, Copy, Cast, MatrixEpilogue, Map, Reduce, Lookup,
+                               Transform, Matrix, Convolve, ArrayJob>;
 
 /// The instructions that both the tiles and the host have.
 template <class T>
-concept VectorInstruction = OneOf<T, Fill, Copy, Cast, Reduce, Map, Fold, Lookup, Transform>;
+concept VectorInstruction = OneOf<T, Fill, Copy, Cast, MatrixEpilogue, Map, Reduce, Lookup, Transform>;
 
 enum class Runner { tiles, host, either };
 

@@ -23,7 +23,7 @@ struct Section {
   std::string name;  ///< The operator's.
   std::vector<Instruction> instructions;
   /// How a debugger reads each of the operator's results into a row-major array. It takes no simulated time.
-  std::vector<Movement> results;
+  std::vector<TransferDescriptor> results;
   std::string file;  ///< Empty for a compiled section.
 
   bool is_operator() const { return kind == Kind::op || kind == Kind::host; }

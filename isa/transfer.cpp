@@ -11,11 +11,11 @@ namespace {
 /// Goes through a movement's messages in order. From one to the next mostly one axis changes, and no count.
 class MessageWalk {
  public:
-  MessageWalk(const Movement& movement, int64_t index)
-      : movement_(movement),
-        message_{{0, movement.source_address}, {0, movement.destination_address}, LoopNest(0)} {
-    for (size_t axis = movement.axes.size(); axis-- > 0;) {
-      const std::vector<Piece>& pieces = movement.axes[axis].pieces;
+  MessageWalk(const TransferDescriptor& descriptor, int64_t index)
+      : descriptor_(descriptor),
+        message_{{0, descriptor.source_address}, {0, descriptor.destination_address}, LoopNest(0)} {
+    for (size_t axis = descriptor.axes.size(); axis-- > 0;) {
+      const std::vector<Piece>& pieces = descriptor.axes[axis].pieces;
       chosen_.at(axis) = &pieces[index % std::ssize(pieces)];
       index /= std::ssize(pieces);
       move(Piece(), *chosen_.at(axis));
@@ -27,8 +27,8 @@ class MessageWalk {
 
   void advance() {
     bool counts_change = false;
-    for (size_t axis = movement_.axes.size(); axis-- > 0;) {
-      const std::vector<Piece>& pieces = movement_.axes[axis].pieces;
+    for (size_t axis = descriptor_.axes.size(); axis-- > 0;) {
+      const std::vector<Piece>& pieces = descriptor_.axes[axis].pieces;
       const Piece& old = *chosen_[axis];
       const bool carries = &old == &pieces.back();
       chosen_[axis] = carries ? pieces.data() : &old + 1;
@@ -48,31 +48,33 @@ class MessageWalk {
   }
 
   void set_loops() {
-    message_.loops.reset(movement_.element_bytes);
-    for (size_t axis = movement_.axes.size(); axis-- > 0;) {
-      message_.loops.wrap(chosen_[axis]->count, movement_.axes[axis].source_stride,
-                          movement_.axes[axis].destination_stride);
+    message_.loops.reset(descriptor_.element_bytes);
+    for (size_t axis = descriptor_.axes.size(); axis-- > 0;) {
+      message_.loops.wrap(chosen_[axis]->count, descriptor_.axes[axis].source_stride,
+                          descriptor_.axes[axis].destination_stride);
     }
   }
 
-  const Movement& movement_;
+  const TransferDescriptor& descriptor_;
   std::array<const Piece*, highest_operand_rank> chosen_{};
   Message message_;
 };
 
 }  // namespace
 
-int64_t message_count(const Movement& movement) {
+int64_t message_count(const TransferDescriptor& descriptor) {
   int64_t count = 1;
-  for (const MovementAxis& axis : movement.axes) count = checked_multiply(count, std::ssize(axis.pieces));
+  for (const TransferAxis& axis : descriptor.axes) count = checked_multiply(count, std::ssize(axis.pieces));
   return count;
 }
 
-Message message_at(const Movement& movement, int64_t index) { return MessageWalk(movement, index).message(); }
+Message message_at(const TransferDescriptor& descriptor, int64_t index) {
+  return MessageWalk(descriptor, index).message();
+}
 
-int64_t delivered_bytes(const Movement& movement) {
-  int64_t bytes = movement.element_bytes;
-  for (const MovementAxis& axis : movement.axes) {
+int64_t delivered_bytes(const TransferDescriptor& descriptor) {
+  int64_t bytes = descriptor.element_bytes;
+  for (const TransferAxis& axis : descriptor.axes) {
     int64_t steps = 0;
     for (const Piece& piece : axis.pieces) steps = checked_add(steps, piece.count);
     bytes = checked_multiply(bytes, steps);
@@ -80,10 +82,10 @@ int64_t delivered_bytes(const Movement& movement) {
   return bytes;
 }
 
-Reach reach_of(const Movement& movement, Side side) {
-  const int64_t address = side == Side::source ? movement.source_address : movement.destination_address;
-  Reach reach{0, {0, address}, {0, address + movement.element_bytes}};
-  for (const MovementAxis& axis : movement.axes) {
+Reach reach_of(const TransferDescriptor& descriptor, Side side) {
+  const int64_t address = side == Side::source ? descriptor.source_address : descriptor.destination_address;
+  Reach reach{0, {0, address}, {0, address + descriptor.element_bytes}};
+  for (const TransferAxis& axis : descriptor.axes) {
     int64_t last_tile = 0;
     Place lowest{0, std::numeric_limits<int64_t>::max()};
     Place highest{0, std::numeric_limits<int64_t>::min()};
@@ -102,20 +104,20 @@ Reach reach_of(const Movement& movement, Side side) {
   return reach;
 }
 
-std::vector<TileId> tile_sums(std::vector<std::vector<TileId>> terms) {
-  for (std::vector<TileId>& list : terms) {
+std::vector<TileId> tile_sums(std::vector<std::vector<TileId>> offsets) {
+  for (std::vector<TileId>& list : offsets) {
     std::sort(list.begin(), list.end());
     list.erase(std::unique(list.begin(), list.end()), list.end());
   }
   // With the list that reaches furthest outermost, the sums of a grid come out sorted.
-  std::sort(terms.begin(), terms.end(), std::greater());
+  std::sort(offsets.begin(), offsets.end(), std::greater());
   std::vector<TileId> sums{0};
   std::vector<TileId> next;
-  for (const std::vector<TileId>& list : terms) {
+  for (const std::vector<TileId>& list : offsets) {
     next.clear();
     next.reserve(sums.size() * list.size());
     for (const TileId sum : sums) {
-      for (const TileId term : list) next.push_back(sum + term);
+      for (const TileId offset : list) next.push_back(sum + offset);
     }
     sums.swap(next);
   }
@@ -123,19 +125,19 @@ std::vector<TileId> tile_sums(std::vector<std::vector<TileId>> terms) {
   return sums;
 }
 
-std::vector<TileId> tiles_of(const Movement& movement, Side side) {
-  std::vector<std::vector<TileId>> terms;
-  for (const MovementAxis& axis : movement.axes) {
-    std::vector<TileId>& tiles = terms.emplace_back();
+std::vector<TileId> tiles_of(const TransferDescriptor& descriptor, Side side) {
+  std::vector<std::vector<TileId>> offsets;
+  for (const TransferAxis& axis : descriptor.axes) {
+    std::vector<TileId>& tiles = offsets.emplace_back();
     for (const Piece& piece : axis.pieces) tiles.push_back(static_cast<TileId>(place_on(side, piece).tile));
   }
-  return tile_sums(std::move(terms));
+  return tile_sums(std::move(offsets));
 }
 
-void deliver(const Movement& movement, const Memories& from, const Memories& to, int64_t first,
+void deliver(const TransferDescriptor& descriptor, const Memories& from, const Memories& to, int64_t first,
              int64_t last) {
   if (first == last) return;
-  MessageWalk walk(movement, first);
+  MessageWalk walk(descriptor, first);
   for (int64_t index = first; index < last; ++index, walk.advance()) {
     const Message& message = walk.message();
     message.loops.copy(from.at(message.source), to.at(message.destination));

@@ -25,7 +25,7 @@ struct Piece {
   int64_t count = 1;
 };
 
-struct MovementAxis {
+struct TransferAxis {
   int64_t source_stride = 0;
   int64_t destination_stride = 0;
   std::vector<Piece> pieces;
@@ -33,11 +33,11 @@ struct MovementAxis {
 
 /// Each choice of one piece from every axis is a message, whose tiles and offsets are the sums of the
 /// pieces'. A few hundred pieces so describe millions of messages. DRAM counts as tile 0.
-struct Movement {
+struct TransferDescriptor {
   int64_t source_address = 0;
   int64_t destination_address = 0;
   int64_t element_bytes = 1;
-  std::vector<MovementAxis> axes;  ///< Outermost first.
+  std::vector<TransferAxis> axes;  ///< Outermost first.
 };
 
 enum class Side { source, destination };
@@ -46,7 +46,7 @@ inline const Place& place_on(Side side, const Piece& piece) {
   return side == Side::source ? piece.source : piece.destination;
 }
 
-inline int64_t stride_on(Side side, const MovementAxis& axis) {
+inline int64_t stride_on(Side side, const TransferAxis& axis) {
   return side == Side::source ? axis.source_stride : axis.destination_stride;
 }
 
@@ -56,11 +56,11 @@ struct Message {
   LoopNest loops;
 };
 
-int64_t message_count(const Movement& movement);
-Message message_at(const Movement& movement, int64_t index);
+int64_t message_count(const TransferDescriptor& descriptor);
+Message message_at(const TransferDescriptor& descriptor, int64_t index);
 
 /// The bytes that arrive, counting each receiver of a multicast.
-int64_t delivered_bytes(const Movement& movement);
+int64_t delivered_bytes(const TransferDescriptor& descriptor);
 
 /// The extremes of one side over all messages.
 struct Reach {
@@ -71,13 +71,13 @@ struct Reach {
   ByteRange bytes() const { return {lowest.offset, highest.offset}; }
 };
 
-Reach reach_of(const Movement& movement, Side side);
+Reach reach_of(const TransferDescriptor& descriptor, Side side);
 
 /// Ascending. A tile appears once for each way in which the axes' tile numbers add up to it.
-std::vector<TileId> tiles_of(const Movement& movement, Side side);
+std::vector<TileId> tiles_of(const TransferDescriptor& descriptor, Side side);
 
 /// Every sum of one term from each list, ascending. A term that a list repeats counts once.
-std::vector<TileId> tile_sums(std::vector<std::vector<TileId>> terms);
+std::vector<TileId> tile_sums(std::vector<std::vector<TileId>> offsets);
 
 /// The memories on one side of a movement: tile t's starts at data + t * tile_bytes.
 struct Memories {
@@ -88,6 +88,7 @@ struct Memories {
 };
 
 /// Copies the messages [first, last).
-void deliver(const Movement& movement, const Memories& from, const Memories& to, int64_t first, int64_t last);
+void deliver(const TransferDescriptor& descriptor, const Memories& from, const Memories& to, int64_t first,
+             int64_t last);
 
 }  // namespace tilesim

@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+add_compile_options(-O1)
 
 file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS *_test.cpp)
 list(FILTER unit_tests EXCLUDE REGEX /c_api/)

@@ -40,16 +40,16 @@ class BlockProduct {
   BlockProduct(const Convolve& work, const Block& block, const Banks& banks)
       : work_(work),
         block_(block),
-        pixels_(input_pixels(work, block.pixels)),
-        channels_(input_channels(work, block.terms)),
+        pixels_(input_pixels(work, block.m)),
+        channels_(input_channels(work, block.k)),
         inputs_(pixels_.count * channels_.count),
-        weights_(block.terms.count * block.filters.count) {
+        weights_(block.k.count * block.n.count) {
     decode_bank(*work.input.format, banks.input, work.input_zero_point, inputs_);
     std::vector<Number> by_filter(weights_.size());
     decode_bank(*work.filter.format, banks.filter, 0, by_filter);
-    for (int64_t term = 0, next = 0; term < block.terms.count; ++term) {
-      for (int64_t filter = 0; filter < block.filters.count; ++filter) {
-        weights_[next++] = by_filter[filter * block.terms.count + term];
+    for (int64_t term = 0, next = 0; term < block.k.count; ++term) {
+      for (int64_t filter = 0; filter < block.n.count; ++filter) {
+        weights_[next++] = by_filter[filter * block.k.count + term];
       }
     }
   }
@@ -62,8 +62,8 @@ class BlockProduct {
     const int64_t top = within / columns.outputs * rows.stride - rows.padding;
     const int64_t left = within % columns.outputs * columns.stride - columns.padding;
     int64_t channel = 0;
-    int64_t tap_row = block_.terms.begin % work_.taps() / columns.taps;
-    int64_t tap_column = block_.terms.begin % columns.taps;
+    int64_t tap_row = block_.k.begin % work_.taps() / columns.taps;
+    int64_t tap_column = block_.k.begin % columns.taps;
     for (const Number* weights = weights_.data(); weights != weights_.data() + weights_.size();
          weights += sums.size()) {
       const int64_t y = top + tap_row * rows.dilation;
@@ -91,22 +91,22 @@ class BlockProduct {
 template <class Number>
 void accumulate(const Convolve& work, const Block& block, const Banks& banks) {
   const BlockProduct<Number> product(work, block, banks);
-  const int64_t row_bytes = block.filters.count * sum_bytes;
+  const int64_t row_bytes = block.n.count * sum_bytes;
   const auto add_pixels = [&](int64_t begin, int64_t end) {
-    std::vector<Number> sums(block.filters.count);
+    std::vector<Number> sums(block.n.count);
     for (int64_t pixel = begin; pixel < end; ++pixel) {
       std::byte* stored = banks.result + pixel * row_bytes;
-      if (block.terms.begin == 0) std::memset(stored, 0, row_bytes);
+      if (block.k.begin == 0) std::memset(stored, 0, row_bytes);
       std::memcpy(sums.data(), stored, row_bytes);
-      product.add_terms(block.pixels.begin + pixel, sums);
+      product.add_terms(block.m.begin + pixel, sums);
       std::memcpy(stored, sums.data(), row_bytes);
     }
   };
   constexpr int64_t fewest_macs_for_threads = 1 << 19;
-  if (block.pixels.count * block.filters.count * block.terms.count < fewest_macs_for_threads) {
-    return add_pixels(0, block.pixels.count);
+  if (block.m.count * block.n.count * block.k.count < fewest_macs_for_threads) {
+    return add_pixels(0, block.m.count);
   }
-  parallel_for(block.pixels.count, add_pixels);
+  parallel_for(block.m.count, add_pixels);
 }
 
 }  // namespace
@@ -125,7 +125,7 @@ void accumulate_block(const Convolve& work, const Block& block, const Banks& ban
 
 void store_bank(const Convolve& work, const Block& block, const std::byte* bank, std::byte* dram) {
   const Format& format = *work.result.format;
-  const int64_t count = block.pixels.count * block.filters.count;
+  const int64_t count = block.m.count * block.n.count;
   std::vector<std::byte> codes(count * format.bytes());
   convert(wide_sums(*work.input.format), bank, format, codes.data(), count,
           {low_six_bits(work.scale.immediate)});
@@ -136,7 +136,7 @@ void store_bank(const Convolve& work, const Block& block, const std::byte* bank,
 
 void execute_convolve(Convolve work, std::byte* dram) {
   work.scale = {read_scale(work.scale, dram)};
-  const ArrayJob job{work, {std::max<int64_t>(work.image_outputs(), 256), 256, work.terms()}};
+  const ArrayJob job{work, {std::max<int64_t>(work.image_outputs(), 256), 256, work.k()}};
   std::array<std::vector<std::byte>, array_operands.size()> memories;
   for (const ArrayOperand operand : array_operands) {
     memories.at(static_cast<size_t>(operand)).resize(bank_bytes_needed(job, operand));

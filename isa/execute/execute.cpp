@@ -42,34 +42,36 @@ void execute_cast(const Cast& cast, std::byte* sram, const Processor& processor)
              {low_six_bits(read_scale(cast.scale, sram)), cast.rounding, cast.overflow, cast.blocks});
 }
 
-void store_sums(const Reduce& reduce, std::span<float> sums, std::byte* sram, const Processor& processor) {
-  if (std::isfinite(reduce.lowest) || std::isfinite(reduce.highest)) {
-    const auto lowest = static_cast<float>(decode(formats::float32, encode(formats::float32, reduce.lowest)));
+void store_sums(const MatrixEpilogue& epilogue, std::span<float> sums, std::byte* sram,
+                const Processor& processor) {
+  if (std::isfinite(epilogue.lowest) || std::isfinite(epilogue.highest)) {
+    const auto lowest =
+        static_cast<float>(decode(formats::float32, encode(formats::float32, epilogue.lowest)));
     const auto highest =
-        static_cast<float>(decode(formats::float32, encode(formats::float32, reduce.highest)));
+        static_cast<float>(decode(formats::float32, encode(formats::float32, epilogue.highest)));
     for (float& sum : sums) {
       sum = sum <= lowest ? lowest : sum;
       sum = sum >= highest ? highest : sum;
     }
   }
-  std::vector<std::byte> codes(sums.size() * reduce.to->bytes());
-  from_float32(sums.data(), *reduce.to, codes.data(), std::ssize(sums));
-  if (const FinalCast& cast = reduce.cast; cast.to != nullptr) {
+  std::vector<std::byte> codes(sums.size() * epilogue.to->bytes());
+  from_float32(sums.data(), *epilogue.to, codes.data(), std::ssize(sums));
+  if (const FinalCast& cast = epilogue.cast; cast.to != nullptr) {
     std::vector<std::byte> uncast(sums.size() * cast.to->bytes());
     codes.swap(uncast);
-    cast_codes(processor, *reduce.to, uncast.data(), *cast.to, codes.data(), std::ssize(sums),
+    cast_codes(processor, *epilogue.to, uncast.data(), *cast.to, codes.data(), std::ssize(sums),
                {low_six_bits(read_scale(cast.scale, sram)), cast.rounding, cast.overflow});
   }
-  write_codes(codes, {&reduce.stored_format(), reduce.destination}, reduce.shape, sram);
+  write_codes(codes, {&epilogue.stored_format(), epilogue.destination}, epilogue.shape, sram);
 }
 
-void execute_reduce(const Reduce& reduce, std::byte* sram, const Processor& processor) {
-  const int64_t count = element_count(reduce.shape);
+void execute_epilogue(const MatrixEpilogue& epilogue, std::byte* sram, const Processor& processor) {
+  const int64_t count = element_count(epilogue.shape);
   std::vector<float> sums;
   std::vector<float> term(count);
   std::vector<std::byte> codes(count * sizeof(float));
   const auto add = [&](const Format& format, int64_t address, const Shape& strides) {
-    LoopNest(reduce.shape, strides, dense(0, reduce.shape, format.bytes()).strides, format.bytes())
+    LoopNest(epilogue.shape, strides, dense(0, epilogue.shape, format.bytes()).strides, format.bytes())
         .copy(sram + address, codes.data());
     to_float32(format, codes.data(), term.data(), count);
     if (sums.empty()) {
@@ -78,27 +80,28 @@ void execute_reduce(const Reduce& reduce, std::byte* sram, const Processor& proc
       std::transform(sums.begin(), sums.end(), term.begin(), sums.begin(), std::plus());
     }
   };
-  const Shape term_strides(reduce.source.strides.begin() + 1, reduce.source.strides.end());
-  for (int64_t index = 0; index < reduce.depth; ++index) {
-    add(*reduce.from, reduce.source.address + index * reduce.source.strides.front(), term_strides);
+  const Shape term_strides(epilogue.source.strides.begin() + 1, epilogue.source.strides.end());
+  for (int64_t index = 0; index < epilogue.depth; ++index) {
+    add(*epilogue.from, epilogue.source.address + index * epilogue.source.strides.front(), term_strides);
   }
-  if (reduce.bias_format != nullptr) add(*reduce.bias_format, reduce.bias.address, reduce.bias.strides);
-  store_sums(reduce, sums, sram, processor);
+  if (epilogue.bias_format != nullptr)
+    add(*epilogue.bias_format, epilogue.bias.address, epilogue.bias.strides);
+  store_sums(epilogue, sums, sram, processor);
 }
 
 const Log2Scale* scale_of(const Operation& operation) {
   using Scale = const Log2Scale*;
   return dispatch(
       operation, [](const OneOf<Cast, Matrix, Convolve> auto& scaled) { return &scaled.scale; },
-      [](const Reduce& reduce) { return &reduce.cast.scale; },
+      [](const MatrixEpilogue& epilogue) { return &epilogue.cast.scale; },
       [](const ArrayJob& job) { return &job.work.scale; },
-      [](const OneOf<Sync, Transfer, Fill, Copy, Map, Fold, Lookup, Transform> auto&) { return Scale(); });
+      [](const OneOf<Sync, Transfer, Fill, Copy, Map, Reduce, Lookup, Transform> auto&) { return Scale(); });
 }
 
 }  // namespace
 
 int64_t execute(const Operation& operation, std::byte* sram, const Processor& processor) {
-  int64_t confined = 0;
+  int64_t clamped = 0;
   dispatch(
       operation,
       // The barrier, the exchange and the array carry these out.
@@ -107,16 +110,16 @@ int64_t execute(const Operation& operation, std::byte* sram, const Processor& pr
       [&](const Fill& fill) { execute_fill(fill, sram); },
       [&](const Copy& copy) { execute_copy(copy, sram); },
       [&](const Cast& cast) { execute_cast(cast, sram, processor); },
-      [&](const Reduce& reduce) { execute_reduce(reduce, sram, processor); },
-      [&](const Map& map) { confined = execute_map(map, sram); },
-      [&](const Fold& fold) { execute_fold(fold, sram); },
+      [&](const MatrixEpilogue& epilogue) { execute_epilogue(epilogue, sram, processor); },
+      [&](const Map& map) { clamped = execute_map(map, sram); },
+      [&](const Reduce& reduce) { execute_reduce(reduce, sram); },
       [&](const Lookup& lookup) { execute_lookup(lookup, sram); },
       [&](const Transform& transform) { execute_transform(transform, sram); },
       [&](const Matrix& matrix) {
         if (processor.units == nullptr) return execute_matrix(matrix, sram, *processor.mac);
         execute_by_definition(matrix, sram, *processor.mac, *processor.units);
       });
-  return confined;
+  return clamped;
 }
 
 int64_t read_scale(const Log2Scale& scale, const std::byte* sram, int64_t offset) {

@@ -17,7 +17,7 @@ struct Processor {
 };
 
 /// Syncs, transfers and the array's jobs do nothing here: they are not the work of one processor.
-/// Returns how many values a `confine` step moved.
+/// Returns how many values a `clamp` step moved.
 int64_t execute(const Operation& operation, std::byte* sram, const Processor& processor);
 
 /// The scale `offset` bytes into the operand, as it is stored.

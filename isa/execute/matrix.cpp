@@ -70,7 +70,7 @@ class MatrixRun {
         input_(decode_operand(input_access(matrix), *matrix.input_format, sram, space.inputs)),
         weights_(decode_operand(weights_access(matrix), *matrix.weight_format, sram, space.weights)),
         row_length_(round_up(matrix.out_channels(), panel_width)),
-        partial_count_(n_.groups * n_.positions() * row_length_),
+        partial_count_(n_.groups * n_.m() * row_length_),
         partials_(space.partials.reserve(partial_count_)) {
     const Shape& strides = input_.strides;
     list_offsets({n_.batch, n_.rows, n_.columns}, {strides[1], strides[2], strides[3]},
@@ -78,7 +78,7 @@ class MatrixRun {
     list_offsets({n_.in_blocks, n_.kernel_rows, n_.kernel_columns},
                  {matrix.block_inputs, strides[4], strides[5]}, space.block_offsets);
     if (matrix.lanes.taps > 1) {
-      list_offsets({1, 1, n_.positions()}, {0, 0, blocks() * depth()}, space.window_positions);
+      list_offsets({1, 1, n_.m()}, {0, 0, blocks() * depth()}, space.window_positions);
       list_offsets({1, 1, blocks()}, {0, 0, depth()}, space.window_blocks);
     }
     space.partial_codes.resize(partial_count_ * matrix.partials_format->bytes());
@@ -110,8 +110,8 @@ class MatrixRun {
   const float* gather_windows(int64_t group) {
     const int64_t channels = matrix_.block_inputs;
     const int64_t length = blocks() * depth();
-    float* const windows = space_.windows.reserve(n_.positions() * length);
-    std::fill_n(windows, n_.positions() * length, 0.0F);
+    float* const windows = space_.windows.reserve(n_.m() * length);
+    std::fill_n(windows, n_.m() * length, 0.0F);
     for (int64_t tap = 0; tap < std::ssize(space_.block_offsets); ++tap) {
       const float* from = input_.origin + group * input_.strides[0] + space_.block_offsets[tap];
       float* to = windows + (tap / n_.kernel_columns * padded_columns() + tap % n_.kernel_columns) * channels;
@@ -153,7 +153,7 @@ class MatrixRun {
             .position_offsets = space_.position_offsets,
             .block_offsets = space_.block_offsets,
             .weights = pack_weights(group, channel, channels),
-            .partials = partials_ + group * n_.positions() * row_length_ + channel,
+            .partials = partials_ + group * n_.m() * row_length_ + channel,
             .partials_stride = row_length_};
   }
 

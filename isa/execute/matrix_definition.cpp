@@ -24,7 +24,7 @@ class Output {
         column_(index / matrix.out_channels() % matrix.shape.columns),
         row_(index / matrix.out_channels() / matrix.shape.columns % matrix.shape.rows),
         image_(index / matrix.out_channels() / matrix.shape.columns / matrix.shape.rows % matrix.shape.batch),
-        group_(index / matrix.out_channels() / matrix.shape.positions()) {}
+        group_(index / matrix.out_channels() / matrix.shape.m()) {}
 
   std::byte* partial() const {
     return sram_ + matrix_.partials.address + channel_ * matrix_.partials_format->bytes() +
@@ -74,7 +74,7 @@ void execute_by_definition(const Matrix& matrix, std::byte* sram, const MacUnit&
   const MacRecord record = mac.record_for(*matrix.input_format, *matrix.weight_format);
   const DotFormats formats{matrix.input_format, matrix.weight_format, matrix.partials_format,
                            matrix.block_inputs * matrix.lanes.taps};
-  const int64_t outputs = matrix.shape.groups * matrix.shape.positions() * matrix.out_channels();
+  const int64_t outputs = matrix.shape.groups * matrix.shape.m() * matrix.out_channels();
   for (int64_t block = 0; block < matrix.shape.in_blocks; block += in_blocks_at_one_scale(matrix)) {
     for (int64_t first = 0; first < outputs; first += outputs_at_once) {
       std::vector<DotCodes> dots(std::min(outputs_at_once, outputs - first));

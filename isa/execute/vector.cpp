@@ -34,22 +34,22 @@ class MapRun {
   static constexpr int64_t block_size = 512;
 
   explicit MapRun(const Map& map)
-      : map_(map), rows_((map.sources.size() + map.steps.size() + most_arguments) * block_size) {}
+      : map_(map), rows_((map.sources.size() + map.ops.size() + most_arguments) * block_size) {}
 
   std::span<double> source(size_t index, int64_t count) { return row(index, count); }
 
   std::span<double> evaluate(int64_t count) {
-    for (size_t index = 0; index < map_.steps.size(); ++index) {
-      const Step& step = map_.steps[index];
+    for (size_t index = 0; index < map_.ops.size(); ++index) {
+      const ScalarOp& step = map_.ops[index];
       std::array<const double*, most_arguments> arguments{};
       for (size_t i = 0; i < step.arguments.size(); ++i) arguments.at(i) = argument(step, i, count);
-      record_of(step.function).apply({*step.format, arguments, result(index, count), confined_});
+      record_of(step.function).apply({*step.format, arguments, result(index, count), clamped_});
       round_values(*step.format, result(index, count));
     }
-    return result(map_.steps.size() - 1, count);
+    return result(map_.ops.size() - 1, count);
   }
 
-  int64_t confined() const { return confined_; }
+  int64_t clamped() const { return clamped_; }
 
  private:
   std::span<double> row(size_t index, int64_t count) {
@@ -57,17 +57,17 @@ class MapRun {
   }
   std::span<double> result(size_t step, int64_t count) { return row(map_.sources.size() + step, count); }
 
-  const double* argument(const Step& step, size_t index, int64_t count) {
-    const Term& term = step.arguments[index];
-    const std::span<double> converted = result(map_.steps.size() + index, count);
-    if (term.kind == Term::Kind::number) {
+  const double* argument(const ScalarOp& step, size_t index, int64_t count) {
+    const ScalarOperand& term = step.arguments[index];
+    const std::span<double> converted = result(map_.ops.size() + index, count);
+    if (term.kind == ScalarOperand::Kind::number) {
       double number = term.number;
       if (!is_condition(step.function, index)) round_values(*step.format, {&number, 1});
       std::fill(converted.begin(), converted.end(), number);
       return converted.data();
     }
     const std::span<double> values =
-        term.kind == Term::Kind::source ? source(term.index, count) : result(term.index, count);
+        term.kind == ScalarOperand::Kind::source ? source(term.index, count) : result(term.index, count);
     if (map_.format_of(term) == step.format || is_condition(step.function, index)) return values.data();
     std::copy(values.begin(), values.end(), converted.begin());
     round_values(*step.format, converted);
@@ -76,7 +76,7 @@ class MapRun {
 
   const Map& map_;
   std::vector<double> rows_;  ///< Sources, steps, and converted arguments.
-  int64_t confined_ = 0;
+  int64_t clamped_ = 0;
 };
 
 int32_t entries_below(const Lookup& lookup, const std::byte* table, double key) {
@@ -127,33 +127,33 @@ int64_t execute_map(const Map& map, std::byte* memory) {
     store_values(run.evaluate(count), to, &results[done * to.bytes()]);
   }
   write_codes(results, map.destination, map.shape, memory);
-  return run.confined();
+  return run.clamped();
 }
 
-void execute_fold(const Fold& fold, std::byte* memory) {
-  const Format& format = *fold.destination.format;
-  const int64_t points = element_count(fold.shape);
+void execute_reduce(const Reduce& reduce, std::byte* memory) {
+  const Format& format = *reduce.destination.format;
+  const int64_t points = element_count(reduce.shape);
   // With the terms outermost, each is one run of values.
   const auto terms_first = [&](Typed operand) {
     Shape& strides = operand.at.strides;
-    std::rotate(strides.begin(), strides.begin() + std::ssize(fold.shape), strides.end());
+    std::rotate(strides.begin(), strides.begin() + std::ssize(reduce.shape), strides.end());
     return operand;
   };
-  const Shape all = concatenated(fold.terms, fold.shape);
-  std::vector<double> values = read_values(terms_first(fold.source), all, memory);
+  const Shape all = concatenated(reduce.terms, reduce.shape);
+  std::vector<double> values = read_values(terms_first(reduce.source), all, memory);
   round_values(format, values);
-  int64_t confined = 0;
+  int64_t clamped = 0;
   for (size_t at = points; at < values.size(); at += points) {
     const std::array<const double*, 2> arguments{&values[at - points], &values[at]};
     const std::span<double> results = std::span(values).subspan(at, points);
-    record_of(fold.function).apply({format, arguments, results, confined});
+    record_of(reduce.function).apply({format, arguments, results, clamped});
     round_values(format, results);
   }
-  const std::span<double> kept = fold.running ? std::span(values) : std::span(values).last(points);
+  const std::span<double> kept = reduce.running ? std::span(values) : std::span(values).last(points);
   std::vector<std::byte> codes(kept.size() * format.bytes());
   store_values(kept, format, codes.data());
-  write_codes(codes, fold.running ? terms_first(fold.destination) : fold.destination,
-              fold.running ? all : fold.shape, memory);
+  write_codes(codes, reduce.running ? terms_first(reduce.destination) : reduce.destination,
+              reduce.running ? all : reduce.shape, memory);
 }
 
 void execute_lookup(const Lookup& lookup, std::byte* memory) {

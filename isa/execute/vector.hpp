@@ -1,4 +1,4 @@
-// What `map`, `fold` and `lookup` do. Values pass through doubles, which hold all but an int64 beyond 2^53.
+// What `map`, `reduce` and `lookup` do. Values pass through doubles, which hold all but an int64 beyond 2^53.
 #pragma once
 
 #include <cstddef>
@@ -8,9 +8,9 @@
 
 namespace tilesim {
 
-/// Returns how many values its `confine` steps moved.
+/// Returns how many values its `clamp` steps moved.
 int64_t execute_map(const Map& map, std::byte* memory);
-void execute_fold(const Fold& fold, std::byte* memory);
+void execute_reduce(const Reduce& reduce, std::byte* memory);
 void execute_lookup(const Lookup& lookup, std::byte* memory);
 
 /// The operand's codes, side by side in row-major order.

@@ -14,7 +14,7 @@ float rounded(const Format& format, double value, Rounding rounding = Rounding::
 
 int exponent_of(double value, int lowest) { return std::max(std::ilogb(value), lowest); }
 
-struct Term {
+struct ScalarOperand {
   double value;
   int exponent;  ///< For a product, the sum of its factors': it is not normalised.
 };
@@ -26,7 +26,7 @@ struct Products {
   std::span<const float> weights;
   int log2_scale;
 
-  Term operator[](int64_t i) const {
+  ScalarOperand operator[](int64_t i) const {
     const double value = std::ldexp(double{inputs[i]} * weights[i], log2_scale);
     if (value == 0 || !std::isfinite(value)) return {value, 0};
     return {value, exponent_of(inputs[i], lowest_factor_exponent(*formats.inputs)) +
@@ -34,16 +34,16 @@ struct Products {
   }
 };
 
-float add_group(const MacRecord& mac, const std::vector<Term>& terms) {
+float add_group(const MacRecord& mac, const std::vector<ScalarOperand>& terms) {
   double nonfinite = 0;
   int top = std::numeric_limits<int>::min();
-  for (const Term& term : terms) {
+  for (const ScalarOperand& term : terms) {
     if (!std::isfinite(term.value)) nonfinite += term.value;
     if (term.value != 0) top = std::max(top, term.exponent);
   }
   if (nonfinite != 0) return static_cast<float>(nonfinite);
   ExactSum sum;
-  for (const Term& term : terms) {
+  for (const ScalarOperand& term : terms) {
     if (term.value == 0) continue;
     const int last_place = top - mac.alignment_bits.value_or(0);
     sum.add(mac.alignment_bits ? std::ldexp(std::trunc(std::ldexp(term.value, -last_place)), last_place)
@@ -53,7 +53,7 @@ float add_group(const MacRecord& mac, const std::vector<Term>& terms) {
 }
 
 float add_products(const MacRecord& mac, float sum, const Products& products, int64_t begin, int64_t end) {
-  std::vector<Term> terms;
+  std::vector<ScalarOperand> terms;
   while (begin < end) {
     terms = {{sum, exponent_of(sum, formats::float32.lowest_normal_exponent())}};
     for (int64_t count = 0; count < mac.terms && begin < end; ++count) terms.push_back(products[begin++]);

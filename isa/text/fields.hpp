@@ -19,16 +19,16 @@ concept MaybeConst = std::same_as<std::remove_const_t<T>, Plain>;
 
 void visit_fields(auto& /*fields*/, MaybeConst<Sync> auto& /*sync*/) {}
 
-void visit_fields(auto& fields, MaybeConst<Movement> auto& movement) {
-  fields.element_bytes("element_bytes", movement.element_bytes);
-  fields.address("source", movement.source_address);
-  fields.address("destination", movement.destination_address);
-  fields.axes("axis", movement.axes);
+void visit_fields(auto& fields, MaybeConst<TransferDescriptor> auto& descriptor) {
+  fields.element_bytes("element_bytes", descriptor.element_bytes);
+  fields.address("source", descriptor.source_address);
+  fields.address("destination", descriptor.destination_address);
+  fields.axes("axis", descriptor.axes);
 }
 
 void visit_fields(auto& fields, MaybeConst<Transfer> auto& transfer) {
-  fields.flag("live", transfer.live);
-  visit_fields(fields, transfer.movement);
+  fields.flag("live", transfer.is_control);
+  visit_fields(fields, transfer.descriptor);
 }
 
 void visit_fields(auto& fields, MaybeConst<Fill> auto& fill) {
@@ -70,40 +70,40 @@ void visit_fields(auto& fields, MaybeConst<Cast> auto& cast) {
       "count must be a multiple of block_length x block_stride");
 }
 
-void visit_fields(auto& fields, MaybeConst<Reduce> auto& reduce) {
-  fields.arithmetic_format("from", reduce.from);
-  fields.arithmetic_format("to", reduce.to);
-  fields.count("depth", reduce.depth);
-  fields.shape("shape", reduce.shape);
-  fields.operand("source", reduce.source, reduce.shape.size() + 1);
-  fields.operand("destination", reduce.destination, reduce.shape.size());
-  if (fields.has("bias", reduce.bias_format != nullptr)) {
-    fields.arithmetic_format("bias_format", reduce.bias_format);
-    fields.operand("bias", reduce.bias, reduce.shape.size());
+void visit_fields(auto& fields, MaybeConst<MatrixEpilogue> auto& epilogue) {
+  fields.arithmetic_format("from", epilogue.from);
+  fields.arithmetic_format("to", epilogue.to);
+  fields.count("depth", epilogue.depth);
+  fields.shape("shape", epilogue.shape);
+  fields.operand("source", epilogue.source, epilogue.shape.size() + 1);
+  fields.operand("destination", epilogue.destination, epilogue.shape.size());
+  if (fields.has("bias", epilogue.bias_format != nullptr)) {
+    fields.arithmetic_format("bias_format", epilogue.bias_format);
+    fields.operand("bias", epilogue.bias, epilogue.shape.size());
   }
-  if (fields.has("lowest", std::isfinite(reduce.lowest))) fields.number("lowest", reduce.lowest);
-  if (fields.has("highest", std::isfinite(reduce.highest))) fields.number("highest", reduce.highest);
-  if (fields.has("cast", reduce.cast.to != nullptr)) {
-    fields.format("cast", reduce.cast.to);
-    visit_cast_mode(fields, reduce.cast);
+  if (fields.has("lowest", std::isfinite(epilogue.lowest))) fields.number("lowest", epilogue.lowest);
+  if (fields.has("highest", std::isfinite(epilogue.highest))) fields.number("highest", epilogue.highest);
+  if (fields.has("cast", epilogue.cast.to != nullptr)) {
+    fields.format("cast", epilogue.cast.to);
+    visit_cast_mode(fields, epilogue.cast);
   }
 }
 
 void visit_fields(auto& fields, MaybeConst<Map> auto& map) {
   fields.shape("shape", map.shape);
   fields.sources("source", map.sources, map.shape.size());
-  fields.steps("step", map.steps, map.sources.size());
+  fields.steps("step", map.ops, map.sources.size());
   fields.typed("destination", map.destination, map.shape.size());
 }
 
-void visit_fields(auto& fields, MaybeConst<Fold> auto& fold) {
-  fields.choice("function", fold.function, function_named);
-  fields.require(record_of(fold.function).arity == 2, "the function must take two arguments");
-  fields.flag("running", fold.running);
-  fields.shape("shape", fold.shape);
-  fields.shape("terms", fold.terms);
-  fields.typed("source", fold.source, fold.source_shape().size());
-  fields.typed("destination", fold.destination, fold.destination_shape().size());
+void visit_fields(auto& fields, MaybeConst<Reduce> auto& reduce) {
+  fields.choice("function", reduce.function, function_named);
+  fields.require(record_of(reduce.function).arity == 2, "the function must take two arguments");
+  fields.flag("running", reduce.running);
+  fields.shape("shape", reduce.shape);
+  fields.shape("terms", reduce.terms);
+  fields.typed("source", reduce.source, reduce.source_shape().size());
+  fields.typed("destination", reduce.destination, reduce.destination_shape().size());
 }
 
 void visit_fields(auto& fields, MaybeConst<Lookup> auto& lookup) {
@@ -179,7 +179,7 @@ void visit_fields(auto& fields, MaybeConst<Convolve> auto& work) {
   fields.count("groups", work.groups);
   fields.count("batch", work.batch);
   fields.count("channels", work.channels);
-  fields.count("filters", work.filters);
+  fields.count("filters", work.n);
   visit_slide(fields, "row", work.rows);
   visit_slide(fields, "column", work.columns);
   fields.typed("input", work.input, 4);
@@ -196,10 +196,10 @@ void visit_fields(auto& fields, MaybeConst<Convolve> auto& work) {
 
 void visit_fields(auto& fields, MaybeConst<ArrayJob> auto& job) {
   visit_fields(fields, job.work);
-  fields.count("block_pixels", job.blocking.pixels);
-  fields.count("block_filters", job.blocking.filters);
-  fields.count("block_terms", job.blocking.terms);
-  fields.flag("filters_outermost", job.blocking.filters_outermost);
+  fields.count("block_pixels", job.blocking.m);
+  fields.count("block_filters", job.blocking.n);
+  fields.count("block_terms", job.blocking.k);
+  fields.flag("filters_outermost", job.blocking.n_outermost);
 }
 
 template <class T, class Fields>

@@ -16,8 +16,8 @@ Place read_place(Scanner& in) {
   return {tile, in.offset()};
 }
 
-MovementAxis read_axis(Scanner& in) {
-  MovementAxis axis{.source_stride = in.offset()};
+TransferAxis read_axis(Scanner& in) {
+  TransferAxis axis{.source_stride = in.offset()};
   in.expect('>');
   axis.destination_stride = in.offset();
   in.expect(',');
@@ -52,18 +52,18 @@ Typed read_typed(Scanner& in, size_t rank) {
   return {&format_named(in.until(':'), in.where()), read_operand(in, rank)};
 }
 
-Term read_term(Scanner& in, int64_t sources, int64_t earlier_steps) {
-  if (in.accept('$')) return {Term::Kind::source, static_cast<size_t>(in.integer(0, sources - 1))};
-  if (in.accept('%')) return {Term::Kind::step, static_cast<size_t>(in.integer(0, earlier_steps - 1))};
+ScalarOperand read_scalar_operand(Scanner& in, int64_t sources, int64_t earlier_steps) {
+  if (in.accept('$')) return {ScalarOperand::Kind::source, static_cast<size_t>(in.integer(0, sources - 1))};
+  if (in.accept('%')) return {ScalarOperand::Kind::op, static_cast<size_t>(in.integer(0, earlier_steps - 1))};
   return {.number = in.real()};
 }
 
-Step read_step(Scanner& in, int64_t sources, int64_t earlier_steps) {
-  Step step{.format = &format_named(in.until(':'), in.where())};
+ScalarOp read_step(Scanner& in, int64_t sources, int64_t earlier_steps) {
+  ScalarOp step{.format = &format_named(in.until(':'), in.where())};
   step.function = function_named(in.until('('), in.where());
   while (step.arguments.size() < record_of(step.function).arity) {
     if (!step.arguments.empty()) in.expect(',');
-    step.arguments.push_back(read_term(in, sources, earlier_steps));
+    step.arguments.push_back(read_scalar_operand(in, sources, earlier_steps));
   }
   in.expect(')');
   return step;
@@ -168,7 +168,7 @@ class FieldReader {
     while (has(key, true)) typed(key, value.emplace_back(), rank);
   }
 
-  void steps(std::string_view key, std::vector<Step>& value, size_t sources) {
+  void steps(std::string_view key, std::vector<ScalarOp>& value, size_t sources) {
     do {
       value.push_back(read(
           key, [&](Scanner& in) { return read_step(in, static_cast<int64_t>(sources), std::ssize(value)); }));
@@ -179,7 +179,7 @@ class FieldReader {
     if (!holds) throw InputError(where_, rule);
   }
 
-  void axes(std::string_view key, std::vector<MovementAxis>& value) {
+  void axes(std::string_view key, std::vector<TransferAxis>& value) {
     while (has(key, true)) {
       if (value.size() == highest_operand_rank) {
         throw InputError(where_, fmt::format("more than {} axes", highest_operand_rank));

@@ -28,9 +28,9 @@ std::string operand_text(const Strided& operand) {
   return fmt::format("{}[{}]", operand.address, fmt::join(operand.strides, ","));
 }
 
-std::string term_text(const Term& term) {
-  if (term.kind == Term::Kind::number) return fmt::format("{}", term.number);
-  return fmt::format("{}{}", term.kind == Term::Kind::source ? '$' : '%', term.index);
+std::string scalar_operand_text(const ScalarOperand& term) {
+  if (term.kind == ScalarOperand::Kind::number) return fmt::format("{}", term.number);
+  return fmt::format("{}{}", term.kind == ScalarOperand::Kind::source ? '$' : '%', term.index);
 }
 
 class FieldWriter {
@@ -68,10 +68,10 @@ class FieldWriter {
     for (const Typed& source : value) typed(key, source, rank);
   }
 
-  void steps(std::string_view key, const std::vector<Step>& value, size_t /*sources*/) {
-    for (const Step& step : value) {
+  void steps(std::string_view key, const std::vector<ScalarOp>& value, size_t /*sources*/) {
+    for (const ScalarOp& step : value) {
       Names terms;
-      for (const Term& term : step.arguments) terms.push_back(term_text(term));
+      for (const ScalarOperand& term : step.arguments) terms.push_back(scalar_operand_text(term));
       write(key, fmt::format("{}:{}({})", step.format->name, name_of(step.function), joined(terms, ",")));
     }
   }
@@ -84,8 +84,8 @@ class FieldWriter {
                                : std::to_string(value.immediate));
   }
 
-  void axes(std::string_view key, const std::vector<MovementAxis>& value) {
-    for (const MovementAxis& axis : value) {
+  void axes(std::string_view key, const std::vector<TransferAxis>& value) {
+    for (const TransferAxis& axis : value) {
       write(key, fmt::format("{}>{}", axis.source_stride, axis.destination_stride));
       for (const Piece& piece : axis.pieces) {
         fmt::format_to(std::back_inserter(text_), ",{}@{}>{}@{}*{}", piece.source.tile, piece.source.offset,
@@ -123,7 +123,7 @@ std::string to_text(const Section& section) {
     visit_operation_fields(fields, instruction.operation);
     text += '\n';
   }
-  for (const Movement& result : section.results) {
+  for (const TransferDescriptor& result : section.results) {
     text += "result";
     visit_fields(fields, result);
     text += '\n';

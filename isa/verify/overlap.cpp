@@ -40,7 +40,7 @@ bool provably_distinct(const Access& access) {
 }
 
 /// The worst spacing over the destination tiles of one axis.
-Spacing spacing_of(const MovementAxis& axis) {
+Spacing spacing_of(const TransferAxis& axis) {
   if (axis.destination_stride < 0) return {0, 0};
   std::vector<Piece> pieces = axis.pieces;
   std::sort(pieces.begin(), pieces.end(),
@@ -61,12 +61,12 @@ Spacing spacing_of(const MovementAxis& axis) {
   return spacing;
 }
 
-bool provably_distinct(const Movement& movement) {
+bool provably_distinct(const TransferDescriptor& descriptor) {
   std::vector<Spacing> axes;
-  axes.reserve(movement.axes.size());
-  for (const MovementAxis& axis : movement.axes) axes.push_back(spacing_of(axis));
-  if (!nests(axes, movement.element_bytes)) return false;
-  const std::vector<TileId> tiles = tiles_of(movement, Side::destination);
+  axes.reserve(descriptor.axes.size());
+  for (const TransferAxis& axis : descriptor.axes) axes.push_back(spacing_of(axis));
+  if (!nests(axes, descriptor.element_bytes)) return false;
+  const std::vector<TileId> tiles = tiles_of(descriptor, Side::destination);
   return std::adjacent_find(tiles.begin(), tiles.end()) == tiles.end();
 }
 
@@ -139,7 +139,7 @@ std::vector<Use> uses_of(std::span<const Transfer* const> transfers, bool in_dra
   for (const Side side : {Side::destination, Side::source}) {
     for (size_t index = 0; index < transfers.size(); ++index) {
       if (transfers[index]->is_in_dram(side) != in_dram) continue;
-      uses.push_back({index, side, reach_of(transfers[index]->movement, side).bytes()});
+      uses.push_back({index, side, reach_of(transfers[index]->descriptor, side).bytes()});
     }
   }
   return uses;
@@ -171,14 +171,14 @@ std::optional<Clash> find_clash(std::span<const Transfer* const> transfers, bool
   const std::vector<Use> uses = uses_of(transfers, in_dram);
   WrittenBytes written;
   for (const Use& use : uses) {
-    const Movement& movement = transfers[use.transfer]->movement;
+    const TransferDescriptor& descriptor = transfers[use.transfer]->descriptor;
     const bool has_rival = std::any_of(uses.begin(), uses.end(), [&](const Use& other) {
       const bool one_writes = use.side == Side::destination || other.side == Side::destination;
       return &other != &use && one_writes && use.bytes.overlaps(other.bytes);
     });
-    if (!has_rival && (use.side == Side::source || provably_distinct(movement))) continue;
-    for (int64_t index = 0, count = message_count(movement); index < count; ++index) {
-      if (const auto at = written.touch(message_at(movement, index), use.side)) {
+    if (!has_rival && (use.side == Side::source || provably_distinct(descriptor))) continue;
+    for (int64_t index = 0, count = message_count(descriptor); index < count; ++index) {
+      if (const auto at = written.touch(message_at(descriptor, index), use.side)) {
         return Clash{*at, use.side, use.transfer};
       }
     }

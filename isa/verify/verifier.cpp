@@ -56,10 +56,10 @@ std::optional<std::string> check_access(const Access& access, std::string_view m
   return aligned ? std::nullopt : std::optional(misaligned(access.operand, access.alignment));
 }
 
-bool is_aligned(const Movement& movement, Side side) {
-  const auto fits = [&](int64_t bytes) { return bytes % movement.element_bytes == 0; };
-  return fits(side == Side::source ? movement.source_address : movement.destination_address) &&
-         std::all_of(movement.axes.begin(), movement.axes.end(), [&](const MovementAxis& axis) {
+bool is_aligned(const TransferDescriptor& descriptor, Side side) {
+  const auto fits = [&](int64_t bytes) { return bytes % descriptor.element_bytes == 0; };
+  return fits(side == Side::source ? descriptor.source_address : descriptor.destination_address) &&
+         std::all_of(descriptor.axes.begin(), descriptor.axes.end(), [&](const TransferAxis& axis) {
            return fits(stride_on(side, axis)) &&
                   std::all_of(axis.pieces.begin(), axis.pieces.end(),
                               [&](const Piece& piece) { return fits(place_on(side, piece).offset); });
@@ -73,10 +73,10 @@ struct Space {
   int64_t bytes;
 };
 
-std::optional<Violation> check_side(const Movement& movement, Side side, const Space& space) {
-  if (delivered_bytes(movement) > most_operand_bytes) throw CountOverflow();
+std::optional<Violation> check_side(const TransferDescriptor& descriptor, Side side, const Space& space) {
+  if (delivered_bytes(descriptor) > most_operand_bytes) throw CountOverflow();
   const std::string_view operand = side == Side::source ? "source" : "destination";
-  const Reach reach = reach_of(movement, side);
+  const Reach reach = reach_of(descriptor, side);
   if (reach.last_tile >= space.tiles) return Violation{reach.last_tile, no_such_tile(space.tiles)};
   if (reach.lowest.offset < 0) {
     return Violation{reach.lowest.tile, out_of_bounds(operand, reach.lowest.offset, space.name, space.bytes)};
@@ -85,8 +85,8 @@ std::optional<Violation> check_side(const Movement& movement, Side side, const S
     return Violation{reach.highest.tile,
                      out_of_bounds(operand, reach.highest.offset - 1, space.name, space.bytes)};
   }
-  if (!is_aligned(movement, side)) {
-    return Violation{reach.lowest.tile, misaligned(operand, movement.element_bytes)};
+  if (!is_aligned(descriptor, side)) {
+    return Violation{reach.lowest.tile, misaligned(operand, descriptor.element_bytes)};
   }
   return std::nullopt;
 }
@@ -149,13 +149,13 @@ class SectionVerifier {
       const bool in_dram = transfer.is_in_dram(side);
       const Space space =
           in_dram ? Space{"DRAM", 1, limits_.dram_bytes} : Space{"SRAM", limits_.tiles, limits_.sram_bytes};
-      if (const auto violation = check_side(transfer.movement, side, space)) {
+      if (const auto violation = check_side(transfer.descriptor, side, space)) {
         fail(violation->tile, violation->cause);
       }
-      if (!in_dram) data_bytes_ = std::max(data_bytes_, reach_of(transfer.movement, side).highest.offset);
+      if (!in_dram) data_bytes_ = std::max(data_bytes_, reach_of(transfer.descriptor, side).highest.offset);
     }
     if (!exchange_open_) {
-      const Message first = message_at(transfer.movement, 0);
+      const Message first = message_at(transfer.descriptor, 0);
       fail(transfer.is_in_dram(Side::destination) ? first.source.tile : first.destination.tile,
            "deadlock: the tile waits for an exchange that no sync opens");
     }
@@ -185,7 +185,7 @@ int64_t verify(const Section& section, const MemoryLimits& limits) {
 }
 
 void verify_result(const Section& section, size_t index, const MemoryLimits& limits, int64_t result_bytes) {
-  const Movement& result = section.results.at(index);
+  const TransferDescriptor& result = section.results.at(index);
   const Space space = section.kind == Section::Kind::host ? Space{"DRAM", 1, limits.dram_bytes}
                                                           : Space{"SRAM", limits.tiles, limits.sram_bytes};
   auto violation = check_side(result, Side::source, space);

@@ -29,12 +29,12 @@ Blocking fold_size(const ArrayConfig& array) {
                                                          : Blocking{array.cols, 1, array.rows};
 }
 
-Folds folds_of(const ArrayConfig& array, int64_t pixels, int64_t filters, int64_t terms) {
+Folds folds_of(const ArrayConfig& array, int64_t pixels, int64_t n, int64_t k) {
   const bool outputs_stay = array.dataflow() == Dataflow::output_stationary;
   const bool inputs_stay = array.dataflow() == Dataflow::input_stationary;
-  const int64_t along_rows = outputs_stay ? pixels : terms;
-  const int64_t along_columns = inputs_stay ? pixels : filters;
-  const int64_t streamed = outputs_stay ? terms : (inputs_stay ? filters : pixels);
+  const int64_t along_rows = outputs_stay ? pixels : k;
+  const int64_t along_columns = inputs_stay ? pixels : n;
+  const int64_t streamed = outputs_stay ? k : (inputs_stay ? n : pixels);
   const int64_t folds =
       checked_multiply(ceil_div(along_rows, array.rows), ceil_div(along_columns, array.cols));
   // An operand that stays is shifted in first, a row a cycle.
@@ -44,7 +44,7 @@ Folds folds_of(const ArrayConfig& array, int64_t pixels, int64_t filters, int64_
 }
 
 int64_t uncut_fold_cycles(const ArrayConfig& array, const Convolve& work) {
-  return checked_multiply(work.groups, folds_of(array, work.pixels(), work.filters, work.terms()).cycles);
+  return checked_multiply(work.groups, folds_of(array, work.m(), work.n, work.k()).cycles);
 }
 
 int64_t drain_cycles(const ArrayConfig& array) {
@@ -93,9 +93,7 @@ int64_t job_cycles(const Architecture& arch, const ArrayJob& job) {
     const int64_t storing =
         finished ? std::max(loading, drain_cycles(array)) + moving(*finished, ArrayOperand::result) : 0;
     const int64_t computing =
-        computed
-            ? folds_of(array, computed->pixels.count, computed->filters.count, computed->terms.count).cycles
-            : 0;
+        computed ? folds_of(array, computed->m.count, computed->n.count, computed->k.count).cycles : 0;
     cycles = add_cycles(
         cycles, array.step_cycles + std::max({loading > 0 ? loading + latency : 0, storing, computing}));
     finished = computed && finishes_sums(job.work, *computed) ? computed : std::nullopt;

@@ -16,7 +16,7 @@ struct Folds {
 };
 
 /// Of a product of this size, each with its fill and drain, as SCALE-Sim counts them.
-Folds folds_of(const ArrayConfig& array, int64_t pixels, int64_t filters, int64_t terms);
+Folds folds_of(const ArrayConfig& array, int64_t pixels, int64_t n, int64_t k);
 /// Of the whole job, if no buffer cut a fold short.
 int64_t uncut_fold_cycles(const ArrayConfig& array, const Convolve& work);
 /// From the end of a block's last fold until its sums are in the bank. The next fold runs meanwhile.

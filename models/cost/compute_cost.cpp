@@ -74,7 +74,7 @@ int64_t matrix_cycles(const TileConfig& tiles, const MatrixMode& mode, MatrixKer
   const bool windowed = kernel == MatrixKernel::windowed;
   const KernelOverheads& overheads = windowed ? mode.windowed : mode.pointwise;
   const int64_t outputs = tiles.block_outputs(mode);
-  const int64_t positions = shape.positions();
+  const int64_t positions = shape.m();
   const int64_t weight_load =
       ceil_div(mode.block_inputs * outputs * mode.operand_bytes(), tiles.weight_load_bytes);
   const int64_t streaming =
@@ -100,8 +100,8 @@ int64_t lane_cycles(const TileConfig& tiles, const MatrixMode& mode, const Matri
   const KernelOverheads overheads{.worker_slots = kernel.worker_slots,
                                   .row_slots = kernel.row_slots + rounds * kernel.fill_positions};
   const int64_t pass =
-      kernel.pass_cycles + tiles.slot_cycles() * slowest_worker_slots(tiles, position_slots, overheads,
-                                                                      shape.positions(), shape.columns);
+      kernel.pass_cycles +
+      tiles.slot_cycles() * slowest_worker_slots(tiles, position_slots, overheads, shape.m(), shape.columns);
   return kernel.launch_cycles +
          checked_product(std::array{ceil_div(shape.groups, lanes.groups), shape.in_blocks, shape.out_blocks,
                                     shape.kernel_rows, ceil_div(shape.kernel_columns, lanes.taps), pass});
@@ -129,9 +129,9 @@ int64_t instruction_cycles(const TileConfig& tiles, const Operation& operation) 
       },
       [&](const Copy& copy) { return dispatched(copy_cycles(tiles, copy)); },
       [&](const Cast& cast) { return dispatched(cast_cycles(tiles, *cast.from, *cast.to, cast.count)); },
-      [&](const Reduce& reduce) { return dispatched(reduce_cycles(tiles, reduce)); },
+      [&](const MatrixEpilogue& epilogue) { return dispatched(epilogue_cycles(tiles, epilogue)); },
       [&](const Map& map) { return dispatched(map_cycles(tiles, map)); },
-      [&](const Fold& fold) { return dispatched(fold_cycles(tiles, fold)); },
+      [&](const Reduce& reduce) { return dispatched(fold_cycles(tiles, reduce)); },
       [&](const Lookup& lookup) { return dispatched(lookup_cycles(tiles, lookup)); },
       [&](const Transform& transform) { return dispatched(transform_cycles(tiles, transform)); },
       [&](const Matrix& matrix) { return dispatched(matrix_unit_cycles(tiles, matrix)); });

@@ -40,10 +40,9 @@ Joules EnergyModel::matrix_pj(const Matrix& matrix) const {
   const int64_t depth = matrix.block_inputs * matrix.lanes.taps;
   const double macs = real(matrix.issued_macs());
   const double sums = macs / real(depth);
-  const double first_sums =
-      real(matrix.shape.groups * matrix.shape.positions()) * real(matrix.out_channels());
+  const double first_sums = real(matrix.shape.groups * matrix.shape.m()) * real(matrix.out_channels());
   const double bytes =
-      macs / real(matrix.shape.positions()) * real(weights.bytes()) +
+      macs / real(matrix.shape.m()) * real(weights.bytes()) +
       macs / real(matrix.block_outputs * matrix.lanes.taps) * real(inputs.bytes()) +
       (2 * sums - (matrix.accumulate ? 0 : first_sums)) * real(matrix.partials_format->bytes());
   Joules energy;
@@ -71,7 +70,7 @@ Joules EnergyModel::of_instruction(const Operation& operation, int64_t cycles) c
   Joules energy = dispatch(
       operation, [&](const Matrix& matrix) { return matrix_pj(matrix); },
       [&](const OneOf<Fill, Copy> auto&) { return vector_pj(operation, false); },
-      [&](const OneOf<Cast, Reduce, Map, Fold, Lookup, Transform> auto&) {
+      [&](const OneOf<Cast, MatrixEpilogue, Map, Reduce, Lookup, Transform> auto&) {
         return vector_pj(operation, true);
       },
       [](const OneOf<Sync, Transfer, Convolve, ArrayJob> auto&) -> Joules {
@@ -85,7 +84,7 @@ Joules EnergyModel::of_instruction(const Operation& operation, int64_t cycles) c
 Joules EnergyModel::of_transfer(const Transfer& transfer) const {
   // Between two places on a square, along its sides.
   const double mean_distance_mm = 2 * std::sqrt(area_mm2_) / 3;
-  const double bytes = real(delivered_bytes(transfer.movement));
+  const double bytes = real(delivered_bytes(transfer.descriptor));
   const int ends_in_sram = transfer.route == Transfer::Route::between_tiles ? 2 : 1;
   Joules energy;
   energy[EnergyPart::sram] = ends_in_sram * bytes * sram_pj_per_byte(arch_.tiles.sram_kib);
@@ -103,12 +102,12 @@ Joules EnergyModel::of_array(const ArrayJob& job, const ArrayCounters& counters)
   const auto once_a_fold = [&](int64_t streamed, int64_t block) {
     return macs * real(ceil_div(streamed, std::min(block, streamed))) / real(streamed);
   };
-  std::array words{along_rows, along_cols, once_a_fold(work.terms(), job.blocking.terms)};
+  std::array words{along_rows, along_cols, once_a_fold(work.k(), job.blocking.k)};
   if (array.dataflow() == Dataflow::weight_stationary) {
-    words = {along_rows, once_a_fold(work.pixels(), job.blocking.pixels), 2 * along_cols};
+    words = {along_rows, once_a_fold(work.m(), job.blocking.m), 2 * along_cols};
   }
   if (array.dataflow() == Dataflow::input_stationary) {
-    words = {once_a_fold(work.filters, job.blocking.filters), along_rows, 2 * along_cols};
+    words = {once_a_fold(work.n, job.blocking.n), along_rows, 2 * along_cols};
   }
   const std::array word_bytes{work.input.format->bytes(), work.filter.format->bytes(), sum_bytes};
   Joules energy;

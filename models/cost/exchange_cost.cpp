@@ -15,11 +15,11 @@ struct RunAxes {
   int64_t inner_bytes;  ///< One step along that axis.
 };
 
-RunAxes run_axes_of(const Movement& movement) {
-  RunAxes runs{movement.axes.size(), movement.element_bytes};
-  int64_t bytes = movement.element_bytes;
-  for (size_t index = movement.axes.size(); index-- > 0;) {
-    const MovementAxis& axis = movement.axes[index];
+RunAxes run_axes_of(const TransferDescriptor& descriptor) {
+  RunAxes runs{descriptor.axes.size(), descriptor.element_bytes};
+  int64_t bytes = descriptor.element_bytes;
+  for (size_t index = descriptor.axes.size(); index-- > 0;) {
+    const TransferAxis& axis = descriptor.axes[index];
     const int64_t count = axis.pieces.front().count;
     const bool uniform = std::all_of(axis.pieces.begin(), axis.pieces.end(),
                                      [&](const Piece& piece) { return piece.count == count; });
@@ -49,7 +49,7 @@ std::vector<Piece> without_multicast_copies(std::vector<Piece> pieces) {
 }
 
 template <class Weigh>
-std::vector<Load> axis_loads(const MovementAxis& axis, Side side, const Weigh& weigh) {
+std::vector<Load> axis_loads(const TransferAxis& axis, Side side, const Weigh& weigh) {
   std::vector<Piece> pieces = side == Side::source ? without_multicast_copies(axis.pieces) : axis.pieces;
   const auto by_tile = [&](const Piece& a, const Piece& b) {
     return place_on(side, a).tile < place_on(side, b).tile;
@@ -69,12 +69,13 @@ std::vector<Load> axis_loads(const MovementAxis& axis, Side side, const Weigh& w
 
 /// What each tile on one side sends or receives, with a run of n bytes weighing run_weight(n).
 template <class RunWeight>
-std::vector<Load> tile_loads(const Movement& movement, Side side, const RunWeight& run_weight) {
-  const RunAxes runs = run_axes_of(movement);
-  std::vector<Load> loads{{0, runs.outermost == movement.axes.size() ? run_weight(runs.inner_bytes) : 1, 1}};
+std::vector<Load> tile_loads(const TransferDescriptor& descriptor, Side side, const RunWeight& run_weight) {
+  const RunAxes runs = run_axes_of(descriptor);
+  std::vector<Load> loads{
+      {0, runs.outermost == descriptor.axes.size() ? run_weight(runs.inner_bytes) : 1, 1}};
   std::vector<Load> next;
-  for (size_t index = 0; index < movement.axes.size(); ++index) {
-    const std::vector<Load> factors = axis_loads(movement.axes[index], side, [&](int64_t count) {
+  for (size_t index = 0; index < descriptor.axes.size(); ++index) {
+    const std::vector<Load> factors = axis_loads(descriptor.axes[index], side, [&](int64_t count) {
       if (index == runs.outermost) return run_weight(count * runs.inner_bytes);
       return index < runs.outermost ? count : 1;
     });
@@ -91,14 +92,14 @@ std::vector<Load> tile_loads(const Movement& movement, Side side, const RunWeigh
 }
 
 /// Whether every message that reaches tile 2n also reaches tile 2n + 1, and the other way round.
-bool goes_to_pairs(const Movement& movement) {
+bool goes_to_pairs(const TransferDescriptor& descriptor) {
   const auto is_odd = [](const Piece& piece) { return piece.destination.tile % 2 != 0; };
-  const auto has_odd = [&](const MovementAxis& axis) {
+  const auto has_odd = [&](const TransferAxis& axis) {
     return std::any_of(axis.pieces.begin(), axis.pieces.end(), is_odd);
   };
-  if (std::count_if(movement.axes.begin(), movement.axes.end(), has_odd) != 1) return false;
+  if (std::count_if(descriptor.axes.begin(), descriptor.axes.end(), has_odd) != 1) return false;
   std::array<std::vector<std::tuple<Place, int64_t, int64_t>>, 2> by_parity;
-  for (const Piece& piece : std::find_if(movement.axes.begin(), movement.axes.end(), has_odd)->pieces) {
+  for (const Piece& piece : std::find_if(descriptor.axes.begin(), descriptor.axes.end(), has_odd)->pieces) {
     by_parity.at(is_odd(piece) ? 1 : 0).emplace_back(piece.source, piece.count, piece.destination.tile / 2);
   }
   for (auto& pieces : by_parity) std::sort(pieces.begin(), pieces.end());
@@ -106,10 +107,10 @@ bool goes_to_pairs(const Movement& movement) {
 }
 
 /// DRAM is one place, so its side has one load: the whole movement, a multicast counted once.
-void add_dram_side(const Movement& movement, Side side, DramTraffic& traffic) {
+void add_dram_side(const TransferDescriptor& descriptor, Side side, DramTraffic& traffic) {
   int64_t& bytes = side == Side::source ? traffic.read_bytes : traffic.written_bytes;
-  bytes += tile_loads(movement, side, [](int64_t run_bytes) { return run_bytes; }).front().cycles;
-  traffic.runs += tile_loads(movement, side, [](int64_t) { return int64_t{1}; }).front().cycles;
+  bytes += tile_loads(descriptor, side, [](int64_t run_bytes) { return run_bytes; }).front().cycles;
+  traffic.runs += tile_loads(descriptor, side, [](int64_t) { return int64_t{1}; }).front().cycles;
 }
 
 }  // namespace
@@ -126,15 +127,15 @@ ExchangeCost exchange_cost(const Architecture& arch, std::span<const Transfer* c
     std::vector<int64_t> busy_cycles(arch.tiles.count);
     for (const Transfer* transfer : transfers) {
       if (transfer->is_in_dram(side)) {
-        add_dram_side(transfer->movement, side, cost.dram);
+        add_dram_side(transfer->descriptor, side, cost.dram);
         continue;
       }
       const bool to_pairs =
-          side == Side::destination && arch.exchange.pairs_share_a_bus && goes_to_pairs(transfer->movement);
+          side == Side::destination && arch.exchange.pairs_share_a_bus && goes_to_pairs(transfer->descriptor);
       const auto port_cycles = [&](int64_t run_bytes) {
         return run_cycles(arch.exchange, run_bytes, to_pairs);
       };
-      for (const Load& load : tile_loads(transfer->movement, side, port_cycles)) {
+      for (const Load& load : tile_loads(transfer->descriptor, side, port_cycles)) {
         busy_cycles[load.tile] += load.cycles + load.messages * cycles_beside_runs(arch.exchange);
         cost.descriptors[load.tile] += load.messages;
       }

@@ -40,8 +40,10 @@ double arithmetic_cycles(const HostConfig& host, const Operation& operation) {
       },
       [](const OneOf<Fill, Copy> auto&) { return 0.0; },
       [&](const Cast& cast) { return real(cast.count) * simple; },
-      [&](const Reduce& reduce) { return points(reduce.shape) * real(reduce.depth) * simple; },
-      [&](const Fold& fold) { return points(fold.source_shape()) * function_cycles(host, fold.function); },
+      [&](const MatrixEpilogue& epilogue) { return points(epilogue.shape) * real(epilogue.depth) * simple; },
+      [&](const Reduce& reduce) {
+        return points(reduce.source_shape()) * function_cycles(host, reduce.function);
+      },
       [&](const Transform& transform) {
         return points(transform.shape) * transform_operations(transform) * simple;
       },
@@ -50,12 +52,11 @@ double arithmetic_cycles(const HostConfig& host, const Operation& operation) {
                (lookup.search ? 2 * real(std::bit_width(static_cast<uint64_t>(lookup.entries))) : 1);
       },
       [&](const Convolve& work) {
-        return real(work.groups * work.pixels()) * real(work.filters) * real(work.terms()) /
-               host.macs_per_cycle;
+        return real(work.groups * work.m()) * real(work.n) * real(work.k()) / host.macs_per_cycle;
       },
       [&](const Map& map) {
         double cycles = 0;
-        for (const Step& step : map.steps) cycles += function_cycles(host, step.function);
+        for (const ScalarOp& step : map.ops) cycles += function_cycles(host, step.function);
         return points(map.shape) * cycles;
       });
 }

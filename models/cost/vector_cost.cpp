@@ -88,23 +88,25 @@ int64_t launched(const TileConfig& tiles, double slots) {
                      checked_multiply(whole_cycles(slots), tiles.slot_cycles()));
 }
 
-int64_t bound_count(const Reduce& reduce) {
-  return (std::isfinite(reduce.lowest) ? 1 : 0) + (std::isfinite(reduce.highest) ? 1 : 0);
+int64_t bound_count(const MatrixEpilogue& epilogue) {
+  return (std::isfinite(epilogue.lowest) ? 1 : 0) + (std::isfinite(epilogue.highest) ? 1 : 0);
 }
 
-bool has_one_format(const Reduce& reduce) {
-  return reduce.from == reduce.to && (reduce.bias_format == nullptr || reduce.bias_format == reduce.to);
+bool has_one_format(const MatrixEpilogue& epilogue) {
+  return epilogue.from == epilogue.to &&
+         (epilogue.bias_format == nullptr || epilogue.bias_format == epilogue.to);
 }
 
 /// With one term in one format there is nothing to reduce, and the map that gives the same bits can run in
 /// its place: a load and a store, a load and a sum for the bias, and a step for each bound. A cast that
 /// follows does the load and the store itself, if there is no other work and the elements lie in one run.
-int64_t elementwise_cycles(const TileConfig& tiles, const Reduce& reduce, int64_t outputs, int64_t run) {
-  const int64_t steps = (reduce.bias_format != nullptr ? 2 : 0) + bound_count(reduce);
-  const bool only_casts = steps == 0 && reduce.cast.to != nullptr && run >= outputs;
+int64_t elementwise_cycles(const TileConfig& tiles, const MatrixEpilogue& epilogue, int64_t outputs,
+                           int64_t run) {
+  const int64_t steps = (epilogue.bias_format != nullptr ? 2 : 0) + bound_count(epilogue);
+  const bool only_casts = steps == 0 && epilogue.cast.to != nullptr && run >= outputs;
   if (only_casts) return tiles.vector.cast_launch_cycles;
   const Worker worker(tiles.vector, ceil_div(outputs, tiles.workers), run);
-  return launched(tiles, real(2 + steps) * worker.vectors(*reduce.to));
+  return launched(tiles, real(2 + steps) * worker.vectors(*epilogue.to));
 }
 
 /// How many of the operand's elements are neighbours, in whatever order of the axes.
@@ -171,33 +173,33 @@ int64_t cast_cycles(const TileConfig& tiles, const Format& from, const Format& t
   return tiles.vector.cast_launch_cycles + search + shared_among_workers(tiles, whole_cycles(steps));
 }
 
-int64_t reduce_cycles(const TileConfig& tiles, const Reduce& reduce, int64_t outputs, int64_t depth,
-                      int64_t run) {
+int64_t epilogue_cycles(const TileConfig& tiles, const MatrixEpilogue& epilogue, int64_t outputs,
+                        int64_t depth, int64_t run) {
   const VectorUnit& unit = tiles.vector;
-  const int64_t vectors = ceil_div(outputs * reduce.from->bytes(), unit.reduce_vector_bytes);
-  const int64_t terms = depth + (reduce.bias_format != nullptr ? 1 : 0);
+  const int64_t vectors = ceil_div(outputs * epilogue.from->bytes(), unit.reduce_vector_bytes);
+  const int64_t terms = depth + (epilogue.bias_format != nullptr ? 1 : 0);
   const int64_t slots = unit.reduce_vector_slots + terms * unit.reduce_term_slots +
-                        bound_count(reduce) * ceil_div(unit.reduce_vector_bytes, unit.bytes_per_cycle);
+                        bound_count(epilogue) * ceil_div(unit.reduce_vector_bytes, unit.bytes_per_cycle);
   int64_t cycles = unit.reduce_launch_cycles + checked_multiply(shared_among_workers(tiles, vectors), slots);
-  if (depth == 1 && has_one_format(reduce)) {
-    cycles = std::min(cycles, elementwise_cycles(tiles, reduce, outputs, run));
+  if (depth == 1 && has_one_format(epilogue)) {
+    cycles = std::min(cycles, elementwise_cycles(tiles, epilogue, outputs, run));
   }
-  if (reduce.cast.to == nullptr) return cycles;
-  return cycles + cast_cycles(tiles, *reduce.to, *reduce.cast.to, outputs) - unit.cast_launch_cycles;
+  if (epilogue.cast.to == nullptr) return cycles;
+  return cycles + cast_cycles(tiles, *epilogue.to, *epilogue.cast.to, outputs) - unit.cast_launch_cycles;
 }
 
-int64_t reduce_cycles(const TileConfig& tiles, const Reduce& reduce) {
-  const int64_t run = std::min(neighbours(reduce.shape, {reduce.from, reduce.source}),
-                               neighbours(reduce.shape, {&reduce.stored_format(), reduce.destination}));
-  return reduce_cycles(tiles, reduce, element_count(reduce.shape), reduce.depth, run);
+int64_t epilogue_cycles(const TileConfig& tiles, const MatrixEpilogue& epilogue) {
+  const int64_t run = std::min(neighbours(epilogue.shape, {epilogue.from, epilogue.source}),
+                               neighbours(epilogue.shape, {&epilogue.stored_format(), epilogue.destination}));
+  return epilogue_cycles(tiles, epilogue, element_count(epilogue.shape), epilogue.depth, run);
 }
 
 int64_t map_cycles(const TileConfig& tiles, const Map& map) {
   const Worker worker = busiest_worker(tiles, map.shape, map.destination);
   double slots = worker.access(map.destination, map.shape) +
-                 worker.conversion(*map.steps.back().format, *map.destination.format);
+                 worker.conversion(*map.ops.back().format, *map.destination.format);
   for (const Typed& source : map.sources) slots += worker.access(source, map.shape);
-  for (const Step& step : map.steps) {
+  for (const ScalarOp& step : map.ops) {
     if (step.function != Function::convert) {
       slots += worker.arithmetic(*step.format, record_of(step.function).effort);
     }
@@ -211,18 +213,19 @@ int64_t map_cycles(const TileConfig& tiles, const Map& map) {
   return launched(tiles, slots);
 }
 
-int64_t fold_cycles(const TileConfig& tiles, const Fold& fold) {
+int64_t fold_cycles(const TileConfig& tiles, const Reduce& reduce) {
   const auto at_one_term = [&](Typed operand) {
-    operand.at.strides.resize(fold.shape.size());
+    operand.at.strides.resize(reduce.shape.size());
     return operand;
   };
-  const Typed destination = at_one_term(fold.destination);
-  const Worker worker = busiest_worker(tiles, fold.shape, destination);
-  const double term = worker.access(at_one_term(fold.source), fold.shape) +
-                      worker.conversion(*fold.source.format, *destination.format) +
-                      worker.arithmetic(*destination.format, record_of(fold.function).effort);
-  const double terms = real(element_count(fold.terms));
-  return launched(tiles, terms * term + (fold.running ? terms : 1) * worker.access(destination, fold.shape));
+  const Typed destination = at_one_term(reduce.destination);
+  const Worker worker = busiest_worker(tiles, reduce.shape, destination);
+  const double term = worker.access(at_one_term(reduce.source), reduce.shape) +
+                      worker.conversion(*reduce.source.format, *destination.format) +
+                      worker.arithmetic(*destination.format, record_of(reduce.function).effort);
+  const double terms = real(element_count(reduce.terms));
+  return launched(tiles,
+                  terms * term + (reduce.running ? terms : 1) * worker.access(destination, reduce.shape));
 }
 
 int64_t lookup_cycles(const TileConfig& tiles, const Lookup& lookup) {

@@ -19,12 +19,12 @@ int64_t copy_cycles(const TileConfig& tiles, const Copy& copy);
 int64_t cast_cycles(const TileConfig& tiles, const Format& from, const Format& to, int64_t count);
 
 /// Of an instruction like this one, but for these sizes. `run` of the outputs at a time are neighbours.
-int64_t reduce_cycles(const TileConfig& tiles, const Reduce& reduce, int64_t outputs, int64_t depth,
-                      int64_t run);
-int64_t reduce_cycles(const TileConfig& tiles, const Reduce& reduce);
+int64_t epilogue_cycles(const TileConfig& tiles, const MatrixEpilogue& epilogue, int64_t outputs,
+                        int64_t depth, int64_t run);
+int64_t epilogue_cycles(const TileConfig& tiles, const MatrixEpilogue& epilogue);
 
 int64_t map_cycles(const TileConfig& tiles, const Map& map);
-int64_t fold_cycles(const TileConfig& tiles, const Fold& fold);
+int64_t fold_cycles(const TileConfig& tiles, const Reduce& reduce);
 int64_t lookup_cycles(const TileConfig& tiles, const Lookup& lookup);
 int64_t transform_cycles(const TileConfig& tiles, const Transform& transform);
 

@@ -65,7 +65,7 @@ void add_energy(const Architecture& arch, const EnergyModel& model, const Sectio
   const ArrayJob* job = nullptr;
   for (const auto& [operation, tiles, line] : section.instructions) {
     if (const auto* transfer = std::get_if<Transfer>(&operation)) {
-      counters.exchanged_bytes = checked_add(counters.exchanged_bytes, delivered_bytes(transfer->movement));
+      counters.exchanged_bytes = checked_add(counters.exchanged_bytes, delivered_bytes(transfer->descriptor));
       counters.energy.add(model.of_transfer(*transfer));
     } else if (is_on_tiles && !std::holds_alternative<Sync>(operation)) {
       counters.energy.add(model.of_instruction(operation, instruction_cycles(arch.tiles, operation)),
@@ -120,9 +120,10 @@ class Machine::Parts {
 
   void read_result(const Section& section, size_t index, std::span<std::byte> result) const {
     verify_result(section, index, limits(), std::ssize(result));
-    const Movement& movement = section.results.at(index);
-    deliver(movement, section.kind == Section::Kind::host ? Memories{dram_.contents()} : chip_.value().sram(),
-            {result.data()}, 0, message_count(movement));
+    const TransferDescriptor& descriptor = section.results.at(index);
+    deliver(descriptor,
+            section.kind == Section::Kind::host ? Memories{dram_.contents()} : chip_.value().sram(),
+            {result.data()}, 0, message_count(descriptor));
   }
 
   int64_t peak_tile_bytes() const { return chip_ ? chip_->peak_tile_bytes() : 0; }
@@ -162,7 +163,7 @@ class Machine::Parts {
     const HostCpu::Counters host = host_.finish();
     SectionCounters counters{.cycles = current_cycle() - start_cycle,
                              .wrapped_scale = host.wrapped_scale,
-                             .confined = host.confined,
+                             .clamped = host.clamped,
                              .dram = host.traffic,
                              .dram_streaming_cycles = host.stall_cycles - host.latency_cycles,
                              .dram_latency_cycles = host.latency_cycles};

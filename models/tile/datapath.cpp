@@ -21,7 +21,7 @@ Datapath::Datapath(const TileConfig& tiles, bool timing_only, ArithmeticUnits& r
 void Datapath::begin(const Section& section, uint64_t random_key) {
   random_key_ = random_key;
   section_ = &section;
-  confined_ = 0;
+  clamped_ = 0;
   wrapped_scale_.reset();
   needs_running_.clear();
   for (const Instruction& instruction : section.instructions) {
@@ -44,9 +44,9 @@ void Datapath::run(TileId tile, uint32_t instruction) {
     if (!lanes_[tile].wrapped_scale) lanes_[tile].wrapped_scale = scale->value;
   }
   if (timing_only_) return;
-  lanes_[tile].confined += execute(operation, memory,
-                                   {&tiles_.mac, random_bits(random_bits(random_key_, tile), instruction),
-                                    tile < tiles_.rtl_count ? &rtl_ : nullptr});
+  lanes_[tile].clamped += execute(operation, memory,
+                                  {&tiles_.mac, random_bits(random_bits(random_key_, tile), instruction),
+                                   tile < tiles_.rtl_count ? &rtl_ : nullptr});
 }
 
 void Datapath::run_issued(TileId tile) {
@@ -82,7 +82,7 @@ bool Datapath::drain() {
     Lane& lane = lanes_[tile];
     if (!fault_) fault_ = lane.fault;
     if (!wrapped_scale_) wrapped_scale_ = lane.wrapped_scale;
-    confined_ += std::exchange(lane.confined, 0);
+    clamped_ += std::exchange(lane.clamped, 0);
     lane.issued.clear();
     lane.wrapped_scale.reset();
   }
@@ -94,12 +94,12 @@ void Datapath::rethrow_fault() const {
 }
 
 void Datapath::perform(const Transfer& transfer, const Memories& dram) const {
-  if (timing_only_ && !transfer.live) return;
+  if (timing_only_ && !transfer.is_control) return;
   const Memories from = transfer.is_in_dram(Side::source) ? dram : sram();
   const Memories to = transfer.is_in_dram(Side::destination) ? dram : sram();
   // The verifier has seen to it that no two messages touch what one of them writes.
-  parallel_for(message_count(transfer.movement),
-               [&](int64_t first, int64_t last) { deliver(transfer.movement, from, to, first, last); });
+  parallel_for(message_count(transfer.descriptor),
+               [&](int64_t first, int64_t last) { deliver(transfer.descriptor, from, to, first, last); });
 }
 
 }  // namespace tilesim

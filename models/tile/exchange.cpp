@@ -12,7 +12,7 @@ namespace {
 std::optional<TileId> absent_tile(const Transfer& transfer, const TileSet& present) {
   for (const Side side : {Side::source, Side::destination}) {
     if (transfer.is_in_dram(side)) continue;
-    for (const TileId tile : tiles_of(transfer.movement, side)) {
+    for (const TileId tile : tiles_of(transfer.descriptor, side)) {
       if (!std::binary_search(present.begin(), present.end(), tile)) return tile;
     }
   }

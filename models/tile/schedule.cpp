@@ -13,13 +13,15 @@ Activity activity_of(const Operation& operation) {
       operation, [](const Sync&) { return Activity::sync; },
       [](const Transfer&) { return Activity::exchange; },
       [](const OneOf<Fill, Copy> auto&) { return Activity::rearrange; },
-      [](const OneOf<Cast, Reduce, Map, Fold, Lookup, Transform, Matrix> auto&) { return Activity::compute; },
+      [](const OneOf<Cast, MatrixEpilogue, Map, Reduce, Lookup, Transform, Matrix> auto&) {
+        return Activity::compute;
+      },
       [](const OneOf<Convolve, ArrayJob> auto&) -> Activity {
         unreachable("only the host runs a whole convolution");
       });
 }
 
-void check_offered(const Section& section, size_t index, const TileConfig& tiles) {
+void check_supported(const Section& section, size_t index, const TileConfig& tiles) {
   const Instruction& instruction = section.instructions[index];
   const auto* matrix = std::get_if<Matrix>(&instruction.operation);
   if (matrix == nullptr || mode_of(tiles, *matrix) != nullptr) return;
@@ -38,7 +40,7 @@ void decode(const Section& section, const TileConfig& tiles, Schedule& schedule)
   schedule.streams.resize(tiles.count);
   for (std::vector<uint32_t>& stream : schedule.streams) stream.clear();
   for (size_t index = 0; index < section.instructions.size(); ++index) {
-    check_offered(section, index, tiles);
+    check_supported(section, index, tiles);
     const Instruction& instruction = section.instructions[index];
     schedule.steps.push_back({activity_of(instruction.operation),
                               instruction_cycles(tiles, instruction.operation),

@@ -23,36 +23,36 @@ void Accelerator::write_register(size_t index, int64_t value) {
 
 void Accelerator::advance() {
   if (state_ == State::starting) return begin_job();
-  if (state_ == State::stepping) return begin_phase();
-  if (state_ == State::working) return end_phase();
+  if (state_ == State::stepping) return begin_stage();
+  if (state_ == State::working) return end_stage();
   end_job();
 }
 
 void Accelerator::begin_job() {
   job_ = from_registers(job_registers_);
   steps_ = step_count(job_);
-  phase_ = 0;
+  stage_ = 0;
   start_cycle_ = current_cycle();
   fold_cycles_before_ = counters().fold_cycles;
   state_ = State::stepping;
   next_trigger(time_of(config_.step_cycles));
 }
 
-void Accelerator::begin_phase() {
-  loading_ = phase_ < steps_ ? std::optional(block_at(job_, phase_)) : std::nullopt;
+void Accelerator::begin_stage() {
+  loading_ = stage_ < steps_ ? std::optional(block_at(job_, stage_)) : std::nullopt;
   dma_.start(job_.work, loading_, storing_);
   array_.start(job_.work, computing_);
   state_ = State::working;
   next_trigger(dma_.done() & array_.done());
 }
 
-void Accelerator::end_phase() {
+void Accelerator::end_stage() {
   storing_ = computing_ && finishes_sums(job_.work, *computing_) ? computing_ : std::nullopt;
   computing_ = loading_;
   if (storing_) buffers_.swap(ArrayOperand::result);
   if (computing_ && computing_->loads_input) buffers_.swap(ArrayOperand::input);
   if (computing_ && computing_->loads_filter) buffers_.swap(ArrayOperand::filter);
-  ++phase_;
+  ++stage_;
   state_ = computing_ || storing_ ? State::stepping : State::flushing;
   next_trigger(state_ == State::stepping ? time_of(config_.step_cycles) : dma_.time_until_stored());
 }

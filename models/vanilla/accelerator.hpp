@@ -24,8 +24,8 @@ class Accelerator : public ArrayModule {
   void write_register(size_t index, int64_t value) override;
   void advance() override;
   void begin_job();
-  void begin_phase();
-  void end_phase();
+  void begin_stage();
+  void end_stage();
   void end_job();
 
   const ArrayConfig& config_;
@@ -37,7 +37,7 @@ class Accelerator : public ArrayModule {
   ArrayJob job_;
   State state_ = State::idle;
   int64_t steps_ = 0;
-  int64_t phase_ = 0;
+  int64_t stage_ = 0;
   int64_t start_cycle_ = 0;
   int64_t fold_cycles_before_ = 0;
   std::optional<Block> loading_;

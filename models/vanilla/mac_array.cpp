@@ -7,7 +7,7 @@ namespace tilesim {
 void MacArray::start(const Convolve& work, const std::optional<Block>& block) {
   Folds folds;
   if (block) {
-    folds = folds_of(config_, block->pixels.count, block->filters.count, block->terms.count);
+    folds = folds_of(config_, block->m.count, block->n.count, block->k.count);
     if (!timing_only_) accumulate_block(work, *block, buffers_.for_array());
   }
   counters_.fold_cycles += folds.cycles;

@@ -48,7 +48,7 @@ class Group:
     goals: tuple[float, float] | None = None
     """For the median and the worst error."""
     sets_keys_directly: bool = False
-    """Presets were set from its rows by reading them off, so none of them is a test, nor part of the misfit."""
+    """Presets were set from its rows by reading them off, so none of them is a test, nor part of the fit."""
 
 
 def product(dtype: str, a: Sequence[int], b: Sequence[int], constant: str, **attributes: object) -> Json:

@@ -56,7 +56,7 @@ def summary(all_results: Results) -> str:
         parts = [[result for result in results if result.case.is_in_fit == is_in_fit] for is_in_fit in (True, False)]
         cells = ["{}: {:.1%}, {:.1%}".format(len(part), *spread(part)) if part else "" for part in (results, *parts)]
         rows.append([group.title, *cells, "{:.0%}, {:.0%}".format(*group.goals) if group.goals else ""])
-    return table(["Measurements", "All", "In the fit", "Kept out of it", "Goal"], rows)
+    return table(["Measurements", "All", "In the fit", "Held out", "Goal"], rows)
 
 
 def details(results: Sequence[Result]) -> str:
@@ -68,7 +68,7 @@ def details(results: Sequence[Result]) -> str:
     return table(["Case", "Measured cycles", "Predicted", "Error", "In the fit"], rows)
 
 
-def misfit(simulator: Simulator) -> float:
+def mean_log_error(simulator: Simulator) -> float:
     groups = [group for group in GROUPS if not group.sets_keys_directly]
     parts = [predict(simulator, [case for case in group.cases if case.is_in_fit]) for group in groups]
     return mean(mean(abs(math.log1p(result.error)) for result in part) for part in parts if part)
@@ -76,10 +76,10 @@ def misfit(simulator: Simulator) -> float:
 
 def fit(simulator: Simulator) -> str:
     rows = [
-        [f"`{key}`", "; ".join(f"{value}: {misfit(simulator.changed(f'{key}={value}')):.2%}" for value in values)]
+        [f"`{key}`", "; ".join(f"{value}: {mean_log_error(simulator.changed(f'{key}={value}')):.2%}" for value in values)]
         for key, values in TRIED.items()
     ]
-    return table(["Key", "Misfit by value"], rows)
+    return table(["Key", "Mean log error by value"], rows)
 
 
 def plot(all_results: Results) -> None:

@@ -60,8 +60,8 @@ Diagnosis Diagnoser::add_result(const Operator& op, const Execution& execution) 
     diagnosis.operand_rounding = measure_error(execution.exact, *unrounded, formats::float64).relative_noise;
   }
   split_own_error(op, execution, diagnosis);
-  for (size_t factor = 0; op.is_matrix() && factor < 2; ++factor) {
-    diagnosis.factors.at(factor) = values_[op.inputs[factor]].range;
+  for (size_t operand = 0; op.is_matrix() && operand < 2; ++operand) {
+    diagnosis.operands.at(operand) = values_[op.inputs[operand]].range;
   }
   const Format& format = *execution.result.type.format;
   const int64_t log2_scale =

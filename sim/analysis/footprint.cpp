@@ -13,11 +13,12 @@ void Footprint::mark(int64_t tile, const ByteRange& range) {
   }
 }
 
-void Footprint::mark_messages(const Movement& movement, size_t axis, int64_t tile, const ByteRange& range) {
-  if (axis == movement.axes.size()) return mark(tile, range);
-  for (const Piece& piece : movement.axes[axis].pieces) {
-    const int64_t reach = (piece.count - 1) * movement.axes[axis].destination_stride;
-    mark_messages(movement, axis + 1, tile + piece.destination.tile,
+void Footprint::mark_messages(const TransferDescriptor& descriptor, size_t axis, int64_t tile,
+                              const ByteRange& range) {
+  if (axis == descriptor.axes.size()) return mark(tile, range);
+  for (const Piece& piece : descriptor.axes[axis].pieces) {
+    const int64_t reach = (piece.count - 1) * descriptor.axes[axis].destination_stride;
+    mark_messages(descriptor, axis + 1, tile + piece.destination.tile,
                   {range.begin + piece.destination.offset + std::min<int64_t>(reach, 0),
                    range.end + piece.destination.offset + std::max<int64_t>(reach, 0)});
   }
@@ -27,10 +28,11 @@ void Footprint::add(const Section& section) {
   if (section.kind == Section::Kind::host) return;
   for (const Instruction& instruction : section.instructions) {
     if (const auto* transfer = std::get_if<Transfer>(&instruction.operation)) {
-      const Movement& movement = transfer->movement;
+      const TransferDescriptor& descriptor = transfer->descriptor;
       if (!transfer->is_in_dram(Side::destination)) {
-        mark_messages(movement, 0, 0,
-                      {movement.destination_address, movement.destination_address + movement.element_bytes});
+        mark_messages(
+            descriptor, 0, 0,
+            {descriptor.destination_address, descriptor.destination_address + descriptor.element_bytes});
       }
     } else if (!std::holds_alternative<Sync>(instruction.operation)) {
       const ByteRange written = accesses_of(instruction.operation).written.bytes();

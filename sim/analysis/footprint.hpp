@@ -22,7 +22,7 @@ class Footprint {
 
   void mark(int64_t tile, const ByteRange& range);
   /// For each message that the axes from this one on make up.
-  void mark_messages(const Movement& movement, size_t axis, int64_t tile, const ByteRange& range);
+  void mark_messages(const TransferDescriptor& descriptor, size_t axis, int64_t tile, const ByteRange& range);
 
   int64_t page_bytes_;
   std::vector<std::bitset<page_count>> pages_;

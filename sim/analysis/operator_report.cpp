@@ -59,7 +59,7 @@ OperatorReport report_operator(const Graph& graph, const Operator& op, const Sec
   report.fused = op.fused;
   if (op.is_matrix()) {
     report.operands = graph.type_of(op.inputs[0]).format;
-    report.factor_scales = op.precision.scales;
+    report.operand_scales = op.precision.scales;
     if (op.precision.scales[1]) report.weight_scales = op.precision.weight_scales;
     if (op.cast) report.cast_scale = op.cast->log2_scale;
 

@@ -46,7 +46,7 @@ ExitStatus compare(const Arguments& arguments) {
                          arguments.listed("algorithm"), arguments.all("layer"),
                          read_threads(arguments)};
   const std::vector<Cell> cells = run_cells(plan, show_progress);
-  if (std::none_of(cells.begin(), cells.end(), [](const Cell& cell) { return cell.figures.has_value(); })) {
+  if (std::none_of(cells.begin(), cells.end(), [](const Cell& cell) { return cell.metrics.has_value(); })) {
     throw Error(cells.front().failure.value());
   }
   print_result(arguments.has("csv") ? to_csv(cells) : to_markdown(cells));

@@ -66,7 +66,7 @@ Report run_with_progress(const RunOptions& options) {
 
 /// The page needs the diagnosis, which the other outputs have only if it was asked for.
 void write_pictures(const Arguments& arguments, Report& report) {
-  if (const auto file = arguments.text("html")) write_file(*file, to_page(report));
+  if (const auto file = arguments.text("html")) write_file(*file, to_html(report));
   if (const auto file = arguments.text("trace")) {
     write_file(*file, to_trace(report));
     if (report.profile.value().timeline.is_cut()) {

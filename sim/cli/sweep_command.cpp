@@ -36,7 +36,7 @@ ExitStatus deliver(const Arguments& arguments, const Sweep& sweep, const SweepFo
   judge(sweep, results);
   write_file(folder.file("results.csv"), csv_table(result_rows(sweep, results)));
   write_file(folder.file("results.json"), to_json(sweep, results));
-  if (const auto file = arguments.text("html")) write_file(*file, to_page(sweep, results));
+  if (const auto file = arguments.text("html")) write_file(*file, to_html(sweep, results));
   print_result(to_table(sweep, results));
   for (const std::string& warning : sweep_warnings(sweep, results)) print_message("warning", warning);
   if (std::all_of(results.begin(), results.end(),

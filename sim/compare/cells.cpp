@@ -104,10 +104,10 @@ Cell labelled_cell(const Graph& graph, const Operator& op, const Architecture& a
 void read_report(const std::string& text, Cell& cell) {
   const auto report = nlohmann::json::parse(text);
   const auto& total = report.at("total");
-  Figures& figures = cell.figures.emplace(
-      Figures{total.at("cycles"), total.at("seconds"), total.at("issued_macs"), total.at("peak_tile_bytes")});
+  CellMetrics& metrics = cell.metrics.emplace(CellMetrics{
+      total.at("cycles"), total.at("seconds"), total.at("issued_macs"), total.at("peak_tile_bytes")});
   if (const auto& output = report.at("outputs").front(); output.contains("sqnr_db")) {
-    figures.sqnr_db = output["sqnr_db"].is_null() ? std::numeric_limits<double>::infinity()
+    metrics.sqnr_db = output["sqnr_db"].is_null() ? std::numeric_limits<double>::infinity()
                                                   : output["sqnr_db"].get<double>();
   }
   cell.partials = report.at("ops").front().value("partials", "");

@@ -18,7 +18,7 @@ struct ComparePlan {
   int threads = 0;
 };
 
-struct Figures {
+struct CellMetrics {
   int64_t cycles = 0;
   double seconds = 0;
   int64_t issued_macs = 0;
@@ -33,7 +33,7 @@ struct Cell {
   std::string format;
   std::string partials;
   std::string algorithm;
-  std::optional<Figures> figures;
+  std::optional<CellMetrics> metrics;
   std::optional<Error> failure;
   std::string slow_path;
   Names warnings;  ///< Without that of the slow path.

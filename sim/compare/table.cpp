@@ -18,15 +18,15 @@ Names labels_of(const Cell& cell) {
 /// Over that of the layer's first cell that ran.
 double relative_time(const std::vector<Cell>& cells, const Cell& cell) {
   const auto first = std::find_if(cells.begin(), cells.end(), [&](const Cell& other) {
-    return other.layer == cell.layer && other.figures;
+    return other.layer == cell.layer && other.metrics;
   });
-  return cell.figures.value().seconds / first->figures.value().seconds;
+  return cell.metrics.value().seconds / first->metrics.value().seconds;
 }
 
-std::string sqnr_text(const Figures& figures) {
-  if (!figures.sqnr_db) return "";
-  if (*figures.sqnr_db <= worst_sqnr_db) return "-inf";
-  return std::isinf(*figures.sqnr_db) ? "exact" : fmt::format("{:.1f}", *figures.sqnr_db);
+std::string sqnr_text(const CellMetrics& metrics) {
+  if (!metrics.sqnr_db) return "";
+  if (*metrics.sqnr_db <= worst_sqnr_db) return "-inf";
+  return std::isinf(*metrics.sqnr_db) ? "exact" : fmt::format("{:.1f}", *metrics.sqnr_db);
 }
 
 }  // namespace
@@ -44,11 +44,11 @@ std::string to_markdown(const std::vector<Cell>& cells) {
   };
   for (const Cell& cell : cells) {
     Names& row = rows.emplace_back(labels_of(cell));
-    if (const auto& figures = cell.figures) {
+    if (const auto& metrics = cell.metrics) {
       row.insert(row.end(),
-                 {with_separators(figures->cycles), fmt::format("{:.2f}", figures->seconds * 1e6),
-                  fmt::format("{:.2f}", relative_time(cells, cell)), with_separators(figures->issued_macs),
-                  fmt::format("{:.1f}", real(figures->peak_tile_bytes) / 1024), sqnr_text(*figures)});
+                 {with_separators(metrics->cycles), fmt::format("{:.2f}", metrics->seconds * 1e6),
+                  fmt::format("{:.2f}", relative_time(cells, cell)), with_separators(metrics->issued_macs),
+                  fmt::format("{:.1f}", real(metrics->peak_tile_bytes) / 1024), sqnr_text(*metrics)});
       if (!cell.slow_path.empty()) row.push_back(note(cell.slow_path));
     } else {
       row.push_back(note(cell.failure.value().what()));
@@ -68,11 +68,11 @@ std::string to_csv(const std::vector<Cell>& cells) {
                            "slow_path"}};
   for (const Cell& cell : cells) {
     Names& row = rows.emplace_back(labels_of(cell));
-    if (const auto& figures = cell.figures) {
-      row.insert(row.end(), {std::to_string(figures->cycles), fmt::format("{}", figures->seconds),
+    if (const auto& metrics = cell.metrics) {
+      row.insert(row.end(), {std::to_string(metrics->cycles), fmt::format("{}", metrics->seconds),
                              fmt::format("{}", relative_time(cells, cell)),
-                             std::to_string(figures->issued_macs), std::to_string(figures->peak_tile_bytes),
-                             figures->sqnr_db ? fmt::format("{}", *figures->sqnr_db) : ""});
+                             std::to_string(metrics->issued_macs), std::to_string(metrics->peak_tile_bytes),
+                             metrics->sqnr_db ? fmt::format("{}", *metrics->sqnr_db) : ""});
     }
     row.resize(rows.front().size() - 2);
     row.insert(row.end(), {cell.failure ? cell.failure->what() : "", cell.slow_path});

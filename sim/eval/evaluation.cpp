@@ -24,7 +24,7 @@ std::string label_of(const Graph& graph) {
 Names narrow_layers(const Graph& graph) {
   Names layers;
   for (const Operator& op : graph.operators) {
-    if (op.is_matrix() && is_converted(op) && factor_format(graph, op, 1).is_narrow()) {
+    if (op.is_matrix() && is_converted(op) && operand_format(graph, op, 1).is_narrow()) {
       layers.push_back(op.name);
     }
   }

@@ -68,7 +68,7 @@ Observations Scorer::observe(Graph graph, std::span<const int64_t> part) const {
   Observations observations;
   for_each_batch("calibrating", part, [&](std::span<const int64_t> batch) {
     samples_.bind(batch, graph);
-    observe_factors(graph, seed_, observations);
+    observe_operands(graph, seed_, observations);
   });
   return observations;
 }

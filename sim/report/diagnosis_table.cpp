@@ -56,9 +56,9 @@ Names range_row(const OperatorReport& op, const std::string& tensor, const Range
 /// A narrow result is the next layer's input, and is shown there. Others are only shown if they leave their
 /// range.
 void add_range_rows(const OperatorReport& op, const Diagnosis& diagnosis, std::vector<Names>& rows) {
-  for (const size_t factor : {0, 1}) {
-    if (const auto& use = diagnosis.factors.at(factor)) {
-      rows.push_back(range_row(op, factor_names.at(factor), *use));
+  for (const size_t operand : {0, 1}) {
+    if (const auto& use = diagnosis.operands.at(operand)) {
+      rows.push_back(range_row(op, matrix_operand_names.at(operand), *use));
     }
   }
   if (const auto& use = diagnosis.result;

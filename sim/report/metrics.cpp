@@ -56,7 +56,7 @@ std::string with_prefix(double value, std::string_view unit) {
   return fmt::format("{:.3g} {}{}", value / std::pow(1000, thousands), prefixes.at(thousands + 4), unit);
 }
 
-std::string shares_text(std::span<const std::string_view> names, std::span<const double> amounts) {
+std::string itemized_text(std::span<const std::string_view> names, std::span<const double> amounts) {
   const double total = std::accumulate(amounts.begin(), amounts.end(), 0.0);
   std::vector<size_t> order(names.size());
   std::iota(order.begin(), order.end(), 0);

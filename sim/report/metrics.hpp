@@ -26,7 +26,7 @@ std::string with_prefix(double value, std::string_view unit);
 std::string units_text(const Architecture& arch);
 
 /// "sram 41%, mac 20%", from the largest down to a hundredth.
-std::string shares_text(std::span<const std::string_view> names, std::span<const double> amounts);
+std::string itemized_text(std::span<const std::string_view> names, std::span<const double> amounts);
 
 std::string cosim_text(const CosimCounts& counts);
 std::string sqnr_text(const std::optional<double>& sqnr_db);

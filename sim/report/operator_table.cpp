@@ -33,12 +33,12 @@ class OperatorTable {
       Names& row = rows.emplace_back(
           labels({short_name(op.name), kind_with_fused(op), std::string(op.type.format->name)},
                  name_of(op.unit), op.bound, op.tiles > 0 ? with_separators(op.tiles) : ""));
-      add_figures(op.performance, row);
+      add_metrics(op.performance, row);
       if (!op.errors) continue;
       row.push_back(sqnr_text(op.errors->own.sqnr_db));
       rows.front().resize(row.size(), "own SQNR");
     }
-    add_figures(report_.total, rows.emplace_back(labels({"total", "", ""}, "", "", "")));
+    add_metrics(report_.total, rows.emplace_back(labels({"total", "", ""}, "", "", "")));
     return aligned_columns(rows, shows_units_ ? 5 : 3);
   }
 
@@ -58,7 +58,7 @@ class OperatorTable {
     return cells;
   }
 
-  void add_figures(const Performance& performance, Names& cells) const {
+  void add_metrics(const Performance& performance, Names& cells) const {
     cells.push_back(with_separators(performance.cycles));
     for (const Activity activity : activities_) {
       cells.push_back(with_separators(performance.breakdown[activity]));

@@ -50,7 +50,7 @@ struct Diagnosis {
   double operand_rounding = 0;
   std::optional<double> accumulation;  ///< None where it cannot be told apart from the output's rounding.
   double output_rounding = 0;
-  std::array<std::optional<RangeUse>, 2> factors;  ///< Of a matrix operator on floats.
+  std::array<std::optional<RangeUse>, 2> operands;  ///< Of a matrix operator on floats.
   std::optional<RangeUse> result;
 };
 
@@ -74,7 +74,7 @@ struct OperatorReport {
   std::string slow_path;  ///< As slow_path_of() gives it.
   std::optional<Quantization> quantization;
   std::optional<int64_t> log2_scale;
-  std::array<std::optional<int64_t>, 2> factor_scales;  ///< If a conversion narrowed them.
+  std::array<std::optional<int64_t>, 2> operand_scales;  ///< If a conversion narrowed them.
   Shape weight_scales;  ///< Instead of the second, if each output channel has its own.
   std::optional<int64_t> cast_scale;
   std::vector<FusedOperator> fused;

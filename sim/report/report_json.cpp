@@ -19,7 +19,7 @@ void add_type(Json& json, const TensorType& type, const std::optional<Quantizati
 }
 
 template <class Amounts>
-Json shares_json(const Amounts& shares) {
+Json itemized_json(const Amounts& shares) {
   Json json;
   for (size_t i = 0; i < shares.amounts.size(); ++i) {
     json[std::string(Amounts::names.at(i))] = shares.amounts.at(i);
@@ -36,7 +36,7 @@ void add_performance(Json& json, const Performance& performance) {
   json["dram_written_bytes"] = performance.dram_written_bytes;
   json["exchanged_bytes"] = performance.exchanged_bytes;
   json["energy_joules"] = performance.energy.total();
-  json["energy"] = shares_json(performance.energy);
+  json["energy"] = itemized_json(performance.energy);
   for (size_t i = 0; i < activity_names.size(); ++i) {
     json["breakdown"][std::string(activity_names.at(i))] = performance.breakdown.cycles.at(i);
   }
@@ -83,8 +83,9 @@ void add_errors(Json& json, const OperatorErrors& errors) {
     parts["accumulation_sqnr_db"] = number_or_null(sqnr_db_of(*diagnosis.accumulation));
   }
   parts["output_rounding_sqnr_db"] = number_or_null(sqnr_db_of(diagnosis.output_rounding));
-  for (const size_t factor : {0, 1}) {
-    if (const auto& use = diagnosis.factors.at(factor)) parts[factor_names.at(factor)] = range_json(*use);
+  for (const size_t operand : {0, 1}) {
+    if (const auto& use = diagnosis.operands.at(operand))
+      parts[matrix_operand_names.at(operand)] = range_json(*use);
   }
   if (diagnosis.result) parts["result"] = range_json(*diagnosis.result);
 }
@@ -92,14 +93,14 @@ void add_errors(Json& json, const OperatorErrors& errors) {
 Json plan_json(const PlanChoice& plan) {
   Json json;
   for (const Axis axis : all_axes) {
-    json["parallel"][std::string(axis_names[axis])] = plan.parallel[axis];
-    json["serial"][std::string(axis_names[axis])] = plan.serial[axis];
+    json["parallel"][std::string(axis_names[axis])] = plan.spatial[axis];
+    json["serial"][std::string(axis_names[axis])] = plan.temporal[axis];
   }
   for (const size_t axis : {0, 1}) {
     json["serial"][std::string(kernel_axis_names.at(axis))] = plan.kernel_steps.at(axis);
   }
   json["swap_operands"] = plan.swap_operands;
-  json["pack_kernel"] = plan.pack_kernel;
+  json["pack_kernel"] = plan.im2col;
   json["transpose_first"] = plan.transpose_first;
   json["groups_in_lanes"] = plan.groups_in_lanes;
   for (size_t axis = 0; plan.patch_steps && axis < patch_axes.size(); ++axis) {
@@ -113,7 +114,7 @@ Json plan_json(const BlockChoice& blocks) {
   for (size_t axis = 0; axis < blocks.sizes.size(); ++axis) {
     json["block"][std::string(block_axis_names.at(axis))] = blocks.sizes.at(axis);
   }
-  json["filters_outermost"] = blocks.filters_outermost;
+  json["filters_outermost"] = blocks.n_outermost;
   return json;
 }
 
@@ -163,12 +164,12 @@ Json calibration_json(const CalibrationReport& calibration) {
 Json scales_json(const OperatorReport& op) {
   Json json = Json::object();
   if (op.log2_scale) json["log2_scale"] = *op.log2_scale;
-  for (const size_t factor : {0, 1}) {
-    if (const std::optional<int64_t> scale = op.factor_scales.at(factor)) {
-      json[factor_names.at(factor)] = *scale;
+  for (const size_t operand : {0, 1}) {
+    if (const std::optional<int64_t> scale = op.operand_scales.at(operand)) {
+      json[matrix_operand_names.at(operand)] = *scale;
     }
   }
-  if (!op.weight_scales.empty()) json[factor_names[1]] = op.weight_scales;
+  if (!op.weight_scales.empty()) json[matrix_operand_names[1]] = op.weight_scales;
   if (op.cast_scale) json["cast"] = *op.cast_scale;
   return json;
 }
@@ -243,7 +244,7 @@ std::string to_json(const Report& report) {
   total["seconds"] = report.seconds();
   total["power_watts"] = report.power_watts();
   total["area_mm2"] = area_of(report.arch).total();
-  total["area"] = shares_json(area_of(report.arch));
+  total["area"] = itemized_json(area_of(report.arch));
   total["io_cycles"] = report.io_cycles;
   total["peak_tile_bytes"] = report.peak_tile_bytes;
   json["inputs"] = list_json(report.inputs, input_json);

@@ -35,13 +35,13 @@ std::string splits_text(const AxisCounts& counts, const KernelSteps& kernel = wh
 }
 
 std::string plan_text(const PlanChoice& plan) {
-  Names parts{plan.parallel == all_ones ? "on one tile" : "in parallel " + splits_text(plan.parallel)};
-  if (const std::string steps = splits_text(plan.serial, plan.kernel_steps); !steps.empty()) {
+  Names parts{plan.spatial == all_ones ? "on one tile" : "in parallel " + splits_text(plan.spatial)};
+  if (const std::string steps = splits_text(plan.temporal, plan.kernel_steps); !steps.empty()) {
     parts.push_back("in series " + steps);
   }
   if (plan.transpose_first) parts.emplace_back("input transposed first");
   if (plan.swap_operands) parts.emplace_back("operands swapped");
-  if (plan.pack_kernel) parts.emplace_back("kernel packed into channels");
+  if (plan.im2col) parts.emplace_back("kernel packed into channels");
   if (plan.groups_in_lanes) parts.emplace_back("groups in lanes");
   return joined(parts, "; ");
 }
@@ -84,11 +84,11 @@ void add_totals(const Report& report, std::vector<Names>& rows) {
   rows.push_back({"spent on", joined(shares)});
   rows.push_back({"energy", fmt::format("about {} at {}: {}", with_prefix(total.energy.total(), "J"),
                                         with_prefix(report.power_watts(), "W"),
-                                        shares_text(Joules::names, total.energy.amounts))});
+                                        itemized_text(Joules::names, total.energy.amounts))});
   const SquareMillimetres area = area_of(report.arch);
   if (area.total() > 0) {
     rows.push_back({"area", fmt::format("about {:.4g} mm2: {}", area.total(),
-                                        shares_text(SquareMillimetres::names, area.amounts))});
+                                        itemized_text(SquareMillimetres::names, area.amounts))});
   }
   if (!uses_only_tiles(report) || total.dram_read_bytes > 0) {
     rows.push_back({"DRAM", fmt::format("{} bytes read, {} written", with_separators(total.dram_read_bytes),

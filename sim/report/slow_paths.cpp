@@ -24,8 +24,8 @@ std::string widening_of(const Architecture& arch, const Graph& graph, const Oper
                         const Matrix& matrix) {
   Names widened;
   bool lacks_mode = false;
-  for (const size_t factor : {0, 1}) {
-    const Format* format = graph.type_of(op.inputs[factor]).format;
+  for (const size_t operand : {0, 1}) {
+    const Format* format = graph.type_of(op.inputs[operand]).format;
     if (format == matrix.input_format || format == matrix.weight_format) continue;
     add_once(widened, std::string(format->name));
     lacks_mode = lacks_mode || !has_mode_for(arch.tiles, *format);

@@ -65,7 +65,7 @@ Graph with_passes(Graph graph, uint64_t seed, bool needs_scales) {
   fuse_graph(graph, seed);
   Observations observations;
   if ((needs_scales || scales_decide_sharing(graph)) && needs_calibration(graph)) {
-    observe_factors(graph, seed, observations);
+    observe_operands(graph, seed, observations);
   }
   convert_graph(graph, observations, seed);
   return graph;

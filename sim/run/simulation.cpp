@@ -178,13 +178,13 @@ class Simulation {
                        low_six_bits(*scale)));
     }
     if (!options_.timing_only && std::holds_alternative<HbcAttributes>(op.attributes)) {
-      entry.calibration = {counters.confined};
+      entry.calibration = {counters.clamped};
     }
-    if (counters.confined > 0) {
+    if (counters.clamped > 0) {
       warn(
           fmt::format("{} '{}': {} of {} elements fall outside the bins, where FBGEMM reads out of bounds; "
                       "they are clamped to the nearest bin, and NaN to the first",
-                      op.kind(), op.name, counters.confined, entry.type.elements()));
+                      op.kind(), op.name, counters.clamped, entry.type.elements()));
     }
     if (accuracy_ || options_.save_all) record_results(section, index, entry);
   }

@@ -60,13 +60,14 @@ std::pair<ChartAxis, std::vector<double>> axis_for(const Metric& metric,
                                                    const std::vector<const PointResult*>& shown) {
   double largest = 0;
   for (const PointResult* result : shown) {
-    largest = std::isfinite(result->figure(metric)) ? std::max(largest, result->figure(metric)) : largest;
+    largest = std::isfinite(result->metric_value(metric)) ? std::max(largest, result->metric_value(metric))
+                                                          : largest;
   }
   auto [title, factor] = shown_unit(metric, largest);
   std::vector<double> places;
   places.reserve(shown.size());
   for (const PointResult* result : shown) {
-    places.push_back(factor * std::min(result->figure(metric), largest + 20));
+    places.push_back(factor * std::min(result->metric_value(metric), largest + 20));
   }
   if (std::count(places.begin(), places.end(), largest + 20) > 0 && metric.name == "sqnr_db") {
     title += fmt::format(", with exact at {:.0f}", largest + 20);
@@ -78,7 +79,7 @@ std::string tip_of(const Sweep& sweep, const PointResult& result) {
   Names parts;
   for (const Yaml* value : result.point.values) parts.push_back(value->key + " " + value_text(*value));
   for (const Metric& metric : sweep.objectives) {
-    parts.push_back(fmt::format("{} {}", metric.name, figure_text(metric, result.figure(metric))));
+    parts.push_back(fmt::format("{} {}", metric.name, metric_text(metric, result.metric_value(metric))));
   }
   return joined(parts);
 }
@@ -137,8 +138,8 @@ std::string table(const Sweep& sweep, const Results& results) {
     }
     row.push_back({result.is_pareto ? "Pareto" : result.outcome.status});
     for (const Metric& metric : shown) {
-      row.push_back(result.outcome.status == "ok" ? Cell{figure_text(metric, result.figure(metric)),
-                                                         std::min(result.figure(metric), 1e300)}
+      row.push_back(result.outcome.status == "ok" ? Cell{metric_text(metric, result.metric_value(metric)),
+                                                         std::min(result.metric_value(metric), 1e300)}
                                                   : Cell());
     }
     row.push_back({result.outcome.reason});
@@ -149,11 +150,11 @@ std::string table(const Sweep& sweep, const Results& results) {
 
 }  // namespace
 
-std::string to_page(const Sweep& sweep, const Results& results) {
+std::string to_html(const Sweep& sweep, const Results& results) {
   std::string markup = warnings_panel(sweep_warnings(sweep, results));
   for (const Yaml& workload : sweep.workloads) markup += plots(sweep, results, workload);
-  return page(sweep.name, counts_text(results) + ". Energy and area are estimates",
-              markup + table(sweep, results));
+  return html_report(sweep.name, counts_text(results) + ". Energy and area are estimates",
+                     markup + table(sweep, results));
 }
 
 }  // namespace tilesim

@@ -4,6 +4,6 @@
 
 namespace tilesim {
 
-std::string to_page(const Sweep& sweep, const std::vector<PointResult>& results);
+std::string to_html(const Sweep& sweep, const std::vector<PointResult>& results);
 
 }  // namespace tilesim

@@ -12,10 +12,10 @@ void apply_constraints(const Sweep& sweep, PointResult& result) {
   if (result.outcome.status != "ok") return;
   Names broken;
   for (const auto& [metric, lowest, highest] : sweep.constraints) {
-    if (lowest && result.figure(metric) < *lowest) {
+    if (lowest && result.metric_value(metric) < *lowest) {
       broken.push_back(fmt::format("{} is below {}", metric.name, *lowest));
     }
-    if (highest && result.figure(metric) > *highest) {
+    if (highest && result.metric_value(metric) > *highest) {
       broken.push_back(fmt::format("{} is above {}", metric.name, *highest));
     }
   }
@@ -31,7 +31,7 @@ void mark_front(const Sweep& sweep, const Yaml& workload, std::vector<PointResul
     if (!result.is_feasible || result.point.workload != &workload) continue;
     Costs costs;
     for (const Metric& metric : sweep.objectives) {
-      costs.push_back(result.figure(metric) * (metric.more_is_better ? -1 : 1));
+      costs.push_back(result.metric_value(metric) * (metric.more_is_better ? -1 : 1));
     }
     sorted.emplace(costs, &result);
   }
@@ -64,8 +64,8 @@ Json row_json(const Sweep& sweep, const PointResult& result) {
     if (!sweep.reports(metric)) continue;
     Json& cell = row[std::string(metric.name)];
     if (result.outcome.status == "ok") {
-      cell =
-          is_count(metric) ? Json(static_cast<int64_t>(result.figure(metric))) : Json(result.figure(metric));
+      cell = is_count(metric) ? Json(static_cast<int64_t>(result.metric_value(metric)))
+                              : Json(result.metric_value(metric));
     }
   }
   row.update({{"feasible", result.is_feasible}, {"pareto", result.is_pareto}});
@@ -80,9 +80,9 @@ std::string cell_text(const Json& cell) {
 
 }  // namespace
 
-double PointResult::figure(const Metric& metric) const {
-  const auto found = outcome.figures.find(metric.name);
-  if (found == outcome.figures.end()) {
+double PointResult::metric_value(const Metric& metric) const {
+  const auto found = outcome.metrics.find(metric.name);
+  if (found == outcome.metrics.end()) {
     throw InputError(fmt::format("a stored point has no {}; delete the folder 'points'", metric.name));
   }
   return found->second;
@@ -112,7 +112,7 @@ std::string to_json(const Sweep& sweep, const std::vector<PointResult>& results)
   return dumped(json);
 }
 
-std::string figure_text(const Metric& metric, double value) {
+std::string metric_text(const Metric& metric, double value) {
   if (is_count(metric)) return with_separators(static_cast<int64_t>(value));
   if (metric.name.starts_with("seconds")) return duration(value);
   if (metric.name.starts_with("energy")) return with_prefix(value, "J");
@@ -143,7 +143,8 @@ std::string to_table(const Sweep& sweep, const std::vector<PointResult>& results
     if (!result.is_pareto) continue;
     Names& row = rows.emplace_back(Names{short_name(result.point.workload->scalar)});
     for (const Yaml* value : result.point.values) row.push_back(short_name(value_text(*value)));
-    for (const Metric& metric : sweep.objectives) row.push_back(figure_text(metric, result.figure(metric)));
+    for (const Metric& metric : sweep.objectives)
+      row.push_back(metric_text(metric, result.metric_value(metric)));
   }
   const bool shows_front = rows.size() > 1 && rows.size() <= most_rows + 1;
   return fmt::format("{}: {}\n{}", printable(sweep.name), counts_text(results),

@@ -12,7 +12,7 @@ struct PointResult {
   bool is_pareto =
       false;  ///< No other such point of its workload is as good in every objective and better in one.
 
-  double figure(const Metric& metric) const;
+  double metric_value(const Metric& metric) const;
 };
 
 /// A point that breaks a constraint gets that as its reason.
@@ -28,6 +28,6 @@ std::string to_table(const Sweep& sweep, const std::vector<PointResult>& results
 Names sweep_warnings(const Sweep& sweep, const std::vector<PointResult>& results);
 
 std::string counts_text(const std::vector<PointResult>& results);
-std::string figure_text(const Metric& metric, double value);
+std::string metric_text(const Metric& metric, double value);
 
 }  // namespace tilesim

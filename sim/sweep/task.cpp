@@ -43,16 +43,16 @@ Outcome outcome_of(const Task& task, const Report& report) {
                   report.warnings};
   for (const OperatorReport& op : report.operators) {
     if (op.operands == nullptr || !op.decision || op.decision->assignment.fallback.empty()) continue;
-    ++outcome.figures["fallbacks"];
+    ++outcome.metrics["fallbacks"];
     add_warning(outcome.warnings, fallback_caveat(op.decision->assignment));
   }
   if (const auto batch = task.run.batch) {
-    outcome.figures["seconds_per_sample"] = report.seconds() / real(*batch);
-    outcome.figures["energy_joules_per_sample"] = report.total.energy.total() / real(*batch);
+    outcome.metrics["seconds_per_sample"] = report.seconds() / real(*batch);
+    outcome.metrics["energy_joules_per_sample"] = report.total.energy.total() / real(*batch);
   }
   for (const OutputReport& output : report.outputs) {
     if (!output.error) continue;
-    double& worst = outcome.figures.emplace("sqnr_db", exact_sqnr_db).first->second;
+    double& worst = outcome.metrics.emplace("sqnr_db", exact_sqnr_db).first->second;
     worst = std::min(worst, output.error->sqnr_db.value_or(exact_sqnr_db));
   }
   return outcome;
@@ -125,15 +125,16 @@ std::string to_json(const Outcome& outcome) {
   return dumped({{"version", 1},
                  {"status", outcome.status},
                  {"reason", outcome.reason},
-                 {"figures", outcome.figures},
+                 {"figures", outcome.metrics},
                  {"warnings", outcome.warnings}});
 }
 
 std::optional<Outcome> parse_outcome(const std::string& json) try {
   const Json fields = Json::parse(json);
   Outcome outcome{fields.at("status"), fields.at("reason"), {}, fields.at("warnings")};
-  for (const auto& figure : fields.at("figures").items()) {
-    outcome.figures[figure.key()] = figure.value().is_null() ? exact_sqnr_db : figure.value().get<double>();
+  for (const auto& metric_value : fields.at("figures").items()) {
+    outcome.metrics[metric_value.key()] =
+        metric_value.value().is_null() ? exact_sqnr_db : metric_value.value().get<double>();
   }
   return outcome;
 } catch (const Json::exception&) {

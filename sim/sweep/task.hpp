@@ -20,7 +20,7 @@ struct Task {
 struct Outcome {
   std::string status = "failed";  ///< Or ok, or does_not_fit.
   std::string reason;
-  std::map<std::string, double, std::less<>> figures;  ///< By the names of the metrics.
+  std::map<std::string, double, std::less<>> metrics;  ///< By the names of the metrics.
   Names warnings;
 };
 

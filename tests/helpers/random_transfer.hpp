@@ -8,23 +8,24 @@
 namespace tilesim::test {
 
 /// Within 16 tiles and 512 bytes of its addresses, and with any kind of overlap.
-inline Movement random_movement(Random& random, int64_t source_address, int64_t destination_address) {
-  Movement movement{source_address, destination_address, random.between(1, 2)};
-  const auto bytes = [&](int64_t most) { return random.between(0, most) * movement.element_bytes; };
+inline TransferDescriptor random_descriptor(Random& random, int64_t source_address,
+                                            int64_t destination_address) {
+  TransferDescriptor descriptor{source_address, destination_address, random.between(1, 2)};
+  const auto bytes = [&](int64_t most) { return random.between(0, most) * descriptor.element_bytes; };
   for (int64_t axes = random.between(0, 3); axes > 0; --axes) {
-    MovementAxis& axis = movement.axes.emplace_back(MovementAxis{bytes(9), bytes(12)});
+    TransferAxis& axis = descriptor.axes.emplace_back(TransferAxis{bytes(9), bytes(12)});
     for (int64_t pieces = random.between(1, 3); pieces > 0; --pieces) {
       axis.pieces.push_back(
           {{random.between(0, 1), bytes(1)}, {random.between(0, 5), bytes(20)}, random.between(1, 3)});
     }
   }
-  return movement;
+  return descriptor;
 }
 
 /// Every element of a movement, straight from the descriptor's definition.
-inline std::vector<Piece> elements_of(const Movement& movement) {
-  std::vector<Piece> elements{{{0, movement.source_address}, {0, movement.destination_address}}};
-  for (const MovementAxis& axis : movement.axes) {
+inline std::vector<Piece> elements_of(const TransferDescriptor& descriptor) {
+  std::vector<Piece> elements{{{0, descriptor.source_address}, {0, descriptor.destination_address}}};
+  for (const TransferAxis& axis : descriptor.axes) {
     std::vector<Piece> next;
     for (const Piece& at : elements) {
       for (const Piece& piece : axis.pieces) {

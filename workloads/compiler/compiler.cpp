@@ -49,7 +49,7 @@ Compiler::Compiler(const Graph& graph, const Architecture& arch) : graph_(graph)
     on_tiles = plan_in_dram(dram_planner);
     if (std::count(on_tiles.begin(), on_tiles.end(), true) == 0) return;
     tiles_ = resident_program(graph, arch, on_tiles, dram_addresses_);
-  } while (!tiles_ && partition.relieve_tiles());
+  } while (!tiles_ && partition.evict_from_tiles());
   if (!tiles_) tiles_ = plan_with_streaming(graph, arch, on_tiles, dram_addresses_);
 }
 

@@ -16,47 +16,49 @@
 namespace tilesim {
 namespace {
 
-CodeBuilder write(const Graph& graph, const Operator& form, Staging staging, const Bindings& bindings) {
-  if (form.is<HbcAttributes>()) {
-    return write_hbc_for_host(graph, form, bindings);
+CodeBuilder emit_variant(const Graph& graph, const Operator& variant, Staging staging,
+                         const Bindings& bindings) {
+  if (variant.is<HbcAttributes>()) {
+    return emit_hbc_for_host(graph, variant, bindings);
   }
-  HostWriter writer(graph, form, bindings);
-  if (graph.type_of(form.result).elements() == 0) return std::move(writer.code());
-  if (form.is_matrix()) {
-    write_matrix_operator(writer, staging);
+  HostEmitter emitter(graph, variant, bindings);
+  if (graph.type_of(variant.result).elements() == 0) return std::move(emitter.code());
+  if (variant.is_matrix()) {
+    emit_matrix_operator(emitter, staging);
   } else {
-    write_vector_operator(writer);
+    emit_vector_operator(emitter);
   }
-  if (form.cast) {
-    writer.cast(writer.result(), form.cast->attributes,
-                {.immediate = bindings.cast_scale, .checked = bindings.check_scale});
+  if (variant.cast) {
+    emitter.cast(emitter.result(), variant.cast->attributes,
+                 {.immediate = bindings.cast_scale, .checked = bindings.check_scale});
   }
-  return std::move(writer.code());
+  return std::move(emitter.code());
 }
 
-bool is_direct_conv(const Operator& form) {
-  const auto* conv = std::get_if<ConvAttributes>(&form.attributes);
+bool is_direct_conv(const Operator& variant) {
+  const auto* conv = std::get_if<ConvAttributes>(&variant.attributes);
   return conv != nullptr && conv->algorithm == Algorithm::direct;
 }
 
 /// The host's time for the copy alone.
-int64_t least_gathering_cycles(const Graph& graph, const Architecture& arch, const Operator& form) {
+int64_t least_gathering_cycles(const Graph& graph, const Architecture& arch, const Operator& variant) {
   const int64_t filters =
-      graph.image_shape(form, form.result)[1] / std::get<ConvAttributes>(form.attributes).groups;
-  return from_host_cycles(arch, 2 * real(mac_count(graph, form) / filters) / arch.host.operations_per_cycle);
+      graph.image_shape(variant, variant.result)[1] / std::get<ConvAttributes>(variant.attributes).groups;
+  return from_host_cycles(arch,
+                          2 * real(mac_count(graph, variant) / filters) / arch.host.operations_per_cycle);
 }
 
-Blocking pinned_blocking(const Operator& form, const Convolve& work) {
-  const BlockChoice& choice = form.pinned_blocks.value();
-  return {std::min(choice.sizes[0], work.pixels()), std::min(choice.sizes[1], work.filters),
-          std::min(choice.sizes[2], work.terms()), choice.filters_outermost};
+Blocking pinned_blocking(const Operator& variant, const Convolve& work) {
+  const BlockChoice& choice = variant.pinned_blocks.value();
+  return {std::min(choice.sizes[0], work.m()), std::min(choice.sizes[1], work.n),
+          std::min(choice.sizes[2], work.k()), choice.n_outermost};
 }
 
 }  // namespace
 
-DramPlanner::Blocked DramPlanner::block(const Operator& form, const Convolve& work) {
-  if (form.pinned_blocks) {
-    const ArrayJob job{work, pinned_blocking(form, work)};
+DramPlanner::Blocked DramPlanner::block(const Operator& variant, const Convolve& work) {
+  if (variant.pinned_blocks) {
+    const ArrayJob job{work, pinned_blocking(variant, work)};
     return fits_banks(arch_.array, job) ? Blocked{job.blocking, job_cycles(arch_, job)} : Blocked();
   }
   ArrayJob job{work};
@@ -69,14 +71,14 @@ DramPlanner::Blocked DramPlanner::block(const Operator& form, const Convolve& wo
   return entry->second;
 }
 
-std::optional<DramPlan> DramPlanner::plan_form(const Operator& form, Unit unit, Staging staging) {
+std::optional<DramPlan> DramPlanner::plan_variant(const Operator& variant, Unit unit, Staging staging) {
   const CodeBuilder trial =
-      write(graph_, form, staging, {.operands = std::vector<int64_t>(form.operands().size())});
-  DramPlan plan{form.operands(), trial.scratch_bytes()};
+      emit_variant(graph_, variant, staging, {.operands = std::vector<int64_t>(variant.operands().size())});
+  DramPlan plan{variant.operands(), trial.scratch_bytes()};
   std::vector<Blocking> blockings;
   for (const Instruction& instruction : trial.code()) {
     const Convolve* work = unit == Unit::array ? convolution_in(instruction.operation) : nullptr;
-    const Blocked blocked = work != nullptr ? block(form, *work) : Blocked();
+    const Blocked blocked = work != nullptr ? block(variant, *work) : Blocked();
     if (work != nullptr && !blocked.blocking) return std::nullopt;
     if (blocked.blocking) blockings.push_back(*blocked.blocking);
     const int64_t cycles = work != nullptr ? job_handling_cycles(arch_) + blocked.cycles
@@ -84,11 +86,10 @@ std::optional<DramPlan> DramPlanner::plan_form(const Operator& form, Unit unit, 
     plan.estimated_cycles = add_cycles(plan.estimated_cycles, cycles);
   }
   if (!blockings.empty()) {
-    plan.blocks = {{blockings[0].pixels, blockings[0].filters, blockings[0].terms},
-                   blockings[0].filters_outermost};
+    plan.blocks = {{blockings[0].m, blockings[0].n, blockings[0].k}, blockings[0].n_outermost};
   }
-  plan.emit = [&graph = graph_, form, staging, blockings](const Bindings& bindings) {
-    std::vector<Instruction> code = write(graph, form, staging, bindings).code();
+  plan.emit = [&graph = graph_, variant, staging, blockings](const Bindings& bindings) {
+    std::vector<Instruction> code = emit_variant(graph, variant, staging, bindings).code();
     auto next = blockings.begin();
     for (Instruction& instruction : code) {
       const auto* work = std::get_if<Convolve>(&instruction.operation);
@@ -101,16 +102,16 @@ std::optional<DramPlan> DramPlanner::plan_form(const Operator& form, Unit unit, 
 
 DramPlan DramPlanner::plan(const Operator& op, Unit unit) {
   std::optional<DramPlan> best;
-  const auto consider = [&](const Operator& form, Staging staging) {
-    std::optional<DramPlan> plan = plan_form(form, unit, staging);
+  const auto consider = [&](const Operator& variant, Staging staging) {
+    std::optional<DramPlan> plan = plan_variant(variant, unit, staging);
     if (plan && (!best || plan->estimated_cycles < best->estimated_cycles)) best = std::move(plan);
   };
-  for (const Operator& form : forms_of(graph_, op)) {
-    consider(form, Staging::none);
-    if (unit != Unit::array || !is_direct_conv(form)) continue;
-    if (has_channels_last(form)) consider(form, Staging::channels_first);
-    if (!best || least_gathering_cycles(graph_, arch_, form) < best->estimated_cycles / 2) {
-      consider(form, Staging::windows);
+  for (const Operator& variant : variants_of(graph_, op)) {
+    consider(variant, Staging::none);
+    if (unit != Unit::array || !is_direct_conv(variant)) continue;
+    if (has_channels_last(variant)) consider(variant, Staging::channels_first);
+    if (!best || least_gathering_cycles(graph_, arch_, variant) < best->estimated_cycles / 2) {
+      consider(variant, Staging::windows);
     }
   }
   if (best) return std::move(*best);

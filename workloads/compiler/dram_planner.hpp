@@ -31,8 +31,8 @@ class DramPlanner {
     int64_t cycles = 0;
   };
 
-  std::optional<DramPlan> plan_form(const Operator& form, Unit unit, Staging staging);
-  Blocked block(const Operator& form, const Convolve& work);
+  std::optional<DramPlan> plan_variant(const Operator& variant, Unit unit, Staging staging);
+  Blocked block(const Operator& variant, const Convolve& work);
 
   const Graph& graph_;
   const Architecture& arch_;

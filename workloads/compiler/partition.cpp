@@ -17,16 +17,16 @@ size_t index_of(Unit unit) { return static_cast<size_t>(unit); }
 
 /// The first unit that offers the operator. Partials are asked of an accelerator, so the host does not stand
 /// in for one that lacks them.
-Assignment first_offer(const Architecture& arch, const Graph& graph, const Operator& op) {
-  Names objections;
+Assignment first_supporting_unit(const Architecture& arch, const Graph& graph, const Operator& op) {
+  Names causes;
   for (const Unit unit : all_units) {
     if (op.unit ? unit != *op.unit : !has_unit(arch, unit)) continue;
-    if (unit == Unit::host && op.partials_are_given && !objections.empty()) break;
-    const std::optional<std::string> cause = objection(arch, unit, graph, op);
-    if (!cause) return {unit, joined(objections, "; ")};
-    add_once(objections, *cause);
+    if (unit == Unit::host && op.partials_are_given && !causes.empty()) break;
+    const std::optional<std::string> cause = why_unsupported(arch, unit, graph, op);
+    if (!cause) return {unit, joined(causes, "; ")};
+    add_once(causes, *cause);
   }
-  op.refuse(joined(objections, "; "));
+  op.refuse(joined(causes, "; "));
 }
 
 /// The tiles, or the faster of the other two, as far as the operator can run there.
@@ -36,9 +36,9 @@ Unit preferred(const Assignment& assignment, bool wants_tiles) {
   return array && (!host || *array <= *host) ? Unit::array : Unit::host;
 }
 
-int64_t transfer_cycles(const Architecture& arch, const Placement& on_tiles, const Format& format,
+int64_t transfer_cycles(const Architecture& arch, const Layout& on_tiles, const Format& format,
                         Transfer::Route route) {
-  const Placement in_dram = whole_array(on_tiles);
+  const Layout in_dram = whole_array(on_tiles);
   const bool loads = route == Transfer::Route::from_dram;
   const Transfer transfer{
       route, redistribute(loads ? in_dram : on_tiles, 0, loads ? on_tiles : in_dram, 0, format.bytes())};
@@ -46,17 +46,17 @@ int64_t transfer_cycles(const Architecture& arch, const Placement& on_tiles, con
 }
 
 /// As if it had the tiles to itself.
-PlanRequest request_alone(const Architecture& arch, const Graph& graph, const Operator& form) {
-  PlanRequest request{arch, graph, form, {}, {}, arch.tiles.sram_bytes() - arch.tiles.runtime_bytes};
-  for (const ValueId id : form.operands()) {
+PlanRequest request_alone(const Architecture& arch, const Graph& graph, const Operator& variant) {
+  PlanRequest request{arch, graph, variant, {}, {}, arch.tiles.sram_bytes() - arch.tiles.runtime_bytes};
+  for (const ValueId id : variant.operands()) {
     const TensorType& type = graph.type_of(id);
     const bool is_free = graph.values[graph.cast_origin(id)].role == Role::constant &&
-                         driver_places(graph, form, request.placements.size());
-    request.placements.push_back(is_free ? std::nullopt
-                                         : std::optional(spread_row_major(type.shape, arch.tiles.count)));
+                         driver_places(graph, variant, request.layouts.size());
+    request.layouts.push_back(is_free ? std::nullopt
+                                      : std::optional(distribute_row_major(type.shape, arch.tiles.count)));
     request.chains.push_back(is_free ? CastChain{type.format} : CastChain());
     if (!is_free) {
-      request.budget_bytes -= buffer_bytes(request.placements.back().value().elements_per_tile, *type.format);
+      request.budget_bytes -= buffer_bytes(request.layouts.back().value().elements_per_tile, *type.format);
     }
   }
   return request;
@@ -65,8 +65,8 @@ PlanRequest request_alone(const Architecture& arch, const Graph& graph, const Op
 }  // namespace
 
 Partition::Partition(const Graph& graph, const Architecture& arch, DramPlanner& dram_planner)
-    : graph_(graph), arch_(arch), crossings_(graph.values.size()) {
-  for (const Operator& op : graph.operators) assignments_.push_back(first_offer(arch, graph, op));
+    : graph_(graph), arch_(arch), cross_device_copies_(graph.values.size()) {
+  for (const Operator& op : graph.operators) assignments_.push_back(first_supporting_unit(arch, graph, op));
   if (!arch.has_tiles || !arch.has_array) return;
   OperatorPlanner tile_planner;
   for (size_t index = 0; index < assignments_.size(); ++index) estimate(index, dram_planner, tile_planner);
@@ -78,12 +78,12 @@ void Partition::estimate(size_t index, DramPlanner& dram_planner, OperatorPlanne
   for (const ValueId id : op.results()) {
     const TensorType& type = graph_.type_of(id);
     if (type.elements() == 0) continue;
-    const Placement spread = spread_row_major(type.shape, arch_.tiles.count);
-    crossings_[id] = {transfer_cycles(arch_, spread, *type.format, Transfer::Route::from_dram),
-                      transfer_cycles(arch_, spread, *type.format, Transfer::Route::to_dram)};
+    const Layout even = distribute_row_major(type.shape, arch_.tiles.count);
+    cross_device_copies_[id] = {transfer_cycles(arch_, even, *type.format, Transfer::Route::from_dram),
+                                transfer_cycles(arch_, even, *type.format, Transfer::Route::to_dram)};
   }
   for (const Unit unit : all_units) {
-    if (op.unit.value_or(unit) != unit || objection(arch_, unit, graph_, op)) continue;
+    if (op.unit.value_or(unit) != unit || why_unsupported(arch_, unit, graph_, op)) continue;
     if (unit == Unit::tiles) {
       estimate_on_tiles(index, tile_planner);
     } else {
@@ -94,21 +94,22 @@ void Partition::estimate(size_t index, DramPlanner& dram_planner, OperatorPlanne
 
 void Partition::estimate_on_tiles(size_t index, OperatorPlanner& planner) {
   std::optional<int64_t>& cycles = assignments_[index].estimates.at(index_of(Unit::tiles));
-  for (const Operator& form : forms_.emplace_back(tile_forms_of(graph_, graph_.operators[index]))) {
-    const PlanRequest request = request_alone(arch_, graph_, form);
-    const Outcome outcome = form.is_cast() ? plan_cast(request) : planner.plan(request);
+  for (const Operator& variant : variants_.emplace_back(tile_variants_of(graph_, graph_.operators[index]))) {
+    const PlanRequest request = request_alone(arch_, graph_, variant);
+    const Outcome outcome = variant.is_cast() ? plan_cast(request) : planner.plan(request);
     const auto* plan = std::get_if<OperatorPlan>(&outcome);
     if (plan == nullptr || budget_taken(request, *plan) > request.budget_bytes ||
         (cycles && *cycles <= plan->estimated_cycles)) {
       continue;
     }
     cycles = plan->estimated_cycles;
-    for (const ValueId id : form.results()) {
-      const Placement layout =
-          form.is_cast() ? crossings_[form.inputs.front()].layout.value_or(plan->result) : plan->result;
-      crossings_[id].store_cycles =
+    for (const ValueId id : variant.results()) {
+      const Layout layout = variant.is_cast()
+                                ? cross_device_copies_[variant.inputs.front()].layout.value_or(plan->result)
+                                : plan->result;
+      cross_device_copies_[id].store_cycles =
           transfer_cycles(arch_, layout, *graph_.type_of(id).format, Transfer::Route::to_dram);
-      crossings_[id].layout = layout;
+      cross_device_copies_[id].layout = layout;
     }
   }
   if (!cycles) assignments_[index].fallback = "it does not fit the tiles";
@@ -118,7 +119,7 @@ int64_t Partition::total_cycles(const std::vector<Unit>& units) const {
   // Where each result is so far. Inputs and constants are put where they are needed before the run.
   std::vector<bool> on_tiles(graph_.values.size(), true);
   std::vector<bool> in_dram(graph_.values.size(), true);
-  std::vector<bool> is_spread(graph_.values.size(), true);
+  std::vector<bool> is_even(graph_.values.size(), true);
   int64_t cycles = 0;
   for (size_t index = 0; index < units.size(); ++index) {
     const Operator& op = graph_.operators[index];
@@ -126,14 +127,14 @@ int64_t Partition::total_cycles(const std::vector<Unit>& units) const {
     cycles = checked_add(cycles, assignments_[index].estimates.at(index_of(units[index])).value_or(0));
     for (const ValueId id : op.inputs) {
       std::vector<bool>& needed_in = uses_tiles ? on_tiles : in_dram;
-      const Crossing& crossing = crossings_[id];
-      const int64_t store_cycles = is_spread[id] ? crossing.spread_store_cycles : crossing.store_cycles;
-      if (!needed_in[id]) cycles = checked_add(cycles, uses_tiles ? crossing.load_cycles : store_cycles);
+      const CrossDeviceCopy& copy = cross_device_copies_[id];
+      const int64_t store_cycles = is_even[id] ? copy.even_store_cycles : copy.store_cycles;
+      if (!needed_in[id]) cycles = checked_add(cycles, uses_tiles ? copy.load_cycles : store_cycles);
       needed_in[id] = true;
     }
     for (const ValueId id : op.results()) {
       (uses_tiles ? in_dram : on_tiles)[id] = false;
-      is_spread[id] = !uses_tiles || (op.is_cast() && is_spread[op.inputs.front()]);
+      is_even[id] = !uses_tiles || (op.is_cast() && is_even[op.inputs.front()]);
     }
   }
   return cycles;
@@ -170,7 +171,7 @@ void Partition::choose() {
   for (size_t index = 0; index < best.size(); ++index) assignments_[index].unit = best[index];
 }
 
-bool Partition::relieve_tiles() {
+bool Partition::evict_from_tiles() {
   std::pair<int64_t, Assignment*> largest{0, nullptr};
   for (size_t index = 0; index < assignments_.size(); ++index) {
     Assignment& assignment = assignments_[index];

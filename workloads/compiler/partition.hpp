@@ -19,15 +19,15 @@ class Partition {
   const std::vector<Assignment>& assignments() const { return assignments_; }
   /// For a graph that does not fit: bars the tiles to the operator there with the largest operands that could
   /// run elsewhere. False if there is none.
-  bool relieve_tiles();
+  bool evict_from_tiles();
 
  private:
   /// What it costs to bring a result onto the tiles or off them.
-  struct Crossing {
+  struct CrossDeviceCopy {
     int64_t load_cycles = 0;
-    int64_t spread_store_cycles = 0;  ///< From the even spread that a load leaves.
-    std::optional<Placement> layout;  ///< If the tiles compute it, or what it is a cast of.
-    int64_t store_cycles = 0;         ///< From that.
+    int64_t even_store_cycles = 0;  ///< From the even spread that a load leaves.
+    std::optional<Layout> layout;   ///< If the tiles compute it, or what it is a cast of.
+    int64_t store_cycles = 0;       ///< From that.
   };
 
   void estimate(size_t index, DramPlanner& dram_planner, OperatorPlanner& tile_planner);
@@ -39,8 +39,8 @@ class Partition {
   const Graph& graph_;
   const Architecture& arch_;
   std::vector<Assignment> assignments_;
-  std::deque<std::vector<Operator>> forms_;
-  std::vector<Crossing> crossings_;  ///< For each result.
+  std::deque<std::vector<Operator>> variants_;
+  std::vector<CrossDeviceCopy> cross_device_copies_;  ///< For each result.
 };
 
 }  // namespace tilesim

@@ -44,8 +44,8 @@ std::vector<ValueId> cast_origins(const Graph& graph) {
 }
 
 /// What the rounds have found out about an operator's budget.
-struct Allowance {
-  int64_t withheld_bytes = 0;
+struct Budget {
+  int64_t backed_off_bytes = 0;
   int64_t slack_bytes = 0;   ///< What its plan left of the budget.
   bool is_smallest = false;  ///< No smaller plan was found.
 };
@@ -59,58 +59,57 @@ struct Occupancy {
 /// Each operator is planned within what the others seem to leave. Where the finished layout shows that to be
 /// too hopeful, because of fragmentation or of later operators' code and constants, it is planned again with
 /// less.
-class GraphPlanner {
+class SramPlanner {
  public:
-  GraphPlanner(const Graph& graph, const Architecture& arch, const std::vector<bool>& in_dram)
+  SramPlanner(const Graph& graph, const Architecture& arch, const std::vector<bool>& in_dram)
       : graph_(graph),
         arch_(arch),
         in_dram_(in_dram),
 
         origins_(cast_origins(graph)),
-        allowances_(graph.operators.size()) {
-    for (const Operator& op : graph.operators) forms_.push_back(tile_forms_of(graph, op));
+        budgets_(graph.operators.size()) {
+    for (const Operator& op : graph.operators) variants_.push_back(tile_variants_of(graph, op));
   }
 
-  GraphPlan run(const std::function<int64_t(const GraphPlan&)>& io_code_bytes) {
+  SramPlan run(const std::function<int64_t(const SramPlan&)>& io_code_bytes) {
     for (int round = 0;; ++round) {
       plan_operators();
       const std::vector<Occupancy> occupancies = lay_out();
       const int64_t fixed_bytes = arch_.tiles.runtime_bytes + code_bytes() + io_code_bytes(plan_);
-      if (!withhold_overflow(occupancies, fixed_bytes, round)) return std::move(plan_);
+      if (!back_off(occupancies, fixed_bytes, round)) return std::move(plan_);
     }
   }
 
  private:
-  std::optional<Placement>& placement_of(ValueId id) { return plan_.placements[origins_[id]]; }
-  const std::optional<Placement>& placement_of(ValueId id) const { return plan_.placements[origins_[id]]; }
+  std::optional<Layout>& layout_of(ValueId id) { return plan_.layouts[origins_[id]]; }
+  const std::optional<Layout>& layout_of(ValueId id) const { return plan_.layouts[origins_[id]]; }
 
   /// An even share, while the value lies nowhere yet.
-  int64_t share_bytes(ValueId id) const {
+  int64_t shard_bytes(ValueId id) const {
     if (in_dram_[id] || buffers_[id] != id) return 0;
 
     const TensorType& type = graph_.type_of(id);
-    const std::optional<Placement>& placement = placement_of(id);
-    return buffer_bytes(
-        placement ? placement->elements_per_tile : ceil_div(type.elements(), arch_.tiles.count),
-        *type.format);
+    const std::optional<Layout>& layout = layout_of(id);
+    return buffer_bytes(layout ? layout->elements_per_tile : ceil_div(type.elements(), arch_.tiles.count),
+                        *type.format);
   }
 
-  Placement even_placement(ValueId id) const {
+  Layout even_layout(ValueId id) const {
     const Value& origin = graph_.values[origins_[id]];
     const int64_t tiles = arch_.tiles.count;
-    return spread_row_major(origin.type.shape,
-                            origin.role == Role::constant ? tiles_for_constant(origin.type, tiles) : tiles);
+    return distribute_row_major(
+        origin.type.shape, origin.role == Role::constant ? tiles_for_constant(origin.type, tiles) : tiles);
   }
 
   void place_evenly(ValueId id) {
-    if (!placement_of(id)) placement_of(id) = even_placement(id);
+    if (!layout_of(id)) layout_of(id) = even_layout(id);
   }
 
   /// A kernel is not, if only its transform is read.
   bool is_on_tiles(ValueId id) const { return lifetimes_[id].last_use >= 0; }
 
-  void choose_form(size_t index, const Operator& form) {
-    if (std::exchange(chosen_[index], &form) != &form) update_lifetimes();
+  void choose_variant(size_t index, const Operator& variant) {
+    if (std::exchange(chosen_[index], &variant) != &variant) update_lifetimes();
   }
 
   void update_lifetimes() {
@@ -131,16 +130,16 @@ class GraphPlanner {
 
   void plan_operators() {
     plan_ = {.operators = std::vector<OperatorPlan>(graph_.operators.size()),
-             .placements = std::vector<std::optional<Placement>>(graph_.values.size())};
+             .layouts = std::vector<std::optional<Layout>>(graph_.values.size())};
     chosen_.clear();
-    for (const std::vector<Operator>& forms : forms_) chosen_.push_back(&forms.front());
+    for (const std::vector<Operator>& variants : variants_) chosen_.push_back(&variants.front());
     buffers_.resize(graph_.values.size());
     std::iota(buffers_.begin(), buffers_.end(), 0);
     update_lifetimes();
     for (ValueId id = 0; id < graph_.values.size(); ++id) {
       if (is_on_tiles(id) && graph_.values[id].role == Role::input) place_evenly(id);
       if (!in_dram_[id]) continue;
-      placement_of(id).emplace(spread_row_major(graph_.type_of(id).shape, 1)).in_dram = true;
+      layout_of(id).emplace(distribute_row_major(graph_.type_of(id).shape, 1)).in_dram = true;
     }
     for (size_t index = 0; index < graph_.operators.size(); ++index) {
       report_progress("planning", static_cast<int64_t>(index), std::ssize(graph_.operators));
@@ -149,9 +148,9 @@ class GraphPlanner {
     for (ValueId id = 0; id < graph_.values.size(); ++id) {
       if (!is_on_tiles(id)) continue;
       place_evenly(id);
-      plan_.placements[id] = placement_of(id);
+      plan_.layouts[id] = layout_of(id);
     }
-    for (const Operator* form : chosen_) plan_.operands.push_back(form->operands());
+    for (const Operator* variant : chosen_) plan_.operands.push_back(variant->operands());
     // Last, because a constant's casts lie as the matrix operator behind them prefers.
     for (size_t index = 0; index < graph_.operators.size(); ++index) {
       if (graph_.operators[index].is_cast()) {
@@ -166,12 +165,12 @@ class GraphPlanner {
     return chain;
   }
 
-  PlanRequest request_for(const Operator& form) {
-    PlanRequest request{arch_, graph_, form, {}, {}, 0};
-    for (const ValueId id : form.operands()) {
-      const bool is_free = !placement_of(id) && graph_.values[origins_[id]].role == Role::constant &&
-                           driver_places(graph_, form, request.placements.size());
-      request.placements.push_back(placement_of(id) || is_free ? placement_of(id) : even_placement(id));
+  PlanRequest request_for(const Operator& variant) {
+    PlanRequest request{arch_, graph_, variant, {}, {}, 0};
+    for (const ValueId id : variant.operands()) {
+      const bool is_free = !layout_of(id) && graph_.values[origins_[id]].role == Role::constant &&
+                           driver_places(graph_, variant, request.layouts.size());
+      request.layouts.push_back(layout_of(id) || is_free ? layout_of(id) : even_layout(id));
       request.chains.push_back(is_free ? chain_of(id) : CastChain());
     }
     return request;
@@ -181,24 +180,24 @@ class GraphPlanner {
   int64_t bytes_beside(size_t index, const PlanRequest& request) const {
     std::vector<int64_t> bytes(graph_.values.size());
     for (ValueId id = 0; id < bytes.size(); ++id) {
-      if (lifetimes_[id].is_live_at(static_cast<int64_t>(index))) bytes[id] = share_bytes(id);
+      if (lifetimes_[id].is_live_at(static_cast<int64_t>(index))) bytes[id] = shard_bytes(id);
     }
     const std::vector<ValueId> operands = request.op.operands();
     for (size_t i = 0; i < operands.size(); ++i) {
-      const std::optional<Placement>& placement = request.placements[i];
-      if (placement_of(operands[i])) continue;
+      const std::optional<Layout>& layout = request.layouts[i];
+      if (layout_of(operands[i])) continue;
       bytes[operands[i]] =
-          placement ? buffer_bytes(placement->elements_per_tile, *graph_.type_of(operands[i]).format) : 0;
+          layout ? buffer_bytes(layout->elements_per_tile, *graph_.type_of(operands[i]).format) : 0;
     }
     for (const ValueId id : request.op.results()) bytes[id] = 0;
     return std::accumulate(bytes.begin(), bytes.end(), arch_.tiles.runtime_bytes + code_bytes());
   }
 
-  std::vector<size_t> expiring_inputs(size_t index, const Operator& form) const {
+  std::vector<size_t> last_uses_of(size_t index, const Operator& variant) const {
     std::vector<size_t> inputs;
-    for (size_t input = 0; input < form.inputs.size(); ++input) {
-      const ValueId buffer = buffers_[form.inputs[input]];
-      const auto readers = std::count_if(form.inputs.begin(), form.inputs.end(),
+    for (size_t input = 0; input < variant.inputs.size(); ++input) {
+      const ValueId buffer = buffers_[variant.inputs[input]];
+      const auto readers = std::count_if(variant.inputs.begin(), variant.inputs.end(),
                                          [&](ValueId id) { return buffers_[id] == buffer; });
       if (readers == 1 && lifetimes_[buffer].last_use == static_cast<int64_t>(index)) inputs.push_back(input);
     }
@@ -214,18 +213,18 @@ class GraphPlanner {
       if (const auto* plan = std::get_if<OperatorPlan>(&outcome)) {
         return {false, cycles_with_casts(request, *plan)};
       }
-      return {true, std::get<Shortfall>(outcome).needed_bytes - request.budget_bytes};
+      return {true, std::get<OutOfMemory>(outcome).needed_bytes - request.budget_bytes};
     }
   };
 
   Attempt best_attempt(size_t index) {
     std::optional<Attempt> best;
-    for (const Operator& form : forms_[index]) {
-      choose_form(index, form);
-      PlanRequest request = request_for(form);
+    for (const Operator& variant : variants_[index]) {
+      choose_variant(index, variant);
+      PlanRequest request = request_for(variant);
       request.budget_bytes =
-          arch_.tiles.sram_bytes() - bytes_beside(index, request) - allowances_[index].withheld_bytes;
-      request.expiring = expiring_inputs(index, form);
+          arch_.tiles.sram_bytes() - bytes_beside(index, request) - budgets_[index].backed_off_bytes;
+      request.last_uses = last_uses_of(index, variant);
       Attempt attempt{request, planner_.plan(request)};
       if (!best || attempt.rank() < best->rank()) best.emplace(std::move(attempt));
     }
@@ -234,24 +233,24 @@ class GraphPlanner {
 
   void plan_operator(size_t index) {
     auto [request, outcome] = best_attempt(index);
-    choose_form(index, request.op);
-    Allowance& allowance = allowances_[index];
-    if (const auto* shortfall = std::get_if<Shortfall>(&outcome)) {
-      if (allowance.withheld_bytes == 0) {
-        refuse(index, *shortfall, arch_.tiles.sram_bytes() - request.budget_bytes);
+    choose_variant(index, request.op);
+    Budget& budget = budgets_[index];
+    if (const auto* out_of_memory = std::get_if<OutOfMemory>(&outcome)) {
+      if (budget.backed_off_bytes == 0) {
+        refuse(index, *out_of_memory, arch_.tiles.sram_bytes() - request.budget_bytes);
       }
       // Another operator may yet make the room.
-      const int64_t missing_bytes = shortfall->needed_bytes - request.budget_bytes;
-      allowance.withheld_bytes -=
-          std::min(allowance.withheld_bytes, std::max(missing_bytes, allowance.withheld_bytes / 16 + 1));
-      allowance.is_smallest = true;
+      const int64_t missing_bytes = out_of_memory->needed_bytes - request.budget_bytes;
+      budget.backed_off_bytes -=
+          std::min(budget.backed_off_bytes, std::max(missing_bytes, budget.backed_off_bytes / 16 + 1));
+      budget.is_smallest = true;
       return plan_operator(index);
     }
     const OperatorPlan& plan = plan_.operators[index] = std::get<OperatorPlan>(std::move(outcome));
-    allowance.slack_bytes = request.budget_bytes - budget_taken(request, plan);
+    budget.slack_bytes = request.budget_bytes - budget_taken(request, plan);
     const std::vector<ValueId> operands = request.op.operands();
-    for (size_t i = 0; i < operands.size(); ++i) placement_of(operands[i]) = plan.operands[i];
-    for (const ValueId id : request.op.results()) placement_of(id) = plan.result;
+    for (size_t i = 0; i < operands.size(); ++i) layout_of(operands[i]) = plan.operands[i];
+    for (const ValueId id : request.op.results()) layout_of(id) = plan.result;
     if (plan.reused_operand) share_buffer(request.op.result, buffers_[operands[*plan.reused_operand]]);
   }
 
@@ -259,7 +258,7 @@ class GraphPlanner {
   std::vector<Occupancy> lay_out() {
     std::vector<Allocation> buffers = lifetimes_;
     for (ValueId id = 0; id < graph_.values.size(); ++id) {
-      buffers[id].bytes = plan_.placements[id] ? share_bytes(id) : 0;
+      buffers[id].bytes = plan_.layouts[id] ? shard_bytes(id) : 0;
     }
     for (int64_t time = 0; time < std::ssize(plan_.operators); ++time) {
       buffers.push_back({plan_.operators[time].scratch_bytes, time, time});
@@ -283,7 +282,7 @@ class GraphPlanner {
 
   /// Takes it from the operators that hold the most, since their buffers push the others' up. Returns whether
   /// another round is needed.
-  bool withhold_overflow(const std::vector<Occupancy>& occupancies, int64_t fixed_bytes, int round) {
+  bool back_off(const std::vector<Occupancy>& occupancies, int64_t fixed_bytes, int round) {
     constexpr int most_rounds = 16;
     const auto fullest =
         std::max_element(occupancies.begin(), occupancies.end(), [](const Occupancy& a, const Occupancy& b) {
@@ -294,7 +293,7 @@ class GraphPlanner {
     std::vector<size_t> shrinkable;
     int64_t most_bytes = 0;
     for (size_t index = 0; index < occupancies.size(); ++index) {
-      if (graph_.operators[index].is_cast() || allowances_[index].is_smallest) continue;
+      if (graph_.operators[index].is_cast() || budgets_[index].is_smallest) continue;
       shrinkable.push_back(index);
       most_bytes = std::max(most_bytes, occupancies[index].live_bytes);
     }
@@ -307,19 +306,19 @@ class GraphPlanner {
                                   round * round * arch_.tiles.sram_bytes() / 1024;
     for (const size_t index : shrinkable) {
       const int64_t excess = occupancies[index].live_bytes - allowed_bytes;
-      if (excess > 0) allowances_[index].withheld_bytes += allowances_[index].slack_bytes + excess;
+      if (excess > 0) budgets_[index].backed_off_bytes += budgets_[index].slack_bytes + excess;
     }
     return true;
   }
 
   /// `other_bytes` is what a tile needs beside the shortfall's own bytes.
-  [[noreturn]] void refuse(size_t index, Shortfall shortfall, int64_t other_bytes) const {
+  [[noreturn]] void refuse(size_t index, OutOfMemory out_of_memory, int64_t other_bytes) const {
     int64_t constant_bytes = 0;
     for (ValueId id = 0; id < graph_.values.size(); ++id) {
       if (!lifetimes_[id].is_live_at(static_cast<int64_t>(index))) continue;
-      shortfall.largest =
-          std::max(shortfall.largest, {fmt::format("tensor '{}'", graph_.values[id].name), share_bytes(id)});
-      constant_bytes += graph_.values[id].role == Role::constant ? share_bytes(id) : 0;
+      out_of_memory.largest = std::max(out_of_memory.largest,
+                                       {fmt::format("tensor '{}'", graph_.values[id].name), shard_bytes(id)});
+      constant_bytes += graph_.values[id].role == Role::constant ? shard_bytes(id) : 0;
     }
     const Operator& op = graph_.operators[index];
     throw DoesNotFit(
@@ -327,31 +326,31 @@ class GraphPlanner {
                     "the {}, with {} bytes. "
                     "Resident constants take {}, other operators' code {}, and the runtime {}",
                     to_string(op.location), op.kind(), op.name,
-                    shortfall.is_lower_bound ? "it needs at least" : "the smallest plan found needs",
-                    shortfall.needed_bytes + other_bytes, arch_.tiles.sram_bytes(), shortfall.largest.name,
-                    shortfall.largest.bytes, constant_bytes, code_bytes() - plan_.operators[index].code_bytes,
-                    arch_.tiles.runtime_bytes));
+                    out_of_memory.is_lower_bound ? "it needs at least" : "the smallest plan found needs",
+                    out_of_memory.needed_bytes + other_bytes, arch_.tiles.sram_bytes(),
+                    out_of_memory.largest.name, out_of_memory.largest.bytes, constant_bytes,
+                    code_bytes() - plan_.operators[index].code_bytes, arch_.tiles.runtime_bytes));
   }
 
   const Graph& graph_;
   const Architecture& arch_;
   const std::vector<bool>& in_dram_;
-  std::vector<std::vector<Operator>> forms_;
+  std::vector<std::vector<Operator>> variants_;
   std::vector<const Operator*> chosen_;  ///< The first form, for an operator that is not planned yet.
   std::vector<Allocation> lifetimes_;
   std::vector<ValueId> origins_;
   /// For each value, the one whose bytes it is: itself, unless it reuses an operand's.
   std::vector<ValueId> buffers_;
-  std::vector<Allowance> allowances_;
+  std::vector<Budget> budgets_;
   OperatorPlanner planner_;
-  GraphPlan plan_;
+  SramPlan plan_;
 };
 
 }  // namespace
 
-GraphPlan plan_graph(const Graph& graph, const Architecture& arch, const std::vector<bool>& in_dram,
-                     const std::function<int64_t(const GraphPlan&)>& io_code_bytes) {
-  return GraphPlanner(graph, arch, in_dram).run(io_code_bytes);
+SramPlan plan_sram(const Graph& graph, const Architecture& arch, const std::vector<bool>& in_dram,
+                   const std::function<int64_t(const SramPlan&)>& io_code_bytes) {
+  return SramPlanner(graph, arch, in_dram).run(io_code_bytes);
 }
 
 }  // namespace tilesim

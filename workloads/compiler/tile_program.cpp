@@ -15,7 +15,7 @@ TileProgram::TileProgram(const Graph& graph, const Architecture& arch, const std
   extract(graph, on_tiles);
   const std::vector<bool> in_dram = mark_streamed();
   plan_ =
-      plan_graph(graph_, arch, in_dram, [this](const GraphPlan& plan) { return transfer_code_bytes(plan); });
+      plan_sram(graph_, arch, in_dram, [this](const SramPlan& plan) { return transfer_code_bytes(plan); });
   loads_ = loads_of(plan_);
   for (ValueId id = 0; id < in_dram.size(); ++id) {
     if (in_dram[id]) plan_.addresses[id] = dram_addresses_[id];
@@ -23,7 +23,7 @@ TileProgram::TileProgram(const Graph& graph, const Architecture& arch, const std
 }
 
 int64_t TileProgram::estimated_cycles() const {
-  int64_t cycles = section_cost(arch_, crossings(plan_)).estimated_cycles;
+  int64_t cycles = section_cost(arch_, cross_device_copies(plan_)).estimated_cycles;
   for (const OperatorPlan& plan : plan_.operators) cycles = checked_add(cycles, plan.estimated_cycles);
   return cycles;
 }
@@ -78,7 +78,7 @@ void TileProgram::extract(const Graph& graph, const std::vector<bool>& on_tiles)
   }
 }
 
-std::vector<std::vector<ValueId>> TileProgram::loads_of(const GraphPlan& plan) const {
+std::vector<std::vector<ValueId>> TileProgram::loads_of(const SramPlan& plan) const {
   std::vector<bool> is_here(graph_.values.size());
   std::vector<std::vector<ValueId>> loads(graph_.operators.size());
   for (size_t index = 0; index < loads.size(); ++index) {
@@ -91,12 +91,12 @@ std::vector<std::vector<ValueId>> TileProgram::loads_of(const GraphPlan& plan) c
   return loads;
 }
 
-void TileProgram::add_exchange(const GraphPlan& plan, const std::vector<ValueId>& ids, Transfer::Route route,
+void TileProgram::add_exchange(const SramPlan& plan, const std::vector<ValueId>& ids, Transfer::Route route,
                                std::vector<Instruction>& code) const {
   if (!ids.empty()) code.push_back({Sync(), all_tiles(arch_.tiles.count)});
   for (const ValueId id : ids) {
-    const Placement& on_tiles = plan.placements[id].value();
-    const Placement in_dram = whole_array(on_tiles);
+    const Layout& on_tiles = plan.layouts[id].value();
+    const Layout in_dram = whole_array(on_tiles);
     const int64_t bytes = graph_.type_of(id).format->bytes();
     if (route == Transfer::Route::to_dram) {
       code.push_back(
@@ -110,29 +110,29 @@ void TileProgram::add_exchange(const GraphPlan& plan, const std::vector<ValueId>
   }
 }
 
-Section TileProgram::load_section(const GraphPlan& plan) const {
+Section TileProgram::load_section(const SramPlan& plan) const {
   Section section{Section::Kind::load};
   std::vector<ValueId> ids;
   for (ValueId id = 0; id < graph_.values.size(); ++id) {
-    const std::optional<Placement>& placement = plan.placements[id];
-    if (graph_.values[id].role == Role::result || !placement || placement->in_dram) continue;
+    const std::optional<Layout>& layout = plan.layouts[id];
+    if (graph_.values[id].role == Role::result || !layout || layout->in_dram) continue;
     ids.push_back(id);
-    if (!placement->zero_padded) continue;
+    if (!layout->zero_padded) continue;
     const int64_t bytes = graph_.type_of(id).format->bytes();
     section.instructions.push_back(
-        {Fill{bytes, {placement->elements_per_tile}, {plan.addresses[id], {bytes}}}, tiles_of(*placement)});
+        {Fill{bytes, {layout->elements_per_tile}, {plan.addresses[id], {bytes}}}, tiles_of(*layout)});
   }
   add_exchange(plan, ids, Transfer::Route::from_dram, section.instructions);
   return section;
 }
 
-Section TileProgram::store_section(const GraphPlan& plan) const {
+Section TileProgram::store_section(const SramPlan& plan) const {
   Section section{Section::Kind::store};
   add_exchange(plan, graph_.outputs, Transfer::Route::to_dram, section.instructions);
   return section;
 }
 
-std::vector<Instruction> TileProgram::crossings(const GraphPlan& plan) const {
+std::vector<Instruction> TileProgram::cross_device_copies(const SramPlan& plan) const {
   std::vector<Instruction> code;
   for (const std::vector<ValueId>& ids : loads_of(plan)) {
     add_exchange(plan, ids, Transfer::Route::from_dram, code);
@@ -141,11 +141,11 @@ std::vector<Instruction> TileProgram::crossings(const GraphPlan& plan) const {
   return code;
 }
 
-int64_t TileProgram::transfer_code_bytes(const GraphPlan& plan) const {
+int64_t TileProgram::transfer_code_bytes(const SramPlan& plan) const {
   const auto bytes = [&](const std::vector<Instruction>& part) {
     return section_cost(arch_, part).most_code_bytes();
   };
-  return bytes(load_section(plan).instructions) + bytes(crossings(plan)) +
+  return bytes(load_section(plan).instructions) + bytes(cross_device_copies(plan)) +
          bytes(store_section(plan).instructions);
 }
 

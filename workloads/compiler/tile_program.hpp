@@ -28,13 +28,13 @@ class TileProgram {
  private:
   void extract(const Graph& graph, const std::vector<bool>& on_tiles);
   std::vector<bool> mark_streamed();
-  std::vector<std::vector<ValueId>> loads_of(const GraphPlan& plan) const;
-  void add_exchange(const GraphPlan& plan, const std::vector<ValueId>& ids, Transfer::Route route,
+  std::vector<std::vector<ValueId>> loads_of(const SramPlan& plan) const;
+  void add_exchange(const SramPlan& plan, const std::vector<ValueId>& ids, Transfer::Route route,
                     std::vector<Instruction>& code) const;
-  Section load_section(const GraphPlan& plan) const;
-  Section store_section(const GraphPlan& plan) const;
-  std::vector<Instruction> crossings(const GraphPlan& plan) const;
-  int64_t transfer_code_bytes(const GraphPlan& plan) const;
+  Section load_section(const SramPlan& plan) const;
+  Section store_section(const SramPlan& plan) const;
+  std::vector<Instruction> cross_device_copies(const SramPlan& plan) const;
+  int64_t transfer_code_bytes(const SramPlan& plan) const;
 
   const Architecture& arch_;
   std::vector<int64_t> dram_addresses_;
@@ -44,7 +44,7 @@ class TileProgram {
   // The results that come from DRAM before each operator, and those that go there after it.
   std::vector<std::vector<ValueId>> loads_;
   std::vector<std::vector<ValueId>> stores_;
-  GraphPlan plan_;
+  SramPlan plan_;
 };
 
 }  // namespace tilesim

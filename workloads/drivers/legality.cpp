@@ -10,7 +10,7 @@
 namespace tilesim {
 namespace {
 
-using Objection = std::optional<std::string>;
+using Illegality = std::optional<std::string>;
 
 std::string describe_modes(const TileConfig& tiles) {
   Names modes;
@@ -21,10 +21,10 @@ std::string describe_modes(const TileConfig& tiles) {
   return modes.empty() ? "nothing" : joined(modes, "; ");
 }
 
-Objection of_tiles(const Architecture& arch, const Graph& graph, const Operator& op) {
+Illegality of_tiles(const Architecture& arch, const Graph& graph, const Operator& op) {
   if (op.is<CastAttributes, HbcAttributes>()) return std::nullopt;
   const bool is_quantized = op.quantization || graph.values[op.inputs.front()].quantization;
-  if (!op.is_matrix()) return is_quantized ? Objection("the tiles take no quantized tensors") : std::nullopt;
+  if (!op.is_matrix()) return is_quantized ? Illegality("the tiles take no quantized tensors") : std::nullopt;
   const Format& first = *graph.type_of(op.inputs[0]).format;
   const Format& second = *graph.type_of(op.inputs[1]).format;
   if (mode_for(arch.tiles, first, second, *op.partials) == nullptr) {
@@ -56,13 +56,13 @@ Names patterns_of(const Operator& op) {
 }
 
 /// The array and the host always sum in 32 bits.
-Objection to_partials(std::string_view who, const Graph& graph, const Operator& op) {
+Illegality to_partials(std::string_view who, const Graph& graph, const Operator& op) {
   const Format& sums = wide_sums(*graph.type_of(op.inputs[0]).format);
   if (!op.partials_are_given || op.partials == &sums) return std::nullopt;
   return fmt::format("{} sums in {}, not in {} partials", who, sums.name, op.partials->name);
 }
 
-Objection of_array(const ArrayConfig& array, const Graph& graph, const Operator& op) {
+Illegality of_array(const ArrayConfig& array, const Graph& graph, const Operator& op) {
   for (const std::string& pattern : patterns_of(op)) {
     if (std::count(array.patterns.begin(), array.patterns.end(), pattern) == 0) {
       return fmt::format("the array's patterns lack '{}'", pattern);
@@ -75,7 +75,7 @@ Objection of_array(const ArrayConfig& array, const Graph& graph, const Operator&
   return to_partials("the array", graph, op);
 }
 
-Objection of_host(const Graph& graph, const Operator& op) {
+Illegality of_host(const Graph& graph, const Operator& op) {
   if (!op.is_matrix()) return std::nullopt;
   const Format& format = *graph.type_of(op.inputs[0]).format;
   if (&format != &formats::int8 && !holds_exactly(formats::float32, format)) {
@@ -90,8 +90,8 @@ bool has_unit(const Architecture& arch, Unit unit) {
   return unit == Unit::host || (unit == Unit::tiles ? arch.has_tiles : arch.has_array);
 }
 
-std::optional<std::string> objection(const Architecture& arch, Unit unit, const Graph& graph,
-                                     const Operator& op) {
+std::optional<std::string> why_unsupported(const Architecture& arch, Unit unit, const Graph& graph,
+                                           const Operator& op) {
   if (!has_unit(arch, unit)) {
     return fmt::format("{} has no {}", arch.name, unit == Unit::tiles ? "tiles" : "array");
   }

@@ -12,7 +12,7 @@ namespace tilesim {
 bool has_unit(const Architecture& arch, Unit unit);
 
 /// Why the unit cannot run the operator, or nothing if it can.
-std::optional<std::string> objection(const Architecture& arch, Unit unit, const Graph& graph,
-                                     const Operator& op);
+std::optional<std::string> why_unsupported(const Architecture& arch, Unit unit, const Graph& graph,
+                                           const Operator& op);
 
 }  // namespace tilesim

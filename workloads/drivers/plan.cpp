@@ -14,10 +14,10 @@ int64_t chain_cycles(const TileConfig& tiles, const CastChain& chain, int64_t el
   return cycles;
 }
 
-std::vector<Placement> placed_operands(const PlanRequest& request) {
-  std::vector<Placement> operands;
-  for (const std::optional<Placement>& placement : request.placements) {
-    operands.push_back(placement.value());
+std::vector<Layout> placed_operands(const PlanRequest& request) {
+  std::vector<Layout> operands;
+  for (const std::optional<Layout>& layout : request.layouts) {
+    operands.push_back(layout.value());
   }
   return operands;
 }
@@ -46,31 +46,31 @@ void measure(const Architecture& arch, const std::vector<Instruction>& emitted, 
 }
 
 int64_t budget_taken(const PlanRequest& request, const OperatorPlan& plan) {
-  const auto share = [&](ValueId id, const Placement& placement) {
-    return buffer_bytes(placement.elements_per_tile, *request.graph.type_of(id).format);
+  const auto shard = [&](ValueId id, const Layout& layout) {
+    return buffer_bytes(layout.elements_per_tile, *request.graph.type_of(id).format);
   };
   int64_t bytes = plan.scratch_bytes + plan.code_bytes;
-  for (const ValueId id : request.op.results()) bytes += plan.reused_operand ? 0 : share(id, plan.result);
+  for (const ValueId id : request.op.results()) bytes += plan.reused_operand ? 0 : shard(id, plan.result);
   const std::vector<ValueId> operands = request.op.operands();
   for (size_t index = 0; index < operands.size(); ++index) {
-    if (!request.placements[index]) bytes += share(operands[index], plan.operands[index]);
+    if (!request.layouts[index]) bytes += shard(operands[index], plan.operands[index]);
   }
   return bytes;
 }
 
-std::optional<Shortfall> hopeless(const PlanRequest& request) {
+std::optional<OutOfMemory> hopeless(const PlanRequest& request) {
   constexpr int64_t hopeless_factor = 16;
-  const auto share = [&](ValueId id) {
+  const auto shard = [&](ValueId id) {
     return ceil_div(request.graph.type_of(id).bytes(), request.arch.tiles.count);
   };
-  int64_t bytes = share(request.op.result);
+  int64_t bytes = shard(request.op.result);
   for (size_t input = 0; input < request.op.inputs.size(); ++input) {
-    bytes += request.placements[input] ? 0 : share(request.op.inputs[input]);
+    bytes += request.layouts[input] ? 0 : shard(request.op.inputs[input]);
   }
   if (std::max(bytes, -request.budget_bytes) <= hopeless_factor * request.arch.tiles.sram_bytes()) {
     return std::nullopt;
   }
-  return Shortfall{.needed_bytes = bytes, .is_lower_bound = true};
+  return OutOfMemory{.needed_bytes = bytes, .is_lower_bound = true};
 }
 
 int64_t cycles_with_casts(const PlanRequest& request, const OperatorPlan& plan) {

@@ -24,16 +24,16 @@ struct PlanRequest {
   const Graph& graph;
   const Operator& op;
   /// One for each of op.operands(). A constant that lies nowhere yet has none, and the driver chooses.
-  std::vector<std::optional<Placement>> placements;
+  std::vector<std::optional<Layout>> layouts;
   std::vector<CastChain> chains;  ///< Likewise; empty for an operand that is placed.
   /// What a tile has left for the result, those constants, scratch buffers and code.
   int64_t budget_bytes;
   /// The operands whose bytes nothing needs after this operator, and that are no other operand's too.
-  std::vector<size_t> expiring;
+  std::vector<size_t> last_uses;
 };
 
 /// For a driver that places nothing itself.
-std::vector<Placement> placed_operands(const PlanRequest& request);
+std::vector<Layout> placed_operands(const PlanRequest& request);
 
 /// What is settled only after the whole graph is planned. No plan depends on it.
 struct Bindings {
@@ -51,8 +51,8 @@ Bindings bindings_of(const Graph& graph, const Operator& op, const std::vector<V
                      const std::vector<int64_t>& addresses, int64_t scratch);
 
 struct OperatorPlan {
-  std::vector<Placement> operands;
-  Placement result;  ///< A second result lies alike.
+  std::vector<Layout> operands;
+  Layout result;  ///< A second result lies alike.
 
   int64_t scratch_bytes = 0;
   NamedBytes largest_scratch;
@@ -72,16 +72,16 @@ void measure(const Architecture& arch, const std::vector<Instruction>& emitted, 
 int64_t budget_taken(const PlanRequest& request, const OperatorPlan& plan);
 
 /// No plan fits the budget.
-struct Shortfall {
+struct OutOfMemory {
   int64_t needed_bytes = 0;  ///< Of the budget, by the smallest plan found.
   NamedBytes largest;
   bool is_lower_bound = false;  ///< Nothing was searched.
 };
 
-using Outcome = std::variant<OperatorPlan, Shortfall>;
+using Outcome = std::variant<OperatorPlan, OutOfMemory>;
 
 /// Refuses without a search what would be far too much even in equal shares on all tiles.
-std::optional<Shortfall> hopeless(const PlanRequest& request);
+std::optional<OutOfMemory> hopeless(const PlanRequest& request);
 
 /// With the casts of the constants that the plan places.
 int64_t cycles_with_casts(const PlanRequest& request, const OperatorPlan& plan);

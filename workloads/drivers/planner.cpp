@@ -22,12 +22,11 @@ bool is_same_problem(const PlanRequest& a, const PlanRequest& b) {
          a.op.partials == b.op.partials && a.op.pinned_plan == b.op.pinned_plan &&
          a.op.inputs.size() == b.op.inputs.size() &&
          std::equal(ours.begin(), ours.end(), theirs.begin(), theirs.end(), same_type) &&
-         a.placements == b.placements && a.chains == b.chains &&
-         (a.op.is_matrix() || a.expiring == b.expiring);
+         a.layouts == b.layouts && a.chains == b.chains && (a.op.is_matrix() || a.last_uses == b.last_uses);
 }
 
-bool is_winograd(const Operator& form) {
-  const auto* conv = std::get_if<ConvAttributes>(&form.attributes);
+bool is_winograd(const Operator& variant) {
+  const auto* conv = std::get_if<ConvAttributes>(&variant.attributes);
   return conv != nullptr && conv->algorithm == Algorithm::winograd;
 }
 
@@ -52,31 +51,31 @@ Outcome OperatorPlanner::plan(const PlanRequest& request) {
   return outcome;
 }
 
-std::vector<Operator> forms_of(const Graph& graph, const Operator& op) {
+std::vector<Operator> variants_of(const Graph& graph, const Operator& op) {
   const auto* conv = std::get_if<ConvAttributes>(&op.attributes);
   if (conv == nullptr) return {op};
-  std::vector<Operator> forms;
+  std::vector<Operator> variants;
   const auto add = [&](Algorithm algorithm) -> Operator& {
-    std::get<ConvAttributes>(forms.emplace_back(op).attributes).algorithm = algorithm;
-    return forms.back();
+    std::get<ConvAttributes>(variants.emplace_back(op).attributes).algorithm = algorithm;
+    return variants.back();
   };
   if (conv->algorithm != Algorithm::winograd) add(Algorithm::direct).transformed_filter.reset();
   if (may_use_winograd(graph, op)) {
     add(Algorithm::winograd).inputs[1] = op.transformed_filter.value_or(op.inputs[1]);
   }
-  return forms;
+  return variants;
 }
 
-std::vector<Operator> tile_forms_of(const Graph& graph, const Operator& op) {
-  std::vector<Operator> forms = forms_of(graph, op);
-  if (!suits_winograd_on_tiles(op)) std::erase_if(forms, is_winograd);
-  return forms;
+std::vector<Operator> tile_variants_of(const Graph& graph, const Operator& op) {
+  std::vector<Operator> variants = variants_of(graph, op);
+  if (!suits_winograd_on_tiles(op)) std::erase_if(variants, is_winograd);
+  return variants;
 }
 
-bool driver_places(const Graph& graph, const Operator& form, size_t operand) {
-  if (is_winograd(form)) return operand == 1 && form.transformed_filter;
-  return form.is_matrix() && operand < 2 &&
-         graph.cast_origin(form.inputs[0]) != graph.cast_origin(form.inputs[1]);
+bool driver_places(const Graph& graph, const Operator& variant, size_t operand) {
+  if (is_winograd(variant)) return operand == 1 && variant.transformed_filter;
+  return variant.is_matrix() && operand < 2 &&
+         graph.cast_origin(variant.inputs[0]) != graph.cast_origin(variant.inputs[1]);
 }
 
 }  // namespace tilesim

@@ -24,14 +24,14 @@ class OperatorPlanner {
 };
 
 /// The ways in which the operator can run, each with one algorithm and with the operands that it then reads.
-std::vector<Operator> forms_of(const Graph& graph, const Operator& op);
+std::vector<Operator> variants_of(const Graph& graph, const Operator& op);
 /// Those of them that the tiles offer.
-std::vector<Operator> tile_forms_of(const Graph& graph, const Operator& op);
+std::vector<Operator> tile_variants_of(const Graph& graph, const Operator& op);
 inline bool suits_winograd_on_tiles(const Operator& conv) {
   return !has_channels_last(conv) && !conv.activation.clamps();
 }
 
 /// Whether the driver chooses where this operand lies, if it is a constant that lies nowhere yet.
-bool driver_places(const Graph& graph, const Operator& form, size_t operand);
+bool driver_places(const Graph& graph, const Operator& variant, size_t operand);
 
 }  // namespace tilesim

@@ -117,16 +117,16 @@ struct ArithmeticAttributes {
 };
 
 /// `nonzero` gives 0 for a zero and 1 for anything else, as a cast to bool does.
-enum class Curve { leaky_relu, sigmoid, tanh, hard_sigmoid, hard_swish, nonzero };
-inline constexpr std::array curve_names{"leaky_relu",   "sigmoid",    "tanh",
-                                        "hard_sigmoid", "hard_swish", "nonzero"};
+enum class Activation { leaky_relu, sigmoid, tanh, hard_sigmoid, hard_swish, nonzero };
+inline constexpr std::array activation_names{"leaky_relu",   "sigmoid",    "tanh",
+                                             "hard_sigmoid", "hard_swish", "nonzero"};
 
-struct CurveAttributes {
-  Curve curve = Curve::sigmoid;
+struct ActivationAttributes {
+  Activation curve = Activation::sigmoid;
   double alpha = 0;  ///< The slope of a leaky relu below zero, or of a hard sigmoid.
   double beta = 0;   ///< The hard sigmoid at zero.
 
-  bool operator==(const CurveAttributes&) const = default;
+  bool operator==(const ActivationAttributes&) const = default;
 };
 
 /// Along axis 1. The inputs are x, scale, bias, mean and variance; or x, and the factor and the offset that
@@ -212,14 +212,15 @@ struct SoftmaxAttributes {
 };
 
 /// Keeps the real values but for the operator's activation, and gives them its quantization, or none.
-struct RecodeAttributes {
-  bool operator==(const RecodeAttributes&) const = default;
+struct RequantizeAttributes {
+  bool operator==(const RequantizeAttributes&) const = default;
 };
 
-using Attributes = std::variant<CastAttributes, ConvAttributes, MatmulAttributes, HbcAttributes,
-                                ArithmeticAttributes, CurveAttributes, BatchNormAttributes, PoolAttributes,
-                                ReductionAttributes, PadAttributes, SliceAttributes, TransposeAttributes,
-                                ConcatAttributes, ReshapeAttributes, SoftmaxAttributes, RecodeAttributes>;
+using Attributes =
+    std::variant<CastAttributes, ConvAttributes, MatmulAttributes, HbcAttributes, ArithmeticAttributes,
+                 ActivationAttributes, BatchNormAttributes, PoolAttributes, ReductionAttributes,
+                 PadAttributes, SliceAttributes, TransposeAttributes, ConcatAttributes, ReshapeAttributes,
+                 SoftmaxAttributes, RequantizeAttributes>;
 
 // The kinds that several visitors treat alike. A kind that is in none of them needs a case in each visitor.
 template <class T>
@@ -227,7 +228,7 @@ concept MatrixKind = OneOf<T, ConvAttributes, MatmulAttributes>;
 /// Each element of the result comes from the same place in each input.
 template <class T>
 concept ElementwiseKind =
-    OneOf<T, ArithmeticAttributes, CurveAttributes, BatchNormAttributes, RecodeAttributes>;
+    OneOf<T, ArithmeticAttributes, ActivationAttributes, BatchNormAttributes, RequantizeAttributes>;
 /// Each element of the result is one of an input, or padding.
 template <class T>
 concept MovingKind =
@@ -237,12 +238,12 @@ concept MovingKind =
 enum class Family { cast, matrix, hbc, elementwise, pool, reduction, movement };
 
 /// The range that a result is clamped to, in real units.
-struct Activation {
+struct ClampRange {
   double lowest = -std::numeric_limits<double>::infinity();
   double highest = std::numeric_limits<double>::infinity();
 
   bool clamps() const { return std::isfinite(lowest) || std::isfinite(highest); }
-  bool operator==(const Activation&) const = default;
+  bool operator==(const ClampRange&) const = default;
 };
 
 /// A code q stands for scale * (q - zero_point).

@@ -15,8 +15,8 @@ std::string describe(const Value& value) {
 
 namespace {
 
-const char* recoding_kind(const Operator& op) {
-  if (op.activation == Activation{.lowest = 0}) return "relu";
+const char* requantization_kind(const Operator& op) {
+  if (op.activation == ClampRange{.lowest = 0}) return "relu";
   if (op.activation.clamps()) return "clip";
   return op.quantization ? "quantize" : "dequantize";
 }
@@ -36,7 +36,7 @@ std::string_view Operator::kind() const {
       [](const ArithmeticAttributes& arithmetic) {
         return arithmetic_names.at(static_cast<size_t>(arithmetic.function));
       },
-      [](const CurveAttributes& curve) { return curve_names.at(static_cast<size_t>(curve.curve)); },
+      [](const ActivationAttributes& curve) { return activation_names.at(static_cast<size_t>(curve.curve)); },
       [](const BatchNormAttributes&) { return "batch_norm"; },
       [](const PoolAttributes& pool) { return pool.averages ? "average_pool" : "max_pool"; },
       [](const ReductionAttributes& reduction) { return reduction.averages ? "mean" : "reduce_max"; },
@@ -44,7 +44,7 @@ std::string_view Operator::kind() const {
       [](const TransposeAttributes&) { return "transpose"; },
       [](const ConcatAttributes&) { return "concat"; }, [](const ReshapeAttributes&) { return "reshape"; },
       [](const SoftmaxAttributes&) { return "softmax"; },
-      [&](const RecodeAttributes&) { return recoding_kind(*this); });
+      [&](const RequantizeAttributes&) { return requantization_kind(*this); });
 }
 
 Family Operator::family() const {

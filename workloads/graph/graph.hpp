@@ -87,7 +87,7 @@ struct Precision {
   Shape weight_scales;  ///< One for each output channel, or none. The second of `scales` is then their least.
 };
 
-inline constexpr std::array factor_names{"input", "weights"};
+inline constexpr std::array matrix_operand_names{"input", "weights"};
 
 struct Operator {
   std::string name;
@@ -101,7 +101,7 @@ struct Operator {
   std::optional<int64_t> literal_scale;
   std::optional<ValueId> scale_tensor;
 
-  Activation activation;
+  ClampRange activation;
   std::optional<Quantization> quantization;  ///< Of the result, which is then int8.
   std::optional<Unit> unit;                  ///< If the workload names one.
   Precision precision;                       ///< Likewise; a conversion fills in the scales that it chose.

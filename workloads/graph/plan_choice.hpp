@@ -45,10 +45,10 @@ inline constexpr std::array patch_axes{Axis::batch, Axis::row, Axis::column};
 
 /// How a matrix operator is cut up. The planner chooses one, unless the workload pins it.
 struct PlanChoice {
-  AxisCounts parallel = all_ones;           ///< Parts, each on its own tile.
-  AxisCounts serial = all_ones;             ///< Steps in which a tile goes through its part.
+  AxisCounts spatial = all_ones;            ///< Parts, each on its own tile.
+  AxisCounts temporal = all_ones;           ///< Steps in which a tile goes through its part.
   bool swap_operands = false;               ///< The first operand is loaded as the weights.
-  bool pack_kernel = false;                 ///< Kernel positions share weight blocks with the input channels.
+  bool im2col = false;                      ///< Kernel positions share weight blocks with the input channels.
   KernelSteps kernel_steps = whole_kernel;  ///< Further steps, each with a part of the kernel.
   bool transpose_first = false;             ///< The input is laid out anew, with its channels innermost.
   bool groups_in_lanes = false;             ///< Groups of few channels share weight blocks, side by side.
@@ -61,7 +61,7 @@ struct PlanChoice {
 /// How a matrix operator is cut up for the array's buffers.
 struct BlockChoice {
   std::array<int64_t, 3> sizes{};
-  bool filters_outermost = false;
+  bool n_outermost = false;
 };
 
 inline constexpr std::array<std::string_view, 3> block_axis_names{"pixels", "filters", "terms"};

@@ -63,10 +63,10 @@ FixedPoint to_fixed_point(double factor) {
 }
 
 void check_quantization(const Graph& graph, const Operator& op) {
-  const bool recodes = op.is<RecodeAttributes>();
+  const bool requantizes = op.is<RequantizeAttributes>();
   for (size_t index = 0; index < op.inputs.size(); ++index) {
     const Value& input = graph.values[op.inputs[index]];
-    if (!recodes && input.quantization.has_value() != op.quantization.has_value()) {
+    if (!requantizes && input.quantization.has_value() != op.quantization.has_value()) {
       op.refuse(
           fmt::format("the operands and the result must all be quantized, or none; {}", describe(input)));
     }

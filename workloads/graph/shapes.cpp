@@ -156,16 +156,16 @@ ChannelFactors factors_for_weights(const Graph& graph, const Operator& op,
   return expanded;
 }
 
-BlockLayout factor_blocks(const Graph& graph, const Operator& op, size_t factor) {
-  const Shape& shape = graph.type_of(op.inputs[factor]).shape;
+BlockLayout operand_blocks(const Graph& graph, const Operator& op, size_t side) {
+  const Shape& shape = graph.type_of(op.inputs[side]).shape;
   const auto* conv = std::get_if<ConvAttributes>(&op.attributes);
   if (conv == nullptr) {
-    if (factor == 0) return {left_matrix_shape(graph, op).back(), 1};
+    if (side == 0) return {left_matrix_shape(graph, op).back(), 1};
     return blocks_along(
         shape, shape.size() - (std::get<MatmulAttributes>(op.attributes).transposes_weights ? 1 : 2));
   }
-  if (factor == 1 && !conv->transposed) return blocks_along(shape, 1);
-  const BlockLayout all = blocks_along(shape, factor == 1 ? 0 : channel_axis(graph, op));
+  if (side == 1 && !conv->transposed) return blocks_along(shape, 1);
+  const BlockLayout all = blocks_along(shape, side == 1 ? 0 : channel_axis(graph, op));
   return {all.length / conv->groups, all.inner};
 }
 

@@ -24,7 +24,7 @@ ChannelFactors factors_for_weights(const Graph& graph, const Operator& op,
                                    const std::vector<double>& factors);
 
 /// Along the channels that a matrix operator sums over, and within its groups.
-BlockLayout factor_blocks(const Graph& graph, const Operator& op, size_t factor);
+BlockLayout operand_blocks(const Graph& graph, const Operator& op, size_t side);
 
 /// As NumPy does it, or nothing if they do not fit.
 std::optional<Shape> broadcast_shape(Shape first, Shape second);

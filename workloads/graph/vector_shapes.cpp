@@ -113,7 +113,7 @@ class ShapeRule {
     return shape_;
   }
 
-  Shape operator()(const OneOf<CurveAttributes, RecodeAttributes> auto& /*keeps the shape*/) const {
+  Shape operator()(const OneOf<ActivationAttributes, RequantizeAttributes> auto& /*keeps the shape*/) const {
     return shape_;
   }
 

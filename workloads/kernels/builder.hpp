@@ -39,10 +39,10 @@ class CodeBuilder {
   }
   /// Transfers that follow each other directly share one sync of all tiles.
   void send(Transfer transfer);
-  void send(Movement movement) { send(Transfer{.movement = std::move(movement)}); }
+  void send(TransferDescriptor descriptor) { send(Transfer{.descriptor = std::move(descriptor)}); }
   /// Brings the elements that `wanted` asks for into a new buffer, unless they lie so already.
-  Typed fetch(const std::string& name, const Format& format, const Placement& held, int64_t address,
-              const Placement& wanted);
+  Typed fetch(const std::string& name, const Format& format, const Layout& held, int64_t address,
+              const Layout& wanted);
 
   const std::vector<Instruction>& code() const { return code_; }
   int64_t scratch_bytes() const { return scratch_bytes_; }
@@ -57,13 +57,13 @@ class CodeBuilder {
   std::vector<Instruction> code_;
 };
 
-inline Term number(double value) { return {.number = value}; }
+inline ScalarOperand number(double value) { return {.number = value}; }
 
 /// Writes a map as an expression.
-class Formula {
+class ExpressionBuilder {
  public:
-  Term read(const Typed& source);
-  Term apply(Function function, const Format& format, std::vector<Term> arguments);
+  ScalarOperand read(const Typed& source);
+  ScalarOperand apply(Function function, const Format& format, std::vector<ScalarOperand> arguments);
   /// Stores what was applied last.
   Map into(const Typed& destination, const Shape& shape) const;
 

@@ -8,8 +8,8 @@ namespace tilesim {
 namespace {
 
 /// One axis over the row-major indices of two adjacent ones.
-PlacementAxis merged(const PlacementAxis& outer, const PlacementAxis& inner) {
-  PlacementAxis axis{outer.extent * inner.extent, inner.stride, inner.step};
+LayoutAxis merged(const LayoutAxis& outer, const LayoutAxis& inner) {
+  LayoutAxis axis{outer.extent * inner.extent, inner.stride, inner.step};
   for (const Span& rows : outer.spans) {
     for (const Span& part : inner.spans) {
       for (int64_t row = 0; row < rows.count; ++row) {
@@ -25,8 +25,8 @@ PlacementAxis merged(const PlacementAxis& outer, const PlacementAxis& inner) {
 /// one.
 class AxisQueue {
  public:
-  explicit AxisQueue(const Placement& placement) {
-    for (const PlacementAxis& axis : placement.axes) {
+  explicit AxisQueue(const Layout& layout) {
+    for (const LayoutAxis& axis : layout.axes) {
       if (axis.extent > 1) {
         axes_.push_back(&axis);
       } else {
@@ -35,24 +35,24 @@ class AxisQueue {
     }
   }
 
-  const PlacementAxis& copies() const { return copies_; }
+  const LayoutAxis& copies() const { return copies_; }
   bool empty() const { return next_ == axes_.size(); }
 
-  const PlacementAxis& take() {
+  const LayoutAxis& take() {
     ensure(!empty(), "both placements are of one tensor");
     return *axes_[next_++];
   }
 
  private:
-  PlacementAxis copies_{.spans = {{0, 1}}};
-  std::vector<const PlacementAxis*> axes_;
+  LayoutAxis copies_{.spans = {{0, 1}}};
+  std::vector<const LayoutAxis*> axes_;
   size_t next_ = 0;
 };
 
-MovementAxis intersect(PlacementAxis from, const PlacementAxis& to, int64_t element_bytes) {
+TransferAxis intersect(LayoutAxis from, const LayoutAxis& to, int64_t element_bytes) {
   std::sort(from.spans.begin(), from.spans.end(),
             [](const Span& a, const Span& b) { return a.begin < b.begin; });
-  MovementAxis axis{from.stride * to.step * element_bytes, to.stride * element_bytes};
+  TransferAxis axis{from.stride * to.step * element_bytes, to.stride * element_bytes};
   for (const Span& wanted : to.spans) {
     const int64_t last_index = wanted.begin + (wanted.count - 1) * to.step;
     auto held = std::partition_point(from.spans.begin(), from.spans.end(), [&](const Span& span) {
@@ -73,8 +73,8 @@ MovementAxis intersect(PlacementAxis from, const PlacementAxis& to, int64_t elem
 }
 
 /// Whether every element would land on its own tile, at its own offset.
-bool moves_nothing(const Movement& movement) {
-  return std::all_of(movement.axes.begin(), movement.axes.end(), [](const MovementAxis& axis) {
+bool moves_nothing(const TransferDescriptor& descriptor) {
+  return std::all_of(descriptor.axes.begin(), descriptor.axes.end(), [](const TransferAxis& axis) {
     return std::all_of(axis.pieces.begin(), axis.pieces.end(), [&](const Piece& piece) {
       return piece.source == piece.destination &&
              (piece.count == 1 || axis.source_stride == axis.destination_stride);
@@ -84,17 +84,17 @@ bool moves_nothing(const Movement& movement) {
 
 }  // namespace
 
-Movement redistribute(const Placement& from, int64_t from_address, const Placement& to, int64_t to_address,
-                      int64_t element_bytes) {
+TransferDescriptor redistribute(const Layout& from, int64_t from_address, const Layout& to,
+                                int64_t to_address, int64_t element_bytes) {
   AxisQueue sources(from);
   AxisQueue destinations(to);
-  Movement movement{from_address,
-                    to_address,
-                    element_bytes,
-                    {intersect(sources.copies(), destinations.copies(), element_bytes)}};
+  TransferDescriptor descriptor{from_address,
+                                to_address,
+                                element_bytes,
+                                {intersect(sources.copies(), destinations.copies(), element_bytes)}};
   while (!sources.empty()) {
-    PlacementAxis source = sources.take();
-    PlacementAxis destination = destinations.take();
+    LayoutAxis source = sources.take();
+    LayoutAxis destination = destinations.take();
     while (source.extent != destination.extent) {
       if (source.extent < destination.extent) {
         source = merged(source, sources.take());
@@ -102,31 +102,30 @@ Movement redistribute(const Placement& from, int64_t from_address, const Placeme
         destination = merged(destination, destinations.take());
       }
     }
-    movement.axes.push_back(intersect(std::move(source), destination, element_bytes));
+    descriptor.axes.push_back(intersect(std::move(source), destination, element_bytes));
   }
   // In the destination's memory order, which is where contiguous runs show.
-  std::stable_sort(movement.axes.begin() + 1, movement.axes.end(),
-                   [](const MovementAxis& a, const MovementAxis& b) {
+  std::stable_sort(descriptor.axes.begin() + 1, descriptor.axes.end(),
+                   [](const TransferAxis& a, const TransferAxis& b) {
                      return a.destination_stride > b.destination_stride;
                    });
-  return movement;
+  return descriptor;
 }
 
-Transfer transfer_of(const Placement& from, int64_t from_address, const Placement& to, int64_t to_address,
+Transfer transfer_of(const Layout& from, int64_t from_address, const Layout& to, int64_t to_address,
                      int64_t element_bytes) {
   return {from.in_dram ? Transfer::Route::from_dram : Transfer::Route::between_tiles,
           redistribute(from, from_address, to, to_address, element_bytes)};
 }
 
-Transfer broadcast_scale(const Placement& from, int64_t from_address, const TileSet& tiles,
-                         int64_t to_address) {
-  Placement copies{.axes = {PlacementAxis()}};
+Transfer broadcast_scale(const Layout& from, int64_t from_address, const TileSet& tiles, int64_t to_address) {
+  Layout copies{.axes = {LayoutAxis()}};
   for (const TileId tile : tiles) copies.axes.front().spans.push_back({0, 1, tile});
-  return {.movement = redistribute(from, from_address, copies, to_address, formats::int32.bytes()),
-          .live = true};
+  return {.descriptor = redistribute(from, from_address, copies, to_address, formats::int32.bytes()),
+          .is_control = true};
 }
 
-bool lies_as_wanted(const Placement& held, const Placement& wanted) {
+bool matches_layout(const Layout& held, const Layout& wanted) {
   return !held.in_dram && held.elements_per_tile >= wanted.elements_per_tile &&
          moves_nothing(redistribute(held, 0, wanted, 0, 1));
 }

@@ -13,11 +13,11 @@ namespace {
 std::map<ValueId, BlockLayout> wanted_blocks(const Graph& graph) {
   std::map<ValueId, BlockLayout> wanted;
   for (const Operator& op : graph.operators) {
-    for (size_t factor = 0; op.is_matrix() && factor < 2; ++factor) {
-      const ValueId id = graph.cast_origin(op.inputs[factor]);
+    for (size_t side = 0; op.is_matrix() && side < 2; ++side) {
+      const ValueId id = graph.cast_origin(op.inputs[side]);
       const Value& value = graph.values[id];
       if (!value.type.format->is_microscaled()) continue;
-      const BlockLayout blocks = factor_blocks(graph, op, factor);
+      const BlockLayout blocks = operand_blocks(graph, op, side);
       if (wanted.try_emplace(id, blocks).first->second == blocks) continue;
       op.refuse(
           fmt::format("it needs the blocks of '{}' along another axis than that tensor's other reader; give "

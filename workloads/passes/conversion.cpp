@@ -44,12 +44,12 @@ struct Demand {
   bool operator<(const Demand& other) const { return fields() < other.fields(); }
 };
 
-Demand factor_demand(const Graph& graph, const Operator& op, size_t factor) {
+Demand operand_demand(const Graph& graph, const Operator& op, size_t side) {
   const Precision& precision = op.precision;
-  Demand demand{&factor_format(graph, op, factor), precision.scales.at(factor)};
+  Demand demand{&operand_format(graph, op, side), precision.scales.at(side)};
   if (demand.format->is_narrow()) demand.rounding = precision.rounding;
-  if (demand.format->is_microscaled()) demand.blocks = factor_blocks(graph, op, factor);
-  if (factor == 0 || precision.weight_scales.empty()) return demand;
+  if (demand.format->is_microscaled()) demand.blocks = operand_blocks(graph, op, side);
+  if (side == 0 || precision.weight_scales.empty()) return demand;
   std::vector<double> factors;
   for (const int64_t scale : precision.weight_scales) {
     factors.push_back(std::ldexp(1.0, static_cast<int>(scale - demand.log2_scale.value_or(0))));
@@ -88,7 +88,7 @@ class Converter {
     }
     if (!op.is_matrix() || !is_converted(op)) return demands;
     choose_scales(graph_, observations_, seed_, op);
-    for (const size_t factor : {0, 1}) demands[factor] = factor_demand(graph_, op, factor);
+    for (const size_t side : {0, 1}) demands[side] = operand_demand(graph_, op, side);
     if (demands[0].format->is_narrow() && !demands[1].format->is_narrow()) {
       op.refuse(fmt::format(
           "its input is to be {}, so its weights must be FP8 too, or another narrow format, and not {}",

@@ -69,7 +69,7 @@ class LayerFusion {
         graph_.type_of(head.result) != graph_.type_of(next.result)) {
       return false;
     }
-    if (next.is<RecodeAttributes>() ? !next.activation.clamps() : !fold_affine(head, next)) return false;
+    if (next.is<RequantizeAttributes>() ? !next.activation.clamps() : !fuse_affine(head, next)) return false;
     head.activation = next.activation;
     return true;
   }
@@ -88,7 +88,7 @@ class LayerFusion {
     return values;
   }
 
-  bool fold_affine(Operator& head, const Operator& next) {
+  bool fuse_affine(Operator& head, const Operator& next) {
     if (!head.is_matrix() ||
         (head.is<MatmulAttributes>() && graph_.type_of(head.inputs[1]).shape.size() != 2) ||
         (head.inputs.size() > 2 && !is_constant(graph_, head.inputs[2])) ||

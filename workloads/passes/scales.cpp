@@ -27,9 +27,9 @@ struct Limits {
 };
 
 /// The matrix unit undoes both scales with one, which has to be in range too.
-Limits limits_for(const Operator& op, size_t factor) {
-  const int64_t other = op.precision.scales.at(1 - factor).value_or(0);
-  const int64_t limit = factor == 0 ? furthest_input_scale : highest_log2_scale;
+Limits limits_for(const Operator& op, size_t side) {
+  const int64_t other = op.precision.scales.at(1 - side).value_or(0);
+  const int64_t limit = side == 0 ? furthest_input_scale : highest_log2_scale;
   return {std::max(-limit, -highest_log2_scale - other), std::min(limit, -lowest_log2_scale - other)};
 }
 
@@ -73,7 +73,7 @@ std::vector<std::vector<double>> weights_by_channel(const Graph& graph, const Op
 
 /// None is below that of the whole tensor's largest magnitude, nor further above it than one scale can undo.
 Shape channel_scales(const Graph& graph, const Operator& op, const Observed& whole, uint64_t seed) {
-  const Format& format = factor_format(graph, op, 1);
+  const Format& format = operand_format(graph, op, 1);
   Limits limits = limits_for(op, 1);
   limits.lowest = limits.clamp(scale_for(whole, format, {}, true));
   limits.highest = std::min(limits.highest, limits.lowest - lowest_log2_scale);
@@ -89,16 +89,16 @@ Shape channel_scales(const Graph& graph, const Operator& op, const Observed& who
 
 }  // namespace
 
-const Format& factor_format(const Graph& graph, const Operator& op, size_t factor) {
+const Format& operand_format(const Graph& graph, const Operator& op, size_t side) {
   const Precision& precision = op.precision;
-  if (factor == 1 && precision.weight_format != nullptr) return *precision.weight_format;
-  return precision.format != nullptr ? *precision.format : *graph.type_of(op.inputs[factor]).format;
+  if (side == 1 && precision.weight_format != nullptr) return *precision.weight_format;
+  return precision.format != nullptr ? *precision.format : *graph.type_of(op.inputs[side]).format;
 }
 
 bool needs_calibration(const Graph& graph) {
   return std::any_of(graph.operators.begin(), graph.operators.end(), [&](const Operator& op) {
-    const auto lacks_scale = [&](size_t factor) {
-      return needs_scale(factor_format(graph, op, factor)) && !op.precision.scales.at(factor);
+    const auto lacks_scale = [&](size_t side) {
+      return needs_scale(operand_format(graph, op, side)) && !op.precision.scales.at(side);
     };
     return op.is_matrix() && is_converted(op) && (lacks_scale(0) || lacks_scale(1));
   });
@@ -111,11 +111,11 @@ bool scales_decide_sharing(const Graph& graph) {
   };
   std::map<ValueId, Readers> factors;
   for (const Operator& op : graph.operators) {
-    for (size_t factor = 0; op.is_matrix() && factor < 2; ++factor) {
-      Readers& readers = factors[op.inputs[factor]];
+    for (size_t side = 0; op.is_matrix() && side < 2; ++side) {
+      Readers& readers = factors[op.inputs[side]];
       // The weights' scale gives way to the input's, and that to a given one.
       readers.may_differ =
-          readers.may_differ || factor == 1 || op.precision.scales[0] || op.precision.scales[1];
+          readers.may_differ || side == 1 || op.precision.scales[0] || op.precision.scales[1];
       if (++readers.count > 1 && readers.may_differ) return true;
     }
   }
@@ -123,13 +123,12 @@ bool scales_decide_sharing(const Graph& graph) {
 }
 
 void check_given_scales(const Graph& graph, const Operator& op) {
-  for (const size_t factor : {0, 1}) {
-    if (op.precision.scales.at(factor) &&
-        !(is_converted(op) && needs_scale(factor_format(graph, op, factor)))) {
+  for (const size_t side : {0, 1}) {
+    if (op.precision.scales.at(side) && !(is_converted(op) && needs_scale(operand_format(graph, op, side)))) {
       op.refuse(
           fmt::format("an override gives a scale for its {}, and nothing converts that to FP8, or another "
                       "format with log2 scales",
-                      factor_names.at(factor)));
+                      matrix_operand_names.at(side)));
     }
   }
   const Shape& scales = op.precision.weight_scales;
@@ -143,8 +142,8 @@ void check_given_scales(const Graph& graph, const Operator& op) {
                           scales.size(), output_channels(graph, op)));
   }
   const Limits limits{lowest_log2_scale, highest_log2_scale};
-  const int64_t undone = needs_scale(factor_format(graph, op, 0)) ? op.precision.scales[0].value_or(0) : 0;
-  const int64_t common = factor_format(graph, op, 0).is_narrow() ? -undone : op.precision.scales[1].value();
+  const int64_t undone = needs_scale(operand_format(graph, op, 0)) ? op.precision.scales[0].value_or(0) : 0;
+  const int64_t common = operand_format(graph, op, 0).is_narrow() ? -undone : op.precision.scales[1].value();
   for (const int64_t scale : scales) {
     if (limits.clamp(common - scale) == common - scale) continue;
     op.refuse(fmt::format("undoing its weights' scale {} takes a log2 scale of {}, outside [{}, {}]", scale,
@@ -154,11 +153,11 @@ void check_given_scales(const Graph& graph, const Operator& op) {
 
 void choose_scales(Graph& graph, const Observations& observations, uint64_t seed, Operator& op) {
   Precision& precision = op.precision;
-  for (const size_t factor : {0, 1}) {
-    const Format& format = factor_format(graph, op, factor);
-    const ValueId id = op.inputs[factor];
-    if (!needs_scale(format) || precision.scales.at(factor)) continue;
-    const bool per_channel = factor == 1 && precision.rule.per_channel && can_scale_channels(graph, op);
+  for (const size_t side : {0, 1}) {
+    const Format& format = operand_format(graph, op, side);
+    const ValueId id = op.inputs[side];
+    if (!needs_scale(format) || precision.scales.at(side)) continue;
+    const bool per_channel = side == 1 && precision.rule.per_channel && can_scale_channels(graph, op);
     if (observations.empty()) {
       // Unlike their values, that there are scales for each channel changes the program.
       if (per_channel) precision.weight_scales.assign(output_channels(graph, op), 0);
@@ -166,14 +165,13 @@ void choose_scales(Graph& graph, const Observations& observations, uint64_t seed
       precision.weight_scales = channel_scales(graph, op, observations[id], seed);
       precision.scales[1] = *std::min_element(precision.weight_scales.begin(), precision.weight_scales.end());
     } else {
-      precision.scales.at(factor) = limits_for(op, factor)
-                                        .clamp(scale_for(observations[id], format, precision.rule,
-                                                         graph.values[id].role == Role::constant));
+      precision.scales.at(side) = limits_for(op, side).clamp(
+          scale_for(observations[id], format, precision.rule, graph.values[id].role == Role::constant));
     }
-    if (!observations.empty() && is_out_of_reach(observations[id], format, limits_for(op, factor))) {
+    if (!observations.empty() && is_out_of_reach(observations[id], format, limits_for(op, side))) {
       graph.warnings.push_back(
           fmt::format("{} '{}': no log2 scale within the limits brings its {} into the range of {}",
-                      op.kind(), op.name, factor_names.at(factor), format.name));
+                      op.kind(), op.name, matrix_operand_names.at(side), format.name));
     }
   }
 }

@@ -13,7 +13,7 @@ inline bool is_converted(const Operator& op) {
 }
 
 /// What a factor of a matrix operator is rounded to.
-const Format& factor_format(const Graph& graph, const Operator& op, size_t factor);
+const Format& operand_format(const Graph& graph, const Operator& op, size_t side);
 
 /// MX formats bring their own.
 inline bool needs_scale(const Format& format) { return format.is_narrow() && !format.is_microscaled(); }

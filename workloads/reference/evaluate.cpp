@@ -24,7 +24,7 @@ std::vector<double> evaluate_single(const Graph& graph, const Operator& op, cons
   const size_t run =
       channels > 1 ? row_major_strides(graph.type_of(op.result).shape)[channel_axis(graph, op)] : y.size();
   const double cast_scale = std::ldexp(1.0, op.cast ? static_cast<int>(op.cast->log2_scale.value_or(0)) : 0);
-  const Activation range = op.activation;
+  const ClampRange range = op.activation;
   for (size_t first = 0, channel = 0; first < y.size();
        first += run, channel = channel + 1 < channels ? channel + 1 : 0) {
     const double scale = scales[channel];

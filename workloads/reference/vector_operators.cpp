@@ -18,19 +18,19 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 /// Through a wider type, so that the last bit does not depend on the host's FMA unit.
 double exponential(double x) { return static_cast<double>(std::exp(static_cast<long double>(x))); }
 
-double curve_at(const CurveAttributes& curve, double x) {
+double activation_at(const ActivationAttributes& curve, double x) {
   switch (curve.curve) {
-    case Curve::leaky_relu:
+    case Activation::leaky_relu:
       return x < 0 ? curve.alpha * x : x;
-    case Curve::sigmoid:
+    case Activation::sigmoid:
       return 1 / (1 + exponential(-x));
-    case Curve::tanh:
+    case Activation::tanh:
       return static_cast<double>(std::tanh(static_cast<long double>(x)));
-    case Curve::hard_sigmoid:
+    case Activation::hard_sigmoid:
       return std::clamp(curve.alpha * x + curve.beta, 0.0, 1.0);
-    case Curve::hard_swish:
+    case Activation::hard_swish:
       return std::clamp(curve.alpha * x + curve.beta, 0.0, 1.0) * x;
-    case Curve::nonzero:
+    case Activation::nonzero:
       return x != 0 ? 1 : 0;
   }
   unreachable("the curve is one of these");
@@ -63,9 +63,9 @@ class Evaluator {
     return y;
   }
 
-  Values operator()(const CurveAttributes& curve) const {
+  Values operator()(const ActivationAttributes& curve) const {
     Values y(x_.begin(), x_.end());
-    for (double& value : y) value = curve_at(curve, value);
+    for (double& value : y) value = activation_at(curve, value);
     return y;
   }
 
@@ -151,7 +151,7 @@ class Evaluator {
 
   /// The caller applies a cast's scale and a recoding's activation.
   Values operator()(
-      const OneOf<CastAttributes, ReshapeAttributes, RecodeAttributes> auto& /*keeps the values*/) const {
+      const OneOf<CastAttributes, ReshapeAttributes, RequantizeAttributes> auto& /*keeps the values*/) const {
     return {x_.begin(), x_.end()};
   }
 

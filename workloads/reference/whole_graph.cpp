@@ -45,7 +45,7 @@ std::vector<double> evaluate_graph(const Graph& graph, uint64_t seed) {
   return walk(graph, seed, [](const Operator&, const auto&) {});
 }
 
-void observe_factors(const Graph& graph, uint64_t seed, Observations& observations) {
+void observe_operands(const Graph& graph, uint64_t seed, Observations& observations) {
   std::vector<bool> is_seen(graph.values.size());
   // Constants are the same each time.
   for (ValueId id = 0; id < observations.size(); ++id) is_seen[id] = graph.values[id].role == Role::constant;
@@ -53,13 +53,13 @@ void observe_factors(const Graph& graph, uint64_t seed, Observations& observatio
   observations.resize(graph.values.size());
   walk(graph, seed, [&](const Operator& op, const std::vector<std::span<const double>>& inputs) {
     if (is_first) report_progress("calibrating", &op - graph.operators.data(), std::ssize(graph.operators));
-    for (size_t factor = 0; op.is_matrix() && factor < 2; ++factor) {
-      const ValueId id = op.inputs[factor];
+    for (size_t side = 0; op.is_matrix() && side < 2; ++side) {
+      const ValueId id = op.inputs[side];
       if (is_seen[id]) continue;
       is_seen[id] = true;
-      observations[id].largest = std::max(observations[id].largest, largest_magnitude(inputs[factor]));
+      observations[id].largest = std::max(observations[id].largest, largest_magnitude(inputs[side]));
       if (op.precision.rule.method != ScaleRule::Method::largest) {
-        observations[id].histogram.add(inputs[factor]);
+        observations[id].histogram.add(inputs[side]);
       }
     }
   });

@@ -20,6 +20,6 @@ using Observations = std::vector<Observed>;
 std::vector<double> evaluate_graph(const Graph& graph, uint64_t seed);
 
 /// Evaluates it likewise, and adds the factors of its matrix operators to the observations.
-void observe_factors(const Graph& graph, uint64_t seed, Observations& observations);
+void observe_operands(const Graph& graph, uint64_t seed, Observations& observations);
 
 }  // namespace tilesim

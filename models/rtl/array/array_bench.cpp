@@ -66,7 +66,7 @@ void check_rtl_implements(const Convolve& work) {
   if (work.input.format != &formats::int8) refuse(fmt::format("{}, but only int8", work.input.format->name));
   const Accesses accesses = accesses_of(work);
   int64_t largest = std::max({accesses.written.bytes().end, accesses.read.at(0).bytes().end,
-                              accesses.read.at(1).bytes().end, work.pixels(), work.terms(), work.groups,
+                              accesses.read.at(1).bytes().end, work.m(), work.k(), work.groups,
                               work.batch * work.image_inputs()});
   for (const Slide& slide : {work.rows, work.columns}) {
     largest = std::max(largest,

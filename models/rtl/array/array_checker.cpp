@@ -89,21 +89,20 @@ std::string ArrayChecker::describe(int64_t address) const {
   constexpr int64_t most_shown = 64;
   const int64_t index = std::find(addresses_.begin(), addresses_.end(), address) - addresses_.begin();
   const int64_t plane = index / work_.image_outputs();
-  const Shape output{plane / work_.filters / work_.batch, plane / work_.filters % work_.batch,
-                     plane % work_.filters, index % work_.image_outputs()};
+  const Shape output{plane / work_.n / work_.batch, plane / work_.n % work_.batch, plane % work_.n,
+                     index % work_.image_outputs()};
   std::string text = fmt::format("  result: group {}, image {}, filter {}, pixel {}", output[0], output[1],
                                  output[2], output[3]);
   if (memory_ == nullptr) return text;
   std::vector<int> inputs;
   std::vector<int> weights;
   const Strided& filter = work_.filter.at;
-  for (int64_t term = 0; term < std::min(work_.terms(), most_shown); ++term) {
+  for (int64_t term = 0; term < std::min(work_.k(), most_shown); ++term) {
     inputs.push_back(input_at(work_, memory_, output, term));
     weights.push_back(static_cast<int8_t>(memory_[filter.address + output[0] * filter.strides[0] +
                                                   output[2] * filter.strides[1] + term * filter.strides[2]]));
   }
-  const std::string more =
-      work_.terms() > most_shown ? fmt::format(" and {} more", work_.terms() - most_shown) : "";
+  const std::string more = work_.k() > most_shown ? fmt::format(" and {} more", work_.k() - most_shown) : "";
   return fmt::format("{}\n  inputs: {}{}\n  weights: {}{}\n  model: {}", text, fmt::join(inputs, ", "), more,
                      fmt::join(weights, ", "), more, word_at(memory_ + address));
 }

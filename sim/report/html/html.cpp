@@ -74,8 +74,8 @@ std::string escaped(std::string_view text) {
 std::string cards(const std::vector<Card>& all) {
   std::string markup = "<div class=cards>\n";
   for (const Card& card : all) {
-    markup += fmt::format("<div class=card>{}<b>{}</b>{}</div>\n", escaped(card.label), escaped(card.figure),
-                          escaped(card.note));
+    markup += fmt::format("<div class=card>{}<b>{}</b>{}</div>\n", escaped(card.label),
+                          escaped(card.metric_value), escaped(card.note));
   }
   return markup + "</div>\n";
 }
@@ -112,7 +112,7 @@ std::string sortable_table(const Names& headings, const std::vector<std::vector<
   return markup + "</tbody></table></div>\n";
 }
 
-std::string page(std::string_view title, std::string_view subtitle, const std::string& markup) {
+std::string html_report(std::string_view title, std::string_view subtitle, const std::string& markup) {
   return fmt::format(R"(<!doctype html>
 <html lang=en><head><meta charset=utf-8><meta name=viewport content="width=device-width">
 <title>{0}</title><style>{1}</style></head>

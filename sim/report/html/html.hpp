@@ -9,7 +9,7 @@ std::string escaped(std::string_view text);
 
 struct Card {
   std::string label;
-  std::string figure;
+  std::string metric_value;
   std::string note;
 };
 
@@ -31,6 +31,6 @@ struct Cell {
 std::string sortable_table(const Names& headings, const std::vector<std::vector<Cell>>& rows);
 
 /// It refers to nothing outside itself.
-std::string page(std::string_view title, std::string_view subtitle, const std::string& markup);
+std::string html_report(std::string_view title, std::string_view subtitle, const std::string& markup);
 
 }  // namespace tilesim

@@ -85,9 +85,10 @@ std::string exponent_panel(const Report& report) {
   for (const OperatorReport& op : report.operators) {
     if (!op.errors || !op.errors->diagnosis) continue;
     const Diagnosis& diagnosis = *op.errors->diagnosis;
-    for (const size_t factor : {0, 1}) {
-      if (const auto& use = diagnosis.factors.at(factor)) {
-        markup += histogram(fmt::format("{}: {}", short_name(op.name), factor_names.at(factor)), *use);
+    for (const size_t operand : {0, 1}) {
+      if (const auto& use = diagnosis.operands.at(operand)) {
+        markup +=
+            histogram(fmt::format("{}: {}", short_name(op.name), matrix_operand_names.at(operand)), *use);
       }
     }
     if (diagnosis.result) markup += histogram(short_name(op.name) + ": result", *diagnosis.result);

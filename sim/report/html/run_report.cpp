@@ -59,12 +59,12 @@ std::string operator_panel(const Report& report) {
 
 }  // namespace
 
-std::string to_page(const Report& report) {
-  return page(report.workload + " on " + report.arch.name,
-              units_text(report.arch) + (report.timing_only ? ", timing only" : ""),
-              headline(report) + warnings_panel(report.warnings) + cycles_panel(report) +
-                  roofline_panels(report) + energy_panel(report) + tile_panels(report) + error_panel(report) +
-                  exponent_panel(report) + operator_panel(report));
+std::string to_html(const Report& report) {
+  return html_report(report.workload + " on " + report.arch.name,
+                     units_text(report.arch) + (report.timing_only ? ", timing only" : ""),
+                     headline(report) + warnings_panel(report.warnings) + cycles_panel(report) +
+                         roofline_panels(report) + energy_panel(report) + tile_panels(report) +
+                         error_panel(report) + exponent_panel(report) + operator_panel(report));
 }
 
 }  // namespace tilesim

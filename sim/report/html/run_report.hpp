@@ -5,6 +5,6 @@
 namespace tilesim {
 
 /// The report must have a profile.
-std::string to_page(const Report& report);
+std::string to_html(const Report& report);
 
 }  // namespace tilesim

@@ -23,7 +23,7 @@ TEST(Execute, CopyTransposesAndFillClears) {
   EXPECT_THAT(sram.get(16, int16, 6), testing::ElementsAre(1, 0, 2, 5, 3, 0));
 }
 
-TEST(Execute, ReduceRoundsOnceAfterTheBias) {
+TEST(Execute, TheEpilogueRoundsOnceAfterTheBias) {
   Sram sram;
   sram.put(0, float16, {2048, 2048, 1, 1, 1, 0});
   sram.put(16, float32, {0.25});

@@ -37,7 +37,7 @@ TEST(Map, AConditionIsNotRoundedAndTheOtherBranchDoesNotLeak) {
   EXPECT_THAT(sram.get(16, int8, 2), ElementsAre(3, 5));
 }
 
-TEST(Map, CountsWhatItConfines) {
+TEST(Map, CountsWhatItClamps) {
   Sram sram;
   sram.put(0, float32, {-1, 0, 2, 3, nan});
   const Section section = section_of(
@@ -46,7 +46,7 @@ TEST(Map, CountsWhatItConfines) {
   EXPECT_THAT(sram.get(32, int8, 5), ElementsAre(0, 0, 2, 2, 0));
 }
 
-TEST(Fold, JoinsInOrderInTheDestinationsFormat) {
+TEST(Reduce, JoinsInOrderInTheDestinationsFormat) {
   Sram sram;
   sram.put(0, float32, {2048, 1, 1, 1, 1, 2048});
   sram.run(

@@ -66,13 +66,13 @@ TEST(Verifier, ATransferNeedsASync) {
               HasSubstr("tile 4: deadlock"));
 }
 
-bool clashes(const std::vector<Movement>& movements) {
+bool clashes(const std::vector<TransferDescriptor>& descriptors) {
   std::set<Place> written;
   std::vector<Place> read;
   bool clash = false;
-  for (const Movement& movement : movements) {
-    for (const Piece& element : elements_of(movement)) {
-      for (int64_t byte = 0; byte < movement.element_bytes; ++byte) {
+  for (const TransferDescriptor& descriptor : descriptors) {
+    for (const Piece& element : elements_of(descriptor)) {
+      for (int64_t byte = 0; byte < descriptor.element_bytes; ++byte) {
         clash =
             !written.insert({element.destination.tile, element.destination.offset + byte}).second || clash;
         read.push_back({element.source.tile, element.source.offset + byte});
@@ -88,13 +88,13 @@ TEST(Verifier, FindsExactlyTheExchangesThatClash) {
   int clashing = 0;
   constexpr int trials = 1500;
   for (int trial = 0; trial < trials; ++trial) {
-    const std::vector movements{random_movement(random, 0, 2 * random.between(0, 100)),
-                                random_movement(random, 0, 2 * random.between(0, 200))};
+    const std::vector descriptors{random_descriptor(random, 0, 2 * random.between(0, 100)),
+                                  random_descriptor(random, 0, 2 * random.between(0, 200))};
     const Section section{.instructions = {{Sync(), all_tiles(16)},
-                                           {Transfer{.movement = movements[0]}},
-                                           {Transfer{.movement = movements[1]}}}};
+                                           {Transfer{.descriptor = descriptors[0]}},
+                                           {Transfer{.descriptor = descriptors[1]}}}};
     const bool found = fault(section).find("overlapping") != std::string::npos;
-    ASSERT_EQ(found, clashes(movements)) << to_text(section);
+    ASSERT_EQ(found, clashes(descriptors)) << to_text(section);
     clashing += found ? 1 : 0;
   }
   EXPECT_GT(clashing, trials / 10);

@@ -86,12 +86,12 @@ TEST(VectorCost, FollowsTheKeys) {
   EXPECT_EQ(cast_cycles(tiles, float8_143, float32, 2400), 252 + 4800);
   EXPECT_EQ(cast_cycles(tiles, float32, bfloat16, 2401), 252 + 1206);
   EXPECT_EQ(copy_cycles(tiles, 12, 9), 288 + 24);
-  EXPECT_EQ(reduce_cycles(tiles, {&float16, &float16}, 96, 4, 96), 192 + 6 * 2 * (7 + 4 * 2));
-  const Reduce fused{
+  EXPECT_EQ(epilogue_cycles(tiles, {&float16, &float16}, 96, 4, 96), 192 + 6 * 2 * (7 + 4 * 2));
+  const MatrixEpilogue fused{
       .from = &float16, .to = &float16, .bias_format = &float16, .lowest = 0, .cast = {&float8_143}};
-  EXPECT_EQ(reduce_cycles(tiles, fused, 96, 1, 1), 192 + 6 * 2 * (7 + 2 * 2 + 2) + 96 / 4);
+  EXPECT_EQ(epilogue_cycles(tiles, fused, 96, 1, 1), 192 + 6 * 2 * (7 + 2 * 2 + 2) + 96 / 4);
   // In one run, a map is faster: five slots for each of a worker's four vectors.
-  EXPECT_EQ(reduce_cycles(tiles, fused, 96, 1, 96), 192 + 6 * 4 * 5 + 96 / 4);
+  EXPECT_EQ(epilogue_cycles(tiles, fused, 96, 1, 96), 192 + 6 * 4 * 5 + 96 / 4);
 }
 
 TEST(VectorCost, ATranspositionGoesInBlocksWhereThatIsFaster) {

@@ -59,15 +59,15 @@ TEST(ExchangeCost, EqualsACountOfEveryElement) {
                "message_cycles: 0, latency_cycles: 0}"});
   Random random(7);
   for (int trial = 0; trial < 500; ++trial) {
-    const Transfer transfer{Transfer::Route::from_dram, random_movement(random, 0, 0)};
+    const Transfer transfer{Transfer::Route::from_dram, random_descriptor(random, 0, 0)};
     std::vector<int64_t> received(arch.tiles.count);
-    for (const Piece& element : elements_of(transfer.movement)) {
-      received[element.destination.tile] += transfer.movement.element_bytes;
+    for (const Piece& element : elements_of(transfer.descriptor)) {
+      received[element.destination.tile] += transfer.descriptor.element_bytes;
     }
     const ExchangeCost cost = exchange_cost(arch, std::vector{&transfer});
     ASSERT_EQ(cost.cycles, *std::max_element(received.begin(), received.end())) << trial;
     ASSERT_EQ(std::accumulate(cost.descriptors.begin(), cost.descriptors.end(), int64_t{0}),
-              message_count(transfer.movement));
+              message_count(transfer.descriptor));
   }
 }
 

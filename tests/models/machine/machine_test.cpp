@@ -15,7 +15,7 @@ constexpr int64_t barrier = 150;
 constexpr int64_t latency = 110;
 
 /// The small preset, with figures that keep the arithmetic below short.
-Architecture round_figures(Names settings = {}) {
+Architecture round_metrics(Names settings = {}) {
   settings.insert(settings.end(),
                   {"tiles.dispatch_cycles=0", "exchange.sync_cycles=150", "exchange.message_cycles=2"});
   return load_architecture("mini", settings);
@@ -43,7 +43,7 @@ std::string fp16_product(int block_inputs) {
 }
 
 TEST(Machine, ASuperstepTakesTheSumOfItsPhases) {
-  Machine machine(round_figures(), false);
+  Machine machine(round_metrics(), false);
   const SectionCounters counters = machine.run(section_of(
       fill("0", 480) + fill("5", 4800) + "sync tiles=0-15\n" + send_400_bytes(0, 1) + fp16_product(16)));
   const int64_t product = 77 + 33 + 25 + 512 / 8 + 6 * (19 + 8 + 2 * 4);
@@ -57,7 +57,7 @@ TEST(Machine, ASuperstepTakesTheSumOfItsPhases) {
 }
 
 TEST(Machine, TilesDoNotWaitForOneAnotherBetweenBarriers) {
-  Machine machine(round_figures(), true);
+  Machine machine(round_metrics(), true);
   EXPECT_EQ(
       machine.run(section_of(fill("0", 4800) + fill("1", 480) + fill("0", 480) + fill("1", 4800))).cycles,
       660 + 120);
@@ -66,7 +66,7 @@ TEST(Machine, TilesDoNotWaitForOneAnotherBetweenBarriers) {
 }
 
 TEST(Machine, GroupsOfTilesTakeTurnsOnTheExchange) {
-  Machine machine(round_figures(), false);
+  Machine machine(round_metrics(), false);
   const SectionCounters counters = machine.run(
       section_of("sync tiles=0-1\n" + send_400_bytes(0, 1) + "sync tiles=2-3\n" + send_400_bytes(2, 3)));
   EXPECT_EQ(counters.cycles, 2 * (barrier + latency + 102));
@@ -74,7 +74,7 @@ TEST(Machine, GroupsOfTilesTakeTurnsOnTheExchange) {
 }
 
 TEST(Machine, BytesTravelFromDramOverTheTilesAndBack) {
-  Machine machine(round_figures(), false);
+  Machine machine(round_metrics(), false);
   machine.resize_dram(8);
   machine.dram()[0] = std::byte{42};
   machine.run(section_of(
@@ -95,7 +95,7 @@ class HostLinkTime : public testing::TestWithParam<LinkCase> {};
 
 TEST_P(HostLinkTime, IsThatOfItsSlowestPart) {
   const Architecture arch =
-      round_figures({"clock_mhz=1000", "host_link={gb_per_s: 2, latency_ns: 500}",
+      round_metrics({"clock_mhz=1000", "host_link={gb_per_s: 2, latency_ns: 500}",
                      "dram={gb_per_s: 8, latency_ns: 30}", "host.gather_ns=7", GetParam().setting});
   Machine machine(arch, true);
   machine.resize_dram(4000);
@@ -113,7 +113,7 @@ INSTANTIATE_TEST_SUITE_P(Machine, HostLinkTime,
                          [](const auto& tested) { return std::to_string(tested.index); });
 
 TEST(Machine, ATransferFromATileOutsideTheBarrierIsADeadlock) {
-  Machine machine(round_figures(), false);
+  Machine machine(round_metrics(), false);
   EXPECT_THAT(message_of<DeviceFault>([&] {
                 machine.run(section_of("sync tiles=0-3\n" + send_400_bytes(0, 1) + send_400_bytes(9, 2)));
               }),
@@ -121,13 +121,13 @@ TEST(Machine, ATransferFromATileOutsideTheBarrierIsADeadlock) {
 }
 
 TEST(Machine, AModeThatTheUnitLacksIsAFault) {
-  Machine machine(round_figures(), false);
+  Machine machine(round_metrics(), false);
   EXPECT_THAT(message_of<DeviceFault>([&] { machine.run(section_of(fp16_product(8))); }),
               HasSubstr("tile 1: illegal instruction"));
 }
 
 TEST(Machine, CodeMustFitBesideTheData) {
-  Machine machine(round_figures({"tiles.sram_kib=16"}), false);
+  Machine machine(round_metrics({"tiles.sram_kib=16"}), false);
   machine.run(section_of(fill("0", 4096 - 32)));
   EXPECT_THAT(message_of<DoesNotFit>([&] { machine.run(section_of(fill("0", 8))); }),
               HasSubstr("needs 16416 bytes and has 16384"));

@@ -8,23 +8,23 @@
 namespace tilesim::test {
 namespace {
 
-TEST(Placement, AnInputIsSplitOnItsLeadingAxesFirst) {
-  const Placement placement = spread_row_major({2, 8, 5, 5}, 8);
-  EXPECT_EQ(placement.elements_per_tile, 2 * 5 * 5);
-  EXPECT_THAT(placement.axes[0].spans, testing::ElementsAre(Span{0, 1, 0, 0}, Span{1, 1, 4, 0}));
-  EXPECT_EQ(placement.axes[1].spans.back(), (Span{6, 2, 3, 0}));
+TEST(Layout, AnInputIsSplitOnItsLeadingAxesFirst) {
+  const Layout layout = distribute_row_major({2, 8, 5, 5}, 8);
+  EXPECT_EQ(layout.elements_per_tile, 2 * 5 * 5);
+  EXPECT_THAT(layout.axes[0].spans, testing::ElementsAre(Span{0, 1, 0, 0}, Span{1, 1, 4, 0}));
+  EXPECT_EQ(layout.axes[1].spans.back(), (Span{6, 2, 3, 0}));
 }
 
-TEST(Placement, LargeTensorsAreSpreadNearlyEvenly) {
+TEST(Layout, LargeTensorsAreDistributedNearlyEvenly) {
   for (const Shape& shape :
        {Shape{8, 128, 56, 56}, Shape{1, 3, 224, 224}, Shape{8192, 1000}, Shape{1000000}}) {
-    EXPECT_LT(spread_row_major(shape, 1472).elements_per_tile * 1472, element_count(shape) * 6 / 5)
+    EXPECT_LT(distribute_row_major(shape, 1472).elements_per_tile * 1472, element_count(shape) * 6 / 5)
         << to_string(shape);
   }
 }
 
 /// Any shape of 720 elements, on up to 16 tiles in any memory order.
-Placement random_placement(Random& random) {
+Layout random_layout(Random& random) {
   Shape shape(random.between(1, 5), 1);
   for (const int64_t factor : {2, 2, 2, 2, 3, 3, 5}) {
     shape[random.between(0, std::ssize(shape) - 1)] *= factor;
@@ -32,7 +32,7 @@ Placement random_placement(Random& random) {
   std::vector<size_t> order(shape.size());
   std::iota(order.begin(), order.end(), 0);
   for (size_t& axis : order) std::swap(axis, order[random.between(0, std::ssize(order) - 1)]);
-  return spread(shape, order, random.between(1, 16));
+  return distribute(shape, order, random.between(1, 16));
 }
 
 TEST(Redistribute, KeepsRowMajorOrderThroughAnyReshaping) {
@@ -43,16 +43,16 @@ TEST(Redistribute, KeepsRowMajorOrderThroughAnyReshaping) {
   std::iota(numbers.begin(), numbers.end(), 1);
   for (int trial = 0; trial < 300; ++trial) {
     std::vector<int16_t> memory = numbers;
-    Placement placement = spread_row_major({elements}, 1);
-    for (const Placement& next :
-         {random_placement(random), random_placement(random), spread_row_major({elements}, 1)}) {
+    Layout layout = distribute_row_major({elements}, 1);
+    for (const Layout& next :
+         {random_layout(random), random_layout(random), distribute_row_major({elements}, 1)}) {
       std::vector<int16_t> moved(16 * elements);
-      const Movement movement = redistribute(placement, 0, next, 0, 2);
-      ASSERT_EQ(delivered_bytes(movement), elements * 2);
-      deliver(movement, {reinterpret_cast<std::byte*>(memory.data()), tile_bytes},
-              {reinterpret_cast<std::byte*>(moved.data()), tile_bytes}, 0, message_count(movement));
+      const TransferDescriptor descriptor = redistribute(layout, 0, next, 0, 2);
+      ASSERT_EQ(delivered_bytes(descriptor), elements * 2);
+      deliver(descriptor, {reinterpret_cast<std::byte*>(memory.data()), tile_bytes},
+              {reinterpret_cast<std::byte*>(moved.data()), tile_bytes}, 0, message_count(descriptor));
       memory = moved;
-      placement = next;
+      layout = next;
     }
     memory.resize(elements);
     ASSERT_EQ(memory, numbers) << trial;

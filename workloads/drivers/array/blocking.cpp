@@ -29,22 +29,21 @@ std::vector<int64_t> sizes_of(int64_t extent, std::initializer_list<int64_t> gra
 double estimated_cycles(const Architecture& arch, const ArrayJob& job, double busy_cycles) {
   const Convolve& work = job.work;
   const Blocking& size = job.blocking;
-  const int64_t pixel_blocks = ceil_div(work.pixels(), size.pixels);
-  const double filter_blocks = real(ceil_div(work.filters, size.filters));
-  const double term_blocks = real(ceil_div(work.terms(), size.terms));
-  const double results = real(pixel_blocks) * filter_blocks;
-  const double steps = results * term_blocks;
-  const bool keeps_input = term_blocks == 1 && (!size.filters_outermost || pixel_blocks == 1);
-  const bool keeps_filter = term_blocks == 1 && (size.filters_outermost || filter_blocks == 1);
-  const Block block{
-      0, {(pixel_blocks - 1) / 2 * size.pixels, size.pixels}, {0, size.filters}, {0, size.terms}};
+  const int64_t m_blocks = ceil_div(work.m(), size.m);
+  const double n_blocks = real(ceil_div(work.n, size.n));
+  const double k_blocks = real(ceil_div(work.k(), size.k));
+  const double results = real(m_blocks) * n_blocks;
+  const double steps = results * k_blocks;
+  const bool keeps_input = k_blocks == 1 && (!size.n_outermost || m_blocks == 1);
+  const bool keeps_filter = k_blocks == 1 && (size.n_outermost || n_blocks == 1);
+  const Block block{0, {(m_blocks - 1) / 2 * size.m, size.m}, {0, size.n}, {0, size.k}};
   const auto cycles = [&](ArrayOperand operand) {
     return real(burst_cycles(arch, burst_of(arch.array, work, block, operand)));
   };
   // How many phases have each burst, and how long it is. The rarer ones coincide with the more frequent.
   std::array<std::pair<double, double>, 3> bursts{
-      {{keeps_input ? real(pixel_blocks) : steps, cycles(ArrayOperand::input)},
-       {keeps_filter ? filter_blocks : steps, cycles(ArrayOperand::filter)},
+      {{keeps_input ? real(m_blocks) : steps, cycles(ArrayOperand::input)},
+       {keeps_filter ? n_blocks : steps, cycles(ArrayOperand::filter)},
        {results, cycles(ArrayOperand::result)}}};
   const double latency = real(arch.dram_latency_cycles());
   double moving = latency + bursts[0].second + bursts[1].second + bursts[2].second;
@@ -70,11 +69,11 @@ double busy_cycles(const ArrayConfig& array, const ArrayJob& job) {
         {{extent / part, part}, {extent % part > 0 ? 1 : 0, extent % part}}};
   };
   double cycles = 0;
-  for (const auto& [pixel_blocks, pixels] : parts(work.pixels(), size.pixels)) {
-    for (const auto& [filter_blocks, filters] : parts(work.filters, size.filters)) {
-      for (const auto& [term_blocks, terms] : parts(work.terms(), size.terms)) {
-        const double blocks = real(pixel_blocks) * real(filter_blocks) * real(term_blocks);
-        if (blocks > 0) cycles += blocks * real(folds_of(array, pixels, filters, terms).cycles);
+  for (const auto& [m_blocks, pixels] : parts(work.m(), size.m)) {
+    for (const auto& [n_blocks, n] : parts(work.n, size.n)) {
+      for (const auto& [k_blocks, k] : parts(work.k(), size.k)) {
+        const double blocks = real(m_blocks) * real(n_blocks) * real(k_blocks);
+        if (blocks > 0) cycles += blocks * real(folds_of(array, pixels, n, k).cycles);
       }
     }
   }
@@ -107,45 +106,43 @@ class BlockSearch {
   void try_sizes(const Blocking& grain) {
     const Convolve& work = job_.work;
     const int64_t sums = room_for(ArrayOperand::result, sum_bytes);
-    for (const int64_t pixels : sizes_of(work.pixels(), {grain.pixels, 1}, sums)) {
+    for (const int64_t pixels : sizes_of(work.m(), {grain.m, 1}, sums)) {
       // Smaller blocks only refill more often.
-      job_.blocking = {pixels, work.filters, work.terms()};
+      job_.blocking = {pixels, work.n, work.k()};
       if (real(work.groups) * busy_cycles(arch_.array, job_) > 2 * cycles_to_beat()) return;
       const int64_t channels = room_for(ArrayOperand::input, work.input.format->bytes()) /
                                std::max<int64_t>(most_input_pixels(work, pixels), 1);
-      for (const int64_t filters : sizes_of(work.filters, {grain.filters, 1}, sums / pixels)) {
-        job_.blocking.filters = filters;
-        try_terms(grain.terms, channels);
+      for (const int64_t n : sizes_of(work.n, {grain.n, 1}, sums / pixels)) {
+        job_.blocking.n = n;
+        try_k(grain.k, channels);
       }
     }
   }
 
-  void try_terms(int64_t grain, int64_t most_channels) {
+  void try_k(int64_t grain, int64_t most_channels) {
     const Convolve& work = job_.work;
     const int64_t largest =
-        std::min(room_for(ArrayOperand::filter, work.filter.format->bytes()) / job_.blocking.filters,
+        std::min(room_for(ArrayOperand::filter, work.filter.format->bytes()) / job_.blocking.n,
                  std::min(most_channels, work.channels) * work.taps());
     int64_t limit = largest;
     // Where no fold is at stake, whole channels spare fetching one twice.
-    for (const int64_t terms :
-         sizes_of(work.terms(), {grain > 1 ? grain : work.taps(), work.taps(), 1}, largest)) {
-      if (terms > limit || most_input_channels(work, terms) > most_channels) continue;
-      job_.blocking.terms = terms;
-      if (!offer()) return;
-      limit = terms * 3 / 4;
+    for (const int64_t k : sizes_of(work.k(), {grain > 1 ? grain : work.taps(), work.taps(), 1}, largest)) {
+      if (k > limit || most_input_channels(work, k) > most_channels) continue;
+      job_.blocking.k = k;
+      if (!add_candidate()) return;
+      limit = k * 3 / 4;
     }
   }
 
   /// False if the array's own time rules the block out, and so all smaller ones.
-  bool offer() {
+  bool add_candidate() {
     const double busy = busy_cycles(arch_.array, job_);
     if (real(job_.work.groups) * busy > cycles_to_beat()) return false;
-    const bool order_matters = job_.blocking.terms == job_.work.terms() &&
-                               job_.blocking.pixels < job_.work.pixels() &&
-                               job_.blocking.filters < job_.work.filters;
-    for (const bool filters_outermost : {false, true}) {
-      if (filters_outermost && !order_matters) break;
-      job_.blocking.filters_outermost = filters_outermost;
+    const bool order_matters =
+        job_.blocking.k == job_.work.k() && job_.blocking.m < job_.work.m() && job_.blocking.n < job_.work.n;
+    for (const bool n_outermost : {false, true}) {
+      if (n_outermost && !order_matters) break;
+      job_.blocking.n_outermost = n_outermost;
       const double cycles = estimated_cycles(arch_, job_, busy);
       const auto place = std::partition_point(shortlist_.begin(), shortlist_.end(),
                                               [&](const auto& other) { return other.first <= cycles; });

@@ -8,35 +8,35 @@ bool needs_wide_sums(const Operator& op) {
   return op.inputs.size() > 2 || op.quantization || !op.channel_scales.empty();
 }
 
-bool needs_finishing(const Operator& op) { return needs_wide_sums(op) || op.activation.clamps(); }
+bool has_epilogue(const Operator& op) { return needs_wide_sums(op) || op.activation.clamps(); }
 
-void finish_sums(HostWriter& writer, const View& sums, const View& result, size_t channel_axis) {
-  const Operator& op = writer.op();
+void emit_epilogue(HostEmitter& emitter, const View& sums, const View& result, size_t channel_axis) {
+  const Operator& op = emitter.op();
   const Format& format = *sums.format;
-  Formula f;
+  ExpressionBuilder f;
   const auto for_each_channel = [&](const View& row) {
     Typed operand{row.format, {row.at.address, Shape(sums.shape.size())}};
     operand.at.strides[channel_axis] = row.shape.back() > 1 ? row.at.strides.back() : 0;
     return f.read(operand);
   };
-  Term value = f.read(sums.typed());
+  ScalarOperand value = f.read(sums.typed());
   if (!op.channel_scales.empty()) {
-    value = f.apply(Function::scale, format, {value, for_each_channel(writer.operand(op.inputs.size()))});
+    value = f.apply(Function::scale, format, {value, for_each_channel(emitter.operand(op.inputs.size()))});
   }
   if (op.inputs.size() > 2) {
-    value = f.apply(Function::add, format, {value, for_each_channel(writer.operand(2))});
+    value = f.apply(Function::add, format, {value, for_each_channel(emitter.operand(2))});
   }
   if (op.quantization) {
-    const View multipliers = writer.operand(op.inputs.size());
+    const View multipliers = emitter.operand(op.inputs.size());
     int64_t row = 0;
     for (const Function function : {Function::shift, Function::multiply_high, Function::rounding_shift}) {
       value = f.apply(function, format, {value, for_each_channel(multipliers.sliced(0, row++, 1))});
     }
-    finish_code(f, value, op);
+    requantize_code(f, value, op);
   } else {
     clamp_to_activation(f, value, op, format);
   }
-  writer.map(f, result);
+  emitter.map(f, result);
 }
 
 }  // namespace tilesim

@@ -3,7 +3,7 @@
 #include "support/arithmetic.hpp"
 #include "workloads/drivers/array/epilogue.hpp"
 #include "workloads/drivers/array/winograd.hpp"
-#include "workloads/drivers/tile/matrix/loop_nest.hpp"
+#include "workloads/drivers/tile/matrix/loops.hpp"
 #include "workloads/graph/shapes.hpp"
 
 namespace tilesim {
@@ -11,8 +11,8 @@ namespace {
 
 using Slides = std::array<Slide, 2>;
 
-int64_t zero_point_of(const HostWriter& writer) {
-  return writer.op().quantization ? writer.quantization_of(0).zero_point : 0;
+int64_t zero_point_of(const HostEmitter& emitter) {
+  return emitter.op().quantization ? emitter.quantization_of(0).zero_point : 0;
 }
 
 /// The image's rows must follow one another as its columns do.
@@ -40,42 +40,43 @@ View windows_of(View image, const Slides& slides) {
 }
 
 /// As [batch, terms, 1, pixels], if both lie evenly.
-std::optional<View> as_terms(const View& windows) {
+std::optional<View> as_matrix(const View& windows) {
   const std::optional<View> pixels = windows.merged(4, 2);
   const std::optional<View> terms = pixels ? pixels->merged(1, 3) : std::nullopt;
   return terms ? std::optional(terms->split(2, 1)) : std::nullopt;
 }
 
 /// A matrix product may be written as a convolution whose kernel spans its input's rows.
-std::optional<View> terms_in_place(const View& x, const Slides& slides) {
+std::optional<View> matrix_in_place(const View& x, const Slides& slides) {
   if (is_padded(slides)) return std::nullopt;
   const View windows = windows_of(x, slides);
-  return element_count(windows.shape) <= element_count(x.shape) ? as_terms(windows) : std::nullopt;
+  return element_count(windows.shape) <= element_count(x.shape) ? as_matrix(windows) : std::nullopt;
 }
 
-View gathered_terms(HostWriter& writer, const View& x, const Slides& slides) {
+View im2col(HostEmitter& emitter, const View& x, const Slides& slides) {
   View image = x;
   if (is_padded(slides)) {
-    image = writer.scratch(*x.format, {x.shape[0], x.shape[1], reach_of(slides[0]), reach_of(slides[1])});
-    writer.pad(x, {0, 0, slides[0].padding, slides[1].padding}, image, real(zero_point_of(writer)));
+    image = emitter.scratch(*x.format, {x.shape[0], x.shape[1], reach_of(slides[0]), reach_of(slides[1])});
+    emitter.pad(x, {0, 0, slides[0].padding, slides[1].padding}, image, real(zero_point_of(emitter)));
   }
   const View windows = windows_of(image, slides);
-  const View gathered = writer.scratch(*x.format, windows.shape);
-  writer.copy(windows, gathered);
-  return as_terms(gathered).value();
+  const View gathered = emitter.scratch(*x.format, windows.shape);
+  emitter.copy(windows, gathered);
+  return as_matrix(gathered).value();
 }
 
 /// The kernel is row-major, [output channels, input channels of a group, rows, columns].
-void convolve(HostWriter& writer, View x, const View& kernel, const View& y, Slides slides, Staging staging) {
-  const int64_t groups = std::get<ConvAttributes>(writer.op().attributes).groups;
+void convolve(HostEmitter& emitter, View x, const View& kernel, const View& y, Slides slides,
+              Staging staging) {
+  const int64_t groups = std::get<ConvAttributes>(emitter.op().attributes).groups;
   if (const auto terms =
-          staging == Staging::windows ? gathered_terms(writer, x, slides) : terms_in_place(x, slides)) {
+          staging == Staging::windows ? im2col(emitter, x, slides) : matrix_in_place(x, slides)) {
     x = *terms;
     for (Slide& slide : slides) slide = {slide.outputs, slide.outputs};
   }
   const int64_t filters = y.shape[1] / groups;
   const int64_t terms = element_count(kernel.shape) / y.shape[1];
-  writer.code().run(
+  emitter.code().run(
       Convolve{groups,
                x.shape[0],
                x.shape[1] / groups,
@@ -85,15 +86,15 @@ void convolve(HostWriter& writer, View x, const View& kernel, const View& y, Sli
                by_pixels(x, groups),
                {kernel.format, dense(kernel.at.address, {groups, filters, terms}, kernel.format->bytes())},
                by_pixels(y, groups),
-               zero_point_of(writer),
-               writer.scale()});
+               zero_point_of(emitter),
+               emitter.scale()});
 }
 
 /// One phase of a transposed convolution is a dense one, with its own taps in reverse.
-void convolve_phase(HostWriter& writer, const View& x, View y, const std::array<const Field*, 2>& fields,
+void convolve_phase(HostEmitter& emitter, const View& x, View y, const std::array<const Field*, 2>& fields,
                     const std::array<const Phase*, 2>& phases, Staging staging) {
-  const int64_t groups = std::get<ConvAttributes>(writer.op().attributes).groups;
-  View taps = writer.kernel().split(0, groups).permuted({0, 2, 1, 3, 4});
+  const int64_t groups = std::get<ConvAttributes>(emitter.op().attributes).groups;
+  View taps = emitter.kernel().split(0, groups).permuted({0, 2, 1, 3, 4});
   Slides slides;
   for (const size_t axis : {0, 1}) {
     const Field& field = *fields.at(axis);
@@ -106,52 +107,52 @@ void convolve_phase(HostWriter& writer, const View& x, View y, const std::array<
     taps = taps.sliced(3 + axis, phase.first_tap + last * phase.tap_step, phase.taps, -phase.tap_step);
     y = y.sliced(2 + axis, phase.output_offset, outputs, field.output_step);
   }
-  const int64_t mark = writer.code().mark();
-  const View kernel = writer.scratch(*taps.format, taps.shape);
-  writer.copy(taps, kernel);
+  const int64_t mark = emitter.code().mark();
+  const View kernel = emitter.scratch(*taps.format, taps.shape);
+  emitter.copy(taps, kernel);
   const bool is_strided = fields[0]->output_step * fields[1]->output_step > 1;
-  const View outputs = is_strided ? writer.scratch(*y.format, y.shape) : y;
-  convolve(writer, x, kernel, outputs, slides, staging);
-  if (is_strided) writer.copy(outputs, y);
-  writer.code().release(mark);
+  const View outputs = is_strided ? emitter.scratch(*y.format, y.shape) : y;
+  convolve(emitter, x, kernel, outputs, slides, staging);
+  if (is_strided) emitter.copy(outputs, y);
+  emitter.code().release(mark);
 }
 
-void convolve_transposed(HostWriter& writer, const ConvAttributes& conv, const View& x, const View& y,
+void convolve_transposed(HostEmitter& emitter, const ConvAttributes& conv, const View& x, const View& y,
                          Staging staging) {
-  const Shape kernel = writer.kernel().shape;
+  const Shape kernel = emitter.kernel().shape;
   const Field rows = transposed_field(conv.window[0], x.shape[2], kernel[2], y.shape[2]);
   const Field columns = transposed_field(conv.window[1], x.shape[3], kernel[3], y.shape[3]);
-  if (!rows.feeds_every_output() || !columns.feeds_every_output()) writer.fill(y, 0);
+  if (!rows.feeds_every_output() || !columns.feeds_every_output()) emitter.fill(y, 0);
   for (const Phase& row : rows.phases) {
     for (const Phase& column : columns.phases) {
-      convolve_phase(writer, x, y, {&rows, &columns}, {&row, &column}, staging);
+      convolve_phase(emitter, x, y, {&rows, &columns}, {&row, &column}, staging);
     }
   }
 }
 
-void write_conv(HostWriter& writer, const ConvAttributes& conv, Staging staging) {
-  View x = writer.as_image(writer.operand(0));
-  const View y = writer.as_image(writer.result());
+void emit_conv(HostEmitter& emitter, const ConvAttributes& conv, Staging staging) {
+  View x = emitter.as_image(emitter.operand(0));
+  const View y = emitter.as_image(emitter.result());
   if (staging == Staging::channels_first) {
-    const View staged = writer.scratch(*x.format, x.shape);
-    writer.copy(x, staged);
+    const View staged = emitter.scratch(*x.format, x.shape);
+    emitter.copy(x, staged);
     x = staged;
   }
-  const bool is_in_place = !needs_wide_sums(writer.op()) && staging != Staging::channels_first;
-  const View sums = is_in_place ? y : writer.scratch(wide_sums(*x.format), y.shape);
+  const bool is_in_place = !needs_wide_sums(emitter.op()) && staging != Staging::channels_first;
+  const View sums = is_in_place ? y : emitter.scratch(wide_sums(*x.format), y.shape);
   if (conv.transposed) {
-    convolve_transposed(writer, conv, x, sums, staging);
+    convolve_transposed(emitter, conv, x, sums, staging);
   } else {
-    const View kernel = writer.kernel();
+    const View kernel = emitter.kernel();
     Slides slides;
     for (const size_t axis : {0, 1}) {
       const WindowAttributes& window = conv.window.at(axis);
       slides.at(axis) = {x.shape[2 + axis], y.shape[2 + axis], kernel.shape[2 + axis],
                          window.stride,     window.dilation,   window.padding_before};
     }
-    convolve(writer, x, kernel, sums, slides, staging);
+    convolve(emitter, x, kernel, sums, slides, staging);
   }
-  if (!is_in_place || needs_finishing(writer.op())) finish_sums(writer, sums, y, 1);
+  if (!is_in_place || has_epilogue(emitter.op())) emit_epilogue(emitter, sums, y, 1);
 }
 
 /// [matrices, rows, columns]
@@ -161,62 +162,62 @@ View as_matrices(const View& view, int64_t rows, int64_t columns) {
 }
 
 /// An operand with one matrix is shared by all.
-void multiply_matrices(HostWriter& writer, const View& a, const View& b, const View& y) {
+void multiply_matrices(HostEmitter& emitter, const View& a, const View& b, const View& y) {
   const auto step = [](const View& view) { return view.shape[0] > 1 ? view.at.strides[0] : 0; };
   const auto by_rows = [&](const View& view) {
     return Typed{view.format, {view.at.address, {step(view), 0, view.at.strides[2], view.at.strides[1]}}};
   };
-  writer.code().run(
+  emitter.code().run(
       Convolve{.groups = y.shape[0],
                .channels = a.shape[2],
-               .filters = y.shape[2],
+               .n = y.shape[2],
                .columns = {y.shape[1], y.shape[1]},
                .input = by_rows(a),
                .filter = {b.format, {b.at.address, {step(b), b.at.strides[2], b.at.strides[1]}}},
                .result = by_rows(y),
-               .input_zero_point = zero_point_of(writer),
-               .scale = writer.scale()});
+               .input_zero_point = zero_point_of(emitter),
+               .scale = emitter.scale()});
 }
 
-void write_matmul(HostWriter& writer) {
-  const Shape left = left_matrix_shape(writer.graph(), writer.op());
-  const View right = writer.operand(1);
-  const View result = writer.result();
+void emit_matmul(HostEmitter& emitter) {
+  const Shape left = left_matrix_shape(emitter.graph(), emitter.op());
+  const View right = emitter.operand(1);
+  const View result = emitter.result();
   const int64_t depth = left.back();
   const View sums =
-      needs_wide_sums(writer.op()) ? writer.scratch(wide_sums(*right.format), result.shape) : result;
-  const View b = std::get<MatmulAttributes>(writer.op().attributes).transposes_weights
+      needs_wide_sums(emitter.op()) ? emitter.scratch(wide_sums(*right.format), result.shape) : result;
+  const View b = std::get<MatmulAttributes>(emitter.op().attributes).transposes_weights
                      ? as_matrices(right, result.shape.back(), depth).permuted({0, 2, 1})
                      : as_matrices(right, depth, result.shape.back());
   // Matrices that share their weights are more pixels for them.
   const int64_t rows = b.shape[0] == 1 ? element_count(left) / depth : left[left.size() - 2];
-  const View a = as_matrices(writer.operand(0), rows, depth);
+  const View a = as_matrices(emitter.operand(0), rows, depth);
   const View y = as_matrices(sums, rows, b.shape[2]);
   if (b.shape[0] == y.shape[0] && (a.shape[0] == 1 || a.shape[0] == y.shape[0])) {
-    multiply_matrices(writer, a, b, y);
+    multiply_matrices(emitter, a, b, y);
   } else {
     const std::vector<int64_t> from_a = broadcast_matrices(left, result.shape);
     const std::vector<int64_t> from_b = broadcast_matrices(right.shape, result.shape);
     for (int64_t index = 0; index < y.shape[0]; ++index) {
-      multiply_matrices(writer, a.sliced(0, from_a[index], 1), b.sliced(0, from_b[index], 1),
+      multiply_matrices(emitter, a.sliced(0, from_a[index], 1), b.sliced(0, from_b[index], 1),
                         y.sliced(0, index, 1));
     }
   }
-  if (needs_finishing(writer.op())) finish_sums(writer, sums, result, result.shape.size() - 1);
+  if (has_epilogue(emitter.op())) emit_epilogue(emitter, sums, result, result.shape.size() - 1);
 }
 
 }  // namespace
 
-void write_matrix_operator(HostWriter& writer, Staging staging) {
-  const auto* conv = std::get_if<ConvAttributes>(&writer.op().attributes);
-  if (element_count(writer.operand(0).shape) == 0 || element_count(writer.operand(1).shape) == 0) {
-    const View zeros = writer.scratch(wide_sums(*writer.operand(0).format), writer.result().shape);
-    writer.fill(zeros, 0);
-    return finish_sums(writer, zeros, writer.result(), channel_axis(writer.graph(), writer.op()));
+void emit_matrix_operator(HostEmitter& emitter, Staging staging) {
+  const auto* conv = std::get_if<ConvAttributes>(&emitter.op().attributes);
+  if (element_count(emitter.operand(0).shape) == 0 || element_count(emitter.operand(1).shape) == 0) {
+    const View zeros = emitter.scratch(wide_sums(*emitter.operand(0).format), emitter.result().shape);
+    emitter.fill(zeros, 0);
+    return emit_epilogue(emitter, zeros, emitter.result(), channel_axis(emitter.graph(), emitter.op()));
   }
-  if (conv == nullptr) return write_matmul(writer);
-  if (conv->algorithm == Algorithm::winograd) return write_winograd(writer, *conv);
-  write_conv(writer, *conv, staging);
+  if (conv == nullptr) return emit_matmul(emitter);
+  if (conv->algorithm == Algorithm::winograd) return emit_winograd(emitter, *conv);
+  emit_conv(emitter, *conv, staging);
 }
 
 }  // namespace tilesim

@@ -13,6 +13,6 @@ enum class Staging {
 
 /// A matrix operator as `convolve` instructions, with what the host has to do around them. A convolution must
 /// have settled on its algorithm.
-void write_matrix_operator(HostWriter& writer, Staging staging);
+void emit_matrix_operator(HostEmitter& emitter, Staging staging);
 
 }  // namespace tilesim

@@ -8,12 +8,12 @@ namespace tilesim {
 namespace {
 
 /// Both views have the patch's rows and columns as their first two axes.
-void transform(HostWriter& writer, Transform pattern, const View& from, const View& to) {
+void transform(HostEmitter& emitter, Transform pattern, const View& from, const View& to) {
   pattern.shape = {from.shape.begin() + 2, from.shape.end()};
   pattern.source = from.typed();
   pattern.destination = to.typed();
-  pattern.checked = writer.checks_scales();
-  writer.code().run(std::move(pattern));
+  pattern.checked = emitter.checks_scales();
+  emitter.code().run(std::move(pattern));
 }
 
 /// From an image to [patch row, patch column, group, channel, image, row of patches, column of patches].
@@ -32,12 +32,12 @@ View positions_first(const View& transformed) {
 }
 
 /// [groups, patch rows, patch columns, input channels, output channels]
-View transformed_filter(HostWriter& writer, const ConvAttributes& conv, const Transform& pattern) {
+View transformed_filter(HostEmitter& emitter, const ConvAttributes& conv, const Transform& pattern) {
   const int64_t side = conv.winograd.side();
-  if (writer.op().transformed_filter) return writer.operand(1).split(1, side);
-  const TensorType type = transformed_filter_type(writer.graph(), writer.op());
-  View filter = writer.scratch(*type.format, type.shape).split(1, side);
-  transform(writer, pattern, writer.operand(1).split(0, conv.groups).permuted({3, 4, 0, 2, 1}),
+  if (emitter.op().transformed_filter) return emitter.operand(1).split(1, side);
+  const TensorType type = transformed_filter_type(emitter.graph(), emitter.op());
+  View filter = emitter.scratch(*type.format, type.shape).split(1, side);
+  transform(emitter, pattern, emitter.operand(1).split(0, conv.groups).permuted({3, 4, 0, 2, 1}),
             positions_first(filter));
   return filter;
 }
@@ -50,7 +50,7 @@ Convolve product_of(const View& patches, const View& filter, const View& product
   };
   return {.groups = filter.shape[0] * filter.shape[1] * filter.shape[2],
           .channels = filter.shape[3],
-          .filters = filter.shape[4],
+          .n = filter.shape[4],
           .columns = {count, count},
           .input = rows_of(patches),
           .filter = {filter.format, {filter.at.address, permuted(filter.at.strides, {2, 4, 3})}},
@@ -60,35 +60,35 @@ Convolve product_of(const View& patches, const View& filter, const View& product
 
 }  // namespace
 
-void write_winograd(HostWriter& writer, const ConvAttributes& conv) {
-  const Operator& op = writer.op();
-  const WinogradPatterns patterns = winograd_patterns(writer.graph(), op, formats::float32);
-  const PatchSteps counts = patch_counts(writer.graph(), op);
+void emit_winograd(HostEmitter& emitter, const ConvAttributes& conv) {
+  const Operator& op = emitter.op();
+  const WinogradPatterns patterns = winograd_patterns(emitter.graph(), op, formats::float32);
+  const PatchSteps counts = patch_counts(emitter.graph(), op);
   const int64_t tile = conv.winograd.tile;
   const int64_t side = conv.winograd.side();
-  const View x = writer.as_image(writer.operand(0));
-  const View y = writer.as_image(writer.result());
+  const View x = emitter.as_image(emitter.operand(0));
+  const View y = emitter.as_image(emitter.result());
   const auto transformed = [&](const Format& format, int64_t channels) {
-    return writer.scratch(format,
-                          {conv.groups, side, side, channels / conv.groups, counts[0], counts[1], counts[2]});
+    return emitter.scratch(
+        format, {conv.groups, side, side, channels / conv.groups, counts[0], counts[1], counts[2]});
   };
 
-  const View filter = transformed_filter(writer, conv, patterns.filter);
+  const View filter = transformed_filter(emitter, conv, patterns.filter);
   const View padded =
-      writer.scratch(*x.format, {x.shape[0], x.shape[1], counts[1] * tile + 2, counts[2] * tile + 2});
-  writer.pad(x, {0, 0, conv.window[0].padding_before, conv.window[1].padding_before}, padded, 0);
+      emitter.scratch(*x.format, {x.shape[0], x.shape[1], counts[1] * tile + 2, counts[2] * tile + 2});
+  emitter.pad(x, {0, 0, conv.window[0].padding_before, conv.window[1].padding_before}, padded, 0);
   const View patches = transformed(*x.format, x.shape[1]);
-  transform(writer, patterns.input, patches_of(padded, conv.groups, counts, side, tile),
+  transform(emitter, patterns.input, patches_of(padded, conv.groups, counts, side, tile),
             positions_first(patches));
   const View products = transformed(formats::float32, y.shape[1]);
-  writer.code().run(product_of(patches, filter, products, writer.scale()));
+  emitter.code().run(product_of(patches, filter, products, emitter.scale()));
 
   const Shape whole_tiles{y.shape[0], y.shape[1], counts[1] * tile, counts[2] * tile};
-  const bool is_final = whole_tiles == y.shape && !needs_finishing(op);
-  const View sums = is_final ? y : writer.scratch(formats::float32, whole_tiles);
-  transform(writer, patterns.inverse, positions_first(products),
+  const bool is_final = whole_tiles == y.shape && !has_epilogue(op);
+  const View sums = is_final ? y : emitter.scratch(formats::float32, whole_tiles);
+  transform(emitter, patterns.inverse, positions_first(products),
             patches_of(sums, conv.groups, counts, tile, tile));
-  if (!is_final) finish_sums(writer, sums.sliced(2, 0, y.shape[2]).sliced(3, 0, y.shape[3]), y, 1);
+  if (!is_final) emit_epilogue(emitter, sums.sliced(2, 0, y.shape[2]).sliced(3, 0, y.shape[3]), y, 1);
 }
 
 }  // namespace tilesim

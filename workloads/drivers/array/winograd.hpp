@@ -5,6 +5,6 @@
 namespace tilesim {
 
 /// The transforms for the host, around one `convolve` with a group for each position.
-void write_winograd(HostWriter& writer, const ConvAttributes& conv);
+void emit_winograd(HostEmitter& emitter, const ConvAttributes& conv);
 
 }  // namespace tilesim

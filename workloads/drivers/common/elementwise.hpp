@@ -5,6 +5,6 @@
 namespace tilesim {
 
 /// Each operand must have the shape of `result`, with a stride of zero where it is broadcast.
-void write_elementwise(VectorWriter& writer, const std::vector<View>& operands, const View& result);
+void emit_elementwise(VectorEmitter& emitter, const std::vector<View>& operands, const View& result);
 
 }  // namespace tilesim

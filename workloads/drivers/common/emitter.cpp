@@ -4,39 +4,39 @@
 
 namespace tilesim {
 
-View VectorWriter::scratch(const Format& format, const Shape& shape) {
+View VectorEmitter::scratch(const Format& format, const Shape& shape) {
   return dense_view(code_.take("buffer", element_count(shape), format).at.address, format, shape);
 }
 
-View VectorWriter::scratch(const Format& format, const Shape& shape, const View& like) {
+View VectorEmitter::scratch(const Format& format, const Shape& shape, const View& like) {
   return dense_view(scratch(format, shape).at.address, format, shape, like.memory_order());
 }
 
-void VectorWriter::copy(const View& from, const View& to) {
+void VectorEmitter::copy(const View& from, const View& to) {
   if (element_count(from.shape) > 0) {
     code_.run(Copy{from.format->bytes(), from.shape, from.at, to.at}, tiles_);
   }
 }
 
-void VectorWriter::fill(const View& view, double value) {
+void VectorEmitter::fill(const View& view, double value) {
   if (value == 0 && !std::signbit(value)) {
     const View ordered = view.permuted(view.memory_order());
     return code_.run(Fill{view.format->bytes(), ordered.shape, ordered.at}, tiles_);
   }
-  Formula constant;
+  ExpressionBuilder constant;
   constant.apply(Function::convert, *view.format, {number(value)});
   map(constant, view);
 }
 
-void VectorWriter::map(const Formula& formula, const View& to) {
+void VectorEmitter::map(const ExpressionBuilder& expression, const View& to) {
   // The vector unit runs along the last axis.
   const std::vector<size_t> order = to.memory_order();
-  Map map = formula.into(to.permuted(order).typed(), permuted(to.shape, order));
+  Map map = expression.into(to.permuted(order).typed(), permuted(to.shape, order));
   for (Typed& source : map.sources) source.at.strides = permuted(source.at.strides, order);
   code_.run(std::move(map), tiles_);
 }
 
-void VectorWriter::fold(Function function, const View& from, const View& to) {
+void VectorEmitter::reduce(Function function, const View& from, const View& to) {
   std::vector<size_t> points;
   std::vector<size_t> terms;
   for (const size_t axis : to.memory_order()) {
@@ -47,8 +47,8 @@ void VectorWriter::fold(Function function, const View& from, const View& to) {
   }
   Typed source = from.permuted(points).typed();
   source.at.strides = concatenated(source.at.strides, permuted(from.at.strides, terms));
-  code_.run(Fold{function, false, permuted(to.shape, points), permuted(from.shape, terms), source,
-                 to.permuted(points).typed()},
+  code_.run(Reduce{function, false, permuted(to.shape, points), permuted(from.shape, terms), source,
+                   to.permuted(points).typed()},
             tiles_);
 }
 

@@ -8,10 +8,10 @@
 namespace tilesim {
 
 /// Writes one operator's vector instructions on views, for the host or for a set of tiles.
-class VectorWriter {
+class VectorEmitter {
  public:
   /// Without tiles the code is for the host.
-  VectorWriter(const Graph& graph, const Operator& op, int64_t tile_count, int64_t scratch_address)
+  VectorEmitter(const Graph& graph, const Operator& op, int64_t tile_count, int64_t scratch_address)
       : graph_(graph), op_(op), code_(tile_count, scratch_address) {}
 
   const Graph& graph() const { return graph_; }
@@ -30,9 +30,9 @@ class VectorWriter {
 
   void copy(const View& from, const View& to);
   void fill(const View& view, double value);
-  void map(const Formula& formula, const View& to);
+  void map(const ExpressionBuilder& expression, const View& to);
   /// Over the axes that `to` has only one entry of, or lacks at its end.
-  void fold(Function function, const View& from, const View& to);
+  void reduce(Function function, const View& from, const View& to);
 
  private:
   const Graph& graph_;
@@ -43,7 +43,7 @@ class VectorWriter {
 
 /// Folds an array over an operator's axes, wherever its parts lie. The result keeps them, with one entry
 /// each.
-using Folder = std::function<View(Function function, const View& from, const Format& format)>;
+using Reducer = std::function<View(Function function, const View& from, const Format& format)>;
 
 /// With 1 along the axes.
 Shape collapsed(Shape shape, const std::vector<size_t>& axes);

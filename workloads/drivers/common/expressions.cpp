@@ -19,32 +19,34 @@ double code_of(double bound, const Quantization& quantization) {
 
 }  // namespace
 
-Term rescaled(Formula& f, const Term& value, const FixedPoint& factor) {
-  const Term widened = factor.exponent > 0 ? f.apply(shift, int32, {value, number(factor.exponent)}) : value;
-  const Term product = f.apply(multiply_high, int32, {widened, number(real(factor.multiplier))});
+ScalarOperand rescaled(ExpressionBuilder& f, const ScalarOperand& value, const FixedPoint& factor) {
+  const ScalarOperand widened =
+      factor.exponent > 0 ? f.apply(shift, int32, {value, number(factor.exponent)}) : value;
+  const ScalarOperand product = f.apply(multiply_high, int32, {widened, number(real(factor.multiplier))});
   return factor.exponent < 0 ? f.apply(rounding_shift, int32, {product, number(-factor.exponent)}) : product;
 }
 
-Term centred(Formula& f, const Typed& codes, const Quantization& quantization) {
+ScalarOperand centred(ExpressionBuilder& f, const Typed& codes, const Quantization& quantization) {
   return f.apply(subtract, int32, {f.read(codes), number(real(quantization.zero_point))});
 }
 
-void clamp_to_activation(Formula& f, const Term& value, const Operator& op, const Format& format) {
+void clamp_to_activation(ExpressionBuilder& f, const ScalarOperand& value, const Operator& op,
+                         const Format& format) {
   const auto bound = [&](double limit) {
     return number(op.quantization ? code_of(limit, *op.quantization) : limit);
   };
   // Storing an int8 saturates, so no more is needed without an activation.
-  Term clamped = value;
+  ScalarOperand clamped = value;
   if (std::isfinite(op.activation.lowest)) {
     clamped = f.apply(maximum, format, {clamped, bound(op.activation.lowest)});
   }
   if (std::isfinite(op.activation.highest)) {
     clamped = f.apply(minimum, format, {clamped, bound(op.activation.highest)});
   }
-  if (clamped.kind != Term::Kind::step) f.apply(convert, format, {clamped});
+  if (clamped.kind != ScalarOperand::Kind::op) f.apply(convert, format, {clamped});
 }
 
-void finish_code(Formula& f, const Term& centred_value, const Operator& op) {
+void requantize_code(ExpressionBuilder& f, const ScalarOperand& centred_value, const Operator& op) {
   clamp_to_activation(
       f, f.apply(add, int32, {centred_value, number(real(op.quantization.value().zero_point))}), op, int32);
 }

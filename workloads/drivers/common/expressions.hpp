@@ -7,10 +7,10 @@
 namespace tilesim {
 
 /// Scales an int32 as TFLite does: a shift up, a rounded high product, and a rounded shift down.
-Term rescaled(Formula& f, const Term& value, const FixedPoint& factor);
+ScalarOperand rescaled(ExpressionBuilder& f, const ScalarOperand& value, const FixedPoint& factor);
 
 /// Takes the zero point off a code.
-Term centred(Formula& f, const Typed& codes, const Quantization& quantization);
+ScalarOperand centred(ExpressionBuilder& f, const Typed& codes, const Quantization& quantization);
 
 /// The vector unit has no arithmetic in narrow formats.
 inline const Format& arithmetic_format(const Format& format) {
@@ -20,8 +20,9 @@ inline const Format& arithmetic_format(const Format& format) {
 inline const Format& sum_format(const Format& format) { return format.bits > 32 ? format : formats::float32; }
 
 /// Ends a formula with the operator's activation. For a quantized result the value is a code.
-void clamp_to_activation(Formula& f, const Term& value, const Operator& op, const Format& format);
+void clamp_to_activation(ExpressionBuilder& f, const ScalarOperand& value, const Operator& op,
+                         const Format& format);
 /// As that, after adding the result's zero point.
-void finish_code(Formula& f, const Term& centred_value, const Operator& op);
+void requantize_code(ExpressionBuilder& f, const ScalarOperand& centred_value, const Operator& op);
 
 }  // namespace tilesim

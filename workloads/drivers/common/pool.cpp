@@ -13,16 +13,16 @@ using enum Function;
 using formats::int32;
 
 /// Codes are averaged as they are, with ties away from zero.
-Term average(Formula& f, const Term& sum, const Format& format, int64_t count) {
+ScalarOperand average(ExpressionBuilder& f, const ScalarOperand& sum, const Format& format, int64_t count) {
   if (format.is_float()) return f.apply(divide, format, {sum, number(real(count))});
-  const Term half =
+  const ScalarOperand half =
       f.apply(select, format,
               {f.apply(less, format, {number(0), sum}), number(real(count / 2)), number(real(-count / 2))});
   return f.apply(divide, format, {f.apply(add, format, {sum, half}), number(real(count))});
 }
 
-void write_stretch(VectorWriter& writer, View x, View y, const std::array<PoolStretch, 2>& stretches) {
-  const Operator& op = writer.op();
+void emit_stretch(VectorEmitter& emitter, View x, View y, const std::array<PoolStretch, 2>& stretches) {
+  const Operator& op = emitter.op();
   const auto& pool = std::get<PoolAttributes>(op.attributes);
   for (const size_t axis : {0, 1}) {
     const WindowAttributes& window = pool.window.at(axis);
@@ -32,18 +32,18 @@ void write_stretch(VectorWriter& writer, View x, View y, const std::array<PoolSt
                     stretch.outputs, window.stride);
     y = y.sliced(2 + axis, stretch.first_output, stretch.outputs);
   }
-  if (!pool.averages && !op.activation.clamps()) return writer.fold(maximum, x, y);
+  if (!pool.averages && !op.activation.clamps()) return emitter.reduce(maximum, x, y);
   const Format& format = op.quantization ? int32 : sum_format(*y.format);
-  const int64_t mark = writer.code().mark();
-  const View folded = writer.scratch(format, y.shape, y);
-  writer.fold(pool.averages ? add : maximum, x, folded);
-  Formula f;
-  const Term value = f.read(folded.typed());
+  const int64_t mark = emitter.code().mark();
+  const View reduced = emitter.scratch(format, y.shape, y);
+  emitter.reduce(pool.averages ? add : maximum, x, reduced);
+  ExpressionBuilder f;
+  const ScalarOperand value = f.read(reduced.typed());
   clamp_to_activation(
       f, pool.averages ? average(f, value, format, stretches[0].divisor * stretches[1].divisor) : value, op,
       format);
-  writer.map(f, y);
-  writer.code().release(mark);
+  emitter.map(f, y);
+  emitter.code().release(mark);
 }
 
 }  // namespace
@@ -74,10 +74,10 @@ PoolStretches pool_stretches(const PoolAttributes& pool, size_t axis, int64_t in
   return stretches;
 }
 
-void write_pool(VectorWriter& writer, const View& x, const View& y,
-                const std::array<PoolStretches, 2>& stretches) {
+void emit_pool(VectorEmitter& emitter, const View& x, const View& y,
+               const std::array<PoolStretches, 2>& stretches) {
   for (const PoolStretch& rows : stretches[0]) {
-    for (const PoolStretch& columns : stretches[1]) write_stretch(writer, x, y, {rows, columns});
+    for (const PoolStretch& columns : stretches[1]) emit_stretch(emitter, x, y, {rows, columns});
   }
 }
 

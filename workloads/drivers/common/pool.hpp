@@ -25,7 +25,7 @@ PoolStretches pool_stretches(const PoolAttributes& pool, size_t axis, int64_t in
 
 /// Both views are images. Entry 0 of x's rows and columns is where the first output's window starts, even if
 /// that is in the padding.
-void write_pool(VectorWriter& writer, const View& x, const View& y,
-                const std::array<PoolStretches, 2>& stretches);
+void emit_pool(VectorEmitter& emitter, const View& x, const View& y,
+               const std::array<PoolStretches, 2>& stretches);
 
 }  // namespace tilesim

@@ -21,28 +21,28 @@ FixedPoint over_count(FixedPoint factor, int64_t count) {
 
 }  // namespace
 
-void write_reduction(VectorWriter& writer, const Folder& fold, const View& x, const View& y) {
-  const Operator& op = writer.op();
+void emit_reduction(VectorEmitter& emitter, const Reducer& reduce, const View& x, const View& y) {
+  const Operator& op = emitter.op();
   if (!std::get<ReductionAttributes>(op.attributes).averages) {
-    Formula same;
-    same.apply(convert, *y.format, {same.read(fold(maximum, x, *y.format).typed())});
-    return writer.map(same, y);
+    ExpressionBuilder same;
+    same.apply(convert, *y.format, {same.read(reduce(maximum, x, *y.format).typed())});
+    return emitter.map(same, y);
   }
   const Format& format = op.quantization ? int32 : sum_format(*y.format);
   const int64_t count =
-      writer.graph().type_of(op.inputs.front()).elements() / writer.graph().type_of(op.result).elements();
-  Formula f;
-  const Term sum = f.read(fold(add, x, format).typed());
+      emitter.graph().type_of(op.inputs.front()).elements() / emitter.graph().type_of(op.result).elements();
+  ExpressionBuilder f;
+  const ScalarOperand sum = f.read(reduce(add, x, format).typed());
   if (op.quantization) {
-    const Quantization& input = writer.quantization_of(0);
+    const Quantization& input = emitter.quantization_of(0);
     const FixedPoint factor =
         over_count(to_fixed_point(double{input.scale()} / op.quantization->scale()), count);
-    finish_code(
+    requantize_code(
         f, rescaled(f, f.apply(subtract, int32, {sum, number(real(input.zero_point * count))}), factor), op);
   } else {
     f.apply(divide, format, {sum, number(real(count))});
   }
-  writer.map(f, y);
+  emitter.map(f, y);
 }
 
 }  // namespace tilesim

@@ -5,6 +5,6 @@
 namespace tilesim {
 
 /// The mean or the maximum. y has all of x's axes.
-void write_reduction(VectorWriter& writer, const Folder& fold, const View& x, const View& y);
+void emit_reduction(VectorEmitter& emitter, const Reducer& reduce, const View& x, const View& y);
 
 }  // namespace tilesim

@@ -4,6 +4,6 @@
 
 namespace tilesim {
 
-void write_softmax(VectorWriter& writer, const Folder& fold, const View& x, const View& y);
+void emit_softmax(VectorEmitter& emitter, const Reducer& reduce, const View& x, const View& y);
 
 }  // namespace tilesim

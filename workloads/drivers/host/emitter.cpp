@@ -4,34 +4,34 @@
 
 namespace tilesim {
 
-HostWriter::HostWriter(const Graph& graph, const Operator& op, const Bindings& bindings)
-    : VectorWriter(graph, op, 0, bindings.scratch), bindings_(bindings) {
+HostEmitter::HostEmitter(const Graph& graph, const Operator& op, const Bindings& bindings)
+    : VectorEmitter(graph, op, 0, bindings.scratch), bindings_(bindings) {
   const TensorType& type = graph.type_of(op.result);
   result_ =
       op.cast ? scratch(*op.cast->from, type.shape) : dense_view(bindings.result, *type.format, type.shape);
 }
 
-View HostWriter::operand(size_t index) const {
+View HostEmitter::operand(size_t index) const {
   const TensorType& type = graph().type_of(op().operands()[index]);
   return dense_view(bindings_.operands[index], *type.format, type.shape);
 }
 
-View HostWriter::as_image(const View& view) const {
+View HostEmitter::as_image(const View& view) const {
   if (view.shape.size() == 3) return view.split(2, 1);
   return has_channels_last(op()) ? view.permuted(to_channels_first) : view;
 }
 
-View HostWriter::kernel() const {
+View HostEmitter::kernel() const {
   return dense_view(bindings_.operands[1], *operand(1).format, graph().kernel_shape(op()));
 }
 
-Log2Scale HostWriter::scale() const {
+Log2Scale HostEmitter::scale() const {
   Log2Scale scale{.immediate = bindings_.literal_scale, .checked = bindings_.check_scale};
   if (op().scale_tensor) scale.in_memory = Strided{bindings_.operands.back()};
   return scale;
 }
 
-void HostWriter::pad(View from, const Shape& before, View to, double value) {
+void HostEmitter::pad(View from, const Shape& before, View to, double value) {
   fill(to, value);
   for (size_t axis = 0; axis < before.size(); ++axis) {
     const int64_t first = std::max<int64_t>(before[axis], 0);
@@ -43,7 +43,7 @@ void HostWriter::pad(View from, const Shape& before, View to, double value) {
   copy(from, to);
 }
 
-void HostWriter::cast(const View& from, const CastAttributes& cast, const Log2Scale& scale) {
+void HostEmitter::cast(const View& from, const CastAttributes& cast, const Log2Scale& scale) {
   code().run(Cast{from.format, cast.to, element_count(from.shape), from.at.address, bindings_.result,
                   cast.rounding, cast.overflow, scale, cast.blocks});
 }

@@ -5,9 +5,9 @@
 namespace tilesim {
 
 /// Writes one operator's code for the host, which has each operand whole.
-class HostWriter : public VectorWriter {
+class HostEmitter : public VectorEmitter {
  public:
-  HostWriter(const Graph& graph, const Operator& op, const Bindings& bindings);
+  HostEmitter(const Graph& graph, const Operator& op, const Bindings& bindings);
 
   View operand(size_t index) const;
   /// Before a fused cast.

@@ -5,6 +5,6 @@
 namespace tilesim {
 
 /// Any operator but a matrix operator or hbc.
-void write_vector_operator(HostWriter& writer);
+void emit_vector_operator(HostEmitter& emitter);
 
 }  // namespace tilesim

@@ -25,7 +25,9 @@ void read_variadic(NodeReader& reader) {
   reader.finish(ArithmeticAttributes{function}, {so_far, inputs.back()});
 }
 
-void read_curve(NodeReader& reader, const CurveAttributes& curve) { reader.finish(curve, {reader.input(0)}); }
+void read_activation_function(NodeReader& reader, const ActivationAttributes& curve) {
+  reader.finish(curve, {reader.input(0)});
+}
 
 /// With an operator for each bound, as integers and bounds that only the run gives need.
 void clip_by_operands(NodeReader& reader) {
@@ -58,9 +60,9 @@ void read_clip(NodeReader& reader) {
   if (!(bounds[0] < infinity && bounds[1] > -infinity)) {
     reader.fail(fmt::format("its bounds are {} and {}", bounds[0], bounds[1]));
   }
-  const Activation range{std::min(bounds[0], bounds[1]), bounds[1]};
+  const ClampRange range{std::min(bounds[0], bounds[1]), bounds[1]};
   if (!range.clamps()) return reader.finish(reader.input(0));
-  reader.finish(RecodeAttributes(), {reader.input(0)}, range);
+  reader.finish(RequantizeAttributes(), {reader.input(0)}, range);
 }
 
 void read_batch_norm(NodeReader& reader) {
@@ -118,21 +120,22 @@ const NodeReaders& arithmetic_readers() {
       {"Min", read_variadic<minimum>},
       {"Max", read_variadic<maximum>},
       {"Relu",
-       [](NodeReader& reader) { reader.finish(RecodeAttributes(), {reader.input(0)}, {.lowest = 0}); }},
+       [](NodeReader& reader) { reader.finish(RequantizeAttributes(), {reader.input(0)}, {.lowest = 0}); }},
       {"Clip", read_clip},
       {"LeakyRelu",
        [](NodeReader& reader) {
-         read_curve(reader, {Curve::leaky_relu, reader.number("alpha", 0.01F)});
+         read_activation_function(reader, {Activation::leaky_relu, reader.number("alpha", 0.01F)});
        }},
-      {"Sigmoid", [](NodeReader& reader) { read_curve(reader, {Curve::sigmoid}); }},
-      {"Tanh", [](NodeReader& reader) { read_curve(reader, {Curve::tanh}); }},
+      {"Sigmoid", [](NodeReader& reader) { read_activation_function(reader, {Activation::sigmoid}); }},
+      {"Tanh", [](NodeReader& reader) { read_activation_function(reader, {Activation::tanh}); }},
       {"HardSigmoid",
        [](NodeReader& reader) {
-         read_curve(reader, {Curve::hard_sigmoid, reader.number("alpha", 0.2F), reader.number("beta", 0.5)});
+         read_activation_function(
+             reader, {Activation::hard_sigmoid, reader.number("alpha", 0.2F), reader.number("beta", 0.5)});
        }},
       {"HardSwish",
        [](NodeReader& reader) {
-         read_curve(reader, {Curve::hard_swish, 1.0 / 6, 0.5});
+         read_activation_function(reader, {Activation::hard_swish, 1.0 / 6, 0.5});
        }},
       {"BatchNormalization", read_batch_norm},
       {"Softmax", read_softmax},

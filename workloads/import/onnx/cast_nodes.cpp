@@ -39,7 +39,8 @@ ValueId cast(NodeReader& reader, std::string_view suffix, ValueId id, const Onnx
   if (to.kind == Kind::boolean) {
     const ValueId floats = from.is_float() ? id : cast(reader, "float", id, onnx_type_of(formats::float32));
     return reader.add_part(suffix, CastAttributes{to.format},
-                           {reader.add_part("nonzero", CurveAttributes{Curve::nonzero}, {floats})}, to);
+                           {reader.add_part("nonzero", ActivationAttributes{Activation::nonzero}, {floats})},
+                           to);
   }
   if (to.is_widened() && !holds_integers_of(to, from)) {
     reader.fail(fmt::format("a cast from {} to {} is supported only on constants", from.name, to.name));

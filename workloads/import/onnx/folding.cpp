@@ -129,9 +129,11 @@ Tensor folded(const Graph& graph, const Operator& op, const OnnxType& type, cons
       [&](const ReshapeAttributes&) {
         return Tensor{{type.format, shape}, first.bytes};
       },
-      [](const OneOf<ConvAttributes, MatmulAttributes, HbcAttributes, CurveAttributes, BatchNormAttributes,
-                     PoolAttributes, ReductionAttributes, PadAttributes, SoftmaxAttributes,
-                     RecodeAttributes> auto&) -> Tensor { unreachable("the operator folds"); });
+      [](const OneOf<ConvAttributes, MatmulAttributes, HbcAttributes, ActivationAttributes,
+                     BatchNormAttributes, PoolAttributes, ReductionAttributes, PadAttributes,
+                     SoftmaxAttributes, RequantizeAttributes> auto&) -> Tensor {
+        unreachable("the operator folds");
+      });
 }
 
 Shape common_shape(const std::vector<Shape>& shapes) {

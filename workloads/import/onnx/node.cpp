@@ -192,7 +192,7 @@ void NodeReader::define(size_t output, ValueId id) {
   }
 }
 
-void NodeReader::finish(Attributes attributes, std::vector<ValueId> inputs, Activation activation,
+void NodeReader::finish(Attributes attributes, std::vector<ValueId> inputs, ClampRange activation,
                         size_t output) {
   const std::string name = output == 0 ? node_.name : fmt::format("{}.{}", node_.name, output);
   const OnnxType type = element_type(inputs.front());

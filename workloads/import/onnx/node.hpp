@@ -90,7 +90,7 @@ class NodeReader {
                    std::optional<OnnxType> type = std::nullopt);
   ValueId add_scalar(std::string_view suffix, const Format& format, double value);
   /// The operator that gives one of the node's outputs.
-  void finish(Attributes attributes, std::vector<ValueId> inputs, Activation activation = {},
+  void finish(Attributes attributes, std::vector<ValueId> inputs, ClampRange activation = {},
               size_t output = 0);
   void finish(const OnnxType& type, Tensor constant);
   void finish(StoredTensor constant);

@@ -28,7 +28,7 @@ class OperatorReader {
   void conv() {
     const auto& options = options_as<tflite::Conv>();
     ConvAttributes conv = sliding_conv(options);
-    read_factors(0, {0, 3, 1, 2}, 0, 2);
+    read_operands(0, {0, 3, 1, 2}, 0, 2);
     const Shape& x = graph_.type_of(op_.inputs[0]).shape;
     conv.groups = std::max<int64_t>(x.empty() ? 1 : x.back() / graph_.type_of(op_.inputs[1]).shape[1], 1);
     append(conv);
@@ -36,7 +36,7 @@ class OperatorReader {
 
   void depthwise_conv() {
     ConvAttributes conv = sliding_conv(options_as<tflite::DepthwiseConv>());
-    read_factors(0, {3, 0, 1, 2}, 3, 2);
+    read_operands(0, {3, 0, 1, 2}, 3, 2);
     const Shape& x = graph_.type_of(op_.inputs[0]).shape;
     conv.groups = x.empty() ? 1 : x.back();
     append(conv);
@@ -46,7 +46,7 @@ class OperatorReader {
   void transpose_conv() {
     const auto& options = options_as<tflite::TransposeConv>();
     read_activation(options.activation());
-    read_factors(2, {3, 0, 1, 2}, 0, 3);
+    read_operands(2, {3, 0, 1, 2}, 0, 3);
     const Shape& x = graph_.type_of(op_.inputs[0]).shape;
     const Shape wanted = integers(0, "the result's shape");
     if (x.size() != 4 || wanted.size() != 4) fail("the input and the result must have 4 axes");
@@ -68,7 +68,7 @@ class OperatorReader {
     const auto& options = options_as<tflite::FullyConnected>();
     if (options.weights_format() != 0) fail("shuffled weights are not supported");
     read_activation(options.activation());
-    read_factors(0, {1, 0}, 0, 2);
+    read_operands(0, {1, 0}, 0, 2);
     append(MatmulAttributes{.flattens = !options.keeps_axes()});
   }
 
@@ -142,7 +142,7 @@ class OperatorReader {
     append(SoftmaxAttributes{options_as<tflite::Softmax>().beta()});
   }
 
-  void recode() {
+  void requantize() {
     if (name_ == "DEQUANTIZE" && tensors_.is_constant(input(0))) {
       return tensors_.fold(output_, dequantized(tensors_.describe(input(0))));
     }
@@ -152,7 +152,7 @@ class OperatorReader {
       read_activation(found - activations.begin());
     }
     use_inputs(1);
-    append(RecodeAttributes());
+    append(RequantizeAttributes());
   }
 
  private:
@@ -205,7 +205,7 @@ class OperatorReader {
   }
 
   void read_activation(int64_t code) {
-    constexpr std::array ranges{Activation(), Activation{.lowest = 0}, Activation{-1, 1}, Activation{0, 6}};
+    constexpr std::array ranges{ClampRange(), ClampRange{.lowest = 0}, ClampRange{-1, 1}, ClampRange{0, 6}};
     if (code < 0 || code >= std::ssize(ranges)) {
       fail(fmt::format("the fused activation {} is not supported; RELU, RELU_N1_TO_1 and RELU6 are", code));
     }
@@ -229,8 +229,8 @@ class OperatorReader {
 
   /// The weights are input 1. `order` brings them into the graph's layout from the file's, in which their
   /// outputs are along `output_axis`.
-  void read_factors(size_t x_position, const std::vector<size_t>& order, size_t output_axis,
-                    size_t bias_position) {
+  void read_operands(size_t x_position, const std::vector<size_t>& order, size_t output_axis,
+                     size_t bias_position) {
     op_.inputs.push_back(tensors_.use(input(x_position)));
     Value weights = tensors_.constant(input(1), "the weights");
     if (weights.type.shape.size() != order.size()) {
@@ -315,11 +315,11 @@ const std::map<std::string_view, void (OperatorReader::*)()>& readers() {
       {"SQUEEZE", &Reader::reshape},
       {"EXPAND_DIMS", &Reader::reshape},
       {"SOFTMAX", &Reader::softmax},
-      {"QUANTIZE", &Reader::recode},
-      {"DEQUANTIZE", &Reader::recode},
-      {"RELU", &Reader::recode},
-      {"RELU_N1_TO_1", &Reader::recode},
-      {"RELU6", &Reader::recode}};
+      {"QUANTIZE", &Reader::requantize},
+      {"DEQUANTIZE", &Reader::requantize},
+      {"RELU", &Reader::requantize},
+      {"RELU_N1_TO_1", &Reader::requantize},
+      {"RELU6", &Reader::requantize}};
   return by_name;
 }
 

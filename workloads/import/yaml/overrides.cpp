@@ -29,9 +29,10 @@ int64_t read_given_scale(const Yaml& scale) {
 }
 
 void read_scales(const Yaml& scales, Precision& precision) {
-  scales.allow_only({factor_names.begin(), factor_names.end()});
-  if (const Yaml* input = scales.find(factor_names[0])) precision.scales[0] = read_given_scale(*input);
-  const Yaml* weights = scales.find(factor_names[1]);
+  scales.allow_only({matrix_operand_names.begin(), matrix_operand_names.end()});
+  if (const Yaml* input = scales.find(matrix_operand_names[0]))
+    precision.scales[0] = read_given_scale(*input);
+  const Yaml* weights = scales.find(matrix_operand_names[1]);
   if (weights == nullptr) return;
   Shape& each = precision.weight_scales;
   each.clear();
@@ -43,7 +44,7 @@ void read_scales(const Yaml& scales, Precision& precision) {
       each.empty() ? read_given_scale(*weights) : *std::min_element(each.begin(), each.end());
 }
 
-std::array<const Format*, 2> factor_formats(const Precision& precision) {
+std::array<const Format*, 2> operand_formats(const Precision& precision) {
   return {precision.format, precision.weight_format != nullptr ? precision.weight_format : precision.format};
 }
 
@@ -55,16 +56,16 @@ void read_precision(const Yaml& item, Operator& op) {
     }
   };
   Precision& precision = op.precision;
-  const std::array before = factor_formats(precision);
+  const std::array before = operand_formats(precision);
   read_format("format", precision.format);
   if (item.find("format") != nullptr) precision.weight_format = nullptr;
   if (!op.is_matrix()) return;
   read_format("weight_format", precision.weight_format);
   // A scale suits only the format that it was given for.
-  for (const size_t factor : {0, 1}) {
-    if (before.at(factor) == nullptr || before.at(factor) == factor_formats(precision).at(factor)) continue;
-    precision.scales.at(factor).reset();
-    if (factor == 1) precision.weight_scales.clear();
+  for (const size_t side : {0, 1}) {
+    if (before.at(side) == nullptr || before.at(side) == operand_formats(precision).at(side)) continue;
+    precision.scales.at(side).reset();
+    if (side == 1) precision.weight_scales.clear();
   }
   if (const Yaml* mode = item.find("rounding")) {
     precision.rounding = rounding_named(mode->as_text(), mode->location);

@@ -31,15 +31,15 @@ PlanChoice read_tile_plan(const Yaml& plan) {
                    "patch_steps", "block"});
 
   PlanChoice choice{.swap_operands = plan.flag("swap_operands"),
-                    .pack_kernel = plan.flag("pack_kernel"),
+                    .im2col = plan.flag("pack_kernel"),
                     .transpose_first = plan.flag("transpose_first"),
                     .groups_in_lanes = plan.flag("groups_in_lanes")};
   Names names(axis_names.items.begin(), axis_names.items.end());
   std::copy_n(read_splits(plan.find("parallel"), names).begin(), all_axes.size(),
-              choice.parallel.items.begin());
+              choice.spatial.items.begin());
   names.insert(names.end(), kernel_axis_names.begin(), kernel_axis_names.end());
   const std::vector<int64_t> serial = read_splits(plan.find("serial"), names);
-  std::copy_n(serial.begin(), all_axes.size(), choice.serial.items.begin());
+  std::copy_n(serial.begin(), all_axes.size(), choice.temporal.items.begin());
   std::copy(serial.begin() + all_axes.size(), serial.end(), choice.kernel_steps.begin());
   if (const Yaml* steps = plan.find("patch_steps")) choice.patch_steps = read_patch_steps(*steps);
   return choice;
@@ -54,7 +54,7 @@ BlockChoice read_array_plan(const Yaml& plan) {
     choice.sizes.at(axis) =
         block.at(block_axis_names.at(axis)).as_integer(1, std::numeric_limits<int32_t>::max());
   }
-  if (const Yaml* flag = plan.find("filters_outermost")) choice.filters_outermost = flag->as_bool();
+  if (const Yaml* flag = plan.find("filters_outermost")) choice.n_outermost = flag->as_bool();
   return choice;
 }
 

@@ -18,7 +18,7 @@ struct HbcProblem {
   int64_t tile_count = 0;  ///< Zero on the host.
   HbcAttributes hbc;
   std::vector<TensorType> inputs;
-  std::vector<Placement> operands;
+  std::vector<Layout> operands;
   const Format* result_format = nullptr;
   Owners owners;
 };
@@ -57,7 +57,7 @@ class HbcEmitter {
         {owners_, false, ids, problem_.inputs[HbcAttributes::examples].elements(), {examples, positives}});
     run(prediction(hbc_, probabilities, examples.answers, positives.answers),
         row_at(bindings_.result, *problem_.result_format));
-    Formula widened;
+    ExpressionBuilder widened;
     widened.apply(Function::convert, formats::int64, {widened.read(ids)});
     run(widened, row_at(bindings_.second_result, formats::int64));
     return code_;
@@ -65,11 +65,11 @@ class HbcEmitter {
 
  private:
   Typed row(const std::string& name, const Format& format) {
-    return code_.take("buffer of " + name, owners_.share, format);
+    return code_.take("buffer of " + name, owners_.shard, format);
   }
 
-  void run(const Formula& formula, const Typed& result) {
-    code_.run(formula.into(result, {owners_.share}), owners_.tiles());
+  void run(const ExpressionBuilder& expression, const Typed& result) {
+    code_.run(expression.into(result, {owners_.shard}), owners_.tiles());
   }
 
   void look_up(const TableLookup& lookup) {
@@ -84,14 +84,14 @@ class HbcEmitter {
 
   Typed fetch(const std::string& name, size_t input, int64_t overlap = 0) {
     return code_.fetch("buffer of " + name, *problem_.inputs[input].format, problem_.operands[input],
-                       bindings_.operands[input], owners_.placement(overlap));
+                       bindings_.operands[input], owners_.layout(overlap));
   }
 
   Typed logits() {
     Typed given = fetch("logits", HbcAttributes::logits);
     if (!given.format->is_narrow()) return given;
     Typed wide = row("widened logits", *problem_.result_format);
-    Cast cast{given.format, wide.format, owners_.share, given.at.address, wide.at.address};
+    Cast cast{given.format, wide.format, owners_.shard, given.at.address, wide.at.address};
     cast.scale = {.immediate = bindings_.literal_scale, .checked = bindings_.check_scale};
     if (problem_.operands.size() > problem_.inputs.size()) {
       const int64_t scale = code_.take("scale buffer", 1, int32).at.address;
@@ -115,11 +115,11 @@ class HbcEmitter {
       return;
     }
     // What is clamped is counted, so the last owner must stop at its last element.
-    const Formula formula = uniform_bin(hbc_, probabilities);
-    const int64_t full_owners = owners_.elements / owners_.share;
-    code_.run(formula.into(bins, {owners_.share}), all_tiles(full_owners));
+    const ExpressionBuilder expression = uniform_bin(hbc_, probabilities);
+    const int64_t full_owners = owners_.elements / owners_.shard;
+    code_.run(expression.into(bins, {owners_.shard}), all_tiles(full_owners));
     if (full_owners < owners_.count()) {
-      code_.run(formula.into(bins, {owners_.last_share()}), {static_cast<TileId>(full_owners)});
+      code_.run(expression.into(bins, {owners_.last_shard()}), {static_cast<TileId>(full_owners)});
     }
   }
 
@@ -128,7 +128,7 @@ class HbcEmitter {
     const size_t input = HbcAttributes::segment_extents;
     if (hbc_.segments == Segments::offsets) {
       const Typed offsets = fetch("segment offsets", input, 1);
-      Formula length;
+      ExpressionBuilder length;
       length.apply(Function::subtract, int32,
                    {length.read(row_at(offsets.at.address + offsets.format->bytes(), *offsets.format)),
                     length.read(offsets)});
@@ -138,8 +138,8 @@ class HbcEmitter {
     }
     const Format& format = *problem_.inputs[input].format;
     const Typed lengths = row("segment lengths", format);
-    code_.run(Fill{format.bytes(), {owners_.share}, lengths.at}, {owners_.tiles().back()});
-    code_.send(redistribute(problem_.operands[input], bindings_.operands[input], owners_.placement(),
+    code_.run(Fill{format.bytes(), {owners_.shard}, lengths.at}, {owners_.tiles().back()});
+    code_.send(redistribute(problem_.operands[input], bindings_.operands[input], owners_.layout(),
                             lengths.at.address, format.bytes()));
     const Typed starts = row("segment offsets", int32);
     emit_prefix_sum(code_, owners_, lengths, starts);
@@ -182,8 +182,7 @@ OperatorPlan plan_within(const Architecture& arch, const std::shared_ptr<const H
     return grids.emplace_back(choose_grid(arch, lookup, budget_bytes - taken_bytes));
   });
   const CodeBuilder& code = trial.emit();
-  OperatorPlan plan{problem->operands, problem->owners.placement(), code.scratch_bytes(),
-                    code.largest_buffer()};
+  OperatorPlan plan{problem->operands, problem->owners.layout(), code.scratch_bytes(), code.largest_buffer()};
   plan.emit = [problem, grids](const Bindings& bindings) {
     auto next = grids.begin();
     return HbcEmitter(*problem, bindings, [&](const TableLookup&, int64_t) { return *next++; }).emit().code();
@@ -195,7 +194,7 @@ OperatorPlan plan_within(const Architecture& arch, const std::shared_ptr<const H
 }  // namespace
 
 Outcome plan_hbc(const PlanRequest& request) {
-  if (const std::optional<Shortfall> shortfall = hopeless(request)) return *shortfall;
+  if (const std::optional<OutOfMemory> out_of_memory = hopeless(request)) return *out_of_memory;
   const auto problem =
       std::make_shared<HbcProblem>(problem_of(request.graph, request.op, request.arch.tiles.count));
   problem->operands = placed_operands(request);
@@ -207,16 +206,16 @@ Outcome plan_hbc(const PlanRequest& request) {
     OperatorPlan plan = plan_within(request.arch, problem, budget_bytes);
     const int64_t bytes = budget_taken(request, plan);
     if (bytes <= request.budget_bytes) return plan;
-    if (round == most_rounds) return Shortfall{bytes, plan.largest_scratch};
+    if (round == most_rounds) return OutOfMemory{bytes, plan.largest_scratch};
     budget_bytes =
         std::min(budget_bytes, plan.scratch_bytes + plan.code_bytes) - (bytes - request.budget_bytes) * round;
   }
 }
 
-CodeBuilder write_hbc_for_host(const Graph& graph, const Operator& op, const Bindings& bindings) {
+CodeBuilder emit_hbc_for_host(const Graph& graph, const Operator& op, const Bindings& bindings) {
   HbcProblem problem = problem_of(graph, op, 0);
   for (const ValueId id : op.operands()) {
-    problem.operands.push_back(spread_row_major({graph.type_of(id).elements()}, 1));
+    problem.operands.push_back(distribute_row_major({graph.type_of(id).elements()}, 1));
   }
   return HbcEmitter(problem, bindings, [](const TableLookup&, int64_t) { return LookupGrid(); }).emit();
 }

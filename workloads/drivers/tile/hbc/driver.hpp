@@ -8,6 +8,6 @@ namespace tilesim {
 Outcome plan_hbc(const PlanRequest& request);
 
 /// The same program as for one tile, on DRAM.
-CodeBuilder write_hbc_for_host(const Graph& graph, const Operator& op, const Bindings& bindings);
+CodeBuilder emit_hbc_for_host(const Graph& graph, const Operator& op, const Bindings& bindings);
 
 }  // namespace tilesim

@@ -7,13 +7,13 @@
 namespace tilesim {
 
 /// `type` is the format of the prediction.
-Formula probability(const HbcAttributes& hbc, const Typed& logits, const Format& type);
+ExpressionBuilder probability(const HbcAttributes& hbc, const Typed& logits, const Format& type);
 /// Counts the bins that it has to move into the segment.
-Formula uniform_bin(const HbcAttributes& hbc, const Typed& probabilities);
+ExpressionBuilder uniform_bin(const HbcAttributes& hbc, const Typed& probabilities);
 /// From each element's first value, and the number of its values.
-Formula segment_number(const HbcAttributes& hbc, const Typed& values, const Typed& lengths);
-Formula bin_id(const HbcAttributes& hbc, const Typed& segments, const Typed& bins);
-Formula prediction(const HbcAttributes& hbc, const Typed& probabilities, const Typed& examples,
-                   const Typed& positives);
+ExpressionBuilder segment_number(const HbcAttributes& hbc, const Typed& values, const Typed& lengths);
+ExpressionBuilder bin_id(const HbcAttributes& hbc, const Typed& segments, const Typed& bins);
+ExpressionBuilder prediction(const HbcAttributes& hbc, const Typed& probabilities, const Typed& examples,
+                             const Typed& positives);
 
 }  // namespace tilesim

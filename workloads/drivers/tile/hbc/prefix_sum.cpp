@@ -17,7 +17,7 @@ constexpr int64_t radix = 12;
 void add_earlier_sums(CodeBuilder& code, int64_t owners, int64_t distance, int64_t sum, const Typed& terms,
                       const Typed& result) {
   const int64_t count = std::min(radix, ceil_div(owners, distance));
-  PlacementAxis wanted{owners, 1, distance};
+  LayoutAxis wanted{owners, 1, distance};
   for (int64_t owner = 0; owner < owners; ++owner) {
     const int64_t earlier = std::min(count - 1, owner / distance);
     wanted.spans.push_back({owner - earlier * distance, earlier + 1, owner});
@@ -25,32 +25,32 @@ void add_earlier_sums(CodeBuilder& code, int64_t owners, int64_t distance, int64
   const TileSet tiles = all_tiles(owners);
   code.run(Fill{int32.bytes(), {count}, terms.at}, tiles);
   code.send(
-      redistribute(Owners{owners, 1}.placement(), sum, {{wanted}, count}, terms.at.address, int32.bytes()));
-  code.run(Fold{.terms = {count}, .source = terms, .destination = {&int32, {result.at.address}}}, tiles);
+      redistribute(Owners{owners, 1}.layout(), sum, {{wanted}, count}, terms.at.address, int32.bytes()));
+  code.run(Reduce{.terms = {count}, .source = terms, .destination = {&int32, {result.at.address}}}, tiles);
 }
 
 }  // namespace
 
 void emit_prefix_sum(CodeBuilder& code, const Owners& owners, const Typed& lengths, const Typed& starts) {
   const int64_t mark = code.mark();
-  const Typed running = code.take("buffer of running sums", owners.share, int32);
+  const Typed running = code.take("buffer of running sums", owners.shard, int32);
   const Typed terms = code.take("buffer of earlier sums", radix, int32);
   const Typed wider_sum = code.take("sum", 1, int32);
-  code.run(Fold{.running = true, .terms = {owners.share}, .source = lengths, .destination = running},
+  code.run(Reduce{.running = true, .terms = {owners.shard}, .source = lengths, .destination = running},
            owners.tiles());
-  const int64_t own_sum = running.at.address + (owners.share - 1) * int32.bytes();
+  const int64_t own_sum = running.at.address + (owners.shard - 1) * int32.bytes();
   int64_t sum = own_sum;
   for (int64_t distance = 1; distance < owners.count(); distance *= radix) {
     add_earlier_sums(code, owners.count(), distance, sum, terms, wider_sum);
     sum = wider_sum.at.address;
   }
-  Formula start;
-  const Term before_owner = start.apply(
+  ExpressionBuilder start;
+  const ScalarOperand before_owner = start.apply(
       Function::subtract, int32, {start.read(scalar_at(sum, int32)), start.read(scalar_at(own_sum, int32))});
-  const Term within_owner =
+  const ScalarOperand within_owner =
       start.apply(Function::subtract, int32, {start.read(running), start.read(lengths)});
   start.apply(Function::add, int32, {before_owner, within_owner});
-  code.run(start.into(starts, {owners.share}), owners.tiles());
+  code.run(start.into(starts, {owners.shard}), owners.tiles());
   code.release(mark);
 }
 

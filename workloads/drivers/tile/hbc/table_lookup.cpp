@@ -20,11 +20,11 @@ Typed advanced(Typed row, int64_t elements) {
   return row;
 }
 
-PlacementAxis whole_axis(int64_t extent, int64_t stride) { return {extent, stride, 1, {{0, extent}}}; }
+LayoutAxis whole_axis(int64_t extent, int64_t stride) { return {extent, stride, 1, {{0, extent}}}; }
 
 /// `count` entries, each on its own tile; or, with an extent of 1, copies of the one entry.
-PlacementAxis tile_axis(int64_t extent, int64_t count, int64_t tile_stride) {
-  PlacementAxis axis{extent};
+LayoutAxis tile_axis(int64_t extent, int64_t count, int64_t tile_stride) {
+  LayoutAxis axis{extent};
   for (int64_t index = 0; index < count; ++index) {
     axis.spans.push_back({index % extent, 1, index * tile_stride});
   }
@@ -40,21 +40,20 @@ class LookupEmitter {
         parts_{lookup.entries,
                std::min(lookup.entries, round_up(ceil_div(lookup.entries, grid.parts), part_grain))},
         teams_{owners_, ceil_div(owners_, tile_count / parts_.count())},
-        chunk_(ceil_div(lookup.owners.share, grid.steps)) {}
+        chunk_(ceil_div(lookup.owners.shard, grid.steps)) {}
 
-  int64_t steps() const { return parts_.count() == 1 ? 1 : ceil_div(lookup_.owners.share, chunk_); }
+  int64_t steps() const { return parts_.count() == 1 ? 1 : ceil_div(lookup_.owners.shard, chunk_); }
 
   void emit(int64_t most_steps = std::numeric_limits<int64_t>::max()) {
     const int64_t mark = code_.mark();
-    Placement wanted = parts_.placement();
+    Layout wanted = parts_.layout();
     wanted.axes.push_back(tile_axis(1, teams_.count(), parts_.count()));
     for (const Table& table : lookup_.tables) {
-      parts_at_.push_back(
-          code_.fetch("part of a table", *table.format, table.placement, table.address, wanted));
+      parts_at_.push_back(code_.fetch("part of a table", *table.format, table.layout, table.address, wanted));
     }
     if (parts_.count() == 1) {
       for (size_t index = 0; index < parts_at_.size(); ++index) {
-        look_up(index, lookup_.keys, lookup_.owners.share, lookup_.tables[index].answers);
+        look_up(index, lookup_.keys, lookup_.owners.shard, lookup_.tables[index].answers);
       }
     } else {
       ask_all_parts(std::min(most_steps, steps()));
@@ -72,56 +71,56 @@ class LookupEmitter {
     TileSet shorter;
     for (TileId tile = 0; tile < tiles; ++tile) {
       const bool is_last = (tile + 1) % parts_.count() == 0;
-      (is_last && parts_.last_share() < parts_.share ? shorter : full).push_back(tile);
+      (is_last && parts_.last_shard() < parts_.shard ? shorter : full).push_back(tile);
     }
     Typed entries = parts_at_[table];
     entries.at.strides.push_back(0);
-    code_.run(Lookup{lookup_.search, parts_.share, {count}, keys, entries, answers.at}, full);
+    code_.run(Lookup{lookup_.search, parts_.shard, {count}, keys, entries, answers.at}, full);
     if (!shorter.empty()) {
-      code_.run(Lookup{lookup_.search, parts_.last_share(), {count}, keys, entries, answers.at}, shorter);
+      code_.run(Lookup{lookup_.search, parts_.last_shard(), {count}, keys, entries, answers.at}, shorter);
     }
   }
 
   void ask_all_parts(int64_t steps) {
     Typed keys = lookup_.keys;
     if (!lookup_.search) {
-      part_of_key_ = code_.take("buffer of keys", lookup_.owners.share, int32);
-      keys = code_.take("buffer of keys", lookup_.owners.share, int32);
+      part_of_key_ = code_.take("buffer of keys", lookup_.owners.shard, int32);
+      keys = code_.take("buffer of keys", lookup_.owners.shard, int32);
       split_keys(keys);
     }
     for (int64_t first = 0; first < steps * chunk_; first += chunk_) {
       const int64_t mark = code_.mark();
-      emit_step(keys, first, std::min(chunk_, lookup_.owners.share - first));
+      emit_step(keys, first, std::min(chunk_, lookup_.owners.shard - first));
       code_.release(mark);
     }
   }
 
   void split_keys(const Typed& within_part) {
-    const Term length = number(real(parts_.share));
-    Formula part;
+    const ScalarOperand length = number(real(parts_.shard));
+    ExpressionBuilder part;
     part.apply(Function::divide, int32, {part.read(lookup_.keys), length});
-    code_.run(part.into(part_of_key_, {lookup_.owners.share}), lookup_.owners.tiles());
-    Formula rest;
-    const Term before = rest.apply(Function::multiply, int32, {rest.read(part_of_key_), length});
+    code_.run(part.into(part_of_key_, {lookup_.owners.shard}), lookup_.owners.tiles());
+    ExpressionBuilder rest;
+    const ScalarOperand before = rest.apply(Function::multiply, int32, {rest.read(part_of_key_), length});
     rest.apply(Function::subtract, int32, {rest.read(lookup_.keys), before});
-    code_.run(rest.into(within_part, {lookup_.owners.share}), lookup_.owners.tiles());
+    code_.run(rest.into(within_part, {lookup_.owners.shard}), lookup_.owners.tiles());
   }
 
   /// Of [parts, owners, count] on the grid. Keys have one entry along the parts, which all of them get.
-  Placement on_grid(int64_t part_extent, int64_t count) const {
-    PlacementAxis members = teams_.placement().axes.front();
+  Layout on_grid(int64_t part_extent, int64_t count) const {
+    LayoutAxis members = teams_.layout().axes.front();
     members.stride = count;
     for (Span& team : members.spans) team.tile *= parts_.count();
     return {{tile_axis(part_extent, parts_.count(), 1), members, whole_axis(count, 1)}};
   }
 
-  Placement on_owners(int64_t part_extent, int64_t count) const {
+  Layout on_owners(int64_t part_extent, int64_t count) const {
     return {{whole_axis(part_extent, count), tile_axis(owners_, owners_, 1), whole_axis(count, 1)}};
   }
 
   void emit_step(const Typed& keys, int64_t first, int64_t count) {
     const int64_t parts = parts_.count();
-    const int64_t team_keys = teams_.share * count;
+    const int64_t team_keys = teams_.shard * count;
     const Typed asked = code_.take("buffer of a team's keys", team_keys, *keys.format);
     code_.send(redistribute(on_owners(1, count), advanced(keys, first).at.address, on_grid(1, count),
                             asked.at.address, keys.format->bytes()));
@@ -147,7 +146,7 @@ class LookupEmitter {
     const int64_t bytes = answers.format->bytes();
     if (lookup_.search) {
       answers.at.strides = {bytes, count * bytes};
-      return Fold{.shape = {count}, .terms = {parts_.count()}, .source = answers, .destination = result};
+      return Reduce{.shape = {count}, .terms = {parts_.count()}, .source = answers, .destination = result};
     }
     answers.at.strides = {count * bytes, bytes};
     return Lookup{false, parts_.count(), {count}, advanced(part_of_key_, first), answers, result.at};
@@ -201,7 +200,7 @@ LookupGrid choose_grid(const Architecture& arch, const TableLookup& lookup, int6
   std::pair best_rank{std::numeric_limits<int64_t>::max(), int64_t{0}};
   for (const int64_t parts : part_counts(lookup.entries, arch.tiles.count)) {
     int64_t missing_before = std::numeric_limits<int64_t>::max();
-    for (int64_t steps = 1; steps <= lookup.owners.share && missing_before > 0; steps += ceil_div(steps, 2)) {
+    for (int64_t steps = 1; steps <= lookup.owners.shard && missing_before > 0; steps += ceil_div(steps, 2)) {
       const auto [bytes, cycles] = cost_of(arch, lookup, {parts, steps});
       const std::pair rank{std::max<int64_t>(bytes - budget_bytes, 0), cycles};
       if (rank < best_rank) std::tie(best_rank, best) = std::pair(rank, LookupGrid{parts, steps});

@@ -8,7 +8,7 @@
 namespace tilesim {
 
 struct Table {
-  Placement placement;
+  Layout layout;
   int64_t address = 0;
   const Format* format = nullptr;
   Typed answers;  ///< A row on the owners.

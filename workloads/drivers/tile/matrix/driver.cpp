@@ -11,27 +11,29 @@
 namespace tilesim {
 namespace {
 
-using Jobs = std::vector<std::shared_ptr<const Job>>;
+using Problems = std::vector<std::shared_ptr<const MatrixProblem>>;
 
-Shortfall shortfall_of(const PlanRequest& request, const Candidate& candidate, int64_t needed_bytes) {
+OutOfMemory out_of_memory_for(const PlanRequest& request, const Candidate& candidate, int64_t needed_bytes) {
   const Geometry& geometry = candidate.estimate.geometry;
-  const std::array parts{scratch_of(*candidate.job, geometry).largest(),
-                         NamedBytes{fmt::format("tensor '{}'", request.op.name),
-                                    buffer_bytes(geometry.result.elements, *candidate.job->result_format)},
-                         NamedBytes{"operator's code", candidate.estimate.code_bytes}};
+  const std::array parts{
+      scratch_of(*candidate.problem, geometry).largest(),
+      NamedBytes{fmt::format("tensor '{}'", request.op.name),
+                 buffer_bytes(geometry.result.elements, *candidate.problem->result_format)},
+      NamedBytes{"operator's code", candidate.estimate.code_bytes}};
   return {needed_bytes, *std::max_element(parts.begin(), parts.end())};
 }
 
 /// Emits the candidates and costs their real instructions.
 Outcome fastest_that_fits(const PlanRequest& request, const std::vector<Candidate>& candidates) {
   std::optional<OperatorPlan> fastest;
-  std::optional<Shortfall> smallest;
+  std::optional<OutOfMemory> smallest;
   for (const Candidate& candidate : candidates) {
-    OperatorPlan plan = lower(candidate.job, candidate.estimate.geometry);
+    OperatorPlan plan = lower(candidate.problem, candidate.estimate.geometry);
     measure(request.arch, plan);
     const int64_t bytes = budget_taken(request, plan);
     if (bytes > request.budget_bytes) {
-      if (!smallest || bytes < smallest->needed_bytes) smallest = shortfall_of(request, candidate, bytes);
+      if (!smallest || bytes < smallest->needed_bytes)
+        smallest = out_of_memory_for(request, candidate, bytes);
     } else if (!fastest || cycles_with_casts(request, plan) < cycles_with_casts(request, *fastest)) {
       fastest = std::move(plan);
     }
@@ -40,16 +42,16 @@ Outcome fastest_that_fits(const PlanRequest& request, const std::vector<Candidat
 }
 
 Outcome pinned_plan(const PlanRequest& request, const PlanChoice& choice) {
-  const Jobs jobs = jobs_for(request, {choice.kernel_steps});
-  const auto job = std::find_if(jobs.begin(), jobs.end(), [&](const auto& one) {
-    return one->problem.swapped == choice.swap_operands && one->lanes.are_used() == choice.groups_in_lanes;
+  const Problems problems = problems_for(request, {choice.kernel_steps});
+  const auto problem = std::find_if(problems.begin(), problems.end(), [&](const auto& one) {
+    return one->loops.swapped == choice.swap_operands && one->lanes.are_used() == choice.groups_in_lanes;
   });
-  if (choice.groups_in_lanes && (job == jobs.end() || choice.pack_kernel)) {
+  if (choice.groups_in_lanes && (problem == problems.end() || choice.im2col)) {
     request.op.refuse(
         "the plan has groups_in_lanes, which needs several groups of less than a block of channels, neither "
         "swapped nor packed");
   }
-  if (job == jobs.end()) {
+  if (problem == problems.end()) {
     request.op.refuse(
         "the plan swaps the operands, which needs a matmul, or a 1x1 convolution of one image, with one "
         "scale for all channels");
@@ -58,38 +60,38 @@ Outcome pinned_plan(const PlanRequest& request, const PlanChoice& choice) {
     for (const int64_t count : counts.items) limit /= count;
     return limit == 0;
   };
-  if (exceeds(choice.parallel, request.arch.tiles.count)) {
+  if (exceeds(choice.spatial, request.arch.tiles.count)) {
     request.op.refuse(
         fmt::format("the plan has more parallel parts than the {} tiles", request.arch.tiles.count));
   }
-  const int64_t kernel_steps = (*job)->problem.kernel_step_count();
-  if (choice.pack_kernel && kernel_steps > 1) {
+  const int64_t kernel_steps = (*problem)->loops.kernel_step_count();
+  if (choice.im2col && kernel_steps > 1) {
     request.op.refuse("the plan both packs the kernel and splits it into steps");
   }
-  if (exceeds(choice.serial, most_steps / kernel_steps)) {
+  if (exceeds(choice.temporal, most_steps / kernel_steps)) {
     request.op.refuse(fmt::format("the plan has more than {} serial steps", most_steps));
   }
-  return fastest_that_fits(request, {{*job, estimate(**job, choice)}});
+  return fastest_that_fits(request, {{*problem, estimate(**problem, choice)}});
 }
 
-Outcome searched_plan(const PlanRequest& request, const Jobs& jobs) {
+Outcome searched_plan(const PlanRequest& request, const Problems& problems) {
   constexpr int most_searches = 8;
-  std::optional<Shortfall> shortfall;
+  std::optional<OutOfMemory> out_of_memory;
   int64_t budget_bytes = request.budget_bytes;
   for (int search = 0; search < most_searches; ++search) {
-    const Shortlist shortlist = search_plans(jobs, budget_bytes);
+    const Shortlist shortlist = search_plans(problems, budget_bytes);
     if (shortlist.fitting.empty()) return fastest_that_fits(request, {shortlist.smallest.value()});
     Outcome outcome = fastest_that_fits(request, shortlist.fitting);
     if (std::holds_alternative<OperatorPlan>(outcome)) return outcome;
     // The estimate took the code for smaller than it is. Ask for plans that leave room for the difference.
-    shortfall = std::get<Shortfall>(outcome);
+    out_of_memory = std::get<OutOfMemory>(outcome);
     int64_t most_estimated = 0;
     for (const Candidate& candidate : shortlist.fitting) {
       most_estimated = std::max(most_estimated, candidate.estimate.bytes());
     }
-    budget_bytes = most_estimated - (shortfall->needed_bytes - request.budget_bytes) * (search + 1);
+    budget_bytes = most_estimated - (out_of_memory->needed_bytes - request.budget_bytes) * (search + 1);
   }
-  return shortfall.value();
+  return out_of_memory.value();
 }
 
 KernelSteps kernel_size(const PlanRequest& request) {
@@ -131,32 +133,33 @@ std::vector<KernelSteps> finer_kernel_steps(const PlanRequest& request) {
 
 Outcome best_plan(const PlanRequest& request) {
   if (request.op.pinned_plan) return pinned_plan(request, *request.op.pinned_plan);
-  Outcome usual = searched_plan(request, jobs_for(request, usual_kernel_steps(request)));
+  Outcome usual = searched_plan(request, problems_for(request, usual_kernel_steps(request)));
   const std::vector<KernelSteps> finer = finer_kernel_steps(request);
   if (std::holds_alternative<OperatorPlan>(usual) || finer.empty()) return usual;
-  Outcome in_parts = searched_plan(request, jobs_for(request, finer));
-  const auto* shortfall = std::get_if<Shortfall>(&in_parts);
-  return shortfall == nullptr || shortfall->needed_bytes < std::get<Shortfall>(usual).needed_bytes ? in_parts
-                                                                                                   : usual;
+  Outcome in_parts = searched_plan(request, problems_for(request, finer));
+  const auto* out_of_memory = std::get_if<OutOfMemory>(&in_parts);
+  return out_of_memory == nullptr || out_of_memory->needed_bytes < std::get<OutOfMemory>(usual).needed_bytes
+             ? in_parts
+             : usual;
 }
 
 bool could_gain_by_transposing(const PlanRequest& request) {
   const std::optional<size_t> index = transposable_input(request);
   if (!index) return false;
-  const Jobs jobs = jobs_for(request, {whole_kernel});
+  const Problems problems = problems_for(request, {whole_kernel});
   const Source& input =
-      jobs.front()->problem.input.input == index ? jobs.front()->input : jobs.front()->weights;
-  const bool has_lanes =
-      std::any_of(jobs.begin(), jobs.end(), [](const auto& job) { return job->lanes.are_used(); });
-  const Axis channels = jobs.front()->problem.extents[Axis::in] == 1 && has_lanes ? Axis::group : Axis::in;
-  return jobs.front()->problem.extents[channels] > 1 &&
+      problems.front()->loops.input.input == index ? problems.front()->input : problems.front()->weights;
+  const bool has_lanes = std::any_of(problems.begin(), problems.end(),
+                                     [](const auto& problem) { return problem->lanes.are_used(); });
+  const Axis channels = problems.front()->loops.extents[Axis::in] == 1 && has_lanes ? Axis::group : Axis::in;
+  return problems.front()->loops.extents[channels] > 1 &&
          (input.spans[channels] == 1 || input.strides[channels] != 1);
 }
 
 }  // namespace
 
 Outcome plan_matrix(const PlanRequest& request) {
-  if (const std::optional<Shortfall> shortfall = hopeless(request)) return *shortfall;
+  if (const std::optional<OutOfMemory> out_of_memory = hopeless(request)) return *out_of_memory;
   if (request.op.pinned_plan && request.op.pinned_plan->transpose_first) {
     if (!transposable_input(request)) {
       request.op.refuse(
@@ -165,14 +168,14 @@ Outcome plan_matrix(const PlanRequest& request) {
     }
     return transposing_first(request, best_plan);
   }
-  Outcome as_it_lies = best_plan(request);
-  const auto* plan = std::get_if<OperatorPlan>(&as_it_lies);
-  if (plan == nullptr || request.op.pinned_plan || !could_gain_by_transposing(request)) return as_it_lies;
+  Outcome untransposed = best_plan(request);
+  const auto* plan = std::get_if<OperatorPlan>(&untransposed);
+  if (plan == nullptr || request.op.pinned_plan || !could_gain_by_transposing(request)) return untransposed;
   Outcome transposed = transposing_first(request, best_plan);
   const auto* rival = std::get_if<OperatorPlan>(&transposed);
   return rival != nullptr && cycles_with_casts(request, *rival) < cycles_with_casts(request, *plan)
              ? transposed
-             : as_it_lies;
+             : untransposed;
 }
 
 }  // namespace tilesim

@@ -14,18 +14,18 @@ using enum Axis;
 
 class Estimator {
  public:
-  Estimator(const Job& job, Geometry& geometry)
-      : job_(job),
-        problem_(job.problem),
-        tiles_(job.arch->tiles),
-        exchange_(job.arch->exchange),
+  Estimator(const MatrixProblem& problem, Geometry& geometry)
+      : problem_(problem),
+        loops_(problem.loops),
+        tiles_(problem.arch->tiles),
+        exchange_(problem.arch->exchange),
         geometry_(geometry) {}
 
   /// All the fetches of a factor, and the casts before them. Chooses the feed's route on the way.
-  Work supply(const Source& source, Feed& feed, const AxisOrder& layout, int64_t copies) const {
+  Work supply(const Source& source, Feed& feed, const AxisOrder& order, int64_t copies) const {
     const bool may_stay = feed.route == Route::in_place;
-    Work work{.local_cycles = real(chain_cycles(tiles_, source.chain, source.placement.elements_per_tile))};
-    work.add(fetch(source, feed, layout, copies), feed.fetches);
+    Work work{.local_cycles = real(chain_cycles(tiles_, source.chain, source.layout.elements_per_tile))};
+    work.add(fetch(source, feed, order, copies), feed.fetches);
     const Work in_place{.local_cycles = real(chain_cycles(tiles_, source.chain, feed.box.elements))};
     if (may_stay && in_place.cycles(tiles_) <= work.cycles(tiles_)) {
       work = in_place;
@@ -44,21 +44,21 @@ class Estimator {
     AxisCounts counts = geometry_.outputs;
     counts[in] = geometry_.chunk[in];
     Work work;
-    for (const Phase& rows : problem_.rows.phases) {
-      for (const Phase& columns : problem_.columns.phases) {
-        const MatrixShape shape = pass_shape(job_, geometry_, counts, rows, columns);
-        if (geometry_.choice.pack_kernel) add_packing(shape.groups * shape.positions(), rows, columns, work);
-        if (job_.lanes.are_used()) {
+    for (const Phase& rows : loops_.rows.phases) {
+      for (const Phase& columns : loops_.columns.phases) {
+        const MatrixShape shape = pass_shape(problem_, geometry_, counts, rows, columns);
+        if (geometry_.choice.im2col) add_im2col(shape.groups * shape.m(), rows, columns, work);
+        if (problem_.lanes.are_used()) {
           work.add_instruction(
-              lane_cycles(tiles_, *job_.mode, shape, job_.lanes, problem_.columns.input_step));
+              lane_cycles(tiles_, *problem_.mode, shape, problem_.lanes, loops_.columns.input_step));
           continue;
         }
-        const bool one_run = shape.positions() == shape.columns ||
-                             (geometry_.partials.strides[batch] ==
-                              shape.rows * shape.columns * geometry_.partials.strides[column]);
+        const bool one_run =
+            shape.m() == shape.columns || (geometry_.partials.strides[batch] ==
+                                           shape.rows * shape.columns * geometry_.partials.strides[column]);
         const MatrixKernel kernel =
             shape.taps() == 1 && one_run ? MatrixKernel::pointwise : MatrixKernel::windowed;
-        work.add_instruction(matrix_cycles(tiles_, *job_.mode, kernel, shape, false));
+        work.add_instruction(matrix_cycles(tiles_, *problem_.mode, kernel, shape, false));
       }
     }
     return work;
@@ -67,9 +67,9 @@ class Estimator {
   Work repack_weights() const {
     Work work;
     if (!geometry_.repacks_weights) return work;
-    for (const Phase& rows : problem_.rows.phases) {
-      for (const Phase& columns : problem_.columns.phases) {
-        add_packing(geometry_.chunk[group] * geometry_.chunk[out], rows, columns, work);
+    for (const Phase& rows : loops_.rows.phases) {
+      for (const Phase& columns : loops_.columns.phases) {
+        add_im2col(geometry_.chunk[group] * geometry_.chunk[out], rows, columns, work);
       }
     }
     return work;
@@ -78,7 +78,7 @@ class Estimator {
   Work finish() const {
     Work work;
     if (geometry_.writes_result_directly) return work;
-    const Format& partials = *job_.mode->partials;
+    const Format& partials = *problem_.mode->partials;
     const int64_t terms = geometry_.parts(in);
     const int64_t outputs = product_of(geometry_.slice);
     if (terms > 1) {
@@ -90,39 +90,39 @@ class Estimator {
     }
     const bool has_whole_rows = geometry_.slice[out] == geometry_.partials.sizes[out] &&
                                 geometry_.slice[out] == geometry_.result.sizes[out];
-    work.add_instruction(reduce_cycles(tiles_, job_.finishing, outputs, terms,
-                                       has_whole_rows ? outputs : geometry_.slice[out]));
+    work.add_instruction(epilogue_cycles(tiles_, problem_.epilogue, outputs, terms,
+                                         has_whole_rows ? outputs : geometry_.slice[out]));
     return work;
   }
 
  private:
-  Work fetch(const Source& source, Feed& feed, const AxisOrder& layout, int64_t copies) const {
+  Work fetch(const Source& source, Feed& feed, const AxisOrder& order, int64_t copies) const {
     Work work =
-        estimate_fetch(*job_.arch, source, feed, layout, product_of(geometry_.choice.parallel) / copies);
+        estimate_fetch(*problem_.arch, source, feed, order, product_of(geometry_.choice.spatial) / copies);
     add_channel_padding(source, feed, work);
     return work;
   }
 
   void add_channel_padding(const Source& source, const Feed& feed, Work& work) const {
-    const int64_t past_last = problem_.extents[in] % grain_of(job_, geometry_.choice.pack_kernel, in);
+    const int64_t past_last = loops_.extents[in] % grain_of(problem_, geometry_.choice.im2col, in);
     if (past_last == 0) return;
     work.add_instruction(fill_cycles(tiles_, feed.box.elements / feed.box.sizes[in],
-                                     (job_.block_inputs() - past_last) * source.format->bytes()));
+                                     (problem_.block_inputs() - past_last) * source.format->bytes()));
   }
 
-  void add_packing(int64_t rows_packed, const Phase& rows, const Phase& columns, Work& work) const {
-    const int64_t bytes = job_.mode->operand_bytes();
+  void add_im2col(int64_t rows_packed, const Phase& rows, const Phase& columns, Work& work) const {
+    const int64_t bytes = problem_.mode->operand_bytes();
     const int64_t channels = geometry_.chunk[in];
     const int64_t taps = rows.taps * columns.taps;
     const int64_t adjacent_taps = columns.input_step == 1 ? columns.taps : 1;
     work.add_instruction(
         copy_cycles(tiles_, rows_packed * (taps / adjacent_taps), adjacent_taps * channels * bytes));
-    const int64_t padding = packed_depth(job_, geometry_, taps) - taps * channels;
+    const int64_t padding = packed_depth(problem_, geometry_, taps) - taps * channels;
     if (padding > 0) work.add_instruction(fill_cycles(tiles_, rows_packed, padding * bytes));
   }
 
-  const Job& job_;
-  const Contraction& problem_;
+  const MatrixProblem& problem_;
+  const MatrixLoops& loops_;
   const TileConfig& tiles_;
   const ExchangeConfig& exchange_;
   Geometry& geometry_;
@@ -130,55 +130,56 @@ class Estimator {
 
 int64_t constant_bytes(const Source& source, const Feed& feed) {
   if (!source.is_free()) return 0;
-  return buffer_bytes(feed.route == Route::in_place ? feed.box.elements : source.placement.elements_per_tile,
+  return buffer_bytes(feed.route == Route::in_place ? feed.box.elements : source.layout.elements_per_tile,
                       *source.format);
 }
 
 }  // namespace
 
-Estimate estimate(const Job& job, const PlanChoice& choice) {
-  Estimate result{geometry_of(job, choice)};
+Estimate estimate(const MatrixProblem& problem, const PlanChoice& choice) {
+  Estimate result{geometry_of(problem, choice)};
   Geometry& geometry = result.geometry;
-  const Architecture& arch = *job.arch;
-  const Estimator estimator(job, geometry);
-  const int64_t steps = product_of(geometry.choice.serial);
+  const Architecture& arch = *problem.arch;
+  const Estimator estimator(problem, geometry);
+  const int64_t steps = product_of(geometry.choice.temporal);
   const int64_t position_parts = geometry.parts(batch) * geometry.parts(row) * geometry.parts(column);
 
   Work step = estimator.multiply();
   step.add_instruction(arch.exchange.sync_cycles + arch.exchange.latency_cycles);
   Work work;
-  work.add(step, steps * job.problem.kernel_step_count());
-  work.add(estimator.supply(job.input, geometry.input, job.input_layout(), geometry.parts(out)));
-  work.add(estimator.supply(job.weights, geometry.weights, weights_layout, position_parts));
+  work.add(step, steps * problem.loops.kernel_step_count());
+  work.add(estimator.supply(problem.input, geometry.input, problem.input_order(), geometry.parts(out)));
+  work.add(estimator.supply(problem.weights, geometry.weights, weights_order, position_parts));
   work.add(estimator.repack_weights(), geometry.weights.fetches);
   work.add(estimator.finish(), steps / geometry.steps(in));
 
   result.cycles = work.cycles(arch.tiles);
   result.data_bytes =
-      scratch_of(job, geometry).total() + buffer_bytes(geometry.result.elements, *job.result_format) +
-      constant_bytes(job.input, geometry.input) + constant_bytes(job.weights, geometry.weights);
+      scratch_of(problem, geometry).total() + buffer_bytes(geometry.result.elements, *problem.result_format) +
+      constant_bytes(problem.input, geometry.input) + constant_bytes(problem.weights, geometry.weights);
   const double code_bytes = work.instructions * real(arch.tiles.instruction_bytes) +
                             work.messages * real(arch.exchange.descriptor_bytes);
   result.code_bytes = static_cast<int64_t>(std::min(code_bytes, 1e15));
   return result;
 }
 
-double least_cycles(const Job& job, const AxisCounts& share, bool pack_kernel) {
-  const MatrixMode& mode = *job.mode;
-  const double taps = real(job.problem.rows.total_taps()) * real(job.problem.columns.total_taps()) *
-                      real(job.problem.kernel_step_count());
-  if (job.lanes.are_used()) {
-    const double passes = real(share[group] * share[in]) * real(share[out]) * taps /
-                          real(job.lanes.groups * job.lanes.taps * job.block_inputs() * job.block_outputs());
-    return passes * real(job.arch->tiles.lanes.pass_cycles + share[batch] * share[row] * share[column]);
+double least_cycles(const MatrixProblem& problem, const AxisCounts& shard, bool im2col) {
+  const MatrixMode& mode = *problem.mode;
+  const double taps = real(problem.loops.rows.total_taps()) * real(problem.loops.columns.total_taps()) *
+                      real(problem.loops.kernel_step_count());
+  if (problem.lanes.are_used()) {
+    const double passes =
+        real(shard[group] * shard[in]) * real(shard[out]) * taps /
+        real(problem.lanes.groups * problem.lanes.taps * problem.block_inputs() * problem.block_outputs());
+    return passes * real(problem.arch->tiles.lanes.pass_cycles + shard[batch] * shard[row] * shard[column]);
   }
-  const double blocks = real(share[group] * share[in]) * real(share[out]) * taps /
-                        real(mode.block_inputs * job.block_outputs());
-  const bool pointwise = pack_kernel || job.problem.taps() == 1;
+  const double blocks = real(shard[group] * shard[in]) * real(shard[out]) * taps /
+                        real(mode.block_inputs * problem.block_outputs());
+  const bool pointwise = im2col || problem.loops.taps() == 1;
   const int64_t overhead =
       std::min(mode.windowed.pass_cycles, pointwise ? mode.pointwise.pass_cycles : mode.windowed.pass_cycles);
   return blocks *
-         real(overhead + round_up(share[batch] * share[row] * share[column], job.arch->tiles.workers) *
+         real(overhead + round_up(shard[batch] * shard[row] * shard[column], problem.arch->tiles.workers) *
                              mode.slots_per_position);
 }
 

@@ -15,9 +15,9 @@ struct Estimate {
   int64_t bytes() const { return data_bytes + code_bytes; }
 };
 
-Estimate estimate(const Job& job, const PlanChoice& choice);
+Estimate estimate(const MatrixProblem& problem, const PlanChoice& choice);
 
 /// Cycles that no plan with these shares can beat: the weight blocks' passes alone.
-double least_cycles(const Job& job, const AxisCounts& share, bool pack_kernel);
+double least_cycles(const MatrixProblem& problem, const AxisCounts& shard, bool im2col);
 
 }  // namespace tilesim

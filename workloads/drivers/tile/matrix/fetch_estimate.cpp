@@ -10,13 +10,13 @@ namespace tilesim {
 namespace {
 
 Work receive(const Architecture& arch, const Source& source, const Feed& feed, const Box& box,
-             const AxisOrder& layout, int64_t parts) {
+             const AxisOrder& order, int64_t parts) {
   const ExchangeConfig& exchange = arch.exchange;
   double messages = 1;
   double runs = 1;
   int64_t run = 1;
   bool contiguous = true;
-  for (auto axis = layout.rbegin(); axis != layout.rend(); ++axis) {
+  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
     const int64_t count = feed.fetched[*axis];
     if (count == 1) continue;
     const int64_t span = source.spans[*axis];
@@ -32,7 +32,7 @@ Work receive(const Architecture& arch, const Source& source, const Feed& feed, c
            messages * real(cycles_beside_runs(exchange));
   };
   const double cycles = port_cycles(feed.goes_to_pairs);
-  if (source.placement.in_dram) {
+  if (source.layout.in_dram) {
     const auto in_all = [&](double each) {
       return static_cast<int64_t>(std::min(each * real(parts), 0x1p44));
     };
@@ -45,13 +45,13 @@ Work receive(const Architecture& arch, const Source& source, const Feed& feed, c
 }
 
 int64_t rearranging_cycles(const TileConfig& tiles, const Source& source, const Feed& feed,
-                           const AxisOrder& layout) {
-  const auto innermost = [&](const AxisOrder& order) {
-    return *std::find_if(order.rbegin(), order.rend() - 1, [&](Axis axis) { return feed.fetched[axis] > 1; });
+                           const AxisOrder& order) {
+  const auto innermost = [&](const AxisOrder& axes) {
+    return *std::find_if(axes.rbegin(), axes.rend() - 1, [&](Axis axis) { return feed.fetched[axis] > 1; });
   };
-  const Axis from = innermost(source.layout);
-  const Axis to = innermost(layout);
-  const int64_t elements = dense_box(feed.fetched, layout).elements;
+  const Axis from = innermost(source.order);
+  const Axis to = innermost(order);
+  const int64_t elements = dense_box(feed.fetched, order).elements;
   const int64_t bytes = source.format->bytes();
   if (feed.box.strides[to] != 1) return copy_cycles(tiles, elements, bytes);
   if (from == to) return copy_cycles(tiles, elements / feed.fetched[to], feed.fetched[to] * bytes);
@@ -60,12 +60,12 @@ int64_t rearranging_cycles(const TileConfig& tiles, const Source& source, const 
 
 }  // namespace
 
-Work estimate_fetch(const Architecture& arch, const Source& source, Feed& feed, const AxisOrder& layout,
+Work estimate_fetch(const Architecture& arch, const Source& source, Feed& feed, const AxisOrder& order,
                     int64_t parts) {
-  const Work direct = receive(arch, source, feed, feed.box, layout, parts);
-  const Box arrival = dense_box(feed.fetched, source.layout);
-  Work staged = receive(arch, source, feed, arrival, source.layout, parts);
-  staged.add_instruction(rearranging_cycles(arch.tiles, source, feed, layout));
+  const Work direct = receive(arch, source, feed, feed.box, order, parts);
+  const Box arrival = dense_box(feed.fetched, source.order);
+  Work staged = receive(arch, source, feed, arrival, source.order, parts);
+  staged.add_instruction(rearranging_cycles(arch.tiles, source, feed, order));
   feed.route = staged.cycles(arch.tiles) < direct.cycles(arch.tiles) ? Route::staged : Route::direct;
   return feed.route == Route::staged ? staged : direct;
 }

@@ -10,17 +10,17 @@ namespace {
 
 using enum Axis;
 
-void divide_axes(const Job& job, Geometry& geometry) {
+void divide_axes(const MatrixProblem& problem, Geometry& geometry) {
   PlanChoice& choice = geometry.choice;
   for (const Axis axis : all_axes) {
-    const int64_t grain = grain_of(job, choice.pack_kernel, axis);
-    const int64_t extent = job.problem.extents[axis];
-    geometry.share[axis] = round_up(ceil_div(extent, choice.parallel[axis]), grain);
-    choice.parallel[axis] = ceil_div(extent, geometry.share[axis]);
-    geometry.chunk[axis] = round_up(ceil_div(geometry.share[axis], choice.serial[axis]), grain);
-    choice.serial[axis] = ceil_div(geometry.share[axis], geometry.chunk[axis]);
-    geometry.outputs[axis] =
-        std::min(geometry.chunk[axis] * job.problem.field(axis).output_step, job.problem.output_extent(axis));
+    const int64_t grain = grain_of(problem, choice.im2col, axis);
+    const int64_t extent = problem.loops.extents[axis];
+    geometry.shard[axis] = round_up(ceil_div(extent, choice.spatial[axis]), grain);
+    choice.spatial[axis] = ceil_div(extent, geometry.shard[axis]);
+    geometry.chunk[axis] = round_up(ceil_div(geometry.shard[axis], choice.temporal[axis]), grain);
+    choice.temporal[axis] = ceil_div(geometry.shard[axis], geometry.chunk[axis]);
+    geometry.outputs[axis] = std::min(geometry.chunk[axis] * problem.loops.field(axis).output_step,
+                                      problem.loops.output_extent(axis));
   }
 }
 
@@ -49,8 +49,9 @@ void slice_outputs(Geometry& geometry) {
 }
 
 /// A buffer is fetched again whenever a step along one of its own axes has passed.
-int64_t count_fetches(const Job& job, const Geometry& geometry, std::initializer_list<Axis> other_axes) {
-  int64_t fetches = job.problem.kernel_step_count();
+int64_t count_fetches(const MatrixProblem& problem, const Geometry& geometry,
+                      std::initializer_list<Axis> other_axes) {
+  int64_t fetches = problem.loops.kernel_step_count();
   for (auto axis = step_order.rbegin(); axis != step_order.rend(); ++axis) {
     const bool is_own = std::find(other_axes.begin(), other_axes.end(), *axis) == other_axes.end();
     if (is_own || fetches > 1) fetches *= geometry.steps(*axis);
@@ -66,40 +67,41 @@ bool pairs_differ_along(const Geometry& geometry, std::initializer_list<Axis> ax
          std::find(axes.begin(), axes.end(), *fastest) != axes.end();
 }
 
-Feed size_input_feed(const Job& job, const Geometry& geometry) {
-  const Contraction& problem = job.problem;
+Feed size_input_feed(const MatrixProblem& problem, const Geometry& geometry) {
+  const MatrixLoops& loops = problem.loops;
   AxisCounts sizes = geometry.chunk;
-  sizes[row] = problem.rows.window(sizes[row]);
-  sizes[column] = problem.columns.window(sizes[column]);
+  sizes[row] = loops.rows.window(sizes[row]);
+  sizes[column] = loops.columns.window(sizes[column]);
   sizes[out] = 1;
-  Feed feed{dense_box(sizes, job.input_layout()), sizes, Route::direct, count_fetches(job, geometry, {out})};
-  feed.fetched[in] = std::min(sizes[in], problem.extents[in]);
+  Feed feed{dense_box(sizes, problem.input_order()), sizes, Route::direct,
+            count_fetches(problem, geometry, {out})};
+  feed.fetched[in] = std::min(sizes[in], loops.extents[in]);
   feed.goes_to_pairs = pairs_differ_along(geometry, {out});
-  const bool each_element_once = geometry.parts(out) == 1 && problem.rows.is_pointwise() &&
-                                 problem.columns.is_pointwise() && problem.input.matrices.empty();
-  if (job.input.is_free() && each_element_once && feed.fetches == 1) feed.route = Route::in_place;
+  const bool each_element_once = geometry.parts(out) == 1 && loops.rows.is_pointwise() &&
+                                 loops.columns.is_pointwise() && loops.input.matrices.empty();
+  if (problem.input.is_free() && each_element_once && feed.fetches == 1) feed.route = Route::in_place;
   return feed;
 }
 
-Feed size_weights_feed(const Job& job, const Geometry& geometry) {
-  const Contraction& problem = job.problem;
+Feed size_weights_feed(const MatrixProblem& problem, const Geometry& geometry) {
+  const MatrixLoops& loops = problem.loops;
   AxisCounts sizes = geometry.chunk;
   sizes[batch] = 1;
-  sizes[row] = problem.rows.kernel;
-  sizes[column] = problem.columns.kernel;
-  Feed feed{dense_box(sizes, weights_layout), sizes, Route::direct,
-            count_fetches(job, geometry, {batch, row, column})};
-  for (const Axis axis : {in, out}) feed.fetched[axis] = std::min(sizes[axis], problem.extents[axis]);
+  sizes[row] = loops.rows.kernel;
+  sizes[column] = loops.columns.kernel;
+  Feed feed{dense_box(sizes, weights_order), sizes, Route::direct,
+            count_fetches(problem, geometry, {batch, row, column})};
+  for (const Axis axis : {in, out}) feed.fetched[axis] = std::min(sizes[axis], loops.extents[axis]);
   feed.goes_to_pairs = pairs_differ_along(geometry, {batch, row, column});
-  if (geometry.choice.pack_kernel && !geometry.repacks_weights) {
+  if (geometry.choice.im2col && !geometry.repacks_weights) {
     // The taps are in order already, so padding each output channel's row packs them.
-    feed.box.strides[out] = packed_depth(job, geometry, problem.taps());
+    feed.box.strides[out] = packed_depth(problem, geometry, loops.taps());
     feed.box.strides[group] = sizes[out] * feed.box.strides[out];
     feed.box.elements = sizes[group] * feed.box.strides[group];
   }
   const bool each_element_once = geometry.parts(batch) * geometry.parts(row) * geometry.parts(column) == 1 &&
-                                 problem.weights.matrices.empty();
-  if (job.weights.is_free() && each_element_once && feed.fetches == 1) feed.route = Route::in_place;
+                                 loops.weights.matrices.empty();
+  if (problem.weights.is_free() && each_element_once && feed.fetches == 1) feed.route = Route::in_place;
   return feed;
 }
 
@@ -112,32 +114,32 @@ int64_t capped_product(int64_t a, int64_t b) {
 
 }  // namespace
 
-Box dense_box(const AxisCounts& sizes, const AxisOrder& layout) {
+Box dense_box(const AxisCounts& sizes, const AxisOrder& order) {
   Box box{sizes};
-  for (auto axis = layout.rbegin(); axis != layout.rend(); ++axis) {
+  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
     box.strides[*axis] = box.elements;
     box.elements = capped_product(box.elements, sizes[*axis]);
   }
   return box;
 }
 
-int64_t grain_of(const Job& job, bool pack_kernel, Axis axis) {
-  if (axis == out) return job.block_outputs();
-  if (axis == group && job.lanes.are_used()) return job.lanes.groups;
+int64_t grain_of(const MatrixProblem& problem, bool im2col, Axis axis) {
+  if (axis == out) return problem.block_outputs();
+  if (axis == group && problem.lanes.are_used()) return problem.lanes.groups;
   if (axis != in) return 1;
   // Many channels fill their blocks anyway, and splitting them finely would only lengthen the search.
-  return pack_kernel && job.problem.extents[in] < 2 * job.block_inputs() ? 1 : job.block_inputs();
+  return im2col && problem.loops.extents[in] < 2 * problem.block_inputs() ? 1 : problem.block_inputs();
 }
 
-int64_t packed_depth(const Job& job, const Geometry& geometry, int64_t taps) {
-  return round_up(taps * geometry.chunk[in], job.block_inputs());
+int64_t packed_depth(const MatrixProblem& problem, const Geometry& geometry, int64_t taps) {
+  return round_up(taps * geometry.chunk[in], problem.block_inputs());
 }
 
-MatrixShape pass_shape(const Job& job, const Geometry& geometry, const AxisCounts& counts, const Phase& rows,
-                       const Phase& columns) {
+MatrixShape pass_shape(const MatrixProblem& problem, const Geometry& geometry, const AxisCounts& counts,
+                       const Phase& rows, const Phase& columns) {
   const auto positions = [&](Axis axis, const Phase& phase) {
     return ceil_div(std::max<int64_t>(counts[axis] - phase.output_offset, 0),
-                    job.problem.field(axis).output_step);
+                    problem.loops.field(axis).output_step);
   };
   MatrixShape shape{counts[group],
                     counts[batch],
@@ -145,39 +147,39 @@ MatrixShape pass_shape(const Job& job, const Geometry& geometry, const AxisCount
                     positions(column, columns),
                     rows.taps,
                     columns.taps,
-                    ceil_div(counts[in], job.block_inputs()),
-                    ceil_div(counts[out], job.block_outputs())};
-  if (geometry.choice.pack_kernel) {
-    shape.in_blocks = packed_depth(job, geometry, shape.taps()) / job.block_inputs();
+                    ceil_div(counts[in], problem.block_inputs()),
+                    ceil_div(counts[out], problem.block_outputs())};
+  if (geometry.choice.im2col) {
+    shape.in_blocks = packed_depth(problem, geometry, shape.taps()) / problem.block_inputs();
     shape.kernel_rows = shape.kernel_columns = 1;
   }
   return shape;
 }
 
-Geometry geometry_of(const Job& job, const PlanChoice& choice) {
-  const Contraction& problem = job.problem;
+Geometry geometry_of(const MatrixProblem& problem, const PlanChoice& choice) {
+  const MatrixLoops& loops = problem.loops;
   Geometry geometry{choice};
-  geometry.choice.kernel_steps = {std::ssize(problem.kernel_parts[0]), std::ssize(problem.kernel_parts[1])};
-  divide_axes(job, geometry);
+  geometry.choice.kernel_steps = {std::ssize(loops.kernel_parts[0]), std::ssize(loops.kernel_parts[1])};
+  divide_axes(problem, geometry);
   slice_outputs(geometry);
   geometry.repacks_weights =
-      choice.pack_kernel && !(problem.rows.has_one_full_phase() && problem.columns.has_one_full_phase());
-  geometry.input = size_input_feed(job, geometry);
-  geometry.weights = size_weights_feed(job, geometry);
-  geometry.writes_result_directly =
-      geometry.parts(in) == 1 && job.sums_are_results() && problem.extents[out] % job.block_outputs() == 0;
+      choice.im2col && !(loops.rows.has_one_full_phase() && loops.columns.has_one_full_phase());
+  geometry.input = size_input_feed(problem, geometry);
+  geometry.weights = size_weights_feed(problem, geometry);
+  geometry.writes_result_directly = geometry.parts(in) == 1 && problem.sums_are_results() &&
+                                    loops.extents[out] % problem.block_outputs() == 0;
   AxisCounts sizes = geometry.outputs;
   sizes[out] = geometry.chunk[out];
-  geometry.partials = dense_box(sizes, result_layout);
+  geometry.partials = dense_box(sizes, result_order);
   for (const Axis axis : all_axes) sizes[axis] = axis == in ? 1 : geometry.steps(axis) * geometry.slice[axis];
-  geometry.result = dense_box(sizes, result_layout);
+  geometry.result = dense_box(sizes, result_order);
   if (geometry.writes_result_directly) geometry.partials.strides = geometry.result.strides;
   return geometry;
 }
 
-Box bias_box(const Job& job, const Geometry& geometry) {
+Box bias_box(const MatrixProblem& problem, const Geometry& geometry) {
   AxisCounts sizes = all_ones;
-  for (const Axis axis : {group, job.problem.bias_axis}) sizes[axis] = geometry.slice[axis];
+  for (const Axis axis : {group, problem.loops.bias_axis}) sizes[axis] = geometry.slice[axis];
   return dense_box(sizes, all_axes);
 }
 
@@ -190,10 +192,10 @@ Box channel_scales_box(const Geometry& geometry) {
 Box terms_box(const Geometry& geometry) {
   AxisCounts sizes = geometry.slice;
   sizes[in] = geometry.parts(in);
-  return dense_box(sizes, result_layout);
+  return dense_box(sizes, result_order);
 }
 
-Scratch scratch_of(const Job& job, const Geometry& geometry) {
+Scratch scratch_of(const MatrixProblem& problem, const Geometry& geometry) {
   Scratch scratch;
   const auto add_feed = [&](const Source& source, const Feed& feed, Buffer staged, Buffer plain,
                             Buffer wide) {
@@ -203,28 +205,30 @@ Scratch scratch_of(const Job& job, const Geometry& geometry) {
     if (feed.route != Route::in_place) scratch[plain] = buffer_bytes(feed.box.elements, *source.format);
     if (source.is_widened()) scratch[wide] = buffer_bytes(feed.box.elements, *source.unit_format);
   };
-  add_feed(job.input, geometry.input, Buffer::staged_input, Buffer::input, Buffer::wide_input);
-  add_feed(job.weights, geometry.weights, Buffer::staged_weights, Buffer::weights, Buffer::wide_weights);
-  const Contraction& problem = job.problem;
+  add_feed(problem.input, geometry.input, Buffer::staged_input, Buffer::input, Buffer::wide_input);
+  add_feed(problem.weights, geometry.weights, Buffer::staged_weights, Buffer::weights, Buffer::wide_weights);
+  const MatrixLoops& loops = problem.loops;
   const AxisCounts& chunk = geometry.chunk;
-  if (geometry.choice.pack_kernel) {
-    const int64_t depth = packed_depth(job, geometry, problem.rows.most_taps() * problem.columns.most_taps());
+  if (geometry.choice.im2col) {
+    const int64_t depth = packed_depth(problem, geometry, loops.rows.most_taps() * loops.columns.most_taps());
     const int64_t phases =
-        geometry.repacks_weights ? std::ssize(problem.rows.phases) * std::ssize(problem.columns.phases) : 0;
+        geometry.repacks_weights ? std::ssize(loops.rows.phases) * std::ssize(loops.columns.phases) : 0;
     const int64_t positions = chunk[group] * chunk[batch] * chunk[row] * chunk[column];
-    scratch[Buffer::packed_input] = buffer_bytes(capped_product(positions, depth), *job.input.unit_format);
+    scratch[Buffer::packed_input] =
+        buffer_bytes(capped_product(positions, depth), *problem.input.unit_format);
     scratch[Buffer::packed_weights] =
-        buffer_bytes(capped_product(phases * chunk[group] * chunk[out], depth), *job.weights.unit_format);
+        buffer_bytes(capped_product(phases * chunk[group] * chunk[out], depth), *problem.weights.unit_format);
   }
   if (!geometry.writes_result_directly) {
-    scratch[Buffer::partials] = buffer_bytes(geometry.partials.elements, *job.mode->partials);
+    scratch[Buffer::partials] = buffer_bytes(geometry.partials.elements, *problem.mode->partials);
   }
   if (geometry.parts(in) > 1) {
-    scratch[Buffer::terms] = buffer_bytes(terms_box(geometry).elements, *job.mode->partials);
+    scratch[Buffer::terms] = buffer_bytes(terms_box(geometry).elements, *problem.mode->partials);
   }
-  if (job.bias) scratch[Buffer::bias] = buffer_bytes(bias_box(job, geometry).elements, *job.bias_format);
-  if (job.scale) scratch[Buffer::scale] = buffer_bytes(1, formats::int32);
-  if (job.channel_scales) {
+  if (problem.bias)
+    scratch[Buffer::bias] = buffer_bytes(bias_box(problem, geometry).elements, *problem.bias_format);
+  if (problem.scale) scratch[Buffer::scale] = buffer_bytes(1, formats::int32);
+  if (problem.channel_scales) {
     scratch[Buffer::scale] = buffer_bytes(channel_scales_box(geometry).elements, formats::int32);
   }
   return scratch;

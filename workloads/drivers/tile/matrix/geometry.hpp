@@ -12,7 +12,7 @@ struct Box {
   int64_t elements = 1;
 };
 
-Box dense_box(const AxisCounts& sizes, const AxisOrder& layout);
+Box dense_box(const AxisCounts& sizes, const AxisOrder& order);
 
 /// How a factor gets into its buffer.
 enum class Route {
@@ -38,7 +38,7 @@ inline constexpr AxisOrder step_order{Axis::group, Axis::out, Axis::batch, Axis:
 /// channels, each of them then sums one slice of a chunk's outputs, and keeps it.
 struct Geometry {
   PlanChoice choice;  ///< Without parts and steps that would be empty.
-  AxisCounts share{};
+  AxisCounts shard{};
   AxisCounts chunk{};
   AxisCounts outputs{};  ///< Of a chunk.
   AxisCounts slices = all_ones;
@@ -51,22 +51,22 @@ struct Geometry {
   bool writes_result_directly = false;
   bool repacks_weights = false;  ///< Each phase's taps are gathered on the tile.
 
-  int64_t parts(Axis axis) const { return choice.parallel[axis]; }
-  int64_t steps(Axis axis) const { return choice.serial[axis]; }
+  int64_t parts(Axis axis) const { return choice.spatial[axis]; }
+  int64_t steps(Axis axis) const { return choice.temporal[axis]; }
 };
 
 /// What shares and chunks of this axis are multiples of.
-int64_t grain_of(const Job& job, bool pack_kernel, Axis axis);
+int64_t grain_of(const MatrixProblem& problem, bool im2col, Axis axis);
 
 /// A row of packed taps and channels, in whole blocks.
-int64_t packed_depth(const Job& job, const Geometry& geometry, int64_t taps);
+int64_t packed_depth(const MatrixProblem& problem, const Geometry& geometry, int64_t taps);
 
 /// The matrix instruction for one phase of a chunk with these counts.
-MatrixShape pass_shape(const Job& job, const Geometry& geometry, const AxisCounts& counts, const Phase& rows,
-                       const Phase& columns);
+MatrixShape pass_shape(const MatrixProblem& problem, const Geometry& geometry, const AxisCounts& counts,
+                       const Phase& rows, const Phase& columns);
 
 /// Routes are `direct`, or `in_place` where a free constant allows it.
-Geometry geometry_of(const Job& job, const PlanChoice& choice);
+Geometry geometry_of(const MatrixProblem& problem, const PlanChoice& choice);
 
 enum class Buffer {
   scale,
@@ -106,10 +106,10 @@ struct Scratch {
   NamedBytes largest() const;
 };
 
-Scratch scratch_of(const Job& job, const Geometry& geometry);
+Scratch scratch_of(const MatrixProblem& problem, const Geometry& geometry);
 
 /// A tile's part of the bias.
-Box bias_box(const Job& job, const Geometry& geometry);
+Box bias_box(const MatrixProblem& problem, const Geometry& geometry);
 
 /// The scales of a chunk's output channels.
 Box channel_scales_box(const Geometry& geometry);

@@ -14,12 +14,12 @@ using enum Axis;
 constexpr std::array position_axes{group, batch, row, column};
 constexpr std::array output_axes{batch, row, column, group, out};
 
-OperandFeed input_feed(const Job& job, const Geometry& geometry) {
-  return {job.input, geometry.input, job.problem.input, job.input_layout()};
+OperandFeed input_feed(const MatrixProblem& problem, const Geometry& geometry) {
+  return {problem.input, geometry.input, problem.loops.input, problem.input_order()};
 }
 
-OperandFeed weights_feed(const Job& job, const Geometry& geometry) {
-  return {job.weights, geometry.weights, job.problem.weights, weights_layout};
+OperandFeed weights_feed(const MatrixProblem& problem, const Geometry& geometry) {
+  return {problem.weights, geometry.weights, problem.loops.weights, weights_order};
 }
 
 /// The taps of one phase along rows and columns.
@@ -34,21 +34,21 @@ struct Pass {
 /// rounded.
 class MatrixEmitter {
  public:
-  MatrixEmitter(const Job& job, const Geometry& geometry, const Bindings& bindings)
-      : job_(job),
-        problem_(job.problem),
+  MatrixEmitter(const MatrixProblem& problem, const Geometry& geometry, const Bindings& bindings)
+      : problem_(problem),
+        loops_(problem.loops),
         geometry_(geometry),
         bindings_(bindings),
-        tiling_(job, geometry),
-        scratch_(scratch_of(job, geometry)),
-        input_at_{bindings.operands[problem_.input.input], at(Buffer::staged_input), at(Buffer::input),
+        tiling_(problem, geometry),
+        scratch_(scratch_of(problem, geometry)),
+        input_at_{bindings.operands[loops_.input.input], at(Buffer::staged_input), at(Buffer::input),
                   at(Buffer::wide_input)},
-        weights_at_{bindings.operands[problem_.weights.input], at(Buffer::staged_weights),
-                    at(Buffer::weights), at(Buffer::wide_weights)} {}
+        weights_at_{bindings.operands[loops_.weights.input], at(Buffer::staged_weights), at(Buffer::weights),
+                    at(Buffer::wide_weights)} {}
 
   std::vector<Instruction> emit() {
     do {
-      for (kernel_step_ = 0; kernel_step_ < problem_.kernel_step_count(); ++kernel_step_) {
+      for (kernel_step_ = 0; kernel_step_ < loops_.kernel_step_count(); ++kernel_step_) {
         StepCode code;
         fetch(code);
         multiply(code.local);
@@ -62,10 +62,10 @@ class MatrixEmitter {
 
  private:
   int64_t at(Buffer buffer) const { return bindings_.scratch + scratch_.offset_of(buffer); }
-  int64_t operand_bytes() const { return job_.mode->operand_bytes(); }
-  int64_t partial_bytes() const { return job_.mode->partials->bytes(); }
+  int64_t operand_bytes() const { return problem_.mode->operand_bytes(); }
+  int64_t partial_bytes() const { return problem_.mode->partials->bytes(); }
 
-  const Field& field(Axis axis) const { return problem_.kernel_part(axis, kernel_step_); }
+  const Field& field(Axis axis) const { return loops_.kernel_part(axis, kernel_step_); }
   bool starts_partials() const { return step_[in] == 0 && kernel_step_ == 0; }
 
   std::vector<Pass> passes() const {
@@ -91,27 +91,27 @@ class MatrixEmitter {
                                           [&](Axis axis) { return step_[axis] != (*previous_step_)[axis]; });
   }
 
-  void append(StepCode code) { std::move(code).append_to(program_, job_.arch->tiles.count); }
+  void append(StepCode code) { std::move(code).append_to(program_, problem_.arch->tiles.count); }
 
   void fetch(StepCode& code) const {
-    if (job_.scale && !previous_step_) {
-      code.transfers.push_back({broadcast_scale(*job_.scale, bindings_.operands.back(),
+    if (problem_.scale && !previous_step_) {
+      code.transfers.push_back({broadcast_scale(*problem_.scale, bindings_.operands.back(),
                                                 tiles_of(tiling_.work(step_)), at(Buffer::scale))});
     }
-    if (job_.channel_scales && has_moved({group, out})) fetch_channel_scales(code);
-    const bool new_taps = problem_.kernel_step_count() > 1;
+    if (problem_.channel_scales && has_moved({group, out})) fetch_channel_scales(code);
+    const bool new_taps = loops_.kernel_step_count() > 1;
     if (new_taps || has_moved({group, batch, row, column, in})) {
-      input_feed(job_, geometry_).fetch(tiling_.input(step_, kernel_step_), input_at_, code);
+      input_feed(problem_, geometry_).fetch(tiling_.input(step_, kernel_step_), input_at_, code);
     }
     if (new_taps || has_moved({group, out, in})) {
       const Windows windows = tiling_.weights(step_, kernel_step_);
-      weights_feed(job_, geometry_).fetch(windows, weights_at_, code);
+      weights_feed(problem_, geometry_).fetch(windows, weights_at_, code);
       if (geometry_.repacks_weights) repack_weights(tiles_of(windows), code.local);
     }
-    if (job_.bias && has_moved({group, problem_.bias_axis})) {
-      const Placement wanted = placement_of(tiling_.bias(step_), all_axes, bias_box(job_, geometry_));
-      code.add_transfer(transfer_of(*job_.bias, bindings_.operands[2], wanted, at(Buffer::bias),
-                                    job_.bias_format->bytes()));
+    if (problem_.bias && has_moved({group, loops_.bias_axis})) {
+      const Layout wanted = layout_of(tiling_.bias(step_), all_axes, bias_box(problem_, geometry_));
+      code.add_transfer(transfer_of(*problem_.bias, bindings_.operands[2], wanted, at(Buffer::bias),
+                                    problem_.bias_format->bytes()));
     }
   }
 
@@ -119,8 +119,8 @@ class MatrixEmitter {
     const Windows windows = tiling_.channel_scales(step_);
     const Box box = channel_scales_box(geometry_);
     const int64_t bytes = formats::int32.bytes();
-    code.add_transfer(transfer_of(job_.channel_scales.value(), bindings_.operands.back(),
-                                  placement_of(windows, all_axes, box), at(Buffer::scale), bytes));
+    code.add_transfer(transfer_of(problem_.channel_scales.value(), bindings_.operands.back(),
+                                  layout_of(windows, all_axes, box), at(Buffer::scale), bytes));
     // The unit checks the scales of the channels that only fill its block, too.
     for (Instruction& fill : padding_fills(windows, box, all_axes, at(Buffer::scale), bytes)) {
       code.local.push_back(std::move(fill));
@@ -135,7 +135,7 @@ class MatrixEmitter {
     const int64_t bytes = operand_bytes();
     const int64_t channels = geometry_.chunk[in];
     const int64_t used = pass.rows.taps * pass.columns.taps * channels;
-    const int64_t depth = packed_depth(job_, geometry_, pass.rows.taps * pass.columns.taps);
+    const int64_t depth = packed_depth(problem_, geometry_, pass.rows.taps * pass.columns.taps);
     Strided rows = dense(address, outer, depth * bytes);
     Copy copy{bytes, outer, std::move(taps), rows};
     copy.shape.insert(copy.shape.end(), {pass.rows.taps, pass.columns.taps, channels});
@@ -154,7 +154,7 @@ class MatrixEmitter {
 
   int64_t packed_weights_address(const Pass& pass) const {
     const int64_t depth =
-        packed_depth(job_, geometry_, problem_.rows.most_taps() * problem_.columns.most_taps());
+        packed_depth(problem_, geometry_, loops_.rows.most_taps() * loops_.columns.most_taps());
     return at(Buffer::packed_weights) +
            pass.index * geometry_.chunk[group] * geometry_.chunk[out] * depth * operand_bytes();
   }
@@ -169,7 +169,7 @@ class MatrixEmitter {
   Strided fetched_weights(const Pass& pass) const {
     const Shape strides =
         ordered(geometry_.weights.box.strides, std::array{group, out, row, column}, operand_bytes());
-    const int64_t address = weights_feed(job_, geometry_).address_in_use(weights_at_);
+    const int64_t address = weights_feed(problem_, geometry_).address_in_use(weights_at_);
     return {address + pass.rows.first_tap * strides[2] + pass.columns.first_tap * strides[3],
             {strides[0], strides[1], pass.rows.tap_step * strides[2], pass.columns.tap_step * strides[3]}};
   }
@@ -177,13 +177,13 @@ class MatrixEmitter {
   Strided weights_operand(const Pass& pass) const {
     if (!geometry_.repacks_weights) return fetched_weights(pass);
     const int64_t row_bytes =
-        packed_depth(job_, geometry_, pass.rows.taps * pass.columns.taps) * operand_bytes();
+        packed_depth(problem_, geometry_, pass.rows.taps * pass.columns.taps) * operand_bytes();
     return {packed_weights_address(pass), {geometry_.chunk[out] * row_bytes, row_bytes, 0, 0}};
   }
 
   Strided fetched_input(const Pass& pass) const {
     const Shape strides = ordered(geometry_.input.box.strides, position_axes, operand_bytes());
-    const int64_t address = input_feed(job_, geometry_).address_in_use(input_at_);
+    const int64_t address = input_feed(problem_, geometry_).address_in_use(input_at_);
     return {
         address + pass.rows.first_input * strides[2] + pass.columns.first_input * strides[3],
         {strides[0], strides[1], field(row).input_step * strides[2], field(column).input_step * strides[3],
@@ -196,7 +196,7 @@ class MatrixEmitter {
     for (const Axis axis : output_axes) {
       offset += step_[axis] * geometry_.slice[axis] * geometry_.result.strides[axis];
     }
-    return bindings_.result + offset * job_.result_format->bytes();
+    return bindings_.result + offset * problem_.result_format->bytes();
   }
 
   int64_t partials_address() const {
@@ -207,13 +207,13 @@ class MatrixEmitter {
     const Shape strides = ordered(geometry_.partials.strides, position_axes, partial_bytes());
     return {
         partials_address() + pass.rows.output_offset * strides[2] + pass.columns.output_offset * strides[3],
-        {strides[0], strides[1], problem_.rows.output_step * strides[2],
-         problem_.columns.output_step * strides[3]}};
+        {strides[0], strides[1], loops_.rows.output_step * strides[2],
+         loops_.columns.output_step * strides[3]}};
   }
 
   void multiply(std::vector<Instruction>& code) const {
     const Windows work = tiling_.work(step_);
-    if (starts_partials() && !(problem_.rows.feeds_every_output() && problem_.columns.feeds_every_output())) {
+    if (starts_partials() && !(loops_.rows.feeds_every_output() && loops_.columns.feeds_every_output())) {
       const Box& box = geometry_.partials;
       const Strided all{partials_address(), ordered(box.strides, output_axes, partial_bytes())};
       code.push_back({Fill{partial_bytes(), ordered(box.sizes, output_axes), all}, tiles_of(work)});
@@ -225,21 +225,21 @@ class MatrixEmitter {
 
   void multiply(const Pass& pass, const AxisCounts& counts, const TileSet& tiles,
                 std::vector<Instruction>& code) const {
-    const MatrixShape shape = pass_shape(job_, geometry_, counts, pass.rows, pass.columns);
-    if (shape.positions() == 0) return;
+    const MatrixShape shape = pass_shape(problem_, geometry_, counts, pass.rows, pass.columns);
+    if (shape.m() == 0) return;
     Matrix matrix{
-        job_.input.unit_format, job_.weights.unit_format,
-        job_.mode->partials,    job_.block_inputs(),
-        job_.block_outputs(),   shape,
-        fetched_input(pass),    weights_operand(pass),
-        partials_operand(pass), {.immediate = bindings_.literal_scale, .checked = bindings_.check_scale},
-        !starts_partials(),     job_.lanes};
-    if (job_.scale) matrix.scale.in_memory = Strided{at(Buffer::scale), {0, 0, 0}};
-    if (job_.channel_scales) {
+        problem_.input.unit_format, problem_.weights.unit_format,
+        problem_.mode->partials,    problem_.block_inputs(),
+        problem_.block_outputs(),   shape,
+        fetched_input(pass),        weights_operand(pass),
+        partials_operand(pass),     {.immediate = bindings_.literal_scale, .checked = bindings_.check_scale},
+        !starts_partials(),         problem_.lanes};
+    if (problem_.scale) matrix.scale.in_memory = Strided{at(Buffer::scale), {0, 0, 0}};
+    if (problem_.channel_scales) {
       const int64_t bytes = formats::int32.bytes();
       matrix.scale.in_memory = Strided{at(Buffer::scale), {geometry_.chunk[out] * bytes, bytes, 0}};
     }
-    if (geometry_.choice.pack_kernel) {
+    if (geometry_.choice.im2col) {
       matrix.input = pack({shape.groups, shape.batch, shape.rows, shape.columns}, matrix.input, pass,
                           at(Buffer::packed_input), tiles, code);
       matrix.input.strides.insert(matrix.input.strides.end(), {0, 0});
@@ -253,42 +253,44 @@ class MatrixEmitter {
     const int64_t depth = geometry_.parts(in);
     const Box terms = depth > 1 ? terms_box(geometry_) : geometry_.partials;
     const Strided source{at(depth > 1 ? Buffer::terms : Buffer::partials),
-                         ordered(terms.strides, result_layout, partial_bytes())};
+                         ordered(terms.strides, result_order, partial_bytes())};
     if (depth > 1) {
       Windows wanted = slices;
       wanted[in] = {depth, {{.count = depth}}};
-      code.add_transfer(transfer_of(placement_of(tiling_.partials(step_), all_axes, geometry_.partials),
-                                    at(Buffer::partials), placement_of(wanted, all_axes, terms),
-                                    source.address, partial_bytes()));
+      code.add_transfer(transfer_of(layout_of(tiling_.partials(step_), all_axes, geometry_.partials),
+                                    at(Buffer::partials), layout_of(wanted, all_axes, terms), source.address,
+                                    partial_bytes()));
     }
     for_each_class(slices, [&](const AxisCounts& counts, const TileSet& tiles) {
-      code.local.push_back({finishing_operation(ordered(counts, output_axes), source), tiles});
+      code.local.push_back({epilogue_operation(ordered(counts, output_axes), source), tiles});
     });
     return code;
   }
 
-  Operation finishing_operation(const Shape& shape, const Strided& terms) const {
-    const int64_t bytes = job_.result_format->bytes();
-    Reduce reduce = job_.finishing;
-    reduce.depth = geometry_.parts(in);
-    reduce.shape = shape;
-    reduce.source = terms;
-    reduce.destination = {result_address(), ordered(geometry_.result.strides, output_axes, bytes)};
-    reduce.cast.scale = {.immediate = bindings_.cast_scale, .checked = bindings_.check_scale};
-    if (job_.bias) {
-      const Box bias = bias_box(job_, geometry_);
+  Operation epilogue_operation(const Shape& shape, const Strided& terms) const {
+    const int64_t bytes = problem_.result_format->bytes();
+    MatrixEpilogue epilogue = problem_.epilogue;
+    epilogue.depth = geometry_.parts(in);
+    epilogue.shape = shape;
+    epilogue.source = terms;
+    epilogue.destination = {result_address(), ordered(geometry_.result.strides, output_axes, bytes)};
+    epilogue.cast.scale = {.immediate = bindings_.cast_scale, .checked = bindings_.check_scale};
+    if (problem_.bias) {
+      const Box bias = bias_box(problem_, geometry_);
       AxisCounts strides{};
-      for (const Axis axis : {group, problem_.bias_axis}) strides[axis] = bias.strides[axis];
-      reduce.bias = {at(Buffer::bias), ordered(strides, output_axes, job_.bias_format->bytes())};
+      for (const Axis axis : {group, loops_.bias_axis}) strides[axis] = bias.strides[axis];
+      epilogue.bias = {at(Buffer::bias), ordered(strides, output_axes, problem_.bias_format->bytes())};
     }
-    if (reduce.depth > 1 || !job_.sums_are_results()) return reduce;
+    if (epilogue.depth > 1 || !problem_.sums_are_results()) return epilogue;
     // Only the padding channels have to go.
-    return Copy{
-        bytes, shape, {terms.address, {terms.strides.begin() + 1, terms.strides.end()}}, reduce.destination};
+    return Copy{bytes,
+                shape,
+                {terms.address, {terms.strides.begin() + 1, terms.strides.end()}},
+                epilogue.destination};
   }
 
-  const Job& job_;
-  const Contraction& problem_;
+  const MatrixProblem& problem_;
+  const MatrixLoops& loops_;
   const Geometry& geometry_;
   const Bindings& bindings_;
   Tiling tiling_;
@@ -302,30 +304,29 @@ class MatrixEmitter {
 };
 
 /// Where the factor lies for this plan. One that happens to lie where it is needed is not fetched.
-Placement settle(const OperandFeed& operand, const Source& source, const Windows& windows, Route& route) {
-  if (route == Route::in_place) return operand.placement_in_use(windows);
-  if (operand.lies_in_place(windows)) route = Route::in_place;
-  return source.placement;
+Layout settle(const OperandFeed& operand, const Source& source, const Windows& windows, Route& route) {
+  if (route == Route::in_place) return operand.layout_in_use(windows);
+  if (operand.is_in_place(windows)) route = Route::in_place;
+  return source.layout;
 }
 
 }  // namespace
 
-OperatorPlan lower(const std::shared_ptr<const Job>& job, Geometry geometry) {
-  const Tiling tiling(*job, geometry);
-  OperatorPlan plan{
-      .operands = std::vector<Placement>(2), .result = tiling.result(), .choice = geometry.choice};
-  plan.operands[job->problem.input.input] =
-      settle(input_feed(*job, geometry), job->input, tiling.input({}, 0), geometry.input.route);
-  plan.operands[job->problem.weights.input] =
-      settle(weights_feed(*job, geometry), job->weights, tiling.weights({}, 0), geometry.weights.route);
-  if (job->bias) plan.operands.push_back(*job->bias);
-  if (job->scale) plan.operands.push_back(*job->scale);
-  if (job->channel_scales) plan.operands.push_back(*job->channel_scales);
-  const Scratch scratch = scratch_of(*job, geometry);
+OperatorPlan lower(const std::shared_ptr<const MatrixProblem>& problem, Geometry geometry) {
+  const Tiling tiling(*problem, geometry);
+  OperatorPlan plan{.operands = std::vector<Layout>(2), .result = tiling.result(), .choice = geometry.choice};
+  plan.operands[problem->loops.input.input] =
+      settle(input_feed(*problem, geometry), problem->input, tiling.input({}, 0), geometry.input.route);
+  plan.operands[problem->loops.weights.input] = settle(weights_feed(*problem, geometry), problem->weights,
+                                                       tiling.weights({}, 0), geometry.weights.route);
+  if (problem->bias) plan.operands.push_back(*problem->bias);
+  if (problem->scale) plan.operands.push_back(*problem->scale);
+  if (problem->channel_scales) plan.operands.push_back(*problem->channel_scales);
+  const Scratch scratch = scratch_of(*problem, geometry);
   plan.scratch_bytes = scratch.total();
   plan.largest_scratch = scratch.largest();
-  plan.emit = [job, geometry](const Bindings& bindings) {
-    return MatrixEmitter(*job, geometry, bindings).emit();
+  plan.emit = [problem, geometry](const Bindings& bindings) {
+    return MatrixEmitter(*problem, geometry, bindings).emit();
   };
   return plan;
 }

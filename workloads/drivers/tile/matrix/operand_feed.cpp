@@ -5,7 +5,7 @@
 namespace tilesim {
 
 void StepCode::add_transfer(Transfer transfer) {
-  if (message_count(transfer.movement) > 0) transfers.push_back({std::move(transfer)});
+  if (message_count(transfer.descriptor) > 0) transfers.push_back({std::move(transfer)});
 }
 
 void StepCode::append_to(std::vector<Instruction>& program, int64_t tile_count) && {
@@ -14,26 +14,26 @@ void StepCode::append_to(std::vector<Instruction>& program, int64_t tile_count) 
   std::move(local.begin(), local.end(), std::back_inserter(program));
 }
 
-Placement OperandFeed::placement_in_use(const Windows& windows) const {
-  Placement placement = placement_of(windows, factor_.view, feed_.box);
-  placement.zero_padded = !fills(windows, 0).empty();
-  return placement;
+Layout OperandFeed::layout_in_use(const Windows& windows) const {
+  Layout layout = layout_of(windows, operand_.view, feed_.box);
+  layout.zero_padded = !fills(windows, 0).empty();
+  return layout;
 }
 
-bool OperandFeed::lies_in_place(const Windows& windows) const {
-  if (feed_.fetches > 1 || source_.placement.elements_per_tile < feed_.box.elements) return false;
-  const Placement wanted = placement_in_use(windows);
-  return wanted.zero_padded ? wanted == source_.placement : lies_as_wanted(source_.placement, wanted);
+bool OperandFeed::is_in_place(const Windows& windows) const {
+  if (feed_.fetches > 1 || source_.layout.elements_per_tile < feed_.box.elements) return false;
+  const Layout wanted = layout_in_use(windows);
+  return wanted.zero_padded ? wanted == source_.layout : matches_layout(source_.layout, wanted);
 }
 
 std::vector<Instruction> OperandFeed::fills(const Windows& windows, int64_t address) const {
   const Box& box = feed_.box;
   const int64_t bytes = source_.format->bytes();
-  std::vector<Instruction> code = padding_fills(windows, box, layout_, address, bytes);
+  std::vector<Instruction> code = padding_fills(windows, box, order_, address, bytes);
   // Packed weights have a gap after each output channel's taps.
   const int64_t used = box.sizes[Axis::row] * box.strides[Axis::row];
   const int64_t pitch = box.strides[Axis::out];
-  if (&layout_ == &weights_layout && pitch > used) {
+  if (&order_ == &weights_order && pitch > used) {
     code.push_back(
         {Fill{bytes, {box.elements / pitch, pitch - used}, {address + used * bytes, {pitch * bytes, bytes}}},
          tiles_of(windows)});
@@ -45,14 +45,14 @@ void OperandFeed::fetch(const Windows& windows, const Addresses& at, StepCode& c
   const int64_t bytes = source_.format->bytes();
   const bool staged = feed_.route == Route::staged;
   if (feed_.route != Route::in_place) {
-    const Box arrival = staged ? dense_box(feed_.fetched, source_.layout) : feed_.box;
-    code.add_transfer(transfer_of(source_.placement, at.tensor, placement_of(windows, factor_.view, arrival),
+    const Box arrival = staged ? dense_box(feed_.fetched, source_.order) : feed_.box;
+    code.add_transfer(transfer_of(source_.layout, at.tensor, layout_of(windows, operand_.view, arrival),
                                   staged ? at.staging : at.buffer, bytes));
     if (staged) {
       code.local.push_back({Copy{bytes,
-                                 ordered(feed_.fetched, layout_),
-                                 {at.staging, ordered(arrival.strides, layout_, bytes)},
-                                 {at.buffer, ordered(feed_.box.strides, layout_, bytes)}},
+                                 ordered(feed_.fetched, order_),
+                                 {at.staging, ordered(arrival.strides, order_, bytes)},
+                                 {at.buffer, ordered(feed_.box.strides, order_, bytes)}},
                             tiles_of(windows)});
     }
     for (Instruction& fill : fills(windows, at.buffer)) code.local.push_back(std::move(fill));

@@ -25,14 +25,14 @@ class OperandFeed {
     int64_t wide = 0;
   };
 
-  OperandFeed(const Source& source, const Feed& feed, const Factor& factor, const AxisOrder& layout)
-      : source_(source), feed_(feed), factor_(factor), layout_(layout) {}
+  OperandFeed(const Source& source, const Feed& feed, const MatrixOperand& operand, const AxisOrder& order)
+      : source_(source), feed_(feed), operand_(operand), order_(order) {}
 
   /// Where the factor has to lie to be used in place.
-  Placement placement_in_use(const Windows& windows) const;
+  Layout layout_in_use(const Windows& windows) const;
 
   /// Whether it lies so already, padding included.
-  bool lies_in_place(const Windows& windows) const;
+  bool is_in_place(const Windows& windows) const;
 
   void fetch(const Windows& windows, const Addresses& at, StepCode& code) const;
 
@@ -44,8 +44,8 @@ class OperandFeed {
 
   const Source& source_;
   const Feed& feed_;
-  const Factor& factor_;
-  const AxisOrder& layout_;
+  const MatrixOperand& operand_;
+  const AxisOrder& order_;
 };
 
 }  // namespace tilesim

@@ -4,31 +4,31 @@
 #include <memory>
 
 #include "workloads/drivers/plan.hpp"
-#include "workloads/drivers/tile/matrix/loop_nest.hpp"
+#include "workloads/drivers/tile/matrix/loops.hpp"
 
 namespace tilesim {
 
 // How a tile keeps its parts. The axis that a buffer lacks comes first.
-inline constexpr AxisOrder block_input_layout{Axis::out, Axis::group,  Axis::batch,
-                                              Axis::row, Axis::column, Axis::in};
-inline constexpr AxisOrder lane_input_layout{Axis::out,    Axis::batch, Axis::row,
-                                             Axis::column, Axis::group, Axis::in};
-inline constexpr AxisOrder weights_layout{Axis::batch, Axis::group,  Axis::out,
-                                          Axis::row,   Axis::column, Axis::in};
-inline constexpr AxisOrder result_layout{Axis::in,     Axis::batch, Axis::row,
-                                         Axis::column, Axis::group, Axis::out};
+inline constexpr AxisOrder block_input_order{Axis::out, Axis::group,  Axis::batch,
+                                             Axis::row, Axis::column, Axis::in};
+inline constexpr AxisOrder lane_input_order{Axis::out,    Axis::batch, Axis::row,
+                                            Axis::column, Axis::group, Axis::in};
+inline constexpr AxisOrder weights_order{Axis::batch, Axis::group,  Axis::out,
+                                         Axis::row,   Axis::column, Axis::in};
+inline constexpr AxisOrder result_order{Axis::in,     Axis::batch, Axis::row,
+                                        Axis::column, Axis::group, Axis::out};
 
 /// Where a factor lies before the operator, and a summary of that for quick estimates.
 struct Source {
   const Format* format = nullptr;
   /// What the matrix unit takes it as; wider if the unit lacks its format.
   const Format* unit_format = nullptr;
-  Placement placement;
+  Layout layout;
   CastChain chain;  ///< Only of a free constant: one that may instead lie where it is needed.
 
   AxisCounts spans = all_ones;  ///< How far one tile's share reaches along each axis.
   AxisCounts strides{};
-  AxisOrder layout{};  ///< By those strides.
+  AxisOrder order{};  ///< By those strides.
   int64_t tiles = 1;
 
   bool is_free() const { return !chain.empty(); }
@@ -36,21 +36,21 @@ struct Source {
 };
 
 /// Fills in the summary from the source's placement.
-void summarise(const Factor& factor, Source& source);
+void summarise(const MatrixOperand& operand, Source& source);
 
-struct Job {
+struct MatrixProblem {
   const Architecture* arch = nullptr;
   const MatrixMode* mode = nullptr;
-  Contraction problem;
+  MatrixLoops loops;
   Source input;
   Source weights;
   const Format* result_format = nullptr;
   const Format* bias_format = nullptr;  ///< Null without a bias.
-  std::optional<Placement> bias;
-  std::optional<Placement> scale;
-  std::optional<Placement> channel_scales;
+  std::optional<Layout> bias;
+  std::optional<Layout> scale;
+  std::optional<Layout> channel_scales;
 
-  Reduce finishing;  ///< Without its sizes, its operands and its scale.
+  MatrixEpilogue epilogue;  ///< Without its sizes, its operands and its scale.
   Lanes lanes;
 
   int64_t block_inputs() const {
@@ -59,7 +59,7 @@ struct Job {
   int64_t block_outputs() const {
     return lanes.are_used() ? block_inputs() : arch->tiles.block_outputs(*mode);
   }
-  const AxisOrder& input_layout() const { return lanes.are_used() ? lane_input_layout : block_input_layout; }
+  const AxisOrder& input_order() const { return lanes.are_used() ? lane_input_order : block_input_order; }
   /// Whether a sum that is complete needs nothing more.
   bool sums_are_results() const;
 };
@@ -67,7 +67,7 @@ struct Job {
 /// Refuses one that the tiles cannot add.
 const Format& bias_format(const PlanRequest& request);
 
-std::vector<std::shared_ptr<const Job>> jobs_for(const PlanRequest& request,
-                                                 const std::vector<KernelSteps>& kernel_steps);
+std::vector<std::shared_ptr<const MatrixProblem>> problems_for(const PlanRequest& request,
+                                                               const std::vector<KernelSteps>& kernel_steps);
 
 }  // namespace tilesim

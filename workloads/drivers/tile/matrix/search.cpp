@@ -8,20 +8,20 @@
 namespace tilesim {
 namespace {
 
-using JobPointer = std::shared_ptr<const Job>;
+using ProblemPointer = std::shared_ptr<const MatrixProblem>;
 
 constexpr size_t shortlist_length = 12;
-constexpr size_t most_serial_searches = 400;
+constexpr size_t most_temporal_searches = 400;
 
 /// With half a block of channels or less, packing is not left to speed: it also spares roundings of the
 /// partials. A weight block of MX elements has one scale a side, and so one tap.
-std::vector<bool> packing_options(const Job& job) {
-  const Contraction& problem = job.problem;
-  if (problem.rows.most_taps() * problem.columns.most_taps() <= 1 || problem.kernel_step_count() > 1 ||
-      job.lanes.are_used() || job.input.unit_format->is_microscaled()) {
+std::vector<bool> im2col_options(const MatrixProblem& problem) {
+  const MatrixLoops& loops = problem.loops;
+  if (loops.rows.most_taps() * loops.columns.most_taps() <= 1 || loops.kernel_step_count() > 1 ||
+      problem.lanes.are_used() || problem.input.unit_format->is_microscaled()) {
     return {false};
   }
-  if (2 * problem.extents[Axis::in] <= job.block_inputs()) return {true};
+  if (2 * loops.extents[Axis::in] <= problem.block_inputs()) return {true};
   return {false, true};
 }
 
@@ -29,44 +29,44 @@ class Search {
  public:
   explicit Search(int64_t budget_bytes) : budget_bytes_(budget_bytes) {}
 
-  void try_parallel_splits(const JobPointer& job, bool pack_kernel) {
-    const int64_t tiles = job->arch->tiles.count;
+  void try_spatial_tilings(const ProblemPointer& problem, bool im2col) {
+    const int64_t tiles = problem->arch->tiles.count;
     for (const Axis axis : all_axes) {
-      splits_[axis] = splits_of(job->problem.extents[axis], grain_of(*job, pack_kernel, axis), tiles);
+      splits_[axis] = splits_of(problem->loops.extents[axis], grain_of(*problem, im2col, axis), tiles);
     }
-    choice_ = {.swap_operands = job->problem.swapped,
-               .pack_kernel = pack_kernel,
-               .groups_in_lanes = job->lanes.are_used()};
-    split_from(job, 0, tiles);
+    choice_ = {.swap_operands = problem->loops.swapped,
+               .im2col = im2col,
+               .groups_in_lanes = problem->lanes.are_used()};
+    split_from(problem, 0, tiles);
   }
 
   Shortlist finish() {
-    try_serial_splits();
+    try_temporal_tilings();
     if (shortlist_.fitting.empty()) find_smallest();
     return std::move(shortlist_);
   }
 
  private:
   struct Deferred {
-    JobPointer job;
+    ProblemPointer problem;
     PlanChoice choice;
     double cycles;
     int64_t floor_bytes = 0;  ///< The result and the constants stay whole, however small the chunks.
   };
 
-  void try_serial_splits() {
+  void try_temporal_tilings() {
     std::stable_sort(too_large_.begin(), too_large_.end(),
                      [](const Deferred& a, const Deferred& b) { return a.cycles < b.cycles; });
     size_t searches = 0;
     for (Deferred& deferred : too_large_) {
       if (deferred.cycles >= cycles_to_beat() ||
-          (searches >= most_serial_searches && !shortlist_.fitting.empty())) {
+          (searches >= most_temporal_searches && !shortlist_.fitting.empty())) {
         return;
       }
-      deferred.floor_bytes = with_smallest_chunks(*deferred.job, deferred.choice).data_bytes;
+      deferred.floor_bytes = with_smallest_chunks(*deferred.problem, deferred.choice).data_bytes;
       if (deferred.floor_bytes > budget_bytes_) continue;
       ++searches;
-      offer({deferred.job, split_in_series(*deferred.job, deferred.choice)});
+      add_candidate({deferred.problem, tile_temporally(*deferred.problem, deferred.choice)});
     }
   }
 
@@ -74,10 +74,10 @@ class Search {
   void find_smallest() {
     std::stable_sort(too_large_.begin(), too_large_.end(),
                      [](const Deferred& a, const Deferred& b) { return a.floor_bytes < b.floor_bytes; });
-    too_large_.resize(std::min(too_large_.size(), most_serial_searches));
+    too_large_.resize(std::min(too_large_.size(), most_temporal_searches));
     for (const Deferred& deferred : too_large_) {
       if (deferred.floor_bytes > budget_bytes_) {
-        offer({deferred.job, split_in_series(*deferred.job, deferred.choice)});
+        add_candidate({deferred.problem, tile_temporally(*deferred.problem, deferred.choice)});
       }
     }
   }
@@ -88,30 +88,30 @@ class Search {
                                              : fitting.back().estimate.cycles;
   }
 
-  void split_from(const JobPointer& job, size_t level, int64_t tiles) {
+  void split_from(const ProblemPointer& problem, size_t level, int64_t tiles) {
     const Axis axis = all_axes.at(level);
     for (const Split& split : splits_[axis]) {
       if (split.parts > tiles) continue;
-      choice_.parallel[axis] = split.parts;
-      shares_[axis] = split.share;
+      choice_.spatial[axis] = split.parts;
+      shards_[axis] = split.shard;
       if (level + 1 < all_axes.size()) {
-        split_from(job, level + 1, tiles / split.parts);
-      } else if (least_cycles(*job, shares_, choice_.pack_kernel) < cycles_to_beat()) {
-        consider(job);
+        split_from(problem, level + 1, tiles / split.parts);
+      } else if (least_cycles(*problem, shards_, choice_.im2col) < cycles_to_beat()) {
+        consider(problem);
       } else {
         return;  // The remaining shares are larger still.
       }
     }
   }
 
-  void consider(const JobPointer& job) {
-    const Estimate whole = estimate(*job, choice_);
+  void consider(const ProblemPointer& problem) {
+    const Estimate whole = estimate(*problem, choice_);
     if (whole.cycles >= cycles_to_beat()) return;
-    if (whole.bytes() > budget_bytes_) too_large_.push_back({job, choice_, whole.cycles});
-    offer({job, whole});
+    if (whole.bytes() > budget_bytes_) too_large_.push_back({problem, choice_, whole.cycles});
+    add_candidate({problem, whole});
   }
 
-  void offer(Candidate candidate) {
+  void add_candidate(Candidate candidate) {
     if (candidate.estimate.bytes() > budget_bytes_) {
       if (!shortlist_.smallest || candidate.estimate.bytes() < shortlist_.smallest->estimate.bytes()) {
         shortlist_.smallest = std::move(candidate);
@@ -127,32 +127,34 @@ class Search {
     if (fitting.size() > shortlist_length) fitting.pop_back();
   }
 
-  static Estimate with_smallest_chunks(const Job& job, PlanChoice choice) {
-    choice.serial = job.problem.extents;
-    return estimate(job, choice);
+  static Estimate with_smallest_chunks(const MatrixProblem& problem, PlanChoice choice) {
+    choice.temporal = problem.loops.extents;
+    return estimate(problem, choice);
   }
 
   /// A quarter more steps along the axis, or the fewest more that shrink its chunk. None if it cannot shrink.
-  static std::optional<PlanChoice> with_more_steps(const Job& job, const Geometry& geometry, Axis axis) {
-    const int64_t smaller_chunk = geometry.chunk[axis] - grain_of(job, geometry.choice.pack_kernel, axis);
+  static std::optional<PlanChoice> with_more_steps(const MatrixProblem& problem, const Geometry& geometry,
+                                                   Axis axis) {
+    const int64_t smaller_chunk = geometry.chunk[axis] - grain_of(problem, geometry.choice.im2col, axis);
     if (smaller_chunk == 0) return std::nullopt;
     PlanChoice choice = geometry.choice;
-    choice.serial[axis] =
-        std::max(ceil_div(geometry.share[axis], smaller_chunk), choice.serial[axis] * 5 / 4);
-    return product_of(choice.serial) * job.problem.kernel_step_count() <= most_steps ? std::optional(choice)
-                                                                                     : std::nullopt;
+    choice.temporal[axis] =
+        std::max(ceil_div(geometry.shard[axis], smaller_chunk), choice.temporal[axis] * 5 / 4);
+    return product_of(choice.temporal) * problem.loops.kernel_step_count() <= most_steps
+               ? std::optional(choice)
+               : std::nullopt;
   }
 
   /// Keeps taking the step that frees the most of the missing bytes for each cycle that it adds.
-  Estimate split_in_series(const Job& job, const PlanChoice& choice) const {
-    Estimate current = estimate(job, choice);
+  Estimate tile_temporally(const MatrixProblem& problem, const PlanChoice& choice) const {
+    Estimate current = estimate(problem, choice);
     while (current.bytes() > budget_bytes_) {
       std::optional<Estimate> best;
       double best_gain = 0;
       for (const Axis axis : all_axes) {
-        const std::optional<PlanChoice> finer = with_more_steps(job, current.geometry, axis);
+        const std::optional<PlanChoice> finer = with_more_steps(problem, current.geometry, axis);
         if (!finer) continue;
-        const Estimate next = estimate(job, *finer);
+        const Estimate next = estimate(problem, *finer);
         const auto freed = static_cast<double>(current.bytes() - std::max(next.bytes(), budget_bytes_));
         const double gain = freed / std::max(next.cycles - current.cycles, 1.0);
         if (gain <= best_gain) continue;
@@ -168,17 +170,17 @@ class Search {
   int64_t budget_bytes_;
   PerAxis<std::vector<Split>> splits_;
   PlanChoice choice_;
-  AxisCounts shares_{};
+  AxisCounts shards_{};
   std::vector<Deferred> too_large_;
   Shortlist shortlist_;
 };
 
 }  // namespace
 
-Shortlist search_plans(const std::vector<JobPointer>& jobs, int64_t budget_bytes) {
+Shortlist search_plans(const std::vector<ProblemPointer>& problems, int64_t budget_bytes) {
   Search search(budget_bytes);
-  for (const JobPointer& job : jobs) {
-    for (const bool pack_kernel : packing_options(*job)) search.try_parallel_splits(job, pack_kernel);
+  for (const ProblemPointer& problem : problems) {
+    for (const bool im2col : im2col_options(*problem)) search.try_spatial_tilings(problem, im2col);
   }
   return search.finish();
 }

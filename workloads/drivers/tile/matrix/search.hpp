@@ -12,7 +12,7 @@ namespace tilesim {
 inline constexpr int64_t most_steps = 1 << 16;
 
 struct Candidate {
-  std::shared_ptr<const Job> job;
+  std::shared_ptr<const MatrixProblem> problem;
   Estimate estimate;
 };
 
@@ -23,6 +23,7 @@ struct Shortlist {
 
 /// Tries every parallel split of every job. Those that are too large are then split in series, the fastest
 /// first.
-Shortlist search_plans(const std::vector<std::shared_ptr<const Job>>& jobs, int64_t budget_bytes);
+Shortlist search_plans(const std::vector<std::shared_ptr<const MatrixProblem>>& problems,
+                       int64_t budget_bytes);
 
 }  // namespace tilesim

@@ -8,22 +8,22 @@ namespace tilesim {
 
 using enum Axis;
 
-Tiling::Tiling(const Job& job, const Geometry& geometry)
-    : job_(job),
+Tiling::Tiling(const MatrixProblem& problem, const Geometry& geometry)
+    : problem_(problem),
       geometry_(geometry),
-      tile_strides_(dense_box(geometry.choice.parallel, all_axes).strides),
+      tile_strides_(dense_box(geometry.choice.spatial, all_axes).strides),
       slice_tile_strides_(dense_box(geometry.slices, all_axes).strides) {
   // Slices go to the tiles that share the chunk's input channels.
   for (int64_t& stride : slice_tile_strides_.items) stride *= tile_strides_[in];
 }
 
 WindowAxis Tiling::chunks(Axis axis, int64_t step) const {
-  WindowAxis result{job_.problem.extents[axis]};
+  WindowAxis result{problem_.loops.extents[axis]};
   for (int64_t part = 0; part < geometry_.parts(axis); ++part) {
-    const int64_t share_begin = part * geometry_.share[axis];
-    const int64_t begin = share_begin + step * geometry_.chunk[axis];
+    const int64_t shard_begin = part * geometry_.shard[axis];
+    const int64_t begin = shard_begin + step * geometry_.chunk[axis];
     const int64_t end =
-        std::min({begin + geometry_.chunk[axis], share_begin + geometry_.share[axis], result.extent});
+        std::min({begin + geometry_.chunk[axis], shard_begin + geometry_.shard[axis], result.extent});
     if (begin < end) result.windows.push_back({part * tile_strides_[axis], begin, end - begin});
   }
   return result;
@@ -32,8 +32,8 @@ WindowAxis Tiling::chunks(Axis axis, int64_t step) const {
 WindowAxis Tiling::outputs(Axis axis, int64_t step) const {
   WindowAxis result = chunks(axis, step);
   if (axis == in) return result;
-  const int64_t output_step = job_.problem.field(axis).output_step;
-  result.extent = job_.problem.output_extent(axis);
+  const int64_t output_step = problem_.loops.field(axis).output_step;
+  result.extent = problem_.loops.output_extent(axis);
   for (Window& window : result.windows) {
     window.begin *= output_step;
     window.count = std::min(window.count * output_step, result.extent - window.begin);
@@ -44,7 +44,7 @@ WindowAxis Tiling::outputs(Axis axis, int64_t step) const {
 WindowAxis Tiling::slices(Axis axis, int64_t step) const {
   if (axis == in) return {1, {Window()}};
   const int64_t size = geometry_.slice[axis];
-  WindowAxis result{job_.problem.output_extent(axis)};
+  WindowAxis result{problem_.loops.output_extent(axis)};
   for (const Window& chunk : outputs(axis, step).windows) {
     for (int64_t index = 0; index * size < chunk.count; ++index) {
       result.windows.push_back({chunk.tile + index * slice_tile_strides_[axis], chunk.begin + index * size,
@@ -55,19 +55,19 @@ WindowAxis Tiling::slices(Axis axis, int64_t step) const {
 }
 
 /// The chunks, with input channels padded to what the matrix unit reads and groups broadcast.
-Windows Tiling::factor(const Factor& factor, const AxisCounts& step) const {
+Windows Tiling::operand(const MatrixOperand& operand, const AxisCounts& step) const {
   Windows windows;
   for (const Axis axis : all_axes) windows[axis] = chunks(axis, step[axis]);
   for (Window& window : windows[in].windows) {
     window.padding =
-        (geometry_.choice.pack_kernel ? geometry_.chunk[in] : round_up(window.count, job_.block_inputs())) -
+        (geometry_.choice.im2col ? geometry_.chunk[in] : round_up(window.count, problem_.block_inputs())) -
         window.count;
   }
-  if (factor.matrices.empty()) return windows;
-  WindowAxis matrices{factor.extents[group]};
+  if (operand.matrices.empty()) return windows;
+  WindowAxis matrices{operand.extents[group]};
   for (const Window& window : windows[group].windows) {
     for (int64_t i = 0; i < window.count; ++i) {
-      matrices.windows.push_back({window.tile, factor.matrices[window.begin + i], 1, i});
+      matrices.windows.push_back({window.tile, operand.matrices[window.begin + i], 1, i});
     }
   }
   windows[group] = matrices;
@@ -75,10 +75,10 @@ Windows Tiling::factor(const Factor& factor, const AxisCounts& step) const {
 }
 
 Windows Tiling::input(const AxisCounts& step, int64_t kernel_step) const {
-  Windows windows = factor(job_.problem.input, step);
+  Windows windows = operand(problem_.loops.input, step);
   windows[out] = replicated(windows[out]);
   for (const Axis axis : {row, column}) {
-    const Field& field = job_.problem.kernel_part(axis, kernel_step);
+    const Field& field = problem_.loops.kernel_part(axis, kernel_step);
     windows[axis].extent = field.input_extent;
     windows[axis].step = field.source_step;
     for (Window& window : windows[axis].windows) {
@@ -90,11 +90,11 @@ Windows Tiling::input(const AxisCounts& step, int64_t kernel_step) const {
 }
 
 Windows Tiling::weights(const AxisCounts& step, int64_t kernel_step) const {
-  Windows windows = factor(job_.problem.weights, step);
+  Windows windows = operand(problem_.loops.weights, step);
   for (const Axis axis : {batch, row, column}) {
     windows[axis] = replicated(windows[axis]);
-    windows[axis].extent = job_.problem.weights.extents[axis];
-    const Field& part = job_.problem.kernel_part(axis, kernel_step);
+    windows[axis].extent = problem_.loops.weights.extents[axis];
+    const Field& part = problem_.loops.kernel_part(axis, kernel_step);
     for (Window& window : windows[axis].windows) window = {window.tile, part.kernel_begin, part.kernel};
   }
   return windows;
@@ -124,7 +124,7 @@ Windows Tiling::slices(const AxisCounts& step) const {
 Windows Tiling::bias(const AxisCounts& step) const {
   Windows windows = slices(step);
   for (const Axis axis : all_axes) {
-    if (axis != group && axis != job_.problem.bias_axis) windows[axis] = replicated(windows[axis]);
+    if (axis != group && axis != problem_.loops.bias_axis) windows[axis] = replicated(windows[axis]);
   }
   return windows;
 }
@@ -133,16 +133,16 @@ Windows Tiling::channel_scales(const AxisCounts& step) const {
   Windows windows = work(step);
   for (const Axis axis : {batch, row, column, in}) windows[axis] = replicated(windows[axis]);
   for (Window& window : windows[out].windows) {
-    window.padding = round_up(window.count, job_.block_outputs()) - window.count;
+    window.padding = round_up(window.count, problem_.block_outputs()) - window.count;
   }
   return windows;
 }
 
-Placement Tiling::result() const {
+Layout Tiling::result() const {
   Windows windows;
   for (const Axis axis : all_axes) {
     std::vector<Window>& all = windows[axis].windows;
-    windows[axis].extent = job_.problem.output_extent(axis);
+    windows[axis].extent = problem_.loops.output_extent(axis);
     for (int64_t step = 0; step < (axis == in ? 1 : geometry_.steps(axis)); ++step) {
       for (Window& window : slices(axis, step).windows) {
         window.local = step * geometry_.slice[axis];
@@ -151,7 +151,7 @@ Placement Tiling::result() const {
     }
     std::sort(all.begin(), all.end(), [](const Window& a, const Window& b) { return a.begin < b.begin; });
   }
-  return placement_of(windows, job_.problem.result_view, geometry_.result);
+  return layout_of(windows, problem_.loops.result_view, geometry_.result);
 }
 
 }  // namespace tilesim

@@ -7,7 +7,7 @@ namespace tilesim {
 /// Which tile has which part of each tensor, in each step of a plan. A step is an index along every axis.
 class Tiling {
  public:
-  Tiling(const Job& job, const Geometry& geometry);
+  Tiling(const MatrixProblem& problem, const Geometry& geometry);
 
   Windows input(const AxisCounts& step, int64_t kernel_step) const;
   Windows weights(const AxisCounts& step, int64_t kernel_step) const;
@@ -25,15 +25,15 @@ class Tiling {
   Windows channel_scales(const AxisCounts& step) const;
 
   /// The slices of all steps.
-  Placement result() const;
+  Layout result() const;
 
  private:
   WindowAxis chunks(Axis axis, int64_t step) const;
   WindowAxis outputs(Axis axis, int64_t step) const;
   WindowAxis slices(Axis axis, int64_t step) const;
-  Windows factor(const Factor& factor, const AxisCounts& step) const;
+  Windows operand(const MatrixOperand& operand, const AxisCounts& step) const;
 
-  const Job& job_;
+  const MatrixProblem& problem_;
   const Geometry& geometry_;
   AxisCounts tile_strides_;
   AxisCounts slice_tile_strides_;

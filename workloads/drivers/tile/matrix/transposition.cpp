@@ -9,9 +9,9 @@ namespace tilesim {
 namespace {
 
 struct Transposition {
-  Placement before;
-  Placement arrival;  ///< On the tiles of `after`, but row-major, which keeps the runs of the exchange long.
-  Placement after;
+  Layout before;
+  Layout arrival;  ///< On the tiles of `after`, but row-major, which keeps the runs of the exchange long.
+  Layout after;
   Copy copy;
   int64_t tile_count = 0;
 
@@ -20,13 +20,13 @@ struct Transposition {
     placed.source.address = staging;
     placed.destination.address = destination;
     return {{Sync(), all_tiles(tile_count)},
-            {Transfer{.movement = redistribute(before, source, arrival, staging, copy.element_bytes)}},
+            {Transfer{.descriptor = redistribute(before, source, arrival, staging, copy.element_bytes)}},
             {std::move(placed), tiles_of(after)}};
   }
 };
 
 Transposition channels_innermost(const PlanRequest& request, size_t input) {
-  const Placement& before = request.placements[input].value();
+  const Layout& before = request.layouts[input].value();
   const int64_t tile_count = request.arch.tiles.count;
   TensorType type = request.graph.type_of(request.op.inputs[input]);
   std::vector<size_t> order = to_channels_last;
@@ -36,15 +36,15 @@ Transposition channels_innermost(const PlanRequest& request, size_t input) {
     order = first_axes(type.shape.size());
     std::swap(order[order.size() - 2], order.back());
   }
-  const Placement after = spread(type.shape, order, tile_count);
+  const Layout after = distribute(type.shape, order, tile_count);
   Transposition result{before, after, after, {type.format->bytes()}, tile_count};
-  Shape shares;
-  for (const PlacementAxis& axis : after.axes) shares.push_back(axis.spans.front().count);
-  const Shape strides = row_major_strides(shares);
+  Shape shards;
+  for (const LayoutAxis& axis : after.axes) shards.push_back(axis.spans.front().count);
+  const Shape strides = row_major_strides(shards);
   Copy& copy = result.copy;
   for (const size_t axis : order) {
     result.arrival.axes[axis].stride = strides[axis];
-    copy.shape.push_back(shares[axis]);
+    copy.shape.push_back(shards[axis]);
     copy.source.strides.push_back(strides[axis] * copy.element_bytes);
     copy.destination.strides.push_back(after.axes[axis].stride * copy.element_bytes);
   }
@@ -57,10 +57,9 @@ std::optional<size_t> transposable_input(const PlanRequest& request) {
   const Operator& op = request.op;
   const auto* matmul = std::get_if<MatmulAttributes>(&op.attributes);
   const size_t input = matmul != nullptr ? 1 : 0;
-  const std::optional<Placement>& placement = request.placements[input];
+  const std::optional<Layout>& layout = request.layouts[input];
   const bool is_turned = matmul != nullptr ? matmul->transposes_weights : has_channels_last(op);
-  return placement && !placement->in_dram && !is_turned && op.part_of.empty() ? std::optional(input)
-                                                                              : std::nullopt;
+  return layout && !layout->in_dram && !is_turned && op.part_of.empty() ? std::optional(input) : std::nullopt;
 }
 
 Outcome transposing_first(const PlanRequest& request,
@@ -71,11 +70,11 @@ Outcome transposing_first(const PlanRequest& request,
                                      *request.graph.type_of(request.op.inputs[input]).format);
   const int64_t own_bytes = bytes + section_cost(request.arch, transposition.emit(0, 0, 0)).most_code_bytes();
   PlanRequest rest = request;
-  rest.placements[input] = transposition.after;
+  rest.layouts[input] = transposition.after;
   rest.budget_bytes -= own_bytes;
   Outcome outcome = plan_rest(rest);
-  if (auto* shortfall = std::get_if<Shortfall>(&outcome)) {
-    shortfall->needed_bytes += own_bytes;
+  if (auto* out_of_memory = std::get_if<OutOfMemory>(&outcome)) {
+    out_of_memory->needed_bytes += own_bytes;
     return outcome;
   }
   auto& plan = std::get<OperatorPlan>(outcome);
@@ -94,7 +93,7 @@ Outcome transposing_first(const PlanRequest& request,
   };
   measure(request.arch, plan);
   const int64_t needed_bytes = budget_taken(request, plan);
-  if (needed_bytes > request.budget_bytes) return Shortfall{needed_bytes, plan.largest_scratch};
+  if (needed_bytes > request.budget_bytes) return OutOfMemory{needed_bytes, plan.largest_scratch};
   return outcome;
 }
 

@@ -8,7 +8,7 @@
 namespace tilesim {
 namespace {
 
-using TileTerms = std::vector<std::vector<TileId>>;
+using TileOffsets = std::vector<std::vector<TileId>>;
 
 struct Entries {
   int64_t first;
@@ -25,29 +25,29 @@ Entries entries_inside(const WindowAxis& axis, const Window& window) {
   return {entries_below(0), entries_below(axis.extent)};
 }
 
-TileTerms tile_terms(const Windows& windows) {
-  TileTerms terms;
+TileOffsets tile_offsets(const Windows& windows) {
+  TileOffsets offsets;
   for (const WindowAxis& axis : windows.items) {
-    std::vector<TileId>& tiles = terms.emplace_back();
+    std::vector<TileId>& tiles = offsets.emplace_back();
     for (const Window& window : axis.windows) tiles.push_back(static_cast<TileId>(window.tile));
   }
-  return terms;
+  return offsets;
 }
 
 using Classes = PerAxis<std::map<int64_t, std::vector<TileId>, std::greater<>>>;
 
-void visit_classes(const Classes& classes, AxisCounts& counts, TileTerms& terms,
+void visit_classes(const Classes& classes, AxisCounts& counts, TileOffsets& offsets,
                    const std::function<void(const AxisCounts&, const TileSet&)>& visit) {
-  if (terms.size() == all_axes.size()) {
-    visit(counts, tile_sums(terms));
+  if (offsets.size() == all_axes.size()) {
+    visit(counts, tile_sums(offsets));
     return;
   }
-  const Axis axis = all_axes.at(terms.size());
+  const Axis axis = all_axes.at(offsets.size());
   for (const auto& [count, tiles] : classes[axis]) {
     counts[axis] = count;
-    terms.push_back(tiles);
-    visit_classes(classes, counts, terms, visit);
-    terms.pop_back();
+    offsets.push_back(tiles);
+    visit_classes(classes, counts, offsets, visit);
+    offsets.pop_back();
   }
 }
 
@@ -59,11 +59,11 @@ WindowAxis replicated(const WindowAxis& axis) {
   return copies;
 }
 
-Placement placement_of(const Windows& windows, const AxisOrder& view, const Box& box) {
-  Placement placement{.elements_per_tile = box.elements};
+Layout layout_of(const Windows& windows, const AxisOrder& view, const Box& box) {
+  Layout layout{.elements_per_tile = box.elements};
   for (const Axis axis : view) {
-    PlacementAxis& placed = placement.axes.emplace_back(
-        PlacementAxis{windows[axis].extent, box.strides[axis], windows[axis].step});
+    LayoutAxis& placed =
+        layout.axes.emplace_back(LayoutAxis{windows[axis].extent, box.strides[axis], windows[axis].step});
     for (const Window& window : windows[axis].windows) {
       const Entries inside = entries_inside(windows[axis], window);
       if (inside.first == inside.end) continue;
@@ -71,10 +71,10 @@ Placement placement_of(const Windows& windows, const AxisOrder& view, const Box&
                            (window.local + inside.first) * placed.stride});
     }
   }
-  return placement;
+  return layout;
 }
 
-TileSet tiles_of(const Windows& windows) { return tile_sums(tile_terms(windows)); }
+TileSet tiles_of(const Windows& windows) { return tile_sums(tile_offsets(windows)); }
 
 Shape ordered(const AxisCounts& counts, std::span<const Axis> axes, int64_t factor) {
   Shape shape;
@@ -82,7 +82,7 @@ Shape ordered(const AxisCounts& counts, std::span<const Axis> axes, int64_t fact
   return shape;
 }
 
-std::vector<Instruction> padding_fills(const Windows& windows, const Box& box, const AxisOrder& layout,
+std::vector<Instruction> padding_fills(const Windows& windows, const Box& box, const AxisOrder& order,
                                        int64_t address, int64_t element_bytes) {
   std::vector<Instruction> fills;
   for (const Axis axis : all_axes) {
@@ -97,12 +97,12 @@ std::vector<Instruction> padding_fills(const Windows& windows, const Box& box, c
     for (const auto& [slab, tiles] : slabs) {
       AxisCounts sizes = box.sizes;
       sizes[axis] = slab.end - slab.first;
-      TileTerms terms = tile_terms(windows);
-      terms[static_cast<size_t>(axis)] = tiles;
+      TileOffsets offsets = tile_offsets(windows);
+      offsets[static_cast<size_t>(axis)] = tiles;
       const Strided destination{address + slab.first * box.strides[axis] * element_bytes,
-                                ordered(box.strides, layout, element_bytes)};
+                                ordered(box.strides, order, element_bytes)};
       fills.push_back(
-          {Fill{element_bytes, ordered(sizes, layout), destination}, tile_sums(std::move(terms))});
+          {Fill{element_bytes, ordered(sizes, order), destination}, tile_sums(std::move(offsets))});
     }
   }
   return fills;
@@ -117,8 +117,8 @@ void for_each_class(const Windows& windows,
     }
   }
   AxisCounts counts;
-  TileTerms terms;
-  visit_classes(classes, counts, terms, visit);
+  TileOffsets offsets;
+  visit_classes(classes, counts, offsets, visit);
 }
 
 }  // namespace tilesim

@@ -29,13 +29,13 @@ using Windows = PerAxis<WindowAxis>;
 /// The same tiles, for a tensor that lacks the axis: each of them holds a copy.
 WindowAxis replicated(const WindowAxis& axis);
 
-Placement placement_of(const Windows& windows, const AxisOrder& view, const Box& box);
+Layout layout_of(const Windows& windows, const AxisOrder& view, const Box& box);
 TileSet tiles_of(const Windows& windows);
 
 Shape ordered(const AxisCounts& counts, std::span<const Axis> axes, int64_t factor = 1);
 
 /// The fills that put zeros into the padding of a buffer at `address`.
-std::vector<Instruction> padding_fills(const Windows& windows, const Box& box, const AxisOrder& layout,
+std::vector<Instruction> padding_fills(const Windows& windows, const Box& box, const AxisOrder& order,
                                        int64_t address, int64_t element_bytes);
 
 /// Groups the tiles by their windows' counts, so that those with the same work share an instruction.

@@ -6,7 +6,7 @@
 namespace tilesim {
 namespace {
 
-int64_t entries_of(const PlacementAxis& axis) {
+int64_t entries_of(const LayoutAxis& axis) {
   int64_t entries = 1;
   for (const Span& span : axis.spans) entries = std::max(entries, span.offset / axis.stride + span.count);
   return entries;
@@ -14,18 +14,18 @@ int64_t entries_of(const PlacementAxis& axis) {
 
 }  // namespace
 
-View local_view(const Placement& placement, int64_t address, const Format& format) {
+View local_view(const Layout& layout, int64_t address, const Format& format) {
   View view{&format, {}, {address}};
-  for (const PlacementAxis& axis : placement.axes) {
+  for (const LayoutAxis& axis : layout.axes) {
     view.shape.push_back(entries_of(axis));
     view.at.strides.push_back(axis.stride * format.bytes());
   }
   return view;
 }
 
-std::vector<size_t> memory_order(const Placement& placement, const Shape& shape) {
-  View view{nullptr, Shape(shape.size(), 1), {0, Shape(shape.size(), placement.elements_per_tile)}};
-  auto held = placement.axes.rbegin();
+std::vector<size_t> memory_order(const Layout& layout, const Shape& shape) {
+  View view{nullptr, Shape(shape.size(), 1), {0, Shape(shape.size(), layout.elements_per_tile)}};
+  auto held = layout.axes.rbegin();
   int64_t held_step = 1;
   int64_t step = 1;
   for (size_t axis = shape.size(); axis-- > 0; step *= shape[axis]) {
@@ -38,11 +38,11 @@ std::vector<size_t> memory_order(const Placement& placement, const Shape& shape)
   return view.memory_order();
 }
 
-std::optional<std::vector<size_t>> owning_axes(const Placement& placement, const Shape& shape) {
+std::optional<std::vector<size_t>> owning_axes(const Layout& layout, const Shape& shape) {
   std::vector<size_t> owners;
   size_t owner = 0;
   int64_t left = shape.front();
-  for (const PlacementAxis& axis : placement.axes) {
+  for (const LayoutAxis& axis : layout.axes) {
     while (left == 1 && axis.extent > 1) left = shape[++owner];
     if (left % axis.extent != 0) return std::nullopt;
     left /= axis.extent;
@@ -51,25 +51,25 @@ std::optional<std::vector<size_t>> owning_axes(const Placement& placement, const
   return owners;
 }
 
-PlacementAxis copies_along(const PlacementAxis& axis) {
-  PlacementAxis copies{1, axis.stride};
-  for (const TileId term : tile_sums({tile_terms(axis)})) copies.spans.push_back({0, 1, term});
+LayoutAxis copies_along(const LayoutAxis& axis) {
+  LayoutAxis copies{1, axis.stride};
+  for (const TileId offset : tile_sums({tile_offsets(axis)})) copies.spans.push_back({0, 1, offset});
   return copies;
 }
 
-void compact(Placement& placement) {
-  const View old = local_view(placement, 0, formats::int8);
+void compact(Layout& layout) {
+  const View old = local_view(layout, 0, formats::int8);
   const View packed = dense_view(0, formats::int8, old.shape, old.memory_order());
-  for (size_t index = 0; index < placement.axes.size(); ++index) {
-    PlacementAxis& axis = placement.axes[index];
+  for (size_t index = 0; index < layout.axes.size(); ++index) {
+    LayoutAxis& axis = layout.axes[index];
     for (Span& span : axis.spans) span.offset = span.offset / axis.stride * packed.at.strides[index];
     axis.stride = packed.at.strides[index];
   }
-  placement.elements_per_tile = element_count(old.shape);
+  layout.elements_per_tile = element_count(old.shape);
 }
 
-Placement part_of(Placement placement, size_t axis, int64_t first, int64_t count) {
-  PlacementAxis& along = placement.axes[axis];
+Layout part_of(Layout layout, size_t axis, int64_t first, int64_t count) {
+  LayoutAxis& along = layout.axes[axis];
   for (const Span& span : std::exchange(along.spans, {})) {
     const int64_t entry = span.offset / along.stride;
     const int64_t begin = std::max(entry, first);
@@ -79,14 +79,14 @@ Placement part_of(Placement placement, size_t axis, int64_t first, int64_t count
           {span.begin + begin - entry, end - begin, span.tile, (begin - first) * along.stride});
     }
   }
-  compact(placement);
-  return placement;
+  compact(layout);
+  return layout;
 }
 
 std::vector<int64_t> tile_counts_for(const TensorType& type, int64_t tiles) {
-  constexpr int64_t largest_useful_share_bytes = 1024;
+  constexpr int64_t largest_useful_shard_bytes = 1024;
   std::vector<int64_t> counts{tiles};
-  while (counts.back() >= 4 && type.bytes() / (counts.back() / 4) <= largest_useful_share_bytes) {
+  while (counts.back() >= 4 && type.bytes() / (counts.back() / 4) <= largest_useful_shard_bytes) {
     counts.push_back(counts.back() / 4);
   }
   return counts;

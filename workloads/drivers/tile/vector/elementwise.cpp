@@ -36,67 +36,68 @@ Broadcasting broadcasting_of(const PlanRequest& request) {
 }
 
 /// What each tile needs of an input for its share of the result.
-Placement needed(const Placement& result, const std::vector<size_t>& owners, const Broadcasting& broadcasting,
-                 size_t input) {
-  Placement placement = result;
+Layout needed(const Layout& result, const std::vector<size_t>& owners, const Broadcasting& broadcasting,
+              size_t input) {
+  Layout layout = result;
   bool is_broadcast = false;
   for (size_t axis = 0; axis < owners.size(); ++axis) {
     if (result.axes[axis].extent == 1 || !broadcasting.lacks[owners[axis]][input]) continue;
-    placement.axes[axis] = copies_along(result.axes[axis]);
+    layout.axes[axis] = copies_along(result.axes[axis]);
     is_broadcast = true;
   }
-  if (is_broadcast) compact(placement);
-  return placement;
+  if (is_broadcast) compact(layout);
+  return layout;
 }
 
 enum class Supply { in_place, into_result, fetched };
 
 /// Entries that hold no element are computed too, so that all tiles share one instruction.
 struct Elementwise {
-  Placement result;
+  Layout result;
   std::vector<size_t> owners;
   Broadcasting broadcasting;
   int64_t steps = 1;
   std::vector<Supply> supplies;
 
-  void operator()(ShareWriter& writer) const {
-    const View whole = writer.result(result);
+  void operator()(TileEmitter& emitter) const {
+    const View whole = emitter.result(result);
     for (size_t input = 0; input < supplies.size(); ++input) {
-      if (supplies[input] == Supply::into_result) writer.deliver(input, result);
+      if (supplies[input] == Supply::into_result) emitter.deliver(input, result);
     }
     const size_t axis = std::max_element(whole.shape.begin(), whole.shape.end()) - whole.shape.begin();
-    writer.in_steps(result, axis, steps, [&](int64_t first, const View& y) {
-      const Placement part = part_of(result, axis, first, y.shape[axis]);
+    emitter.in_steps(result, axis, steps, [&](int64_t first, const View& y) {
+      const Layout part = part_of(result, axis, first, y.shape[axis]);
       std::vector<View> operands(supplies.size(), y);
       for (size_t input = 0; input < supplies.size(); ++input) {
         if (supplies[input] == Supply::in_place) {
-          operands[input] = writer.fetch(input, result).sliced(axis, first, y.shape[axis]);
+          operands[input] = emitter.fetch(input, result).sliced(axis, first, y.shape[axis]);
         }
         if (supplies[input] == Supply::fetched) {
-          operands[input] = writer.fetch(input, needed(part, owners, broadcasting, input)).broadcast(y.shape);
+          operands[input] =
+              emitter.fetch(input, needed(part, owners, broadcasting, input)).broadcast(y.shape);
         }
       }
-      writer.use_tiles(tiles_of(part));
-      write_elementwise(writer, operands, y);
+      emitter.use_tiles(tiles_of(part));
+      emit_elementwise(emitter, operands, y);
     });
   }
 };
 
 /// The result takes the place of an input that expires where it lies. Or else one that has to come is sent to
 /// the result's place.
-Method method_for(const PlanRequest& request, Elementwise work) {
+Strategy strategy_for(const PlanRequest& request, Elementwise work) {
   std::optional<size_t> reused;
   std::optional<size_t> delivered;
   work.supplies.assign(request.op.inputs.size(), Supply::fetched);
   for (size_t input = 0; input < work.supplies.size(); ++input) {
     if (request.graph.type_of(request.op.inputs[input]) != request.graph.type_of(request.op.result)) continue;
-    const Placement& held = request.placements[input].value();
-    if (lies_as_wanted(held, work.result)) {
+    const Layout& held = request.layouts[input].value();
+    if (matches_layout(held, work.result)) {
       work.supplies[input] = Supply::in_place;
     } else {
       delivered = input;
     }
-    if (held == work.result && std::count(request.expiring.begin(), request.expiring.end(), input) > 0) {
+    if (held == work.result && std::count(request.last_uses.begin(), request.last_uses.end(), input) > 0) {
       reused = input;
     }
   }
@@ -104,36 +105,37 @@ Method method_for(const PlanRequest& request, Elementwise work) {
   return {work.result, work, reused};
 }
 
-void add_method(const PlanRequest& request, const Broadcasting& broadcasting, Placement result, int64_t steps,
-                std::vector<Method>& methods) {
+void add_strategy(const PlanRequest& request, const Broadcasting& broadcasting, Layout result, int64_t steps,
+                  std::vector<Strategy>& strategies) {
   result.zero_padded = false;
   const std::optional<std::vector<size_t>> owners = owning_axes(result, broadcasting.shape);
-  if (!owners || std::any_of(methods.begin(), methods.end(),
-                             [&](const Method& method) { return method.result == result; })) {
+  if (!owners || std::any_of(strategies.begin(), strategies.end(),
+                             [&](const Strategy& strategy) { return strategy.result == result; })) {
     return;
   }
   // A scalar has no axis to step along.
-  if (result.axes.empty()) return add_method(request, broadcasting, spread_row_major({1}, 1), steps, methods);
-  methods.push_back(method_for(request, {result, *owners, broadcasting, steps}));
+  if (result.axes.empty())
+    return add_strategy(request, broadcasting, distribute_row_major({1}, 1), steps, strategies);
+  strategies.push_back(strategy_for(request, {result, *owners, broadcasting, steps}));
 }
 
 }  // namespace
 
-std::vector<Method> elementwise_methods(const PlanRequest& request, int64_t steps) {
+std::vector<Strategy> elementwise_strategies(const PlanRequest& request, int64_t steps) {
   const TensorType& type = request.graph.type_of(request.op.result);
   const Broadcasting broadcasting = broadcasting_of(request);
-  std::vector<Method> methods;
+  std::vector<Strategy> strategies;
   std::vector<size_t> order = first_axes(type.shape.size());
   for (size_t input = 0; input < request.op.inputs.size(); ++input) {
     if (request.graph.type_of(request.op.inputs[input]).elements() != type.elements()) continue;
-    const Placement& held = request.placements[input].value();
-    if (methods.empty()) order = memory_order(held, type.shape);
-    add_method(request, broadcasting, held, steps, methods);
+    const Layout& held = request.layouts[input].value();
+    if (strategies.empty()) order = memory_order(held, type.shape);
+    add_strategy(request, broadcasting, held, steps, strategies);
   }
   for (const int64_t tiles : tile_counts_for(type, request.arch.tiles.count)) {
-    add_method(request, broadcasting, spread(type.shape, order, tiles), steps, methods);
+    add_strategy(request, broadcasting, distribute(type.shape, order, tiles), steps, strategies);
   }
-  return methods;
+  return strategies;
 }
 
 }  // namespace tilesim

@@ -11,48 +11,48 @@ namespace tilesim {
 namespace {
 
 /// A pool's tensors are placed with four axes, in the order that they have in the tensor.
-class PoolShares {
+class PoolShards {
  public:
-  explicit PoolShares(const PlanRequest& request)
+  explicit PoolShards(const PlanRequest& request)
       : pool_(std::get<PoolAttributes>(request.op.attributes)),
         image_axes_(pool_.channels_last ? to_channels_first : first_axes(4)),
         inputs_(request.graph.image_shape(request.op, request.op.inputs.front())),
         outputs_(request.graph.image_shape(request.op, request.op.result)),
-        order_(memory_order(request.placements.front().value(), as_tensor(inputs_))) {}
+        order_(memory_order(request.layouts.front().value(), as_tensor(inputs_))) {}
 
   int64_t channels() const { return outputs_[1]; }
 
   /// The tiles that the channels leave share the images so that each fetches the least.
-  Placement result_with(int64_t channel_share, int64_t tiles) const {
-    tiles /= ceil_div(channels(), channel_share);
+  Layout result_with(int64_t channel_shard, int64_t tiles) const {
+    tiles /= ceil_div(channels(), channel_shard);
     std::pair<double, Shape> best{std::numeric_limits<double>::infinity(), {}};
     for (const Split& batch : splits_of(outputs_[0], 1, tiles)) {
       for (const Split& rows : splits_of(outputs_[2], 1, tiles / batch.parts)) {
         const int64_t columns = ceil_div(outputs_[3], tiles / batch.parts / rows.parts);
-        const double fetched = real(batch.share) * real(window(0, rows.share)) * real(window(1, columns));
-        if (fetched < best.first) best = {fetched, {batch.share, channel_share, rows.share, columns}};
+        const double fetched = real(batch.shard) * real(window(0, rows.shard)) * real(window(1, columns));
+        if (fetched < best.first) best = {fetched, {batch.shard, channel_shard, rows.shard, columns}};
       }
     }
     return grid(as_tensor(outputs_), order_, as_tensor(best.second));
   }
 
-  void write(ShareWriter& writer, const Placement& result, int64_t steps) const {
+  void emit(TileEmitter& emitter, const Layout& result, int64_t steps) const {
     // Channels have no halo. With too few of them, the steps go through the batch.
-    const size_t axis = image_axes_[writer.result(result).shape[image_axes_[1]] >= steps ? 1 : 0];
-    writer.in_steps(result, axis, steps, [&](int64_t first, const View& y) {
-      write_part(writer, part_of(result, axis, first, y.shape[axis]), y.permuted(image_axes_));
+    const size_t axis = image_axes_[emitter.result(result).shape[image_axes_[1]] >= steps ? 1 : 0];
+    emitter.in_steps(result, axis, steps, [&](int64_t first, const View& y) {
+      emit_part(emitter, part_of(result, axis, first, y.shape[axis]), y.permuted(image_axes_));
     });
   }
 
  private:
-  void write_part(ShareWriter& writer, const Placement& result, const View& y) const {
-    const View x = writer.fetch(0, windows_for(result)).permuted(image_axes_);
+  void emit_part(TileEmitter& emitter, const Layout& result, const View& y) const {
+    const View x = emitter.fetch(0, windows_for(result)).permuted(image_axes_);
     const auto across = classes_along(result, 1);
     for (const auto& [rows, row_tiles] : classes_along(result, 0)) {
       for (const auto& [columns, column_tiles] : across) {
-        writer.use_tiles(tile_sums({tile_terms(result.axes[image_axes_[0]]),
-                                    tile_terms(result.axes[image_axes_[1]]), row_tiles, column_tiles}));
-        write_pool(writer, x, y, {rows, columns});
+        emitter.use_tiles(tile_sums({tile_offsets(result.axes[image_axes_[0]]),
+                                     tile_offsets(result.axes[image_axes_[1]]), row_tiles, column_tiles}));
+        emit_pool(emitter, x, y, {rows, columns});
       }
     }
   }
@@ -65,10 +65,10 @@ class PoolShares {
   }
 
   /// A tile's buffer starts where its first window does, and has gaps for the padding.
-  Placement windows_for(const Placement& result) const {
-    Placement windows = result;
+  Layout windows_for(const Layout& result) const {
+    Layout windows = result;
     for (const size_t axis : {0, 1}) {
-      PlacementAxis& along = windows.axes[image_axes_[2 + axis]];
+      LayoutAxis& along = windows.axes[image_axes_[2 + axis]];
       along.extent = inputs_[2 + axis];
       for (Span& span : along.spans) {
         const int64_t start =
@@ -83,7 +83,7 @@ class PoolShares {
   }
 
   /// The tiles whose outputs along the axis meet the padding alike.
-  std::map<PoolStretches, std::vector<TileId>> classes_along(const Placement& result, size_t axis) const {
+  std::map<PoolStretches, std::vector<TileId>> classes_along(const Layout& result, size_t axis) const {
     std::map<PoolStretches, std::vector<TileId>> classes;
     for (const Span& span : result.axes[image_axes_[2 + axis]].spans) {
       classes[pool_stretches(pool_, axis, inputs_[2 + axis], span.begin, span.count)].push_back(
@@ -102,17 +102,17 @@ class PoolShares {
 
 }  // namespace
 
-std::vector<Method> pool_methods(const PlanRequest& request, int64_t steps) {
-  const PoolShares shares(request);
+std::vector<Strategy> pool_strategies(const PlanRequest& request, int64_t steps) {
+  const PoolShards shards(request);
   const int64_t tiles = request.arch.tiles.count;
-  std::vector<Method> methods;
-  for (int64_t wanted = 1; wanted < 2 * shares.channels(); wanted *= 2) {
-    const int64_t share = std::min(wanted, shares.channels());
-    if (ceil_div(shares.channels(), share) > tiles) continue;
-    const Placement result = shares.result_with(share, tiles);
-    methods.push_back({result, [=](ShareWriter& writer) { shares.write(writer, result, steps); }});
+  std::vector<Strategy> strategies;
+  for (int64_t wanted = 1; wanted < 2 * shards.channels(); wanted *= 2) {
+    const int64_t shard = std::min(wanted, shards.channels());
+    if (ceil_div(shards.channels(), shard) > tiles) continue;
+    const Layout result = shards.result_with(shard, tiles);
+    strategies.push_back({result, [=](TileEmitter& emitter) { shards.emit(emitter, result, steps); }});
   }
-  return methods;
+  return strategies;
 }
 
 }  // namespace tilesim

@@ -10,8 +10,8 @@ namespace tilesim {
 namespace {
 
 /// The entries of the result's axis that the runs fill, by the input's indices.
-PlacementAxis wanted_along(const PlacementAxis& result, const std::vector<IndexRun>& runs, int64_t inputs) {
-  PlacementAxis wanted{inputs, result.stride, runs.size() == 1 ? std::max<int64_t>(runs.front().step, 1) : 1};
+LayoutAxis wanted_along(const LayoutAxis& result, const std::vector<IndexRun>& runs, int64_t inputs) {
+  LayoutAxis wanted{inputs, result.stride, runs.size() == 1 ? std::max<int64_t>(runs.front().step, 1) : 1};
   for (const Span& span : result.spans) {
     for (const IndexRun& run : runs) {
       const int64_t end = std::min(span.begin + span.count, run.destination + run.count);
@@ -27,25 +27,24 @@ PlacementAxis wanted_along(const PlacementAxis& result, const std::vector<IndexR
   return wanted;
 }
 
-void write_gather(ShareWriter& writer, const Placement& result) {
-  if (const std::optional<double> value = gap_value(writer.op())) {
-    writer.use_tiles(tiles_of(result));
-    writer.fill(writer.result(result), *value);
+void emit_gather(TileEmitter& emitter, const Layout& result) {
+  if (const std::optional<double> value = gap_value(emitter.op())) {
+    emitter.use_tiles(tiles_of(result));
+    emitter.fill(emitter.result(result), *value);
   }
-  for (size_t input = 0; input < writer.op().inputs.size(); ++input) {
-    const Shape& shape = writer.graph().type_of(writer.op().inputs[input]).shape;
-    const auto runs = index_runs(writer.graph(), writer.op(), input);
-    Placement wanted = result;
+  for (size_t input = 0; input < emitter.op().inputs.size(); ++input) {
+    const Shape& shape = emitter.graph().type_of(emitter.op().inputs[input]).shape;
+    const auto runs = index_runs(emitter.graph(), emitter.op(), input);
+    Layout wanted = result;
     for (size_t axis = 0; axis < shape.size(); ++axis) {
       wanted.axes[axis] = wanted_along(result.axes[axis], runs[axis], shape[axis]);
     }
-    writer.deliver(input, wanted);
+    emitter.deliver(input, wanted);
   }
 }
 
 /// The same bytes as a placement of the transposed tensor, unless one of its axes would be torn apart.
-std::optional<Placement> transposed(const Placement& held, const Shape& shape,
-                                    const std::vector<size_t>& order) {
+std::optional<Layout> transposed(const Layout& held, const Shape& shape, const std::vector<size_t>& order) {
   // Axes that stay neighbours move as one. Each of the input's axes gets the place of its group in the
   // result.
   std::vector<size_t> moved = order;
@@ -66,15 +65,15 @@ std::optional<Placement> transposed(const Placement& held, const Shape& shape,
   std::vector<size_t> axes = first_axes(held.axes.size());
   std::stable_sort(axes.begin(), axes.end(),
                    [&](size_t a, size_t b) { return places[(*owners)[a]] < places[(*owners)[b]]; });
-  Placement result = held;
+  Layout result = held;
   for (size_t index = 0; index < axes.size(); ++index) result.axes[index] = held.axes[axes[index]];
   return result;
 }
 
 }  // namespace
 
-std::vector<Method> moving_methods(const PlanRequest& request) {
-  const Placement& held = request.placements.front().value();
+std::vector<Strategy> reindex_strategies(const PlanRequest& request) {
+  const Layout& held = request.layouts.front().value();
   if (request.op.is<ReshapeAttributes>()) return {{held, {}, 0}};
   const Shape& shape = request.graph.type_of(request.op.inputs.front()).shape;
   const auto* transpose = std::get_if<TransposeAttributes>(&request.op.attributes);
@@ -84,17 +83,17 @@ std::vector<Method> moving_methods(const PlanRequest& request) {
 
   const TensorType& type = request.graph.type_of(request.op.result);
   const std::vector<size_t> order = memory_order(held, shape);
-  std::vector<Method> methods;
+  std::vector<Strategy> strategies;
   for (const int64_t tiles : tile_counts_for(type, request.arch.tiles.count)) {
-    const Placement wanted = spread(transpose != nullptr ? shape : type.shape, order, tiles);
+    const Layout wanted = distribute(transpose != nullptr ? shape : type.shape, order, tiles);
     if (transpose != nullptr) {
-      methods.push_back({transposed(wanted, shape, transpose->order).value(),
-                         [wanted](ShareWriter& writer) { writer.deliver(0, wanted); }});
+      strategies.push_back({transposed(wanted, shape, transpose->order).value(),
+                            [wanted](TileEmitter& emitter) { emitter.deliver(0, wanted); }});
     } else {
-      methods.push_back({wanted, [wanted](ShareWriter& writer) { write_gather(writer, wanted); }});
+      strategies.push_back({wanted, [wanted](TileEmitter& emitter) { emit_gather(emitter, wanted); }});
     }
   }
-  return methods;
+  return strategies;
 }
 
 }  // namespace tilesim

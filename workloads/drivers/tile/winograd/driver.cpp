@@ -61,7 +61,7 @@ PatchSteps pinned_chunk(const Operator& op, const PatchSteps& patches, const Pat
 /// More steps repeat overheads but leave the products more room, so they are tried until they stop paying.
 Outcome best_of(const PlanRequest& request, const std::vector<PatchSteps>& chunks) {
   std::optional<OperatorPlan> fastest;
-  std::optional<Shortfall> smallest;
+  std::optional<OutOfMemory> smallest;
   for (const PatchSteps& chunk : chunks) {
     if (least_bytes(request, chunk) > request.budget_bytes) continue;
     Outcome outcome = lower_winograd(request, chunk);
@@ -69,15 +69,15 @@ Outcome best_of(const PlanRequest& request, const std::vector<PatchSteps>& chunk
     if (fastest && (plan == nullptr || plan->estimated_cycles >= fastest->estimated_cycles)) break;
     if (plan != nullptr) {
       fastest = std::move(*plan);
-    } else if (!smallest || std::get<Shortfall>(outcome).needed_bytes < smallest->needed_bytes) {
-      smallest = std::get<Shortfall>(outcome);
-    } else if (std::get<Shortfall>(outcome).needed_bytes > smallest->needed_bytes * 3 / 2) {
+    } else if (!smallest || std::get<OutOfMemory>(outcome).needed_bytes < smallest->needed_bytes) {
+      smallest = std::get<OutOfMemory>(outcome);
+    } else if (std::get<OutOfMemory>(outcome).needed_bytes > smallest->needed_bytes * 3 / 2) {
       break;  // The code grows faster than the buffers shrink.
     }
   }
   if (fastest) return std::move(*fastest);
   return smallest.value_or(
-      Shortfall{.needed_bytes = least_bytes(request, chunks.back()), .is_lower_bound = true});
+      OutOfMemory{.needed_bytes = least_bytes(request, chunks.back()), .is_lower_bound = true});
 }
 
 }  // namespace
@@ -85,7 +85,7 @@ Outcome best_of(const PlanRequest& request, const std::vector<PatchSteps>& chunk
 Outcome plan_winograd(const PlanRequest& request) {
   // For its refusal alone, which must come before any shortfall.
   if (request.op.inputs.size() > 2) bias_format(request);
-  if (const std::optional<Shortfall> shortfall = hopeless(request)) return *shortfall;
+  if (const std::optional<OutOfMemory> out_of_memory = hopeless(request)) return *out_of_memory;
   const PatchSteps patches = patch_counts(request.graph, request.op);
   const std::optional<PlanChoice>& pinned = request.op.pinned_plan;
   if (!pinned) return best_of(request, chunks_to_try(patches));

@@ -97,20 +97,20 @@ class Lowering {
   /// planned again with less.
   Outcome run() {
     constexpr int most_rounds = 4;
-    const int64_t result_share =
+    const int64_t result_shard =
         ceil_div(request_.graph.type_of(request_.op.result).bytes(), request_.arch.tiles.count);
-    int64_t reserved_bytes = pipeline_.filter_bytes() + pipeline_.patches_bytes() + result_share;
+    int64_t reserved_bytes = pipeline_.filter_bytes() + pipeline_.patches_bytes() + result_shard;
     for (int round = 1;; ++round) {
       const PlanRequest product = product_request(request_.budget_bytes - reserved_bytes);
       Outcome outcome = plan_matrix(product);
-      if (auto* shortfall = std::get_if<Shortfall>(&outcome)) {
-        shortfall->needed_bytes += reserved_bytes;
+      if (auto* out_of_memory = std::get_if<OutOfMemory>(&outcome)) {
+        out_of_memory->needed_bytes += reserved_bytes;
         return outcome;
       }
       OperatorPlan plan = assemble(std::get<OperatorPlan>(std::move(outcome)));
       const int64_t bytes = budget_taken(request_, plan);
       if (bytes <= request_.budget_bytes) return plan;
-      if (round == most_rounds || request_.op.pinned_plan) return Shortfall{bytes, plan.largest_scratch};
+      if (round == most_rounds || request_.op.pinned_plan) return OutOfMemory{bytes, plan.largest_scratch};
       reserved_bytes = std::max(reserved_bytes + 1, bytes - budget_taken(product, pipeline_.multiply));
     }
   }
@@ -121,11 +121,11 @@ class Lowering {
                         graph_,
                         graph_.operators.front(),
                         {pipeline_.input.value().result(),
-                         pipeline_.filter ? pipeline_.filter->result() : request_.placements[1]},
+                         pipeline_.filter ? pipeline_.filter->result() : request_.layouts[1]},
                         {{}, request_.chains[1]},
                         budget_bytes};
     if (request_.op.scale_tensor) {
-      product.placements.push_back(request_.placements.back());
+      product.layouts.push_back(request_.layouts.back());
       product.chains.emplace_back();
     }
     return product;
@@ -136,8 +136,8 @@ class Lowering {
     const PatchStage& inverse = pipeline_.inverse.emplace(transforms_.inverse(multiply.result));
     OperatorPlan plan{.result = inverse.result(), .choice = multiply.choice.value()};
     plan.choice->patch_steps = pipeline_.steps;
-    for (const std::optional<Placement>& placement : request_.placements) {
-      plan.operands.push_back(placement.value_or(multiply.operands[1]));
+    for (const std::optional<Layout>& layout : request_.layouts) {
+      plan.operands.push_back(layout.value_or(multiply.operands[1]));
     }
     const std::array parts{multiply.largest_scratch,
                            NamedBytes{"buffer of transformed patches", pipeline_.patches_bytes()},

@@ -39,78 +39,80 @@ Shape strides_of(const PatchSide& side, int64_t length, const Box& box, int64_t 
 
 }  // namespace
 
-PatchStage::PatchStage(PatchJob job)
-    : job_(std::move(job)),
-      source_{job_.pattern.source.format, job_.pattern.source.format, job_.source},
-      layout_{.cycles = std::numeric_limits<double>::infinity()} {
-  summarise(job_.from.tensor, source_);
-  Layout layout;
-  search(0, job_.arch->tiles.count, layout);
+PatchStage::PatchStage(PatchProblem problem)
+    : problem_(std::move(problem)),
+      source_{problem_.pattern.source.format, problem_.pattern.source.format, problem_.source},
+      sharding_{.cycles = std::numeric_limits<double>::infinity()} {
+  summarise(problem_.from.tensor, source_);
+  Sharding sharding;
+  search(0, problem_.arch->tiles.count, sharding);
 }
 
 /// The columns come last, and take all the tiles that are left.
-void PatchStage::search(size_t level, int64_t tiles, Layout& layout) {
+void PatchStage::search(size_t level, int64_t tiles, Sharding& sharding) {
   constexpr std::array order{in, group, batch, row, column};
   const Axis axis = order.at(level);
-  const int64_t lanes =
-      std::max<int64_t>(job_.arch->tiles.vector.bytes_per_cycle / job_.pattern.arithmetic->bytes(), 1);
-  for (const Split& split : splits_of(job_.chunk[axis], axis == in ? lanes : 1, tiles)) {
-    layout.parts[axis] = split.parts;
-    layout.share[axis] = std::min(split.share, job_.chunk[axis]);
+  const int64_t lanes = std::max<int64_t>(
+      problem_.arch->tiles.vector.bytes_per_cycle / problem_.pattern.arithmetic->bytes(), 1);
+  for (const Split& split : splits_of(problem_.chunk[axis], axis == in ? lanes : 1, tiles)) {
+    sharding.parts[axis] = split.parts;
+    sharding.shard[axis] = std::min(split.shard, problem_.chunk[axis]);
     if (axis != order.back()) {
-      search(level + 1, tiles / split.parts, layout);
+      search(level + 1, tiles / split.parts, sharding);
       continue;
     }
-    complete(layout);
-    if (layout.cycles < layout_.cycles) layout_ = layout;
+    complete(sharding);
+    if (sharding.cycles < sharding_.cycles) sharding_ = sharding;
     return;
   }
 }
 
-void PatchStage::complete(Layout& layout) const {
-  const Architecture& arch = *job_.arch;
-  const Transform& pattern = job_.pattern;
-  const AxisCounts fetched = sizes_of(job_.from, pattern.inputs, layout.share);
-  layout.feed = {dense_box(fetched, block_input_layout), fetched};
-  AxisCounts kept = layout.share;
-  for (const Axis axis : patch_axes) kept[axis] *= job_.to.pitch > 0 ? steps(axis) : 1;
-  layout.result = dense_box(sizes_of(job_.to, pattern.outputs, kept), block_input_layout);
+void PatchStage::complete(Sharding& sharding) const {
+  const Architecture& arch = *problem_.arch;
+  const Transform& pattern = problem_.pattern;
+  const AxisCounts fetched = sizes_of(problem_.from, pattern.inputs, sharding.shard);
+  sharding.feed = {dense_box(fetched, block_input_order), fetched};
+  AxisCounts kept = sharding.shard;
+  for (const Axis axis : patch_axes) kept[axis] *= problem_.to.pitch > 0 ? steps(axis) : 1;
+  sharding.result = dense_box(sizes_of(problem_.to, pattern.outputs, kept), block_input_order);
 
-  const int64_t channels = layout.share[in];
+  const int64_t channels = sharding.shard[in];
   const double runs_sent =
-      real(product_of(layout.share) / channels) * real(pattern.outputs * pattern.outputs);
-  layout.cycles = estimate_fetch(arch, source_, layout.feed, block_input_layout, product_of(layout.parts))
-                      .cycles(arch.tiles) +
-                  real(transform_cycles(arch.tiles, transform_of(layout, layout.share))) +
-                  runs_sent * real(run_cycles(arch.exchange, channels * pattern.destination.format->bytes()));
+      real(product_of(sharding.shard) / channels) * real(pattern.outputs * pattern.outputs);
+  sharding.cycles =
+      estimate_fetch(arch, source_, sharding.feed, block_input_order, product_of(sharding.parts))
+          .cycles(arch.tiles) +
+      real(transform_cycles(arch.tiles, transform_of(sharding, sharding.shard))) +
+      runs_sent * real(run_cycles(arch.exchange, channels * pattern.destination.format->bytes()));
 }
 
-Transform PatchStage::transform_of(const Layout& layout, const AxisCounts& counts) const {
-  Transform transform = job_.pattern;
+Transform PatchStage::transform_of(const Sharding& sharding, const AxisCounts& counts) const {
+  Transform transform = problem_.pattern;
   transform.shape = ordered(counts, point_axes);
   transform.source.at.strides =
-      strides_of(job_.from, transform.inputs, layout.feed.box, transform.source.format->bytes());
+      strides_of(problem_.from, transform.inputs, sharding.feed.box, transform.source.format->bytes());
   transform.destination.at.strides =
-      strides_of(job_.to, transform.outputs, layout.result, transform.destination.format->bytes());
-  if (job_.bias) {
+      strides_of(problem_.to, transform.outputs, sharding.result, transform.destination.format->bytes());
+  if (problem_.bias) {
     const int64_t bytes = transform.bias.format->bytes();
-    transform.bias.at.strides = {layout.share[in] * bytes, 0, 0, 0, bytes};
+    transform.bias.at.strides = {sharding.shard[in] * bytes, 0, 0, 0, bytes};
   }
   return transform;
 }
 
-int64_t PatchStage::steps(Axis axis) const { return ceil_div(job_.patches[axis], job_.chunk[axis]); }
+int64_t PatchStage::steps(Axis axis) const { return ceil_div(problem_.patches[axis], problem_.chunk[axis]); }
 
 /// Numbered within the step.
 Windows PatchStage::patches_in(const AxisCounts& step) const {
-  const AxisCounts tile_strides = dense_box(layout_.parts, all_axes).strides;
+  const AxisCounts tile_strides = dense_box(sharding_.parts, all_axes).strides;
   Windows windows;
   for (const Axis axis : all_axes) {
-    const int64_t count = std::min(job_.chunk[axis], job_.patches[axis] - step[axis] * job_.chunk[axis]);
-    const int64_t share = layout_.share[axis];
-    for (int64_t part = 0; part * share < count; ++part) {
+    const int64_t count =
+        std::min(problem_.chunk[axis], problem_.patches[axis] - step[axis] * problem_.chunk[axis]);
+    const int64_t shard = sharding_.shard[axis];
+    for (int64_t part = 0; part * shard < count; ++part) {
       windows[axis].windows.push_back(
-          {part * tile_strides[axis], part * share, std::min(share, count - part * share)});
+          {part * tile_strides[axis], part * shard, std::min(shard, count - part * shard)});
     }
   }
   return windows;
@@ -125,7 +127,7 @@ Windows PatchStage::entries_of(Windows patches, const PatchSide& side, int64_t l
   }
   for (const Axis axis : patch_axes) {
     for (Window& window : patches[axis].windows) {
-      window.begin += step[axis] * job_.chunk[axis];
+      window.begin += step[axis] * problem_.chunk[axis];
       if (axis == batch) continue;
       window.begin = side.origin[axis] + window.begin * side.pitch;
       window.count = (window.count - 1) * side.pitch + length;
@@ -134,73 +136,75 @@ Windows PatchStage::entries_of(Windows patches, const PatchSide& side, int64_t l
   return patches;
 }
 
-Placement PatchStage::result() const {
+Layout PatchStage::result() const {
   const auto entries = [&](const AxisCounts& step) {
-    return entries_of(patches_in(step), job_.to, job_.pattern.outputs, step);
+    return entries_of(patches_in(step), problem_.to, problem_.pattern.outputs, step);
   };
   Windows all = entries({});
   for (const Axis axis : patch_axes) {
     // A transformed tensor is overwritten in each step.
-    for (AxisCounts step{}; job_.to.pitch > 0 && ++step[axis] < steps(axis);) {
+    for (AxisCounts step{}; problem_.to.pitch > 0 && ++step[axis] < steps(axis);) {
       const Windows later = entries(step);
       for (Window window : later[axis].windows) {
-        window.local = step[axis] * layout_.result.sizes[axis] / steps(axis);
+        window.local = step[axis] * sharding_.result.sizes[axis] / steps(axis);
         all[axis].windows.push_back(window);
       }
     }
   }
-  return placement_of(all, job_.to.tensor.view, layout_.result);
+  return layout_of(all, problem_.to.tensor.view, sharding_.result);
 }
 
 int64_t PatchStage::result_bytes() const {
-  return buffer_bytes(layout_.result.elements, *job_.pattern.destination.format);
+  return buffer_bytes(sharding_.result.elements, *problem_.pattern.destination.format);
 }
 
 Box PatchStage::bias_box() const {
   AxisCounts sizes = all_ones;
-  for (const Axis axis : {group, in}) sizes[axis] = layout_.share[axis];
+  for (const Axis axis : {group, in}) sizes[axis] = sharding_.shard[axis];
   return dense_box(sizes, all_axes);
 }
 
 int64_t PatchStage::staging_bytes() const {
-  return layout_.feed.route == Route::staged ? buffer_bytes(layout_.feed.box.elements, *source_.format) : 0;
+  return sharding_.feed.route == Route::staged ? buffer_bytes(sharding_.feed.box.elements, *source_.format)
+                                               : 0;
 }
 
 int64_t PatchStage::scratch_bytes() const {
-  const int64_t bias_bytes = job_.bias ? buffer_bytes(bias_box().elements, *job_.pattern.bias.format) : 0;
-  return staging_bytes() + buffer_bytes(layout_.feed.box.elements, *source_.format) + bias_bytes;
+  const int64_t bias_bytes =
+      problem_.bias ? buffer_bytes(bias_box().elements, *problem_.pattern.bias.format) : 0;
+  return staging_bytes() + buffer_bytes(sharding_.feed.box.elements, *source_.format) + bias_bytes;
 }
 
 void PatchStage::emit(const AxisCounts& step, const Addresses& at, bool check_scale,
                       std::vector<Instruction>& code) const {
   const int64_t buffer = at.scratch + staging_bytes();
-  const int64_t bias = buffer + buffer_bytes(layout_.feed.box.elements, *source_.format);
+  const int64_t bias = buffer + buffer_bytes(sharding_.feed.box.elements, *source_.format);
   const Windows patches = patches_in(step);
   StepCode stage;
-  OperandFeed(source_, layout_.feed, job_.from.tensor, block_input_layout)
-      .fetch(entries_of(patches, job_.from, job_.pattern.inputs, step), {at.source, at.scratch, buffer},
-             stage);
-  if (job_.bias) {
-    Windows wanted = entries_of(patches, job_.to, job_.pattern.outputs, step);
+  OperandFeed(source_, sharding_.feed, problem_.from.tensor, block_input_order)
+      .fetch(entries_of(patches, problem_.from, problem_.pattern.inputs, step),
+             {at.source, at.scratch, buffer}, stage);
+  if (problem_.bias) {
+    Windows wanted = entries_of(patches, problem_.to, problem_.pattern.outputs, step);
     for (const Axis axis : patch_axes) wanted[axis] = replicated(wanted[axis]);
-    stage.add_transfer(transfer_of(*job_.bias, at.bias, placement_of(wanted, all_axes, bias_box()), bias,
-                                   job_.pattern.bias.format->bytes()));
+    stage.add_transfer(transfer_of(*problem_.bias, at.bias, layout_of(wanted, all_axes, bias_box()), bias,
+                                   problem_.pattern.bias.format->bytes()));
   }
   int64_t offset = 0;
   for (const Axis axis : patch_axes) {
-    if (job_.to.pitch > 0) {
-      offset += step[axis] * layout_.result.sizes[axis] / steps(axis) * layout_.result.strides[axis];
+    if (problem_.to.pitch > 0) {
+      offset += step[axis] * sharding_.result.sizes[axis] / steps(axis) * sharding_.result.strides[axis];
     }
   }
   for_each_class(patches, [&](const AxisCounts& counts, const TileSet& tiles) {
-    Transform transform = transform_of(layout_, counts);
+    Transform transform = transform_of(sharding_, counts);
     transform.source.at.address = buffer;
     transform.destination.at.address = at.destination + offset * transform.destination.format->bytes();
     transform.bias.at.address = bias;
     transform.checked = check_scale;
     stage.local.push_back({std::move(transform), tiles});
   });
-  std::move(stage).append_to(code, job_.arch->tiles.count);
+  std::move(stage).append_to(code, problem_.arch->tiles.count);
 }
 
 }  // namespace tilesim

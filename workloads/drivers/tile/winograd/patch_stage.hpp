@@ -8,22 +8,22 @@ namespace tilesim {
 
 /// The tensor on one side of a transform. Its channels are along `in`.
 struct PatchSide {
-  Factor tensor;
+  MatrixOperand tensor;
   /// From patch to patch along rows and columns. Zero for a transformed tensor: it has the patches of one
   /// step, with their positions along `out`.
   int64_t pitch = 0;
   AxisCounts origin{};  ///< Of the first patch.
 };
 
-struct PatchJob {
+struct PatchProblem {
   const Architecture* arch = nullptr;
   Transform pattern;  ///< Without its shape, and with only the formats of its operands.
   PatchSide from;
   PatchSide to;
   AxisCounts patches = all_ones;  ///< With the groups, and the channels of one.
   AxisCounts chunk = all_ones;    ///< Those of one step.
-  Placement source;
-  std::optional<Placement> bias;
+  Layout source;
+  std::optional<Layout> bias;
 };
 
 /// One of Winograd's three transforms: each tile fetches its share of a step's patches, and transforms them.
@@ -37,9 +37,9 @@ class PatchStage {
   };
 
   /// Chooses the shares that seem fastest, counting the time to send the result on.
-  explicit PatchStage(PatchJob job);
+  explicit PatchStage(PatchProblem problem);
 
-  Placement result() const;
+  Layout result() const;
   int64_t result_bytes() const;
   int64_t scratch_bytes() const;
 
@@ -47,26 +47,26 @@ class PatchStage {
             std::vector<Instruction>& code) const;
 
  private:
-  struct Layout {
+  struct Sharding {
     AxisCounts parts = all_ones;
-    AxisCounts share = all_ones;
+    AxisCounts shard = all_ones;
     Feed feed;
     Box result;
     double cycles = 0;
   };
 
-  void search(size_t level, int64_t tiles, Layout& layout);
-  void complete(Layout& layout) const;
-  Transform transform_of(const Layout& layout, const AxisCounts& counts) const;
+  void search(size_t level, int64_t tiles, Sharding& sharding);
+  void complete(Sharding& sharding) const;
+  Transform transform_of(const Sharding& sharding, const AxisCounts& counts) const;
   Windows patches_in(const AxisCounts& step) const;
   Windows entries_of(Windows patches, const PatchSide& side, int64_t length, const AxisCounts& step) const;
   int64_t steps(Axis axis) const;
   Box bias_box() const;
   int64_t staging_bytes() const;
 
-  PatchJob job_;
+  PatchProblem problem_;
   Source source_;
-  Layout layout_;
+  Sharding sharding_;
 };
 
 }  // namespace tilesim

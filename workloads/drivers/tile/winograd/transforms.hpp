@@ -12,13 +12,13 @@ class WinogradTransforms {
   /// `chunk` has the patches of one step along the batch, the rows and the columns.
   WinogradTransforms(const PlanRequest& request, const PatchSteps& chunk);
 
-  PatchJob input() const;
+  PatchProblem input() const;
   /// For a kernel that is transformed on the tiles.
-  PatchJob filter() const;
-  PatchJob inverse(const Placement& products) const;
+  PatchProblem filter() const;
+  PatchProblem inverse(const Layout& products) const;
 
  private:
-  PatchJob job_with(const Transform& pattern, const Placement& source, int64_t channels) const;
+  PatchProblem problem_with(const Transform& pattern, const Layout& source, int64_t channels) const;
   const TensorType& type_of_input(size_t input) const {
     return request_.graph.type_of(request_.op.inputs[input]);
   }

@@ -1,4 +1,4 @@
-#include "workloads/drivers/tile/matrix/loop_nest.hpp"
+#include "workloads/drivers/tile/matrix/loops.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -53,23 +53,23 @@ Field sized_for_all(const std::vector<Field>& parts) {
 }
 
 /// Derives the extents of the factors and of the fields' positions from the rest.
-Contraction completed(Contraction problem) {
-  AxisCounts& extents = problem.extents;
-  problem.input.extents = problem.weights.extents = extents;
-  problem.input.extents[out] = problem.weights.extents[batch] = 1;
+MatrixLoops completed(MatrixLoops loops) {
+  AxisCounts& extents = loops.extents;
+  loops.input.extents = loops.weights.extents = extents;
+  loops.input.extents[out] = loops.weights.extents[batch] = 1;
   for (const Axis axis : {row, column}) {
-    const Field& field = problem.field(axis);
+    const Field& field = loops.field(axis);
     extents[axis] = ceil_div(field.output_extent, field.output_step);
-    problem.input.extents[axis] = field.input_extent;
-    std::vector<Field>& parts = problem.kernel_parts.at(axis == row ? 0 : 1);
+    loops.input.extents[axis] = field.input_extent;
+    std::vector<Field>& parts = loops.kernel_parts.at(axis == row ? 0 : 1);
     if (parts.size() <= 1) parts = {field};
-    problem.weights.extents[axis] = parts.back().kernel_begin + parts.back().kernel;
+    loops.weights.extents[axis] = parts.back().kernel_begin + parts.back().kernel;
   }
-  return problem;
+  return loops;
 }
 
 /// [groups, m, k] x [groups, k, n], with the first streaming.
-Contraction product_of_matrices(int64_t groups, int64_t m, int64_t k, int64_t n) {
+MatrixLoops product_of_matrices(int64_t groups, int64_t m, int64_t k, int64_t n) {
   return completed({.extents = {{groups, 1, 1, 1, k, n}},
                     .rows = pointwise_field(1),
                     .columns = pointwise_field(m),
@@ -78,8 +78,8 @@ Contraction product_of_matrices(int64_t groups, int64_t m, int64_t k, int64_t n)
                     .result_view = channels_last});
 }
 
-std::vector<Contraction> conv_contractions(const Graph& graph, const Operator& op, const ConvAttributes& conv,
-                                           const KernelSteps& steps) {
+std::vector<MatrixLoops> conv_loops(const Graph& graph, const Operator& op, const ConvAttributes& conv,
+                                    const KernelSteps& steps) {
   const Shape x = graph.image_shape(op, op.inputs[0]);
   const Shape w = graph.kernel_shape(op);
   const Shape y = graph.image_shape(op, op.result);
@@ -89,7 +89,7 @@ std::vector<Contraction> conv_contractions(const Graph& graph, const Operator& o
                         steps.at(axis));
   };
   const std::array parts{parts_along(0), parts_along(1)};
-  Contraction direct{.extents = {{conv.groups, x[0], 1, 1, x[1] / conv.groups, y[1] / conv.groups}},
+  MatrixLoops direct{.extents = {{conv.groups, x[0], 1, 1, x[1] / conv.groups, y[1] / conv.groups}},
                      .rows = sized_for_all(parts[0]),
                      .columns = sized_for_all(parts[1]),
                      .input = {0, image},
@@ -103,7 +103,7 @@ std::vector<Contraction> conv_contractions(const Graph& graph, const Operator& o
   direct.rows = pointwise_field(1);
   direct.columns = pointwise_field(x[2] * x[3]);
   if (x[0] > 1 || conv.transposed || (conv.channels_last && conv.groups > 1)) return {completed(direct)};
-  Contraction swapped =
+  MatrixLoops swapped =
       product_of_matrices(conv.groups, direct.extents[out], direct.extents[in], x[2] * x[3]);
   std::swap(swapped.input.input, swapped.weights.input);
   if (conv.channels_last) {
@@ -117,13 +117,13 @@ std::vector<Contraction> conv_contractions(const Graph& graph, const Operator& o
 
 int64_t matrix_count(const Shape& shape) { return element_count({shape.begin(), shape.end() - 2}); }
 
-void broadcast(Factor& factor, const Shape& operand, const Shape& result) {
-  if (matrix_count(operand) == matrix_count(result)) return;
-  factor.extents[group] = matrix_count(operand);
-  factor.matrices = broadcast_matrices(operand, result);
+void broadcast(MatrixOperand& operand, const Shape& shape, const Shape& result) {
+  if (matrix_count(shape) == matrix_count(result)) return;
+  operand.extents[group] = matrix_count(shape);
+  operand.matrices = broadcast_matrices(shape, result);
 }
 
-std::vector<Contraction> matmul_contractions(const Graph& graph, const Operator& op) {
+std::vector<MatrixLoops> matmul_loops(const Graph& graph, const Operator& op) {
   const Shape a = left_matrix_shape(graph, op);
   const Shape b = right_matrix_shape(graph, op);
   const Shape& y = graph.type_of(op.result).shape;
@@ -132,8 +132,8 @@ std::vector<Contraction> matmul_contractions(const Graph& graph, const Operator&
   const bool shares_a = shares_b || matrix_count(a) == 1;
   const int64_t count = shares_b ? 1 : matrix_count(y);
   const int64_t m = a[a.size() - 2] * (shares_b ? matrix_count(a) : 1);
-  Contraction direct = product_of_matrices(count, m, a.back(), b.back());
-  Contraction swapped =
+  MatrixLoops direct = product_of_matrices(count, m, a.back(), b.back());
+  MatrixLoops swapped =
       completed({.extents = {{shares_a ? 1 : count, shares_a ? count : 1, 1, 1, a.back(), m}},
                  .rows = pointwise_field(1),
                  .columns = pointwise_field(b.back()),
@@ -201,26 +201,26 @@ int64_t Field::total_taps() const {
   return total;
 }
 
-const Field& Contraction::field(Axis axis) const {
+const Field& MatrixLoops::field(Axis axis) const {
   static const Field none = pointwise_field(1);
   if (axis == row) return rows;
   return axis == column ? columns : none;
 }
 
-const Field& Contraction::kernel_part(Axis axis, int64_t kernel_step) const {
+const Field& MatrixLoops::kernel_part(Axis axis, int64_t kernel_step) const {
   const int64_t across = std::ssize(kernel_parts[1]);
   if (axis == row) return kernel_parts[0][kernel_step / across];
   return axis == column ? kernel_parts[1][kernel_step % across] : field(axis);
 }
 
-int64_t Contraction::output_extent(Axis axis) const {
+int64_t MatrixLoops::output_extent(Axis axis) const {
   if (axis == in) return 1;
   return axis == row || axis == column ? field(axis).output_extent : extents[axis];
 }
 
-std::vector<Contraction> contractions_of(const Graph& graph, const Operator& op, const KernelSteps& steps) {
+std::vector<MatrixLoops> loops_of(const Graph& graph, const Operator& op, const KernelSteps& steps) {
   const auto* conv = std::get_if<ConvAttributes>(&op.attributes);
-  return conv != nullptr ? conv_contractions(graph, op, *conv, steps) : matmul_contractions(graph, op);
+  return conv != nullptr ? conv_loops(graph, op, *conv, steps) : matmul_loops(graph, op);
 }
 
 }  // namespace tilesim

@@ -48,19 +48,19 @@ struct Field {
 Field transposed_field(const WindowAttributes& window, int64_t inputs, int64_t kernel, int64_t outputs);
 
 /// How one of the operator's inputs maps onto the axes. It has extent 1 along those that it lacks.
-struct Factor {
+struct MatrixOperand {
   size_t input = 0;
   AxisOrder view{};  ///< The order of the axes in the tensor.
   AxisCounts extents = all_ones;
   std::vector<int64_t> matrices;  ///< If it is broadcast: which of its own groups each group takes.
 };
 
-struct Contraction {
+struct MatrixLoops {
   AxisCounts extents = all_ones;  ///< Rows and columns in positions; channels within one group.
   Field rows;                     ///< With the kernel in parts: the first part, with the reach of the widest.
   Field columns;
-  Factor input;    ///< Streams through the matrix unit.
-  Factor weights;  ///< Stays in it. Its rows and columns are the kernel's.
+  MatrixOperand input;    ///< Streams through the matrix unit.
+  MatrixOperand weights;  ///< Stays in it. Its rows and columns are the kernel's.
   AxisOrder result_view{};
   Axis bias_axis = Axis::out;
   bool swapped = false;
@@ -77,6 +77,6 @@ struct Contraction {
 };
 
 /// The operator as it is written, and with its operands swapped where that is possible.
-std::vector<Contraction> contractions_of(const Graph& graph, const Operator& op, const KernelSteps& steps);
+std::vector<MatrixLoops> loops_of(const Graph& graph, const Operator& op, const KernelSteps& steps);
 
 }  // namespace tilesim
