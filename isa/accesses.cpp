@@ -35,7 +35,7 @@ Accesses accesses(const Copy& copy) {
 }
 
 Accesses accesses(const Cast& cast) {
-  const auto contiguous = [&](std::string_view operand, int64_t address, const Format& format) {
+  const auto contiguous = [&](std::string_view operand, const Address& address, const Format& format) {
     return element_access(operand, {address, {format.bytes()}}, {cast.count}, format.bytes());
   };
   return with_scale({contiguous("destination", cast.destination, *cast.to),

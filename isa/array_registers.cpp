@@ -20,7 +20,7 @@ void visit_registers(ArrayJob& job, const Visit& visit) {
   }
   for (Typed* operand : {&work.input, &work.filter, &work.result}) {
     visit(operand->format);
-    visit(operand->at.address);
+    visit(operand->at.address.offset);
     operand->at.strides.resize(operand == &work.filter ? 3 : 4);
     for (int64_t& stride : operand->at.strides) visit(stride);
   }

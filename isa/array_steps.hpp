@@ -64,7 +64,7 @@ void for_each_patch(const Convolve& work, const Block& block, ArrayOperand opera
     const int64_t offset = block.group * strides[0] + block.n.begin * strides[1] + block.k.begin * strides[2];
     visit(Patch{work.filter.format->bytes(),
                 {block.n.count, block.k.count},
-                work.filter.at.address + offset,
+                work.filter.at.address.offset + offset,
                 {strides[1], strides[2]},
                 0,
                 {block.k.count, 1}});
@@ -83,7 +83,7 @@ void for_each_patch(const Convolve& work, const Block& block, ArrayOperand opera
                            channels.begin * strides[2] + pixel % plane * strides[3];
     visit(Patch{tensor.format->bytes(),
                 {channels.count, count},
-                tensor.at.address + offset,
+                tensor.at.address.offset + offset,
                 {strides[2], strides[3]},
                 (pixel - pixels.begin) * bank_strides[1],
                 bank_strides});

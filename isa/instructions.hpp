@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "isa/convolve.hpp"
-#include "isa/functions.hpp"
+#include "isa/numerics/expression.hpp"
 #include "isa/numerics/rounding.hpp"
 #include "isa/strided.hpp"
 #include "isa/transfer.hpp"
@@ -58,8 +58,8 @@ struct Cast {
   const Format* from = nullptr;
   const Format* to = nullptr;
   int64_t count = 0;
-  int64_t source = 0;
-  int64_t destination = 0;
+  Address source;
+  Address destination;
   Rounding rounding = Rounding::nearest_even;
   Overflow overflow = Overflow::nonfinite;
   Log2Scale scale;
@@ -91,22 +91,6 @@ struct MatrixEpilogue {
   const Format& stored_format() const { return cast.to != nullptr ? *cast.to : *to; }
 };
 
-/// What a step of a map takes: an element of one of its sources, the result of an earlier step, or a number.
-struct ScalarOperand {
-  enum class Kind { source, op, number };
-
-  Kind kind = Kind::number;
-  size_t index = 0;
-  double number = 0;
-};
-
-/// Converts its arguments to `format`, applies the function, and rounds to `format`.
-struct ScalarOp {
-  Function function = Function::convert;
-  const Format* format = nullptr;
-  std::vector<ScalarOperand> arguments;
-};
-
 /// Evaluates the steps at each point of `shape`, and stores the last.
 struct Map {
   Shape shape;
@@ -120,6 +104,14 @@ struct Map {
     return term.kind == ScalarOperand::Kind::source ? sources[term.index].format : ops[term.index].format;
   }
 };
+
+/// Returns the map that evaluates the expression on these tensors.
+inline Map map_of(const Expression& expression, const std::vector<Typed>& tensors, const Typed& destination,
+                  const Shape& shape) {
+  Map map{shape, {}, expression.ops, destination};
+  for (const size_t tensor : expression.sources) map.sources.push_back(tensors[tensor]);
+  return map;
+}
 
 /// Joins the terms at each point of `shape` in row-major order, with a function of two arguments, in the
 /// destination's format.
@@ -236,6 +228,16 @@ inline Runner runner_of(const Operation& operation) {
 inline const Convolve* convolution_in(const Operation& operation) {
   const auto* job = std::get_if<ArrayJob>(&operation);
   return job != nullptr ? &job->work : std::get_if<Convolve>(&operation);
+}
+
+/// Returns null for an instruction without a log2 scale.
+inline const Log2Scale* scale_of(const Operation& operation) {
+  using Scale = const Log2Scale*;
+  return dispatch(
+      operation, [](const OneOf<Cast, Matrix, Convolve> auto& scaled) { return &scaled.scale; },
+      [](const MatrixEpilogue& epilogue) { return &epilogue.cast.scale; },
+      [](const ArrayJob& job) { return &job.work.scale; },
+      [](const OneOf<Sync, Transfer, Fill, Copy, Map, Reduce, Lookup, Transform> auto&) { return Scale(); });
 }
 
 struct Instruction {

@@ -6,14 +6,14 @@
 
 namespace tilesim {
 
-Strided dense(int64_t address, const Shape& shape, int64_t element_bytes) {
+Strided dense(const Address& address, const Shape& shape, int64_t element_bytes) {
   Strided operand{address, row_major_strides(shape)};
   for (int64_t& stride : operand.strides) stride *= element_bytes;
   return operand;
 }
 
 ByteRange hull(const Strided& operand, const Shape& shape, int64_t element_bytes) {
-  ByteRange range{operand.address, checked_add(operand.address, element_bytes)};
+  ByteRange range{operand.address.offset, checked_add(operand.address.offset, element_bytes)};
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     const int64_t reach = checked_multiply(shape[axis] - 1, operand.strides[axis]);
     int64_t& side = reach < 0 ? range.begin : range.end;

@@ -11,16 +11,37 @@ namespace tilesim {
 
 inline constexpr size_t highest_operand_rank = 12;
 
+/// A symbol names one of a kernel's buffers. A program has none: binding a kernel replaces them all.
+struct Symbol {
+  enum class Kind { none, operand, result, scratch };
+
+  Kind kind = Kind::none;
+  uint32_t index = 0;
+
+  bool operator==(const Symbol&) const = default;
+};
+
+/// An address is so many bytes into a buffer, or without a symbol into the memory.
+struct Address {
+  int64_t offset = 0;
+  Symbol base;
+
+  Address(int64_t bytes = 0, Symbol buffer = {}) : offset(bytes), base(buffer) {}
+
+  Address operator+(int64_t bytes) const { return {offset + bytes, base}; }
+  bool operator==(const Address&) const = default;
+};
+
 /// Element [i, j, ...] is at address + i * strides[0] + j * strides[1] + ..., all in bytes.
 struct Strided {
-  int64_t address = 0;
+  Address address;
   Shape strides;
 
   bool operator==(const Strided&) const = default;
 };
 
 /// Row-major and without gaps.
-Strided dense(int64_t address, const Shape& shape, int64_t element_bytes);
+Strided dense(const Address& address, const Shape& shape, int64_t element_bytes);
 
 struct ByteRange {
   int64_t begin = 0;

@@ -13,7 +13,8 @@ class MessageWalk {
  public:
   MessageWalk(const TransferDescriptor& descriptor, int64_t index)
       : descriptor_(descriptor),
-        message_{{0, descriptor.source_address}, {0, descriptor.destination_address}, LoopNest(0)} {
+        message_{
+            {0, descriptor.source_address.offset}, {0, descriptor.destination_address.offset}, LoopNest(0)} {
     for (size_t axis = descriptor.axes.size(); axis-- > 0;) {
       const std::vector<Piece>& pieces = descriptor.axes[axis].pieces;
       chosen_.at(axis) = &pieces[index % std::ssize(pieces)];
@@ -83,7 +84,8 @@ int64_t delivered_bytes(const TransferDescriptor& descriptor) {
 }
 
 Reach reach_of(const TransferDescriptor& descriptor, Side side) {
-  const int64_t address = side == Side::source ? descriptor.source_address : descriptor.destination_address;
+  const int64_t address =
+      side == Side::source ? descriptor.source_address.offset : descriptor.destination_address.offset;
   Reach reach{0, {0, address}, {0, address + descriptor.element_bytes}};
   for (const TransferAxis& axis : descriptor.axes) {
     int64_t last_tile = 0;

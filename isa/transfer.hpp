@@ -34,8 +34,8 @@ struct TransferAxis {
 /// Each choice of one piece from every axis is a message, whose tiles and offsets are the sums of the
 /// pieces'. A few hundred pieces so describe millions of messages. DRAM counts as tile 0.
 struct TransferDescriptor {
-  int64_t source_address = 0;
-  int64_t destination_address = 0;
+  Address source_address;
+  Address destination_address;
   int64_t element_bytes = 1;
   std::vector<TransferAxis> axes;  ///< Outermost first.
 };

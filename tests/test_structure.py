@@ -45,8 +45,8 @@ def test_drivers_see_no_module_and_execute_nothing():
 
 
 def test_graphs_know_no_hardware():
-    folders = {"workloads/graph", "workloads/reference", "workloads/passes", "workloads/import"}
-    assert {used for user, used in uses() if user in folders} == folders | {"isa/numerics", "isa/io", "support"}
+    folders = {"workloads/graph", "workloads/ops", "workloads/reference", "workloads/import"}
+    assert {used for user, used in uses() if user in folders} == folders | {"isa/numerics", "isa/io", "support", "workloads/passes"}
 
 
 def test_systemc_stays_in_the_modules():

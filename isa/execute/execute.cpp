@@ -19,7 +19,7 @@ namespace {
 
 void execute_fill(const Fill& fill, std::byte* sram) {
   const LoopNest loops(fill.shape, fill.destination.strides, fill.destination.strides, fill.element_bytes);
-  loops.all_runs(0, fill.destination.address, [&](int64_t, int64_t address) {
+  loops.all_runs(0, fill.destination.address.offset, [&](int64_t, int64_t address) {
     std::memset(sram + address, 0, loops.run_bytes());
     return true;
   });
@@ -27,7 +27,7 @@ void execute_fill(const Fill& fill, std::byte* sram) {
 
 void execute_copy(const Copy& copy, std::byte* sram) {
   LoopNest(copy.shape, copy.source.strides, copy.destination.strides, copy.element_bytes)
-      .copy(sram + copy.source.address, sram + copy.destination.address);
+      .copy(sram + copy.source.address.offset, sram + copy.destination.address.offset);
 }
 
 void cast_codes(const Processor& processor, const Format& from, const std::byte* source, const Format& to,
@@ -38,7 +38,8 @@ void cast_codes(const Processor& processor, const Format& from, const std::byte*
 }
 
 void execute_cast(const Cast& cast, std::byte* sram, const Processor& processor) {
-  cast_codes(processor, *cast.from, sram + cast.source, *cast.to, sram + cast.destination, cast.count,
+  cast_codes(processor, *cast.from, sram + cast.source.offset, *cast.to, sram + cast.destination.offset,
+             cast.count,
              {low_six_bits(read_scale(cast.scale, sram)), cast.rounding, cast.overflow, cast.blocks});
 }
 
@@ -82,26 +83,17 @@ void execute_epilogue(const MatrixEpilogue& epilogue, std::byte* sram, const Pro
   };
   const Shape term_strides(epilogue.source.strides.begin() + 1, epilogue.source.strides.end());
   for (int64_t index = 0; index < epilogue.depth; ++index) {
-    add(*epilogue.from, epilogue.source.address + index * epilogue.source.strides.front(), term_strides);
+    add(*epilogue.from, epilogue.source.address.offset + index * epilogue.source.strides.front(),
+        term_strides);
   }
   if (epilogue.bias_format != nullptr)
-    add(*epilogue.bias_format, epilogue.bias.address, epilogue.bias.strides);
+    add(*epilogue.bias_format, epilogue.bias.address.offset, epilogue.bias.strides);
   store_sums(epilogue, sums, sram, processor);
-}
-
-const Log2Scale* scale_of(const Operation& operation) {
-  using Scale = const Log2Scale*;
-  return dispatch(
-      operation, [](const OneOf<Cast, Matrix, Convolve> auto& scaled) { return &scaled.scale; },
-      [](const MatrixEpilogue& epilogue) { return &epilogue.cast.scale; },
-      [](const ArrayJob& job) { return &job.work.scale; },
-      [](const OneOf<Sync, Transfer, Fill, Copy, Map, Reduce, Lookup, Transform> auto&) { return Scale(); });
 }
 
 }  // namespace
 
-int64_t execute(const Operation& operation, std::byte* sram, const Processor& processor) {
-  int64_t clamped = 0;
+void execute(const Operation& operation, std::byte* sram, const Processor& processor) {
   dispatch(
       operation,
       // The barrier, the exchange and the array carry these out.
@@ -111,7 +103,7 @@ int64_t execute(const Operation& operation, std::byte* sram, const Processor& pr
       [&](const Copy& copy) { execute_copy(copy, sram); },
       [&](const Cast& cast) { execute_cast(cast, sram, processor); },
       [&](const MatrixEpilogue& epilogue) { execute_epilogue(epilogue, sram, processor); },
-      [&](const Map& map) { clamped = execute_map(map, sram); },
+      [&](const Map& map) { execute_map(map, sram); },
       [&](const Reduce& reduce) { execute_reduce(reduce, sram); },
       [&](const Lookup& lookup) { execute_lookup(lookup, sram); },
       [&](const Transform& transform) { execute_transform(transform, sram); },
@@ -119,13 +111,12 @@ int64_t execute(const Operation& operation, std::byte* sram, const Processor& pr
         if (processor.units == nullptr) return execute_matrix(matrix, sram, *processor.mac);
         execute_by_definition(matrix, sram, *processor.mac, *processor.units);
       });
-  return clamped;
 }
 
 int64_t read_scale(const Log2Scale& scale, const std::byte* sram, int64_t offset) {
   if (!scale.in_memory) return scale.immediate;
   int32_t value = 0;
-  std::memcpy(&value, sram + scale.in_memory->address + offset, sizeof value);
+  std::memcpy(&value, sram + scale.in_memory->address.offset + offset, sizeof value);
   return value;
 }
 

@@ -17,8 +17,7 @@ struct Processor {
 };
 
 /// Syncs, transfers and the array's jobs do nothing here: they are not the work of one processor.
-/// Returns how many values a `clamp` step moved.
-int64_t execute(const Operation& operation, std::byte* sram, const Processor& processor);
+void execute(const Operation& operation, std::byte* sram, const Processor& processor);
 
 /// The scale `offset` bytes into the operand, as it is stored.
 int64_t read_scale(const Log2Scale& scale, const std::byte* sram, int64_t offset = 0);

@@ -42,7 +42,7 @@ Decoded decode_operand(const Access& access, const Format& format, const std::by
   const int64_t count = (range.end - range.begin) / format.bytes();
   float* values = buffer.reserve(count);
   to_float32(format, sram + range.begin, values, count);
-  Decoded decoded{values + (access.at.address - range.begin) / format.bytes(), access.at.strides};
+  Decoded decoded{values + (access.at.address.offset - range.begin) / format.bytes(), access.at.strides};
   for (int64_t& stride : decoded.strides) stride /= format.bytes();
   return decoded;
 }
@@ -137,13 +137,14 @@ class MatrixRun {
       std::fill_n(partials_, partial_count_, 0.0F);
       return;
     }
-    partials_loops(Side::source).copy(sram_ + matrix_.partials.address, space_.partial_codes.data());
+    partials_loops(Side::source).copy(sram_ + matrix_.partials.address.offset, space_.partial_codes.data());
     to_float32(*matrix_.partials_format, space_.partial_codes.data(), partials_, partial_count_);
   }
 
   void store_partials() {
     from_float32(partials_, *matrix_.partials_format, space_.partial_codes.data(), partial_count_);
-    partials_loops(Side::destination).copy(space_.partial_codes.data(), sram_ + matrix_.partials.address);
+    partials_loops(Side::destination)
+        .copy(space_.partial_codes.data(), sram_ + matrix_.partials.address.offset);
   }
 
   PanelProduct panel_product(int64_t group, int64_t channel) {

@@ -27,7 +27,7 @@ class Output {
         group_(index / matrix.out_channels() / matrix.shape.m()) {}
 
   std::byte* partial() const {
-    return sram_ + matrix_.partials.address + channel_ * matrix_.partials_format->bytes() +
+    return sram_ + matrix_.partials.address.offset + channel_ * matrix_.partials_format->bytes() +
            offset_of(matrix_.partials, {group_, image_, row_, column_});
   }
 
@@ -55,7 +55,7 @@ class Output {
   void append(const Format& format, const Strided& operand, std::initializer_list<int64_t> index,
               int64_t block, std::vector<uint32_t>& codes) const {
     const bool is_tap = *(index.end() - 1) < matrix_.shape.kernel_columns;
-    const int64_t address = operand.address + offset_of(operand, index);
+    const int64_t address = operand.address.offset + offset_of(operand, index);
     for (int64_t i = block * matrix_.block_inputs; i < (block + 1) * matrix_.block_inputs; ++i) {
       codes.push_back(is_tap ? load_code(format, sram_ + address + i * format.bytes()) : 0);
     }

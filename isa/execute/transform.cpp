@@ -15,7 +15,8 @@ using Entry = std::vector<float>;
 Typed entry_of(const Typed& patch, int64_t row, int64_t column) {
   const Shape& strides = patch.at.strides;
   return {patch.format,
-          {patch.at.address + row * strides[0] + column * strides[1], {strides.begin() + 2, strides.end()}}};
+          {patch.at.address.offset + row * strides[0] + column * strides[1],
+           {strides.begin() + 2, strides.end()}}};
 }
 
 Entry read_floats(const Typed& operand, const Shape& shape, const std::byte* memory) {

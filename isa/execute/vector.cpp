@@ -43,13 +43,11 @@ class MapRun {
       const ScalarOp& step = map_.ops[index];
       std::array<const double*, most_arguments> arguments{};
       for (size_t i = 0; i < step.arguments.size(); ++i) arguments.at(i) = argument(step, i, count);
-      record_of(step.function).apply({*step.format, arguments, result(index, count), clamped_});
+      record_of(step.function).apply({*step.format, arguments, result(index, count)});
       round_values(*step.format, result(index, count));
     }
     return result(map_.ops.size() - 1, count);
   }
-
-  int64_t clamped() const { return clamped_; }
 
  private:
   std::span<double> row(size_t index, int64_t count) {
@@ -76,7 +74,6 @@ class MapRun {
 
   const Map& map_;
   std::vector<double> rows_;  ///< Sources, steps, and converted arguments.
-  int64_t clamped_ = 0;
 };
 
 int32_t entries_below(const Lookup& lookup, const std::byte* table, double key) {
@@ -99,7 +96,7 @@ std::vector<std::byte> read_codes(const Typed& operand, const Shape& shape, cons
   const int64_t bytes = operand.format->bytes();
   std::vector<std::byte> codes(element_count(shape) * bytes);
   LoopNest(shape, operand.at.strides, dense(0, shape, bytes).strides, bytes)
-      .copy(memory + operand.at.address, codes.data());
+      .copy(memory + operand.at.address.offset, codes.data());
   return codes;
 }
 
@@ -107,10 +104,10 @@ void write_codes(const std::vector<std::byte>& codes, const Typed& operand, cons
                  std::byte* memory) {
   const int64_t bytes = operand.format->bytes();
   LoopNest(shape, dense(0, shape, bytes).strides, operand.at.strides, bytes)
-      .copy(codes.data(), memory + operand.at.address);
+      .copy(codes.data(), memory + operand.at.address.offset);
 }
 
-int64_t execute_map(const Map& map, std::byte* memory) {
+void execute_map(const Map& map, std::byte* memory) {
   const int64_t elements = element_count(map.shape);
   std::vector<std::vector<std::byte>> sources;
   sources.reserve(map.sources.size());
@@ -127,7 +124,6 @@ int64_t execute_map(const Map& map, std::byte* memory) {
     store_values(run.evaluate(count), to, &results[done * to.bytes()]);
   }
   write_codes(results, map.destination, map.shape, memory);
-  return run.clamped();
 }
 
 void execute_reduce(const Reduce& reduce, std::byte* memory) {
@@ -142,11 +138,10 @@ void execute_reduce(const Reduce& reduce, std::byte* memory) {
   const Shape all = concatenated(reduce.terms, reduce.shape);
   std::vector<double> values = read_values(terms_first(reduce.source), all, memory);
   round_values(format, values);
-  int64_t clamped = 0;
   for (size_t at = points; at < values.size(); at += points) {
     const std::array<const double*, 2> arguments{&values[at - points], &values[at]};
     const std::span<double> results = std::span(values).subspan(at, points);
-    record_of(reduce.function).apply({format, arguments, results, clamped});
+    record_of(reduce.function).apply({format, arguments, results});
     round_values(format, results);
   }
   const std::span<double> kept = reduce.running ? std::span(values) : std::span(values).last(points);
@@ -163,16 +158,18 @@ void execute_lookup(const Lookup& lookup, std::byte* memory) {
   const double* next_key = keys.data();
   // Elements of no size keep the loops from being merged into runs.
   const LoopNest points(lookup.shape, {strides.begin() + 1, strides.end()}, lookup.destination.strides, 0);
-  points.all_runs(lookup.table.at.address, lookup.destination.address, [&](int64_t table, int64_t result) {
-    const double key = *next_key++;
-    if (lookup.search) {
-      store_code(formats::int32, entries_below(lookup, memory + table, key), memory + result);
-    } else {
-      const auto index = static_cast<int64_t>(key > 0 ? std::min(key, last) : 0);
-      std::memcpy(memory + result, memory + table + index * strides.front(), lookup.table.format->bytes());
-    }
-    return true;
-  });
+  points.all_runs(lookup.table.at.address.offset, lookup.destination.address.offset,
+                  [&](int64_t table, int64_t result) {
+                    const double key = *next_key++;
+                    if (lookup.search) {
+                      store_code(formats::int32, entries_below(lookup, memory + table, key), memory + result);
+                    } else {
+                      const auto index = static_cast<int64_t>(key > 0 ? std::min(key, last) : 0);
+                      std::memcpy(memory + result, memory + table + index * strides.front(),
+                                  lookup.table.format->bytes());
+                    }
+                    return true;
+                  });
 }
 
 }  // namespace tilesim

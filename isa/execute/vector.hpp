@@ -8,8 +8,7 @@
 
 namespace tilesim {
 
-/// Returns how many values its `clamp` steps moved.
-int64_t execute_map(const Map& map, std::byte* memory);
+void execute_map(const Map& map, std::byte* memory);
 void execute_reduce(const Reduce& reduce, std::byte* memory);
 void execute_lookup(const Lookup& lookup, std::byte* memory);
 

@@ -55,7 +55,7 @@ Typed read_typed(Scanner& in, size_t rank) {
 ScalarOperand read_scalar_operand(Scanner& in, int64_t sources, int64_t earlier_steps) {
   if (in.accept('$')) return {ScalarOperand::Kind::source, static_cast<size_t>(in.integer(0, sources - 1))};
   if (in.accept('%')) return {ScalarOperand::Kind::op, static_cast<size_t>(in.integer(0, earlier_steps - 1))};
-  return {.number = in.real()};
+  return in.real();
 }
 
 ScalarOp read_step(Scanner& in, int64_t sources, int64_t earlier_steps) {
@@ -102,6 +102,7 @@ class FieldReader {
   void address(std::string_view key, int64_t& value) {
     value = integer(key, -largest_offset, largest_offset);
   }
+  void address(std::string_view key, Address& value) { address(key, value.offset); }
   void flag(std::string_view key, bool& value) { value = integer(key, 0, 1) == 1; }
   void format(std::string_view key, const Format*& value) { value = &format_named(take(key), where_); }
   void choice(std::string_view key, auto& value, auto parse) { value = parse(take(key), where_); }

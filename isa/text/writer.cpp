@@ -24,8 +24,15 @@ std::string tiles_text(const TileSet& tiles) {
   return joined(runs, ",");
 }
 
+std::string address_text(const Address& address) {
+  constexpr std::array symbols{"", "operand", "result", "scratch"};
+  if (address.base == Symbol()) return std::to_string(address.offset);
+  return fmt::format("{}{}{:+}", symbols.at(static_cast<size_t>(address.base.kind)), address.base.index,
+                     address.offset);
+}
+
 std::string operand_text(const Strided& operand) {
-  return fmt::format("{}[{}]", operand.address, fmt::join(operand.strides, ","));
+  return fmt::format("{}[{}]", address_text(operand.address), fmt::join(operand.strides, ","));
 }
 
 std::string scalar_operand_text(const ScalarOperand& term) {
@@ -40,7 +47,7 @@ class FieldWriter {
   void write(std::string_view key, const auto& value) { text_ += fmt::format(" {}={}", key, value); }
 
   void count(std::string_view key, int64_t value) { write(key, value); }
-  void address(std::string_view key, int64_t value) { write(key, value); }
+  void address(std::string_view key, const Address& value) { write(key, address_text(value)); }
   void element_bytes(std::string_view key, int64_t value) { write(key, value); }
   void flag(std::string_view key, bool value) { write(key, value ? 1 : 0); }
   void format(std::string_view key, const Format* value) { write(key, value->name); }
@@ -80,6 +87,7 @@ class FieldWriter {
   static bool has(std::string_view /*key*/, bool present) { return present; }
 
   void scale(std::string_view key, const Log2Scale& value, size_t /*rank*/) {
+    if (value.argument != Log2Scale::Argument::none) return write(key, "argument");
     write(key, value.in_memory ? fmt::format("@{}", operand_text(*value.in_memory))
                                : std::to_string(value.immediate));
   }
@@ -111,18 +119,23 @@ std::string header_text(const std::vector<DramTensor>& tensors) {
   return text;
 }
 
-std::string to_text(const Section& section) {
-  std::string text = fmt::format("\nsection {}", name_of(section.kind));
-  text += section.is_operator() ? fmt::format(" {}\n", in_quotes(section.name)) : "\n";
+std::string code_text(const std::vector<Instruction>& instructions) {
+  std::string text;
   FieldWriter fields(text);
-  for (const Instruction& instruction : section.instructions) {
+  for (const Instruction& instruction : instructions) {
     text += mnemonic(instruction.operation);
-    if (!instruction.tiles.empty()) {
-      fields.write("tiles", tiles_text(instruction.tiles));
-    }
+    if (!instruction.tiles.empty()) fields.write("tiles", tiles_text(instruction.tiles));
     visit_operation_fields(fields, instruction.operation);
     text += '\n';
   }
+  return text;
+}
+
+std::string to_text(const Section& section) {
+  std::string text = fmt::format("\nsection {}", name_of(section.kind));
+  text += section.is_operator() ? fmt::format(" {}\n", in_quotes(section.name)) : "\n";
+  text += code_text(section.instructions);
+  FieldWriter fields(text);
   for (const TransferDescriptor& result : section.results) {
     text += "result";
     visit_fields(fields, result);

@@ -122,7 +122,7 @@ class WrittenBytes {
 };
 
 Message as_message(const Access& access) {
-  const Place start{0, access.at.address};
+  const Place start{0, access.at.address.offset};
   return {start, start, LoopNest(access.shape, access.at.strides, access.at.strides, access.item_bytes)};
 }
 

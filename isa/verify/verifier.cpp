@@ -45,11 +45,12 @@ std::optional<std::string> check_access(const Access& access, std::string_view m
   if (checked_multiply(element_count(access.shape), access.item_bytes) > most_operand_bytes) {
     throw CountOverflow();
   }
+  ensure(access.at.address.base == Symbol(), "a program has no symbols");
   const ByteRange range = access.bytes();
   if (range.begin < 0 || range.end > memory_bytes) {
     return out_of_bounds(access.operand, range.begin < 0 ? range.begin : range.end - 1, memory, memory_bytes);
   }
-  bool aligned = access.at.address % access.alignment == 0;
+  bool aligned = access.at.address.offset % access.alignment == 0;
   for (size_t axis = 0; axis < access.shape.size(); ++axis) {
     aligned = aligned && (access.shape[axis] == 1 || access.at.strides[axis] % access.alignment == 0);
   }
@@ -58,7 +59,8 @@ std::optional<std::string> check_access(const Access& access, std::string_view m
 
 bool is_aligned(const TransferDescriptor& descriptor, Side side) {
   const auto fits = [&](int64_t bytes) { return bytes % descriptor.element_bytes == 0; };
-  return fits(side == Side::source ? descriptor.source_address : descriptor.destination_address) &&
+  return fits(side == Side::source ? descriptor.source_address.offset
+                                   : descriptor.destination_address.offset) &&
          std::all_of(descriptor.axes.begin(), descriptor.axes.end(), [&](const TransferAxis& axis) {
            return fits(stride_on(side, axis)) &&
                   std::all_of(axis.pieces.begin(), axis.pieces.end(),

@@ -70,8 +70,7 @@ void HostCpu::check_scale(const Operation& operation) {
 void HostCpu::run(const Operation& operation) {
   if (const auto* job = std::get_if<ArrayJob>(&operation)) return launch(*job);
   if (!timing_only_) {
-    counters_.clamped +=
-        execute(operation, dram.memory(), {.random_key = random_bits(random_key_, position_)});
+    execute(operation, dram.memory(), {.random_key = random_bits(random_key_, position_)});
   }
   const HostWork work = host_work(arch_, operation);
   counters_.traffic.read_bytes += work.traffic.read_bytes;

@@ -22,7 +22,6 @@ class HostCpu : public sc_core::sc_module {
     int64_t stall_cycles = 0;    ///< Waiting for DRAM.
     int64_t latency_cycles = 0;  ///< Of those, for its latency.
     DramTraffic traffic;
-    int64_t clamped = 0;
     std::optional<int64_t> wrapped_scale;
   };
 

@@ -16,7 +16,6 @@ struct SectionCounters {
   double cycles_at_peak = 0;  ///< What the issued MACs would take at their unit's peak rate.
   int64_t computing_tiles = 0;
   std::optional<int64_t> wrapped_scale;  ///< An unchecked log2 scale that was out of range.
-  int64_t clamped = 0;                   ///< Values that `clamp` steps moved.
   std::optional<ArrayCounters> array;    ///< If it ran a job.
   DramTraffic dram;
   int64_t exchanged_bytes = 0;  ///< That arrived through the exchange.

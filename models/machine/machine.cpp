@@ -163,7 +163,6 @@ class Machine::Parts {
     const HostCpu::Counters host = host_.finish();
     SectionCounters counters{.cycles = current_cycle() - start_cycle,
                              .wrapped_scale = host.wrapped_scale,
-                             .clamped = host.clamped,
                              .dram = host.traffic,
                              .dram_streaming_cycles = host.stall_cycles - host.latency_cycles,
                              .dram_latency_cycles = host.latency_cycles};
@@ -184,7 +183,8 @@ class Machine::Parts {
   uint64_t random_key_ = 0;  ///< Each section has the next.
 };
 
-Machine::Machine(const Architecture& arch, bool timing_only, const CosimOptions& cosim) {
+Machine::Machine(const Architecture& arch, bool timing_only, const CosimOptions& cosim)
+    : timing_only_(timing_only) {
   elaborate([&] { parts_ = std::make_unique<Parts>(arch, timing_only, cosim); });
 }
 

@@ -22,6 +22,8 @@ class Machine {
   Machine& operator=(const Machine&) = delete;
   ~Machine();
 
+  bool is_timing_only() const { return timing_only_; }
+
   /// Zeroed. What it held is lost.
   void resize_dram(int64_t bytes);
   std::span<std::byte> dram();
@@ -50,6 +52,7 @@ class Machine {
 
  private:
   class Parts;
+  bool timing_only_;
   std::unique_ptr<Parts> parts_;
 };
 

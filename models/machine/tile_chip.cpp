@@ -58,7 +58,6 @@ SectionCounters TileChip::run(const Section& section, int64_t data_bytes, uint64
 
   SectionCounters counters{.cycles = current_cycle() - schedule_.start_cycle,
                            .wrapped_scale = datapath_.wrapped_scale(),
-                           .clamped = datapath_.clamped(),
                            .dram = link_.take_traffic()};
   const auto earlier = [](const Tile* a, const Tile* b) { return a->path().total() < b->path().total(); };
   counters.breakdown = (*std::max_element(tiles_.begin(), tiles_.end(), earlier))->path();

@@ -21,7 +21,6 @@ Datapath::Datapath(const TileConfig& tiles, bool timing_only, ArithmeticUnits& r
 void Datapath::begin(const Section& section, uint64_t random_key) {
   random_key_ = random_key;
   section_ = &section;
-  clamped_ = 0;
   wrapped_scale_.reset();
   needs_running_.clear();
   for (const Instruction& instruction : section.instructions) {
@@ -44,9 +43,9 @@ void Datapath::run(TileId tile, uint32_t instruction) {
     if (!lanes_[tile].wrapped_scale) lanes_[tile].wrapped_scale = scale->value;
   }
   if (timing_only_) return;
-  lanes_[tile].clamped += execute(operation, memory,
-                                  {&tiles_.mac, random_bits(random_bits(random_key_, tile), instruction),
-                                   tile < tiles_.rtl_count ? &rtl_ : nullptr});
+  execute(operation, memory,
+          {&tiles_.mac, random_bits(random_bits(random_key_, tile), instruction),
+           tile < tiles_.rtl_count ? &rtl_ : nullptr});
 }
 
 void Datapath::run_issued(TileId tile) {
@@ -82,7 +81,6 @@ bool Datapath::drain() {
     Lane& lane = lanes_[tile];
     if (!fault_) fault_ = lane.fault;
     if (!wrapped_scale_) wrapped_scale_ = lane.wrapped_scale;
-    clamped_ += std::exchange(lane.clamped, 0);
     lane.issued.clear();
     lane.wrapped_scale.reset();
   }

@@ -34,9 +34,6 @@ class Datapath {
   /// The first scale of the section that was out of range and not checked.
   std::optional<int64_t> wrapped_scale() const { return wrapped_scale_; }
 
-  /// The values that the section's `clamp` steps moved.
-  int64_t clamped() const { return clamped_; }
-
  private:
   struct Issued {
     uint32_t instruction;
@@ -46,7 +43,6 @@ class Datapath {
   struct Lane {
     std::vector<Issued> issued;
     std::exception_ptr fault;
-    int64_t clamped = 0;
     std::optional<int64_t> wrapped_scale;
   };
 
@@ -63,7 +59,6 @@ class Datapath {
   std::vector<Lane> lanes_;
   std::vector<TileId> busy_tiles_;
   std::exception_ptr fault_;
-  int64_t clamped_ = 0;
   std::optional<int64_t> wrapped_scale_;
 };
 

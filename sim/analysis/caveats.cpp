@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "workloads/graph/inputs.hpp"
+#include "workloads/graph/value_data.hpp"
 
 namespace tilesim {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "workloads/graph/quantization.hpp"
+#include "workloads/graph/value_data.hpp"
 #include "workloads/reference/evaluate.hpp"
 
 namespace tilesim {
@@ -20,10 +20,10 @@ void Diagnoser::add_tensor(ValueId id, const Tensor& tensor,
 
 std::optional<std::vector<double>> Diagnoser::from_unrounded_operands(const Operator& op,
                                                                       const Execution& execution) const {
-  std::vector<std::span<const double>> inputs = execution.inputs;
+  ArrayViews inputs = execution.inputs;
   bool was_rounded = false;
   for (size_t index = 0; index < inputs.size(); ++index) {
-    if (const auto& unrounded = values_[op.inputs[index]].unrounded) {
+    if (const auto& unrounded = values_[op.operands[index]].unrounded) {
       inputs[index] = *unrounded;
       was_rounded = true;
     }
@@ -37,16 +37,17 @@ std::optional<std::vector<double>> Diagnoser::from_unrounded_operands(const Oper
 void Diagnoser::split_own_error(const Operator& op, const Execution& execution, Diagnosis& diagnosis) const {
   const double own = diagnosis.output_rounding = execution.own_error.relative_noise;
   if (op.is<CastAttributes>()) diagnosis.accumulation = 0;
-  const Rounding rounding = op.cast ? op.cast->attributes.rounding : Rounding::nearest_even;
+  const Rounding rounding = op.epilogue.cast ? op.epilogue.cast->attributes.rounding : Rounding::nearest_even;
   if (op.is<CastAttributes>() || (rounding != Rounding::nearest_even && rounding != Rounding::nearest_away)) {
     return;
   }
-  const Value& value = graph_.values[op.result];
+  const Value& value = graph_.values[op.result()];
   const Tensor ideal =
       value.quantization
           ? from_real_values(value, execution.exact)
-          : converted(tensor_of({&formats::float64, value.type.shape}, execution.exact), *value.type.format,
-                      {.overflow = op.cast ? op.cast->attributes.overflow : Overflow::nonfinite});
+          : converted(
+                tensor_of({&formats::float64, value.type.shape}, execution.exact), *value.type.format,
+                {.overflow = op.epilogue.cast ? op.epilogue.cast->attributes.overflow : Overflow::nonfinite});
   diagnosis.output_rounding = error_of(value, ideal, execution.exact).relative_noise;
   if (std::isfinite(diagnosis.output_rounding)) {
     diagnosis.accumulation = std::max(own - diagnosis.output_rounding, 0.0);
@@ -60,23 +61,25 @@ Diagnosis Diagnoser::add_result(const Operator& op, const Execution& execution) 
     diagnosis.operand_rounding = measure_error(execution.exact, *unrounded, formats::float64).relative_noise;
   }
   split_own_error(op, execution, diagnosis);
-  for (size_t operand = 0; op.is_matrix() && operand < 2; ++operand) {
-    diagnosis.operands.at(operand) = values_[op.inputs[operand]].range;
+  for (size_t operand = 0; op.is_contraction() && operand < 2; ++operand) {
+    diagnosis.operands.at(operand) = values_[op.operands[operand]].range;
   }
   const Format& format = *execution.result.type.format;
-  const int64_t log2_scale =
-      op.is_cast() ? execution.log2_scale : op.cast.value_or(FusedCast()).log2_scale.value_or(0);
+  const int64_t log2_scale = op.is_element_cast()
+                                 ? execution.log2_scale
+                                 : op.epilogue.cast.value_or(FusedCast()).log2_scale.value_or(0);
   if (format.is_float()) diagnosis.result = range_use_of(execution.result, execution.exact, log2_scale);
 
-  Tracked& result = values_[op.result] = {.range = diagnosis.result};
+  Tracked& result = values_[op.result()] = {.range = diagnosis.result};
   if (op.is<CastAttributes>() && unrounded) result.unrounded = std::move(unrounded);
-  if ((op.is<CastAttributes>() || op.cast) && !result.unrounded) result.unrounded = execution.exact;
+  if ((op.is<CastAttributes>() || op.epilogue.cast) && !result.unrounded) result.unrounded = execution.exact;
   // Weights that are only stored in a narrow format have that range, and not the one that they are widened
   // to.
-  if (op.is_cast() && graph_.type_of(op.inputs.front()).format->is_narrow() && !format.is_narrow()) {
-    result.range = values_[op.inputs.front()].range;
+  if (op.is_element_cast() && graph_.type_of(op.operands.front()).format->is_narrow() &&
+      !format.is_narrow()) {
+    result.range = values_[op.operands.front()].range;
   }
-  for (const ValueId id : op.inputs) {
+  for (const ValueId id : op.inputs()) {
     if (--uses_left_[id] == 0) values_[id] = {};
   }
   return diagnosis;

@@ -19,7 +19,7 @@ class Diagnoser {
 
   /// One operator as it ran.
   struct Execution {
-    std::vector<std::span<const double>> inputs;  ///< As the machine had them.
+    ArrayViews inputs;  ///< As the machine had them.
     int log2_scale;
     const std::vector<double>& exact;  ///< From those, in float64.
     const Tensor& result;

@@ -30,9 +30,9 @@ void Footprint::add(const Section& section) {
     if (const auto* transfer = std::get_if<Transfer>(&instruction.operation)) {
       const TransferDescriptor& descriptor = transfer->descriptor;
       if (!transfer->is_in_dram(Side::destination)) {
-        mark_messages(
-            descriptor, 0, 0,
-            {descriptor.destination_address, descriptor.destination_address + descriptor.element_bytes});
+        mark_messages(descriptor, 0, 0,
+                      {descriptor.destination_address.offset,
+                       descriptor.destination_address.offset + descriptor.element_bytes});
       }
     } else if (!std::holds_alternative<Sync>(instruction.operation)) {
       const ByteRange written = accesses_of(instruction.operation).written.bytes();

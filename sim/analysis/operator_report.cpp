@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "support/arithmetic.hpp"
-#include "workloads/graph/shapes.hpp"
-#include "workloads/graph/winograd.hpp"
+#include "workloads/ops/contraction.hpp"
+#include "workloads/ops/winograd/winograd.hpp"
 
 namespace tilesim {
 namespace {
@@ -49,24 +49,25 @@ OperatorReport report_operator(const Graph& graph, const Operator& op, const Sec
                                const SectionCounters& counters) {
   const Unit unit = unit_of(section, counters);
   OperatorReport report{.name = op.name,
-                        .kind = std::string(op.kind()),
-                        .type = graph.type_of(op.result),
+                        .kind = std::string(op.type()),
+                        .type = graph.type_of(op.result()),
                         .tiles = counters.computing_tiles,
                         .unit = unit,
                         .bound = bound_of(unit, counters),
                         .array = counters.array,
-                        .quantization = op.quantization};
-  report.fused = op.fused;
-  if (op.is_matrix()) {
-    report.operands = graph.type_of(op.inputs[0]).format;
-    report.operand_scales = op.precision.scales;
-    if (op.precision.scales[1]) report.weight_scales = op.precision.weight_scales;
-    if (op.cast) report.cast_scale = op.cast->log2_scale;
+                        .quantization = op.epilogue.quantization};
+  report.fused = op.mapping.fused;
+  if (op.is_contraction()) {
+    report.operands = graph.type_of(op.operands[0]).format;
+    report.operand_scales = op.hints.precision.scales;
+    if (op.hints.precision.scales[1]) report.weight_scales = op.hints.precision.weight_scales;
+    if (op.epilogue.cast) report.cast_scale = op.epilogue.cast->log2_scale;
 
-    report.partials = unit == Unit::tiles ? op.partials : &wide_sums(*graph.type_of(op.inputs[0]).format);
+    report.partials =
+        unit == Unit::tiles ? op.mapping.partials : &wide_sums(*graph.type_of(op.operands[0]).format);
   }
   if (may_use_winograd(graph, op) && section.find<Transform>() != nullptr) {
-    report.winograd = {std::get<ConvAttributes>(op.attributes).winograd.tile, winograd_scales(graph, op)};
+    report.winograd = {op.hints.winograd.tile, winograd_scales(graph, op)};
   }
   const int64_t macs = mac_count(graph, op);
   report.performance = performance_of(counters, macs, report.winograd ? winograd_mac_count(graph, op) : macs);

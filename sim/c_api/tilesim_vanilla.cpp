@@ -6,9 +6,10 @@
 #include <optional>
 
 #include "models/arch/loader.hpp"
-#include "models/machine/machine.hpp"
+#include "sim/session/session.hpp"
 #include "support/messages.hpp"
-#include "workloads/compiler/compiler.hpp"
+#include "workloads/ops/infer.hpp"
+#include "workloads/ops/table.hpp"
 
 namespace tilesim {
 namespace {
@@ -37,22 +38,19 @@ Graph graph_of(const Call& call) {
     throw InputError(where, "every size must be at least 1");
   }
   Graph graph;
-  graph.values = {{"ifmap", {&call.format, {1, call.channels, call.height, call.width}}, Role::input, where},
-                  {"weights",
-                   {&call.format, {call.filters, call.channels, call.kernel_height, call.kernel_width}},
-                   Role::constant,
-                   where}};
+  graph.add({"ifmap", {&call.format, {1, call.channels, call.height, call.width}}, Role::input, where});
+  graph.add({"weights",
+             {&call.format, {call.filters, call.channels, call.kernel_height, call.kernel_width}},
+             Role::constant,
+             where});
   for (const Value& value : graph.values) check_shape_limits(value.type.shape, value.name, where);
   const auto centred = [](int kernel) {
     return WindowAttributes{.padding_before = kernel / 2, .padding_after = (kernel - 1) / 2};
   };
-  graph.append(
-      {.name = "result",
-       .location = where,
-       .attributes = ConvAttributes{.window = {centred(call.kernel_height), centred(call.kernel_width)}},
-       .inputs = {0, 1},
-       .unit = Unit::array});
-  graph.outputs = {graph.operators.front().result};
+  const ConvAttributes conv{.window = {centred(call.kernel_height), centred(call.kernel_width)}};
+  Operator op("result", where, meaning_of(conv), {0, 1});
+  op.hints.unit = Unit::array;
+  graph.outputs = {append(graph, std::move(op))};
   return graph;
 }
 
@@ -71,19 +69,17 @@ class Device {
 
   /// Returns the cycles.
   int64_t run(const Graph& graph, const Call& call) {
-    const Compiler compiler(graph, arch_);
-    // Only now, so that a call that is refused leaves the caller's SystemC as it was.
-    Machine& machine = machine_ ? *machine_ : machine_.emplace(arch_, false);
-    const std::vector<DramTensor>& tensors = compiler.dram_tensors();
-    machine.resize_dram(dram_bytes_of(tensors));
-    const auto place_of = [&](ValueId id) { return machine.dram().data() + tensors[id].address; };
-    std::memcpy(place_of(0), call.input, graph.type_of(0).bytes());
-    std::memcpy(place_of(1), call.filter, graph.type_of(1).bytes());
-    int64_t cycles = 0;
-    for (size_t index = 0; index < compiler.section_count(); ++index) {
-      cycles += machine.run(compiler.section(index)).cycles;
+    Session session(graph, arch_, {});
+    for (const auto& [id, data] : {std::pair(0, call.input), {1, call.filter}}) {
+      const auto* bytes = static_cast<const std::byte*>(data);
+      session.graph().values[id].data = Tensor{graph.type_of(id), {bytes, bytes + graph.type_of(id).bytes()}};
     }
-    std::memcpy(call.result, place_of(2), graph.type_of(2).bytes());
+    // The machine is built only now, so that a call that is refused leaves the caller's SystemC as it was.
+    session.load(machine_ ? *machine_ : machine_.emplace(arch_, false));
+    int64_t cycles = 0;
+    session.run(0, [&](const Section&, const SectionCounters& counters) { cycles += counters.cycles; });
+    const Tensor result = session.read_output(graph.outputs.front());
+    std::memcpy(call.result, result.bytes.data(), result.bytes.size());
     return cycles;
   }
 

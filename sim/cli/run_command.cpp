@@ -23,7 +23,8 @@ void check_combinations(const Arguments& arguments) {
                                     {"timing-only", "expect"},
                                     {"timing-only", "diagnose"},
                                     {"no-reference", "diagnose"},
-                                    {"program", "partials"}}) {
+                                    {"program", "partials"},
+                                    {"program", "print-kernels"}}) {
     if (arguments.has(flag) && arguments.has(rival)) {
       throw InputError(fmt::format("--{} does not go with --{}", rival, flag));
     }
@@ -43,6 +44,8 @@ RunOptions options_of(const Arguments& arguments) {
   options.save_all = arguments.has("save-all");
   options.dump_program = arguments.text("dump-program");
   options.program = arguments.text("program");
+  options.prints_passes = arguments.has("print-passes");
+  options.prints_kernels = arguments.has("print-kernels");
   return options;
 }
 
@@ -60,7 +63,8 @@ ExitStatus report_comparisons(const Report& report) {
 }
 
 Report run_with_progress(const RunOptions& options) {
-  const ProgressBar bar;
+  std::optional<ProgressBar> bar;
+  if (!options.prints_passes && !options.prints_kernels) bar.emplace();
   return run_workload(options);
 }
 
@@ -96,29 +100,32 @@ ExitStatus run(const Arguments& arguments) {
 }  // namespace
 
 Command run_command() {
-  return {"run",
-          "Simulate a preset, or a YAML, ONNX, TFLite or SCALE-Sim file: cycles, memory and numerical error.",
-          {"WORKLOAD"},
-          joined_flags(
-              {{{"arch", "ARCH", "the architecture: a file or a preset's name (required)"}},
-               run_flags(),
-               economy_flags(),
-               {{"format", "FORMAT", "convert a float workload; narrow formats get calibrated scales"}},
-               conversion_flags(),
-               {{"diagnose", "",
-                 "split each operator's error by cause, and show how its tensors use their range"},
-                {"no-fusion", "", "run each operator on its own"},
-                {"save", "DIR", "write each output as .npy"},
-                {"save-all", "", "with --save, also each operator's result"},
-                JsonOutput::flag(),
-                {"html", "FILE", "write the report as one page with charts"},
-                {"trace", "FILE", "write a timeline for Perfetto"},
-                {"expect", "[NAME=]FILE.npy", "compare an output with a file, and exit with 1 if they differ",
-                 true},
-                {"min-sqnr", "DB", "with --expect, accept this signal-to-noise ratio or better"},
-                {"dump-program", "FILE", "write the program as text"},
-                {"program", "FILE", "run this program on the workload's tensors instead of compiling"}}}),
-          run};
+  return {
+      "run",
+      "Simulate a preset, or a YAML, ONNX, TFLite or SCALE-Sim file: cycles, memory and numerical error.",
+      {"WORKLOAD"},
+      joined_flags(
+          {{{"arch", "ARCH", "the architecture: a file or a preset's name (required)"}},
+           run_flags(),
+           economy_flags(),
+           {{"format", "FORMAT", "convert a float workload; narrow formats get calibrated scales"}},
+           conversion_flags(),
+           {{"diagnose", "",
+             "split each operator's error by cause, and show how its tensors use their range"},
+            {"no-fusion", "", "run each operator on its own"},
+            {"save", "DIR", "write each output as .npy"},
+            {"save-all", "", "with --save, also each operator's result"},
+            JsonOutput::flag(),
+            {"html", "FILE", "write the report as one page with charts"},
+            {"trace", "FILE", "write a timeline for Perfetto"},
+            {"expect", "[NAME=]FILE.npy", "compare an output with a file, and exit with 1 if they differ",
+             true},
+            {"min-sqnr", "DB", "with --expect, accept this signal-to-noise ratio or better"},
+            {"print-passes", "", "print the graph to stderr after each pass"},
+            {"print-kernels", "", "print each operator's kernel to stderr, before its addresses are bound"},
+            {"dump-program", "FILE", "write the program as text"},
+            {"program", "FILE", "run this program on the workload's tensors instead of compiling"}}}),
+      run};
 }
 
 }  // namespace tilesim

@@ -27,11 +27,6 @@ Variant variant_named(const std::string& algorithm) {
       unknown_name_message("algorithm", algorithm, {"direct", "winograd", "winograd2", "winograd4", "auto"}));
 }
 
-const ConvAttributes* plain_conv(const Operator& op) {
-  const auto* conv = std::get_if<ConvAttributes>(&op.attributes);
-  return conv != nullptr && !conv->transposed ? conv : nullptr;
-}
-
 /// Without names, one null for "as it is written".
 std::vector<const Format*> formats_named(const Names& names, const Location& flag) {
   std::vector<const Format*> formats(names.empty() ? 1 : 0);
@@ -47,10 +42,11 @@ std::vector<const Format*> formats_named(const Names& names, const Location& fla
 std::vector<Variant> variants_of(const ComparePlan& plan, const Operator& op) {
   std::vector<Variant> algorithms;
   for (const std::string& name : plan.algorithms) algorithms.push_back(variant_named(name));
-  if (algorithms.empty() || plain_conv(op) == nullptr) algorithms = {Variant()};
+  if (algorithms.empty() || !op.is_forward_conv()) algorithms = {Variant()};
   std::vector<Variant> variants;
   for (const Format* format : formats_named(plan.formats, {"--format"})) {
-    for (const Format* partials : formats_named(op.is_matrix() ? plan.partials : Names(), {"--partials"})) {
+    for (const Format* partials :
+         formats_named(op.is_contraction() ? plan.partials : Names(), {"--partials"})) {
       for (const Variant& choice : algorithms) {
         variants.push_back({format, partials, choice.algorithm, choice.winograd_tile});
       }
@@ -64,7 +60,7 @@ std::vector<size_t> chosen_layers(const Graph& graph, const Names& wanted) {
   std::vector<size_t> indices;
   for (size_t index = 0; index < graph.operators.size(); ++index) {
     const Operator& op = graph.operators[index];
-    if (!op.is_matrix() && !std::holds_alternative<HbcAttributes>(op.attributes)) continue;
+    if (!op.is_contraction() && !op.is<FusedAttributes>()) continue;
     const std::string& name = names.emplace_back(op.name);
     if (wanted.empty() || std::count(wanted.begin(), wanted.end(), name) > 0) indices.push_back(index);
   }
@@ -80,24 +76,24 @@ std::vector<size_t> chosen_layers(const Graph& graph, const Names& wanted) {
   return indices;
 }
 
-std::string algorithm_label(const ConvAttributes& conv, const Variant& variant) {
-  const Algorithm algorithm = variant.algorithm.value_or(conv.algorithm);
+std::string algorithm_label(const Hints& hints, const Variant& variant) {
+  const Algorithm algorithm = variant.algorithm.value_or(hints.algorithm);
   if (algorithm == Algorithm::winograd) {
-    return fmt::format("winograd{}", variant.winograd_tile.value_or(conv.winograd.tile));
+    return fmt::format("winograd{}", variant.winograd_tile.value_or(hints.winograd.tile));
   }
-  return algorithm == Algorithm::direct ? "direct" : "auto";
+  return std::string(name_of(algorithm));
 }
 
 Cell labelled_cell(const Graph& graph, const Operator& op, const Architecture& arch, const Variant& variant) {
   Cell cell{op.name, arch.name};
   const Format& format =
-      variant.format != nullptr ? *variant.format : *graph.type_of(op.inputs.front()).format;
+      variant.format != nullptr ? *variant.format : *graph.type_of(op.operands.front()).format;
   cell.format = format.name;
-  if (!op.is_matrix()) return cell;
-  const Format& second = *graph.type_of(op.inputs[1]).format;
+  if (!op.is_contraction()) return cell;
+  const Format& second = *graph.type_of(op.operands[1]).format;
   if (variant.format == nullptr && &second != &format) cell.format += fmt::format(" x {}", second.name);
   cell.partials = partials_of(graph, op, variant).name;
-  if (const ConvAttributes* conv = plain_conv(op)) cell.algorithm = algorithm_label(*conv, variant);
+  if (op.is_forward_conv()) cell.algorithm = algorithm_label(op.hints, variant);
   return cell;
 }
 
@@ -157,9 +153,9 @@ std::vector<Architecture> load_architectures(const ComparePlan& plan) {
 std::vector<Cell> run_cells(const ComparePlan& plan, const std::function<void(const Cell&)>& starting) {
   set_host_threads(1);
   const std::vector<Architecture> archs = load_architectures(plan);
-  RunOptions as_written = plan.run;
-  as_written.fuses = false;
-  const Graph graph = with_passes(read_graph(as_written), plan.run.seed, !plan.run.timing_only);
+  Graph graph = read_graph(plan.run);
+  graph.fuses = false;
+  run_passes(graph, {.seed = plan.run.seed, .needs_scales = !plan.run.timing_only});
   Layers layers(graph, plan.run.seed, !plan.run.timing_only);
   std::vector<Cell> cells;
   for (const size_t index : chosen_layers(graph, plan.layers)) {
@@ -169,8 +165,12 @@ std::vector<Cell> run_cells(const ComparePlan& plan, const std::function<void(co
     for (const Architecture& arch : archs) {
       for (const Variant& variant : variants) {
         starting(cells.emplace_back(labelled_cell(graph, op, arch, variant)));
-        run_cell([&] { return simulate(layers.isolated(index, variant), arch, plan.run); }, plan.threads,
-                 cells.back());
+        const auto run = [&] {
+          Session session(layers.isolated(index, variant), arch,
+                          {.seed = plan.run.seed, .passes = passes_after_conversion()});
+          return simulate(session, arch, plan.run);
+        };
+        run_cell(run, plan.threads, cells.back());
       }
     }
   }

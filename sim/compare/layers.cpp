@@ -5,12 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "workloads/graph/hbc.hpp"
-#include "workloads/graph/inputs.hpp"
-#include "workloads/graph/quantization.hpp"
-#include "workloads/graph/shapes.hpp"
-#include "workloads/graph/winograd.hpp"
-#include "workloads/passes/blocks.hpp"
+#include "workloads/graph/value_data.hpp"
+#include "workloads/ops/contraction.hpp"
+#include "workloads/ops/infer.hpp"
+#include "workloads/ops/initial_values.hpp"
+#include "workloads/ops/winograd/winograd.hpp"
 #include "workloads/passes/scales.hpp"
 #include "workloads/reference/evaluate.hpp"
 
@@ -41,43 +40,49 @@ Value blank_operand(const Graph& graph, ValueId id, const Format& format) {
           .distribution = {Distribution::Kind::constant, 0, 0}};
 }
 
-bool keeps_format(const Graph& graph, const Operator& op, const Variant& variant) {
-  return variant.format == nullptr || variant.format == graph.type_of(op.inputs.front()).format;
+const Format* given_partials(const Graph& graph, const Operator& op, const Variant& variant) {
+  if (variant.partials != nullptr) return variant.partials;
+  return variant.format == nullptr || variant.format == graph.type_of(op.operands.front()).format
+             ? op.hints.partials
+             : nullptr;
 }
 
 void apply_variant(const Graph& graph, const Variant& variant, Operator& op) {
   if (variant.format != nullptr || variant.algorithm) {
-    op.pinned_plan.reset();
-    op.pinned_blocks.reset();
+    op.hints.plan.reset();
+    op.hints.blocks.reset();
   }
-  if (op.is_matrix()) {
-    op.partials_are_given =
-        variant.partials != nullptr || (op.partials_are_given && keeps_format(graph, op, variant));
-    op.partials = &partials_of(graph, op, variant);
-  }
-  auto* conv = std::get_if<ConvAttributes>(&op.attributes);
-  if (conv == nullptr) return;
-  conv->algorithm = variant.algorithm.value_or(conv->algorithm);
-  if (variant.winograd_tile && variant.winograd_tile != conv->winograd.tile) {
-    conv->winograd = {*variant.winograd_tile};
-  }
-  if (variant.format != nullptr) conv->winograd.scales = {};
-  conv->winograd.filter_comes_late =
-      variant.format == nullptr && !is_known_before_the_run(graph, op.inputs[1]);
+  if (op.is_contraction()) op.hints.partials = given_partials(graph, op, variant);
+  if (!op.is<ConvAttributes>()) return;
+  Hints& hints = op.hints;
+  hints.algorithm = variant.algorithm.value_or(hints.algorithm);
+  if (variant.winograd_tile && variant.winograd_tile != hints.winograd.tile)
+    hints.winograd = {*variant.winograd_tile};
+  if (variant.format != nullptr) hints.winograd.scales = {};
+  hints.winograd.filter_comes_late =
+      variant.format == nullptr && !is_known_before_the_run(graph, op.operands[1]);
 }
 
 }  // namespace
 
 const Format& partials_of(const Graph& graph, const Operator& op, const Variant& variant) {
-  if (variant.partials != nullptr) return *variant.partials;
-  return keeps_format(graph, op, variant) ? *op.partials : default_partials(*variant.format);
+  if (const Format* given = given_partials(graph, op, variant)) return *given;
+  return default_partials(variant.format != nullptr ? *variant.format
+                                                    : *graph.type_of(op.operands.front()).format);
+}
+
+Layers::Layers(const Graph& graph, uint64_t seed, bool needs_values)
+    : graph_(graph), seed_(seed), needs_values_(needs_values), last_readers_(graph.values.size()) {
+  for (OperatorId index = 0; index < graph.operators.size(); ++index) {
+    for (const ValueId id : graph.operators[index].inputs()) last_readers_[graph.cast_origin(id)] = index;
+  }
 }
 
 int Layers::scale_of(const Operator& op) const {
   const int64_t scale = log2_scale_of(graph_, op, seed_);
   if (graph_.check_log2_scale && scale != low_six_bits(scale)) {
     throw DeviceFault(fmt::format("{}: {} '{}': log2_scale {} is outside [{}, {}]", to_string(op.location),
-                                  op.kind(), op.name, scale, lowest_log2_scale, highest_log2_scale));
+                                  op.type(), op.name, scale, lowest_log2_scale, highest_log2_scale));
   }
   return low_six_bits(scale);
 }
@@ -90,38 +95,29 @@ int Layers::scale_of_casts(ValueId id) const {
 
 std::vector<double> Layers::origin_values(ValueId id) const {
   const ValueId origin = graph_.cast_origin(id);
-  if (graph_.values[origin].role == Role::result) return computed_[origin].value();
+  if (graph_.values[origin].role == Role::result) return computed_.at(origin);
   return ideal_values(graph_.values[origin], seed_);
 }
 
 void Layers::compute(ValueId origin) {
-  if (graph_.values[origin].role != Role::result || computed_[origin]) return;
-  const Operator& op =
-      *std::find_if(graph_.operators.begin(), graph_.operators.end(),
-                    [&](const Operator& one) { return one.result == origin || one.second_result == origin; });
-  std::vector<std::vector<double>> inputs;
-  for (const ValueId id : op.inputs) {
+  if (graph_.values[origin].role != Role::result || computed_.contains(origin)) return;
+  const Operator& op = graph_.operators[graph_.values[origin].producer.value()];
+  Arrays inputs;
+  for (const ValueId id : op.inputs()) {
     compute(graph_.cast_origin(id));
     inputs.push_back(scaled(origin_values(id), scale_of_casts(id)));
   }
-  if (std::holds_alternative<HbcAttributes>(op.attributes)) check_hbc_values(graph_, op, seed_);
-  std::vector<std::vector<double>> results =
-      evaluate(graph_, op, {inputs.begin(), inputs.end()}, scale_of(op));
+  check_values(graph_, op, seed_);
+  Arrays results = evaluate(graph_, op, {inputs.begin(), inputs.end()}, scale_of(op));
   for (size_t index = 0; index < results.size(); ++index) {
-    computed_[op.results()[index]] = std::move(results[index]);
+    computed_[op.results[index]] = std::move(results[index]);
   }
 }
 
 void Layers::prepare(size_t operator_index) {
   if (!needs_values_) return;
-  for (const ValueId id : graph_.operators[operator_index].inputs) compute(graph_.cast_origin(id));
-  std::vector<bool> needed(computed_.size());
-  for (size_t index = operator_index; index < graph_.operators.size(); ++index) {
-    for (const ValueId id : graph_.operators[index].inputs) needed[graph_.cast_origin(id)] = true;
-  }
-  for (ValueId id = 0; id < needed.size(); ++id) {
-    if (!needed[id]) computed_[id].reset();
-  }
+  for (const ValueId id : graph_.operators[operator_index].inputs()) compute(graph_.cast_origin(id));
+  std::erase_if(computed_, [&](const auto& entry) { return last_readers_[entry.first] < operator_index; });
 }
 
 Value Layers::operand_as_written(ValueId id) const {
@@ -130,10 +126,10 @@ Value Layers::operand_as_written(ValueId id) const {
   value.quantization = graph_.values[id].quantization;
   if (!needs_values_) return value;
   const ValueId origin = graph_.cast_origin(id);
-  Tensor tensor = computed_[origin] ? from_real_values(graph_.values[origin], *computed_[origin])
-                                    : initial_values(graph_, origin, seed_);
+  Tensor tensor = computed_.contains(origin) ? from_real_values(graph_.values[origin], computed_.at(origin))
+                                             : initial_values(graph_, origin, seed_);
   for (const Operator* op : graph_.casts_before(id)) {
-    const auto& cast = std::get<CastAttributes>(op->attributes);
+    const auto& cast = op->as<CastAttributes>();
     tensor = converted(tensor, *cast.to, {scale_of(*op), cast.rounding, cast.overflow});
   }
   value.data = std::move(tensor);
@@ -155,28 +151,28 @@ Value Layers::operand_in(const Format& format, ValueId id, int log2_scale) const
 
 /// The workload's scales were for its own formats. What is left of them in all goes into the first operand.
 void Layers::convert_operands(const Operator& op, const Format& format, Graph& layer, Operator& copy) const {
-  const size_t count = op.is_matrix() ? 2 : 1;
+  const size_t count = op.is_contraction() ? 2 : 1;
   const auto scale_on_loading = [&](size_t index) {
-    return graph_.values[graph_.cast_origin(op.inputs[index])].log2_scale;
+    return graph_.values[graph_.cast_origin(op.operands[index])].log2_scale;
   };
   int net_scale = scale_of(op);
   for (size_t index = 0; index < count; ++index) {
-    net_scale += scale_on_loading(index) + scale_of_casts(op.inputs[index]);
+    net_scale += scale_on_loading(index) + scale_of_casts(op.operands[index]);
   }
   int undo = 0;
   for (size_t index = 0; index < count; ++index) {
-    undo -= layer.values
-                .emplace_back(operand_in(format, op.inputs[index],
-                                         (index == 0 ? net_scale : 0) - scale_on_loading(index)))
+    undo -= layer
+                .values[layer.add(operand_in(format, op.operands[index],
+                                             (index == 0 ? net_scale : 0) - scale_on_loading(index)))]
                 .log2_scale;
   }
-  if (op.quantization && op.inputs.size() > count) {
-    layer.values.push_back(operand_in(formats::float32, op.inputs[count], 0));
+  if (op.epilogue.quantization && op.inputs().size() > count) {
+    layer.add(operand_in(formats::float32, op.operands[count], 0));
   }
-  copy.precision = {};
-  copy.quantization.reset();
-  copy.scale_tensor.reset();
-  copy.literal_scale = format.is_narrow() ? std::optional(undo) : std::nullopt;
+  copy.hints.precision = {};
+  copy.epilogue.quantization.reset();
+  copy.remove_operand(operand_name::log2_scale);
+  copy.epilogue.log2_scale = format.is_narrow() ? std::optional(undo) : std::nullopt;
 }
 
 Graph Layers::isolated(size_t operator_index, const Variant& variant) const {
@@ -185,12 +181,12 @@ Graph Layers::isolated(size_t operator_index, const Variant& variant) const {
   Operator copy = op;
   apply_variant(graph_, variant, copy);
   if (variant.format != nullptr) convert_operands(op, *variant.format, layer, copy);
-  const std::vector<ValueId> operands = copy.operands();
+  const std::vector<ValueId> operands = copy.operands;
   while (layer.values.size() < operands.size()) {
-    layer.values.push_back(operand_as_written(operands[layer.values.size()]));
+    layer.add(operand_as_written(operands[layer.values.size()]));
   }
   for (size_t index = 0; index < operands.size(); ++index) {
-    (index < copy.inputs.size() ? copy.inputs[index] : copy.scale_tensor.value()) = index;
+    copy.operands[index] = index;
     // One tensor may be two operands, and each needs its own place in DRAM.
     if (std::count(operands.begin(), operands.begin() + index, operands[index]) == 0) continue;
     Value& twin = layer.values[index];
@@ -199,9 +195,9 @@ Graph Layers::isolated(size_t operator_index, const Variant& variant) const {
     }
     twin.name += fmt::format(" as operand {}", index + 1);
   }
-  layer.append(std::move(copy));
-  layer.outputs = layer.operators.front().results();
-  assign_blocks(layer);
+  append(layer, std::move(copy));
+  layer.outputs = layer.operators.front().results;
+
   return layer;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "workloads/graph/graph.hpp"
 
 namespace tilesim {
@@ -20,8 +22,7 @@ const Format& partials_of(const Graph& graph, const Operator& op, const Variant&
 class Layers {
  public:
   /// Without `needs_values` the operands get zeros where their values would have to be computed.
-  Layers(const Graph& graph, uint64_t seed, bool needs_values)
-      : graph_(graph), seed_(seed), needs_values_(needs_values), computed_(graph.values.size()) {}
+  Layers(const Graph& graph, uint64_t seed, bool needs_values);
 
   /// Computes what the layer needs of earlier ones, and forgets what neither it nor a later one needs.
   void prepare(size_t operator_index);
@@ -41,7 +42,8 @@ class Layers {
   const Graph& graph_;
   uint64_t seed_;
   bool needs_values_;
-  std::vector<std::optional<std::vector<double>>> computed_;
+  std::vector<OperatorId> last_readers_;  ///< Each value has the last operator that reads it or a cast of it.
+  std::map<ValueId, std::vector<double>> computed_;
 };
 
 }  // namespace tilesim

@@ -1,6 +1,7 @@
 #include "sim/eval/evaluation.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "models/arch/loader.hpp"
 #include "sim/analysis/caveats.hpp"
@@ -9,6 +10,7 @@
 #include "sim/eval/scorer.hpp"
 #include "support/files.hpp"
 #include "workloads/import/yaml/overrides.hpp"
+#include "workloads/passes/scales.hpp"
 
 namespace tilesim {
 namespace {
@@ -16,15 +18,15 @@ namespace {
 /// The format of the first product.
 std::string label_of(const Graph& graph) {
   const auto first = std::find_if(graph.operators.begin(), graph.operators.end(),
-                                  [](const Operator& op) { return op.is_matrix(); });
-  const ValueId id = (first != graph.operators.end() ? first->inputs : graph.outputs).front();
+                                  [](const Operator& op) { return op.is_contraction(); });
+  const ValueId id = (first != graph.operators.end() ? first->operands : graph.outputs).front();
   return std::string(graph.type_of(id).format->name);
 }
 
 Names narrow_layers(const Graph& graph) {
   Names layers;
   for (const Operator& op : graph.operators) {
-    if (op.is_matrix() && is_converted(op) && operand_format(graph, op, 1).is_narrow()) {
+    if (op.is_contraction() && is_converted(op) && operand_format(graph, op, 1).is_narrow()) {
       layers.push_back(op.name);
     }
   }
@@ -49,18 +51,21 @@ class Candidate {
         calibration_(std::move(calibration)),
         all_(std::move(all)),
         graph_(read_graph(options_)) {
-    Graph fused = graph_;
-    fuse_graph(fused, options_.seed);
-    is_calibrated_ = needs_calibration(fused);
+    Graph converted = graph_;
+    const auto observe = [&](const Graph& fused) {
+      is_calibrated_ = true;
+      return scorer.observe(fused, calibration_);
+    };
+    run_passes(converted, {.seed = options_.seed, .observe = observe});
+    label_ = label_of(converted);
     if (!is_calibrated_) return;
-    convert_graph(fused, scorer.observe(fused, calibration_), options_.seed);
-    graph_.warnings = fused.warnings;
-    for (const Operator& calibrated : fused.operators) {
-      for (Operator& op : graph_.operators) {
-        if (op.is_matrix() && calibrated.is_matrix() && op.name == calibrated.name) {
-          op.precision = calibrated.precision;
-        }
-      }
+    graph_.warnings = converted.warnings;
+    std::map<std::string, Precision> precisions;
+    for (const Operator& op : converted.operators) {
+      if (op.is_contraction()) precisions[op.name] = op.hints.precision;
+    }
+    for (Operator& op : graph_.operators) {
+      if (op.is_contraction()) op.hints.precision = precisions.at(op.name);
     }
   }
 
@@ -68,9 +73,9 @@ class Candidate {
 
   void evaluate(const Budget& budget, FormatResult& result) {
     const Trial trial = [&](const Names& layers, bool on_all_samples) {
-      return scorer_.score(converted(layers), on_all_samples ? all_ : calibration_);
+      return scorer_.score(with_float16(layers), on_all_samples ? all_ : calibration_);
     };
-    if (result.format.empty()) result.format = label_of(converted({}));
+    if (result.format.empty()) result.format = label_;
     const Scores& scores = result.scores.emplace(trial({}, true));
     if (budget.is_given()) result.budget = meet_budget(budget, narrow_layers(graph_), scores, trial);
     if (!options_.save_folder || (result.budget && !result.budget->is_met)) return;
@@ -90,18 +95,9 @@ class Candidate {
     Graph graph = graph_;
     for (Operator& op : graph.operators) {
       if (std::count(float16_layers.begin(), float16_layers.end(), op.name) > 0) {
-        op.precision = {&formats::float16};
+        op.hints.precision = {&formats::float16};
       }
     }
-    return graph;
-  }
-
-  /// As `run` does it with the saved file.
-  Graph converted(const Names& float16_layers) const {
-    Graph graph = with_float16(float16_layers);
-    choose_algorithms(graph, scorer_.arch(), timing_passes(options_.seed));
-    fuse_graph(graph, options_.seed);
-    convert_graph(graph, {}, options_.seed);
     return graph;
   }
 
@@ -111,6 +107,7 @@ class Candidate {
   std::vector<int64_t> all_;
   Graph graph_;  ///< Neither fused nor converted, but with the scales that the calibration chose.
   bool is_calibrated_ = false;
+  std::string label_;
 };
 
 /// Before the long work, so that a typing mistake costs nothing.

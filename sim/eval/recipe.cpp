@@ -44,16 +44,16 @@ Names scale_entries(const Precision& precision) {
 
 /// Beyond what all operators have.
 Names entries_of(const Operator& op, const Format* common) {
-  const Precision& precision = op.precision;
+  const Precision& precision = op.hints.precision;
   Names entries;
   if (precision.format != nullptr && precision.format != common) {
     entries.push_back(fmt::format("format: {}", precision.format->name));
   }
-  if (!op.is_matrix()) return entries;
+  if (!op.is_contraction()) return entries;
   if (precision.weight_format != nullptr) {
     entries.push_back(fmt::format("weight_format: {}", precision.weight_format->name));
   }
-  if (op.partials_are_given) entries.push_back(fmt::format("partials: {}", op.partials->name));
+  if (op.hints.partials != nullptr) entries.push_back(fmt::format("partials: {}", op.hints.partials->name));
   if (precision.rounding != Rounding::nearest_even) {
     entries.push_back(fmt::format("rounding: {}", name_of(precision.rounding)));
   }

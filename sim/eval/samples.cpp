@@ -7,8 +7,7 @@
 
 #include "isa/io/npz.hpp"
 #include "support/arithmetic.hpp"
-#include "workloads/graph/inputs.hpp"
-#include "workloads/graph/quantization.hpp"
+#include "workloads/graph/value_data.hpp"
 
 namespace tilesim {
 namespace {

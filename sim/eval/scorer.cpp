@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/eval/batch_runner.hpp"
+#include "isa/numerics/random.hpp"
+#include "sim/analysis/caveats.hpp"
+#include "sim/report/slow_paths.hpp"
 #include "support/progress.hpp"
+#include "workloads/graph/value_data.hpp"
 #include "workloads/reference/error_measures.hpp"
 #include "workloads/reference/whole_graph.hpp"
 
@@ -19,6 +22,17 @@ std::optional<int64_t> best_class(std::span<const double> scores) {
     return std::nullopt;
   }
   return std::max_element(scores.begin(), scores.end()) - scores.begin();
+}
+
+/// Runs the session again, to name the first operator whose result has a NaN.
+std::optional<std::string> find_first_nan(Session& session, uint64_t random_key) {
+  std::optional<std::string> name;
+  auto op = session.graph().operators.begin();
+  session.run(random_key, [&](const Section& section, const SectionCounters&) {
+    if (section.is_operator() && !name && count_nans(session.read_result(section, *op++, 0).value()) > 0)
+      name = section.name;
+  });
+  return name;
 }
 
 }  // namespace
@@ -73,18 +87,51 @@ Observations Scorer::observe(Graph graph, std::span<const int64_t> part) const {
   return observations;
 }
 
-Scores Scorer::score(Graph graph, std::span<const int64_t> part) {
-  samples_.bind(part.first(1), graph);
-  BatchRunner runner(std::move(graph), arch_, seed_, machine_, warnings_);
+void Scorer::warn_of_caveats(const Session& session) const {
+  const Graph& graph = session.graph();
+  SlowPaths paths;
+  Names fallbacks;
+  for (OperatorId index = 0; index < graph.operators.size(); ++index) {
+    const Operator& op = graph.operators[index];
+    const Section section = session.section(index + 1);
+    const std::optional<Decision> decision = session.decision(index);
+    add_warning(warnings_, mac_caveat(arch_.tiles, section));
+    paths.add(op.name, slow_path_of(arch_, graph, op, section, decision));
+    if (op.is_contraction()) add_warning(fallbacks, fallback_caveat(decision.value().assignment));
+  }
+  for (const Names& warnings : {fallbacks, paths.messages(), graph.warnings, storage_caveats(graph)}) {
+    for (const std::string& warning : warnings) add_warning(warnings_, warning);
+  }
+}
+
+Scores Scorer::score(Graph model, std::span<const int64_t> part) {
+  samples_.bind(part.first(1), model);
+  Session session(std::move(model), arch_, {.seed = seed_});
+  Graph& graph = session.graph();
+  warn_of_caveats(session);
+  const auto check_range = [&](ValueId id, const std::optional<Tensor>& tensor) {
+    add_warning(warnings_, range_caveat(graph.values[id], tensor.value(), seed_));
+  };
+  session.load(machine_, check_range);
   std::vector<double> outputs;
+  int64_t cycles = 0;
   std::optional<std::string> first_nan;
   for_each_batch("simulating", part, [&](std::span<const int64_t> batch) {
-    const std::vector<double> scores = runner.run(samples_, batch);
+    samples_.bind(batch, graph);
+    check_range(samples_.input(), session.reload(samples_.input()));
+    const uint64_t key = random_bits(seed_, batch.front());
+    cycles = 0;
+    session.run(key, [&](const Section& section, const SectionCounters& counters) {
+      cycles += section.is_operator() ? counters.cycles : 0;
+    });
+    const ValueId output = graph.outputs.front();
+    const std::vector<double> scores = real_values(graph.values[output], session.read_output(output));
     outputs.insert(outputs.end(), scores.begin(), scores.begin() + std::ssize(batch) * samples_.classes());
-    if (!first_nan && std::any_of(scores.begin(), scores.end(), is_nan)) first_nan = runner.find_first_nan();
+    if (!first_nan && std::any_of(scores.begin(), scores.end(), is_nan))
+      first_nan = find_first_nan(session, key);
   });
   Scores scores = scores_of(outputs, part);
-  scores.cycles = runner.cycles();
+  scores.cycles = cycles;
   scores.first_nan = first_nan;
   return scores;
 }

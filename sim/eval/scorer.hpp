@@ -8,6 +8,7 @@
 #include "sim/eval/results.hpp"
 #include "sim/eval/samples.hpp"
 #include "sim/run/run.hpp"
+#include "sim/session/session.hpp"
 #include "workloads/passes/scales.hpp"
 
 namespace tilesim {
@@ -27,12 +28,13 @@ class Scorer {
   /// Of a graph that is fused, and not yet converted.
   Observations observe(Graph graph, std::span<const int64_t> part) const;
 
-  /// Of a converted graph.
+  /// The graph must not have been through the passes.
   Scores score(Graph graph, std::span<const int64_t> part);
 
  private:
   void for_each_batch(std::string_view stage, std::span<const int64_t> part,
                       const std::function<void(std::span<const int64_t>)>& visit) const;
+  void warn_of_caveats(const Session& session) const;
   /// `outputs` has a row for each sample of the part.
   Scores scores_of(std::span<const double> outputs, std::span<const int64_t> part) const;
 

@@ -13,7 +13,7 @@ namespace {
 std::string kind_with_fused(const OperatorReport& op) {
   std::string kind = op.kind;
   for (const FusedOperator& part : op.fused) {
-    kind += fmt::format("+{}", part.kind == "batch_norm" ? "bn" : part.kind);
+    kind += fmt::format("+{}", part.type == "batch_norm" ? "bn" : part.type);
   }
   return kind;
 }

@@ -40,6 +40,13 @@ struct WinogradReport {
   WinogradScales scales;
 };
 
+/// How a calibration differs from another.
+struct CalibrationChange {
+  int64_t moved_bins = 0;
+  double largest = 0;  ///< Of the absolute changes in the prediction, as is the mean.
+  double mean = 0;
+};
+
 struct CalibrationReport {
   int64_t clamped = 0;
   std::optional<CalibrationChange> change;

@@ -188,7 +188,7 @@ Json operator_json(const OperatorReport& op) {
   if (op.decision) add_decision(json, *op.decision);
   json["scales"] = scales_json(op);
   for (const FusedOperator& part : op.fused) {
-    json["fused"].push_back({{"name", part.name}, {"op", part.kind}});
+    json["fused"].push_back({{"name", part.name}, {"op", part.type}});
   }
   if (op.kind == "conv") json["algorithm"] = op.winograd ? "winograd" : "direct";
   if (op.winograd) add_winograd(json, *op.winograd);

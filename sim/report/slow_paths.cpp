@@ -12,7 +12,7 @@ namespace {
 
 std::string why_on_host(const Operator& op, const std::optional<Decision>& decision) {
   if (!decision) return "the program says so";
-  if (op.unit) return "the workload says so";
+  if (op.hints.unit) return "the workload says so";
   const Assignment& assignment = decision->assignment;
   const auto& [tiles, array, host] = assignment.estimates;
   if (!tiles && !array) return assignment.fallback;
@@ -25,7 +25,7 @@ std::string widening_of(const Architecture& arch, const Graph& graph, const Oper
   Names widened;
   bool lacks_mode = false;
   for (const size_t operand : {0, 1}) {
-    const Format* format = graph.type_of(op.inputs[operand]).format;
+    const Format* format = graph.type_of(op.operands[operand]).format;
     if (format == matrix.input_format || format == matrix.weight_format) continue;
     add_once(widened, std::string(format->name));
     lacks_mode = lacks_mode || !has_mode_for(arch.tiles, *format);
@@ -43,7 +43,7 @@ std::string widening_of(const Architecture& arch, const Graph& graph, const Oper
 
 std::string slow_path_of(const Architecture& arch, const Graph& graph, const Operator& op,
                          const Section& section, const std::optional<Decision>& decision) {
-  if (!op.is_matrix()) return "";
+  if (!op.is_contraction()) return "";
   if (const auto* matrix = section.find<Matrix>()) return widening_of(arch, graph, op, *matrix);
   if (section.find<Convolve>() == nullptr || (!arch.has_tiles && !arch.has_array)) return "";
   return "multiplied on the host, because " + why_on_host(op, decision);

@@ -11,15 +11,14 @@
 #include "sim/analysis/accuracy.hpp"
 #include "sim/analysis/caveats.hpp"
 #include "sim/analysis/footprint.hpp"
+#include "sim/analysis/fused_reports.hpp"
 #include "sim/analysis/operator_report.hpp"
 #include "sim/report/slow_paths.hpp"
 #include "sim/run/saved_tensors.hpp"
-#include "sim/session/program_source.hpp"
+#include "sim/session/session.hpp"
 #include "support/progress.hpp"
-#include "workloads/compiler/compiler.hpp"
-#include "workloads/graph/hbc.hpp"
-#include "workloads/graph/inputs.hpp"
-#include "workloads/graph/quantization.hpp"
+#include "workloads/graph/value_data.hpp"
+#include "workloads/ops/initial_values.hpp"
 
 namespace tilesim {
 namespace {
@@ -42,47 +41,42 @@ std::vector<RankedValue> top_five(const Value& value, const Tensor& tensor) {
   return ranked;
 }
 
-/// Plays the host: puts the tensors into DRAM, starts each section, and collects the results.
+/// Turns what a session loads and runs into a report.
 class Simulation {
  public:
-  Simulation(const RunOptions& options, const Architecture& arch, const Graph& graph,
-             const ProgramSource& program)
+  Simulation(const RunOptions& options, const Architecture& arch, Session& session)
       : options_(options),
-        graph_(graph),
-        program_(program),
+        graph_(session.graph()),
+        session_(session),
         machine_(arch, options.timing_only, options.cosim),
-        report_{.workload = graph.name,
+        report_{.workload = graph_.name,
                 .arch = arch,
                 .seed = options.seed,
                 .timing_only = options.timing_only,
-                .warnings = arch.warnings} {
-    machine_.resize_dram(dram_bytes_of(program.tensors()));
-    for (const std::string& warning : graph.warnings) warn(warning);
-    for (const std::string& caveat : storage_caveats(graph)) warn(caveat);
-    machine_.restart(random_bits(options.seed, 0));
-    if (options.reference && !options.timing_only) accuracy_.emplace(graph, options.seed, options.diagnoses);
+                .warnings = arch.warnings},
+        fused_(graph_, options.seed, options.reference) {
+    for (const std::string& warning : graph_.warnings) warn(warning);
+    for (const std::string& caveat : storage_caveats(graph_)) warn(caveat);
+
+    if (options.reference && !options.timing_only) accuracy_.emplace(graph_, options.seed, options.diagnoses);
     if (options.save_folder) saved_.emplace(*options.save_folder);
     if (options.profiles) {
       footprint_.emplace(arch.tiles);
       machine_.record_to(&report_.profile.emplace(Profile{Timeline(arch.tiles.count)}).timeline);
     }
-    if (!graph.check_log2_scale) {
+    if (!graph_.check_log2_scale) {
       warn("check_log2_scale is off: a log2 scale outside [-32, 31] is cut to its low six bits");
     }
   }
 
   Report run(const Expectations& expectations) {
-    const std::vector<ValueId> tensors = graph_.boundary_values();
-    for (int64_t done = 0; const ValueId id : tensors) {
-      report_progress("loading", done++, std::ssize(tensors));
-      const Value& value = graph_.values[id];
-      if (value.role != Role::result && !value.is_derived) write_tensor(id);
-      if (value.is_derived && !options_.timing_only) {
-        write_to_dram(value, initial_values(graph_, id, options_.seed));
-      }
-    }
+    session_.load(machine_,
+                  [this](ValueId id, std::optional<Tensor> tensor) { record_input(id, std::move(tensor)); });
     try {
-      run_sections();
+      session_.run(random_bits(options_.seed, 0),
+                   [this](const Section& section, const SectionCounters& counters) {
+                     record_section(section, counters);
+                   });
     } catch (const Mismatch& mismatch) {
       report_.mismatch = mismatch.what();
     }
@@ -102,22 +96,18 @@ class Simulation {
  private:
   void warn(std::string message) { report_.warnings.push_back(std::move(message)); }
 
-  void run_sections() {
-    for (size_t index = 0; index < program_.section_count(); ++index) {
-      report_progress("simulating", std::ssize(report_.operators), std::ssize(graph_.operators));
-      const Section section = program_.section(index);
-      const SectionCounters counters = machine_.run(section);
-      if (footprint_) {
-        footprint_->add(section);
-        report_.profile->sections.push_back(
-            {section.is_operator() ? section.name : describe_section(section), counters.cycles});
-      }
-      if (section.is_operator()) {
-        record_operator(section, counters);
-      } else {
-        report_.io_cycles += counters.cycles;
-      }
+  void record_section(const Section& section, const SectionCounters& counters) {
+    if (footprint_) {
+      footprint_->add(section);
+      report_.profile->sections.push_back(
+          {section.is_operator() ? section.name : describe_section(section), counters.cycles});
     }
+    if (section.is_operator()) {
+      record_operator(section, counters);
+    } else {
+      report_.io_cycles += counters.cycles;
+    }
+    report_progress("simulating", std::ssize(report_.operators), std::ssize(graph_.operators));
   }
 
   void record_tile_bytes() {
@@ -129,16 +119,9 @@ class Simulation {
     }
   }
 
-  std::span<std::byte> dram_of(const Value& value) {
-    return machine_.dram().subspan(find_tensor(program_.tensors(), value.name)->address, value.type.bytes());
-  }
-
-  void write_to_dram(const Value& value, const Tensor& tensor) {
-    std::copy(tensor.bytes.begin(), tensor.bytes.end(), dram_of(value).begin());
-  }
-
-  void write_tensor(ValueId id) {
+  void record_input(ValueId id, std::optional<Tensor> tensor) {
     const Value& value = graph_.values[id];
+    if (value.is_derived) return;
     const Value& written = as_written(value);
     const bool seeded = !written.data && written.distribution.is_random();
     InputReport& input = report_.inputs.emplace_back(InputReport{.name = value.name,
@@ -146,8 +129,7 @@ class Simulation {
                                                                  .role = value.role,
                                                                  .seeded = seeded,
                                                                  .quantization = value.quantization});
-    const bool is_scalar = value.type.shape.empty();
-    if (options_.timing_only && !is_scalar) return;
+    if (!tensor) return;
     if (seeded && !written.has_init) {
       warn(fmt::format("no values were given for '{}', so it has seeded ones", value.name));
     }
@@ -155,12 +137,10 @@ class Simulation {
       warn(fmt::format("seeded values of '{}' are clipped to the range of {}", value.name,
                        written.type.format->name));
     }
-    Tensor tensor = initial_values(graph_, id, options_.seed);
-    add_warning(report_.warnings, range_caveat(value, tensor, options_.seed));
-    input.hash = hash_of(tensor);
-    write_to_dram(value, tensor);
-    if (is_scalar) scalars_[id] = values_of(tensor).front();
-    if (accuracy_) input.error = accuracy_->add_tensor(id, std::move(tensor));
+    add_warning(report_.warnings, range_caveat(value, *tensor, options_.seed));
+    input.hash = hash_of(*tensor);
+    fused_.add_tensor(id, *tensor);
+    if (accuracy_) input.error = accuracy_->add_tensor(id, std::move(*tensor));
   }
 
   void record_operator(const Section& section, const SectionCounters& counters) {
@@ -168,64 +148,54 @@ class Simulation {
     const Operator& op = graph_.operators[index];
     OperatorReport& entry = report_.operators.emplace_back(report_operator(graph_, op, section, counters));
     report_.total += entry.performance;
-    entry.decision = program_.decision(index);
+    entry.decision = session_.decision(index);
     entry.slow_path = slow_path_of(report_.arch, graph_, op, section, entry.decision);
     if (!options_.timing_only) add_warning(report_.warnings, mac_caveat(report_.arch.tiles, section));
-    entry.log2_scale = op.scale_tensor ? std::optional(static_cast<int64_t>(scalars_.at(*op.scale_tensor)))
-                                       : op.literal_scale;
+    if (op.epilogue.log2_scale || op.has(operand_name::log2_scale))
+      entry.log2_scale = log2_scale_of(graph_, op, options_.seed);
     if (const auto& scale = counters.wrapped_scale) {
-      warn(fmt::format("{} '{}': log2_scale {} is out of range, and acted as {}", op.kind(), op.name, *scale,
+      warn(fmt::format("{} '{}': log2_scale {} is out of range, and acted as {}", op.type(), op.name, *scale,
                        low_six_bits(*scale)));
     }
-    if (!options_.timing_only && std::holds_alternative<HbcAttributes>(op.attributes)) {
-      entry.calibration = {counters.clamped};
-    }
-    if (counters.clamped > 0) {
-      warn(
-          fmt::format("{} '{}': {} of {} elements fall outside the bins, where FBGEMM reads out of bounds; "
-                      "they are clamped to the nearest bin, and NaN to the first",
-                      op.kind(), op.name, counters.clamped, entry.type.elements()));
-    }
-    if (accuracy_ || options_.save_all) record_results(section, index, entry);
+    if (!options_.timing_only) record_results(section, index, entry);
   }
 
-  void record_results(const Section& section, size_t index, OperatorReport& entry) {
+  void record_results(const Section& section, OperatorId index, OperatorReport& entry) {
     const Operator& op = graph_.operators[index];
-    const std::vector<ValueId> ids = op.results();
+    const bool wants_all = accuracy_ || options_.save_all;
     std::vector<Tensor> results;
-    const bool is_empty = entry.type.elements() == 0;
-    if (section.results.size() < ids.size() && !is_empty) {
+    for (size_t position = 0; position < op.results.size(); ++position) {
+      if (!wants_all && !fused_.wants(op.results[position])) continue;
+      std::optional<Tensor> result = session_.read_result(section, op, position);
+      if (!result) continue;
+      fused_.add_tensor(op.results[position], *result);
+      if (options_.save_all)
+        entry.files.push_back(saved_.value().save(graph_.values[op.results[position]].name, *result));
+      results.push_back(std::move(*result));
+    }
+    fused_.add_operator(op, entry, report_.warnings);
+    if (!wants_all) return;
+    if (results.empty()) {
       warn(fmt::format(
           "the program does not say where the result of '{}' lies, so it is neither saved nor checked",
           op.name));
-    } else {
-      for (const ValueId id : ids) {
-        Tensor& result = results.emplace_back(zero_tensor(graph_.type_of(id)));
-        if (!is_empty) machine_.read_result(section, results.size() - 1, result.bytes);
-        if (options_.save_all) entry.files.push_back(saved_.value().save(graph_.values[id].name, result));
-      }
     }
     if (!results.empty() && !report_.first_nan) look_for_nan(op, results.front());
-    if (!accuracy_) return;
-    const auto log2_scale = static_cast<int>(entry.log2_scale.value_or(0));
-    all_results_known_ = all_results_known_ && !results.empty();
-    if (entry.calibration && all_results_known_) {
-      entry.calibration->change = accuracy_->change_from_fbgemm(op, results, log2_scale);
-    }
-    entry.errors = accuracy_->add_results(index, std::move(results), log2_scale);
+    if (accuracy_)
+      entry.errors =
+          accuracy_->add_results(index, std::move(results), static_cast<int>(entry.log2_scale.value_or(0)));
   }
 
   void look_for_nan(const Operator& op, const Tensor& result) {
     const int64_t count = count_nans(result);
     if (count == 0) return;
     report_.first_nan = op.name;
-    warn(fmt::format("{} '{}' is the first operator with NaN in its result: {} of {} values", op.kind(),
+    warn(fmt::format("{} '{}' is the first operator with NaN in its result: {} of {} values", op.type(),
                      op.name, count, result.type.elements()));
   }
 
   void record_output(ValueId id, const Expectations& expectations, OutputReport& output) {
-    const std::span<const std::byte> bytes = dram_of(graph_.values[id]);
-    const Tensor tensor{output.type, {bytes.begin(), bytes.end()}};
+    const Tensor tensor = session_.read_output(id);
     output.largest = top_five(graph_.values[id], tensor);
     if (saved_) output.file = saved_->save(output.name, tensor);
     if (accuracy_) output.error = accuracy_->output_error(id, tensor);
@@ -246,29 +216,20 @@ class Simulation {
 
   const RunOptions& options_;
   const Graph& graph_;
-  const ProgramSource& program_;
+  Session& session_;
   Machine machine_;
   Report report_;
+  FusedReports fused_;
   std::optional<AccuracyTracker> accuracy_;
   std::optional<SavedTensors> saved_;
   std::optional<Footprint> footprint_;
-  std::map<ValueId, double> scalars_;
-  bool all_results_known_ = true;
 };
 
 }  // namespace
 
-Report simulate(Graph graph, const Architecture& arch, const RunOptions& options,
-                const Expectations& expectations, std::optional<Program> stored) {
-  prepare_for(arch, graph);
-  const auto program = stored ? stored_program(graph, std::move(*stored), {options.program.value()})
-                              : compile_program(graph, arch);
-  // Only now, so that no values are drawn for a workload that is far too large.
-  for (const Operator& op : graph.operators) {
-    if (std::holds_alternative<HbcAttributes>(op.attributes)) check_hbc_values(graph, op, options.seed);
-  }
-  if (options.dump_program) write_program(*program, *options.dump_program);
-  return Simulation(options, arch, graph, *program).run(expectations);
+Report simulate(Session& session, const Architecture& arch, const RunOptions& options,
+                const Expectations& expectations) {
+  return Simulation(options, arch, session).run(expectations);
 }
 
 }  // namespace tilesim

@@ -4,6 +4,7 @@
 
 #include "isa/program.hpp"
 #include "sim/run/run.hpp"
+#include "sim/session/session.hpp"
 
 namespace tilesim {
 
@@ -14,9 +15,8 @@ struct Expectation {
 
 using Expectations = std::map<ValueId, Expectation>;
 
-/// Compiles the graph, or takes its stored program, and runs it. The options that name the workload, the
-/// architecture and their changes have had their effect already. A process can do this once.
-Report simulate(Graph graph, const Architecture& arch, const RunOptions& options,
-                const Expectations& expectations = {}, std::optional<Program> stored = std::nullopt);
+/// Runs the session once on a new machine, and gathers the report. A process can do this once.
+Report simulate(Session& session, const Architecture& arch, const RunOptions& options,
+                const Expectations& expectations = {});
 
 }  // namespace tilesim

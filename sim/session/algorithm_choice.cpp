@@ -4,7 +4,6 @@
 #include <map>
 #include <set>
 
-#include "sim/session/program_source.hpp"
 #include "workloads/compiler/compiler.hpp"
 
 namespace tilesim {
@@ -13,20 +12,12 @@ namespace {
 /// The names of the convolutions that take Winograd's algorithm.
 using WinogradLayers = std::set<std::string>;
 
-bool is_open(const Operator& op) {
-  const auto* conv = std::get_if<ConvAttributes>(&op.attributes);
-  return conv != nullptr && conv->algorithm == Algorithm::automatic;
-}
-
-bool has_open_choice(const Graph& graph) {
-  return std::any_of(graph.operators.begin(), graph.operators.end(), is_open);
-}
+bool is_open(const Operator& op) { return op.algorithm() == Algorithm::automatic; }
 
 Graph settled(Graph graph, const WinogradLayers& layers) {
   for (Operator& op : graph.operators) {
     if (!is_open(op)) continue;
-    std::get<ConvAttributes>(op.attributes).algorithm =
-        layers.contains(op.name) ? Algorithm::winograd : Algorithm::direct;
+    op.mapping.algorithm = layers.contains(op.name) ? Algorithm::winograd : Algorithm::direct;
   }
   return graph;
 }
@@ -47,9 +38,9 @@ struct Trial {
 };
 
 /// None if the graph does not fit.
-std::optional<Trial> try_compiling(Graph graph, const Architecture& arch) try {
-  prepare_for(arch, graph);
-  const Compiler compiler(graph, arch);
+std::optional<Trial> try_compiling(Graph graph, const PassContext& context, PlanCache& cache) try {
+  run_passes(graph, context);
+  const Compiler compiler(graph, *context.arch, cache);
   Trial trial{.operators = graph.operators, .cycles = compiler.estimated_cycles()};
   for (size_t index = 0; index < graph.operators.size(); ++index) {
     const Operator& op = graph.operators[index];
@@ -66,7 +57,7 @@ WinogradLayers winners_against_fusion(const Trial& open, const Trial& direct) {
   WinogradLayers winners;
   for (const Operator& op : direct.operators) {
     int64_t cycles = open.cycles_of(op.name);
-    for (const FusedOperator& part : op.fused) cycles += open.cycles_of(part.name);
+    for (const FusedOperator& part : op.mapping.fused) cycles += open.cycles_of(part.name);
     if (open.winograd.contains(op.name) && cycles < direct.cycles_of(op.name)) winners.insert(op.name);
   }
   return winners;
@@ -74,10 +65,13 @@ WinogradLayers winners_against_fusion(const Trial& open, const Trial& direct) {
 
 }  // namespace
 
-void choose_algorithms(Graph& graph, const Architecture& arch, const TimingPasses& passes) {
-  if (!has_open_choice(graph)) return;
-  const std::optional<Trial> open = try_compiling(passes(graph), arch);
-  const std::optional<Trial> direct = try_compiling(passes(settled(graph, {})), arch);
+bool has_open_algorithms(const Graph& graph) {
+  return std::any_of(graph.operators.begin(), graph.operators.end(), is_open);
+}
+
+void choose_algorithms(Graph& graph, const PassContext& context, PlanCache& cache) {
+  const std::optional<Trial> open = try_compiling(graph, context, cache);
+  const std::optional<Trial> direct = try_compiling(settled(graph, {}), context, cache);
   // If nothing is found to fit, the graph stays as it is for the compiler to refuse.
   if (!open && !direct) return;
   std::optional<std::pair<int64_t, WinogradLayers>> best;
@@ -87,20 +81,13 @@ void choose_algorithms(Graph& graph, const Architecture& arch, const TimingPasse
   candidates.erase(WinogradLayers());
   // A layer's choice moves the layouts of those after it, so only the whole graph tells.
   for (const WinogradLayers& layers : candidates) {
-    const std::optional<Trial> trial = try_compiling(passes(settled(graph, layers)), arch);
+    const std::optional<Trial> trial = try_compiling(settled(graph, layers), context, cache);
     if (trial && (!best || trial->cycles < best->first)) best = {trial->cycles, layers};
   }
   if (best) graph = settled(std::move(graph), best->second);
 }
 
-void adopt_algorithms(Graph& graph, const Architecture& arch, const Program& program,
-                      const TimingPasses& passes) {
-  if (!has_open_choice(graph)) return;
-  // A stored program may be for the graph with its choices open, in which those convolutions take over
-  // nothing.
-  Graph open = passes(graph);
-  prepare_for(arch, open);
-  if (!why_not_for(program, open)) return;
+void adopt_algorithms(Graph& graph, const Program& program) {
   WinogradLayers layers;
   for (const Section& section : program.sections) {
     if (runs_winograd(section)) layers.insert(section.name);

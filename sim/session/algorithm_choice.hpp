@@ -1,24 +1,21 @@
-// Settles `algorithm: auto` before the passes, because only a direct convolution can take over what follows
+// Settles `algorithm: auto` before the other passes, because only a direct convolution can fuse what follows
 // it.
 #pragma once
 
-#include <functional>
-
 #include "isa/program.hpp"
-#include "models/arch/architecture.hpp"
-#include "workloads/graph/graph.hpp"
+#include "workloads/compiler/plan_cache.hpp"
+#include "workloads/passes/pipeline.hpp"
 
 namespace tilesim {
 
-/// Fuses and converts a graph, as far as its timing needs.
-using TimingPasses = std::function<Graph(Graph)>;
+bool has_open_algorithms(const Graph& graph);
 
 /// Gives each such convolution the algorithm with which the whole graph is estimated to be fastest. That is
-/// never slower than the direct one everywhere.
-void choose_algorithms(Graph& graph, const Architecture& arch, const TimingPasses& passes);
+/// never slower than the direct one everywhere. Each version that is tried goes through the passes with
+/// `context`.
+void choose_algorithms(Graph& graph, const PassContext& context, PlanCache& cache);
 
-/// Gives each the algorithm that a stored program has for it.
-void adopt_algorithms(Graph& graph, const Architecture& arch, const Program& program,
-                      const TimingPasses& passes);
+/// Gives each such convolution the algorithm that the program has for it.
+void adopt_algorithms(Graph& graph, const Program& program);
 
 }  // namespace tilesim

@@ -2,11 +2,8 @@
 
 #include <algorithm>
 
-#include "models/arch/modes.hpp"
 #include "support/arithmetic.hpp"
 #include "workloads/compiler/streaming.hpp"
-#include "workloads/graph/quantization.hpp"
-#include "workloads/graph/winograd.hpp"
 #include "workloads/kernels/allocator.hpp"
 
 namespace tilesim {
@@ -15,12 +12,12 @@ namespace {
 constexpr int64_t dram_alignment = 64;
 
 /// Null if it does not fit.
-std::unique_ptr<TileProgram> resident_program(const Graph& graph, const Architecture& arch,
+std::unique_ptr<TileProgram> resident_program(const Graph& graph, const Architecture& arch, PlanCache& cache,
                                               const std::vector<bool>& on_tiles,
                                               const std::vector<int64_t>& dram_addresses) {
   if (constants_exceed_sram(graph, arch, on_tiles)) return nullptr;
   try {
-    return std::make_unique<TileProgram>(graph, arch, on_tiles, dram_addresses,
+    return std::make_unique<TileProgram>(graph, arch, cache, on_tiles, dram_addresses,
                                          std::vector<bool>(graph.values.size()));
   } catch (const DoesNotFit&) {
     return nullptr;
@@ -29,37 +26,26 @@ std::unique_ptr<TileProgram> resident_program(const Graph& graph, const Architec
 
 }  // namespace
 
-void prepare_for(const Architecture& arch, Graph& graph) {
-  for (Operator& op : graph.operators) {
-    if (!op.is_matrix() || op.partials_are_given) continue;
-    const MatrixMode* mode = default_mode_for(arch.tiles, *graph.type_of(op.inputs[0]).format,
-                                              *graph.type_of(op.inputs[1]).format);
-    if (mode != nullptr) op.partials = mode->partials;
-  }
-  add_transformed_filters(graph);
-  add_multipliers(graph);
-}
-
-Compiler::Compiler(const Graph& graph, const Architecture& arch) : graph_(graph) {
-  DramPlanner dram_planner(graph, arch);
-  Partition partition(graph, arch, dram_planner);
+Compiler::Compiler(const Graph& graph, const Architecture& arch, PlanCache& cache) : graph_(graph) {
+  Partition partition(graph, arch, cache);
   std::vector<bool> on_tiles;
   do {
     assignments_ = partition.assignments();
-    on_tiles = plan_in_dram(dram_planner);
+    on_tiles = plan_in_dram(arch, cache);
     if (std::count(on_tiles.begin(), on_tiles.end(), true) == 0) return;
-    tiles_ = resident_program(graph, arch, on_tiles, dram_addresses_);
+    tiles_ = resident_program(graph, arch, cache, on_tiles, dram_addresses_);
   } while (!tiles_ && partition.evict_from_tiles());
-  if (!tiles_) tiles_ = plan_with_streaming(graph, arch, on_tiles, dram_addresses_);
+  if (!tiles_) tiles_ = plan_with_streaming(graph, arch, cache, on_tiles, dram_addresses_);
 }
 
-std::vector<bool> Compiler::plan_in_dram(DramPlanner& dram_planner) {
+std::vector<bool> Compiler::plan_in_dram(const Architecture& arch, PlanCache& cache) {
   std::vector<bool> on_tiles;
   dram_plans_.assign(assignments_.size(), std::nullopt);
   for (size_t index = 0; index < assignments_.size(); ++index) {
     on_tiles.push_back(assignments_[index].unit == Unit::tiles);
     if (!on_tiles.back()) {
-      dram_plans_[index] = dram_planner.plan(graph_.operators[index], assignments_[index].unit);
+      dram_plans_[index] =
+          cache.plan_in_dram(assignments_[index].unit, arch, graph_, graph_.operators[index]);
     }
   }
   lay_out_work_area(lay_out_boundary());
@@ -88,38 +74,38 @@ void Compiler::lay_out_work_area(int64_t start) {
   };
   for (int64_t time = 0; time < std::ssize(dram_plans_); ++time) {
     const Operator& op = graph_.operators[time];
-    for (const ValueId id : op.results()) buffers[id] = {0, time, time};
-    for (const ValueId id : op.inputs) buffers[id].last_use = time;
+    for (const ValueId id : op.results) buffers[id] = {0, time, time};
+    for (const ValueId id : op.inputs()) buffers[id].last_use = time;
     if (!dram_plans_[time]) continue;
-    for (const std::vector<ValueId>& ids : {op.inputs, op.results()}) {
-      std::for_each(ids.begin(), ids.end(), keep_in_dram);
-    }
-    buffers[values + time] = {round_up(dram_plans_[time].value().scratch_bytes, dram_alignment), time, time};
+    for (const ValueId id : op.inputs()) keep_in_dram(id);
+    for (const ValueId id : op.results) keep_in_dram(id);
+    buffers[values + time] = {round_up(dram_plans_[time].value().plan.kernel->scratch_bytes, dram_alignment),
+                              time, time};
   }
   const std::vector<int64_t> offsets = assign_addresses(buffers);
-  int64_t bytes = 0;
+  const int64_t bytes = top_of(buffers, offsets);
   scratch_addresses_.clear();
   for (size_t index = 0; index < buffers.size(); ++index) {
-    bytes = std::max(bytes, checked_add(offsets[index], buffers[index].bytes));
     if (index >= values) scratch_addresses_.push_back(start + offsets[index]);
     if (index < values && buffers[index].bytes > 0) dram_addresses_[index] = start + offsets[index];
   }
   if (bytes > 0) dram_tensors_.push_back({graph_.unused_name("work area"), {&formats::int8, {bytes}}, start});
 }
 
-Decision Compiler::decision(size_t operator_index) const {
-  if (const std::optional<DramPlan>& plan = dram_plans_[operator_index]) {
-    return {assignments_[operator_index], std::nullopt, plan->blocks, plan->estimated_cycles};
-  }
-  const OperatorPlan& plan = tiles_->plan_of(operator_index);
-  return {assignments_[operator_index], plan.choice, std::nullopt, plan.estimated_cycles,
-          tiles_->streamed_by(operator_index)};
+const Plan& Compiler::plan_of(OperatorId index) const {
+  return dram_plans_[index] ? dram_plans_[index]->plan : tiles_->plan_of(index);
+}
+
+Decision Compiler::decision(OperatorId index) const {
+  const Plan& plan = plan_of(index);
+  return {assignments_[index], plan.choice, plan.blocks, plan.estimated_cycles,
+          dram_plans_[index] ? Names() : tiles_->streamed_by(index)};
 }
 
 int64_t Compiler::estimated_cycles() const {
   int64_t cycles = tiles_ ? tiles_->estimated_cycles() : 0;
-  for (const std::optional<DramPlan>& plan : dram_plans_) {
-    cycles = add_cycles(cycles, plan ? plan->estimated_cycles : 0);
+  for (const std::optional<PlannedOperator>& planned : dram_plans_) {
+    cycles = add_cycles(cycles, planned ? planned->plan.estimated_cycles : 0);
   }
   return cycles;
 }
@@ -132,11 +118,10 @@ Section Compiler::section(size_t index) const {
 
 Section Compiler::host_section(size_t index) const {
   const Operator& op = graph_.operators[index];
-  const DramPlan& plan = dram_plans_[index].value();
-  Section section{
-      Section::Kind::host, op.name,
-      plan.emit(bindings_of(graph_, op, plan.operands, dram_addresses_, scratch_addresses_[index]))};
-  for (const ValueId id : op.results()) {
+  Section section{Section::Kind::host, op.name};
+  bind_operator(op, dram_plans_[index].value(), dram_addresses_, scratch_addresses_[index],
+                section.instructions);
+  for (const ValueId id : op.results) {
     const TensorType& type = graph_.type_of(id);
     if (type.elements() == 0) continue;
     const int64_t bytes = type.format->bytes();

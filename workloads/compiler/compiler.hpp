@@ -8,19 +8,15 @@
 
 namespace tilesim {
 
-/// Settles the partials that the workload leaves open, and adds the constants that are computed ahead of
-/// time. A program declares those, so a stored one needs this too.
-void prepare_for(const Architecture& arch, Graph& graph);
-
-/// Plans a whole graph at once, and emits its sections one at a time so that the program is never all in
-/// memory.
+/// Plans a whole graph at once, and binds its kernels one section at a time. The graph must outlive it.
 class Compiler {
  public:
   /// Throws an InputError for what no unit offers, and DoesNotFit.
-  Compiler(const Graph& graph, const Architecture& arch);
+  Compiler(const Graph& graph, const Architecture& arch, PlanCache& cache);
 
   const std::vector<DramTensor>& dram_tensors() const { return dram_tensors_; }
-  Decision decision(size_t operator_index) const;
+  const Plan& plan_of(OperatorId index) const;
+  Decision decision(OperatorId index) const;
   /// Of all the operators, with the transfers between their units.
   int64_t estimated_cycles() const;
 
@@ -30,14 +26,14 @@ class Compiler {
 
  private:
   /// Returns which operators are left for the tiles.
-  std::vector<bool> plan_in_dram(DramPlanner& dram_planner);
+  std::vector<bool> plan_in_dram(const Architecture& arch, PlanCache& cache);
   int64_t lay_out_boundary();
   void lay_out_work_area(int64_t start);
   Section host_section(size_t index) const;
 
   const Graph& graph_;
   std::vector<Assignment> assignments_;
-  std::vector<std::optional<DramPlan>> dram_plans_;  ///< None for an operator on the tiles.
+  std::vector<std::optional<PlannedOperator>> dram_plans_;  ///< None for an operator on the tiles.
   std::unique_ptr<TileProgram> tiles_;
   std::vector<DramTensor> dram_tensors_;
   std::vector<int64_t> dram_addresses_;     ///< For each value.

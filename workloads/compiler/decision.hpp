@@ -5,7 +5,7 @@
 #include <string>
 
 #include "workloads/graph/attributes.hpp"
-#include "workloads/graph/plan_choice.hpp"
+#include "workloads/graph/hints.hpp"
 
 namespace tilesim {
 

@@ -5,7 +5,7 @@
 #include "models/cost/section_cost.hpp"
 #include "support/arithmetic.hpp"
 #include "workloads/drivers/legality.hpp"
-#include "workloads/drivers/tile/cast.hpp"
+#include "workloads/drivers/variants.hpp"
 #include "workloads/kernels/redistribute.hpp"
 
 namespace tilesim {
@@ -20,20 +20,13 @@ size_t index_of(Unit unit) { return static_cast<size_t>(unit); }
 Assignment first_supporting_unit(const Architecture& arch, const Graph& graph, const Operator& op) {
   Names causes;
   for (const Unit unit : all_units) {
-    if (op.unit ? unit != *op.unit : !has_unit(arch, unit)) continue;
-    if (unit == Unit::host && op.partials_are_given && !causes.empty()) break;
+    if (op.hints.unit ? unit != *op.hints.unit : !has_unit(arch, unit)) continue;
+    if (unit == Unit::host && op.hints.partials != nullptr && !causes.empty()) break;
     const std::optional<std::string> cause = why_unsupported(arch, unit, graph, op);
     if (!cause) return {unit, joined(causes, "; ")};
     add_once(causes, *cause);
   }
   op.refuse(joined(causes, "; "));
-}
-
-/// The tiles, or the faster of the other two, as far as the operator can run there.
-Unit preferred(const Assignment& assignment, bool wants_tiles) {
-  const auto& [tiles, array, host] = assignment.estimates;
-  if ((wants_tiles && tiles) || (!array && !host)) return Unit::tiles;
-  return array && (!host || *array <= *host) ? Unit::array : Unit::host;
 }
 
 int64_t transfer_cycles(const Architecture& arch, const Layout& on_tiles, const Format& format,
@@ -47,8 +40,11 @@ int64_t transfer_cycles(const Architecture& arch, const Layout& on_tiles, const 
 
 /// As if it had the tiles to itself.
 PlanRequest request_alone(const Architecture& arch, const Graph& graph, const Operator& variant) {
-  PlanRequest request{arch, graph, variant, {}, {}, arch.tiles.sram_bytes() - arch.tiles.runtime_bytes};
-  for (const ValueId id : variant.operands()) {
+  PlanRequest request{arch,    graph,
+                      variant, {},
+                      {},      arch.tiles.sram_bytes() - arch.tiles.runtime_bytes,
+                      {},      constant_sides(graph, variant)};
+  for (const ValueId id : variant.operands) {
     const TensorType& type = graph.type_of(id);
     const bool is_free = graph.values[graph.cast_origin(id)].role == Role::constant &&
                          driver_places(graph, variant, request.layouts.size());
@@ -64,125 +60,84 @@ PlanRequest request_alone(const Architecture& arch, const Graph& graph, const Op
 
 }  // namespace
 
-Partition::Partition(const Graph& graph, const Architecture& arch, DramPlanner& dram_planner)
-    : graph_(graph), arch_(arch), cross_device_copies_(graph.values.size()) {
+Partition::Partition(const Graph& graph, const Architecture& arch, PlanCache& cache)
+    : graph_(graph), arch_(arch), copies_(graph.values.size()), layouts_(graph.values.size()) {
   for (const Operator& op : graph.operators) assignments_.push_back(first_supporting_unit(arch, graph, op));
   if (!arch.has_tiles || !arch.has_array) return;
-  OperatorPlanner tile_planner;
-  for (size_t index = 0; index < assignments_.size(); ++index) estimate(index, dram_planner, tile_planner);
+  cache.begin_attempt();
+  for (size_t index = 0; index < assignments_.size(); ++index) estimate(index, cache);
   choose();
 }
 
-void Partition::estimate(size_t index, DramPlanner& dram_planner, OperatorPlanner& tile_planner) {
+void Partition::estimate(OperatorId index, PlanCache& cache) {
   const Operator& op = graph_.operators[index];
-  for (const ValueId id : op.results()) {
+  for (const ValueId id : op.results) {
     const TensorType& type = graph_.type_of(id);
     if (type.elements() == 0) continue;
     const Layout even = distribute_row_major(type.shape, arch_.tiles.count);
-    cross_device_copies_[id] = {transfer_cycles(arch_, even, *type.format, Transfer::Route::from_dram),
-                                transfer_cycles(arch_, even, *type.format, Transfer::Route::to_dram)};
+    copies_[id] = {transfer_cycles(arch_, even, *type.format, Transfer::Route::from_dram),
+                   transfer_cycles(arch_, even, *type.format, Transfer::Route::to_dram)};
   }
   for (const Unit unit : all_units) {
-    if (op.unit.value_or(unit) != unit || why_unsupported(arch_, unit, graph_, op)) continue;
+    if (op.hints.unit.value_or(unit) != unit || why_unsupported(arch_, unit, graph_, op)) continue;
     if (unit == Unit::tiles) {
-      estimate_on_tiles(index, tile_planner);
+      estimate_on_tiles(index, cache);
     } else {
-      assignments_[index].estimates.at(index_of(unit)) = dram_planner.plan(op, unit).estimated_cycles;
+      assignments_[index].estimates.at(index_of(unit)) =
+          cache.plan_in_dram(unit, arch_, graph_, op).plan.estimated_cycles;
     }
   }
 }
 
-void Partition::estimate_on_tiles(size_t index, OperatorPlanner& planner) {
+void Partition::estimate_on_tiles(OperatorId index, PlanCache& cache) {
   std::optional<int64_t>& cycles = assignments_[index].estimates.at(index_of(Unit::tiles));
-  for (const Operator& variant : variants_.emplace_back(tile_variants_of(graph_, graph_.operators[index]))) {
+  for (const Operator& variant : variants_of(graph_, graph_.operators[index], Unit::tiles)) {
     const PlanRequest request = request_alone(arch_, graph_, variant);
-    const Outcome outcome = variant.is_cast() ? plan_cast(request) : planner.plan(request);
-    const auto* plan = std::get_if<OperatorPlan>(&outcome);
+    const Outcome outcome = cache.plan(Unit::tiles, request);
+    const auto* plan = std::get_if<Plan>(&outcome);
     if (plan == nullptr || budget_taken(request, *plan) > request.budget_bytes ||
         (cycles && *cycles <= plan->estimated_cycles)) {
       continue;
     }
     cycles = plan->estimated_cycles;
-    for (const ValueId id : variant.results()) {
-      const Layout layout = variant.is_cast()
-                                ? cross_device_copies_[variant.inputs.front()].layout.value_or(plan->result)
+    for (const ValueId id : variant.results) {
+      const Layout layout = variant.is_element_cast()
+                                ? layouts_[variant.operands.front()].value_or(plan->result)
                                 : plan->result;
-      cross_device_copies_[id].store_cycles =
+      copies_[id].store_cycles =
           transfer_cycles(arch_, layout, *graph_.type_of(id).format, Transfer::Route::to_dram);
-      cross_device_copies_[id].layout = layout;
+      layouts_[id] = layout;
     }
   }
   if (!cycles) assignments_[index].fallback = "it does not fit the tiles";
 }
 
-int64_t Partition::total_cycles(const std::vector<Unit>& units) const {
-  // Where each result is so far. Inputs and constants are put where they are needed before the run.
-  std::vector<bool> on_tiles(graph_.values.size(), true);
-  std::vector<bool> in_dram(graph_.values.size(), true);
-  std::vector<bool> is_even(graph_.values.size(), true);
-  int64_t cycles = 0;
-  for (size_t index = 0; index < units.size(); ++index) {
-    const Operator& op = graph_.operators[index];
-    const bool uses_tiles = units[index] == Unit::tiles;
-    cycles = checked_add(cycles, assignments_[index].estimates.at(index_of(units[index])).value_or(0));
-    for (const ValueId id : op.inputs) {
-      std::vector<bool>& needed_in = uses_tiles ? on_tiles : in_dram;
-      const CrossDeviceCopy& copy = cross_device_copies_[id];
-      const int64_t store_cycles = is_even[id] ? copy.even_store_cycles : copy.store_cycles;
-      if (!needed_in[id]) cycles = checked_add(cycles, uses_tiles ? copy.load_cycles : store_cycles);
-      needed_in[id] = true;
-    }
-    for (const ValueId id : op.results()) {
-      (uses_tiles ? in_dram : on_tiles)[id] = false;
-      is_even[id] = !uses_tiles || (op.is_cast() && is_even[op.inputs.front()]);
-    }
-  }
-  return cycles;
-}
-
-/// Moves runs of neighbouring operators on or off the tiles while that helps. One alone may not be worth its
-/// transfers.
-void Partition::improve(std::vector<Unit>& units) const {
-  constexpr size_t longest_run = 8;
-  int64_t best = total_cycles(units);
-  for (int64_t before = best + 1; best < before;) {
-    before = best;
-    for (size_t first = 0; first < units.size(); ++first) {
-      std::vector<Unit> trial = units;
-      const bool to_tiles = units[first] != Unit::tiles;
-      for (size_t index = first; index < std::min(units.size(), first + longest_run); ++index) {
-        trial[index] = preferred(assignments_[index], to_tiles);
-        if (const int64_t cycles = total_cycles(trial); cycles < best) {
-          std::tie(best, units) = std::pair(cycles, trial);
-        }
-      }
-    }
-  }
-}
-
 void Partition::choose() {
-  std::vector<Unit> best;
-  for (const bool to_tiles : {true, false}) {
-    std::vector<Unit> units;
-    for (const Assignment& assignment : assignments_) units.push_back(preferred(assignment, to_tiles));
-    improve(units);
-    if (best.empty() || total_cycles(units) < total_cycles(best)) best = std::move(units);
-  }
-  for (size_t index = 0; index < best.size(); ++index) assignments_[index].unit = best[index];
+  const std::vector<Unit> units = choose_units(graph_, assignments_, copies_);
+  for (OperatorId index = 0; index < units.size(); ++index) assignments_[index].unit = units[index];
 }
 
 bool Partition::evict_from_tiles() {
-  std::pair<int64_t, Assignment*> largest{0, nullptr};
-  for (size_t index = 0; index < assignments_.size(); ++index) {
-    Assignment& assignment = assignments_[index];
-    if (assignment.unit != Unit::tiles || preferred(assignment, false) == Unit::tiles) continue;
+  // Each eviction has the whole graph planned again, so in a large graph ever more operators go at once.
+  constexpr size_t large_graph = 256;
+  const size_t count =
+      assignments_.size() <= large_graph ? 1 : std::max(assignments_.size() / large_graph, evicted_ / 8);
+  std::vector<std::pair<int64_t, OperatorId>> largest_first;
+  for (OperatorId index = 0; index < assignments_.size(); ++index) {
+    if (assignments_[index].unit != Unit::tiles || preferred_unit(assignments_[index], false) == Unit::tiles)
+      continue;
     int64_t bytes = 0;
-    for (const ValueId id : graph_.operators[index].inputs) bytes += graph_.type_of(id).bytes();
-    if (bytes > largest.first) largest = {bytes, &assignment};
+    for (const ValueId id : graph_.operators[index].inputs()) bytes += graph_.type_of(id).bytes();
+    largest_first.emplace_back(-bytes, index);
   }
-  if (largest.second == nullptr) return false;
-  largest.second->estimates.at(index_of(Unit::tiles)).reset();
-  largest.second->fallback = "it does not fit the tiles beside the other operators there";
+  if (largest_first.empty()) return false;
+  std::sort(largest_first.begin(), largest_first.end());
+  largest_first.resize(std::min(count, largest_first.size()));
+  for (const auto& [negated_bytes, index] : largest_first) {
+    assignments_[index].estimates.at(index_of(Unit::tiles)).reset();
+    assignments_[index].fallback = "it does not fit the tiles beside the other operators there";
+  }
+  evicted_ += largest_first.size();
   choose();
   return true;
 }

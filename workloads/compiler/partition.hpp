@@ -1,10 +1,8 @@
 #pragma once
 
-#include <deque>
-
 #include "workloads/compiler/decision.hpp"
-#include "workloads/compiler/dram_planner.hpp"
-#include "workloads/drivers/planner.hpp"
+#include "workloads/compiler/plan_cache.hpp"
+#include "workloads/compiler/unit_search.hpp"
 
 namespace tilesim {
 
@@ -14,7 +12,7 @@ namespace tilesim {
 class Partition {
  public:
   /// Refuses an operator that nothing offers.
-  Partition(const Graph& graph, const Architecture& arch, DramPlanner& dram_planner);
+  Partition(const Graph& graph, const Architecture& arch, PlanCache& cache);
 
   const std::vector<Assignment>& assignments() const { return assignments_; }
   /// For a graph that does not fit: bars the tiles to the operator there with the largest operands that could
@@ -22,25 +20,16 @@ class Partition {
   bool evict_from_tiles();
 
  private:
-  /// What it costs to bring a result onto the tiles or off them.
-  struct CrossDeviceCopy {
-    int64_t load_cycles = 0;
-    int64_t even_store_cycles = 0;  ///< From the even spread that a load leaves.
-    std::optional<Layout> layout;   ///< If the tiles compute it, or what it is a cast of.
-    int64_t store_cycles = 0;       ///< From that.
-  };
-
-  void estimate(size_t index, DramPlanner& dram_planner, OperatorPlanner& tile_planner);
-  void estimate_on_tiles(size_t index, OperatorPlanner& planner);
-  int64_t total_cycles(const std::vector<Unit>& units) const;
-  void improve(std::vector<Unit>& units) const;
+  void estimate(OperatorId index, PlanCache& cache);
+  void estimate_on_tiles(OperatorId index, PlanCache& cache);
   void choose();
 
   const Graph& graph_;
   const Architecture& arch_;
   std::vector<Assignment> assignments_;
-  std::deque<std::vector<Operator>> variants_;
-  std::vector<CrossDeviceCopy> cross_device_copies_;  ///< For each result.
+  std::vector<CopyCosts> copies_;
+  std::vector<std::optional<Layout>> layouts_;  ///< A result has one if the tiles can compute it.
+  size_t evicted_ = 0;
 };
 
 }  // namespace tilesim

@@ -3,42 +3,25 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <tuple>
 #include <utility>
 
 #include "support/arithmetic.hpp"
 #include "support/progress.hpp"
-#include "workloads/drivers/planner.hpp"
-#include "workloads/drivers/tile/cast.hpp"
+#include "workloads/drivers/variants.hpp"
 #include "workloads/kernels/allocator.hpp"
 
 namespace tilesim {
 namespace {
-
-/// Operators run at times 0 and up. Inputs and constants are there from before; constants and outputs stay.
-std::vector<Allocation> lifetimes_of(const Graph& graph, const std::vector<const Operator*>& operators) {
-  const int64_t end = std::ssize(graph.operators);
-  std::vector<Allocation> lifetimes(graph.values.size(), {0, -1, -1});
-  for (int64_t time = 0; time < end; ++time) {
-    const Operator& op = *operators[time];
-    for (const ValueId id : op.results()) lifetimes[id] = {0, time, time};
-    for (const ValueId id : op.operands()) {
-      // The result of another unit is loaded when it is first needed.
-      if (graph.values[id].role == Role::result && lifetimes[id].last_use < 0) lifetimes[id].first_use = time;
-      lifetimes[id].last_use = graph.values[id].role == Role::constant ? end : time;
-    }
-  }
-  for (const ValueId id : graph.outputs) lifetimes[id].last_use = end;
-  return lifetimes;
-}
 
 /// For each value, the one that it is a cast of, through any number of casts. The two lie alike.
 std::vector<ValueId> cast_origins(const Graph& graph) {
   std::vector<ValueId> origins(graph.values.size());
   for (ValueId id = 0; id < origins.size(); ++id) origins[id] = id;
   for (const Operator& op : graph.operators) {
-    if (op.is_cast()) origins[op.result] = origins[op.inputs.front()];
+    if (op.is_element_cast()) origins[op.result()] = origins[op.operands.front()];
   }
   return origins;
 }
@@ -53,7 +36,7 @@ struct Budget {
 /// While an operator runs.
 struct Occupancy {
   int64_t live_bytes = 0;
-  int64_t top = 0;  ///< One past the highest address in use.
+  int64_t topmost_buffers = 0;  ///< So many reach the highest address that any buffer does.
 };
 
 /// Each operator is planned within what the others seem to leave. Where the finished layout shows that to be
@@ -61,27 +44,43 @@ struct Occupancy {
 /// less.
 class SramPlanner {
  public:
-  SramPlanner(const Graph& graph, const Architecture& arch, const std::vector<bool>& in_dram)
+  SramPlanner(const Graph& graph, const Architecture& arch, PlanCache& cache,
+              const std::vector<bool>& in_dram)
       : graph_(graph),
         arch_(arch),
+        cache_(cache),
         in_dram_(in_dram),
 
         origins_(cast_origins(graph)),
+        casts_of_(graph.values.size()),
+        readers_(graph.values.size()),
+        is_output_(graph.values.size()),
         budgets_(graph.operators.size()) {
-    for (const Operator& op : graph.operators) variants_.push_back(tile_variants_of(graph, op));
+    for (const Operator& op : graph.operators) {
+      for (const Operator& variant : variants_.emplace_back(variants_of(graph, op, Unit::tiles))) {
+        for (const ValueId id : variant.operands) readers_[id].push_back(variants_.size() - 1);
+      }
+    }
+    for (ValueId id = 0; id < origins_.size(); ++id) casts_of_[origins_[id]].push_back(id);
+    for (const ValueId id : graph.outputs) is_output_[id] = true;
+    cache.begin_attempt();
   }
 
   SramPlan run(const std::function<int64_t(const SramPlan&)>& io_code_bytes) {
     for (int round = 0;; ++round) {
       plan_operators();
       const std::vector<Occupancy> occupancies = lay_out();
-      const int64_t fixed_bytes = arch_.tiles.runtime_bytes + code_bytes() + io_code_bytes(plan_);
+      const int64_t fixed_bytes = arch_.tiles.runtime_bytes + code_bytes_ + io_code_bytes(plan_);
       if (!back_off(occupancies, fixed_bytes, round)) return std::move(plan_);
     }
   }
 
  private:
-  std::optional<Layout>& layout_of(ValueId id) { return plan_.layouts[origins_[id]]; }
+  void set_layout(ValueId id, const Layout& layout) {
+    const std::optional<Layout> before = std::exchange(plan_.layouts[origins_[id]], layout);
+    if (before && before->elements_per_tile == layout.elements_per_tile) return;
+    for (const ValueId alike : casts_of_[origins_[id]]) recount(alike);
+  }
   const std::optional<Layout>& layout_of(ValueId id) const { return plan_.layouts[origins_[id]]; }
 
   /// An even share, while the value lies nowhere yet.
@@ -102,72 +101,121 @@ class SramPlanner {
   }
 
   void place_evenly(ValueId id) {
-    if (!layout_of(id)) layout_of(id) = even_layout(id);
+    if (!layout_of(id)) set_layout(id, even_layout(id));
   }
 
   /// A kernel is not, if only its transform is read.
   bool is_on_tiles(ValueId id) const { return lifetimes_[id].last_use >= 0; }
 
-  void choose_variant(size_t index, const Operator& variant) {
-    if (std::exchange(chosen_[index], &variant) != &variant) update_lifetimes();
+  /// Operators run at times 0 and up. Inputs and constants are there from before, and constants and outputs
+  /// stay.
+  Allocation lifetime_of(ValueId id) const {
+    const Value& value = graph_.values[id];
+    const auto reads_it = [&](OperatorId user) {
+      return std::count(chosen_[user]->operands.begin(), chosen_[user]->operands.end(), id) > 0;
+    };
+    const auto first = std::find_if(readers_[id].begin(), readers_[id].end(), reads_it);
+    const auto last = std::find_if(readers_[id].rbegin(), readers_[id].rend(), reads_it);
+    Allocation lifetime{0, -1, -1};
+    if (value.producer) lifetime.first_use = lifetime.last_use = static_cast<int64_t>(*value.producer);
+    if (first != readers_[id].end()) {
+      // The result of another unit is loaded when it is first needed.
+      if (value.role == Role::result && !value.producer) lifetime.first_use = static_cast<int64_t>(*first);
+      lifetime.last_use = value.role == Role::constant ? std::ssize(chosen_) : static_cast<int64_t>(*last);
+    }
+    if (is_output_[id]) lifetime.last_use = std::ssize(chosen_);
+    lifetime.last_use = std::max(lifetime.last_use, viewed_until_[id]);
+    return lifetime;
   }
 
-  void update_lifetimes() {
-    lifetimes_ = lifetimes_of(graph_, chosen_);
-    for (ValueId id = 0; id < buffers_.size(); ++id) share_buffer(id, buffers_[id]);
+  /// Brings the value's part of the live bytes up to date. Summing them anew for each operator would be
+  /// quadratic.
+  void recount(ValueId id) {
+    const int64_t bytes = lifetimes_[id].is_live_at(now_) ? shard_bytes(id) : 0;
+    live_bytes_ += bytes - std::exchange(counted_bytes_[id], bytes);
+  }
+
+  /// A lifetime begins and ends only at an operator that reads or writes the value, or a view of it.
+  void advance_to(int64_t time) {
+    now_ = time;
+    for (int64_t index = std::max<int64_t>(time - 1, 0); index <= time; ++index) {
+      for (const std::vector<ValueId>* ids : {&chosen_[index]->operands, &chosen_[index]->results}) {
+        for (const ValueId id : *ids) recount(buffers_[id]);
+      }
+    }
+  }
+
+  void choose_variant(size_t index, const Operator& variant) {
+    const Operator* before = std::exchange(chosen_[index], &variant);
+    if (before == &variant) return;
+    for (const ValueId id : {before->operands[1], variant.operands[1]}) {
+      lifetimes_[id] = lifetime_of(id);
+      recount(id);
+    }
   }
 
   void share_buffer(ValueId view, ValueId owner) {
     buffers_[view] = owner;
-    lifetimes_[owner].last_use = std::max(lifetimes_[owner].last_use, lifetimes_[view].last_use);
+    viewed_until_[owner] = std::max(viewed_until_[owner], lifetimes_[view].last_use);
+    lifetimes_[owner].last_use = std::max(lifetimes_[owner].last_use, viewed_until_[owner]);
+    recount(view);
   }
 
-  int64_t code_bytes() const {
-    int64_t bytes = 0;
-    for (const OperatorPlan& plan : plan_.operators) bytes += plan.code_bytes;
-    return bytes;
+  void begin_round() {
+    const size_t values = graph_.values.size();
+    plan_ = {.operators = std::vector<PlannedOperator>(graph_.operators.size()),
+             .layouts = std::vector<std::optional<Layout>>(values)};
+    chosen_.clear();
+    for (const std::vector<Operator>& variants : variants_) chosen_.push_back(&variants.front());
+    buffers_ = first_axes(values);
+    viewed_until_.assign(values, -1);
+    counted_bytes_.assign(values, 0);
+    now_ = live_bytes_ = code_bytes_ = 0;
+    lifetimes_.clear();
+    for (ValueId id = 0; id < values; ++id) lifetimes_.push_back(lifetime_of(id));
+    for (ValueId id = 0; id < values; ++id) {
+      if (is_on_tiles(id) && graph_.values[id].role == Role::input) place_evenly(id);
+      if (in_dram_[id])
+        plan_.layouts[id].emplace(distribute_row_major(graph_.type_of(id).shape, 1)).in_dram = true;
+      recount(id);
+    }
   }
 
   void plan_operators() {
-    plan_ = {.operators = std::vector<OperatorPlan>(graph_.operators.size()),
-             .layouts = std::vector<std::optional<Layout>>(graph_.values.size())};
-    chosen_.clear();
-    for (const std::vector<Operator>& variants : variants_) chosen_.push_back(&variants.front());
-    buffers_.resize(graph_.values.size());
-    std::iota(buffers_.begin(), buffers_.end(), 0);
-    update_lifetimes();
-    for (ValueId id = 0; id < graph_.values.size(); ++id) {
-      if (is_on_tiles(id) && graph_.values[id].role == Role::input) place_evenly(id);
-      if (!in_dram_[id]) continue;
-      layout_of(id).emplace(distribute_row_major(graph_.type_of(id).shape, 1)).in_dram = true;
-    }
+    begin_round();
     for (size_t index = 0; index < graph_.operators.size(); ++index) {
       report_progress("planning", static_cast<int64_t>(index), std::ssize(graph_.operators));
-      if (!graph_.operators[index].is_cast()) plan_operator(index);
+      advance_to(static_cast<int64_t>(index));
+      if (!graph_.operators[index].is_element_cast()) plan_operator(index);
     }
     for (ValueId id = 0; id < graph_.values.size(); ++id) {
       if (!is_on_tiles(id)) continue;
       place_evenly(id);
       plan_.layouts[id] = layout_of(id);
     }
-    for (const Operator* variant : chosen_) plan_.operands.push_back(variant->operands());
-    // Last, because a constant's casts lie as the matrix operator behind them prefers.
+    // Casts come last, because those of a constant have the layout that the contraction behind them prefers.
     for (size_t index = 0; index < graph_.operators.size(); ++index) {
-      if (graph_.operators[index].is_cast()) {
-        plan_.operators[index] = plan_cast(request_for(graph_.operators[index]));
-      }
+      if (graph_.operators[index].is_element_cast())
+        adopt(index, std::get<Plan>(cache_.plan(Unit::tiles, request_for(*chosen_[index]))));
     }
+  }
+
+  const Plan& adopt(size_t index, Plan plan) {
+    code_bytes_ += plan.code_bytes;
+    return (plan_.operators[index] = {chosen_[index]->operands, std::move(plan)}).plan;
   }
 
   CastChain chain_of(ValueId id) const {
     CastChain chain{graph_.type_of(origins_[id]).format};
-    for (const Operator* cast : graph_.casts_before(id)) chain.push_back(graph_.type_of(cast->result).format);
+    for (const Operator* cast : graph_.casts_before(id))
+      chain.push_back(graph_.type_of(cast->result()).format);
     return chain;
   }
 
   PlanRequest request_for(const Operator& variant) {
-    PlanRequest request{arch_, graph_, variant, {}, {}, 0};
-    for (const ValueId id : variant.operands()) {
+    PlanRequest request{
+        .arch = arch_, .graph = graph_, .op = variant, .are_constant = constant_sides(graph_, variant)};
+    for (const ValueId id : variant.operands) {
       const bool is_free = !layout_of(id) && graph_.values[origins_[id]].role == Role::constant &&
                            driver_places(graph_, variant, request.layouts.size());
       request.layouts.push_back(layout_of(id) || is_free ? layout_of(id) : even_layout(id));
@@ -177,27 +225,25 @@ class SramPlanner {
   }
 
   /// All that a tile holds while the operator runs, but for what its driver answers for.
-  int64_t bytes_beside(size_t index, const PlanRequest& request) const {
-    std::vector<int64_t> bytes(graph_.values.size());
-    for (ValueId id = 0; id < bytes.size(); ++id) {
-      if (lifetimes_[id].is_live_at(static_cast<int64_t>(index))) bytes[id] = shard_bytes(id);
+  int64_t bytes_beside(const PlanRequest& request) const {
+    std::map<ValueId, int64_t> corrected;
+    for (size_t index = 0; index < request.layouts.size(); ++index) {
+      const ValueId id = request.op.operands[index];
+      const std::optional<Layout>& layout = request.layouts[index];
+      if (!layout_of(id))
+        corrected[id] = layout ? buffer_bytes(layout->elements_per_tile, *graph_.type_of(id).format) : 0;
     }
-    const std::vector<ValueId> operands = request.op.operands();
-    for (size_t i = 0; i < operands.size(); ++i) {
-      const std::optional<Layout>& layout = request.layouts[i];
-      if (layout_of(operands[i])) continue;
-      bytes[operands[i]] =
-          layout ? buffer_bytes(layout->elements_per_tile, *graph_.type_of(operands[i]).format) : 0;
-    }
-    for (const ValueId id : request.op.results()) bytes[id] = 0;
-    return std::accumulate(bytes.begin(), bytes.end(), arch_.tiles.runtime_bytes + code_bytes());
+    for (const ValueId id : request.op.results) corrected[id] = 0;
+    int64_t bytes = arch_.tiles.runtime_bytes + code_bytes_ + live_bytes_;
+    for (const auto& [id, own_bytes] : corrected) bytes += own_bytes - counted_bytes_[id];
+    return bytes;
   }
 
   std::vector<size_t> last_uses_of(size_t index, const Operator& variant) const {
     std::vector<size_t> inputs;
-    for (size_t input = 0; input < variant.inputs.size(); ++input) {
-      const ValueId buffer = buffers_[variant.inputs[input]];
-      const auto readers = std::count_if(variant.inputs.begin(), variant.inputs.end(),
+    for (size_t input = 0; input < variant.inputs().size(); ++input) {
+      const ValueId buffer = buffers_[variant.operands[input]];
+      const auto readers = std::count_if(variant.inputs().begin(), variant.inputs().end(),
                                          [&](ValueId id) { return buffers_[id] == buffer; });
       if (readers == 1 && lifetimes_[buffer].last_use == static_cast<int64_t>(index)) inputs.push_back(input);
     }
@@ -210,7 +256,7 @@ class SramPlanner {
 
     /// Plans come first, by their cycles; then shortfalls, by what is missing.
     std::pair<bool, int64_t> rank() const {
-      if (const auto* plan = std::get_if<OperatorPlan>(&outcome)) {
+      if (const auto* plan = std::get_if<Plan>(&outcome)) {
         return {false, cycles_with_casts(request, *plan)};
       }
       return {true, std::get<OutOfMemory>(outcome).needed_bytes - request.budget_bytes};
@@ -223,9 +269,10 @@ class SramPlanner {
       choose_variant(index, variant);
       PlanRequest request = request_for(variant);
       request.budget_bytes =
-          arch_.tiles.sram_bytes() - bytes_beside(index, request) - budgets_[index].backed_off_bytes;
-      request.last_uses = last_uses_of(index, variant);
-      Attempt attempt{request, planner_.plan(request)};
+          arch_.tiles.sram_bytes() - bytes_beside(request) - budgets_[index].backed_off_bytes;
+      // No contraction works in place, and its plans are shared more widely without these.
+      if (!variant.is_contraction()) request.last_uses = last_uses_of(index, variant);
+      Attempt attempt{request, cache_.plan(Unit::tiles, request)};
       if (!best || attempt.rank() < best->rank()) best.emplace(std::move(attempt));
     }
     return std::move(best.value());
@@ -246,12 +293,12 @@ class SramPlanner {
       budget.is_smallest = true;
       return plan_operator(index);
     }
-    const OperatorPlan& plan = plan_.operators[index] = std::get<OperatorPlan>(std::move(outcome));
+    const Plan& plan = adopt(index, std::get<Plan>(std::move(outcome)));
     budget.slack_bytes = request.budget_bytes - budget_taken(request, plan);
-    const std::vector<ValueId> operands = request.op.operands();
-    for (size_t i = 0; i < operands.size(); ++i) layout_of(operands[i]) = plan.operands[i];
-    for (const ValueId id : request.op.results()) layout_of(id) = plan.result;
-    if (plan.reused_operand) share_buffer(request.op.result, buffers_[operands[*plan.reused_operand]]);
+    const std::vector<ValueId>& operands = request.op.operands;
+    for (size_t i = 0; i < operands.size(); ++i) set_layout(operands[i], plan.operands[i]);
+    for (const ValueId id : request.op.results) set_layout(id, plan.result);
+    if (plan.reused_operand) share_buffer(request.op.result(), buffers_[operands[*plan.reused_operand]]);
   }
 
   /// Assigns the addresses.
@@ -261,22 +308,28 @@ class SramPlanner {
       buffers[id].bytes = plan_.layouts[id] ? shard_bytes(id) : 0;
     }
     for (int64_t time = 0; time < std::ssize(plan_.operators); ++time) {
-      buffers.push_back({plan_.operators[time].scratch_bytes, time, time});
+      buffers.push_back({plan_.operators[time].plan.kernel->scratch_bytes, time, time});
     }
     const std::vector<int64_t> addresses = assign_addresses(buffers);
     const auto scratch = addresses.begin() + std::ssize(graph_.values);
     for (const ValueId owner : buffers_) plan_.addresses.push_back(addresses[owner]);
     plan_.scratch_addresses.assign(scratch, addresses.end());
 
-    std::vector<Occupancy> occupancies(plan_.operators.size());
+    top_ = top_of(buffers, addresses);
+    // Each entry first holds the change from the one before.
+    std::vector<Occupancy> occupancies(plan_.operators.size() + 2);
     for (size_t i = 0; i < buffers.size(); ++i) {
-      const Allocation& buffer = buffers[i];
-      for (int64_t time = std::max<int64_t>(buffer.first_use, 0);
-           time <= std::min(buffer.last_use, std::ssize(occupancies) - 1); ++time) {
-        occupancies[time].live_bytes += buffer.bytes;
-        occupancies[time].top = std::max(occupancies[time].top, addresses[i] + buffer.bytes);
+      for (const auto& [time, sign] :
+           {std::pair(std::max<int64_t>(buffers[i].first_use, 0), 1), {buffers[i].last_use + 1, -1}}) {
+        occupancies[time].live_bytes += sign * buffers[i].bytes;
+        occupancies[time].topmost_buffers += addresses[i] + buffers[i].bytes == top_ ? sign : 0;
       }
     }
+    std::partial_sum(occupancies.begin(), occupancies.end(), occupancies.begin(),
+                     [](const Occupancy& a, const Occupancy& b) {
+                       return Occupancy{a.live_bytes + b.live_bytes, a.topmost_buffers + b.topmost_buffers};
+                     });
+    occupancies.resize(plan_.operators.size());
     return occupancies;
   }
 
@@ -286,20 +339,21 @@ class SramPlanner {
     constexpr int most_rounds = 16;
     const auto fullest =
         std::max_element(occupancies.begin(), occupancies.end(), [](const Occupancy& a, const Occupancy& b) {
-          return std::tie(a.top, a.live_bytes) < std::tie(b.top, b.live_bytes);
+          return std::pair(a.topmost_buffers > 0, a.live_bytes) <
+                 std::pair(b.topmost_buffers > 0, b.live_bytes);
         });
-    const int64_t overflow = fullest->top + fixed_bytes - arch_.tiles.sram_bytes();
+    const int64_t overflow = top_ + fixed_bytes - arch_.tiles.sram_bytes();
     if (overflow <= 0) return false;
     std::vector<size_t> shrinkable;
     int64_t most_bytes = 0;
     for (size_t index = 0; index < occupancies.size(); ++index) {
-      if (graph_.operators[index].is_cast() || budgets_[index].is_smallest) continue;
+      if (graph_.operators[index].is_element_cast() || budgets_[index].is_smallest) continue;
       shrinkable.push_back(index);
       most_bytes = std::max(most_bytes, occupancies[index].live_bytes);
     }
     if (shrinkable.empty() || round == most_rounds) {
       const size_t index = fullest - occupancies.begin();
-      refuse(index, {fullest->top, plan_.operators[index].largest_scratch}, fixed_bytes);
+      refuse(index, {top_, plan_.operators[index].plan.kernel->largest_buffer}, fixed_bytes);
     }
     // Later rounds take more than is missing, so that they come to an end.
     const int64_t allowed_bytes = std::min(most_bytes - overflow, arch_.tiles.sram_bytes() - fixed_bytes) -
@@ -325,32 +379,43 @@ class SramPlanner {
         fmt::format("{}: {} '{}' does not fit: {} {} bytes on a tile, and a tile has {}. The largest part is "
                     "the {}, with {} bytes. "
                     "Resident constants take {}, other operators' code {}, and the runtime {}",
-                    to_string(op.location), op.kind(), op.name,
+                    to_string(op.location), op.type(), op.name,
                     out_of_memory.is_lower_bound ? "it needs at least" : "the smallest plan found needs",
                     out_of_memory.needed_bytes + other_bytes, arch_.tiles.sram_bytes(),
                     out_of_memory.largest.name, out_of_memory.largest.bytes, constant_bytes,
-                    code_bytes() - plan_.operators[index].code_bytes, arch_.tiles.runtime_bytes));
+                    code_bytes_ - plan_.operators[index].plan.code_bytes, arch_.tiles.runtime_bytes));
   }
 
   const Graph& graph_;
   const Architecture& arch_;
+  PlanCache& cache_;
   const std::vector<bool>& in_dram_;
   std::vector<std::vector<Operator>> variants_;
   std::vector<const Operator*> chosen_;  ///< The first form, for an operator that is not planned yet.
   std::vector<Allocation> lifetimes_;
   std::vector<ValueId> origins_;
+  std::vector<std::vector<ValueId>> casts_of_;    ///< Each origin lists itself and all its casts.
+  std::vector<std::vector<OperatorId>> readers_;  ///< These may read the value, in some variant.
+  std::vector<bool> is_output_;
+  std::vector<int64_t> viewed_until_;
+  std::vector<int64_t> counted_bytes_;
+  int64_t now_ = 0;
+  int64_t live_bytes_ = 0;  ///< This is the sum of `counted_bytes_`.
+  int64_t code_bytes_ = 0;
+  int64_t top_ = 0;  ///< This is one past the highest address that an operator has in use.
   /// For each value, the one whose bytes it is: itself, unless it reuses an operand's.
   std::vector<ValueId> buffers_;
   std::vector<Budget> budgets_;
-  OperatorPlanner planner_;
+
   SramPlan plan_;
 };
 
 }  // namespace
 
-SramPlan plan_sram(const Graph& graph, const Architecture& arch, const std::vector<bool>& in_dram,
+SramPlan plan_sram(const Graph& graph, const Architecture& arch, PlanCache& cache,
+                   const std::vector<bool>& in_dram,
                    const std::function<int64_t(const SramPlan&)>& io_code_bytes) {
-  return SramPlanner(graph, arch, in_dram).run(io_code_bytes);
+  return SramPlanner(graph, arch, cache, in_dram).run(io_code_bytes);
 }
 
 }  // namespace tilesim

@@ -12,10 +12,10 @@ std::vector<ValueId> constants_of(const Graph& graph, const std::vector<bool>& o
   for (size_t index = 0; index < on_tiles.size(); ++index) {
     if (!on_tiles[index]) continue;
     const Operator& op = graph.operators[index];
-    for (const ValueId id : op.inputs) {
+    for (const ValueId id : op.inputs()) {
       if (graph.values[id].role == Role::constant && !graph.type_of(id).shape.empty()) ids.push_back(id);
     }
-    if (op.transformed_filter) ids.push_back(*op.transformed_filter);
+    if (op.mapping.transformed_filter) ids.push_back(*op.mapping.transformed_filter);
   }
   std::sort(ids.begin(), ids.end(), [&](ValueId a, ValueId b) {
     return std::pair(graph.type_of(a).bytes(), a) < std::pair(graph.type_of(b).bytes(), b);
@@ -42,11 +42,11 @@ int64_t chip_bytes(const TileConfig& tiles) {
 }  // namespace
 
 std::unique_ptr<TileProgram> plan_with_streaming(const Graph& graph, const Architecture& arch,
-                                                 const std::vector<bool>& on_tiles,
+                                                 PlanCache& cache, const std::vector<bool>& on_tiles,
                                                  const std::vector<int64_t>& dram_addresses) {
   const std::vector<ValueId> constants = constants_of(graph, on_tiles);
   std::vector<bool> tried = streamed_beyond(graph, constants, 0);
-  auto best = std::make_unique<TileProgram>(graph, arch, on_tiles, dram_addresses, tried);
+  auto best = std::make_unique<TileProgram>(graph, arch, cache, on_tiles, dram_addresses, tried);
   // What is resident is missing for buffers, so more of it is not always faster.
   for (const int64_t percent : {1, 10, 25, 40, 55, 70, 85}) {
     const std::vector<bool> streamed =
@@ -54,7 +54,7 @@ std::unique_ptr<TileProgram> plan_with_streaming(const Graph& graph, const Archi
     if (std::count(streamed.begin(), streamed.end(), true) == 0) break;
     if (std::exchange(tried, streamed) == streamed) continue;
     try {
-      auto program = std::make_unique<TileProgram>(graph, arch, on_tiles, dram_addresses, streamed);
+      auto program = std::make_unique<TileProgram>(graph, arch, cache, on_tiles, dram_addresses, streamed);
       if (program->estimated_cycles() < best->estimated_cycles()) best = std::move(program);
     } catch (const DoesNotFit&) {
       break;

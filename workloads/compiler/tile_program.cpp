@@ -4,18 +4,19 @@
 
 #include "models/cost/section_cost.hpp"
 #include "support/arithmetic.hpp"
-#include "workloads/graph/winograd.hpp"
 #include "workloads/kernels/redistribute.hpp"
+#include "workloads/ops/winograd/winograd.hpp"
 
 namespace tilesim {
 
-TileProgram::TileProgram(const Graph& graph, const Architecture& arch, const std::vector<bool>& on_tiles,
-                         std::vector<int64_t> dram_addresses, std::vector<bool> streamed)
+TileProgram::TileProgram(const Graph& graph, const Architecture& arch, PlanCache& cache,
+                         const std::vector<bool>& on_tiles, std::vector<int64_t> dram_addresses,
+                         std::vector<bool> streamed)
     : arch_(arch), dram_addresses_(std::move(dram_addresses)), streamed_(std::move(streamed)) {
   extract(graph, on_tiles);
   const std::vector<bool> in_dram = mark_streamed();
-  plan_ =
-      plan_sram(graph_, arch, in_dram, [this](const SramPlan& plan) { return transfer_code_bytes(plan); });
+  plan_ = plan_sram(graph_, arch, cache, in_dram,
+                    [this](const SramPlan& plan) { return transfer_code_bytes(plan); });
   loads_ = loads_of(plan_);
   for (ValueId id = 0; id < in_dram.size(); ++id) {
     if (in_dram[id]) plan_.addresses[id] = dram_addresses_[id];
@@ -24,13 +25,14 @@ TileProgram::TileProgram(const Graph& graph, const Architecture& arch, const std
 
 int64_t TileProgram::estimated_cycles() const {
   int64_t cycles = section_cost(arch_, cross_device_copies(plan_)).estimated_cycles;
-  for (const OperatorPlan& plan : plan_.operators) cycles = checked_add(cycles, plan.estimated_cycles);
+  for (const PlannedOperator& planned : plan_.operators)
+    cycles = checked_add(cycles, planned.plan.estimated_cycles);
   return cycles;
 }
 
 Names TileProgram::streamed_by(size_t operator_index) const {
   Names names;
-  for (const ValueId id : plan_.operands[positions_[operator_index]]) {
+  for (const ValueId id : plan_.operators[positions_[operator_index]].operands) {
     if (streamed_[id]) names.push_back(graph_.values[id].name);
   }
   return names;
@@ -41,12 +43,12 @@ Names TileProgram::streamed_by(size_t operator_index) const {
 std::vector<bool> TileProgram::mark_streamed() {
   std::vector<bool> in_dram = streamed_;
   for (const Operator& op : graph_.operators) {
-    const bool is_direct = op.is_matrix() && !may_use_winograd(graph_, op);
-    const std::vector<ValueId> operands = op.operands();
+    const bool is_direct = op.is_contraction() && !may_use_winograd(graph_, op);
+    const std::vector<ValueId>& operands = op.operands;
     for (size_t index = 0; index < operands.size(); ++index) {
       if (!is_direct || index > 1) in_dram[operands[index]] = false;
     }
-    if (op.transformed_filter) in_dram[*op.transformed_filter] = false;
+    if (op.mapping.transformed_filter) in_dram[*op.mapping.transformed_filter] = false;
   }
   for (ValueId id = 0; id < in_dram.size(); ++id) {
     if (streamed_[id] && !in_dram[id]) graph_.values[id].role = Role::result;
@@ -59,19 +61,17 @@ void TileProgram::extract(const Graph& graph, const std::vector<bool>& on_tiles)
   for (const Value& value : graph.values) {
     graph_.values.push_back({value.name, value.type, value.role, value.location});
   }
-  std::vector<bool> read_elsewhere(graph.values.size());
-  for (size_t index = 0; index < on_tiles.size(); ++index) {
-    for (const ValueId id : graph.operators[index].inputs) {
-      read_elsewhere[id] = read_elsewhere[id] || !on_tiles[index];
-    }
-  }
-  for (size_t index = 0; index < on_tiles.size(); ++index) {
+  const std::vector<int64_t> uses = graph.use_counts();
+  for (OperatorId index = 0; index < on_tiles.size(); ++index) {
     positions_.push_back(graph_.operators.size());
     if (!on_tiles[index]) continue;
+    graph_.add(graph.operators[index]);
     std::vector<ValueId>& stored = stores_.emplace_back();
-    for (const ValueId id : graph_.operators.emplace_back(graph.operators[index]).results()) {
-      if (read_elsewhere[id]) stored.push_back(id);
-      if (!read_elsewhere[id] && std::count(graph.outputs.begin(), graph.outputs.end(), id) > 0) {
+    for (const ValueId id : graph.operators[index].results) {
+      const std::vector<OperatorId>& users = graph.values[id].users;
+      if (std::any_of(users.begin(), users.end(), [&](OperatorId user) { return !on_tiles[user]; })) {
+        stored.push_back(id);
+      } else if (uses[id] > std::ssize(users)) {
         graph_.outputs.push_back(id);
       }
     }
@@ -82,11 +82,11 @@ std::vector<std::vector<ValueId>> TileProgram::loads_of(const SramPlan& plan) co
   std::vector<bool> is_here(graph_.values.size());
   std::vector<std::vector<ValueId>> loads(graph_.operators.size());
   for (size_t index = 0; index < loads.size(); ++index) {
-    for (const ValueId id : plan.operands[index]) {
+    for (const ValueId id : plan.operators[index].operands) {
       if (graph_.values[id].role == Role::result && !is_here[id]) loads[index].push_back(id);
       is_here[id] = true;
     }
-    for (const ValueId id : graph_.operators[index].results()) is_here[id] = true;
+    for (const ValueId id : graph_.operators[index].results) is_here[id] = true;
   }
   return loads;
 }
@@ -103,8 +103,11 @@ void TileProgram::add_exchange(const SramPlan& plan, const std::vector<ValueId>&
           {Transfer{route, redistribute(on_tiles, plan.addresses[id], in_dram, dram_addresses_[id], bytes)}});
       continue;
     }
-    const bool is_scale = std::any_of(graph_.operators.begin(), graph_.operators.end(),
-                                      [&](const Operator& op) { return op.scale_tensor == id; });
+    const std::vector<OperatorId>& users = graph_.values[id].users;
+    const bool is_scale = std::any_of(users.begin(), users.end(), [&](OperatorId user) {
+      return graph_.operators[user].has(operand_name::log2_scale) &&
+             graph_.operators[user].operands.back() == id;
+    });
     code.push_back({Transfer{
         route, redistribute(in_dram, dram_addresses_[id], on_tiles, plan.addresses[id], bytes), is_scale}});
   }
@@ -152,15 +155,13 @@ int64_t TileProgram::transfer_code_bytes(const SramPlan& plan) const {
 Section TileProgram::operator_section(size_t operator_index) const {
   const size_t index = positions_[operator_index];
   const Operator& op = graph_.operators[index];
-  const OperatorPlan& plan = plan_.operators[index];
+  const Plan& plan = plan_.operators[index].plan;
   Section section{Section::Kind::op, op.name};
   add_exchange(plan_, loads_[index], Transfer::Route::from_dram, section.instructions);
-  for (Instruction& instruction : plan.emit(
-           bindings_of(graph_, op, plan_.operands[index], plan_.addresses, plan_.scratch_addresses[index]))) {
-    section.instructions.push_back(std::move(instruction));
-  }
+  bind_operator(op, plan_.operators[index], plan_.addresses, plan_.scratch_addresses[index],
+                section.instructions);
   add_exchange(plan_, stores_[index], Transfer::Route::to_dram, section.instructions);
-  for (const ValueId id : op.results()) {
+  for (const ValueId id : op.results) {
     section.results.push_back(redistribute(plan.result, plan_.addresses[id], whole_array(plan.result), 0,
                                            graph_.type_of(id).format->bytes()));
   }

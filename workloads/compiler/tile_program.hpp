@@ -10,16 +10,17 @@ class TileProgram {
  public:
   /// `on_tiles` is for each operator, and the other two for each value. A constant that is `streamed` comes
   /// from DRAM when it is needed. Throws DoesNotFit.
-  TileProgram(const Graph& graph, const Architecture& arch, const std::vector<bool>& on_tiles,
-              std::vector<int64_t> dram_addresses, std::vector<bool> streamed);
+  TileProgram(const Graph& graph, const Architecture& arch, PlanCache& cache,
+              const std::vector<bool>& on_tiles, std::vector<int64_t> dram_addresses,
+              std::vector<bool> streamed);
 
   /// Of all its operators, with their loads and stores.
   int64_t estimated_cycles() const;
   /// The streamed constants that the operator reads.
   Names streamed_by(size_t operator_index) const;
 
-  const OperatorPlan& plan_of(size_t operator_index) const {
-    return plan_.operators[positions_[operator_index]];
+  const Plan& plan_of(size_t operator_index) const {
+    return plan_.operators[positions_[operator_index]].plan;
   }
   Section load_section() const { return load_section(plan_); }
   Section operator_section(size_t operator_index) const;

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "models/arch/modes.hpp"
-#include "workloads/drivers/planner.hpp"
+#include "workloads/drivers/variants.hpp"
 
 namespace tilesim {
 namespace {
@@ -22,19 +22,19 @@ std::string describe_modes(const TileConfig& tiles) {
 }
 
 Illegality of_tiles(const Architecture& arch, const Graph& graph, const Operator& op) {
-  if (op.is<CastAttributes, HbcAttributes>()) return std::nullopt;
-  const bool is_quantized = op.quantization || graph.values[op.inputs.front()].quantization;
-  if (!op.is_matrix()) return is_quantized ? Illegality("the tiles take no quantized tensors") : std::nullopt;
-  const Format& first = *graph.type_of(op.inputs[0]).format;
-  const Format& second = *graph.type_of(op.inputs[1]).format;
-  if (mode_for(arch.tiles, first, second, *op.partials) == nullptr) {
-    return fmt::format("the tiles of {} do not multiply {} by {}{}. They offer {}", arch.name, first.name,
-                       second.name,
-                       op.partials_are_given ? fmt::format(" with {} partials", op.partials->name) : "",
-                       describe_modes(arch.tiles));
+  if (op.is<CastAttributes, FusedAttributes>()) return std::nullopt;
+  const bool is_quantized = op.epilogue.quantization || graph.values[op.operands.front()].quantization;
+  if (!op.is_contraction())
+    return is_quantized ? Illegality("the tiles take no quantized tensors") : std::nullopt;
+  const Format& first = *graph.type_of(op.operands[0]).format;
+  const Format& second = *graph.type_of(op.operands[1]).format;
+  if (mode_for(arch.tiles, first, second, *op.mapping.partials) == nullptr) {
+    return fmt::format(
+        "the tiles of {} do not multiply {} by {}{}. They offer {}", arch.name, first.name, second.name,
+        op.hints.partials != nullptr ? fmt::format(" with {} partials", op.mapping.partials->name) : "",
+        describe_modes(arch.tiles));
   }
-  const auto* conv = std::get_if<ConvAttributes>(&op.attributes);
-  if (conv != nullptr && conv->algorithm == Algorithm::winograd && !suits_winograd_on_tiles(op)) {
+  if (op.algorithm() == Algorithm::winograd && !suits_winograd_on_tiles(op)) {
     return "Winograd's algorithm on the tiles takes no channels-last image, and fuses no activation";
   }
   return std::nullopt;
@@ -42,12 +42,12 @@ Illegality of_tiles(const Architecture& arch, const Graph& graph, const Operator
 
 bool has_empty_tensor(const Graph& graph, const Operator& op) {
   const auto is_empty = [&](ValueId id) { return graph.type_of(id).elements() == 0; };
-  return is_empty(op.result) || std::any_of(op.inputs.begin(), op.inputs.end(), is_empty);
+  return is_empty(op.result()) || std::any_of(op.inputs().begin(), op.inputs().end(), is_empty);
 }
 
 Names patterns_of(const Operator& op) {
-  Names patterns{std::string(op.kind())};
-  if (const auto* conv = std::get_if<ConvAttributes>(&op.attributes)) {
+  Names patterns{std::string(op.type())};
+  if (const auto* conv = op.find<ConvAttributes>()) {
     if (conv->window[0].stride * conv->window[1].stride > 1) patterns.emplace_back("stride");
     if (conv->window[0].dilation * conv->window[1].dilation > 1) patterns.emplace_back("dilation");
     if (conv->groups > 1) patterns.emplace_back("groups");
@@ -57,9 +57,9 @@ Names patterns_of(const Operator& op) {
 
 /// The array and the host always sum in 32 bits.
 Illegality to_partials(std::string_view who, const Graph& graph, const Operator& op) {
-  const Format& sums = wide_sums(*graph.type_of(op.inputs[0]).format);
-  if (!op.partials_are_given || op.partials == &sums) return std::nullopt;
-  return fmt::format("{} sums in {}, not in {} partials", who, sums.name, op.partials->name);
+  const Format& sums = wide_sums(*graph.type_of(op.operands[0]).format);
+  if (op.hints.partials == nullptr || op.mapping.partials == &sums) return std::nullopt;
+  return fmt::format("{} sums in {}, not in {} partials", who, sums.name, op.mapping.partials->name);
 }
 
 Illegality of_array(const ArrayConfig& array, const Graph& graph, const Operator& op) {
@@ -69,15 +69,15 @@ Illegality of_array(const ArrayConfig& array, const Graph& graph, const Operator
     }
   }
   for (const size_t input : {0, 1}) {
-    const Format& format = *graph.type_of(op.inputs[input]).format;
+    const Format& format = *graph.type_of(op.operands[input]).format;
     if (!array.takes(format)) return fmt::format("the array does not multiply {}", format.name);
   }
   return to_partials("the array", graph, op);
 }
 
 Illegality of_host(const Graph& graph, const Operator& op) {
-  if (!op.is_matrix()) return std::nullopt;
-  const Format& format = *graph.type_of(op.inputs[0]).format;
+  if (!op.is_contraction()) return std::nullopt;
+  const Format& format = *graph.type_of(op.operands[0]).format;
   if (&format != &formats::int8 && !holds_exactly(formats::float32, format)) {
     return fmt::format("the host does not multiply {}", format.name);
   }
@@ -96,8 +96,8 @@ std::optional<std::string> why_unsupported(const Architecture& arch, Unit unit, 
     return fmt::format("{} has no {}", arch.name, unit == Unit::tiles ? "tiles" : "array");
   }
   if (unit != Unit::host && has_empty_tensor(graph, op)) return "it has an empty tensor";
-  if (op.pinned_plan && unit != Unit::tiles) return "its plan is one for the tiles";
-  if (op.pinned_blocks && unit != Unit::array) return "its plan is one for the array";
+  if (op.hints.plan && unit != Unit::tiles) return "its plan is one for the tiles";
+  if (op.hints.blocks && unit != Unit::array) return "its plan is one for the array";
   if (unit == Unit::tiles) return of_tiles(arch, graph, op);
   return unit == Unit::array ? of_array(arch.array, graph, op) : of_host(graph, op);
 }

@@ -22,36 +22,23 @@ std::vector<Layout> placed_operands(const PlanRequest& request) {
   return operands;
 }
 
-Bindings bindings_of(const Graph& graph, const Operator& op, const std::vector<ValueId>& operands,
-                     const std::vector<int64_t>& addresses, int64_t scratch) {
-  Bindings bindings{{},
-                    addresses[op.result],
-                    addresses[op.second_result.value_or(op.result)],
-                    scratch,
-                    op.literal_scale.value_or(0),
-                    graph.check_log2_scale,
-                    op.cast ? op.cast->log2_scale.value_or(0) : 0};
-  for (const ValueId id : operands) bindings.operands.push_back(addresses[id]);
-  return bindings;
+Plan tile_plan(const Architecture& arch, Kernel kernel, std::vector<Layout> operands, Layout result) {
+  const SectionCost cost = section_cost(arch, kernel.code);
+  return {std::make_shared<const Kernel>(std::move(kernel)),
+          cost.estimated_cycles,
+          std::nullopt,
+          cost.most_code_bytes(),
+          std::move(operands),
+          std::move(result)};
 }
 
-void measure(const Architecture& arch, OperatorPlan& plan) {
-  measure(arch, plan.emit({.operands = std::vector<int64_t>(plan.operands.size())}), plan);
-}
-
-void measure(const Architecture& arch, const std::vector<Instruction>& emitted, OperatorPlan& plan) {
-  const SectionCost cost = section_cost(arch, emitted);
-  plan.code_bytes = cost.most_code_bytes();
-  plan.estimated_cycles = cost.estimated_cycles;
-}
-
-int64_t budget_taken(const PlanRequest& request, const OperatorPlan& plan) {
+int64_t budget_taken(const PlanRequest& request, const Plan& plan) {
   const auto shard = [&](ValueId id, const Layout& layout) {
     return buffer_bytes(layout.elements_per_tile, *request.graph.type_of(id).format);
   };
-  int64_t bytes = plan.scratch_bytes + plan.code_bytes;
-  for (const ValueId id : request.op.results()) bytes += plan.reused_operand ? 0 : shard(id, plan.result);
-  const std::vector<ValueId> operands = request.op.operands();
+  int64_t bytes = plan.kernel->scratch_bytes + plan.code_bytes;
+  for (const ValueId id : request.op.results) bytes += plan.reused_operand ? 0 : shard(id, plan.result);
+  const std::vector<ValueId>& operands = request.op.operands;
   for (size_t index = 0; index < operands.size(); ++index) {
     if (!request.layouts[index]) bytes += shard(operands[index], plan.operands[index]);
   }
@@ -63,9 +50,9 @@ std::optional<OutOfMemory> hopeless(const PlanRequest& request) {
   const auto shard = [&](ValueId id) {
     return ceil_div(request.graph.type_of(id).bytes(), request.arch.tiles.count);
   };
-  int64_t bytes = shard(request.op.result);
-  for (size_t input = 0; input < request.op.inputs.size(); ++input) {
-    bytes += request.layouts[input] ? 0 : shard(request.op.inputs[input]);
+  int64_t bytes = shard(request.op.result());
+  for (size_t input = 0; input < request.op.inputs().size(); ++input) {
+    bytes += request.layouts[input] ? 0 : shard(request.op.operands[input]);
   }
   if (std::max(bytes, -request.budget_bytes) <= hopeless_factor * request.arch.tiles.sram_bytes()) {
     return std::nullopt;
@@ -73,7 +60,7 @@ std::optional<OutOfMemory> hopeless(const PlanRequest& request) {
   return OutOfMemory{.needed_bytes = bytes, .is_lower_bound = true};
 }
 
-int64_t cycles_with_casts(const PlanRequest& request, const OperatorPlan& plan) {
+int64_t cycles_with_casts(const PlanRequest& request, const Plan& plan) {
   int64_t cycles = plan.estimated_cycles;
   for (size_t input = 0; input < request.chains.size(); ++input) {
     cycles += chain_cycles(request.arch.tiles, request.chains[input], plan.operands[input].elements_per_tile);

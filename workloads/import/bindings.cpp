@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "isa/io/npy.hpp"
-#include "workloads/graph/inputs.hpp"
+#include "workloads/graph/value_data.hpp"
 
 namespace tilesim {
 namespace {

@@ -27,8 +27,8 @@ void check_effect(const Graph& graph, const Format* Precision::*field, const std
                   const Location& flag) {
   bool is_overridden = false;
   for (const Operator& op : graph.operators) {
-    if (!name || !op.is_matrix()) continue;
-    if (op.precision.*field == find_format(*name)) return;
+    if (!name || !op.is_contraction()) continue;
+    if (op.hints.precision.*field == find_format(*name)) return;
     is_overridden = true;
   }
   if (is_overridden) {
@@ -46,9 +46,8 @@ class Loader {
     Graph graph = read(name_or_path, {}, {});
     const ConversionOptions& conversion = options_.conversion;
     for (Operator& op : graph.operators) {
-      if (!conversion.partials || !op.is_matrix()) continue;
-      op.partials = &format_named(*conversion.partials, {"--partials"});
-      op.partials_are_given = true;
+      if (!conversion.partials || !op.is_contraction()) continue;
+      op.hints.partials = &format_named(*conversion.partials, {"--partials"});
     }
     ask_for_formats(graph, {asked_format(conversion.format, {"--format"}),
                             asked_format(conversion.weight_format, {"--weight-format"}), conversion.rounding,

@@ -1,32 +1,105 @@
 #include "workloads/kernels/allocator.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <tuple>
+
+#include "isa/numerics/tensor.hpp"
+#include "support/arithmetic.hpp"
 
 namespace tilesim {
 namespace {
 
-/// Each in turn goes into the lowest gap that holds it.
+/// A set of bytes is kept as ranges that neither overlap nor touch.
+class ByteSet {
+ public:
+  void add(int64_t begin, int64_t end) {
+    auto range = begins_by_end_.lower_bound(begin);
+    for (; range != begins_by_end_.end() && range->second <= end; range = begins_by_end_.erase(range)) {
+      begin = std::min(begin, range->second);
+      end = std::max(end, range->first);
+    }
+    begins_by_end_.emplace_hint(range, end, begin);
+  }
+
+  /// Returns the lowest address from this one on at which so many bytes are not in the set.
+  int64_t first_gap(int64_t address, int64_t bytes) const {
+    auto range = begins_by_end_.upper_bound(address);
+    for (; range != begins_by_end_.end() && range->second < address + bytes; ++range) address = range->first;
+    return address;
+  }
+
+ private:
+  std::map<int64_t, int64_t> begins_by_end_;
+};
+
+/// This is a segment tree over time. A buffer is compared with a few sets of bytes instead of with every
+/// other buffer, which keeps the cost close to linear in the graph.
+class Arena {
+ public:
+  Arena(int64_t earliest, int64_t latest) : root_{1, earliest, latest}, nodes_(4 * (latest - earliest + 1)) {}
+
+  int64_t place(const Allocation& buffer) {
+    if (buffer.bytes == 0) return 0;
+    std::vector<const ByteSet*> taken;
+    visit(root_, buffer,
+          [&](Node& node, bool is_covered) { taken.push_back(is_covered ? &node.ever : &node.throughout); });
+    int64_t address = 0;
+    for (int64_t before = -1; before != address;) {
+      before = address;
+      for (const ByteSet* set : taken) address = set->first_gap(address, buffer.bytes);
+    }
+    const int64_t end = checked_add(address, buffer.bytes);
+    visit(root_, buffer, [&](Node& node, bool is_covered) {
+      node.ever.add(address, end);
+      if (is_covered) node.throughout.add(address, end);
+    });
+    return address;
+  }
+
+ private:
+  struct Node {
+    ByteSet throughout;  ///< These buffers cover the node's period, and not its parent's.
+    ByteSet ever;        ///< These are those of the node and of all nodes below it.
+  };
+
+  struct Period {
+    size_t node;
+    int64_t first;
+    int64_t last;
+  };
+
+  template <class Visit>
+  void visit(const Period& period, const Allocation& buffer, const Visit& on_node) {
+    if (period.last < buffer.first_use || buffer.last_use < period.first) return;
+    const bool is_covered = buffer.first_use <= period.first && period.last <= buffer.last_use;
+    on_node(nodes_[period.node], is_covered);
+    if (is_covered) return;
+    const int64_t middle = std::midpoint(period.first, period.last);
+    visit({2 * period.node, period.first, middle}, buffer, on_node);
+    visit({2 * period.node + 1, middle + 1, period.last}, buffer, on_node);
+  }
+
+  Period root_;
+  std::vector<Node> nodes_;
+};
+
 std::vector<int64_t> place_in_order(const std::vector<Allocation>& buffers,
                                     const std::vector<size_t>& order) {
-  std::vector<int64_t> addresses(buffers.size());
-  std::vector<size_t> placed;  // By address.
-  for (const size_t index : order) {
-    const Allocation& buffer = buffers[index];
-    int64_t address = 0;
-    if (buffer.bytes == 0) continue;
-    for (const size_t other : placed) {
-      if (buffers[other].last_use < buffer.first_use || buffer.last_use < buffers[other].first_use) continue;
-      if (address + buffer.bytes <= addresses[other]) break;
-      address = std::max(address, addresses[other] + buffers[other].bytes);
-    }
-    addresses[index] = address;
-    const auto is_below = [&](size_t other) { return addresses[other] < address; };
-    placed.insert(std::partition_point(placed.begin(), placed.end(), is_below), index);
+  int64_t earliest = 0;
+  int64_t latest = 0;
+  for (const Allocation& buffer : buffers) {
+    earliest = std::min(earliest, buffer.first_use);
+    latest = std::max(latest, buffer.last_use);
   }
+  Arena arena(earliest, latest);
+  std::vector<int64_t> addresses(buffers.size());
+  for (const size_t index : order) addresses[index] = arena.place(buffers[index]);
   return addresses;
 }
+
+}  // namespace
 
 int64_t top_of(const std::vector<Allocation>& buffers, const std::vector<int64_t>& addresses) {
   int64_t top = 0;
@@ -36,7 +109,9 @@ int64_t top_of(const std::vector<Allocation>& buffers, const std::vector<int64_t
   return top;
 }
 
-}  // namespace
+std::vector<int64_t> assign_in_order(const std::vector<Allocation>& buffers) {
+  return place_in_order(buffers, first_axes(buffers.size()));
+}
 
 std::vector<int64_t> assign_addresses(const std::vector<Allocation>& buffers) {
   int64_t latest = 0;
@@ -49,8 +124,7 @@ std::vector<int64_t> assign_addresses(const std::vector<Allocation>& buffers) {
       return std::tuple(buffer.first_use <= 0 && buffer.last_use == latest,
                         brief_ones_last && buffer.first_use < buffer.last_use, buffer.bytes);
     };
-    std::vector<size_t> order(buffers.size());
-    std::iota(order.begin(), order.end(), 0);
+    std::vector<size_t> order = first_axes(buffers.size());
     std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) { return rank(a) > rank(b); });
     return place_in_order(buffers, order);
   };

@@ -1,3 +1,4 @@
+// The one allocator: for a kernel's scratch, for the tiles' SRAM, and for the work area in DRAM.
 #pragma once
 
 #include <cstdint>
@@ -5,7 +6,7 @@
 
 namespace tilesim {
 
-/// A buffer that is in use from one operator to another, both included.
+/// A buffer is in use from one time to another, both included.
 struct Allocation {
   int64_t bytes = 0;
   int64_t first_use = 0;
@@ -14,7 +15,13 @@ struct Allocation {
   bool is_live_at(int64_t time) const { return first_use <= time && time <= last_use; }
 };
 
-/// An address for each buffer, the same on every tile, such that buffers in use together do not overlap.
+/// Gives each buffer in turn the lowest address at which it overlaps none that is in use with it.
+std::vector<int64_t> assign_in_order(const std::vector<Allocation>& buffers);
+
+/// Does the same in an order that keeps the highest address low.
 std::vector<int64_t> assign_addresses(const std::vector<Allocation>& buffers);
+
+/// Returns one past the highest address.
+int64_t top_of(const std::vector<Allocation>& buffers, const std::vector<int64_t>& addresses);
 
 }  // namespace tilesim

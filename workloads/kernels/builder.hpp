@@ -1,74 +1,59 @@
-// For drivers of vector programs.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "isa/instructions.hpp"
+#include "workloads/kernels/allocator.hpp"
+#include "workloads/kernels/kernel.hpp"
 #include "workloads/kernels/layout.hpp"
 
 namespace tilesim {
 
-/// Elements side by side from this address on, as an operand with one axis.
-Typed row_at(int64_t address, const Format& format);
-/// One element, wherever such an operand is read.
-Typed scalar_at(int64_t address, const Format& format);
+/// Returns the elements from this address on, side by side, as an operand with one axis.
+inline Typed row_at(const Address& address, const Format& format) {
+  return {&format, {address, {format.bytes()}}};
+}
+/// Returns one element as an operand with one axis, which repeats it.
+inline Typed scalar_at(const Address& address, const Format& format) { return {&format, {address, {0}}}; }
 
-struct NamedBytes {
-  std::string name;
-  int64_t bytes = 0;
-
-  bool operator<(const NamedBytes& other) const { return bytes < other.bytes; }
-};
-
-/// Collects an operator's instructions, and hands out its scratch as a stack.
-class CodeBuilder {
+/// Collects a kernel's instructions, and its scratch buffers with the times at which they are in use.
+class KernelBuilder {
  public:
-  /// Without tiles the code is for the host, where a transfer is a copy.
-  CodeBuilder(int64_t tile_count, int64_t scratch_address)
-      : tile_count_(tile_count), bottom_(scratch_address), top_(scratch_address) {}
+  /// Without tiles the kernel is for the host, where a transfer is a copy.
+  explicit KernelBuilder(int64_t tile_count) : tile_count_(tile_count) {}
 
-  /// Returns the buffer as a row.
-  Typed take(const std::string& name, int64_t elements, const Format& format);
-  int64_t mark() const { return top_; }
-  /// Frees the buffers that were taken since the mark.
-  void release(int64_t mark) { top_ = mark; }
+  /// Adds a buffer that is in use until it is released.
+  Address take(const std::string& name, int64_t bytes);
+  Typed take(const std::string& name, int64_t elements, const Format& format) {
+    return row_at(take(name, buffer_bytes(elements, format)), format);
+  }
+  size_t mark() const { return taken_.size(); }
+  /// Releases the buffers that were taken since the mark.
+  void release(size_t mark);
+  int64_t taken_bytes() const;
+  /// Adds a buffer for a kernel that numbers its own stages, because its buffers' uses do not nest.
+  Address allocate(const std::string& name, const Allocation& use);
+  /// Adds the scratch of a kernel that is called in this stage.
+  Address allocate_for(const Kernel& callee, int64_t stage);
+  int64_t stage() const { return stage_; }
 
   void run(Operation operation, const TileSet& tiles = {}) {
-    code_.push_back({std::move(operation), tile_count_ > 0 ? tiles : TileSet()});
+    kernel_.code.push_back({std::move(operation), tile_count_ > 0 ? tiles : TileSet()});
   }
   /// Transfers that follow each other directly share one sync of all tiles.
   void send(Transfer transfer);
   void send(TransferDescriptor descriptor) { send(Transfer{.descriptor = std::move(descriptor)}); }
-  /// Brings the elements that `wanted` asks for into a new buffer, unless they lie so already.
-  Typed fetch(const std::string& name, const Format& format, const Layout& held, int64_t address,
+  /// Brings the elements that `wanted` asks for into a new buffer, unless they have that layout already.
+  Typed fetch(const std::string& name, const Format& format, const Layout& held, const Address& address,
               const Layout& wanted);
+  std::vector<Instruction>& code() { return kernel_.code; }
 
-  const std::vector<Instruction>& code() const { return code_; }
-  int64_t scratch_bytes() const { return scratch_bytes_; }
-  const NamedBytes& largest_buffer() const { return largest_; }
+  /// Lays out the scratch.
+  Kernel finish() &&;
 
  private:
   int64_t tile_count_;
-  int64_t bottom_;
-  int64_t top_;
-  int64_t scratch_bytes_ = 0;
-  NamedBytes largest_;
-  std::vector<Instruction> code_;
-};
-
-inline ScalarOperand number(double value) { return {.number = value}; }
-
-/// Writes a map as an expression.
-class ExpressionBuilder {
- public:
-  ScalarOperand read(const Typed& source);
-  ScalarOperand apply(Function function, const Format& format, std::vector<ScalarOperand> arguments);
-  /// Stores what was applied last.
-  Map into(const Typed& destination, const Shape& shape) const;
-
- private:
-  Map map_;
+  Kernel kernel_;
+  std::vector<Allocation> uses_;
+  std::vector<size_t> taken_;
+  int64_t stage_ = 0;  ///< Each release starts the next.
 };
 
 }  // namespace tilesim

@@ -84,8 +84,8 @@ bool moves_nothing(const TransferDescriptor& descriptor) {
 
 }  // namespace
 
-TransferDescriptor redistribute(const Layout& from, int64_t from_address, const Layout& to,
-                                int64_t to_address, int64_t element_bytes) {
+TransferDescriptor redistribute(const Layout& from, const Address& from_address, const Layout& to,
+                                const Address& to_address, int64_t element_bytes) {
   AxisQueue sources(from);
   AxisQueue destinations(to);
   TransferDescriptor descriptor{from_address,
@@ -112,13 +112,14 @@ TransferDescriptor redistribute(const Layout& from, int64_t from_address, const 
   return descriptor;
 }
 
-Transfer transfer_of(const Layout& from, int64_t from_address, const Layout& to, int64_t to_address,
-                     int64_t element_bytes) {
+Transfer transfer_of(const Layout& from, const Address& from_address, const Layout& to,
+                     const Address& to_address, int64_t element_bytes) {
   return {from.in_dram ? Transfer::Route::from_dram : Transfer::Route::between_tiles,
           redistribute(from, from_address, to, to_address, element_bytes)};
 }
 
-Transfer broadcast_scale(const Layout& from, int64_t from_address, const TileSet& tiles, int64_t to_address) {
+Transfer broadcast_scale(const Layout& from, const Address& from_address, const TileSet& tiles,
+                         const Address& to_address) {
   Layout copies{.axes = {LayoutAxis()}};
   for (const TileId tile : tiles) copies.axes.front().spans.push_back({0, 1, tile});
   return {.descriptor = redistribute(from, from_address, copies, to_address, formats::int32.bytes()),

@@ -4,11 +4,12 @@
 
 namespace tilesim {
 
-View dense_view(int64_t address, const Format& format, const Shape& shape) {
+View dense_view(const Address& address, const Format& format, const Shape& shape) {
   return {&format, shape, dense(address, shape, format.bytes())};
 }
 
-View dense_view(int64_t address, const Format& format, const Shape& shape, const std::vector<size_t>& order) {
+View dense_view(const Address& address, const Format& format, const Shape& shape,
+                const std::vector<size_t>& order) {
   return dense_view(address, format, permuted(shape, order)).permuted(inverse_order(order));
 }
 
@@ -18,7 +19,7 @@ View View::permuted(const std::vector<size_t>& order) const {
 
 View View::sliced(size_t axis, int64_t begin, int64_t count, int64_t step) const {
   View view = *this;
-  view.at.address += begin * at.strides[axis];
+  view.at.address.offset += begin * at.strides[axis];
   view.at.strides[axis] *= step;
   view.shape[axis] = count;
   return view;

@@ -26,8 +26,9 @@ struct View {
   std::vector<size_t> memory_order() const;
 };
 
-View dense_view(int64_t address, const Format& format, const Shape& shape);
+View dense_view(const Address& address, const Format& format, const Shape& shape);
 /// `order` lists the axes from the outermost in memory to the innermost.
-View dense_view(int64_t address, const Format& format, const Shape& shape, const std::vector<size_t>& order);
+View dense_view(const Address& address, const Format& format, const Shape& shape,
+                const std::vector<size_t>& order);
 
 }  // namespace tilesim

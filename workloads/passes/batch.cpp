@@ -6,7 +6,7 @@
 
 #include "support/arithmetic.hpp"
 #include "support/dispatch.hpp"
-#include "workloads/graph/shapes.hpp"
+#include "workloads/ops/infer.hpp"
 
 namespace tilesim {
 namespace {
@@ -34,6 +34,20 @@ int64_t resize_inputs(Graph& graph, int64_t batch) {
   return *written;
 }
 
+bool starts_with_zero(const std::vector<size_t>& axes) { return !axes.empty() && axes.front() == 0; }
+
+bool moves_first_axis(const ReindexAttributes& reindex) {
+  return dispatch(
+      reindex, [](const ReshapeAttributes&) { return true; },
+      [](const TransposeAttributes& transpose) { return !starts_with_zero(transpose.order); },
+      [](const ConcatAttributes& concat) { return concat.axis == 0; },
+      [](const PadAttributes& pad) { return pad.before.front() + pad.after.front() > 0; },
+      [](const SliceAttributes& slice) {
+        return std::any_of(slice.axes.begin(), slice.axes.end(),
+                           [](const AxisSlice& part) { return part.axis == 0; });
+      });
+}
+
 /// Follows the batch through one operator, from the shapes that its values had and have now.
 class BatchRule {
  public:
@@ -41,7 +55,7 @@ class BatchRule {
       : graph_(graph), op_(op), before_(before) {}
 
   bool has_batch(size_t input) const {
-    return graph_.type_of(op_.inputs[input]).shape != before_[op_.inputs[input]];
+    return graph_.type_of(op_.operands[input]).shape != before_[op_.operands[input]];
   }
 
   bool reads_a_batch() const {
@@ -50,12 +64,12 @@ class BatchRule {
 
   bool keeps_samples_apart(int64_t written) const {
     if (op_.is<ReshapeAttributes>()) {
-      return written > 0 && !before_[op_.result].empty() && before_[op_.result].front() % written == 0;
+      return written > 0 && !before_[op_.result()].empty() && before_[op_.result()].front() % written == 0;
     }
-    if (op_.family() == Family::elementwise || op_.is<ConcatAttributes>()) {
+    if (op_.is<ElementwiseAttributes, ConcatAttributes>()) {
       return !works_along_first_axis() && !any_input([&](size_t input) { return !lines_up(input); });
     }
-    if (op_.is<MatmulAttributes>() && before_[op_.inputs[1]].size() > 2) return lines_up(0) && lines_up(1);
+    if (op_.is<MatmulAttributes>() && before_[op_.operands[1]].size() > 2) return lines_up(0) && lines_up(1);
     return !works_along_first_axis() &&
            !any_input([&](size_t input) { return input > 0 && has_batch(input); });
   }
@@ -63,34 +77,25 @@ class BatchRule {
  private:
   template <class Test>
   bool any_input(const Test& test) const {
-    const std::vector<size_t> inputs = first_axes(op_.inputs.size());
+    const std::vector<size_t> inputs = first_axes(op_.inputs().size());
     return std::any_of(inputs.begin(), inputs.end(), test);
   }
 
   /// With the result's first axis, or else broadcast along it.
   bool lines_up(size_t input) const {
-    const Shape& own = before_[op_.inputs[input]];
-    const Shape& result = before_[op_.result];
+    const Shape& own = before_[op_.operands[input]];
+    const Shape& result = before_[op_.result()];
     if (has_batch(input)) return own.size() == result.size() && own.front() == result.front();
     return own.size() < result.size() || own.front() == 1;
   }
 
   bool works_along_first_axis() const {
-    const auto has_first = [](const std::vector<size_t>& axes) { return !axes.empty() && axes.front() == 0; };
     return dispatch(
-        op_.attributes, [](const ElementwiseKind auto&) { return false; },
-        [](const MatrixKind auto&) { return false; },
-        [](const OneOf<CastAttributes, HbcAttributes, PoolAttributes> auto&) { return false; },
-        [](const ReshapeAttributes&) { return true; },
-        [&](const ReductionAttributes& reduction) { return has_first(reduction.axes); },
-        [&](const SoftmaxAttributes& softmax) { return has_first(softmax.axes); },
-        [&](const TransposeAttributes& transpose) { return !has_first(transpose.order); },
-        [](const ConcatAttributes& concat) { return concat.axis == 0; },
-        [](const PadAttributes& pad) { return pad.before.front() + pad.after.front() > 0; },
-        [](const SliceAttributes& slice) {
-          return std::any_of(slice.axes.begin(), slice.axes.end(),
-                             [](const AxisSlice& part) { return part.axis == 0; });
-        });
+        op_.attributes,
+        [](const OneOf<ContractionAttributes, ElementwiseAttributes, PoolAttributes, CastAttributes,
+                       FusedAttributes> auto&) { return false; },
+        [](const ReductionAttributes& reduction) { return starts_with_zero(reduction.axes); },
+        [](const ReindexAttributes& reindex) { return moves_first_axis(reindex); });
   }
 
   const Graph& graph_;
@@ -109,17 +114,19 @@ void set_batch(Graph& graph, int64_t batch) {
     if (!rule.reads_a_batch()) continue;
     if (!rule.keeps_samples_apart(written)) {
       refuse(fmt::format("the workload's own batch is fixed: {} '{}' would not keep the samples apart",
-                         op.kind(), op.name));
+                         op.type(), op.name));
     }
-    if (auto* reshape = std::get_if<ReshapeAttributes>(&op.attributes)) {
-      reshape->shape.front() = checked_multiply(reshape->shape.front() / written, batch);
+    if (op.is<ReshapeAttributes>()) {
+      int64_t& first = op.as<ReshapeAttributes>().shape.front();
+      first = checked_multiply(first / written, batch);
     }
     try {
-      graph.values[op.result].type = infer_result(graph, op);
+      const std::vector<TensorType> types = infer_results(graph, op);
+      for (size_t index = 0; index < types.size(); ++index)
+        graph.values[op.results[index]].type = types[index];
     } catch (const InputError& error) {
       refuse(fmt::format("the workload does not hold for a batch of {}: {}", batch, error.what()));
     }
-    if (op.second_result) graph.values[*op.second_result].type.shape = {graph.type_of(op.result).elements()};
   }
   for (const ValueId id : graph.outputs) {
     const Shape& shape = graph.type_of(id).shape;

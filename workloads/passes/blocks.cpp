@@ -4,8 +4,8 @@
 
 #include <map>
 
-#include "workloads/graph/inputs.hpp"
-#include "workloads/graph/shapes.hpp"
+#include "workloads/graph/value_data.hpp"
+#include "workloads/ops/contraction.hpp"
 
 namespace tilesim {
 namespace {
@@ -13,8 +13,8 @@ namespace {
 std::map<ValueId, BlockLayout> wanted_blocks(const Graph& graph) {
   std::map<ValueId, BlockLayout> wanted;
   for (const Operator& op : graph.operators) {
-    for (size_t side = 0; op.is_matrix() && side < 2; ++side) {
-      const ValueId id = graph.cast_origin(op.inputs[side]);
+    for (size_t side = 0; op.is_contraction() && side < 2; ++side) {
+      const ValueId id = graph.cast_origin(op.operands[side]);
       const Value& value = graph.values[id];
       if (!value.type.format->is_microscaled()) continue;
       const BlockLayout blocks = operand_blocks(graph, op, side);
@@ -50,7 +50,7 @@ void assign_blocks(Graph& graph) {
         wanted.contains(id) ? wanted.at(id) : blocks_along(value.type.shape, value.type.shape.size() - 1);
   }
   for (Operator& op : graph.operators) {
-    if (op.is_block_cast()) std::get<CastAttributes>(op.attributes).blocks = graph.values[op.result].blocks;
+    if (op.is_block_cast()) op.as<CastAttributes>().blocks = graph.values[op.result()].blocks;
   }
 }
 

@@ -8,9 +8,10 @@
 #include <tuple>
 #include <utility>
 
-#include "workloads/graph/inputs.hpp"
-#include "workloads/graph/shapes.hpp"
-#include "workloads/passes/blocks.hpp"
+#include "workloads/graph/value_data.hpp"
+#include "workloads/ops/contraction.hpp"
+#include "workloads/ops/infer.hpp"
+#include "workloads/ops/table.hpp"
 
 namespace tilesim {
 namespace {
@@ -18,9 +19,9 @@ namespace {
 void check_convertible(const Graph& graph, const Operator& op) {
   check_given_scales(graph, op);
   if (!is_converted(op)) return;
-  for (const ValueId id : op.inputs) {
+  for (const ValueId id : op.inputs()) {
     const Value& value = graph.values[id];
-    if (value.quantization || (op.is_matrix() && value.type.format->bits < 16)) {
+    if (value.quantization || (op.is_contraction() && value.type.format->bits < 16)) {
       op.refuse(
           fmt::format("only operators on floats of 16 bits or more can be converted to another format, and "
                       "{}. 'tilesim compare --format' converts single layers",
@@ -45,7 +46,7 @@ struct Demand {
 };
 
 Demand operand_demand(const Graph& graph, const Operator& op, size_t side) {
-  const Precision& precision = op.precision;
+  const Precision& precision = op.hints.precision;
   Demand demand{&operand_format(graph, op, side), precision.scales.at(side)};
   if (demand.format->is_narrow()) demand.rounding = precision.rounding;
   if (demand.format->is_microscaled()) demand.blocks = operand_blocks(graph, op, side);
@@ -68,25 +69,26 @@ class Converter {
         is_settled_(graph.values.size()) {}
 
   void run() {
+    graph_.relink();
     std::vector<std::vector<Demand>> demands;
     for (Operator& op : written_) demands.push_back(demands_of(op));
     for (const ValueId id : graph_.outputs) is_settled_[id] = true;
     convert_inputs(demands);
     for (size_t index = 0; index < written_.size(); ++index) {
-      append(std::move(written_[index]), demands[index]);
+      convert(std::move(written_[index]), demands[index]);
     }
   }
 
  private:
   std::vector<Demand> demands_of(Operator& op) const {
     std::vector<Demand> demands;
-    for (const ValueId id : op.inputs) {
+    for (const ValueId id : op.inputs()) {
       const Format* own = graph_.type_of(id).format;
-      const bool changes =
-          op.precision.format != nullptr && own->is_float() && !own->is_narrow() && !op.is<HbcAttributes>();
-      demands.push_back({changes ? &activation_format(*op.precision.format) : own});
+      const bool changes = op.hints.precision.format != nullptr && own->is_float() && !own->is_narrow() &&
+                           !op.is<FusedAttributes>();
+      demands.push_back({changes ? &activation_format(*op.hints.precision.format) : own});
     }
-    if (!op.is_matrix() || !is_converted(op)) return demands;
+    if (!op.is_contraction() || !is_converted(op)) return demands;
     choose_scales(graph_, observations_, seed_, op);
     for (const size_t side : {0, 1}) demands[side] = operand_demand(graph_, op, side);
     if (demands[0].format->is_narrow() && !demands[1].format->is_narrow()) {
@@ -102,7 +104,7 @@ class Converter {
     std::map<ValueId, const Format*> widest;
     for (size_t index = 0; index < written_.size(); ++index) {
       for (size_t input = 0; input < demands[index].size(); ++input) {
-        const ValueId id = written_[index].inputs[input];
+        const ValueId id = written_[index].operands[input];
         if (graph_.values[id].role != Role::input || is_settled_[id]) continue;
         const Format* wanted = demands[index][input].format;
         if (wanted != graph_.type_of(id).format) wanted = &activation_format(*wanted);
@@ -129,7 +131,7 @@ class Converter {
       keep_source(graph_.values[id]);
       Value copy = graph_.values[id];
       copy.name = graph_.unused_name(fmt::format("{}.{}", copy.name, demand.format->name));
-      graph_.values.push_back(std::move(copy));
+      graph_.add(std::move(copy));
     }
     const ValueId converted = is_settled_[id] ? graph_.values.size() - 1 : id;
     is_settled_[id] = true;
@@ -138,14 +140,11 @@ class Converter {
   }
 
   ValueId cast(ValueId id, const Demand& demand, const Operator& reader) {
-    graph_.append(
-        {.name = graph_.unused_name(fmt::format("{}.{}", graph_.values[id].name, demand.format->name)),
-         .location = reader.location,
-         .attributes = CastAttributes{demand.format, demand.rounding,
-                                      demand.format->is_narrow() ? Overflow::saturate : Overflow::nonfinite},
-         .inputs = {id},
-         .literal_scale = demand.log2_scale});
-    return graph_.operators.back().result;
+    const Overflow overflow = demand.format->is_narrow() ? Overflow::saturate : Overflow::nonfinite;
+    Operator op(graph_.unused_name(fmt::format("{}.{}", graph_.values[id].name, demand.format->name)),
+                reader.location, meaning_of(CastAttributes{demand.format, demand.rounding, overflow}), {id});
+    op.epilogue.log2_scale = demand.log2_scale;
+    return append(graph_, std::move(op));
   }
 
   ValueId operand(ValueId id, const Demand& demand, const Operator& reader) {
@@ -156,30 +155,29 @@ class Converter {
     return entry->second;
   }
 
-  void append(Operator op, const std::vector<Demand>& demands) {
+  void convert(Operator op, const std::vector<Demand>& demands) {
     for (size_t input = 0; input < demands.size(); ++input) {
-      op.inputs[input] = operand(op.inputs[input], demands[input], op);
+      op.operands[input] = operand(op.operands[input], demands[input], op);
     }
-    if (op.is_matrix() && is_converted(op)) undo_scales(op, *demands[0].format, *demands[1].format);
-    graph_.values[op.result].type = infer_result(graph_, op);
-    graph_.operators.push_back(std::move(op));
+    if (op.is_contraction() && is_converted(op)) undo_scales(op, *demands[0].format, *demands[1].format);
+    graph_.values[op.result()].type = infer_results(graph_, op).front();
+    graph_.add(std::move(op));
   }
 
   /// Weights of another width than the input's are only stored so, and the device casts them.
   void undo_scales(Operator& op, const Format& input, const Format& weights) {
-    const auto& [of_input, of_weights] = op.precision.scales;
+    const auto& [of_input, of_weights] = op.hints.precision.scales;
     const bool is_known = (of_input || of_weights) && (of_input || !needs_scale(input)) &&
                           (of_weights || !needs_scale(weights));
     const int64_t undo = -of_input.value_or(0) - of_weights.value_or(0);
-    for (const int64_t scale : op.precision.weight_scales) {
-      op.channel_scales.push_back(input.is_narrow() ? -of_input.value_or(0) - scale : -undo - scale);
+    for (const int64_t scale : op.hints.precision.weight_scales) {
+      op.epilogue.channel_scales.push_back(input.is_narrow() ? -of_input.value_or(0) - scale : -undo - scale);
     }
     if (input.is_narrow()) {
-      if (is_known && op.channel_scales.empty()) op.literal_scale = undo;
+      if (is_known && op.epilogue.channel_scales.empty()) op.epilogue.log2_scale = undo;
     } else if (&weights != &input) {
-      op.inputs[1] = cast(op.inputs[1], {&input, is_known ? std::optional(undo) : std::nullopt}, op);
+      op.operands[1] = cast(op.operands[1], {&input, is_known ? std::optional(undo) : std::nullopt}, op);
     }
-    if (!op.partials_are_given) op.partials = nullptr;
   }
 
   Graph& graph_;
@@ -194,9 +192,10 @@ class Converter {
 
 void ask_for_formats(Graph& graph, const Precision& precision) {
   for (Operator& op : graph.operators) {
-    op.precision = op.is_matrix() ? precision : Precision{precision.format};
-    if (precision.format != nullptr && op.is<HbcAttributes>()) {
-      graph.warnings.push_back(fmt::format("hbc '{}' keeps the formats that the workload gives it", op.name));
+    op.hints.precision = op.is_contraction() ? precision : Precision{precision.format};
+    if (precision.format != nullptr && op.is<FusedAttributes>()) {
+      graph.warnings.push_back(
+          fmt::format("{} '{}' keeps the formats that the workload gives it", op.type(), op.name));
     }
   }
 }
@@ -209,7 +208,6 @@ void convert_formats(Graph& graph, const Observations& observations, uint64_t se
   if (std::any_of(graph.operators.begin(), graph.operators.end(), is_converted)) {
     Converter(graph, observations, seed).run();
   }
-  assign_blocks(graph);
 }
 
 }  // namespace tilesim

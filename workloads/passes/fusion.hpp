@@ -4,8 +4,8 @@
 
 namespace tilesim {
 
-/// Gives each batch norm with constant parameters one factor and one offset for each channel instead.
-void precompute_batch_norms(Graph& graph, uint64_t seed);
+/// Simplifies the operators whose parameters are constants. A batch norm gets one factor and one offset.
+void precompute_parameters(Graph& graph, uint64_t seed);
 
 /// Folds the batch norms, and the sums and products with constants, that follow a matrix operator into its
 /// weights and its bias. Any operator that can clamp its result takes over the relu or clip after it.

@@ -7,9 +7,9 @@
 #include <map>
 #include <numeric>
 
-#include "workloads/graph/inputs.hpp"
-#include "workloads/graph/shapes.hpp"
-#include "workloads/graph/winograd.hpp"
+#include "workloads/graph/value_data.hpp"
+#include "workloads/ops/contraction.hpp"
+#include "workloads/ops/winograd/winograd.hpp"
 
 namespace tilesim {
 namespace {
@@ -28,7 +28,7 @@ struct Limits {
 
 /// The matrix unit undoes both scales with one, which has to be in range too.
 Limits limits_for(const Operator& op, size_t side) {
-  const int64_t other = op.precision.scales.at(1 - side).value_or(0);
+  const int64_t other = op.hints.precision.scales.at(1 - side).value_or(0);
   const int64_t limit = side == 0 ? furthest_input_scale : highest_log2_scale;
   return {std::max(-limit, -highest_log2_scale - other), std::min(limit, -lowest_log2_scale - other)};
 }
@@ -50,11 +50,11 @@ bool is_out_of_reach(const Observed& observed, const Format& format, const Limit
 }
 
 int64_t output_channels(const Graph& graph, const Operator& op) {
-  return graph.type_of(op.result).shape[channel_axis(graph, op)];
+  return graph.type_of(op.result()).shape[channel_axis(graph, op)];
 }
 
 bool can_scale_channels(const Graph& graph, const Operator& op) {
-  const Value& weights = graph.values[op.inputs[1]];
+  const Value& weights = graph.values[op.operands[1]];
   return weights.role == Role::constant && weights.type.elements() > 0 && !may_use_winograd(graph, op) &&
          (op.is<ConvAttributes>() || weights.type.shape.size() == 2);
 }
@@ -64,7 +64,7 @@ std::vector<std::vector<double>> weights_by_channel(const Graph& graph, const Op
   std::iota(numbers.begin(), numbers.end(), 0);
   const ChannelFactors owners = factors_for_weights(graph, op, numbers);
   std::vector<std::vector<double>> channels(numbers.size());
-  for (size_t index = 0; const double weight : ideal_values(graph.values[op.inputs[1]], seed)) {
+  for (size_t index = 0; const double weight : ideal_values(graph.values[op.operands[1]], seed)) {
     channels[static_cast<size_t>(owners.values[index++ / owners.run % owners.values.size()])].push_back(
         weight);
   }
@@ -80,9 +80,10 @@ Shape channel_scales(const Graph& graph, const Operator& op, const Observed& who
   Shape scales;
   for (const std::vector<double>& weights : weights_by_channel(graph, op, seed)) {
     Observed observed{largest_magnitude(weights)};
-    if (op.precision.rule.method == Method::least_error) observed.histogram.add(weights);
-    scales.push_back(observed.largest > 0 ? limits.clamp(scale_for(observed, format, op.precision.rule, true))
-                                          : limits.lowest);
+    if (op.hints.precision.rule.method == Method::least_error) observed.histogram.add(weights);
+    scales.push_back(observed.largest > 0
+                         ? limits.clamp(scale_for(observed, format, op.hints.precision.rule, true))
+                         : limits.lowest);
   }
   return scales;
 }
@@ -90,17 +91,17 @@ Shape channel_scales(const Graph& graph, const Operator& op, const Observed& who
 }  // namespace
 
 const Format& operand_format(const Graph& graph, const Operator& op, size_t side) {
-  const Precision& precision = op.precision;
+  const Precision& precision = op.hints.precision;
   if (side == 1 && precision.weight_format != nullptr) return *precision.weight_format;
-  return precision.format != nullptr ? *precision.format : *graph.type_of(op.inputs[side]).format;
+  return precision.format != nullptr ? *precision.format : *graph.type_of(op.operands[side]).format;
 }
 
 bool needs_calibration(const Graph& graph) {
   return std::any_of(graph.operators.begin(), graph.operators.end(), [&](const Operator& op) {
     const auto lacks_scale = [&](size_t side) {
-      return needs_scale(operand_format(graph, op, side)) && !op.precision.scales.at(side);
+      return needs_scale(operand_format(graph, op, side)) && !op.hints.precision.scales.at(side);
     };
-    return op.is_matrix() && is_converted(op) && (lacks_scale(0) || lacks_scale(1));
+    return op.is_contraction() && is_converted(op) && (lacks_scale(0) || lacks_scale(1));
   });
 }
 
@@ -111,11 +112,11 @@ bool scales_decide_sharing(const Graph& graph) {
   };
   std::map<ValueId, Readers> factors;
   for (const Operator& op : graph.operators) {
-    for (size_t side = 0; op.is_matrix() && side < 2; ++side) {
-      Readers& readers = factors[op.inputs[side]];
+    for (size_t side = 0; op.is_contraction() && side < 2; ++side) {
+      Readers& readers = factors[op.operands[side]];
       // The weights' scale gives way to the input's, and that to a given one.
       readers.may_differ =
-          readers.may_differ || side == 1 || op.precision.scales[0] || op.precision.scales[1];
+          readers.may_differ || side == 1 || op.hints.precision.scales[0] || op.hints.precision.scales[1];
       if (++readers.count > 1 && readers.may_differ) return true;
     }
   }
@@ -124,14 +125,15 @@ bool scales_decide_sharing(const Graph& graph) {
 
 void check_given_scales(const Graph& graph, const Operator& op) {
   for (const size_t side : {0, 1}) {
-    if (op.precision.scales.at(side) && !(is_converted(op) && needs_scale(operand_format(graph, op, side)))) {
+    if (op.hints.precision.scales.at(side) &&
+        !(is_converted(op) && needs_scale(operand_format(graph, op, side)))) {
       op.refuse(
           fmt::format("an override gives a scale for its {}, and nothing converts that to FP8, or another "
                       "format with log2 scales",
                       matrix_operand_names.at(side)));
     }
   }
-  const Shape& scales = op.precision.weight_scales;
+  const Shape& scales = op.hints.precision.weight_scales;
   if (scales.empty()) return;
   if (!can_scale_channels(graph, op)) {
     op.refuse(
@@ -142,8 +144,10 @@ void check_given_scales(const Graph& graph, const Operator& op) {
                           scales.size(), output_channels(graph, op)));
   }
   const Limits limits{lowest_log2_scale, highest_log2_scale};
-  const int64_t undone = needs_scale(operand_format(graph, op, 0)) ? op.precision.scales[0].value_or(0) : 0;
-  const int64_t common = operand_format(graph, op, 0).is_narrow() ? -undone : op.precision.scales[1].value();
+  const int64_t undone =
+      needs_scale(operand_format(graph, op, 0)) ? op.hints.precision.scales[0].value_or(0) : 0;
+  const int64_t common =
+      operand_format(graph, op, 0).is_narrow() ? -undone : op.hints.precision.scales[1].value();
   for (const int64_t scale : scales) {
     if (limits.clamp(common - scale) == common - scale) continue;
     op.refuse(fmt::format("undoing its weights' scale {} takes a log2 scale of {}, outside [{}, {}]", scale,
@@ -152,10 +156,10 @@ void check_given_scales(const Graph& graph, const Operator& op) {
 }
 
 void choose_scales(Graph& graph, const Observations& observations, uint64_t seed, Operator& op) {
-  Precision& precision = op.precision;
+  Precision& precision = op.hints.precision;
   for (const size_t side : {0, 1}) {
     const Format& format = operand_format(graph, op, side);
-    const ValueId id = op.inputs[side];
+    const ValueId id = op.operands[side];
     if (!needs_scale(format) || precision.scales.at(side)) continue;
     const bool per_channel = side == 1 && precision.rule.per_channel && can_scale_channels(graph, op);
     if (observations.empty()) {
@@ -171,7 +175,7 @@ void choose_scales(Graph& graph, const Observations& observations, uint64_t seed
     if (!observations.empty() && is_out_of_reach(observations[id], format, limits_for(op, side))) {
       graph.warnings.push_back(
           fmt::format("{} '{}': no log2 scale within the limits brings its {} into the range of {}",
-                      op.kind(), op.name, matrix_operand_names.at(side), format.name));
+                      op.type(), op.name, matrix_operand_names.at(side), format.name));
     }
   }
 }

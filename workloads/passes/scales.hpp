@@ -9,7 +9,7 @@
 namespace tilesim {
 
 inline bool is_converted(const Operator& op) {
-  return op.precision.format != nullptr || op.precision.weight_format != nullptr;
+  return op.hints.precision.format != nullptr || op.hints.precision.weight_format != nullptr;
 }
 
 /// What a factor of a matrix operator is rounded to.

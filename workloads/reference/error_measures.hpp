@@ -22,13 +22,6 @@ struct ErrorMeasures {
   int64_t nonfinite = 0;    ///< Infinities and NaNs in the result.
 };
 
-/// How a calibration differs from another.
-struct CalibrationChange {
-  int64_t moved_bins = 0;
-  double largest = 0;  ///< Of the absolute changes in the prediction, as is the mean.
-  double mean = 0;
-};
-
 /// None for no noise.
 std::optional<double> sqnr_db_of(long double relative_noise);
 

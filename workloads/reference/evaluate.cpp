@@ -3,28 +3,38 @@
 #include <algorithm>
 #include <cmath>
 
-#include "workloads/graph/shapes.hpp"
-#include "workloads/reference/hbc.hpp"
+#include "workloads/ops/contraction.hpp"
+#include "workloads/ops/infer.hpp"
 #include "workloads/reference/matrix_operators.hpp"
 
 namespace tilesim {
 namespace {
 
-std::vector<double> evaluate_single(const Graph& graph, const Operator& op, const Inputs& inputs,
-                                    int log2_scale) {
-  std::vector<double> y =
-      (op.is_matrix() ? evaluate_matrix_operator : evaluate_vector_operator)(graph, op, inputs);
-  const bool has_bias = op.is_matrix() && inputs.size() > 2;
+std::vector<double> evaluate_reindexing(const Graph& graph, const Operator& op, const ArrayViews& inputs) {
+  std::vector<double> all;
+  for (const std::span<const double> input : inputs) all.insert(all.end(), input.begin(), input.end());
+  std::vector<double> y;
+  for (const int64_t offset : reindexed_offsets(graph, op, graph.type_of(op.result()).shape)) {
+    y.push_back(offset < 0 ? op.as<PadAttributes>().value : all[offset]);
+  }
+  return y;
+}
+
+Arrays after_epilogue(const Graph& graph, const Operator& op, const ArrayViews& inputs, int log2_scale,
+                      std::vector<double> y) {
+  const bool has_bias = op.is_contraction() && op.has(operand_name::bias);
   std::vector<double> scales;
-  for (const int64_t scale : op.channel_scales.empty() ? Shape{log2_scale} : op.channel_scales) {
+  for (const int64_t scale :
+       op.epilogue.channel_scales.empty() ? Shape{log2_scale} : op.epilogue.channel_scales) {
     scales.push_back(std::ldexp(1.0, static_cast<int>(scale)));
   }
   const size_t channels = has_bias ? inputs[2].size() : scales.size();
   if (scales.size() == 1) scales.resize(channels, double{scales.front()});
   const size_t run =
-      channels > 1 ? row_major_strides(graph.type_of(op.result).shape)[channel_axis(graph, op)] : y.size();
-  const double cast_scale = std::ldexp(1.0, op.cast ? static_cast<int>(op.cast->log2_scale.value_or(0)) : 0);
-  const ClampRange range = op.activation;
+      channels > 1 ? row_major_strides(graph.type_of(op.result()).shape)[channel_axis(graph, op)] : y.size();
+  const double cast_scale =
+      std::ldexp(1.0, op.epilogue.cast ? static_cast<int>(op.epilogue.cast->log2_scale.value_or(0)) : 0);
+  const ClampRange range = op.epilogue.clamp;
   for (size_t first = 0, channel = 0; first < y.size();
        first += run, channel = channel + 1 < channels ? channel + 1 : 0) {
     const double scale = scales[channel];
@@ -34,23 +44,35 @@ std::vector<double> evaluate_single(const Graph& graph, const Operator& op, cons
       value = std::min(std::max(value * scale + bias, range.lowest), range.highest) * cast_scale;
     }
   }
-  return y;
+  Arrays results;
+  results.push_back(std::move(y));
+  return results;
 }
 
 }  // namespace
 
-std::vector<std::vector<double>> evaluate(const Graph& graph, const Operator& op,
-                                          const std::vector<std::span<const double>>& inputs,
-                                          int log2_scale) {
-  std::vector<std::vector<double>> results;
-  if (const auto* hbc = std::get_if<HbcAttributes>(&op.attributes)) {
-    Calibrated calibrated = calibrate(*hbc, inputs, log2_scale, formats::float64);
-    results.push_back(std::move(calibrated.predictions));
-    results.push_back(std::move(calibrated.bin_ids));
-  } else {
-    results.push_back(evaluate_single(graph, op, inputs, log2_scale));
-  }
-  return results;
+Arrays evaluate(const Graph& graph, const Operator& op, const ArrayViews& inputs, int log2_scale) {
+  const TensorType& type = graph.type_of(op.result());
+  if (type.elements() == 0) return Arrays(op.results.size());
+  const auto finished = [&](std::vector<double> y) {
+    return after_epilogue(graph, op, inputs, log2_scale, std::move(y));
+  };
+  return dispatch(
+      op.attributes,
+      [&](const ContractionAttributes&) { return finished(evaluate_contraction(graph, op, inputs)); },
+      [&](const ElementwiseAttributes&) {
+        std::vector<Shape> shapes;
+        for (size_t input = 0; input < inputs.size(); ++input)
+          shapes.push_back(aligned_shape(graph, op, input));
+        return finished(evaluate_elementwise(op, inputs, shapes, type.shape));
+      },
+      [&](const ReductionAttributes&) { return finished(evaluate_reduction(graph, op, inputs)); },
+      [&](const PoolAttributes&) { return finished(evaluate_pool(graph, op, inputs.front())); },
+      [&](const ReindexAttributes&) { return finished(evaluate_reindexing(graph, op, inputs)); },
+      [&](const CastAttributes&) {
+        return finished({inputs.front().begin(), inputs.front().end()});
+      },
+      [&](const FusedAttributes&) { return op.definition->on_tensors(op, inputs, log2_scale); });
 }
 
 }  // namespace tilesim

@@ -9,7 +9,6 @@ namespace tilesim {
 
 /// The operator in float64 with nothing narrowed: a cast only scales, and quantized tensors are in real
 /// units. `inputs` are row-major, one for each of the operator's inputs, and so is each of the results.
-std::vector<std::vector<double>> evaluate(const Graph& graph, const Operator& op,
-                                          const std::vector<std::span<const double>>& inputs, int log2_scale);
+Arrays evaluate(const Graph& graph, const Operator& op, const ArrayViews& inputs, int log2_scale);
 
 }  // namespace tilesim

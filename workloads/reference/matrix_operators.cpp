@@ -5,7 +5,7 @@
 
 #include "support/arithmetic.hpp"
 #include "support/parallel.hpp"
-#include "workloads/graph/shapes.hpp"
+#include "workloads/ops/contraction.hpp"
 #include "workloads/reference/matrix_product.hpp"
 
 namespace tilesim {
@@ -47,9 +47,9 @@ class Convolution {
  public:
   Convolution(const Graph& graph, const Operator& op, const ConvAttributes& conv)
       : conv_(conv),
-        x_(graph.image_shape(op, op.inputs[0])),
+        x_(graph.image_shape(op, op.operands[0])),
         w_(graph.kernel_shape(op)),
-        y_(graph.image_shape(op, op.result)) {
+        y_(graph.image_shape(op, op.result())) {
     for (const size_t axis : {0, 1}) {
       for (int64_t tap = 0; tap < w_[2 + axis]; ++tap) {
         taps_.at(axis).push_back(
@@ -152,16 +152,16 @@ class Convolution {
   std::array<std::vector<Pairs>, 2> taps_;
 };
 
-std::vector<double> multiply_matrices(const Graph& graph, const Operator& op, const Inputs& inputs) {
+std::vector<double> multiply_matrices(const Graph& graph, const Operator& op, const ArrayViews& inputs) {
   constexpr int64_t rows_per_task = 64;
   const Shape a_shape = left_matrix_shape(graph, op);
   const Shape b_shape = right_matrix_shape(graph, op);
-  const Shape& shape = graph.type_of(op.result).shape;
+  const Shape& shape = graph.type_of(op.result()).shape;
   const int64_t m = shape[shape.size() - 2];
   const int64_t k = a_shape.back();
   const int64_t n = shape.back();
   const std::vector<double> moved =
-      std::get<MatmulAttributes>(op.attributes).transposes_weights
+      op.as<MatmulAttributes>().transposes_weights
           ? permuted_values(inputs[1], {element_count(b_shape) / (k * n), n, k}, {0, 2, 1})
           : std::vector<double>();
   const double* b = moved.empty() ? inputs[1].data() : moved.data();
@@ -181,10 +181,10 @@ std::vector<double> multiply_matrices(const Graph& graph, const Operator& op, co
 }
 
 std::vector<double> convolve(const Graph& graph, const Operator& op, const ConvAttributes& conv,
-                             const Inputs& inputs) {
-  const Shape shape = graph.image_shape(op, op.result);
+                             const ArrayViews& inputs) {
+  const Shape shape = graph.image_shape(op, op.result());
   const std::vector<double> moved =
-      conv.channels_last ? permuted_values(inputs[0], graph.type_of(op.inputs[0]).shape, to_channels_first)
+      conv.channels_last ? permuted_values(inputs[0], graph.type_of(op.operands[0]).shape, to_channels_first)
                          : std::vector<double>();
   const double* x = conv.channels_last ? moved.data() : inputs[0].data();
   std::vector<double> y(element_count(shape));
@@ -195,10 +195,10 @@ std::vector<double> convolve(const Graph& graph, const Operator& op, const ConvA
 
 }  // namespace
 
-std::vector<double> evaluate_matrix_operator(const Graph& graph, const Operator& op, const Inputs& inputs) {
-  const int64_t elements = graph.type_of(op.result).elements();
+std::vector<double> evaluate_contraction(const Graph& graph, const Operator& op, const ArrayViews& inputs) {
+  const int64_t elements = graph.type_of(op.result()).elements();
   if (elements == 0 || inputs[0].empty() || inputs[1].empty()) return std::vector<double>(elements);
-  const auto* conv = std::get_if<ConvAttributes>(&op.attributes);
+  const auto* conv = op.find<ConvAttributes>();
   return conv != nullptr ? convolve(graph, op, *conv, inputs) : multiply_matrices(graph, op, inputs);
 }
 

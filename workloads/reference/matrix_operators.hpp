@@ -5,6 +5,6 @@
 namespace tilesim {
 
 /// As evaluate(), before the scale, the bias and the activation.
-std::vector<double> evaluate_matrix_operator(const Graph& graph, const Operator& op, const Inputs& inputs);
+std::vector<double> evaluate_contraction(const Graph& graph, const Operator& op, const ArrayViews& inputs);
 
 }  // namespace tilesim

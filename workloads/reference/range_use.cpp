@@ -5,7 +5,7 @@
 
 #include "isa/numerics/convert.hpp"
 #include "isa/numerics/histogram.hpp"
-#include "workloads/graph/quantization.hpp"
+#include "workloads/graph/value_data.hpp"
 
 namespace tilesim {
 namespace {

@@ -1,17 +1,23 @@
+// The float64 evaluation of each kind of operator but contractions, before the epilogue.
 #pragma once
-
-#include <span>
-#include <vector>
 
 #include "workloads/graph/graph.hpp"
 
 namespace tilesim {
 
-using Inputs = std::vector<std::span<const double>>;
+/// `shapes` are those of the inputs, which must broadcast to the result's. Number is double or int64_t.
+template <class Number>
+std::vector<Number> evaluate_elementwise(const Meaning& op,
+                                         const std::vector<std::span<const Number>>& inputs,
+                                         const std::vector<Shape>& shapes, const Shape& result);
 
-/// As evaluate(), before the activation, for the operators that go element by element, reduce, or only move
-/// elements.
-std::vector<double> evaluate_vector_operator(const Graph& graph, const Operator& op, const Inputs& inputs);
+std::vector<double> evaluate_reduction(const Graph& graph, const Operator& op, const ArrayViews& inputs);
+
+std::vector<double> evaluate_pool(const Graph& graph, const Operator& op, std::span<const double> input);
+
+/// Returns where each element of a reindexing's result is in its operands, if those are laid end to end. The
+/// offset is negative for padding.
+std::vector<int64_t> reindexed_offsets(const Graph& graph, const Operator& op, const Shape& result);
 
 std::vector<double> permuted_values(std::span<const double> values, const Shape& shape,
                                     const std::vector<size_t>& order);

@@ -4,18 +4,18 @@
 #include <functional>
 
 #include "support/progress.hpp"
-#include "workloads/graph/hbc.hpp"
-#include "workloads/graph/inputs.hpp"
+#include "workloads/graph/value_data.hpp"
+#include "workloads/ops/initial_values.hpp"
 #include "workloads/reference/evaluate.hpp"
 
 namespace tilesim {
 namespace {
 
-using Visit = std::function<void(const Operator& op, const std::vector<std::span<const double>>& inputs)>;
+using Visit = std::function<void(const Operator& op, const ArrayViews& inputs)>;
 
 std::vector<double> walk(const Graph& graph, uint64_t seed, const Visit& visit) {
   std::vector<int64_t> uses_left = graph.use_counts();
-  std::vector<std::vector<double>> values(graph.values.size());
+  Arrays values(graph.values.size());
   const auto values_for = [&](ValueId id) -> std::vector<double>& {
     if (graph.values[id].role != Role::result && values[id].empty()) {
       values[id] = ideal_values(graph.values[id], seed);
@@ -23,16 +23,15 @@ std::vector<double> walk(const Graph& graph, uint64_t seed, const Visit& visit) 
     return values[id];
   };
   for (const Operator& op : graph.operators) {
-    std::vector<std::span<const double>> inputs;
-    for (const ValueId id : op.inputs) inputs.emplace_back(values_for(id));
+    ArrayViews inputs;
+    for (const ValueId id : op.inputs()) inputs.emplace_back(values_for(id));
     visit(op, inputs);
-    if (op.is<HbcAttributes>()) check_hbc_values(graph, op, seed);
-    std::vector<std::vector<double>> results =
-        evaluate(graph, op, inputs, low_six_bits(log2_scale_of(graph, op, seed)));
+    check_values(graph, op, seed);
+    Arrays results = evaluate(graph, op, inputs, low_six_bits(log2_scale_of(graph, op, seed)));
     for (size_t index = 0; index < results.size(); ++index) {
-      values[op.results()[index]] = std::move(results[index]);
+      values[op.results[index]] = std::move(results[index]);
     }
-    for (const ValueId id : op.inputs) {
+    for (const ValueId id : op.inputs()) {
       if (--uses_left[id] == 0) values[id] = std::vector<double>();
     }
   }
@@ -51,14 +50,14 @@ void observe_operands(const Graph& graph, uint64_t seed, Observations& observati
   for (ValueId id = 0; id < observations.size(); ++id) is_seen[id] = graph.values[id].role == Role::constant;
   const bool is_first = observations.empty();
   observations.resize(graph.values.size());
-  walk(graph, seed, [&](const Operator& op, const std::vector<std::span<const double>>& inputs) {
+  walk(graph, seed, [&](const Operator& op, const ArrayViews& inputs) {
     if (is_first) report_progress("calibrating", &op - graph.operators.data(), std::ssize(graph.operators));
-    for (size_t side = 0; op.is_matrix() && side < 2; ++side) {
-      const ValueId id = op.inputs[side];
+    for (size_t side = 0; op.is_contraction() && side < 2; ++side) {
+      const ValueId id = op.operands[side];
       if (is_seen[id]) continue;
       is_seen[id] = true;
       observations[id].largest = std::max(observations[id].largest, largest_magnitude(inputs[side]));
-      if (op.precision.rule.method != ScaleRule::Method::largest) {
+      if (op.hints.precision.rule.method != ScaleRule::Method::largest) {
         observations[id].histogram.add(inputs[side]);
       }
     }

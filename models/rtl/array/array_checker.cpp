@@ -31,7 +31,7 @@ int input_at(const Convolve& work, const std::byte* memory, const Shape& output,
   const Shape& strides = work.input.at.strides;
   const int64_t offset = output[0] * strides[0] + output[1] * strides[1] + term / work.taps() * strides[2] +
                          (y * columns.inputs + x) * strides[3];
-  return static_cast<int>(static_cast<int8_t>(memory[work.input.at.address + offset]) -
+  return static_cast<int>(static_cast<int8_t>(memory[work.input.at.address.offset + offset]) -
                           work.input_zero_point);
 }
 
@@ -45,7 +45,7 @@ ArrayChecker::ArrayChecker(const Convolve& work, std::byte* memory) : work_(work
   addresses_ = offsets_of(accesses.written.shape, work.result.at.strides);
   is_due_.resize((results_.end - results_.begin) / sum_bytes);
   for (int64_t& address : addresses_) {
-    address += work.result.at.address;
+    address += work.result.at.address.offset;
     is_due_[(address - results_.begin) / sum_bytes] = true;
   }
   if (memory != nullptr) execute_convolve(work, memory);
@@ -99,7 +99,7 @@ std::string ArrayChecker::describe(int64_t address) const {
   const Strided& filter = work_.filter.at;
   for (int64_t term = 0; term < std::min(work_.k(), most_shown); ++term) {
     inputs.push_back(input_at(work_, memory_, output, term));
-    weights.push_back(static_cast<int8_t>(memory_[filter.address + output[0] * filter.strides[0] +
+    weights.push_back(static_cast<int8_t>(memory_[filter.address.offset + output[0] * filter.strides[0] +
                                                   output[2] * filter.strides[1] + term * filter.strides[2]]));
   }
   const std::string more = work_.k() > most_shown ? fmt::format(" and {} more", work_.k() - most_shown) : "";

@@ -37,12 +37,11 @@ TEST(Map, AConditionIsNotRoundedAndTheOtherBranchDoesNotLeak) {
   EXPECT_THAT(sram.get(16, int8, 2), ElementsAre(3, 5));
 }
 
-TEST(Map, CountsWhatItClamps) {
+TEST(Map, ClampsNanToTheLowerBound) {
   Sram sram;
   sram.put(0, float32, {-1, 0, 2, 3, nan});
-  const Section section = section_of(
-      "map tiles=0 shape=[5] source=float32:0[4] step=float32:confine($0,0,2) destination=int8:32[1]");
-  EXPECT_EQ(execute(section.instructions[0].operation, sram.bytes.data(), {}), 3);
+  sram.run("map tiles=0 shape=[5] source=float32:0[4] step=float32:confine($0,0,2) destination=int8:32[1]");
+  
   EXPECT_THAT(sram.get(32, int8, 5), ElementsAre(0, 0, 2, 2, 0));
 }
 

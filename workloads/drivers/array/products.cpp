@@ -1,10 +1,11 @@
 #include "workloads/drivers/array/products.hpp"
 
 #include "support/arithmetic.hpp"
-#include "workloads/drivers/array/epilogue.hpp"
 #include "workloads/drivers/array/winograd.hpp"
+#include "workloads/drivers/common/epilogue.hpp"
 #include "workloads/drivers/tile/matrix/loops.hpp"
-#include "workloads/graph/shapes.hpp"
+#include "workloads/ops/contraction.hpp"
+#include "workloads/ops/quantization.hpp"
 
 namespace tilesim {
 namespace {
@@ -12,7 +13,8 @@ namespace {
 using Slides = std::array<Slide, 2>;
 
 int64_t zero_point_of(const HostEmitter& emitter) {
-  return emitter.op().quantization ? emitter.quantization_of(0).zero_point : 0;
+  return emitter.op().epilogue.quantization ? quantization_of(emitter.graph(), emitter.op(), 0).zero_point
+                                            : 0;
 }
 
 /// The image's rows must follow one another as its columns do.
@@ -68,7 +70,7 @@ View im2col(HostEmitter& emitter, const View& x, const Slides& slides) {
 /// The kernel is row-major, [output channels, input channels of a group, rows, columns].
 void convolve(HostEmitter& emitter, View x, const View& kernel, const View& y, Slides slides,
               Staging staging) {
-  const int64_t groups = std::get<ConvAttributes>(emitter.op().attributes).groups;
+  const int64_t groups = emitter.op().as<ConvAttributes>().groups;
   if (const auto terms =
           staging == Staging::windows ? im2col(emitter, x, slides) : matrix_in_place(x, slides)) {
     x = *terms;
@@ -93,7 +95,7 @@ void convolve(HostEmitter& emitter, View x, const View& kernel, const View& y, S
 /// One phase of a transposed convolution is a dense one, with its own taps in reverse.
 void convolve_phase(HostEmitter& emitter, const View& x, View y, const std::array<const Field*, 2>& fields,
                     const std::array<const Phase*, 2>& phases, Staging staging) {
-  const int64_t groups = std::get<ConvAttributes>(emitter.op().attributes).groups;
+  const int64_t groups = emitter.op().as<ConvAttributes>().groups;
   View taps = emitter.kernel().split(0, groups).permuted({0, 2, 1, 3, 4});
   Slides slides;
   for (const size_t axis : {0, 1}) {
@@ -107,7 +109,7 @@ void convolve_phase(HostEmitter& emitter, const View& x, View y, const std::arra
     taps = taps.sliced(3 + axis, phase.first_tap + last * phase.tap_step, phase.taps, -phase.tap_step);
     y = y.sliced(2 + axis, phase.output_offset, outputs, field.output_step);
   }
-  const int64_t mark = emitter.code().mark();
+  const size_t mark = emitter.code().mark();
   const View kernel = emitter.scratch(*taps.format, taps.shape);
   emitter.copy(taps, kernel);
   const bool is_strided = fields[0]->output_step * fields[1]->output_step > 1;
@@ -186,7 +188,7 @@ void emit_matmul(HostEmitter& emitter) {
   const int64_t depth = left.back();
   const View sums =
       needs_wide_sums(emitter.op()) ? emitter.scratch(wide_sums(*right.format), result.shape) : result;
-  const View b = std::get<MatmulAttributes>(emitter.op().attributes).transposes_weights
+  const View b = emitter.op().as<MatmulAttributes>().transposes_weights
                      ? as_matrices(right, result.shape.back(), depth).permuted({0, 2, 1})
                      : as_matrices(right, depth, result.shape.back());
   // Matrices that share their weights are more pixels for them.
@@ -209,14 +211,14 @@ void emit_matmul(HostEmitter& emitter) {
 }  // namespace
 
 void emit_matrix_operator(HostEmitter& emitter, Staging staging) {
-  const auto* conv = std::get_if<ConvAttributes>(&emitter.op().attributes);
+  const auto* conv = emitter.op().find<ConvAttributes>();
   if (element_count(emitter.operand(0).shape) == 0 || element_count(emitter.operand(1).shape) == 0) {
     const View zeros = emitter.scratch(wide_sums(*emitter.operand(0).format), emitter.result().shape);
     emitter.fill(zeros, 0);
     return emit_epilogue(emitter, zeros, emitter.result(), channel_axis(emitter.graph(), emitter.op()));
   }
   if (conv == nullptr) return emit_matmul(emitter);
-  if (conv->algorithm == Algorithm::winograd) return emit_winograd(emitter, *conv);
+  if (emitter.op().algorithm() == Algorithm::winograd) return emit_winograd(emitter, *conv);
   emit_conv(emitter, *conv, staging);
 }
 

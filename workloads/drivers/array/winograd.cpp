@@ -1,8 +1,8 @@
 #include "workloads/drivers/array/winograd.hpp"
 
-#include "workloads/drivers/array/epilogue.hpp"
+#include "workloads/drivers/common/epilogue.hpp"
 #include "workloads/drivers/common/winograd_transforms.hpp"
-#include "workloads/graph/winograd.hpp"
+#include "workloads/ops/winograd/winograd.hpp"
 
 namespace tilesim {
 namespace {
@@ -12,7 +12,7 @@ void transform(HostEmitter& emitter, Transform pattern, const View& from, const 
   pattern.shape = {from.shape.begin() + 2, from.shape.end()};
   pattern.source = from.typed();
   pattern.destination = to.typed();
-  pattern.checked = emitter.checks_scales();
+
   emitter.code().run(std::move(pattern));
 }
 
@@ -33,8 +33,8 @@ View positions_first(const View& transformed) {
 
 /// [groups, patch rows, patch columns, input channels, output channels]
 View transformed_filter(HostEmitter& emitter, const ConvAttributes& conv, const Transform& pattern) {
-  const int64_t side = conv.winograd.side();
-  if (emitter.op().transformed_filter) return emitter.operand(1).split(1, side);
+  const int64_t side = emitter.op().hints.winograd.side();
+  if (emitter.op().mapping.transformed_filter) return emitter.operand(1).split(1, side);
   const TensorType type = transformed_filter_type(emitter.graph(), emitter.op());
   View filter = emitter.scratch(*type.format, type.shape).split(1, side);
   transform(emitter, pattern, emitter.operand(1).split(0, conv.groups).permuted({3, 4, 0, 2, 1}),
@@ -64,8 +64,8 @@ void emit_winograd(HostEmitter& emitter, const ConvAttributes& conv) {
   const Operator& op = emitter.op();
   const WinogradPatterns patterns = winograd_patterns(emitter.graph(), op, formats::float32);
   const PatchSteps counts = patch_counts(emitter.graph(), op);
-  const int64_t tile = conv.winograd.tile;
-  const int64_t side = conv.winograd.side();
+  const int64_t tile = emitter.op().hints.winograd.tile;
+  const int64_t side = emitter.op().hints.winograd.side();
   const View x = emitter.as_image(emitter.operand(0));
   const View y = emitter.as_image(emitter.result());
   const auto transformed = [&](const Format& format, int64_t channels) {

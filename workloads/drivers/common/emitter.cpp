@@ -23,17 +23,17 @@ void VectorEmitter::fill(const View& view, double value) {
     const View ordered = view.permuted(view.memory_order());
     return code_.run(Fill{view.format->bytes(), ordered.shape, ordered.at}, tiles_);
   }
-  ExpressionBuilder constant;
-  constant.apply(Function::convert, *view.format, {number(value)});
-  map(constant, view);
+  Expression constant;
+  constant.apply(Function::convert, *view.format, {value});
+  map(constant, {}, view);
 }
 
-void VectorEmitter::map(const ExpressionBuilder& expression, const View& to) {
+void VectorEmitter::map(const Expression& expression, const std::vector<View>& tensors, const View& to) {
   // The vector unit runs along the last axis.
   const std::vector<size_t> order = to.memory_order();
-  Map map = expression.into(to.permuted(order).typed(), permuted(to.shape, order));
-  for (Typed& source : map.sources) source.at.strides = permuted(source.at.strides, order);
-  code_.run(std::move(map), tiles_);
+  std::vector<Typed> sources;
+  for (const View& tensor : tensors) sources.push_back(tensor.permuted(order).typed());
+  code_.run(map_of(expression, sources, to.permuted(order).typed(), permuted(to.shape, order)), tiles_);
 }
 
 void VectorEmitter::reduce(Function function, const View& from, const View& to) {
@@ -50,11 +50,6 @@ void VectorEmitter::reduce(Function function, const View& from, const View& to) 
   code_.run(Reduce{function, false, permuted(to.shape, points), permuted(from.shape, terms), source,
                    to.permuted(points).typed()},
             tiles_);
-}
-
-Shape collapsed(Shape shape, const std::vector<size_t>& axes) {
-  for (const size_t axis : axes) shape[axis] = 1;
-  return shape;
 }
 
 }  // namespace tilesim

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <functional>
-
 #include "workloads/drivers/plan.hpp"
 #include "workloads/kernels/view.hpp"
+#include "workloads/ops/infer.hpp"
 
 namespace tilesim {
 
@@ -11,16 +10,13 @@ namespace tilesim {
 class VectorEmitter {
  public:
   /// Without tiles the code is for the host.
-  VectorEmitter(const Graph& graph, const Operator& op, int64_t tile_count, int64_t scratch_address)
-      : graph_(graph), op_(op), code_(tile_count, scratch_address) {}
+  VectorEmitter(const Graph& graph, const Operator& op, int64_t tile_count)
+      : graph_(graph), op_(op), code_(tile_count) {}
 
   const Graph& graph() const { return graph_; }
   const Operator& op() const { return op_; }
-  CodeBuilder& code() { return code_; }
-  const Quantization& quantization_of(size_t input) const {
-    return graph_.values[op_.inputs[input]].quantization.value();
-  }
-
+  KernelBuilder& code() { return code_; }
+  Kernel finish() && { return std::move(code_).finish(); }
   /// For the instructions from here on.
   void use_tiles(TileSet tiles) { tiles_ = std::move(tiles); }
 
@@ -30,22 +26,15 @@ class VectorEmitter {
 
   void copy(const View& from, const View& to);
   void fill(const View& view, double value);
-  void map(const ExpressionBuilder& expression, const View& to);
+  void map(const Expression& expression, const std::vector<View>& tensors, const View& to);
   /// Over the axes that `to` has only one entry of, or lacks at its end.
   void reduce(Function function, const View& from, const View& to);
 
  private:
   const Graph& graph_;
   const Operator& op_;
-  CodeBuilder code_;
+  KernelBuilder code_;
   TileSet tiles_;
 };
-
-/// Folds an array over an operator's axes, wherever its parts lie. The result keeps them, with one entry
-/// each.
-using Reducer = std::function<View(Function function, const View& from, const Format& format)>;
-
-/// With 1 along the axes.
-Shape collapsed(Shape shape, const std::vector<size_t>& axes);
 
 }  // namespace tilesim

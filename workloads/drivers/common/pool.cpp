@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "workloads/drivers/common/expressions.hpp"
-#include "workloads/graph/window.hpp"
+#include "workloads/drivers/common/epilogue.hpp"
+#include "workloads/ops/element.hpp"
+#include "workloads/ops/window.hpp"
 
 namespace tilesim {
 namespace {
@@ -13,17 +14,16 @@ using enum Function;
 using formats::int32;
 
 /// Codes are averaged as they are, with ties away from zero.
-ScalarOperand average(ExpressionBuilder& f, const ScalarOperand& sum, const Format& format, int64_t count) {
-  if (format.is_float()) return f.apply(divide, format, {sum, number(real(count))});
+ScalarOperand average(Expression& f, const ScalarOperand& sum, const Format& format, int64_t count) {
+  if (format.is_float()) return f.apply(divide, format, {sum, count});
   const ScalarOperand half =
-      f.apply(select, format,
-              {f.apply(less, format, {number(0), sum}), number(real(count / 2)), number(real(-count / 2))});
-  return f.apply(divide, format, {f.apply(add, format, {sum, half}), number(real(count))});
+      f.apply(select, format, {f.apply(less, format, {0, sum}), count / 2, -count / 2});
+  return f.apply(divide, format, {f.apply(add, format, {sum, half}), count});
 }
 
 void emit_stretch(VectorEmitter& emitter, View x, View y, const std::array<PoolStretch, 2>& stretches) {
   const Operator& op = emitter.op();
-  const auto& pool = std::get<PoolAttributes>(op.attributes);
+  const auto& pool = op.as<PoolAttributes>();
   for (const size_t axis : {0, 1}) {
     const WindowAttributes& window = pool.window.at(axis);
     const PoolStretch& stretch = stretches.at(axis);
@@ -32,17 +32,17 @@ void emit_stretch(VectorEmitter& emitter, View x, View y, const std::array<PoolS
                     stretch.outputs, window.stride);
     y = y.sliced(2 + axis, stretch.first_output, stretch.outputs);
   }
-  if (!pool.averages && !op.activation.clamps()) return emitter.reduce(maximum, x, y);
-  const Format& format = op.quantization ? int32 : sum_format(*y.format);
-  const int64_t mark = emitter.code().mark();
+  if (!pool.averages && !op.epilogue.clamp.clamps()) return emitter.reduce(maximum, x, y);
+  const Format& format = op.epilogue.quantization ? int32 : wide_format(*y.format);
+  const size_t mark = emitter.code().mark();
   const View reduced = emitter.scratch(format, y.shape, y);
   emitter.reduce(pool.averages ? add : maximum, x, reduced);
-  ExpressionBuilder f;
-  const ScalarOperand value = f.read(reduced.typed());
-  clamp_to_activation(
-      f, pool.averages ? average(f, value, format, stretches[0].divisor * stretches[1].divisor) : value, op,
-      format);
-  emitter.map(f, y);
+  Expression f;
+  const ScalarOperand value = f.read(0);
+  apply_clamp(f,
+              pool.averages ? average(f, value, format, stretches[0].divisor * stretches[1].divisor) : value,
+              op.epilogue, format);
+  emitter.map(f, {reduced}, y);
   emitter.code().release(mark);
 }
 

@@ -36,11 +36,11 @@ std::vector<IndexRun> padded_runs(const PadAttributes& pad, size_t axis, int64_t
 }  // namespace
 
 std::vector<std::vector<IndexRun>> index_runs(const Graph& graph, const Operator& op, size_t input) {
-  const Shape& shape = graph.type_of(op.inputs[input]).shape;
+  const Shape& shape = graph.type_of(op.operands[input]).shape;
   std::vector<std::vector<IndexRun>> runs;
   for (const int64_t size : shape) runs.push_back({{0, size}});
   dispatch(
-      op.attributes,
+      op.as<ReindexAttributes>(),
       [&](const PadAttributes& pad) {
         for (size_t axis = 0; axis < shape.size(); ++axis) runs[axis] = padded_runs(pad, axis, shape[axis]);
       },
@@ -49,21 +49,19 @@ std::vector<std::vector<IndexRun>> index_runs(const Graph& graph, const Operator
       },
       [&](const ConcatAttributes& concat) {
         for (size_t earlier = 0; earlier < input; ++earlier) {
-          runs[concat.axis].front().destination += graph.type_of(op.inputs[earlier]).shape[concat.axis];
+          runs[concat.axis].front().destination += graph.type_of(op.operands[earlier]).shape[concat.axis];
         }
       },
-      []<class Other>(const Other&) requires MatrixKind<Other> || ElementwiseKind<Other> ||
-          OneOf<Other, CastAttributes, HbcAttributes, PoolAttributes, ReductionAttributes, SoftmaxAttributes,
-                TransposeAttributes, ReshapeAttributes> {
-            unreachable("the operator gathers runs of indices");
-          });
+      [](const OneOf<TransposeAttributes, ReshapeAttributes> auto&) {
+        unreachable("the operator copies runs of indices");
+      });
   return runs;
 }
 
 std::optional<double> gap_value(const Operator& op) {
-  const auto* pad = std::get_if<PadAttributes>(&op.attributes);
+  const auto* pad = op.find<PadAttributes>();
   if (pad == nullptr || pad->mode != PadMode::constant) return std::nullopt;
-  const std::optional<Quantization>& codes = op.quantization;
+  const std::optional<Quantization>& codes = op.epilogue.quantization;
   return codes ? std::round(pad->value / codes->scale()) + real(codes->zero_point) : pad->value;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "support/arithmetic.hpp"
-#include "workloads/graph/winograd.hpp"
+#include "workloads/ops/winograd/winograd.hpp"
 
 namespace tilesim {
 namespace {
@@ -36,9 +36,9 @@ Transform forward(const Coefficients& matrix, const Format& arithmetic, const Fo
 }  // namespace
 
 WinogradPatterns winograd_patterns(const Graph& graph, const Operator& conv, const Format& partials) {
-  const WinogradMatrices matrices = winograd_matrices(std::get<ConvAttributes>(conv.attributes).winograd);
+  const WinogradMatrices matrices = winograd_matrices(conv.hints.winograd);
   const WinogradScales scales = winograd_scales(graph, conv);
-  Transform inverse = pattern_of(matrices.inverse, partials, partials, *graph.type_of(conv.result).format);
+  Transform inverse = pattern_of(matrices.inverse, partials, partials, *graph.type_of(conv.result()).format);
   for (size_t position = 0; position < scales.input.size(); ++position) {
     const int64_t scale = -scales.input[position] - scales.filter[position];
     inverse.source_scales.push_back(scale);
@@ -47,8 +47,11 @@ WinogradPatterns winograd_patterns(const Graph& graph, const Operator& conv, con
     const int64_t room = as_headroom(low_six_bits(scale));
     inverse.headroom = position == 0 ? room : std::min(inverse.headroom, room);
   }
-  return {forward(matrices.input, partials, *graph.type_of(conv.inputs[0]).format, scales.input),
-          forward(matrices.filter, partials, *graph.type_of(conv.inputs[1]).format, scales.filter), inverse};
+  WinogradPatterns patterns{
+      forward(matrices.input, partials, *graph.type_of(conv.operands[0]).format, scales.input),
+      forward(matrices.filter, partials, *graph.type_of(conv.operands[1]).format, scales.filter), inverse};
+  patterns.input.checked = patterns.filter.checked = patterns.inverse.checked = graph.check_log2_scale;
+  return patterns;
 }
 
 }  // namespace tilesim

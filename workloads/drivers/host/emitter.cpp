@@ -4,30 +4,30 @@
 
 namespace tilesim {
 
-HostEmitter::HostEmitter(const Graph& graph, const Operator& op, const Bindings& bindings)
-    : VectorEmitter(graph, op, 0, bindings.scratch), bindings_(bindings) {
-  const TensorType& type = graph.type_of(op.result);
-  result_ =
-      op.cast ? scratch(*op.cast->from, type.shape) : dense_view(bindings.result, *type.format, type.shape);
+HostEmitter::HostEmitter(const Graph& graph, const Operator& op) : VectorEmitter(graph, op, 0) {
+  const TensorType& type = graph.type_of(op.result());
+  result_ = op.epilogue.cast ? scratch(*op.epilogue.cast->from, type.shape)
+                             : dense_view(result_address(), *type.format, type.shape);
 }
 
 View HostEmitter::operand(size_t index) const {
-  const TensorType& type = graph().type_of(op().operands()[index]);
-  return dense_view(bindings_.operands[index], *type.format, type.shape);
+  const TensorType& type = graph().type_of(op().operands[index]);
+  return dense_view(operand_address(index), *type.format, type.shape);
 }
 
 View HostEmitter::as_image(const View& view) const {
   if (view.shape.size() == 3) return view.split(2, 1);
-  return has_channels_last(op()) ? view.permuted(to_channels_first) : view;
+  return op().has_channels_last() ? view.permuted(to_channels_first) : view;
 }
 
 View HostEmitter::kernel() const {
-  return dense_view(bindings_.operands[1], *operand(1).format, graph().kernel_shape(op()));
+  return dense_view(operand_address(1), *operand(1).format, graph().kernel_shape(op()));
 }
 
 Log2Scale HostEmitter::scale() const {
-  Log2Scale scale{.immediate = bindings_.literal_scale, .checked = bindings_.check_scale};
-  if (op().scale_tensor) scale.in_memory = Strided{bindings_.operands.back()};
+  Log2Scale scale = scale_argument(graph());
+  if (const auto tensor = op().position_of(operand_name::log2_scale))
+    scale.in_memory = Strided{operand_address(*tensor)};
   return scale;
 }
 
@@ -44,7 +44,7 @@ void HostEmitter::pad(View from, const Shape& before, View to, double value) {
 }
 
 void HostEmitter::cast(const View& from, const CastAttributes& cast, const Log2Scale& scale) {
-  code().run(Cast{from.format, cast.to, element_count(from.shape), from.at.address, bindings_.result,
+  code().run(Cast{from.format, cast.to, element_count(from.shape), from.at.address, result_address(),
                   cast.rounding, cast.overflow, scale, cast.blocks});
 }
 

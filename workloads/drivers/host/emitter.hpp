@@ -7,7 +7,7 @@ namespace tilesim {
 /// Writes one operator's code for the host, which has each operand whole.
 class HostEmitter : public VectorEmitter {
  public:
-  HostEmitter(const Graph& graph, const Operator& op, const Bindings& bindings);
+  HostEmitter(const Graph& graph, const Operator& op);
 
   View operand(size_t index) const;
   /// Before a fused cast.
@@ -18,7 +18,6 @@ class HostEmitter : public VectorEmitter {
   View kernel() const;
 
   Log2Scale scale() const;
-  bool checks_scales() const { return bindings_.check_scale; }
 
   /// Index i of `from` goes to i + before; what falls outside is dropped, and the rest of `to` gets the
   /// value.
@@ -27,7 +26,6 @@ class HostEmitter : public VectorEmitter {
   void cast(const View& from, const CastAttributes& cast, const Log2Scale& scale);
 
  private:
-  const Bindings& bindings_;
   View result_;
 };
 

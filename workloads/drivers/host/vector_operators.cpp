@@ -1,24 +1,11 @@
 #include "workloads/drivers/host/vector_operators.hpp"
 
-#include <limits>
-
-#include "workloads/drivers/common/elementwise.hpp"
+#include "workloads/drivers/common/body.hpp"
 #include "workloads/drivers/common/pool.hpp"
-#include "workloads/drivers/common/reductions.hpp"
 #include "workloads/drivers/common/reindex.hpp"
-#include "workloads/drivers/common/softmax.hpp"
-#include "workloads/graph/vector_shapes.hpp"
 
 namespace tilesim {
 namespace {
-
-Reducer reducer_over(HostEmitter& emitter, const std::vector<size_t>& axes) {
-  return [&emitter, &axes](Function function, const View& from, const Format& format) {
-    View reduced = emitter.scratch(format, collapsed(from.shape, axes));
-    emitter.reduce(function, from, reduced);
-    return reduced;
-  };
-}
 
 void copy_runs(HostEmitter& emitter, const std::vector<std::vector<IndexRun>>& runs, size_t axis,
                const View& from, const View& to) {
@@ -29,20 +16,40 @@ void copy_runs(HostEmitter& emitter, const std::vector<std::vector<IndexRun>>& r
   }
 }
 
-void emit(HostEmitter& emitter, const CastAttributes& cast) {
-  emitter.cast(emitter.operand(0), cast, emitter.scale());
+std::vector<View> broadcast_operands(const HostEmitter& emitter, const Shape& shape) {
+  std::vector<View> operands;
+  for (size_t input = 0; input < emitter.op().operands.size(); ++input) {
+    const View x = emitter.operand(input);
+    operands.push_back(
+        dense_view(x.at.address, *x.format, aligned_shape(emitter.graph(), emitter.op(), input))
+            .broadcast(shape));
+  }
+  return operands;
 }
 
-void emit(HostEmitter& emitter, const ReshapeAttributes& /*reshape*/) {
+}  // namespace
+
+void emit_on_host(HostEmitter& emitter, const ElementwiseAttributes& /*elementwise*/) {
+  emit_body(emitter, broadcast_operands(emitter, emitter.result().shape), emitter.result());
+}
+
+void emit_on_host(HostEmitter& emitter, const ReductionAttributes& reduction) {
   const View x = emitter.operand(0);
-  emitter.copy(x, dense_view(emitter.result().at.address, *x.format, x.shape));
+  const Shape per_row = collapsed(x.shape, reduction.axes);
+  const View y = dense_view(emitter.result().at.address, *emitter.result().format,
+                            reduction.result == ReductionAttributes::Result::whole_rows ? x.shape : per_row);
+  if (element_count(x.shape) == 0) return emitter.fill(y, emitter.op().definition->of_empty_row);
+  std::vector<View> operands = broadcast_operands(emitter, x.shape);
+  operands.front() = x;
+  emit_body(emitter, operands, y,
+            [&](Function function, const View& from, const Format& format, bool /*everywhere*/) {
+              View reduced = emitter.scratch(format, per_row);
+              emitter.reduce(function, from, reduced);
+              return reduced;
+            });
 }
 
-void emit(HostEmitter& emitter, const TransposeAttributes& transpose) {
-  emitter.copy(emitter.operand(0).permuted(transpose.order), emitter.result());
-}
-
-void emit(HostEmitter& emitter, const PoolAttributes& pool) {
+void emit_on_host(HostEmitter& emitter, const PoolAttributes& pool) {
   View x = emitter.as_image(emitter.operand(0));
   const View y = emitter.as_image(emitter.result());
   std::array<PoolStretches, 2> stretches;
@@ -53,53 +60,20 @@ void emit(HostEmitter& emitter, const PoolAttributes& pool) {
   emit_pool(emitter, x, y, stretches);
 }
 
-void emit(HostEmitter& emitter, const ReductionAttributes& reduction) {
+void emit_on_host(HostEmitter& emitter, const ReindexAttributes& reindex) {
   const View x = emitter.operand(0);
-  const View y =
-      dense_view(emitter.result().at.address, *emitter.result().format, collapsed(x.shape, reduction.axes));
-  if (element_count(x.shape) > 0) return emit_reduction(emitter, reducer_over(emitter, reduction.axes), x, y);
-  using Limits = std::numeric_limits<double>;
-  emitter.fill(y, reduction.averages ? Limits::quiet_NaN() : -Limits::infinity());
-}
-
-void emit(HostEmitter& emitter, const SoftmaxAttributes& softmax) {
-  emit_softmax(emitter, reducer_over(emitter, softmax.axes), emitter.operand(0), emitter.result());
-}
-
-void emit(HostEmitter& emitter, const ElementwiseKind auto& /*attributes*/) {
-  std::vector<View> operands;
-  for (size_t input = 0; input < emitter.op().inputs.size(); ++input) {
-    const View x = emitter.operand(input);
-    operands.push_back(
-        dense_view(x.at.address, *x.format, aligned_shape(emitter.graph(), emitter.op(), input))
-            .broadcast(emitter.result().shape));
-  }
-  emit_elementwise(emitter, operands, emitter.result());
-}
-
-void emit(HostEmitter& emitter,
-          const OneOf<PadAttributes, SliceAttributes, ConcatAttributes> auto& /*attributes*/) {
-  if (const std::optional<double> value = gap_value(emitter.op())) emitter.fill(emitter.result(), *value);
-  for (size_t input = 0; input < emitter.op().inputs.size(); ++input) {
-    copy_runs(emitter, index_runs(emitter.graph(), emitter.op(), input), 0, emitter.operand(input),
-              emitter.result());
-  }
-}
-
-template <class T>
-concept Writable = requires(HostEmitter& emitter, const T& attributes) {
-  emit(emitter, attributes);
-};
-
-}  // namespace
-
-void emit_vector_operator(HostEmitter& emitter) {
+  const View y = emitter.result();
+  const Operator& op = emitter.op();
   dispatch(
-      emitter.op().attributes,
-      [](const OneOf<ConvAttributes, MatmulAttributes, HbcAttributes> auto&) {
-        unreachable("the operator has a driver of its own");
-      },
-      [&](const Writable auto& attributes) { emit(emitter, attributes); });
+      reindex,
+      [&](const ReshapeAttributes&) { emitter.copy(x, dense_view(y.at.address, *x.format, x.shape)); },
+      [&](const TransposeAttributes& transpose) { emitter.copy(x.permuted(transpose.order), y); },
+      [&](const OneOf<PadAttributes, SliceAttributes, ConcatAttributes> auto&) {
+        if (const std::optional<double> value = gap_value(op)) emitter.fill(y, *value);
+        for (size_t input = 0; input < op.operands.size(); ++input) {
+          copy_runs(emitter, index_runs(emitter.graph(), op, input), 0, emitter.operand(input), y);
+        }
+      });
 }
 
 }  // namespace tilesim

@@ -4,7 +4,9 @@
 
 namespace tilesim {
 
-/// Any operator but a matrix operator or hbc.
-void emit_vector_operator(HostEmitter& emitter);
+void emit_on_host(HostEmitter& emitter, const ElementwiseAttributes& elementwise);
+void emit_on_host(HostEmitter& emitter, const ReductionAttributes& reduction);
+void emit_on_host(HostEmitter& emitter, const PoolAttributes& pool);
+void emit_on_host(HostEmitter& emitter, const ReindexAttributes& reindex);
 
 }  // namespace tilesim

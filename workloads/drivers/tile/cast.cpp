@@ -4,37 +4,26 @@
 
 namespace tilesim {
 
-OperatorPlan plan_cast(const PlanRequest& request) {
-  OperatorPlan plan{.operands = placed_operands(request)};
-  plan.result = plan.operands.front();
-  if (request.op.scale_tensor) {
-    plan.scratch_bytes = buffer_bytes(1, formats::int32);
-    plan.largest_scratch = {"scale buffer", plan.scratch_bytes};
+Log2Scale broadcast_log2_scale(const PlanRequest& request, const TileSet& tiles, KernelBuilder& kernel) {
+  Log2Scale scale = scale_argument(request.graph);
+  if (const std::optional<size_t> tensor = request.op.position_of(operand_name::log2_scale)) {
+    scale.in_memory = Strided{kernel.take("scale buffer", 1, formats::int32).at.address};
+    kernel.send(broadcast_scale(request.layouts[*tensor].value(), operand_address(*tensor), tiles,
+                                scale.in_memory->address));
   }
-  const auto& attributes = std::get<CastAttributes>(request.op.attributes);
-  const Cast pattern{.from = request.graph.type_of(request.op.inputs.front()).format,
-                     .to = attributes.to,
-                     .count = plan.result.elements_per_tile,
-                     .rounding = attributes.rounding,
-                     .overflow = attributes.overflow};
-  plan.emit = [pattern, operands = plan.operands,
-               tile_count = request.arch.tiles.count](const Bindings& bindings) {
-    const TileSet tiles = tiles_of(operands.front());
-    std::vector<Instruction> code;
-    Cast cast = pattern;
-    cast.source = bindings.operands.front();
-    cast.destination = bindings.result;
-    cast.scale = {.immediate = bindings.literal_scale, .checked = bindings.check_scale};
-    if (operands.size() > 1) {
-      code.push_back({Sync(), all_tiles(tile_count)});
-      code.push_back({broadcast_scale(operands.back(), bindings.operands.back(), tiles, bindings.scratch)});
-      cast.scale.in_memory = Strided{bindings.scratch};
-    }
-    code.push_back({cast, tiles});
-    return code;
-  };
-  measure(request.arch, plan);
-  return plan;
+  return scale;
+}
+
+Plan plan_cast(const PlanRequest& request) {
+  const Layout& layout = request.layouts.front().value();
+  const TileSet tiles = tiles_of(layout);
+  const auto& cast = request.op.as<CastAttributes>();
+  KernelBuilder kernel(request.arch.tiles.count);
+  kernel.run(Cast{request.graph.type_of(request.op.operands.front()).format, cast.to,
+                  layout.elements_per_tile, operand_address(0), result_address(), cast.rounding,
+                  cast.overflow, broadcast_log2_scale(request, tiles, kernel)},
+             tiles);
+  return tile_plan(request.arch, std::move(kernel).finish(), placed_operands(request), layout);
 }
 
 }  // namespace tilesim

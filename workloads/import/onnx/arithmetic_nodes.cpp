@@ -3,30 +3,57 @@
 #include <algorithm>
 #include <cmath>
 
-#include "workloads/graph/shapes.hpp"
 #include "workloads/import/onnx/node.hpp"
+#include "workloads/ops/infer.hpp"
 
 namespace tilesim {
 namespace {
 
-template <Arithmetic function>
-void read_binary(NodeReader& reader) {
-  reader.finish(ArithmeticAttributes{function}, {reader.input(0), reader.input(1)});
+/// Adding an operator to the importers takes a row here.
+constexpr std::array plain_node_table{
+    PlainNode{"Add", "add"},
+    PlainNode{"Sub", "sub"},
+    PlainNode{"Mul", "mul"},
+    PlainNode{"Div", "div"},
+    PlainNode{"LeakyRelu", "leaky_relu"},
+    PlainNode{"Sigmoid", "sigmoid"},
+    PlainNode{"Tanh", "tanh"},
+    PlainNode{"HardSigmoid", "hard_sigmoid"},
+    PlainNode{"HardSwish", "hard_swish"},
+};
+
+std::vector<size_t> axes_from(size_t first, size_t rank) {
+  std::vector<size_t> axes = first_axes(rank);
+  std::erase_if(axes, [&](size_t axis) { return axis < first; });
+  return axes;
 }
 
-template <Arithmetic function>
-void read_variadic(NodeReader& reader) {
+void read_plain_node(NodeReader& reader, std::string_view op) {
+  Meaning meaning = meaning_of(op);
+  const OpDefinition& definition = *meaning.definition;
+  for (const auto& [name, otherwise] : definition.parameters)
+    meaning.set_parameter(name, reader.number(name, otherwise));
+  if (meaning.is<ReductionAttributes>()) {
+    const size_t rank = reader.shape_of(0).size();
+    meaning.as<ReductionAttributes>().axes = axes_from(reader.axis(reader.integer("axis", -1), rank), rank);
+  }
+  std::vector<ValueId> inputs;
+  for (size_t index = 0; index < definition.operands.size(); ++index) {
+    const bool is_optional = index + definition.optional_operands >= definition.operands.size();
+    if (is_optional && !reader.has_input(index)) break;
+    inputs.push_back(reader.input(index));
+  }
+  reader.finish(meaning, inputs);
+}
+
+void read_variadic(NodeReader& reader, std::string_view op) {
   const std::vector<ValueId> inputs = reader.inputs();
   ValueId so_far = inputs.front();
   if (inputs.size() == 1) return reader.finish(so_far);
   for (size_t index = 1; index + 1 < inputs.size(); ++index) {
-    so_far = reader.add_part(std::to_string(index), ArithmeticAttributes{function}, {so_far, inputs[index]});
+    so_far = reader.add_part(std::to_string(index), meaning_of(op), {so_far, inputs[index]});
   }
-  reader.finish(ArithmeticAttributes{function}, {so_far, inputs.back()});
-}
-
-void read_activation_function(NodeReader& reader, const ActivationAttributes& curve) {
-  reader.finish(curve, {reader.input(0)});
+  reader.finish(meaning_of(op), {so_far, inputs.back()});
 }
 
 /// With an operator for each bound, as integers and bounds that only the run gives need.
@@ -37,11 +64,11 @@ void clip_by_operands(NodeReader& reader) {
     return reader.add_part(fmt::format("bound{}", index), ReshapeAttributes(), {reader.input(index)});
   };
   ValueId x = reader.input(0);
-  if (!reader.has_input(2)) return reader.finish(ArithmeticAttributes{Arithmetic::maximum}, {x, bound(1)});
+  if (!reader.has_input(2)) return reader.finish(meaning_of("max"), {x, bound(1)});
   if (reader.has_input(1)) {
-    x = reader.add_part("min", ArithmeticAttributes{Arithmetic::maximum}, {x, bound(1)});
+    x = reader.add_part("min", meaning_of("max"), {x, bound(1)});
   }
-  reader.finish(ArithmeticAttributes{Arithmetic::minimum}, {x, bound(2)});
+  reader.finish(meaning_of("min"), {x, bound(2)});
 }
 
 void read_clip(NodeReader& reader) {
@@ -62,7 +89,7 @@ void read_clip(NodeReader& reader) {
   }
   const ClampRange range{std::min(bounds[0], bounds[1]), bounds[1]};
   if (!range.clamps()) return reader.finish(reader.input(0));
-  reader.finish(RequantizeAttributes(), {reader.input(0)}, range);
+  reader.finish(clamp_to(range), {reader.input(0)});
 }
 
 void read_batch_norm(NodeReader& reader) {
@@ -73,14 +100,7 @@ void read_batch_norm(NodeReader& reader) {
   if (reader.integer("training_mode", 0) != 0 || (reader.node().opset < 14 && has_statistics)) {
     reader.fail("the model is in training mode");
   }
-  reader.finish(BatchNormAttributes{reader.number("epsilon", 1e-5F)},
-                {reader.input(0), reader.input(1), reader.input(2), reader.input(3), reader.input(4)});
-}
-
-std::vector<size_t> axes_from(size_t first, size_t rank) {
-  std::vector<size_t> axes = first_axes(rank);
-  std::erase_if(axes, [&](size_t axis) { return axis < first; });
-  return axes;
+  read_plain_node(reader, "batch_norm");
 }
 
 /// Before opset 13 it took all the axes from the given one on.
@@ -88,61 +108,47 @@ void read_softmax(NodeReader& reader) {
   const size_t rank = reader.shape_of(0).size();
   const bool flattens = reader.node().opset < 13;
   const size_t axis = reader.axis(reader.integer("axis", flattens ? 1 : -1), rank);
-  reader.finish(SoftmaxAttributes{1, axes_from(axis, flattens ? rank : axis + 1)}, {reader.input(0)});
+  reader.finish(reduction_over("softmax", axes_from(axis, flattens ? rank : axis + 1)), {reader.input(0)});
 }
 
-template <bool averages>
-void read_reduction(NodeReader& reader) {
+void read_reduction(NodeReader& reader, std::string_view op) {
   const std::optional<std::vector<size_t>> axes = reader.reduced_axes();
   if (!axes) return reader.finish(reader.input(0));
-  reader.finish(ReductionAttributes{*axes, reader.integer("keepdims", 1) != 0, averages}, {reader.input(0)});
+  reader.finish(reduction_over(op, *axes, reader.integer("keepdims", 1) == 0), {reader.input(0)});
 }
 
-template <bool averages>
-void read_global_pool(NodeReader& reader) {
-  if (reader.shape_of(0).size() < 3) {
-    reader.fail("the input must have a batch, channels and at least one more axis");
-  }
-  const ReductionAttributes reduction{axes_from(2, reader.shape_of(0).size()), true, averages};
-  reader.finish(reduction, {reader.input(0)});
+void read_global_pool(NodeReader& reader, std::string_view op) {
+  const size_t rank = reader.shape_of(0).size();
+  if (rank < 3) reader.fail("the input must have a batch, channels and at least one more axis");
+  reader.finish(reduction_over(op, axes_from(2, rank)), {reader.input(0)});
+}
+
+NodeReaders make_arithmetic_readers() {
+  const auto as = [](std::string_view op, auto read) {
+    return [=](NodeReader& reader) { read(reader, op); };
+  };
+  NodeReaders readers{
+      {"Sum", as("add", read_variadic)},
+      {"Min", as("min", read_variadic)},
+      {"Max", as("max", read_variadic)},
+      {"Relu", [](NodeReader& reader) { reader.finish(clamp_to({.lowest = 0}), {reader.input(0)}); }},
+      {"Clip", read_clip},
+      {"BatchNormalization", read_batch_norm},
+      {"Softmax", read_softmax},
+      {"ReduceMean", as("mean", read_reduction)},
+      {"ReduceMax", as("reduce_max", read_reduction)},
+      {"GlobalAveragePool", as("mean", read_global_pool)},
+      {"GlobalMaxPool", as("reduce_max", read_global_pool)}};
+  for (const auto& [type, op] : plain_node_table) readers[type] = as(op, read_plain_node);
+  return readers;
 }
 
 }  // namespace
 
+std::span<const PlainNode> plain_nodes() { return plain_node_table; }
+
 const NodeReaders& arithmetic_readers() {
-  using enum Arithmetic;
-  static const NodeReaders readers{
-      {"Add", read_binary<add>},
-      {"Sub", read_binary<subtract>},
-      {"Mul", read_binary<multiply>},
-      {"Div", read_binary<divide>},
-      {"Sum", read_variadic<add>},
-      {"Min", read_variadic<minimum>},
-      {"Max", read_variadic<maximum>},
-      {"Relu",
-       [](NodeReader& reader) { reader.finish(RequantizeAttributes(), {reader.input(0)}, {.lowest = 0}); }},
-      {"Clip", read_clip},
-      {"LeakyRelu",
-       [](NodeReader& reader) {
-         read_activation_function(reader, {Activation::leaky_relu, reader.number("alpha", 0.01F)});
-       }},
-      {"Sigmoid", [](NodeReader& reader) { read_activation_function(reader, {Activation::sigmoid}); }},
-      {"Tanh", [](NodeReader& reader) { read_activation_function(reader, {Activation::tanh}); }},
-      {"HardSigmoid",
-       [](NodeReader& reader) {
-         read_activation_function(
-             reader, {Activation::hard_sigmoid, reader.number("alpha", 0.2F), reader.number("beta", 0.5)});
-       }},
-      {"HardSwish",
-       [](NodeReader& reader) {
-         read_activation_function(reader, {Activation::hard_swish, 1.0 / 6, 0.5});
-       }},
-      {"BatchNormalization", read_batch_norm},
-      {"Softmax", read_softmax},
-      {"ReduceMean", read_reduction<true>},
-      {"ReduceMax", read_reduction<false>},
-      {"GlobalAveragePool", read_global_pool<true>},
-      {"GlobalMaxPool", read_global_pool<false>}};
+  static const NodeReaders readers = make_arithmetic_readers();
   return readers;
 }
 

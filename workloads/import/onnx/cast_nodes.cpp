@@ -39,8 +39,7 @@ ValueId cast(NodeReader& reader, std::string_view suffix, ValueId id, const Onnx
   if (to.kind == Kind::boolean) {
     const ValueId floats = from.is_float() ? id : cast(reader, "float", id, onnx_type_of(formats::float32));
     return reader.add_part(suffix, CastAttributes{to.format},
-                           {reader.add_part("nonzero", ActivationAttributes{Activation::nonzero}, {floats})},
-                           to);
+                           {reader.add_part("nonzero", meaning_of("nonzero"), {floats})}, to);
   }
   if (to.is_widened() && !holds_integers_of(to, from)) {
     reader.fail(fmt::format("a cast from {} to {} is supported only on constants", from.name, to.name));
@@ -95,11 +94,10 @@ void read_quantize(NodeReader& reader) {
     reader.fail(fmt::format("a division in {} is not supported", precision.name));
   }
   const ValueId scale = along_axis(reader, 1, precision);
-  ValueId x = reader.add_part("scale", ArithmeticAttributes{Arithmetic::divide},
-                              {cast(reader, "cast", reader.input(0), precision), scale});
+  ValueId x =
+      reader.add_part("scale", meaning_of("div"), {cast(reader, "cast", reader.input(0), precision), scale});
   if (has_zero_point(reader)) {
-    x = reader.add_part("offset", ArithmeticAttributes{Arithmetic::add},
-                        {x, along_axis(reader, 2, precision)});
+    x = reader.add_part("offset", meaning_of("add"), {x, along_axis(reader, 2, precision)});
   }
   reader.finish(cast(reader, "", x, to));
 }
@@ -119,11 +117,9 @@ void read_dequantize(NodeReader& reader) {
   const OnnxType wide = is_wide_enough ? to : onnx_type_of(formats::float32);
   ValueId x = cast(reader, "cast", reader.input(0), wide);
   if (has_zero_point(reader)) {
-    x = reader.add_part("centre", ArithmeticAttributes{Arithmetic::subtract},
-                        {x, along_axis(reader, 2, wide)});
+    x = reader.add_part("centre", meaning_of("sub"), {x, along_axis(reader, 2, wide)});
   }
-  x = reader.add_part(is_wide_enough ? "" : "product", ArithmeticAttributes{Arithmetic::multiply},
-                      {x, along_axis(reader, 1, wide)});
+  x = reader.add_part(is_wide_enough ? "" : "product", meaning_of("mul"), {x, along_axis(reader, 1, wide)});
   reader.finish(cast(reader, "", x, to));
 }
 

@@ -157,59 +157,37 @@ void read_product(NodeReader& reader) {
   }
   const std::vector<int64_t> groups = offsets_of(x.type.shape, broadcast_strides(kept, x.type.shape));
   const OnnxType type = type_of_input(reader, 0);
-  const ScalarRule times = rule_of(Arithmetic::multiply);
+
   const int64_t count = element_count(shape);
   reader.finish(
       type, type.is_float()
-                ? tensor_of({type.format, shape}, products_of(values_of(x), groups, count, times.on_floats))
-                : wrapped_tensor(type, shape, products_of(integers_of(x), groups, count, times.on_integers)));
+                ? tensor_of({type.format, shape},
+                            products_of(
+                                values_of(x), groups, count, +[](double a, double b) { return a * b; }))
+                : wrapped_tensor(type, shape, products_of(integers_of(x), groups, count, exact::product)));
 }
 
-void read_where(NodeReader& reader) {
-  const OnnxType type = shared_type(reader, 1, 2);
-  const Shape shape = common_shape({reader.shape_of(0), reader.shape_of(1), reader.shape_of(2)});
-  const std::vector<double> conditions = values_of(broadcast_to(reader.values(0), shape));
-  const Tensor chosen = broadcast_to(reader.values(1), shape);
-  Tensor result = broadcast_to(reader.values(2), shape);
-  const size_t bytes = type.format->bytes();
-  for (size_t i = 0; i < conditions.size(); ++i) {
-    if (conditions[i] != 0) std::copy_n(&chosen.bytes[i * bytes], bytes, &result.bytes[i * bytes]);
-  }
-  reader.finish(type, std::move(result));
+void fold_as(NodeReader& reader, std::string_view op, const OnnxType& result) {
+  const Meaning meaning = meaning_of(op);
+  std::vector<const Tensor*> inputs;
+  while (inputs.size() < meaning.definition->operands.size()) inputs.push_back(&reader.values(inputs.size()));
+  reader.finish(result, folded_elementwise(meaning, inputs, result));
 }
 
-void finish_binary(NodeReader& reader, const ScalarRule& rule, const OnnxType& result) {
-  reader.finish(result, combined(reader.values(0), reader.values(1), rule, result));
+auto function_reader(std::string_view op) {
+  return [op](NodeReader& reader) { fold_as(reader, op, type_of_input(reader, 0)); };
 }
 
-void finish_unary(NodeReader& reader, const ScalarRule& rule) {
-  const OnnxType type = type_of_input(reader, 0);
-  reader.finish(type, combined(reader.values(0), reader.values(0), rule, type));
+auto relation_reader(std::string_view op) {
+  return [op](NodeReader& reader) {
+    shared_type(reader, 0, 1);
+    fold_as(reader, op, onnx_bool());
+  };
 }
 
 void read_remainder(NodeReader& reader) {
-  const bool truncates = reader.integer("fmod", 0) != 0;
-  finish_binary(reader, truncates ? scalar_rules::truncated_remainder : scalar_rules::floored_remainder,
-                shared_type(reader, 0, 1));
+  fold_as(reader, reader.integer("fmod", 0) != 0 ? "fmod" : "mod", shared_type(reader, 0, 1));
 }
-
-template <class Relation>
-void read_relation(NodeReader& reader) {
-  shared_type(reader, 0, 1);
-  constexpr auto holds = []<class Number>(Number a, Number b) -> Number { return Relation()(a, b) ? 1 : 0; };
-  finish_binary(reader, {holds, holds}, onnx_bool());
-}
-
-template <double (*function)(double)>
-void read_float_function(NodeReader& reader) {
-  finish_unary(reader, {[](double x, double) { return function(x); }});
-}
-
-double rounded_down(double x) { return std::floor(x); }
-double rounded_up(double x) { return std::ceil(x); }
-double root(double x) { return std::sqrt(x); }
-double reciprocal(double x) { return 1 / x; }
-int64_t is_zero(int64_t x, int64_t /*the same*/) { return x == 0 ? 1 : 0; }
 
 }  // namespace
 
@@ -224,26 +202,22 @@ const NodeReaders& constant_readers() {
       {"Gather", fold_gather},
       {"ReduceProd", read_product},
       {"Mod", read_remainder},
-      {"Where", read_where},
-      {"Pow",
-       [](NodeReader& reader) { finish_binary(reader, scalar_rules::power, type_of_input(reader, 0)); }},
-      {"Equal", read_relation<std::equal_to<>>},
-      {"Less", read_relation<std::less<>>},
-      {"LessOrEqual", read_relation<std::less_equal<>>},
-      {"Greater", read_relation<std::greater<>>},
-      {"GreaterOrEqual", read_relation<std::greater_equal<>>},
-      {"And", read_relation<std::logical_and<bool>>},
-      {"Or", read_relation<std::logical_or<bool>>},
-      {"Not",
-       [](NodeReader& reader) {
-         finish_unary(reader, {nullptr, is_zero});
-       }},
-      {"Neg", [](NodeReader& reader) { finish_unary(reader, scalar_rules::negation); }},
-      {"Abs", [](NodeReader& reader) { finish_unary(reader, scalar_rules::magnitude); }},
-      {"Floor", read_float_function<rounded_down>},
-      {"Ceil", read_float_function<rounded_up>},
-      {"Sqrt", read_float_function<root>},
-      {"Reciprocal", read_float_function<reciprocal>}};
+      {"Where", [](NodeReader& reader) { fold_as(reader, "where", shared_type(reader, 1, 2)); }},
+      {"Equal", relation_reader("equal")},
+      {"Less", relation_reader("less")},
+      {"LessOrEqual", relation_reader("less_or_equal")},
+      {"Greater", relation_reader("greater")},
+      {"GreaterOrEqual", relation_reader("greater_or_equal")},
+      {"And", relation_reader("and")},
+      {"Or", relation_reader("or")},
+      {"Pow", function_reader("pow")},
+      {"Not", function_reader("not")},
+      {"Neg", function_reader("neg")},
+      {"Abs", function_reader("abs")},
+      {"Floor", function_reader("floor")},
+      {"Ceil", function_reader("ceil")},
+      {"Sqrt", function_reader("sqrt")},
+      {"Reciprocal", function_reader("reciprocal")}};
   return readers;
 }
 

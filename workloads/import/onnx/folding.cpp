@@ -7,36 +7,21 @@
 #include <numeric>
 
 #include "support/arithmetic.hpp"
-#include "workloads/graph/shapes.hpp"
 #include "workloads/import/onnx/node.hpp"
+#include "workloads/ops/infer.hpp"
+#include "workloads/reference/vector_operators.hpp"
 
 namespace tilesim {
 namespace {
 
-Tensor sliced(const Tensor& tensor, const SliceAttributes& slice, const Shape& shape) {
-  Shape strides = row_major_strides(tensor.type.shape);
-  int64_t first = 0;
-  for (const AxisSlice& part : slice.axes) {
-    first += part.begin * strides[part.axis];
-    strides[part.axis] *= part.step;
-  }
-  std::vector<int64_t> offsets = offsets_of(shape, strides);
-  for (int64_t& offset : offsets) offset += first;
-  return gathered(tensor, shape, offsets);
-}
-
-Tensor joined_along(size_t axis, const std::vector<const Tensor*>& parts, const TensorType& type) {
-  Tensor result{type};
-  const int64_t rows =
-      type.elements() == 0 ? 0 : element_count({type.shape.begin(), type.shape.begin() + axis});
-  for (int64_t row = 0; row < rows; ++row) {
-    for (const Tensor* part : parts) {
-      const int64_t row_bytes = part->type.bytes() / rows;
-      result.bytes.insert(result.bytes.end(), part->bytes.begin() + row * row_bytes,
-                          part->bytes.begin() + (row + 1) * row_bytes);
-    }
-  }
-  return result;
+/// Returns the integer of this type that has the number's low bits. Refuses a uint64 that int64 cannot hold.
+int64_t wrapped(const OnnxType& type, int64_t number) {
+  if (type.kind == OnnxType::Kind::boolean) return number != 0 ? 1 : 0;
+  const int unused_bits = 64 - type.bits;
+  const uint64_t at_top = static_cast<uint64_t>(number) << unused_bits;
+  if (type.kind == OnnxType::Kind::signed_integer) return static_cast<int64_t>(at_top) >> unused_bits;
+  if (unused_bits == 0 && number < 0) throw UndefinedResult("a uint64 of 2^63 or more is not supported");
+  return static_cast<int64_t>(at_top >> unused_bits);
 }
 
 /// ONNX leaves open what a float beyond the type's range becomes. It saturates, as on the device. For the
@@ -83,57 +68,51 @@ Tensor cast_of(const Tensor& tensor, const CastAttributes& cast, const OnnxType&
 }
 
 template <class Number>
-std::vector<Number> applied(Number (*function)(Number, Number), std::vector<Number> first,
-                            const std::vector<Number>& second) {
-  if (function == nullptr) throw UndefinedResult("ONNX does not define it for the type of its inputs");
-  std::transform(first.begin(), first.end(), second.begin(), first.begin(), function);
-  return first;
+std::vector<Number> evaluated(const Meaning& op, const std::vector<const Tensor*>& inputs,
+                              const std::vector<Shape>& shapes,
+                              std::vector<Number> (*decoded)(const Tensor&)) {
+  std::vector<std::vector<Number>> numbers;
+  for (const Tensor* input : inputs) numbers.push_back(decoded(*input));
+  return evaluate_elementwise<Number>(op, {numbers.begin(), numbers.end()}, shapes, common_shape(shapes));
+}
+
+Tensor reindexed(const Graph& graph, const Operator& op, const std::vector<const Tensor*>& inputs,
+                 const Shape& shape) {
+  Tensor all{{inputs.front()->type.format, shape}};
+  for (const Tensor* input : inputs)
+    all.bytes.insert(all.bytes.end(), input->bytes.begin(), input->bytes.end());
+  return op.is<ReshapeAttributes>() ? all : gathered(all, shape, reindexed_offsets(graph, op, shape));
 }
 
 /// Unlike the device, folding has arithmetic on integers.
 TensorType type_when_folded(const Graph& graph, Operator op) {
-  if (!op.is<ArithmeticAttributes>()) return infer_result(graph, op);
-  const TensorType& first = graph.type_of(op.inputs[0]);
-  const TensorType& second = graph.type_of(op.inputs[1]);
-  if (first.format != second.format) throw UndefinedResult("its inputs must have one type");
-  return {first.format, common_shape({first.shape, second.shape})};
+  if (!op.is<ElementwiseAttributes>()) return infer_results(graph, op).front();
+  const TensorType& first = graph.type_of(op.operands.front());
+  const TensorType& last = graph.type_of(op.operands.back());
+  if (first.format != last.format) throw UndefinedResult("its inputs must have one type");
+  return {first.format, common_shape({first.shape, last.shape})};
 }
 
 }  // namespace
 
 std::optional<TensorType> folded_type(const Graph& graph, const Operator& op) {
-  const bool is_simple = op.is<CastAttributes, ArithmeticAttributes, SliceAttributes, TransposeAttributes,
-                               ConcatAttributes, ReshapeAttributes>();
+  // These are what shapes are computed with. The others stay operators, which have the device's bits.
+  const bool is_simple =
+      op.definition->on_integers || (op.is<CastAttributes, ReindexAttributes>() && !op.is<PadAttributes>());
   const auto is_ready = [&](ValueId id) {
     return is_known(graph.values[id]) || !graph.values[id].absence.empty();
   };
-  if (!is_simple || !std::all_of(op.inputs.begin(), op.inputs.end(), is_ready)) return std::nullopt;
+  if (!is_simple || !std::all_of(op.operands.begin(), op.operands.end(), is_ready)) return std::nullopt;
   TensorType type = type_when_folded(graph, op);
   return type.elements() <= most_folded_elements ? std::optional(std::move(type)) : std::nullopt;
 }
 
 Tensor folded(const Graph& graph, const Operator& op, const OnnxType& type, const Shape& shape) {
   std::vector<const Tensor*> inputs;
-  for (const ValueId id : op.inputs) inputs.push_back(&graph.values[id].data.value());
-  const Tensor& first = *inputs.front();
-  return dispatch(
-      op.attributes, [&](const CastAttributes& cast) { return cast_of(first, cast, type); },
-      [&](const ArithmeticAttributes& arithmetic) {
-        return combined(first, *inputs[1], rule_of(arithmetic.function), type);
-      },
-      [&](const SliceAttributes& slice) { return sliced(first, slice, shape); },
-      [&](const TransposeAttributes& transpose) { return transposed(first, transpose.order); },
-      [&](const ConcatAttributes& concat) {
-        return joined_along(concat.axis, inputs, {type.format, shape});
-      },
-      [&](const ReshapeAttributes&) {
-        return Tensor{{type.format, shape}, first.bytes};
-      },
-      [](const OneOf<ConvAttributes, MatmulAttributes, HbcAttributes, ActivationAttributes,
-                     BatchNormAttributes, PoolAttributes, ReductionAttributes, PadAttributes,
-                     SoftmaxAttributes, RequantizeAttributes> auto&) -> Tensor {
-        unreachable("the operator folds");
-      });
+  for (const ValueId id : op.operands) inputs.push_back(&graph.values[id].data.value());
+  if (const auto* cast = op.find<CastAttributes>()) return cast_of(*inputs.front(), *cast, type);
+  return op.is<ReindexAttributes>() ? reindexed(graph, op, inputs, shape)
+                                    : folded_elementwise(op, inputs, type);
 }
 
 Shape common_shape(const std::vector<Shape>& shapes) {
@@ -167,14 +146,17 @@ Tensor broadcast_to(const Tensor& tensor, const Shape& shape) {
   return gathered(tensor, shape, offsets_of(shape, broadcast_strides(tensor.type.shape, shape)));
 }
 
-Tensor combined(const Tensor& first, const Tensor& second, const ScalarRule& rule, const OnnxType& result) {
-  const Shape shape = common_shape({first.type.shape, second.type.shape});
-  const Tensor a = broadcast_to(first, shape);
-  const Tensor b = broadcast_to(second, shape);
-  if (a.type.format->is_float() || b.type.format->is_float()) {
-    return from_floats(result, shape, applied(rule.on_floats, values_of(a), values_of(b)));
+Tensor folded_elementwise(const Meaning& op, const std::vector<const Tensor*>& inputs,
+                          const OnnxType& result) {
+  std::vector<Shape> shapes;
+  for (const Tensor* input : inputs) shapes.push_back(input->type.shape);
+  const Shape shape = common_shape(shapes);
+  check_folded_size(shape);
+  if (std::any_of(inputs.begin(), inputs.end(),
+                  [](const Tensor* input) { return input->type.format->is_float(); })) {
+    return from_floats(result, shape, evaluated(op, inputs, shapes, values_of));
   }
-  return wrapped_tensor(result, shape, applied(rule.on_integers, integers_of(a), integers_of(b)));
+  return wrapped_tensor(result, shape, evaluated(op, inputs, shapes, integers_of));
 }
 
 Tensor wrapped_tensor(const OnnxType& type, const Shape& shape, std::vector<int64_t> integers) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "workloads/graph/graph.hpp"
-#include "workloads/import/onnx/scalar_rules.hpp"
+#include "workloads/ops/exact_arithmetic.hpp"
 
 namespace tilesim {
 
@@ -19,8 +19,9 @@ void check_folded_size(const Shape& shape);
 Shape common_shape(const std::vector<Shape>& shapes);
 Tensor broadcast_to(const Tensor& tensor, const Shape& shape);
 
-/// With broadcasting. It computes in integers if both tensors have those, and else in float64.
-Tensor combined(const Tensor& first, const Tensor& second, const ScalarRule& rule, const OnnxType& result);
+/// The reference evaluator computes it, in integers if all inputs have those, and else in float64.
+Tensor folded_elementwise(const Meaning& op, const std::vector<const Tensor*>& inputs,
+                          const OnnxType& result);
 
 /// Each wraps to the type.
 Tensor wrapped_tensor(const OnnxType& type, const Shape& shape, std::vector<int64_t> integers);

@@ -6,7 +6,7 @@
 
 #include "isa/io/npy.hpp"
 #include "support/arithmetic.hpp"
-#include "workloads/graph/inputs.hpp"
+#include "workloads/graph/value_data.hpp"
 #include "workloads/import/bindings.hpp"
 #include "workloads/import/onnx/types.hpp"
 
@@ -155,13 +155,13 @@ WidenedTypes add_onnx_tensors(OnnxFile& file, const Names& arguments, std::optio
   const auto first_open = std::find_if(file.inputs.begin(), file.inputs.end(), has_open_batch);
   for (const OnnxPort& port : file.inputs) {
     const auto found = given.find(graph.values.size());
-    graph.values.push_back(input_of(port,
-                                    sizes.shape_of(port, found != given.end() ? &found->second : nullptr,
-                                                   &port == std::to_address(first_open), graph.warnings),
-                                    where));
+    graph.add(input_of(port,
+                       sizes.shape_of(port, found != given.end() ? &found->second : nullptr,
+                                      &port == std::to_address(first_open), graph.warnings),
+                       where));
   }
   for (auto& [name, tensor] : file.initializers) {
-    graph.values.push_back(initializer_of(name, std::move(tensor), where));
+    graph.add(initializer_of(name, std::move(tensor), where));
   }
   WidenedTypes widened;
   for (ValueId id = 0; id < graph.values.size(); ++id) {

@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "support/arithmetic.hpp"
-#include "workloads/graph/shapes.hpp"
 #include "workloads/import/onnx/node.hpp"
+#include "workloads/ops/infer.hpp"
 
 namespace tilesim {
 namespace {
@@ -144,7 +144,7 @@ void read_split(NodeReader& reader) {
   int64_t begin = 0;
   for (size_t part = 0; part < sizes.size(); begin += sizes[part++]) {
     if (!reader.node().outputs[part].empty()) {
-      reader.finish(SliceAttributes{{{axis, begin, sizes[part]}}}, {reader.input(0)}, {}, part);
+      reader.finish(SliceAttributes{{{axis, begin, sizes[part]}}}, {reader.input(0)}, part);
     }
   }
 }

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "support/arithmetic.hpp"
-#include "workloads/graph/shapes.hpp"
-#include "workloads/graph/window.hpp"
 #include "workloads/import/onnx/node.hpp"
+#include "workloads/ops/infer.hpp"
+#include "workloads/ops/window.hpp"
 
 namespace tilesim {
 namespace {
@@ -123,8 +123,7 @@ ValueId times(NodeReader& reader, ValueId id, std::string_view key) {
   const double factor = reader.number(key, 1);
   if (factor == 1) return id;
   const ValueId scalar = reader.add_scalar(key, *reader.graph().type_of(id).format, factor);
-  return reader.add_part(fmt::format("times_{}", key), ArithmeticAttributes{Arithmetic::multiply},
-                         {id, scalar});
+  return reader.add_part(fmt::format("times_{}", key), meaning_of("mul"), {id, scalar});
 }
 
 /// Since opset 29, A may have any rank.
@@ -152,7 +151,7 @@ void read_gemm(NodeReader& reader) {
     reader.fail(fmt::format("C has shape {}, which does not broadcast to the product's {}",
                             to_string(reader.shape_of(2)), to_string(shape)));
   }
-  reader.finish(ArithmeticAttributes{Arithmetic::add}, {product, times(reader, reader.input(2), "beta")});
+  reader.finish(meaning_of("add"), {product, times(reader, reader.input(2), "beta")});
 }
 
 }  // namespace

@@ -9,7 +9,8 @@
 #include "workloads/import/bindings.hpp"
 #include "workloads/import/onnx/inputs.hpp"
 #include "workloads/import/onnx/obstacles.hpp"
-#include "workloads/import/onnx/scalar_rules.hpp"
+#include "workloads/ops/exact_arithmetic.hpp"
+#include "workloads/ops/infer.hpp"
 #include "workloads/passes/batch.hpp"
 
 namespace tilesim {
@@ -46,11 +47,11 @@ void add_output(const OnnxPort& port, const Scope& scope, const Location& where,
   }
   // An output that is another tensor under a second name needs that name.
   if (graph.values[id].name != port.name) {
-    for (Value& other : graph.values) {
-      if (other.name == port.name) other.name = graph.unused_name(port.name);
+    if (const auto other = graph.ids_by_name.find(port.name); other != graph.ids_by_name.end()) {
+      const ValueId holder = other->second;
+      graph.ids_by_name[graph.values[holder].name = graph.unused_name(port.name)] = holder;
     }
-    graph.append({port.name, where, ReshapeAttributes{shape}, {id}});
-    id = graph.operators.back().result;
+    id = append(graph, {port.name, where, meaning_of(ReshapeAttributes{shape}), {id}});
   }
   graph.outputs.push_back(id);
 }

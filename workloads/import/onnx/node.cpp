@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "workloads/import/onnx/folding.hpp"
+#include "workloads/ops/infer.hpp"
 
 namespace tilesim {
 
@@ -150,7 +151,7 @@ std::optional<std::vector<size_t>> NodeReader::reduced_axes() const {
 ValueId NodeReader::store(const std::string& name, StoredTensor tensor) {
   check_shape_limits(tensor.shape, fmt::format("'{}'", name), node_.location);
   if (types_ != nullptr && tensor.type.is_widened()) (*types_)[graph_.values.size()] = tensor.type;
-  graph_.values.push_back(constant_of(graph_.unused_name(name), std::move(tensor), node_.location));
+  graph_.add(constant_of(graph_.unused_name(name), std::move(tensor), node_.location));
   return graph_.values.size() - 1;
 }
 
@@ -159,25 +160,24 @@ ValueId NodeReader::store(const std::string& name, StoredTensor tensor) {
 ValueId NodeReader::add(Operator op, const std::string& result_name, const OnnxType& type) {
   if (const std::optional<TensorType> result = types_ != nullptr ? folded_type(graph_, op) : std::nullopt) {
     StoredTensor constant{type, result->shape};
-    for (const ValueId id : op.inputs) {
+    for (const ValueId id : op.inputs()) {
       if (constant.absence.empty()) constant.absence = graph_.values[id].absence;
     }
     if (constant.absence.empty()) constant.values = folded(graph_, op, type, result->shape);
     return store(result_name, std::move(constant));
   }
-  graph_.append(std::move(op), graph_.unused_name(result_name));
-  const ValueId id = graph_.operators.back().result;
+  const ValueId id = append(graph_, std::move(op), graph_.unused_name(result_name));
   if (types_ != nullptr && type.is_widened() && graph_.type_of(id).format == type.format) {
     (*types_)[id] = type;
   }
   return id;
 }
 
-ValueId NodeReader::add_part(std::string_view suffix, Attributes attributes, std::vector<ValueId> inputs,
+ValueId NodeReader::add_part(std::string_view suffix, Meaning meaning, const std::vector<ValueId>& inputs,
                              std::optional<OnnxType> type) {
   const std::string name = suffix.empty() ? node_.name : fmt::format("{}.{}", node_.name, suffix);
   if (!type) type = element_type(inputs.front());
-  return add({name, node_.location, std::move(attributes), std::move(inputs)},
+  return add({name, node_.location, std::move(meaning), inputs},
              suffix.empty() ? node_.outputs.front() : name, *type);
 }
 
@@ -192,16 +192,10 @@ void NodeReader::define(size_t output, ValueId id) {
   }
 }
 
-void NodeReader::finish(Attributes attributes, std::vector<ValueId> inputs, ClampRange activation,
-                        size_t output) {
+void NodeReader::finish(Meaning meaning, const std::vector<ValueId>& inputs, size_t output) {
   const std::string name = output == 0 ? node_.name : fmt::format("{}.{}", node_.name, output);
-  const OnnxType type = element_type(inputs.front());
-  define(output, add({.name = name,
-                      .location = node_.location,
-                      .attributes = std::move(attributes),
-                      .inputs = std::move(inputs),
-                      .activation = activation},
-                     node_.outputs[output], type));
+  define(output, add({name, node_.location, std::move(meaning), inputs}, node_.outputs[output],
+                     element_type(inputs.front())));
 }
 
 void NodeReader::finish(const OnnxType& type, Tensor constant) {

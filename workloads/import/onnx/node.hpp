@@ -1,11 +1,13 @@
 // An operator with ONNX's meaning. It comes from an ONNX model, or from a workload file.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 
 #include "workloads/graph/graph.hpp"
 #include "workloads/import/onnx/types.hpp"
+#include "workloads/ops/table.hpp"
 
 namespace tilesim {
 
@@ -86,12 +88,18 @@ class NodeReader {
   /// One of the operators that the node comes to, named after it with a suffix. Without a suffix it is the
   /// one that gives the first output. Its result has the element type of its first input, unless another is
   /// given.
-  ValueId add_part(std::string_view suffix, Attributes attributes, std::vector<ValueId> inputs,
+  ValueId add_part(std::string_view suffix, Meaning meaning, const std::vector<ValueId>& inputs,
                    std::optional<OnnxType> type = std::nullopt);
+  ValueId add_part(std::string_view suffix, const Attributes& attributes, const std::vector<ValueId>& inputs,
+                   std::optional<OnnxType> type = std::nullopt) {
+    return add_part(suffix, meaning_of(attributes), inputs, type);
+  }
   ValueId add_scalar(std::string_view suffix, const Format& format, double value);
   /// The operator that gives one of the node's outputs.
-  void finish(Attributes attributes, std::vector<ValueId> inputs, ClampRange activation = {},
-              size_t output = 0);
+  void finish(Meaning meaning, const std::vector<ValueId>& inputs, size_t output = 0);
+  void finish(const Attributes& attributes, const std::vector<ValueId>& inputs, size_t output = 0) {
+    finish(meaning_of(attributes), inputs, output);
+  }
   void finish(const OnnxType& type, Tensor constant);
   void finish(StoredTensor constant);
   /// The first output is a value that is there already.
@@ -108,7 +116,16 @@ class NodeReader {
   WidenedTypes* types_;
 };
 
-using NodeReaders = std::map<std::string_view, void (*)(NodeReader& reader)>;
+using NodeReaders = std::map<std::string_view, std::function<void(NodeReader& reader)>>;
+
+/// A plain node is a row of the table of operators, with the node's inputs as its operands and the node's
+/// attributes as its parameters. A reduction works on the axes from `axis` on. Workload files have it too.
+struct PlainNode {
+  std::string_view type;
+  std::string_view op;
+};
+
+std::span<const PlainNode> plain_nodes();
 
 /// Null for a type that no operator of the graph stands for.
 NodeReaders::mapped_type reader_for(std::string_view type);

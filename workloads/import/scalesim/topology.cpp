@@ -9,7 +9,9 @@
 #include "support/arithmetic.hpp"
 #include "support/csv.hpp"
 #include "support/yaml.hpp"
-#include "workloads/graph/window.hpp"
+#include "workloads/ops/infer.hpp"
+#include "workloads/ops/table.hpp"
+#include "workloads/ops/window.hpp"
 
 namespace tilesim {
 namespace {
@@ -83,14 +85,15 @@ class TopologyReader {
         columns_.name < row.cells.size() && !row.cells[columns_.name].empty() && !holds_size(columns_.name);
     Operator op{
         graph_.unused_name(has_name ? row.cells[columns_.name] : fmt::format("line{}", row.location.line)),
-        row.location, MatmulAttributes()};
+        row.location,
+        meaning_of("matmul"),
+        {}};
     if (sizes.size() == 3) {
       add_operands({checked_multiply(batch_, sizes[0]), sizes[2]}, {sizes[2], sizes[1]}, op);
     } else {
       add_conv(concatenated(sizes, {second_stride ? size_in(row, *second_stride) : sizes.back()}), op);
     }
-    graph_.append(std::move(op));
-    graph_.outputs.push_back(graph_.values.size() - 1);
+    graph_.outputs.push_back(append(graph_, std::move(op)));
     warn_of_other_cells(row);
   }
 
@@ -126,8 +129,9 @@ class TopologyReader {
                        fmt::format("the stride is {}; the limit is {}", stride, largest_window_attribute));
     }
     const int64_t groups = op.name.find("DP") != std::string::npos ? sizes[4] : 1;
-    op.attributes =
-        ConvAttributes{.groups = groups, .window = {WindowAttributes{sizes[6]}, WindowAttributes{sizes[7]}}};
+    const ConvAttributes conv{.groups = groups,
+                              .window = {WindowAttributes{sizes[6]}, WindowAttributes{sizes[7]}}};
+    op = {op.name, op.location, meaning_of(conv), {}};
     add_operands({batch_, sizes[4], sizes[0], sizes[1]},
                  {groups * sizes[5], sizes[4] / groups, sizes[2], sizes[3]}, op);
   }
@@ -143,8 +147,7 @@ class TopologyReader {
                   .has_init = true};
       value.type = {&format_, *shape};
       check_shape_limits(*shape, fmt::format("'{}'", value.name), op.location);
-      op.inputs.push_back(graph_.values.size());
-      graph_.values.push_back(std::move(value));
+      op.set_operand(shape == &input ? "input" : "weights", graph_.add(std::move(value)));
     }
   }
 

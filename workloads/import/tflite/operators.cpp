@@ -6,8 +6,10 @@
 #include <set>
 
 #include "support/arithmetic.hpp"
-#include "workloads/graph/quantization.hpp"
-#include "workloads/graph/window.hpp"
+#include "workloads/graph/value_data.hpp"
+#include "workloads/ops/infer.hpp"
+#include "workloads/ops/table.hpp"
+#include "workloads/ops/window.hpp"
 
 namespace tilesim {
 namespace {
@@ -20,26 +22,23 @@ class OperatorReader {
     if (outputs.size() != 1) tensors.fail(fmt::format("a {} has {} outputs", name, outputs.size()));
     output_ = outputs.front();
     result_ = tensors.describe(output_);
-    op_.name = result_.name;
-    op_.location = result_.location;
-    op_.quantization = result_.quantization;
   }
 
   void conv() {
     const auto& options = options_as<tflite::Conv>();
     ConvAttributes conv = sliding_conv(options);
     read_operands(0, {0, 3, 1, 2}, 0, 2);
-    const Shape& x = graph_.type_of(op_.inputs[0]).shape;
-    conv.groups = std::max<int64_t>(x.empty() ? 1 : x.back() / graph_.type_of(op_.inputs[1]).shape[1], 1);
-    append(conv);
+    const Shape& x = graph_.type_of(operands_[0]).shape;
+    conv.groups = std::max<int64_t>(x.empty() ? 1 : x.back() / graph_.type_of(operands_[1]).shape[1], 1);
+    finish(conv);
   }
 
   void depthwise_conv() {
     ConvAttributes conv = sliding_conv(options_as<tflite::DepthwiseConv>());
     read_operands(0, {3, 0, 1, 2}, 3, 2);
-    const Shape& x = graph_.type_of(op_.inputs[0]).shape;
+    const Shape& x = graph_.type_of(operands_[0]).shape;
     conv.groups = x.empty() ? 1 : x.back();
-    append(conv);
+    finish(conv);
   }
 
   /// TFLite is given the result's size, and pads as the convolution would that is transposed.
@@ -47,21 +46,21 @@ class OperatorReader {
     const auto& options = options_as<tflite::TransposeConv>();
     read_activation(options.activation());
     read_operands(2, {3, 0, 1, 2}, 0, 3);
-    const Shape& x = graph_.type_of(op_.inputs[0]).shape;
+    const Shape& x = graph_.type_of(operands_[0]).shape;
     const Shape wanted = integers(0, "the result's shape");
     if (x.size() != 4 || wanted.size() != 4) fail("the input and the result must have 4 axes");
     ConvAttributes conv{.transposed = true, .window = windows_of(options), .channels_last = true};
     for (const size_t axis : {0, 1}) {
       WindowAttributes& window = conv.window.at(axis);
       const int64_t size = count(wanted[1 + axis]);
-      const int64_t kernel = graph_.type_of(op_.inputs[1]).shape[2 + axis];
+      const int64_t kernel = graph_.type_of(operands_[1]).shape[2 + axis];
       const int64_t inputs = is_same(options.padding()) ? ceil_div(size, window.stride)
                                                         : (size + window.stride - kernel) / window.stride;
       window.padding_before = std::max<int64_t>((inputs - 1) * window.stride + kernel - size, 0) / 2;
       const int64_t excess = (x[1 + axis] - 1) * window.stride + kernel - window.padding_before - size;
       (excess >= 0 ? window.padding_after : window.output_padding) = std::abs(excess);
     }
-    append(conv);
+    finish(conv);
   }
 
   void fully_connected() {
@@ -69,7 +68,7 @@ class OperatorReader {
     if (options.weights_format() != 0) fail("shuffled weights are not supported");
     read_activation(options.activation());
     read_operands(0, {1, 0}, 0, 2);
-    append(MatmulAttributes{.flattens = !options.keeps_axes()});
+    finish(MatmulAttributes{.flattens = !options.keeps_axes()});
   }
 
   void arithmetic() {
@@ -79,14 +78,14 @@ class OperatorReader {
                                  : options_as<tflite::Add>().activation());
     }
     use_inputs(2);
-    append(ArithmeticAttributes{multiplies ? Arithmetic::multiply : Arithmetic::add});
+    finish(meaning_of(multiplies ? "mul" : "add"));
   }
 
   void pool() {
     const auto& options = options_as<tflite::Pool>();
     read_activation(options.activation());
     use_inputs(1);
-    append(PoolAttributes{name_ == "AVERAGE_POOL_2D",
+    finish(PoolAttributes{name_ == "AVERAGE_POOL_2D",
                           {count(options.kernel_rows()), count(options.kernel_columns())},
                           is_same(options.padding()),
                           windows_of(options),
@@ -97,8 +96,8 @@ class OperatorReader {
     use_inputs(1);
     std::set<size_t> axes;
     for (const int64_t axis : integers(1, "the axes")) axes.insert(axis_of_input(axis));
-    append(ReductionAttributes{{axes.begin(), axes.end()},
-                               source_.options() != nullptr && options_as<tflite::Reducer>().keeps_axes()});
+    finish(reduction_over("mean", {axes.begin(), axes.end()},
+                          source_.options() == nullptr || !options_as<tflite::Reducer>().keeps_axes()));
   }
 
   void pad() {
@@ -113,14 +112,14 @@ class OperatorReader {
       const Value fill = tensors_.constant(input(2), "the value to pad with");
       pad.value = real_values(fill, fill.data.value()).front();
     }
-    append(pad);
+    finish(pad);
   }
 
   void concatenation() {
     const auto& options = options_as<tflite::Concatenation>();
     if (options.activation() != 0) fail("TFLite has no kernel for a fused activation here");
     use_inputs(std::max<size_t>(inputs_.size(), 1));
-    append(ConcatAttributes{axis_of_input(options.axis())});
+    finish(ConcatAttributes{axis_of_input(options.axis())});
   }
 
   void reshape() {
@@ -133,13 +132,16 @@ class OperatorReader {
     if (std::any_of(shape.begin(), shape.end(), [](int64_t size) { return size < 1; })) {
       fail("the new shape has a size below 1");
     }
-    if (open != shape.end()) *open = graph_.type_of(op_.inputs.front()).elements() / checked_product(shape);
-    append(ReshapeAttributes{shape});
+    if (open != shape.end()) *open = graph_.type_of(operands_.front()).elements() / checked_product(shape);
+    finish(ReshapeAttributes{shape});
   }
 
   void softmax() {
     use_inputs(1);
-    append(SoftmaxAttributes{options_as<tflite::Softmax>().beta()});
+    const size_t rank = graph_.type_of(operands_.front()).shape.size();
+    Meaning meaning = reduction_over("softmax", rank > 0 ? std::vector{rank - 1} : std::vector<size_t>());
+    meaning.set_parameter("beta", options_as<tflite::Softmax>().beta());
+    finish(meaning);
   }
 
   void requantize() {
@@ -152,12 +154,12 @@ class OperatorReader {
       read_activation(found - activations.begin());
     }
     use_inputs(1);
-    append(RequantizeAttributes());
+    finish(clamp_.clamps() ? clamp_to(clamp_) : meaning_of(result_.quantization ? "quantize" : "dequantize"));
   }
 
  private:
   [[noreturn]] void fail(const std::string& cause) const {
-    tensors_.fail(fmt::format("{} '{}': {}", name_, op_.name, cause));
+    tensors_.fail(fmt::format("{} '{}': {}", name_, result_.name, cause));
   }
 
   template <class Options>
@@ -178,7 +180,7 @@ class OperatorReader {
 
   void use_inputs(size_t count) {
     for (size_t position = 0; position < count; ++position) {
-      op_.inputs.push_back(tensors_.use(input(position)));
+      operands_.push_back(tensors_.use(input(position)));
     }
   }
 
@@ -187,7 +189,7 @@ class OperatorReader {
   }
 
   size_t axis_of_input(int64_t axis) const {
-    const int64_t rank = std::ssize(graph_.type_of(op_.inputs.front()).shape);
+    const int64_t rank = std::ssize(graph_.type_of(operands_.front()).shape);
     if (axis < -rank || axis >= rank) fail(fmt::format("the input has no axis {}", axis));
     return (axis + rank) % rank;
   }
@@ -209,7 +211,7 @@ class OperatorReader {
     if (code < 0 || code >= std::ssize(ranges)) {
       fail(fmt::format("the fused activation {} is not supported; RELU, RELU_N1_TO_1 and RELU6 are", code));
     }
-    op_.activation = ranges.at(code);
+    clamp_ = ranges.at(code);
   }
 
   template <class Options>
@@ -231,12 +233,12 @@ class OperatorReader {
   /// outputs are along `output_axis`.
   void read_operands(size_t x_position, const std::vector<size_t>& order, size_t output_axis,
                      size_t bias_position) {
-    op_.inputs.push_back(tensors_.use(input(x_position)));
+    operands_.push_back(tensors_.use(input(x_position)));
     Value weights = tensors_.constant(input(1), "the weights");
     if (weights.type.shape.size() != order.size()) {
       fail(fmt::format("the weights must have {} axes, and {}", order.size(), describe(weights)));
     }
-    if (weights.quantization && graph_.type_of(op_.inputs[0]).format->is_float()) {
+    if (weights.quantization && graph_.type_of(operands_[0]).format->is_float()) {
       weights = widened(std::move(weights));
     }
     weights.data = transposed(weights.data.value(), order);
@@ -247,7 +249,7 @@ class OperatorReader {
       }
       weights.quantization->axis = std::find(order.begin(), order.end(), output_axis) - order.begin();
     }
-    op_.inputs.push_back(tensors_.add(std::move(weights)));
+    operands_.push_back(tensors_.add(std::move(weights)));
     if (has_input(bias_position)) read_bias(input(bias_position));
   }
 
@@ -262,23 +264,24 @@ class OperatorReader {
   void read_bias(int32_t index) {
     Value bias = tensors_.constant(index, "the bias");
     bias.type.shape = bias.data.value().type.shape = {bias.type.elements()};
-    const std::optional<Quantization>& x = graph_.values[op_.inputs[0]].quantization;
-    const std::optional<Quantization>& weights = graph_.values[op_.inputs[1]].quantization;
+    const std::optional<Quantization>& x = graph_.values[operands_[0]].quantization;
+    const std::optional<Quantization>& weights = graph_.values[operands_[1]].quantization;
     if (x && weights) {
       bias.quantization = Quantization{weights->scales};
       for (float& scale : bias.quantization->scales) scale *= x->scale();
     }
-    op_.inputs.push_back(tensors_.add(std::move(bias)));
+    operands_.push_back(tensors_.add(std::move(bias)));
   }
 
-  void append(Attributes attributes) {
-    op_.attributes = std::move(attributes);
-    op_.name = graph_.unused_name(op_.name);
-    if (op_.quantization && op_.quantization->scales.size() > 1) {
+  void finish(const Attributes& attributes) { finish(meaning_of(attributes)); }
+
+  void finish(Meaning meaning) {
+    result_.name = graph_.unused_name(result_.name);
+    if (result_.quantization && result_.quantization->scales.size() > 1)
       fail("its result has a scale for each channel");
-    }
-    graph_.append(op_);
-    const Value& computed = graph_.values.back();
+    meaning.epilogue = {.quantization = result_.quantization, .clamp = clamp_};
+    const Value& computed =
+        graph_.values[append(graph_, {result_.name, result_.location, std::move(meaning), operands_})];
     if (!tensors_.may_have(output_, computed.type)) {
       fail(fmt::format("it gives {}, and the file says {}", to_string(computed.type),
                        to_string(result_.type)));
@@ -293,7 +296,8 @@ class OperatorReader {
   std::vector<int32_t> inputs_;
   int32_t output_ = 0;
   Value result_;
-  Operator op_;
+  std::vector<ValueId> operands_;
+  ClampRange clamp_;
 };
 
 const std::map<std::string_view, void (OperatorReader::*)()>& readers() {

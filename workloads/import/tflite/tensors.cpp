@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "workloads/graph/quantization.hpp"
+#include "workloads/graph/value_data.hpp"
 
 namespace tilesim {
 namespace {
@@ -131,8 +131,7 @@ Value TfliteTensors::constant(int32_t index, std::string_view what) const {
 
 ValueId TfliteTensors::add(Value value) {
   value.name = graph_.unused_name(value.name);
-  graph_.values.push_back(std::move(value));
-  return graph_.values.size() - 1;
+  return graph_.add(std::move(value));
 }
 
 ValueId TfliteTensors::use(int32_t index) {

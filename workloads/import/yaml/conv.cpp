@@ -7,7 +7,7 @@
 #include <limits>
 #include <numeric>
 
-#include "workloads/graph/window.hpp"
+#include "workloads/ops/window.hpp"
 
 namespace tilesim {
 namespace {
@@ -130,7 +130,7 @@ WinogradAttributes read_winograd(const Yaml& item) {
 }  // namespace
 
 Algorithm read_algorithm(const Yaml& name) {
-  return static_cast<Algorithm>(name.as_choice({"direct", "winograd", "auto"}));
+  return static_cast<Algorithm>(name.as_choice({algorithm_names.begin(), algorithm_names.end()}));
 }
 
 Shape read_kernel_shape(const Yaml& item, size_t axes) {
@@ -150,11 +150,12 @@ ConvAttributes read_conv(const Yaml& item, bool transposed, size_t axes) {
   ConvAttributes conv{.transposed = transposed};
   conv.same_padding = read_windows(item, std::span(conv.window).last(axes));
   if (const Yaml* groups = item.find("groups")) conv.groups = groups->as_integer(1, most_groups);
-  if (const Yaml* algorithm = item.find("algorithm")) {
-    conv.algorithm = read_algorithm(*algorithm);
-  }
-  conv.winograd = read_winograd(item);
   return conv;
+}
+
+void read_algorithm_keys(const Yaml& item, Hints& hints) {
+  if (const Yaml* algorithm = item.find("algorithm")) hints.algorithm = read_algorithm(*algorithm);
+  hints.winograd = read_winograd(item);
 }
 
 }  // namespace tilesim

@@ -9,6 +9,9 @@ namespace tilesim {
 ConvAttributes read_conv(const Yaml& item, bool transposed, size_t axes);
 PoolAttributes read_pool(const Yaml& item, bool averages, size_t axes);
 Algorithm read_algorithm(const Yaml& name);
+
+/// Reads `algorithm` and the keys of Winograd's.
+void read_algorithm_keys(const Yaml& item, Hints& hints);
 /// With `axes` entries.
 Shape read_kernel_shape(const Yaml& item, size_t axes);
 

@@ -4,6 +4,8 @@
 
 #include <limits>
 
+#include "support/arithmetic.hpp"
+
 namespace tilesim {
 namespace {
 
@@ -15,56 +17,48 @@ void refuse_keys(const Yaml& item, const Names& keys, std::string_view why) {
   }
 }
 
-void read_segments(const Yaml& item, const Scope& scope, HbcAttributes& hbc, std::vector<ValueId>& inputs) {
-  const Yaml* values = item.find("segment_values");
-  if (values == nullptr) {
-    refuse_keys(item, {"segment_lengths", "segment_offsets", "num_segments"}, "needs segment_values");
-    return;
-  }
-  const Yaml* offsets = item.find("segment_offsets");
-  if (offsets != nullptr) refuse_keys(item, {"segment_lengths"}, "does not go with segment_offsets");
-  hbc.segments = offsets != nullptr ? HbcAttributes::Segments::offsets : HbcAttributes::Segments::lengths;
-  hbc.num_segments = item.at("num_segments").as_integer(0, largest_count);
-  inputs.push_back(look_up(scope, *values));
-  inputs.push_back(look_up(scope, offsets != nullptr ? *offsets : item.at("segment_lengths")));
+void add_operand(const Yaml& item, std::string_view key, const Scope& scope, Operator& op) {
+  op.set_operand(key, look_up(scope, item.at(key)));
 }
 
-void read_bins(const Yaml& item, const Scope& scope, HbcAttributes& hbc, std::vector<ValueId>& inputs) {
-  if (const Yaml* boundaries = item.find("bin_boundaries")) {
+void read_segments(const Yaml& item, const Scope& scope, Operator& op) {
+  if (item.find("segment_values") == nullptr) {
+    return refuse_keys(item, {"segment_lengths", "segment_offsets", "num_segments"}, "needs segment_values");
+  }
+  const bool has_offsets = item.find("segment_offsets") != nullptr;
+  if (has_offsets) refuse_keys(item, {"segment_lengths"}, "does not go with segment_offsets");
+  op.set_parameter("num_segments", real(item.at("num_segments").as_integer(0, largest_count)));
+  add_operand(item, "segment_values", scope, op);
+  add_operand(item, has_offsets ? "segment_offsets" : "segment_lengths", scope, op);
+}
+
+void read_bins(const Yaml& item, const Scope& scope, Operator& op) {
+  if (item.find("bin_boundaries") != nullptr) {
     refuse_keys(item, {"lower_bound", "upper_bound"}, "does not go with bin_boundaries");
-    hbc.has_boundaries = true;
-    inputs.push_back(look_up(scope, *boundaries));
+    add_operand(item, "bin_boundaries", scope, op);
   }
-  // Without it, tables of the wrong length could pass for tables of other bins.
-  const bool needs_count = hbc.segments != HbcAttributes::Segments::none && !hbc.has_boundaries;
-  if (needs_count || item.find("num_bins") != nullptr) {
-    hbc.num_bins = item.at("num_bins").as_integer(1, largest_count);
+  // Without the count, tables of the wrong length could pass for tables of other bins.
+  if ((op.has("segment_values") && !op.has("bin_boundaries")) || item.find("num_bins") != nullptr) {
+    op.set_parameter("num_bins", real(item.at("num_bins").as_integer(1, largest_count)));
   }
-  if (const Yaml* bound = item.find("lower_bound")) hbc.lower_bound = bound->as_real();
-  if (const Yaml* bound = item.find("upper_bound")) hbc.upper_bound = bound->as_real();
 }
 
 }  // namespace
 
-HbcAttributes read_hbc(const Yaml& item, const Scope& scope, std::vector<ValueId>& inputs) {
-  HbcAttributes hbc;
-  read_segments(item, scope, hbc, inputs);
-  read_bins(item, scope, hbc, inputs);
-  if (const Yaml* weight = item.find("positive_weight")) {
-    hbc.positive_weight = weight->as_real();
-    if (hbc.positive_weight <= 0) weight->fail_expecting("a number above 0");
+void read_hbc(const Yaml& item, const Scope& scope, Operator& op) {
+  read_segments(item, scope, op);
+  read_bins(item, scope, op);
+  for (const char* key : {"lower_bound", "upper_bound", "positive_weight", "bin_ctr_weight_value"}) {
+    if (const Yaml* value = item.find(key)) op.set_parameter(key, value->as_real());
   }
+  if (op.parameter("positive_weight") <= 0) item.at("positive_weight").fail_expecting("a number above 0");
   if (const Yaml* count = item.find("bin_ctr_in_use_after")) {
-    hbc.in_use_after = count->as_integer(-(int64_t{1} << 53), int64_t{1} << 53);
+    op.set_parameter("bin_ctr_in_use_after", real(count->as_integer(-(int64_t{1} << 53), int64_t{1} << 53)));
   }
-  if (const Yaml* weight = item.find("bin_ctr_weight_value")) hbc.table_weight = weight->as_real();
-  if (const Yaml* precision = item.find("precision")) {
-    if (precision->word() != "mixed" && precision->word() != "float32") {
-      precision->fail_expecting("mixed or float32");
-    }
-    if (precision->word() == "float32") hbc.precision = &formats::float32;
+  if (const Yaml* precision = item.find("precision"); precision != nullptr && precision->word() != "mixed") {
+    if (precision->word() != "float32") precision->fail_expecting("mixed or float32");
+    op.set_parameter("precision_bits", 32);
   }
-  return hbc;
 }
 
 }  // namespace tilesim

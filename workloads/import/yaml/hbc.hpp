@@ -4,7 +4,7 @@
 
 namespace tilesim {
 
-/// Appends the tensors that the item names under keys of their own to `inputs`.
-HbcAttributes read_hbc(const Yaml& item, const Scope& scope, std::vector<ValueId>& inputs);
+/// Sets the parameters, and adds the operands that the item names under keys of their own.
+void read_hbc(const Yaml& item, const Scope& scope, Operator& op);
 
 }  // namespace tilesim

@@ -19,39 +19,43 @@ NodeAttribute attribute_of(const Yaml& item, const Yaml& value) {
   return attribute;
 }
 
+constexpr size_t any_number = 1 << 16;
+
+std::vector<NodeKind> with_plain_nodes(std::vector<NodeKind> kinds) {
+  for (const auto& [type, op] : plain_nodes()) {
+    const Meaning meaning = meaning_of(op);
+    const size_t most = meaning.definition->operands.size();
+    Names keys(meaning.is<ReductionAttributes>() ? 1 : 0, "axis");
+    for (const Parameter& parameter : meaning.definition->parameters) keys.emplace_back(parameter.name);
+    kinds.push_back({op, type, most - meaning.definition->optional_operands, most, keys});
+  }
+  return kinds;
+}
+
 }  // namespace
 
 const std::vector<NodeKind>& node_kinds() {
-  constexpr size_t any = 1 << 16;
-  static const std::vector<NodeKind> kinds{{"add", "Add", 2, 2},
-                                           {"sub", "Sub", 2, 2},
-                                           {"mul", "Mul", 2, 2},
-                                           {"div", "Div", 2, 2},
-                                           {"min", "Min", 1, any},
-                                           {"max", "Max", 1, any},
-                                           {"relu", "Relu", 1, 1},
-                                           {"clip", "Clip", 1, 3, {"min", "max"}},
-                                           {"leaky_relu", "LeakyRelu", 1, 1, {"alpha"}},
-                                           {"sigmoid", "Sigmoid", 1, 1},
-                                           {"tanh", "Tanh", 1, 1},
-                                           {"hard_sigmoid", "HardSigmoid", 1, 1, {"alpha", "beta"}},
-                                           {"hard_swish", "HardSwish", 1, 1},
-                                           {"softmax", "Softmax", 1, 1, {"axis"}},
-                                           {"batch_norm", "BatchNormalization", 5, 5, {"epsilon", "gain"}},
-                                           {"gemm", "Gemm", 2, 3, {"alpha", "beta", "transA", "transB"}},
-                                           {"mean", "ReduceMean", 1, 1, {"axes", "keepdims"}},
-                                           {"reduce_max", "ReduceMax", 1, 1, {"axes", "keepdims"}},
-                                           {"global_average_pool", "GlobalAveragePool", 1, 1},
-                                           {"global_max_pool", "GlobalMaxPool", 1, 1},
-                                           {"concat", "Concat", 1, any, {"axis"}},
-                                           {"pad", "Pad", 1, 1, {"pads", "axes", "mode", "value"}},
-                                           {"slice", "Slice", 1, 1, {"starts", "ends", "axes", "steps"}},
-                                           {"reshape", "Reshape", 1, 1, {"shape"}},
-                                           {"flatten", "Flatten", 1, 1, {"axis"}},
-                                           {"squeeze", "Squeeze", 1, 1, {"axes"}},
-                                           {"unsqueeze", "Unsqueeze", 1, 1, {"axes"}},
-                                           {"transpose", "Transpose", 1, 1, {"perm"}},
-                                           {"identity", "Identity", 1, 1}};
+  static const std::vector<NodeKind> kinds =
+      with_plain_nodes({{"min", "Min", 1, any_number},
+                        {"max", "Max", 1, any_number},
+                        {"relu", "Relu", 1, 1},
+                        {"clip", "Clip", 1, 3, {"min", "max"}},
+                        {"softmax", "Softmax", 1, 1, {"axis"}},
+                        {"batch_norm", "BatchNormalization", 5, 5, {"epsilon", "gain"}},
+                        {"gemm", "Gemm", 2, 3, {"alpha", "beta", "transA", "transB"}},
+                        {"mean", "ReduceMean", 1, 1, {"axes", "keepdims"}},
+                        {"reduce_max", "ReduceMax", 1, 1, {"axes", "keepdims"}},
+                        {"global_average_pool", "GlobalAveragePool", 1, 1},
+                        {"global_max_pool", "GlobalMaxPool", 1, 1},
+                        {"concat", "Concat", 1, any_number, {"axis"}},
+                        {"pad", "Pad", 1, 1, {"pads", "axes", "mode", "value"}},
+                        {"slice", "Slice", 1, 1, {"starts", "ends", "axes", "steps"}},
+                        {"reshape", "Reshape", 1, 1, {"shape"}},
+                        {"flatten", "Flatten", 1, 1, {"axis"}},
+                        {"squeeze", "Squeeze", 1, 1, {"axes"}},
+                        {"unsqueeze", "Unsqueeze", 1, 1, {"axes"}},
+                        {"transpose", "Transpose", 1, 1, {"perm"}},
+                        {"identity", "Identity", 1, 1}});
   return kinds;
 }
 

@@ -10,6 +10,7 @@
 #include "workloads/import/yaml/nodes.hpp"
 #include "workloads/import/yaml/parameters.hpp"
 #include "workloads/import/yaml/plan.hpp"
+#include "workloads/ops/infer.hpp"
 
 namespace tilesim {
 namespace {
@@ -77,10 +78,10 @@ void read_scale(const Yaml& scale, const Scope& scope, Operator& op) {
   if (scale.kind != Yaml::Kind::scalar) scale.fail_expecting("an integer, or the name of an int32 scalar");
   if (parse_real(scale.scalar) && !scope.contains(scale.scalar)) {
     // The device checks the range when the operator runs; here the number only has to be an int32.
-    op.literal_scale =
+    op.epilogue.log2_scale =
         scale.as_integer(std::numeric_limits<int32_t>::min(), std::numeric_limits<int32_t>::max());
   } else {
-    op.scale_tensor = look_up(scope, scale);
+    op.set_operand(operand_name::log2_scale, look_up(scope, scale));
   }
 }
 
@@ -92,8 +93,7 @@ std::vector<ValueId> read_inputs(const Yaml& item, const NodeKind& kind, Scope& 
     types.push_back(graph.type_of(ids.emplace_back(look_up(scope, name))));
   }
   for (Value& parameter : seeded_parameters(item, kind.kind, types)) {
-    graph.values.push_back(std::move(parameter));
-    declare(graph, ids.emplace_back(graph.values.size() - 1), scope);
+    declare(graph, ids.emplace_back(graph.add(std::move(parameter))), scope);
   }
   if (ids.size() >= kind.fewest_inputs && ids.size() <= kind.most_inputs) return ids;
   const std::string upper =
@@ -103,14 +103,14 @@ std::vector<ValueId> read_inputs(const Yaml& item, const NodeKind& kind, Scope& 
   inputs.fail_expecting(fmt::format("{}{} for {}", kind.fewest_inputs, upper, kind.kind));
 }
 
-Attributes read_attributes(const Yaml& item, std::string_view kind, const Scope& scope, const Graph& graph,
-                           std::vector<ValueId>& inputs) {
-  if (kind == "cast") return read_cast(item);
-  if (kind == "hbc") return read_hbc(item, scope, inputs);
-  if (kind == "matmul" || kind == "dense") return MatmulAttributes{.transposes_weights = kind == "dense"};
-  const size_t axes = graph.type_of(inputs.front()).shape.size() == 3 ? 1 : 2;
-  if (kind.ends_with("pool")) return read_pool(item, kind == "average_pool", axes);
-  return read_conv(item, kind == "conv_transpose", axes);
+Meaning read_meaning(const Yaml& item, std::string_view kind, const Shape& input) {
+  if (kind == "cast") return meaning_of(read_cast(item));
+  if (kind == "hbc") return meaning_of(kind);
+  if (kind == "matmul" || kind == "dense")
+    return meaning_of(MatmulAttributes{.transposes_weights = kind == "dense"});
+  const size_t axes = input.size() == 3 ? 1 : 2;
+  if (kind.ends_with("pool")) return meaning_of(read_pool(item, kind == "average_pool", axes));
+  return meaning_of(read_conv(item, kind == "conv_transpose", axes));
 }
 
 void refuse_taken(const Graph& graph, const Scope& scope, const std::string& name, const Location& where) {
@@ -137,18 +137,18 @@ void declare(const Graph& graph, ValueId id, Scope& scope) {
 
 void read_choices(const Yaml& item, Operator& op, Names& warnings) {
   const Yaml* unit = item.find("unit");
-  if (unit != nullptr) op.unit = static_cast<Unit>(unit->as_choice({unit_names.begin(), unit_names.end()}));
-  const std::optional<Unit> named = op.unit;
+  if (unit != nullptr)
+    op.hints.unit = static_cast<Unit>(unit->as_choice({unit_names.begin(), unit_names.end()}));
+  const std::optional<Unit> named = op.hints.unit;
   if (const Yaml* plan = item.find("plan"); plan != nullptr && takes_plan(op, *plan)) {
     read_plan(*plan, op, warnings);
   }
-  if (unit != nullptr && op.unit != named) {
+  if (unit != nullptr && op.hints.unit != named) {
     unit->fail("the plan is one for the host, and this is another unit");
   }
-  if (!op.is_matrix()) return;
+  if (!op.is_contraction()) return;
   if (const Yaml* partials = item.find("partials")) {
-    op.partials = &format_named(partials->as_text(), partials->location);
-    op.partials_are_given = true;
+    op.hints.partials = &format_named(partials->as_text(), partials->location);
   }
 }
 
@@ -157,18 +157,20 @@ void read_operator(const Yaml& item, Scope& scope, Graph& graph) {
   Names keys{"name", "op", "inputs", "unit", "plan"};
   keys.insert(keys.end(), kind.keys.begin(), kind.keys.end());
   item.allow_only(keys);
-  Operator op{.name = item.at("name").as_text(),
-              .location = item.location,
-              .inputs = read_inputs(item, kind, scope, graph)};
-  refuse_taken(graph, scope, op.name, item.location);
+  const std::string& name = item.at("name").as_text();
+  const std::vector<ValueId> inputs = read_inputs(item, kind, scope, graph);
+  refuse_taken(graph, scope, name, item.location);
   const size_t first = graph.operators.size();
   if (kind.type.empty()) {
-    op.attributes = read_attributes(item, kind.kind, scope, graph, op.inputs);
+    Operator op(name, item.location, read_meaning(item, kind.kind, graph.type_of(inputs.front()).shape),
+                inputs);
+    if (kind.kind == "hbc") read_hbc(item, scope, op);
+    if (kind.kind == "conv") read_algorithm_keys(item, op.hints);
     if (const Yaml* scale = item.find("log2_scale")) read_scale(*scale, scope, op);
     read_choices(item, op, graph.warnings);
-    graph.append(std::move(op));
+    append(graph, std::move(op));
   } else {
-    read_node(item, kind, op.inputs, graph);
+    read_node(item, kind, inputs, graph);
     for (Operator& part : std::span(graph.operators).subspan(first)) read_choices(item, part, graph.warnings);
   }
   const std::span parts = std::span(graph.operators).subspan(first);
@@ -178,7 +180,7 @@ void read_operator(const Yaml& item, Scope& scope, Graph& graph) {
     plan->fail(fmt::format("{} takes no plan but {{unit: host}}", kind.kind));
   }
   for (const Operator& part : parts) {
-    for (const ValueId id : part.results()) declare(graph, id, scope);
+    for (const ValueId id : part.results) declare(graph, id, scope);
   }
 }
 

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include "workloads/graph/winograd.hpp"
 #include "workloads/import/yaml/conv.hpp"
 #include "workloads/import/yaml/operators.hpp"
 #include "workloads/import/yaml/plan.hpp"
+#include "workloads/ops/winograd/winograd.hpp"
 
 namespace tilesim {
 namespace {
@@ -20,8 +20,8 @@ bool matches(const std::string& pattern, const std::string& name) {
 bool takes(const Operator& op, const Yaml& entry) {
   const std::string key = entry.key_word();
   if (key == "plan") return takes_plan(op, entry);
-  if (key == "algorithm" || key == "winograd_tile") return op.kind() == "conv";
-  return key == "match" || key == "unit" || key == "format" || op.is_matrix();
+  if (key == "algorithm" || key == "winograd_tile") return op.is_forward_conv();
+  return key == "match" || key == "unit" || key == "format" || op.is_contraction();
 }
 
 int64_t read_given_scale(const Yaml& scale) {
@@ -55,11 +55,11 @@ void read_precision(const Yaml& item, Operator& op) {
       format = &convertible_format(format_named(name->as_text(), name->location), name->location);
     }
   };
-  Precision& precision = op.precision;
+  Precision& precision = op.hints.precision;
   const std::array before = operand_formats(precision);
   read_format("format", precision.format);
   if (item.find("format") != nullptr) precision.weight_format = nullptr;
-  if (!op.is_matrix()) return;
+  if (!op.is_contraction()) return;
   read_format("weight_format", precision.weight_format);
   // A scale suits only the format that it was given for.
   for (const size_t side : {0, 1}) {
@@ -75,16 +75,15 @@ void read_precision(const Yaml& item, Operator& op) {
 
 void apply_to(const Yaml& item, Graph& graph, Operator& op) {
   if (item.find("plan") != nullptr) {
-    op.pinned_plan.reset();
-    op.pinned_blocks.reset();
+    op.hints.plan.reset();
+    op.hints.blocks.reset();
   }
   read_choices(item, op, graph.warnings);
   read_precision(item, op);
-  if (op.kind() != "conv") return;
-  auto& conv = std::get<ConvAttributes>(op.attributes);
-  if (const Yaml* algorithm = item.find("algorithm")) conv.algorithm = read_algorithm(*algorithm);
+  if (!op.is_forward_conv()) return;
+  if (const Yaml* algorithm = item.find("algorithm")) op.hints.algorithm = read_algorithm(*algorithm);
   if (const Yaml* tile = item.find("winograd_tile")) {
-    conv.winograd = {tile->as_choice({"2", "4"}) == 0 ? 2 : 4};
+    op.hints.winograd = {tile->as_choice({"2", "4"}) == 0 ? 2 : 4};
   }
   try {
     check_winograd(graph, op);

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "support/arithmetic.hpp"
-#include "workloads/graph/window.hpp"
 #include "workloads/import/yaml/conv.hpp"
+#include "workloads/ops/window.hpp"
 
 namespace tilesim {
 namespace {

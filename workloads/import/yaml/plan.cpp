@@ -61,29 +61,29 @@ BlockChoice read_array_plan(const Yaml& plan) {
 }  // namespace
 
 bool takes_plan(const Operator& op, const Yaml& plan) {
-  return op.is_matrix() || plan.as_map().empty() || plan.find("unit") != nullptr;
+  return op.is_contraction() || plan.as_map().empty() || plan.find("unit") != nullptr;
 }
 
 void read_plan(const Yaml& plan, Operator& op, Names& warnings) {
   if (const Yaml* unit = plan.find("unit")) {
     plan.allow_only({"unit"});
     unit->as_choice({"host"});
-    op.unit = Unit::host;
+    op.hints.unit = Unit::host;
     return;
   }
   const bool is_empty = plan.as_map().empty();
-  if (is_empty && (!op.is_matrix() || op.unit == Unit::host)) return;
+  if (is_empty && (!op.is_contraction() || op.hints.unit == Unit::host)) return;
   if (is_empty) {
     warnings.push_back(
         fmt::format("{}: an empty plan puts all of '{}' on one tile; the host's plan is {{unit: host}}",
                     to_string(plan.location), op.name));
   }
   if (plan.find("block") != nullptr) {
-    op.pinned_blocks = read_array_plan(plan);
+    op.hints.blocks = read_array_plan(plan);
     return;
   }
-  op.pinned_plan = read_tile_plan(plan);
-  if (op.pinned_plan->patch_steps && op.kind() != "conv") {
+  op.hints.plan = read_tile_plan(plan);
+  if (op.hints.plan->patch_steps && !op.is_forward_conv()) {
     plan.fail("the plan has patch_steps, which only a conv takes");
   }
 }

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "isa/io/npy.hpp"
-#include "workloads/graph/inputs.hpp"
+#include "workloads/graph/value_data.hpp"
 #include "workloads/passes/scales.hpp"
 
 namespace tilesim {

@@ -14,7 +14,7 @@ namespace {
 void read_outputs(const Yaml& root, const Scope& scope, Graph& graph) {
   const Yaml* outputs = root.find("outputs");
   if (outputs == nullptr) {
-    graph.outputs = graph.operators.back().results();
+    graph.outputs = graph.operators.back().results;
     return;
   }
   if (outputs->as_list().empty()) outputs->fail_expecting("at least one name");
@@ -27,13 +27,29 @@ void read_outputs(const Yaml& root, const Scope& scope, Graph& graph) {
   }
 }
 
+/// Returns for each value whether it feeds only weights, directly or through casts.
+std::vector<bool> feeds_only_weights(const Graph& graph) {
+  std::vector<bool> answers(graph.values.size());
+  // A value's users give later values.
+  for (ValueId id = answers.size(); id-- > 0;) {
+    const std::vector<OperatorId>& users = graph.values[id].users;
+    answers[id] = !users.empty() && std::all_of(users.begin(), users.end(), [&](OperatorId user) {
+      const Operator& op = graph.operators[user];
+      if (op.has(operand_name::log2_scale) && op.operands.back() == id) return false;
+      return op.is<CastAttributes>() ? bool{answers[op.result()]}
+                                     : op.definition->has_weights && op.operands.front() != id;
+    });
+  }
+  return answers;
+}
+
 /// Tensors are the graph's first values, in the order of the file.
 void settle_roles(const std::vector<Yaml>& tensors, Graph& graph) {
-  const std::vector<bool> used = graph.used_values();
-  const std::vector<bool> weights = graph.feeds_only_weights();
+  const std::vector<int64_t> uses = graph.use_counts();
+  const std::vector<bool> weights = feeds_only_weights(graph);
   for (ValueId id = 0; id < tensors.size(); ++id) {
     if (weights[id] && tensors[id].find("role") == nullptr) graph.values[id].role = Role::constant;
-    if (!used[id]) {
+    if (uses[id] == 0) {
       graph.warnings.push_back(fmt::format("nothing uses the tensor '{}'", graph.values[id].name));
     }
   }
@@ -47,8 +63,7 @@ Graph read_workload(const Document& document) {
   Scope scope;
   const std::vector<Yaml>& tensors = root.at("tensors").as_map();
   for (const Yaml& entry : tensors) {
-    graph.values.push_back(read_tensor(entry, document.folder, graph.warnings));
-    declare(graph, graph.values.size() - 1, scope);
+    declare(graph, graph.add(read_tensor(entry, document.folder, graph.warnings)), scope);
   }
   for (const Yaml& item : expanded_ops(root)) read_operator(item, scope, graph);
   read_outputs(root, scope, graph);

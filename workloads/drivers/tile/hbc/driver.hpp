@@ -7,7 +7,7 @@ namespace tilesim {
 /// Plans histogram binning calibration. Every operand must be placed.
 Outcome plan_hbc(const PlanRequest& request);
 
-/// The same program as for one tile, on DRAM.
-CodeBuilder emit_hbc_for_host(const Graph& graph, const Operator& op, const Bindings& bindings);
+/// The host runs the same program as a single tile would, on DRAM.
+void emit_hbc_on_host(const Graph& graph, const Operator& op, KernelBuilder& kernel);
 
 }  // namespace tilesim

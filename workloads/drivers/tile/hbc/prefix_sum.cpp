@@ -14,8 +14,8 @@ using formats::int32;
 constexpr int64_t radix = 12;
 
 /// Each owner adds the sums of itself and of the owners 1, 2, ... times `distance` before it.
-void add_earlier_sums(CodeBuilder& code, int64_t owners, int64_t distance, int64_t sum, const Typed& terms,
-                      const Typed& result) {
+void add_earlier_sums(KernelBuilder& code, int64_t owners, int64_t distance, const Address& sum,
+                      const Typed& terms, const Typed& result) {
   const int64_t count = std::min(radix, ceil_div(owners, distance));
   LayoutAxis wanted{owners, 1, distance};
   for (int64_t owner = 0; owner < owners; ++owner) {
@@ -31,26 +31,26 @@ void add_earlier_sums(CodeBuilder& code, int64_t owners, int64_t distance, int64
 
 }  // namespace
 
-void emit_prefix_sum(CodeBuilder& code, const Owners& owners, const Typed& lengths, const Typed& starts) {
-  const int64_t mark = code.mark();
+void emit_prefix_sum(KernelBuilder& code, const Owners& owners, const Typed& lengths, const Typed& starts) {
+  const size_t mark = code.mark();
   const Typed running = code.take("buffer of running sums", owners.shard, int32);
   const Typed terms = code.take("buffer of earlier sums", radix, int32);
   const Typed wider_sum = code.take("sum", 1, int32);
   code.run(Reduce{.running = true, .terms = {owners.shard}, .source = lengths, .destination = running},
            owners.tiles());
-  const int64_t own_sum = running.at.address + (owners.shard - 1) * int32.bytes();
-  int64_t sum = own_sum;
+  const Address own_sum = running.at.address + (owners.shard - 1) * int32.bytes();
+  Address sum = own_sum;
   for (int64_t distance = 1; distance < owners.count(); distance *= radix) {
     add_earlier_sums(code, owners.count(), distance, sum, terms, wider_sum);
     sum = wider_sum.at.address;
   }
-  ExpressionBuilder start;
-  const ScalarOperand before_owner = start.apply(
-      Function::subtract, int32, {start.read(scalar_at(sum, int32)), start.read(scalar_at(own_sum, int32))});
-  const ScalarOperand within_owner =
-      start.apply(Function::subtract, int32, {start.read(running), start.read(lengths)});
+  Expression start;
+  const ScalarOperand before_owner = start.apply(Function::subtract, int32, {start.read(0), start.read(1)});
+  const ScalarOperand within_owner = start.apply(Function::subtract, int32, {start.read(2), start.read(3)});
   start.apply(Function::add, int32, {before_owner, within_owner});
-  code.run(start.into(starts, {owners.shard}), owners.tiles());
+  code.run(map_of(start, {scalar_at(sum, int32), scalar_at(own_sum, int32), running, lengths}, starts,
+                  {owners.shard}),
+           owners.tiles());
   code.release(mark);
 }
 

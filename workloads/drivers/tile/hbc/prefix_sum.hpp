@@ -7,6 +7,6 @@ namespace tilesim {
 
 /// Gives each element of `starts` the sum of all `lengths` before it. The lengths must be zero past the last
 /// element.
-void emit_prefix_sum(CodeBuilder& code, const Owners& owners, const Typed& lengths, const Typed& starts);
+void emit_prefix_sum(KernelBuilder& code, const Owners& owners, const Typed& lengths, const Typed& starts);
 
 }  // namespace tilesim

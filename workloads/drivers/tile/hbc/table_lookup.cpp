@@ -16,7 +16,7 @@ using formats::int32;
 constexpr int64_t part_grain = 8;
 
 Typed advanced(Typed row, int64_t elements) {
-  row.at.address += elements * row.format->bytes();
+  row.at.address.offset += elements * row.format->bytes();
   return row;
 }
 
@@ -33,7 +33,7 @@ LayoutAxis tile_axis(int64_t extent, int64_t count, int64_t tile_stride) {
 
 class LookupEmitter {
  public:
-  LookupEmitter(CodeBuilder& code, const TableLookup& lookup, const LookupGrid& grid, int64_t tile_count)
+  LookupEmitter(KernelBuilder& code, const TableLookup& lookup, const LookupGrid& grid, int64_t tile_count)
       : code_(code),
         lookup_(lookup),
         owners_(lookup.owners.count()),
@@ -45,7 +45,7 @@ class LookupEmitter {
   int64_t steps() const { return parts_.count() == 1 ? 1 : ceil_div(lookup_.owners.shard, chunk_); }
 
   void emit(int64_t most_steps = std::numeric_limits<int64_t>::max()) {
-    const int64_t mark = code_.mark();
+    const size_t mark = code_.mark();
     Layout wanted = parts_.layout();
     wanted.axes.push_back(tile_axis(1, teams_.count(), parts_.count()));
     for (const Table& table : lookup_.tables) {
@@ -89,21 +89,22 @@ class LookupEmitter {
       split_keys(keys);
     }
     for (int64_t first = 0; first < steps * chunk_; first += chunk_) {
-      const int64_t mark = code_.mark();
+      const size_t mark = code_.mark();
       emit_step(keys, first, std::min(chunk_, lookup_.owners.shard - first));
       code_.release(mark);
     }
   }
 
   void split_keys(const Typed& within_part) {
-    const ScalarOperand length = number(real(parts_.shard));
-    ExpressionBuilder part;
-    part.apply(Function::divide, int32, {part.read(lookup_.keys), length});
-    code_.run(part.into(part_of_key_, {lookup_.owners.shard}), lookup_.owners.tiles());
-    ExpressionBuilder rest;
-    const ScalarOperand before = rest.apply(Function::multiply, int32, {rest.read(part_of_key_), length});
-    rest.apply(Function::subtract, int32, {rest.read(lookup_.keys), before});
-    code_.run(rest.into(within_part, {lookup_.owners.shard}), lookup_.owners.tiles());
+    const ScalarOperand length = real(parts_.shard);
+    Expression part;
+    part.apply(Function::divide, int32, {part.read(0), length});
+    code_.run(map_of(part, {lookup_.keys}, part_of_key_, {lookup_.owners.shard}), lookup_.owners.tiles());
+    Expression rest;
+    const ScalarOperand before = rest.apply(Function::multiply, int32, {rest.read(1), length});
+    rest.apply(Function::subtract, int32, {rest.read(0), before});
+    code_.run(map_of(rest, {lookup_.keys, part_of_key_}, within_part, {lookup_.owners.shard}),
+              lookup_.owners.tiles());
   }
 
   /// Of [parts, owners, count] on the grid. Keys have one entry along the parts, which all of them get.
@@ -152,7 +153,7 @@ class LookupEmitter {
     return Lookup{false, parts_.count(), {count}, advanced(part_of_key_, first), answers, result.at};
   }
 
-  CodeBuilder& code_;
+  KernelBuilder& code_;
   const TableLookup& lookup_;
   int64_t owners_;
   Owners parts_;  ///< Of the tables' entries.
@@ -169,12 +170,13 @@ std::pair<int64_t, int64_t> cost_of(const Architecture& arch, const TableLookup&
   std::array<int64_t, 2> cycles{};
   int64_t steps = 1;
   for (int64_t index = 0; index < std::min<int64_t>(steps, 2); ++index) {
-    CodeBuilder code(arch.tiles.count, 0);
+    KernelBuilder code(arch.tiles.count);
     LookupEmitter emitter(code, lookup, grid, arch.tiles.count);
     steps = emitter.steps();
     emitter.emit(index + 1);
-    const SectionCost cost = section_cost(arch, code.code());
-    bytes.at(index) = code.scratch_bytes() + cost.most_code_bytes();
+    const Kernel kernel = std::move(code).finish();
+    const SectionCost cost = section_cost(arch, kernel.code);
+    bytes.at(index) = kernel.scratch_bytes + cost.most_code_bytes();
     cycles.at(index) = cost.estimated_cycles;
   }
   return {bytes[0] + (steps - 1) * (bytes[1] - bytes[0]), cycles[0] + (steps - 1) * (cycles[1] - cycles[0])};
@@ -211,7 +213,7 @@ LookupGrid choose_grid(const Architecture& arch, const TableLookup& lookup, int6
   return best;
 }
 
-void emit_lookup(CodeBuilder& code, const TableLookup& lookup, const LookupGrid& grid, int64_t tile_count) {
+void emit_lookup(KernelBuilder& code, const TableLookup& lookup, const LookupGrid& grid, int64_t tile_count) {
   LookupEmitter(code, lookup, grid, tile_count).emit();
 }
 

@@ -9,7 +9,7 @@ namespace tilesim {
 
 struct Table {
   Layout layout;
-  int64_t address = 0;
+  Address address;
   const Format* format = nullptr;
   Typed answers;  ///< A row on the owners.
 };
@@ -35,6 +35,6 @@ struct LookupGrid {
 /// The fastest grid whose buffers and code fit, or else the smallest.
 LookupGrid choose_grid(const Architecture& arch, const TableLookup& lookup, int64_t budget_bytes);
 
-void emit_lookup(CodeBuilder& code, const TableLookup& lookup, const LookupGrid& grid, int64_t tile_count);
+void emit_lookup(KernelBuilder& code, const TableLookup& lookup, const LookupGrid& grid, int64_t tile_count);
 
 }  // namespace tilesim

@@ -13,27 +13,25 @@ namespace {
 
 using Problems = std::vector<std::shared_ptr<const MatrixProblem>>;
 
-OutOfMemory out_of_memory_for(const PlanRequest& request, const Candidate& candidate, int64_t needed_bytes) {
+OutOfMemory out_of_memory_for(const PlanRequest& request, const Candidate& candidate, const Plan& plan) {
   const Geometry& geometry = candidate.estimate.geometry;
   const std::array parts{
-      scratch_of(*candidate.problem, geometry).largest(),
+      plan.kernel->largest_buffer,
       NamedBytes{fmt::format("tensor '{}'", request.op.name),
                  buffer_bytes(geometry.result.elements, *candidate.problem->result_format)},
       NamedBytes{"operator's code", candidate.estimate.code_bytes}};
-  return {needed_bytes, *std::max_element(parts.begin(), parts.end())};
+  return {budget_taken(request, plan), *std::max_element(parts.begin(), parts.end())};
 }
 
 /// Emits the candidates and costs their real instructions.
 Outcome fastest_that_fits(const PlanRequest& request, const std::vector<Candidate>& candidates) {
-  std::optional<OperatorPlan> fastest;
+  std::optional<Plan> fastest;
   std::optional<OutOfMemory> smallest;
   for (const Candidate& candidate : candidates) {
-    OperatorPlan plan = lower(candidate.problem, candidate.estimate.geometry);
-    measure(request.arch, plan);
+    Plan plan = lower(*candidate.problem, candidate.estimate.geometry);
     const int64_t bytes = budget_taken(request, plan);
     if (bytes > request.budget_bytes) {
-      if (!smallest || bytes < smallest->needed_bytes)
-        smallest = out_of_memory_for(request, candidate, bytes);
+      if (!smallest || bytes < smallest->needed_bytes) smallest = out_of_memory_for(request, candidate, plan);
     } else if (!fastest || cycles_with_casts(request, plan) < cycles_with_casts(request, *fastest)) {
       fastest = std::move(plan);
     }
@@ -82,7 +80,7 @@ Outcome searched_plan(const PlanRequest& request, const Problems& problems) {
     const Shortlist shortlist = search_plans(problems, budget_bytes);
     if (shortlist.fitting.empty()) return fastest_that_fits(request, {shortlist.smallest.value()});
     Outcome outcome = fastest_that_fits(request, shortlist.fitting);
-    if (std::holds_alternative<OperatorPlan>(outcome)) return outcome;
+    if (std::holds_alternative<Plan>(outcome)) return outcome;
     // The estimate took the code for smaller than it is. Ask for plans that leave room for the difference.
     out_of_memory = std::get<OutOfMemory>(outcome);
     int64_t most_estimated = 0;
@@ -105,8 +103,7 @@ std::vector<KernelSteps> usual_kernel_steps(const PlanRequest& request) {
   const KernelSteps kernel = kernel_size(request);
   std::vector<KernelSteps> options{whole_kernel};
   for (const size_t axis : {0, 1}) {
-    if (kernel.at(axis) == 1 ||
-        std::get<ConvAttributes>(request.op.attributes).window.at(axis).dilation == 1) {
+    if (kernel.at(axis) == 1 || request.op.as<ConvAttributes>().window.at(axis).dilation == 1) {
       continue;
     }
     for (KernelSteps steps : std::vector(options)) {
@@ -132,10 +129,10 @@ std::vector<KernelSteps> finer_kernel_steps(const PlanRequest& request) {
 }
 
 Outcome best_plan(const PlanRequest& request) {
-  if (request.op.pinned_plan) return pinned_plan(request, *request.op.pinned_plan);
+  if (request.op.hints.plan) return pinned_plan(request, *request.op.hints.plan);
   Outcome usual = searched_plan(request, problems_for(request, usual_kernel_steps(request)));
   const std::vector<KernelSteps> finer = finer_kernel_steps(request);
-  if (std::holds_alternative<OperatorPlan>(usual) || finer.empty()) return usual;
+  if (std::holds_alternative<Plan>(usual) || finer.empty()) return usual;
   Outcome in_parts = searched_plan(request, problems_for(request, finer));
   const auto* out_of_memory = std::get_if<OutOfMemory>(&in_parts);
   return out_of_memory == nullptr || out_of_memory->needed_bytes < std::get<OutOfMemory>(usual).needed_bytes
@@ -160,7 +157,7 @@ bool could_gain_by_transposing(const PlanRequest& request) {
 
 Outcome plan_matrix(const PlanRequest& request) {
   if (const std::optional<OutOfMemory> out_of_memory = hopeless(request)) return *out_of_memory;
-  if (request.op.pinned_plan && request.op.pinned_plan->transpose_first) {
+  if (request.op.hints.plan && request.op.hints.plan->transpose_first) {
     if (!transposable_input(request)) {
       request.op.refuse(
           "the plan has transpose_first, which needs a direct convolution's input or a matmul's b, and not a "
@@ -169,10 +166,10 @@ Outcome plan_matrix(const PlanRequest& request) {
     return transposing_first(request, best_plan);
   }
   Outcome untransposed = best_plan(request);
-  const auto* plan = std::get_if<OperatorPlan>(&untransposed);
-  if (plan == nullptr || request.op.pinned_plan || !could_gain_by_transposing(request)) return untransposed;
+  const auto* plan = std::get_if<Plan>(&untransposed);
+  if (plan == nullptr || request.op.hints.plan || !could_gain_by_transposing(request)) return untransposed;
   Outcome transposed = transposing_first(request, best_plan);
-  const auto* rival = std::get_if<OperatorPlan>(&transposed);
+  const auto* rival = std::get_if<Plan>(&transposed);
   return rival != nullptr && cycles_with_casts(request, *rival) < cycles_with_casts(request, *plan)
              ? transposed
              : untransposed;

@@ -234,15 +234,4 @@ Scratch scratch_of(const MatrixProblem& problem, const Geometry& geometry) {
   return scratch;
 }
 
-int64_t Scratch::offset_of(Buffer buffer) const {
-  return std::accumulate(bytes.begin(), bytes.begin() + static_cast<size_t>(buffer), int64_t{0});
-}
-
-int64_t Scratch::total() const { return std::accumulate(bytes.begin(), bytes.end(), int64_t{0}); }
-
-NamedBytes Scratch::largest() const {
-  const size_t index = std::max_element(bytes.begin(), bytes.end()) - bytes.begin();
-  return {buffer_names.at(index), bytes.at(index)};
-}
-
 }  // namespace tilesim

@@ -1,6 +1,8 @@
 // The sizes that follow from a plan choice. The estimate and the lowering both work from these.
 #pragma once
 
+#include <numeric>
+
 #include "workloads/drivers/tile/matrix/problem.hpp"
 
 namespace tilesim {
@@ -96,14 +98,12 @@ inline constexpr std::array buffer_names{"scale buffer",
                                          "buffer of partials",
                                          "reduction buffer"};
 
-/// The scratch buffers lie one after another.
+/// All of a plan's scratch buffers are in use throughout.
 struct Scratch {
   std::array<int64_t, buffer_names.size()> bytes{};
 
   int64_t& operator[](Buffer buffer) { return bytes[static_cast<size_t>(buffer)]; }
-  int64_t offset_of(Buffer buffer) const;
-  int64_t total() const;
-  NamedBytes largest() const;
+  int64_t total() const { return std::accumulate(bytes.begin(), bytes.end(), int64_t{0}); }
 };
 
 Scratch scratch_of(const MatrixProblem& problem, const Geometry& geometry);

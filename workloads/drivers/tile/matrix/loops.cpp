@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "support/arithmetic.hpp"
-#include "workloads/graph/shapes.hpp"
+#include "workloads/ops/contraction.hpp"
 
 namespace tilesim {
 namespace {
@@ -80,9 +80,9 @@ MatrixLoops product_of_matrices(int64_t groups, int64_t m, int64_t k, int64_t n)
 
 std::vector<MatrixLoops> conv_loops(const Graph& graph, const Operator& op, const ConvAttributes& conv,
                                     const KernelSteps& steps) {
-  const Shape x = graph.image_shape(op, op.inputs[0]);
+  const Shape x = graph.image_shape(op, op.operands[0]);
   const Shape w = graph.kernel_shape(op);
-  const Shape y = graph.image_shape(op, op.result);
+  const Shape y = graph.image_shape(op, op.result());
   const AxisOrder& image = conv.channels_last ? pixels_first : channels_first;
   const auto parts_along = [&](size_t axis) {
     return kernel_parts(conv.window.at(axis), conv.transposed, x[2 + axis], w[2 + axis], y[2 + axis],
@@ -126,7 +126,7 @@ void broadcast(MatrixOperand& operand, const Shape& shape, const Shape& result) 
 std::vector<MatrixLoops> matmul_loops(const Graph& graph, const Operator& op) {
   const Shape a = left_matrix_shape(graph, op);
   const Shape b = right_matrix_shape(graph, op);
-  const Shape& y = graph.type_of(op.result).shape;
+  const Shape& y = graph.type_of(op.result()).shape;
   // Matrices that share their weights are more positions for them, not more groups.
   const bool shares_b = matrix_count(b) == 1;
   const bool shares_a = shares_b || matrix_count(a) == 1;
@@ -142,7 +142,7 @@ std::vector<MatrixLoops> matmul_loops(const Graph& graph, const Operator& op) {
                  .result_view = channels_first,
                  .bias_axis = column,
                  .swapped = true});
-  if (std::get<MatmulAttributes>(op.attributes).transposes_weights) {
+  if (op.as<MatmulAttributes>().transposes_weights) {
     direct.weights.view = transposed_matrix;
     swapped.input.view = channels_last;
   }
@@ -219,7 +219,7 @@ int64_t MatrixLoops::output_extent(Axis axis) const {
 }
 
 std::vector<MatrixLoops> loops_of(const Graph& graph, const Operator& op, const KernelSteps& steps) {
-  const auto* conv = std::get_if<ConvAttributes>(&op.attributes);
+  const auto* conv = op.find<ConvAttributes>();
   return conv != nullptr ? conv_loops(graph, op, *conv, steps) : matmul_loops(graph, op);
 }
 

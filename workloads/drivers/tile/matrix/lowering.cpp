@@ -34,19 +34,24 @@ struct Pass {
 /// rounded.
 class MatrixEmitter {
  public:
-  MatrixEmitter(const MatrixProblem& problem, const Geometry& geometry, const Bindings& bindings)
+  MatrixEmitter(const MatrixProblem& problem, const Geometry& geometry)
       : problem_(problem),
         loops_(problem.loops),
         geometry_(geometry),
-        bindings_(bindings),
         tiling_(problem, geometry),
-        scratch_(scratch_of(problem, geometry)),
-        input_at_{bindings.operands[loops_.input.input], at(Buffer::staged_input), at(Buffer::input),
-                  at(Buffer::wide_input)},
-        weights_at_{bindings.operands[loops_.weights.input], at(Buffer::staged_weights), at(Buffer::weights),
-                    at(Buffer::wide_weights)} {}
+        kernel_(problem.arch->tiles.count) {
+    const Scratch scratch = scratch_of(problem, geometry);
+    for (size_t buffer = 0; buffer < buffers_.size(); ++buffer) {
+      if (scratch.bytes.at(buffer) > 0)
+        buffers_.at(buffer) = kernel_.take(buffer_names.at(buffer), scratch.bytes.at(buffer));
+    }
+    input_at_ = {operand_address(loops_.input.input), at(Buffer::staged_input), at(Buffer::input),
+                 at(Buffer::wide_input)};
+    weights_at_ = {operand_address(loops_.weights.input), at(Buffer::staged_weights), at(Buffer::weights),
+                   at(Buffer::wide_weights)};
+  }
 
-  std::vector<Instruction> emit() {
+  Kernel emit() && {
     do {
       for (kernel_step_ = 0; kernel_step_ < loops_.kernel_step_count(); ++kernel_step_) {
         StepCode code;
@@ -57,11 +62,11 @@ class MatrixEmitter {
       }
       if (step_[in] + 1 == geometry_.steps(in) && !geometry_.writes_result_directly) append(finish());
     } while (advance());
-    return std::move(program_);
+    return std::move(kernel_).finish();
   }
 
  private:
-  int64_t at(Buffer buffer) const { return bindings_.scratch + scratch_.offset_of(buffer); }
+  Address at(Buffer buffer) const { return buffers_.at(static_cast<size_t>(buffer)); }
   int64_t operand_bytes() const { return problem_.mode->operand_bytes(); }
   int64_t partial_bytes() const { return problem_.mode->partials->bytes(); }
 
@@ -91,11 +96,11 @@ class MatrixEmitter {
                                           [&](Axis axis) { return step_[axis] != (*previous_step_)[axis]; });
   }
 
-  void append(StepCode code) { std::move(code).append_to(program_, problem_.arch->tiles.count); }
+  void append(StepCode code) { std::move(code).append_to(kernel_.code(), problem_.arch->tiles.count); }
 
   void fetch(StepCode& code) const {
     if (problem_.scale && !previous_step_) {
-      code.transfers.push_back({broadcast_scale(*problem_.scale, bindings_.operands.back(),
+      code.transfers.push_back({broadcast_scale(*problem_.scale, problem_.scales_address(),
                                                 tiles_of(tiling_.work(step_)), at(Buffer::scale))});
     }
     if (problem_.channel_scales && has_moved({group, out})) fetch_channel_scales(code);
@@ -110,7 +115,7 @@ class MatrixEmitter {
     }
     if (problem_.bias && has_moved({group, loops_.bias_axis})) {
       const Layout wanted = layout_of(tiling_.bias(step_), all_axes, bias_box(problem_, geometry_));
-      code.add_transfer(transfer_of(*problem_.bias, bindings_.operands[2], wanted, at(Buffer::bias),
+      code.add_transfer(transfer_of(*problem_.bias, operand_address(2), wanted, at(Buffer::bias),
                                     problem_.bias_format->bytes()));
     }
   }
@@ -119,7 +124,7 @@ class MatrixEmitter {
     const Windows windows = tiling_.channel_scales(step_);
     const Box box = channel_scales_box(geometry_);
     const int64_t bytes = formats::int32.bytes();
-    code.add_transfer(transfer_of(problem_.channel_scales.value(), bindings_.operands.back(),
+    code.add_transfer(transfer_of(problem_.channel_scales.value(), problem_.scales_address(),
                                   layout_of(windows, all_axes, box), at(Buffer::scale), bytes));
     // The unit checks the scales of the channels that only fill its block, too.
     for (Instruction& fill : padding_fills(windows, box, all_axes, at(Buffer::scale), bytes)) {
@@ -130,8 +135,8 @@ class MatrixEmitter {
   /// Gathers a pass's taps and channels into one zero-padded row for each point of `outer`.
   /// `taps` has the strides of `outer`, then of kernel rows and columns. Returns the rows, strided as
   /// `outer`.
-  Strided pack(const Shape& outer, Strided taps, const Pass& pass, int64_t address, const TileSet& tiles,
-               std::vector<Instruction>& code) const {
+  Strided pack(const Shape& outer, Strided taps, const Pass& pass, const Address& address,
+               const TileSet& tiles, std::vector<Instruction>& code) const {
     const int64_t bytes = operand_bytes();
     const int64_t channels = geometry_.chunk[in];
     const int64_t used = pass.rows.taps * pass.columns.taps * channels;
@@ -152,7 +157,7 @@ class MatrixEmitter {
     return rows;
   }
 
-  int64_t packed_weights_address(const Pass& pass) const {
+  Address packed_weights_address(const Pass& pass) const {
     const int64_t depth =
         packed_depth(problem_, geometry_, loops_.rows.most_taps() * loops_.columns.most_taps());
     return at(Buffer::packed_weights) +
@@ -169,7 +174,7 @@ class MatrixEmitter {
   Strided fetched_weights(const Pass& pass) const {
     const Shape strides =
         ordered(geometry_.weights.box.strides, std::array{group, out, row, column}, operand_bytes());
-    const int64_t address = weights_feed(problem_, geometry_).address_in_use(weights_at_);
+    const Address address = weights_feed(problem_, geometry_).address_in_use(weights_at_);
     return {address + pass.rows.first_tap * strides[2] + pass.columns.first_tap * strides[3],
             {strides[0], strides[1], pass.rows.tap_step * strides[2], pass.columns.tap_step * strides[3]}};
   }
@@ -183,7 +188,7 @@ class MatrixEmitter {
 
   Strided fetched_input(const Pass& pass) const {
     const Shape strides = ordered(geometry_.input.box.strides, position_axes, operand_bytes());
-    const int64_t address = input_feed(problem_, geometry_).address_in_use(input_at_);
+    const Address address = input_feed(problem_, geometry_).address_in_use(input_at_);
     return {
         address + pass.rows.first_input * strides[2] + pass.columns.first_input * strides[3],
         {strides[0], strides[1], field(row).input_step * strides[2], field(column).input_step * strides[3],
@@ -191,16 +196,16 @@ class MatrixEmitter {
   }
 
   /// Where this step's slice lies in the result.
-  int64_t result_address() const {
+  Address slice_address() const {
     int64_t offset = 0;
     for (const Axis axis : output_axes) {
       offset += step_[axis] * geometry_.slice[axis] * geometry_.result.strides[axis];
     }
-    return bindings_.result + offset * problem_.result_format->bytes();
+    return result_address() + offset * problem_.result_format->bytes();
   }
 
-  int64_t partials_address() const {
-    return geometry_.writes_result_directly ? result_address() : at(Buffer::partials);
+  Address partials_address() const {
+    return geometry_.writes_result_directly ? slice_address() : at(Buffer::partials);
   }
 
   Strided partials_operand(const Pass& pass) const {
@@ -227,13 +232,10 @@ class MatrixEmitter {
                 std::vector<Instruction>& code) const {
     const MatrixShape shape = pass_shape(problem_, geometry_, counts, pass.rows, pass.columns);
     if (shape.m() == 0) return;
-    Matrix matrix{
-        problem_.input.unit_format, problem_.weights.unit_format,
-        problem_.mode->partials,    problem_.block_inputs(),
-        problem_.block_outputs(),   shape,
-        fetched_input(pass),        weights_operand(pass),
-        partials_operand(pass),     {.immediate = bindings_.literal_scale, .checked = bindings_.check_scale},
-        !starts_partials(),         problem_.lanes};
+    Matrix matrix{problem_.input.unit_format, problem_.weights.unit_format, problem_.mode->partials,
+                  problem_.block_inputs(),    problem_.block_outputs(),     shape,
+                  fetched_input(pass),        weights_operand(pass),        partials_operand(pass),
+                  problem_.log2_scale,        !starts_partials(),           problem_.lanes};
     if (problem_.scale) matrix.scale.in_memory = Strided{at(Buffer::scale), {0, 0, 0}};
     if (problem_.channel_scales) {
       const int64_t bytes = formats::int32.bytes();
@@ -273,8 +275,8 @@ class MatrixEmitter {
     epilogue.depth = geometry_.parts(in);
     epilogue.shape = shape;
     epilogue.source = terms;
-    epilogue.destination = {result_address(), ordered(geometry_.result.strides, output_axes, bytes)};
-    epilogue.cast.scale = {.immediate = bindings_.cast_scale, .checked = bindings_.check_scale};
+    epilogue.destination = {slice_address(), ordered(geometry_.result.strides, output_axes, bytes)};
+
     if (problem_.bias) {
       const Box bias = bias_box(problem_, geometry_);
       AxisCounts strides{};
@@ -292,15 +294,15 @@ class MatrixEmitter {
   const MatrixProblem& problem_;
   const MatrixLoops& loops_;
   const Geometry& geometry_;
-  const Bindings& bindings_;
+
   Tiling tiling_;
-  Scratch scratch_;
+  KernelBuilder kernel_;
+  std::array<Address, buffer_names.size()> buffers_;
   OperandFeed::Addresses input_at_;
   OperandFeed::Addresses weights_at_;
   AxisCounts step_{};
   int64_t kernel_step_ = 0;
   std::optional<AxisCounts> previous_step_;
-  std::vector<Instruction> program_;
 };
 
 /// Where the factor lies for this plan. One that happens to lie where it is needed is not fetched.
@@ -312,22 +314,19 @@ Layout settle(const OperandFeed& operand, const Source& source, const Windows& w
 
 }  // namespace
 
-OperatorPlan lower(const std::shared_ptr<const MatrixProblem>& problem, Geometry geometry) {
-  const Tiling tiling(*problem, geometry);
-  OperatorPlan plan{.operands = std::vector<Layout>(2), .result = tiling.result(), .choice = geometry.choice};
-  plan.operands[problem->loops.input.input] =
-      settle(input_feed(*problem, geometry), problem->input, tiling.input({}, 0), geometry.input.route);
-  plan.operands[problem->loops.weights.input] = settle(weights_feed(*problem, geometry), problem->weights,
-                                                       tiling.weights({}, 0), geometry.weights.route);
-  if (problem->bias) plan.operands.push_back(*problem->bias);
-  if (problem->scale) plan.operands.push_back(*problem->scale);
-  if (problem->channel_scales) plan.operands.push_back(*problem->channel_scales);
-  const Scratch scratch = scratch_of(*problem, geometry);
-  plan.scratch_bytes = scratch.total();
-  plan.largest_scratch = scratch.largest();
-  plan.emit = [problem, geometry](const Bindings& bindings) {
-    return MatrixEmitter(*problem, geometry, bindings).emit();
-  };
+Plan lower(const MatrixProblem& problem, Geometry geometry) {
+  const Tiling tiling(problem, geometry);
+  std::vector<Layout> operands(2);
+  operands[problem.loops.input.input] =
+      settle(input_feed(problem, geometry), problem.input, tiling.input({}, 0), geometry.input.route);
+  operands[problem.loops.weights.input] =
+      settle(weights_feed(problem, geometry), problem.weights, tiling.weights({}, 0), geometry.weights.route);
+  for (const std::optional<Layout>* other : {&problem.bias, &problem.scale, &problem.channel_scales}) {
+    if (*other) operands.push_back(**other);
+  }
+  Plan plan =
+      tile_plan(*problem.arch, MatrixEmitter(problem, geometry).emit(), std::move(operands), tiling.result());
+  plan.choice = geometry.choice;
   return plan;
 }
 

@@ -6,7 +6,6 @@
 
 namespace tilesim {
 
-/// The plan that emits this geometry's instructions, not yet measured.
-OperatorPlan lower(const std::shared_ptr<const MatrixProblem>& problem, Geometry geometry);
+Plan lower(const MatrixProblem& problem, Geometry geometry);
 
 }  // namespace tilesim

@@ -26,7 +26,7 @@ bool OperandFeed::is_in_place(const Windows& windows) const {
   return wanted.zero_padded ? wanted == source_.layout : matches_layout(source_.layout, wanted);
 }
 
-std::vector<Instruction> OperandFeed::fills(const Windows& windows, int64_t address) const {
+std::vector<Instruction> OperandFeed::fills(const Windows& windows, const Address& address) const {
   const Box& box = feed_.box;
   const int64_t bytes = source_.format->bytes();
   std::vector<Instruction> code = padding_fills(windows, box, order_, address, bytes);
@@ -58,13 +58,13 @@ void OperandFeed::fetch(const Windows& windows, const Addresses& at, StepCode& c
     for (Instruction& fill : fills(windows, at.buffer)) code.local.push_back(std::move(fill));
   }
   if (source_.is_widened()) {
-    const int64_t narrow = feed_.route == Route::in_place ? at.tensor : at.buffer;
+    const Address narrow = feed_.route == Route::in_place ? at.tensor : at.buffer;
     code.local.push_back(
         {Cast{source_.format, source_.unit_format, feed_.box.elements, narrow, at.wide}, tiles_of(windows)});
   }
 }
 
-int64_t OperandFeed::address_in_use(const Addresses& at) const {
+Address OperandFeed::address_in_use(const Addresses& at) const {
   if (source_.is_widened()) return at.wide;
   return feed_.route == Route::in_place ? at.tensor : at.buffer;
 }

@@ -19,10 +19,10 @@ struct StepCode {
 class OperandFeed {
  public:
   struct Addresses {
-    int64_t tensor = 0;
-    int64_t staging = 0;
-    int64_t buffer = 0;
-    int64_t wide = 0;
+    Address tensor;
+    Address staging;
+    Address buffer;
+    Address wide;
   };
 
   OperandFeed(const Source& source, const Feed& feed, const MatrixOperand& operand, const AxisOrder& order)
@@ -37,10 +37,10 @@ class OperandFeed {
   void fetch(const Windows& windows, const Addresses& at, StepCode& code) const;
 
   /// Where the matrix unit finds it after fetch().
-  int64_t address_in_use(const Addresses& at) const;
+  Address address_in_use(const Addresses& at) const;
 
  private:
-  std::vector<Instruction> fills(const Windows& windows, int64_t address) const;
+  std::vector<Instruction> fills(const Windows& windows, const Address& address) const;
 
   const Source& source_;
   const Feed& feed_;

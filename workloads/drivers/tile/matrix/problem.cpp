@@ -8,24 +8,25 @@
 
 #include "models/arch/modes.hpp"
 #include "support/arithmetic.hpp"
+#include "workloads/drivers/common/epilogue.hpp"
 
 namespace tilesim {
 namespace {
 
 const Format& input_format(const PlanRequest& request, size_t input) {
-  return *request.graph.type_of(request.op.inputs[input]).format;
+  return *request.graph.type_of(request.op.operands[input]).format;
 }
 
 const MatrixMode& block_mode(const PlanRequest& request) {
-  const MatrixMode* mode =
-      mode_for(request.arch.tiles, input_format(request, 0), input_format(request, 1), *request.op.partials);
+  const MatrixMode* mode = mode_for(request.arch.tiles, input_format(request, 0), input_format(request, 1),
+                                    *request.op.mapping.partials);
   ensure(mode != nullptr, "the tiles offer the operator");
   return *mode;
 }
 
 const MatrixMode* lane_mode(const PlanRequest& request) {
   return lane_mode_for(request.arch.tiles, input_format(request, 0), input_format(request, 1),
-                       *request.op.partials);
+                       *request.op.mapping.partials);
 }
 
 Lanes lanes_for(const TileConfig& tiles, const MatrixMode& mode, const MatrixLoops& loops) {
@@ -50,7 +51,7 @@ Layout distribute_constant(const MatrixOperand& operand, const AxisOrder& order,
 
 Source source_of(const PlanRequest& request, const MatrixMode& mode, const MatrixOperand& operand,
                  const AxisOrder& order) {
-  const TensorType& type = request.graph.type_of(request.op.inputs[operand.input]);
+  const TensorType& type = request.graph.type_of(request.op.operands[operand.input]);
   const std::optional<Layout>& placed = request.layouts[operand.input];
   Source source{type.format, format_in_mode(mode, *type.format), {}, request.chains[operand.input]};
   source.layout = placed ? *placed
@@ -64,14 +65,12 @@ Source source_of(const PlanRequest& request, const MatrixMode& mode, const Matri
 std::vector<MatrixLoops> allowed_loops(const PlanRequest& request, const KernelSteps& steps) {
   std::vector<MatrixLoops> nests = loops_of(request.graph, request.op, steps);
   // The matrix unit has a scale for each of its own output channels, and none for each position.
-  if (!request.op.channel_scales.empty()) nests.resize(1);
-  if (nests.size() == 1 || !request.arch.tiles.stationary_constants || request.op.pinned_plan) {
+  if (!request.op.epilogue.channel_scales.empty()) nests.resize(1);
+  if (nests.size() == 1 || !request.arch.tiles.stationary_constants || request.op.hints.plan) {
     return nests;
   }
   const auto is_constant = [&](const MatrixOperand& operand) {
-    return !request.chains[operand.input].empty() ||
-           request.graph.values[request.graph.cast_origin(request.op.inputs[operand.input])].role ==
-               Role::constant;
+    return !request.chains[operand.input].empty() || request.are_constant.at(operand.input);
   };
   std::erase_if(nests, [&](const MatrixLoops& loops) {
     return is_constant(loops.input) && !is_constant(loops.weights);
@@ -128,23 +127,16 @@ std::vector<std::shared_ptr<const MatrixProblem>> problems_for(const PlanRequest
   const Operator& op = request.op;
   MatrixProblem problem{.arch = &request.arch,
                         .mode = &block_mode(request),
-                        .result_format = request.graph.type_of(op.result).format};
-  if (op.inputs.size() > 2) {
+                        .result_format = request.graph.type_of(op.result()).format};
+  if (op.has(operand_name::bias)) {
     problem.bias_format = &bias_format(request);
     problem.bias = request.layouts[2];
   }
-  if (op.scale_tensor) problem.scale = request.layouts.back();
-  if (op.multipliers) problem.channel_scales = request.layouts.back();
-  problem.epilogue = {.from = problem.mode->partials,
-                      .to = &request.graph.format_before_cast(op),
-                      .bias_format = problem.bias_format,
-                      .lowest = op.activation.lowest,
-                      .highest = op.activation.highest};
-  if (op.cast) {
-    problem.epilogue.cast = {problem.result_format, op.cast->attributes.rounding,
-                             op.cast->attributes.overflow};
-  }
-
+  if (op.has(operand_name::log2_scale)) problem.scale = request.layouts.back();
+  if (op.has(operand_name::channel_scales)) problem.channel_scales = request.layouts.back();
+  problem.epilogue = epilogue_instruction(request.graph, op, *problem.mode->partials);
+  problem.epilogue.cast.scale = scale_argument(request.graph, Log2Scale::Argument::of_cast);
+  problem.log2_scale = scale_argument(request.graph);
   std::vector<std::shared_ptr<const MatrixProblem>> problems;
   for (const KernelSteps& steps : kernel_steps) {
     for (MatrixLoops& loops : allowed_loops(request, steps)) {

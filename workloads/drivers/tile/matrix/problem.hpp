@@ -51,6 +51,7 @@ struct MatrixProblem {
   std::optional<Layout> channel_scales;
 
   MatrixEpilogue epilogue;  ///< Without its sizes, its operands and its scale.
+  Log2Scale log2_scale;
   Lanes lanes;
 
   int64_t block_inputs() const {
@@ -60,6 +61,8 @@ struct MatrixProblem {
     return lanes.are_used() ? block_inputs() : arch->tiles.block_outputs(*mode);
   }
   const AxisOrder& input_order() const { return lanes.are_used() ? lane_input_order : block_input_order; }
+  /// Returns the address of the tensor of scales, which is the last operand.
+  Address scales_address() const { return operand_address(bias ? 3 : 2); }
   /// Whether a sum that is complete needs nothing more.
   bool sums_are_results() const;
 };

@@ -13,31 +13,34 @@ struct Transposition {
   Layout arrival;  ///< On the tiles of `after`, but row-major, which keeps the runs of the exchange long.
   Layout after;
   Copy copy;
-  int64_t tile_count = 0;
 
-  std::vector<Instruction> emit(int64_t source, int64_t staging, int64_t destination) const {
+  /// Returns the address of the transposed input.
+  Address emit(size_t input, int64_t bytes, KernelBuilder& kernel) const {
     Copy placed = copy;
-    placed.source.address = staging;
-    placed.destination.address = destination;
-    return {{Sync(), all_tiles(tile_count)},
-            {Transfer{.descriptor = redistribute(before, source, arrival, staging, copy.element_bytes)}},
-            {std::move(placed), tiles_of(after)}};
+    const Address transposed = placed.destination.address = kernel.take("transposed input", bytes);
+    const size_t mark = kernel.mark();
+    placed.source.address = kernel.take("staging buffer of the transposition", bytes);
+    kernel.send(
+        redistribute(before, operand_address(input), arrival, placed.source.address, copy.element_bytes));
+    kernel.run(std::move(placed), tiles_of(after));
+    kernel.release(mark);
+    return transposed;
   }
 };
 
 Transposition channels_innermost(const PlanRequest& request, size_t input) {
   const Layout& before = request.layouts[input].value();
   const int64_t tile_count = request.arch.tiles.count;
-  TensorType type = request.graph.type_of(request.op.inputs[input]);
+  TensorType type = request.graph.type_of(request.op.operands[input]);
   std::vector<size_t> order = to_channels_last;
   if (request.op.is<ConvAttributes>()) {
-    type.shape = request.graph.image_shape(request.op, request.op.inputs[input]);
+    type.shape = request.graph.image_shape(request.op, request.op.operands[input]);
   } else {
     order = first_axes(type.shape.size());
     std::swap(order[order.size() - 2], order.back());
   }
   const Layout after = distribute(type.shape, order, tile_count);
-  Transposition result{before, after, after, {type.format->bytes()}, tile_count};
+  Transposition result{before, after, after, {type.format->bytes()}};
   Shape shards;
   for (const LayoutAxis& axis : after.axes) shards.push_back(axis.spans.front().count);
   const Shape strides = row_major_strides(shards);
@@ -55,11 +58,12 @@ Transposition channels_innermost(const PlanRequest& request, size_t input) {
 
 std::optional<size_t> transposable_input(const PlanRequest& request) {
   const Operator& op = request.op;
-  const auto* matmul = std::get_if<MatmulAttributes>(&op.attributes);
+  const auto* matmul = op.find<MatmulAttributes>();
   const size_t input = matmul != nullptr ? 1 : 0;
   const std::optional<Layout>& layout = request.layouts[input];
-  const bool is_turned = matmul != nullptr ? matmul->transposes_weights : has_channels_last(op);
-  return layout && !layout->in_dram && !is_turned && op.part_of.empty() ? std::optional(input) : std::nullopt;
+  const bool is_turned = matmul != nullptr ? matmul->transposes_weights : op.has_channels_last();
+  return layout && !layout->in_dram && !is_turned && op.mapping.part_of.empty() ? std::optional(input)
+                                                                                : std::nullopt;
 }
 
 Outcome transposing_first(const PlanRequest& request,
@@ -67,8 +71,13 @@ Outcome transposing_first(const PlanRequest& request,
   const size_t input = transposable_input(request).value();
   const Transposition transposition = channels_innermost(request, input);
   const int64_t bytes = buffer_bytes(transposition.after.elements_per_tile,
-                                     *request.graph.type_of(request.op.inputs[input]).format);
-  const int64_t own_bytes = bytes + section_cost(request.arch, transposition.emit(0, 0, 0)).most_code_bytes();
+                                     *request.graph.type_of(request.op.operands[input]).format);
+  KernelBuilder kernel(request.arch.tiles.count);
+  KernelArguments arguments{.results = {result_address()}};
+  for (size_t index = 0; index < request.layouts.size(); ++index)
+    arguments.operands.push_back(operand_address(index));
+  arguments.operands[input] = transposition.emit(input, bytes, kernel);
+  const int64_t own_bytes = bytes + section_cost(request.arch, kernel.code()).most_code_bytes();
   PlanRequest rest = request;
   rest.layouts[input] = transposition.after;
   rest.budget_bytes -= own_bytes;
@@ -77,24 +86,16 @@ Outcome transposing_first(const PlanRequest& request,
     out_of_memory->needed_bytes += own_bytes;
     return outcome;
   }
-  auto& plan = std::get<OperatorPlan>(outcome);
+  const Plan& products = std::get<Plan>(outcome);
+  arguments.scratch = kernel.allocate_for(*products.kernel, kernel.stage());
+  bind_kernel(*products.kernel, arguments, kernel.code());
+  Plan plan = tile_plan(request.arch, std::move(kernel).finish(), products.operands, products.result);
   plan.operands[input] = transposition.before;
+  plan.choice = products.choice;
   plan.choice.value().transpose_first = true;
-  // The staging buffer lies where the rest has its own scratch later.
-  plan.scratch_bytes = bytes + std::max(bytes, plan.scratch_bytes);
-  plan.largest_scratch = std::max(plan.largest_scratch, {"transposed input", bytes});
-  plan.emit = [transposition, input, bytes, emit_rest = std::move(plan.emit)](Bindings bindings) {
-    std::vector<Instruction> code =
-        transposition.emit(bindings.operands[input], bindings.scratch + bytes, bindings.scratch);
-    bindings.operands[input] = bindings.scratch;
-    bindings.scratch += bytes;
-    for (Instruction& instruction : emit_rest(bindings)) code.push_back(std::move(instruction));
-    return code;
-  };
-  measure(request.arch, plan);
   const int64_t needed_bytes = budget_taken(request, plan);
-  if (needed_bytes > request.budget_bytes) return OutOfMemory{needed_bytes, plan.largest_scratch};
-  return outcome;
+  if (needed_bytes > request.budget_bytes) return OutOfMemory{needed_bytes, plan.kernel->largest_buffer};
+  return plan;
 }
 
 }  // namespace tilesim

@@ -83,7 +83,7 @@ Shape ordered(const AxisCounts& counts, std::span<const Axis> axes, int64_t fact
 }
 
 std::vector<Instruction> padding_fills(const Windows& windows, const Box& box, const AxisOrder& order,
-                                       int64_t address, int64_t element_bytes) {
+                                       const Address& address, int64_t element_bytes) {
   std::vector<Instruction> fills;
   for (const Axis axis : all_axes) {
     std::map<Entries, std::vector<TileId>> slabs;

@@ -36,7 +36,7 @@ Shape ordered(const AxisCounts& counts, std::span<const Axis> axes, int64_t fact
 
 /// The fills that put zeros into the padding of a buffer at `address`.
 std::vector<Instruction> padding_fills(const Windows& windows, const Box& box, const AxisOrder& order,
-                                       int64_t address, int64_t element_bytes);
+                                       const Address& address, int64_t element_bytes);
 
 /// Groups the tiles by their windows' counts, so that those with the same work share an instruction.
 void for_each_class(const Windows& windows,

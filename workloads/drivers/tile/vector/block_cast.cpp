@@ -34,8 +34,8 @@ Strategy strategy_for(const CastAttributes& cast, const Shape& shape, const std:
 }  // namespace
 
 std::vector<Strategy> block_cast_strategies(const PlanRequest& request) {
-  const auto& cast = std::get<CastAttributes>(request.op.attributes);
-  const TensorType& type = request.graph.type_of(request.op.result);
+  const auto& cast = request.op.as<CastAttributes>();
+  const TensorType& type = request.graph.type_of(request.op.result());
   const Shape shape = in_blocks(type.elements(), cast.blocks);
   std::vector<Strategy> strategies;
   for (const int64_t tiles : tile_counts_for(type, request.arch.tiles.count)) {

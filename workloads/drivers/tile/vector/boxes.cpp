@@ -14,7 +14,7 @@ int64_t entries_of(const LayoutAxis& axis) {
 
 }  // namespace
 
-View local_view(const Layout& layout, int64_t address, const Format& format) {
+View local_view(const Layout& layout, const Address& address, const Format& format) {
   View view{&format, {}, {address}};
   for (const LayoutAxis& axis : layout.axes) {
     view.shape.push_back(entries_of(axis));

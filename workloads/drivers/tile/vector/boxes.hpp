@@ -8,7 +8,7 @@
 namespace tilesim {
 
 /// All that any tile holds of the tensor, with the placement's axes.
-View local_view(const Layout& layout, int64_t address, const Format& format);
+View local_view(const Layout& layout, const Address& address, const Format& format);
 
 /// The axes of a tensor of this shape, from the outermost in a tile's memory to the innermost.
 std::vector<size_t> memory_order(const Layout& layout, const Shape& shape);

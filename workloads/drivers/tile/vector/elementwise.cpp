@@ -1,11 +1,10 @@
-#include "workloads/drivers/common/elementwise.hpp"
-
 #include <algorithm>
 
+#include "workloads/drivers/common/body.hpp"
 #include "workloads/drivers/tile/vector/boxes.hpp"
 #include "workloads/drivers/tile/vector/strategy.hpp"
-#include "workloads/graph/vector_shapes.hpp"
 #include "workloads/kernels/redistribute.hpp"
+#include "workloads/ops/infer.hpp"
 
 namespace tilesim {
 namespace {
@@ -17,8 +16,8 @@ struct Broadcasting {
 };
 
 Broadcasting broadcasting_of(const PlanRequest& request) {
-  const Shape& shape = request.graph.type_of(request.op.result).shape;
-  const size_t inputs = request.op.inputs.size();
+  const Shape& shape = request.graph.type_of(request.op.result()).shape;
+  const size_t inputs = request.op.inputs().size();
   Broadcasting joined{{1}, {std::vector<bool>(inputs)}};
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] == 1) continue;
@@ -78,7 +77,7 @@ struct Elementwise {
         }
       }
       emitter.use_tiles(tiles_of(part));
-      emit_elementwise(emitter, operands, y);
+      emit_body(emitter, operands, y);
     });
   }
 };
@@ -88,9 +87,10 @@ struct Elementwise {
 Strategy strategy_for(const PlanRequest& request, Elementwise work) {
   std::optional<size_t> reused;
   std::optional<size_t> delivered;
-  work.supplies.assign(request.op.inputs.size(), Supply::fetched);
+  work.supplies.assign(request.op.inputs().size(), Supply::fetched);
   for (size_t input = 0; input < work.supplies.size(); ++input) {
-    if (request.graph.type_of(request.op.inputs[input]) != request.graph.type_of(request.op.result)) continue;
+    if (request.graph.type_of(request.op.operands[input]) != request.graph.type_of(request.op.result()))
+      continue;
     const Layout& held = request.layouts[input].value();
     if (matches_layout(held, work.result)) {
       work.supplies[input] = Supply::in_place;
@@ -122,12 +122,12 @@ void add_strategy(const PlanRequest& request, const Broadcasting& broadcasting, 
 }  // namespace
 
 std::vector<Strategy> elementwise_strategies(const PlanRequest& request, int64_t steps) {
-  const TensorType& type = request.graph.type_of(request.op.result);
+  const TensorType& type = request.graph.type_of(request.op.result());
   const Broadcasting broadcasting = broadcasting_of(request);
   std::vector<Strategy> strategies;
   std::vector<size_t> order = first_axes(type.shape.size());
-  for (size_t input = 0; input < request.op.inputs.size(); ++input) {
-    if (request.graph.type_of(request.op.inputs[input]).elements() != type.elements()) continue;
+  for (size_t input = 0; input < request.op.inputs().size(); ++input) {
+    if (request.graph.type_of(request.op.operands[input]).elements() != type.elements()) continue;
     const Layout& held = request.layouts[input].value();
     if (strategies.empty()) order = memory_order(held, type.shape);
     add_strategy(request, broadcasting, held, steps, strategies);

@@ -5,7 +5,7 @@
 
 #include "workloads/drivers/tile/vector/boxes.hpp"
 #include "workloads/drivers/tile/vector/strategy.hpp"
-#include "workloads/graph/window.hpp"
+#include "workloads/ops/window.hpp"
 
 namespace tilesim {
 namespace {
@@ -14,10 +14,10 @@ namespace {
 class PoolShards {
  public:
   explicit PoolShards(const PlanRequest& request)
-      : pool_(std::get<PoolAttributes>(request.op.attributes)),
+      : pool_(request.op.as<PoolAttributes>()),
         image_axes_(pool_.channels_last ? to_channels_first : first_axes(4)),
-        inputs_(request.graph.image_shape(request.op, request.op.inputs.front())),
-        outputs_(request.graph.image_shape(request.op, request.op.result)),
+        inputs_(request.graph.image_shape(request.op, request.op.operands.front())),
+        outputs_(request.graph.image_shape(request.op, request.op.result())),
         order_(memory_order(request.layouts.front().value(), as_tensor(inputs_))) {}
 
   int64_t channels() const { return outputs_[1]; }

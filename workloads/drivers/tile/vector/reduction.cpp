@@ -1,8 +1,7 @@
 #include <algorithm>
 #include <map>
 
-#include "workloads/drivers/common/reductions.hpp"
-#include "workloads/drivers/common/softmax.hpp"
+#include "workloads/drivers/common/body.hpp"
 #include "workloads/drivers/tile/vector/boxes.hpp"
 #include "workloads/drivers/tile/vector/strategy.hpp"
 #include "workloads/kernels/redistribute.hpp"
@@ -14,11 +13,10 @@ namespace {
 /// parts.
 class GridReducer {
  public:
-  /// Unless it is needed `everywhere`, only the first of the tiles that shared a fold gets its result.
-  GridReducer(TileEmitter& emitter, const Layout& grid, const std::vector<size_t>& axes, bool everywhere)
-      : emitter_(emitter), grid_(grid), axes_(axes), everywhere_(everywhere) {}
+  GridReducer(TileEmitter& emitter, const Layout& grid, const std::vector<size_t>& axes)
+      : emitter_(emitter), grid_(grid), axes_(axes) {}
 
-  View operator()(Function function, const View& from, const Format& format) const {
+  View operator()(Function function, const View& from, const Format& format, bool everywhere) const {
     View own = emitter_.scratch(format, collapsed(from.shape, axes_), from);
     std::vector<std::vector<TileId>> offsets;
     for (const LayoutAxis& axis : grid_.axes) offsets.push_back(tile_offsets(axis));
@@ -29,7 +27,7 @@ class GridReducer {
     for (size_t axis = 0; axis < grid_.axes.size(); ++axis) {
       parts.axes[axis].stride = own.at.strides[axis] / format.bytes();
     }
-    for (const size_t axis : axes_) count_parts(parts.axes[axis], gathered.axes[axis]);
+    for (const size_t axis : axes_) count_parts(parts.axes[axis], gathered.axes[axis], everywhere);
     compact(gathered);
     emitter_.use_tiles(tiles_of(gathered));
     if (gathered.elements_per_tile == element_count(own.shape)) return own;
@@ -61,19 +59,18 @@ class GridReducer {
   }
 
   /// Along a folded axis, the parts are a tensor with an index for each tile.
-  void count_parts(LayoutAxis& held, LayoutAxis& wanted) const {
+  static void count_parts(LayoutAxis& held, LayoutAxis& wanted, bool everywhere) {
     held.extent = wanted.extent = std::ssize(held.spans);
     for (int64_t part = 0; part < held.extent; ++part) {
       held.spans[part] = {part, 1, held.spans[part].tile};
       wanted.spans[part] = {0, held.extent, held.spans[part].tile};
     }
-    if (!everywhere_) wanted.spans.resize(1);
+    if (!everywhere) wanted.spans.resize(1);
   }
 
   TileEmitter& emitter_;
   const Layout& grid_;
   const std::vector<size_t>& axes_;
-  bool everywhere_;
 };
 
 /// With each fold shared by at most `sharing` tiles.
@@ -88,20 +85,30 @@ Layout grid_for(const Shape& shape, const std::vector<size_t>& order, const std:
   return grid(shape, order, shards);
 }
 
-Strategy reduction_on(const Layout& input, const std::vector<size_t>& axes) {
-  Layout result = input;
-  for (const size_t axis : axes) result.axes[axis] = {1, input.axes[axis].stride, 1, {{0, 1}}};
-  compact(result);
-  return {result, [=](TileEmitter& emitter) {
-            emit_reduction(emitter, GridReducer(emitter, input, axes, false), emitter.fetch(0, input),
-                           emitter.result(result));
-          }};
+/// Returns what each tile needs of an operand that broadcasts to the rows.
+Layout needed_for_rows(Layout rows, const Shape& operand) {
+  for (size_t axis = 0; axis < operand.size(); ++axis) {
+    if (operand[axis] < rows.axes[axis].extent) rows.axes[axis] = copies_along(rows.axes[axis]);
+  }
+  compact(rows);
+  return rows;
 }
 
-Strategy softmax_on(const Layout& input, const std::vector<size_t>& axes) {
-  return {input, [=](TileEmitter& emitter) {
-            emit_softmax(emitter, GridReducer(emitter, input, axes, true), emitter.fetch(0, input),
-                         emitter.result(input));
+Strategy reduction_on(const Layout& rows, const ReductionAttributes& reduction) {
+  Layout result = rows;
+  if (reduction.result != ReductionAttributes::Result::whole_rows) {
+    for (const size_t axis : reduction.axes) result.axes[axis] = {1, rows.axes[axis].stride, 1, {{0, 1}}};
+    compact(result);
+  }
+  return {result, [=](TileEmitter& emitter) {
+            std::vector<View> operands{emitter.fetch(0, rows)};
+            for (size_t input = 1; input < emitter.op().operands.size(); ++input) {
+              const Layout wanted =
+                  needed_for_rows(rows, aligned_shape(emitter.graph(), emitter.op(), input));
+              operands.push_back(emitter.fetch(input, wanted).broadcast(operands.front().shape));
+            }
+            emitter.use_tiles(tiles_of(rows));
+            emit_body(emitter, operands, emitter.result(result), GridReducer(emitter, rows, reduction.axes));
           }};
 }
 
@@ -109,18 +116,17 @@ Strategy softmax_on(const Layout& input, const std::vector<size_t>& axes) {
 
 std::vector<Strategy> reduction_strategies(const PlanRequest& request) {
   constexpr int64_t fewest_terms_on_a_tile = 4;
-  const auto* softmax = std::get_if<SoftmaxAttributes>(&request.op.attributes);
-  const std::vector<size_t>& axes =
-      softmax != nullptr ? softmax->axes : std::get<ReductionAttributes>(request.op.attributes).axes;
-  const Shape& shape = request.graph.type_of(request.op.inputs.front()).shape;
+  const auto& reduction = request.op.as<ReductionAttributes>();
+  const std::vector<size_t>& axes = reduction.axes;
+  const Shape& shape = request.graph.type_of(request.op.operands.front()).shape;
   const std::vector<size_t> order = memory_order(request.layouts.front().value(), shape);
   const int64_t tiles = request.arch.tiles.count;
   const int64_t most =
       std::clamp<int64_t>(element_count(permuted(shape, axes)) / fewest_terms_on_a_tile, 1, tiles);
   std::vector<Strategy> strategies;
   for (int64_t sharing = 1; sharing < 4 * most; sharing *= 4) {
-    strategies.push_back((softmax != nullptr ? softmax_on : reduction_on)(
-        grid_for(shape, order, axes, std::min(sharing, most), tiles), axes));
+    strategies.push_back(
+        reduction_on(grid_for(shape, order, axes, std::min(sharing, most), tiles), reduction));
   }
   return strategies;
 }

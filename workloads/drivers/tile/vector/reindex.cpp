@@ -32,8 +32,8 @@ void emit_gather(TileEmitter& emitter, const Layout& result) {
     emitter.use_tiles(tiles_of(result));
     emitter.fill(emitter.result(result), *value);
   }
-  for (size_t input = 0; input < emitter.op().inputs.size(); ++input) {
-    const Shape& shape = emitter.graph().type_of(emitter.op().inputs[input]).shape;
+  for (size_t input = 0; input < emitter.op().inputs().size(); ++input) {
+    const Shape& shape = emitter.graph().type_of(emitter.op().operands[input]).shape;
     const auto runs = index_runs(emitter.graph(), emitter.op(), input);
     Layout wanted = result;
     for (size_t axis = 0; axis < shape.size(); ++axis) {
@@ -75,13 +75,13 @@ std::optional<Layout> transposed(const Layout& held, const Shape& shape, const s
 std::vector<Strategy> reindex_strategies(const PlanRequest& request) {
   const Layout& held = request.layouts.front().value();
   if (request.op.is<ReshapeAttributes>()) return {{held, {}, 0}};
-  const Shape& shape = request.graph.type_of(request.op.inputs.front()).shape;
-  const auto* transpose = std::get_if<TransposeAttributes>(&request.op.attributes);
+  const Shape& shape = request.graph.type_of(request.op.operands.front()).shape;
+  const auto* transpose = request.op.find<TransposeAttributes>();
   if (const auto view = transpose != nullptr ? transposed(held, shape, transpose->order) : std::nullopt) {
     return {{*view, {}, 0}};
   }
 
-  const TensorType& type = request.graph.type_of(request.op.result);
+  const TensorType& type = request.graph.type_of(request.op.result());
   const std::vector<size_t> order = memory_order(held, shape);
   std::vector<Strategy> strategies;
   for (const int64_t tiles : tile_counts_for(type, request.arch.tiles.count)) {

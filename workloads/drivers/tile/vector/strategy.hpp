@@ -9,9 +9,8 @@ namespace tilesim {
 /// Writes one operator's code for the tiles, each of which works on its share of the result.
 class TileEmitter : public VectorEmitter {
  public:
-  TileEmitter(const Graph& graph, const Operator& op, int64_t tile_count, const std::vector<Layout>& held,
-              const Bindings& bindings)
-      : VectorEmitter(graph, op, tile_count, bindings.scratch), held_(held), bindings_(bindings) {}
+  explicit TileEmitter(const PlanRequest& request)
+      : VectorEmitter(request.graph, request.op, request.arch.tiles.count), held_(request.layouts) {}
 
   /// Brings the input to where it is wanted, unless it lies so already.
   View fetch(size_t input, const Layout& wanted);
@@ -24,8 +23,7 @@ class TileEmitter : public VectorEmitter {
   View result(const Layout& layout) const;
 
  private:
-  const std::vector<Layout>& held_;
-  const Bindings& bindings_;
+  const std::vector<std::optional<Layout>>& held_;
 };
 
 /// One way to run a vector operator on the tiles.
@@ -43,5 +41,10 @@ std::vector<Strategy> pool_strategies(const PlanRequest& request, int64_t steps)
 std::vector<Strategy> reduction_strategies(const PlanRequest& request);
 std::vector<Strategy> reindex_strategies(const PlanRequest& request);
 std::vector<Strategy> block_cast_strategies(const PlanRequest& request);
+
+/// Returns the fastest strategy that fits, in as few steps as there is one.
+Outcome plan_vector(const PlanRequest& request,
+                    std::vector<Strategy> (*strategies)(const PlanRequest&, int64_t steps));
+Outcome plan_vector(const PlanRequest& request, std::vector<Strategy> (*strategies)(const PlanRequest&));
 
 }  // namespace tilesim

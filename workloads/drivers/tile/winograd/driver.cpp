@@ -7,7 +7,7 @@
 #include "support/arithmetic.hpp"
 #include "workloads/drivers/tile/matrix/problem.hpp"
 #include "workloads/drivers/tile/winograd/lowering.hpp"
-#include "workloads/graph/winograd.hpp"
+#include "workloads/ops/winograd/winograd.hpp"
 
 namespace tilesim {
 namespace {
@@ -41,9 +41,9 @@ int64_t least_bytes(const PlanRequest& request, const PatchSteps& chunk) {
   const TensorType filter = transformed_filter_type(graph, request.op);
   const double patch_bytes =
       real(filter.shape[0] * filter.shape[1]) *
-      real(filter.shape[2] * filter.format->bytes() + filter.shape[3] * request.op.partials->bytes());
+      real(filter.shape[2] * filter.format->bytes() + filter.shape[3] * request.op.mapping.partials->bytes());
   const double bytes = real(checked_product(chunk)) * patch_bytes +
-                       real(filter.bytes() + graph.type_of(request.op.result).bytes());
+                       real(filter.bytes() + graph.type_of(request.op.result()).bytes());
   return static_cast<int64_t>(bytes / real(request.arch.tiles.count));
 }
 
@@ -60,12 +60,12 @@ PatchSteps pinned_chunk(const Operator& op, const PatchSteps& patches, const Pat
 
 /// More steps repeat overheads but leave the products more room, so they are tried until they stop paying.
 Outcome best_of(const PlanRequest& request, const std::vector<PatchSteps>& chunks) {
-  std::optional<OperatorPlan> fastest;
+  std::optional<Plan> fastest;
   std::optional<OutOfMemory> smallest;
   for (const PatchSteps& chunk : chunks) {
     if (least_bytes(request, chunk) > request.budget_bytes) continue;
     Outcome outcome = lower_winograd(request, chunk);
-    auto* plan = std::get_if<OperatorPlan>(&outcome);
+    auto* plan = std::get_if<Plan>(&outcome);
     if (fastest && (plan == nullptr || plan->estimated_cycles >= fastest->estimated_cycles)) break;
     if (plan != nullptr) {
       fastest = std::move(*plan);
@@ -84,10 +84,10 @@ Outcome best_of(const PlanRequest& request, const std::vector<PatchSteps>& chunk
 
 Outcome plan_winograd(const PlanRequest& request) {
   // For its refusal alone, which must come before any shortfall.
-  if (request.op.inputs.size() > 2) bias_format(request);
+  if (request.op.has(operand_name::bias)) bias_format(request);
   if (const std::optional<OutOfMemory> out_of_memory = hopeless(request)) return *out_of_memory;
   const PatchSteps patches = patch_counts(request.graph, request.op);
-  const std::optional<PlanChoice>& pinned = request.op.pinned_plan;
+  const std::optional<PlanChoice>& pinned = request.op.hints.plan;
   if (!pinned) return best_of(request, chunks_to_try(patches));
   return best_of(request,
                  {pinned_chunk(request.op, patches, pinned->patch_steps.value_or(PatchSteps{1, 1, 1}))});

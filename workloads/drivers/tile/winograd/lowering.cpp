@@ -6,59 +6,11 @@
 #include "support/arithmetic.hpp"
 #include "workloads/drivers/tile/matrix/driver.hpp"
 #include "workloads/drivers/tile/winograd/transforms.hpp"
-#include "workloads/graph/winograd.hpp"
+#include "workloads/ops/table.hpp"
+#include "workloads/ops/winograd/winograd.hpp"
 
 namespace tilesim {
 namespace {
-
-/// The scratch holds the filter, if it is transformed here, and above it what one step needs. The patches lie
-/// at the bottom of that and the products at the top; each stage's buffers lie over whichever is not in use
-/// then.
-struct Pipeline {
-  PatchSteps steps{};
-  std::optional<PatchStage> filter;
-  std::optional<PatchStage> input;
-  OperatorPlan multiply;
-  std::optional<PatchStage> inverse;
-  int64_t products_bytes = 0;
-
-  int64_t filter_bytes() const { return filter ? filter->result_bytes() : 0; }
-  int64_t patches_bytes() const { return input.value().result_bytes(); }
-
-  int64_t scratch_bytes() const {
-    return filter_bytes() +
-           std::max({filter ? filter->scratch_bytes() : 0, patches_bytes() + input.value().scratch_bytes(),
-                     patches_bytes() + multiply.scratch_bytes + products_bytes,
-                     inverse.value().scratch_bytes() + products_bytes});
-  }
-
-  std::vector<Instruction> emit(const Bindings& bindings) const {
-    std::vector<Instruction> code;
-    if (filter) {
-      filter->emit({}, {bindings.operands[1], bindings.scratch, bindings.scratch + filter_bytes()},
-                   bindings.check_scale, code);
-    }
-    for (int64_t index = 0; index < steps[0] * steps[1] * steps[2]; ++index) {
-      emit_step({{0, index / (steps[1] * steps[2]), index / steps[2] % steps[1], index % steps[2], 0, 0}},
-                bindings, code);
-    }
-    return code;
-  }
-
-  void emit_step(const AxisCounts& step, const Bindings& bindings, std::vector<Instruction>& code) const {
-    const std::vector<int64_t>& operands = bindings.operands;
-    const int64_t patches = bindings.scratch + filter_bytes();
-    Bindings product = bindings;
-    product.operands = {patches, filter ? bindings.scratch : operands[1], operands.back()};
-    product.result = bindings.scratch + scratch_bytes() - products_bytes;
-    product.scratch = patches + patches_bytes();
-    input.value().emit(step, {operands[0], patches, product.scratch}, bindings.check_scale, code);
-    for (Instruction& instruction : multiply.emit(product)) code.push_back(std::move(instruction));
-    inverse.value().emit(step,
-                         {product.result, bindings.result, patches, operands.size() > 2 ? operands[2] : 0},
-                         bindings.check_scale, code);
-  }
-};
 
 /// The products of one step, as a batched matmul whose result stays in the format of the partials.
 Graph product_graph(const PlanRequest& request, const PatchSteps& chunk) {
@@ -67,30 +19,33 @@ Graph product_graph(const PlanRequest& request, const PatchSteps& chunk) {
   const Shape& sizes = filter.shape;
   const int64_t patches = checked_product(chunk);
   const std::array types{
-      TensorType{request.graph.type_of(conv.inputs[0]).format, {sizes[0], sizes[1], patches, sizes[2]}},
-      filter, TensorType{conv.partials, {sizes[0], sizes[1], patches, sizes[3]}},
+      TensorType{request.graph.type_of(conv.operands[0]).format, {sizes[0], sizes[1], patches, sizes[2]}},
+      filter, TensorType{conv.mapping.partials, {sizes[0], sizes[1], patches, sizes[3]}},
       TensorType{&formats::int32}};
-  Graph graph;
-  for (const TensorType& type : types) graph.values.push_back({.type = type});
-  Operator& matmul =
-      graph.operators.emplace_back(Operator{conv.name, conv.location, MatmulAttributes(), {0, 1}, 2});
-  matmul.partials = conv.partials;
-  matmul.part_of = conv.kind();
-  matmul.pinned_plan = conv.pinned_plan;
-  if (conv.scale_tensor) matmul.scale_tensor = 3;
+  Graph graph{.check_log2_scale = request.graph.check_log2_scale};
+  for (const TensorType& type : types) graph.add(Value{.type = type});
+  Operator matmul(conv.name, conv.location, meaning_of("matmul"), {0, 1});
+  matmul.results = {2};
+  matmul.hints.plan = conv.hints.plan;
+  matmul.mapping = {.partials = conv.mapping.partials, .part_of = conv.type()};
+  if (conv.has(operand_name::log2_scale)) matmul.set_operand(operand_name::log2_scale, 3);
+  graph.add(std::move(matmul));
   return graph;
 }
 
 class Lowering {
  public:
   Lowering(const PlanRequest& request, const PatchSteps& chunk)
-      : request_(request), transforms_(request, chunk), graph_(product_graph(request, chunk)) {
+      : request_(request),
+        transforms_(request, chunk),
+        graph_(product_graph(request, chunk)),
+        input_(transforms_.input()) {
     const PatchSteps patches = patch_counts(request.graph, request.op);
     for (size_t axis = 0; axis < chunk.size(); ++axis) {
-      pipeline_.steps.at(axis) = ceil_div(patches.at(axis), chunk.at(axis));
+      steps_.at(axis) = ceil_div(patches.at(axis), chunk.at(axis));
     }
-    pipeline_.input.emplace(transforms_.input());
-    if (!request.op.transformed_filter) pipeline_.filter.emplace(transforms_.filter());
+
+    if (!request.op.mapping.transformed_filter) filter_.emplace(transforms_.filter());
   }
 
   /// The code and the inverse's buffers are known only afterwards. Where they overflow, the products are
@@ -98,8 +53,8 @@ class Lowering {
   Outcome run() {
     constexpr int most_rounds = 4;
     const int64_t result_shard =
-        ceil_div(request_.graph.type_of(request_.op.result).bytes(), request_.arch.tiles.count);
-    int64_t reserved_bytes = pipeline_.filter_bytes() + pipeline_.patches_bytes() + result_shard;
+        ceil_div(request_.graph.type_of(request_.op.result()).bytes(), request_.arch.tiles.count);
+    int64_t reserved_bytes = filter_bytes() + input_.result_bytes() + result_shard;
     for (int round = 1;; ++round) {
       const PlanRequest product = product_request(request_.budget_bytes - reserved_bytes);
       Outcome outcome = plan_matrix(product);
@@ -107,11 +62,12 @@ class Lowering {
         out_of_memory->needed_bytes += reserved_bytes;
         return outcome;
       }
-      OperatorPlan plan = assemble(std::get<OperatorPlan>(std::move(outcome)));
+      Plan plan = assemble(std::get<Plan>(outcome));
       const int64_t bytes = budget_taken(request_, plan);
       if (bytes <= request_.budget_bytes) return plan;
-      if (round == most_rounds || request_.op.pinned_plan) return OutOfMemory{bytes, plan.largest_scratch};
-      reserved_bytes = std::max(reserved_bytes + 1, bytes - budget_taken(product, pipeline_.multiply));
+      if (round == most_rounds || request_.op.hints.plan)
+        return OutOfMemory{bytes, plan.kernel->largest_buffer};
+      reserved_bytes = std::max(reserved_bytes + 1, bytes - budget_taken(product, std::get<Plan>(outcome)));
     }
   }
 
@@ -120,43 +76,68 @@ class Lowering {
     PlanRequest product{request_.arch,
                         graph_,
                         graph_.operators.front(),
-                        {pipeline_.input.value().result(),
-                         pipeline_.filter ? pipeline_.filter->result() : request_.layouts[1]},
+                        {input_.result(), filter_ ? filter_->result() : request_.layouts[1]},
                         {{}, request_.chains[1]},
                         budget_bytes};
-    if (request_.op.scale_tensor) {
+    if (request_.op.has(operand_name::log2_scale)) {
       product.layouts.push_back(request_.layouts.back());
       product.chains.emplace_back();
     }
     return product;
   }
 
-  OperatorPlan assemble(OperatorPlan multiply) {
-    pipeline_.products_bytes = buffer_bytes(multiply.result.elements_per_tile, *request_.op.partials);
-    const PatchStage& inverse = pipeline_.inverse.emplace(transforms_.inverse(multiply.result));
-    OperatorPlan plan{.result = inverse.result(), .choice = multiply.choice.value()};
-    plan.choice->patch_steps = pipeline_.steps;
-    for (const std::optional<Layout>& layout : request_.layouts) {
-      plan.operands.push_back(layout.value_or(multiply.operands[1]));
+  int64_t filter_bytes() const { return filter_ ? filter_->result_bytes() : 0; }
+
+  Kernel emit(const Plan& multiply, const PatchStage& inverse) const {
+    enum Stage : int64_t { transforming_filter, transforming_input, multiplying, transforming_back };
+    KernelBuilder kernel(request_.arch.tiles.count);
+    Address filter = operand_address(1);
+    if (filter_) {
+      filter = kernel.allocate("buffer of the transformed filter",
+                               {filter_bytes(), transforming_filter, transforming_back});
+      filter_->emit({}, filter_->with_buffers({operand_address(1), filter}, transforming_filter, kernel),
+                    kernel);
     }
-    const std::array parts{multiply.largest_scratch,
-                           NamedBytes{"buffer of transformed patches", pipeline_.patches_bytes()},
-                           NamedBytes{"buffer of the transformed filter", pipeline_.filter_bytes()},
-                           NamedBytes{"buffer of products", pipeline_.products_bytes}};
-    plan.largest_scratch = *std::max_element(parts.begin(), parts.end());
-    pipeline_.multiply = std::move(multiply);
-    plan.scratch_bytes = pipeline_.scratch_bytes();
-    plan.emit = [pipeline = std::make_shared<const Pipeline>(pipeline_)](const Bindings& bindings) {
-      return pipeline->emit(bindings);
-    };
-    measure(request_.arch, plan);
+    const Address patches = kernel.allocate("buffer of transformed patches",
+                                            {input_.result_bytes(), transforming_input, multiplying});
+    const auto input_at = input_.with_buffers({operand_address(0), patches}, transforming_input, kernel);
+    const Address scratch = kernel.allocate_for(*multiply.kernel, multiplying);
+    auto inverse_at = inverse.with_buffers({.destination = result_address(), .bias = operand_address(2)},
+                                           transforming_back, kernel);
+    // The products come last, so that they are above the buffers of both stages that use them.
+    const int64_t product_bytes =
+        buffer_bytes(multiply.result.elements_per_tile, *request_.op.mapping.partials);
+    inverse_at.source =
+        kernel.allocate("buffer of products", {product_bytes, multiplying, transforming_back});
+    const KernelArguments arguments{
+        {patches, filter, operand_address(request_.layouts.size() - 1)}, {inverse_at.source}, scratch};
+    for (int64_t index = 0; index < checked_product(steps_); ++index) {
+      const AxisCounts step{
+          {0, index / (steps_[1] * steps_[2]), index / steps_[2] % steps_[1], index % steps_[2], 0, 0}};
+      input_.emit(step, input_at, kernel);
+      bind_kernel(*multiply.kernel, arguments, kernel.code());
+      inverse.emit(step, inverse_at, kernel);
+    }
+    return std::move(kernel).finish();
+  }
+
+  Plan assemble(const Plan& multiply) const {
+    const PatchStage inverse(transforms_.inverse(multiply.result));
+    std::vector<Layout> operands;
+    for (const std::optional<Layout>& layout : request_.layouts)
+      operands.push_back(layout.value_or(multiply.operands[1]));
+    Plan plan = tile_plan(request_.arch, emit(multiply, inverse), std::move(operands), inverse.result());
+    plan.choice = multiply.choice;
+    plan.choice.value().patch_steps = steps_;
     return plan;
   }
 
   const PlanRequest& request_;
   WinogradTransforms transforms_;
   Graph graph_;
-  Pipeline pipeline_;
+  PatchSteps steps_{};
+  PatchStage input_;
+  std::optional<PatchStage> filter_;  ///< There is none if the filter is transformed ahead of time.
 };
 
 }  // namespace

@@ -164,31 +164,29 @@ Box PatchStage::bias_box() const {
   return dense_box(sizes, all_axes);
 }
 
-int64_t PatchStage::staging_bytes() const {
-  return sharding_.feed.route == Route::staged ? buffer_bytes(sharding_.feed.box.elements, *source_.format)
-                                               : 0;
+PatchStage::Addresses PatchStage::with_buffers(Addresses at, int64_t when, KernelBuilder& kernel) const {
+  const auto buffer = [&](const char* name, const Box& box, const Format& format) {
+    return kernel.allocate(name, {buffer_bytes(box.elements, format), when, when});
+  };
+  const Feed& feed = sharding_.feed;
+  if (feed.route == Route::staged)
+    at.staging_buffer = buffer("staging buffer of a transform", feed.box, *source_.format);
+  at.input_buffer = buffer("input buffer of a transform", feed.box, *source_.format);
+  if (problem_.bias) at.bias_buffer = buffer("bias buffer", bias_box(), *problem_.pattern.bias.format);
+  return at;
 }
 
-int64_t PatchStage::scratch_bytes() const {
-  const int64_t bias_bytes =
-      problem_.bias ? buffer_bytes(bias_box().elements, *problem_.pattern.bias.format) : 0;
-  return staging_bytes() + buffer_bytes(sharding_.feed.box.elements, *source_.format) + bias_bytes;
-}
-
-void PatchStage::emit(const AxisCounts& step, const Addresses& at, bool check_scale,
-                      std::vector<Instruction>& code) const {
-  const int64_t buffer = at.scratch + staging_bytes();
-  const int64_t bias = buffer + buffer_bytes(sharding_.feed.box.elements, *source_.format);
+void PatchStage::emit(const AxisCounts& step, const Addresses& at, KernelBuilder& kernel) const {
   const Windows patches = patches_in(step);
   StepCode stage;
   OperandFeed(source_, sharding_.feed, problem_.from.tensor, block_input_order)
       .fetch(entries_of(patches, problem_.from, problem_.pattern.inputs, step),
-             {at.source, at.scratch, buffer}, stage);
+             {at.source, at.staging_buffer, at.input_buffer}, stage);
   if (problem_.bias) {
     Windows wanted = entries_of(patches, problem_.to, problem_.pattern.outputs, step);
     for (const Axis axis : patch_axes) wanted[axis] = replicated(wanted[axis]);
-    stage.add_transfer(transfer_of(*problem_.bias, at.bias, layout_of(wanted, all_axes, bias_box()), bias,
-                                   problem_.pattern.bias.format->bytes()));
+    stage.add_transfer(transfer_of(*problem_.bias, at.bias, layout_of(wanted, all_axes, bias_box()),
+                                   at.bias_buffer, problem_.pattern.bias.format->bytes()));
   }
   int64_t offset = 0;
   for (const Axis axis : patch_axes) {
@@ -198,13 +196,12 @@ void PatchStage::emit(const AxisCounts& step, const Addresses& at, bool check_sc
   }
   for_each_class(patches, [&](const AxisCounts& counts, const TileSet& tiles) {
     Transform transform = transform_of(sharding_, counts);
-    transform.source.at.address = buffer;
+    transform.source.at.address = at.input_buffer;
     transform.destination.at.address = at.destination + offset * transform.destination.format->bytes();
-    transform.bias.at.address = bias;
-    transform.checked = check_scale;
+    transform.bias.at.address = at.bias_buffer;
     stage.local.push_back({std::move(transform), tiles});
   });
-  std::move(stage).append_to(code, problem_.arch->tiles.count);
+  std::move(stage).append_to(kernel.code(), problem_.arch->tiles.count);
 }
 
 }  // namespace tilesim

@@ -30,10 +30,12 @@ struct PatchProblem {
 class PatchStage {
  public:
   struct Addresses {
-    int64_t source = 0;
-    int64_t destination = 0;
-    int64_t scratch = 0;
-    int64_t bias = 0;
+    Address source;
+    Address destination;
+    Address bias;
+    Address staging_buffer;
+    Address input_buffer;
+    Address bias_buffer;
   };
 
   /// Chooses the shares that seem fastest, counting the time to send the result on.
@@ -41,10 +43,10 @@ class PatchStage {
 
   Layout result() const;
   int64_t result_bytes() const;
-  int64_t scratch_bytes() const;
-
-  void emit(const AxisCounts& step, const Addresses& at, bool check_scale,
-            std::vector<Instruction>& code) const;
+  /// Adds the stage's own buffers to the tensors' addresses. They are in use only in the kernel's stage
+  /// `when`.
+  Addresses with_buffers(Addresses at, int64_t when, KernelBuilder& kernel) const;
+  void emit(const AxisCounts& step, const Addresses& at, KernelBuilder& kernel) const;
 
  private:
   struct Sharding {
@@ -62,7 +64,6 @@ class PatchStage {
   Windows entries_of(Windows patches, const PatchSide& side, int64_t length, const AxisCounts& step) const;
   int64_t steps(Axis axis) const;
   Box bias_box() const;
-  int64_t staging_bytes() const;
 
   PatchProblem problem_;
   Source source_;

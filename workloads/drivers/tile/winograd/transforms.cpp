@@ -1,6 +1,6 @@
 #include "workloads/drivers/tile/winograd/transforms.hpp"
 
-#include "workloads/graph/winograd.hpp"
+#include "workloads/ops/winograd/winograd.hpp"
 
 namespace tilesim {
 namespace {
@@ -30,9 +30,9 @@ PatchSide transformed_side(const PatchProblem& problem, const AxisOrder& view, i
 
 WinogradTransforms::WinogradTransforms(const PlanRequest& request, const PatchSteps& chunk)
     : request_(request),
-      conv_(std::get<ConvAttributes>(request.op.attributes)),
+      conv_(request.op.as<ConvAttributes>()),
       chunk_(chunk),
-      patterns_(winograd_patterns(request.graph, request.op, *request.op.partials)) {}
+      patterns_(winograd_patterns(request.graph, request.op, *request.op.mapping.partials)) {}
 
 PatchProblem WinogradTransforms::problem_with(const Transform& pattern, const Layout& source,
                                               int64_t channels) const {
@@ -46,10 +46,10 @@ PatchProblem WinogradTransforms::problem_with(const Transform& pattern, const La
 PatchProblem WinogradTransforms::input() const {
   PatchProblem problem =
       problem_with(patterns_.input, request_.layouts[0].value(), type_of_input(0).shape[1]);
-  problem.from = image_side(problem, image_view, type_of_input(0).shape, conv_.winograd.tile);
+  problem.from = image_side(problem, image_view, type_of_input(0).shape, request_.op.hints.winograd.tile);
   problem.from.origin[row] = -conv_.window[0].padding_before;
   problem.from.origin[column] = -conv_.window[1].padding_before;
-  problem.to = transformed_side(problem, patches_view, conv_.winograd.side());
+  problem.to = transformed_side(problem, patches_view, request_.op.hints.winograd.side());
   return problem;
 }
 
@@ -59,16 +59,16 @@ PatchProblem WinogradTransforms::filter() const {
       problem_with(patterns_.filter, request_.layouts[1].value(), type_of_input(0).shape[1]);
   problem.patches = problem.chunk = {{conv_.groups, kernel[0] / conv_.groups, 1, 1, kernel[1], 1}};
   problem.from = image_side(problem, kernel_view, kernel, kernel[2]);
-  problem.to = transformed_side(problem, transformed_kernel_view, conv_.winograd.side());
+  problem.to = transformed_side(problem, transformed_kernel_view, request_.op.hints.winograd.side());
   return problem;
 }
 
 PatchProblem WinogradTransforms::inverse(const Layout& products) const {
-  const TensorType& result = request_.graph.type_of(request_.op.result);
+  const TensorType& result = request_.graph.type_of(request_.op.result());
   PatchProblem problem = problem_with(patterns_.inverse, products, result.shape[1]);
-  problem.from = transformed_side(problem, patches_view, conv_.winograd.side());
-  problem.to = image_side(problem, image_view, result.shape, conv_.winograd.tile);
-  if (request_.op.inputs.size() > 2) {
+  problem.from = transformed_side(problem, patches_view, request_.op.hints.winograd.side());
+  problem.to = image_side(problem, image_view, result.shape, request_.op.hints.winograd.tile);
+  if (request_.op.has(operand_name::bias)) {
     problem.pattern.bias.format = &bias_format(request_);
     problem.bias = request_.layouts[2];
   }

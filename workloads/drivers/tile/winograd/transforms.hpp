@@ -20,7 +20,7 @@ class WinogradTransforms {
  private:
   PatchProblem problem_with(const Transform& pattern, const Layout& source, int64_t channels) const;
   const TensorType& type_of_input(size_t input) const {
-    return request_.graph.type_of(request_.op.inputs[input]);
+    return request_.graph.type_of(request_.op.operands[input]);
   }
 
   const PlanRequest& request_;

@@ -10,7 +10,7 @@
 #include "isa/numerics/convert.hpp"
 #include "support/arithmetic.hpp"
 #include "support/input_files.hpp"
-#include "workloads/import/onnx/scalar_rules.hpp"
+#include "workloads/ops/exact_arithmetic.hpp"
 
 namespace tilesim {
 namespace {

@@ -1,0 +1,68 @@
+// The functions that the vector unit applies to elements.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "isa/numerics/format.hpp"
+
+namespace tilesim {
+
+enum class Function {
+  convert,
+  add,
+  subtract,
+  multiply,
+  divide,
+  minimum,
+  maximum,
+  less,
+  equal,
+  select,
+  ceil,
+  exp,
+  clamp,
+  round,
+  shift,
+  rounding_shift,
+  multiply_high,
+  leading_zeros,
+  square_root,
+  tanh,
+  scale,
+};
+
+inline constexpr size_t most_arguments = 3;
+
+/// Which of the vector unit's rates a function runs at.
+enum class Effort { simple, division, transcendental };
+
+/// The arguments of one function over a run of elements.
+struct FunctionCall {
+  const Format& format;
+  std::span<const double* const> arguments;
+  std::span<double> results;
+};
+
+struct FunctionRecord {
+  std::string_view name;
+  size_t arity;
+  Effort effort;
+  /// On arguments that the format holds. The caller rounds the results to it.
+  void (*apply)(const FunctionCall& call);
+};
+
+const FunctionRecord& record_of(Function function);
+std::string_view name_of(Function function);
+Function function_named(std::string_view name, const Location& where);
+
+/// A condition is only tested against zero. Every other argument is converted to its step's format.
+constexpr bool is_condition(Function function, size_t argument) {
+  return function == Function::select && argument == 0;
+}
+
+/// To nearest even. Floats narrower than float32 round through it; integers saturate, and take NaN as 0.
+void round_values(const Format& format, std::span<double> values);
+
+}  // namespace tilesim

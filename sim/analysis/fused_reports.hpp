@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+
+#include "sim/report/report.hpp"
+#include "workloads/graph/graph.hpp"
+
+namespace tilesim {
+
+/// Adds to the report of each fused kernel what only that kernel has to say, from the tensors around it.
+class FusedReports {
+ public:
+  /// With `compares`, a kernel's results are also compared with those of the library that defines it.
+  FusedReports(const Graph& graph, uint64_t seed, bool compares);
+
+  bool wants(ValueId id) const { return tensors_.contains(id); }
+  /// Keeps a copy of the input, the constant or the result if it is wanted.
+  void add_tensor(ValueId id, const Tensor& tensor);
+  /// The operator's results must have been added. Other kinds of operator are passed over.
+  void add_operator(const Operator& op, OperatorReport& entry, Names& warnings) const;
+
+ private:
+  const Tensor* find(ValueId id) const;
+  void report_hbc(const Operator& op, OperatorReport& entry, Names& warnings) const;
+  std::optional<CalibrationChange> change_from_fbgemm(const Operator& op) const;
+
+  const Graph& graph_;
+  uint64_t seed_;
+  bool compares_;
+  std::map<ValueId, std::optional<Tensor>> tensors_;
+};
+
+}  // namespace tilesim

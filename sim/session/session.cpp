@@ -1,0 +1,149 @@
+#include "sim/session/session.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "isa/text/text.hpp"
+#include "sim/session/algorithm_choice.hpp"
+#include "support/files.hpp"
+#include "support/progress.hpp"
+#include "workloads/ops/initial_values.hpp"
+
+namespace tilesim {
+namespace {
+
+using TensorsByName = std::map<std::string_view, const DramTensor*>;
+
+TensorsByName by_name(const std::vector<DramTensor>& tensors) {
+  TensorsByName index;
+  for (const DramTensor& tensor : tensors) index.emplace(tensor.name, &tensor);
+  return index;
+}
+
+/// Returns nothing if the program declares the graph's tensors, and has a section for each of its operators.
+std::optional<std::string> why_not_for(const Program& program, const Graph& graph) {
+  Names sections;
+  Names operators;
+  for (const Section& section : program.sections) {
+    if (section.is_operator()) sections.push_back(section.name);
+  }
+  for (const Operator& op : graph.operators) operators.push_back(op.name);
+  if (sections != operators) {
+    return fmt::format("the program has sections for [{}], and the workload's operators are [{}]",
+                       joined(sections), joined(operators));
+  }
+  const TensorsByName tensors = by_name(program.tensors);
+  for (const ValueId id : graph.boundary_values()) {
+    const Value& value = graph.values[id];
+    if (!tensors.contains(value.name))
+      return fmt::format("the program does not declare the workload's tensor '{}'", value.name);
+    if (const TensorType& type = tensors.at(value.name)->type; type != value.type) {
+      return fmt::format("'{}' is {} in the program, and {} in the workload", value.name, to_string(type),
+                         to_string(value.type));
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Session::Session(Graph graph, const Architecture& arch, const SessionOptions& options)
+    : graph_(std::move(graph)), seed_(options.seed) {
+  const std::optional<std::string>& file = options.program_file;
+  if (file) stored_ = parse_program(read_text_file(*file, most_file_bytes), *file);
+  PlanCache cache;
+  const PassContext for_timing{.seed = seed_, .arch = &arch, .needs_scales = false};
+  const auto settle_algorithms = [&](Graph& open) {
+    if (!has_open_algorithms(open)) return;
+    if (!file) return choose_algorithms(open, for_timing, cache);
+    // A stored program may be for the graph with its choices open, in which those convolutions fuse nothing.
+    Graph as_it_is = open;
+    run_passes(as_it_is, for_timing);
+    if (why_not_for(stored_, as_it_is)) adopt_algorithms(open, stored_);
+  };
+  run_passes(graph_, {seed_, &arch, options.needs_scales, {}, settle_algorithms, options.after_each_pass},
+             options.passes);
+  if (!file) {
+    compiler_.emplace(graph_, arch, cache);
+  } else if (const auto cause = why_not_for(stored_, graph_)) {
+    throw InputError({*file}, *cause);
+  }
+  // This comes last, so that no values are drawn for a workload that is far too large.
+  for (const Operator& op : graph_.operators) check_values(graph_, op, seed_);
+}
+
+std::optional<Decision> Session::decision(OperatorId index) const {
+  return compiler_ ? std::optional(compiler_->decision(index)) : std::nullopt;
+}
+
+void Session::write_program(const std::filesystem::path& path) const {
+  OutputFile file(path);
+  file.write(header_text(tensors()));
+  for (size_t index = 0; index < section_count(); ++index) file.write(to_text(section(index)));
+  file.commit();
+}
+
+std::string Session::kernels_text() const {
+  std::string text;
+  std::map<const Kernel*, std::string> first_users;
+  for (OperatorId index = 0; index < graph_.operators.size(); ++index) {
+    const std::string name = in_quotes(graph_.operators[index].name);
+    const Kernel& kernel = *compiler_.value().plan_of(index).kernel;
+    const auto [first, is_new] = first_users.emplace(&kernel, name);
+    text += is_new ? fmt::format("kernel {}\n{}", name, to_text(kernel))
+                   : fmt::format("kernel {} is that of {}\n", name, first->second);
+  }
+  return text;
+}
+
+void Session::load(Machine& machine, const std::function<void(ValueId, std::optional<Tensor>)>& on_tensor) {
+  machine_ = &machine;
+  machine.resize_dram(dram_bytes_of(tensors()));
+  dram_addresses_.resize(graph_.values.size());
+  const TensorsByName declared = by_name(tensors());
+  const std::vector<ValueId> ids = graph_.boundary_values();
+  for (int64_t done = 0; const ValueId id : ids) {
+    report_progress("loading", done++, std::ssize(ids));
+    const Value& value = graph_.values[id];
+    dram_addresses_[id] = declared.at(value.name)->address;
+    if (value.role == Role::result) continue;
+    // A scalar may be a log2 scale, whose range is checked even where there are no other values.
+    std::optional<Tensor> tensor;
+    if (!machine.is_timing_only() || value.type.shape.empty()) tensor = reload(id);
+    if (on_tensor) on_tensor(id, std::move(tensor));
+  }
+}
+
+Tensor Session::reload(ValueId id) {
+  Tensor tensor = initial_values(graph_, id, seed_);
+  std::copy(tensor.bytes.begin(), tensor.bytes.end(), dram_of(id).begin());
+  return tensor;
+}
+
+void Session::run(uint64_t random_key, const SectionObserver& after_each) {
+  machine_->restart(random_key);
+  for (size_t index = 0; index < section_count(); ++index) {
+    const Section next = section(index);
+    after_each(next, machine_->run(next));
+  }
+}
+
+std::optional<Tensor> Session::read_result(const Section& section, const Operator& op, size_t index) {
+  Tensor result = zero_tensor(graph_.type_of(op.results[index]));
+  if (result.bytes.empty()) return result;
+  if (section.results.size() < op.results.size()) return std::nullopt;
+  machine_->read_result(section, index, result.bytes);
+  return result;
+}
+
+Tensor Session::read_output(ValueId id) {
+  const std::span<const std::byte> bytes = dram_of(id);
+  return {graph_.type_of(id), {bytes.begin(), bytes.end()}};
+}
+
+std::span<std::byte> Session::dram_of(ValueId id) {
+  return machine_->dram().subspan(dram_addresses_[id], graph_.type_of(id).bytes());
+}
+
+}  // namespace tilesim

@@ -1,0 +1,111 @@
+// What a row of the table of operators says. The table itself is in workloads/ops.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "isa/numerics/expression.hpp"
+#include "workloads/graph/attributes.hpp"
+
+namespace tilesim {
+
+struct Graph;
+struct Operator;
+
+/// A body is what the device computes for an elementwise operator or a reduction. Its tensors are numbered:
+/// first the operands, and then the result of each stage. The last stage is a map, and gives the result.
+struct Body {
+  /// A map evaluates an expression at each element. A row's single element is broadcast along the row.
+  struct MapStage {
+    Expression expression;
+    ScalarOperand value;
+    const Format* format;  ///< The last stage is stored in the format of the result instead.
+  };
+
+  /// This joins the elements of each row with a function of two arguments.
+  struct ReduceStage {
+    Function function;
+    size_t tensor;
+    const Format* format;
+  };
+
+  size_t operand_count = 0;
+  std::vector<std::variant<MapStage, ReduceStage>> stages;
+
+  // Both return the number of the new tensor.
+  size_t map(const Expression& expression, const ScalarOperand& value, const Format& format) {
+    stages.emplace_back(MapStage{expression, value, &format});
+    return operand_count + stages.size() - 1;
+  }
+  size_t reduce(Function function, size_t tensor, const Format& format) {
+    stages.emplace_back(ReduceStage{function, tensor, &format});
+    return operand_count + stages.size() - 1;
+  }
+};
+
+/// This wraps a plain function that takes an element of each operand, and then each parameter.
+template <class Number>
+struct ScalarFunction : std::function<Number(const Number* arguments)> {
+  ScalarFunction() = default;
+
+  template <class... Arguments>
+  ScalarFunction(Number (*plain)(Arguments...))
+      : ScalarFunction(plain, std::index_sequence_for<Arguments...>()) {}
+
+ private:
+  template <class Plain, size_t... index>
+  ScalarFunction(Plain plain, std::index_sequence<index...>)
+      : std::function<Number(const Number*)>([plain](const Number* all) { return plain(all[index]...); }) {}
+};
+
+/// The float64 evaluation takes and gives row-major arrays.
+using Arrays = std::vector<std::vector<double>>;
+using ArrayViews = std::vector<std::span<const double>>;
+
+struct Parameter {
+  std::string_view name;
+  double default_value = 0;
+};
+
+/// An elementwise operator that is linear in its first operand can be fused into the contraction before it.
+/// A sum and a product may have that operand in either place.
+enum class Linearity { none, identity, sum, product, factor_and_offset };
+
+struct OpDefinition {
+  std::string_view name;
+  Attributes kind;
+  std::vector<std::string_view> operands;  ///< The last name repeats if an operator has more operands.
+  std::vector<Parameter> parameters;
+
+  /// Only constants can be the operands of an elementwise operator that has no body.
+  std::function<Body(const Graph&, const Operator&)> body;
+
+  // The float64 definition is written without a look at the body, so that each checks the other. An
+  // elementwise operator has the first one or two, a reduction the third, and a fused kernel the fourth.
+  ScalarFunction<double> on_floats;
+  ScalarFunction<int64_t> on_integers;
+  std::vector<double> (*on_row)(const Operator&, const ArrayViews& rows) = nullptr;
+  Arrays (*on_tensors)(const Operator&, const ArrayViews& inputs, int log2_scale) = nullptr;
+
+  size_t optional_operands = 0;
+  bool has_weights =
+      false;  ///< The operands after the first are constants, unless the workload says otherwise.
+  Linearity linearity = Linearity::none;
+  double of_empty_row = 0;
+  std::vector<std::string_view> further_results;
+
+  /// This refuses operands that the kind would take and the operator does not.
+  void (*check)(const Graph&, const Operator&) = nullptr;
+  /// This refuses values of given tensors that the device would misread.
+  void (*check_values)(const Graph&, const Operator&, uint64_t seed) = nullptr;
+  /// A fused kernel infers the types of its results itself.
+  std::vector<TensorType> (*infer)(const Graph&, Operator&) = nullptr;
+  /// This replaces the operator by a cheaper one, if all its operands but the first are constants.
+  void (*precompute)(Graph&, Operator&, uint64_t seed) = nullptr;
+};
+
+}  // namespace tilesim

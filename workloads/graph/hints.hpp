@@ -1,0 +1,146 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "isa/numerics/tensor.hpp"
+
+namespace tilesim {
+
+enum class Unit { tiles, array, host };
+inline constexpr std::array<std::string_view, 3> unit_names{"tiles", "vanilla", "host"};
+
+inline std::string_view name_of(Unit unit) { return unit_names.at(static_cast<size_t>(unit)); }
+
+enum class Algorithm { direct, winograd, automatic };
+inline constexpr std::array<std::string_view, 3> algorithm_names{"direct", "winograd", "auto"};
+
+inline std::string_view name_of(Algorithm algorithm) {
+  return algorithm_names.at(static_cast<size_t>(algorithm));
+}
+
+struct Fraction {
+  int64_t numerator = 0;
+  int64_t denominator = 1;
+
+  bool operator==(const Fraction&) const = default;
+};
+
+/// For each position of a transformed patch, row by row. None for other formats than FP8.
+struct WinogradScales {
+  Shape input;
+  Shape filter;
+
+  bool operator==(const WinogradScales&) const = default;
+};
+
+struct WinogradAttributes {
+  int64_t tile = 2;  ///< The outputs along one side of a patch.
+  // Left empty, these take their defaults.
+  std::vector<Fraction> points;
+  WinogradScales scales;
+  /// The filter is a constant here, but stands for one that only the run would give.
+  bool filter_comes_late = false;
+
+  int64_t side() const { return tile + 2; }
+  bool operator==(const WinogradAttributes&) const = default;
+};
+
+/// How the log2 scales that are not given are chosen.
+struct ScaleRule {
+  enum class Method { largest, percentile, least_error };
+
+  Method method = Method::largest;
+  double percentile = 99.99;
+  bool per_channel = false;  ///< For each output channel of constant weights.
+};
+
+inline constexpr std::array<std::string_view, 3> scale_method_names{"largest", "percentile", "least_error"};
+
+/// The formats that an operator is converted to, and how its two factors get there if they are narrow.
+struct Precision {
+  const Format* format = nullptr;
+  const Format* weight_format = nullptr;
+  Rounding rounding = Rounding::nearest_even;
+  ScaleRule rule;
+  std::array<std::optional<int64_t>, 2> scales;
+  Shape weight_scales;  ///< One for each output channel, or none. The second of `scales` is then their least.
+};
+
+inline constexpr std::array matrix_operand_names{"input", "weights"};
+
+/// The loops of a convolution or a matrix product.
+enum class Axis { group, batch, row, column, in, out };
+
+inline constexpr std::array all_axes{Axis::group, Axis::batch, Axis::row, Axis::column, Axis::in, Axis::out};
+
+template <class T>
+struct PerAxis {
+  std::array<T, all_axes.size()> items{};
+
+  constexpr T& operator[](Axis axis) { return items[static_cast<size_t>(axis)]; }
+  constexpr const T& operator[](Axis axis) const { return items[static_cast<size_t>(axis)]; }
+  bool operator==(const PerAxis&) const = default;
+};
+
+using AxisCounts = PerAxis<int64_t>;
+
+inline constexpr AxisCounts all_ones{{1, 1, 1, 1, 1, 1}};
+inline constexpr PerAxis<std::string_view> axis_names{
+    {"groups", "batch", "rows", "columns", "in_channels", "out_channels"}};
+
+constexpr int64_t product_of(const AxisCounts& counts) {
+  int64_t product = 1;
+  for (const int64_t count : counts.items) product *= count;
+  return product;
+}
+
+/// For the kernel's rows and its columns.
+using KernelSteps = std::array<int64_t, 2>;
+
+inline constexpr KernelSteps whole_kernel{1, 1};
+inline constexpr std::array<std::string_view, 2> kernel_axis_names{"kernel_rows", "kernel_columns"};
+
+/// The steps in which Winograd's algorithm goes through the patches.
+using PatchSteps = std::array<int64_t, 3>;
+inline constexpr std::array patch_axes{Axis::batch, Axis::row, Axis::column};
+
+/// How a matrix operator is cut up. The planner chooses one, unless the workload pins it.
+struct PlanChoice {
+  AxisCounts spatial = all_ones;            ///< Parts, each on its own tile.
+  AxisCounts temporal = all_ones;           ///< Steps in which a tile goes through its part.
+  bool swap_operands = false;               ///< The first operand is loaded as the weights.
+  bool im2col = false;                      ///< Kernel positions share weight blocks with the input channels.
+  KernelSteps kernel_steps = whole_kernel;  ///< Further steps, each with a part of the kernel.
+  bool transpose_first = false;             ///< The input is laid out anew, with its channels innermost.
+  bool groups_in_lanes = false;             ///< Groups of few channels share weight blocks, side by side.
+  /// Only for Winograd. The rest of the choice then describes the matrix products of one such step.
+  std::optional<PatchSteps> patch_steps;
+
+  bool operator==(const PlanChoice&) const = default;
+};
+
+/// How a matrix operator is cut up for the array's buffers.
+struct BlockChoice {
+  std::array<int64_t, 3> sizes{};
+  bool n_outermost = false;
+
+  bool operator==(const BlockChoice&) const = default;
+};
+
+inline constexpr std::array<std::string_view, 3> block_axis_names{"pixels", "filters", "terms"};
+
+/// Hints say how the user wants an operator to be run.
+struct Hints {
+  std::optional<Unit> unit;
+  Precision precision;  ///< The conversion pass fills in the scales that it chooses.
+  const Format* partials = nullptr;
+  Algorithm algorithm = Algorithm::direct;
+  WinogradAttributes winograd;
+  std::optional<PlanChoice> plan;
+  std::optional<BlockChoice> blocks;
+};
+
+}  // namespace tilesim

@@ -1,0 +1,149 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/dispatch.hpp"
+#include "workloads/graph/definition.hpp"
+#include "workloads/graph/hints.hpp"
+#include "workloads/graph/value.hpp"
+
+namespace tilesim {
+
+/// The bounds are in real units, also for a quantized result.
+struct ClampRange {
+  double lowest = -std::numeric_limits<double>::infinity();
+  double highest = std::numeric_limits<double>::infinity();
+
+  bool clamps() const { return std::isfinite(lowest) || std::isfinite(highest); }
+  bool operator==(const ClampRange&) const = default;
+};
+
+struct FusedCast {
+  const Format* from = nullptr;
+  CastAttributes attributes;
+  std::optional<int64_t> log2_scale;
+
+  bool operator==(const FusedCast&) const = default;
+};
+
+/// The epilogue is what happens to each element on its way to the result, in this order. A contraction adds
+/// its bias after the scales.
+struct Epilogue {
+  std::optional<int64_t> log2_scale;  ///< The operator may have a tensor for this instead.
+  Shape channel_scales;               ///< If there are any, each output channel has a log2 scale of its own.
+  std::optional<Quantization> quantization;  ///< The result is int8 if it is quantized.
+  ClampRange clamp;
+  std::optional<FusedCast> cast;
+
+  bool operator==(const Epilogue&) const = default;
+};
+
+/// The meaning is what an operator computes from its operands, on any hardware.
+struct Meaning {
+  const OpDefinition* definition = nullptr;
+  Attributes attributes;
+  std::vector<double> parameters;  ///< They are in the order of the definition.
+  Epilogue epilogue;
+
+  std::string_view type() const { return definition->name; }
+  double parameter(std::string_view name) const;
+  void set_parameter(std::string_view name, double value);
+
+  /// Returns null unless the operator is of this kind, or is this case of a contraction or a reindexing.
+  template <class Wanted>
+  const Wanted* find() const {
+    if constexpr (OneOf<Wanted, ConvAttributes, MatmulAttributes>) {
+      return std::get_if<Wanted>(find<ContractionAttributes>());
+    } else if constexpr (OneOf<Wanted, PadAttributes, SliceAttributes, TransposeAttributes, ConcatAttributes,
+                               ReshapeAttributes>) {
+      return std::get_if<Wanted>(find<ReindexAttributes>());
+    } else {
+      return std::get_if<Wanted>(&attributes);
+    }
+  }
+
+  template <class Wanted>
+  const Wanted& as() const {
+    ensure(is<Wanted>(), "the operator is of the kind that is asked for");
+    return *find<Wanted>();
+  }
+
+  template <class Wanted>
+  Wanted& as() {
+    return const_cast<Wanted&>(std::as_const(*this).as<Wanted>());
+  }
+
+  template <class... Wanted>
+  bool is() const {
+    return ((find<Wanted>() != nullptr) || ...);
+  }
+
+  bool is_contraction() const { return is<ContractionAttributes>(); }
+  bool is_forward_conv() const { return is<ConvAttributes>() && !as<ConvAttributes>().transposed; }
+  /// A cast to an MX format needs each element's neighbours, so it does not work in every layout.
+  bool is_block_cast() const { return is<CastAttributes>() && as<CastAttributes>().to->is_microscaled(); }
+  bool is_element_cast() const { return is<CastAttributes>() && !is_block_cast(); }
+  bool has_channels_last() const;
+
+  bool operator==(const Meaning&) const = default;
+};
+
+struct FusedOperator {
+  std::string name;
+  std::string_view type;
+};
+
+/// The mapping is what the compiler has decided about an operator.
+struct Mapping {
+  std::vector<FusedOperator> fused;  ///< The operator has taken over the work of these.
+  const Format* partials = nullptr;
+  std::optional<Algorithm> algorithm;
+  /// Winograd's algorithm reads this constant instead of the weights.
+  std::optional<ValueId> transformed_filter;
+  /// Messages name this type instead, if a driver made the operator as a part of another.
+  std::string_view part_of;
+};
+
+/// These are the names of the operands that passes and drivers ask for.
+namespace operand_name {
+inline constexpr std::string_view bias = "bias";
+// An operator has at most one of the next three, as its last operand.
+inline constexpr std::string_view log2_scale = "log2_scale";
+inline constexpr std::string_view channel_scales = "channel_scales";
+/// It is [3, outputs]: the shift up, the multiplier and the shift down of each quantized output channel.
+inline constexpr std::string_view multipliers = "multipliers";
+}  // namespace operand_name
+
+struct Operator : Meaning {
+  std::string name;
+  Location location;
+  std::vector<ValueId> operands;
+  std::vector<std::string_view> operand_names;
+  std::vector<ValueId> results;
+  Hints hints;
+  Mapping mapping;
+
+  /// The operands take the definition's names, in order.
+  Operator(std::string own_name, Location where, Meaning meaning, const std::vector<ValueId>& ids);
+
+  ValueId result() const { return results.front(); }
+  /// Returns the operands without the tensor of scales, which steers the arithmetic and is no data.
+  std::span<const ValueId> inputs() const;
+  std::optional<size_t> position_of(std::string_view operand) const;
+  bool has(std::string_view operand) const { return position_of(operand).has_value(); }
+  ValueId operand(std::string_view wanted) const { return operands[position_of(wanted).value()]; }
+  /// Adds the operand, or replaces the one of that name.
+  void set_operand(std::string_view operand, ValueId id);
+  void remove_operand(std::string_view operand);
+
+  Algorithm algorithm() const { return mapping.algorithm.value_or(hints.algorithm); }
+
+  /// Throws an InputError that names the operator and its line.
+  [[noreturn]] void refuse(const std::string& cause) const;
+};
+
+}  // namespace tilesim

@@ -1,0 +1,172 @@
+#include "workloads/graph/value_data.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "isa/numerics/random.hpp"
+
+namespace tilesim {
+namespace {
+
+void check_unchanged(const Value& value, const Tensor& given, const Location& where) {
+  const std::vector<double> before = values_of(given);
+  const std::vector<double> after = values_of(value.data.value());
+  const auto changed = std::mismatch(before.begin(), before.end(), after.begin()).first;
+  if (changed == before.end()) return;
+  throw InputError(
+      where, fmt::format("'{}' is {}, which cannot hold {}", value.name, value.type.format->name, *changed));
+}
+
+template <class Real>
+void multiply(std::span<Real> values, const ChannelFactors& factors, double common) {
+  if (factors.values.empty() && common == 1) return;
+  const size_t run = factors.values.empty() ? values.size() : factors.run;
+  for (size_t first = 0; first < values.size(); first += run) {
+    const double factor =
+        factors.values.empty() ? common : common * factors.values[first / run % factors.values.size()];
+    for (Real& value : values.subspan(first, run)) value = static_cast<Real>(value * factor);
+  }
+}
+
+}  // namespace
+
+std::vector<double> real_values(const Value& value, const Tensor& tensor) {
+  std::vector<double> values = values_of(tensor);
+  if (!value.quantization) return values;
+  const Quantization& quantization = *value.quantization;
+  const size_t count = quantization.scales.size();
+  const size_t run = count > 1 ? row_major_strides(tensor.type.shape)[quantization.axis] : 1;
+  for (size_t i = 0; i < values.size(); ++i) {
+    values[i] =
+        (values[i] - static_cast<double>(quantization.zero_point)) * quantization.scale(i / run % count);
+  }
+  return values;
+}
+
+Tensor from_real_values(const Value& value, std::span<const double> values) {
+  if (!value.quantization) return tensor_of(value.type, values);
+  std::vector<double> codes(values.begin(), values.end());
+  for (double& code : codes) {
+    code =
+        std::round(code / value.quantization->scale()) + static_cast<double>(value.quantization->zero_point);
+  }
+  return tensor_of(value.type, codes);
+}
+
+Tensor own_values(const Value& value, uint64_t seed) {
+  if (value.data) return *value.data;
+  if (!value.source) return seeded_tensor(value.type, value.distribution, seed, value.name, value.log2_scale);
+  Tensor tensor = own_values(*value.source, seed);
+  for (const ChannelFactors* factors : {&value.factors, &value.channel_scaling}) {
+    if (factors->values.empty()) continue;
+    if (tensor.type.format != &formats::float32) tensor = converted(tensor, formats::float32);
+    multiply(std::span(reinterpret_cast<float*>(tensor.bytes.data()), tensor.type.elements()), *factors, 1);
+  }
+  if (tensor.type == value.type && value.log2_scale == 0) return tensor;
+  return converted(tensor, *value.type.format,
+                   {value.log2_scale, value.rounding, Overflow::saturate, value.blocks,
+                    random_key(seed, value.name + " rounded")});
+}
+
+ValueId add_vector(Graph& graph, const Operator& op, const std::string& suffix, const Format& format,
+                   const std::vector<double>& values) {
+  const Tensor exact = tensor_of({&formats::float64, {std::ssize(values)}}, values);
+  return graph.add({.name = graph.unused_name(op.name + suffix),
+                    .type = {&format, exact.type.shape},
+                    .role = Role::constant,
+                    .location = op.location,
+                    .data = converted(exact, format),
+                    .unconverted = exact});
+}
+
+void set_data(Value& value, Tensor given, const Location& where, std::vector<std::string>& warnings) {
+  if (value.source) {
+    Value source = *value.source;
+    set_data(source, std::move(given), where, warnings);
+    value.source = std::make_shared<const Value>(std::move(source));
+    return;
+  }
+  if (given.type.shape != value.type.shape) {
+    const Shape& own = value.type.shape;
+    const Shape& other = given.type.shape;
+    const bool is_batch = value.role == Role::input && own.size() > 1 && !other.empty() &&
+                          std::equal(own.begin() + 1, own.end(), other.begin() + 1, other.end());
+    throw InputError(where, fmt::format("'{}' has shape {}, and the values given for it have {}{}",
+                                        value.name, to_string(own), to_string(other),
+                                        is_batch ? "; --batch sets the first axis" : ""));
+  }
+  const Format& format = *value.type.format;
+  value.unconverted.reset();
+  value.absence.clear();
+  if (given.type.format == &format && value.log2_scale == 0) {
+    value.data = std::move(given);
+    return;
+  }
+  if (value.quantization && given.type.format->is_float()) {
+    if (value.quantization->scales.size() > 1) {
+      throw InputError(
+          where, fmt::format("'{}' has a scale for each channel, so give its codes as integers", value.name));
+    }
+    warnings.push_back(fmt::format(
+        "the floats given for '{}' are taken as real values, and quantized; give integers to set its codes",
+        value.name));
+    value.data = from_real_values(value, values_of(given));
+    value.unconverted = std::move(given);
+    return;
+  }
+  value.data = converted(given, format, {value.log2_scale});
+  if (!format.is_float()) check_unchanged(value, given, where);
+  const int64_t nonfinite = count_nonfinite(*value.data);
+  if (const int64_t overflowed = nonfinite > 0 ? nonfinite - count_nonfinite(given) : 0; overflowed > 0) {
+    warnings.push_back(fmt::format("{} values of '{}' overflow {} and are no longer finite", overflowed,
+                                   value.name, format.name));
+  }
+  if (!value.quantization) value.unconverted = std::move(given);
+}
+
+std::optional<std::vector<double>> unnarrowed_values(const Value& value, uint64_t seed) {
+  if (value.source) {
+    std::vector<double> values = ideal_values(*value.source, seed);
+    multiply(std::span(values), value.factors, std::ldexp(1.0, value.log2_scale));
+    multiply(std::span(values), value.channel_scaling, 1);
+    return values;
+  }
+  if (!value.unconverted || value.type.elements() == 0) return std::nullopt;
+  std::vector<double> values = values_of(converted(*value.unconverted, formats::float64, {value.log2_scale}));
+  values.resize(value.type.elements(), double{values.front()});
+  return values;
+}
+
+std::vector<double> ideal_values(const Value& value, uint64_t seed) {
+  std::optional<std::vector<double>> given = unnarrowed_values(value, seed);
+  return given ? std::move(*given) : real_values(value, own_values(value, seed));
+}
+
+void keep_source(Value& value) {
+  if (value.source) return;
+  auto source = std::make_shared<const Value>(std::move(value));
+  value = {.name = source->name,
+           .type = source->type,
+           .role = source->role,
+           .location = source->location,
+           .source = source,
+           .is_derived = source->is_derived};
+}
+
+double furthest_value(const Value& value) {
+  if (value.data) return largest_magnitude(values_of(*value.data));
+  const Distribution& from = value.distribution;
+  return std::ldexp(from.kind == Distribution::Kind::normal
+                        ? std::abs(from.offset) + 4 * from.spread
+                        : std::max(std::abs(from.offset), std::abs(from.offset + from.spread)),
+                    value.log2_scale);
+}
+
+bool draws_saturate(const Value& value) {
+  const Format& format = *value.type.format;
+  return furthest_value(value) > largest_value(format) + (format.is_float() ? 0 : 1);
+}
+
+}  // namespace tilesim

@@ -1,0 +1,48 @@
+// A kernel is one operator's instructions over symbolic buffers. Like operators share one.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "isa/instructions.hpp"
+
+namespace tilesim {
+
+struct NamedBytes {
+  std::string name;
+  int64_t bytes = 0;
+
+  bool operator<(const NamedBytes& other) const { return bytes < other.bytes; }
+};
+
+struct Kernel {
+  std::vector<Instruction> code;
+  std::vector<NamedBytes> scratch;
+  std::vector<int64_t> scratch_offsets;  ///< Buffers that are not in use together may overlap.
+  int64_t scratch_bytes = 0;
+  NamedBytes largest_buffer;  ///< It may be one of a kernel that this one calls.
+};
+
+inline Address operand_address(size_t index) {
+  return {0, {Symbol::Kind::operand, static_cast<uint32_t>(index)}};
+}
+inline Address result_address(size_t index = 0) {
+  return {0, {Symbol::Kind::result, static_cast<uint32_t>(index)}};
+}
+
+struct KernelArguments {
+  std::vector<Address> operands;
+  std::vector<Address> results;
+  Address scratch;
+  /// These are the operator's log2 scale and that of its fused cast. Without them, they stay arguments.
+  std::optional<std::pair<int64_t, int64_t>> log2_scales;
+};
+
+/// Appends the kernel's instructions, with the arguments in place of its symbols. They may be symbols of
+/// another kernel.
+void bind_kernel(const Kernel& kernel, const KernelArguments& arguments, std::vector<Instruction>& code);
+
+/// Returns a line for each scratch buffer and each instruction, for a person to read.
+std::string to_text(const Kernel& kernel);
+
+}  // namespace tilesim

@@ -1,0 +1,55 @@
+#include "workloads/passes/pipeline.hpp"
+
+#include "workloads/passes/blocks.hpp"
+#include "workloads/passes/conversion.hpp"
+#include "workloads/passes/fusion.hpp"
+#include "workloads/passes/target.hpp"
+
+namespace tilesim {
+namespace {
+
+void calibrate_and_convert(Graph& graph, const PassContext& context) {
+  check_convertible(graph);
+  Observations observations;
+  if (needs_calibration(graph) && context.observe) {
+    observations = context.observe(graph);
+  } else if (needs_calibration(graph) && (context.needs_scales || scales_decide_sharing(graph))) {
+    observe_operands(graph, context.seed, observations);
+  }
+  convert_formats(graph, observations, context.seed);
+}
+
+using Context = const PassContext&;
+
+// clang-format off
+constexpr std::array pass_list{
+    Pass{"choose_algorithms",       [](Graph& graph, Context c) { if (c.settle_algorithms) c.settle_algorithms(graph); }},
+    Pass{"precompute_parameters",   [](Graph& graph, Context c) { precompute_parameters(graph, c.seed); }},
+    Pass{"fuse_layers",             [](Graph& graph, Context c) { if (graph.fuses) fuse_layers(graph, c.seed); }},
+    Pass{"convert_formats",         calibrate_and_convert},
+    Pass{"assign_blocks",           [](Graph& graph, Context)   { assign_blocks(graph); }},
+    Pass{"fuse_casts",              [](Graph& graph, Context)   { if (graph.fuses) fuse_casts(graph); }},
+    Pass{"choose_partials",         [](Graph& graph, Context c) { if (c.arch != nullptr) choose_partials(graph, *c.arch); }},
+    Pass{"add_transformed_filters", [](Graph& graph, Context c) { if (c.arch != nullptr) add_transformed_filters(graph); }},
+    Pass{"add_scale_tensors",       [](Graph& graph, Context c) { if (c.arch != nullptr) add_scale_tensors(graph); }},
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const Pass> all_passes() { return pass_list; }
+
+std::span<const Pass> passes_after_conversion() {
+  const auto converts = [](const Pass& pass) { return pass.run == calibrate_and_convert; };
+  return {std::find_if(pass_list.begin(), pass_list.end(), converts) + 1, pass_list.end()};
+}
+
+void run_passes(Graph& graph, const PassContext& context, std::span<const Pass> passes) {
+  for (const Pass& pass : passes) {
+    pass.run(graph, context);
+    graph.relink();
+    if (context.after_each) context.after_each(pass.name, graph);
+  }
+}
+
+}  // namespace tilesim

@@ -1,0 +1,37 @@
+// The passes, in the order in which they take a graph from its importer to the compiler.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "models/arch/architecture.hpp"
+#include "workloads/reference/whole_graph.hpp"
+
+namespace tilesim {
+
+struct PassContext {
+  uint64_t seed = 0;
+  const Architecture* arch = nullptr;  ///< Without one, the passes that depend on it do nothing.
+  /// Scales change no cycle, so a graph that is only timed is calibrated only where they decide what is
+  /// shared.
+  bool needs_scales = true;
+  /// This gathers what scales are chosen from. By default the graph is evaluated on its own inputs.
+  std::function<Observations(const Graph&)> observe;
+  /// This settles `algorithm: auto`, which takes the compiler's estimates or a stored program.
+  std::function<void(Graph&)> settle_algorithms;
+  std::function<void(std::string_view pass, const Graph&)> after_each;
+};
+
+struct Pass {
+  std::string_view name;
+  void (*run)(Graph& graph, const PassContext& context);
+};
+
+std::span<const Pass> all_passes();
+
+/// Returns the passes that a graph still needs if it is fused and converted already.
+std::span<const Pass> passes_after_conversion();
+
+void run_passes(Graph& graph, const PassContext& context, std::span<const Pass> passes = all_passes());
+
+}  // namespace tilesim

@@ -1,0 +1,19 @@
+// The passes that fit a converted graph to an architecture.
+#pragma once
+
+#include "models/arch/architecture.hpp"
+#include "workloads/graph/graph.hpp"
+
+namespace tilesim {
+
+/// Gives each contraction the partials that its hints ask for, or else those that the tiles prefer.
+void choose_partials(Graph& graph, const Architecture& arch);
+
+/// Gives a transformed filter to each convolution that may use Winograd's algorithm and has constant weights.
+void add_transformed_filters(Graph& graph);
+
+/// Gives each contraction that is quantized, or has a scale for each channel, a constant that holds its
+/// scales.
+void add_scale_tensors(Graph& graph);
+
+}  // namespace tilesim
