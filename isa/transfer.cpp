@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "support/arithmetic.hpp"
+#include "support/parallel.hpp"
 
 namespace tilesim {
 namespace {
@@ -136,14 +137,15 @@ std::vector<TileId> tiles_of(const TransferDescriptor& descriptor, Side side) {
   return tile_sums(std::move(offsets));
 }
 
-void deliver(const TransferDescriptor& descriptor, const Memories& from, const Memories& to, int64_t first,
-             int64_t last) {
-  if (first == last) return;
-  MessageWalk walk(descriptor, first);
-  for (int64_t index = first; index < last; ++index, walk.advance()) {
-    const Message& message = walk.message();
-    message.loops.copy(from.at(message.source), to.at(message.destination));
-  }
+void deliver(const TransferDescriptor& descriptor, const Memories& from, const Memories& to) {
+  parallel_for(message_count(descriptor), [&](int64_t first, int64_t last) {
+    if (first == last) return;
+    MessageWalk walk(descriptor, first);
+    for (int64_t index = first; index < last; ++index, walk.advance()) {
+      const Message& message = walk.message();
+      message.loops.copy(from.at(message.source), to.at(message.destination));
+    }
+  });
 }
 
 }  // namespace tilesim

@@ -87,8 +87,7 @@ struct Memories {
   std::byte* at(const Place& place) const { return data + place.tile * tile_bytes + place.offset; }
 };
 
-/// Copies the messages [first, last).
-void deliver(const TransferDescriptor& descriptor, const Memories& from, const Memories& to, int64_t first,
-             int64_t last);
+/// Copies the messages on all host threads. No two may touch a byte that one of them writes.
+void deliver(const TransferDescriptor& descriptor, const Memories& from, const Memories& to);
 
 }  // namespace tilesim

@@ -16,9 +16,9 @@ int host_threads = 0;
 
 /// Kept, because a new arena takes longer to get its workers than a small operator takes to run.
 tbb::task_arena& arena_for(int threads) {
-  static std::mutex failure_mutex;
+  static std::mutex arenas_mutex;
   static std::map<int, tbb::task_arena> arenas;
-  const std::lock_guard lock(failure_mutex);
+  const std::lock_guard lock(arenas_mutex);
   const int cores = tbb::info::default_concurrency();
   return arenas.try_emplace(threads, threads == 0 ? cores : std::min(threads, cores)).first->second;
 }

@@ -10,17 +10,6 @@
 namespace tilesim {
 namespace {
 
-LoopNest loops_of(const Patch& patch, bool to_bank) {
-  LoopNest loops(patch.element_bytes);
-  const bool first_is_inner = patch.strides[0] == patch.element_bytes;
-  for (const size_t axis : {first_is_inner ? 0 : 1, first_is_inner ? 1 : 0}) {
-    const int64_t in_bank = patch.bank_strides.at(axis) * patch.element_bytes;
-    loops.wrap(patch.counts.at(axis), to_bank ? patch.strides.at(axis) : in_bank,
-               to_bank ? in_bank : patch.strides.at(axis));
-  }
-  return loops;
-}
-
 /// Unsigned, so that a sum wraps as the hardware's does.
 void decode_bank(const Format& /*int8*/, const std::byte* bank, int64_t zero_point,
                  std::vector<uint32_t>& values) {
@@ -111,11 +100,17 @@ void accumulate(const Convolve& work, const Block& block, const Banks& banks) {
 
 }  // namespace
 
-void load_bank(const Convolve& work, const Block& block, ArrayOperand operand, const std::byte* dram,
-               std::byte* bank) {
-  for_each_patch(work, block, operand, [&](const Patch& patch) {
-    loops_of(patch, true).copy(dram + patch.address, bank + patch.bank_offset * patch.element_bytes);
-  });
+TransferDescriptor descriptor_of(const Patch& patch, bool loads) {
+  TransferDescriptor descriptor{patch.address, patch.bank_offset * patch.element_bytes, patch.element_bytes};
+  if (!loads) std::swap(descriptor.source_address, descriptor.destination_address);
+  const bool first_is_inner = patch.strides[0] == patch.element_bytes;
+  for (const size_t axis : {first_is_inner ? 1 : 0, first_is_inner ? 0 : 1}) {
+    const int64_t in_bank = patch.bank_strides.at(axis) * patch.element_bytes;
+    const int64_t in_dram = patch.strides.at(axis);
+    descriptor.axes.push_back(
+        {loads ? in_dram : in_bank, loads ? in_bank : in_dram, {{.count = patch.counts.at(axis)}}});
+  }
+  return descriptor;
 }
 
 void accumulate_block(const Convolve& work, const Block& block, const Banks& banks) {
@@ -123,15 +118,13 @@ void accumulate_block(const Convolve& work, const Block& block, const Banks& ban
   accumulate<uint32_t>(work, block, banks);
 }
 
-void store_bank(const Convolve& work, const Block& block, const std::byte* bank, std::byte* dram) {
+std::vector<std::byte> rounded_sums(const Convolve& work, const Block& block, const std::byte* bank) {
   const Format& format = *work.result.format;
   const int64_t count = block.m.count * block.n.count;
   std::vector<std::byte> codes(count * format.bytes());
   convert(wide_sums(*work.input.format), bank, format, codes.data(), count,
           {low_six_bits(work.scale.immediate)});
-  for_each_patch(work, block, ArrayOperand::result, [&](const Patch& patch) {
-    loops_of(patch, false).copy(&codes[patch.bank_offset * patch.element_bytes], dram + patch.address);
-  });
+  return codes;
 }
 
 void execute_convolve(Convolve work, std::byte* dram) {
@@ -144,10 +137,14 @@ void execute_convolve(Convolve work, std::byte* dram) {
   const Banks banks{memories[0].data(), memories[1].data(), memories[2].data()};
   for (int64_t step = 0; step < step_count(job); ++step) {
     const Block block = block_at(job, step);
-    if (block.loads_input) load_bank(work, block, ArrayOperand::input, dram, banks.input);
-    if (block.loads_filter) load_bank(work, block, ArrayOperand::filter, dram, banks.filter);
+    const auto copy = [&](ArrayOperand operand, std::byte* from, std::byte* to) {
+      for_each_patch(work, block, operand,
+                     [&](const Patch& patch) { deliver(descriptor_of(patch, from == dram), {from}, {to}); });
+    };
+    if (block.loads_input) copy(ArrayOperand::input, dram, banks.input);
+    if (block.loads_filter) copy(ArrayOperand::filter, dram, banks.filter);
     accumulate_block(work, block, banks);
-    store_bank(work, block, banks.result, dram);
+    copy(ArrayOperand::result, rounded_sums(work, block, banks.result).data(), dram);
   }
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "isa/array_steps.hpp"
+#include "isa/transfer.hpp"
 
 namespace tilesim {
 
@@ -13,12 +14,12 @@ struct Banks {
   std::byte* result = nullptr;
 };
 
-void load_bank(const Convolve& work, const Block& block, ArrayOperand operand, const std::byte* dram,
-               std::byte* bank);
+/// Returns the copy of the patch from DRAM to its bank, or back.
+TransferDescriptor descriptor_of(const Patch& patch, bool loads);
 /// Adds the block's terms to its sums, which start from zero with the first term.
 void accumulate_block(const Convolve& work, const Block& block, const Banks& banks);
-/// Scales and rounds the sums on their way. The scale must be an immediate.
-void store_bank(const Convolve& work, const Block& block, const std::byte* bank, std::byte* dram);
+/// Returns the scaled and rounded sums, laid out as their bank is. The scale must be an immediate.
+std::vector<std::byte> rounded_sums(const Convolve& work, const Block& block, const std::byte* bank);
 
 /// The host's own way, which gives the same bits.
 void execute_convolve(Convolve work, std::byte* dram);

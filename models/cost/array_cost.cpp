@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "models/cost/exchange_cost.hpp"
+#include "models/cost/dram_cost.hpp"
 
 namespace tilesim {
 namespace {
@@ -55,13 +55,17 @@ int64_t bank_bytes(const ArrayConfig& array, ArrayOperand operand) {
   return array.buffer_kib.at(static_cast<size_t>(operand)) * 1024 / 2;
 }
 
+Burst burst_of(const ArrayConfig& array, const Patch& patch) {
+  const int64_t bytes = patch.counts[0] * patch.counts[1] * patch.element_bytes;
+  const int64_t run = run_bytes_of(patch);
+  return {bytes, bytes / run * ceil_div(run, array.bus_bytes)};
+}
+
 Burst burst_of(const ArrayConfig& array, const Convolve& work, const Block& block, ArrayOperand operand) {
   Burst burst;
   for_each_patch(work, block, operand, [&](const Patch& patch) {
-    const int64_t bytes = patch.counts[0] * patch.counts[1] * patch.element_bytes;
-    const int64_t run = run_bytes_of(patch);
-    burst.bytes += bytes;
-    burst.beats += bytes / run * ceil_div(run, array.bus_bytes);
+    const Burst part = burst_of(array, patch);
+    burst = {burst.bytes + part.bytes, burst.beats + part.beats};
   });
   return burst;
 }

@@ -29,6 +29,7 @@ struct Burst {
   int64_t beats = 0;
 };
 
+Burst burst_of(const ArrayConfig& array, const Patch& patch);
 /// All the runs of one operand of one block.
 Burst burst_of(const ArrayConfig& array, const Convolve& work, const Block& block, ArrayOperand operand);
 /// How long it holds the DMA, at the pace of the bus or of DRAM.

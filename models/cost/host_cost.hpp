@@ -3,7 +3,7 @@
 
 #include "isa/instructions.hpp"
 #include "models/arch/architecture.hpp"
-#include "models/cost/exchange_cost.hpp"
+#include "models/cost/dram_cost.hpp"
 
 namespace tilesim {
 
@@ -12,6 +12,8 @@ int64_t from_host_cycles(const Architecture& arch, double host_cycles);
 
 /// The host does the work while the bytes stream, so the slower of the two counts.
 struct HostWork {
+  /// The operands are the result and then the sources. Each has its lowest address and its bytes.
+  std::vector<std::pair<int64_t, int64_t>> operands;
   int64_t launch_cycles = 0;
   int64_t busy_cycles = 0;
   DramTraffic traffic;  ///< Each byte once, as if a cache held it for as long as it is needed.

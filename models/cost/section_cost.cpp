@@ -4,7 +4,8 @@
 
 #include "isa/program.hpp"
 #include "models/cost/compute_cost.hpp"
-#include "models/cost/exchange_cost.hpp"
+#include "models/cost/dram_cost.hpp"
+#include "models/network/network.hpp"
 #include "support/arithmetic.hpp"
 
 namespace tilesim {
@@ -15,6 +16,7 @@ int64_t SectionCost::most_code_bytes() const {
 
 SectionCost section_cost(const Architecture& arch, const std::vector<Instruction>& instructions) {
   SectionCost cost{.code_bytes = std::vector<int64_t>(arch.tiles.count)};
+  const std::unique_ptr<const Network> network = network_of(arch);
   std::vector<int64_t> busy_cycles(arch.tiles.count);
   const auto wait_for_slowest_tile = [&] {
     cost.estimated_cycles =
@@ -30,10 +32,11 @@ SectionCost section_cost(const Architecture& arch, const std::vector<Instruction
     }
     if (!std::holds_alternative<Sync>(instruction.operation)) continue;
     wait_for_slowest_tile();
-    const ExchangeCost exchange = exchange_cost(arch, transfers_after(instructions, index));
-    cost.estimated_cycles =
-        add_cycles(cost.estimated_cycles,
-                   arch.exchange.sync_cycles + std::max(exchange.cycles, link_cycles(arch, exchange.dram)));
+    const std::vector<const Transfer*> transfers = transfers_after(instructions, index);
+    const ExchangeCost exchange = network->cost(transfers);
+    cost.estimated_cycles = add_cycles(
+        cost.estimated_cycles,
+        arch.exchange.sync_cycles + std::max(exchange.cycles, link_cycles(arch, dram_traffic(transfers))));
     for (size_t tile = 0; tile < cost.code_bytes.size(); ++tile) {
       cost.code_bytes[tile] += exchange.descriptors[tile] * arch.exchange.descriptor_bytes;
     }

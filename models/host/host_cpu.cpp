@@ -73,11 +73,12 @@ void HostCpu::run(const Operation& operation) {
     execute(operation, dram.memory(), {.random_key = random_bits(random_key_, position_)});
   }
   const HostWork work = host_work(arch_, operation);
-  counters_.traffic.read_bytes += work.traffic.read_bytes;
-  counters_.traffic.written_bytes += work.traffic.written_bytes;
+  counters_.traffic += work.traffic;
   const int64_t busy = work.launch_cycles + work.busy_cycles;
-  const int64_t arrival =
-      cycles_of(dram.book(work.traffic.read_bytes + work.traffic.written_bytes, time_of(work.launch_cycles)));
+  std::vector<DramAccess> accesses;
+  for (const auto& [address, bytes] : work.operands) accesses.push_back({accesses.empty(), address, bytes});
+  std::rotate(accesses.begin(), accesses.begin() + 1, accesses.end());
+  const int64_t arrival = cycles_of(dram.send_burst(accesses, time_of(work.launch_cycles)));
   const int64_t stall = std::max<int64_t>(arrival - busy, 0);
   counters_.busy_cycles += busy;
   counters_.stall_cycles += stall;

@@ -7,7 +7,7 @@
 
 #include "isa/program.hpp"
 #include "models/arch/architecture.hpp"
-#include "models/cost/exchange_cost.hpp"
+#include "models/cost/dram_cost.hpp"
 #include "models/cost/timeline.hpp"
 #include "models/memory/dram_port.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "models/cost/array_counters.hpp"
 #include "models/cost/breakdown.hpp"
-#include "models/cost/exchange_cost.hpp"
+#include "models/cost/dram_cost.hpp"
 #include "models/cost/itemized.hpp"
 
 namespace tilesim {

@@ -123,7 +123,7 @@ class Machine::Parts {
     const TransferDescriptor& descriptor = section.results.at(index);
     deliver(descriptor,
             section.kind == Section::Kind::host ? Memories{dram_.contents()} : chip_.value().sram(),
-            {result.data()}, 0, message_count(descriptor));
+            {result.data()});
   }
 
   int64_t peak_tile_bytes() const { return chip_ ? chip_->peak_tile_bytes() : 0; }

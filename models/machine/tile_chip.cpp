@@ -23,10 +23,12 @@ void count_issued_work(const Section& section, const Schedule& schedule, const T
         tiles.macs_per_cycle(*mode_of(tiles, *matrix)) * static_cast<double>(tiles.count);
     counters.cycles_at_peak += static_cast<double>(macs) / chip_macs_per_cycle;
   }
-  const auto computes = [&](uint32_t index) { return schedule.steps[index].activity == Activity::compute; };
-  for (const std::vector<uint32_t>& stream : schedule.streams) {
-    counters.computing_tiles += std::any_of(stream.begin(), stream.end(), computes) ? 1 : 0;
+  std::vector<bool> computes(tiles.count);
+  for (size_t index = 0; index < section.instructions.size(); ++index) {
+    if (schedule.decoded()[index].activity != Activity::compute) continue;
+    for (const TileId tile : section.instructions[index].tiles) computes[tile] = true;
   }
+  counters.computing_tiles = std::count(computes.begin(), computes.end(), true);
 }
 
 }  // namespace
@@ -34,33 +36,33 @@ void count_issued_work(const Section& section, const Schedule& schedule, const T
 TileChip::TileChip(const Architecture& arch, Dram& dram, bool timing_only, ArithmeticUnits& rtl)
     : arch_(arch),
       datapath_(arch.tiles, timing_only, rtl),
-      link_("host_link", arch),
-      exchange_("exchange", arch, datapath_, link_),
-      barrier_("barrier", arch.exchange, schedule_, exchange_),
+      barrier_("barrier", running_, arch, datapath_),
+      exchange_("exchange", running_, arch, datapath_),
+      dma_("dma", running_, arch, datapath_),
       code_bytes_(arch.tiles.count) {
-  link_.dram.socket.bind(dram.socket);
+  dma_.dram.socket.bind(dram.socket);
   for (TileId id = 0; id < arch.tiles.count; ++id) {
-    tiles_.push_back(new Tile(fmt::format("tile{}", id).c_str(), id, schedule_, datapath_, barrier_));
+    engines_.tiles.push_back(
+        new ComputeEngine(fmt::format("tile{}", id).c_str(), running_, id, schedule_.decoded(), datapath_));
   }
 }
 
 SectionCounters TileChip::run(const Section& section, int64_t data_bytes, uint64_t random_key) {
   data_bytes_ = std::max(data_bytes_, data_bytes);
-  decode(section, arch_.tiles, schedule_);
+  running_ = {&section, current_cycle(), running_.timeline};
+  schedule_.start(section, arch_.tiles, engines_);
   load_code(section);
-  schedule_.start_cycle = current_cycle();
   datapath_.begin(section, random_key);
-  for (Tile* tile : tiles_) tile->start();
   run_systemc_kernel();
   datapath_.drain();
   datapath_.rethrow_fault();
   check_for_deadlock(section);
 
-  SectionCounters counters{.cycles = current_cycle() - schedule_.start_cycle,
+  SectionCounters counters{.cycles = current_cycle() - running_.start_cycle,
                            .wrapped_scale = datapath_.wrapped_scale(),
-                           .dram = link_.take_traffic()};
-  const auto earlier = [](const Tile* a, const Tile* b) { return a->path().total() < b->path().total(); };
-  counters.breakdown = (*std::max_element(tiles_.begin(), tiles_.end(), earlier))->path();
+                           .dram = dma_.take_traffic()};
+  const auto earlier = [](const Engine* a, const Engine* b) { return a->path().total() < b->path().total(); };
+  counters.breakdown = (*std::max_element(engines_.tiles.begin(), engines_.tiles.end(), earlier))->path();
   count_issued_work(section, schedule_, arch_.tiles, counters);
   return counters;
 }
@@ -87,13 +89,13 @@ void TileChip::load_code(const Section& section) {
 
 /// The kernel returns alike when all is done and when nothing can go on.
 void TileChip::check_for_deadlock(const Section& section) const {
-  if (const auto& stall = exchange_.stall()) {
+  if (const auto& stall = barrier_.stall()) {
     raise_fault(
         section, stall->instruction, stall->absent_tile,
         "deadlock: the exchange waits for this tile, which is not among the tiles of the sync before it");
   }
-  for (size_t id = 0; id < tiles_.size(); ++id) {
-    if (const auto index = tiles_[id]->unfinished_instruction()) {
+  for (size_t id = 0; id < engines_.tiles.size(); ++id) {
+    if (const auto index = engines_.tiles[id]->unfinished_instruction()) {
       raise_fault(section, *index, static_cast<int64_t>(id),
                   "deadlock: the tile waits at a barrier that is never released");
     }

@@ -1,9 +1,8 @@
 #pragma once
 
-#include "models/host/host_link.hpp"
 #include "models/machine/counters.hpp"
 #include "models/memory/dram.hpp"
-#include "models/tile/tile.hpp"
+#include "models/tile/schedule.hpp"
 
 namespace tilesim {
 
@@ -14,7 +13,7 @@ class TileChip {
 
   /// The section must be verified, and need `data_bytes` of SRAM.
   SectionCounters run(const Section& section, int64_t data_bytes, uint64_t random_key);
-  void record_to(Timeline* timeline) { schedule_.timeline = timeline; }
+  void record_to(Timeline* timeline) { running_.timeline = timeline; }
   const std::vector<int64_t>& code_bytes() const { return code_bytes_; }
 
   /// Frees the SRAM that the sections so far took.
@@ -28,14 +27,14 @@ class TileChip {
   void check_for_deadlock(const Section& section) const;
 
   const Architecture& arch_;
+  RunningSection running_;
   Schedule schedule_;
   Datapath datapath_;
-  HostLink link_;
-  Exchange exchange_;
   Barrier barrier_;
-  /// Left to the kernel, which never runs again. It searches a list of all modules for each one that is
-  /// destroyed.
-  std::vector<Tile*> tiles_;
+  ExchangeEngine exchange_;
+  DmaEngine dma_;
+  /// The tiles are never destroyed, because the kernel would search a list of all modules for each.
+  Schedule::Engines engines_{{}, &barrier_, &exchange_, &dma_};
   int64_t data_bytes_ = 0;
   std::vector<int64_t> code_bytes_;
 };

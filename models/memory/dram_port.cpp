@@ -1,7 +1,9 @@
 #include "models/memory/dram_port.hpp"
 
 #include <algorithm>
+#include <limits>
 
+#include "models/memory/dram_burst.hpp"
 #include "support/error.hpp"
 
 namespace tilesim {
@@ -14,17 +16,32 @@ std::byte* DramPort::memory() {
   return reinterpret_cast<std::byte*>(access.get_dmi_ptr());
 }
 
-sc_core::sc_time DramPort::book(int64_t bytes, const sc_core::sc_time& delay, int64_t before) {
-  constexpr int64_t longest_transaction = int64_t{1} << 30;
+std::optional<sc_core::sc_time> DramPort::transport(const DramAccess& access, const sc_core::sc_time& delay,
+                                                    int64_t bytes_before) {
+  DramBurst burst;
+  burst.descriptor = access.descriptor;
+  burst.tile_bytes = access.local.tile_bytes;
+  burst.bus_bytes = access.bus_bytes;
+  burst.bytes_before = bytes_before;
+  payload_.set_command(access.writes ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
+  payload_.set_address(access.address);
+  payload_.set_data_length(std::min<int64_t>(access.bus_bytes, std::numeric_limits<unsigned>::max()));
+  payload_.set_streaming_width(payload_.get_data_length());
+  payload_.set_data_ptr(reinterpret_cast<unsigned char*>(access.local.data));
+  payload_.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+  payload_.set_extension(&burst);
   sc_core::sc_time arrival = delay;
-  for (; bytes > 0; bytes -= longest_transaction) {
-    tlm::tlm_generic_payload payload;
-    payload.set_command(tlm::TLM_IGNORE_COMMAND);
-    payload.set_address(before);
-    payload.set_data_length(std::min(bytes, longest_transaction));
-    arrival = delay;
-    socket->b_transport(payload, arrival);
-    ensure(payload.is_response_ok(), "DRAM takes the transaction");
+  socket->b_transport(payload_, arrival);
+  payload_.clear_extension(&burst);
+  return payload_.is_response_ok() ? std::optional(arrival) : std::nullopt;
+}
+
+sc_core::sc_time DramPort::send_burst(std::span<const DramAccess> accesses, const sc_core::sc_time& delay) {
+  sc_core::sc_time arrival = delay;
+  int64_t bytes = 0;
+  for (const DramAccess& access : accesses) {
+    if (access.bus_bytes > 0)
+      arrival = transport(access, delay, std::exchange(bytes, bytes + access.bus_bytes)).value();
   }
   return arrival;
 }

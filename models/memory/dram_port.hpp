@@ -2,22 +2,41 @@
 
 #include <tlm_utils/simple_initiator_socket.h>
 
-#include <cstddef>
+#include <optional>
+#include <span>
 #include <systemc>
+
+#include "isa/transfer.hpp"
 
 namespace tilesim {
 
-/// A module's way to DRAM. Scattered bytes move through TLM's direct memory interface, and a transaction
-/// books the time that they take.
+struct DramAccess {
+  bool writes = false;
+  int64_t address = 0;  ///< It is the lowest that the access touches.
+  int64_t bus_bytes = 0;
+  /// Without a descriptor no data move, as in a run that is only timed.
+  const TransferDescriptor* descriptor = nullptr;
+  Memories local;
+};
+
+/// This is a module's way to DRAM.
 class DramPort {
  public:
   tlm_utils::simple_initiator_socket<DramPort> socket{"dram_socket"};
 
+  /// Sends a TLM-2.0 read or write that is due `delay` from now, after `bytes_before` of its burst. Returns
+  /// the time from now until its last byte has arrived, or nothing if DRAM has no such address.
+  std::optional<sc_core::sc_time> transport(const DramAccess& access, const sc_core::sc_time& delay,
+                                            int64_t bytes_before);
+
+  /// Sends them as one burst. They must have passed the verifier.
+  sc_core::sc_time send_burst(std::span<const DramAccess> accesses, const sc_core::sc_time& delay);
+
+  /// A processor that computes in place gets at the bytes through TLM's direct memory interface.
   std::byte* memory();
-  /// For bytes that are asked for `delay` from now. Returns the time from now until the last has arrived.
-  /// They may continue a burst that had `before` bytes.
-  sc_core::sc_time book(int64_t bytes, const sc_core::sc_time& delay = sc_core::SC_ZERO_TIME,
-                        int64_t before = 0);
+
+ private:
+  tlm::tlm_generic_payload payload_;
 };
 
 }  // namespace tilesim

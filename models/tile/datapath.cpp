@@ -91,13 +91,4 @@ void Datapath::rethrow_fault() const {
   if (fault_) std::rethrow_exception(fault_);
 }
 
-void Datapath::perform(const Transfer& transfer, const Memories& dram) const {
-  if (timing_only_ && !transfer.is_control) return;
-  const Memories from = transfer.is_in_dram(Side::source) ? dram : sram();
-  const Memories to = transfer.is_in_dram(Side::destination) ? dram : sram();
-  // The verifier has seen to it that no two messages touch what one of them writes.
-  parallel_for(message_count(transfer.descriptor),
-               [&](int64_t first, int64_t last) { deliver(transfer.descriptor, from, to, first, last); });
-}
-
 }  // namespace tilesim

@@ -29,7 +29,7 @@ class Datapath {
   bool drain();
   void rethrow_fault() const;
 
-  void perform(const Transfer& transfer, const Memories& dram) const;
+  bool moves_data(const Transfer& transfer) const { return !timing_only_ || transfer.is_control; }
 
   /// The first scale of the section that was out of range and not checked.
   std::optional<int64_t> wrapped_scale() const { return wrapped_scale_; }

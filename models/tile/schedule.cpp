@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "isa/program.hpp"
 #include "models/cost/compute_cost.hpp"
 
 namespace tilesim {
@@ -34,21 +33,48 @@ void check_supported(const Section& section, size_t index, const TileConfig& til
 
 }  // namespace
 
-void decode(const Section& section, const TileConfig& tiles, Schedule& schedule) {
-  schedule.section = &section;
-  schedule.steps.clear();
-  schedule.streams.resize(tiles.count);
-  for (std::vector<uint32_t>& stream : schedule.streams) stream.clear();
-  for (size_t index = 0; index < section.instructions.size(); ++index) {
+void Schedule::start(const Section& section, const TileConfig& tiles, const Engines& engines) {
+  decoded_.clear();
+  events_.clear();
+  for (Engine* engine : engines.tiles) engine->clear();
+  for (Engine* engine : {engines.barrier, engines.exchange, engines.dma}) engine->clear();
+  for (uint32_t index = 0; index < section.instructions.size(); ++index) {
     check_supported(section, index, tiles);
-    const Instruction& instruction = section.instructions[index];
-    schedule.steps.push_back({activity_of(instruction.operation),
-                              instruction_cycles(tiles, instruction.operation),
-                              mnemonic(instruction.operation)});
-    for (const TileId tile : instruction.tiles) {
-      schedule.streams[tile].push_back(static_cast<uint32_t>(index));
+    const auto& [operation, runners, line] = section.instructions[index];
+    decoded_.push_back({activity_of(operation), instruction_cycles(tiles, operation), mnemonic(operation)});
+    if (std::holds_alternative<Sync>(operation)) {
+      add_sync(index, runners, engines);
+    } else {
+      for (const TileId tile : runners) engines.tiles[tile]->push({Command::Kind::run, index});
     }
   }
+  for (Engine* engine : engines.tiles) engine->start();
+}
+
+/// As on an IPU, everything waits for everything: the transfers for all the tiles, and the tiles for all the
+/// transfers.
+void Schedule::add_sync(uint32_t sync, const TileSet& tiles, const Engines& engines) {
+  Event* arrived = &events_.emplace_back(Event{std::ssize(tiles)});
+  Event* opened = &events_.emplace_back();
+  Event* ports_idle = &events_.emplace_back();
+  Event* closed = &events_.emplace_back();
+  const Command run{Command::Kind::run, sync};
+  const auto signal = [sync](Event* event) { return Command{Command::Kind::signal, sync, event}; };
+  const auto wait = [sync](Event* event) { return Command{Command::Kind::wait, sync, event}; };
+  for (const TileId tile : tiles) {
+    engines.tiles[tile]->push(signal(arrived));
+    engines.tiles[tile]->push(wait(closed));
+  }
+  // Groups of tiles that sync on their own take turns in the order in which they arrive.
+  arrived->on_happening = [=, &engines] {
+    const auto submit = [](Engine* engine, std::initializer_list<Command> commands) {
+      for (const Command& command : commands) engine->push(command);
+      engine->start();
+    };
+    submit(engines.barrier, {wait(arrived), run, signal(opened), wait(closed)});
+    submit(engines.exchange, {wait(opened), run, signal(ports_idle)});
+    submit(engines.dma, {wait(opened), run, wait(ports_idle), signal(closed)});
+  };
 }
 
 }  // namespace tilesim

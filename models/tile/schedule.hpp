@@ -1,31 +1,32 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
+#include <deque>
 
-#include "isa/program.hpp"
-#include "models/arch/architecture.hpp"
-#include "models/cost/breakdown.hpp"
-#include "models/cost/timeline.hpp"
+#include "models/tile/engines.hpp"
 
 namespace tilesim {
 
-/// A section, decoded once for all the tiles that share its code.
-struct Schedule {
-  struct Step {
-    Activity activity;
-    int64_t cycles;
-    std::string_view mnemonic;
+/// Turns a section's instructions into the engines' commands, and so decides what waits for what.
+class Schedule {
+ public:
+  struct Engines {
+    std::vector<ComputeEngine*> tiles;
+    Engine* barrier;
+    Engine* exchange;
+    Engine* dma;
   };
 
-  const Section* section = nullptr;
-  int64_t start_cycle = 0;
-  Timeline* timeline = nullptr;                ///< If one is kept.
-  std::vector<Step> steps;                     ///< One for each instruction.
-  std::vector<std::vector<uint32_t>> streams;  ///< For each tile, the instructions that it runs.
-};
+  const std::vector<DecodedInstruction>& decoded() const { return decoded_; }
 
-/// Reuses the schedule's memory. Faults on a matrix instruction that the tiles do not offer.
-void decode(const Section& section, const TileConfig& tiles, Schedule& schedule);
+  /// Fills the engines' queues, and starts them. Faults on a matrix instruction that the tiles do not
+  /// support.
+  void start(const Section& section, const TileConfig& tiles, const Engines& engines);
+
+ private:
+  void add_sync(uint32_t sync, const TileSet& tiles, const Engines& engines);
+
+  std::vector<DecodedInstruction> decoded_;
+  std::deque<Event> events_;
+};
 
 }  // namespace tilesim

@@ -1,6 +1,7 @@
 #include "models/vanilla/dma.hpp"
 
 #include <algorithm>
+#include <list>
 
 #include "models/memory/clock.hpp"
 
@@ -18,15 +19,21 @@ Dma::Dma(const sc_core::sc_module_name& name, const Architecture& arch, DoubleBu
 int64_t Dma::send(const Convolve& work, const Block& block, ArrayOperand operand) {
   const Burst burst = burst_of(arch_.array, work, block, operand);
   if (burst.beats == 0) return 0;
-  if (!timing_only_ && operand == ArrayOperand::result) {
-    store_bank(work, block, buffers_.for_dma(operand), dram.memory());
-  }
-  if (!timing_only_ && operand != ArrayOperand::result) {
-    load_bank(work, block, operand, dram.memory(), buffers_.for_dma(operand));
-  }
+  const bool writes = operand == ArrayOperand::result;
+  std::vector<std::byte> codes;
+  if (!timing_only_ && writes) codes = rounded_sums(work, block, buffers_.for_dma(operand));
+  const Memories local{writes ? codes.data() : buffers_.for_dma(operand)};
+  std::list<TransferDescriptor> descriptors;
+  std::vector<DramAccess> accesses;
+  for_each_patch(work, block, operand, [&](const Patch& patch) {
+    DramAccess& access = accesses.emplace_back(
+        DramAccess{writes, patch.address, burst_of(arch_.array, patch).beats * arch_.array.bus_bytes});
+    if (timing_only_) return;
+    access.descriptor = &descriptors.emplace_back(descriptor_of(patch, !writes));
+    access.local = local;
+  });
   const int64_t now = current_cycle();
-  const int64_t served =
-      now + cycles_of(dram.book(burst.beats * arch_.array.bus_bytes, time_of(free_cycle_ - now)));
+  const int64_t served = now + cycles_of(dram.send_burst(accesses, time_of(free_cycle_ - now)));
   // A slower DRAM holds the bus back.
   const int64_t last_beat = std::max(free_cycle_ + burst.beats, served - latency_cycles_);
   counters_.bytes.at(static_cast<size_t>(operand)) += burst.bytes;

@@ -24,7 +24,8 @@ inline TransferDescriptor random_descriptor(Random& random, int64_t source_addre
 
 /// Every element of a movement, straight from the descriptor's definition.
 inline std::vector<Piece> elements_of(const TransferDescriptor& descriptor) {
-  std::vector<Piece> elements{{{0, descriptor.source_address.offset}, {0, descriptor.destination_address.offset}}};
+  std::vector<Piece> elements{
+      {{0, descriptor.source_address.offset}, {0, descriptor.destination_address.offset}}};
   for (const TransferAxis& axis : descriptor.axes) {
     std::vector<Piece> next;
     for (const Piece& at : elements) {

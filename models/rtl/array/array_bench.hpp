@@ -21,7 +21,7 @@ void check_rtl_implements(const Convolve& work);
 class ArrayBench {
  public:
   /// Gives DRAM a beat now, after `before` bytes of its burst. Returns the cycles until it has arrived.
-  using Booking = std::function<int64_t(int64_t before)>;
+  using Booking = std::function<int64_t(bool writes, int64_t address, int64_t before)>;
 
   ArrayBench(const Architecture& arch, const std::vector<std::filesystem::path>& sources,
              const std::filesystem::path& waveform = {});

@@ -11,7 +11,7 @@
 #include "isa/verify/verifier.hpp"
 #include "models/arch/loader.hpp"
 #include "models/cost/array_cost.hpp"
-#include "models/cost/exchange_cost.hpp"
+#include "models/cost/dram_cost.hpp"
 #include "models/rtl/units/unit.hpp"
 #include "support/lazy_memory.hpp"
 
@@ -29,7 +29,7 @@ void run_alone(const Architecture& arch, const JobRegisters& registers, std::byt
   bench.write_register(0, 1);
   bench.begin_job(memory);
   if (traced_cycle) bench.trace_up_to(*traced_cycle);
-  const auto book = [&](int64_t before) {
+  const auto book = [&](bool /*writes*/, int64_t /*address*/, int64_t before) {
     return added_streaming_cycles(arch, before, arch.array.bus_bytes) + arch.dram_latency_cycles();
   };
   for (ArrayCounters ignored; bench.run_cycle(book, ignored);) {

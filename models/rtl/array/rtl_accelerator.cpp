@@ -20,8 +20,11 @@ void RtlAccelerator::advance() {
   if (!is_running_) bench_.begin_job(memory());
   try {
     is_running_ = bench_.run_cycle(
-        [this](int64_t before) {
-          return cycles_of(dram_.book(arch_.array.bus_bytes, sc_core::SC_ZERO_TIME, before));
+        [this](bool writes, int64_t address, int64_t before) {
+          // The checker moves the data, and reports a beat at an address that DRAM refuses.
+          const sc_core::sc_time now = sc_core::SC_ZERO_TIME;
+          return cycles_of(
+              dram_.transport({writes, address, arch_.array.bus_bytes}, now, before).value_or(now));
         },
         counters());
   } catch (const RtlFailure& failure) {

@@ -41,7 +41,7 @@ TEST(Map, ClampsNanToTheLowerBound) {
   Sram sram;
   sram.put(0, float32, {-1, 0, 2, 3, nan});
   sram.run("map tiles=0 shape=[5] source=float32:0[4] step=float32:confine($0,0,2) destination=int8:32[1]");
-  
+
   EXPECT_THAT(sram.get(32, int8, 5), ElementsAre(0, 0, 2, 2, 0));
 }
 

@@ -50,7 +50,7 @@ TEST(Redistribute, KeepsRowMajorOrderThroughAnyReshaping) {
       const TransferDescriptor descriptor = redistribute(layout, 0, next, 0, 2);
       ASSERT_EQ(delivered_bytes(descriptor), elements * 2);
       deliver(descriptor, {reinterpret_cast<std::byte*>(memory.data()), tile_bytes},
-              {reinterpret_cast<std::byte*>(moved.data()), tile_bytes}, 0, message_count(descriptor));
+              {reinterpret_cast<std::byte*>(moved.data()), tile_bytes});
       memory = moved;
       layout = next;
     }

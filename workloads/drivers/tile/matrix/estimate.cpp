@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "models/cost/compute_cost.hpp"
-#include "models/cost/exchange_cost.hpp"
+#include "models/network/network.hpp"
 #include "support/arithmetic.hpp"
 #include "workloads/drivers/tile/matrix/fetch_estimate.hpp"
 
@@ -18,7 +18,7 @@ class Estimator {
       : problem_(problem),
         loops_(problem.loops),
         tiles_(problem.arch->tiles),
-        exchange_(problem.arch->exchange),
+        network_(*problem.network),
         geometry_(geometry) {}
 
   /// All the fetches of a factor, and the casts before them. Chooses the feed's route on the way.
@@ -84,8 +84,8 @@ class Estimator {
     if (terms > 1) {
       const int64_t run = geometry_.slice[out] == geometry_.chunk[out] ? outputs : geometry_.slice[out];
       const int64_t message =
-          outputs / run * run_cycles(exchange_, run * partials.bytes()) + cycles_beside_runs(exchange_);
-      work.add_instruction(exchange_.sync_cycles + exchange_.latency_cycles + terms * message);
+          outputs / run * network_.run_cycles(run * partials.bytes(), false) + network_.message_cycles();
+      work.add_instruction(problem_.arch->exchange.sync_cycles + network_.latency_cycles() + terms * message);
       work.messages = real(2 * terms);
     }
     const bool has_whole_rows = geometry_.slice[out] == geometry_.partials.sizes[out] &&
@@ -97,8 +97,8 @@ class Estimator {
 
  private:
   Work fetch(const Source& source, Feed& feed, const AxisOrder& order, int64_t copies) const {
-    Work work =
-        estimate_fetch(*problem_.arch, source, feed, order, product_of(geometry_.choice.spatial) / copies);
+    Work work = estimate_fetch(*problem_.arch, network_, source, feed, order,
+                               product_of(geometry_.choice.spatial) / copies);
     add_channel_padding(source, feed, work);
     return work;
   }
@@ -124,7 +124,7 @@ class Estimator {
   const MatrixProblem& problem_;
   const MatrixLoops& loops_;
   const TileConfig& tiles_;
-  const ExchangeConfig& exchange_;
+  const Network& network_;
   Geometry& geometry_;
 };
 
@@ -145,7 +145,7 @@ Estimate estimate(const MatrixProblem& problem, const PlanChoice& choice) {
   const int64_t position_parts = geometry.parts(batch) * geometry.parts(row) * geometry.parts(column);
 
   Work step = estimator.multiply();
-  step.add_instruction(arch.exchange.sync_cycles + arch.exchange.latency_cycles);
+  step.add_instruction(arch.exchange.sync_cycles + problem.network->latency_cycles());
   Work work;
   work.add(step, steps * problem.loops.kernel_step_count());
   work.add(estimator.supply(problem.input, geometry.input, problem.input_order(), geometry.parts(out)));

@@ -3,15 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/cost/exchange_cost.hpp"
+#include "models/cost/dram_cost.hpp"
 #include "models/cost/vector_cost.hpp"
 
 namespace tilesim {
 namespace {
 
-Work receive(const Architecture& arch, const Source& source, const Feed& feed, const Box& box,
-             const AxisOrder& order, int64_t parts) {
-  const ExchangeConfig& exchange = arch.exchange;
+Work receive(const Architecture& arch, const Network& network, const Source& source, const Feed& feed,
+             const Box& box, const AxisOrder& order, int64_t parts) {
   double messages = 1;
   double runs = 1;
   int64_t run = 1;
@@ -28,8 +27,8 @@ Work receive(const Architecture& arch, const Source& source, const Feed& feed, c
     if (contiguous) run *= std::llround(real(count) / pieces);
   }
   const auto port_cycles = [&](bool to_pairs) {
-    return runs * real(run_cycles(exchange, run * source.format->bytes(), to_pairs)) +
-           messages * real(cycles_beside_runs(exchange));
+    return runs * real(network.run_cycles(run * source.format->bytes(), to_pairs)) +
+           messages * real(network.message_cycles());
   };
   const double cycles = port_cycles(feed.goes_to_pairs);
   if (source.layout.in_dram) {
@@ -60,11 +59,11 @@ int64_t rearranging_cycles(const TileConfig& tiles, const Source& source, const 
 
 }  // namespace
 
-Work estimate_fetch(const Architecture& arch, const Source& source, Feed& feed, const AxisOrder& order,
-                    int64_t parts) {
-  const Work direct = receive(arch, source, feed, feed.box, order, parts);
+Work estimate_fetch(const Architecture& arch, const Network& network, const Source& source, Feed& feed,
+                    const AxisOrder& order, int64_t parts) {
+  const Work direct = receive(arch, network, source, feed, feed.box, order, parts);
   const Box arrival = dense_box(feed.fetched, source.order);
-  Work staged = receive(arch, source, feed, arrival, source.order, parts);
+  Work staged = receive(arch, network, source, feed, arrival, source.order, parts);
   staged.add_instruction(rearranging_cycles(arch.tiles, source, feed, order));
   feed.route = staged.cycles(arch.tiles) < direct.cycles(arch.tiles) ? Route::staged : Route::direct;
   return feed.route == Route::staged ? staged : direct;

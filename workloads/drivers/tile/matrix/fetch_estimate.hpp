@@ -35,7 +35,7 @@ struct Work {
 
 /// One fetch, in closed form, by tiles that want `parts` different parts of the source. Sets the feed's route
 /// to the faster of direct and staged.
-Work estimate_fetch(const Architecture& arch, const Source& source, Feed& feed, const AxisOrder& order,
-                    int64_t parts);
+Work estimate_fetch(const Architecture& arch, const Network& network, const Source& source, Feed& feed,
+                    const AxisOrder& order, int64_t parts);
 
 }  // namespace tilesim

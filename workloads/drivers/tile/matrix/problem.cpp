@@ -126,6 +126,7 @@ std::vector<std::shared_ptr<const MatrixProblem>> problems_for(const PlanRequest
                                                                const std::vector<KernelSteps>& kernel_steps) {
   const Operator& op = request.op;
   MatrixProblem problem{.arch = &request.arch,
+                        .network = network_of(request.arch),
                         .mode = &block_mode(request),
                         .result_format = request.graph.type_of(op.result()).format};
   if (op.has(operand_name::bias)) {

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "models/network/network.hpp"
 #include "workloads/drivers/plan.hpp"
 #include "workloads/drivers/tile/matrix/loops.hpp"
 
@@ -40,6 +41,7 @@ void summarise(const MatrixOperand& operand, Source& source);
 
 struct MatrixProblem {
   const Architecture* arch = nullptr;
+  std::shared_ptr<const Network> network;
   const MatrixMode* mode = nullptr;
   MatrixLoops loops;
   Source input;

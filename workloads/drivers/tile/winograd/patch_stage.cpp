@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "models/cost/exchange_cost.hpp"
 #include "models/cost/vector_cost.hpp"
+#include "models/network/network.hpp"
 #include "support/arithmetic.hpp"
 #include "workloads/drivers/tile/matrix/fetch_estimate.hpp"
 #include "workloads/kernels/redistribute.hpp"
@@ -41,6 +41,7 @@ Shape strides_of(const PatchSide& side, int64_t length, const Box& box, int64_t 
 
 PatchStage::PatchStage(PatchProblem problem)
     : problem_(std::move(problem)),
+      network_(network_of(*problem_.arch)),
       source_{problem_.pattern.source.format, problem_.pattern.source.format, problem_.source},
       sharding_{.cycles = std::numeric_limits<double>::infinity()} {
   summarise(problem_.from.tensor, source_);
@@ -80,10 +81,10 @@ void PatchStage::complete(Sharding& sharding) const {
   const double runs_sent =
       real(product_of(sharding.shard) / channels) * real(pattern.outputs * pattern.outputs);
   sharding.cycles =
-      estimate_fetch(arch, source_, sharding.feed, block_input_order, product_of(sharding.parts))
+      estimate_fetch(arch, *network_, source_, sharding.feed, block_input_order, product_of(sharding.parts))
           .cycles(arch.tiles) +
       real(transform_cycles(arch.tiles, transform_of(sharding, sharding.shard))) +
-      runs_sent * real(run_cycles(arch.exchange, channels * pattern.destination.format->bytes()));
+      runs_sent * real(network_->run_cycles(channels * pattern.destination.format->bytes(), false));
 }
 
 Transform PatchStage::transform_of(const Sharding& sharding, const AxisCounts& counts) const {

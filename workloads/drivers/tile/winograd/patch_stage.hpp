@@ -66,6 +66,7 @@ class PatchStage {
   Box bias_box() const;
 
   PatchProblem problem_;
+  std::shared_ptr<const Network> network_;
   Source source_;
   Sharding sharding_;
 };

@@ -1,9 +1,8 @@
-#include "models/cost/exchange_cost.hpp"
-
 #include <algorithm>
 #include <numeric>
 
 #include "models/arch/loader.hpp"
+#include "models/network/network.hpp"
 #include "tests/helpers/matchers.hpp"
 #include "tests/helpers/random_transfer.hpp"
 
@@ -13,10 +12,9 @@ namespace {
 /// Without latency, and so only the busiest port.
 int64_t port_cycles(const std::string& transfers) {
   const Section section = section_of("sync tiles=0-15\n" + transfers);
-  return exchange_cost(load_architecture(
-                           "mini", {"exchange={latency_cycles: 0, message_cycles: 2, run_gap_cycles: 1}"}),
-                       transfers_after(section.instructions, 0))
-      .cycles;
+  const Architecture arch =
+      load_architecture("mini", {"exchange={latency_cycles: 0, message_cycles: 2, run_gap_cycles: 1}"});
+  return network_of(arch)->cost(transfers_after(section.instructions, 0)).cycles;
 }
 
 std::string bytes_moved(const std::string& axes) {
@@ -64,7 +62,7 @@ TEST(ExchangeCost, EqualsACountOfEveryElement) {
     for (const Piece& element : elements_of(transfer.descriptor)) {
       received[element.destination.tile] += transfer.descriptor.element_bytes;
     }
-    const ExchangeCost cost = exchange_cost(arch, std::vector{&transfer});
+    const ExchangeCost cost = network_of(arch)->cost(std::vector{&transfer});
     ASSERT_EQ(cost.cycles, *std::max_element(received.begin(), received.end())) << trial;
     ASSERT_EQ(std::accumulate(cost.descriptors.begin(), cost.descriptors.end(), int64_t{0}),
               message_count(transfer.descriptor));

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "isa/instructions.hpp"
+#include "models/arch/architecture.hpp"
+
+namespace tilesim {
+
+struct ExchangeCost {
+  int64_t cycles = 0;                ///< They include the latency, and are zero without transfers.
+  std::vector<int64_t> descriptors;  ///< Each tile sends and receives so many messages.
+};
+
+/// The network carries transfers between the tiles' ports. The planner estimates with it and the exchange
+/// engine charges it, so that the two cannot disagree.
+class Network {
+ public:
+  virtual ~Network() = default;
+
+  /// Returns the cost of transfers that run at the same time, without listing their messages.
+  virtual ExchangeCost cost(std::span<const Transfer* const> transfers) const = 0;
+
+  // The planner's closed forms, which have no descriptors yet, are made of these three.
+
+  /// Returns how long one contiguous run holds a port, with a gap after it. It goes `to_pairs` if each
+  /// receiver's neighbour on the bus gets it too.
+  virtual int64_t run_cycles(int64_t run_bytes, bool to_pairs) const = 0;
+  /// Returns what a message adds to its runs, of which the last has no gap.
+  virtual int64_t message_cycles() const = 0;
+  virtual int64_t latency_cycles() const = 0;
+};
+
+/// The architecture must outlive its network.
+std::unique_ptr<const Network> network_of(const Architecture& arch);
+
+}  // namespace tilesim

@@ -1,0 +1,85 @@
+#include "models/network/port_loads.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace tilesim {
+namespace {
+
+/// The innermost axes of a movement that are contiguous on both sides, and so make up its runs.
+struct RunAxes {
+  size_t outermost;     ///< The number of axes if there is none, and each element is a run.
+  int64_t inner_bytes;  ///< One step along that axis.
+};
+
+RunAxes run_axes_of(const TransferDescriptor& descriptor) {
+  RunAxes runs{descriptor.axes.size(), descriptor.element_bytes};
+  int64_t bytes = descriptor.element_bytes;
+  for (size_t index = descriptor.axes.size(); index-- > 0;) {
+    const TransferAxis& axis = descriptor.axes[index];
+    const int64_t count = axis.pieces.front().count;
+    const bool uniform = std::all_of(axis.pieces.begin(), axis.pieces.end(),
+                                     [&](const Piece& piece) { return piece.count == count; });
+    if (uniform && count == 1) continue;
+    if (axis.source_stride != bytes || axis.destination_stride != bytes) break;
+    runs = {index, bytes};
+    if (!uniform) break;
+    bytes *= count;
+  }
+  return runs;
+}
+
+std::vector<Piece> without_multicast_copies(std::vector<Piece> pieces) {
+  const auto sent = [](const Piece& piece) { return std::tie(piece.source, piece.count); };
+  std::sort(pieces.begin(), pieces.end(), [&](const Piece& a, const Piece& b) { return sent(a) < sent(b); });
+  const auto same = [&](const Piece& a, const Piece& b) { return sent(a) == sent(b); };
+  pieces.erase(std::unique(pieces.begin(), pieces.end(), same), pieces.end());
+  return pieces;
+}
+
+/// Returns one axis's factor in the loads. A tile's load is the product over the axes.
+template <class Weigh>
+std::vector<PortLoad> axis_loads(const TransferAxis& axis, Side side, const Weigh& weigh) {
+  std::vector<Piece> pieces = side == Side::source ? without_multicast_copies(axis.pieces) : axis.pieces;
+  const auto by_tile = [&](const Piece& a, const Piece& b) {
+    return place_on(side, a).tile < place_on(side, b).tile;
+  };
+  if (!std::is_sorted(pieces.begin(), pieces.end(), by_tile)) {
+    std::sort(pieces.begin(), pieces.end(), by_tile);
+  }
+  std::vector<PortLoad> loads;
+  for (const Piece& piece : pieces) {
+    const int64_t tile = place_on(side, piece).tile;
+    if (loads.empty() || loads.back().tile != tile) loads.push_back({tile, 0, 0});
+    loads.back().weight += weigh(piece.count);
+    loads.back().messages += 1;
+  }
+  return loads;
+}
+
+}  // namespace
+
+std::vector<PortLoad> port_loads(const TransferDescriptor& descriptor, Side side,
+                                 const std::function<int64_t(int64_t)>& run_weight) {
+  const RunAxes runs = run_axes_of(descriptor);
+  std::vector<PortLoad> loads{
+      {0, runs.outermost == descriptor.axes.size() ? run_weight(runs.inner_bytes) : 1, 1}};
+  std::vector<PortLoad> next;
+  for (size_t index = 0; index < descriptor.axes.size(); ++index) {
+    const std::vector<PortLoad> factors = axis_loads(descriptor.axes[index], side, [&](int64_t count) {
+      if (index == runs.outermost) return run_weight(count * runs.inner_bytes);
+      return index < runs.outermost ? count : 1;
+    });
+    next.clear();
+    next.reserve(loads.size() * factors.size());
+    for (const PortLoad& a : loads) {
+      for (const PortLoad& b : factors) {
+        next.push_back({a.tile + b.tile, a.weight * b.weight, a.messages * b.messages});
+      }
+    }
+    loads.swap(next);
+  }
+  return loads;
+}
+
+}  // namespace tilesim

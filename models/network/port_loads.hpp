@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+
+#include "isa/transfer.hpp"
+
+namespace tilesim {
+
+/// This is what one tile sends or receives in a transfer.
+struct PortLoad {
+  int64_t tile;
+  int64_t weight;
+  int64_t messages;
+};
+
+/// Returns the loads on one side of the transfer, with a multicast sent once. A contiguous run of n bytes
+/// weighs run_weight(n). A tile may have several entries.
+std::vector<PortLoad> port_loads(const TransferDescriptor& descriptor, Side side,
+                                 const std::function<int64_t(int64_t)>& run_weight);
+
+}  // namespace tilesim

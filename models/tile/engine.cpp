@@ -1,0 +1,69 @@
+#include "models/tile/engine.hpp"
+
+#include "models/memory/clock.hpp"
+
+namespace tilesim {
+
+Engine::Engine(const sc_core::sc_module_name& name, const RunningSection& running, Activity activity,
+               int32_t track)
+    : sc_module(name), running_(running), activity_(activity), track_(track) {
+  SC_METHOD(advance);
+  sensitive << wake_;
+  dont_initialize();
+}
+
+void Engine::clear() {
+  queue_.clear();
+  position_ = 0;
+  path_ = {};
+}
+
+void Engine::start() {
+  if (position_ < queue_.size() && std::exchange(is_idle_, false)) wake_.notify(sc_core::SC_ZERO_TIME);
+}
+
+std::optional<size_t> Engine::unfinished_instruction() const {
+  return position_ < queue_.size() ? std::optional(queue_[position_].instruction) : std::nullopt;
+}
+
+void Engine::spend(Activity activity, int64_t cycles, std::string_view name) {
+  book(activity, cycles, name);
+  occupy(cycles);
+}
+
+void Engine::book(Activity activity, int64_t cycles, std::string_view name) {
+  if (running_.timeline != nullptr)
+    running_.timeline->add({track_, name, running_.start_cycle + path_.total(), cycles});
+  path_[activity] += cycles;
+}
+
+void Engine::advance() {
+  for (; position_ < queue_.size(); ++position_) {
+    const Command command = queue_[position_];
+    if (command.kind != Command::Kind::run && cycles_ahead_ > 0) break;
+    if (!perform(command)) return;
+  }
+  is_idle_ = cycles_ahead_ == 0;
+  if (!is_idle_) wake_.notify(time_of(std::exchange(cycles_ahead_, 0)));
+}
+
+bool Engine::perform(const Command& command) {
+  if (command.kind == Command::Kind::run) return run(command.instruction);
+  Event& event = *command.event;
+  if (command.kind == Command::Kind::signal) {
+    if (--event.missing_signals > 0) return true;
+    event.path = path_;
+    for (Engine* waiter : std::exchange(event.waiters, {})) waiter->wake_.notify();
+    if (event.on_happening) event.on_happening();
+  } else if (event.missing_signals > 0) {
+    event.waiters.push_back(this);
+    return false;
+  } else {
+    path_ = event.path;
+    if (const int64_t delay = current_cycle() - running_.start_cycle - path_.total(); delay > 0)
+      book(activity_, delay, name_of(activity_));
+  }
+  return true;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,83 @@
+// An engine works through a queue of commands in order, and events order the work of different engines.
+#pragma once
+
+#include <functional>
+#include <systemc>
+#include <vector>
+
+#include "isa/program.hpp"
+#include "models/cost/breakdown.hpp"
+#include "models/cost/timeline.hpp"
+
+namespace tilesim {
+
+class Engine;
+
+/// An event happens once, when all that are to signal it have.
+struct Event {
+  int64_t missing_signals = 1;
+  Breakdown path;  ///< This is the critical path of the last to signal.
+  std::vector<Engine*> waiters;
+  std::function<void()> on_happening;
+};
+
+struct Command {
+  enum class Kind { run, signal, wait };
+
+  Kind kind;
+  uint32_t instruction;
+  Event* event = nullptr;
+};
+
+/// All engines work on this section.
+struct RunningSection {
+  const Section* section = nullptr;
+  int64_t start_cycle = 0;
+  Timeline* timeline = nullptr;
+};
+
+/// An engine runs ahead of the kernel's time, and catches up only before it signals or waits.
+class Engine : public sc_core::sc_module {
+ public:
+  void clear();
+  void push(const Command& command) { queue_.push_back(command); }
+  /// An idle engine needs this to take up what was pushed.
+  void start();
+
+  /// Returns the critical path from the start of the section to where the engine is.
+  const Breakdown& path() const { return path_; }
+  /// Returns the instruction that the engine has yet to get past, if it has not finished.
+  std::optional<size_t> unfinished_instruction() const;
+
+ protected:
+  SC_HAS_PROCESS(Engine);
+  /// If the engine is still busy when an event that it waits for happens, the delay counts as `activity`.
+  Engine(const sc_core::sc_module_name& name, const RunningSection& running, Activity activity,
+         int32_t track);
+
+  /// Returns false if the instruction can never finish.
+  virtual bool run(uint32_t instruction) = 0;
+
+  const Section& section() const { return *running_.section; }
+  /// Keeps the engine busy, on the critical path and on its track of the timeline.
+  void spend(Activity activity, int64_t cycles, std::string_view name);
+  /// Keeps it busy beside other engines. The time counts only as far as it outlasts the next event.
+  void occupy(int64_t cycles) { cycles_ahead_ += cycles; }
+
+ private:
+  void advance();
+  bool perform(const Command& command);
+  void book(Activity activity, int64_t cycles, std::string_view name);
+
+  const RunningSection& running_;
+  Activity activity_;
+  int32_t track_;
+  std::vector<Command> queue_;
+  size_t position_ = 0;
+  int64_t cycles_ahead_ = 0;
+  bool is_idle_ = true;
+  Breakdown path_;
+  sc_core::sc_event wake_;
+};
+
+}  // namespace tilesim
