@@ -14,7 +14,7 @@ include(cmake/Dependencies.cmake)
 # A folder includes only those listed before it. The packages after its name are those that it uses.
 tilesim_folder(support Boost::headers TBB::tbb Threads::Threads yaml-cpp::yaml-cpp)
 tilesim_folder(isa/numerics PkgConfig::Highway)
-tilesim_folder(isa/io ZLIB::ZLIB)
+tilesim_folder(isa/io PkgConfig::Zip)
 tilesim_folder(isa NOT_BELOW)
 tilesim_folder(isa/verify)
 tilesim_folder(isa/execute)

@@ -1,5 +1,4 @@
 # What is built from the folders: the command, the C library, and the library of the Python package.
-target_compile_definitions(tilesim_isa_io PRIVATE ZLIB_CONST)
 target_compile_definitions(tilesim_workloads_import PRIVATE ONNX_NAMESPACE=onnx ONNX_ML=1)
 target_compile_definitions(tilesim_sim_report PUBLIC TILESIM_VERSION="${PROJECT_VERSION}")
 
