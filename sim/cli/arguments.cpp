@@ -2,9 +2,11 @@
 
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
+#include <boost/program_options/variables_map.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "support/yaml.hpp"
 
@@ -13,28 +15,20 @@ namespace {
 
 namespace po = boost::program_options;
 
-std::vector<po::option> parse_words(const Names& words, const std::vector<Flag>& flags) {
-  po::options_description description;
-  Names names;
+po::options_description description_of(const std::vector<Flag>& flags) {
+  constexpr unsigned line_length = 120;
+  po::options_description description(line_length);
+  auto add = description.add_options();
   for (const Flag& flag : flags) {
-    names.push_back("--" + flag.name);
     if (flag.value.empty()) {
-      description.add_options()(flag.name.c_str(), "");
+      add(flag.name.c_str(), flag.help.c_str());
+    } else if (flag.repeatable) {
+      add(flag.name.c_str(), po::value<Names>()->value_name(flag.value + " ..."), flag.help.c_str());
     } else {
-      description.add_options()(flag.name.c_str(), po::value<std::string>());
+      add(flag.name.c_str(), po::value<std::string>()->value_name(flag.value), flag.help.c_str());
     }
   }
-  // No abbreviations, which a later flag could break; and no short flags, so that -3 is a value.
-  constexpr int style = po::command_line_style::allow_long | po::command_line_style::long_allow_adjacent |
-                        po::command_line_style::long_allow_next;
-  try {
-    return po::command_line_parser(words).options(description).style(style).run().options;
-  } catch (const po::unknown_option& error) {
-    const std::string word = error.get_option_name();
-    throw InputError(unknown_name_message("flag", word.substr(0, word.find('=')), names));
-  } catch (const po::error& error) {
-    throw InputError(error.what());
-  }
+  return description;
 }
 
 /// So that a number on the command line is read, and refused, as one in a file is.
@@ -45,19 +39,36 @@ Yaml as_value(const std::string& flag, const std::string& text) {
 }  // namespace
 
 Arguments::Arguments(const Names& words, const Names& operand_names, const std::vector<Flag>& flags) {
-  for (const po::option& option : parse_words(words, flags)) {
-    const std::string value = option.value.empty() ? "" : option.value.front();
-    const auto flag = std::find_if(flags.begin(), flags.end(),
-                                   [&](const Flag& known) { return known.name == option.string_key; });
-    if (flag == flags.end()) {
-      operands_.push_back(value);
-      continue;
+  // Flags have no abbreviations, which a later flag could break, and no short forms, so that -3 is a value.
+  namespace style = po::command_line_style;
+  const po::options_description description = description_of(flags);
+  po::variables_map given;
+  try {
+    const po::parsed_options parsed =
+        po::command_line_parser(words)
+            .options(description)
+            .style(style::allow_long | style::long_allow_adjacent | style::long_allow_next)
+            .run();
+    po::store(parsed, given);
+    operands_ = po::collect_unrecognized(parsed.options, po::include_positional);
+  } catch (const po::unknown_option& error) {
+    Names names;
+    for (const Flag& flag : flags) names.push_back("--" + flag.name);
+    const std::string word = error.get_option_name();
+    throw InputError(unknown_name_message("flag", word.substr(0, word.find('=')), names));
+  } catch (const po::error& error) {
+    throw InputError(error.what());
+  }
+  for (const Flag& flag : flags) {
+    if (given.count(flag.name) == 0) continue;
+    values_[flag.name] =
+        flag.repeatable ? given[flag.name].as<Names>() : Names{given[flag.name].as<std::string>()};
+    // Boost takes the next word for a value even if it is a flag, as in `--json --timing-only`.
+    const auto is_missing = [](const std::string& value) { return value.empty() || value.starts_with("--"); };
+    if (!flag.value.empty() &&
+        std::any_of(values_[flag.name].begin(), values_[flag.name].end(), is_missing)) {
+      throw InputError(location(flag.name), flag.value + " is missing");
     }
-    if (has(flag->name) && !flag->repeatable) throw InputError(location(flag->name), "given twice");
-    if (!flag->value.empty() && (value.empty() || value.starts_with("--"))) {
-      throw InputError(location(flag->name), flag->value + " is missing");
-    }
-    values_[flag->name].push_back(value);
   }
   if (operands_.size() < operand_names.size() && !operand_names[operands_.size()].starts_with('[')) {
     throw InputError(operand_names[operands_.size()] + " is missing; see --help");
@@ -100,6 +111,12 @@ std::optional<double> Arguments::percentage(const std::string& flag) const {
     as_value(flag, required(flag)).fail_expecting("a percentage above 0, and at most 100");
   }
   return number;
+}
+
+std::string help_text(const std::vector<Flag>& flags) {
+  std::ostringstream text;
+  text << description_of(flags);
+  return text.str();
 }
 
 Names comma_separated(const std::string& value, const std::string& flag) {

@@ -45,6 +45,9 @@ class Arguments {
   std::map<std::string, Names> values_;
 };
 
+/// Returns a line or more for each flag.
+std::string help_text(const std::vector<Flag>& flags);
+
 Names comma_separated(const std::string& value, const std::string& flag);
 
 std::vector<Flag> joined_flags(std::initializer_list<std::vector<Flag>> lists);

@@ -25,17 +25,11 @@ std::string overview(const std::vector<Command>& commands) {
 }
 
 std::string help(const Command& command) {
-  std::vector<Names> rows;
-  rows.reserve(command.flags.size());
-  for (const Flag& flag : command.flags) {
-    rows.push_back(
-        {fmt::format("  --{} {}{}", flag.name, flag.value, flag.repeatable ? " ..." : ""), flag.help});
-  }
   Names usage{"usage: tilesim", command.name};
   usage.insert(usage.end(), command.operands.begin(), command.operands.end());
-  if (!rows.empty()) usage.emplace_back("FLAGS");
-  return fmt::format("{}\n\n{}\n{}{}", joined(usage, " "), command.summary, rows.empty() ? "" : "\n",
-                     aligned_columns(rows, 2));
+  if (!command.flags.empty()) usage.emplace_back("FLAGS");
+  return fmt::format("{}\n\n{}\n{}{}", joined(usage, " "), command.summary, command.flags.empty() ? "" : "\n",
+                     help_text(command.flags));
 }
 
 ExitStatus dispatch(const Names& words) {

@@ -137,7 +137,7 @@ def test_mistakes_in_a_workload_are_named(tilesim, old, new, words):
         (["--set", "tiles.count"], "expected KEY=VALUE"),
         (["--save-all"], "--save-all needs --save"),
         (["--timing-only", "--expect", "y.npy"], "--expect does not go with --timing-only"),
-        (["--arch", "bow"], "--arch: given twice"),
+        (["--arch", "bow"], "option '--arch' cannot be specified more than once"),
         (["--json", "--timing-only"], "json"),
         (["--json", "/dev/null/report.json"], "cannot write"),
         (["extra"], "unexpected 'extra'"),
