@@ -46,25 +46,43 @@ ExitStatus deliver(const Arguments& arguments, const Sweep& sweep, const SweepFo
   return ExitStatus::done;
 }
 
+void run_points(const Sweep& sweep, size_t total, TaskMaker& maker, const SweepFolder& folder, int64_t jobs) {
+  // The first batch must keep all the jobs busy.
+  while (std::ssize(maker.tasks()) < jobs && maker.extend()) {
+  }
+  size_t end = 0;
+  do {
+    const size_t begin = std::exchange(end, maker.tasks().size());
+    const std::vector<const KeyedTask*> pending = folder.pending(std::span(maker.tasks()).subspan(begin));
+    if (pending.size() < end - begin) {
+      const std::string batch = end - begin == total ? fmt::format("the {} points", total)
+                                                     : fmt::format("points {} to {}", begin + 1, end);
+      print_message("note", fmt::format("{} of {} are left to run", pending.size(), batch));
+    }
+    const auto done_before = static_cast<int64_t>(end - pending.size());
+    const ProgressBar bar;
+    folder.run(pending, sweep.folder, jobs, [&](int64_t done) {
+      report_progress("sweeping", done_before + done, static_cast<int64_t>(total));
+    });
+  } while (maker.extend());
+}
+
 ExitStatus run_sweep(const Arguments& arguments) {
   const std::string out = arguments.required("out");
   const int64_t jobs = arguments.integer("jobs", 1, 4096).value_or(core_count());
   const Sweep sweep = read_sweep(arguments.operand(0));
   const std::vector<Point> points = points_of(sweep);
-  const std::vector<KeyedTask> tasks = prepare_tasks(sweep, points);
+  TaskMaker maker(sweep, points);
   const SweepFolder folder(out);
   try_outputs(arguments, {"html"});
-  const std::vector<const KeyedTask*> pending = folder.pending(tasks);
-  if (arguments.has("pending")) {
-    print_result(pending_json(sweep, folder, pending));
-    return ExitStatus::done;
+  if (!arguments.has("pending") && !arguments.has("collect"))
+    run_points(sweep, points.size(), maker, folder, jobs);
+  while (maker.extend()) {
   }
-  if (!arguments.has("collect")) {
-    if (pending.size() < tasks.size()) {
-      print_message("note", fmt::format("{} of the {} points are left to run", pending.size(), tasks.size()));
-    }
-    const ProgressBar bar;
-    folder.run(pending, sweep.folder, jobs);
+  const std::vector<KeyedTask>& tasks = maker.tasks();
+  if (arguments.has("pending")) {
+    print_result(pending_json(sweep, folder, folder.pending(tasks)));
+    return ExitStatus::done;
   }
   std::vector<PointResult> results;
   for (size_t index = 0; index < points.size(); ++index) {

@@ -114,9 +114,9 @@ Json read_workload(const std::vector<KeyedTask*>& tasks) {
     // For the formats that it may define.
     succeeds([&] { load_architecture(task.run.arch); });
     forget_located_inputs();
-    if (succeeds([&] { read_graph(task.run); })) break;
+    if (succeeds([&] { read_graph(task.run); })) return true;
   }
-  return {};
+  return false;
 }
 
 std::map<std::string, std::vector<KeyedTask*>> grouped_by(std::vector<KeyedTask>& tasks,
@@ -130,28 +130,60 @@ void add_files(const Json& files, Task& task) {
   for (const auto& file : files.items()) task.files[file.key()] = file.value();
 }
 
-void add_architectures(const Sweep& sweep, std::vector<KeyedTask>& tasks) {
-  Json first;
-  bool any_is_valid = false;
+}  // namespace
+
+TaskMaker::TaskMaker(const Sweep& sweep, std::span<const Point> points)
+    : sweep_(sweep), points_(points), program_hash_(content_hash(read_file("/proc/self/exe"))) {
+  for (const Yaml& workload : sweep.workloads) check_exists(sweep, PresetKind::workload, workload);
+  for (const Yaml& value : sweep.fixed) {
+    if (value.key == "arch") check_exists(sweep, PresetKind::architecture, value);
+  }
+  for (const Dimension& dimension : sweep.dimensions) {
+    for (const std::vector<Yaml>& values : dimension) {
+      RunOptions trial;
+      for (const Yaml& value : values) apply(value, trial);
+    }
+  }
+  while (!has_valid_architecture_) {
+    if (!extend())
+      throw InputError(sweep.location,
+                       "no point has a valid architecture; the first fails with " + first_failure_);
+  }
+}
+
+bool TaskMaker::extend() {
+  constexpr size_t first_batch = 64;
+  const std::span<const Point> rest = points_.subspan(tasks_.size());
+  std::vector<KeyedTask> batch;
+  for (const Point& point : rest.first(std::min(rest.size(), std::max(first_batch, tasks_.size())))) {
+    batch.push_back({program_hash_, task_of(sweep_, point)});
+  }
+  add_architectures(batch);
+  add_workloads(batch);
+  for (KeyedTask& keyed : batch) tasks_.push_back({content_hash(keyed.key), std::move(keyed.task)});
+  return !batch.empty();
+}
+
+void TaskMaker::add_architectures(std::vector<KeyedTask>& tasks) {
   for (const auto& entry : grouped_by(tasks, &RunOptions::arch)) {
     const std::vector<KeyedTask*>& group = entry.second;
-    const auto [hashes, files] = probe(sweep, [&] { return resolve_architectures(group); });
-    if (first.is_null()) first = hashes[0];
+    const auto [hashes, files] = probe(sweep_, [&] { return resolve_architectures(group); });
+    if (first_failure_.empty() && hashes[0].is_array()) first_failure_ = hashes[0][0];
     for (size_t index = 0; index < group.size(); ++index) {
-      any_is_valid = any_is_valid || hashes[index].is_string();
+      has_valid_architecture_ = has_valid_architecture_ || hashes[index].is_string();
       group[index]->key += hashes[index].dump();
       add_files(files, group[index]->task);
     }
   }
-  if (!any_is_valid) {
-    throw InputError(sweep.location, "no point has a valid architecture; the first fails with " +
-                                         first[0].get<std::string>());
-  }
 }
 
-void add_workloads(const Sweep& sweep, std::vector<KeyedTask>& tasks) {
+void TaskMaker::add_workloads(std::vector<KeyedTask>& tasks) {
   for (const auto& entry : grouped_by(tasks, &RunOptions::workload)) {
-    const Json files = probe(sweep, [&] { return read_workload(entry.second); }).second;
+    const auto known = workload_files_.find(entry.first);
+    const auto [was_read, files] = known != workload_files_.end()
+                                       ? std::pair(Json(true), Json::parse(known->second))
+                                       : probe(sweep_, [&] { return read_workload(entry.second); });
+    if (was_read == true) workload_files_[entry.first] = files.dump();
     for (KeyedTask* keyed : entry.second) {
       add_files(files, keyed->task);
       // The architecture counts as it is resolved, and the time limit not at all.
@@ -160,23 +192,6 @@ void add_workloads(const Sweep& sweep, std::vector<KeyedTask>& tasks) {
       keyed->key += to_json(rest) + files.dump();
     }
   }
-}
-
-}  // namespace
-
-std::vector<KeyedTask> prepare_tasks(const Sweep& sweep, const std::vector<Point>& points) {
-  for (const Yaml& workload : sweep.workloads) check_exists(sweep, PresetKind::workload, workload);
-  for (const Yaml& value : sweep.fixed) {
-    if (value.key == "arch") check_exists(sweep, PresetKind::architecture, value);
-  }
-  const std::string program = content_hash(read_file("/proc/self/exe"));
-  std::vector<KeyedTask> tasks;
-  tasks.reserve(points.size());
-  for (const Point& point : points) tasks.push_back({program, task_of(sweep, point)});
-  add_architectures(sweep, tasks);
-  add_workloads(sweep, tasks);
-  for (KeyedTask& keyed : tasks) keyed.key = content_hash(keyed.key);
-  return tasks;
 }
 
 }  // namespace tilesim

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "support/files.hpp"
-#include "support/progress.hpp"
 #include "support/subprocess.hpp"
 
 namespace tilesim {
@@ -20,7 +19,7 @@ std::optional<Outcome> SweepFolder::outcome_of(const KeyedTask& task) const {
                                                        : std::nullopt;
 }
 
-std::vector<const KeyedTask*> SweepFolder::pending(const std::vector<KeyedTask>& tasks) const {
+std::vector<const KeyedTask*> SweepFolder::pending(std::span<const KeyedTask> tasks) const {
   std::set<std::string> keys;
   std::vector<const KeyedTask*> pending;
   for (const KeyedTask& task : tasks) {
@@ -32,7 +31,7 @@ std::vector<const KeyedTask*> SweepFolder::pending(const std::vector<KeyedTask>&
 }
 
 void SweepFolder::run(const std::vector<const KeyedTask*>& tasks, const std::filesystem::path& working_folder,
-                      int64_t jobs) const {
+                      int64_t jobs, const std::function<void(int64_t done)>& on_progress) const {
   const int64_t count = std::ssize(tasks);
   std::atomic<int64_t> next = 0;
   std::atomic<int64_t> done = 0;
@@ -44,14 +43,14 @@ void SweepFolder::run(const std::vector<const KeyedTask*>& tasks, const std::fil
             run_program({"/proc/self/exe", "point"}, working_folder, to_json(tasks[index]->task));
         write_file(file_of(*tasks[index]),
                    output.succeeded ? output.text : to_json(Outcome{.reason = "its process was killed"}));
-        report_progress("sweeping", ++done, count);
+        on_progress(++done);
       }
     } catch (const Error&) {
       next = count;
       throw;
     }
   };
-  report_progress("sweeping", 0, count);
+  on_progress(0);
   std::vector<std::future<void>> workers(std::min(jobs, count));
   for (std::future<void>& worker : workers) worker = std::async(std::launch::async, work);
   for (std::future<void>& worker : workers) worker.get();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "sim/sweep/preparation.hpp"
 
 namespace tilesim {
@@ -18,11 +20,11 @@ class SweepFolder {
 
   /// Those without an outcome, or that failed, which may have been this computer's fault. Each key comes
   /// once.
-  std::vector<const KeyedTask*> pending(const std::vector<KeyedTask>& tasks) const;
+  std::vector<const KeyedTask*> pending(std::span<const KeyedTask> tasks) const;
 
   /// Each as `tilesim point` in the working folder, so many at a time.
   void run(const std::vector<const KeyedTask*>& tasks, const std::filesystem::path& working_folder,
-           int64_t jobs) const;
+           int64_t jobs, const std::function<void(int64_t done)>& on_progress) const;
 
  private:
   std::filesystem::path path_;

@@ -132,6 +132,17 @@ def test_a_stopped_sweep_resumes(tilesim, layer, stop):
     assert Path("out/results.csv").read_text() == Path("whole/results.csv").read_text()
 
 
+def test_a_sweep_of_several_batches_runs_each_point_once(tilesim, layer):
+    # No point of the first batch has a valid architecture.
+    counts = [*range(-69, 0), *range(1, 72)]
+    path = sweep_file(tilesim, layer, vary={"tiles.count": counts})
+    tilesim.call("sweep", path, "--out", "out")
+    assert [(int(row["tiles.count"]), row["status"]) for row in results()] == [
+        (count, "ok" if count > 0 else "failed") for count in counts
+    ]
+    assert "0 of points 129 to 140 are left" in tilesim.call("sweep", path, "--out", "out").stderr
+
+
 def children_of(pid):
     return [int(child) for path in Path(f"/proc/{pid}/task").glob("*/children") for child in path.read_text().split()]
 
