@@ -88,6 +88,7 @@ const std::vector<OpDefinition>& table = *new std::vector<OpDefinition>{
     elementwise("max", {"a", "b"}, {}, of_both<maximum>, larger, +[](Integer a, Integer b) { return std::max(a, b); }),
     elementwise("leaky_relu", {"x"}, {{"alpha", 0.01F}}, leaky_relu,
                 +[](double x, double alpha) { return x < 0 ? alpha * x : x; }),
+    elementwise("exp", {"x"}, {}, [](Element& e) { return e.wide(exp, {e[0]}); }, exponential),
     elementwise("sigmoid", {"x"}, {},
                 [](Element& e) { return e.wide(divide, {1, e.wide(add, {e.wide(exp, {e.wide(subtract, {0, e[0]})}), 1})}); },
                 +[](double x) { return 1 / (1 + exponential(-x)); }),

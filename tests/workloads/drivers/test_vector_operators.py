@@ -105,6 +105,16 @@ def test_a_long_softmax_is_shared_among_the_tiles(tilesim):
     np.testing.assert_allclose(run.output(), np.exp(x) / np.exp(x.astype(np.float64)).sum(), 1e-4)
 
 
+@pytest.mark.parametrize("arch", ["mini", "vanilla"])
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
+def test_exp_is_rounded_from_float32_and_overflows_to_infinity(tilesim, arch, dtype):
+    x = np.array([-np.inf, -200, *np.arange(-16, 12, 0.125), 100, np.inf, np.nan], dtype)
+    run = tilesim.run(tilesim.workload({"x": x}, [op("exp", "y", "x")]), arch)
+    with np.errstate(over="ignore"):
+        want = np.exp(x.astype(np.float64)).astype(np.float32).astype(dtype)
+    np.testing.assert_array_equal(run.output(), want)
+
+
 @pytest.mark.parametrize("kind", ["max_pool", "relu", "max", "reduce_max"])
 def test_nan_is_passed_on(tilesim, kind):
     x = np.array([[[1, np.nan, -1, 2]]], np.float32)

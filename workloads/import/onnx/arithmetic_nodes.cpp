@@ -16,6 +16,7 @@ constexpr std::array plain_node_table{
     PlainNode{"Mul", "mul"},
     PlainNode{"Div", "div"},
     PlainNode{"LeakyRelu", "leaky_relu"},
+    PlainNode{"Exp", "exp"},
     PlainNode{"Sigmoid", "sigmoid"},
     PlainNode{"Tanh", "tanh"},
     PlainNode{"HardSigmoid", "hard_sigmoid"},
