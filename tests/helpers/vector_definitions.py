@@ -88,6 +88,16 @@ def softmax(rng, x):
     return "softmax", [None], {"axis": axis}, powers / powers.sum(axis, keepdims=True)
 
 
+def layer_norm(rng, x):
+    # The rows are short, because the error of a float32 sum grows with its length.
+    axis = int(rng.choice([-1, *(axis for axis in range(-x.ndim, x.ndim) if np.prod(x.shape[axis:]) < 500)]))
+    axes = tuple(range(axis % x.ndim, x.ndim))
+    shapes = [[size if rng.random() < 0.8 else 1 for size in x.shape[axis:]] for _ in range(rng.integers(1, 3))]
+    scale, *bias = (small_integers(rng, shape) for shape in shapes)
+    want = (x - x.mean(axes, keepdims=True)) / np.sqrt(x.var(axes, keepdims=True) + 0.25) * scale + sum(bias)
+    return "layer_norm", [None, scale, *bias], {"axis": axis, "epsilon": 0.25}, want
+
+
 def pad(rng, x):
     amounts = rng.integers(0, 5, (x.ndim, 2)) * (rng.random((x.ndim, 1)) < 2 / x.ndim)
     mode = ("constant", "reflect", "edge", "wrap")[rng.integers(4)]
@@ -128,4 +138,4 @@ def reshape(rng, x):
     return "reshape", [None], {"shape": shape}, x.reshape(shape)
 
 
-CASES = (arithmetic, curve, batch_norm, pool, reduction, softmax, pad, slice_, concat, transpose, reshape)
+CASES = (arithmetic, curve, batch_norm, pool, reduction, softmax, layer_norm, pad, slice_, concat, transpose, reshape)

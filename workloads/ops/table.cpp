@@ -10,6 +10,7 @@ namespace tilesim {
 // Each of these has a file of its own.
 OpDefinition batch_norm_definition();
 OpDefinition hbc_definition();
+OpDefinition layer_norm_definition();
 OpDefinition mean_definition();
 OpDefinition reduce_max_definition();
 OpDefinition softmax_definition();
@@ -133,6 +134,7 @@ const std::vector<OpDefinition>& table = *new std::vector<OpDefinition>{
     mean_definition(),
     reduce_max_definition(),
     softmax_definition(),
+    layer_norm_definition(),
 
     {"max_pool", PoolAttributes(), {"x"}},
     {"average_pool", PoolAttributes{.averages = true}, {"x"}},

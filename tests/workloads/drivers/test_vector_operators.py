@@ -105,6 +105,17 @@ def test_a_long_softmax_is_shared_among_the_tiles(tilesim):
     np.testing.assert_allclose(run.output(), np.exp(x) / np.exp(x.astype(np.float64)).sum(), 1e-4)
 
 
+def test_a_long_layer_norm_is_shared_among_the_tiles_and_keeps_the_variance_beside_a_large_mean(tilesim):
+    x, scale, bias = np.random.default_rng(0).normal(size=(3, 40_000)).astype(np.float32)
+    x += 3000
+    ops = [op("layer_norm", "y", "x", "scale", "bias")]
+    run = tilesim.run(tilesim.workload({"x": x, "scale": scale, "bias": bias}, ops), "c600")
+    assert run.last_op["tiles"] > 16
+    x = x.astype(np.float64)
+    # Float32 has steps of 2^-12 at 3000, so the mean cannot be much better than that.
+    np.testing.assert_allclose(run.output(), (x - x.mean()) / np.sqrt(x.var() + 1e-5) * scale + bias, atol=2**-8)
+
+
 @pytest.mark.parametrize("arch", ["mini", "vanilla"])
 @pytest.mark.parametrize("dtype", ["float32", "float16"])
 def test_exp_is_rounded_from_float32_and_overflows_to_infinity(tilesim, arch, dtype):

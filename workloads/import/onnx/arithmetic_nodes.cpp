@@ -21,6 +21,7 @@ constexpr std::array plain_node_table{
     PlainNode{"Tanh", "tanh"},
     PlainNode{"HardSigmoid", "hard_sigmoid"},
     PlainNode{"HardSwish", "hard_swish"},
+    PlainNode{"LayerNormalization", "layer_norm"},
 };
 
 std::vector<size_t> axes_from(size_t first, size_t rank) {

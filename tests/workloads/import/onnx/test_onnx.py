@@ -10,7 +10,7 @@ from onnx import TensorProto, helper, numpy_helper
 from onnx_models import E4M3FN, FLOAT, INT64, model, node, saved
 
 CONFORMANCE = Path("/usr/share/libonnx-testdata/data/node")
-OPERATORS = """Add AveragePool BatchNormalization Clip Concat Constant Conv ConvTranspose Div Flatten Gemm
+OPERATORS = """Add AveragePool BatchNormalization Clip Concat Constant Conv ConvTranspose Div Exp Flatten Gemm
     GlobalAveragePool GlobalMaxPool HardSigmoid HardSwish Identity LeakyRelu MatMul Max MaxPool Min Mul Pad ReduceMax
     ReduceMean Relu Reshape Sigmoid Slice Softmax Split Squeeze Sub Sum Tanh Transpose Unsqueeze"""
 X = np.arange(-12, 12, dtype=np.float32).reshape(2, 3, 4)
@@ -28,6 +28,12 @@ def is_in_scope(path):
 
 
 CASES = [path.parent for path in sorted(CONFORMANCE.glob("*/model.onnx")) if is_in_scope(path)]
+LAYER_NORMS = [path for path in sorted(CONFORMANCE.glob("test_layer_normalization*")) if "expanded" not in path.name]
+
+
+def arrays_of(folder, prefix):
+    paths = sorted(folder.glob(f"test_data_set_0/{prefix}_*.pb"))
+    return [numpy_helper.to_array(onnx.load_tensor(str(path))) for path in paths]
 
 
 def with_constant_inputs(folder):
@@ -42,19 +48,26 @@ def with_constant_inputs(folder):
 @pytest.mark.parametrize("as_constants", [False, True], ids=["given", "constant"])
 @pytest.mark.parametrize("folder", CASES, ids=lambda folder: folder.name)
 def test_onnxs_own_cases(tilesim, folder, as_constants):
-    def arrays(prefix):
-        paths = sorted(folder.glob(f"test_data_set_0/{prefix}_*.pb"))
-        return [numpy_helper.to_array(onnx.load_tensor(str(path))) for path in paths]
-
     arch = ("mini", "c600", "vanilla")[CASES.index(folder) % 3]
     if as_constants:
         run = tilesim.run(saved(tilesim, with_constant_inputs(folder)), arch)
     else:
-        run = tilesim.run(folder / "model.onnx", arch, *tilesim.inputs(*arrays("input")))
-    for index, want in enumerate(arrays("output")):
+        run = tilesim.run(folder / "model.onnx", arch, *tilesim.inputs(*arrays_of(folder, "input")))
+    for index, want in enumerate(arrays_of(folder, "output")):
         assert run.output(index).shape == want.shape
         np.testing.assert_allclose(run.output(index), want, 1e-5, 1e-6)
         assert (run.report["outputs"][index]["sqnr_db"] or 200) > 110
+
+
+@pytest.mark.parametrize("as_constants", [False, True], ids=["given", "constant"])
+@pytest.mark.parametrize("folder", LAYER_NORMS, ids=lambda folder: folder.name)
+def test_onnxs_own_layer_norms_without_their_statistics(tilesim, folder, as_constants):
+    proto = with_constant_inputs(folder) if as_constants else onnx.load(str(folder / "model.onnx"))
+    flags = [] if as_constants else tilesim.inputs(*arrays_of(folder, "input"))
+    assert "LayerNormalization with a second output" in tilesim.refusal(saved(tilesim, proto), "mini", *flags)
+    del proto.graph.output[1:]
+    run = tilesim.run(saved(tilesim, proto), ("mini", "c600", "vanilla")[LAYER_NORMS.index(folder) % 3], *flags)
+    np.testing.assert_allclose(run.output(), arrays_of(folder, "output")[0], 1e-5, 1e-5)
 
 
 def test_shape_arithmetic_is_done_as_the_model_is_read(tilesim):
