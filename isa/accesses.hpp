@@ -1,4 +1,4 @@
-// Which bytes of its tile's SRAM an instruction touches.
+// This file works out which bytes of its tile's SRAM an instruction touches.
 #pragma once
 
 #include <string_view>
@@ -12,7 +12,7 @@ struct Access {
   std::string_view operand;
   Strided at;
   Shape shape;
-  int64_t item_bytes;  ///< Contiguous at each point of `shape`.
+  int64_t item_bytes;  ///< This many contiguous bytes are touched at each point of `shape`.
   int64_t alignment;
   bool is_replaced = false;  ///< Each element is read just before its own result overwrites it.
 
@@ -28,10 +28,10 @@ Access input_access(const Matrix& matrix);
 Access weights_access(const Matrix& matrix);
 Access partials_access(const Matrix& matrix);
 
-/// The points at which a matrix instruction reads its scale.
+/// Returns the shape over which a matrix instruction reads its scales.
 Shape scale_shape(const Matrix& matrix);
 
-/// For any instruction but a sync or a transfer.
+/// The operation must not be a sync or a transfer.
 Accesses accesses_of(const Operation& operation);
 
 }  // namespace tilesim

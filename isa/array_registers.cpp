@@ -7,7 +7,7 @@
 namespace tilesim {
 namespace {
 
-/// In the order of their addresses.
+/// Visits the job's fields in the order of their register addresses.
 template <class Visit>
 void visit_registers(ArrayJob& job, const Visit& visit) {
   Convolve& work = job.work;

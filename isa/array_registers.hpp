@@ -1,4 +1,4 @@
-// The array's register map.
+// This file defines the systolic array's register map.
 #pragma once
 
 #include <array>
@@ -8,9 +8,9 @@
 namespace tilesim {
 
 inline constexpr int64_t register_bytes = 8;
-/// Writing 1 starts the job. It reads as 1 until the array raises its interrupt.
+/// Writing 1 here starts the job. The register reads as 1 until the array raises its interrupt.
 inline constexpr int64_t control_register = 0;
-/// The job's registers follow one another from here.
+/// The job's registers are consecutive, and start at this address.
 inline constexpr int64_t first_job_register = register_bytes;
 inline constexpr size_t job_register_count = 39;
 

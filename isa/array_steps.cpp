@@ -9,8 +9,8 @@ Range part_of(int64_t extent, int64_t size, int64_t index) {
   return {index * size, std::min(size, extent - index * size)};
 }
 
-/// The input pixel under one tap of an output pixel, moved on by `beyond` columns. Padding counts as the
-/// nearest end of the row, or of the image.
+/// Returns the input pixel under one tap of an output pixel, moved right by `beyond` columns. A tap in the
+/// padding counts as the nearest end of the row, or of the image.
 int64_t pixel_under(const Convolve& work, int64_t pixel, int64_t tap_row, int64_t tap_column,
                     int64_t beyond) {
   const Slide& rows = work.rows;
@@ -64,7 +64,7 @@ Range input_channels(const Convolve& work, const Range& k) {
 }
 
 int64_t most_input_pixels(const Convolve& work, int64_t block_m) {
-  // The blocks fall on the images alike again after this many.
+  // After this many blocks, the blocks' positions within an image repeat.
   const int64_t period = work.image_outputs() / std::gcd(work.image_outputs(), block_m);
   const bool is_one_row = work.batch == 1 && work.rows.outputs == 1 && work.columns.padding == 0;
   const int64_t blocks = is_one_row ? 1 : std::min(period, ceil_div(work.m(), block_m));

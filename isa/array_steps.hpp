@@ -1,5 +1,5 @@
-// The blocks in which the array goes through a job, and the bytes that each needs. docs/vanilla.md has the
-// whole machine.
+// This file cuts a job of the systolic array into blocks, one for each step, and finds the bytes that each
+// block needs. docs/vanilla.md describes the whole machine.
 #pragma once
 
 #include <algorithm>
@@ -22,7 +22,7 @@ struct Block {
   Range m;
   Range n;
   Range k;
-  // Whether the step before had another one:
+  // An operand is loaded only if the previous step used a different block of it.
   bool loads_input = true;
   bool loads_filter = true;
 };
@@ -34,17 +34,17 @@ int64_t step_count(const ArrayJob& job);
 Block block_at(const ArrayJob& job, int64_t step);
 inline bool finishes_sums(const Convolve& work, const Block& block) { return block.k.end() == work.k(); }
 
-/// From the first input pixel that these output pixels read to the last, counted through the batch. What lies
-/// between is fetched too, which keeps a channel in one run.
+/// Returns the range from the first input pixel that these output pixels read to the last, numbered across
+/// the batch. The pixels in between are fetched too, which keeps each channel in one contiguous run.
 Range input_pixels(const Convolve& work, const Range& pixels);
 Range input_channels(const Convolve& work, const Range& k);
-/// The most of any block, as a buffer has to hold them.
+/// These return the maximum over all blocks, which is what a buffer has to hold.
 int64_t most_input_pixels(const Convolve& work, int64_t block_m);
 int64_t most_input_channels(const Convolve& work, int64_t block_k);
 int64_t bank_bytes_needed(const ArrayJob& job, ArrayOperand operand);
 
-/// A rectangle of elements in DRAM, and its place in a bank. A bank holds the input as [channel][pixel], the
-/// filter as [filter][term] and the result as [pixel][filter].
+/// A patch is a rectangle of elements in DRAM, together with its place in a bank. A bank holds the input as
+/// [channel][pixel], the filter as [N][K] and the result as [M][N].
 struct Patch {
   using Pair = std::array<int64_t, 2>;
 
@@ -52,7 +52,7 @@ struct Patch {
   Pair counts;
   int64_t address;
   Pair strides;
-  int64_t bank_offset;  ///< In elements, as are the bank's strides.
+  int64_t bank_offset;  ///< The bank's offset and strides count elements, not bytes.
   Pair bank_strides;
 };
 

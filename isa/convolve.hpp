@@ -7,8 +7,7 @@
 
 namespace tilesim {
 
-/// A convolution along its rows, or along its columns. Output o takes tap t from input o * stride + t *
-/// dilation - padding.
+/// Describes one axis of a convolution. Tap t of output o reads input o * stride + t * dilation - padding.
 struct Slide {
   int64_t inputs = 1;
   int64_t outputs = 1;
@@ -18,22 +17,22 @@ struct Slide {
   int64_t padding = 0;
 };
 
-/// A convolution in DRAM, seen as a matrix product for each group: [pixels, terms] x [terms, filters]. Pixels
-/// count through the batch, the rows and the columns; terms through the channels, the kernel's rows and its
-/// columns. Each result sums its terms in that order, from zero, in float32 with every product rounded, or in
-/// int32.
+/// Convolves tensors in DRAM, as one matrix product [M, K] x [K, N] for each group. M runs over the batch and
+/// the output's rows and columns, K over the channels and the kernel's rows and columns, and N over the
+/// filters. Each result is summed along K in that order, from zero, either in float32 with every product
+/// rounded or in int32.
 struct Convolve {
   int64_t groups = 1;
   int64_t batch = 1;
-  int64_t channels = 1;  ///< Of one group, as are the filters.
+  int64_t channels = 1;  ///< `channels` and `n` count the input channels and the filters of one group.
   int64_t n = 1;
   Slide rows;
   Slide columns;
-  Typed input;                   ///< group, image, channel, pixel of the image
-  Typed filter;                  ///< group, filter, term
-  Typed result;                  ///< group, image, filter, pixel of the image
-  int64_t input_zero_point = 0;  ///< Is taken off every int8 input. Padding counts as zero after that.
-  Log2Scale scale;               ///< Multiplies a float sum as it is rounded to the result's format.
+  Typed input;                   ///< The axes are [group, image, channel, pixel of the image].
+  Typed filter;                  ///< The axes are [group, N, K].
+  Typed result;                  ///< The axes are [group, image, N, pixel of the image].
+  int64_t input_zero_point = 0;  ///< This is subtracted from every int8 input. Padding is zero after that.
+  Log2Scale scale;               ///< The scale multiplies a float sum as it is rounded for the result.
 
   int64_t taps() const { return rows.taps * columns.taps; }
   int64_t k() const { return channels * taps(); }
@@ -42,8 +41,8 @@ struct Convolve {
   int64_t m() const { return batch * image_outputs(); }
 };
 
-/// How much of the product one step of the array takes. Terms are always the innermost loop, so that partial
-/// sums never leave the array's buffer.
+/// Gives the size of the block that the array computes in one step. K is always the innermost loop, so that
+/// partial sums never leave the array's buffer.
 struct Blocking {
   int64_t m = 1;
   int64_t n = 1;
@@ -51,7 +50,7 @@ struct Blocking {
   bool n_outermost = false;
 };
 
-/// The host writes this to the array's registers, starts it, and waits.
+/// The host writes a job to the array's registers, starts the array, and waits for it.
 struct ArrayJob {
   Convolve work;
   Blocking blocking;
@@ -59,7 +58,7 @@ struct ArrayJob {
 
 inline constexpr int64_t sum_bytes = 4;
 
-/// What a convolution sums products of this format in.
+/// Returns the format in which a convolution sums the products of such operands.
 inline const Format& wide_sums(const Format& operands) {
   return operands.is_float() ? formats::float32 : formats::int32;
 }

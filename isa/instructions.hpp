@@ -1,4 +1,4 @@
-// The instruction set. docs/instruction-set.md describes its meaning and its text form.
+// This file defines the instruction set. docs/instruction-set.md describes its meaning and its text form.
 #pragma once
 
 #include <algorithm>
@@ -18,12 +18,12 @@
 
 namespace tilesim {
 
-/// Ascending, without repeats.
+/// The tiles are in ascending order, without repeats.
 using TileSet = std::vector<TileId>;
 
 TileSet all_tiles(int64_t count);
 
-/// Waits for the instruction's other tiles, then opens an exchange for the movements that follow directly.
+/// Waits for the instruction's other tiles, then opens an exchange for the transfers that follow directly.
 struct Sync {};
 
 struct Transfer {
@@ -31,8 +31,8 @@ struct Transfer {
 
   Route route = Route::between_tiles;
   TransferDescriptor descriptor;
-  bool is_control =
-      false;  ///< Carries scalars that steer the run, and so is performed in a timing-only run too.
+  /// A control transfer carries scalars that steer the run, so a timing-only run performs it too.
+  bool is_control = false;
 
   bool is_in_dram(Side side) const {
     return route == (side == Side::source ? Route::from_dram : Route::to_dram);
@@ -63,26 +63,26 @@ struct Cast {
   Rounding rounding = Rounding::nearest_even;
   Overflow overflow = Overflow::nonfinite;
   Log2Scale scale;
-  BlockLayout blocks;  ///< Only to an MX format.
+  BlockLayout blocks;  ///< Only a cast to an MX format uses the blocks.
 };
 
-/// A cast of each result on its way to the destination.
+/// Casts each result on its way to the destination.
 struct FinalCast {
-  const Format* to = nullptr;  ///< Null if there is none.
+  const Format* to = nullptr;  ///< A null format means that there is no cast.
   Rounding rounding = Rounding::nearest_even;
   Overflow overflow = Overflow::nonfinite;
   Log2Scale scale;
 };
 
-/// Adds `depth` terms in order and then the bias, in float32, clamps the sum, and rounds it once.
+/// Adds `depth` partials in order and then the bias, in float32, clamps the sum, and rounds it once.
 struct MatrixEpilogue {
   const Format* from = nullptr;
   const Format* to = nullptr;
   int64_t depth = 1;
   Shape shape;
-  Strided source;  ///< Its first stride is from term to term.
+  Strided source;  ///< The first stride steps through the `depth` partials.
   Strided destination;
-  const Format* bias_format = nullptr;  ///< Null without a bias.
+  const Format* bias_format = nullptr;  ///< A null format means that there is no bias.
   Strided bias;
   double lowest = -std::numeric_limits<double>::infinity();
   double highest = std::numeric_limits<double>::infinity();
@@ -91,14 +91,14 @@ struct MatrixEpilogue {
   const Format& stored_format() const { return cast.to != nullptr ? *cast.to : *to; }
 };
 
-/// Evaluates the steps at each point of `shape`, and stores the last.
+/// Evaluates the scalar ops at each point of `shape`, and stores the result of the last one.
 struct Map {
   Shape shape;
   std::vector<Typed> sources;
   std::vector<ScalarOp> ops;
   Typed destination;
 
-  /// Null for a number, which is of whatever format its step has.
+  /// Returns null for a number, which takes the format of the scalar op that uses it.
   const Format* format_of(const ScalarOperand& term) const {
     if (term.kind == ScalarOperand::Kind::number) return nullptr;
     return term.kind == ScalarOperand::Kind::source ? sources[term.index].format : ops[term.index].format;
@@ -113,14 +113,14 @@ inline Map map_of(const Expression& expression, const std::vector<Typed>& tensor
   return map;
 }
 
-/// Joins the terms at each point of `shape` in row-major order, with a function of two arguments, in the
-/// destination's format.
+/// At each point of `shape`, reduces over the axes in `terms` in row-major order. The function takes two
+/// arguments, and is computed in the destination's format.
 struct Reduce {
   Function function = Function::add;
-  bool running = false;  ///< Stores the result after every term, not only after the last.
+  bool running = false;  ///< If set, this is a scan: it stores every intermediate result, not only the last.
   Shape shape;
   Shape terms;
-  Typed source;  ///< Strided over `shape`, then over `terms`, as a running fold's destination is.
+  Typed source;  ///< The strides cover `shape` and then `terms`, as do those of a scan's destination.
   Typed destination;
 
   Shape source_shape() const { return concatenated(shape, terms); }
@@ -129,13 +129,13 @@ struct Reduce {
 
 /// Reads a table at places that depend on data. No key reaches outside the table.
 struct Lookup {
-  /// Counts the entries of an ascending table that are below the key, as int32. Otherwise the key is an
-  /// index, and its entry is copied.
+  /// If set, the result is the number of entries below the key in an ascending table, as int32. Otherwise the
+  /// key is an index, and its entry is copied.
   bool search = false;
   int64_t entries = 1;
   Shape shape;
   Typed keys;
-  Typed table;  ///< Its first stride is from entry to entry.
+  Typed table;  ///< The first stride steps from one entry to the next.
   Strided destination;
 
   const Format& result_format() const { return search ? formats::int32 : *table.format; }
@@ -146,20 +146,20 @@ struct Lookup {
 /// coefficient is zero are left out.
 struct Transform {
   const Format* arithmetic = nullptr;
-  int64_t outputs = 1;  ///< The rows of M.
+  int64_t outputs = 1;  ///< M has `outputs` rows and `inputs` columns.
   int64_t inputs = 1;
-  std::vector<double> coefficients;  ///< M, row by row.
+  std::vector<double> coefficients;  ///< The coefficients are M in row-major order.
   Shape shape;
-  Typed source;  ///< Strided over the patch's rows and columns and then over `shape`, as the destination is.
+  Typed source;  ///< Source and destination strides cover the patch's rows and columns, and then `shape`.
   Typed destination;
-  Shape source_scales;       ///< A log2 scale for each entry of X, or none.
-  Shape destination_scales;  ///< Likewise for the result.
+  Shape source_scales;       ///< Each entry of X has a log2 scale, unless the list is empty.
+  Shape destination_scales;  ///< Each entry of the result has a log2 scale, unless the list is empty.
   bool checked = true;
-  int64_t headroom = 0;  ///< The arithmetic works on values that are smaller by this power of two.
-  Typed bias;            ///< Without a format there is none.
+  int64_t headroom = 0;  ///< Values are divided by 2^headroom before the arithmetic, and scaled back after.
+  Typed bias;            ///< A null format means that there is no bias.
 };
 
-/// The loop counts of a matrix instruction.
+/// Holds the loop counts of a matrix instruction.
 struct MatrixShape {
   int64_t groups = 1;
   int64_t batch = 1;
@@ -174,17 +174,16 @@ struct MatrixShape {
   int64_t taps() const { return kernel_rows * kernel_columns; }
 };
 
-/// A weight block for groups of few channels: it holds several groups side by side, and several taps of a
-/// kernel row.
+/// If groups have few channels, a weight block holds several side by side, and several taps of a kernel row.
 struct Lanes {
-  int64_t groups = 0;  ///< Zero for an ordinary block.
+  int64_t groups = 0;  ///< Zero means an ordinary weight block.
   int64_t taps = 1;
 
   bool are_used() const { return groups > 0; }
 };
 
-/// Streams every position through every weight block: input blocks outermost, then kernel rows, then columns.
-/// The strides are listed with each operand's shape below; channels are contiguous.
+/// Streams all M positions through every weight block. Input blocks are the outermost loop, then kernel rows,
+/// then kernel columns. Each operand has one stride for each axis listed below; channels are contiguous.
 struct Matrix {
   const Format* input_format = nullptr;
   const Format* weight_format = nullptr;
@@ -192,11 +191,11 @@ struct Matrix {
   int64_t block_inputs = 1;
   int64_t block_outputs = 1;
   MatrixShape shape;
-  Strided input;            ///< group, batch, row, column, kernel row, kernel column
-  Strided weights;          ///< group, output channel, kernel row, kernel column
-  Strided partials;         ///< group, batch, row, column
-  Log2Scale scale;          ///< group, output channel, input block
-  bool accumulate = false;  ///< Otherwise the partials start from zero.
+  Strided input;            ///< The axes are [group, batch, row, column, kernel row, kernel column].
+  Strided weights;          ///< The axes are [group, output channel, kernel row, kernel column].
+  Strided partials;         ///< The axes are [group, batch, row, column].
+  Log2Scale scale;          ///< The axes are [group, output channel, input block].
+  bool accumulate = false;  ///< If false, the partials start from zero.
   Lanes lanes;
 
   int64_t in_channels() const { return shape.in_blocks * block_inputs; }
@@ -211,7 +210,7 @@ struct Matrix {
 using Operation = std::variant<Sync, Transfer, Fill, Copy, Cast, MatrixEpilogue, Map, Reduce, Lookup,
                                Transform, Matrix, Convolve, ArrayJob>;
 
-/// The instructions that both the tiles and the host have.
+/// Both the tiles and the host can run these instructions.
 template <class T>
 concept VectorInstruction = OneOf<T, Fill, Copy, Cast, MatrixEpilogue, Map, Reduce, Lookup, Transform>;
 
@@ -242,9 +241,9 @@ inline const Log2Scale* scale_of(const Operation& operation) {
 
 struct Instruction {
   Operation operation;
-  TileSet tiles;  ///< They all run it, at the same addresses. A transfer names its tiles itself, and the
-                  ///< host's instructions have none.
-  int line = 0;   ///< In the program's file, if it has one.
+  TileSet tiles;  ///< All these tiles run the instruction, at the same addresses. The set is empty for a
+                  ///< transfer, which names its tiles itself, and for the host's instructions.
+  int line = 0;   ///< This is the line in the program's file, if there is a file.
 };
 
 }  // namespace tilesim

@@ -6,19 +6,19 @@
 
 namespace tilesim {
 
-/// An operand with its format.
+/// Pairs a strided operand with its number format.
 struct Typed {
   const Format* format = nullptr;
   Strided at;
 };
 
-/// A run-time operand: an immediate, or int32 values in memory.
+/// A log2 scale is a run-time operand: either an immediate, or int32 values in memory.
 struct Log2Scale {
-  /// In a kernel, the immediate may be left for the operator that the kernel is bound to.
+  /// A kernel may leave the immediate open. Binding it fills in the operator's scale or the final cast's.
   enum class Argument { none, of_operator, of_cast };
   int64_t immediate = 0;
   std::optional<Strided> in_memory;
-  bool checked = true;  ///< Out of range faults; unchecked, the low six bits count.
+  bool checked = true;  ///< If true, a scale out of range faults. Otherwise its low six bits are used.
   Argument argument = Argument::none;
 };
 

@@ -8,7 +8,7 @@
 
 namespace tilesim {
 
-/// A tensor that the host writes to DRAM before the run, or reads from there after it.
+/// The host writes such a tensor to DRAM before the run, or reads it from DRAM after the run.
 struct DramTensor {
   std::string name;
   TensorType type;
@@ -20,15 +20,15 @@ struct Section {
   enum class Kind { load, op, store, host };  ///< `host` is an operator that the host runs, on DRAM.
 
   Kind kind = Kind::op;
-  std::string name;  ///< The operator's.
+  std::string name;  ///< An operator's section has the operator's name.
   std::vector<Instruction> instructions;
-  /// How a debugger reads each of the operator's results into a row-major array. It takes no simulated time.
+  /// A debugger reads the operator's results into row-major arrays with these, in no simulated time.
   std::vector<TransferDescriptor> results;
-  std::string file;  ///< Empty for a compiled section.
+  std::string file;  ///< A compiled section has no file name.
 
   bool is_operator() const { return kind == Kind::op || kind == Kind::host; }
 
-  /// The first instruction of this kind, or null.
+  /// Returns the first instruction of this kind, or null.
   template <class Alternative>
   const Alternative* find() const {
     for (const Instruction& instruction : instructions) {
@@ -55,19 +55,19 @@ struct Program {
   std::vector<Section> sections;
 };
 
-/// One past the last byte of any.
+/// Returns the address one past the last byte of any of the tensors.
 int64_t dram_bytes_of(const std::vector<DramTensor>& tensors);
 
-/// "operator 'y', instruction 3 (matrix, p.txt:12)"
+/// Returns a text such as "operator 'y', instruction 3 (matrix, p.txt:12)".
 std::string describe_instruction(const Section& section, size_t index);
 
-/// "operator 'y'", "the load section"
+/// Returns a text such as "operator 'y'" or "the load section".
 std::string describe_section(const Section& section);
 
 /// Throws a DeviceFault that names the instruction, and the tile unless the section is the host's.
 [[noreturn]] void raise_fault(const Section& section, size_t index, int64_t tile, const std::string& cause);
 
-/// The transfers in the exchange that the sync at this index opens.
+/// Returns the transfers in the exchange that the sync at this index opens.
 std::vector<const Transfer*> transfers_after(const std::vector<Instruction>& instructions, size_t sync_index);
 
 }  // namespace tilesim

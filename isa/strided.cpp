@@ -56,7 +56,7 @@ int64_t LoopNest::run_count() const {
 template <int64_t fixed_run_bytes>
 void LoopNest::copy_runs(const std::byte* source, std::byte* destination) const {
   walk(depth_, 1, 0, 0, [=, inner = loops_[0], bytes = run_bytes_](int64_t from, int64_t to) {
-    // Locals, because a store of bytes might change anything that is reached through a pointer.
+    // These are locals, or the compiler must assume that each store of bytes may change them.
     const Loop loop = inner;
     const std::byte* in = source + from;
     std::byte* out = destination + to;

@@ -1,4 +1,4 @@
-// Strided operands, and the loops that walk them.
+// This file defines strided operands, and the loops that walk them.
 #pragma once
 
 #include <array>
@@ -21,7 +21,7 @@ struct Symbol {
   bool operator==(const Symbol&) const = default;
 };
 
-/// An address is so many bytes into a buffer, or without a symbol into the memory.
+/// An address is a byte offset into the buffer that `base` names, or into memory if there is no symbol.
 struct Address {
   int64_t offset = 0;
   Symbol base;
@@ -40,7 +40,7 @@ struct Strided {
   bool operator==(const Strided&) const = default;
 };
 
-/// Row-major and without gaps.
+/// Returns a row-major operand without gaps.
 Strided dense(const Address& address, const Shape& shape, int64_t element_bytes);
 
 struct ByteRange {
@@ -50,22 +50,22 @@ struct ByteRange {
   bool overlaps(const ByteRange& other) const { return begin < other.end && other.begin < end; }
 };
 
-/// From the lowest byte that the operand touches to the highest.
+/// Returns the range from the lowest byte that the operand touches to the highest.
 ByteRange hull(const Strided& operand, const Shape& shape, int64_t element_bytes);
 
-/// A strided copy, with contiguous loops merged into runs of bytes.
+/// Holds the loops of a strided copy. Contiguous loops are merged into runs of bytes.
 class LoopNest {
  public:
   explicit LoopNest(int64_t element_bytes) : run_bytes_(element_bytes) {}
   LoopNest(const Shape& shape, const Shape& source_strides, const Shape& destination_strides,
            int64_t element_bytes);
 
-  /// To a single run of this size.
+  /// Removes all loops, which leaves a single run of this size.
   void reset(int64_t run_bytes) {
     run_bytes_ = run_bytes;
     depth_ = 0;
   }
-  /// Adds a loop around those there are.
+  /// Adds a loop around the existing ones.
   void wrap(int64_t count, int64_t source_stride, int64_t destination_stride);
 
   int64_t run_bytes() const { return run_bytes_; }
@@ -104,7 +104,7 @@ class LoopNest {
 
   int64_t run_bytes_;
   size_t depth_ = 0;
-  std::array<Loop, highest_operand_rank> loops_;  ///< Innermost first.
+  std::array<Loop, highest_operand_rank> loops_;  ///< The innermost loop comes first.
 };
 
 }  // namespace tilesim

@@ -9,7 +9,7 @@
 namespace tilesim {
 namespace {
 
-/// Goes through a movement's messages in order. From one to the next mostly one axis changes, and no count.
+/// Walks a transfer's messages in order. Most steps change only one axis, and keep the loop counts.
 class MessageWalk {
  public:
   MessageWalk(const TransferDescriptor& descriptor, int64_t index)

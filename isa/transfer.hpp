@@ -1,4 +1,4 @@
-// The descriptor of a transfer: many strided messages between tiles, written axis by axis.
+// This file defines transfer descriptors, which describe many strided messages between tiles, axis by axis.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@ namespace tilesim {
 
 using TileId = int32_t;
 
-/// A tile number and a byte address, or one axis's share of both.
+/// A place is a tile number and a byte address, or what one axis contributes to both.
 struct Place {
   int64_t tile = 0;
   int64_t offset = 0;
@@ -18,7 +18,7 @@ struct Place {
   auto operator<=>(const Place&) const = default;
 };
 
-/// `count` steps along one axis. Pieces of an axis with equal source and count are sent once, as a multicast.
+/// A piece is `count` steps on one axis. An axis multicasts its pieces that have equal source and count.
 struct Piece {
   Place source;
   Place destination;
@@ -31,13 +31,13 @@ struct TransferAxis {
   std::vector<Piece> pieces;
 };
 
-/// Each choice of one piece from every axis is a message, whose tiles and offsets are the sums of the
-/// pieces'. A few hundred pieces so describe millions of messages. DRAM counts as tile 0.
+/// Each choice of one piece from every axis is a message, whose tiles and offsets are the sums over those
+/// pieces. A few hundred pieces can thus describe millions of messages. DRAM counts as tile 0.
 struct TransferDescriptor {
   Address source_address;
   Address destination_address;
   int64_t element_bytes = 1;
-  std::vector<TransferAxis> axes;  ///< Outermost first.
+  std::vector<TransferAxis> axes;  ///< The outermost axis comes first.
 };
 
 enum class Side { source, destination };
@@ -59,27 +59,27 @@ struct Message {
 int64_t message_count(const TransferDescriptor& descriptor);
 Message message_at(const TransferDescriptor& descriptor, int64_t index);
 
-/// The bytes that arrive, counting each receiver of a multicast.
+/// Returns the bytes that arrive, counting each receiver of a multicast.
 int64_t delivered_bytes(const TransferDescriptor& descriptor);
 
-/// The extremes of one side over all messages.
+/// Holds the extreme tiles and addresses that one side of a transfer touches, over all messages.
 struct Reach {
   int64_t last_tile = 0;
-  Place lowest;   ///< The lowest byte touched, and a tile where it is.
-  Place highest;  ///< One past the highest.
+  Place lowest;   ///< This is the lowest byte touched, with a tile on which it is touched.
+  Place highest;  ///< This is one past the highest byte touched.
 
   ByteRange bytes() const { return {lowest.offset, highest.offset}; }
 };
 
 Reach reach_of(const TransferDescriptor& descriptor, Side side);
 
-/// Ascending. A tile appears once for each way in which the axes' tile numbers add up to it.
+/// Returns the tiles in ascending order. A tile appears once for each way the axes' tile numbers sum to it.
 std::vector<TileId> tiles_of(const TransferDescriptor& descriptor, Side side);
 
-/// Every sum of one term from each list, ascending. A term that a list repeats counts once.
+/// Returns every sum of one offset from each list, in ascending order. Repeats within a list count once.
 std::vector<TileId> tile_sums(std::vector<std::vector<TileId>> offsets);
 
-/// The memories on one side of a movement: tile t's starts at data + t * tile_bytes.
+/// Locates the memories on one side of a transfer. Tile t's memory starts at data + t * tile_bytes.
 struct Memories {
   std::byte* data = nullptr;
   int64_t tile_bytes = 0;
@@ -87,7 +87,7 @@ struct Memories {
   std::byte* at(const Place& place) const { return data + place.tile * tile_bytes + place.offset; }
 };
 
-/// Copies the messages on all host threads. No two may touch a byte that one of them writes.
+/// Copies the messages on all host threads. No message may touch a byte that another one writes.
 void deliver(const TransferDescriptor& descriptor, const Memories& from, const Memories& to);
 
 }  // namespace tilesim

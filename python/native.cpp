@@ -1,5 +1,5 @@
-// What python/tilesim/_native.py calls through ctypes, so that one wheel serves every version of Python.
-// These functions are not public.
+// python/tilesim/_native.py calls these functions through ctypes, so that one wheel serves every version of
+// Python. They are not public.
 #include <cmath>
 #include <functional>
 
@@ -14,7 +14,7 @@ namespace {
 
 thread_local std::string reply;
 
-/// The reply is the work's text, or else its error's.
+/// Runs `work`, and returns the exit status. Sets `reply` to the work's text, or else to its error message.
 int answer(const char* request, const std::function<std::string(const Json&)>& work) noexcept {
   try {
     reply = work(Json::parse(request));

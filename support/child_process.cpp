@@ -31,7 +31,7 @@ namespace {
     if (written < 0 && errno != EINTR) _exit(static_cast<int>(ExitStatus::internal_error));
     rest.remove_prefix(std::max<ssize_t>(written, 0));
   }
-  // Destructors and buffered output are the parent's.
+  // _exit() skips destructors and buffered output, which belong to the parent.
   _exit(static_cast<int>(status));
 }
 

@@ -11,13 +11,13 @@ char separator_of(std::string_view text) {
   const auto fewer = [&](char a, char b) {
     return std::count(text.begin(), text.end(), a) < std::count(text.begin(), text.end(), b);
   };
-  // Tabs may only line up the cells of a file that has another separator.
+  // A file with another separator may use tabs just to align its cells.
   const char mark = std::max(',', ';', fewer);
   const auto lines = std::count(text.begin(), text.end(), '\n');
   return std::count(text.begin(), text.end(), mark) > lines ? mark : std::max(mark, '\t', fewer);
 }
 
-/// Takes one row off the text, and counts its lines.
+/// Removes one row from the front of `text`, and advances `where` by the row's lines.
 Names take_cells(std::string_view& text, char separator, Location& where) {
   const Location start = where;
   Names cells(1);

@@ -9,11 +9,11 @@ namespace tilesim {
 
 struct CsvRow {
   Location location;
-  Names cells;  ///< Trimmed, and without the empty ones at the end.
+  Names cells;  ///< Each cell is trimmed, and empty cells at the end of the row are dropped.
 };
 
-/// Without empty rows and those that start with '#'. Cells are parted by commas, semicolons or tabs,
-/// whichever the file has most of, and may be quoted.
+/// Skips empty rows and rows that start with '#'. Cells may be quoted, and are separated by commas,
+/// semicolons or tabs, whichever the file has most of.
 std::vector<CsvRow> read_csv(const std::filesystem::path& path);
 
 }  // namespace tilesim

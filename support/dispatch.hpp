@@ -1,4 +1,4 @@
-// Exhaustive dispatch on a variant: an alternative that a visitor forgets does not compile.
+// This file makes visiting a variant exhaustive: a visitor that forgets an alternative does not compile.
 #pragma once
 
 #include <concepts>
@@ -21,7 +21,7 @@ Overloaded(Cases...) -> Overloaded<Cases...>;
 /// Stands for an alternative that is yet to be added to a variant.
 struct FutureAlternative {};
 
-/// As std::visit, with the cases joined into one visitor. It refuses a catch-all.
+/// Works like std::visit, with the cases joined into one visitor. A catch-all case does not compile.
 template <class Variant, class... Cases>
 decltype(auto) dispatch(Variant&& variant, Cases... cases) {
   static_assert(!std::invocable<Overloaded<Cases...>&, FutureAlternative&>,

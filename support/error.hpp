@@ -14,7 +14,7 @@ enum class ExitStatus {
   internal_error = 70,
 };
 
-/// Where something was written. Line 0 stands for the whole file, or for a command-line flag.
+/// A location is a place in the user's input. Line 0 stands for the whole file, or for a command-line flag.
 struct Location {
   std::string file;
   int line = 0;
@@ -22,7 +22,7 @@ struct Location {
 
 std::string to_string(const Location& location);
 
-/// A failure that the user can act on. Any other exception is a bug in tilesim.
+/// An Error is a failure that the user can act on. Any other exception is a bug in tilesim.
 class Error : public std::runtime_error {
  public:
   Error(ExitStatus status, const std::string& message);
@@ -48,10 +48,10 @@ class DoesNotFit : public Error {
   explicit DoesNotFit(const std::string& message) : Error(ExitStatus::does_not_fit, message) {}
 };
 
-/// Within a handler: whatever was caught, with the exit status that it deserves.
+/// Returns the exception being handled as an Error with the right exit status. Call it in a catch block.
 Error current_error();
 
-/// For a case that the caller has ruled out.
+/// Marks a case that the caller has ruled out, and throws if it is reached.
 [[noreturn]] inline void unreachable(const char* invariant) {
   throw std::logic_error(std::string("broken invariant: ") + invariant);
 }

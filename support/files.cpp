@@ -52,7 +52,7 @@ std::string read_file(const fs::path& path, int64_t most_bytes) {
   const std::unique_ptr<std::FILE, FileCloser> file(std::fopen(place.c_str(), "rb"));
   if (!file) fail_with_errno(path, "read");
   std::error_code error;
-  // A device may never end.
+  // A device may supply bytes without end.
   if (fs::is_character_file(place, error)) most_bytes = std::min(most_bytes, most_typed_bytes);
   const auto check_size = [&](uint64_t size) {
     if (std::cmp_greater(size, most_bytes)) {
@@ -101,7 +101,7 @@ OutputFile::OutputFile(const fs::path& path) : name_(path), target_(path) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   if (path == "/dev/stdout" || path == "/dev/stderr") {
-    // Opened by name, a redirected stream would have a position of its own.
+    // If a redirected stream were opened by name, it would get a file position of its own.
     file_ = fdopen(dup(path == "/dev/stdout" ? STDOUT_FILENO : STDERR_FILENO), "wb");
   } else if (fs::exists(status) && !fs::is_regular_file(status)) {
     file_ = std::fopen(path.c_str(), "wb");

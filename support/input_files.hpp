@@ -7,18 +7,18 @@
 
 namespace tilesim {
 
-/// Where to read a file that the user named. Every reader asks here, so that a sweep knows what its points
-/// depend on, and can run them on another computer.
+/// Returns the path from which to read a file that the user named. Every reader calls this, so that a sweep
+/// knows which files its points depend on, and can run them on another computer.
 std::filesystem::path locate_input(const std::filesystem::path& path);
 
-/// From now on that copy is read instead.
+/// Makes locate_input() return `copy` for `path` from now on.
 void substitute_input(const std::filesystem::path& path, const std::filesystem::path& copy);
 
-/// All that were asked for so far, as they were named.
+/// Returns every path that locate_input() was asked for so far, as the caller spelled it.
 std::set<std::string> located_inputs();
 void forget_located_inputs();
 
-/// Sixteen hexadecimal digits that tell a change, but do not withstand an attacker.
+/// Returns sixteen hexadecimal digits that detect a change. The hash does not withstand an attacker.
 std::string content_hash(std::string_view bytes);
 
 }  // namespace tilesim

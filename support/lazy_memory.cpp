@@ -17,7 +17,7 @@ LazyMemory::LazyMemory(int64_t bytes) : bytes_(bytes) {
         fmt::format("this computer cannot reserve {} bytes of address space for the simulated memory",
                     with_separators(bytes)));
   }
-  // With huge pages, the first kilobytes of every tile would pull in all the rest.
+  // With huge pages, touching the first kilobytes of every tile would allocate all the rest.
   madvise(pages, bytes, MADV_NOHUGEPAGE);
   data_ = static_cast<std::byte*>(pages);
 }

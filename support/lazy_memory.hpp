@@ -5,7 +5,7 @@
 
 namespace tilesim {
 
-/// Zeroed bytes that take host memory only where they are touched.
+/// Holds zeroed bytes that take up host memory only where they are touched.
 class LazyMemory {
  public:
   explicit LazyMemory(int64_t bytes);

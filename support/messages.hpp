@@ -4,10 +4,10 @@
 
 namespace tilesim {
 
-/// To stderr, as "tilesim: KIND: MESSAGE".
+/// Prints "tilesim: KIND: MESSAGE" to stderr.
 void print_message(std::string_view kind, std::string_view message);
 
-/// The same for a message of several lines, of which all but the first are indented.
+/// Works like print_message() for a message of several lines, and indents all but the first.
 void print_lines(std::string_view kind, std::string_view message);
 
 }  // namespace tilesim

@@ -14,7 +14,7 @@ namespace {
 
 int host_threads = 0;
 
-/// Kept, because a new arena takes longer to get its workers than a small operator takes to run.
+/// Arenas are cached, because a new one takes longer to get its threads than a small operator takes to run.
 tbb::task_arena& arena_for(int threads) {
   static std::mutex arenas_mutex;
   static std::map<int, tbb::task_arena> arenas;

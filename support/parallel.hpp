@@ -5,7 +5,7 @@
 
 namespace tilesim {
 
-/// Limits the host threads of parallel_for, from then on; 0 means one a core.
+/// Limits the host threads of later parallel_for() calls. A count of 0 means one thread for each core.
 void set_host_threads(int count);
 
 /// Calls work(begin, end) on ranges that together cover [0, count). The ranges differ from run to run, so no

@@ -43,7 +43,7 @@ Document load_document(PresetKind kind, const std::string& name_or_path, const s
   std::error_code error;
   if (std::count(names.begin(), names.end(), name_or_path) == 0 &&
       std::filesystem::exists(locate_input(path), error)) {
-    // What a pipe names lies in the working folder.
+    // Paths in a piped document are relative to the working directory.
     const bool is_piped = path == "/dev/stdin" || path.parent_path() == "/dev/fd";
     return {parse_yaml(read_yaml_text(path), path.string()), is_piped ? "unnamed" : path.stem().string(),
             is_piped ? "" : path.parent_path()};

@@ -14,11 +14,11 @@ Names preset_names(PresetKind kind);
 
 struct Document {
   Yaml root;
-  std::string name;              ///< The preset's name, or the file's without its ending.
-  std::filesystem::path folder;  ///< What the paths inside it are relative to.
+  std::string name;              ///< A preset has its own name, and a file its name without the extension.
+  std::filesystem::path folder;  ///< Paths inside the document are relative to this folder.
 };
 
-/// A preset's bare name wins over a file of that name, which `./name` reaches. Errors point at `asked_at`.
+/// A preset wins over a file of the same name; `./name` selects the file. Errors point at `asked_at`.
 Document load_document(PresetKind kind, const std::string& name_or_path,
                        const std::filesystem::path& folder = {}, const Location& asked_at = {});
 

@@ -31,7 +31,7 @@ std::string line_at(double seconds) {
                      seconds);
 }
 
-/// On a thread of its own, because one step may take many seconds.
+/// Runs on its own thread, because one step of the work may take many seconds.
 void paint(const std::stop_token& stop) {
   using namespace std::chrono_literals;
   const auto start = std::chrono::steady_clock::now();

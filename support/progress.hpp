@@ -6,10 +6,10 @@
 
 namespace tilesim {
 
-/// Says how far the work has come. It shows only while there is a ProgressBar. The stage must be a literal.
+/// Records the progress, which is shown only while a ProgressBar exists. `stage` must be a string literal.
 void report_progress(std::string_view stage, int64_t done, int64_t total);
 
-/// Draws that on stderr from one second on, if stderr is a terminal, and clears the line at the end.
+/// Draws the progress on stderr, if that is a terminal, after the first second. Clears the line at the end.
 class ProgressBar {
  public:
   ProgressBar();

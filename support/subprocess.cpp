@@ -17,7 +17,7 @@ namespace tilesim {
 
 namespace {
 
-/// A file without a name. Unlike a pipe, it never makes a writer wait.
+/// Holds an anonymous file in memory. Unlike a pipe, it never blocks a writer.
 class MemoryFile {
  public:
   explicit MemoryFile(std::string_view content = {}) : descriptor_(memfd_create("tilesim", MFD_CLOEXEC)) {

@@ -9,18 +9,17 @@ namespace tilesim {
 
 struct ProgramOutput {
   bool succeeded = false;
-  std::string text;  ///< Its standard output, and then its standard error if it failed.
+  std::string text;  ///< This is the standard output, followed by the standard error if the program failed.
 };
 
-/// Runs a program from the path, in the folder, with no shell between. Throws an InputError if it is not
-/// installed.
+/// Runs a program from PATH in `folder`, without a shell. Throws an InputError if it is not installed.
 ProgramOutput run_program(const Names& words, const std::filesystem::path& folder,
                           std::string_view input = {});
 
-/// Is removed with all that it holds.
+/// The destructor removes the folder and everything in it.
 class TemporaryFolder {
  public:
-  /// The start of its name.
+  /// The name of every temporary folder starts with this prefix.
   static constexpr std::string_view prefix = "tilesim-";
 
   explicit TemporaryFolder(const std::filesystem::path& parent);

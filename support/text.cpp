@@ -37,7 +37,7 @@ std::optional<Number> parse_whole(std::string_view text, auto... base) {
   return number;
 }
 
-/// YAML's hexadecimal and octal integers.
+/// Parses YAML's hexadecimal and octal integers.
 std::optional<int64_t> parse_with_radix(std::string_view text) {
   const bool is_negative = text.starts_with('-');
   if (is_negative || text.starts_with('+')) text.remove_prefix(1);
@@ -47,7 +47,7 @@ std::optional<int64_t> parse_with_radix(std::string_view text) {
   return parse_whole<int64_t>((is_negative ? "-" : "") + digits, prefix == "0x" ? 16 : 8);
 }
 
-/// The letters to add, drop or replace. Swapping two neighbours counts as one.
+/// Counts the letters to add, drop or replace to turn `a` into `b`. Swapping two neighbours counts as one.
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -65,7 +65,7 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-/// The parts that two dotted paths share at either end do not make them any more alike.
+/// Drops the parts that two dotted paths have in common at either end, which must not count as likeness.
 void drop_shared_parts(std::string& a, std::string& b) {
   const size_t same_front = std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin();
   const size_t front = std::string_view(a).substr(0, same_front).rfind('.') + 1;
@@ -77,7 +77,7 @@ void drop_shared_parts(std::string& a, std::string& b) {
   b.resize(b.size() - back);
 }
 
-/// Smaller is nearer. None if the names are not alike.
+/// Returns a sort key that is smaller for more similar names, or nothing if the names are not alike.
 std::optional<std::pair<bool, size_t>> unlikeness(std::string typed, std::string valid) {
   constexpr size_t shortest_telling_part = 4;
   drop_shared_parts(typed, valid);

@@ -10,25 +10,25 @@ namespace tilesim {
 
 using Names = std::vector<std::string>;
 
-/// Takes 1472, +1472, 1_472, 1.472e3, 0x5C0 and 0o2700.
+/// Accepts 1472, +1472, 1_472, 1.472e3, 0x5C0 and 0o2700.
 std::optional<int64_t> parse_integer(std::string_view text);
 
-/// Takes finite numbers only: in decimal, or as parse_integer() does.
+/// Accepts only finite numbers, in decimal or in any form that parse_integer() accepts.
 std::optional<double> parse_real(std::string_view text);
 
-/// 1472 gives "1,472".
+/// Adds thousands separators: 1472 gives "1,472".
 std::string with_separators(int64_t number);
 
-/// In double quotes, with backslash escapes for quotes and control characters, so that it stays on one line.
+/// Returns the text on one line in double quotes, with backslash escapes for quotes and control characters.
 std::string in_quotes(std::string_view text);
 
-/// With control characters and broken UTF-8 escaped, so that a name from a file cannot steer the terminal.
+/// Escapes control characters and broken UTF-8, so that a name from a file cannot control the terminal.
 std::string printable(std::string_view text);
 
 std::string lower_case(std::string_view text);
-/// Without the blanks and tabs at its ends.
+/// Removes spaces and tabs from both ends.
 std::string_view trimmed(std::string_view text);
-/// Unless it is among them already.
+/// Appends the name unless the list already has it.
 void add_once(Names& names, const std::string& name);
 std::string joined(const Names& names, std::string_view separator = ", ");
 
@@ -36,14 +36,13 @@ std::string replaced(std::string text, std::string_view part, std::string_view r
 
 std::vector<std::string_view> split(std::string_view text, char separator);
 
-/// Lines of cells two blanks apart. The first `left_aligned` columns are flush left, and the rest flush
-/// right.
+/// Puts two spaces between columns. The first `left_aligned` are flush left, and the rest flush right.
 std::string aligned_columns(const std::vector<Names>& rows, size_t left_aligned);
 
-/// The name that this one is likely a slip for: a few letters away, or one that it is a part of.
+/// Returns the valid name that was probably meant: one that is a few letters away, or contains `name`.
 std::optional<std::string> nearest_name(std::string_view name, const Names& valid);
 
-/// "unknown key 'pading'; did you mean 'padding'?", followed by the valid names when they are few.
+/// Returns "unknown key 'pading'; did you mean 'padding'?", followed by the valid names if they are few.
 std::string unknown_name_message(std::string_view kind, std::string_view name, const Names& valid);
 
 }  // namespace tilesim

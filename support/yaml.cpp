@@ -18,15 +18,15 @@ namespace {
 constexpr int deepest_nesting = 64;
 constexpr std::string_view number_advice =
     "write a number with a decimal point, and without commas or blanks";
-constexpr int64_t most_values =
-    500'000;  // With those of aliases, which can make a short file expand without bound.
+/// The count includes values reached through aliases, which can make a short file expand without bound.
+constexpr int64_t most_values = 500'000;
 
 bool is_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-/// In [736, 1,472] the parser sees three numbers, and the writer meant two. [64,128,256] is meant as it is
-/// read.
+/// Refuses a list such as [736, 1,472], where the parser sees three numbers and the author meant two. The
+/// list [64,128,256] has no spaces, and is accepted as three numbers.
 void refuse_grouped_digits(const YAML::Node& list, const Yaml& value) {
   bool has_blanks = false;
   const Yaml* suspect = nullptr;
@@ -131,8 +131,8 @@ std::string description(const Yaml& value) {
   return "empty";
 }
 
-/// Walks through a text before it is loaded. yaml-cpp makes an empty document of a comma at the top level,
-/// and leaves the comma for the next, without end.
+/// Walks through a text before it is loaded, to stop an endless loop: yaml-cpp makes an empty document of a
+/// comma at the top level, and leaves the comma for the next document.
 class DocumentGuard : public YAML::EventHandler {
  public:
   /// Returns what is wrong with the text, if anything.
@@ -147,7 +147,7 @@ class DocumentGuard : public YAML::EventHandler {
     return error;
   }
 
-  /// Where the last scalar in quotes began.
+  /// Returns where the last quoted scalar began.
   const std::optional<YAML::Mark>& last_quote() const { return last_quote_; }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
@@ -170,21 +170,21 @@ class DocumentGuard : public YAML::EventHandler {
   void OnMapEnd() override {}
 
  private:
-  static constexpr int most_documents = 16;  // All but one must be empty.
+  static constexpr int most_documents = 16;  // All documents but one must be empty.
 
   int last_start_ = -1;
   int documents_ = 0;
   std::optional<YAML::Mark> last_quote_;
 };
 
-/// In UTF-16 and UTF-32, the zero bytes that follow the last character are a part of it.
+/// Keeps the zero bytes after the last character, because in UTF-16 and UTF-32 they are a part of it.
 std::string without_final_blanks(const std::string& text) {
   const size_t end = text.find_last_not_of(std::string_view(" \t\r\n\0", 5)) + 1;
   return text.substr(0, text.find_first_not_of('\0', end));
 }
 
-/// yaml-cpp lets a line end at the end of the text close an open quote, which then swallows the rest of the
-/// file. So the text is checked without those, and they only serve to find where the quote began.
+/// yaml-cpp lets a final line end close an open quote, which then swallows the rest of the file. So the text
+/// is checked without its final line ends. One is added back only to find where the quote began.
 std::vector<YAML::Node> load_documents(const std::string& text) {
   const std::optional<YAML::ParserException> error = DocumentGuard().walk(without_final_blanks(text));
   if (!error) return YAML::LoadAll(text);
@@ -194,7 +194,7 @@ std::vector<YAML::Node> load_documents(const std::string& text) {
   throw YAML::ParserException(lenient.last_quote().value_or(error->mark), "a quote is never closed");
 }
 
-/// Characters that are hard to see. The parser often trips only some lines after them.
+/// Looks for characters that are hard to see, because the parser often fails only some lines after them.
 std::string likely_cause(const std::string& text) {
   int number = 0;
   for (const std::string_view line : split(text, '\n')) {
@@ -307,12 +307,12 @@ void Yaml::allow_only(const Names& valid_keys) const {
     const auto known = std::find_if(valid_keys.begin(), valid_keys.end(),
                                     [&](const std::string& valid) { return is_same_word(entry.key, valid); });
     if (known == valid_keys.end()) entry.fail(unknown_name_message("key", entry.key, valid_keys));
-    find(*known);  // Refuses a second spelling.
+    find(*known);  // This refuses a key that appears twice in different case.
   }
 }
 
 Yaml parse_yaml(const std::string& text, const std::string& file) {
-  // Before the parser, which takes hundreds of bytes for each.
+  // The values are counted before parsing, because the parser needs hundreds of bytes for each.
   const auto count_of = [&](char mark) { return std::count(text.begin(), text.end(), mark); };
   if (std::max({count_of(','), count_of(':'), count_of('\n')}) > most_values) {
     throw InputError({file}, fmt::format("more than {} values or lines", with_separators(most_values)));

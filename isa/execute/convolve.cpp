@@ -10,7 +10,7 @@
 namespace tilesim {
 namespace {
 
-/// Unsigned, so that a sum wraps as the hardware's does.
+/// The values are unsigned, so that a sum wraps as it does in the hardware.
 void decode_bank(const Format& /*int8*/, const std::byte* bank, int64_t zero_point,
                  std::vector<uint32_t>& values) {
   for (size_t i = 0; i < values.size(); ++i) {
@@ -74,7 +74,7 @@ class BlockProduct {
   Range pixels_;
   Range channels_;
   std::vector<Number> inputs_;
-  std::vector<Number> weights_;  ///< [term][filter]
+  std::vector<Number> weights_;  ///< The layout is [K][N].
 };
 
 template <class Number>

@@ -1,5 +1,5 @@
-// What a convolution does to memory. The order of its sums is fixed, so no result depends on the blocks or on
-// the dataflow.
+// This file executes convolutions. The order of summation is fixed, so no result depends on the blocking or
+// on the dataflow.
 #pragma once
 
 #include "isa/array_steps.hpp"
@@ -7,21 +7,21 @@
 
 namespace tilesim {
 
-/// What one step of the array reads and updates, each laid out as a Patch says.
+/// Points to the banks that one step of the array reads and updates. Patch describes their layouts.
 struct Banks {
   std::byte* input = nullptr;
   std::byte* filter = nullptr;
   std::byte* result = nullptr;
 };
 
-/// Returns the copy of the patch from DRAM to its bank, or back.
+/// Returns the transfer descriptor that copies the patch from DRAM to its bank if `loads`, or else back.
 TransferDescriptor descriptor_of(const Patch& patch, bool loads);
-/// Adds the block's terms to its sums, which start from zero with the first term.
+/// Adds the block's products to its sums, which start from zero in the first block along K.
 void accumulate_block(const Convolve& work, const Block& block, const Banks& banks);
 /// Returns the scaled and rounded sums, laid out as their bank is. The scale must be an immediate.
 std::vector<std::byte> rounded_sums(const Convolve& work, const Block& block, const std::byte* bank);
 
-/// The host's own way, which gives the same bits.
+/// Runs the convolution on the host, which gives the same bits as the array.
 void execute_convolve(Convolve work, std::byte* dram);
 
 }  // namespace tilesim

@@ -1,4 +1,4 @@
-// What the instructions do to a tile's SRAM, or on the host to DRAM. They must have passed the verifier.
+// This file executes verified instructions on a tile's SRAM, or for the host on DRAM.
 #pragma once
 
 #include <cstddef>
@@ -9,20 +9,20 @@
 
 namespace tilesim {
 
-/// What an instruction depends on beside its operands.
+/// Holds what an instruction depends on besides its operands.
 struct Processor {
-  const MacUnit* mac = nullptr;      ///< Only a matrix instruction needs it.
-  uint64_t random_key = 0;           ///< For stochastic rounding. Each execution should have its own.
-  ArithmeticUnits* units = nullptr;  ///< If given, they do its casts and its dot products.
+  const MacUnit* mac = nullptr;      ///< Only a matrix instruction needs the MAC unit.
+  uint64_t random_key = 0;           ///< Stochastic rounding uses the key. Each execution needs its own.
+  ArithmeticUnits* units = nullptr;  ///< If not null, these units do the casts and the dot products.
 };
 
 /// Syncs, transfers and the array's jobs do nothing here: they are not the work of one processor.
 void execute(const Operation& operation, std::byte* sram, const Processor& processor);
 
-/// The scale `offset` bytes into the operand, as it is stored.
+/// Returns the immediate, or the value `offset` bytes into the scale operand, without cutting it to six bits.
 int64_t read_scale(const Log2Scale& scale, const std::byte* sram, int64_t offset = 0);
 
-/// False if the instruction alone shows that its scales are in range.
+/// Returns false if the instruction alone shows that its scales are in range.
 bool needs_scale_check(const Operation& operation);
 
 struct ScaleOutOfRange {
@@ -32,7 +32,7 @@ struct ScaleOutOfRange {
 
 std::string to_string(const ScaleOutOfRange& scale);
 
-/// The first of the instruction's scales that does not fit six bits.
+/// Returns the first of the instruction's scales that does not fit in six bits.
 std::optional<ScaleOutOfRange> scale_out_of_range(const Operation& operation, const std::byte* sram);
 
 }  // namespace tilesim

@@ -11,7 +11,7 @@
 namespace tilesim {
 namespace {
 
-/// A buffer that is reused from one instruction to the next, and starts on a cache line.
+/// This buffer is reused from one instruction to the next, and starts on a cache line.
 class Floats {
  public:
   float* reserve(int64_t count) {
@@ -31,7 +31,7 @@ struct Workspace {
   std::vector<int64_t> position_offsets, block_offsets, window_positions, window_blocks;
 };
 
-/// An operand decoded from its lowest byte to its highest, gaps included, and addressed in elements.
+/// Holds an operand decoded from its lowest byte to its highest, gaps included. Strides count elements.
 struct Decoded {
   const float* origin;
   Shape strides;
@@ -47,7 +47,7 @@ Decoded decode_operand(const Access& access, const Format& format, const std::by
   return decoded;
 }
 
-/// Every sum of one step along each of three axes, the last running fastest.
+/// Lists the offset of every point of a three-axis array, with the last axis running fastest.
 void list_offsets(const std::array<int64_t, 3>& counts, const std::array<int64_t, 3>& strides,
                   std::vector<int64_t>& offsets) {
   offsets.clear();
@@ -106,7 +106,7 @@ class MatrixRun {
   int64_t blocks() const { return n_.in_blocks * n_.kernel_rows * padded_columns() / matrix_.lanes.taps; }
   int64_t depth() const { return matrix_.block_inputs * matrix_.lanes.taps; }
 
-  /// The kernel wants a block's inputs side by side, and those of several taps are not.
+  /// Copies the inputs of several taps side by side, because the SIMD kernel needs each block contiguous.
   const float* gather_windows(int64_t group) {
     const int64_t channels = matrix_.block_inputs;
     const int64_t length = blocks() * depth();
@@ -123,7 +123,7 @@ class MatrixRun {
     return windows;
   }
 
-  /// The copy between the partials in SRAM and the workspace, whose rows are whole panels long.
+  /// Returns the loops that copy partials between SRAM and the workspace, whose rows are whole panels long.
   LoopNest partials_loops(Side sram_side) const {
     const Access access = partials_access(matrix_);
     const Shape rows = dense(0, access.shape, row_length_ * matrix_.partials_format->bytes()).strides;

@@ -14,7 +14,7 @@ int64_t offset_of(const Strided& operand, std::initializer_list<int64_t> index) 
   return offset;
 }
 
-/// One output, counted through the groups, the positions and the channels.
+/// Locates one output by its row-major index over the groups, the positions and the channels.
 class Output {
  public:
   Output(const Matrix& matrix, std::byte* sram, int64_t index)
@@ -31,7 +31,7 @@ class Output {
            offset_of(matrix_.partials, {group_, image_, row_, column_});
   }
 
-  /// Over the blocks of input channels from this one on that have one scale.
+  /// Gathers the dot product over the input blocks, from `first_block` on, that have the same scale.
   DotCodes dot_product(int64_t first_block) const {
     const auto& scales = matrix_.scale.in_memory;
     const int64_t scale =
@@ -51,7 +51,7 @@ class Output {
   }
 
  private:
-  /// The taps that only fill a block of lanes are zeros.
+  /// Appends one block's codes. Taps beyond the kernel row, which only pad a block of lanes, give zeros.
   void append(const Format& format, const Strided& operand, std::initializer_list<int64_t> index,
               int64_t block, std::vector<uint32_t>& codes) const {
     const bool is_tap = *(index.end() - 1) < matrix_.shape.kernel_columns;

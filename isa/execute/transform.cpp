@@ -9,7 +9,7 @@
 namespace tilesim {
 namespace {
 
-/// One entry of the patch, at every point of the instruction's shape.
+/// Holds one entry of the patch for every point of the instruction's shape.
 using Entry = std::vector<float>;
 
 Typed entry_of(const Typed& patch, int64_t row, int64_t column) {
@@ -33,7 +33,7 @@ void scale(Entry& values, int64_t log2_scale) {
 
 int scale_at(const Shape& scales, int64_t entry) { return scales.empty() ? 0 : low_six_bits(scales[entry]); }
 
-/// Row `row` of the matrix times the entries `first`, `first + step` and so on.
+/// Multiplies row `row` of the coefficients by the entries `first`, `first + step` and so on.
 Entry combine(const Transform& transform, int64_t row, const std::vector<Entry>& entries, int64_t first,
               int64_t step) {
   const Format& format = *transform.arithmetic;

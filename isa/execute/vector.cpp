@@ -28,7 +28,7 @@ std::vector<double> read_values(const Typed& operand, const Shape& shape, const 
   return values;
 }
 
-/// Evaluates a map on a block of elements at a time, step by step.
+/// Evaluates a map on a block of elements at a time, one scalar op after another.
 class MapRun {
  public:
   static constexpr int64_t block_size = 512;
@@ -73,7 +73,7 @@ class MapRun {
   }
 
   const Map& map_;
-  std::vector<double> rows_;  ///< Sources, steps, and converted arguments.
+  std::vector<double> rows_;  ///< The rows hold the sources, the ops' results, and the converted arguments.
 };
 
 int32_t entries_below(const Lookup& lookup, const std::byte* table, double key) {
@@ -129,7 +129,7 @@ void execute_map(const Map& map, std::byte* memory) {
 void execute_reduce(const Reduce& reduce, std::byte* memory) {
   const Format& format = *reduce.destination.format;
   const int64_t points = element_count(reduce.shape);
-  // With the terms outermost, each is one run of values.
+  // With the reduced axes outermost, each step of the reduction reads one contiguous run of values.
   const auto terms_first = [&](Typed operand) {
     Shape& strides = operand.at.strides;
     std::rotate(strides.begin(), strides.begin() + std::ssize(reduce.shape), strides.end());
@@ -156,7 +156,7 @@ void execute_lookup(const Lookup& lookup, std::byte* memory) {
   const Shape& strides = lookup.table.at.strides;
   const auto last = static_cast<double>(lookup.entries - 1);
   const double* next_key = keys.data();
-  // Elements of no size keep the loops from being merged into runs.
+  // An element size of zero keeps the loops from being merged into runs.
   const LoopNest points(lookup.shape, {strides.begin() + 1, strides.end()}, lookup.destination.strides, 0);
   points.all_runs(lookup.table.at.address.offset, lookup.destination.address.offset,
                   [&](int64_t table, int64_t result) {

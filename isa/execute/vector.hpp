@@ -1,4 +1,4 @@
-// What `map`, `reduce` and `lookup` do. Values pass through doubles, which hold all but an int64 beyond 2^53.
+// This file executes Map, Reduce and Lookup in doubles, which hold any value but an int64 beyond 2^53.
 #pragma once
 
 #include <cstddef>
@@ -12,7 +12,7 @@ void execute_map(const Map& map, std::byte* memory);
 void execute_reduce(const Reduce& reduce, std::byte* memory);
 void execute_lookup(const Lookup& lookup, std::byte* memory);
 
-/// The operand's codes, side by side in row-major order.
+/// Returns the operand's codes, packed in row-major order.
 std::vector<std::byte> read_codes(const Typed& operand, const Shape& shape, const std::byte* memory);
 void write_codes(const std::vector<std::byte>& codes, const Typed& operand, const Shape& shape,
                  std::byte* memory);

@@ -16,9 +16,9 @@ namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
 
-/// An array as NumPy sees it, in row-major order and little-endian.
+/// Holds an array with its NumPy type. The bytes are row-major and little-endian.
 struct Array {
-  char kind = 0;  ///< f, i, u or b; or V for bytes without a type.
+  char kind = 0;  ///< NumPy's kind is f, i, u or b, or V for bytes without a type.
   int64_t item_bytes = 0;
   Shape shape;
   std::vector<std::byte> bytes;
@@ -32,7 +32,7 @@ const Format* numpy_format(char kind, int64_t item_bytes) {
   return nullptr;
 }
 
-/// ml_dtypes' float8_e5m2 is the one of its types that leaves a trace in the file.
+/// float8_e5m2 is the only type of ml_dtypes that can be recognised from the file's header.
 bool is_e5m2(const Array& array) { return array.kind == 'f' && array.item_bytes == 1; }
 
 class Reader {
@@ -79,7 +79,7 @@ class Reader {
     std::replace(header_.begin(), header_.end(), '"', '\'');
   }
 
-  /// The header from this key's value on.
+  /// Returns the rest of the header, starting at this key's value.
   std::string_view value_of(std::string_view key) const {
     const size_t colon = header_.find(':', header_.find(fmt::format("'{}'", key)));
     if (colon == std::string::npos) fail(fmt::format("the .npy header has no '{}'", key));

@@ -1,4 +1,4 @@
-// NumPy's .npy files: versions 1 to 3, either byte order, C or Fortran order.
+// This file handles NumPy's .npy files. It reads versions 1 to 3, either byte order, and C or Fortran order.
 #pragma once
 
 #include <filesystem>
@@ -15,7 +15,7 @@ namespace tilesim {
 Tensor parse_npy(std::string_view bytes, const std::string& file, const Format* untyped_as = nullptr);
 Tensor read_npy(const std::filesystem::path& path, const Format* untyped_as = nullptr);
 
-/// For a tensor that has its format from elsewhere. Warns if the file's bytes have to be taken on trust.
+/// Reads a tensor whose format is known from elsewhere. Warns if untyped bytes are taken as that format.
 Tensor read_npy_for(const std::filesystem::path& path, const Format* format, Names& warnings);
 
 /// Reads integers or untyped bytes of the format's width as its codes.

@@ -25,7 +25,7 @@ Archive open_archive(std::string_view bytes, const Location& where) {
   throw InputError(where, "the .npz file is damaged, or cut short");
 }
 
-/// The text grows with what really comes out, whatever size the archive's directory claims.
+/// Allocates only for the bytes that are really extracted, whatever size the archive's directory claims.
 std::string member_contents(zip_t* archive, size_t index, const std::string& name, const Location& where) {
   const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> member(zip_fopen_index(archive, index, 0),
                                                                   zip_fclose);

@@ -1,4 +1,4 @@
-// NumPy's .npz files: ZIP archives of .npy files, stored or deflated.
+// This file reads NumPy's .npz files, which are ZIP archives of stored or deflated .npy files.
 #pragma once
 
 #include <filesystem>

@@ -17,7 +17,7 @@ static_assert(std::endian::native == std::endian::little,
 
 namespace {
 
-/// Gives each code its block's scale, and no element yet.
+/// Writes each block's scale into its codes. The elements are filled in later.
 template <class Real>
 void store_block_scales(const Real* values, const Format& to, std::byte* codes, int64_t count,
                         const CastMode& mode) {
@@ -101,7 +101,7 @@ void convert_one_by_one(const Format& from, const std::byte* source, const Forma
   }
 }
 
-/// Without a detour through float64, which would round a large int64.
+/// Converts directly, because going through float64 would round a large int64.
 void convert_integers(const Format& from, const std::byte* source, const Format& to, std::byte* destination,
                       int64_t count, Overflow overflow) {
   const auto largest = static_cast<int64_t>(to.largest_code());

@@ -1,5 +1,5 @@
-// Casts of whole arrays. They equal decode() and encode() on every element. Arrays are aligned to their
-// elements.
+// This file casts whole arrays, with the same result as decode() and encode() on every element. Each array
+// must be aligned to its element size.
 #pragma once
 
 #include <cstddef>
@@ -13,17 +13,17 @@ namespace tilesim {
 uint64_t load_code(const Format& format, const std::byte* source);
 void store_code(const Format& format, uint64_t code, std::byte* destination);
 
-/// To an MX format, `count` must be a multiple of the elements of `mode.blocks`.
+/// For a cast to an MX format, `count` must be a multiple of `mode.blocks.elements()`.
 void convert(const Format& from, const std::byte* source, const Format& to, std::byte* destination,
              int64_t count, const CastMode& mode = {});
 
-/// For a float format of at most 32 bits, which float32 holds exactly.
+/// `from` must be a float format of at most 32 bits, which float32 holds exactly.
 void to_float32(const Format& from, const std::byte* source, float* destination, int64_t count);
 
 void from_float32(const float* source, const Format& to, std::byte* destination, int64_t count,
                   const CastMode& mode = {});
 
-/// To the nearest values of a float format of at most 32 bits.
+/// Rounds in place to the nearest values of a float format of at most 32 bits.
 void round_floats(const Format& format, std::span<float> values);
 
 }  // namespace tilesim

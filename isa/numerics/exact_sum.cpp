@@ -8,7 +8,7 @@
 namespace tilesim {
 namespace {
 
-/// What `sum`, the rounded a + b, lacks.
+/// Returns the rounding error (a + b) - sum, where `sum` is the rounded a + b.
 double error_of(double a, double b, double sum) {
   const double b_part = sum - a;
   return (a - (sum - b_part)) + (b - b_part);

@@ -4,17 +4,17 @@
 
 namespace tilesim {
 
-/// A sum of finite doubles, kept without error as Shewchuk's expansion. It must not overflow.
+/// Keeps a sum of finite doubles without error, as Shewchuk's expansion. The sum must not overflow.
 class ExactSum {
  public:
   void add(double value);
 
-  /// If the sum is no double, its odd neighbour. Rounding that to at most 51 bits is as good as rounding the
-  /// sum.
+  /// Returns the sum if it is a double, or else the neighbouring double whose last bit is odd. Rounding that
+  /// result to at most 51 bits gives the same as rounding the exact sum.
   double rounded_to_odd() const;
 
  private:
-  std::vector<double> parts_;  ///< Ascending in magnitude, and with no bit's place in common.
+  std::vector<double> parts_;  ///< The parts ascend in magnitude, and their bits do not overlap.
 };
 
 }  // namespace tilesim

@@ -1,4 +1,4 @@
-// Expressions over the vector unit's scalar functions.
+// This file defines expressions over the vector unit's scalar functions.
 #pragma once
 
 #include <type_traits>

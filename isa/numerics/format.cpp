@@ -37,13 +37,13 @@ Registry& registry() {
   return instance;
 }
 
-/// Of the last place of the smallest values.
+/// Returns the exponent of the last place of the format's smallest values.
 int lowest_quantum_exponent(const Format& format) {
   return format.lowest_normal_exponent() - format.fraction_bits -
          (format.is_microscaled() ? mx_scale_bias : 0);
 }
 
-/// Those that have the word in their name or alias, as several have "fp8" or "e4m3".
+/// Returns the formats whose name or alias contains the word. Several contain "fp8" or "e4m3".
 Names formats_containing(const std::string& word) {
   constexpr size_t shortest_word = 3;
   const auto spelled_out = [](std::string_view text) { return replaced(lower_case(text), "fp", "float"); };
@@ -57,7 +57,7 @@ Names formats_containing(const std::string& word) {
   return names;
 }
 
-/// A name with other digits is another format, and no slip of the finger: int4 is not int8.
+/// Returns the formats with the word's digits. Other digits mean another format, not a typo: int4 isn't int8.
 Names formats_with_digits_of(const std::string& word) {
   const auto digits_of = [](std::string text) {
     std::erase_if(text, [](char c) { return c < '0' || c > '9'; });

@@ -10,17 +10,17 @@
 
 namespace tilesim {
 
-/// How a format spends its codes on values that are not finite numbers.
+/// Says how a format encodes values that are not finite numbers.
 enum class Specials {
-  integer,          ///< Two's complement; none.
+  integer,          ///< Codes are two's complement integers, with no special values.
   ieee,             ///< The top exponent holds infinities and NaNs.
-  nan_at_top,       ///< All ones is NaN; no infinity.
-  nan_at_sign,      ///< The code of -0 is the one NaN; no infinity.
-  infinity_at_top,  ///< As nan_at_sign, and all ones is infinity.
+  nan_at_top,       ///< All ones is NaN, and there is no infinity.
+  nan_at_sign,      ///< The code of -0 is the only NaN, and there is no infinity.
+  infinity_at_top,  ///< The code of -0 is the only NaN, and all ones is infinity.
   none              ///< Every code is a finite number.
 };
 
-/// A number format. Formats are compared by address: each exists once.
+/// Describes a number format. Each format exists once, so formats are compared by address.
 struct Format {
   std::string_view name;
   int bits;
@@ -28,15 +28,15 @@ struct Format {
   int bias;
   Specials specials;
   std::string_view alias = {};
-  bool has_subnormals = true;  ///< Otherwise they are flushed to zero, when read and when written.
-  /// Only of a microscaling (MX) format, whose other fields are its element's. Its code is the element's,
-  /// with the scale of the element's block in the byte above.
+  bool has_subnormals = true;  ///< If false, subnormals are flushed to zero when read and when written.
+  /// Only a microscaling (MX) format has an element format, from which its other fields are copied. An MX
+  /// code is the element's code, with the scale of the element's block in the byte above.
   const Format* element = nullptr;
 
-  /// In memory, where codes are not packed.
+  /// Returns the size of one code in memory, where codes are not bit-packed.
   constexpr int64_t bytes() const { return is_microscaled() ? 2 : std::bit_ceil((bits + 7U) / 8); }
   constexpr bool is_float() const { return specials != Specials::integer; }
-  /// FP8 and its like: such operands take log2 scales, and their products are float16.
+  /// FP8 and other floats below 16 bits are narrow. They take log2 scales, and their products are float16.
   constexpr bool is_narrow() const { return is_float() && bits < 16; }
   constexpr bool is_microscaled() const { return element != nullptr; }
   constexpr bool has_nan() const { return is_float() && (specials != Specials::none || is_microscaled()); }
@@ -52,14 +52,14 @@ struct Format {
   constexpr uint64_t sign_bit() const { return uint64_t{1} << (bits - 1); }
   constexpr uint64_t lowest_normal_code() const { return uint64_t{1} << fraction_bits; }
 
-  /// The code of the largest finite value. Infinity, where there is one, is the next.
+  /// Returns the code of the largest finite value. Infinity, if the format has it, is the next code.
   constexpr uint64_t largest_code() const {
     if (specials == Specials::ieee) return sign_bit() - 1 - (uint64_t{1} << fraction_bits);
     return sign_bit() - (specials == Specials::nan_at_top || specials == Specials::infinity_at_top ? 2 : 1);
   }
 
-  /// The one NaN that is ever written, so that results do not depend on the host's NaN payloads. A format
-  /// without one writes its largest value.
+  /// Returns the only NaN code that is ever written, so that results do not depend on the host's NaN
+  /// payloads. A format without NaN gives the code of its largest value.
   constexpr uint64_t nan_code() const {
     if (specials == Specials::ieee) return largest_code() + 1 + (uint64_t{1} << (fraction_bits - 1));
     return has_negative_zero() ? sign_bit() - 1 : sign_bit();
@@ -70,9 +70,9 @@ constexpr Format microscaled(std::string_view name, const Format& element) {
   return {name, element.bits, element.fraction_bits, element.bias, element.specials, {}, true, &element};
 }
 
-/// The elements that share a scale.
+/// This many elements of an MX format share one scale.
 inline constexpr int64_t mx_block_size = 32;
-/// A scale's code is its exponent plus this.
+/// The code of an MX scale is its exponent plus this bias.
 inline constexpr int mx_scale_bias = 127;
 inline constexpr int mx_nan_scale = 255;
 
@@ -105,34 +105,34 @@ inline constexpr Format int64{"int64", 64, 0, 0, Specials::integer};
 
 }  // namespace formats
 
-/// Those above, and then those that files have defined.
+/// Returns the built-in formats above, followed by those that files have defined.
 std::span<const Format* const> all_formats();
 std::span<const Format* const> defined_formats();
 
-/// Keeps a copy for the life of the process. Its name must be new. Not while other threads look formats up.
+/// Keeps a copy for the life of the process. The name must be new, and no thread may be looking formats up.
 const Format& add_format(Format format);
 
-/// By its name or alias. Null if there is none.
+/// Finds a format by its name or alias. Returns null if there is none.
 const Format* find_registered_format(std::string_view name);
-/// Or else by its shorthand, which a format that a file defines may have taken as its name.
+/// Also tries shorthands, but last, because a user's format may have taken a shorthand as its name.
 const Format* find_format(std::string_view name);
-/// "bf16", or empty.
+/// Returns a short name such as "bf16", or "" if the format has none.
 std::string_view shorthand_of(const Format& format);
 
 Names names_of(std::span<const Format* const> formats);
 
-/// Refuses an unknown name, with the formats that it may stand for.
+/// Refuses an unknown name, with a message that suggests the formats that may have been meant.
 const Format& format_named(std::string_view name, const Location& where);
 
 double largest_value(const Format& format);
 double smallest_positive_value(const Format& format);
 
-/// Whether every finite value of the float format `narrow` is a value of the float format `wide`.
+/// Returns whether every finite value of the float format `narrow` is a value of the float format `wide`.
 bool holds_exactly(const Format& wide, const Format& narrow);
-/// And its NaN and its infinities too.
+/// Returns whether `wide` holds every value of `narrow` exactly, including NaN and the infinities.
 bool can_stand_for(const Format& wide, const Format& narrow);
 
-/// What products of these operands are summed in, unless the workload asks or the chip offers otherwise.
+/// Returns the partials' format for such operands, unless the workload asks or the chip supports otherwise.
 const Format& default_partials(const Format& operands);
 
 }  // namespace tilesim

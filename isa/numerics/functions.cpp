@@ -62,8 +62,8 @@ void choose(const FunctionCall& call) {
   }
 }
 
-/// Each goes through a wider type than its own, because the last bit of the C library's exp() for doubles
-/// depends on the host's FMA unit.
+/// Avoids the C library's exp() for doubles, because its last bit depends on the host's FMA unit. float64
+/// goes through long double, and every other format through float.
 void exponential(const FunctionCall& call) {
   const bool wide = call.format.bits > 32;
   for (size_t i = 0; i < call.results.size(); ++i) {
@@ -92,7 +92,7 @@ void clamp(const FunctionCall& call) {
 
 using enum Effort;
 
-/// In the order of the enumeration.
+/// The records are in the order of the Function enumeration.
 constexpr std::array records{
     FunctionRecord{"convert", 1, simple, unary<same>},
     FunctionRecord{"add", 2, simple, binary<sum>},

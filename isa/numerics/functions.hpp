@@ -1,4 +1,4 @@
-// The functions that the vector unit applies to elements.
+// This file defines the functions that the vector unit applies to elements.
 #pragma once
 
 #include <cstdint>
@@ -35,10 +35,10 @@ enum class Function {
 
 inline constexpr size_t most_arguments = 3;
 
-/// Which of the vector unit's rates a function runs at.
+/// Selects which of the vector unit's rates a function runs at.
 enum class Effort { simple, division, transcendental };
 
-/// The arguments of one function over a run of elements.
+/// Holds the arguments and the results of one function over a run of elements.
 struct FunctionCall {
   const Format& format;
   std::span<const double* const> arguments;
@@ -49,7 +49,7 @@ struct FunctionRecord {
   std::string_view name;
   size_t arity;
   Effort effort;
-  /// On arguments that the format holds. The caller rounds the results to it.
+  /// The arguments must be values of the call's format. The caller rounds the results to that format.
   void (*apply)(const FunctionCall& call);
 };
 
@@ -57,12 +57,12 @@ const FunctionRecord& record_of(Function function);
 std::string_view name_of(Function function);
 Function function_named(std::string_view name, const Location& where);
 
-/// A condition is only tested against zero. Every other argument is converted to its step's format.
+/// A condition is only tested against zero. Every other argument is converted to its scalar op's format.
 constexpr bool is_condition(Function function, size_t argument) {
   return function == Function::select && argument == 0;
 }
 
-/// To nearest even. Floats narrower than float32 round through it; integers saturate, and take NaN as 0.
+/// Rounds to nearest even. Floats below 32 bits round through float32; integers saturate, and take NaN as 0.
 void round_values(const Format& format, std::span<double> values);
 
 }  // namespace tilesim

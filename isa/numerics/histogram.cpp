@@ -25,7 +25,7 @@ void MagnitudeHistogram::add(std::span<const double> values) {
     const double magnitude = std::abs(value);
     const uint64_t top = std::bit_cast<uint64_t>(magnitude) >> (wide.fraction_bits - bin_bits);
     const auto field = static_cast<int>(top >> bin_bits);
-    // What is subnormal even in float64 counts as zero.
+    // A value that is subnormal even in float64 counts as zero.
     if (field == 0) {
       ++zeros_;
       continue;
@@ -74,7 +74,7 @@ double MagnitudeHistogram::squared_error(const Format& format, int log2_scale) c
 
 int MagnitudeHistogram::least_error_log2_scale(const Format& format) const {
   if (largest_ == 0) return 0;
-  // For more than this to pay, there would have to be 2^32 values to each that is clipped.
+  // Clipping more binades than this would pay only with 2^32 values for each one that is clipped.
   constexpr int furthest_clipping = 16;
   const int fitting = fitting_log2_scale(largest_, format);
   std::pair best{squared_error(format, fitting), fitting};

@@ -9,20 +9,20 @@
 
 namespace tilesim {
 
-/// The magnitudes of finite values, in 128 bins a binade. No bin straddles a tie of a format with up to six
-/// fraction bits, so it ranks the scales for such a format as the values themselves would.
+/// Counts the magnitudes of finite values, in 128 bins for each binade. No bin straddles a rounding tie of a
+/// format with up to six fraction bits, so for such a format the bins rank scales as the values would.
 class MagnitudeHistogram {
  public:
   void add(std::span<const double> values);
 
   double largest() const { return largest_; }
   int64_t zeros() const { return zeros_; }
-  /// By the exponent of their leading bit.
+  /// Returns the number of values for each exponent of the leading bit.
   std::map<int, int64_t> counts() const;
-  /// That which so many percent of the values do not exceed, to within a bin. Zeros count.
+  /// Returns the magnitude that `percent` percent of the values do not exceed, to within a bin. Zeros count.
   double percentile(double percent) const;
-  /// With which saturating to the nearest values loses the least energy. Of equals, the lowest that fills the
-  /// range.
+  /// Returns the scale with the least squared error when values round to nearest and saturate. In a tie, it
+  /// returns the lowest scale that fills the format's range.
   int least_error_log2_scale(const Format& format) const;
 
  private:
@@ -31,7 +31,7 @@ class MagnitudeHistogram {
     double sum = 0;
   };
 
-  /// Without the part that no scale changes.
+  /// Leaves out the error within each bin, which no scale changes.
   double squared_error(const Format& format, int log2_scale) const;
 
   std::map<int, std::vector<Bin>> binades_;

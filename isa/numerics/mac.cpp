@@ -16,10 +16,10 @@ int exponent_of(double value, int lowest) { return std::max(std::ilogb(value), l
 
 struct ScalarOperand {
   double value;
-  int exponent;  ///< For a product, the sum of its factors': it is not normalised.
+  int exponent;  ///< A product is not normalised: its exponent is the sum of its operands' exponents.
 };
 
-/// The products of one dot product. Those of two float32 values are exact in a double.
+/// Yields the products of one dot product. The product of two float32 values is exact in a double.
 struct Products {
   const DotFormats& formats;
   std::span<const float> inputs;

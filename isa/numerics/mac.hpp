@@ -1,4 +1,4 @@
-// How a matrix unit adds up its products.
+// This file defines how a matrix unit adds up its products.
 #pragma once
 
 #include <cstdint>
@@ -12,29 +12,29 @@
 
 namespace tilesim {
 
-/// Products are taken `terms` at a time, together with the running sum. Each is cut off `alignment_bits`
-/// below the largest exponent among them; they are added exactly; and that is rounded to give the new running
-/// sum. The defaults are float32 fused multiply-adds.
+/// A MAC unit takes `terms` products at a time, together with the running sum. It truncates each of them
+/// `alignment_bits` below the largest exponent among them, adds them exactly, and rounds the total to give
+/// the new running sum. The defaults describe float32 fused multiply-adds.
 struct MacRecord {
   static constexpr int64_t all_terms = std::numeric_limits<int64_t>::max();
   static constexpr int64_t never = 0;
   static constexpr int64_t each_block = -1;
 
   int64_t terms = 1;
-  std::optional<int> alignment_bits;  ///< Without them nothing is cut off.
+  std::optional<int> alignment_bits;  ///< If this is empty, nothing is truncated.
   int fraction_bits = 23;             ///< The running sum has float32's range.
   Rounding rounding = Rounding::nearest_even;
-  /// After this many products the running sum is added to the partial, and starts from zero again. If that is
-  /// never, it starts from the partial instead.
+  /// After this many products the running sum is added to the partial, and restarts from zero. With `never`,
+  /// the running sum starts from the partial instead.
   int64_t promotion_interval = each_block;
-  std::optional<int> operand_bits;  ///< It is only for factors of this width.
+  std::optional<int> operand_bits;  ///< If set, the record applies only to operands of this width.
 
   Format sum_format() const { return {"sum", 9 + fraction_bits, fraction_bits, 127, Specials::ieee}; }
   bool is_chained() const { return promotion_interval == never; }
   bool is_fused_multiply_add() const {
     return terms == 1 && !alignment_bits && fraction_bits == 23 && rounding == Rounding::nearest_even;
   }
-  /// The products from one start of the running sum to its end.
+  /// Returns how many products the running sum takes before it restarts.
   int64_t run_length(int64_t block_depth) const {
     if (is_chained()) return all_terms;
     return promotion_interval == each_block ? block_depth : promotion_interval;
@@ -42,30 +42,30 @@ struct MacRecord {
 };
 
 struct MacUnit {
-  std::string preset;  ///< Empty unless it is one, unchanged.
+  std::string preset;  ///< The name is empty unless the unit is an unchanged preset.
   std::vector<MacRecord> records;
 
-  /// The first that is for the wider of the two. Null if there is none.
+  /// Returns the first record that applies to the wider of the two formats, or null if there is none.
   const MacRecord* find_record(const Format& inputs, const Format& weights) const;
-  /// That, or else the default record.
+  /// Works like find_record(), but falls back to the default record.
   MacRecord record_for(const Format& inputs, const Format& weights) const;
 };
 
-/// What the dot products of one instruction have in common.
+/// Holds what the dot products of one instruction have in common.
 struct DotFormats {
   const Format* inputs;
   const Format* weights;
-  const Format* partials;  ///< float16 or float32.
+  const Format* partials;  ///< Partials are float16 or float32.
   int64_t block_depth;
 };
 
-/// Subnormal factors count as having this exponent. MX elements count as normalised.
+/// Subnormal operands count as having this exponent. MX elements count as normalised.
 inline int lowest_factor_exponent(const Format& format) {
   return format.is_microscaled() ? formats::float32.lowest_normal_exponent()
                                  : format.lowest_normal_exponent();
 }
 
-/// The scalar definition of partial + 2^log2_scale * (inputs . weights), as a value of the partials' format.
+/// This scalar definition returns partial + 2^log2_scale * (inputs . weights), in the partials' format.
 float accumulate(const MacRecord& mac, const DotFormats& formats, float partial,
                  std::span<const float> inputs, std::span<const float> weights, int log2_scale);
 

@@ -4,10 +4,10 @@
 
 namespace tilesim {
 
-/// An MX tensor as other software keeps it.
+/// Holds an MX tensor as other software stores it, with the elements and the scales apart.
 struct MxParts {
   Tensor elements;
-  Tensor scales;  ///< E8M0 codes, as int8. Along the blocks' axis there is one for each block.
+  Tensor scales;  ///< The scales are E8M0 codes stored as int8, one for each block along the blocks' axis.
 };
 
 MxParts split_mx(const Tensor& tensor, size_t axis);

@@ -1,4 +1,4 @@
-// Counter-based random numbers: each depends only on a key and an index, and so not on the order of the work.
+// These random numbers are counter-based: each depends on a key and an index, not on the order of the work.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +6,7 @@
 
 namespace tilesim {
 
-/// Output number `counter` of the SplitMix64 generator that starts at `key`. It serves as a key in turn.
+/// Returns output number `counter` of the SplitMix64 generator seeded with `key`. It can serve as a new key.
 constexpr uint64_t random_bits(uint64_t key, uint64_t counter) {
   uint64_t bits = key + (counter + 1) * 0x9e3779b97f4a7c15;
   bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
@@ -22,15 +22,15 @@ constexpr uint64_t random_key(uint64_t seed, std::string_view name) {
 
 inline constexpr int dither_bits = 30;
 
-/// MurmurHash3's finaliser.
+/// Applies MurmurHash3's finaliser.
 constexpr uint32_t scrambled(uint32_t bits) {
   bits = (bits ^ (bits >> 16)) * 0x85ebca6b;
   bits = (bits ^ (bits >> 13)) * 0xc2b2ae35;
   return bits ^ (bits >> 16);
 }
 
-/// What stochastic rounding adds below the last place. It needs only 32-bit lanes, and repeats after 2^32
-/// elements.
+/// Returns the random bits that stochastic rounding adds below the last place. Computing them needs only
+/// 32-bit lanes, and they repeat after 2^32 elements.
 constexpr uint32_t dither(uint64_t key, int64_t index) {
   return scrambled(scrambled(static_cast<uint32_t>(key + index)) ^ static_cast<uint32_t>(key >> 32)) >>
          (32 - dither_bits);

@@ -26,11 +26,10 @@ Choice choose(std::string_view kind, std::string_view name, std::span<const char
   return static_cast<Choice>(found - names.begin());
 }
 
-/// Rounds magnitude * 2^shift to a whole number. `base` is what will be added to that, which decides what is
-/// even.
+/// Rounds magnitude * 2^shift to an integer. The caller adds `base`, so ties to even make that sum even.
 double round_magnitude(double magnitude, int shift, const CastMode& mode, bool negative, uint64_t base = 0) {
   if (magnitude == 0) return 0;
-  // Anything this small rounds alike, and must not underflow to zero on the way.
+  // All values this small round alike. The lower bound keeps them from underflowing to zero here.
   const double exact = std::max(std::ldexp(magnitude, shift), 0x1p-60);
   const double below = std::floor(exact);
   const double rest = exact - below;
@@ -56,7 +55,7 @@ uint64_t encode_integer(const Format& format, double value, const CastMode& mode
   return (negative ? ~code + 1 : code) & (format.sign_bit() * 2 - 1);
 }
 
-/// The code of a finite magnitude as if the exponent had no upper limit, or any code past the largest.
+/// Encodes a finite magnitude as if the exponent had no upper limit. Overflow gives a code past the largest.
 uint64_t unbounded_code(const Format& format, double magnitude, const CastMode& mode, bool negative) {
   if (magnitude == 0) return 0;
   const int exponent = std::max(std::ilogb(magnitude) + mode.log2_scale, format.lowest_normal_exponent());
@@ -125,7 +124,7 @@ uint64_t encode(const Format& format, double value, const CastMode& mode) {
     return encode_in_block(format, value, block_scale(format, std::abs(value), mode.log2_scale), mode);
   }
   const bool infinite = std::isinf(value);
-  // Where one NaN is all there is, infinity becomes that NaN even when saturating, as in PopART.
+  // In a format with one NaN and no infinity, infinity becomes NaN even when saturating, as in PopART.
   const bool loses_infinity = format.specials == Specials::nan_at_sign && mode.overflow != Overflow::clamp;
   if (std::isnan(value) || (infinite && loses_infinity)) return format.nan_code();
   const bool negative = std::signbit(value);

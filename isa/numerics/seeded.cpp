@@ -13,7 +13,7 @@
 namespace tilesim {
 namespace {
 
-/// In [0, 1), from the low 24 bits.
+/// Returns a number in [0, 1), made from the low 24 bits.
 double unit_interval(uint64_t bits) { return static_cast<int32_t>(bits & 0xffffff) * 0x1p-24; }
 
 double standard_normal(uint64_t bits) {
@@ -21,7 +21,7 @@ double standard_normal(uint64_t bits) {
   return radius * std::cos(2 * std::numbers::pi * unit_interval(bits));
 }
 
-/// The elements from `first` on. That is even, and so is their number: two uniform ones share a draw.
+/// Draws the elements from `first` on. `first` and the count must be even: two uniform values share a draw.
 void draw(const Distribution distribution, uint64_t key, int64_t first, std::span<float> values) {
   const auto spread = [&](double unit) {
     return static_cast<float>(distribution.offset + distribution.spread * unit);
@@ -47,7 +47,7 @@ Tensor constant_tensor(const TensorType& type, uint64_t code) {
   return tensor;
 }
 
-/// From one end of the range to the other, computed in float64.
+/// Spaces the values from one end of the range to the other, computing them in float64.
 Tensor evenly_spaced_tensor(const TensorType& type, const Distribution& range, int log2_scale) {
   std::vector<double> values(type.elements());
   const double step = range.spread / static_cast<double>(std::max<int64_t>(type.elements() - 1, 1));

@@ -11,8 +11,8 @@ struct Distribution {
   enum class Kind { uniform, normal, constant, linspace };
 
   Kind kind = Kind::uniform;
-  double offset = 0;  ///< The lower end, the mean, or the value.
-  double spread = 1;  ///< The width of the range, or the standard deviation.
+  double offset = 0;  ///< The offset is the range's lower end, the mean, or the constant.
+  double spread = 1;  ///< The spread is the range's width, or the standard deviation.
 
   bool is_random() const { return kind == Kind::uniform || kind == Kind::normal; }
 };

@@ -19,22 +19,21 @@ int64_t element_count(const Shape& shape);
 
 Shape concatenated(Shape first, const Shape& second);
 
-/// In elements.
+/// The strides count elements, not bytes.
 Shape row_major_strides(const Shape& shape);
 
 Shape permuted(const Shape& shape, const std::vector<size_t>& order);
-/// 0, 1, ..., count - 1
+/// Returns 0, 1, ..., count - 1.
 std::vector<size_t> first_axes(size_t count);
-/// The order that undoes this one.
+/// Returns the permutation that undoes `order`.
 std::vector<size_t> inverse_order(const std::vector<size_t>& order);
-/// Those by which a row-major array of the first shape is read as one of the second: zero along what is
-/// broadcast.
+/// Returns the strides that read a row-major array of `shape` as one of `wider`. Broadcast axes get zero.
 Shape broadcast_strides(const Shape& shape, const Shape& wider);
-/// The offset of each element of an array with these strides, in row-major order.
+/// Returns the offset of each element of an array with these strides, in row-major order.
 std::vector<int64_t> offsets_of(const Shape& shape, const Shape& strides);
 /// A scalar is one block, whatever the axis.
 BlockLayout blocks_along(const Shape& shape, size_t axis);
-/// "[2, 3]"
+/// Returns a text such as "[2, 3]".
 std::string to_string(const Shape& shape);
 
 /// Refuses a rank or size beyond the limits above. `what` begins the message.
@@ -49,10 +48,10 @@ struct TensorType {
   bool operator==(const TensorType&) const = default;
 };
 
-/// "float16 [2, 3]"
+/// Returns a text such as "float16 [2, 3]".
 std::string to_string(const TensorType& type);
 
-/// Codes in row-major order.
+/// A tensor stores its codes in row-major order.
 struct Tensor {
   TensorType type;
   std::vector<std::byte> bytes;
@@ -62,19 +61,19 @@ Tensor zero_tensor(const TensorType& type);
 Tensor tensor_of(const TensorType& type, std::span<const double> values);
 Tensor converted(const Tensor& tensor, const Format& to, const CastMode& mode = {});
 std::vector<double> values_of(const Tensor& tensor);
-/// Of a tensor of integers. Exact, for any int64.
+/// The tensor must hold integers. The result is exact for any int64.
 std::vector<int64_t> integers_of(const Tensor& tensor);
-/// Keeps the low bits of each that the format has room for.
+/// Keeps as many low bits of each integer as the format has room for.
 Tensor tensor_of_integers(const TensorType& type, std::span<const int64_t> integers);
-/// As float32, or as float64 if one of the values is too large for that.
+/// Converts to float32, or to float64 if an MX value is too large for float32.
 Tensor widened_to_plain_floats(const Tensor& tensor);
-/// The elements at these row-major offsets.
+/// Returns a tensor of the elements at these row-major offsets.
 Tensor gathered(const Tensor& tensor, const Shape& shape, const std::vector<int64_t>& offsets);
 /// Axis i of the result is axis order[i] of the tensor.
 Tensor transposed(const Tensor& tensor, const std::vector<size_t>& order);
 int64_t count_nonfinite(const Tensor& tensor);
 int64_t count_nans(const Tensor& tensor);
-/// Of the finite values.
+/// Ignores values that are not finite.
 double largest_magnitude(std::span<const double> values);
 
 }  // namespace tilesim

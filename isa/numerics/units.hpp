@@ -10,7 +10,7 @@
 
 namespace tilesim {
 
-/// One dot product, as codes.
+/// Holds the operands of one dot product as codes.
 struct DotCodes {
   std::vector<uint32_t> inputs;
   std::vector<uint32_t> weights;
@@ -18,26 +18,26 @@ struct DotCodes {
   int log2_scale = 0;
 };
 
-/// For a float format of at most 32 bits.
+/// The format must be a float format of at most 32 bits.
 std::vector<float> decode_floats(const Format& format, std::span<const uint32_t> codes);
 
-/// The scalar definition, from codes to a code.
+/// Applies the scalar definition in mac.hpp to codes, and returns the code of the new partial.
 uint32_t accumulate(const MacRecord& mac, const DotFormats& formats, const DotCodes& dot);
 
-/// Does casts and dot products as the model defines them. RTL overrides that.
+/// Does casts and dot products as the model defines them. RTL cosimulation overrides both.
 class ArithmeticUnits {
  public:
   virtual ~ArithmeticUnits() = default;
 
-  /// As convert().
+  /// Does the same as convert().
   virtual void cast(const Format& from, const std::byte* source, const Format& to, std::byte* destination,
                     int64_t count, const CastMode& mode);
 
-  /// Replaces each partial. All are equally long.
+  /// Replaces the partial of each dot product with its result. All the dot products must be equally long.
   virtual void multiply(const MacRecord& mac, const DotFormats& formats, std::span<DotCodes> dots);
 };
 
-/// RTL did something else than the model.
+/// Reports that the RTL behaved differently from the model.
 class Mismatch : public Error {
  public:
   explicit Mismatch(const std::string& message) : Error(ExitStatus::comparison_failed, message) {}

@@ -1,4 +1,4 @@
-// The fields of each instruction in the text form. The writer and the reader both walk these lists.
+// This file lists each instruction's fields in the text form. Both the writer and the reader walk the lists.
 #pragma once
 
 #include <array>

@@ -79,7 +79,7 @@ std::vector<double> read_numbers(Scanner& in, int64_t count) {
   return numbers;
 }
 
-/// The key=value words of a line.
+/// Reads the key=value words of a line.
 class FieldReader {
  public:
   FieldReader(Scanner& line, const Location& where) : where_(where) {
@@ -148,7 +148,7 @@ class FieldReader {
     });
   }
 
-  /// It may be empty, unlike an instruction's.
+  /// A tensor's shape may have axes of size zero, unlike an instruction's.
   void tensor_shape(std::string_view key, Shape& value) {
     value = read(key, [](Scanner& in) { return in.list(0, most_tensor_elements); });
   }
@@ -223,7 +223,7 @@ class FieldReader {
   Names known_;
 };
 
-/// One of each alternative, and a transfer for each route.
+/// Returns one default instruction of each kind, and a transfer for each route.
 template <class... Alternatives>
 std::vector<Operation> blanks_of(const std::variant<Alternatives...>& /*any*/) {
   return {Alternatives()..., Transfer{Transfer::Route::from_dram}, Transfer{Transfer::Route::to_dram}};

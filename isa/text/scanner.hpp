@@ -11,7 +11,7 @@
 
 namespace tilesim {
 
-// Far above any real program, and low enough that sums of them cannot overflow.
+// These limits are far above any real program, and low enough that sums of them cannot overflow.
 inline constexpr int64_t largest_offset = int64_t{1} << 48;
 inline constexpr int64_t largest_count = (int64_t{1} << 31) - 1;
 inline constexpr int64_t last_tile = (int64_t{1} << 22) - 1;
@@ -64,7 +64,7 @@ class Scanner {
     return value;
   }
 
-  /// Takes the delimiter too.
+  /// Returns the text before the delimiter, and consumes the delimiter too.
   std::string_view until(char delimiter) {
     const std::string_view taken = rest_.substr(0, rest_.find(delimiter));
     rest_.remove_prefix(taken.size());
@@ -83,7 +83,7 @@ class Scanner {
     return values;
   }
 
-  /// Up to the next blank; empty at the end of the line or at a comment.
+  /// Returns the text up to the next space or tab, or "" at the end of the line or at a comment.
   std::string_view word() {
     skip_blanks();
     if (rest_.starts_with('#')) rest_ = {};

@@ -9,13 +9,13 @@
 namespace tilesim {
 namespace {
 
-/// The offsets that one axis adds: the least distance between two of them, and the greatest.
+/// Holds the least and the greatest distance between any two of the offsets that one axis adds.
 struct Spacing {
   int64_t closest;
   int64_t furthest;
 };
 
-/// True if each axis steps over all that the finer ones cover, as the digits of a number do.
+/// Returns true if each axis steps over all that the finer axes cover, as the digits of a number do.
 bool nests(std::vector<Spacing> axes, int64_t item_bytes) {
   std::erase_if(axes, [](const Spacing& axis) { return axis.furthest == 0 && axis.closest != 0; });
   std::sort(axes.begin(), axes.end(),
@@ -39,7 +39,7 @@ bool provably_distinct(const Access& access) {
   return nests(axes, access.item_bytes);
 }
 
-/// The worst spacing over the destination tiles of one axis.
+/// Returns the worst spacing over the destination tiles of one axis.
 Spacing spacing_of(const TransferAxis& axis) {
   if (axis.destination_stride < 0) return {0, 0};
   std::vector<Piece> pieces = axis.pieces;
@@ -70,7 +70,7 @@ bool provably_distinct(const TransferDescriptor& descriptor) {
   return std::adjacent_find(tiles.begin(), tiles.end()) == tiles.end();
 }
 
-/// The bytes written so far, in pages of flags.
+/// Tracks the bytes written so far, with one bit for each, in pages.
 class WrittenBytes {
  public:
   /// Marks the runs of a write, or only tests those of a read. Returns the first byte that is marked already.
@@ -126,14 +126,14 @@ Message as_message(const Access& access) {
   return {start, start, LoopNest(access.shape, access.at.strides, access.at.strides, access.item_bytes)};
 }
 
-/// One side of one transfer.
+/// A use is one side of one transfer.
 struct Use {
   size_t transfer;
   Side side;
   ByteRange bytes;
 };
 
-/// Writes first.
+/// Lists the uses of DRAM or of SRAM, with all writes before all reads.
 std::vector<Use> uses_of(std::span<const Transfer* const> transfers, bool in_dram) {
   std::vector<Use> uses;
   for (const Side side : {Side::destination, Side::source}) {

@@ -1,5 +1,5 @@
-// Whether bytes are written twice, or read while they are written. Operands must be in bounds.
-// The regular patterns that drivers emit are proved safe from their strides; the rest is tried byte by byte.
+// This file finds bytes that are written twice, or read while they are written. Operands must be in bounds.
+// The regular patterns that drivers emit are proved safe from their strides; others are tested byte by byte.
 #pragma once
 
 #include <optional>
@@ -11,13 +11,13 @@ namespace tilesim {
 
 struct Clash {
   Place where;
-  Side side;            ///< `destination` for a second write, `source` for a read.
-  size_t transfer = 0;  ///< Which of several.
+  Side side;            ///< The side is `destination` for a second write, and `source` for a read.
+  size_t transfer = 0;  ///< This is the index of the transfer that clashes, if there are several.
 };
 
 std::optional<Clash> find_clash(const Accesses& accesses);
 
-/// Among transfers that run at the same time, in the tiles' SRAM or else in DRAM.
+/// Looks for a clash among transfers that run at the same time: in DRAM if `in_dram`, or else in SRAM.
 std::optional<Clash> find_clash(std::span<const Transfer* const> transfers, bool in_dram);
 
 }  // namespace tilesim

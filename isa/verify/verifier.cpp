@@ -68,7 +68,7 @@ bool is_aligned(const TransferDescriptor& descriptor, Side side) {
          });
 }
 
-/// The memory on one side of a movement.
+/// Describes the memory that an operand, or one side of a transfer, must stay within.
 struct Space {
   std::string_view name;
   int64_t tiles;

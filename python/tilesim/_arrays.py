@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 
 def plain_array(values: ArrayLike) -> NDArray[Any]:
-    """The same values, contiguous and in a type that both NumPy and tilesim have."""
+    """Returns the same values, contiguous and in a type that both NumPy and tilesim have."""
     array = np.asarray(values)
     if array.dtype.name in ("float16", "float32", "float64", "int8", "int16", "int32", "int64"):
         dtype = array.dtype.name
@@ -21,7 +21,7 @@ def plain_array(values: ArrayLike) -> NDArray[Any]:
 
 
 def json_text(value: object) -> str:
-    """Which is YAML too. It takes NumPy's numbers and types, ranges and paths."""
+    """Returns the value as JSON, which is also YAML. Accepts NumPy's numbers and types, ranges and paths."""
 
     def plain(other: Any) -> object:
         if isinstance(other, np.generic | np.ndarray):

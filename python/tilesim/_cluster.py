@@ -25,13 +25,13 @@ def _write_whole(path: Path, text: str) -> None:
 
 
 def run_points(client: Client, pending: dict[str, Any]) -> None:
-    """Keeps each outcome as it arrives, so that an interrupted sweep resumes."""
+    """Saves each point's outcome as it arrives, so that an interrupted sweep can resume."""
     paths = {
         digest: Path(pending["folder"]) / name
         for point in pending["points"]
         for name, digest in point["task"]["files"].items()
     }
-    # As tasks, and not scattered, so that the scheduler can make them again when a worker is lost.
+    # The files are submitted as tasks, not scattered, so that the scheduler can recreate them if a worker is lost.
     contents = {
         digest: client.submit(bytes, path.read_bytes(), key=f"tilesim-file-{digest}") for digest, path in paths.items()
     }
@@ -43,7 +43,7 @@ def run_points(client: Client, pending: dict[str, Any]) -> None:
         for future in as_completed(list(outcome_files), loop=client.loop):
             try:
                 outcome = future.result()
-            except Exception as error:  # Whatever befell its worker, a point loses only itself.
+            except Exception as error:  # Whatever happened to the worker, only this point fails.
                 reason = f"{type(error).__name__}: {error}"
                 outcome = json.dumps(
                     {"version": 1, "status": "failed", "reason": reason, "figures": {}, "warnings": []}

@@ -1,4 +1,4 @@
-"""The command that the package carries."""
+"""Runs the tilesim command that is bundled with the package."""
 
 import os
 import re
@@ -22,13 +22,13 @@ Source = str | os.PathLike[str] | Mapping[str, object]
 
 
 def main() -> None:
-    # Python ignores it, and the command would inherit that.
+    # Python ignores SIGPIPE, and the command would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     os.execv(PROGRAM, [str(PROGRAM), *sys.argv[1:]])
 
 
 def call(*words: object, text: str = "", folder: str | None = None, streams: Sequence[int] = ()) -> str:
-    """Returns what it prints, raises its error, and passes on its warnings."""
+    """Runs the command and returns its output. Its error becomes an exception, and its warnings Python warnings."""
     command = [str(word) for word in (PROGRAM, *words)]
     done = subprocess.run(
         command, input=text, cwd=folder, pass_fds=streams, capture_output=True, encoding="utf-8", errors="replace"
@@ -44,7 +44,7 @@ def call(*words: object, text: str = "", folder: str | None = None, streams: Seq
 
 
 def call_on(command: str, source: Source, **values: object) -> str:
-    """The values are flags: timing_only=True, batch=None, set=["a=1", "b=2"]. A dict goes as a file's content."""
+    """Keywords become flags: timing_only=True, batch=None, set=["a=1", "b=2"]. A dict is passed as a file."""
     with ExitStack() as stack:
         streams: list[int] = []
 
@@ -69,7 +69,7 @@ def call_on(command: str, source: Source, **values: object) -> str:
 
 
 def check_flags(command: str, names: Collection[str]) -> None:
-    """The command never sees a flag that is off, and so could not refuse a misspelt one."""
+    """Refuses unknown flags. The command never sees a flag that is off, and so could not refuse a misspelt one."""
     known = re.findall(r"^  --(\S+)", call(command, "--help"), re.M) if names else []
     for name in names:
         if name.replace("_", "-") not in known:

@@ -1,17 +1,17 @@
 class Error(Exception):
-    """As itself, a bug in tilesim or a process that was killed."""
+    """All tilesim errors derive from this class. A plain Error means a bug in tilesim, or a killed process."""
 
 
 class Mismatch(Error):
-    """RTL did something else than the model."""
+    """The RTL behaved differently from the model."""
 
 
 class InputError(Error, ValueError):
-    """Bad input, or something that the architecture does not offer."""
+    """The input is bad, or asks for something that the architecture does not support."""
 
 
 class DeviceFault(Error, RuntimeError):
-    """The simulated device stopped, as on a log2 scale outside [-32, 31]."""
+    """The simulated device stopped, for example on a log2 scale outside [-32, 31]."""
 
 
 class DoesNotFit(Error):

@@ -1,4 +1,4 @@
-"""Formats, casts and dot products, in this process."""
+"""Provides formats, casts and dot products, which are computed in this process."""
 
 import json
 import operator
@@ -18,7 +18,7 @@ from ._errors import InputError, TilesimWarning
 
 @dataclass(frozen=True)
 class Format:
-    """A float format. An MX format has its element's figures, and a `block_size` above 1."""
+    """Describes a float format. An MX format has the properties of its element, and a `block_size` above 1."""
 
     name: str
     alias: str
@@ -46,7 +46,7 @@ def _known() -> dict[str, Format]:
 
 
 def formats() -> dict[str, Format]:
-    """Every float format by its name, with those that were defined."""
+    """Returns every float format by its name, including those from define_format()."""
     return dict(_known())
 
 
@@ -59,7 +59,7 @@ def define_format(name: str, **keys: object) -> Format:
 
 
 def defined_formats() -> dict[str, object] | None:
-    """As a file for --define."""
+    """Returns the formats from define_format() as the content of a file for --define, or None if there are none."""
     return {"formats": _definitions} if _definitions else None
 
 
@@ -127,9 +127,9 @@ def cast(
     """Rounds x * 2**log2_scale once, as the tiles do.
 
     The values come back as float32, or as float64 or integers if those were asked for, or as float64 if an MX value
-    is too large for float32. `codes` gives the unsigned codes instead, and `from_format` reads x as such. `overflow` is
-    "nonfinite", the default, or "saturate". `seed` is for stochastic rounding, and `axis` for the blocks of an MX
-    format.
+    is too large for float32. `codes` gives the unsigned codes instead, and `from_format` reads x as codes of that
+    format. `overflow` is "nonfinite", the default, or "saturate". `seed` is for stochastic rounding, and `axis` for the
+    blocks of an MX format.
     """
     name, source_name = format_name(to), None if from_format is None else format_name(from_format)
     source = plain_array(x) if source_name is None else _codes_of(x, source_name)
@@ -165,7 +165,7 @@ def dot(
     partials: FormatLike = "float32",
     log2_scale: int = 0,
 ) -> NDArray[np.float32]:
-    """c[i] + 2**log2_scale * (a[i] . b[i]) as a MAC unit sums it, for a and b of shape [n, k].
+    """Returns c[i] + 2**log2_scale * (a[i] . b[i]) as a MAC unit sums it, for a and b of shape [n, k].
 
     The formats must hold the values exactly. Without `format` they are the arrays' own types.
     """

@@ -16,9 +16,9 @@ from ._numerics import FormatLike, defined_formats, format_name
 @dataclass(frozen=True)
 class Result:
     report: dict[str, Any]
-    """As the command's JSON report."""
+    """The report has the same content as the command's JSON report."""
     outputs: dict[str, NDArray[Any]]
-    """By name, and with `save_all` each operator's result too. Formats that NumPy lacks are float32."""
+    """Maps names to outputs, and with `save_all` to each operator's result. Formats that NumPy lacks become float32."""
 
     @property
     def total(self) -> dict[str, Any]:

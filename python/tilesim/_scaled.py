@@ -1,4 +1,4 @@
-"""PopXL's FP8 operators, on arrays. Each runs on a simulated device, which checks the scale."""
+"""Provides PopXL's FP8 operators on arrays. Each runs on a simulated device, which checks the scale."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -57,7 +57,7 @@ def _simulate(
 def pow2scale_cast_to_fp8(
     t: ArrayLike, log2_scale: ArrayLike, data_type: DTypeLike, *, arch: Source = "c600"
 ) -> NDArray[Any]:
-    """t * 2**log2_scale, from float16 or float32. What overflows becomes NaN."""
+    """Casts t * 2**log2_scale from float16 or float32 to FP8. Values that overflow become NaN."""
     to = _check_type("data_type", data_type, _FP8)
     values = _simulate("cast", {"t": _operand("t", t, _WIDE)}, log2_scale, arch, to=to)
     return values.astype(float8_143 if to == "float8_143" else float8_152)
@@ -66,13 +66,13 @@ def pow2scale_cast_to_fp8(
 def pow2scale_cast_from_fp8(
     t: ArrayLike, log2_scale: ArrayLike, data_type: DTypeLike, *, arch: Source = "c600"
 ) -> NDArray[Any]:
-    """t * 2**log2_scale, to float16 or float32. So the way back from a cast takes the negated scale."""
+    """Casts t * 2**log2_scale from FP8 to float16 or float32. To undo a cast to FP8, negate its scale."""
     to = _check_type("data_type", data_type, _WIDE)
     return _simulate("cast", {"t": _operand("t", t, _FP8)}, log2_scale, arch, to=to)
 
 
 def matmul_pow2scaled(lhs: ArrayLike, rhs: ArrayLike, log2_scale: ArrayLike, *, arch: Source = "c600") -> NDArray[Any]:
-    """(lhs @ rhs) * 2**log2_scale as float16, of FP8 operands."""
+    """Returns (lhs @ rhs) * 2**log2_scale as float16. Both operands must be FP8."""
     operands = {"lhs": _operand("lhs", lhs, _FP8), "rhs": _operand("rhs", rhs, _FP8)}
     return _simulate("matmul", operands, log2_scale, arch)
 
@@ -88,7 +88,7 @@ def conv_pow2scaled(
     *,
     arch: Source = "c600",
 ) -> NDArray[Any]:
-    """The convolution of NCHW by OIHW, times 2**log2_scale, as float16. Four paddings are top, left, bottom, right."""
+    """Returns conv(NCHW, OIHW) * 2**log2_scale as float16. Four paddings are in the order top, left, bottom, right."""
     operands = {"t": _operand("t", t, _FP8), "weight": _operand("weight", weight, _FP8)}
     return _simulate(
         "conv", operands, log2_scale, arch, stride=stride, padding=padding, dilation=dilation, groups=groups
@@ -107,7 +107,7 @@ def conv_transpose_pow2scaled(
     output_padding: int | Sequence[int] = 0,
     arch: Source = "c600",
 ) -> NDArray[Any]:
-    """As conv_pow2scaled, transposed. The weights are [in, out / groups, rows, columns]."""
+    """Works like conv_pow2scaled, but transposed. The weights' shape is [in, out / groups, rows, columns]."""
     operands = {"t": _operand("t", t, _FP8), "weight": _operand("weight", weight, _FP8)}
     window = {"stride": stride, "padding": padding, "dilation": dilation, "output_padding": output_padding or 0}
     return _simulate("conv_transpose", operands, log2_scale, arch, groups=groups, **window)

@@ -33,7 +33,7 @@ def sweep(
             run_points(client, json.loads(call_on("sweep", file, pending=True, **flags)))
         call_on("sweep", file, collect=client is not None, **flags)
         points: list[dict[str, Any]] = json.loads((folder / "results.json").read_bytes())["points"]
-    # JSON has no infinity, and pandas would take a null for a missing figure.
+    # JSON has no infinity, and pandas would take a null for a missing metric.
     exact = [point for point in points if point["status"] == "ok" and point.get("sqnr_db", 0) is None]
     for point in exact:
         point["sqnr_db"] = float("inf")

@@ -1,4 +1,4 @@
-// Vectors of codes, for the Highway kernels. It is included once for each instruction set.
+// This file gives the Highway kernels their vectors of codes. It is included once for each SIMD target.
 #if defined(TILESIM_CODE_VECTORS) == defined(HWY_TARGET_TOGGLE)
 #ifdef TILESIM_CODE_VECTORS
 #undef TILESIM_CODE_VECTORS
@@ -62,7 +62,7 @@ HWY_INLINE void store_codes(IntVector wide, std::byte* destination) {
   }
 }
 
-/// Runs a kernel that turns one vector of From into one of To over an array, with the tail through a buffer.
+/// Runs a kernel that turns a vector of From into one of To over an array. The tail goes through a buffer.
 template <class From, class To, class Kernel>
 HWY_INLINE void for_each_vector(const void* source, void* destination, int64_t count, Kernel kernel) {
   const auto* from = static_cast<const std::byte*>(source);

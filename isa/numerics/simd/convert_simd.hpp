@@ -1,4 +1,4 @@
-// The Highway kernels behind convert.hpp.
+// This file declares the Highway kernels behind convert.hpp.
 #pragma once
 
 #include <cstddef>
@@ -8,11 +8,10 @@
 
 namespace tilesim {
 
-/// For float formats of less than 32 bits.
+/// `from` must be a float format of fewer than 32 bits.
 void simd_decode(const Format& from, const std::byte* source, float* destination, int64_t count);
 
-/// From float32, to a float format of at most 32 bits. The codes of an MX format must have their scales
-/// already.
+/// Casts float32 to a float format of at most 32 bits. MX codes in `destination` must already hold scales.
 void simd_encode(const std::byte* source, const Format& to, std::byte* destination, int64_t count,
                  const CastMode& mode);
 

@@ -14,10 +14,10 @@ HWY_BEFORE_NAMESPACE();
 namespace tilesim::HWY_NAMESPACE {
 namespace {
 
-/// One vector of float32 values.
+/// Holds one vector of float32 values, split into magnitude and sign.
 struct Elements {
   IntVector magnitude;
-  IntVector negative;  ///< All ones, or zero.
+  IntVector negative;  ///< A lane is all ones for a negative value, and zero otherwise.
   int64_t index;
 };
 
@@ -30,10 +30,10 @@ HWY_INLINE IntVector by_sign(const Elements& elements, const std::array<uint64_t
   return hn::IfThenElse(hn::MaskFromVec(elements.negative), all(choices[1]), all(choices[0]));
 }
 
-// A rounder gives a magnitude's code as if the exponent had no upper limit. It takes infinity and NaN past
-// the largest code too. The first three are quick ways to nearest even.
+// A rounder returns a magnitude's code as if the exponent had no upper limit. It maps infinity and NaN past
+// the largest code too. The first three rounders are fast paths for rounding to nearest even.
 
-/// Rounds to a format whose range, scaled, lies well inside float32's. The scale is folded into the bias.
+/// Rounds to a format whose scaled range is well inside float32's. The scale is merged into the bias.
 class NarrowRounder {
  public:
   static bool suits(const Format& format, int log2_scale) {
@@ -50,8 +50,7 @@ class NarrowRounder {
   HWY_INLINE IntVector operator()(const Elements& elements) const {
     const IntVector magnitude = hn::Min(elements.magnitude, beyond_range_);
     const IntVector binade = hn::Max(hn::And(magnitude, all(infinity_bits)), lowest_normal_);
-    // The last place of `anchor` is the format's quantum here, so adding it makes the host round to nearest
-    // even.
+    // The last place of `anchor` is the format's quantum here, so the host's addition rounds to nearest even.
     const IntVector anchor = hn::Add(binade, all(shift_ << fraction_bits));
     const IntVector significand = hn::Sub(as_bits(hn::Add(as_floats(magnitude), as_floats(anchor))), anchor);
     return hn::Add(hn::ShiftRightSame(hn::Sub(binade, lowest_normal_), shift_), significand);
@@ -93,8 +92,8 @@ HWY_INLINE IntVector shifted_down(IntVector bits, IntVector places) {
   return as_ints(hn::Shr(as_words(bits), as_words(hn::Min(hn::Max(places, all(0)), all(31)))));
 }
 
-/// Any format, scale and mode, in integers: the bits that are dropped, plus an addend, may carry into the
-/// code.
+/// Rounds to any format, with any scale and mode, in integer arithmetic. The dropped bits plus an addend that
+/// depends on the mode may carry into the code.
 class GeneralRounder {
  public:
   GeneralRounder(const Format& format, const CastMode& mode)
@@ -159,8 +158,7 @@ class GeneralRounder {
   int most_binades_;
 };
 
-/// Adds sign, overflow and non-finite inputs to a rounder's code. Their codes are taken from the scalar
-/// definition.
+/// Adds the sign to a rounder's code. Codes for overflow and non-finite inputs come from the scalar encode().
 class Finisher {
  public:
   Finisher(const Format& format, const CastMode& mode)
@@ -194,7 +192,7 @@ class Finisher {
   }
 
   IntVector largest_code_, sign_bit_;
-  IntVector unsigned_code_;  ///< Zero, in a format where that must not take the sign.
+  IntVector unsigned_code_;  ///< If the format lacks -0, this is code 0, which must not take the sign.
   const Format& format_;
   const CastMode& mode_;
   std::array<uint64_t, 2> overflow_codes_{}, infinity_codes_{};
@@ -212,7 +210,7 @@ struct Encoder {
   }
 };
 
-/// Finds each element's scale in the destination, and puts its code beside that.
+/// Reads each element's block scale from the destination, and stores the element's code beside it.
 struct MicroscaledEncoder {
   GeneralRounder rounder;
   Finisher finish;

@@ -1,4 +1,4 @@
-// The Highway kernels that equal accumulate() on many dot products at once.
+// These Highway kernels compute many dot products at once, with the same results as accumulate().
 #pragma once
 
 #include <cstdint>
@@ -8,24 +8,24 @@
 
 namespace tilesim {
 
-/// The output channels that a kernel works on at once. This is the host's blocking, not the chip's.
+/// A kernel works on this many output channels at once. This is the host's blocking, not the chip's.
 inline constexpr int64_t panel_width = 16;
 
-/// Every position's dot products with one panel of weights, block by block. All values are decoded already.
+/// Describes every position's dot products with one panel of weights, block by block, on decoded values.
 struct PanelProduct {
   DotFormats formats;
   const float* inputs;
-  std::span<const int64_t> position_offsets;  ///< Into `inputs`, one a position.
-  std::span<const int64_t> block_offsets;  ///< Added to those, one a weight block, in the order of summation.
-  const float* weights;                    ///< [block][block_depth][panel_width]
-  const float* scales;                     ///< [panel_width], each a power of two.
-  float* partials;  ///< [position][panel_width], rows `partials_stride` apart; updated in place.
+  std::span<const int64_t> position_offsets;  ///< Each position has one offset into `inputs`.
+  std::span<const int64_t> block_offsets;  ///< Each weight block adds one offset, in the order of summation.
+  const float* weights;                    ///< The shape is [block][block_depth][panel_width].
+  const float* scales;                     ///< There are panel_width scales, each a power of two.
+  float* partials;  ///< These are updated in place: panel_width for each position, `partials_stride` apart.
   int64_t partials_stride;
 };
 
-/// For fused multiply-adds that are promoted after each block.
+/// Handles only fused multiply-adds whose sum is promoted after each block.
 void multiply_panel_fused(const PanelProduct& product);
-/// For any record.
+/// Handles any MAC record.
 void multiply_panel_grouped(const MacRecord& mac, const PanelProduct& product);
 
 inline void multiply_panel(const MacRecord& mac, const PanelProduct& product) {

@@ -27,7 +27,7 @@ HWY_INLINE Vector fused_multiply_add(Vector a, Vector b, Vector sum) {
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3 || (HWY_ARCH_ARM_A64 && HWY_TARGET == HWY_NEON)
   return hn::MulAdd(a, b, sum);
 #else
-  // Here MulAdd would round twice.
+  // On these targets MulAdd would round twice.
   std::array<std::array<float, lanes>, 3> terms;
   hn::StoreU(a, Floats(), terms[0].data());
   hn::StoreU(b, Floats(), terms[1].data());
@@ -53,8 +53,7 @@ HWY_INLINE Vector round_to_float16(Vector value) {
 #endif
 }
 
-/// One weight block for `rows` positions. Every loop over `sums` is unrolled, or they would not stay in
-/// registers.
+/// Multiplies `rows` positions by one weight block. Loops over `sums` are unrolled to keep them in registers.
 template <int64_t rows, bool float16_partials>
 HWY_INLINE void multiply_block(const PanelProduct& product, const std::array<int64_t, rows>& offsets,
                                const float* inputs, const float* weights, float* partials) {
@@ -81,7 +80,7 @@ HWY_INLINE void multiply_block(const PanelProduct& product, const std::array<int
   }
 }
 
-/// `product` is a copy, which stores to the partials cannot be suspected of changing.
+/// `product` is passed by value, so that the compiler knows that stores to the partials cannot change it.
 template <int64_t rows, bool float16_partials>
 HWY_NOINLINE void multiply_rows(const PanelProduct product, int64_t first) {
   std::array<int64_t, rows> offsets;

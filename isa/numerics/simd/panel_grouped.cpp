@@ -24,7 +24,7 @@ using Bits = hn::RebindToSigned<Doubles>;
 using Vector = hn::Vec<Doubles>;
 
 constexpr int64_t lanes = hn::MaxLanes(Doubles());
-/// The vectors that are summed side by side, to hide the latency of an addition.
+/// This many vectors are summed side by side, to hide the latency of an addition.
 constexpr int64_t width = std::min<int64_t>(4, panel_width / lanes);
 using Row = std::array<Vector, width>;
 
@@ -35,7 +35,7 @@ HWY_INLINE Vector load(const double* values, int64_t vector) {
   return hn::LoadU(Doubles(), values + vector * lanes);
 }
 
-/// The power of two of the leading bit, but at least `lowest`.
+/// Returns the power of two of the leading bit, but at least `lowest`.
 HWY_INLINE Vector binade_of(Vector value, double lowest) {
   return hn::Max(hn::And(value, all(std::bit_cast<double>(exponent_mask))), all(lowest));
 }
@@ -52,14 +52,14 @@ HWY_INLINE Vector reciprocal(Vector power_of_two) {
                      hn::Sub(hn::Set(Bits(), 0x7fe0000000000000), hn::BitCast(Bits(), power_of_two)));
 }
 
-/// Adds, and returns what the rounded sum lacks.
+/// Adds `term` to `sum`, and returns the rounding error of that addition.
 HWY_INLINE Vector add_with_error(Vector& sum, Vector term) {
   const Vector before = std::exchange(sum, hn::Add(sum, term));
   const Vector term_part = hn::Sub(sum, before);
   return hn::Add(hn::Sub(before, hn::Sub(sum, term_part)), hn::Sub(term, term_part));
 }
 
-/// As ExactSum::rounded_to_odd().
+/// Returns sum + term, rounded to odd as in ExactSum::rounded_to_odd().
 HWY_INLINE Vector sum_to_odd(Vector sum, Vector term) {
   const Vector error = add_with_error(sum, term);
   const auto bits = hn::BitCast(Bits(), sum);
@@ -80,7 +80,7 @@ HWY_INLINE Vector whole_number(Vector value, Rounding rounding) {
 
 struct Rounder {
   double lowest_normal;
-  double last_place;  ///< Of a number from 1 to 2.
+  double last_place;  ///< This is the unit in the last place of a number from 1 to 2.
   double largest;
   Rounding rounding;
 
@@ -99,10 +99,10 @@ struct Rounder {
   }
 };
 
-/// Below that of any product that is not zero.
+/// This exponent is below that of any nonzero product.
 constexpr int16_t no_exponent = -400;
 
-/// Decoded values, each with the exponent that it counts as having.
+/// Holds decoded values, each with the exponent that it counts as having for alignment.
 struct Factors {
   std::vector<double> values;
   std::vector<int16_t> exponents;
@@ -119,7 +119,7 @@ struct Factors {
   }
 };
 
-/// Leaves to the scalar definition the rare sums that are not finite, or that two doubles cannot hold.
+/// Sums in doubles. The rare sums that are not finite, or that two doubles cannot hold, go to accumulate().
 class GroupedProduct {
  public:
   GroupedProduct(const MacRecord& mac, const PanelProduct& product)
@@ -168,7 +168,7 @@ class GroupedProduct {
     int64_t end;
   };
 
-  /// The last place that each sum's terms keep.
+  /// Returns, for each sum, the last place that its terms keep after alignment.
   HWY_INLINE Row last_places(const Group& group, const Row& sums) const {
     const hn::CappedTag<int16_t, width * lanes> shorts;
     std::array<int16_t, width * lanes> tops;
@@ -190,8 +190,8 @@ class GroupedProduct {
     return places;
   }
 
-  /// Aligned terms are counted in their last places, as whole numbers. Unless it `compensates`, the sum of
-  /// the products must be exact in a double, and with alignment that of all terms.
+  /// Aligned terms are whole numbers, in units of their last place. Without `compensates`, the sum of the
+  /// products must be exact in a double, and with `aligns` so must their sum with the running sum.
   template <bool aligns, bool compensates>
   HWY_INLINE void add_group(const Group& group, Row& sums, Vector& doubt) const {
     Row places;
@@ -223,7 +223,7 @@ class GroupedProduct {
     doubt = hn::Or(doubt, lost);
 #pragma GCC unroll 4
     for (int64_t i = 0; i < width; ++i) {
-      // One of the two started from +0, so a sum of zero is +0.
+      // `totals` or `rests` started from +0, so a sum of zero is +0.
       const Vector sum =
           aligns && !compensates ? hn::Add(totals[i], rests[i]) : sum_to_odd(totals[i], rests[i]);
       sums[i] = to_sum_(aligns ? hn::Mul(sum, places[i]) : sum, doubt);
@@ -272,11 +272,11 @@ class GroupedProduct {
   Rounder to_sum_, to_float32_, to_partials_;
   double alignment_;
   std::array<double, panel_width> scales_{};
-  std::vector<float> gathered_;  ///< One position's inputs.
+  std::vector<float> gathered_;  ///< This holds the inputs of one position.
   Factors inputs_, weights_;
 };
 
-/// From the last place of the smallest value to the leading bit of the largest.
+/// Counts the bits from the last place of the smallest value to the leading bit of the largest.
 int spanned_bits(const Format& format) {
   return std::ilogb(largest_value(format)) + 1 - std::ilogb(smallest_positive_value(format)) +
          (format.has_subnormals ? 0 : format.fraction_bits);
@@ -284,7 +284,7 @@ int spanned_bits(const Format& format) {
 
 void multiply_in_groups(const MacRecord& mac, const PanelProduct& product) {
   const int64_t terms = std::min(mac.terms, std::ssize(product.block_offsets) * product.formats.block_depth);
-  // A product is below four times the power of two of its exponent.
+  // A product with exponent e is below 4 * 2^e.
   const int term_bits = mac.alignment_bits
                             ? *mac.alignment_bits + 2
                             : spanned_bits(*product.formats.inputs) + spanned_bits(*product.formats.weights);
