@@ -99,9 +99,10 @@ struct Map {
   Typed destination;
 
   /// Returns null for a number, which takes the format of the scalar op that uses it.
-  const Format* format_of(const ScalarOperand& term) const {
-    if (term.kind == ScalarOperand::Kind::number) return nullptr;
-    return term.kind == ScalarOperand::Kind::source ? sources[term.index].format : ops[term.index].format;
+  const Format* format_of(const ScalarOperand& operand) const {
+    if (operand.kind == ScalarOperand::Kind::number) return nullptr;
+    return operand.kind == ScalarOperand::Kind::source ? sources[operand.index].format
+                                                       : ops[operand.index].format;
   }
 };
 
@@ -221,12 +222,6 @@ inline Runner runner_of(const Operation& operation) {
       operation, [](const OneOf<Sync, Transfer, Matrix> auto&) { return Runner::tiles; },
       [](const OneOf<Convolve, ArrayJob> auto&) { return Runner::host; },
       [](const VectorInstruction auto&) { return Runner::either; });
-}
-
-/// Null for any other instruction than the two that only the host has.
-inline const Convolve* convolution_in(const Operation& operation) {
-  const auto* job = std::get_if<ArrayJob>(&operation);
-  return job != nullptr ? &job->work : std::get_if<Convolve>(&operation);
 }
 
 /// Returns null for an instruction without a log2 scale.

@@ -41,6 +41,7 @@ struct Section {
 inline constexpr std::array<std::string_view, 4> section_names{"load", "op", "store", "host"};
 inline std::string_view name_of(Section::Kind kind) { return section_names.at(static_cast<size_t>(kind)); }
 
+/// In the text form, a MatrixEpilogue is spelled "reduce", and a Reduce is spelled "fold".
 inline std::string_view mnemonic(const Operation& operation) {
   constexpr std::array routes{"transfer", "load", "store"};
   constexpr std::array others{"sync", "",       "fill",      "copy",   "cast",     "reduce", "map",

@@ -40,11 +40,11 @@ class MapRun {
 
   std::span<double> evaluate(int64_t count) {
     for (size_t index = 0; index < map_.ops.size(); ++index) {
-      const ScalarOp& step = map_.ops[index];
+      const ScalarOp& op = map_.ops[index];
       std::array<const double*, most_arguments> arguments{};
-      for (size_t i = 0; i < step.arguments.size(); ++i) arguments.at(i) = argument(step, i, count);
-      record_of(step.function).apply({*step.format, arguments, result(index, count)});
-      round_values(*step.format, result(index, count));
+      for (size_t i = 0; i < op.arguments.size(); ++i) arguments.at(i) = argument(op, i, count);
+      record_of(op.function).apply({*op.format, arguments, result(index, count)});
+      round_values(*op.format, result(index, count));
     }
     return result(map_.ops.size() - 1, count);
   }
@@ -53,22 +53,23 @@ class MapRun {
   std::span<double> row(size_t index, int64_t count) {
     return std::span(rows_).subspan(index * block_size, count);
   }
-  std::span<double> result(size_t step, int64_t count) { return row(map_.sources.size() + step, count); }
+  std::span<double> result(size_t op, int64_t count) { return row(map_.sources.size() + op, count); }
 
-  const double* argument(const ScalarOp& step, size_t index, int64_t count) {
-    const ScalarOperand& term = step.arguments[index];
+  const double* argument(const ScalarOp& op, size_t index, int64_t count) {
+    const ScalarOperand& operand = op.arguments[index];
     const std::span<double> converted = result(map_.ops.size() + index, count);
-    if (term.kind == ScalarOperand::Kind::number) {
-      double number = term.number;
-      if (!is_condition(step.function, index)) round_values(*step.format, {&number, 1});
+    if (operand.kind == ScalarOperand::Kind::number) {
+      double number = operand.number;
+      if (!is_condition(op.function, index)) round_values(*op.format, {&number, 1});
       std::fill(converted.begin(), converted.end(), number);
       return converted.data();
     }
-    const std::span<double> values =
-        term.kind == ScalarOperand::Kind::source ? source(term.index, count) : result(term.index, count);
-    if (map_.format_of(term) == step.format || is_condition(step.function, index)) return values.data();
+    const std::span<double> values = operand.kind == ScalarOperand::Kind::source
+                                         ? source(operand.index, count)
+                                         : result(operand.index, count);
+    if (map_.format_of(operand) == op.format || is_condition(op.function, index)) return values.data();
     std::copy(values.begin(), values.end(), converted.begin());
-    round_values(*step.format, converted);
+    round_values(*op.format, converted);
     return converted.data();
   }
 

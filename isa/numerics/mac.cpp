@@ -14,7 +14,7 @@ float rounded(const Format& format, double value, Rounding rounding = Rounding::
 
 int exponent_of(double value, int lowest) { return std::max(std::ilogb(value), lowest); }
 
-struct ScalarOperand {
+struct Addend {
   double value;
   int exponent;  ///< A product is not normalised: its exponent is the sum of its operands' exponents.
 };
@@ -26,24 +26,24 @@ struct Products {
   std::span<const float> weights;
   int log2_scale;
 
-  ScalarOperand operator[](int64_t i) const {
+  Addend operator[](int64_t i) const {
     const double value = std::ldexp(double{inputs[i]} * weights[i], log2_scale);
     if (value == 0 || !std::isfinite(value)) return {value, 0};
-    return {value, exponent_of(inputs[i], lowest_factor_exponent(*formats.inputs)) +
-                       exponent_of(weights[i], lowest_factor_exponent(*formats.weights)) + log2_scale};
+    return {value, exponent_of(inputs[i], lowest_operand_exponent(*formats.inputs)) +
+                       exponent_of(weights[i], lowest_operand_exponent(*formats.weights)) + log2_scale};
   }
 };
 
-float add_group(const MacRecord& mac, const std::vector<ScalarOperand>& terms) {
+float add_group(const MacRecord& mac, const std::vector<Addend>& terms) {
   double nonfinite = 0;
   int top = std::numeric_limits<int>::min();
-  for (const ScalarOperand& term : terms) {
+  for (const Addend& term : terms) {
     if (!std::isfinite(term.value)) nonfinite += term.value;
     if (term.value != 0) top = std::max(top, term.exponent);
   }
   if (nonfinite != 0) return static_cast<float>(nonfinite);
   ExactSum sum;
-  for (const ScalarOperand& term : terms) {
+  for (const Addend& term : terms) {
     if (term.value == 0) continue;
     const int last_place = top - mac.alignment_bits.value_or(0);
     sum.add(mac.alignment_bits ? std::ldexp(std::trunc(std::ldexp(term.value, -last_place)), last_place)
@@ -53,7 +53,7 @@ float add_group(const MacRecord& mac, const std::vector<ScalarOperand>& terms) {
 }
 
 float add_products(const MacRecord& mac, float sum, const Products& products, int64_t begin, int64_t end) {
-  std::vector<ScalarOperand> terms;
+  std::vector<Addend> terms;
   while (begin < end) {
     terms = {{sum, exponent_of(sum, formats::float32.lowest_normal_exponent())}};
     for (int64_t count = 0; count < mac.terms && begin < end; ++count) terms.push_back(products[begin++]);

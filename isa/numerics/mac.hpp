@@ -60,7 +60,7 @@ struct DotFormats {
 };
 
 /// Subnormal operands count as having this exponent. MX elements count as normalised.
-inline int lowest_factor_exponent(const Format& format) {
+inline int lowest_operand_exponent(const Format& format) {
   return format.is_microscaled() ? formats::float32.lowest_normal_exponent()
                                  : format.lowest_normal_exponent();
 }

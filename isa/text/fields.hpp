@@ -92,7 +92,7 @@ void visit_fields(auto& fields, MaybeConst<MatrixEpilogue> auto& epilogue) {
 void visit_fields(auto& fields, MaybeConst<Map> auto& map) {
   fields.shape("shape", map.shape);
   fields.sources("source", map.sources, map.shape.size());
-  fields.steps("step", map.ops, map.sources.size());
+  fields.scalar_ops("step", map.ops, map.sources.size());
   fields.typed("destination", map.destination, map.shape.size());
 }
 

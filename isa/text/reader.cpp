@@ -52,21 +52,21 @@ Typed read_typed(Scanner& in, size_t rank) {
   return {&format_named(in.until(':'), in.where()), read_operand(in, rank)};
 }
 
-ScalarOperand read_scalar_operand(Scanner& in, int64_t sources, int64_t earlier_steps) {
+ScalarOperand read_scalar_operand(Scanner& in, int64_t sources, int64_t earlier_ops) {
   if (in.accept('$')) return {ScalarOperand::Kind::source, static_cast<size_t>(in.integer(0, sources - 1))};
-  if (in.accept('%')) return {ScalarOperand::Kind::op, static_cast<size_t>(in.integer(0, earlier_steps - 1))};
+  if (in.accept('%')) return {ScalarOperand::Kind::op, static_cast<size_t>(in.integer(0, earlier_ops - 1))};
   return in.real();
 }
 
-ScalarOp read_step(Scanner& in, int64_t sources, int64_t earlier_steps) {
-  ScalarOp step{.format = &format_named(in.until(':'), in.where())};
-  step.function = function_named(in.until('('), in.where());
-  while (step.arguments.size() < record_of(step.function).arity) {
-    if (!step.arguments.empty()) in.expect(',');
-    step.arguments.push_back(read_scalar_operand(in, sources, earlier_steps));
+ScalarOp read_scalar_op(Scanner& in, int64_t sources, int64_t earlier_ops) {
+  ScalarOp op{.format = &format_named(in.until(':'), in.where())};
+  op.function = function_named(in.until('('), in.where());
+  while (op.arguments.size() < record_of(op.function).arity) {
+    if (!op.arguments.empty()) in.expect(',');
+    op.arguments.push_back(read_scalar_operand(in, sources, earlier_ops));
   }
   in.expect(')');
-  return step;
+  return op;
 }
 
 std::vector<double> read_numbers(Scanner& in, int64_t count) {
@@ -169,10 +169,11 @@ class FieldReader {
     while (has(key, true)) typed(key, value.emplace_back(), rank);
   }
 
-  void steps(std::string_view key, std::vector<ScalarOp>& value, size_t sources) {
+  void scalar_ops(std::string_view key, std::vector<ScalarOp>& value, size_t sources) {
     do {
-      value.push_back(read(
-          key, [&](Scanner& in) { return read_step(in, static_cast<int64_t>(sources), std::ssize(value)); }));
+      value.push_back(read(key, [&](Scanner& in) {
+        return read_scalar_op(in, static_cast<int64_t>(sources), std::ssize(value));
+      }));
     } while (has(key, true));
   }
 

@@ -35,9 +35,9 @@ std::string operand_text(const Strided& operand) {
   return fmt::format("{}[{}]", address_text(operand.address), fmt::join(operand.strides, ","));
 }
 
-std::string scalar_operand_text(const ScalarOperand& term) {
-  if (term.kind == ScalarOperand::Kind::number) return fmt::format("{}", term.number);
-  return fmt::format("{}{}", term.kind == ScalarOperand::Kind::source ? '$' : '%', term.index);
+std::string scalar_operand_text(const ScalarOperand& operand) {
+  if (operand.kind == ScalarOperand::Kind::number) return fmt::format("{}", operand.number);
+  return fmt::format("{}{}", operand.kind == ScalarOperand::Kind::source ? '$' : '%', operand.index);
 }
 
 class FieldWriter {
@@ -75,11 +75,11 @@ class FieldWriter {
     for (const Typed& source : value) typed(key, source, rank);
   }
 
-  void steps(std::string_view key, const std::vector<ScalarOp>& value, size_t /*sources*/) {
-    for (const ScalarOp& step : value) {
-      Names terms;
-      for (const ScalarOperand& term : step.arguments) terms.push_back(scalar_operand_text(term));
-      write(key, fmt::format("{}:{}({})", step.format->name, name_of(step.function), joined(terms, ",")));
+  void scalar_ops(std::string_view key, const std::vector<ScalarOp>& value, size_t /*sources*/) {
+    for (const ScalarOp& op : value) {
+      Names arguments;
+      for (const ScalarOperand& operand : op.arguments) arguments.push_back(scalar_operand_text(operand));
+      write(key, fmt::format("{}:{}({})", op.format->name, name_of(op.function), joined(arguments, ",")));
     }
   }
 

@@ -103,14 +103,14 @@ struct Rounder {
 constexpr int16_t no_exponent = -400;
 
 /// Holds decoded values, each with the exponent that it counts as having for alignment.
-struct Factors {
+struct DecodedOperand {
   std::vector<double> values;
   std::vector<int16_t> exponents;
 
   void assign(std::span<const float> floats, const Format& format) {
     values.assign(floats.begin(), floats.end());
     exponents.resize(floats.size());
-    const int lowest = lowest_factor_exponent(format);
+    const int lowest = lowest_operand_exponent(format);
     std::transform(floats.begin(), floats.end(), exponents.begin(), [lowest](float value) {
       const int32_t magnitude = std::bit_cast<int32_t>(value) & 0x7fffffff;
       return static_cast<int16_t>(magnitude == 0 ? 2 * no_exponent
@@ -273,7 +273,7 @@ class GroupedProduct {
   double alignment_;
   std::array<double, panel_width> scales_{};
   std::vector<float> gathered_;  ///< This holds the inputs of one position.
-  Factors inputs_, weights_;
+  DecodedOperand inputs_, weights_;
 };
 
 /// Counts the bits from the last place of the smallest value to the leading bit of the largest.
