@@ -20,7 +20,7 @@ std::string variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
-/// Empty if there is none to write to.
+/// Returns an empty path if there is no writable cache folder.
 fs::path cache_folder() {
   const std::string home = variable("HOME");
   fs::path folder = variable("XDG_CACHE_HOME");
@@ -41,8 +41,8 @@ void remove_work_folders(const fs::path& cache) {
   }
 }
 
-/// Follows an entry's content, where the loader and the linker do not look. Loading a library that is cut
-/// short would end the process.
+/// Returns the checksum that is appended to an entry, where the loader and the linker ignore it. It guards
+/// against loading a truncated library, which would end the process.
 std::string seal_of(const std::string& name, std::string_view content) {
   return content_hash(name) + content_hash(content);
 }

@@ -8,8 +8,8 @@
 
 namespace tilesim {
 
-/// The user's folder of compiled RTL, which processes may use side by side. Where there is none to write to,
-/// its entries last as long as this object.
+/// Manages the user's folder of compiled RTL, which several processes may use at once. If there is no
+/// writable folder, the entries last only as long as this object.
 class RtlCache {
  public:
   /// Removes the work folders of processes that were killed.
@@ -18,17 +18,17 @@ class RtlCache {
   RtlCache& operator=(const RtlCache&) = delete;
   ~RtlCache();
 
-  /// This object's own, to build in.
+  /// Returns this object's private folder for builds.
   const std::filesystem::path& work_folder() const { return work_.value().path(); }
 
-  /// None if the entry is missing or damaged.
+  /// Returns the entry's path, or nothing if the entry is missing or damaged.
   std::optional<std::filesystem::path> find(const std::string& name) const;
-  /// Moves a finished file from the work folder into the cache, and returns its place there.
+  /// Moves a finished file from the work folder into the cache, and returns its new path.
   std::filesystem::path add(const std::string& name, const std::string& finished_file) const;
 
  private:
   std::filesystem::path folder_;
-  int lock_ = -1;  ///< Shared by all that have a work folder there.
+  int lock_ = -1;  ///< Every process with a work folder in the cache holds this lock in shared mode.
   std::optional<TemporaryFolder> work_;
 };
 

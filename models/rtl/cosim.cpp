@@ -18,7 +18,7 @@ void report_mismatch(const std::filesystem::path& folder, const std::string& det
     write_file(replay, case_text);
     trace(waveform);
   } catch (const RtlFailure&) {
-    // It has failed again, and that is where the waveform ends.
+    // The RTL has failed again, as expected, and the waveform ends at the failure.
   } catch (const InputError& error) {
     throw Mismatch(fmt::format("{}  there is no waveform: {}", details, error.what()));
   }

@@ -9,18 +9,18 @@
 namespace tilesim {
 
 struct CosimOptions {
-  std::vector<std::filesystem::path> sources;  ///< A changed copy of tilesim's RTL, or none.
+  std::vector<std::filesystem::path> sources;  ///< These files, if any, are a modified copy of tilesim's RTL.
   std::filesystem::path failure_folder = "cosim-failure";
 };
 
-/// Of result values.
+/// Both counts are numbers of result values.
 struct CosimCounts {
   int64_t compared = 0;
   int64_t mismatches = 0;
 };
 
-/// Writes the file to replay, has `trace` write the waveform, and throws a Mismatch that names both after
-/// `details`. If they cannot be written it says so instead.
+/// Writes the replay file, calls `trace` to write the waveform, and throws a Mismatch that names both files
+/// after `details`. If the files cannot be written, the message says so instead.
 [[noreturn]] void report_mismatch(const std::filesystem::path& folder, const std::string& details,
                                   const std::string& case_text,
                                   const std::function<void(const std::filesystem::path& waveform)>& trace);

@@ -17,17 +17,17 @@ int64_t bits_between(std::string_view left, std::string_view right) {
 
 struct DeclaredPort {
   std::string_view name;
-  int64_t bits = 0;  ///< Of one element, if it is an unpacked array.
+  int64_t bits = 0;  ///< For an unpacked array, this is the width of one element.
 };
 
-/// "VL_IN8(&clk,0,0);", or before Verilator 5.050 "VL_IN8((&a)[4],7,0);" for an unpacked array.
+/// Parses "VL_IN8(&clk,0,0);", or an unpacked array's "VL_IN8((&a)[4],7,0);" from before Verilator 5.050.
 DeclaredPort port_in_macro(std::string_view line) {
   const std::vector<std::string_view> fields = split(line.substr(0, line.rfind(')')), ',');
   const std::string_view name = fields[0].substr(fields[0].find('&') + 1);
   return {name.substr(0, name.find(')')), bits_between(fields.at(1), fields.at(2))};
 }
 
-/// "VlUnpacked<CData/*7:0*/, 4> &a;"
+/// Parses a line such as "VlUnpacked<CData/*7:0*/, 4> &a;".
 DeclaredPort port_in_array(std::string_view line) {
   const size_t range = line.find("/*") + 2;
   const std::vector<std::string_view> ends = split(line.substr(range, line.find("*/") - range), ':');

@@ -13,7 +13,7 @@
 namespace tilesim {
 namespace {
 
-/// As Verilator stores it.
+/// Returns the bytes in which Verilator stores a value of this width.
 int64_t storage_bytes(int64_t bits) {
   return bits > 64 ? 4 * ceil_div(bits, 32)
                    : static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(ceil_div(bits, 8))));
@@ -88,7 +88,7 @@ void RtlModel::evaluate() {
   if (!working_folder.empty()) std::filesystem::current_path(working_folder);
   if (failure == nullptr) return;
   const std::string_view line = split(failure, '\n').front();
-  // Before it stands a time that counts evaluations.
+  // The message's timestamp is dropped, because it counts evaluations rather than cycles.
   throw RtlFailure(
       fmt::format("it stopped itself: {}", line.substr(line.starts_with('[') ? line.find("] ") + 2 : 0)));
 }
@@ -110,7 +110,7 @@ void RtlModel::raise(const Port& clock) {
 
 void RtlModel::reset(const Port& clock, const Port& reset, bool is_active_low) {
   constexpr int cycles = 8;
-  // An asynchronous reset needs its edge.
+  // The reset starts inactive, because an asynchronous reset needs an edge.
   reset.set(is_active_low ? 1 : 0);
   evaluate();
   reset.set(is_active_low ? 0 : 1);
@@ -125,7 +125,7 @@ void RtlModel::reset(const Port& clock, const Port& reset, bool is_active_low) {
 void RtlModel::trace_up_to(int64_t cycle) {
   constexpr int64_t traced_cycles = 200;
   first_traced_cycle_ = std::max(cycle - traced_cycles, cycle_);
-  // Verilator would say nothing of a file that it cannot write.
+  // Create the file now, because Verilator would not report a file that it cannot write.
   write_file(waveform_, "");
 }
 

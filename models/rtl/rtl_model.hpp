@@ -14,27 +14,27 @@
 
 namespace tilesim {
 
-/// A port of the top module. One that is default-made stands for none: it ignores what it is given, and reads
-/// as 0.
+/// A Port refers to a port of the top module. A default-constructed Port stands for an absent one: it ignores
+/// writes and reads as 0.
 class Port {
  public:
   Port() = default;
   explicit Port(const ShimPort& port);
 
   bool exists() const { return data_ != nullptr; }
-  /// Of all its elements.
+  /// Returns the total width of all the port's elements.
   int64_t bits() const { return element_bits_ * elements_; }
-  /// One, unless it is an unpacked array.
+  /// Returns 1 unless the port is an unpacked array.
   int64_t elements() const { return elements_; }
 
-  /// Of a port of at most 64 bits. It is cut to their number.
+  /// Sets a port of at most 64 bits. The value is truncated to the port's width.
   void set(uint64_t value) const;
   uint64_t get() const;
 
-  /// Side by side from the low bits on, or one for each element of an unpacked array. The rest is zero.
+  /// Packs the lanes from the low bits up, or one per element of an unpacked array. Other bits become zero.
   void set_lanes(std::span<const uint32_t> lanes, int lane_bits) const;
 
-  /// Of a packed port, lowest first.
+  /// Returns the bytes of a packed port, least significant first.
   std::byte* bytes() const { return data_; }
 
  private:
@@ -44,25 +44,25 @@ class Port {
   int64_t elements_ = 0;
 };
 
-/// An instance of a Verilated design. Its inputs start as zeros, and its registers as random bits.
+/// An RtlModel is an instance of a Verilated design. Inputs start as zeros, and registers as random bits.
 class RtlModel {
  public:
-  /// With a file, it can write a waveform there.
+  /// If `waveform` names a file, the model can write a waveform to it.
   explicit RtlModel(const RtlDesign& design, std::filesystem::path waveform = {});
 
-  /// Refuses a name that is no port of that direction, in a message about `where`.
+  /// Both throw an InputError located at `where` if the design has no port of that name and direction.
   Port input(const std::string& name, const Location& where = {}) const { return port(name, true, where); }
   Port output(const std::string& name, const Location& where = {}) const { return port(name, false, where); }
   Names input_names() const;
 
-  /// Lets the outputs follow the inputs, with the clock low.
+  /// Evaluates the design with the clock low, so that the outputs follow the inputs.
   void settle(const Port& clock);
   void raise(const Port& clock);
-  /// Either port may be none.
+  /// Resets the design. Either port may be absent.
   void reset(const Port& clock, const Port& reset, bool is_active_low);
 
   int64_t cycle() const { return cycle_; }
-  /// Begins the waveform a while before this cycle.
+  /// Makes the waveform begin shortly before `cycle`.
   void trace_up_to(int64_t cycle);
 
  private:
@@ -71,14 +71,14 @@ class RtlModel {
 
   std::string top_;
   std::filesystem::path waveform_;
-  std::filesystem::path start_folder_;  ///< Until its initial blocks have run.
+  std::filesystem::path start_folder_;  ///< The initial blocks run in this folder. It is cleared afterwards.
   std::unique_ptr<Shim> shim_;
   std::vector<ShimPort> ports_;
   int64_t cycle_ = 0;
   int64_t first_traced_cycle_ = -1;
 };
 
-/// The design has failed in the cycle that it is in. Whoever drives it makes a Mismatch of this.
+/// An RtlFailure means that the design failed in its current cycle. The caller turns it into a Mismatch.
 struct RtlFailure : std::runtime_error {
   using std::runtime_error::runtime_error;
 };

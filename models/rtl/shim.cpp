@@ -1,4 +1,4 @@
-// Not a part of the build: it is kept as text, and compiled with each Verilated model.
+// The build embeds this file as text. It is compiled at run time, with each Verilated model.
 #include "shim.hpp"
 
 #include <verilated.h>
@@ -23,7 +23,7 @@ std::unique_ptr<VerilatedContext> make_context(int seed) {
   context->threads(1);
   context->fatalOnError(false);
   context->traceEverOn(VM_TRACE);
-  // Registers start with random bits, so that one that lacks its reset shows.
+  // Registers start with random bits, which exposes any that lacks a reset.
   context->randReset(2);
   context->randSeed(seed);
   return context;
@@ -75,7 +75,7 @@ class Model : public tilesim::Shim {
 
 }  // namespace
 
-// Verilator's own would end the process.
+// These handlers replace Verilator's own, which would end the process.
 void vl_fatal(const char* file, int line, const char* /*scope*/, const char* message) {
   throw std::runtime_error(std::string(file) + ":" + std::to_string(line) + ": " + message);
 }

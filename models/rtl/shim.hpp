@@ -1,4 +1,4 @@
-// Between tilesim and a Verilated model, which is compiled with shim.cpp into a library at run time.
+// The shim connects tilesim to a Verilated model, which is compiled with shim.cpp into a library at run time.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +9,7 @@ namespace tilesim {
 struct ShimPort {
   const char* name;
   bool is_input;
-  int bits;  ///< Of one element, if the port is an unpacked array.
+  int bits;  ///< For an unpacked array, this is the width of one element.
   void* data;
   size_t bytes;
 };
@@ -18,11 +18,11 @@ class Shim {
  public:
   virtual ~Shim() = default;
 
-  /// The last has no name.
+  /// Returns an array of the ports, which ends with an entry whose name is null.
   virtual const ShimPort* ports() = 0;
-  /// Null, or what a failed assertion, $stop or $finish printed.
+  /// Returns null on success, or else the text that a failed assertion, $stop or $finish printed.
   virtual const char* evaluate() = 0;
-  /// From here on each evaluation is written, if the model was Verilated for that.
+  /// Writes every later evaluation to `file`, if the model was Verilated with tracing.
   virtual void trace(const char* file) = 0;
 };
 
@@ -30,5 +30,5 @@ class Shim {
 
 extern "C" [[gnu::visibility("default")]] tilesim::Shim* tilesim_make_shim(int seed);
 
-/// Verilator prints through this, which keeps it off stdout.
+/// Verilator prints through this function, which keeps the output off stdout.
 extern "C" int tilesim_shim_printf(const char* format, ...);

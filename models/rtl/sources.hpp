@@ -6,14 +6,14 @@
 
 namespace tilesim {
 
-/// Writes tilesim's own SystemVerilog, which is compiled into the command.
+/// Writes tilesim's own SystemVerilog, which is embedded in the executable, to `folder`.
 void export_rtl(const std::filesystem::path& folder);
 
-/// The .sv files of such a folder, with the packages first. Refuses one that has none.
+/// Returns the folder's .sv files, with the packages first. Throws if there are none.
 std::vector<std::filesystem::path> rtl_files_in(const std::filesystem::path& folder);
 
 void export_shim(const std::filesystem::path& folder);
-/// All of its text.
+/// Returns the text of all the shim's files.
 std::string shim_text();
 
 }  // namespace tilesim

@@ -26,7 +26,7 @@ Names operator+(Names first, const Names& second) {
 
 void* open_library(const fs::path& library) { return dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL); }
 
-/// It calls the compiler itself, because Verilator's makefiles break on a path with a blank.
+/// The builder calls the compiler directly, because Verilator's makefiles break on a path with a space.
 class Builder {
  public:
   Builder(const RtlDesign& design, bool with_tracing) : design_(design), with_tracing_(with_tracing) {
@@ -66,7 +66,7 @@ class Builder {
     throw InputError(fmt::format("{} cannot build '{}'", words.front(), design_.top));
   }
 
-  /// Verilator expands "$NAME" in a path, and has no escape for it. So such a path gets a link without one.
+  /// Verilator expands "$NAME" in a path and has no escape for it, so such a path is replaced by a symlink.
   std::string plain_path(const fs::path& path) const {
     if (path.string().find('$') == std::string::npos) return path;
     std::string link = fmt::format("{}-{}", sources_.size(), replaced(path.filename(), "$", "_"));
@@ -81,8 +81,8 @@ class Builder {
     return flags;
   }
 
-  /// The data-flow optimiser miscompiles some designs, in 5.006 among others. -O3 turns it on, so -fno-dfg
-  /// follows.
+  /// Verilator's data-flow optimiser miscompiles some designs, in version 5.006 among others. -O3 turns it
+  /// on, so -fno-dfg must come after -O3.
   Names verilator_flags() const {
     return design_flags() + Names{"--cc",       "--Mdir", "model",       "-O3",   "-fno-dfg",
                                   "--x-assign", "unique", "--x-initial", "unique"} +
@@ -112,7 +112,7 @@ class Builder {
     run(compiler_flags() + Names{"-I" + include_folder_, "-I" + include_folder_ + "/vltstd"} + flags);
   }
 
-  /// Verilator's own library is the same for every design.
+  /// Returns Verilator's compiled runtime library, which is the same for every design.
   fs::path runtime() const {
     const std::string name = content_hash(tools_) + ".o";
     if (const std::optional<fs::path> cached = cache_.find(name)) return *cached;
@@ -123,7 +123,7 @@ class Builder {
     return cache_.add(name, "runtime.o");
   }
 
-  /// What runs only once is not worth optimising.
+  /// Splits the generated code in two, because code that runs only once is not worth optimising.
   void gather_sources() const {
     std::string quick;
     std::string slow = "#include \"shim.cpp\"\n";

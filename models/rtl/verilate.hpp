@@ -10,18 +10,18 @@
 namespace tilesim {
 
 struct RtlDesign {
-  std::vector<std::filesystem::path> sources;  ///< Absolute. Without any, tilesim's own.
+  std::vector<std::filesystem::path> sources;  ///< Paths are absolute. An empty list means tilesim's own RTL.
   std::string top;
-  std::map<std::string, std::string> parameters;  ///< As Verilog writes their values.
+  std::map<std::string, std::string> parameters;  ///< Values are in Verilog syntax.
   std::map<std::string, std::string> defines;
   std::vector<std::filesystem::path> include_folders;
-  std::filesystem::path folder = ".";  ///< Where it starts, and so where $readmemh looks.
+  std::filesystem::path folder = ".";  ///< The design starts in this folder, so $readmemh looks here.
 };
 
 using ShimFactory = Shim* (*)(int seed);
 
 /// Verilates and compiles the design, unless the user's cache has it, and loads it for the life of the
-/// process. Throws an InputError with what Verilator says against it.
+/// process. If Verilator rejects the design, prints its messages and throws an InputError.
 ShimFactory verilate(const RtlDesign& design, bool with_tracing);
 
 }  // namespace tilesim

@@ -31,7 +31,7 @@ RtlDesign design_of(const ArrayConfig& array, const std::vector<std::filesystem:
   return design;
 }
 
-/// Outside a job there is none to replay, and so no file to write.
+/// Turns a failure outside a job into a Mismatch. There is no job to replay, so no file is written.
 void outside_a_job(std::string_view when, const std::function<void()>& drive) {
   try {
     drive();
@@ -114,7 +114,7 @@ void ArrayBench::write_register(size_t index, int64_t value) {
   if (index > 0) registers_.at(index - 1) = value;
   for (const Port* port : {&ready_, &read_valid_, &write_done_}) port->set(0);
   register_index_.set(index);
-  // A block that is larger than its job is as good as the largest word.
+  // Clamping to the largest word is safe, because all block sizes beyond the job's size behave alike.
   register_input_.set(std::min<int64_t>(value, 0x7fffffff));
   register_write_.set(1);
   outside_a_job("as a register is written", [&] {

@@ -13,38 +13,38 @@
 
 namespace tilesim {
 
-/// Each refuses by name what the RTL does not implement.
+/// Both throw an InputError that names any feature that the RTL does not implement.
 void check_rtl_implements(const ArrayConfig& array);
 void check_rtl_implements(const Convolve& work);
 
-/// The accelerator's RTL with its bus and a checker, a cycle at a time.
+/// Simulates the accelerator's RTL one cycle at a time, together with its bus and a checker.
 class ArrayBench {
  public:
-  /// Gives DRAM a beat now, after `before` bytes of its burst. Returns the cycles until it has arrived.
+  /// Sends DRAM a beat now, after `before` bytes of its burst. Returns the cycles until the beat arrives.
   using Booking = std::function<int64_t(bool writes, int64_t address, int64_t before)>;
 
   ArrayBench(const Architecture& arch, const std::vector<std::filesystem::path>& sources,
              const std::filesystem::path& waveform = {});
 
-  /// The RTL has the low word of each. A write takes it a cycle, which falls within the host's access.
+  /// The RTL holds each register's low 32 bits. A write takes one cycle, within the host's access time.
   int64_t read_register(size_t index);
   void write_register(size_t index, int64_t value);
 
-  /// After the write that starts a job. Without memory the RTL computes on zeros.
+  /// Call this after the write that starts a job. If `memory` is null, the RTL computes on zeros.
   void begin_job(std::byte* memory);
   /// Returns false at the interrupt, without running the cycle. Throws an RtlFailure.
   bool run_cycle(const Booking& book, ArrayCounters& counters);
 
   const JobRegisters& registers() const { return registers_; }
   int64_t job_cycle() const { return model_.cycle() - start_cycle_; }
-  /// In this job.
+  /// Returns the number of results compared in the current job.
   int64_t compared() const { return checker_ ? checker_->compared() : 0; }
   void trace_up_to(int64_t job_cycle) { model_.trace_up_to(start_cycle_ + job_cycle); }
 
  private:
   struct Answer {
     int64_t cycle;
-    std::vector<std::byte> data;  ///< None confirms a store.
+    std::vector<std::byte> data;  ///< An answer without data confirms a store.
   };
 
   void serve_request(const Booking& book, ArrayCounters& counters);
@@ -62,8 +62,8 @@ class ArrayBench {
   int64_t start_cycle_ = 0;
   int64_t cycle_limit_ = 0;
   int64_t burst_bytes_ = 0;
-  std::optional<int64_t> grant_cycle_;  ///< Of the request that DRAM is serving.
-  bool has_loaded_ = false;             ///< In this phase.
+  std::optional<int64_t> grant_cycle_;  ///< The request that DRAM is serving is granted in this cycle.
+  bool has_loaded_ = false;             ///< It says whether the current phase has issued a load.
   std::deque<Answer> answers_;
 };
 

@@ -20,7 +20,7 @@ namespace {
 
 constexpr std::array operand_names{"input", "filter"};
 
-/// With DRAM to itself.
+/// Runs one job on the bench, without contention for DRAM.
 void run_alone(const Architecture& arch, const JobRegisters& registers, std::byte* memory, ArrayBench& bench,
                std::optional<int64_t> traced_cycle = std::nullopt) {
   for (size_t index = 0; index < registers.size(); ++index) {

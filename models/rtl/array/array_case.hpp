@@ -1,4 +1,4 @@
-// One job of the accelerator as a file, which runs without the rest of the machine.
+// A case file holds one job of the accelerator, and can be replayed without the rest of the machine.
 #pragma once
 
 #include <filesystem>
@@ -9,11 +9,11 @@
 
 namespace tilesim {
 
-/// For a job that has failed on this bench, with its operands still in memory, if there is any.
+/// Reports a job that failed on `bench`. Unless `memory` is null, it must still hold the job's operands.
 [[noreturn]] void report_array_failure(const Architecture& arch, const CosimOptions& options,
                                        const ArrayBench& bench, std::byte* memory, const RtlFailure& failure);
 
-/// Runs the job of a file that was written there. Returns the results that it compared, or throws a Mismatch.
+/// Runs the job of a case file. Returns the number of results compared, or throws a Mismatch.
 int64_t replay_array_case(const Yaml& root, const std::filesystem::path& file, CosimOptions options);
 
 }  // namespace tilesim

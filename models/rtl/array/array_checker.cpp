@@ -19,7 +19,7 @@ int32_t word_at(const std::byte* data) {
   return word;
 }
 
-/// Less the zero point, and zero in the padding.
+/// Returns the input for one product of an output, minus the zero point. Returns zero in the padding.
 int input_at(const Convolve& work, const std::byte* memory, const Shape& output, int64_t term) {
   const Slide& rows = work.rows;
   const Slide& columns = work.columns;

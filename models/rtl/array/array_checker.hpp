@@ -9,30 +9,29 @@
 
 namespace tilesim {
 
-/// Holds what the RTL reads and writes during one int8 job to the model. Throws an RtlFailure at the first
-/// difference.
+/// Checks the RTL's reads and writes in one int8 job against the model. A difference throws an RtlFailure.
 class ArrayChecker {
  public:
-  /// Has the model write the job's results, which the RTL must then write again. Without memory, only where
-  /// the RTL reads and writes is checked.
+  /// Runs the model to write the job's results, which the RTL must then write again. If `memory` is null,
+  /// only the addresses that the RTL reads and writes are checked.
   ArrayChecker(const Convolve& work, std::byte* memory);
 
   void read(bool is_filter, int64_t address, int64_t bytes, std::byte* data) const;
   void write(int64_t address, int64_t bytes, const std::byte* data);
-  /// At the interrupt.
+  /// Checks, at the interrupt, that the RTL has written every result.
   void finish() const;
 
   int64_t compared() const { return compared_; }
 
  private:
-  /// Which result lies there, its operands, and the model's value.
+  /// Describes the result at `address`: its coordinates, its operands and the model's value.
   std::string describe(int64_t address) const;
 
   Convolve work_;
   std::byte* memory_;
   ByteRange inputs_, filters_, results_;
-  std::vector<int64_t> addresses_;  ///< Of the results, in the order of the operand's axes.
-  std::vector<bool> is_due_;        ///< For each word of `results_`.
+  std::vector<int64_t> addresses_;  ///< The results' addresses are listed in the order of the result's axes.
+  std::vector<bool> is_due_;        ///< Each word of `results_` has a flag, set until the RTL writes it.
   int64_t compared_ = 0;
 };
 

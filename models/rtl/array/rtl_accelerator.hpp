@@ -6,8 +6,8 @@
 
 namespace tilesim {
 
-/// The Verilated accelerator behind the model's sockets. Its process is its clock, and runs only during a
-/// job.
+/// Puts the Verilated accelerator behind the model's sockets. The module's SystemC process drives the RTL's
+/// clock, and runs only during a job.
 class RtlAccelerator : public ArrayModule {
  public:
   RtlAccelerator(const sc_core::sc_module_name& name, const Architecture& arch, bool timing_only,

@@ -4,9 +4,9 @@ module aligned_adder #(
     parameter int Terms = 1,
     parameter int PointBits = 23,
     parameter int AlignmentBits = 13,
-    // With one term and enough alignment bits, keeping a sticky bit for what is cut off makes the sum exact.
+    // With one term and enough alignment bits, a sticky bit for the shifted-out bits makes the sum round as if exact.
     parameter bit Sticky = 1'b0,
-    // -0 and -0 give -0, as in IEEE 754. Otherwise a sum of zero is +0.
+    // If set, -0 plus -0 gives -0, as in IEEE 754. Otherwise a sum of zero is +0.
     parameter bit SignedZero = 1'b0,
     parameter int FractionBits = 23,
     parameter logic [2:0] Rounding = float_pkg::NearestEven
@@ -21,7 +21,7 @@ module aligned_adder #(
 );
   localparam int ExponentWidth = float_pkg::ExponentWidth;
   localparam int TermWidth = PointBits + 2;
-  // Places below the alignment bits, for the term's own bits.
+  // The spare bits below the alignment bits make room for the whole of a term's significand.
   localparam int SpareBits = PointBits > AlignmentBits ? PointBits - AlignmentBits : 0;
   localparam int ShiftWidth = AlignmentBits + SpareBits + 2;
   localparam int SumWidth = AlignmentBits + 3 + $clog2(Terms + 1);
@@ -46,7 +46,7 @@ module aligned_adder #(
   logic [ExponentWidth-1:0] top;
 
   always_comb begin
-    // Below that of any product, and far enough from the end of the range.
+    // The start value is below the exponent of any product, yet far enough from the end of the range not to wrap.
     top = ExponentWidth'(-400);
     for (int i = 0; i <= Terms; i++) begin
       if (significands[i*TermWidth+:TermWidth] != '0 &&

@@ -1,4 +1,4 @@
-// One cast a cycle, between any two formats of float_pkg, in two cycles. Codes lie in the low bits.
+// Casts between any two formats of float_pkg, one value per cycle with a latency of two. Codes occupy the low bits.
 module cast_unit (
     input  logic        clk_i,
     input  logic        rst_ni,
@@ -8,7 +8,7 @@ module cast_unit (
     input  logic [ 2:0] to_i,
     input  logic [ 2:0] rounding_i,
     input  logic        saturate_i,
-    // Its low six bits count. If check_i is high, one that needs more is a fault.
+    // Only the scale's low six bits are used. If check_i is high, a scale that needs more bits raises fault_o.
     input  logic [31:0] log2_scale_i,
     input  logic        check_i,
     input  logic [31:0] code_i,

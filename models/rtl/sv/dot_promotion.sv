@@ -1,4 +1,4 @@
-// partial_i + sum_i * 2^log2_scale_i in float32, rounded once to nearest even.
+// Computes partial_i + sum_i * 2^log2_scale_i in float32, rounded once to nearest even.
 module dot_promotion (
     input  logic [31:0] sum_i,
     input  logic [ 5:0] log2_scale_i,

@@ -1,13 +1,13 @@
-// d = c + 2^log2_scale * (a . b), one dot product a cycle, by the MAC record of docs/numerics.md. Each group of terms
-// is a stage, with one more at either end. The defaults are the record `ipu`.
+// Computes d = c + 2^log2_scale * (a . b), one dot product per cycle, by a MAC record of docs/numerics.md. Each group
+// of terms is a pipeline stage, and there is one more stage at either end. The defaults are the record `ipu`.
 module dot_unit #(
-    parameter int OperandWidth = 8,  // 8 for the FP8 formats, 16 or 32
-    parameter int Depth = 32,  // products
+    parameter int OperandWidth = 8,  // The width is 8 for the FP8 formats, or else 16 or 32.
+    parameter int Depth = 32,  // A dot product has up to this many products.
     parameter int Terms = 1,
-    parameter int AlignmentBits = -1,  // -1 for exact, with one term only
+    parameter int AlignmentBits = -1,  // -1 means exact alignment, which needs Terms = 1.
     parameter int FractionBits = 23,
     parameter logic [2:0] Rounding = float_pkg::NearestEven,
-    parameter bit Chained = 1'b0  // Otherwise the sum is promoted after Depth products.
+    parameter bit Chained = 1'b0  // Without chaining, the sum is promoted after Depth products.
 ) (
     input  logic                          clk_i,
     input  logic                          rst_ni,
@@ -15,7 +15,7 @@ module dot_unit #(
     output logic                          in_ready_o,
     input  logic [                   1:0] a_format_i,
     input  logic [                   1:0] b_format_i,
-    // The first product is in the low bits. Those from count_i on must be zero, and their groups are passed over.
+    // The first product is in the low bits. Products from count_i on must be zero, and their groups are skipped.
     input  logic [Depth*OperandWidth-1:0] a_i,
     input  logic [Depth*OperandWidth-1:0] b_i,
     input  logic [   $clog2(Depth+1)-1:0] count_i,
@@ -40,8 +40,8 @@ module dot_unit #(
 
   logic [Groups*GroupWidth-1:0] a, b;
   logic [31:0] c, total, d;
-  // What goes along with the sum: the formats of a and b, the count, and the scale.
-  // Both are packed, because Yosys takes an unpacked array for a memory, and then drops what drives it.
+  // The controls travel with the sum: they are the formats of a and b, the count and the scale. Both vectors are
+  // packed, because Yosys mistakes an unpacked array for a memory and then drops its drivers.
   /* verilator lint_off UNUSEDSIGNAL */  // After the last group, at most the scale is read.
   logic [(Groups+1)*ControlWidth-1:0] controls;
   /* verilator lint_on UNUSEDSIGNAL */

@@ -1,4 +1,4 @@
-// Multiplies by 2^log2_scale_i, and rounds once.
+// Converts a code to another format. It multiplies the value by 2^log2_scale_i, and rounds once.
 module float_convert (
     input  logic [ 2:0] from_i,
     input  logic [ 2:0] to_i,

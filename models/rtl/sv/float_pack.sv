@@ -1,7 +1,7 @@
 // Rounds magnitude_i * 2^exponent_i to a code.
 module float_pack #(
     parameter int Width = 24,
-    // So many of the format's last fraction bits stay zero.
+    // This many of the format's lowest fraction bits stay zero.
     parameter int DroppedBits = 0
 ) (
     input  logic [                         2:0] format_i,
@@ -15,7 +15,7 @@ module float_pack #(
     output logic [                        31:0] code_o
 );
   localparam int ExponentWidth = float_pkg::ExponentWidth;
-  // A significand of float32, a guard bit and a sticky bit.
+  // The kept bits are a float32 significand, a guard bit and a sticky bit.
   localparam int KeptWidth = 26;
   localparam int NormalWidth = Width > KeptWidth ? Width : KeptWidth;
   localparam int Halvings = $clog2(NormalWidth);
@@ -65,7 +65,7 @@ module float_pack #(
   assign sign = 32'(sign_i) << float_pkg::sign_position(format_i);
   assign largest = float_pkg::largest_code(format_i);
   assign overflows = infinite_i || rounded > 33'(largest);
-  // Where one NaN is all there is, infinity becomes that NaN even when saturating.
+  // In a format whose only special code is one NaN, infinity becomes that NaN even when saturating.
   assign stays_finite = infinite_i ? saturate_i && float_pkg::has_negative_zero(format_i)
                                    : saturate_i || float_pkg::always_shrinks(rounding_i, sign_i);
 

@@ -1,4 +1,4 @@
-// The formats and rounding modes of the cast unit and the dot-product unit. docs/numerics.md is their specification.
+// Defines the formats and rounding modes of the cast unit and the dot-product unit, as docs/numerics.md specifies them.
 package float_pkg;
 
   localparam logic [2:0] Float8_143 = 3'd0;
@@ -14,7 +14,7 @@ package float_pkg;
   localparam logic [2:0] Up = 3'd3;
   localparam logic [2:0] Down = 3'd4;
 
-  // Signed, and wide enough for the last place of any scaled product.
+  // Exponents are signed, and wide enough for the lowest bit of any scaled product.
   localparam int ExponentWidth = 11;
 
   function automatic logic [4:0] sign_position(input logic [2:0] format);
@@ -40,7 +40,7 @@ package float_pkg;
     endcase
   endfunction
 
-  // Infinity, where there is one, is the next code.
+  // Returns the largest finite code. If the format has an infinity, that is the next code.
   function automatic logic [31:0] largest_code(input logic [2:0] format);
     case (format)
       Float8_143, Float8_152: largest_code = 32'h7f;
@@ -65,7 +65,7 @@ package float_pkg;
     has_infinity = format >= Float8_e5m2;
   endfunction
 
-  // In the others, that code is the one NaN.
+  // A format without a negative zero uses that code as its only NaN.
   function automatic logic has_negative_zero(input logic [2:0] format);
     has_negative_zero = format >= Float8_e4m3fn;
   endfunction

@@ -1,9 +1,9 @@
-// The exact product, as aligned_adder takes a term. Its exponent is the sum of the factors' and the scale.
+// Computes an exact product, as a term for aligned_adder. Its exponent is the operands' exponents plus the scale.
 module float_product #(
     parameter int OperandWidth = 8,
     parameter int PointBits = 23
 ) (
-    // Among the FP8 formats. Wider operands are float16 or float32.
+    // These ports select among the FP8 formats. Wider operands are always float16 or float32.
     input  logic [                         1:0] a_format_i,
     input  logic [                         1:0] b_format_i,
     input  logic [            OperandWidth-1:0] a_i,

@@ -1,4 +1,4 @@
-// A finite code stands for significand_o * 2^(exponent_o - 23). A subnormal one is not normalised.
+// Decodes a float. A finite code equals significand_o * 2^(exponent_o - 23), and a subnormal is not normalised.
 module float_unpack (
     input  logic [                         2:0] format_i,
     input  logic [                        31:0] code_i,

@@ -1,4 +1,4 @@
-// What is offered stays as it is until it is taken.
+// Asserts that once valid is high, both valid and the data stay unchanged until ready accepts them.
 module handshake_checker #(
     parameter int Width = 1
 ) (

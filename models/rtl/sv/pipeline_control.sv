@@ -1,4 +1,4 @@
-// The valid bits of a pipeline whose stages all move together, whenever in_ready_o is high.
+// Keeps the valid bits of a pipeline whose stages all advance together, whenever in_ready_o is high.
 module pipeline_control #(
     parameter int Stages = 2
 ) (

@@ -1,4 +1,4 @@
-// Inputs move to the right and weights down, and the sums stay.
+// In this systolic array, inputs move to the right, weights move down, and the sums are stationary.
 module vanilla_array #(
     parameter int Rows = 16,
     parameter int Cols = 16
@@ -8,10 +8,10 @@ module vanilla_array #(
     input  logic               fold_ends_i,
     input  logic [ Rows*9-1:0] inputs_i,
     input  logic [ Cols*8-1:0] weights_i,
-    // Row r of a fold, r + 1 cycles after its end.
+    // The sums of a fold's row r appear r + 1 cycles after the fold ends.
     output logic [Cols*32-1:0] sums_o
 );
-  // Each has one more entry than there are cells in its direction.
+  // Each array has one more entry than there are cells along its direction of flow.
   logic [ 8:0] inputs [Rows*(Cols+1)];
   logic [ 7:0] weights[(Rows+1)*Cols];
   logic [31:0] drains [(Rows+1)*Cols];

@@ -1,4 +1,4 @@
-// Goes through a job's blocks: terms innermost, then pixels and filters in the job's order, then groups.
+// Steps through a job's blocks: K (terms) innermost, then M (pixels) and N (filters) in the job's order, then groups.
 module vanilla_blocks (
     input  logic                clk_i,
     input  logic                start_i,

@@ -1,5 +1,5 @@
-// What the DMA moves in a phase. A bank holds the input as [channel][pixel], the filter as [filter][term], and the
-// result as [pixel][filter].
+// Describes the bursts that the DMA moves in a phase. A bank holds the input as [channel][pixel], the filter as
+// [filter][term], and the result as [pixel][filter].
 module vanilla_bursts (
     /* verilator lint_off UNUSEDSIGNAL */  // Each module reads only its own fields.
     input  vanilla_pkg::job_t   job_i,

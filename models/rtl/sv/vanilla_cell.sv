@@ -1,4 +1,4 @@
-// One MAC unit. At the end of a fold its sum moves into a chain of its own, which drains upward during the next.
+// A cell is one MAC unit. When a fold ends, its sum moves into a separate chain, to drain upward during the next.
 module vanilla_cell (
     input  logic        clk_i,
     input  logic        rst_ni,

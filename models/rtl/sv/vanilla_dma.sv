@@ -1,4 +1,4 @@
-// One bus, which goes to the input, the filter and the result in that order. vanilla_top describes it.
+// The DMA has one bus, which serves the input, the filter and the result in that order. vanilla_top describes the bus.
 module vanilla_dma #(
     parameter int BusBytes = 16,
     parameter int DrainCycles = 16

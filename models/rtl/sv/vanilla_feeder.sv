@@ -1,5 +1,5 @@
-// Runs the folds of one block, pixels innermost. Row r and column c get term k in cycles k + r and k + c of a fold, and
-// zeros at other times. The array works a cycle behind.
+// Runs the folds of one block, with M (pixels) innermost. Row r and column c get element k of the K axis in cycles k +
+// r and k + c of a fold, and zeros at other times. The array works one cycle behind.
 module vanilla_feeder #(
     parameter int Rows = 16,
     parameter int Cols = 16
@@ -23,7 +23,7 @@ module vanilla_feeder #(
     output logic                              fold_ends_o,
     output vanilla_pkg::fold_t                fold_o
 );
-  // The cycle of the fold, and its first pixel and filter within the block.
+  // These registers hold the cycle within the fold, and the fold's first pixel and filter within the block.
   logic [31:0] cycle_q, pixel_q, filter_q;
   logic ends_fold, ends_pixels;
 

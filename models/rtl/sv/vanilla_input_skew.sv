@@ -1,4 +1,4 @@
-// Forms the windows. Row r keeps the pixel of a fold's cycle r, and each term is passed down a row a cycle.
+// Forms the convolution's windows. Row r latches its pixel in a fold's cycle r, and terms move down one row per cycle.
 module vanilla_input_skew #(
     parameter int Rows = 16
 ) (

@@ -1,5 +1,5 @@
-// Loads one operand. The answers come in order, so a second walker knows where each belongs, however many are on
-// their way.
+// Loads one operand. DRAM answers in order, so a second walker can find each answer's place in the bank, however many
+// requests are in flight.
 module vanilla_loader #(
     parameter int BusBytes = 16
 ) (
@@ -9,7 +9,7 @@ module vanilla_loader #(
     input  vanilla_pkg::burst_t                   burst_i,
     output logic                                  asks_o,
     input  logic                                  granted_i,
-    output logic                [           64:0] request_o,  // last, address, bytes
+    output logic                [           64:0] request_o,  // The fields are {last, address, bytes}.
     output logic                                  waits_o,
     input  logic                                  answered_i,
     output logic                [   BusBytes-1:0] writes_o,

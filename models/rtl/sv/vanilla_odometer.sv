@@ -1,5 +1,5 @@
-// Counts through columns, rows and planes, as pixels go through an image and terms through a kernel. It gives each
-// one's coordinates in the input, and its offset in the bank.
+// Counts through columns, rows and planes, to step through the pixels of an image or the terms of a kernel. It outputs
+// the current element's coordinates in the input, and its offset in the bank.
 module vanilla_odometer (
     input  logic        clk_i,
     input  logic        load_i,

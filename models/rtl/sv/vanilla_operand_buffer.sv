@@ -1,4 +1,4 @@
-// Two banks of bytes. The array reads one while the DMA fills the other.
+// An operand buffer has two banks of bytes. The array reads one while the DMA fills the other.
 module vanilla_operand_buffer #(
     parameter int BankBytes = 16384,
     parameter int Writers = 16,

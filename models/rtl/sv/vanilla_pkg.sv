@@ -1,10 +1,10 @@
-// The vanilla accelerator, for int8 with the outputs stationary. docs/vanilla.md is its specification. Addresses and
-// coordinates are words that wrap, so one that is negative compares as beyond any size.
+// Defines the types of the int8, output-stationary accelerator of docs/vanilla.md. Pixels, filters and terms are M, N
+// and K. Addresses and coordinates are unsigned words that wrap, so a negative one compares as larger than any size.
 package vanilla_pkg;
 
   typedef logic [31:0] word_t;
 
-  // Registers 1 to 39, in that order.
+  // A job's fields are registers 1 to 39, in that order.
   typedef struct packed {
     word_t groups, batch, channels, filters;
     word_t row_inputs, row_outputs, row_taps, row_stride, row_dilation, row_padding;
@@ -18,7 +18,7 @@ package vanilla_pkg;
     word_t block_pixels, block_filters, block_terms, filters_outermost;
   } job_t;
 
-  // Each range is its first index, and then their number.
+  // A block gives each range as its first index (such as `pixel`) and its length (such as `pixels`).
   typedef struct packed {
     logic  valid;
     logic  loads_input, loads_filter, finishes_sums;
@@ -27,14 +27,14 @@ package vanilla_pkg;
     word_t input_pixel, input_pixels, channel, channels;
   } block_t;
 
-  // `lines` rows of the elements from `first` on, of which each `plane` make an image. A bank has no gaps between images.
+  // A burst has `lines` rows, each from element `first` on. Images have `plane` elements, and are packed in a bank.
   typedef struct packed {
     word_t address, image_stride, line_stride, element_stride;
     word_t lines, first, elements, plane;
     word_t bank_line_stride, bank_element_stride;
   } burst_t;
 
-  // Where the sums of one fold belong.
+  // A fold_t says where the sums of one fold go in the result buffer.
   typedef struct packed {
     logic  side;
     logic  starts_sums;

@@ -1,4 +1,4 @@
-// Register 0 starts the job, and reads as 1 while it runs. Writes are ignored meanwhile.
+// Holds the job's registers. Register 0 starts the job and reads as 1 while it runs. All writes are ignored meanwhile.
 module vanilla_registers (
     input  logic                     clk_i,
     input  logic                     write_i,

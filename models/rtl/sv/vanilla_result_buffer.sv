@@ -1,4 +1,4 @@
-// Two banks of sums. A fold drains into one, a row a cycle, while the DMA empties the other.
+// The result buffer has two banks of sums. A fold drains into one, a row per cycle, while the DMA empties the other.
 module vanilla_result_buffer #(
     parameter int BankSums = 2048,
     parameter int Cols = 16,

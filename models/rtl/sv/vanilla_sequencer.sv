@@ -1,7 +1,7 @@
-// Runs a job in phases. A step between two passes the blocks on and swaps the banks in its first cycle, and launches
-// the DMA and the array in its last.
+// Runs a job in phases. Between two phases comes a step, which advances the blocks and swaps the banks in its first
+// cycle, and launches the DMA and the array in its last.
 module vanilla_sequencer #(
-    parameter int StepCycles = 4  // at least 2
+    parameter int StepCycles = 4  // A step needs at least 2 cycles.
 ) (
     input  logic                clk_i,
     input  logic                rst_ni,
@@ -13,7 +13,7 @@ module vanilla_sequencer #(
     output vanilla_pkg::block_t loading_o,
     output vanilla_pkg::block_t computing_o,
     output vanilla_pkg::block_t storing_o,
-    // The banks that the array has. The DMA has the others.
+    // These outputs select the banks that the array uses. The DMA uses the others.
     output logic                input_side_o,
     output logic                filter_side_o,
     output logic                result_side_o,

@@ -1,34 +1,34 @@
-// The vanilla accelerator: int8 operands, int32 results, outputs stationary.
+// This is the top module of the vanilla accelerator, which is output-stationary with int8 operands and int32 results.
 module vanilla_top #(
     parameter int Rows = 16,
     parameter int Cols = 16,
     parameter int InputBankBytes = 16384,
     parameter int FilterBankBytes = 16384,
     parameter int ResultBankBytes = 8192,
-    parameter int BusBytes = 16,  // a multiple of 4
-    parameter int StepCycles = 4  // at least 2
+    parameter int BusBytes = 16,  // The width must be a multiple of 4.
+    parameter int StepCycles = 4  // A step needs at least 2 cycles.
 ) (
     input  logic                  clk_i,
     input  logic                  rst_ni,
-    // The low words of the registers.
+    // The register port carries the low 32 bits of each register.
     input  logic                  reg_write_i,
     input  logic [           5:0] reg_index_i,
     input  logic [          31:0] reg_data_i,
     output logic [          31:0] reg_data_o,
     output logic                  interrupt_o,
-    // A request is one beat, from any byte on. Operands 0 and 1 are read, and 2 is written.
+    // A request is one beat, which may start at any byte. Operands 0 (input) and 1 (filter) are read, and 2 is written.
     output logic                  mem_valid_o,
     input  logic                  mem_ready_i,
     output logic [           1:0] mem_operand_o,
-    output logic                  mem_last_o,        // of a burst
+    output logic                  mem_last_o,        // It marks the last beat of a burst.
     output logic [          31:0] mem_address_o,
     output logic [          31:0] mem_bytes_o,
     output logic [BusBytes*8-1:0] mem_write_data_o,
-    // One answer for each request, in order, and always taken.
+    // Each request gets one answer, in order. The accelerator always accepts an answer.
     input  logic                  mem_read_valid_i,
     input  logic [BusBytes*8-1:0] mem_read_data_i,
     input  logic                  mem_write_done_i,
-    // Events to count: a phase is about to begin; a fold runs; terms enter the array.
+    // These outputs feed counters. They say that a phase is about to begin, a fold runs, and operands enter the array.
     output logic                  launch_o,
     output logic                  folding_o,
     output logic                  streaming_o
@@ -84,7 +84,7 @@ module vanilla_top #(
       .clk_i, .rst_ni, .fold_ends_i(fold_ends), .fold_i(fold), .sums_i(sums), .side_i(result_side),
       .read_addresses_i(result_addresses), .read_data_o(mem_write_data_o));
 
-  // Only the bytes that a store carries have to stay.
+  // Only the bytes that a store carries have to stay stable.
   handshake_checker #(.Width(67 + BusBytes * 8)) u_request_checker (
       .clk_i, .rst_ni, .valid_i(mem_valid_o), .ready_i(mem_ready_i),
       .data_i({

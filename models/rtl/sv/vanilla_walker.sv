@@ -14,7 +14,7 @@ module vanilla_walker #(
     output logic                [        31:0] count_o,
     output logic                [Lanes*32-1:0] bank_addresses_o
 );
-  // The part of one image that is being walked, and the place in it.
+  // These registers hold the part of one image that is being walked, and the position within that part.
   logic [31:0] image_address_q, first_q, elements_left_q, bank_address_q, inner_q, outer_q;
   logic [31:0] elements, inners, outers, inner_stride, outer_stride, inner_bank_stride, outer_bank_stride, run_left;
   logic lines_are_inner;

@@ -1,4 +1,4 @@
-// Passes a term's address along, a column and a filter a cycle.
+// Skews the weights. Each cycle, a weight's address moves on to the next column and advances to the next filter.
 module vanilla_weight_skew #(
     parameter int Cols = 16
 ) (

@@ -1,5 +1,5 @@
-// The input pixel under the first tap of an output pixel, or the one after that under its last tap. Padding counts as
-// the nearest end of the row, or of the image.
+// Finds the input pixel under an output pixel's first tap or, with AfterLastTap, the one just after its last tap. A tap
+// in the padding is clamped to the nearest end of the row or of the image.
 module vanilla_window #(
     parameter bit AfterLastTap = 1'b0
 ) (

@@ -67,7 +67,7 @@ UnitCase CaseMaker::blank() {
   return task;
 }
 
-/// With magnitudes from that part of the formats' codes.
+/// Fills the operands with random codes, whose magnitudes are within these percentages of the largest code.
 void CaseMaker::fill(UnitCase& task, int64_t lowest_percent, int64_t highest_percent) {
   const auto draw = [&](const Format& format) {
     return finite_code(format, largest_code_of(format) * lowest_percent / 100,
@@ -77,7 +77,7 @@ void CaseMaker::fill(UnitCase& task, int64_t lowest_percent, int64_t highest_per
   for (uint32_t& code : task.b) code = draw(*task.weight_format);
 }
 
-/// At a value of the result's format or at the tie above it, most often near the ends of its range.
+/// Aims at a value of the result format or at the tie above it, most often near the ends of the range.
 void CaseMaker::aim_cast(UnitCase& task) {
   const Format& to = *task.result_format;
   const int64_t top = largest_code_of(to);
@@ -98,7 +98,7 @@ void CaseMaker::aim_cast(UnitCase& task) {
   task.checked = !unit_.has("check") || between(0, 1) == 0;
 }
 
-/// Pairs of products that all but cancel, or a c that cancels their sum.
+/// Makes pairs of products that nearly cancel, or a `c` that cancels the sum of the products.
 void CaseMaker::aim_at_cancellation(UnitCase& task) {
   const int64_t lowest_percent = between(0, 50);
   fill(task, lowest_percent, between(50, 80));
@@ -113,7 +113,7 @@ void CaseMaker::aim_at_cancellation(UnitCase& task) {
   task.c = between(0, 1) == 0 ? code_near(*task.partials, -sum) : 0;
 }
 
-/// One of c and a product is half a last place of the other, or just beside that.
+/// Makes either `c` or a product half a unit in the last place of the other, or very nearly so.
 void CaseMaker::aim_at_a_tie(UnitCase& task) {
   const size_t lane = between(0, unit_.depth - 1);
   const int places = 1 + one_of<int>({unit_.mac.fraction_bits, task.result_format->fraction_bits,
@@ -181,7 +181,7 @@ UnitCase CaseMaker::random() {
   }
   const int64_t lowest_percent = between(0, 60);
   fill(task, lowest_percent, between(lowest_percent, 100));
-  // A c of any size at all would mostly swamp the products, or vanish beside them.
+  // A fully random `c` would mostly swamp the products, or vanish beside them.
   if (unit_.has("c")) {
     task.c = between(0, 3) == 0
                  ? any_code(*task.partials)

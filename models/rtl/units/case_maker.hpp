@@ -7,14 +7,14 @@
 
 namespace tilesim {
 
-/// Seeded cases that a unit takes, with any of its settings.
+/// Generates seeded test cases that a unit accepts, across all of its settings.
 class CaseMaker {
  public:
   CaseMaker(const RtlUnit& unit, uint64_t key) : unit_(unit), key_(key) {}
 
-  /// All its operands are zero, and so is its scale.
+  /// Returns a case with random settings, whose operands and scale are all zero.
   UnitCase blank();
-  /// Aimed at ties, at the ends of the ranges, at cancellation, or at what is not finite.
+  /// Returns a case aimed at ties, at the ends of the ranges, at cancellation, or at non-finite values.
   UnitCase corner();
   UnitCase random();
 
@@ -25,15 +25,15 @@ class CaseMaker {
     return options[between(0, std::ssize(options) - 1)];
   }
   uint32_t any_code(const Format& format);
-  /// Finite, of either sign, with a magnitude's code in this range.
+  /// Returns a finite code of either sign, whose magnitude bits are between `lowest` and `highest`.
   uint32_t finite_code(const Format& format, int64_t lowest, int64_t highest);
   uint32_t finite_code(const Format& format) {
     return finite_code(format, 0, static_cast<int64_t>(format.largest_code()));
   }
   uint32_t special_code(const Format& format);
-  /// Or a neighbour of it.
+  /// Returns the code of `value`, or an adjacent code.
   uint32_t code_near(const Format& format, double value);
-  /// The nearest that the unit takes without a fault.
+  /// Returns the scale nearest to `wanted` that the unit accepts without a fault.
   int32_t scale_near(int64_t wanted) const;
   void fill(UnitCase& task, int64_t lowest_percent, int64_t highest_percent);
 

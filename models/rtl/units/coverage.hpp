@@ -9,7 +9,7 @@
 
 namespace tilesim {
 
-/// How many cases fell into each class that is hard to get right. A case may be in several.
+/// Counts the test cases in each class that is hard to get right. A case may be in several classes.
 class Coverage {
  public:
   explicit Coverage(const RtlUnit& unit);

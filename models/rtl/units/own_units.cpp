@@ -23,7 +23,7 @@ RtlUnit unit_from(const std::string& text) {
   throw InputError("the RTL dot_unit does not implement " + what);
 }
 
-/// Whole groups, or one interval.
+/// Returns the products per pass: whole groups for a chained record, or else one promotion interval.
 int64_t depth_for(const MacRecord& mac, int64_t block_depth) {
   constexpr int64_t deepest = 256;
   if (!mac.alignment_bits && mac.terms > 1) refuse_missing("exact alignment of more than one term");

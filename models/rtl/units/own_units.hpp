@@ -1,4 +1,4 @@
-// tilesim's own cast unit and dot-product unit, described as a user's would be.
+// These functions describe tilesim's own cast and dot-product units in the same way as a user's unit.
 #pragma once
 
 #include <filesystem>
@@ -8,12 +8,12 @@
 
 namespace tilesim {
 
-// `sources` are a changed copy of the RTL, or none.
+// In both functions, `sources` is a modified copy of the RTL, or empty for the built-in RTL.
 
 RtlUnit own_cast_unit(const std::vector<std::filesystem::path>& sources);
 
-/// For operands like these, and so many products at a time as the record needs. Refuses what it does not
-/// implement.
+/// Returns a unit for operands as wide as `operands`, with as many products per pass as the MAC record needs.
+/// Throws if the RTL does not implement the record or the format.
 RtlUnit own_dot_unit(const std::vector<std::filesystem::path>& sources, const MacRecord& mac,
                      const Format& operands, int64_t block_depth);
 

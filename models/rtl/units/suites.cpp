@@ -51,8 +51,8 @@ class Suites {
     }
   }
 
-  /// Each alone among zeros, in one lane after another, and into the widest result, which loses the least of
-  /// it.
+  /// Tests each operand pair alone among zeros, in one lane after another. The result is float32 if the unit
+  /// supports that, because the widest format loses the least of the product.
   void every_pair(const Format& format) {
     for (const Format* weights :
          unit_.weight_format.options.empty() ? std::vector{&format} : unit_.weight_format.options) {

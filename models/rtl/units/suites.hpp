@@ -11,7 +11,7 @@ namespace tilesim {
 
 struct SuitePlan {
   uint64_t seed = 0;
-  int64_t cases = 50'000;  ///< Of the corners, and of the random ones.
+  int64_t cases = 50'000;  ///< The corner suite and the random suite each have this many cases.
   bool is_exhaustive = true;
 };
 
@@ -21,8 +21,8 @@ struct Batch {
   std::optional<uint64_t> stall_key;
 };
 
-/// The corners; the random cases, with stalls; and then every input of a cast from at most 16 bits in every
-/// setting, or every pair of operands of at most 8 bits in every pair of formats.
+/// Visits the corner cases, then the random cases with stalls, then the exhaustive ones. Those are every cast
+/// input of at most 16 bits in every setting, or every pair of operands of at most 8 bits in all formats.
 void for_each_batch(const RtlUnit& unit, const SuitePlan& plan,
                     const std::function<void(const Batch&)>& visit);
 

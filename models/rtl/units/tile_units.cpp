@@ -29,7 +29,7 @@ void RtlUnits::cast(const Format& from, const std::byte* source, const Format& t
   if (!unit.rounding.has(mode.rounding)) {
     throw InputError(fmt::format("the RTL cast_unit does not implement {} rounding", name_of(mode.rounding)));
   }
-  // The unit has no mode that clamps. It saturates instead, and the model answers for the infinities.
+  // The unit cannot clamp. It saturates instead, and the model supplies the results for infinite inputs.
   const bool clamps = mode.overflow == Overflow::clamp;
   for (int64_t done = 0; done < count; done += cases_at_once) {
     std::vector<UnitCase> cases(std::min(cases_at_once, count - done),
@@ -61,8 +61,8 @@ UnitBench& RtlUnits::dot_bench(const MacRecord& mac, const DotFormats& formats) 
   return *bench;
 }
 
-/// Each dot product passes through the unit as often as its length needs, with the unit's own result as the
-/// next c.
+/// Each dot product passes through the unit as often as its length requires. The unit's result from one pass
+/// is the `c` of the next.
 void RtlUnits::multiply(const MacRecord& mac, const DotFormats& formats, std::span<DotCodes> dots) {
   if (dots.empty()) return;
   UnitBench& bench = dot_bench(mac, formats);

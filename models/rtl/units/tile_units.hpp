@@ -11,8 +11,8 @@ namespace tilesim {
 
 class UnitBench;
 
-/// tilesim's RTL units, each in lockstep with its scalar definition. One is Verilated when it is first
-/// needed. Refuses what they do not implement.
+/// Runs tilesim's RTL units, each in lockstep with its scalar definition. A unit is Verilated when it is
+/// first needed. Work that the RTL does not implement is refused.
 class RtlUnits : public ArithmeticUnits {
  public:
   RtlUnits(CosimOptions options, CosimCounts& counts);

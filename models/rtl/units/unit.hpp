@@ -1,4 +1,4 @@
-// docs/cosimulation.md describes the files that are read here.
+// These functions read unit files, which docs/cosimulation.md describes.
 #pragma once
 
 #include <algorithm>
@@ -13,11 +13,11 @@
 
 namespace tilesim {
 
-/// What is fixed in a unit, or else chosen by a port.
+/// A setting, such as a format or a rounding mode, is either fixed in the unit or selected by a port.
 template <class T>
 struct Setting {
   std::vector<T> options;
-  std::vector<uint32_t> codes;  ///< On the port, for each of them.
+  std::vector<uint32_t> codes;  ///< Each option is selected by its code on the port.
   std::optional<Yaml> port;
 
   bool has(const T& option) const {
@@ -30,32 +30,32 @@ struct Setting {
 
 using FormatSetting = Setting<const Format*>;
 
-/// A cast unit or a dot-product unit in RTL, and what it should compute.
+/// An RtlUnit describes a cast unit or a dot-product unit in RTL, and what it should compute.
 struct RtlUnit {
   bool is_cast = false;
   RtlDesign design;
-  std::map<std::string, Yaml> ports;  ///< By their roles.
+  std::map<std::string, Yaml> ports;  ///< The ports are keyed by role.
   std::vector<Yaml> constants;
-  std::optional<int64_t> latency;  ///< If it has no `out_valid`.
+  std::optional<int64_t> latency;  ///< Only a unit without `out_valid` has a fixed latency.
   int64_t depth = 1;
   MacRecord mac;
-  FormatSetting format;  ///< Of a cast's value, or of `a`.
-  // Without options, these two follow `format` and `partials`.
+  FormatSetting format;  ///< It applies to a cast's input, or to a dot product's `a`.
+  // If they have no options, `weight_format` follows `format` and `result_format` follows `partials`.
   FormatSetting weight_format;
   FormatSetting result_format;
   FormatSetting partials;
   Setting<Rounding> rounding;
   Setting<Overflow> overflow;
-  int64_t log2_scale_bits = 0;  ///< That the cases may use.
-  std::string description;      ///< YAML that reads as this again, from any folder.
+  int64_t log2_scale_bits = 0;  ///< Test cases may use this many bits of the scale.
+  std::string description;      ///< Reading this YAML from any folder gives the same unit.
 
   bool has(const std::string& role) const { return ports.contains(role); }
 };
 
-/// Paths are relative to `file`, which is empty for a text that was made here.
+/// Reads a unit. Its paths are relative to `file`, which is empty for YAML that tilesim generated.
 RtlUnit read_unit(const Yaml& root, const std::filesystem::path& file);
 
-/// The `sources` key for these files. Nothing for none.
+/// Returns the YAML of a `sources` key that lists these files, or an empty string if there are none.
 std::string sources_yaml(const std::vector<std::filesystem::path>& sources);
 std::vector<std::filesystem::path> read_paths(const Yaml& root, const std::string& key,
                                               const std::filesystem::path& file);

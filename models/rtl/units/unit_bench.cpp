@@ -10,7 +10,7 @@
 namespace tilesim {
 namespace {
 
-/// One batch, from the reset on.
+/// A Stream runs one batch of cases through the unit, starting from a reset.
 class Stream {
  public:
   Stream(const RtlUnit& unit, RtlModel& model, const UnitPins& pins, std::span<const UnitCase> cases,
@@ -40,12 +40,12 @@ class Stream {
   }
 
   std::vector<Answer>& answers() { return answers_; }
-  /// The one whose result is due.
+  /// Returns the case whose result is due next.
   const UnitCase& current() const { return cases_[std::min(answers_.size(), cases_.size() - 1)]; }
   const std::optional<Answer>& wrong_answer() const { return wrong_; }
 
  private:
-  /// In spells: never, now and then, or mostly.
+  /// Decides whether to stall in this cycle. Stalls come in spells: never, occasional or frequent.
   bool stalls(uint64_t side) const {
     if (!stall_key_) return false;
     const uint64_t key = random_bits(*stall_key_, side);
@@ -57,7 +57,7 @@ class Stream {
     if (!is_offering_ && sent_ < cases_.size()) {
       is_offering_ = !pins_.in_valid.exists() || !stalls(0);
       counts.idle_cycles += is_offering_ ? 0 : 1;
-      // While nothing is offered, the inputs are those of any case.
+      // While `in_valid` is low, the inputs carry a random case.
       pins_.drive(cases_[is_offering_ ? sent_ : random_bits(0, model_.cycle()) % cases_.size()]);
     }
     pins_.in_valid.set(is_offering_ ? 1 : 0);
@@ -104,7 +104,7 @@ class Stream {
   bool takes_result_ = true;
   bool is_held_ = false;
   int64_t last_result_cycle_ = 0;
-  /// One for each case on its way. The cycle counts only with a fixed latency.
+  /// Each case in flight has an entry. The entry's cycle matters only if the latency is fixed.
   std::deque<int64_t> due_cycles_;
   std::vector<Answer> answers_;
   std::optional<Answer> wrong_;

@@ -11,9 +11,9 @@ namespace tilesim {
 
 struct HandshakeCounts {
   int64_t cycles = 0;
-  int64_t idle_cycles = 0;     ///< In which the bench had a case, and did not offer it.
-  int64_t refused_cycles = 0;  ///< In which the unit did not take the case.
-  int64_t held_cycles = 0;     ///< In which the bench did not take the result.
+  int64_t idle_cycles = 0;     ///< The bench had a case but held `in_valid` low.
+  int64_t refused_cycles = 0;  ///< The unit did not accept the case.
+  int64_t held_cycles = 0;     ///< The bench did not accept the result.
 };
 
 /// Streams cases through a unit, and checks each result and the handshakes as they come.
@@ -26,11 +26,11 @@ class UnitBench {
 
   const RtlUnit& unit() const { return unit_; }
   const HandshakeCounts& handshakes() const { return handshakes_; }
-  /// The results that were right.
+  /// Returns the number of results that matched the model.
   int64_t agreed() const { return agreed_; }
 
-  /// Returns the RTL's results, or throws a Mismatch. With a key, both sides stall at random, and the unit is
-  /// then watched for results that nothing asked for.
+  /// Returns the RTL's results, or throws a Mismatch. With a `stall_key`, both handshakes stall at random,
+  /// and the unit is watched for spurious results after the last case.
   std::vector<Answer> run(std::span<const UnitCase> cases, std::optional<uint64_t> stall_key = std::nullopt);
 
  private:

@@ -11,7 +11,7 @@
 namespace tilesim {
 namespace {
 
-/// "1.5 (0x3C)"
+/// Returns a value and its code, as in "1.5 (0x3C)".
 std::string decoded_text(const Format& format, uint32_t code) {
   if (uint64_t{code} >> format.bits != 0) return fmt::format("with bits beyond its own (0x{:X})", code);
   return fmt::format("{} (0x{:0{}X})", static_cast<float>(decode(format, code)), code, (format.bits + 3) / 4);

@@ -8,10 +8,10 @@
 
 namespace tilesim {
 
-/// One cast, of a[0], or one dot product.
+/// A test case is one cast of a[0], or one dot product.
 struct UnitCase {
   const Format* format = nullptr;
-  const Format* weight_format = nullptr;  ///< Null for a cast, as is the next.
+  const Format* weight_format = nullptr;  ///< Both `weight_format` and `partials` are null for a cast.
   const Format* partials = nullptr;
   const Format* result_format = nullptr;
   Rounding rounding = Rounding::nearest_even;
@@ -28,19 +28,19 @@ struct Answer {
   bool fault = false;
 };
 
-/// By the scalar definitions.
+/// Computes the right answer from the scalar definitions.
 Answer expected_answer(const RtlUnit& unit, const UnitCase& task);
 
-/// Any NaN stands for any other, and beside a fault the code does not count.
+/// Compares two answers. All NaNs count as equal, and the code is ignored if there is a fault.
 bool agree(const UnitCase& task, const Answer& a, const Answer& b);
 
 std::string answer_text(const UnitCase& task, const Answer& answer);
-/// Indented lines, for a person.
+/// Returns the operands as indented lines for an error message.
 std::string operands_text(const UnitCase& task);
 
-/// The `case` key of a file to replay.
+/// Returns the YAML of the `case` key of a replay file.
 std::string case_yaml(const UnitCase& task);
-/// Refuses one that the unit does not take.
+/// Reads a case, and throws if the unit does not support it.
 UnitCase read_case(const RtlUnit& unit, const Yaml& map);
 
 }  // namespace tilesim

@@ -5,10 +5,10 @@
 
 namespace tilesim {
 
-/// A unit's ports by their roles. Those that it lacks are none.
+/// Holds a unit's ports by role. A role that the unit lacks gets an absent Port.
 class UnitPins {
  public:
-  /// Ties the constants. Refuses a port of the wrong width, and an input that nothing would drive.
+  /// Drives the constant inputs. Refuses a port of the wrong width, and an input that nothing would drive.
   UnitPins(const RtlUnit& unit, const RtlModel& model);
 
   void drive(const UnitCase& task) const;
@@ -17,7 +17,7 @@ class UnitPins {
   Port clock, reset, in_valid, in_ready, out_valid, out_ready;
 
  private:
-  /// Of `fewest_bits`, or more up to `most_bits`.
+  /// Looks up a port, whose width must be between `fewest_bits` and `most_bits`.
   Port connect(const Yaml& name, bool is_input, int64_t fewest_bits, int64_t most_bits = 64);
   Port role(const std::string& name, bool is_input, int64_t fewest_bits = 1, int64_t most_bits = 1);
   Port operands(const std::string& name, int64_t fewest_bits, int64_t most_bits);

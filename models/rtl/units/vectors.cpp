@@ -10,7 +10,7 @@
 namespace tilesim {
 namespace {
 
-/// Of whole hexadecimal digits.
+/// Each field of a test vector takes a whole number of hexadecimal digits.
 struct Field {
   std::string name;
   std::string digits;
@@ -20,7 +20,7 @@ Field number_field(const std::string& name, uint32_t value, int bits) {
   return {name, fmt::format("{:0{}x}", value, bits / 4)};
 }
 
-/// With the first in the low bits, as on the port.
+/// Packs the lanes with the first one in the low bits, as on the port.
 Field lanes_field(const std::string& name, const std::vector<uint32_t>& lanes, int64_t depth, int lane_bits) {
   std::vector<int> nibbles(ceil_div(depth * lane_bits, 4));
   for (int64_t bit = 0; bit < std::ssize(lanes) * lane_bits; ++bit) {
@@ -33,7 +33,7 @@ Field lanes_field(const std::string& name, const std::vector<uint32_t>& lanes, i
   return field;
 }
 
-/// Under the names of the ports, inputs first.
+/// Returns a case's fields, named after the ports, with the inputs first.
 std::vector<Field> fields_of(const RtlUnit& unit, const UnitCase& task) {
   std::vector<Field> fields;
   const auto add_setting = [&](const auto& setting, const auto& option) {

@@ -6,7 +6,7 @@
 
 namespace tilesim {
 
-/// Writes the cases and the model's answers for $readmemh, a word a line. Returns their number.
+/// Writes the cases and the model's answers for $readmemh, one word per line. Returns the number of cases.
 int64_t write_vectors(const RtlUnit& unit, const SuitePlan& plan, const std::filesystem::path& path);
 
 }  // namespace tilesim
