@@ -1,4 +1,4 @@
-// The hardware, as data. keys.cpp gives each field its key, unit, range and meaning.
+// These structs describe the hardware. keys.cpp gives each field its key, unit, range and meaning.
 #pragma once
 
 #include <algorithm>
@@ -12,7 +12,7 @@
 
 namespace tilesim {
 
-/// The software around the matrix unit. A slot is one turn of a worker.
+/// These overheads model the software that drives the matrix unit. A slot is one turn of a worker.
 struct KernelOverheads {
   int64_t launch_cycles = 0;
   int64_t in_block_cycles = 0;
@@ -26,7 +26,7 @@ struct KernelOverheads {
   bool clears_partials = false;
 };
 
-/// One pairing of operand and partials formats that the matrix unit offers.
+/// A mode is one pairing of operand formats and a partials format that the matrix unit supports.
 struct MatrixMode {
   std::string name;
   std::vector<const Format*> operands;
@@ -41,7 +41,7 @@ struct MatrixMode {
   int64_t operand_bytes() const { return operands.front()->bytes(); }
 };
 
-/// The matrix unit's kernel for groups of few channels. It streams one vector of channels at each position.
+/// The lane kernel runs groups of few channels on the matrix unit, streaming one channel vector per position.
 struct LaneKernel {
   int64_t taps_16_bit = 0;
   int64_t taps_32_bit = 0;
@@ -98,14 +98,14 @@ struct TileConfig {
   int64_t slot_cycles() const { return std::max(workers, sram_latency_cycles); }
   int64_t block_outputs(const MatrixMode& mode) const;
   double macs_per_cycle(const MatrixMode& mode) const;
-  /// The channels of the lane kernel's vector.
+  /// Returns the number of channels in the lane kernel's vector.
   int64_t lane_count(const MatrixMode& mode) const {
     return std::max<int64_t>(vector.bytes_per_cycle / mode.operand_bytes(), 1);
   }
-  /// The most that one of its blocks holds. Zero if it does not take the mode's operands.
+  /// Returns the most taps in a weight block of the lane kernel, or 0 if it does not support the operands.
   int64_t lane_taps(const MatrixMode& mode) const;
 
-  /// Null if the matrix unit has no such mode.
+  /// Returns null if the matrix unit has no mode for these formats.
   const MatrixMode* find_mode(const Format& input, const Format& weights, const Format& partials) const;
 };
 
@@ -125,7 +125,7 @@ struct ChannelConfig {
   double latency_ns = 0;
 };
 
-/// Its cycles are its own.
+/// The host's costs count cycles of its own clock, not of the accelerators' clock.
 struct HostConfig {
   double clock_mhz = 0;
   int64_t launch_cycles = 0;
@@ -137,7 +137,7 @@ struct HostConfig {
   double gather_ns = 0;
 };
 
-/// What stays in the array during a fold.
+/// The dataflow says which tensor stays in the array during a fold (one pass of the array over a block).
 enum class Dataflow : size_t { output_stationary, weight_stationary, input_stationary };
 
 struct ArrayConfig {
@@ -147,7 +147,7 @@ struct ArrayConfig {
   size_t implementation = 0;
   Names operands;
   Names patterns;
-  std::array<int64_t, 3> buffer_kib{};  ///< For the input, the filter and the result.
+  std::array<int64_t, 3> buffer_kib{};  ///< The order is input, filter, result.
   int64_t bus_bytes = 0;
   int64_t step_cycles = 0;
 
@@ -190,7 +190,7 @@ struct Architecture {
   std::string name;
   std::string description;
   double clock_mhz = 0;
-  bool has_tiles = false;  ///< And with them an exchange and a host link.
+  bool has_tiles = false;  ///< Tiles come with an exchange and a host link.
   bool has_array = false;
   TileConfig tiles;
   ExchangeConfig exchange;
@@ -200,11 +200,11 @@ struct Architecture {
   ArrayConfig array;
   EnergyTable energy;
   AreaTable area;
-  Names warnings;  ///< About the file.
+  Names warnings;  ///< Reading the architecture file gave these warnings.
 
   double seconds(int64_t cycles) const { return static_cast<double>(cycles) / (clock_mhz * 1e6); }
 
-  /// Rounded up to whole cycles of the accelerators' clock.
+  /// Converts a time to cycles of the accelerators' clock, rounding up.
   int64_t cycles_of_ns(double nanoseconds) const;
   int64_t dram_latency_cycles() const { return cycles_of_ns(dram.latency_ns); }
 

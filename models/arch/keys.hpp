@@ -9,19 +9,19 @@
 
 namespace tilesim {
 
-/// One of a few words.
+/// The value of a Choice key is exactly one of the words in `options`.
 struct Choice {
   size_t* index;
   Names options;
 };
 
-/// Any number of them.
+/// The value of a Choices key is a list of any number of the words in `options`.
 struct Choices {
   Names* chosen;
   Names options;
 };
 
-/// One key of an architecture file, bound to its field.
+/// A Key binds one key of an architecture file to the field that stores its value.
 struct Key {
   using Field = std::variant<int64_t*, double*, bool*, const Format**, std::vector<const Format*>*, MacUnit*,
                              Choice, Choices>;
@@ -35,11 +35,11 @@ struct Key {
 };
 
 inline constexpr std::string_view modes_prefix = "tiles.modes.";
-/// The keys of a MAC record, below the key of the unit.
+/// Keys with this prefix set the fields of the MAC unit's records.
 inline constexpr std::string_view mac_prefix = "tiles.mac.";
 
-/// Every key but the name and the description, in the order of the manual. `arch` must say which units it
-/// has, and have its modes named.
+/// Returns every key except the name and the description, in the manual's order. `arch` must already say
+/// which accelerators it has, and its modes must have their names.
 std::vector<Key> keys_of(Architecture& arch);
 
 }  // namespace tilesim

@@ -12,7 +12,7 @@
 namespace tilesim {
 namespace {
 
-/// A mode exists once its operands are given. Without them, a mistyped name is an unknown key.
+/// Returns a mode for each name that has an `operands` key. A mistyped name thus becomes an unknown key.
 std::vector<MatrixMode> named_modes(const Settings& settings) {
   std::vector<MatrixMode> modes;
   for (const Yaml& value : settings.values()) {
@@ -45,7 +45,7 @@ const Format* read_operand_format(const Yaml& value) {
   return &format;
 }
 
-/// A flag alone cannot add an accelerator, so one that names a missing one is a mistake.
+/// Refuses keys of an accelerator that the architecture lacks, because --set alone cannot add one.
 void refuse_absent_units(const Settings& settings, const Architecture& arch) {
   for (const std::string unit : {"tiles", "exchange", "host_link", "vanilla"}) {
     const Yaml* value = settings.find_under(unit);
@@ -55,12 +55,12 @@ void refuse_absent_units(const Settings& settings, const Architecture& arch) {
   }
 }
 
-/// A flag's paths are relative to the working directory.
+/// Returns the folder that the value's paths are relative to. For a flag, that is the working directory.
 std::filesystem::path folder_of(const Yaml& value) {
   return value.location.line > 0 ? std::filesystem::path(value.location.file).parent_path() : "";
 }
 
-/// The keys below `tiles.mac`, as a map.
+/// Collects the keys below `tiles.mac` into a map.
 Yaml mac_fields(const Settings& settings) {
   Yaml map{.kind = Yaml::Kind::map};
   for (const Yaml& value : settings.values()) {

@@ -5,13 +5,13 @@
 namespace tilesim {
 namespace {
 
-/// A unit that takes the format in any mode is not bypassed by widening: partials that it lacks for that
-/// format are refused.
+/// Returns whether the mode may compute on the format. A format that some mode supports directly is never
+/// widened, so partials that the unit lacks for that format are refused.
 bool serves(const TileConfig& tiles, const MatrixMode& mode, const Format& format) {
   return has_mode_for(tiles, format) ? mode.takes(format) : format_in_mode(mode, format) != nullptr;
 }
 
-/// Of the modes with these partials that suit, or null.
+/// Returns the narrowest mode that has these partials and passes `suits`, or null if there is none.
 template <class Test>
 const MatrixMode* narrowest_mode(const TileConfig& tiles, const Format& partials, const Test& suits) {
   const MatrixMode* best = nullptr;

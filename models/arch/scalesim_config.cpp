@@ -10,7 +10,7 @@
 namespace tilesim {
 namespace {
 
-/// The entries of an INI file by their keys in lower case. SCALE-Sim has no key in two sections.
+/// Holds an INI file's entries by lower-case key. Sections are ignored, as SCALE-Sim's keys are unique.
 class Ini {
  public:
   explicit Ini(const std::filesystem::path& path) : where_{path.string()} {
@@ -49,7 +49,7 @@ class Ini {
     }
     const std::string key(trimmed(text.substr(0, mark)));
     const Yaml entry{Yaml::Kind::scalar, key, line, std::string(trimmed(text.substr(mark + 1)))};
-    // Version 1 has the buffers' sizes without their unit in the name.
+    // SCALE-Sim 1 omits the unit from the keys of the buffer sizes.
     const std::string word = lower_case(key) + (lower_case(key).ends_with("sramsz") ? "kb" : "");
     if (!entries_.emplace(word, entry).second) entry.fail(fmt::format("duplicate key '{}'", key));
   }
@@ -65,7 +65,7 @@ void set(Yaml& root, const std::string& key, Yaml value) {
   root.children.push_back(std::move(value));
 }
 
-/// "1,024" may be one size, or the least and the most of version 1.
+/// Refuses a value like "1,024", which could be one size or SCALE-Sim 1's pair of a minimum and a maximum.
 void refuse_grouped_digits(const Yaml& entry) {
   const std::vector<std::string_view> parts = split(entry.scalar, ',');
   if (parts.size() < 2 || parts[1].size() != 3 || trimmed(parts[1]) != parts[1]) return;
@@ -84,7 +84,7 @@ Yaml first_of_list(Yaml entry, Names& warnings) {
   return entry;
 }
 
-/// SCALE-Sim 3 reads DRAM at these two rates, each beside the other, and only writes it at Bandwidth.
+/// SCALE-Sim 3 reads DRAM at these two rates in parallel, and uses Bandwidth only for writes.
 void warn_of_read_bandwidths(Ini& ini, int64_t bytes_per_cycle, Names& warnings) {
   for (const char* key : {"IfmapSRAMBankBandwidth", "FilterSRAMBankBandwidth"}) {
     const std::optional<Yaml> entry = ini.take(key);
@@ -117,7 +117,7 @@ void read_bandwidth(Ini& ini, Yaml& root, Names& warnings) {
                   to_string(mode ? mode->location : root.location)));
 }
 
-/// Takes a switch and its parameters, which mean nothing while it is off.
+/// Consumes a switch and its parameters, which mean nothing while it is off. Warns if the switch is on.
 void read_switch(Ini& ini, std::string_view name, const Names& parameters, Names& warnings) {
   for (const std::string& parameter : parameters) ini.take(parameter);
   const std::optional<Yaml> entry = ini.take(name);
@@ -134,7 +134,7 @@ void warn_of_the_rest(Ini& ini, const std::string& file, Names& warnings) {
   read_switch(ini, "FilterCustomLayout",
               {"FilterSRAMBankBandwidth", "FilterSRAMBankNum", "FilterSRAMBankPort"}, warnings);
   read_switch(ini, "UseRamulatorTrace", {"ReadRequestBuffer", "WriteRequestBuffer"}, warnings);
-  // These only number the addresses in its traces.
+  // The offsets only affect the addresses in SCALE-Sim's traces.
   for (const char* offset : {"IfmapOffset", "FilterOffset", "OfmapOffset"}) ini.take(offset);
   Names ignored;
   for (const Yaml& entry : ini.rest()) {

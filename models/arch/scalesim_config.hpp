@@ -4,7 +4,7 @@
 
 namespace tilesim {
 
-/// One of SCALE-Sim's configuration files, as the architecture file that says the same. Settings that are not
+/// Translates a SCALE-Sim configuration file into the equivalent architecture file. Settings that are not
 /// modelled add warnings.
 Document read_scalesim_config(const std::filesystem::path& path, Names& warnings);
 

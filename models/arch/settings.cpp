@@ -60,7 +60,7 @@ const Yaml* Settings::find_under(const std::string& path) const {
 }
 
 void Settings::add(const Yaml& value, const std::string& key, std::set<std::string>& paths_in_file) {
-  // People write clock_MHz and sram_KiB.
+  // Keys ignore case, because people write clock_MHz and sram_KiB.
   const std::string path = lower_case(key);
   if (value.kind == Yaml::Kind::map) {
     for (const Yaml& entry : value.children) add(entry, path + "." + entry.key, paths_in_file);
@@ -69,7 +69,7 @@ void Settings::add(const Yaml& value, const std::string& key, std::set<std::stri
   if (!paths_in_file.insert(path).second) value.fail(fmt::format("duplicate key '{}'", path));
   if (value.kind == Yaml::Kind::null && remove(path)) return;
   if (path + "." == mac_prefix) {
-    // Another unit drops the changes that earlier files made to theirs.
+    // Choosing another MAC unit drops the changes that earlier files made to the previous one.
     std::erase_if(values_, [&](const Yaml& other) {
       return other.key.starts_with(mac_prefix) && !paths_in_file.contains(other.key);
     });
@@ -80,7 +80,7 @@ void Settings::add(const Yaml& value, const std::string& key, std::set<std::stri
   slot.key = path;
 }
 
-/// A matrix mode, or an accelerator with the keys that only it has.
+/// Removes a matrix mode, or an accelerator and the keys that only it uses. Returns whether any key matched.
 bool Settings::remove(const std::string& path) {
   Names prefixes;
   if (path.starts_with(modes_prefix) && path.find('.', modes_prefix.size()) == std::string::npos) {

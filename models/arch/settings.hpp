@@ -6,17 +6,17 @@
 
 namespace tilesim {
 
-/// The values of a chain of architecture files, each keyed by its dotted path. Later ones replace earlier
-/// ones in place.
+/// Holds the values of a chain of architecture files, each keyed by its dotted path. A later value replaces
+/// an earlier one in place.
 class Settings {
  public:
-  /// With all that it extends.
+  /// Adds the files that the document extends, and then the document's own values.
   void add_file(const Document& document, int depth = 0);
-  /// KEY=VALUE
+  /// Adds a setting of the form KEY=VALUE.
   void add_flag(const std::string& setting);
 
   const Yaml* find(const std::string& path) const;
-  /// The first value below the path, or null.
+  /// Returns the first value below the path, or null.
   const Yaml* find_under(const std::string& path) const;
   const std::vector<Yaml>& values() const { return values_; }
   const Names& warnings() const { return warnings_; }
@@ -29,7 +29,7 @@ class Settings {
   Names warnings_;
 };
 
-/// A preset, a YAML file, or one of SCALE-Sim's .cfg files, about which there may be warnings.
+/// Loads a preset, a YAML file or a SCALE-Sim .cfg file. Only a .cfg file can add warnings.
 Document load_architecture_document(const std::string& name_or_path, Names& warnings,
                                     const std::filesystem::path& folder = {}, const Location& asked_at = {});
 

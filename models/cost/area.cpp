@@ -11,12 +11,12 @@ int significand_bits(const Format& format) {
   return format.is_float() ? format.fraction_bits + 1 : format.bits;
 }
 
-/// From the last place of the smallest value to the first of the largest.
+/// Returns the number of bits from the lowest bit of the smallest value to the highest bit of the largest.
 int span_bits(const Format& format) {
   return format.highest_exponent() - format.lowest_normal_exponent() + significand_bits(format);
 }
 
-/// Formats of one size in bytes share a datapath, which is as large as the largest of them needs.
+/// Formats of the same size in bytes share a datapath, which is sized for the most demanding of them.
 class Datapaths {
  public:
   explicit Datapaths(const AreaTable& table) : table_(table) {}

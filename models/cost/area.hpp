@@ -5,16 +5,16 @@
 
 namespace tilesim {
 
-/// The hardware that one product passes through.
+/// These widths measure the hardware that one product passes through.
 struct MacWidths {
-  double bit_pairs = 0;   ///< Of the multiplier.
-  double adder_bits = 0;  ///< With the product's share of its group's last adder.
+  double bit_pairs = 0;   ///< The multiplier's size is the product of the significand widths.
+  double adder_bits = 0;  ///< The width includes the product's fraction of its group's final adder.
 };
 
-/// A group has at most `depth` products. The record does not count for int8.
+/// Returns the widths when a group has at most `depth` products. `mac` is ignored for int8.
 MacWidths mac_widths(const MacRecord& mac, const Format& inputs, const Format& weights, int64_t depth);
 
-/// Of the accelerators. The host and DRAM are other chips.
+/// Returns the area of the accelerators. The host and DRAM are separate chips and do not count.
 SquareMillimetres area_of(const Architecture& arch);
 
 }  // namespace tilesim

@@ -37,7 +37,7 @@ Folds folds_of(const ArrayConfig& array, int64_t pixels, int64_t n, int64_t k) {
   const int64_t streamed = outputs_stay ? k : (inputs_stay ? n : pixels);
   const int64_t folds =
       checked_multiply(ceil_div(along_rows, array.rows), ceil_div(along_columns, array.cols));
-  // An operand that stays is shifted in first, a row a cycle.
+  // A stationary operand is shifted in first, one row per cycle.
   const int64_t fill_and_drain = (outputs_stay ? 0 : array.rows) + array.rows + array.cols - 2;
   return {checked_multiply(folds, streamed + fill_and_drain),
           checked_product(std::array{folds, streamed, array.rows, array.cols})};

@@ -1,5 +1,5 @@
-// The cycles of the array and its DMA. The modules charge these functions, and the planner estimates with
-// them.
+// These functions give the cycles of the array and its DMA. The modules charge them, and the planner
+// estimates with them. A fold is one pass of the array over as much of a product as fits it.
 #pragma once
 
 #include "isa/array_steps.hpp"
@@ -7,7 +7,7 @@
 
 namespace tilesim {
 
-/// What a fold covers of the pixels, the filters and the terms. Along the axis that streams it is 1.
+/// Returns the extent of one fold along M, N and K. The extent is 1 along the axis that streams.
 Blocking fold_size(const ArrayConfig& array);
 
 struct Folds {
@@ -15,11 +15,11 @@ struct Folds {
   int64_t issued_macs = 0;
 };
 
-/// Of a product of this size, each with its fill and drain, as SCALE-Sim counts them.
+/// Returns the cost of a product's folds by SCALE-Sim's formulas, which include each fold's fill and drain.
 Folds folds_of(const ArrayConfig& array, int64_t pixels, int64_t n, int64_t k);
-/// Of the whole job, if no buffer cut a fold short.
+/// Returns the compute cycles that the whole job would take if no buffer limit cut a fold short.
 int64_t uncut_fold_cycles(const ArrayConfig& array, const Convolve& work);
-/// From the end of a block's last fold until its sums are in the bank. The next fold runs meanwhile.
+/// Returns the cycles from a block's last fold until its sums are in the bank. The next fold runs meanwhile.
 int64_t drain_cycles(const ArrayConfig& array);
 
 int64_t bank_bytes(const ArrayConfig& array, ArrayOperand operand);
@@ -30,12 +30,12 @@ struct Burst {
 };
 
 Burst burst_of(const ArrayConfig& array, const Patch& patch);
-/// All the runs of one operand of one block.
+/// Returns the burst that moves all the contiguous runs of one operand of one block.
 Burst burst_of(const ArrayConfig& array, const Convolve& work, const Block& block, ArrayOperand operand);
-/// How long it holds the DMA, at the pace of the bus or of DRAM.
+/// Returns how long the burst occupies the DMA. The slower of the bus and DRAM sets the pace.
 int64_t burst_cycles(const Architecture& arch, const Burst& burst);
 
-/// From the start to the interrupt, with DRAM to itself. It takes time in proportion to the steps.
+/// Returns the cycles from start to interrupt, without contention for DRAM. The call is linear in the steps.
 int64_t job_cycles(const Architecture& arch, const ArrayJob& job);
 
 }  // namespace tilesim

@@ -16,7 +16,7 @@ inline std::string_view name_of(Activity activity) {
   return activity_names.at(static_cast<size_t>(activity));
 }
 
-/// Cycles by what they were spent on.
+/// A breakdown splits a cycle count by activity.
 struct Breakdown {
   std::array<int64_t, activity_names.size()> cycles{};
 

@@ -16,7 +16,7 @@ int64_t row_slots(int64_t position_slots, const KernelOverheads& overheads, int6
   return overheads.row_slots + (positions <= 2 ? short_row : 0) + positions * position_slots;
 }
 
-/// Workers take equal shares of the positions in order, and restart the pipeline at each end of a row.
+/// Workers split the positions evenly and in order, and restart the pipeline at the end of each row.
 int64_t slowest_worker_slots(const TileConfig& tiles, int64_t position_slots,
                              const KernelOverheads& overheads, int64_t positions, int64_t row_length) {
   const auto slots = [&](int64_t count) { return row_slots(position_slots, overheads, count); };
@@ -94,7 +94,7 @@ int64_t matrix_cycles(const TileConfig& tiles, const MatrixMode& mode, MatrixKer
 int64_t lane_cycles(const TileConfig& tiles, const MatrixMode& mode, const MatrixShape& shape,
                     const Lanes& lanes, int64_t column_step) {
   const LaneKernel& kernel = tiles.lanes;
-  // Each lane and tap needs a unit, and a window passes over the inputs that a stride skips too.
+  // Each lane and tap needs a unit, and the window also slides over the inputs that a stride skips.
   const int64_t rounds = ceil_div(tiles.lane_count(mode) * lanes.taps, tiles.block_outputs(mode));
   const int64_t position_slots = rounds * (lanes.taps > 1 ? column_step : 1);
   const KernelOverheads overheads{.worker_slots = kernel.worker_slots,
@@ -117,7 +117,7 @@ int64_t instruction_cycles(const TileConfig& tiles, const Operation& operation) 
   const auto dispatched = [&](int64_t cycles) { return tiles.dispatch_cycles + cycles; };
   return dispatch(
       operation,
-      // The exchange charges for these.
+      // The barrier and the exchange charge for syncs and transfers.
       [](const OneOf<Sync, Transfer> auto&) { return int64_t{0}; },
       [](const OneOf<Convolve, ArrayJob> auto&) -> int64_t {
         unreachable("only the host runs a whole convolution");

@@ -1,5 +1,5 @@
-// The cycles of one tile's instructions. The tiles charge these functions, and the planner estimates with
-// them.
+// These functions give the cycles of one tile's instructions. The tiles charge them, and the planner
+// estimates with them.
 #pragma once
 
 #include <cstdint>
@@ -10,20 +10,20 @@
 
 namespace tilesim {
 
-/// The pointwise kernel takes one tap over one evenly strided run of positions; the windowed kernel takes the
-/// rest.
+/// The pointwise kernel handles one tap over one evenly strided run of positions. The windowed kernel handles
+/// every other case.
 enum class MatrixKernel { pointwise, windowed };
 
 int64_t matrix_cycles(const TileConfig& tiles, const MatrixMode& mode, MatrixKernel kernel,
                       const MatrixShape& shape, bool accumulate);
-/// `column_step` is how many inputs of a row lie between one position's first tap and the next one's.
+/// `column_step` is the distance, in inputs of a row, between the first taps of two consecutive positions.
 int64_t lane_cycles(const TileConfig& tiles, const MatrixMode& mode, const MatrixShape& shape,
                     const Lanes& lanes, int64_t column_step);
 
-/// Null if the matrix unit offers no mode with the instruction's formats and block shape.
+/// Returns null if the matrix unit supports no mode with the instruction's formats and block shape.
 const MatrixMode* mode_of(const TileConfig& tiles, const Matrix& matrix);
 
-/// Zero for a sync or a transfer, which the barrier and the exchange time.
+/// Returns zero for a sync or a transfer, because the barrier and the exchange charge for those.
 int64_t instruction_cycles(const TileConfig& tiles, const Operation& operation);
 
 }  // namespace tilesim

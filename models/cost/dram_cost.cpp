@@ -12,7 +12,7 @@ DramTraffic dram_traffic(std::span<const Transfer* const> transfers) {
   for (const Transfer* transfer : transfers) {
     for (const Side side : {Side::source, Side::destination}) {
       if (!transfer->is_in_dram(side)) continue;
-      // DRAM is one place, so its side has one load.
+      // DRAM counts as a single port, so its side has exactly one PortLoad.
       int64_t& bytes = side == Side::source ? traffic.read_bytes : traffic.written_bytes;
       bytes +=
           port_loads(transfer->descriptor, side, [](int64_t run_bytes) { return run_bytes; }).front().weight;

@@ -1,4 +1,4 @@
-// The cycles of DRAM and of the host link.
+// These functions give the cycles of DRAM and of the host link.
 #pragma once
 
 #include <span>
@@ -18,18 +18,18 @@ struct DramTraffic {
   }
 };
 
-/// A multicast is read once.
+/// Returns the transfers' DRAM traffic. A multicast reads its data only once.
 DramTraffic dram_traffic(std::span<const Transfer* const> transfers);
 
-/// From the start of an exchange with DRAM until the host link streams.
+/// Returns the cycles from the start of an exchange with DRAM until the host link begins to stream.
 int64_t link_start_cycles(const Architecture& arch, const DramTraffic& traffic);
-/// Of the host link, with DRAM to itself.
+/// Returns the cycles that the traffic takes over the host link, without contention for DRAM.
 int64_t link_cycles(const Architecture& arch, const DramTraffic& traffic);
 
-/// From the first byte on a channel to the last.
+/// Returns the cycles from the first byte on a channel to the last.
 int64_t streaming_cycles(const Architecture& arch, const ChannelConfig& channel, int64_t bytes);
 
-/// What so many bytes add to a burst to or from DRAM that had `before` already.
+/// Returns the cycles that `bytes` more bytes add to a DRAM burst that already has `before` bytes.
 inline int64_t added_streaming_cycles(const Architecture& arch, int64_t before, int64_t bytes) {
   return streaming_cycles(arch, arch.dram, before + bytes) - streaming_cycles(arch, arch.dram, before);
 }

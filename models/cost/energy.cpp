@@ -82,7 +82,7 @@ Joules EnergyModel::of_instruction(const Operation& operation, int64_t cycles) c
 
 /// Each receiver of a multicast is charged as if the message were its own.
 Joules EnergyModel::of_transfer(const Transfer& transfer) const {
-  // Between two places on a square, along its sides.
+  // The wire length is the mean Manhattan distance between two points on a square chip.
   const double mean_distance_mm = 2 * std::sqrt(area_mm2_) / 3;
   const double bytes = real(delivered_bytes(transfer.descriptor));
   const int ends_in_sram = transfer.route == Transfer::Route::between_tiles ? 2 : 1;
@@ -96,7 +96,7 @@ Joules EnergyModel::of_array(const ArrayJob& job, const ArrayCounters& counters)
   const Convolve& work = job.work;
   const ArrayConfig& array = arch_.array;
   const double macs = real(counters.issued_macs);
-  // What streams has a word for each row, or for each column, in each cycle. What stays is moved once a fold.
+  // A streamed tensor moves one word per row or column each cycle. A stationary one moves once per fold.
   const double along_rows = macs / real(array.cols);
   const double along_cols = macs / real(array.rows);
   const auto once_a_fold = [&](int64_t streamed, int64_t block) {

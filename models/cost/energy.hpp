@@ -7,17 +7,17 @@
 
 namespace tilesim {
 
-/// Prices what the machine has done. docs/energy-and-area.md gives the model.
+/// Computes the energy of the machine's work. docs/energy-and-area.md describes the model.
 class EnergyModel {
  public:
   explicit EnergyModel(const Architecture& arch);
 
-  /// On one tile, for any instruction but a sync or a transfer.
+  /// Returns the energy of an instruction on one tile. The instruction must not be a sync or a transfer.
   Joules of_instruction(const Operation& operation, int64_t cycles) const;
   Joules of_transfer(const Transfer& transfer) const;
-  /// Of jobs like this one, without their DRAM.
+  /// Returns the energy of the counted jobs, taking all to be like `job`. DRAM's energy is not included.
   Joules of_array(const ArrayJob& job, const ArrayCounters& counters) const;
-  /// The host's cycles are counted on the accelerators' clock.
+  /// Returns DRAM, host link, host and idle energy. `host_cycles` counts cycles of the accelerators' clock.
   Joules of_the_rest(int64_t cycles, int64_t host_cycles, int64_t dram_bytes, int64_t link_bytes) const;
 
  private:

@@ -29,7 +29,7 @@ double transform_operations(const Transform& transform) {
   return real((transform.inputs + transform.outputs) * terms);
 }
 
-/// Beside the loads and the stores.
+/// Returns the host cycles of the arithmetic alone, without loads and stores.
 double arithmetic_cycles(const HostConfig& host, const Operation& operation) {
   const double simple = 1 / host.operations_per_cycle;
   const auto points = [](const Shape& shape) { return real(element_count(shape)); };
@@ -61,7 +61,7 @@ double arithmetic_cycles(const HostConfig& host, const Operation& operation) {
       });
 }
 
-/// What is broadcast is loaded once.
+/// Counts the elements accessed. A broadcast element is loaded only once.
 int64_t elements_of(const Access& access) {
   int64_t elements = 1;
   for (size_t axis = 0; axis < access.shape.size(); ++axis) {

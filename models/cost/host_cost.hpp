@@ -1,4 +1,4 @@
-// The cycles of the host CPU: a count of operations on elements, with no pipeline and no cache misses.
+// The host CPU's cycles follow from a count of operations on elements, with no pipeline and no cache misses.
 #pragma once
 
 #include "isa/instructions.hpp"
@@ -7,24 +7,24 @@
 
 namespace tilesim {
 
-/// In cycles of the accelerators' clock.
+/// Converts cycles of the host's clock to cycles of the accelerators' clock.
 int64_t from_host_cycles(const Architecture& arch, double host_cycles);
 
-/// The host does the work while the bytes stream, so the slower of the two counts.
+/// The host computes while the bytes stream, so the slower of the two sets the time.
 struct HostWork {
-  /// The operands are the result and then the sources. Each has its lowest address and its bytes.
+  /// Each entry is an operand's lowest address and its bytes. The result comes first, then the sources.
   std::vector<std::pair<int64_t, int64_t>> operands;
   int64_t launch_cycles = 0;
   int64_t busy_cycles = 0;
-  DramTraffic traffic;  ///< Each byte once, as if a cache held it for as long as it is needed.
+  DramTraffic traffic;  ///< Each byte counts once, as if a cache held it for as long as it is needed.
 };
 
-/// For any of the host's instructions but an array's job.
+/// Accepts any host instruction except an ArrayJob.
 HostWork host_work(const Architecture& arch, const Operation& operation);
 
-/// With DRAM to itself.
+/// Returns the instruction's cycles without contention for DRAM.
 int64_t host_cycles(const Architecture& arch, const Operation& operation);
-/// To write a job to the array's registers, start it, and answer its interrupt.
+/// Returns the host's cycles to write a job to the array's registers, start it, and handle its interrupt.
 int64_t job_handling_cycles(const Architecture& arch);
 
 }  // namespace tilesim

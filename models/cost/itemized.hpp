@@ -6,7 +6,7 @@
 
 namespace tilesim {
 
-/// An amount by the parts of the machine that it falls to.
+/// Holds an amount, such as energy or area, broken down by part of the machine.
 template <class Part, const auto& part_names>
 struct Itemized {
   static constexpr const auto& names = part_names;

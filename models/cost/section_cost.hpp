@@ -9,9 +9,9 @@
 namespace tilesim {
 
 struct SectionCost {
-  /// With every barrier taken as chip-wide. It is what the planner goes by.
+  /// The planner decides by this estimate, which treats every barrier as chip-wide.
   int64_t estimated_cycles = 0;
-  /// The SRAM that instructions and descriptors take on each tile.
+  /// Each entry is the SRAM that instructions and transfer descriptors take on one tile.
   std::vector<int64_t> code_bytes;
 
   int64_t most_code_bytes() const;

@@ -6,30 +6,30 @@
 
 namespace tilesim {
 
-/// What the modules did when. All cycles are the kernel's.
+/// A timeline records what each module did and when. All cycles are in the SystemC kernel's time.
 class Timeline {
  public:
-  // The tracks that are no tile's.
+  // A tile's track is its index, so the other tracks have negative numbers.
   static constexpr int32_t exchange_track = -1;
   static constexpr int32_t host_track = -2;
   static constexpr int32_t array_track = -3;
 
   struct Span {
     int32_t track;
-    std::string_view name;  ///< A literal.
+    std::string_view name;  ///< The name must be a string literal.
     int64_t start_cycle;
     int64_t cycles;
   };
 
-  /// It keeps the spans of a few evenly spaced tiles, and of fewer if there are too many.
+  /// Only a few evenly spaced tiles have their spans kept, and fewer if the spans become too many.
   explicit Timeline(int64_t tile_count);
 
   void add(const Span& span);
 
   const std::vector<Span>& spans() const { return spans_; }
-  /// Even with one tile there were too many, and the later ones are missing.
+  /// Returns whether later spans were dropped because there were too many even for one tile.
   bool is_cut() const { return is_cut_; }
-  /// Of every tile.
+  /// Returns the busy cycles of every tile, including tiles whose spans are not kept.
   const std::vector<int64_t>& busy_cycles() const { return busy_cycles_; }
 
  private:

@@ -9,7 +9,7 @@
 namespace tilesim {
 namespace {
 
-/// Work is dealt out in whole steps, and every worker has a turn while the busiest has one.
+/// Returns the cycles for steps that are distributed whole among the workers. The busiest sets the time.
 int64_t shared_among_workers(const TileConfig& tiles, int64_t steps) {
   return ceil_div(steps, tiles.workers) * tiles.slot_cycles();
 }
@@ -21,12 +21,12 @@ double casts_per_cycle(const VectorUnit& unit, const Format& from, const Format&
   return wide == 16 ? unit.casts_8_16_per_cycle : unit.casts_8_32_per_cycle;
 }
 
-/// The slots that one worker takes for `count` elements, of which `run` at a time are neighbours.
+/// Counts the slots that one worker takes for `count` elements, which are contiguous in runs of `run`.
 class Worker {
  public:
   Worker(const VectorUnit& unit, int64_t count, int64_t run) : unit_(unit), count_(count), run_(run) {}
 
-  /// Floats of up to 32 bits go side by side, as many as a vector holds.
+  /// Floats of up to 32 bits are processed a whole vector at a time.
   double arithmetic(const Format& format, Effort effort = Effort::simple) const {
     const bool emulated = format.is_float() && format.bits > 32;
     switch (effort) {
@@ -41,7 +41,7 @@ class Worker {
     unreachable("a function has an effort");
   }
 
-  /// Loads or stores. What does not lie side by side goes an element at a time.
+  /// Returns the slots to load or store an operand. A non-contiguous one moves an element at a time.
   double access(const Typed& operand, const Shape& shape) const {
     int64_t stride = 0;
     const size_t first = operand.at.strides.size() - shape.size();
@@ -71,14 +71,14 @@ class Worker {
   int64_t run_;
 };
 
-/// How many elements at a time lie side by side. The operand's last strides are over `shape`.
+/// Returns the elements in each contiguous run of the operand. Its last strides correspond to `shape`.
 int64_t neighbours(const Shape& shape, const Typed& operand) {
   const int64_t bytes = operand.format->bytes();
   const Shape strides(operand.at.strides.end() - std::ssize(shape), operand.at.strides.end());
   return LoopNest(shape, strides, strides, bytes).run_bytes() / bytes;
 }
 
-/// The points of `shape` are shared evenly. Runs are those of `operand`.
+/// The points of `shape` are split evenly among the workers. `operand` sets the length of the runs.
 Worker busiest_worker(const TileConfig& tiles, const Shape& shape, const Typed& operand) {
   return {tiles.vector, ceil_div(element_count(shape), tiles.workers), neighbours(shape, operand)};
 }
@@ -97,9 +97,9 @@ bool has_one_format(const MatrixEpilogue& epilogue) {
          (epilogue.bias_format == nullptr || epilogue.bias_format == epilogue.to);
 }
 
-/// With one term in one format there is nothing to reduce, and the map that gives the same bits can run in
-/// its place: a load and a store, a load and a sum for the bias, and a step for each bound. A cast that
-/// follows does the load and the store itself, if there is no other work and the elements lie in one run.
+/// An epilogue of depth 1 in a single format has nothing to reduce, so a map with the same result can replace
+/// it. The map takes a load and a store, a load and an add for the bias, and a step for each bound. If a cast
+/// is the only work and the elements form one run, the cast does the load and the store itself.
 int64_t elementwise_cycles(const TileConfig& tiles, const MatrixEpilogue& epilogue, int64_t outputs,
                            int64_t run) {
   const int64_t steps = (epilogue.bias_format != nullptr ? 2 : 0) + bound_count(epilogue);
@@ -109,7 +109,7 @@ int64_t elementwise_cycles(const TileConfig& tiles, const MatrixEpilogue& epilog
   return launched(tiles, real(2 + steps) * worker.vectors(*epilogue.to));
 }
 
-/// How many of the operand's elements are neighbours, in whatever order of the axes.
+/// Returns how many of the operand's elements are contiguous when the axes may be taken in any order.
 int64_t side_by_side(const Copy& copy, const Strided& operand) {
   int64_t elements = 1;
   for (size_t pass = 0; pass < copy.shape.size(); ++pass) {
@@ -120,7 +120,7 @@ int64_t side_by_side(const Copy& copy, const Strided& operand) {
   return elements;
 }
 
-/// The additions, and the multiplications by other numbers than 1 and -1, of the matrix times one vector.
+/// Counts the additions in one matrix-vector product, and the multiplications by values other than 1 and -1.
 int64_t operations_per_vector(const Transform& transform) {
   int64_t operations = 0;
   for (int64_t row = 0; row < transform.outputs; ++row) {
@@ -168,7 +168,7 @@ int64_t copy_cycles(const TileConfig& tiles, const Copy& copy) {
 
 int64_t cast_cycles(const TileConfig& tiles, const Format& from, const Format& to, int64_t count) {
   const double steps = real(count) / casts_per_cycle(tiles.vector, from, to);
-  // The blocks' largest magnitudes take a pass of their own.
+  // An MX result needs an extra pass to find each block's largest magnitude.
   const int64_t search = to.is_microscaled() ? local_move_cycles(tiles, 1, count * from.bytes()) : 0;
   return tiles.vector.cast_launch_cycles + search + shared_among_workers(tiles, whole_cycles(steps));
 }
@@ -229,7 +229,7 @@ int64_t fold_cycles(const TileConfig& tiles, const Reduce& reduce) {
 }
 
 int64_t lookup_cycles(const TileConfig& tiles, const Lookup& lookup) {
-  // Floats in order compare as integers do, a word at a time, so a search of float64 needs no emulation.
+  // Sorted floats compare like integers, a word at a time, so a search of float64 needs no emulation.
   const auto halvings = static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(lookup.entries)));
   const int64_t reads = lookup.search ? halvings * ceil_div(lookup.table.format->bits, 32) : 1;
   return launched(tiles,
@@ -239,7 +239,7 @@ int64_t lookup_cycles(const TileConfig& tiles, const Lookup& lookup) {
 int64_t transform_cycles(const TileConfig& tiles, const Transform& transform) {
   const VectorUnit& unit = tiles.vector;
   const Format& arithmetic = *transform.arithmetic;
-  // The last axis is the channels. Workers share whole vectors of them.
+  // The last axis holds the channels, which are distributed among the workers in whole vectors.
   const int64_t channels = transform.shape.empty() ? 1 : transform.shape.back();
   const auto is_contiguous = [](const Typed& operand) {
     return operand.at.strides.back() == operand.format->bytes();

@@ -1,4 +1,4 @@
-// The cycles of the vector unit's instructions.
+// These functions give the cycles of the vector unit's instructions.
 #pragma once
 
 #include "isa/instructions.hpp"
@@ -6,19 +6,19 @@
 
 namespace tilesim {
 
-/// Moving or clearing bytes within an instruction that has been launched.
+/// Returns the cycles to move or clear bytes within an instruction, without the instruction's launch.
 int64_t local_move_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes);
 
 int64_t fill_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes);
 int64_t copy_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes);
-/// A copy whose elements lie `rows` at a time side by side in the source, and `columns` at a time in the
-/// destination, but along another axis.
+/// Returns the cycles of a transposing copy. The source is contiguous in runs of `rows` elements, and the
+/// destination in runs of `columns` elements along another axis.
 int64_t transposition_cycles(const TileConfig& tiles, int64_t elements, int64_t element_bytes, int64_t rows,
                              int64_t columns);
 int64_t copy_cycles(const TileConfig& tiles, const Copy& copy);
 int64_t cast_cycles(const TileConfig& tiles, const Format& from, const Format& to, int64_t count);
 
-/// Of an instruction like this one, but for these sizes. `run` of the outputs at a time are neighbours.
+/// Costs an instruction like `epilogue` at these sizes. The outputs are contiguous in runs of `run`.
 int64_t epilogue_cycles(const TileConfig& tiles, const MatrixEpilogue& epilogue, int64_t outputs,
                         int64_t depth, int64_t run);
 int64_t epilogue_cycles(const TileConfig& tiles, const MatrixEpilogue& epilogue);

@@ -34,7 +34,7 @@ HostCpu::Counters HostCpu::finish() const {
 }
 
 void HostCpu::advance() {
-  // An exception must not pass through the kernel.
+  // An exception must not pass through the SystemC kernel.
   try {
     if (std::exchange(waits_for_array_, false)) {
       sc_core::sc_time delay;

@@ -19,8 +19,8 @@ class HostCpu : public sc_core::sc_module {
  public:
   struct Counters {
     int64_t busy_cycles = 0;
-    int64_t stall_cycles = 0;    ///< Waiting for DRAM.
-    int64_t latency_cycles = 0;  ///< Of those, for its latency.
+    int64_t stall_cycles = 0;    ///< The host spent these cycles waiting for DRAM.
+    int64_t latency_cycles = 0;  ///< This part of `stall_cycles` is DRAM's latency.
     DramTraffic traffic;
     std::optional<int64_t> wrapped_scale;
   };
@@ -34,7 +34,7 @@ class HostCpu : public sc_core::sc_module {
   void connect_interrupt(const sc_core::sc_event& interrupt) { interrupt_ = &interrupt; }
   void record_to(Timeline* timeline) { timeline_ = timeline; }
   void start(const Section& section, uint64_t random_key);
-  /// After the kernel has returned. Throws the fault that stopped the section, if there was one.
+  /// Call this after the SystemC kernel returns. Throws the fault that stopped the section, if there was one.
   Counters finish() const;
 
  private:

@@ -11,16 +11,16 @@ namespace tilesim {
 
 struct SectionCounters {
   int64_t cycles = 0;
-  Breakdown breakdown;  ///< Along the critical path, so it sums to `cycles`.
+  Breakdown breakdown;  ///< The breakdown follows the critical path, so it sums to `cycles`.
   int64_t issued_macs = 0;
-  double cycles_at_peak = 0;  ///< What the issued MACs would take at their unit's peak rate.
+  double cycles_at_peak = 0;  ///< The issued MACs would take this long at their unit's peak rate.
   int64_t computing_tiles = 0;
-  std::optional<int64_t> wrapped_scale;  ///< An unchecked log2 scale that was out of range.
-  std::optional<ArrayCounters> array;    ///< If it ran a job.
+  std::optional<int64_t> wrapped_scale;  ///< It is set if an unchecked log2 scale was out of range.
+  std::optional<ArrayCounters> array;    ///< It is set if the section ran a job on the array.
   DramTraffic dram;
-  int64_t exchanged_bytes = 0;  ///< That arrived through the exchange.
+  int64_t exchanged_bytes = 0;  ///< The exchange delivered this many bytes.
   Joules energy;
-  // What the host and the array waited for, hidden by other work or not:
+  // The host and the array waited this long for DRAM, whether or not other work overlapped the wait.
   int64_t dram_streaming_cycles = 0;
   int64_t dram_latency_cycles = 0;
 };

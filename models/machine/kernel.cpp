@@ -6,12 +6,12 @@
 #include "models/memory/clock.hpp"
 #include "support/error.hpp"
 
-// The SystemC library refers to this, for the main() that it offers and that tilesim does not use.
+// The SystemC library's own main() refers to sc_main, so it must exist although tilesim never calls it.
 int sc_main(int /*argc*/, char* /*argv*/[]) { std::abort(); }  // NOLINT(modernize-avoid-c-arrays)
 
 #ifdef __SANITIZE_ADDRESS__
 // SystemC 2.3 tells AddressSanitizer that the main stack is empty when it switches back from a thread, and
-// the next exception then gives a false report. These keep it from saying anything.
+// the next exception then gives a false report. These empty hooks hide the switches from the sanitizer.
 extern "C" void __sanitizer_start_switch_fiber(void** /*fake_stack*/, const void* /*bottom*/,
                                                size_t /*size*/) {}
 extern "C" void __sanitizer_finish_switch_fiber(void* /*fake_stack*/, const void** /*bottom*/,
@@ -25,8 +25,8 @@ void throw_unless_informative(const sc_core::sc_report& report, const sc_core::s
   if (report.get_severity() != sc_core::SC_INFO) throw sc_core::sc_report(report);
 }
 
-/// Keeps SystemC's reports off stdout, and turns its warnings into errors. A program that calls tilesim as a
-/// library has its own handler back afterwards.
+/// Keeps SystemC's reports off stdout, and turns its warnings into errors. The destructor restores the
+/// previous handler, for programs that use tilesim as a library.
 class StrictReports {
  public:
   StrictReports() : previous_(sc_core::sc_report_handler::set_handler(throw_unless_informative)) {}

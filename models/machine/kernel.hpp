@@ -4,11 +4,11 @@
 
 namespace tilesim {
 
-/// Builds the modules. Refuses if the kernel has others already, the caller's or those of an earlier call: a
-/// process elaborates only once.
+/// Calls `build` to create the modules. A process elaborates only once, so this throws if the SystemC kernel
+/// already has modules, whether the caller's own or those of an earlier call.
 void elaborate(const std::function<void()>& build);
 
-/// Until nothing is left to happen. Throws CountOverflow before the kernel's time could wrap.
+/// Runs until no event is pending. Throws CountOverflow before the kernel's time could wrap.
 void run_systemc_kernel();
 
 }  // namespace tilesim

@@ -180,7 +180,7 @@ class Machine::Parts {
   HostCpu host_;
   std::optional<TileChip> chip_;
   std::unique_ptr<ArrayModule> accelerator_;
-  uint64_t random_key_ = 0;  ///< Each section has the next.
+  uint64_t random_key_ = 0;  ///< Each section derives its key from the previous one.
 };
 
 Machine::Machine(const Architecture& arch, bool timing_only, const CosimOptions& cosim)

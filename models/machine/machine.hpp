@@ -13,8 +13,8 @@
 
 namespace tilesim {
 
-/// DRAM, the host, and the accelerators that the architecture has, as SystemC modules. A process can build
-/// only one.
+/// A Machine holds DRAM, the host and the architecture's accelerators as SystemC modules. A process can build
+/// only one Machine.
 class Machine {
  public:
   Machine(const Architecture& arch, bool timing_only, const CosimOptions& cosim = {});
@@ -24,30 +24,30 @@ class Machine {
 
   bool is_timing_only() const { return timing_only_; }
 
-  /// Zeroed. What it held is lost.
+  /// Discards DRAM's contents. The resized memory is all zeros.
   void resize_dram(int64_t bytes);
   std::span<std::byte> dram();
 
-  /// The sections from here on are a new run of a program, whose stochastic rounding draws by this key. The
-  /// memories keep their contents.
+  /// Begins a new run of a program, with `random_key` as the seed of its stochastic rounding. The memories
+  /// keep their contents.
   void restart(uint64_t random_key);
 
-  /// Verifies the section and runs it to its end. After an Error the machine is of no more use.
+  /// Verifies the section and runs it to its end. After an Error, the machine cannot be used again.
   SectionCounters run(const Section& section);
 
-  /// Reads a result of the section that ran last, as a debugger would: in no time.
+  /// Reads a result of the section that ran last. Like a debugger's read, this takes no simulated time.
   void read_result(const Section& section, size_t index, std::span<std::byte> result);
 
-  /// The SRAM that the sections so far need on the fullest tile: data, code and the runtime's share.
+  /// Returns the SRAM that the sections so far need on the fullest tile, for data, code and the runtime.
   int64_t peak_tile_bytes() const;
 
-  /// For the sections from here on. It must outlive them.
+  /// Records all later sections in `timeline`, which must stay alive while they run.
   void record_to(Timeline* timeline);
 
-  /// The SRAM that code has taken so far, on each tile.
+  /// Returns the SRAM that code has taken so far on each tile.
   std::vector<int64_t> code_bytes() const;
 
-  /// So far. None unless a part of the machine is RTL.
+  /// Returns the cosimulation's counts so far, or nothing if no part of the machine is RTL.
   std::optional<CosimCounts> cosim_counts() const;
 
  private:

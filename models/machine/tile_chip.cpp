@@ -87,7 +87,7 @@ void TileChip::load_code(const Section& section) {
       arch_.tiles.runtime_bytes));
 }
 
-/// The kernel returns alike when all is done and when nothing can go on.
+/// The SystemC kernel returns in the same way whether all work is done or the engines are deadlocked.
 void TileChip::check_for_deadlock(const Section& section) const {
   if (const auto& stall = barrier_.stall()) {
     raise_fault(

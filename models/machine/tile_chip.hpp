@@ -6,12 +6,12 @@
 
 namespace tilesim {
 
-/// The tiles with their barrier, their exchange and their link to DRAM.
+/// A TileChip holds the tiles, their barrier, their exchange and their link to DRAM.
 class TileChip {
  public:
   TileChip(const Architecture& arch, Dram& dram, bool timing_only, ArithmeticUnits& rtl);
 
-  /// The section must be verified, and need `data_bytes` of SRAM.
+  /// The section must have passed the verifier. `data_bytes` is the SRAM that its data need.
   SectionCounters run(const Section& section, int64_t data_bytes, uint64_t random_key);
   void record_to(Timeline* timeline) { running_.timeline = timeline; }
   const std::vector<int64_t>& code_bytes() const { return code_bytes_; }
@@ -33,7 +33,7 @@ class TileChip {
   Barrier barrier_;
   ExchangeEngine exchange_;
   DmaEngine dma_;
-  /// The tiles are never destroyed, because the kernel would search a list of all modules for each.
+  /// The tiles are never destroyed, because SystemC would search its list of all modules once per tile.
   Schedule::Engines engines_{{}, &barrier_, &exchange_, &dma_};
   int64_t data_bytes_ = 0;
   std::vector<int64_t> code_bytes_;

@@ -1,5 +1,5 @@
-// Kernel time counts cycles of the accelerators' clock. A real period would be rounded to the kernel's
-// resolution.
+// SystemC time counts cycles of the accelerators' clock rather than seconds, because a real clock period
+// would be rounded to the kernel's resolution.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,7 @@
 
 namespace tilesim {
 
-/// More than one, so that a cycle has room for a clock's falling edge.
+/// A cycle has more than one tick, to leave room for a clock's falling edge.
 inline constexpr int64_t ticks_per_cycle = 2;
 
 inline sc_core::sc_time time_of(int64_t cycles) {

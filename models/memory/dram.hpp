@@ -11,8 +11,7 @@
 
 namespace tilesim {
 
-/// Off-chip memory. The transactions of all initiators take its bandwidth in turn, and their latencies
-/// overlap.
+/// Models off-chip memory. All initiators' transactions use its bandwidth in turn, and latencies overlap.
 class Dram : public sc_core::sc_module {
  public:
   tlm_utils::multi_passthrough_target_socket<Dram> socket{"socket"};
@@ -22,7 +21,7 @@ class Dram : public sc_core::sc_module {
   /// Discards the contents.
   void resize(int64_t bytes) { memory_.emplace(bytes); }
 
-  /// For the host's software, before and after the run. It takes no time.
+  /// Gives the host's software direct access before and after a run. Such access takes no simulated time.
   std::byte* contents() const { return memory_.value().data(); }
   int64_t size() const { return memory_.value().size(); }
 

@@ -12,14 +12,14 @@ namespace tilesim {
 
 struct DramAccess {
   bool writes = false;
-  int64_t address = 0;  ///< It is the lowest that the access touches.
+  int64_t address = 0;  ///< The access touches no byte below this address.
   int64_t bus_bytes = 0;
   /// Without a descriptor no data move, as in a run that is only timed.
   const TransferDescriptor* descriptor = nullptr;
   Memories local;
 };
 
-/// This is a module's way to DRAM.
+/// A module reaches DRAM through a DramPort.
 class DramPort {
  public:
   tlm_utils::simple_initiator_socket<DramPort> socket{"dram_socket"};
@@ -29,10 +29,10 @@ class DramPort {
   std::optional<sc_core::sc_time> transport(const DramAccess& access, const sc_core::sc_time& delay,
                                             int64_t bytes_before);
 
-  /// Sends them as one burst. They must have passed the verifier.
+  /// Sends the accesses as one burst. They must have passed the verifier.
   sc_core::sc_time send_burst(std::span<const DramAccess> accesses, const sc_core::sc_time& delay);
 
-  /// A processor that computes in place gets at the bytes through TLM's direct memory interface.
+  /// Returns DRAM's bytes through TLM's direct memory interface, for a processor that computes in place.
   std::byte* memory();
 
  private:

@@ -8,7 +8,7 @@
 namespace tilesim {
 namespace {
 
-/// Whether every message that reaches tile 2n also reaches tile 2n + 1, and the other way round.
+/// Returns whether every message that reaches tile 2n also reaches tile 2n + 1, and vice versa.
 bool goes_to_pairs(const TransferDescriptor& descriptor) {
   const auto is_odd = [](const Piece& piece) { return piece.destination.tile % 2 != 0; };
   const auto has_odd = [&](const TransferAxis& axis) {
@@ -23,7 +23,7 @@ bool goes_to_pairs(const TransferDescriptor& descriptor) {
   return by_parity[0] == by_parity[1];
 }
 
-/// Any tile reaches any other at once, so the busiest port sets the time.
+/// A crossbar connects all tiles at the same time, so the busiest port sets the duration.
 class Crossbar : public Network {
  public:
   explicit Crossbar(const Architecture& arch) : config_(arch.exchange), tile_count_(arch.tiles.count) {}

@@ -9,8 +9,8 @@
 namespace tilesim {
 
 struct ExchangeCost {
-  int64_t cycles = 0;                ///< They include the latency, and are zero without transfers.
-  std::vector<int64_t> descriptors;  ///< Each tile sends and receives so many messages.
+  int64_t cycles = 0;                ///< The cycles include the latency, and are zero without transfers.
+  std::vector<int64_t> descriptors;  ///< Each entry counts the messages that one tile sends and receives.
 };
 
 /// The network carries transfers between the tiles' ports. The planner estimates with it and the exchange
@@ -22,12 +22,12 @@ class Network {
   /// Returns the cost of transfers that run at the same time, without listing their messages.
   virtual ExchangeCost cost(std::span<const Transfer* const> transfers) const = 0;
 
-  // The planner's closed forms, which have no descriptors yet, are made of these three.
+  // The planner's closed-form estimates have no transfer descriptors yet, and use the next three functions.
 
-  /// Returns how long one contiguous run holds a port, with a gap after it. It goes `to_pairs` if each
-  /// receiver's neighbour on the bus gets it too.
+  /// Returns how long one contiguous run occupies a port, including the gap after it. `to_pairs` says that
+  /// each receiver's neighbour on the bus gets the run too.
   virtual int64_t run_cycles(int64_t run_bytes, bool to_pairs) const = 0;
-  /// Returns what a message adds to its runs, of which the last has no gap.
+  /// Returns the cycles that a message adds to those of its runs, given that its last run needs no gap.
   virtual int64_t message_cycles() const = 0;
   virtual int64_t latency_cycles() const = 0;
 };

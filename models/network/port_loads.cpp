@@ -6,10 +6,10 @@
 namespace tilesim {
 namespace {
 
-/// The innermost axes of a movement that are contiguous on both sides, and so make up its runs.
+/// The innermost axes of a transfer descriptor that are contiguous on both sides make up its runs.
 struct RunAxes {
-  size_t outermost;     ///< The number of axes if there is none, and each element is a run.
-  int64_t inner_bytes;  ///< One step along that axis.
+  size_t outermost;     ///< It equals the number of axes if no axis is contiguous and each element is a run.
+  int64_t inner_bytes;  ///< One step along the `outermost` axis covers this many bytes.
 };
 
 RunAxes run_axes_of(const TransferDescriptor& descriptor) {

@@ -6,7 +6,7 @@
 
 namespace tilesim {
 
-/// This is what one tile sends or receives in a transfer.
+/// A PortLoad measures what one tile sends or receives in a transfer.
 struct PortLoad {
   int64_t tile;
   int64_t weight;

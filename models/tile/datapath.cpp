@@ -65,9 +65,9 @@ void Datapath::run_issued(TileId tile) {
 }
 
 bool Datapath::drain() {
-  // In the order of the tiles, so that the same fault is reported whatever the threads did.
+  // Sorting the tiles makes the reported fault independent of thread scheduling.
   std::sort(busy_tiles_.begin(), busy_tiles_.end());
-  // There is one RTL model, so its tiles take turns, up to the first that fails.
+  // There is one RTL model, so the tiles that use it take turns until one fails.
   std::span<const TileId> others = busy_tiles_;
   for (bool failed = false; !others.empty() && others.front() < tiles_.rtl_count;
        others = others.subspan(1)) {

@@ -11,12 +11,12 @@
 
 namespace tilesim {
 
-/// The tiles' SRAM and what instructions do to it. A tile sees only its own bytes until the next exchange, so
-/// its instructions are queued as it issues them, and the queues then run on all host threads.
+/// The datapath holds the tiles' SRAM and executes instructions on it. A tile sees only its own bytes until
+/// the next exchange, so its instructions are queued as it issues them and later run on all host threads.
 class Datapath {
  public:
-  /// When timing only, nothing but live transfers and the checks of scales touches memory. `rtl` serves the
-  /// first tiles.rtl_count tiles.
+  /// In a timing-only run, only control transfers and scale checks touch memory. `rtl` does the arithmetic of
+  /// the first `tiles.rtl_count` tiles.
   Datapath(const TileConfig& tiles, bool timing_only, ArithmeticUnits& rtl);
 
   Memories sram() const { return {memory_.data(), tiles_.sram_bytes()}; }
@@ -25,13 +25,13 @@ class Datapath {
   /// `cycle` counts from the start of the section.
   void issue(TileId tile, uint32_t instruction, int64_t cycle);
 
-  /// Runs what was issued. False after a fault, which is kept: an exception must not pass through the kernel.
+  /// Runs the queued instructions. Stores a fault and returns false, as exceptions must not cross SystemC.
   bool drain();
   void rethrow_fault() const;
 
   bool moves_data(const Transfer& transfer) const { return !timing_only_ || transfer.is_control; }
 
-  /// The first scale of the section that was out of range and not checked.
+  /// Returns the section's first unchecked scale that was out of range, if any.
   std::optional<int64_t> wrapped_scale() const { return wrapped_scale_; }
 
  private:
@@ -55,7 +55,7 @@ class Datapath {
   LazyMemory memory_;
   const Section* section_ = nullptr;
   uint64_t random_key_ = 0;
-  std::vector<bool> needs_running_;  ///< For each instruction.
+  std::vector<bool> needs_running_;  ///< Each instruction of the section has one flag.
   std::vector<Lane> lanes_;
   std::vector<TileId> busy_tiles_;
   std::exception_ptr fault_;

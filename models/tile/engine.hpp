@@ -13,10 +13,10 @@ namespace tilesim {
 
 class Engine;
 
-/// An event happens once, when all that are to signal it have.
+/// An event happens once, when it has received all the signals that it expects.
 struct Event {
   int64_t missing_signals = 1;
-  Breakdown path;  ///< This is the critical path of the last to signal.
+  Breakdown path;  ///< The event keeps the critical path of the last engine to signal it.
   std::vector<Engine*> waiters;
   std::function<void()> on_happening;
 };
@@ -29,19 +29,19 @@ struct Command {
   Event* event = nullptr;
 };
 
-/// All engines work on this section.
+/// All engines share this record of the section that is running.
 struct RunningSection {
   const Section* section = nullptr;
   int64_t start_cycle = 0;
   Timeline* timeline = nullptr;
 };
 
-/// An engine runs ahead of the kernel's time, and catches up only before it signals or waits.
+/// An engine runs ahead of SystemC time, and lets that time catch up only before it signals or waits.
 class Engine : public sc_core::sc_module {
  public:
   void clear();
   void push(const Command& command) { queue_.push_back(command); }
-  /// An idle engine needs this to take up what was pushed.
+  /// Wakes an idle engine, which would not otherwise notice newly pushed commands.
   void start();
 
   /// Returns the critical path from the start of the section to where the engine is.
@@ -61,7 +61,7 @@ class Engine : public sc_core::sc_module {
   const Section& section() const { return *running_.section; }
   /// Keeps the engine busy, on the critical path and on its track of the timeline.
   void spend(Activity activity, int64_t cycles, std::string_view name);
-  /// Keeps it busy beside other engines. The time counts only as far as it outlasts the next event.
+  /// Keeps the engine busy in parallel with others. Only the time beyond its next awaited event counts.
   void occupy(int64_t cycles) { cycles_ahead_ += cycles; }
 
  private:

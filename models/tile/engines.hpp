@@ -1,4 +1,4 @@
-// The engines of a chip of tiles.
+// A chip of tiles has a compute engine for each tile, one barrier, one exchange engine and one DMA engine.
 #pragma once
 
 #include "models/cost/dram_cost.hpp"
@@ -16,7 +16,7 @@ struct DecodedInstruction {
   std::string_view mnemonic;
 };
 
-/// Each tile has one, for the instructions that work on its own SRAM.
+/// A compute engine runs the instructions that work on one tile's own SRAM.
 class ComputeEngine : public Engine {
  public:
   ComputeEngine(const sc_core::sc_module_name& name, const RunningSection& running, TileId tile,
@@ -31,7 +31,7 @@ class ComputeEngine : public Engine {
   Datapath& datapath_;
 };
 
-// The other three run a sync, and each does its part of the transfers that follow it.
+// The next three engines all run each sync, and each does its part of the transfers that follow the sync.
 
 class Barrier : public Engine {
  public:
@@ -55,7 +55,7 @@ class Barrier : public Engine {
   std::optional<Stall> stall_;
 };
 
-/// It holds the tiles' ports for all the transfers, and moves the data that go between tiles.
+/// The exchange engine occupies the tiles' ports for all transfers, and moves the data between tiles.
 class ExchangeEngine : public Engine {
  public:
   ExchangeEngine(const sc_core::sc_module_name& name, const RunningSection& running, const Architecture& arch,
@@ -71,7 +71,7 @@ class ExchangeEngine : public Engine {
   Datapath& datapath_;
 };
 
-/// It reads and writes DRAM over the host link, in both directions at once.
+/// The DMA engine reads and writes DRAM over the host link, in both directions at once.
 class DmaEngine : public Engine {
  public:
   DramPort dram;
@@ -80,7 +80,7 @@ class DmaEngine : public Engine {
             Datapath& datapath)
       : Engine(name, running, Activity::memory, Timeline::exchange_track), arch_(arch), datapath_(datapath) {}
 
-  /// Returns the bytes since the last call.
+  /// Returns the DRAM traffic since the last call.
   DramTraffic take_traffic() { return std::exchange(total_, {}); }
 
  private:

@@ -51,8 +51,8 @@ void Schedule::start(const Section& section, const TileConfig& tiles, const Engi
   for (Engine* engine : engines.tiles) engine->start();
 }
 
-/// As on an IPU, everything waits for everything: the transfers for all the tiles, and the tiles for all the
-/// transfers.
+/// As on an IPU, a sync is bulk-synchronous: the transfers wait for all the sync's tiles, and those tiles
+/// wait for all the transfers.
 void Schedule::add_sync(uint32_t sync, const TileSet& tiles, const Engines& engines) {
   Event* arrived = &events_.emplace_back(Event{std::ssize(tiles)});
   Event* opened = &events_.emplace_back();

@@ -9,8 +9,8 @@
 
 namespace tilesim {
 
-/// The registers and the sequencer, around the DMA and the array. A job runs in phases: while the array
-/// computes one block, the DMA loads the next and stores the one before. The banks swap when both are done.
+/// Models the registers and the sequencer that control the DMA and the array. While the array computes one
+/// block, the DMA loads the next and stores the previous one. The banks swap when both have ended this phase.
 class Accelerator : public ArrayModule {
  public:
   Accelerator(const sc_core::sc_module_name& name, const Architecture& arch, bool timing_only);

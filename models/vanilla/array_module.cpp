@@ -39,7 +39,7 @@ void ArrayModule::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_tim
 }
 
 void ArrayModule::advance_and_keep_failure() {
-  // An exception must not pass through the kernel.
+  // An exception must not pass through the SystemC kernel.
   try {
     advance();
   } catch (const std::exception&) {

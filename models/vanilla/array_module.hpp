@@ -10,7 +10,7 @@
 
 namespace tilesim {
 
-/// What the host and DRAM see of the accelerator, whether the model or the RTL is behind it.
+/// The host and DRAM see the accelerator through this interface, whether the model or the RTL implements it.
 class ArrayModule : public sc_core::sc_module {
  public:
   tlm_utils::simple_target_socket<ArrayModule> registers{"registers"};
@@ -18,18 +18,18 @@ class ArrayModule : public sc_core::sc_module {
   virtual DramPort& dram() = 0;
   const sc_core::sc_event& interrupt() const { return interrupt_; }
 
-  /// Those since the last call. Throws what stopped a job, if anything did.
+  /// Returns the counters since the last call. Rethrows the exception that stopped a job, if any.
   ArrayCounters take_counters();
 
  protected:
   SC_HAS_PROCESS(ArrayModule);
   explicit ArrayModule(const sc_core::sc_module_name& name);
 
-  /// By their numbers. Register 0 reads as 1 while a job runs.
+  /// Reads a register by its number. Register 0 reads as 1 while a job runs.
   virtual int64_t read_register(size_t index) = 0;
-  /// Only while no job runs.
+  /// Writes a register. This is called only while no job runs.
   virtual void write_register(size_t index, int64_t value) = 0;
-  /// The module's process. It is first called when a job starts.
+  /// Runs one step of the module's SystemC process. The first call comes when a job starts.
   virtual void advance() = 0;
 
   ArrayCounters& counters() { return counters_; }

@@ -8,7 +8,7 @@
 
 namespace tilesim {
 
-/// Two banks for each operand. The array works in one while the DMA fills or empties the other.
+/// Each operand has two banks. The array works in one while the DMA fills or empties the other.
 class DoubleBuffers {
  public:
   explicit DoubleBuffers(const ArrayConfig& array)

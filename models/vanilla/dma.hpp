@@ -19,13 +19,13 @@ class Dma : public sc_core::sc_module {
       ArrayCounters& counters, bool timing_only);
 
   void start(const Convolve& work, const std::optional<Block>& to_load, const std::optional<Block>& to_store);
-  /// When the loads have arrived and the store has left.
+  /// This event fires when the loads have arrived and the store has been sent.
   const sc_core::sc_event& done() const { return done_; }
-  /// From now until DRAM has confirmed the last store.
+  /// Returns the time from now until DRAM confirms the last store.
   sc_core::sc_time time_until_stored() const;
 
  private:
-  /// Returns when its last byte has arrived.
+  /// Sends one operand's burst. Returns the cycle in which its last byte arrives, or 0 if it is empty.
   int64_t send(const Convolve& work, const Block& block, ArrayOperand operand);
 
   const Architecture& arch_;

@@ -8,7 +8,7 @@
 
 namespace tilesim {
 
-/// Runs the folds of one block, from the banks that the DMA does not have.
+/// Runs the folds of one block, on the banks that the DMA is not using.
 class MacArray : public sc_core::sc_module {
  public:
   MacArray(const sc_core::sc_module_name& name, const ArrayConfig& config, DoubleBuffers& buffers,
