@@ -29,12 +29,12 @@ Blocking fold_size(const ArrayConfig& array) {
                                                          : Blocking{array.cols, 1, array.rows};
 }
 
-Folds folds_of(const ArrayConfig& array, int64_t pixels, int64_t n, int64_t k) {
+Folds folds_of(const ArrayConfig& array, int64_t m, int64_t n, int64_t k) {
   const bool outputs_stay = array.dataflow() == Dataflow::output_stationary;
   const bool inputs_stay = array.dataflow() == Dataflow::input_stationary;
-  const int64_t along_rows = outputs_stay ? pixels : k;
-  const int64_t along_columns = inputs_stay ? pixels : n;
-  const int64_t streamed = outputs_stay ? k : (inputs_stay ? n : pixels);
+  const int64_t along_rows = outputs_stay ? m : k;
+  const int64_t along_columns = inputs_stay ? m : n;
+  const int64_t streamed = outputs_stay ? k : (inputs_stay ? n : m);
   const int64_t folds =
       checked_multiply(ceil_div(along_rows, array.rows), ceil_div(along_columns, array.cols));
   // A stationary operand is shifted in first, one row per cycle.

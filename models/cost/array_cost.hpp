@@ -16,7 +16,7 @@ struct Folds {
 };
 
 /// Returns the cost of a product's folds by SCALE-Sim's formulas, which include each fold's fill and drain.
-Folds folds_of(const ArrayConfig& array, int64_t pixels, int64_t n, int64_t k);
+Folds folds_of(const ArrayConfig& array, int64_t m, int64_t n, int64_t k);
 /// Returns the compute cycles that the whole job would take if no buffer limit cut a fold short.
 int64_t uncut_fold_cycles(const ArrayConfig& array, const Convolve& work);
 /// Returns the cycles from a block's last fold until its sums are in the bank. The next fold runs meanwhile.

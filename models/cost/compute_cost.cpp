@@ -131,7 +131,7 @@ int64_t instruction_cycles(const TileConfig& tiles, const Operation& operation) 
       [&](const Cast& cast) { return dispatched(cast_cycles(tiles, *cast.from, *cast.to, cast.count)); },
       [&](const MatrixEpilogue& epilogue) { return dispatched(epilogue_cycles(tiles, epilogue)); },
       [&](const Map& map) { return dispatched(map_cycles(tiles, map)); },
-      [&](const Reduce& reduce) { return dispatched(fold_cycles(tiles, reduce)); },
+      [&](const Reduce& reduce) { return dispatched(reduce_cycles(tiles, reduce)); },
       [&](const Lookup& lookup) { return dispatched(lookup_cycles(tiles, lookup)); },
       [&](const Transform& transform) { return dispatched(transform_cycles(tiles, transform)); },
       [&](const Matrix& matrix) { return dispatched(matrix_unit_cycles(tiles, matrix)); });

@@ -10,7 +10,7 @@ namespace tilesim {
 namespace {
 
 /// Returns the cycles for steps that are distributed whole among the workers. The busiest sets the time.
-int64_t shared_among_workers(const TileConfig& tiles, int64_t steps) {
+int64_t distributed_cycles(const TileConfig& tiles, int64_t steps) {
   return ceil_div(steps, tiles.workers) * tiles.slot_cycles();
 }
 
@@ -72,7 +72,7 @@ class Worker {
 };
 
 /// Returns the elements in each contiguous run of the operand. Its last strides correspond to `shape`.
-int64_t neighbours(const Shape& shape, const Typed& operand) {
+int64_t run_elements(const Shape& shape, const Typed& operand) {
   const int64_t bytes = operand.format->bytes();
   const Shape strides(operand.at.strides.end() - std::ssize(shape), operand.at.strides.end());
   return LoopNest(shape, strides, strides, bytes).run_bytes() / bytes;
@@ -80,7 +80,7 @@ int64_t neighbours(const Shape& shape, const Typed& operand) {
 
 /// The points of `shape` are split evenly among the workers. `operand` sets the length of the runs.
 Worker busiest_worker(const TileConfig& tiles, const Shape& shape, const Typed& operand) {
-  return {tiles.vector, ceil_div(element_count(shape), tiles.workers), neighbours(shape, operand)};
+  return {tiles.vector, ceil_div(element_count(shape), tiles.workers), run_elements(shape, operand)};
 }
 
 int64_t launched(const TileConfig& tiles, double slots) {
@@ -110,7 +110,7 @@ int64_t elementwise_cycles(const TileConfig& tiles, const MatrixEpilogue& epilog
 }
 
 /// Returns how many of the operand's elements are contiguous when the axes may be taken in any order.
-int64_t side_by_side(const Copy& copy, const Strided& operand) {
+int64_t longest_run(const Copy& copy, const Strided& operand) {
   int64_t elements = 1;
   for (size_t pass = 0; pass < copy.shape.size(); ++pass) {
     for (size_t axis = 0; axis < copy.shape.size(); ++axis) {
@@ -138,7 +138,7 @@ int64_t operations_per_vector(const Transform& transform) {
 }  // namespace
 
 int64_t local_move_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes) {
-  return shared_among_workers(tiles, runs * ceil_div(run_bytes, tiles.vector.bytes_per_cycle));
+  return distributed_cycles(tiles, runs * ceil_div(run_bytes, tiles.vector.bytes_per_cycle));
 }
 
 int64_t fill_cycles(const TileConfig& tiles, int64_t runs, int64_t run_bytes) {
@@ -156,21 +156,21 @@ int64_t transposition_cycles(const TileConfig& tiles, int64_t elements, int64_t 
                          real(ceil_div(columns, lanes));
   const double steps = std::min(vectors * tiles.vector.transposition_cycles,
                                 real(elements * ceil_div(element_bytes, tiles.vector.bytes_per_cycle)));
-  return tiles.vector.copy_launch_cycles + shared_among_workers(tiles, whole_cycles(steps));
+  return tiles.vector.copy_launch_cycles + distributed_cycles(tiles, whole_cycles(steps));
 }
 
 int64_t copy_cycles(const TileConfig& tiles, const Copy& copy) {
   const LoopNest loops(copy.shape, copy.source.strides, copy.destination.strides, copy.element_bytes);
   if (loops.run_bytes() > copy.element_bytes) return copy_cycles(tiles, loops.run_count(), loops.run_bytes());
-  return transposition_cycles(tiles, loops.run_count(), copy.element_bytes, side_by_side(copy, copy.source),
-                              side_by_side(copy, copy.destination));
+  return transposition_cycles(tiles, loops.run_count(), copy.element_bytes, longest_run(copy, copy.source),
+                              longest_run(copy, copy.destination));
 }
 
 int64_t cast_cycles(const TileConfig& tiles, const Format& from, const Format& to, int64_t count) {
   const double steps = real(count) / casts_per_cycle(tiles.vector, from, to);
   // An MX result needs an extra pass to find each block's largest magnitude.
   const int64_t search = to.is_microscaled() ? local_move_cycles(tiles, 1, count * from.bytes()) : 0;
-  return tiles.vector.cast_launch_cycles + search + shared_among_workers(tiles, whole_cycles(steps));
+  return tiles.vector.cast_launch_cycles + search + distributed_cycles(tiles, whole_cycles(steps));
 }
 
 int64_t epilogue_cycles(const TileConfig& tiles, const MatrixEpilogue& epilogue, int64_t outputs,
@@ -180,7 +180,7 @@ int64_t epilogue_cycles(const TileConfig& tiles, const MatrixEpilogue& epilogue,
   const int64_t terms = depth + (epilogue.bias_format != nullptr ? 1 : 0);
   const int64_t slots = unit.reduce_vector_slots + terms * unit.reduce_term_slots +
                         bound_count(epilogue) * ceil_div(unit.reduce_vector_bytes, unit.bytes_per_cycle);
-  int64_t cycles = unit.reduce_launch_cycles + checked_multiply(shared_among_workers(tiles, vectors), slots);
+  int64_t cycles = unit.reduce_launch_cycles + checked_multiply(distributed_cycles(tiles, vectors), slots);
   if (depth == 1 && has_one_format(epilogue)) {
     cycles = std::min(cycles, elementwise_cycles(tiles, epilogue, outputs, run));
   }
@@ -189,8 +189,9 @@ int64_t epilogue_cycles(const TileConfig& tiles, const MatrixEpilogue& epilogue,
 }
 
 int64_t epilogue_cycles(const TileConfig& tiles, const MatrixEpilogue& epilogue) {
-  const int64_t run = std::min(neighbours(epilogue.shape, {epilogue.from, epilogue.source}),
-                               neighbours(epilogue.shape, {&epilogue.stored_format(), epilogue.destination}));
+  const int64_t run =
+      std::min(run_elements(epilogue.shape, {epilogue.from, epilogue.source}),
+               run_elements(epilogue.shape, {&epilogue.stored_format(), epilogue.destination}));
   return epilogue_cycles(tiles, epilogue, element_count(epilogue.shape), epilogue.depth, run);
 }
 
@@ -213,7 +214,7 @@ int64_t map_cycles(const TileConfig& tiles, const Map& map) {
   return launched(tiles, slots);
 }
 
-int64_t fold_cycles(const TileConfig& tiles, const Reduce& reduce) {
+int64_t reduce_cycles(const TileConfig& tiles, const Reduce& reduce) {
   const auto at_one_term = [&](Typed operand) {
     operand.at.strides.resize(reduce.shape.size());
     return operand;

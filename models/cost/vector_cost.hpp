@@ -24,7 +24,7 @@ int64_t epilogue_cycles(const TileConfig& tiles, const MatrixEpilogue& epilogue,
 int64_t epilogue_cycles(const TileConfig& tiles, const MatrixEpilogue& epilogue);
 
 int64_t map_cycles(const TileConfig& tiles, const Map& map);
-int64_t fold_cycles(const TileConfig& tiles, const Reduce& reduce);
+int64_t reduce_cycles(const TileConfig& tiles, const Reduce& reduce);
 int64_t lookup_cycles(const TileConfig& tiles, const Lookup& lookup);
 int64_t transform_cycles(const TileConfig& tiles, const Transform& transform);
 

@@ -45,13 +45,13 @@ std::vector<uint32_t> read_codes(const RtlUnit& unit, const Yaml& list, const Fo
 }
 
 template <class T>
-T offered(const Yaml& value, const Setting<T>& setting, const T& option) {
+T supported(const Yaml& value, const Setting<T>& setting, const T& option) {
   if (!setting.has(option)) value.fail(fmt::format("the unit's {} is never {}", value.key, value.scalar));
   return option;
 }
 
 const Format* read_format(const Yaml& value, const FormatSetting& setting) {
-  return offered(value, setting, &format_named(value.as_text(), value.location));
+  return supported(value, setting, &format_named(value.as_text(), value.location));
 }
 
 void read_dot_case(const RtlUnit& unit, const Yaml& map, UnitCase& task) {
@@ -134,10 +134,10 @@ UnitCase read_case(const RtlUnit& unit, const Yaml& map) {
   }
   task.result_format = read_format(map.at("result_format"), unit.result_format);
   task.checked = !unit.has("check") || map.at("checked").as_bool();
-  task.rounding =
-      offered(map.at("rounding"), unit.rounding, rounding_named(map.at("rounding").as_text(), map.location));
-  task.overflow =
-      offered(map.at("overflow"), unit.overflow, overflow_named(map.at("overflow").as_text(), map.location));
+  task.rounding = supported(map.at("rounding"), unit.rounding,
+                            rounding_named(map.at("rounding").as_text(), map.location));
+  task.overflow = supported(map.at("overflow"), unit.overflow,
+                            overflow_named(map.at("overflow").as_text(), map.location));
   return task;
 }
 
