@@ -1,4 +1,4 @@
-// Warnings of where a run's figures mean less than they seem to.
+// These functions warn where a run's metrics mean less than they seem to.
 #pragma once
 
 #include <optional>
@@ -11,21 +11,20 @@
 
 namespace tilesim {
 
-/// For a tensor that was converted to a format such as float16, which unlike a narrow one has no scale to
-/// bring it into range.
+/// Warns if a tensor was converted to a format such as float16 and is clipped, or is wholly below the normal
+/// range. Unlike a narrow format, such a format has no scale to bring the tensor into range.
 std::optional<std::string> range_caveat(const Value& value, const Tensor& tensor, uint64_t seed);
 
-/// For each of the graph's formats whose codes take more memory here than they would in a chip that packs
-/// them.
+/// Warns of each format in the graph that takes more memory here than in a chip that packs its codes.
 Names storage_caveats(const Graph& graph);
 
-/// If the section multiplies formats that the MAC unit has no record for.
+/// Warns if the section multiplies formats that the MAC unit has no record for.
 std::optional<std::string> mac_caveat(const TileConfig& tiles, const Section& section);
 
-/// If a matrix operator went to one accelerator because the other did not take it.
+/// Warns if a matrix operator went to one accelerator because the other does not support it.
 std::optional<std::string> fallback_caveat(const Assignment& assignment);
 
-/// Unless it is among them already.
+/// Adds the warning, unless the list has it already.
 void add_warning(Names& warnings, const std::optional<std::string>& warning);
 
 }  // namespace tilesim

@@ -32,8 +32,8 @@ std::optional<std::vector<double>> Diagnoser::from_unrounded_operands(const Oper
   return std::move(evaluate(graph_, op, inputs, execution.log2_scale).front());
 }
 
-/// No result is nearer than the exact one rounded to nearest, so what error there is beyond that is the
-/// arithmetic's.
+/// No result is closer than the exact result rounded to nearest, so any error beyond that rounding is
+/// attributed to the accumulation.
 void Diagnoser::split_own_error(const Operator& op, const Execution& execution, Diagnosis& diagnosis) const {
   const double own = diagnosis.output_rounding = execution.own_error.relative_noise;
   if (op.is<CastAttributes>()) diagnosis.accumulation = 0;
@@ -73,8 +73,7 @@ Diagnosis Diagnoser::add_result(const Operator& op, const Execution& execution) 
   Tracked& result = values_[op.result()] = {.range = diagnosis.result};
   if (op.is<CastAttributes>() && unrounded) result.unrounded = std::move(unrounded);
   if ((op.is<CastAttributes>() || op.epilogue.cast) && !result.unrounded) result.unrounded = execution.exact;
-  // Weights that are only stored in a narrow format have that range, and not the one that they are widened
-  // to.
+  // Weights that are stored in a narrow format and then widened report the narrow format's range.
   if (op.is_element_cast() && graph_.type_of(op.operands.front()).format->is_narrow() &&
       !format.is_narrow()) {
     result.range = values_[op.operands.front()].range;

@@ -8,7 +8,7 @@
 
 namespace tilesim {
 
-/// Splits each operator's error by its cause, and sees how the tensors use their formats' ranges.
+/// Splits each operator's error by its cause, and measures how the tensors use their formats' ranges.
 class Diagnoser {
  public:
   explicit Diagnoser(const Graph& graph)
@@ -17,11 +17,11 @@ class Diagnoser {
   /// `unrounded` is absent if the tensor was given in its own format.
   void add_tensor(ValueId id, const Tensor& tensor, const std::optional<std::vector<double>>& unrounded);
 
-  /// One operator as it ran.
+  /// An execution holds the inputs and the result of one operator as it ran.
   struct Execution {
-    ArrayViews inputs;  ///< As the machine had them.
+    ArrayViews inputs;  ///< The inputs are those that the machine had.
     int log2_scale;
-    const std::vector<double>& exact;  ///< From those, in float64.
+    const std::vector<double>& exact;  ///< The exact result is computed from them in float64.
     const Tensor& result;
     const ErrorMeasures& own_error;
   };
@@ -30,11 +30,11 @@ class Diagnoser {
 
  private:
   struct Tracked {
-    std::optional<std::vector<double>> unrounded;  ///< Before the conversion or the casts that it comes from.
+    std::optional<std::vector<double>> unrounded;  ///< These values precede any conversion or cast.
     std::optional<RangeUse> range;
   };
 
-  /// Absent if no operand was rounded on its way to the operator.
+  /// Evaluates the operator on its operands from before their rounding. Returns none if none was rounded.
   std::optional<std::vector<double>> from_unrounded_operands(const Operator& op,
                                                              const Execution& execution) const;
   void split_own_error(const Operator& op, const Execution& execution, Diagnosis& diagnosis) const;

@@ -24,7 +24,7 @@ Tensor mapped(const Expression& expression, const Tensor& source, const Format& 
   return {{&format, row}, read_codes(destination, row, memory.data())};
 }
 
-/// Follows the device's own arithmetic as far as the bin, and counts the elements whose bin does not exist.
+/// Repeats the device's arithmetic up to the bin index, and counts the elements whose bin does not exist.
 int64_t count_clamped(const HbcSettings& hbc, const Tensor& logits, int log2_scale, const Format& type) {
   if (hbc.has_boundaries) return 0;
   const Tensor wide = logits.type.format->is_narrow() ? converted(logits, type, {log2_scale}) : logits;
@@ -73,7 +73,7 @@ void FusedReports::add_operator(const Operator& op, OperatorReport& entry, Names
   }
 }
 
-/// A stored program need not say where a result is, and then there is no tensor.
+/// Returns null for a missing tensor: a stored program need not say where a result is.
 const Tensor* FusedReports::find(ValueId id) const { return tensors_.at(id) ? &*tensors_.at(id) : nullptr; }
 
 void FusedReports::report_hbc(const Operator& op, OperatorReport& entry, Names& warnings) const {

@@ -7,16 +7,16 @@
 
 namespace tilesim {
 
-/// Adds to the report of each fused kernel what only that kernel has to say, from the tensors around it.
+/// Adds kernel-specific metrics to each fused kernel's report, computed from its operands and results.
 class FusedReports {
  public:
   /// With `compares`, a kernel's results are also compared with those of the library that defines it.
   FusedReports(const Graph& graph, uint64_t seed, bool compares);
 
   bool wants(ValueId id) const { return tensors_.contains(id); }
-  /// Keeps a copy of the input, the constant or the result if it is wanted.
+  /// Keeps a copy of an input, a constant or a result if a fused kernel's report needs it.
   void add_tensor(ValueId id, const Tensor& tensor);
-  /// The operator's results must have been added. Other kinds of operator are passed over.
+  /// Call this after adding the operator's results. It ignores operators that are not fused kernels.
   void add_operator(const Operator& op, OperatorReport& entry, Names& warnings) const;
 
  private:

@@ -14,7 +14,7 @@ Unit unit_of(const Section& section, const SectionCounters& counters) {
   return counters.array ? Unit::array : Unit::host;
 }
 
-/// The array computes while its DMA works, so the breakdown alone does not tell which of them sets the pace.
+/// Returns the bottleneck. The array computes while its DMA works, so the breakdown alone does not show it.
 std::string_view bound_of(Unit unit, const SectionCounters& counters) {
   const auto& spent = counters.breakdown.cycles;
   if (unit == Unit::tiles) {
@@ -34,7 +34,7 @@ Performance performance_of(const SectionCounters& counters, int64_t macs, int64_
           .breakdown = counters.breakdown,
           .macs = macs,
           .issued_macs = counters.issued_macs,
-          // Fewer are issued than the algorithm has when padding crops a transposed convolution's output.
+          // Padding that crops a transposed convolution's output leaves fewer MACs than the algorithm has.
           .useful_macs = std::min(products, counters.issued_macs),
           .useful_cycles = useful_share * counters.cycles_at_peak,
           .dram_read_bytes = counters.dram.read_bytes,

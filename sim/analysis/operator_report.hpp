@@ -5,7 +5,8 @@
 
 namespace tilesim {
 
-/// What the section's instructions and counters tell. They say which algorithm ran, for a stored program too.
+/// Reports an operator from its section's instructions and counters. The instructions show which algorithm
+/// ran, even in a stored program.
 OperatorReport report_operator(const Graph& graph, const Operator& op, const Section& section,
                                const SectionCounters& counters);
 

@@ -55,19 +55,19 @@ Graph graph_of(const Call& call) {
 }
 
 Architecture chosen_architecture() {
-  const char* name = std::getenv("TILESIM_ARCH");  // NOLINT(concurrency-mt-unsafe): under the mutex.
+  const char* name = std::getenv("TILESIM_ARCH");  // NOLINT(concurrency-mt-unsafe): the mutex is held.
   Architecture arch = load_architecture(name != nullptr && *name != 0 ? name : TILESIM_DEFAULT_ARCH);
   if (!arch.has_array) throw InputError({"TILESIM_ARCH"}, arch.name + " has no array");
   for (const std::string& warning : arch.warnings) print_message("warning", warning);
   return arch;
 }
 
-/// One machine for all calls, because a process elaborates once.
+/// All calls share one machine, because SystemC elaborates only once in a process.
 class Device {
  public:
   Device() : arch_(chosen_architecture()) {}
 
-  /// Returns the cycles.
+  /// Runs the convolution, and returns the cycles that it took.
   int64_t run(const Graph& graph, const Call& call) {
     Session session(graph, arch_, {});
     for (const auto& [id, data] : {std::pair(0, call.input), {1, call.filter}}) {
@@ -95,7 +95,7 @@ int convolve(const Call& call) {
   const std::lock_guard lock(turn);
   try {
     const Graph graph = graph_of(call);
-    // Never destroyed, so that the caller's own destructors and exit handlers may still call.
+    // The device is never destroyed, so that the caller's destructors and exit handlers can still use it.
     static Device& device = *new Device;
     cycles_so_far += device.run(graph, call);
     return 0;

@@ -31,7 +31,7 @@ po::options_description description_of(const std::vector<Flag>& flags) {
   return description;
 }
 
-/// So that a number on the command line is read, and refused, as one in a file is.
+/// Wraps a flag's text as YAML, so that its number is parsed and checked like a number in a file.
 Yaml as_value(const std::string& flag, const std::string& text) {
   return {.kind = Yaml::Kind::scalar, .key = "--" + flag, .scalar = text};
 }

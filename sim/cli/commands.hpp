@@ -28,10 +28,10 @@ Command formats_command();
 Command list_command();
 Command show_command();
 
-/// Results go to stdout, and everything else through print_message().
+/// Prints a result to stdout. All other output goes through print_message().
 void print_result(const std::string& text);
 
-/// The whole command line, after the program's name. Never throws.
+/// Runs the command that `words` gives: the command line without the program's name. Never throws.
 ExitStatus execute_command_line(const Names& words);
 
 }  // namespace tilesim

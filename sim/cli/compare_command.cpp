@@ -12,7 +12,7 @@
 namespace tilesim {
 namespace {
 
-/// A file's name is left whole, commas and all.
+/// Splits each --arch at its commas, unless the whole value names an existing file.
 Names listed_architectures(const Arguments& arguments) {
   Names names;
   for (const std::string& value : arguments.all("arch")) {

@@ -36,14 +36,14 @@ RtlUnit own_dot(const Arguments& arguments, const CosimOptions& options) {
   return own_dot_unit(options.sources, *record, format, usual_block_depth(format));
 }
 
-/// A case of a user's unit names that unit's file.
+/// Reads the unit that the file describes. A saved case of a user's unit names it under `unit_file`.
 RtlUnit unit_in(const Yaml& root, const fs::path& file, const CosimOptions& options) {
   const bool is_elsewhere = root.find("unit_file") != nullptr;
   if (is_elsewhere) root.allow_only({"version", "unit_file", "case"});
   const fs::path path = is_elsewhere ? file.parent_path() / root.at("unit_file").as_text() : file;
   RtlUnit unit = read_unit(is_elsewhere ? read_yaml(path) : root, path);
   if (!options.sources.empty()) unit.design.sources = options.sources;
-  // This file may be the one that the next mismatch replaces.
+  // Keep the unit's description, because the next mismatch may overwrite this file.
   if (!is_elsewhere && root.find("case") != nullptr) {
     unit.description = text_before(file, root.at("case").location.line);
   }

@@ -27,7 +27,7 @@ std::string nonfinite_text(const Format& format) {
          (format.has_infinity() ? "; infinity " + both(format.largest_code() + 1) : "");
 }
 
-/// An MX format has its element's figures.
+/// An MX format's row shows the range of its element format.
 Names range_row(const Format& named, bool is_exact) {
   const Format& format = named.is_microscaled() ? *named.element : named;
   const auto number = [&](double value) {
@@ -48,7 +48,7 @@ Names range_row(const Format& named, bool is_exact) {
           number(smallest_positive_value(format))};
 }
 
-/// As a run that asks for no partials would multiply the format.
+/// Appends the modes and MAC rates that the format gets when a run does not choose the partials.
 void add_rates(const Architecture& arch, const Format& format, Names& row) {
   const MatrixMode* mode = default_mode_for(arch.tiles, format, format);
   if (arch.has_tiles && mode == nullptr) row.insert(row.end(), {"no", ""});

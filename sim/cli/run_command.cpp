@@ -68,7 +68,7 @@ Report run_with_progress(const RunOptions& options) {
   return run_workload(options);
 }
 
-/// The page needs the diagnosis, which the other outputs have only if it was asked for.
+/// The HTML report always needs the diagnosis. It is then dropped, unless --diagnose asked for it.
 void write_pictures(const Arguments& arguments, Report& report) {
   if (const auto file = arguments.text("html")) write_file(*file, to_html(report));
   if (const auto file = arguments.text("trace")) {
@@ -85,7 +85,7 @@ void write_pictures(const Arguments& arguments, Report& report) {
 ExitStatus run(const Arguments& arguments) {
   const RunOptions options = options_of(arguments);
   set_host_threads(read_threads(arguments));
-  // The report may be in the folder.
+  // Make the folder first, because the report may be written into it.
   if (options.save_folder) make_folder(*options.save_folder);
   const JsonOutput output(arguments);
   try_outputs(arguments, {"html", "trace"});

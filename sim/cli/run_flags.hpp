@@ -1,4 +1,4 @@
-// The flags of the commands that simulate a workload.
+// Declares and reads the flags of the commands that simulate a workload.
 #pragma once
 
 #include <functional>
@@ -9,28 +9,28 @@
 namespace tilesim {
 
 std::vector<Flag> run_flags();
-/// Those that spare the values, or the reference.
+/// Returns the flags that save time by skipping the values or the float64 reference.
 std::vector<Flag> economy_flags();
-/// Those that go with --format.
+/// Returns the flags that go with --format.
 std::vector<Flag> conversion_flags();
 
-/// They are among run_flags().
+/// run_flags() includes these flags.
 std::vector<Flag> rtl_flags();
 CosimOptions read_rtl_flags(const Arguments& arguments);
 
-/// With the workload, which is the first operand, and the first --arch. Without a conversion.
+/// Takes the workload from the first operand, and uses the first --arch. Sets no conversion.
 RunOptions read_run_flags(const Arguments& arguments);
 
-/// With the first --format.
+/// Uses the first --format if there are several.
 ConversionOptions read_conversion_flags(const Arguments& arguments);
 
-/// Zero for all cores.
+/// Returns 0, which means all cores, if --threads is not given.
 int read_threads(const Arguments& arguments);
 
-/// Refuses at once a file of these flags that cannot be written.
+/// Throws at once if a file that one of these flags names cannot be written.
 void try_outputs(const Arguments& arguments, const Names& flags);
 
-/// Of --json. Its place is tried at once, so that a long run is not lost to a typing mistake.
+/// Handles --json. The constructor checks that the file can be written, so that a typo wastes no long run.
 class JsonOutput {
  public:
   explicit JsonOutput(const Arguments& arguments);
@@ -39,7 +39,7 @@ class JsonOutput {
     return {"json", "FILE", "write the report as JSON; with '-', to stdout instead of the table"};
   }
 
-  /// Writes the file, and prints the table or else the JSON.
+  /// Writes the JSON file, if any, and prints the table. With `--json -`, prints the JSON instead.
   void deliver(const std::function<std::string()>& json, const std::string& table) const;
 
  private:

@@ -15,7 +15,7 @@
 namespace tilesim {
 namespace {
 
-/// Of this process, which a batch system may have given only a few.
+/// Counts the cores that this process may use, since a batch system may have given it only a few.
 int64_t core_count() {
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;

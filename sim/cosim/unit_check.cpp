@@ -66,7 +66,7 @@ UnitReport replay_case(const RtlUnit& unit, const UnitCase& task, const CosimOpt
   constexpr size_t repeats = 500;
   return check_batches(unit, options, [&](const Visit& visit) {
     visit({"alone", {&task, 1}});
-    // Between zeros, so that a result in another's place is seen.
+    // Alternate the case with zeros, so that a result that arrives in the wrong slot is noticed.
     std::vector<UnitCase> cases(repeats, task);
     for (size_t i = 1; i < cases.size(); i += 2) cases[i].a.assign(task.a.size(), cases[i].c = 0);
     visit({"with stalls", cases, 0});

@@ -14,7 +14,7 @@ namespace tilesim {
 
 using NamedCounts = std::vector<std::pair<std::string_view, int64_t>>;
 
-/// What `tilesim cosim` found in one unit.
+/// Holds what `tilesim cosim` found in one RTL unit.
 struct UnitReport {
   std::string top;
   CosimCounts counts;
@@ -26,7 +26,7 @@ struct UnitReport {
 
 UnitReport check_unit(const RtlUnit& unit, const SuitePlan& plan, const CosimOptions& options);
 
-/// Alone, and then many times over with stalls, which a fault of the handshake needs to show.
+/// Runs the case alone, and then many times with stalls, because a handshake bug needs stalls to show.
 UnitReport replay_case(const RtlUnit& unit, const UnitCase& task, const CosimOptions& options);
 
 std::string to_json(const std::vector<UnitReport>& reports);

@@ -24,7 +24,7 @@ std::vector<Sensitivity> worst_first(const Names& layers, const Trial& trial) {
   return sensitivities;
 }
 
-/// Returns whether one could go.
+/// Makes one float16 layer narrow again if the budget still holds. Returns whether it found such a layer.
 bool drop_a_layer(const Budget& budget, const Trial& trial, BudgetResult& result) {
   Names& kept = result.float16_layers;
   for (auto layer = kept.rbegin(); layer != kept.rend(); ++layer) {

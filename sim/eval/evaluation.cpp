@@ -15,7 +15,7 @@
 namespace tilesim {
 namespace {
 
-/// The format of the first product.
+/// Returns the operand format of the first matrix operator, or without one the first output's format.
 std::string label_of(const Graph& graph) {
   const auto first = std::find_if(graph.operators.begin(), graph.operators.end(),
                                   [](const Operator& op) { return op.is_contraction(); });
@@ -42,7 +42,7 @@ void warn_of_seeded_weights(const Graph& graph, Names& warnings) {
   }
 }
 
-/// The model in one format.
+/// A candidate is the model in one format.
 class Candidate {
  public:
   Candidate(RunOptions options, Scorer& scorer, std::vector<int64_t> calibration, std::vector<int64_t> all)
@@ -105,12 +105,12 @@ class Candidate {
   Scorer& scorer_;
   std::vector<int64_t> calibration_;
   std::vector<int64_t> all_;
-  Graph graph_;  ///< Neither fused nor converted, but with the scales that the calibration chose.
+  Graph graph_;  ///< The graph is neither fused nor converted, but has the calibrated scales.
   bool is_calibrated_ = false;
   std::string label_;
 };
 
-/// Before the long work, so that a typing mistake costs nothing.
+/// Checks the formats' names before the long work starts, so that a typo costs no time.
 void check_names(const EvalOptions& options) {
   for (const std::string& name : options.formats) {
     convertible_format(format_named(name, {"--format"}), {"--format"});

@@ -8,15 +8,15 @@
 namespace tilesim {
 
 struct EvalOptions {
-  RunOptions run;  ///< Its format is not used. Its folder gets a workload file for each format.
+  RunOptions run;  ///< `run`'s format is ignored. Its save folder gets a workload file for each format.
   std::string data;
-  Names formats;  ///< Without any, the model runs as it is.
+  Names formats;  ///< If no format is given, the model runs unconverted.
   int64_t calibration_samples = 32;
   Budget budget;
 };
 
-/// A format that cannot run has its failure in the report. A process can do this once, because SystemC
-/// elaborates once.
+/// Scores the model in each format. If one of several formats cannot run, the report records its failure. A
+/// process can call this only once, because SystemC elaborates only once.
 EvalReport evaluate_model(const EvalOptions& options);
 
 }  // namespace tilesim

@@ -21,7 +21,7 @@ std::string model_reference(const std::string& workload, const std::filesystem::
   return is_preset(path) ? "./" + path : path;
 }
 
-/// A glob that matches the name alone.
+/// Returns a glob that matches only this name.
 std::string pattern_of(const std::string& name) {
   std::string pattern;
   for (const char c : name) {
@@ -42,7 +42,7 @@ Names scale_entries(const Precision& precision) {
   return entries;
 }
 
-/// Beyond what all operators have.
+/// Returns the operator's override entries, leaving out the format that is common to all operators.
 Names entries_of(const Operator& op, const Format* common) {
   const Precision& precision = op.hints.precision;
   Names entries;

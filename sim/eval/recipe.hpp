@@ -7,8 +7,8 @@
 
 namespace tilesim {
 
-/// A workload file for `folder` that wraps the options' workload, and gives each operator the precision that
-/// it has in `graph`, which is neither fused nor converted.
+/// Returns the text of a workload file to be saved in `folder`. The file wraps the options' workload, and
+/// gives each operator the precision that it has in `graph`, which must be neither fused nor converted.
 std::string recipe_text(const RunOptions& options, const Graph& graph, const std::filesystem::path& folder);
 
 }  // namespace tilesim

@@ -1,4 +1,4 @@
-// What an evaluation found. docs/choosing-a-format.md defines every figure.
+// These types hold the results of an evaluation. docs/choosing-a-format.md defines every metric.
 #pragma once
 
 #include <cstdint>
@@ -12,14 +12,14 @@
 
 namespace tilesim {
 
-/// One graph on some samples.
+/// Scores tell how well one graph classifies a set of samples.
 struct Scores {
   int64_t samples = 0;
   int64_t correct = 0;
-  int64_t agreeing = 0;   ///< With the class that the reference picks.
-  int64_t nonfinite = 0;  ///< Samples with such a score. They are neither of the two above.
+  int64_t agreeing = 0;   ///< These samples get the class that the reference picks.
+  int64_t nonfinite = 0;  ///< A sample with a non-finite score is neither correct nor agreeing.
   std::optional<double> sqnr_db;
-  int64_t cycles = 0;  ///< For one batch.
+  int64_t cycles = 0;  ///< The cycles are those of one batch.
   std::optional<std::string> first_nan;
 };
 
@@ -33,14 +33,14 @@ struct Budget {
 
 struct Sensitivity {
   std::string layer;
-  std::optional<double> sqnr_db;  ///< Of the output, with this layer alone narrow.
+  std::optional<double> sqnr_db;  ///< The output has this SQNR when only this layer is narrow.
 };
 
 struct BudgetResult {
   bool is_met = false;
   Names float16_layers;
   Scores scores;
-  std::vector<Sensitivity> sensitivities;  ///< Worst first. None if the format met the budget as it was.
+  std::vector<Sensitivity> sensitivities;  ///< The worst is first. It is empty unless a search ran.
 };
 
 struct FormatResult {
@@ -67,7 +67,7 @@ struct EvalReport {
 };
 
 std::string to_json(const EvalReport& report);
-/// Warnings are not in it.
+/// The table leaves out the warnings.
 std::string to_table(const EvalReport& report);
 
 }  // namespace tilesim

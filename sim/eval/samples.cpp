@@ -115,7 +115,7 @@ void Samples::bind(std::span<const int64_t> samples, Graph& graph) const {
     }
     return;
   }
-  // Integers of another type are real units too, as an image's pixels are.
+  // Integers of a type other than the input's are real values too, like an image's pixels, and not codes.
   input.data = from_real_values(input, values_of(given));
   input.unconverted = std::move(given);
 }

@@ -8,7 +8,7 @@
 
 namespace tilesim {
 
-/// Labelled samples for a classifier's first input, whose first axis is its batch.
+/// Holds labelled samples for a classifier's first input, whose first axis is the batch.
 class Samples {
  public:
   /// Reads the arrays `x` and `labels`, and refuses them unless they suit the graph.
@@ -20,10 +20,10 @@ class Samples {
   int64_t classes() const { return classes_; }
   ValueId input() const { return input_; }
 
-  /// So many, or all, evenly spread through the file, which may be sorted by class.
+  /// Returns up to `wanted` sample indices. They are evenly spaced, because the file may be sorted by class.
   std::vector<int64_t> spread(int64_t wanted) const;
 
-  /// Gives the graph's input these samples: a batch of them, or fewer, of which the last is then repeated.
+  /// Sets the graph's input to a batch of samples. A short batch is filled by repeating its last sample.
   void bind(std::span<const int64_t> samples, Graph& graph) const;
 
  private:

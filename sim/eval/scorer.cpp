@@ -16,7 +16,7 @@ namespace {
 
 bool is_nan(double score) { return std::isnan(score); }
 
-/// The lowest of equals. None if a score is not finite.
+/// Returns the class with the highest score, the lowest one in a tie, or none if a score is not finite.
 std::optional<int64_t> best_class(std::span<const double> scores) {
   if (!std::all_of(scores.begin(), scores.end(), [](double score) { return std::isfinite(score); })) {
     return std::nullopt;

@@ -13,8 +13,8 @@
 
 namespace tilesim {
 
-/// Sets what graphs compute on the machine beside the labels, and beside the model with nothing narrowed. A
-/// process can have one, because it holds the machine.
+/// Runs graphs on the machine, and compares their outputs with the labels and with the reference, which is
+/// the model with nothing narrowed. A process can have only one scorer, because it owns the machine.
 class Scorer {
  public:
   /// Evaluates the reference on all samples. The model must not be converted.
@@ -25,7 +25,7 @@ class Scorer {
   Scores reference_scores() const;
   std::optional<CosimCounts> cosim_counts() const { return machine_.cosim_counts(); }
 
-  /// Of a graph that is fused, and not yet converted.
+  /// Observes the operands' values for calibration. The graph must be fused, and not yet converted.
   Observations observe(Graph graph, std::span<const int64_t> part) const;
 
   /// The graph must not have been through the passes.
@@ -35,7 +35,7 @@ class Scorer {
   void for_each_batch(std::string_view stage, std::span<const int64_t> part,
                       const std::function<void(std::span<const int64_t>)>& visit) const;
   void warn_of_caveats(const Session& session) const;
-  /// `outputs` has a row for each sample of the part.
+  /// `outputs` has a row for each sample in `part`.
   Scores scores_of(std::span<const double> outputs, std::span<const int64_t> part) const;
 
   const Samples& samples_;
@@ -43,7 +43,7 @@ class Scorer {
   uint64_t seed_;
   Names& warnings_;
   Machine machine_;
-  std::vector<double> reference_;  ///< [sample][class]
+  std::vector<double> reference_;  ///< The shape is [samples, classes].
 };
 
 }  // namespace tilesim

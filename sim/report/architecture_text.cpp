@@ -29,7 +29,7 @@ std::string value_text(const Key::Field& field) {
       });
 }
 
-/// Where the float formats go that a run asks no partials for, as `tilesim formats --arch` has it too.
+/// Lists each float format's mode when a run does not choose the partials, like `tilesim formats --arch`.
 std::string default_modes(const TileConfig& tiles) {
   std::map<std::string, Names> by_fate;
   for (const Format* format : all_formats()) {

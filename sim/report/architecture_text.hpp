@@ -6,7 +6,7 @@
 
 namespace tilesim {
 
-/// A complete architecture file, with the peak rates and each key's unit and meaning as comments.
+/// Returns a complete architecture file, with the peak rates and each key's unit and meaning as comments.
 std::string to_commented_yaml(Architecture arch);
 
 }  // namespace tilesim

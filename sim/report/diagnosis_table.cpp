@@ -11,7 +11,7 @@
 namespace tilesim {
 namespace {
 
-/// A mark for each binade, or for several of a wide format: "below[subnormal|normal]above".
+/// Draws "below[subnormal|normal]above", with one character per binade, or per several in a wide format.
 std::string histogram_text(const RangeUse& use) {
   constexpr std::string_view marks = " .:-=+*#";
   constexpr int most_marks = 40;
@@ -53,8 +53,8 @@ Names range_row(const OperatorReport& op, const std::string& tensor, const Range
           sqnr_text(use.rounding.sqnr_db)};
 }
 
-/// A narrow result is the next layer's input, and is shown there. Others are only shown if they leave their
-/// range.
+/// A narrow result is shown as the next layer's input. A result gets a row of its own only if it has
+/// non-finite values, or saturates a format that is not narrow.
 void add_range_rows(const OperatorReport& op, const Diagnosis& diagnosis, std::vector<Names>& rows) {
   for (const size_t operand : {0, 1}) {
     if (const auto& use = diagnosis.operands.at(operand)) {

@@ -1,4 +1,4 @@
-// For the few files that write JSON; it is slow to compile.
+// Include this header only in the few files that write JSON, because it is slow to compile.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -23,7 +23,7 @@ inline Json cosim_json(const CosimCounts& counts) {
   return {{"compared", counts.compared}, {"mismatches", counts.mismatches}};
 }
 
-/// A whole architecture file, with the formats that files have defined.
+/// Returns a complete architecture file, including the number formats that files have defined.
 Json architecture_json(Architecture arch);
 
 }  // namespace tilesim

@@ -1,4 +1,4 @@
-// How the tables for people write names and numbers.
+// These functions format names and numbers for human-readable tables.
 #pragma once
 
 #include <cstdint>
@@ -12,20 +12,20 @@
 
 namespace tilesim {
 
-/// Converters join the names of all the layers that they fuse, and exporters give whole paths.
+/// Cuts the middle out of a long name. Converters join the names of fused layers, and exporters give paths.
 std::string short_name(std::string_view name);
-/// "a, b, c and 5 more"
+/// Returns text such as "a, b, c and 5 more".
 std::string short_list(Names names);
 
 std::string percent(double fraction);
 std::string share_of(int64_t part, int64_t whole);
 std::string duration(double seconds);
-/// "1.25 mJ"
+/// Returns text such as "1.25 mJ".
 std::string with_prefix(double value, std::string_view unit);
-/// "1,472 tiles at 1500 MHz"
+/// Returns text such as "1,472 tiles at 1500 MHz".
 std::string units_text(const Architecture& arch);
 
-/// "sram 41%, mac 20%", from the largest down to a hundredth.
+/// Returns text such as "sram 41%, mac 20%": the parts above 1% of the total, largest first.
 std::string itemized_text(std::span<const std::string_view> names, std::span<const double> amounts);
 
 std::string cosim_text(const CosimCounts& counts);

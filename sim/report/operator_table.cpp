@@ -18,7 +18,7 @@ std::string kind_with_fused(const OperatorReport& op) {
   return kind;
 }
 
-/// Has the columns that tell something about the units that ran.
+/// The table shows only the columns that apply to the units that ran.
 class OperatorTable {
  public:
   explicit OperatorTable(const Report& report)

@@ -8,7 +8,7 @@
 namespace tilesim {
 
 double Performance::utilization() const {
-  // With no overheads at all the two are equal, and the sum behind useful_cycles may be an ulp high.
+  // Without overheads useful_cycles equals cycles, and its floating-point sum may be an ulp too high.
   return cycles > 0 ? std::min(1.0, useful_cycles / static_cast<double>(cycles)) : 0;
 }
 

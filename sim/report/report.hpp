@@ -1,4 +1,4 @@
-// What a run found. docs/commands.md defines every figure.
+// These types hold the results of a run. docs/commands.md defines every metric.
 #pragma once
 
 #include <cstdint>
@@ -24,8 +24,8 @@ struct Performance {
   Breakdown breakdown;
   int64_t macs = 0;
   int64_t issued_macs = 0;
-  int64_t useful_macs = 0;   ///< Of the algorithm that ran.
-  double useful_cycles = 0;  ///< What the useful products would take at their unit's peak rate.
+  int64_t useful_macs = 0;   ///< Useful MACs are those of the algorithm that ran.
+  double useful_cycles = 0;  ///< The useful MACs would take this long at their unit's peak rate.
   int64_t dram_read_bytes = 0;
   int64_t dram_written_bytes = 0;
   int64_t exchanged_bytes = 0;
@@ -40,10 +40,10 @@ struct WinogradReport {
   WinogradScales scales;
 };
 
-/// How a calibration differs from another.
+/// Describes how the results of a histogram binning calibration differ from a baseline's.
 struct CalibrationChange {
   int64_t moved_bins = 0;
-  double largest = 0;  ///< Of the absolute changes in the prediction, as is the mean.
+  double largest = 0;  ///< `largest` and `mean` describe the absolute changes in the predictions.
   double mean = 0;
 };
 
@@ -52,17 +52,17 @@ struct CalibrationReport {
   std::optional<CalibrationChange> change;
 };
 
-/// Where an operator's error comes from. Each part is noise over signal, in energy.
+/// A diagnosis splits an operator's error by cause. Each part is a ratio of noise energy to signal energy.
 struct Diagnosis {
   double operand_rounding = 0;
-  std::optional<double> accumulation;  ///< None where it cannot be told apart from the output's rounding.
+  std::optional<double> accumulation;  ///< It is absent if inseparable from the output's rounding.
   double output_rounding = 0;
-  std::array<std::optional<RangeUse>, 2> operands;  ///< Of a matrix operator on floats.
+  std::array<std::optional<RangeUse>, 2> operands;  ///< Only a matrix operator on floats has these.
   std::optional<RangeUse> result;
 };
 
 struct OperatorErrors {
-  ErrorMeasures own;  ///< Given the operands that it got.
+  ErrorMeasures own;  ///< The operator's own error takes the operands that it received as exact.
   ErrorMeasures cumulative;
   std::optional<Diagnosis> diagnosis;
 };
@@ -74,22 +74,22 @@ struct OperatorReport {
   Performance performance;
   int64_t tiles = 0;
   Unit unit = Unit::tiles;
-  std::string_view bound;            ///< What it has most of.
-  const Format* partials = nullptr;  ///< Of a matrix operator, as it ran.
+  std::string_view bound;            ///< The bound names the operator's bottleneck.
+  const Format* partials = nullptr;  ///< A matrix operator ran with partials of this format.
   std::optional<ArrayCounters> array;
   std::optional<Decision> decision;
-  std::string slow_path;  ///< As slow_path_of() gives it.
+  std::string slow_path;  ///< slow_path_of() gives this text.
   std::optional<Quantization> quantization;
   std::optional<int64_t> log2_scale;
-  std::array<std::optional<int64_t>, 2> operand_scales;  ///< If a conversion narrowed them.
-  Shape weight_scales;  ///< Instead of the second, if each output channel has its own.
+  std::array<std::optional<int64_t>, 2> operand_scales;  ///< A conversion to a narrow format sets these.
+  Shape weight_scales;                                   ///< Per-channel scales replace operand_scales[1].
   std::optional<int64_t> cast_scale;
   std::vector<FusedOperator> fused;
-  const Format* operands = nullptr;  ///< Of a matrix operator's first factor.
+  const Format* operands = nullptr;  ///< A matrix operator's first operand has this format.
   std::optional<OperatorErrors> errors;
   std::optional<WinogradReport> winograd;
   std::optional<CalibrationReport> calibration;
-  std::vector<std::string> files;  ///< One for each result, if they are saved.
+  std::vector<std::string> files;  ///< Each saved result has one file.
 };
 
 struct InputReport {
@@ -97,8 +97,8 @@ struct InputReport {
   TensorType type;
   Role role = Role::input;
   bool seeded = false;
-  std::string hash;                    ///< Empty if a timing-only run never made the values.
-  std::optional<ErrorMeasures> error;  ///< Of converting the given values.
+  std::string hash;                    ///< It is empty if a timing-only run never made the values.
+  std::optional<ErrorMeasures> error;  ///< The error comes from converting the given values.
   std::optional<Quantization> quantization;
 };
 
@@ -117,13 +117,13 @@ struct OutputReport {
   std::string name;
   TensorType type;
   std::optional<Quantization> quantization;
-  std::optional<ErrorMeasures> error;  ///< Of the whole graph up to here.
+  std::optional<ErrorMeasures> error;  ///< The error is cumulative from the graph's inputs.
   std::optional<Comparison> comparison;
   std::vector<RankedValue> largest;
   std::string file;
 };
 
-/// What a page and a trace show beside the report's figures.
+/// A profile holds what the HTML report and the trace show besides the report's metrics.
 struct Profile {
   struct SectionSpan {
     std::string name;
@@ -131,8 +131,8 @@ struct Profile {
   };
 
   Timeline timeline;
-  std::vector<SectionSpan> sections;  ///< One after another, with the loads and the stores.
-  std::vector<int64_t> tile_bytes;    ///< That the run ever used.
+  std::vector<SectionSpan> sections;  ///< The sections are in order, and include loads and stores.
+  std::vector<int64_t> tile_bytes;    ///< Each entry counts the bytes that a tile ever used.
 };
 
 struct Report {
@@ -148,22 +148,22 @@ struct Report {
   std::vector<OutputReport> outputs;
   std::optional<Profile> profile;
   std::optional<CosimCounts> cosim;
-  /// What ended the run, whose report then has only the operators before.
+  /// An RTL mismatch ends the run, and the report then has only the operators before it.
   std::optional<std::string> mismatch;
-  std::optional<std::string> first_nan;  ///< The first operator whose result has one.
+  std::optional<std::string> first_nan;  ///< It names the first operator whose result has a NaN.
   std::vector<std::string> warnings;
 
   double seconds() const { return arch.seconds(total.cycles); }
   double power_watts() const { return total.cycles > 0 ? total.energy.total() / seconds() : 0; }
 };
 
-/// One for each cause, with its operators.
+/// Returns a message for each cause of a slow path, which names the operators affected.
 Names slow_path_messages(const Report& report);
 
 std::string to_json(const Report& report);
 std::string to_json(const Architecture& arch);
 
-/// For a person to read. Warnings are not in it.
+/// Returns the report for a person to read, without the warnings.
 std::string to_table(const Report& report);
 
 }  // namespace tilesim

@@ -1,4 +1,4 @@
-// Products that did not run where, or in the format in which, their user would assume.
+// Finds the matrix operators that did not run on the unit, or in the format, that a user would assume.
 #pragma once
 
 #include <optional>
@@ -12,19 +12,19 @@
 
 namespace tilesim {
 
-/// What happened and why, if the operator multiplies on the host beside an accelerator, or in a wider format
-/// than its own. Else empty. A stored program has no decision.
+/// Says what happened and why, if the operator multiplies on the host despite an accelerator, or in a wider
+/// format than its own. Otherwise returns an empty string. `decision` is absent for a stored program.
 std::string slow_path_of(const Architecture& arch, const Graph& graph, const Operator& op,
                          const Section& section, const std::optional<Decision>& decision);
 
-/// Gathers the operators that have one cause.
+/// Groups operators by the cause of their slow path.
 class SlowPaths {
  public:
   /// An empty cause adds nothing.
   void add(const std::string& operator_name, const std::string& cause);
 
-  /// One for each cause, in the order of their first operators: "conv1, fc: multiplied on the host, because
-  /// ..."
+  /// Returns a message for each cause, in order of first appearance. An example is "conv1, fc: multiplied on
+  /// the host, because ...".
   Names messages() const;
 
  private:

@@ -4,7 +4,7 @@
 
 namespace tilesim {
 
-/// The report's profile in Chrome's trace format, which Perfetto opens.
+/// Returns the report's profile in Chrome's trace format, which Perfetto opens.
 std::string to_trace(const Report& report);
 
 }  // namespace tilesim

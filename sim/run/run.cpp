@@ -52,7 +52,7 @@ Graph read_graph(const RunOptions& options) {
 Report run_workload(const RunOptions& options) {
   const Architecture arch = load_architecture(options.arch, options.settings);
   Graph graph = read_graph(options);
-  // Scales change no plan, but what is written out has them in it.
+  // Scales change no plan, so a timing-only run needs them only to print the program or the graph.
   const bool needs_scales = !options.timing_only || options.dump_program || options.prints_passes;
   SessionOptions session_options{
       .seed = options.seed, .needs_scales = needs_scales, .program_file = options.program};

@@ -16,7 +16,7 @@ struct RunOptions {
   bool timing_only = false;
   bool reference = true;
   uint64_t seed = 0;
-  Names inputs;  ///< Each [NAME=]FILE, as are the expected outputs.
+  Names inputs;  ///< Each input, and each expected output, has the form [NAME=]FILE.
   Names expected;
   std::optional<double> min_sqnr_db;
   std::optional<int64_t> batch;
@@ -33,10 +33,10 @@ struct RunOptions {
   bool prints_kernels = false;
 };
 
-/// The workload with its inputs, and with the precisions that the options ask for.
+/// Reads the workload with its inputs, and with the precisions that the options ask for.
 Graph read_graph(const RunOptions& options);
 
-/// From files to a report. A process can do this once, because SystemC elaborates once.
+/// Runs a workload from its files to a report. SystemC elaborates once, so a process can do this only once.
 Report run_workload(const RunOptions& options);
 
 }  // namespace tilesim

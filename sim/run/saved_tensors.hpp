@@ -9,7 +9,7 @@
 
 namespace tilesim {
 
-/// The .npy files of a run, in one folder. A tensor's name is only ever part of a file name, never a path.
+/// Writes a run's .npy files to one folder. A tensor's name becomes part of a file name, never a path.
 class SavedTensors {
  public:
   explicit SavedTensors(std::filesystem::path folder);
@@ -22,7 +22,7 @@ class SavedTensors {
 
   std::filesystem::path folder_;
   std::map<std::string, std::string> files_;
-  std::set<std::string> taken_;  ///< In lower case, for file systems that ignore it.
+  std::set<std::string> taken_;  ///< The names are in lower case, as some file systems ignore case.
 };
 
 }  // namespace tilesim

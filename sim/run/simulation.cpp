@@ -28,7 +28,7 @@ std::string hash_of(const Tensor& tensor) {
                      crc32_z(0, reinterpret_cast<const Bytef*>(tensor.bytes.data()), tensor.bytes.size()));
 }
 
-/// Of one row of scores, as a classifier gives. Else none.
+/// Returns the five largest values if the tensor is one row of finite scores, as a classifier gives.
 std::vector<RankedValue> top_five(const Value& value, const Tensor& tensor) {
   constexpr size_t count = 5;
   const Shape& shape = tensor.type.shape;
@@ -113,7 +113,7 @@ class Simulation {
   void record_tile_bytes() {
     std::vector<int64_t>& bytes = report_.profile->tile_bytes = machine_.code_bytes();
     for (TileId tile = 0; tile < std::ssize(bytes); ++tile) {
-      // Whole pages may add up to more than there is.
+      // The footprint counts whole pages, which may add up to more than the true peak.
       bytes[tile] = std::min(bytes[tile] + footprint_->bytes_on(tile) + report_.arch.tiles.runtime_bytes,
                              report_.peak_tile_bytes);
     }

@@ -9,7 +9,7 @@
 namespace tilesim {
 namespace {
 
-/// The names of the convolutions that take Winograd's algorithm.
+/// The set names the convolutions that use Winograd's algorithm.
 using WinogradLayers = std::set<std::string>;
 
 bool is_open(const Operator& op) { return op.algorithm() == Algorithm::automatic; }
@@ -24,7 +24,7 @@ Graph settled(Graph graph, const WinogradLayers& layers) {
 
 bool runs_winograd(const Section& section) { return section.find<Transform>() != nullptr; }
 
-/// What the compiler makes of one version of the graph.
+/// A trial holds the compiler's estimates for one version of the graph.
 struct Trial {
   std::vector<Operator> operators;
   std::map<std::string, int64_t> operator_cycles;
@@ -37,7 +37,7 @@ struct Trial {
   }
 };
 
-/// None if the graph does not fit.
+/// Returns none if the graph does not fit.
 std::optional<Trial> try_compiling(Graph graph, const PassContext& context, PlanCache& cache) try {
   run_passes(graph, context);
   const Compiler compiler(graph, *context.arch, cache);
@@ -52,7 +52,7 @@ std::optional<Trial> try_compiling(Graph graph, const PassContext& context, Plan
   return std::nullopt;
 }
 
-/// Those that are still faster with the operators after them, which the direct algorithm takes over.
+/// Returns the Winograd layers that stay faster after adding the operators that a direct convolution fuses.
 WinogradLayers winners_against_fusion(const Trial& open, const Trial& direct) {
   WinogradLayers winners;
   for (const Operator& op : direct.operators) {
@@ -79,7 +79,7 @@ void choose_algorithms(Graph& graph, const PassContext& context, PlanCache& cach
   std::set<WinogradLayers> candidates;
   if (open) candidates = {open->winograd, direct ? winners_against_fusion(*open, *direct) : open->winograd};
   candidates.erase(WinogradLayers());
-  // A layer's choice moves the layouts of those after it, so only the whole graph tells.
+  // A layer's algorithm changes the layouts of later layers, so each candidate is timed as a whole graph.
   for (const WinogradLayers& layers : candidates) {
     const std::optional<Trial> trial = try_compiling(settled(graph, layers), context, cache);
     if (trial && (!best || trial->cycles < best->first)) best = {trial->cycles, layers};

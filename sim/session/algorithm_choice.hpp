@@ -1,5 +1,5 @@
-// Settles `algorithm: auto` before the other passes, because only a direct convolution can fuse what follows
-// it.
+// Resolves `algorithm: auto` before the other passes, because only a direct convolution can fuse the
+// operators that follow it.
 #pragma once
 
 #include "isa/program.hpp"
@@ -10,12 +10,12 @@ namespace tilesim {
 
 bool has_open_algorithms(const Graph& graph);
 
-/// Gives each such convolution the algorithm with which the whole graph is estimated to be fastest. That is
-/// never slower than the direct one everywhere. Each version that is tried goes through the passes with
-/// `context`.
+/// Gives each `auto` convolution the algorithm with which the whole graph is estimated to be fastest. The
+/// estimate is never worse than with direct convolutions everywhere. Each version of the graph that is tried
+/// goes through the passes with `context`.
 void choose_algorithms(Graph& graph, const PassContext& context, PlanCache& cache);
 
-/// Gives each such convolution the algorithm that the program has for it.
+/// Gives each `auto` convolution the algorithm that the program uses for it.
 void adopt_algorithms(Graph& graph, const Program& program);
 
 }  // namespace tilesim

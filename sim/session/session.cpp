@@ -57,7 +57,7 @@ Session::Session(Graph graph, const Architecture& arch, const SessionOptions& op
   const auto settle_algorithms = [&](Graph& open) {
     if (!has_open_algorithms(open)) return;
     if (!file) return choose_algorithms(open, for_timing, cache);
-    // A stored program may be for the graph with its choices open, in which those convolutions fuse nothing.
+    // A stored program may match the graph with `auto` unresolved, where those convolutions fuse nothing.
     Graph as_it_is = open;
     run_passes(as_it_is, for_timing);
     if (why_not_for(stored_, as_it_is)) adopt_algorithms(open, stored_);

@@ -11,7 +11,7 @@ struct SessionOptions {
   bool needs_scales = true;
   std::span<const Pass> passes = all_passes();
   std::function<void(std::string_view pass, const Graph&)> after_each_pass;
-  /// This file holds the program, which must be one for the graph. Without it the graph is compiled.
+  /// If given, the program is read from this file and must match the graph. Otherwise the graph is compiled.
   std::optional<std::string> program_file;
 };
 
@@ -38,14 +38,14 @@ class Session {
   /// Returns the kernels before their addresses are bound. The program must be a compiled one.
   std::string kernels_text() const;
 
-  /// Takes the machine over, and writes the inputs and the constants to its DRAM. `on_tensor` hears of each.
-  /// It gets no tensor where a machine that only times needs none.
+  /// Takes the machine over, and writes the inputs and the constants to its DRAM. Calls `on_tensor` for each
+  /// of them, without a tensor where a timing-only machine needs no values.
   void load(Machine& machine, const std::function<void(ValueId, std::optional<Tensor>)>& on_tensor = {});
   /// Writes an input again, after its data in the graph has changed. Returns what was written.
   Tensor reload(ValueId id);
 
   using SectionObserver = std::function<void(const Section& section, const SectionCounters& counters)>;
-  /// Stochastic rounding draws by the key.
+  /// Runs every section once. `random_key` seeds stochastic rounding.
   void run(uint64_t random_key, const SectionObserver& after_each);
   /// Returns a result of the operator that ran last. Returns none if the program does not say where it is.
   std::optional<Tensor> read_result(const Section& section, const Operator& op, size_t index);

@@ -45,7 +45,7 @@ Colouring colouring_of(const Sweep& sweep, const Results& results) {
   return best;
 }
 
-/// In a unit that needs no exponent.
+/// Returns an axis title and a multiplier, for a unit in which the values need no exponent.
 std::pair<std::string, double> shown_unit(const Metric& metric, double largest) {
   const bool is_time = metric.name.starts_with("seconds");
   if (!is_time && !metric.name.starts_with("energy")) return {std::string(metric.name), 1};
@@ -55,7 +55,7 @@ std::pair<std::string, double> shown_unit(const Metric& metric, double largest) 
           is_tiny ? 1e6 : 1e3};
 }
 
-/// An exact result stands beyond the best of the others.
+/// Returns the axis and each point's place on it. An exact result is drawn beyond the best finite SQNR.
 std::pair<ChartAxis, std::vector<double>> axis_for(const Metric& metric,
                                                    const std::vector<const PointResult*>& shown) {
   double largest = 0;

@@ -4,17 +4,17 @@
 
 namespace tilesim {
 
-/// It refers into its sweep.
+/// A point holds pointers into its sweep, which must outlive it.
 struct Point {
   const Yaml* workload = nullptr;
-  std::vector<const Yaml*> values;  ///< In the order of the varied keys.
+  std::vector<const Yaml*> values;  ///< The values are in the order of the varied keys.
 };
 
-/// Workload by workload, with the last key changing fastest. A sample is the same for each workload, and a
-/// larger one has the smaller in it.
+/// Returns the points workload by workload, with the last key changing fastest. A random sample is the same
+/// for each workload, and a larger sample contains every smaller one.
 std::vector<Point> points_of(const Sweep& sweep);
 
-/// As a cell has it.
+/// Returns the value as a table cell shows it.
 std::string value_text(const Yaml& value);
 
 }  // namespace tilesim

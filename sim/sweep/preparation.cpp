@@ -30,7 +30,7 @@ void apply(const Yaml& value, RunOptions& run) {
   }
 }
 
-/// Else a row would carry a value that never ran.
+/// Refuses a key that is set twice, because a row of the results would then show a value that never ran.
 void claim_keys(const Yaml& value, const std::string& key, std::set<std::string>& keys) {
   if (value.kind != Yaml::Kind::map) {
     if (!keys.insert(key).second) value.fail(fmt::format("'{}' is given twice", key));
@@ -47,7 +47,7 @@ Task task_of(const Sweep& sweep, const Point& point) {
             sweep.timeout_seconds};
   std::vector<const Yaml*> values = point.values;
   for (const Yaml& value : sweep.fixed) values.push_back(&value);
-  // A key comes before those below it, which it would reset.
+  // Apply each key before the keys nested under it, which it would otherwise reset.
   std::sort(values.begin(), values.end(), [](const Yaml* a, const Yaml* b) { return a->key < b->key; });
   std::set<std::string> keys;
   for (const Yaml* value : values) {
@@ -63,8 +63,8 @@ void check_exists(const Sweep& sweep, PresetKind kind, const Yaml& name) {
   }
 }
 
-/// Reads in a child process, because files define formats for the life of theirs. Returns what `read` does,
-/// and the hashes of the files.
+/// Calls `read` in a child process, because the formats that a file defines last as long as the process.
+/// Returns the result of `read`, and the hashes of the files that it read.
 std::pair<Json, Json> probe(const Sweep& sweep, const std::function<Json()>& read) {
   const Json found = Json::parse(in_child_process([&] {
     fs::current_path(sweep.folder);
@@ -80,7 +80,7 @@ std::pair<Json, Json> probe(const Sweep& sweep, const std::function<Json()>& rea
   return {found[0], found[1]};
 }
 
-/// The hash of each, or a list with why it is none.
+/// Returns the hash of each task's architecture. An invalid one gets a list of the error and the settings.
 Json resolve_architectures(const std::vector<KeyedTask*>& tasks) {
   Json hashes = Json::array();
   std::map<Names, Json> known;
@@ -104,14 +104,15 @@ bool succeeds(const std::function<void()>& read) try {
   return false;
 }
 
-/// Until one point can: its files are the same for all. A point that cannot will say so itself.
+/// Tries the tasks until one can read the workload, since all read the same files. A task that cannot read it
+/// reports that when it runs.
 Json read_workload(const std::vector<KeyedTask*>& tasks) {
   std::set<std::string> tried;
   for (const KeyedTask* keyed : tasks) {
     Task task{keyed->task.run};
     task.run.settings.clear();
     if (!tried.insert(to_json(task)).second) continue;
-    // For the formats that it may define.
+    // Load the architecture for the number formats that it may define.
     succeeds([&] { load_architecture(task.run.arch); });
     forget_located_inputs();
     if (succeeds([&] { read_graph(task.run); })) return true;
@@ -186,7 +187,7 @@ void TaskMaker::add_workloads(std::vector<KeyedTask>& tasks) {
     if (was_read == true) workload_files_[entry.first] = files.dump();
     for (KeyedTask* keyed : entry.second) {
       add_files(files, keyed->task);
-      // The architecture counts as it is resolved, and the time limit not at all.
+      // The key has the resolved architecture's hash in place of the settings, and omits the time limit.
       Task rest{keyed->task.run};
       rest.run.settings.clear();
       keyed->key += to_json(rest) + files.dump();

@@ -8,23 +8,22 @@
 namespace tilesim {
 
 struct KeyedTask {
-  /// It changes with all that the outcome depends on: the resolved architecture, the workload's files, the
-  /// options, and this program.
+  /// The key changes with everything that the outcome depends on: the resolved architecture, the workload's
+  /// files, the options, and tilesim's executable.
   std::string key;
   Task task;
 };
 
-/// Resolving an architecture takes milliseconds and a sweep may have 100,000, so tasks are made a batch at a
-/// time.
+/// Makes tasks a batch at a time, as an architecture takes milliseconds to resolve and there may be 100,000.
 class TaskMaker {
  public:
-  /// Makes the first batch. Refuses a workload that does not exist, a value that no point could have, and
-  /// architectures of which none is valid.
+  /// Makes the first batch. Throws if a workload does not exist, if a value is invalid for every point, or if
+  /// no point has a valid architecture.
   TaskMaker(const Sweep& sweep, std::span<const Point> points);
 
-  /// Returns the tasks of the first points.
+  /// Returns the tasks made so far, which are those of the first points.
   const std::vector<KeyedTask>& tasks() const { return tasks_; }
-  /// Doubles their number, or returns false if all points have one. This process must have one thread.
+  /// Doubles the number of tasks, or returns false if every point has one. The process must have one thread.
   bool extend();
 
  private:
@@ -37,7 +36,7 @@ class TaskMaker {
   std::string program_hash_;
   bool has_valid_architecture_ = false;
   std::string first_failure_;
-  /// A workload that could be read is not read again. This has the hashes of its files, as JSON.
+  /// Maps each workload that was read to the hashes of its files, as JSON, so that it is not read again.
   std::map<std::string, std::string> workload_files_;
 };
 

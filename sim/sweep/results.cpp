@@ -23,7 +23,7 @@ void apply_constraints(const Sweep& sweep, PointResult& result) {
   result.outcome.reason = joined(broken, " and ");
 }
 
-/// In sorted order a point can be beaten only by one before it, and then by one of the front too.
+/// In sorted order only an earlier point can dominate a point, and then a point on the front does too.
 void mark_front(const Sweep& sweep, const Yaml& workload, std::vector<PointResult>& results) {
   using Costs = std::vector<double>;
   std::multimap<Costs, PointResult*> sorted;

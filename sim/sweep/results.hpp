@@ -8,23 +8,23 @@ namespace tilesim {
 struct PointResult {
   Point point;
   Outcome outcome;
-  bool is_feasible = false;  ///< It ran, and meets the constraints.
-  bool is_pareto =
-      false;  ///< No other such point of its workload is as good in every objective and better in one.
+  bool is_feasible = false;  ///< A feasible point ran, and meets the constraints.
+  /// No other feasible point of a Pareto point's workload is as good in every objective and better in one.
+  bool is_pareto = false;
 
   double metric_value(const Metric& metric) const;
 };
 
-/// A point that breaks a constraint gets that as its reason.
+/// Sets is_feasible and is_pareto. A point that breaks a constraint gets that as its outcome's reason.
 void judge(const Sweep& sweep, std::vector<PointResult>& results);
 
 /// The first row has the columns' names.
 std::vector<Names> result_rows(const Sweep& sweep, const std::vector<PointResult>& results);
-/// Those rows as `points`, with numbers as numbers.
+/// Returns the same rows under the key `points`, with numbers as JSON numbers.
 std::string to_json(const Sweep& sweep, const std::vector<PointResult>& results);
-/// For a person: the counts, and the Pareto points.
+/// Returns the counts and the Pareto points, for a person to read.
 std::string to_table(const Sweep& sweep, const std::vector<PointResult>& results);
-/// The points' own, each once, and the reasons of those that failed.
+/// Returns the points' warnings and the reasons for their failures, each once.
 Names sweep_warnings(const Sweep& sweep, const std::vector<PointResult>& results);
 
 std::string counts_text(const std::vector<PointResult>& results);

@@ -15,7 +15,7 @@ using Values = std::vector<Yaml>;
 
 constexpr size_t most_values = 100'000;
 
-/// One spelling for each number, so that 1_000 and 1e3 are one value.
+/// Gives each number one spelling, so that 1_000 and 1e3 are the same value.
 Yaml normalised(Yaml value, const std::string& key) {
   value.key = key;
   if (const auto whole = parse_integer(value.scalar)) {
@@ -41,7 +41,7 @@ Values range_of(const Yaml& range) {
   Values values;
   while (true) {
     const auto count = static_cast<double>(values.size());
-    // Twelve digits, so that three steps of 0.1 reach 0.3.
+    // Round to twelve digits, so that three steps of 0.1 reach 0.3.
     const std::string text =
         fmt::format("{:.12g}", times != nullptr ? first * std::pow(change, count) : first + count * change);
     if (parse_real(text).value_or(INFINITY) > last) return values;

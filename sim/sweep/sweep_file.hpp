@@ -8,7 +8,7 @@
 
 namespace tilesim {
 
-/// A figure of a point, and a column of the results.
+/// A metric is measured at each point, and is a column of the results.
 struct Metric {
   std::string_view name;
   bool more_is_better = false;
@@ -33,14 +33,14 @@ struct Constraint {
   std::optional<double> highest;
 };
 
-/// Keys that change in step. Each value is a Yaml whose key is the whole dotted path.
+/// A dimension lists the values of keys that vary together, step by step. Each key is a full dotted path.
 using Dimension = std::vector<std::vector<Yaml>>;
 
 struct Sweep {
   std::string name;
-  std::filesystem::path folder;  ///< Absolute. The points run there.
+  std::filesystem::path folder;  ///< The points run in this folder. The path is absolute.
   std::vector<Yaml> workloads;
-  std::vector<Yaml> fixed;  ///< The architecture, and what `set` has.
+  std::vector<Yaml> fixed;  ///< The fixed values are `arch` and the entries of `set`.
   Names varied_keys;
   std::vector<Dimension> dimensions;
   std::optional<int64_t> sample_size;
@@ -49,15 +49,15 @@ struct Sweep {
   int64_t timeout_seconds = 3600;
   std::vector<Constraint> constraints;
   std::vector<Metric> objectives;
-  Location location;  ///< Of `vary`.
+  Location location;  ///< Errors about the combinations point here, at `vary`.
 
   bool has(std::string_view key) const;
-  /// As a column. The error is one only if something asks for it.
+  /// Returns whether the metric is a column. SQNR is one only if an objective or a constraint uses it.
   bool reports(const Metric& metric) const;
   bool needs_values() const;
 };
 
-/// A preset or a file. docs/sweeps.md describes it.
+/// Reads a sweep from a preset or a file. docs/sweeps.md describes the format.
 Sweep read_sweep(const std::string& name_or_path);
 
 }  // namespace tilesim

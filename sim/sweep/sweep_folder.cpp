@@ -38,7 +38,7 @@ void SweepFolder::run(const std::vector<const KeyedTask*>& tasks, const std::fil
   const auto work = [&] {
     try {
       for (int64_t index = next++; index < count; index = next++) {
-        // By this name it is still this program if a build replaces the file meanwhile.
+        // /proc/self/exe is still this program even if a build replaces the executable during the sweep.
         const ProgramOutput output =
             run_program({"/proc/self/exe", "point"}, working_folder, to_json(tasks[index]->task));
         write_file(file_of(*tasks[index]),

@@ -6,8 +6,8 @@
 
 namespace tilesim {
 
-/// Keeps each outcome as points/KEY.json, which is whole or absent. So a sweep can be stopped in any way, and
-/// goes on from there.
+/// Stores each outcome as points/KEY.json, which is either complete or absent. A sweep can therefore be
+/// stopped in any way, and later resumed.
 class SweepFolder {
  public:
   explicit SweepFolder(std::filesystem::path path);
@@ -18,11 +18,11 @@ class SweepFolder {
   }
   std::optional<Outcome> outcome_of(const KeyedTask& task) const;
 
-  /// Those without an outcome, or that failed, which may have been this computer's fault. Each key comes
-  /// once.
+  /// Returns the tasks that have no outcome or that failed, one for each key. Failed tasks run again because
+  /// the fault may have been this computer's.
   std::vector<const KeyedTask*> pending(std::span<const KeyedTask> tasks) const;
 
-  /// Each as `tilesim point` in the working folder, so many at a time.
+  /// Runs each task as a `tilesim point` process in the working folder, `jobs` at a time.
   void run(const std::vector<const KeyedTask*>& tasks, const std::filesystem::path& working_folder,
            int64_t jobs, const std::function<void(int64_t done)>& on_progress) const;
 

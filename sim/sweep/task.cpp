@@ -69,7 +69,7 @@ Outcome simulate(const Task& task) {
   } catch (const DoesNotFit& error) {
     outcome = {"does_not_fit", error.what()};
   }
-  // Else the outcome would be kept as that of the old content.
+  // If a file has changed, the outcome would be stored under the key of its old content.
   for (const auto& [name, hash] : task.files) {
     if (content_hash(read_file(name)) != hash) throw InputError({name}, "it changed during the sweep");
   }

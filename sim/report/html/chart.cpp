@@ -22,7 +22,7 @@ std::string tick_text(double value) {
   return text;
 }
 
-/// From pale yellow to dark blue.
+/// The colours run from pale yellow at 0 to dark blue at 1.
 std::string heat_colour(double share) {
   return fmt::format("hsl({:.0f} 65% {:.0f}%)", 60 + 165 * share, 90 - 62 * share);
 }

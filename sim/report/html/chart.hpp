@@ -7,20 +7,20 @@
 
 namespace tilesim {
 
-/// Paul Tol's bright scheme, which the colour-blind can tell apart, and one more.
+/// The colours are Paul Tol's bright scheme, which the colour-blind can tell apart, and one more.
 inline constexpr std::array<std::string_view, 8> colours{"#4477aa", "#ee6677", "#66ccee", "#ccbb44",
                                                          "#aa3377", "#228833", "#ee7733", "#aaaaaa"};
 
 struct ChartAxis {
-  std::string title;  ///< Without one it has no ticks.
+  std::string title;  ///< An axis without a title has no ticks.
   double lowest = 0;
   double highest = 1;
   bool is_logarithmic = false;
 
-  /// With room around the values, which are positive. Logarithmic if they span much.
+  /// Returns an axis with a margin around the values. It is logarithmic if they are positive and span widely.
   static ChartAxis around(std::string title, const std::vector<double>& values);
 
-  /// From 0 to 1.
+  /// Returns the value's position along the axis, from 0 to 1.
   double share(double value) const;
   std::vector<double> ticks() const;
 };
@@ -30,7 +30,7 @@ struct Spot {
   double y = 0;
 };
 
-/// An SVG picture, drawn in the units of its axes. A tip is text that shows under the pointer.
+/// A chart is an SVG picture, drawn in the units of its axes. A `tip` is the text of a tooltip.
 class Chart {
  public:
   Chart(ChartAxis x, ChartAxis y, double width, double height);
@@ -38,9 +38,9 @@ class Chart {
   void box(Spot corner, Spot opposite, std::string_view colour, std::string_view tip);
   void dot(Spot spot, double radius, std::string_view colour, double opacity, std::string_view tip);
   void line(const std::vector<Spot>& spots, std::string_view colour);
-  /// Ends at the spot, just above it.
+  /// Draws text that ends just above the spot.
   void label(Spot spot, std::string_view text);
-  /// Slanted, below the axis.
+  /// Draws a column's name, slanted, below the x axis.
   void name_column(double x, std::string_view text);
 
   std::string markup() const;
@@ -59,10 +59,10 @@ class Chart {
   std::string body_;
 };
 
-/// In the order of `colours`. An empty name is left out.
+/// The names take the entries of `colours` in order. An empty name is left out.
 std::string legend(std::span<const std::string> names);
 
-/// A square for each tile, row by row, with a scale from zero to the largest value.
+/// Draws a square for each tile, row by row, with a colour scale from zero to the largest value.
 std::string heat_map(std::span<const int64_t> values, std::string_view unit);
 
 }  // namespace tilesim

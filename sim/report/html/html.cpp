@@ -45,7 +45,7 @@ th[aria-sort=descending]::after { content: " \2193" }
 tbody tr:hover { background: var(--page) }
 )";
 
-// Empty cells come last either way.
+// The script sorts the tables. Empty cells come last in both directions.
 constexpr std::string_view script = R"(
 for (const heading of document.querySelectorAll("th")) { heading.onclick = () => {
   const body = heading.closest("table").tBodies[0], sign = heading.ariaSort === "ascending" ? -1 : 1;

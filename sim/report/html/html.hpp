@@ -4,7 +4,7 @@
 
 namespace tilesim {
 
-/// Safe between tags and in a quoted attribute. The functions here take text, except where they say markup.
+/// Escapes text for element content or a quoted attribute. All parameters here but `markup` are plain text.
 std::string escaped(std::string_view text);
 
 struct Card {
@@ -15,22 +15,22 @@ struct Card {
 
 std::string cards(const std::vector<Card>& all);
 
-/// Two narrow ones stand side by side.
+/// Two narrow panels stand side by side.
 std::string panel(std::string_view title, std::string_view note, const std::string& markup,
                   bool is_wide = true);
 
-/// Nothing for none.
+/// Returns an empty string if there are no warnings.
 std::string warnings_panel(const Names& warnings);
 
 struct Cell {
   std::string text;
-  std::optional<double> number;  ///< What it is sorted by, if not its text.
+  std::optional<double> number;  ///< A cell sorts by its number, or else by its text.
 };
 
 /// A click on a heading sorts by that column.
 std::string sortable_table(const Names& headings, const std::vector<std::vector<Cell>>& rows);
 
-/// It refers to nothing outside itself.
+/// Returns a self-contained HTML document, which refers to no other file.
 std::string html_report(std::string_view title, std::string_view subtitle, const std::string& markup);
 
 }  // namespace tilesim

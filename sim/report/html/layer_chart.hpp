@@ -5,7 +5,7 @@
 
 namespace tilesim {
 
-/// Operator i has the column from i to i + 1. As many are named as there is room for.
+/// Operator i has the column from x = i to i + 1. As many columns are named as there is room for.
 Chart layer_chart(const Report& report, ChartAxis y);
 
 }  // namespace tilesim

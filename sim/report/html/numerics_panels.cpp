@@ -19,7 +19,7 @@ std::string histogram(const std::string& title, const RangeUse& use) {
   const Format& format = use.element_format();
   const int smallest = std::ilogb(smallest_positive_value(format));
   const int largest = format.highest_exponent();
-  // A wide format's whole range would leave its values a few pixels.
+  // Show only part of a wide format's range, because the whole would squeeze the values into a few pixels.
   const int first = format.bits > 16 || format.exponent_bits() > 5
                         ? std::max(use.exponents.begin()->first, use.exponents.rbegin()->first - 32)
                         : smallest - most_below;

@@ -1,15 +1,15 @@
-// The pictures of a run's page.
+// These functions draw the panels of a run's HTML report.
 #pragma once
 
 #include "sim/report/report.hpp"
 
 namespace tilesim {
 
-// Each is empty if the report has nothing for it.
+// Each function returns an empty string if the report has no data for its panel.
 
 std::string cycles_panel(const Report& report);
 std::string energy_panel(const Report& report);
-/// One for each accelerator.
+/// Returns one panel for each accelerator.
 std::string roofline_panels(const Report& report);
 std::string tile_panels(const Report& report);
 std::string error_panel(const Report& report);

@@ -31,7 +31,7 @@ std::string share_bar(const Amounts& shares, std::string_view unit, double per_a
 
 struct Roofline {
   double terabytes_per_second = 0;
-  std::map<double, std::string> peaks;  ///< In TFLOPS.
+  std::map<double, std::string> peaks;  ///< The keys are peak rates in TFLOPS.
   std::vector<const OperatorReport*> operators;
   std::vector<double> intensities;
   std::vector<double> rates;
@@ -40,7 +40,7 @@ struct Roofline {
 void add_peak(const Architecture& arch, const OperatorReport& op, Roofline& roof) {
   const double tflops =
       2e-12 * real(op.performance.useful_macs) / arch.seconds(1) / op.performance.useful_cycles;
-  // Rounded, so that each peak is one line.
+  // Round the rate, so that operators with the same peak share one line.
   roof.peaks.emplace(parse_real(fmt::format("{:.4g}", tflops)).value(),
                      op.unit == Unit::tiles ? op.operands->name : "peak");
 }
