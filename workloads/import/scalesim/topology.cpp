@@ -22,17 +22,17 @@ const Names& conv_columns() {
   return names;
 }
 
-/// In lower case, and only its letters and digits.
+/// Returns only the header's letters and digits, in lower case.
 std::string plain(std::string_view header) {
   std::string name = lower_case(header);
   std::erase_if(name, [](unsigned char c) { return std::isalnum(c) == 0; });
   return name;
 }
 
-/// Which cells of a row hold what.
+/// Holds the column indices of a layer's name and sizes.
 struct Columns {
   size_t name = 0;
-  std::vector<size_t> sizes;  ///< M, N and K, or those of a convolution.
+  std::vector<size_t> sizes;  ///< The sizes are M, N and K, or those of conv_columns().
 };
 
 std::optional<Columns> columns_named(const Names& header, const Names& wanted) {
@@ -52,7 +52,7 @@ std::optional<Columns> columns_named(const Names& header, const Names& wanted) {
   return columns;
 }
 
-/// SCALE-Sim goes by position, so its own files may misspell a convolution's columns.
+/// SCALE-Sim reads columns by position, so its own files may misspell a convolution's headers.
 std::optional<Columns> columns_of(const Names& header) {
   if (auto columns = columns_named(header, conv_columns())) return columns;
   if (auto columns = columns_named(header, {"m", "n", "k"})) return columns;
@@ -179,7 +179,7 @@ class TopologyReader {
 
 Graph read_scalesim_topology(const std::filesystem::path& path, const Format& format, int64_t batch) {
   const std::vector<CsvRow> rows = read_csv(path);
-  // A title may stand above the header, but no row of numbers.
+  // A title may come before the header, but a row of numbers may not.
   const auto header = std::find_if(rows.begin(), rows.end(), [](const CsvRow& row) {
     return columns_of(row.cells) || (row.cells.size() > 3 && parse_integer(row.cells[2]));
   });

@@ -46,7 +46,7 @@ std::string name_of(const tflite::Model& model, const tflite::Operator& op, cons
              : name;
 }
 
-/// By use: a model may list codes that no operator has.
+/// Checks the operators and not the list of codes, because a model may list codes that no operator uses.
 void refuse_unsupported(const tflite::Model& model, const TfliteTensors& tensors, const Location& where) {
   Names unsupported;
   for (const tflite::Operator* op : *model.subgraphs()->Get(0)->operators()) {

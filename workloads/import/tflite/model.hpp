@@ -6,7 +6,7 @@
 
 namespace tilesim {
 
-/// One operator of the graph for each of the model, named as its output is. Tensors keep their layout.
+/// Each TFLite operator becomes one graph operator, named after its output. Tensors keep their layout.
 Graph read_tflite_model(const std::filesystem::path& path);
 
 }  // namespace tilesim

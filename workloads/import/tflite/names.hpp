@@ -5,7 +5,7 @@
 
 namespace tilesim {
 
-/// "CONV_2D" for 3.
+/// Returns a built-in operator's name, such as "CONV_2D" for code 3.
 std::string tflite_operator_name(int32_t code);
 
 }  // namespace tilesim

@@ -41,7 +41,7 @@ class OperatorReader {
     finish(conv);
   }
 
-  /// TFLite is given the result's size, and pads as the convolution would that is transposed.
+  /// TFLite is given the result's size, and takes the padding from the corresponding forward convolution.
   void transpose_conv() {
     const auto& options = options_as<tflite::TransposeConv>();
     read_activation(options.activation());
@@ -124,7 +124,7 @@ class OperatorReader {
 
   void reshape() {
     use_inputs(1);
-    // A scalar's shape is an empty tensor, or in older files the one size 0.
+    // A scalar's shape is an empty tensor, or [0] in older files.
     const bool is_given = name_ == "RESHAPE" && has_input(1) && !result_.type.shape.empty();
     Shape shape = is_given ? integers(1, "the new shape") : result_.type.shape;
     const auto open = std::find(shape.begin(), shape.end(), -1);
@@ -229,8 +229,8 @@ class OperatorReader {
     return conv;
   }
 
-  /// The weights are input 1. `order` brings them into the graph's layout from the file's, in which their
-  /// outputs are along `output_axis`.
+  /// The weights are input 1. `order` permutes their axes from the file's layout to the graph's. In the file,
+  /// the output channels are along `output_axis`.
   void read_operands(size_t x_position, const std::vector<size_t>& order, size_t output_axis,
                      size_t bias_position) {
     operands_.push_back(tensors_.use(input(x_position)));
@@ -260,7 +260,7 @@ class OperatorReader {
     return dequantized(std::move(weights));
   }
 
-  /// It is added to the sums, so it has their scales, whatever the file says.
+  /// The bias is added to the accumulators, so it takes their scales, whatever the file says.
   void read_bias(int32_t index) {
     Value bias = tensors_.constant(index, "the bias");
     bias.type.shape = bias.data.value().type.shape = {bias.type.elements()};

@@ -1,4 +1,4 @@
-// The arithmetic on shapes that the converter emits for a model whose batch size is left open.
+// Evaluates the shape arithmetic that TFLite's converter emits for a model whose batch size is left open.
 #pragma once
 
 #include "workloads/import/tflite/tensors.hpp"

@@ -10,7 +10,7 @@
 namespace tilesim {
 namespace {
 
-/// By TFLite's numbers.
+/// The index is TFLite's code for the type.
 constexpr std::array<std::string_view, 19> type_names{
     "float32", "float16",   "int32",  "uint8",   "int64",      "string", "bool",
     "int16",   "complex64", "int8",   "float64", "complex128", "uint64", "resource",

@@ -10,7 +10,7 @@
 
 namespace tilesim {
 
-/// An absent list is an empty one. The numbers are copied, because a file may leave them unaligned.
+/// Returns an empty list for an absent one. The numbers are copied, because a file may leave them unaligned.
 template <class Number>
 std::vector<Number> list_of(const flatbuffers::Vector<Number>* numbers) {
   std::vector<Number> list(numbers != nullptr ? numbers->size() : 0);
@@ -18,28 +18,28 @@ std::vector<Number> list_of(const flatbuffers::Vector<Number>* numbers) {
   return list;
 }
 
-/// The tensors of a model's first subgraph, by their indices. Each joins the graph when it is first used.
+/// Holds the tensors of a model's first subgraph, by index. Each joins the graph when it is first used.
 class TfliteTensors {
  public:
   TfliteTensors(std::string_view file, const tflite::Model& model, Location where, Graph& graph)
       : file_(file), model_(model), where_(std::move(where)), graph_(graph) {}
 
-  /// With its type, its quantization, and its values if it is a constant.
+  /// Returns the tensor's type and quantization, and its values if it is a constant.
   Value describe(int32_t index) const;
   /// The tensor must be an input, a constant or an earlier result.
   ValueId use(int32_t index);
   bool is_constant(int32_t index) const;
-  /// `what` names it in the error if it is none.
+  /// Throws if the tensor is not a constant. `what` names it in the error.
   Value constant(int32_t index, std::string_view what) const;
   ValueId add(Value value);
   void define(int32_t index, ValueId id);
   /// From here on the tensor is this constant.
   void fold(int32_t index, Value constant) { folded_[index] = std::move(constant); }
-  /// Of a constant. `what` names it in the errors.
+  /// Returns the values of an integer constant. `what` names it in the errors.
   Shape integers(int32_t index, std::string_view what) const;
-  /// As it was computed, where the file may have only a placeholder.
+  /// Returns the inferred shape if there is one, because the file may have only a placeholder.
   Shape shape_of(int32_t index) const;
-  /// Whether the file says so, in the sizes that it knows.
+  /// Returns whether `type` matches the file's, ignoring the sizes that the file leaves open.
   bool may_have(int32_t index, const TensorType& type) const;
 
   [[noreturn]] void fail(const std::string& cause) const { throw InputError(where_, cause); }
@@ -57,7 +57,7 @@ class TfliteTensors {
   std::map<int32_t, Value> folded_;
 };
 
-/// A constant, in float32.
+/// Returns the constant's real values in float32.
 Value dequantized(Value constant);
 
 }  // namespace tilesim

@@ -71,7 +71,7 @@ void make_names_unique(std::vector<SourceNode>& sources) {
   }
 }
 
-/// Only those that the outputs depend on are read, so that nothing in the others can be in the way.
+/// Reads only the nodes that the outputs depend on, so that an unused node cannot cause an error.
 void add_live_nodes(std::vector<SourceNode> sources, const std::filesystem::path& path, OnnxFile& file) {
   make_names_unique(sources);
   for (const OnnxPort& output : file.outputs) file.needed.insert(output.name);

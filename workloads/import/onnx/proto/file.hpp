@@ -1,4 +1,4 @@
-// An ONNX file, without protobuf's classes.
+// Reads an ONNX file into plain structures that hide protobuf's classes.
 #pragma once
 
 #include <filesystem>
@@ -8,7 +8,7 @@
 
 namespace tilesim {
 
-/// A size, or the name of one that is left open.
+/// An axis has a fixed size, or a symbolic name if its size is left open.
 struct OnnxSize {
   std::optional<int64_t> fixed;
   std::string symbol;
@@ -21,17 +21,17 @@ struct OnnxPort {
 };
 
 struct OnnxFile {
-  std::vector<OnnxPort> inputs;  ///< Without those that have an initializer.
+  std::vector<OnnxPort> inputs;  ///< Inputs that have an initializer are left out.
   std::vector<OnnxPort> outputs;
-  /// Those that nothing reads have no values, and are left out if their type has no format.
+  /// An initializer that nothing reads has no values, and is left out if its type has no format.
   std::vector<std::pair<std::string, StoredTensor>> initializers;
-  /// Those that an output depends on, with functions inlined. Each has a name of its own.
+  /// Only the nodes that an output depends on are listed, with functions inlined. Their names are unique.
   std::vector<Node> nodes;
-  std::set<std::string> needed;  ///< The tensors that they read, and the outputs.
+  std::set<std::string> needed;  ///< The nodes' inputs and the graph's outputs are needed.
   Names warnings;
 };
 
-/// With its external data.
+/// Reads the model and its external data.
 OnnxFile read_onnx_file(const std::filesystem::path& path);
 
 }  // namespace tilesim

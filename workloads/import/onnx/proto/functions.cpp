@@ -14,7 +14,7 @@ using google::protobuf::RepeatedPtrField;
 constexpr int deepest_call = 32;
 constexpr int64_t most_inlined_nodes = 100'000;
 
-// The fields that are newer than the ONNX library of some distributions, and so are read by their numbers.
+// These fields are newer than the ONNX library of some distributions, so they are read by their numbers.
 constexpr int node_overload_field = 8;
 constexpr int function_defaults_field = 11;
 constexpr int function_overload_field = 13;
@@ -50,7 +50,7 @@ struct Function {
   AttributeSources defaults;
 };
 
-/// What the names in the graph, or in one call of a function, stand for.
+/// A frame resolves the names in the main graph, or in one call of a function.
 struct Frame {
   int64_t opset = 0;
   int depth = 0;
@@ -92,7 +92,7 @@ class Inliner {
               [joined(fields_numbered(source, function_overload_field))] = function;
   }
 
-  /// Null if the node calls none.
+  /// Returns the function that the node calls, or null if it calls none.
   const Function* called_by(const onnx::NodeProto& node) const {
     const auto overloads = functions_.find(qualified(node.domain(), node.op_type()));
     if (overloads == functions_.end()) return nullptr;
@@ -137,7 +137,7 @@ class Inliner {
     return result;
   }
 
-  /// One under which none of the function's own tensors has a name that is taken.
+  /// Returns a prefix with which none of the function's own tensors gets a name that is already taken.
   std::string prefix_for(const std::string& call, const onnx::FunctionProto& function) {
     for (int& attempt = attempts_[call];;) {
       std::string prefix = ++attempt == 1 ? call + "/" : fmt::format("{}#{}/", call, attempt);
@@ -170,7 +170,7 @@ class Inliner {
     for (int index = 0; index < source.input_size(); ++index) {
       frame.arguments[source.input(index)] = index < std::ssize(node.inputs) ? node.inputs[index] : "";
     }
-    // An output that is an input, or another output, has a name already.
+    // An output that is also an input or another output already has a name, so an Identity node copies it.
     std::vector<SourceNode> copies;
     for (int index = 0; index < std::ssize(node.outputs); ++index) {
       const std::string& name = node.outputs[index];
@@ -184,7 +184,7 @@ class Inliner {
 
   Location where_;
   InlinedGraph graph_;
-  std::map<std::string, std::map<std::string, Function>> functions_;  ///< By name, and then by overload.
+  std::map<std::string, std::map<std::string, Function>> functions_;  ///< The keys are name, then overload.
   std::set<std::string> taken_;
   std::map<std::string, int> attempts_;
   int64_t inlined_nodes_ = 0;

@@ -1,4 +1,4 @@
-// Inlines the functions that a model defines for itself, as PyTorch's and onnxscript's exports have.
+// Inlines the functions that a model defines for itself, as exports from PyTorch and onnxscript do.
 #pragma once
 
 #include <onnx/onnx_pb.h>
@@ -12,7 +12,7 @@ namespace tilesim {
 
 using AttributeSources = std::map<std::string, const onnx::AttributeProto*>;
 
-/// A node whose attributes are not read yet.
+/// A source node's attributes are still protobuf messages, and have not been read yet.
 struct SourceNode {
   Node node;
   AttributeSources attributes;
@@ -24,7 +24,7 @@ struct InlinedGraph {
 };
 
 /// The nodes of a call are named after it, as in "call/inner". Each node has the opset of the model or the
-/// function that it stands in.
+/// function that contains it.
 InlinedGraph inline_functions(const onnx::ModelProto& model, const Location& where);
 
 }  // namespace tilesim

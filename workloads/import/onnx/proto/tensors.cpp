@@ -15,7 +15,7 @@
 namespace tilesim {
 namespace {
 
-/// Items lie one after another, from the low bits of each byte up.
+/// Items are packed one after another, from the low bits of each byte up.
 uint64_t item_at(std::string_view bytes, int64_t index, int item_bits) {
   const int64_t first_bit = index * item_bits;
   uint64_t word = 0;
@@ -43,7 +43,7 @@ class TensorReader {
   bool is_external() const { return source_.data_location() == onnx::TensorProto::EXTERNAL; }
   int64_t elements() const { return element_count(stored_.shape); }
 
-  /// Tools that only need shapes ship models with the external file left out, or with the data cleared.
+  /// Says why the values are missing, if they are. Tools that need only shapes omit or clear a model's data.
   std::string absence() const {
     if (std::error_code error;
         is_external() && !std::filesystem::exists(locate_input(external_path()), error)) {
@@ -64,7 +64,7 @@ class TensorReader {
     if (source_.int64_data_size() > 0) return from_list(source_.int64_data());
     if (source_.uint64_data_size() > 0) return from_list(source_.uint64_data());
     if (bits > 4) return from_list(source_.int32_data());
-    // Each entry is one byte of several elements.
+    // Each entry holds one byte, which packs several elements.
     return from_items(std::string(source_.int32_data().begin(), source_.int32_data().end()), bits);
   }
 

@@ -8,11 +8,11 @@
 
 namespace tilesim {
 
-/// Its type and its shape, without its values.
+/// Returns the tensor's type and shape, without its values.
 StoredTensor describe_tensor(const onnx::TensorProto& source, const std::filesystem::path& model);
 
-/// With its values too, from the model or from a file beside it, unless their type has no format or they are
-/// absent.
+/// Also reads the values, from the model or from a file beside it. The result has no values if the file lacks
+/// them, or if their type has no format.
 StoredTensor load_tensor(const onnx::TensorProto& source, const std::filesystem::path& model);
 
 }  // namespace tilesim
