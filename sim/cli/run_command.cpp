@@ -69,7 +69,7 @@ Report run_with_progress(const RunOptions& options) {
 }
 
 /// The HTML report always needs the diagnosis. It is then dropped, unless --diagnose asked for it.
-void write_pictures(const Arguments& arguments, Report& report) {
+void write_html_and_trace(const Arguments& arguments, Report& report) {
   if (const auto file = arguments.text("html")) write_file(*file, to_html(report));
   if (const auto file = arguments.text("trace")) {
     write_file(*file, to_trace(report));
@@ -90,7 +90,7 @@ ExitStatus run(const Arguments& arguments) {
   const JsonOutput output(arguments);
   try_outputs(arguments, {"html", "trace"});
   Report report = run_with_progress(options);
-  if (!report.mismatch) write_pictures(arguments, report);
+  if (!report.mismatch) write_html_and_trace(arguments, report);
   output.deliver([&] { return to_json(report); }, report.mismatch ? "" : to_table(report));
   for (const std::string& warning : report.warnings) print_message("warning", warning);
   if (report.mismatch) throw Mismatch(*report.mismatch);

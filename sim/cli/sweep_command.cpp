@@ -33,7 +33,7 @@ std::string pending_json(const Sweep& sweep, const SweepFolder& folder,
 
 ExitStatus deliver(const Arguments& arguments, const Sweep& sweep, const SweepFolder& folder,
                    std::vector<PointResult> results) {
-  judge(sweep, results);
+  mark_feasible_and_pareto(sweep, results);
   write_file(folder.file("results.csv"), csv_table(result_rows(sweep, results)));
   write_file(folder.file("results.json"), to_json(sweep, results));
   if (const auto file = arguments.text("html")) write_file(*file, to_html(sweep, results));

@@ -39,12 +39,12 @@ bool drop_a_layer(const Budget& budget, const Trial& trial, BudgetResult& result
 
 }  // namespace
 
-BudgetResult meet_budget(const Budget& budget, const Names& layers, const Scores& as_it_is,
+BudgetResult meet_budget(const Budget& budget, const Names& layers, const Scores& baseline,
                          const Trial& trial) {
-  if (budget.is_met_by(as_it_is) || layers.empty()) return {budget.is_met_by(as_it_is), {}, as_it_is};
+  if (budget.is_met_by(baseline) || layers.empty()) return {budget.is_met_by(baseline), {}, baseline};
   BudgetResult result{false, layers, trial(layers, true)};
   if (!budget.is_met_by(result.scores)) return result;
-  result = {true, {}, as_it_is, worst_first(layers, trial)};
+  result = {true, {}, baseline, worst_first(layers, trial)};
   for (const Sensitivity& next : result.sensitivities) {
     result.float16_layers.push_back(next.layer);
     result.scores = trial(result.float16_layers, true);

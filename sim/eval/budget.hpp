@@ -12,7 +12,7 @@ using Trial = std::function<Scores(const Names& float16_layers, bool on_all_samp
 
 /// Finds a few narrow layers to keep in float16, so that the scores on all samples meet the budget. It adds
 /// the most harmful layers first, then drops those that prove unnecessary. `baseline` keeps none in float16.
-BudgetResult meet_budget(const Budget& budget, const Names& layers, const Scores& as_it_is,
+BudgetResult meet_budget(const Budget& budget, const Names& layers, const Scores& baseline,
                          const Trial& trial);
 
 }  // namespace tilesim

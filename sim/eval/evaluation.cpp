@@ -142,12 +142,12 @@ EvalReport evaluate_model(const EvalOptions& options) {
     report.warnings.emplace_back(
         "even the reference is hardly better than chance; are x and labels as the model expects them?");
   }
-  const std::vector<int64_t> calibration = samples.spread(options.calibration_samples);
+  const std::vector<int64_t> calibration = samples.evenly_spaced(options.calibration_samples);
   for (const std::string& format : options.formats.empty() ? Names{""} : options.formats) {
     FormatResult& result = report.results.emplace_back(FormatResult{format});
     if (!format.empty()) run.conversion.format = format;
     try {
-      Candidate candidate(run, scorer, calibration, samples.spread(samples.count()));
+      Candidate candidate(run, scorer, calibration, samples.evenly_spaced(samples.count()));
       if (candidate.is_calibrated()) report.calibration_samples = std::ssize(calibration);
       candidate.evaluate(options.budget, result);
     } catch (const Error& error) {

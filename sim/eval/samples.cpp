@@ -92,7 +92,7 @@ void Samples::read_labels(const Tensor& labels) {
   }
 }
 
-std::vector<int64_t> Samples::spread(int64_t wanted) const {
+std::vector<int64_t> Samples::evenly_spaced(int64_t wanted) const {
   std::vector<int64_t> samples(std::min(wanted, count()));
   for (int64_t i = 0; i < std::ssize(samples); ++i) samples[i] = i * count() / std::ssize(samples);
   return samples;

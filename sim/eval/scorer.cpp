@@ -44,7 +44,7 @@ Scorer::Scorer(Graph model, const Samples& samples, const Architecture& arch, co
       seed_(options.seed),
       warnings_(warnings),
       machine_(arch, false, options.cosim) {
-  for_each_batch("reference", samples.spread(samples.count()), [&](std::span<const int64_t> batch) {
+  for_each_batch("reference", samples.evenly_spaced(samples.count()), [&](std::span<const int64_t> batch) {
     samples.bind(batch, model);
     const std::vector<double> scores = evaluate_graph(model, seed_);
     reference_.insert(reference_.end(), scores.begin(),
@@ -76,7 +76,9 @@ Scores Scorer::scores_of(std::span<const double> outputs, std::span<const int64_
   return scores;
 }
 
-Scores Scorer::reference_scores() const { return scores_of(reference_, samples_.spread(samples_.count())); }
+Scores Scorer::reference_scores() const {
+  return scores_of(reference_, samples_.evenly_spaced(samples_.count()));
+}
 
 Observations Scorer::observe(Graph graph, std::span<const int64_t> part) const {
   Observations observations;

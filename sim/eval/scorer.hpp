@@ -21,7 +21,6 @@ class Scorer {
   Scorer(Graph model, const Samples& samples, const Architecture& arch, const RunOptions& options,
          Names& warnings);
 
-  const Architecture& arch() const { return arch_; }
   Scores reference_scores() const;
   std::optional<CosimCounts> cosim_counts() const { return machine_.cosim_counts(); }
 

@@ -12,11 +12,11 @@ namespace {
 /// The set names the convolutions that use Winograd's algorithm.
 using WinogradLayers = std::set<std::string>;
 
-bool is_open(const Operator& op) { return op.algorithm() == Algorithm::automatic; }
+bool is_auto(const Operator& op) { return op.algorithm() == Algorithm::automatic; }
 
 Graph settled(Graph graph, const WinogradLayers& layers) {
   for (Operator& op : graph.operators) {
-    if (!is_open(op)) continue;
+    if (!is_auto(op)) continue;
     op.mapping.algorithm = layers.contains(op.name) ? Algorithm::winograd : Algorithm::direct;
   }
   return graph;
@@ -45,7 +45,7 @@ std::optional<Trial> try_compiling(Graph graph, const PassContext& context, Plan
   for (size_t index = 0; index < graph.operators.size(); ++index) {
     const Operator& op = graph.operators[index];
     trial.operator_cycles[op.name] = compiler.decision(index).estimated_cycles;
-    if (is_open(op) && runs_winograd(compiler.section(index + 1))) trial.winograd.insert(op.name);
+    if (is_auto(op) && runs_winograd(compiler.section(index + 1))) trial.winograd.insert(op.name);
   }
   return trial;
 } catch (const DoesNotFit&) {
@@ -65,8 +65,8 @@ WinogradLayers winners_against_fusion(const Trial& open, const Trial& direct) {
 
 }  // namespace
 
-bool has_open_algorithms(const Graph& graph) {
-  return std::any_of(graph.operators.begin(), graph.operators.end(), is_open);
+bool has_auto_algorithms(const Graph& graph) {
+  return std::any_of(graph.operators.begin(), graph.operators.end(), is_auto);
 }
 
 void choose_algorithms(Graph& graph, const PassContext& context, PlanCache& cache) {

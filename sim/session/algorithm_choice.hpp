@@ -8,7 +8,7 @@
 
 namespace tilesim {
 
-bool has_open_algorithms(const Graph& graph);
+bool has_auto_algorithms(const Graph& graph);
 
 /// Gives each `auto` convolution the algorithm with which the whole graph is estimated to be fastest. The
 /// estimate is never worse than with direct convolutions everywhere. Each version of the graph that is tried

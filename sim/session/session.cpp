@@ -55,7 +55,7 @@ Session::Session(Graph graph, const Architecture& arch, const SessionOptions& op
   PlanCache cache;
   const PassContext for_timing{.seed = seed_, .arch = &arch, .needs_scales = false};
   const auto settle_algorithms = [&](Graph& open) {
-    if (!has_open_algorithms(open)) return;
+    if (!has_auto_algorithms(open)) return;
     if (!file) return choose_algorithms(open, for_timing, cache);
     // A stored program may match the graph with `auto` unresolved, where those convolutions fuse nothing.
     Graph as_it_is = open;

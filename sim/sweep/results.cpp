@@ -88,7 +88,7 @@ double PointResult::metric_value(const Metric& metric) const {
   return found->second;
 }
 
-void judge(const Sweep& sweep, std::vector<PointResult>& results) {
+void mark_feasible_and_pareto(const Sweep& sweep, std::vector<PointResult>& results) {
   for (PointResult& result : results) apply_constraints(sweep, result);
   for (const Yaml& workload : sweep.workloads) mark_front(sweep, workload, results);
 }

@@ -15,8 +15,8 @@ struct PointResult {
   double metric_value(const Metric& metric) const;
 };
 
-/// Sets is_feasible and is_pareto. A point that breaks a constraint gets that as its outcome's reason.
-void judge(const Sweep& sweep, std::vector<PointResult>& results);
+/// A point that breaks a constraint gets that as its outcome's reason.
+void mark_feasible_and_pareto(const Sweep& sweep, std::vector<PointResult>& results);
 
 /// The first row has the columns' names.
 std::vector<Names> result_rows(const Sweep& sweep, const std::vector<PointResult>& results);

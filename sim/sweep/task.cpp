@@ -132,9 +132,8 @@ std::string to_json(const Outcome& outcome) {
 std::optional<Outcome> parse_outcome(const std::string& json) try {
   const Json fields = Json::parse(json);
   Outcome outcome{fields.at("status"), fields.at("reason"), {}, fields.at("warnings")};
-  for (const auto& metric_value : fields.at("figures").items()) {
-    outcome.metrics[metric_value.key()] =
-        metric_value.value().is_null() ? exact_sqnr_db : metric_value.value().get<double>();
+  for (const auto& entry : fields.at("figures").items()) {
+    outcome.metrics[entry.key()] = entry.value().is_null() ? exact_sqnr_db : entry.value().get<double>();
   }
   return outcome;
 } catch (const Json::exception&) {

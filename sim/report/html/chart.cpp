@@ -23,8 +23,8 @@ std::string tick_text(double value) {
 }
 
 /// The colours run from pale yellow at 0 to dark blue at 1.
-std::string heat_colour(double share) {
-  return fmt::format("hsl({:.0f} 65% {:.0f}%)", 60 + 165 * share, 90 - 62 * share);
+std::string heat_colour(double fraction) {
+  return fmt::format("hsl({:.0f} 65% {:.0f}%)", 60 + 165 * fraction, 90 - 62 * fraction);
 }
 
 }  // namespace
@@ -36,7 +36,7 @@ ChartAxis ChartAxis::around(std::string title, const std::vector<double>& values
   return {std::move(title), *lowest - room, *highest + room};
 }
 
-double ChartAxis::share(double value) const {
+double ChartAxis::fraction(double value) const {
   return is_logarithmic ? std::log(value / lowest) / std::log(highest / lowest)
                         : (value - lowest) / (highest - lowest);
 }
@@ -73,8 +73,8 @@ Chart::Chart(ChartAxis x, ChartAxis y, double width, double height)
 }
 
 Spot Chart::pixel(Spot spot) const {
-  return {left_ + x_.share(spot.x) * (width_ - margin - left_),
-          bottom_ - y_.share(spot.y) * (bottom_ - margin)};
+  return {left_ + x_.fraction(spot.x) * (width_ - margin - left_),
+          bottom_ - y_.fraction(spot.y) * (bottom_ - margin)};
 }
 
 void Chart::draw_axes() {

@@ -21,7 +21,7 @@ struct ChartAxis {
   static ChartAxis around(std::string title, const std::vector<double>& values);
 
   /// Returns the value's position along the axis, from 0 to 1.
-  double share(double value) const;
+  double fraction(double value) const;
   std::vector<double> ticks() const;
 };
 

@@ -74,8 +74,8 @@ std::string escaped(std::string_view text) {
 std::string cards(const std::vector<Card>& all) {
   std::string markup = "<div class=cards>\n";
   for (const Card& card : all) {
-    markup += fmt::format("<div class=card>{}<b>{}</b>{}</div>\n", escaped(card.label),
-                          escaped(card.metric_value), escaped(card.note));
+    markup += fmt::format("<div class=card>{}<b>{}</b>{}</div>\n", escaped(card.label), escaped(card.value),
+                          escaped(card.note));
   }
   return markup + "</div>\n";
 }

@@ -9,7 +9,7 @@ std::string escaped(std::string_view text);
 
 struct Card {
   std::string label;
-  std::string metric_value;
+  std::string value;
   std::string note;
 };
 
