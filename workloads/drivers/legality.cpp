@@ -55,7 +55,7 @@ Names patterns_of(const Operator& op) {
   return patterns;
 }
 
-/// The array and the host always sum in 32 bits.
+/// Rejects any other partials that a hint asks for: the array and the host always accumulate in 32 bits.
 Illegality to_partials(std::string_view who, const Graph& graph, const Operator& op) {
   const Format& sums = wide_sums(*graph.type_of(op.operands[0]).format);
   if (op.hints.partials == nullptr || op.mapping.partials == &sums) return std::nullopt;

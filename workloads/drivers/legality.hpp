@@ -1,4 +1,4 @@
-// The patterns and the types that each unit takes.
+// Decides which operator patterns and number formats each unit supports.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,7 @@ namespace tilesim {
 
 bool has_unit(const Architecture& arch, Unit unit);
 
-/// Why the unit cannot run the operator, or nothing if it can.
+/// Returns why the unit cannot run the operator, or nothing if it can.
 std::optional<std::string> why_unsupported(const Architecture& arch, Unit unit, const Graph& graph,
                                            const Operator& op);
 

@@ -1,4 +1,4 @@
-// What the compiler asks of a driver, and what it gets.
+// Defines the request that the compiler sends to a driver, and the plan that the driver returns.
 #pragma once
 
 #include <memory>
@@ -13,8 +13,8 @@
 
 namespace tilesim {
 
-/// The formats that a constant goes through on the tiles, from the stored one to the operand's. Its casts run
-/// wherever the constant is put, over its padding too.
+/// A cast chain lists the formats that a constant goes through on the tiles, from the stored format to the
+/// operand's. The casts run on the layout that the constant is given, including its padding.
 using CastChain = std::vector<const Format*>;
 
 int64_t chain_cycles(const TileConfig& tiles, const CastChain& chain, int64_t elements_per_tile);
@@ -23,13 +23,13 @@ int64_t chain_cycles(const TileConfig& tiles, const CastChain& chain, int64_t el
 struct PlanRequest {
   const Architecture& arch;
   const Graph& graph;
-  const Operator& op;  ///< A convolution must have settled on its algorithm.
+  const Operator& op;  ///< A convolution's algorithm must already be chosen.
   /// Each operand has an entry. A constant that has no layout yet gets one from the driver.
   std::vector<std::optional<Layout>> layouts;
-  std::vector<CastChain> chains;  ///< Each operand has an entry, which is empty if it has a layout.
-  /// A tile has this much left for the result, those constants, scratch and code.
+  std::vector<CastChain> chains;  ///< Each operand has a chain, which is empty if it has a layout.
+  /// Each tile has this many bytes left for the result, the constants without a layout, scratch and code.
   int64_t budget_bytes = 0;
-  /// Nothing needs the bytes of these operands after the operator, and no other operand shares them.
+  /// This operator is the last use of these operands' buffers, and no other operand aliases them.
   std::vector<size_t> last_uses;
   /// These say whether a contraction's input and its weights are constants, or casts of constants.
   std::array<bool, 2> are_constant{};
@@ -51,40 +51,40 @@ inline Log2Scale scale_argument(const Graph& graph,
   return {.checked = graph.check_log2_scale, .argument = argument};
 }
 
-/// A plan is how one unit runs one operator.
+/// A plan describes how one unit runs one operator.
 struct Plan {
   std::shared_ptr<const Kernel> kernel;
   int64_t estimated_cycles = 0;
-  std::optional<BlockChoice> blocks;  ///< These are the blocks of the array's first job.
+  std::optional<BlockChoice> blocks;  ///< The array's first job uses these block sizes.
 
   // The rest concerns only the tiles.
   int64_t code_bytes = 0;
   std::vector<Layout> operands;
   Layout result;  ///< All results have this layout.
   std::optional<PlanChoice> choice;
-  /// The result is this operand's own bytes: a view of them, or written over them.
+  /// The result reuses this operand's buffer, either as a view of it or by overwriting it.
   std::optional<size_t> reused_operand;
 };
 
-/// Costs the kernel's instructions, for the plan's cycles and its code size.
+/// Builds a plan from a kernel, taking its cycles and its code size from the cost model.
 Plan tile_plan(const Architecture& arch, Kernel kernel, std::vector<Layout> operands, Layout result);
 
-/// How much of the request's budget the plan takes.
+/// Returns how many bytes of the request's budget the plan uses.
 int64_t budget_taken(const PlanRequest& request, const Plan& plan);
 
-/// No plan fits the budget.
+/// A driver returns this when no plan fits the budget.
 struct OutOfMemory {
-  int64_t needed_bytes = 0;  ///< Of the budget, by the smallest plan found.
+  int64_t needed_bytes = 0;  ///< The smallest plan found needs a budget of this size.
   NamedBytes largest;
-  bool is_lower_bound = false;  ///< Nothing was searched.
+  bool is_lower_bound = false;  ///< No search ran, so `needed_bytes` is only a lower bound.
 };
 
 using Outcome = std::variant<Plan, OutOfMemory>;
 
-/// Refuses without a search what would be far too much even in equal shares on all tiles.
+/// Rejects, without a search, an operator that is far too large even when sharded evenly over all tiles.
 std::optional<OutOfMemory> hopeless(const PlanRequest& request);
 
-/// With the casts of the constants that the plan places.
+/// Returns the plan's cycles plus those of casting the constants whose layout the plan chooses.
 int64_t cycles_with_casts(const PlanRequest& request, const Plan& plan);
 
 }  // namespace tilesim

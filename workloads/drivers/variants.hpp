@@ -4,8 +4,7 @@
 
 namespace tilesim {
 
-/// Returns the ways in which the operator can run, each with one algorithm and with the operands that it then
-/// reads.
+/// Returns a copy of the operator for each algorithm it can use, with the operands that algorithm reads.
 std::vector<Operator> variants_of(const Graph& graph, const Operator& op, Unit unit);
 
 inline bool suits_winograd_on_tiles(const Operator& conv) {

@@ -10,8 +10,8 @@ namespace {
 
 constexpr size_t blockings_to_simulate = 32;
 
-/// Sizes that cut the extent evenly, from `largest` down, each about an eighth below the last. They are
-/// multiples of the first grain, and below that of the next.
+/// Returns block sizes that split the extent evenly, from `largest` down, each about an eighth below the
+/// last. They are multiples of the first grain, and sizes below that grain are multiples of the next.
 std::vector<int64_t> sizes_of(int64_t extent, std::initializer_list<int64_t> grains, int64_t largest) {
   std::vector<int64_t> sizes;
   if (largest >= extent) sizes.push_back(extent);
@@ -25,7 +25,7 @@ std::vector<int64_t> sizes_of(int64_t extent, std::initializer_list<int64_t> gra
   return sizes;
 }
 
-/// In closed form, as if all blocks were like one in the middle.
+/// Estimates the job's cycles in closed form, as if every block were like one in the middle.
 double estimated_cycles(const Architecture& arch, const ArrayJob& job, double busy_cycles) {
   const Convolve& work = job.work;
   const Blocking& size = job.blocking;
@@ -40,7 +40,7 @@ double estimated_cycles(const Architecture& arch, const ArrayJob& job, double bu
   const auto cycles = [&](ArrayOperand operand) {
     return real(burst_cycles(arch, burst_of(arch.array, work, block, operand)));
   };
-  // How many phases have each burst, and how long it is. The rarer ones coincide with the more frequent.
+  // Each pair is a burst's number of phases and its cycles. Rarer bursts coincide with more frequent ones.
   std::array<std::pair<double, double>, 3> bursts{
       {{keeps_input ? real(m_blocks) : steps, cycles(ArrayOperand::input)},
        {keeps_filter ? n_blocks : steps, cycles(ArrayOperand::filter)},
@@ -56,12 +56,12 @@ double estimated_cycles(const Architecture& arch, const ArrayJob& job, double bu
     counted = phases;
     moving -= length;
   }
-  // Nothing hides the first loads and the last store, and the phases at the ends have less to move.
+  // No compute overlaps the first loads and the last store, and the first and last phases move less data.
   return std::max(real(work.groups) * busy_cycles + ends,
                   real(work.groups) * total + std::min(ends, busy_cycles / steps));
 }
 
-/// Of one group.
+/// Returns the array's compute cycles for one group.
 double busy_cycles(const ArrayConfig& array, const ArrayJob& job) {
   const auto& [work, size] = job;
   const auto parts = [](int64_t extent, int64_t part) {
@@ -107,7 +107,7 @@ class BlockSearch {
     const Convolve& work = job_.work;
     const int64_t sums = room_for(ArrayOperand::result, sum_bytes);
     for (const int64_t pixels : sizes_of(work.m(), {grain.m, 1}, sums)) {
-      // Smaller blocks only refill more often.
+      // Stop once compute alone is too slow, because smaller blocks only refill the array more often.
       job_.blocking = {pixels, work.n, work.k()};
       if (real(work.groups) * busy_cycles(arch_.array, job_) > 2 * cycles_to_beat()) return;
       const int64_t channels = room_for(ArrayOperand::input, work.input.format->bytes()) /
@@ -125,7 +125,7 @@ class BlockSearch {
         std::min(room_for(ArrayOperand::filter, work.filter.format->bytes()) / job_.blocking.n,
                  std::min(most_channels, work.channels) * work.taps());
     int64_t limit = largest;
-    // Where no fold is at stake, whole channels spare fetching one twice.
+    // If K is not cut into folds, blocks of whole channels avoid fetching a channel twice.
     for (const int64_t k : sizes_of(work.k(), {grain > 1 ? grain : work.taps(), work.taps(), 1}, largest)) {
       if (k > limit || most_input_channels(work, k) > most_channels) continue;
       job_.blocking.k = k;
@@ -134,7 +134,7 @@ class BlockSearch {
     }
   }
 
-  /// False if the array's own time rules the block out, and so all smaller ones.
+  /// Returns false if compute cycles alone rule out this block size, and therefore all smaller ones.
   bool add_candidate() {
     const double busy = busy_cycles(arch_.array, job_);
     if (real(job_.work.groups) * busy > cycles_to_beat()) return false;
@@ -159,7 +159,7 @@ class BlockSearch {
 
   const Architecture& arch_;
   ArrayJob job_;
-  std::vector<std::pair<double, Blocking>> shortlist_;  ///< Fastest first.
+  std::vector<std::pair<double, Blocking>> shortlist_;  ///< The fastest blocking comes first.
 };
 
 }  // namespace

@@ -9,7 +9,7 @@ namespace tilesim {
 
 bool fits_banks(const ArrayConfig& array, const ArrayJob& job);
 
-/// The fastest that was found. None if even one pixel's window is too large for a bank.
+/// Returns the fastest blocking found, or nothing if even one pixel's window is too large for a bank.
 std::optional<Blocking> choose_blocking(const Architecture& arch, const Convolve& work);
 
 }  // namespace tilesim

@@ -17,7 +17,7 @@ int64_t zero_point_of(const HostEmitter& emitter) {
                                             : 0;
 }
 
-/// The image's rows must follow one another as its columns do.
+/// Flattens rows and columns into one pixel axis. The row stride must be the width times the column stride.
 Typed by_pixels(const View& image, int64_t groups) {
   return {image.format, {image.at.address, permuted(image.split(1, groups).at.strides, {1, 0, 2, 4})}};
 }
@@ -31,7 +31,7 @@ bool is_padded(const Slides& slides) {
                      [](const Slide& slide) { return slide.padding != 0 || reach_of(slide) > slide.inputs; });
 }
 
-/// Of an image with its padding: [batch, channels, kernel rows, kernel columns, output rows, output columns].
+/// Views a padded image as [batch, channels, kernel rows, kernel columns, output rows, output columns].
 View windows_of(View image, const Slides& slides) {
   for (const size_t axis : {0, 1}) {
     const Slide& slide = slides.at(axis);
@@ -41,14 +41,14 @@ View windows_of(View image, const Slides& slides) {
   return image.permuted({0, 1, 4, 5, 2, 3});
 }
 
-/// As [batch, terms, 1, pixels], if both lie evenly.
+/// Views the windows as [batch, K, 1, pixels], if K and the pixels can each be given a single stride.
 std::optional<View> as_matrix(const View& windows) {
   const std::optional<View> pixels = windows.merged(4, 2);
   const std::optional<View> terms = pixels ? pixels->merged(1, 3) : std::nullopt;
   return terms ? std::optional(terms->split(2, 1)) : std::nullopt;
 }
 
-/// A matrix product may be written as a convolution whose kernel spans its input's rows.
+/// Views the input as a matrix without im2col if possible, as when the kernel spans the input's rows.
 std::optional<View> matrix_in_place(const View& x, const Slides& slides) {
   if (is_padded(slides)) return std::nullopt;
   const View windows = windows_of(x, slides);
@@ -67,7 +67,7 @@ View im2col(HostEmitter& emitter, const View& x, const Slides& slides) {
   return as_matrix(gathered).value();
 }
 
-/// The kernel is row-major, [output channels, input channels of a group, rows, columns].
+/// The kernel must be row-major, with the shape [output channels, input channels of a group, rows, columns].
 void convolve(HostEmitter& emitter, View x, const View& kernel, const View& y, Slides slides,
               Staging staging) {
   const int64_t groups = emitter.op().as<ConvAttributes>().groups;
@@ -92,7 +92,7 @@ void convolve(HostEmitter& emitter, View x, const View& kernel, const View& y, S
                emitter.scale()});
 }
 
-/// One phase of a transposed convolution is a dense one, with its own taps in reverse.
+/// Emits one phase of a transposed convolution as a dense convolution with that phase's taps reversed.
 void convolve_phase(HostEmitter& emitter, const View& x, View y, const std::array<const Field*, 2>& fields,
                     const std::array<const Phase*, 2>& phases, Staging staging) {
   const int64_t groups = emitter.op().as<ConvAttributes>().groups;
@@ -157,13 +157,13 @@ void emit_conv(HostEmitter& emitter, const ConvAttributes& conv, Staging staging
   if (!is_in_place || has_epilogue(emitter.op())) emit_epilogue(emitter, sums, y, 1);
 }
 
-/// [matrices, rows, columns]
+/// The returned view has the shape [matrices, rows, columns].
 View as_matrices(const View& view, int64_t rows, int64_t columns) {
   return dense_view(view.at.address, *view.format,
                     {element_count(view.shape) / (rows * columns), rows, columns});
 }
 
-/// An operand with one matrix is shared by all.
+/// Emits a batched matrix product. An operand with only one matrix is broadcast over the batch.
 void multiply_matrices(HostEmitter& emitter, const View& a, const View& b, const View& y) {
   const auto step = [](const View& view) { return view.shape[0] > 1 ? view.at.strides[0] : 0; };
   const auto by_rows = [&](const View& view) {
@@ -191,7 +191,7 @@ void emit_matmul(HostEmitter& emitter) {
   const View b = emitter.op().as<MatmulAttributes>().transposes_weights
                      ? as_matrices(right, result.shape.back(), depth).permuted({0, 2, 1})
                      : as_matrices(right, depth, result.shape.back());
-  // Matrices that share their weights are more pixels for them.
+  // If all matrices use the same weights, they are stacked along M into one product.
   const int64_t rows = b.shape[0] == 1 ? element_count(left) / depth : left[left.size() - 2];
   const View a = as_matrices(emitter.operand(0), rows, depth);
   const View y = as_matrices(sums, rows, b.shape[2]);

@@ -4,15 +4,15 @@
 
 namespace tilesim {
 
-/// What the host does to a convolution's input before the products.
+/// Staging is how the host rearranges a convolution's input before the matrix products.
 enum class Staging {
   none,
-  channels_first,  ///< So that each group's pixels lie side by side.
-  windows,         ///< Each term gets a row of its own, for windows that reach too far for a bank.
+  channels_first,  ///< The host moves the channels first, so that each group's pixels are contiguous.
+  windows,         ///< The host does im2col, with one row per index of K, for windows too large for a bank.
 };
 
-/// A matrix operator as `convolve` instructions, with what the host has to do around them. A convolution must
-/// have settled on its algorithm.
+/// Emits a matrix operator as `convolve` instructions and the host's work around them. A convolution's
+/// algorithm must already be chosen.
 void emit_matrix_operator(HostEmitter& emitter, Staging staging);
 
 }  // namespace tilesim

@@ -16,7 +16,7 @@ void transform(HostEmitter& emitter, Transform pattern, const View& from, const 
   emitter.code().run(std::move(pattern));
 }
 
-/// From an image to [patch row, patch column, group, channel, image, row of patches, column of patches].
+/// Views an image as [patch row, patch column, group, channel, image, row of patches, column of patches].
 View patches_of(View image, int64_t groups, const PatchSteps& counts, int64_t side, int64_t pitch) {
   for (const size_t axis : {2, 3}) {
     image = image.with_taps(axis, side, 1).sliced(axis, 0, counts.at(axis - 1), pitch);
@@ -24,14 +24,14 @@ View patches_of(View image, int64_t groups, const PatchSteps& counts, int64_t si
   return image.split(1, groups).permuted({5, 6, 1, 2, 0, 3, 4});
 }
 
-/// From [group, patch row, patch column, channel, ...] to the same order as above.
+/// Permutes [group, patch row, patch column, channel, ...] into the axis order that patches_of() returns.
 View positions_first(const View& transformed) {
   std::vector<size_t> order{1, 2, 0};
   while (order.size() < transformed.shape.size()) order.push_back(order.size());
   return transformed.permuted(order);
 }
 
-/// [groups, patch rows, patch columns, input channels, output channels]
+/// The returned filter has the shape [groups, patch rows, patch columns, input channels, output channels].
 View transformed_filter(HostEmitter& emitter, const ConvAttributes& conv, const Transform& pattern) {
   const int64_t side = emitter.op().hints.winograd.side();
   if (emitter.op().mapping.transformed_filter) return emitter.operand(1).split(1, side);

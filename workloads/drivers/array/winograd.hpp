@@ -4,7 +4,7 @@
 
 namespace tilesim {
 
-/// The transforms for the host, around one `convolve` with a group for each position.
+/// Emits Winograd's transforms for the host, around one `convolve` that has a group for each patch position.
 void emit_winograd(HostEmitter& emitter, const ConvAttributes& conv);
 
 }  // namespace tilesim

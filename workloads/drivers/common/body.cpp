@@ -40,7 +40,7 @@ class BodyEmitter {
   VectorEmitter& emitter_;
   const Reducer& reduce_;
   std::vector<View> tensors_;
-  std::vector<bool> is_per_row_;  ///< Such a tensor has one element for each row.
+  std::vector<bool> is_per_row_;  ///< A per-row tensor has one element for each reduced row.
 };
 
 }  // namespace

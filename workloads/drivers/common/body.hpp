@@ -6,8 +6,8 @@
 
 namespace tilesim {
 
-/// Reduces each row of an array, wherever its parts are. The result keeps the axes, with one entry each.
-/// Unless it is needed `everywhere`, only one of the tiles that share a row gets it.
+/// A reducer reduces each row of a tensor, however it is sharded. The reduced axes remain, with extent 1.
+/// Unless `everywhere` is set, only one of the tiles that hold parts of a row receives its result.
 using Reducer =
     std::function<View(Function function, const View& from, const Format& format, bool everywhere)>;
 

@@ -6,10 +6,10 @@
 
 namespace tilesim {
 
-/// Writes one operator's vector instructions on views, for the host or for a set of tiles.
+/// Emits one operator's vector instructions on views, for the host or for a set of tiles.
 class VectorEmitter {
  public:
-  /// Without tiles the code is for the host.
+  /// A `tile_count` of zero means that the code is for the host.
   VectorEmitter(const Graph& graph, const Operator& op, int64_t tile_count)
       : graph_(graph), op_(op), code_(tile_count) {}
 
@@ -17,17 +17,17 @@ class VectorEmitter {
   const Operator& op() const { return op_; }
   KernelBuilder& code() { return code_; }
   Kernel finish() && { return std::move(code_).finish(); }
-  /// For the instructions from here on.
+  /// Selects the tiles that run the instructions emitted from now on.
   void use_tiles(TileSet tiles) { tiles_ = std::move(tiles); }
 
   View scratch(const Format& format, const Shape& shape);
-  /// With its axes in the order that those of `like` have in memory.
+  /// Allocates a scratch buffer whose axes have the same order in memory as those of `like`.
   View scratch(const Format& format, const Shape& shape, const View& like);
 
   void copy(const View& from, const View& to);
   void fill(const View& view, double value);
   void map(const Expression& expression, const std::vector<View>& tensors, const View& to);
-  /// Over the axes that `to` has only one entry of, or lacks at its end.
+  /// Reduces over the axes where `to` has extent 1, and over the trailing axes that `to` lacks.
   void reduce(Function function, const View& from, const View& to);
 
  private:

@@ -19,7 +19,7 @@ double code_of(double bound, const Quantization& quantization) {
 }  // namespace
 
 void apply_clamp(Expression& e, const ScalarOperand& value, const Epilogue& epilogue, const Format& format) {
-  // Storing an int8 saturates, so a code needs no bounds but those of the clamp.
+  // Storing an int8 saturates, so a quantized value needs no bounds other than the clamp's.
   ScalarOperand clamped = value;
   for (const auto& [function, bound] :
        {std::pair(maximum, epilogue.clamp.lowest), {minimum, epilogue.clamp.highest}}) {

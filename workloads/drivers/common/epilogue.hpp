@@ -1,11 +1,11 @@
-// The one place that lowers an operator's epilogue, for every back end.
+// Lowers an operator's epilogue. Every back end uses these functions.
 #pragma once
 
 #include "workloads/drivers/host/emitter.hpp"
 
 namespace tilesim {
 
-/// Ends the expression with the epilogue's clamp. For a quantized result the value must be a code.
+/// Ends the expression with the epilogue's clamp. For a quantized result, `value` must already be quantized.
 void apply_clamp(Expression& e, const ScalarOperand& value, const Epilogue& epilogue, const Format& format);
 
 /// Adds the zero point of a quantized result, and then clamps.
@@ -18,10 +18,10 @@ bool needs_wide_sums(const Operator& op);
 
 inline bool has_epilogue(const Operator& op) { return needs_wide_sums(op) || op.epilogue.clamp.clamps(); }
 
-/// Emits a contraction's epilogue up to its cast as a map. The output channels are along `channel_axis`.
+/// Emits a contraction's epilogue, except for a fused cast, as a map. `channel_axis` has the output channels.
 void emit_epilogue(HostEmitter& emitter, const View& sums, const View& result, size_t channel_axis);
 
-/// Returns a contraction's epilogue as the tiles' instruction for it, without sizes, addresses or a scale.
+/// Returns the tile instruction for a contraction's epilogue, with its sizes, addresses and scale unset.
 MatrixEpilogue epilogue_instruction(const Graph& graph, const Operator& op, const Format& partials);
 
 }  // namespace tilesim

@@ -13,7 +13,7 @@ using enum Function;
 
 using formats::int32;
 
-/// Codes are averaged as they are, with ties away from zero.
+/// Quantized values are averaged as raw integers, and ties round away from zero.
 ScalarOperand average(Expression& f, const ScalarOperand& sum, const Format& format, int64_t count) {
   if (format.is_float()) return f.apply(divide, format, {sum, count});
   const ScalarOperand half =
@@ -66,7 +66,7 @@ PoolStretches pool_stretches(const PoolAttributes& pool, size_t axis, int64_t in
         stretches.back().taps != taps.count || stretches.back().divisor != divisor) {
       stretches.push_back({output, 0, taps.first, taps.count, divisor});
     }
-    // The windows that lie wholly inside are alike, and an axis can have too many to visit each.
+    // Windows wholly inside the input are alike, and an axis can have too many to visit one by one.
     const int64_t end = taps.count == kernel ? std::min(count, last_inside + 1 - begin) : output + 1;
     stretches.back().outputs += end - output;
     output = end;

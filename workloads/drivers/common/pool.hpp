@@ -6,20 +6,20 @@
 
 namespace tilesim {
 
-/// Neighbouring outputs of a pool whose windows have the same taps inside the input.
+/// A stretch is a run of neighbouring pool outputs whose windows have the same taps inside the input.
 struct PoolStretch {
   int64_t first_output = 0;
   int64_t outputs = 0;
   int64_t first_tap = 0;
   int64_t taps = 0;
-  int64_t divisor = 0;  ///< This axis's factor in that of an average.
+  int64_t divisor = 0;  ///< An average divides by the product of the two axes' divisors.
 
   auto operator<=>(const PoolStretch&) const = default;
 };
 using PoolStretches = std::vector<PoolStretch>;
 
-/// For `count` outputs from `begin` on, which are then numbered from zero, along the rows (axis 0) or the
-/// columns.
+/// Splits the `count` outputs from `begin` on into stretches, along the rows (axis 0) or the columns (axis
+/// 1). The stretches number the outputs from zero.
 PoolStretches pool_stretches(const PoolAttributes& pool, size_t axis, int64_t inputs, int64_t begin,
                              int64_t count);
 

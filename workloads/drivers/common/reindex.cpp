@@ -8,8 +8,7 @@
 namespace tilesim {
 namespace {
 
-/// From this index of the result to where the input turns or ends. `index` counts from the input's first
-/// entry.
+/// Returns the run from `index`, counted from the input's first entry, to where the input reflects or ends.
 IndexRun run_from(PadMode mode, int64_t index, int64_t size, int64_t end) {
   if (index >= 0 && index < size) return {index, size - index, index, 1};
   if (mode == PadMode::edge || size == 1) {

@@ -1,4 +1,4 @@
-// Pad, slice and concat, as runs of indices along each axis.
+// Describes pad, slice and concat as runs of indices along each axis.
 #pragma once
 
 #include <optional>
@@ -7,7 +7,7 @@
 
 namespace tilesim {
 
-/// `count` indices of the result from `destination` on take an input's from `source` on, `step` apart.
+/// A run copies `count` input indices, `step` apart from `source` on, to the result from `destination` on.
 struct IndexRun {
   int64_t destination = 0;
   int64_t count = 0;
@@ -15,10 +15,10 @@ struct IndexRun {
   int64_t step = 1;
 };
 
-/// For each axis, where this input's elements go. Along each, the runs ascend in the result.
+/// Returns each axis's runs, which place this input in the result. They are sorted by destination.
 std::vector<std::vector<IndexRun>> index_runs(const Graph& graph, const Operator& op, size_t input);
 
-/// What the elements that no input gives are set to, as it is stored. None if there are no such elements.
+/// Returns the stored value of the result elements that no input supplies, or nothing if there are none.
 std::optional<double> gap_value(const Operator& op);
 
 }  // namespace tilesim

@@ -10,7 +10,7 @@ namespace {
 
 int64_t as_headroom(int64_t bits) { return std::clamp<int64_t>(bits, 0, highest_log2_scale); }
 
-/// Enough that no FP8 values can overflow the arithmetic.
+/// Returns enough bits of headroom that no FP8 input can overflow the arithmetic format.
 int64_t forward_headroom(const Coefficients& matrix, const Format& from, const Format& arithmetic) {
   double gain = 1;
   for (int64_t index = 0; index < matrix.rows; ++index) gain = std::max(gain, matrix.gain(index));
@@ -42,8 +42,8 @@ WinogradPatterns winograd_patterns(const Graph& graph, const Operator& conv, con
   for (size_t position = 0; position < scales.input.size(); ++position) {
     const int64_t scale = -scales.input[position] - scales.filter[position];
     inverse.source_scales.push_back(scale);
-    // The products are larger than the sums that they cancel to, so they stay as small as they can without
-    // any being scaled down.
+    // The products are larger than their sums, in which they cancel. So the headroom is the largest that
+    // scales no product down.
     const int64_t room = as_headroom(low_six_bits(scale));
     inverse.headroom = position == 0 ? room : std::min(inverse.headroom, room);
   }

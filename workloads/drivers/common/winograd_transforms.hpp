@@ -5,7 +5,7 @@
 
 namespace tilesim {
 
-/// The three transforms of a convolution, without their shapes, and with only the formats of their operands.
+/// Holds a convolution's three Winograd transforms. Shapes are unset, and operands have only their formats.
 struct WinogradPatterns {
   Transform input;
   Transform filter;

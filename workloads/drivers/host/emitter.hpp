@@ -4,25 +4,24 @@
 
 namespace tilesim {
 
-/// Writes one operator's code for the host, which has each operand whole.
+/// Emits one operator's code for the host, where no operand is sharded.
 class HostEmitter : public VectorEmitter {
  public:
   HostEmitter(const Graph& graph, const Operator& op);
 
   View operand(size_t index) const;
-  /// Before a fused cast.
+  /// Returns where the result is written. If a cast is fused, that is a scratch buffer, which the cast reads.
   View result() const { return result_; }
-  /// An operand or the result of a convolution or a pool, with its axes as [batch, channels, rows, columns].
+  /// Views an operand or the result of a convolution or a pool as [batch, channels, rows, columns].
   View as_image(const View& view) const;
-  /// With four axes.
+  /// Returns a convolution's weights, always with four axes.
   View kernel() const;
 
   Log2Scale scale() const;
 
-  /// Index i of `from` goes to i + before; what falls outside is dropped, and the rest of `to` gets the
-  /// value.
+  /// Copies index i of `from` to i + before, dropping what falls outside. The rest of `to` is set to `value`.
   void pad(View from, const Shape& before, View to, double value);
-  /// Into the operator's result.
+  /// Casts `from` into the operator's result.
   void cast(const View& from, const CastAttributes& cast, const Log2Scale& scale);
 
  private:

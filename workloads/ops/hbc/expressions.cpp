@@ -36,7 +36,7 @@ Expression uniform_bin(const HbcSettings& hbc) {
 
 Expression segment_number(const HbcSettings& hbc) {
   Expression e;
-  // An int64 saturates, and so stays out of range.
+  // Converting an int64 saturates, so a value that is out of range stays out of range.
   const ScalarOperand value = e.apply(convert, int32, {e.read(0)});
   const ScalarOperand is_known = e.apply(less, int32, {value, hbc.num_segments});
   const ScalarOperand is_single = e.apply(equal, int32, {e.read(1), 1});

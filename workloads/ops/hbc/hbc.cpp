@@ -14,10 +14,10 @@ namespace {
 
 using Segments = HbcSettings::Segments;
 
-/// The tiles index with int32.
+/// Tables are limited in size because the tiles index them with int32.
 constexpr int64_t most_entries = std::numeric_limits<int32_t>::max();
 
-/// Its values are checked before the run.
+/// Returns the tensor, which must not be an operator's result because its values are checked before the run.
 const Value& given_tensor(const Graph& graph, const Operator& op, ValueId id, std::string_view key) {
   const Value& value = graph.values[id];
   if (value.role == Role::result) {

@@ -1,4 +1,4 @@
-// Histogram binning calibration, as FBGEMM defines it.
+// Defines histogram binning calibration (HBC), following FBGEMM.
 #pragma once
 
 #include <cmath>
@@ -8,7 +8,7 @@
 namespace tilesim {
 
 /// The inputs are the logits, the examples and the positives of each bin, then the segments' values and their
-/// lengths or offsets if there are segments, and last the boundaries if there are those.
+/// lengths or offsets if there are segments, and last the bin boundaries if there are any.
 struct HbcSettings {
   enum class Segments { none, lengths, offsets };
   enum Input : size_t { logits, examples, positives, segment_values, segment_extents };
@@ -16,7 +16,7 @@ struct HbcSettings {
   Segments segments = Segments::none;
   bool has_boundaries = false;
   int64_t num_segments = 0;
-  int64_t num_bins = 0;  ///< Each segment has this many.
+  int64_t num_bins = 0;  ///< Each segment has this many bins.
   double positive_weight = 0;
   double lower_bound = 0;
   double upper_bound = 0;
@@ -25,7 +25,7 @@ struct HbcSettings {
   const Format* precision = nullptr;
 
   double bin_width() const { return (upper_bound - lower_bound) / static_cast<double>(num_bins); }
-  /// Through a wider type, so that the last bit does not depend on the host's FMA unit.
+  /// The logarithm is taken in a wider type, so that the last bit does not depend on the host's FMA unit.
   double logit_shift() const {
     return static_cast<double>(std::log(static_cast<long double>(positive_weight)));
   }
@@ -38,20 +38,19 @@ HbcSettings hbc_settings(const Operator& op);
 /// bins kept inside their segment. The logits are multiplied by 2^log2_scale and rounded to `type` first.
 Arrays calibrate(const HbcSettings& hbc, const ArrayViews& inputs, int log2_scale, const Format& type);
 
-// The device's arithmetic follows FBGEMM's order and precisions. Each comment lists the tensors that are
-// read.
+// The device runs these expressions in FBGEMM's order and precisions. Each reads tensors in the order given.
 
-/// It reads the logits. `type` is the format of the prediction.
+/// Computes probabilities from the logits. `type` is the format of the prediction.
 Expression probability(const HbcSettings& hbc, const Format& type);
-/// It reads the probabilities, and counts the bins from 1. Its result may be no bin.
+/// Computes bins, numbered from 1, from the probabilities. The result is not clamped, so it may be no bin.
 Expression bins_up_to(const HbcSettings& hbc);
-/// It reads the probabilities, and clamps the bin into the segment.
+/// Computes bins, numbered from 0 and clamped into the segment, from the probabilities.
 Expression uniform_bin(const HbcSettings& hbc);
-/// It reads each element's first segment value, and the number of its values.
+/// Computes each element's segment from its first segment value and the number of its values.
 Expression segment_number(const HbcSettings& hbc);
-/// It reads the segments and the bins.
+/// Computes the bin ids from the segments and the bins.
 Expression bin_id(const HbcSettings& hbc);
-/// It reads the probabilities, the examples and the positives.
+/// Computes the calibrated predictions from the probabilities, the examples and the positives.
 Expression prediction(const HbcSettings& hbc);
 
 }  // namespace tilesim

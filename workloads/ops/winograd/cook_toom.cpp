@@ -13,7 +13,7 @@ using Row = std::vector<Rational>;
 
 constexpr size_t filter_taps = 3;
 
-/// The polynomial with these roots, lowest power first.
+/// Returns the coefficients of the polynomial with these roots, lowest power first.
 Row polynomial_with(const Row& roots, size_t length) {
   Row polynomial(length);
   polynomial.front() = 1;

@@ -1,4 +1,4 @@
-// The matrices of Winograd's algorithm.
+// Derives the matrices of Winograd's algorithm by the Cook-Toom construction.
 #pragma once
 
 #include <span>
@@ -11,10 +11,10 @@ namespace tilesim {
 struct Coefficients {
   int64_t rows = 0;
   int64_t columns = 0;
-  std::vector<double> entries;  ///< Row by row.
+  std::vector<double> entries;  ///< The entries are in row-major order.
 
   double at(int64_t row, int64_t column) const { return entries[row * columns + column]; }
-  /// The most by which the row can amplify the largest entry of a vector.
+  /// Returns the largest factor by which the row can amplify the largest entry of a vector.
   double gain(int64_t row) const;
 };
 
@@ -24,8 +24,8 @@ struct WinogradMatrices {
   Coefficients input;
   Coefficients filter;
   Coefficients inverse;
-  /// `filter` again, with each row's division left for last. For the usual points a filter's transform is
-  /// then exact up to that division, and a tie stays a tie.
+  /// These two hold `filter` with each row's division postponed. For the usual points, a filter's transform
+  /// is then exact until that division, so a rounding tie stays a tie.
   Coefficients filter_numerators;
   std::vector<double> filter_denominators;
 };

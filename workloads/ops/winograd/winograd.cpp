@@ -76,7 +76,7 @@ bool may_use_winograd(const Graph& graph, const Operator& op) {
 }
 
 WinogradMatrices winograd_matrices(const WinogradAttributes& winograd) {
-  // Lavin and Gray's.
+  // These are Lavin and Gray's interpolation points.
   constexpr std::array<Fraction, 5> usual_points{{{0}, {1}, {-1}, {2}, {-2}}};
   if (!winograd.points.empty()) return cook_toom_matrices(winograd.points);
   return cook_toom_matrices(std::span(usual_points).first(winograd.side() - 1));

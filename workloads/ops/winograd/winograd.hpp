@@ -1,4 +1,4 @@
-// What Winograd's algorithm means for a convolution, on any hardware.
+// Defines Winograd's algorithm for a convolution, independently of the hardware.
 #pragma once
 
 #include "workloads/graph/graph.hpp"
@@ -6,25 +6,24 @@
 
 namespace tilesim {
 
-/// Refuses a convolution that asks for Winograd's algorithm and cannot have it, and settings that it cannot
-/// use.
+/// Throws if the convolution asks for Winograd's algorithm but cannot use it, or has inapplicable settings.
 void check_winograd(const Graph& graph, const Operator& conv);
-/// Whether the operator asks for Winograd's algorithm, or allows it and is fit for it.
+/// Returns whether the operator asks for or allows Winograd's algorithm, and meets its requirements.
 bool may_use_winograd(const Graph& graph, const Operator& op);
 
 WinogradMatrices winograd_matrices(const WinogradAttributes& winograd);
-/// Those of the workload, or else the largest with which no transform of any values can overflow.
+/// Returns the workload's log2 scales, or else the largest with which no transform can overflow.
 WinogradScales winograd_scales(const Graph& graph, const Operator& conv);
-/// Along the batch, the rows and the columns.
+/// Returns the number of patches along the batch, the rows and the columns.
 PatchSteps patch_counts(const Graph& graph, const Operator& conv);
-/// The useful products, as mac_count() gives them for the direct algorithm.
+/// Returns the number of useful MACs, as mac_count() does for the direct algorithm.
 int64_t winograd_mac_count(const Graph& graph, const Operator& conv);
 
-/// [groups, positions, input channels, output channels], in the kernel's format.
+/// The type has the kernel's format and the shape [groups, positions, input channels, output channels].
 TensorType transformed_filter_type(const Graph& graph, const Operator& conv);
-/// A constant, or a cast of one with no scale that is a tensor.
+/// Returns whether the value is a constant, or a cast of a constant whose scale is not a tensor.
 bool is_known_before_the_run(const Graph& graph, ValueId id);
-/// Computed in float64, and rounded once.
+/// Computes the transformed filter in float64, and rounds it once.
 Tensor transform_filter(const Graph& graph, const Operator& conv, const Tensor& kernel);
 
 }  // namespace tilesim

@@ -15,7 +15,7 @@ using formats::int32;
 using Segments = HbcSettings::Segments;
 
 struct HbcProblem {
-  int64_t tile_count = 0;  ///< The host has zero.
+  int64_t tile_count = 0;  ///< The count is zero on the host.
   HbcSettings hbc;
   std::vector<TensorType> inputs;
   std::vector<Layout> operands;
@@ -24,10 +24,10 @@ struct HbcProblem {
   Log2Scale log2_scale;
 };
 
-/// Is asked for each look-up in turn, with the scratch that is taken at that point.
+/// This callback chooses the grid for each look-up in turn, given the scratch bytes in use at that point.
 using GridChoice = std::function<LookupGrid(const TableLookup& lookup, int64_t taken_bytes)>;
 
-/// Each owner works out the bin ids of its logits, has them looked up, and blends.
+/// Each owner tile computes its logits' bin ids, looks them up in the tables, and blends the predictions.
 class HbcEmitter {
  public:
   HbcEmitter(const HbcProblem& problem, GridChoice choose, KernelBuilder& kernel)
@@ -113,7 +113,7 @@ class HbcEmitter {
                {{problem_.operands[input], operand_address(input), type.format, bins}}});
       return;
     }
-    // What is clamped is counted, so the last owner must stop at its last element.
+    // Clamped values are counted, so the last owner must not compute on the unused end of its shard.
     const Expression expression = uniform_bin(hbc_);
     const int64_t full_owners = owners_.elements / owners_.shard;
     code_.run(map_of(expression, {probabilities}, bins, {owners_.shard}), all_tiles(full_owners));
@@ -123,7 +123,7 @@ class HbcEmitter {
     }
   }
 
-  /// Where each element's values start, and how many it has.
+  /// Returns the index of each element's first segment value, and the number of its values.
   std::pair<Typed, Typed> segment_extents() {
     const size_t input = HbcSettings::segment_extents;
     if (hbc_.segments == Segments::offsets) {
@@ -188,8 +188,7 @@ Outcome plan_hbc(const PlanRequest& request) {
   if (const std::optional<OutOfMemory> out_of_memory = hopeless(request)) return *out_of_memory;
   HbcProblem problem = problem_of(request.graph, request.op, request.arch.tiles.count);
   problem.operands = placed_operands(request);
-  // Each look-up takes its room as if it had the only code and there were no results, so it may take a few
-  // rounds.
+  // Each look-up budgets as if there were no other code and no results, so fitting may take a few rounds.
   constexpr int most_rounds = 6;
   int64_t budget_bytes = request.budget_bytes;
   for (int round = 1;; ++round) {

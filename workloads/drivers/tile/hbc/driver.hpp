@@ -4,7 +4,7 @@
 
 namespace tilesim {
 
-/// Plans histogram binning calibration. Every operand must be placed.
+/// Plans histogram binning calibration. Every operand must already have a layout.
 Outcome plan_hbc(const PlanRequest& request);
 
 /// The host runs the same program as a single tile would, on DRAM.

@@ -7,8 +7,8 @@
 
 namespace tilesim {
 
-/// A row of elements in equal shares on the first tiles. The last owner may have fewer, and computes on
-/// whatever lies in the rest of its share.
+/// Distributes a row of elements in equal shards over the first tiles, its owners. The last owner may have
+/// fewer elements, and computes on whatever the rest of its shard holds.
 struct Owners {
   int64_t elements = 1;
   int64_t shard = 1;
@@ -17,8 +17,7 @@ struct Owners {
   int64_t last_shard() const { return elements - (count() - 1) * shard; }
   TileSet tiles() const { return all_tiles(count()); }
 
-  /// With `overlap`, of a row that is so much longer, of which each owner also has the elements after its
-  /// own.
+  /// With `overlap`, the row is that much longer, and each shard also has that many elements of the next.
   Layout layout(int64_t overlap = 0) const {
     LayoutAxis axis{elements + overlap, 1};
     for (int64_t owner = 0; owner < count(); ++owner) {

@@ -9,11 +9,11 @@ namespace {
 
 using formats::int32;
 
-/// Three rounds then cover a chip of up to 1,728 tiles. Fewer rounds would save syncs, and lengthen each
-/// round's serial sum.
+/// With this radix, three rounds cover a chip of up to 1,728 tiles. Fewer rounds would save syncs, but
+/// lengthen each round's serial sum.
 constexpr int64_t radix = 12;
 
-/// Each owner adds the sums of itself and of the owners 1, 2, ... times `distance` before it.
+/// Each owner adds its own sum to the sums of the owners 1, 2, ... times `distance` before it.
 void add_earlier_sums(KernelBuilder& code, int64_t owners, int64_t distance, const Address& sum,
                       const Typed& terms, const Typed& result) {
   const int64_t count = std::min(radix, ceil_div(owners, distance));

@@ -5,8 +5,7 @@
 
 namespace tilesim {
 
-/// Gives each element of `starts` the sum of all `lengths` before it. The lengths must be zero past the last
-/// element.
+/// Writes the exclusive prefix sum of `lengths` to `starts`. The lengths must be zero past the last element.
 void emit_prefix_sum(KernelBuilder& code, const Owners& owners, const Typed& lengths, const Typed& starts);
 
 }  // namespace tilesim

@@ -12,7 +12,7 @@ namespace {
 
 using formats::int32;
 
-/// As a tensor is spread, so that a table in as many parts as there are tiles can stay where it is.
+/// This matches the grain of a distributed tensor, so a table with one part per tile need not move.
 constexpr int64_t part_grain = 8;
 
 Typed advanced(Typed row, int64_t elements) {
@@ -22,7 +22,7 @@ Typed advanced(Typed row, int64_t elements) {
 
 LayoutAxis whole_axis(int64_t extent, int64_t stride) { return {extent, stride, 1, {{0, extent}}}; }
 
-/// `count` entries, each on its own tile; or, with an extent of 1, copies of the one entry.
+/// Returns an axis over `count` tiles. Each has its own entry, or a copy of the one entry if the extent is 1.
 LayoutAxis tile_axis(int64_t extent, int64_t count, int64_t tile_stride) {
   LayoutAxis axis{extent};
   for (int64_t index = 0; index < count; ++index) {
@@ -64,7 +64,7 @@ class LookupEmitter {
  private:
   const Format& answer_format(size_t table) const { return *lookup_.tables[table].answers.format; }
 
-  /// A search has to stop where the last part does.
+  /// Tiles with a shorter last part get their own instruction, because a search must stop at the table's end.
   void look_up(size_t table, const Typed& keys, int64_t count, const Typed& answers) {
     const int64_t tiles = teams_.count() * parts_.count();
     TileSet full;
@@ -107,7 +107,7 @@ class LookupEmitter {
               lookup_.owners.tiles());
   }
 
-  /// Of [parts, owners, count] on the grid. Keys have one entry along the parts, which all of them get.
+  /// Lays out [parts, owners, count] on the grid. Keys have a `part_extent` of 1, so every part gets a copy.
   Layout on_grid(int64_t part_extent, int64_t count) const {
     LayoutAxis members = teams_.layout().axes.front();
     members.stride = count;
@@ -156,14 +156,14 @@ class LookupEmitter {
   KernelBuilder& code_;
   const TableLookup& lookup_;
   int64_t owners_;
-  Owners parts_;  ///< Of the tables' entries.
-  Owners teams_;  ///< Of the owners.
+  Owners parts_;  ///< The tables' entries are split into parts.
+  Owners teams_;  ///< The owners are split into teams.
   int64_t chunk_;
   std::vector<Typed> parts_at_;
   Typed part_of_key_;
 };
 
-/// The bytes and the cycles. The steps are alike, so the first two tell them.
+/// Returns the look-up's bytes and cycles. All steps are alike, so it extrapolates from the first two.
 std::pair<int64_t, int64_t> cost_of(const Architecture& arch, const TableLookup& lookup,
                                     const LookupGrid& grid) {
   std::array<int64_t, 2> bytes{};
@@ -182,8 +182,7 @@ std::pair<int64_t, int64_t> cost_of(const Architecture& arch, const TableLookup&
   return {bytes[0] + (steps - 1) * (bytes[1] - bytes[0]), cycles[0] + (steps - 1) * (cycles[1] - cycles[0])};
 }
 
-/// From one part to all tiles, each about half as many again as the last, and such that the teams use up the
-/// tiles.
+/// Returns part counts from one to the tile count, each about 1.5 times the last, raised to use up the tiles.
 std::vector<int64_t> part_counts(int64_t entries, int64_t tiles) {
   std::vector<int64_t> counts;
   const int64_t most = std::min(tiles, ceil_div(entries, part_grain));
@@ -198,7 +197,7 @@ std::vector<int64_t> part_counts(int64_t entries, int64_t tiles) {
 
 LookupGrid choose_grid(const Architecture& arch, const TableLookup& lookup, int64_t budget_bytes) {
   LookupGrid best;
-  // The bytes that are missing, and then the cycles.
+  // Grids are ranked by the bytes over budget, and then by cycles.
   std::pair best_rank{std::numeric_limits<int64_t>::max(), int64_t{0}};
   for (const int64_t parts : part_counts(lookup.entries, arch.tiles.count)) {
     int64_t missing_before = std::numeric_limits<int64_t>::max();

@@ -11,13 +11,13 @@ struct Table {
   Layout layout;
   Address address;
   const Format* format = nullptr;
-  Typed answers;  ///< A row on the owners.
+  Typed answers;  ///< The answers are a row that is sharded over the owners.
 };
 
-/// The owners' keys, looked up in tables of one length that lie anywhere on the tiles.
+/// Describes a look-up of the owners' keys in tables of equal length, which may have any layout on the tiles.
 struct TableLookup {
   Owners owners;
-  bool search = false;  ///< As for the instruction.
+  bool search = false;  ///< This has the same meaning as `Lookup::search`.
   Typed keys;
   int64_t entries = 1;
   std::vector<Table> tables;
@@ -29,10 +29,10 @@ struct TableLookup {
 /// owner picks the right answer. With one part, each owner has all of the tables.
 struct LookupGrid {
   int64_t parts = 1;
-  int64_t steps = 1;  ///< In which the owners go through their keys.
+  int64_t steps = 1;  ///< The owners process their keys in this many steps.
 };
 
-/// The fastest grid whose buffers and code fit, or else the smallest.
+/// Returns the fastest grid whose buffers and code fit the budget, or else the smallest grid.
 LookupGrid choose_grid(const Architecture& arch, const TableLookup& lookup, int64_t budget_bytes);
 
 void emit_lookup(KernelBuilder& code, const TableLookup& lookup, const LookupGrid& grid, int64_t tile_count);

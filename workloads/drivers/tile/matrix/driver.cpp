@@ -23,7 +23,7 @@ OutOfMemory out_of_memory_for(const PlanRequest& request, const Candidate& candi
   return {budget_taken(request, plan), *std::max_element(parts.begin(), parts.end())};
 }
 
-/// Emits the candidates and costs their real instructions.
+/// Lowers every candidate, and compares them by the cost of their actual instructions.
 Outcome fastest_that_fits(const PlanRequest& request, const std::vector<Candidate>& candidates) {
   std::optional<Plan> fastest;
   std::optional<OutOfMemory> smallest;
@@ -81,7 +81,7 @@ Outcome searched_plan(const PlanRequest& request, const Problems& problems) {
     if (shortlist.fitting.empty()) return fastest_that_fits(request, {shortlist.smallest.value()});
     Outcome outcome = fastest_that_fits(request, shortlist.fitting);
     if (std::holds_alternative<Plan>(outcome)) return outcome;
-    // The estimate took the code for smaller than it is. Ask for plans that leave room for the difference.
+    // The code is larger than estimated, so search again with a budget that allows for the difference.
     out_of_memory = std::get<OutOfMemory>(outcome);
     int64_t most_estimated = 0;
     for (const Candidate& candidate : shortlist.fitting) {
@@ -98,7 +98,7 @@ KernelSteps kernel_size(const PlanRequest& request) {
   return {weights[2], weights[3]};
 }
 
-/// A dilated kernel can also go tap by tap, which spares fetching what lies between the taps.
+/// A dilated kernel can also run one tap per step, which avoids fetching the inputs between the taps.
 std::vector<KernelSteps> usual_kernel_steps(const PlanRequest& request) {
   const KernelSteps kernel = kernel_size(request);
   std::vector<KernelSteps> options{whole_kernel};
@@ -114,7 +114,7 @@ std::vector<KernelSteps> usual_kernel_steps(const PlanRequest& request) {
   return options;
 }
 
-/// The kernel in ever smaller parts, rows first.
+/// Returns splits of the kernel into ever smaller parts, first along its rows and then along its columns.
 std::vector<KernelSteps> finer_kernel_steps(const PlanRequest& request) {
   const KernelSteps kernel = kernel_size(request);
   std::vector<KernelSteps> options;

@@ -21,7 +21,7 @@ class Estimator {
         network_(*problem.network),
         geometry_(geometry) {}
 
-  /// All the fetches of a factor, and the casts before them. Chooses the feed's route on the way.
+  /// Estimates all the fetches and casts of an operand, and sets the feed's route to the fastest.
   Work supply(const Source& source, Feed& feed, const AxisOrder& order, int64_t copies) const {
     const bool may_stay = feed.route == Route::in_place;
     Work work{.local_cycles = real(chain_cycles(tiles_, source.chain, source.layout.elements_per_tile))};

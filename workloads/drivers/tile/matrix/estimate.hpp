@@ -4,12 +4,12 @@
 
 namespace tilesim {
 
-/// A plan judged by its fullest tile, in closed form: quick enough for every split, and good enough to
-/// shortlist.
+/// Estimates a plan from its busiest tile, in closed form. That is fast enough to try every tiling, and
+/// accurate enough to make a shortlist.
 struct Estimate {
-  Geometry geometry;  ///< With the faster route chosen for each factor.
+  Geometry geometry;  ///< Each operand's feed has its fastest route.
   double cycles = 0;
-  int64_t data_bytes = 0;  ///< Result, scratch and free constants.
+  int64_t data_bytes = 0;  ///< This counts the result, the scratch and the free constants.
   int64_t code_bytes = 0;
 
   int64_t bytes() const { return data_bytes + code_bytes; }
@@ -17,7 +17,7 @@ struct Estimate {
 
 Estimate estimate(const MatrixProblem& problem, const PlanChoice& choice);
 
-/// Cycles that no plan with these shares can beat: the weight blocks' passes alone.
+/// Returns a lower bound on the cycles of any plan with these shards: the weight blocks' passes alone.
 double least_cycles(const MatrixProblem& problem, const AxisCounts& shard, bool im2col);
 
 }  // namespace tilesim

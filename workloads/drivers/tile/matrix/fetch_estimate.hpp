@@ -7,7 +7,7 @@
 
 namespace tilesim {
 
-/// What the fullest tile does.
+/// Accumulates the cycles, messages and instructions of the busiest tile.
 struct Work {
   double send_cycles = 0;
   double receive_cycles = 0;
@@ -33,8 +33,8 @@ struct Work {
   }
 };
 
-/// One fetch, in closed form, by tiles that want `parts` different parts of the source. Sets the feed's route
-/// to the faster of direct and staged.
+/// Estimates one fetch in closed form, for tiles that need `parts` different parts of the source. Sets the
+/// feed's route to the faster of direct and staged.
 Work estimate_fetch(const Architecture& arch, const Network& network, const Source& source, Feed& feed,
                     const AxisOrder& order, int64_t parts);
 

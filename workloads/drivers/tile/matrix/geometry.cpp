@@ -24,7 +24,7 @@ void divide_axes(const MatrixProblem& problem, Geometry& geometry) {
   }
 }
 
-/// Deals out the axes greedily, starting from each in turn, and keeps the smallest slice.
+/// Splits the outputs greedily over the tiles, starting from each axis in turn, and keeps the smallest slice.
 void slice_outputs(Geometry& geometry) {
   constexpr std::array order{batch, row, column, group, out};
   constexpr int64_t fewest_channels = 4;
@@ -48,7 +48,7 @@ void slice_outputs(Geometry& geometry) {
   }
 }
 
-/// A buffer is fetched again whenever a step along one of its own axes has passed.
+/// A buffer is fetched again after every step along one of its own axes, which are all but `other_axes`.
 int64_t count_fetches(const MatrixProblem& problem, const Geometry& geometry,
                       std::initializer_list<Axis> other_axes) {
   int64_t fetches = problem.loops.kernel_step_count();
@@ -59,7 +59,7 @@ int64_t count_fetches(const MatrixProblem& problem, const Geometry& geometry,
   return fetches;
 }
 
-/// Tiles are numbered with the last axis that is split running fastest.
+/// Returns whether tiles 2n and 2n + 1 differ only along one of `axes`. The last split axis varies fastest.
 bool pairs_differ_along(const Geometry& geometry, std::initializer_list<Axis> axes) {
   const auto fastest =
       std::find_if(all_axes.rbegin(), all_axes.rend(), [&](Axis axis) { return geometry.parts(axis) > 1; });
@@ -94,7 +94,7 @@ Feed size_weights_feed(const MatrixProblem& problem, const Geometry& geometry) {
   for (const Axis axis : {in, out}) feed.fetched[axis] = std::min(sizes[axis], loops.extents[axis]);
   feed.goes_to_pairs = pairs_differ_along(geometry, {batch, row, column});
   if (geometry.choice.im2col && !geometry.repacks_weights) {
-    // The taps are in order already, so padding each output channel's row packs them.
+    // The taps are already in order, so im2col only needs to pad each output channel's row.
     feed.box.strides[out] = packed_depth(problem, geometry, loops.taps());
     feed.box.strides[group] = sizes[out] * feed.box.strides[out];
     feed.box.elements = sizes[group] * feed.box.strides[group];

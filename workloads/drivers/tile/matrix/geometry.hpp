@@ -1,4 +1,4 @@
-// The sizes that follow from a plan choice. The estimate and the lowering both work from these.
+// Derives the sizes that follow from a plan choice. The estimate and the lowering both use them.
 #pragma once
 
 #include <numeric>
@@ -7,7 +7,7 @@
 
 namespace tilesim {
 
-/// A buffer's axes. Strides are in elements.
+/// A box describes a buffer's axes. Strides count elements, not bytes.
 struct Box {
   AxisCounts sizes = all_ones;
   AxisCounts strides{};
@@ -16,58 +16,58 @@ struct Box {
 
 Box dense_box(const AxisCounts& sizes, const AxisOrder& order);
 
-/// How a factor gets into its buffer.
+/// A route is the way in which an operand reaches its buffer.
 enum class Route {
-  direct,    ///< The exchange writes it there.
-  staged,    ///< It arrives in the sender's layout, which keeps the runs long, and the tile rearranges it.
-  in_place,  ///< It lies there already.
+  direct,    ///< The exchange writes the operand straight into the buffer.
+  staged,    ///< The operand arrives in the sender's layout, for long runs, and the tile rearranges it.
+  in_place,  ///< The operand already has the buffer's layout, and is not moved.
 };
 
-/// One factor's buffer.
+/// A feed describes one operand's buffer and how it is filled.
 struct Feed {
-  Box box;                        ///< Padded to whole weight blocks.
-  AxisCounts fetched = all_ones;  ///< The part of the box that can hold elements.
+  Box box;                        ///< The box is padded to whole weight blocks.
+  AxisCounts fetched = all_ones;  ///< Only this part of the box can hold tensor elements.
   Route route = Route::direct;
   int64_t fetches = 1;
-  bool goes_to_pairs = false;  ///< Tiles 2n and 2n + 1 want the same part.
+  bool goes_to_pairs = false;  ///< Tiles 2n and 2n + 1 need the same data.
 };
 
-/// The steps' loops, outermost first. Input channels are innermost, so that partials are finished one chunk
-/// at a time.
+/// The temporal loops nest in this order, outermost first. Input channels are innermost, so that one chunk's
+/// partials are complete before the next chunk starts.
 inline constexpr AxisOrder step_order{Axis::group, Axis::out, Axis::batch, Axis::row, Axis::column, Axis::in};
 
-/// A tile has a share of each axis, and goes through it in chunks. Where several tiles share the input
-/// channels, each of them then sums one slice of a chunk's outputs, and keeps it.
+/// A tile has a shard of each axis, and processes it in chunks. If the input channels are split over several
+/// tiles, each of them then reduces one slice of a chunk's outputs, and keeps that slice.
 struct Geometry {
-  PlanChoice choice;  ///< Without parts and steps that would be empty.
+  PlanChoice choice;  ///< Parts and steps that would be empty are removed.
   AxisCounts shard{};
   AxisCounts chunk{};
-  AxisCounts outputs{};  ///< Of a chunk.
+  AxisCounts outputs{};  ///< One chunk produces this many outputs.
   AxisCounts slices = all_ones;
   AxisCounts slice{};
   Feed input;
   Feed weights;
   Box partials;
   Box result;
-  /// The partials are the result: nothing is left to add, round or compact.
+  /// If this is set, the partials are the result: nothing is left to add, round or compact.
   bool writes_result_directly = false;
-  bool repacks_weights = false;  ///< Each phase's taps are gathered on the tile.
+  bool repacks_weights = false;  ///< The tile gathers each phase's taps into rows for im2col.
 
   int64_t parts(Axis axis) const { return choice.spatial[axis]; }
   int64_t steps(Axis axis) const { return choice.temporal[axis]; }
 };
 
-/// What shares and chunks of this axis are multiples of.
+/// Returns the number that this axis's shards and chunks must be multiples of.
 int64_t grain_of(const MatrixProblem& problem, bool im2col, Axis axis);
 
-/// A row of packed taps and channels, in whole blocks.
+/// Returns K after im2col: the taps times a chunk's input channels, rounded up to whole blocks.
 int64_t packed_depth(const MatrixProblem& problem, const Geometry& geometry, int64_t taps);
 
-/// The matrix instruction for one phase of a chunk with these counts.
+/// Returns the shape of the matrix instruction for one phase of a chunk with these counts.
 MatrixShape pass_shape(const MatrixProblem& problem, const Geometry& geometry, const AxisCounts& counts,
                        const Phase& rows, const Phase& columns);
 
-/// Routes are `direct`, or `in_place` where a free constant allows it.
+/// The returned routes are `direct`, or `in_place` where a free constant allows it.
 Geometry geometry_of(const MatrixProblem& problem, const PlanChoice& choice);
 
 enum class Buffer {
@@ -108,12 +108,12 @@ struct Scratch {
 
 Scratch scratch_of(const MatrixProblem& problem, const Geometry& geometry);
 
-/// A tile's part of the bias.
+/// Returns the box for a tile's part of the bias.
 Box bias_box(const MatrixProblem& problem, const Geometry& geometry);
 
-/// The scales of a chunk's output channels.
+/// Returns the box for the scales of a chunk's output channels.
 Box channel_scales_box(const Geometry& geometry);
-/// One slice from each of the tiles that share the input channels.
+/// Returns the reduction buffer's box: one slice from each tile that the input channels are split over.
 Box terms_box(const Geometry& geometry);
 
 }  // namespace tilesim

@@ -52,7 +52,7 @@ Field sized_for_all(const std::vector<Field>& parts) {
   return field;
 }
 
-/// Derives the extents of the factors and of the fields' positions from the rest.
+/// Fills in the operands' extents and the number of row and column positions from the other members.
 MatrixLoops completed(MatrixLoops loops) {
   AxisCounts& extents = loops.extents;
   loops.input.extents = loops.weights.extents = extents;
@@ -68,7 +68,7 @@ MatrixLoops completed(MatrixLoops loops) {
   return loops;
 }
 
-/// [groups, m, k] x [groups, k, n], with the first streaming.
+/// Returns the loops of [groups, M, K] x [groups, K, N]. The first operand streams through the matrix unit.
 MatrixLoops product_of_matrices(int64_t groups, int64_t m, int64_t k, int64_t n) {
   return completed({.extents = {{groups, 1, 1, 1, k, n}},
                     .rows = pointwise_field(1),
@@ -99,7 +99,7 @@ std::vector<MatrixLoops> conv_loops(const Graph& graph, const Operator& op, cons
   if (w[2] * w[3] > 1 || !direct.rows.is_pointwise() || !direct.columns.is_pointwise()) {
     return {completed(direct)};
   }
-  // Without a window the field is one long row, which splits more evenly.
+  // A pointwise convolution treats the image as one long row, which splits more evenly.
   direct.rows = pointwise_field(1);
   direct.columns = pointwise_field(x[2] * x[3]);
   if (x[0] > 1 || conv.transposed || (conv.channels_last && conv.groups > 1)) return {completed(direct)};
@@ -127,7 +127,7 @@ std::vector<MatrixLoops> matmul_loops(const Graph& graph, const Operator& op) {
   const Shape a = left_matrix_shape(graph, op);
   const Shape b = right_matrix_shape(graph, op);
   const Shape& y = graph.type_of(op.result()).shape;
-  // Matrices that share their weights are more positions for them, not more groups.
+  // Matrices that use the same weights are stacked along M, and do not become separate groups.
   const bool shares_b = matrix_count(b) == 1;
   const bool shares_a = shares_b || matrix_count(a) == 1;
   const int64_t count = shares_b ? 1 : matrix_count(y);

@@ -22,16 +22,15 @@ OperandFeed weights_feed(const MatrixProblem& problem, const Geometry& geometry)
   return {problem.weights, geometry.weights, problem.loops.weights, weights_order};
 }
 
-/// The taps of one phase along rows and columns.
+/// A pass covers the taps of one row phase and one column phase.
 struct Pass {
   const Phase& rows;
   const Phase& columns;
   int64_t index;
 };
 
-/// Each step is: an exchange, the tile's own preparation, and the matrix passes. After the last step over the
-/// input channels the chunk is finished: its partial sums are brought together, the bias is added, and it is
-/// rounded.
+/// Each step has an exchange, local preparation, and the matrix passes. After a chunk's last step over the
+/// input channels, its epilogue reduces the partial sums, adds the bias, and rounds.
 class MatrixEmitter {
  public:
   MatrixEmitter(const MatrixProblem& problem, const Geometry& geometry)
@@ -89,8 +88,8 @@ class MatrixEmitter {
     return false;
   }
 
-  /// A buffer that does not depend on the axes that moved is still good. It went to enough tiles, too: an
-  /// axis's first step has work for every tile that a later one has.
+  /// A buffer stays valid while none of its axes moves to another step. It is on enough tiles, too: an axis's
+  /// first step has work for every tile that a later step uses.
   bool has_moved(std::initializer_list<Axis> axes) const {
     return !previous_step_ || std::any_of(axes.begin(), axes.end(),
                                           [&](Axis axis) { return step_[axis] != (*previous_step_)[axis]; });
@@ -126,15 +125,14 @@ class MatrixEmitter {
     const int64_t bytes = formats::int32.bytes();
     code.add_transfer(transfer_of(problem_.channel_scales.value(), problem_.scales_address(),
                                   layout_of(windows, all_axes, box), at(Buffer::scale), bytes));
-    // The unit checks the scales of the channels that only fill its block, too.
+    // The matrix unit also checks the scales of a block's padding channels, so they are zeroed.
     for (Instruction& fill : padding_fills(windows, box, all_axes, at(Buffer::scale), bytes)) {
       code.local.push_back(std::move(fill));
     }
   }
 
-  /// Gathers a pass's taps and channels into one zero-padded row for each point of `outer`.
-  /// `taps` has the strides of `outer`, then of kernel rows and columns. Returns the rows, strided as
-  /// `outer`.
+  /// Gathers a pass's taps and channels into one zero-padded row for each point of `outer`. `taps` has the
+  /// strides of `outer`, then of kernel rows and columns. Returns the rows, strided over `outer`.
   Strided pack(const Shape& outer, Strided taps, const Pass& pass, const Address& address,
                const TileSet& tiles, std::vector<Instruction>& code) const {
     const int64_t bytes = operand_bytes();
@@ -195,7 +193,7 @@ class MatrixEmitter {
          pass.rows.input_step * strides[2], pass.columns.input_step * strides[3]}};
   }
 
-  /// Where this step's slice lies in the result.
+  /// Returns the address of this step's slice in the result.
   Address slice_address() const {
     int64_t offset = 0;
     for (const Axis axis : output_axes) {
@@ -284,7 +282,7 @@ class MatrixEmitter {
       epilogue.bias = {at(Buffer::bias), ordered(strides, output_axes, problem_.bias_format->bytes())};
     }
     if (epilogue.depth > 1 || !problem_.sums_are_results()) return epilogue;
-    // Only the padding channels have to go.
+    // The sums are already the results, so a copy that drops the padding channels is enough.
     return Copy{bytes,
                 shape,
                 {terms.address, {terms.strides.begin() + 1, terms.strides.end()}},
@@ -305,7 +303,7 @@ class MatrixEmitter {
   std::optional<AxisCounts> previous_step_;
 };
 
-/// Where the factor lies for this plan. One that happens to lie where it is needed is not fetched.
+/// Returns the operand's layout for this plan. An operand that already has the needed layout is not fetched.
 Layout settle(const OperandFeed& operand, const Source& source, const Windows& windows, Route& route) {
   if (route == Route::in_place) return operand.layout_in_use(windows);
   if (operand.is_in_place(windows)) route = Route::in_place;

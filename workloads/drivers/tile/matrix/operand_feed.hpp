@@ -4,18 +4,18 @@
 
 namespace tilesim {
 
-/// The instructions of one step, by when they run.
+/// Holds one step's instructions. The transfers run first, and then the local instructions.
 struct StepCode {
   std::vector<Instruction> transfers;
   std::vector<Instruction> local;
 
-  /// Skips a movement without messages, which a window that is all padding gives.
+  /// Skips a transfer that has no messages, as happens when a window is all padding.
   void add_transfer(Transfer transfer);
-  /// With a sync of all tiles before the transfers, if there are any.
+  /// Appends the instructions, with a sync of all tiles before the transfers if there are any.
   void append_to(std::vector<Instruction>& program, int64_t tile_count) &&;
 };
 
-/// Brings one factor from where it lies into the buffer that the matrix unit reads.
+/// Moves one operand from its current layout into the buffer that the matrix unit reads.
 class OperandFeed {
  public:
   struct Addresses {
@@ -28,15 +28,15 @@ class OperandFeed {
   OperandFeed(const Source& source, const Feed& feed, const MatrixOperand& operand, const AxisOrder& order)
       : source_(source), feed_(feed), operand_(operand), order_(order) {}
 
-  /// Where the factor has to lie to be used in place.
+  /// Returns the layout that the operand must have to be used in place.
   Layout layout_in_use(const Windows& windows) const;
 
-  /// Whether it lies so already, padding included.
+  /// Returns whether the operand already has that layout, including its padding.
   bool is_in_place(const Windows& windows) const;
 
   void fetch(const Windows& windows, const Addresses& at, StepCode& code) const;
 
-  /// Where the matrix unit finds it after fetch().
+  /// Returns the address at which the matrix unit reads the operand after fetch().
   Address address_in_use(const Addresses& at) const;
 
  private:

@@ -32,7 +32,7 @@ const MatrixMode* lane_mode(const PlanRequest& request) {
 Lanes lanes_for(const TileConfig& tiles, const MatrixMode& mode, const MatrixLoops& loops) {
   const int64_t lanes = tiles.lane_count(mode);
   const int64_t channels = std::gcd(lanes, std::gcd(loops.extents[Axis::in], loops.extents[Axis::out]));
-  // The taps of a block are neighbours in the input.
+  // A block holds several taps only if they read neighbouring inputs.
   const bool slides = std::all_of(loops.columns.phases.begin(), loops.columns.phases.end(),
                                   [](const Phase& phase) { return std::abs(phase.input_step) == 1; });
   return {lanes / channels, slides && loops.columns.most_taps() > 1 ? tiles.lane_taps(mode) : 1};
@@ -91,7 +91,7 @@ std::shared_ptr<const MatrixProblem> with_sources(const PlanRequest& request, Ma
 
 }  // namespace
 
-/// Matches each of the factor's axes with the placement's axis that one step along it falls in.
+/// Matches each of the operand's axes with the layout axis that one step along it falls in.
 void summarise(const MatrixOperand& operand, Source& source) {
   auto held = source.layout.axes.rbegin();
   int64_t held_step = 1;

@@ -1,4 +1,4 @@
-// One form of a matrix operator on one architecture: all that its plans have in common.
+// Describes one variant of a matrix operator on one architecture: everything that its plans have in common.
 #pragma once
 
 #include <memory>
@@ -9,7 +9,7 @@
 
 namespace tilesim {
 
-// How a tile keeps its parts. The axis that a buffer lacks comes first.
+// A tile's buffers have their axes in these orders. The axis that a buffer lacks comes first.
 inline constexpr AxisOrder block_input_order{Axis::out, Axis::group,  Axis::batch,
                                              Axis::row, Axis::column, Axis::in};
 inline constexpr AxisOrder lane_input_order{Axis::out,    Axis::batch, Axis::row,
@@ -19,24 +19,24 @@ inline constexpr AxisOrder weights_order{Axis::batch, Axis::group,  Axis::out,
 inline constexpr AxisOrder result_order{Axis::in,     Axis::batch, Axis::row,
                                         Axis::column, Axis::group, Axis::out};
 
-/// Where a factor lies before the operator, and a summary of that for quick estimates.
+/// Holds an operand's layout before the operator runs, and a summary of that layout for quick estimates.
 struct Source {
   const Format* format = nullptr;
-  /// What the matrix unit takes it as; wider if the unit lacks its format.
+  /// The matrix unit reads the operand in this format, which is wider if the unit does not support `format`.
   const Format* unit_format = nullptr;
   Layout layout;
-  CastChain chain;  ///< Only of a free constant: one that may instead lie where it is needed.
+  CastChain chain;  ///< Only a free constant, whose layout the driver may choose, has a cast chain.
 
-  AxisCounts spans = all_ones;  ///< How far one tile's share reaches along each axis.
+  AxisCounts spans = all_ones;  ///< One tile's shard covers this many indices along each axis.
   AxisCounts strides{};
-  AxisOrder order{};  ///< By those strides.
+  AxisOrder order{};  ///< The axes are sorted by `strides`, outermost first.
   int64_t tiles = 1;
 
   bool is_free() const { return !chain.empty(); }
   bool is_widened() const { return format != unit_format; }
 };
 
-/// Fills in the summary from the source's placement.
+/// Fills in the summary from the source's layout.
 void summarise(const MatrixOperand& operand, Source& source);
 
 struct MatrixProblem {
@@ -47,12 +47,12 @@ struct MatrixProblem {
   Source input;
   Source weights;
   const Format* result_format = nullptr;
-  const Format* bias_format = nullptr;  ///< Null without a bias.
+  const Format* bias_format = nullptr;  ///< The format is null if there is no bias.
   std::optional<Layout> bias;
   std::optional<Layout> scale;
   std::optional<Layout> channel_scales;
 
-  MatrixEpilogue epilogue;  ///< Without its sizes, its operands and its scale.
+  MatrixEpilogue epilogue;  ///< The epilogue's sizes and operands are filled in by the lowering.
   Log2Scale log2_scale;
   Lanes lanes;
 
@@ -65,11 +65,11 @@ struct MatrixProblem {
   const AxisOrder& input_order() const { return lanes.are_used() ? lane_input_order : block_input_order; }
   /// Returns the address of the tensor of scales, which is the last operand.
   Address scales_address() const { return operand_address(bias ? 3 : 2); }
-  /// Whether a sum that is complete needs nothing more.
+  /// Returns whether the complete sums are the results, with no bias, clamp or conversion left to apply.
   bool sums_are_results() const;
 };
 
-/// Refuses one that the tiles cannot add.
+/// Returns the format of the bias. Throws if the tiles cannot add that format.
 const Format& bias_format(const PlanRequest& request);
 
 std::vector<std::shared_ptr<const MatrixProblem>> problems_for(const PlanRequest& request,

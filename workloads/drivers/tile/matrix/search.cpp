@@ -13,8 +13,8 @@ using ProblemPointer = std::shared_ptr<const MatrixProblem>;
 constexpr size_t shortlist_length = 12;
 constexpr size_t most_temporal_searches = 400;
 
-/// With half a block of channels or less, packing is not left to speed: it also spares roundings of the
-/// partials. A weight block of MX elements has one scale a side, and so one tap.
+/// With half a block of channels or less, im2col is used even if it is slower, because it rounds the partials
+/// less often. MX formats cannot use it: a weight block has one scale per side, and so only one tap.
 std::vector<bool> im2col_options(const MatrixProblem& problem) {
   const MatrixLoops& loops = problem.loops;
   if (loops.rows.most_taps() * loops.columns.most_taps() <= 1 || loops.kernel_step_count() > 1 ||
@@ -51,7 +51,7 @@ class Search {
     ProblemPointer problem;
     PlanChoice choice;
     double cycles;
-    int64_t floor_bytes = 0;  ///< The result and the constants stay whole, however small the chunks.
+    int64_t floor_bytes = 0;  ///< The result and the constants stay whole, however small the chunks are.
   };
 
   void try_temporal_tilings() {
@@ -70,7 +70,7 @@ class Search {
     }
   }
 
-  /// So that a refusal names a size that would do.
+  /// Looks for the smallest plan, so that an out-of-memory error can name a size that would be enough.
   void find_smallest() {
     std::stable_sort(too_large_.begin(), too_large_.end(),
                      [](const Deferred& a, const Deferred& b) { return a.floor_bytes < b.floor_bytes; });
@@ -99,7 +99,7 @@ class Search {
       } else if (least_cycles(*problem, shards_, choice_.im2col) < cycles_to_beat()) {
         consider(problem);
       } else {
-        return;  // The remaining shares are larger still.
+        return;  // The remaining shards are larger still.
       }
     }
   }
@@ -132,7 +132,8 @@ class Search {
     return estimate(problem, choice);
   }
 
-  /// A quarter more steps along the axis, or the fewest more that shrink its chunk. None if it cannot shrink.
+  /// Adds a quarter more steps along the axis, or more if the chunk needs that to shrink. Returns nothing if
+  /// the chunk cannot shrink, or if there would be too many steps.
   static std::optional<PlanChoice> with_more_steps(const MatrixProblem& problem, const Geometry& geometry,
                                                    Axis axis) {
     const int64_t smaller_chunk = geometry.chunk[axis] - grain_of(problem, geometry.choice.im2col, axis);
@@ -145,7 +146,7 @@ class Search {
                : std::nullopt;
   }
 
-  /// Keeps taking the step that frees the most of the missing bytes for each cycle that it adds.
+  /// Greedily adds steps along the axis that frees the most bytes over budget per added cycle, until it fits.
   Estimate tile_temporally(const MatrixProblem& problem, const PlanChoice& choice) const {
     Estimate current = estimate(problem, choice);
     while (current.bytes() > budget_bytes_) {

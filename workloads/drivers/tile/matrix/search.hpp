@@ -8,7 +8,7 @@
 
 namespace tilesim {
 
-/// Serial steps are written out one by one, so their number has a limit beside the room for their code.
+/// Temporal steps are fully unrolled, so their number is limited, in addition to the size of their code.
 inline constexpr int64_t most_steps = 1 << 16;
 
 struct Candidate {
@@ -17,12 +17,11 @@ struct Candidate {
 };
 
 struct Shortlist {
-  std::vector<Candidate> fitting;     ///< Fastest first, by the closed-form estimate.
-  std::optional<Candidate> smallest;  ///< Of those that were too large.
+  std::vector<Candidate> fitting;     ///< These are sorted by estimated cycles, fastest first.
+  std::optional<Candidate> smallest;  ///< This is the smallest of the candidates that do not fit.
 };
 
-/// Tries every parallel split of every job. Those that are too large are then split in series, the fastest
-/// first.
+/// Tries every spatial tiling of every problem. Those over budget are then tiled temporally, fastest first.
 Shortlist search_plans(const std::vector<std::shared_ptr<const MatrixProblem>>& problems,
                        int64_t budget_bytes);
 

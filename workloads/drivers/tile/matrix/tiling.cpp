@@ -13,7 +13,7 @@ Tiling::Tiling(const MatrixProblem& problem, const Geometry& geometry)
       geometry_(geometry),
       tile_strides_(dense_box(geometry.choice.spatial, all_axes).strides),
       slice_tile_strides_(dense_box(geometry.slices, all_axes).strides) {
-  // Slices go to the tiles that share the chunk's input channels.
+  // The slices go to the tiles that the chunk's input channels are split over.
   for (int64_t& stride : slice_tile_strides_.items) stride *= tile_strides_[in];
 }
 
@@ -54,7 +54,7 @@ WindowAxis Tiling::slices(Axis axis, int64_t step) const {
   return result;
 }
 
-/// The chunks, with input channels padded to what the matrix unit reads and groups broadcast.
+/// Returns the chunks, with the input channels padded to what the matrix unit reads and the groups broadcast.
 Windows Tiling::operand(const MatrixOperand& operand, const AxisCounts& step) const {
   Windows windows;
   for (const Axis axis : all_axes) windows[axis] = chunks(axis, step[axis]);

@@ -4,7 +4,7 @@
 
 namespace tilesim {
 
-/// Which tile has which part of each tensor, in each step of a plan. A step is an index along every axis.
+/// Says which tile has which part of each tensor in each step of a plan. A step has an index on every axis.
 class Tiling {
  public:
   Tiling(const MatrixProblem& problem, const Geometry& geometry);
@@ -12,19 +12,19 @@ class Tiling {
   Windows input(const AxisCounts& step, int64_t kernel_step) const;
   Windows weights(const AxisCounts& step, int64_t kernel_step) const;
 
-  /// The outputs that each tile computes, with its input channels along `in`.
+  /// Returns the outputs that each tile computes, with the tile's input channels along `in`.
   Windows work(const AxisCounts& step) const;
 
-  /// As work(), but along `in` is which of the partial sums the tile has.
+  /// Returns the same as work(), except that `in` numbers the partial sums.
   Windows partials(const AxisCounts& step) const;
 
-  /// The outputs that each tile finishes and keeps.
+  /// Returns the outputs for which each tile runs the epilogue, and which it keeps.
   Windows slices(const AxisCounts& step) const;
   Windows bias(const AxisCounts& step) const;
-  /// Padded to whole weight blocks.
+  /// The windows of the scales are padded to whole weight blocks.
   Windows channel_scales(const AxisCounts& step) const;
 
-  /// The slices of all steps.
+  /// Returns the result's layout, which consists of the slices of all steps.
   Layout result() const;
 
  private:

@@ -10,7 +10,7 @@ namespace {
 
 struct Transposition {
   Layout before;
-  Layout arrival;  ///< On the tiles of `after`, but row-major, which keeps the runs of the exchange long.
+  Layout arrival;  ///< The data arrives on the tiles of `after` in row-major order, for long exchange runs.
   Layout after;
   Copy copy;
 

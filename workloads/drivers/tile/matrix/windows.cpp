@@ -17,7 +17,7 @@ struct Entries {
   auto operator<=>(const Entries&) const = default;
 };
 
-/// Those of the window that hold elements of the tensor.
+/// Returns the window's entries that hold elements of the tensor, rather than padding.
 Entries entries_inside(const WindowAxis& axis, const Window& window) {
   const auto entries_below = [&](int64_t index) {
     return std::min(window.count, ceil_div(std::max<int64_t>(index - window.begin, 0), axis.step));

@@ -1,4 +1,4 @@
-// What each tile's buffer holds of a tensor, axis by axis.
+// Describes, axis by axis, which part of a tensor each tile's buffer holds.
 #pragma once
 
 #include <functional>
@@ -8,8 +8,8 @@
 
 namespace tilesim {
 
-/// `count` entries of a buffer's axis, from entry `local` on, hold the indices from `begin` on, on the tiles
-/// with this term in their number. Indices outside the tensor are padding, as are the next `padding` entries.
+/// A window puts `count` tensor indices from `begin` on into a buffer's axis, from entry `local` on. It adds
+/// `tile` to the tile's number. Indices outside the tensor are padding, as are the next `padding` entries.
 struct Window {
   int64_t tile = 0;
   int64_t begin = 0;
@@ -26,7 +26,7 @@ struct WindowAxis {
 
 using Windows = PerAxis<WindowAxis>;
 
-/// The same tiles, for a tensor that lacks the axis: each of them holds a copy.
+/// Returns windows on the same tiles for a tensor that lacks the axis, so that each tile holds a copy.
 WindowAxis replicated(const WindowAxis& axis);
 
 Layout layout_of(const Windows& windows, const AxisOrder& view, const Box& box);
@@ -34,7 +34,7 @@ TileSet tiles_of(const Windows& windows);
 
 Shape ordered(const AxisCounts& counts, std::span<const Axis> axes, int64_t factor = 1);
 
-/// The fills that put zeros into the padding of a buffer at `address`.
+/// Returns the fills that zero the padding of the buffer at `address`.
 std::vector<Instruction> padding_fills(const Windows& windows, const Box& box, const AxisOrder& order,
                                        const Address& address, int64_t element_bytes);
 

@@ -12,7 +12,7 @@
 namespace tilesim {
 namespace {
 
-/// Each step's code is written out.
+/// The number of steps is limited because their code is fully unrolled.
 constexpr int64_t most_patch_steps = 1024;
 
 int64_t step_count(const PatchSteps& patches, const PatchSteps& chunk) {
@@ -21,7 +21,7 @@ int64_t step_count(const PatchSteps& patches, const PatchSteps& chunk) {
   return steps;
 }
 
-/// Ever smaller chunks: fewer images first, which share no inputs, then fewer rows, then fewer columns.
+/// Returns ever smaller chunks. It cuts the images first, which share no inputs, then rows, then columns.
 std::vector<PatchSteps> chunks_to_try(const PatchSteps& patches) {
   std::vector<PatchSteps> chunks{patches};
   for (size_t axis = 0; axis < patches.size(); ++axis) {
@@ -35,7 +35,7 @@ std::vector<PatchSteps> chunks_to_try(const PatchSteps& patches) {
   return chunks;
 }
 
-/// What the result, the filter, and one step's patches and products take in equal shares.
+/// Returns the bytes per tile of the result, the filter and one step's patches and products, sharded evenly.
 int64_t least_bytes(const PlanRequest& request, const PatchSteps& chunk) {
   const Graph& graph = request.graph;
   const TensorType filter = transformed_filter_type(graph, request.op);
@@ -58,7 +58,7 @@ PatchSteps pinned_chunk(const Operator& op, const PatchSteps& patches, const Pat
   return chunk;
 }
 
-/// More steps repeat overheads but leave the products more room, so they are tried until they stop paying.
+/// More steps add overhead but leave the products more memory, so they are tried until they stop helping.
 Outcome best_of(const PlanRequest& request, const std::vector<PatchSteps>& chunks) {
   std::optional<Plan> fastest;
   std::optional<OutOfMemory> smallest;
@@ -83,7 +83,7 @@ Outcome best_of(const PlanRequest& request, const std::vector<PatchSteps>& chunk
 }  // namespace
 
 Outcome plan_winograd(const PlanRequest& request) {
-  // For its refusal alone, which must come before any shortfall.
+  // This call only rejects an unsupported bias, which must be reported before any lack of memory.
   if (request.op.has(operand_name::bias)) bias_format(request);
   if (const std::optional<OutOfMemory> out_of_memory = hopeless(request)) return *out_of_memory;
   const PatchSteps patches = patch_counts(request.graph, request.op);

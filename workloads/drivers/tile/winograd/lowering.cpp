@@ -12,7 +12,7 @@
 namespace tilesim {
 namespace {
 
-/// The products of one step, as a batched matmul whose result stays in the format of the partials.
+/// Returns one step's products as a batched matmul whose result stays in the format of the partials.
 Graph product_graph(const PlanRequest& request, const PatchSteps& chunk) {
   const Operator& conv = request.op;
   const TensorType filter = transformed_filter_type(request.graph, conv);
@@ -48,8 +48,8 @@ class Lowering {
     if (!request.op.mapping.transformed_filter) filter_.emplace(transforms_.filter());
   }
 
-  /// The code and the inverse's buffers are known only afterwards. Where they overflow, the products are
-  /// planned again with less.
+  /// The sizes of the code and of the inverse transform's buffers are known only after the products are
+  /// planned. If the total is over budget, the products are planned again with a smaller budget.
   Outcome run() {
     constexpr int most_rounds = 4;
     const int64_t result_shard =
@@ -104,7 +104,7 @@ class Lowering {
     const Address scratch = kernel.allocate_for(*multiply.kernel, multiplying);
     auto inverse_at = inverse.with_buffers({.destination = result_address(), .bias = operand_address(2)},
                                            transforming_back, kernel);
-    // The products come last, so that they are above the buffers of both stages that use them.
+    // The products are allocated last, so that they are above the buffers of both stages that use them.
     const int64_t product_bytes =
         buffer_bytes(multiply.result.elements_per_tile, *request_.op.mapping.partials);
     inverse_at.source =
@@ -137,7 +137,7 @@ class Lowering {
   Graph graph_;
   PatchSteps steps_{};
   PatchStage input_;
-  std::optional<PatchStage> filter_;  ///< There is none if the filter is transformed ahead of time.
+  std::optional<PatchStage> filter_;  ///< This is empty if the filter is transformed ahead of time.
 };
 
 }  // namespace

@@ -4,8 +4,7 @@
 
 namespace tilesim {
 
-/// The convolution in steps of `chunk` patches, with its matrix products planned within what the rest leaves
-/// of the budget.
+/// Lowers the convolution in steps of `chunk` patches. Its matrix products get the budget that remains.
 Outcome lower_winograd(const PlanRequest& request, const PatchSteps& chunk);
 
 }  // namespace tilesim

@@ -14,10 +14,10 @@ namespace {
 
 using enum Axis;
 
-/// The shape of a transform instruction.
+/// A transform instruction's shape has these axes.
 constexpr std::array point_axes{group, batch, row, column, in};
 
-/// The entries that these patches take.
+/// Returns how many tensor entries these patches cover along each axis.
 AxisCounts sizes_of(const PatchSide& side, int64_t length, AxisCounts patches) {
   if (side.pitch == 0) {
     patches[out] = length * length;
@@ -49,7 +49,7 @@ PatchStage::PatchStage(PatchProblem problem)
   search(0, problem_.arch->tiles.count, sharding);
 }
 
-/// The columns come last, and take all the tiles that are left.
+/// Tries the splits of each axis in turn. The columns come last, and take all the tiles that are left.
 void PatchStage::search(size_t level, int64_t tiles, Sharding& sharding) {
   constexpr std::array order{in, group, batch, row, column};
   const Axis axis = order.at(level);
@@ -103,7 +103,7 @@ Transform PatchStage::transform_of(const Sharding& sharding, const AxisCounts& c
 
 int64_t PatchStage::steps(Axis axis) const { return ceil_div(problem_.patches[axis], problem_.chunk[axis]); }
 
-/// Numbered within the step.
+/// Returns each tile's patches in this step, numbered from the step's first patch.
 Windows PatchStage::patches_in(const AxisCounts& step) const {
   const AxisCounts tile_strides = dense_box(sharding_.parts, all_axes).strides;
   Windows windows;

@@ -6,27 +6,27 @@
 
 namespace tilesim {
 
-/// The tensor on one side of a transform. Its channels are along `in`.
+/// Describes the source or the destination tensor of a transform. Its channels are along `in`.
 struct PatchSide {
   MatrixOperand tensor;
-  /// From patch to patch along rows and columns. Zero for a transformed tensor: it has the patches of one
-  /// step, with their positions along `out`.
+  /// The pitch is the distance between patches along rows and columns. It is zero for a transformed tensor,
+  /// which holds the patches of one step, with the positions within a patch along `out`.
   int64_t pitch = 0;
-  AxisCounts origin{};  ///< Of the first patch.
+  AxisCounts origin{};  ///< The first patch starts at these indices.
 };
 
 struct PatchProblem {
   const Architecture* arch = nullptr;
-  Transform pattern;  ///< Without its shape, and with only the formats of its operands.
+  Transform pattern;  ///< The shape is unset, and the operands have only their formats.
   PatchSide from;
   PatchSide to;
-  AxisCounts patches = all_ones;  ///< With the groups, and the channels of one.
-  AxisCounts chunk = all_ones;    ///< Those of one step.
+  AxisCounts patches = all_ones;  ///< The counts include the groups and the channels per group.
+  AxisCounts chunk = all_ones;    ///< One step covers this part of `patches`.
   Layout source;
   std::optional<Layout> bias;
 };
 
-/// One of Winograd's three transforms: each tile fetches its share of a step's patches, and transforms them.
+/// Runs one of Winograd's three transforms: each tile fetches and transforms its shard of a step's patches.
 class PatchStage {
  public:
   struct Addresses {
@@ -38,13 +38,12 @@ class PatchStage {
     Address bias_buffer;
   };
 
-  /// Chooses the shares that seem fastest, counting the time to send the result on.
+  /// Chooses the sharding with the fewest estimated cycles, including those to send the result onwards.
   explicit PatchStage(PatchProblem problem);
 
   Layout result() const;
   int64_t result_bytes() const;
-  /// Adds the stage's own buffers to the tensors' addresses. They are in use only in the kernel's stage
-  /// `when`.
+  /// Allocates this stage's buffers, which are live only in the kernel's stage `when`, and adds them to `at`.
   Addresses with_buffers(Addresses at, int64_t when, KernelBuilder& kernel) const;
   void emit(const AxisCounts& step, const Addresses& at, KernelBuilder& kernel) const;
 

@@ -13,7 +13,7 @@ class WinogradTransforms {
   WinogradTransforms(const PlanRequest& request, const PatchSteps& chunk);
 
   PatchProblem input() const;
-  /// For a kernel that is transformed on the tiles.
+  /// The filter's transform is needed only if it was not done ahead of time.
   PatchProblem filter() const;
   PatchProblem inverse(const Layout& products) const;
 
