@@ -69,7 +69,7 @@ Outcome plan_on_array(const PlanRequest& request) {
   consider(Staging::none);
   if (request.op.is<ConvAttributes>() && request.op.algorithm() == Algorithm::direct) {
     if (request.op.has_channels_last()) consider(Staging::channels_first);
-    if (!best || least_im2col_cycles(request) < best->estimated_cycles / 2) consider(Staging::windows);
+    if (!best || least_im2col_cycles(request) < best->estimated_cycles / 2) consider(Staging::im2col);
   }
   return best ? Outcome(std::move(*best)) : Outcome(OutOfMemory());
 }

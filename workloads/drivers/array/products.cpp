@@ -44,8 +44,8 @@ View windows_of(View image, const Slides& slides) {
 /// Views the windows as [batch, K, 1, pixels], if K and the pixels can each be given a single stride.
 std::optional<View> as_matrix(const View& windows) {
   const std::optional<View> pixels = windows.merged(4, 2);
-  const std::optional<View> terms = pixels ? pixels->merged(1, 3) : std::nullopt;
-  return terms ? std::optional(terms->split(2, 1)) : std::nullopt;
+  const std::optional<View> matrix = pixels ? pixels->merged(1, 3) : std::nullopt;
+  return matrix ? std::optional(matrix->split(2, 1)) : std::nullopt;
 }
 
 /// Views the input as a matrix without im2col if possible, as when the kernel spans the input's rows.
@@ -71,22 +71,22 @@ View im2col(HostEmitter& emitter, const View& x, const Slides& slides) {
 void convolve(HostEmitter& emitter, View x, const View& kernel, const View& y, Slides slides,
               Staging staging) {
   const int64_t groups = emitter.op().as<ConvAttributes>().groups;
-  if (const auto terms =
-          staging == Staging::windows ? im2col(emitter, x, slides) : matrix_in_place(x, slides)) {
-    x = *terms;
+  if (const auto matrix =
+          staging == Staging::im2col ? im2col(emitter, x, slides) : matrix_in_place(x, slides)) {
+    x = *matrix;
     for (Slide& slide : slides) slide = {slide.outputs, slide.outputs};
   }
-  const int64_t filters = y.shape[1] / groups;
-  const int64_t terms = element_count(kernel.shape) / y.shape[1];
+  const int64_t n = y.shape[1] / groups;
+  const int64_t k = element_count(kernel.shape) / y.shape[1];
   emitter.code().run(
       Convolve{groups,
                x.shape[0],
                x.shape[1] / groups,
-               filters,
+               n,
                slides[0],
                slides[1],
                by_pixels(x, groups),
-               {kernel.format, dense(kernel.at.address, {groups, filters, terms}, kernel.format->bytes())},
+               {kernel.format, dense(kernel.at.address, {groups, n, k}, kernel.format->bytes())},
                by_pixels(y, groups),
                zero_point_of(emitter),
                emitter.scale()});
@@ -185,15 +185,15 @@ void emit_matmul(HostEmitter& emitter) {
   const Shape left = left_matrix_shape(emitter.graph(), emitter.op());
   const View right = emitter.operand(1);
   const View result = emitter.result();
-  const int64_t depth = left.back();
+  const int64_t k = left.back();
   const View sums =
       needs_wide_sums(emitter.op()) ? emitter.scratch(wide_sums(*right.format), result.shape) : result;
   const View b = emitter.op().as<MatmulAttributes>().transposes_weights
-                     ? as_matrices(right, result.shape.back(), depth).permuted({0, 2, 1})
-                     : as_matrices(right, depth, result.shape.back());
+                     ? as_matrices(right, result.shape.back(), k).permuted({0, 2, 1})
+                     : as_matrices(right, k, result.shape.back());
   // If all matrices use the same weights, they are stacked along M into one product.
-  const int64_t rows = b.shape[0] == 1 ? element_count(left) / depth : left[left.size() - 2];
-  const View a = as_matrices(emitter.operand(0), rows, depth);
+  const int64_t rows = b.shape[0] == 1 ? element_count(left) / k : left[left.size() - 2];
+  const View a = as_matrices(emitter.operand(0), rows, k);
   const View y = as_matrices(sums, rows, b.shape[2]);
   if (b.shape[0] == y.shape[0] && (a.shape[0] == 1 || a.shape[0] == y.shape[0])) {
     multiply_matrices(emitter, a, b, y);

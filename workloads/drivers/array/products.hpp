@@ -8,7 +8,7 @@ namespace tilesim {
 enum class Staging {
   none,
   channels_first,  ///< The host moves the channels first, so that each group's pixels are contiguous.
-  windows,         ///< The host does im2col, with one row per index of K, for windows too large for a bank.
+  im2col,          ///< The host gives each index of K its own row, for windows too large for a bank.
 };
 
 /// Emits a matrix operator as `convolve` instructions and the host's work around them. A convolution's

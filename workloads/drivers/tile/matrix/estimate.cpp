@@ -75,22 +75,23 @@ class Estimator {
     return work;
   }
 
-  Work finish() const {
+  Work epilogue() const {
     Work work;
     if (geometry_.writes_result_directly) return work;
     const Format& partials = *problem_.mode->partials;
-    const int64_t terms = geometry_.parts(in);
+    const int64_t k_parts = geometry_.parts(in);
     const int64_t outputs = product_of(geometry_.slice);
-    if (terms > 1) {
+    if (k_parts > 1) {
       const int64_t run = geometry_.slice[out] == geometry_.chunk[out] ? outputs : geometry_.slice[out];
       const int64_t message =
           outputs / run * network_.run_cycles(run * partials.bytes(), false) + network_.message_cycles();
-      work.add_instruction(problem_.arch->exchange.sync_cycles + network_.latency_cycles() + terms * message);
-      work.messages = real(2 * terms);
+      work.add_instruction(problem_.arch->exchange.sync_cycles + network_.latency_cycles() +
+                           k_parts * message);
+      work.messages = real(2 * k_parts);
     }
     const bool has_whole_rows = geometry_.slice[out] == geometry_.partials.sizes[out] &&
                                 geometry_.slice[out] == geometry_.result.sizes[out];
-    work.add_instruction(epilogue_cycles(tiles_, problem_.epilogue, outputs, terms,
+    work.add_instruction(epilogue_cycles(tiles_, problem_.epilogue, outputs, k_parts,
                                          has_whole_rows ? outputs : geometry_.slice[out]));
     return work;
   }
@@ -117,7 +118,7 @@ class Estimator {
     const int64_t adjacent_taps = columns.input_step == 1 ? columns.taps : 1;
     work.add_instruction(
         copy_cycles(tiles_, rows_packed * (taps / adjacent_taps), adjacent_taps * channels * bytes));
-    const int64_t padding = packed_depth(problem_, geometry_, taps) - taps * channels;
+    const int64_t padding = im2col_k(problem_, geometry_, taps) - taps * channels;
     if (padding > 0) work.add_instruction(fill_cycles(tiles_, rows_packed, padding * bytes));
   }
 
@@ -151,7 +152,7 @@ Estimate estimate(const MatrixProblem& problem, const PlanChoice& choice) {
   work.add(estimator.supply(problem.input, geometry.input, problem.input_order(), geometry.parts(out)));
   work.add(estimator.supply(problem.weights, geometry.weights, weights_order, position_parts));
   work.add(estimator.repack_weights(), geometry.weights.fetches);
-  work.add(estimator.finish(), steps / geometry.steps(in));
+  work.add(estimator.epilogue(), steps / geometry.steps(in));
 
   result.cycles = work.cycles(arch.tiles);
   result.data_bytes =

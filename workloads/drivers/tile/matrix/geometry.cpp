@@ -95,7 +95,7 @@ Feed size_weights_feed(const MatrixProblem& problem, const Geometry& geometry) {
   feed.goes_to_pairs = pairs_differ_along(geometry, {batch, row, column});
   if (geometry.choice.im2col && !geometry.repacks_weights) {
     // The taps are already in order, so im2col only needs to pad each output channel's row.
-    feed.box.strides[out] = packed_depth(problem, geometry, loops.taps());
+    feed.box.strides[out] = im2col_k(problem, geometry, loops.taps());
     feed.box.strides[group] = sizes[out] * feed.box.strides[out];
     feed.box.elements = sizes[group] * feed.box.strides[group];
   }
@@ -131,7 +131,7 @@ int64_t grain_of(const MatrixProblem& problem, bool im2col, Axis axis) {
   return im2col && problem.loops.extents[in] < 2 * problem.block_inputs() ? 1 : problem.block_inputs();
 }
 
-int64_t packed_depth(const MatrixProblem& problem, const Geometry& geometry, int64_t taps) {
+int64_t im2col_k(const MatrixProblem& problem, const Geometry& geometry, int64_t taps) {
   return round_up(taps * geometry.chunk[in], problem.block_inputs());
 }
 
@@ -150,7 +150,7 @@ MatrixShape pass_shape(const MatrixProblem& problem, const Geometry& geometry, c
                     ceil_div(counts[in], problem.block_inputs()),
                     ceil_div(counts[out], problem.block_outputs())};
   if (geometry.choice.im2col) {
-    shape.in_blocks = packed_depth(problem, geometry, shape.taps()) / problem.block_inputs();
+    shape.in_blocks = im2col_k(problem, geometry, shape.taps()) / problem.block_inputs();
     shape.kernel_rows = shape.kernel_columns = 1;
   }
   return shape;
@@ -189,7 +189,7 @@ Box channel_scales_box(const Geometry& geometry) {
   return dense_box(sizes, all_axes);
 }
 
-Box terms_box(const Geometry& geometry) {
+Box reduction_box(const Geometry& geometry) {
   AxisCounts sizes = geometry.slice;
   sizes[in] = geometry.parts(in);
   return dense_box(sizes, result_order);
@@ -210,7 +210,7 @@ Scratch scratch_of(const MatrixProblem& problem, const Geometry& geometry) {
   const MatrixLoops& loops = problem.loops;
   const AxisCounts& chunk = geometry.chunk;
   if (geometry.choice.im2col) {
-    const int64_t depth = packed_depth(problem, geometry, loops.rows.most_taps() * loops.columns.most_taps());
+    const int64_t depth = im2col_k(problem, geometry, loops.rows.most_taps() * loops.columns.most_taps());
     const int64_t phases =
         geometry.repacks_weights ? std::ssize(loops.rows.phases) * std::ssize(loops.columns.phases) : 0;
     const int64_t positions = chunk[group] * chunk[batch] * chunk[row] * chunk[column];
@@ -223,7 +223,7 @@ Scratch scratch_of(const MatrixProblem& problem, const Geometry& geometry) {
     scratch[Buffer::partials] = buffer_bytes(geometry.partials.elements, *problem.mode->partials);
   }
   if (geometry.parts(in) > 1) {
-    scratch[Buffer::terms] = buffer_bytes(terms_box(geometry).elements, *problem.mode->partials);
+    scratch[Buffer::reduction] = buffer_bytes(reduction_box(geometry).elements, *problem.mode->partials);
   }
   if (problem.bias)
     scratch[Buffer::bias] = buffer_bytes(bias_box(problem, geometry).elements, *problem.bias_format);

@@ -61,7 +61,7 @@ struct Geometry {
 int64_t grain_of(const MatrixProblem& problem, bool im2col, Axis axis);
 
 /// Returns K after im2col: the taps times a chunk's input channels, rounded up to whole blocks.
-int64_t packed_depth(const MatrixProblem& problem, const Geometry& geometry, int64_t taps);
+int64_t im2col_k(const MatrixProblem& problem, const Geometry& geometry, int64_t taps);
 
 /// Returns the shape of the matrix instruction for one phase of a chunk with these counts.
 MatrixShape pass_shape(const MatrixProblem& problem, const Geometry& geometry, const AxisCounts& counts,
@@ -82,7 +82,7 @@ enum class Buffer {
   wide_weights,
   packed_weights,
   partials,
-  terms,
+  reduction,
 };
 
 inline constexpr std::array buffer_names{"scale buffer",
@@ -114,6 +114,6 @@ Box bias_box(const MatrixProblem& problem, const Geometry& geometry);
 /// Returns the box for the scales of a chunk's output channels.
 Box channel_scales_box(const Geometry& geometry);
 /// Returns the reduction buffer's box: one slice from each tile that the input channels are split over.
-Box terms_box(const Geometry& geometry);
+Box reduction_box(const Geometry& geometry);
 
 }  // namespace tilesim

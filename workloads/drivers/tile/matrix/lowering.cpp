@@ -59,7 +59,7 @@ class MatrixEmitter {
         append(std::move(code));
         previous_step_ = step_;
       }
-      if (step_[in] + 1 == geometry_.steps(in) && !geometry_.writes_result_directly) append(finish());
+      if (step_[in] + 1 == geometry_.steps(in) && !geometry_.writes_result_directly) append(epilogue_code());
     } while (advance());
     return std::move(kernel_).finish();
   }
@@ -133,12 +133,12 @@ class MatrixEmitter {
 
   /// Gathers a pass's taps and channels into one zero-padded row for each point of `outer`. `taps` has the
   /// strides of `outer`, then of kernel rows and columns. Returns the rows, strided over `outer`.
-  Strided pack(const Shape& outer, Strided taps, const Pass& pass, const Address& address,
-               const TileSet& tiles, std::vector<Instruction>& code) const {
+  Strided im2col(const Shape& outer, Strided taps, const Pass& pass, const Address& address,
+                 const TileSet& tiles, std::vector<Instruction>& code) const {
     const int64_t bytes = operand_bytes();
     const int64_t channels = geometry_.chunk[in];
     const int64_t used = pass.rows.taps * pass.columns.taps * channels;
-    const int64_t depth = packed_depth(problem_, geometry_, pass.rows.taps * pass.columns.taps);
+    const int64_t depth = im2col_k(problem_, geometry_, pass.rows.taps * pass.columns.taps);
     Strided rows = dense(address, outer, depth * bytes);
     Copy copy{bytes, outer, std::move(taps), rows};
     copy.shape.insert(copy.shape.end(), {pass.rows.taps, pass.columns.taps, channels});
@@ -156,16 +156,15 @@ class MatrixEmitter {
   }
 
   Address packed_weights_address(const Pass& pass) const {
-    const int64_t depth =
-        packed_depth(problem_, geometry_, loops_.rows.most_taps() * loops_.columns.most_taps());
+    const int64_t depth = im2col_k(problem_, geometry_, loops_.rows.most_taps() * loops_.columns.most_taps());
     return at(Buffer::packed_weights) +
            pass.index * geometry_.chunk[group] * geometry_.chunk[out] * depth * operand_bytes();
   }
 
   void repack_weights(const TileSet& tiles, std::vector<Instruction>& code) const {
     for (const Pass& pass : passes()) {
-      pack({geometry_.chunk[group], geometry_.chunk[out]}, fetched_weights(pass), pass,
-           packed_weights_address(pass), tiles, code);
+      im2col({geometry_.chunk[group], geometry_.chunk[out]}, fetched_weights(pass), pass,
+             packed_weights_address(pass), tiles, code);
     }
   }
 
@@ -180,7 +179,7 @@ class MatrixEmitter {
   Strided weights_operand(const Pass& pass) const {
     if (!geometry_.repacks_weights) return fetched_weights(pass);
     const int64_t row_bytes =
-        packed_depth(problem_, geometry_, pass.rows.taps * pass.columns.taps) * operand_bytes();
+        im2col_k(problem_, geometry_, pass.rows.taps * pass.columns.taps) * operand_bytes();
     return {packed_weights_address(pass), {geometry_.chunk[out] * row_bytes, row_bytes, 0, 0}};
   }
 
@@ -240,25 +239,25 @@ class MatrixEmitter {
       matrix.scale.in_memory = Strided{at(Buffer::scale), {geometry_.chunk[out] * bytes, bytes, 0}};
     }
     if (geometry_.choice.im2col) {
-      matrix.input = pack({shape.groups, shape.batch, shape.rows, shape.columns}, matrix.input, pass,
-                          at(Buffer::packed_input), tiles, code);
+      matrix.input = im2col({shape.groups, shape.batch, shape.rows, shape.columns}, matrix.input, pass,
+                            at(Buffer::packed_input), tiles, code);
       matrix.input.strides.insert(matrix.input.strides.end(), {0, 0});
     }
     code.push_back({std::move(matrix), tiles});
   }
 
-  StepCode finish() const {
+  StepCode epilogue_code() const {
     StepCode code;
     const Windows slices = tiling_.slices(step_);
     const int64_t depth = geometry_.parts(in);
-    const Box terms = depth > 1 ? terms_box(geometry_) : geometry_.partials;
-    const Strided source{at(depth > 1 ? Buffer::terms : Buffer::partials),
-                         ordered(terms.strides, result_order, partial_bytes())};
+    const Box sums = depth > 1 ? reduction_box(geometry_) : geometry_.partials;
+    const Strided source{at(depth > 1 ? Buffer::reduction : Buffer::partials),
+                         ordered(sums.strides, result_order, partial_bytes())};
     if (depth > 1) {
       Windows wanted = slices;
       wanted[in] = {depth, {{.count = depth}}};
       code.add_transfer(transfer_of(layout_of(tiling_.partials(step_), all_axes, geometry_.partials),
-                                    at(Buffer::partials), layout_of(wanted, all_axes, terms), source.address,
+                                    at(Buffer::partials), layout_of(wanted, all_axes, sums), source.address,
                                     partial_bytes()));
     }
     for_each_class(slices, [&](const AxisCounts& counts, const TileSet& tiles) {
@@ -267,12 +266,12 @@ class MatrixEmitter {
     return code;
   }
 
-  Operation epilogue_operation(const Shape& shape, const Strided& terms) const {
+  Operation epilogue_operation(const Shape& shape, const Strided& sums) const {
     const int64_t bytes = problem_.result_format->bytes();
     MatrixEpilogue epilogue = problem_.epilogue;
     epilogue.depth = geometry_.parts(in);
     epilogue.shape = shape;
-    epilogue.source = terms;
+    epilogue.source = sums;
     epilogue.destination = {slice_address(), ordered(geometry_.result.strides, output_axes, bytes)};
 
     if (problem_.bias) {
@@ -283,10 +282,8 @@ class MatrixEmitter {
     }
     if (epilogue.depth > 1 || !problem_.sums_are_results()) return epilogue;
     // The sums are already the results, so a copy that drops the padding channels is enough.
-    return Copy{bytes,
-                shape,
-                {terms.address, {terms.strides.begin() + 1, terms.strides.end()}},
-                epilogue.destination};
+    return Copy{
+        bytes, shape, {sums.address, {sums.strides.begin() + 1, sums.strides.end()}}, epilogue.destination};
   }
 
   const MatrixProblem& problem_;
@@ -304,7 +301,7 @@ class MatrixEmitter {
 };
 
 /// Returns the operand's layout for this plan. An operand that already has the needed layout is not fetched.
-Layout settle(const OperandFeed& operand, const Source& source, const Windows& windows, Route& route) {
+Layout choose_layout(const OperandFeed& operand, const Source& source, const Windows& windows, Route& route) {
   if (route == Route::in_place) return operand.layout_in_use(windows);
   if (operand.is_in_place(windows)) route = Route::in_place;
   return source.layout;
@@ -316,9 +313,9 @@ Plan lower(const MatrixProblem& problem, Geometry geometry) {
   const Tiling tiling(problem, geometry);
   std::vector<Layout> operands(2);
   operands[problem.loops.input.input] =
-      settle(input_feed(problem, geometry), problem.input, tiling.input({}, 0), geometry.input.route);
-  operands[problem.loops.weights.input] =
-      settle(weights_feed(problem, geometry), problem.weights, tiling.weights({}, 0), geometry.weights.route);
+      choose_layout(input_feed(problem, geometry), problem.input, tiling.input({}, 0), geometry.input.route);
+  operands[problem.loops.weights.input] = choose_layout(weights_feed(problem, geometry), problem.weights,
+                                                        tiling.weights({}, 0), geometry.weights.route);
   for (const std::optional<Layout>* other : {&problem.bias, &problem.scale, &problem.channel_scales}) {
     if (*other) operands.push_back(**other);
   }
