@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,25 @@ def test_graphs_know_no_hardware():
 
 def test_systemc_stays_in_the_modules():
     assert {folder_of(path) for path, text in SOURCES.items() if "<systemc>" in text} == SYSTEMC_FOLDERS
+
+
+def test_no_two_types_have_one_name():
+    # The linker would take the inline functions of one for those of the other, without a word.
+    texts = (re.sub(r"^namespace \{.*?^\}  // namespace$", "", text, flags=re.M | re.S) for text in SOURCES.values())
+    names = Counter(re.findall(r"^(?:struct|class|enum class) (\w+)(?: final)? [:{]", "".join(texts), re.M))
+    assert names["Graph"] == 1
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+@pytest.mark.parametrize("name", ["softmax", "layer_norm", "hbc"])
+def test_passes_back_ends_and_the_machine_know_no_operator_by_name(name):
+    naming = {path.relative_to(ROOT) for path, text in SOURCES.items() if name in re.sub("//.*", "", text).lower()}
+    assert Path("workloads/ops/table.cpp") in naming
+    # HBC is a fused kernel, so it has a driver and a part of the report, which these files choose.
+    choosing = {"workloads/drivers/tile/driver.cpp", "workloads/drivers/host/driver.cpp"} if name == "hbc" else set()
+    inner = ("isa/", "models/", "workloads/graph", "workloads/passes", "workloads/kernels", "workloads/compiler")
+    outer = [str(path) for path in naming if not (name == "hbc" and "hbc" in str(path))]
+    assert {path for path in outer if path.startswith((*inner, "workloads/drivers", "sim/run", "sim/session"))} == choosing
 
 
 def test_variants_are_visited_only_through_dispatch():

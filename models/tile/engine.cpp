@@ -39,18 +39,18 @@ void Engine::book(Activity activity, int64_t cycles, std::string_view name) {
 
 void Engine::advance() {
   for (; position_ < queue_.size(); ++position_) {
-    const Command command = queue_[position_];
-    if (command.kind != Command::Kind::run && cycles_ahead_ > 0) break;
-    if (!perform(command)) return;
+    const QueueEntry entry = queue_[position_];
+    if (entry.kind != QueueEntry::Kind::run && cycles_ahead_ > 0) break;
+    if (!perform(entry)) return;
   }
   is_idle_ = cycles_ahead_ == 0;
   if (!is_idle_) wake_.notify(time_of(std::exchange(cycles_ahead_, 0)));
 }
 
-bool Engine::perform(const Command& command) {
-  if (command.kind == Command::Kind::run) return run(command.instruction);
-  Event& event = *command.event;
-  if (command.kind == Command::Kind::signal) {
+bool Engine::perform(const QueueEntry& entry) {
+  if (entry.kind == QueueEntry::Kind::run) return run(entry.instruction);
+  Event& event = *entry.event;
+  if (entry.kind == QueueEntry::Kind::signal) {
     if (--event.missing_signals > 0) return true;
     event.path = path_;
     for (Engine* waiter : std::exchange(event.waiters, {})) waiter->wake_.notify();

@@ -21,7 +21,7 @@ struct Event {
   std::function<void()> on_happening;
 };
 
-struct Command {
+struct QueueEntry {
   enum class Kind { run, signal, wait };
 
   Kind kind;
@@ -40,7 +40,7 @@ struct RunningSection {
 class Engine : public sc_core::sc_module {
  public:
   void clear();
-  void push(const Command& command) { queue_.push_back(command); }
+  void push(const QueueEntry& entry) { queue_.push_back(entry); }
   /// Wakes an idle engine, which would not otherwise notice newly pushed commands.
   void start();
 
@@ -66,13 +66,13 @@ class Engine : public sc_core::sc_module {
 
  private:
   void advance();
-  bool perform(const Command& command);
+  bool perform(const QueueEntry& entry);
   void book(Activity activity, int64_t cycles, std::string_view name);
 
   const RunningSection& running_;
   Activity activity_;
   int32_t track_;
-  std::vector<Command> queue_;
+  std::vector<QueueEntry> queue_;
   size_t position_ = 0;
   int64_t cycles_ahead_ = 0;
   bool is_idle_ = true;

@@ -45,7 +45,7 @@ void Schedule::start(const Section& section, const TileConfig& tiles, const Engi
     if (std::holds_alternative<Sync>(operation)) {
       add_sync(index, runners, engines);
     } else {
-      for (const TileId tile : runners) engines.tiles[tile]->push({Command::Kind::run, index});
+      for (const TileId tile : runners) engines.tiles[tile]->push({QueueEntry::Kind::run, index});
     }
   }
   for (Engine* engine : engines.tiles) engine->start();
@@ -58,17 +58,17 @@ void Schedule::add_sync(uint32_t sync, const TileSet& tiles, const Engines& engi
   Event* opened = &events_.emplace_back();
   Event* ports_idle = &events_.emplace_back();
   Event* closed = &events_.emplace_back();
-  const Command run{Command::Kind::run, sync};
-  const auto signal = [sync](Event* event) { return Command{Command::Kind::signal, sync, event}; };
-  const auto wait = [sync](Event* event) { return Command{Command::Kind::wait, sync, event}; };
+  const QueueEntry run{QueueEntry::Kind::run, sync};
+  const auto signal = [sync](Event* event) { return QueueEntry{QueueEntry::Kind::signal, sync, event}; };
+  const auto wait = [sync](Event* event) { return QueueEntry{QueueEntry::Kind::wait, sync, event}; };
   for (const TileId tile : tiles) {
     engines.tiles[tile]->push(signal(arrived));
     engines.tiles[tile]->push(wait(closed));
   }
   // Groups of tiles that sync on their own take turns in the order in which they arrive.
   arrived->on_happening = [=, &engines] {
-    const auto submit = [](Engine* engine, std::initializer_list<Command> commands) {
-      for (const Command& command : commands) engine->push(command);
+    const auto submit = [](Engine* engine, std::initializer_list<QueueEntry> entries) {
+      for (const QueueEntry& entry : entries) engine->push(entry);
       engine->start();
     };
     submit(engines.barrier, {wait(arrived), run, signal(opened), wait(closed)});

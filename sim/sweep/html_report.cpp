@@ -128,19 +128,19 @@ std::string table(const Sweep& sweep, const Results& results) {
                [&](const Metric& metric) { return sweep.reports(metric); });
   for (const Metric& metric : shown) headings.emplace_back(metric.name);
   headings.emplace_back("reason");
-  std::vector<std::vector<Cell>> front;
-  std::vector<std::vector<Cell>> others;
+  std::vector<std::vector<TableCell>> front;
+  std::vector<std::vector<TableCell>> others;
   for (const PointResult& result : results) {
-    std::vector<Cell>& row =
-        (result.is_pareto ? front : others).emplace_back(std::vector<Cell>{{result.point.workload->scalar}});
+    std::vector<TableCell>& row =
+        (result.is_pareto ? front : others).emplace_back(std::vector<TableCell>{{result.point.workload->scalar}});
     for (const Yaml* value : result.point.values) {
       row.push_back({value_text(*value), parse_real(value->scalar)});
     }
     row.push_back({result.is_pareto ? "Pareto" : result.outcome.status});
     for (const Metric& metric : shown) {
-      row.push_back(result.outcome.status == "ok" ? Cell{metric_text(metric, result.metric_value(metric)),
+      row.push_back(result.outcome.status == "ok" ? TableCell{metric_text(metric, result.metric_value(metric)),
                                                          std::min(result.metric_value(metric), 1e300)}
-                                                  : Cell());
+                                                  : TableCell());
     }
     row.push_back({result.outcome.reason});
   }

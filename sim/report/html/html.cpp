@@ -91,7 +91,7 @@ std::string warnings_panel(const Names& warnings) {
   return items.empty() ? "" : panel("Warnings", "", "<ul>" + items + "</ul>");
 }
 
-std::string sortable_table(const Names& headings, const std::vector<std::vector<Cell>>& rows) {
+std::string sortable_table(const Names& headings, const std::vector<std::vector<TableCell>>& rows) {
   std::string markup = "<div class=scroll><table><thead><tr>";
   for (size_t column = 0; column < headings.size(); ++column) {
     const bool has_numbers = std::any_of(rows.begin(), rows.end(),
@@ -100,9 +100,9 @@ std::string sortable_table(const Names& headings, const std::vector<std::vector<
                           escaped(headings[column]));
   }
   markup += "</tr></thead><tbody>\n";
-  for (const std::vector<Cell>& row : rows) {
+  for (const std::vector<TableCell>& row : rows) {
     markup += "<tr>";
-    for (const Cell& cell : row) {
+    for (const TableCell& cell : row) {
       markup +=
           fmt::format("<td{}>{}</td>", cell.number ? fmt::format(" data-number=\"{}\"", *cell.number) : "",
                       escaped(cell.text));

@@ -22,13 +22,13 @@ std::string panel(std::string_view title, std::string_view note, const std::stri
 /// Returns an empty string if there are no warnings.
 std::string warnings_panel(const Names& warnings);
 
-struct Cell {
+struct TableCell {
   std::string text;
   std::optional<double> number;  ///< A cell sorts by its number, or else by its text.
 };
 
 /// A click on a heading sorts by that column.
-std::string sortable_table(const Names& headings, const std::vector<std::vector<Cell>>& rows);
+std::string sortable_table(const Names& headings, const std::vector<std::vector<TableCell>>& rows);
 
 /// Returns a self-contained HTML document, which refers to no other file.
 std::string html_report(std::string_view title, std::string_view subtitle, const std::string& markup);

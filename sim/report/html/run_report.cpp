@@ -33,13 +33,13 @@ std::string headline(const Report& report) {
 }
 
 std::string operator_panel(const Report& report) {
-  std::vector<std::vector<Cell>> rows;
+  std::vector<std::vector<TableCell>> rows;
   for (const OperatorReport& op : report.operators) {
     const Performance& work = op.performance;
-    const auto count = [](int64_t number) { return Cell{with_separators(number), real(number)}; };
-    const Cell error =
-        op.errors ? Cell{sqnr_text(op.errors->own.sqnr_db), op.errors->own.sqnr_db.value_or(-worst_sqnr_db)}
-                  : Cell();
+    const auto count = [](int64_t number) { return TableCell{with_separators(number), real(number)}; };
+    const TableCell error =
+        op.errors ? TableCell{sqnr_text(op.errors->own.sqnr_db), op.errors->own.sqnr_db.value_or(-worst_sqnr_db)}
+                  : TableCell();
     rows.push_back({count(std::ssize(rows) + 1),
                     {op.name},
                     {op.kind},
