@@ -1,4 +1,4 @@
-// An engine works through a queue of commands in order, and events order the work of different engines.
+// An engine works through a queue in order, and events order the work of different engines.
 #pragma once
 
 #include <functional>
@@ -41,7 +41,7 @@ class Engine : public sc_core::sc_module {
  public:
   void clear();
   void push(const QueueEntry& entry) { queue_.push_back(entry); }
-  /// Wakes an idle engine, which would not otherwise notice newly pushed commands.
+  /// Wakes an idle engine, which would not otherwise notice newly pushed entries.
   void start();
 
   /// Returns the critical path from the start of the section to where the engine is.

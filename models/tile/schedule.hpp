@@ -6,7 +6,7 @@
 
 namespace tilesim {
 
-/// Turns a section's instructions into the engines' commands, and so decides what waits for what.
+/// Turns a section's instructions into entries of the engines' queues, and so decides what waits for what.
 class Schedule {
  public:
   struct Engines {

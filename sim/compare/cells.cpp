@@ -27,7 +27,7 @@ Variant variant_named(const std::string& algorithm) {
       unknown_name_message("algorithm", algorithm, {"direct", "winograd", "winograd2", "winograd4", "auto"}));
 }
 
-/// Without names, one null for "as it is written".
+/// Returns one null if there are no names, which stands for the workload's own format.
 std::vector<const Format*> formats_named(const Names& names, const Location& flag) {
   std::vector<const Format*> formats(names.empty() ? 1 : 0);
   for (const std::string& name : names) {
@@ -38,7 +38,7 @@ std::vector<const Format*> formats_named(const Names& names, const Location& fla
   return formats;
 }
 
-/// Without the choices that the operator does not have.
+/// Returns the combinations that apply to the operator: only a convolution has an algorithm, for example.
 std::vector<Variant> variants_of(const ComparePlan& plan, const Operator& op) {
   std::vector<Variant> algorithms;
   for (const std::string& name : plan.algorithms) algorithms.push_back(variant_named(name));
@@ -118,20 +118,65 @@ void read_report(const std::string& text, Cell& cell) {
   });
 }
 
-void run_cell(const std::function<Report()>& run, int threads, Cell& cell) {
-  try {
-    read_report(in_child_process([&] {
-                  set_host_threads(threads);
-                  const Report report = run();
-                  if (report.mismatch) throw Mismatch(*report.mismatch);
-                  return to_json(report);
-                }),
-                cell);
-  } catch (const Error& error) {
-    if (error.status() == ExitStatus::internal_error || error.status() == ExitStatus::comparison_failed) {
-      throw;
+/// A trial says how to fill one cell.
+struct Trial {
+  size_t cell;
+  OperatorId layer;
+  Variant variant;
+};
+
+/// Runs trials in order on one machine, and returns each one's report or error. It stops early if an error
+/// leaves the machine unusable.
+nlohmann::json run_on_one_machine(const ComparePlan& plan, const Graph& graph, const Architecture& arch,
+                                  std::span<const Trial> trials,
+                                  const std::function<void(size_t cell)>& starting) {
+  set_host_threads(plan.threads);
+  Layers layers(graph, plan.run.seed, !plan.run.timing_only);
+  std::optional<Machine> machine;
+  auto outcomes = nlohmann::json::array();
+  for (const Trial& trial : trials) {
+    starting(trial.cell);
+    layers.prepare(trial.layer);
+    bool uses_machine = false;
+    try {
+      Session session(layers.isolated(trial.layer, trial.variant), arch,
+                      {.seed = plan.run.seed, .passes = passes_after_conversion()});
+      uses_machine = true;
+      if (!machine) machine.emplace(arch, plan.run.timing_only, plan.run.cosim);
+      const Report report = simulate(session, *machine, arch, plan.run);
+      if (report.mismatch) throw Mismatch(*report.mismatch);
+      outcomes.push_back({ExitStatus::done, to_json(report)});
+    } catch (...) {
+      const Error error = current_error();
+      if (error.status() == ExitStatus::internal_error || error.status() == ExitStatus::comparison_failed)
+        throw;
+      outcomes.push_back({error.status(), error.what()});
+      if (uses_machine) break;
     }
-    cell.failure = error;
+  }
+  return outcomes;
+}
+
+void run_trials(const ComparePlan& plan, const Graph& graph, const Architecture& arch,
+                std::span<const Trial> trials, std::vector<Cell>& cells,
+                const std::function<void(const Cell&)>& starting) {
+  while (!trials.empty()) {
+    // CBOR carries any bytes, so a message need not be valid UTF-8.
+    const auto outcomes = nlohmann::json::from_cbor(in_child_process([&] {
+      std::string bytes;
+      nlohmann::json::to_cbor(
+          run_on_one_machine(plan, graph, arch, trials, [&](size_t cell) { starting(cells[cell]); }), bytes);
+      return bytes;
+    }));
+    for (const auto& outcome : outcomes) {
+      Cell& cell = cells[trials.front().cell];
+      if (outcome[0] == ExitStatus::done) {
+        read_report(outcome[1], cell);
+      } else {
+        cell.failure.emplace(outcome[0], outcome[1]);
+      }
+      trials = trials.subspan(1);
+    }
   }
 }
 
@@ -156,24 +201,19 @@ std::vector<Cell> run_cells(const ComparePlan& plan, const std::function<void(co
   Graph graph = read_graph(plan.run);
   graph.fuses = false;
   run_passes(graph, {.seed = plan.run.seed, .needs_scales = !plan.run.timing_only});
-  Layers layers(graph, plan.run.seed, !plan.run.timing_only);
   std::vector<Cell> cells;
-  for (const size_t index : chosen_layers(graph, plan.layers)) {
-    const Operator& op = graph.operators[index];
-    const std::vector<Variant> variants = variants_of(plan, op);
-    layers.prepare(index);
-    for (const Architecture& arch : archs) {
-      for (const Variant& variant : variants) {
-        starting(cells.emplace_back(labelled_cell(graph, op, arch, variant)));
-        const auto run = [&] {
-          Session session(layers.isolated(index, variant), arch,
-                          {.seed = plan.run.seed, .passes = passes_after_conversion()});
-          return simulate(session, arch, plan.run);
-        };
-        run_cell(run, plan.threads, cells.back());
+  std::vector<std::vector<Trial>> trials(archs.size());
+  for (const OperatorId layer : chosen_layers(graph, plan.layers)) {
+    const Operator& op = graph.operators[layer];
+    for (size_t arch = 0; arch < archs.size(); ++arch) {
+      for (const Variant& variant : variants_of(plan, op)) {
+        trials[arch].push_back({cells.size(), layer, variant});
+        cells.push_back(labelled_cell(graph, op, archs[arch], variant));
       }
     }
   }
+  for (size_t arch = 0; arch < archs.size(); ++arch)
+    run_trials(plan, graph, archs[arch], trials[arch], cells, starting);
   Names& warnings = cells.front().warnings;
   warnings.insert(warnings.begin(), graph.warnings.begin(), graph.warnings.end());
   return cells;

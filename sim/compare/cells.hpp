@@ -7,13 +7,13 @@
 
 namespace tilesim {
 
-/// Every layer runs with every combination. An empty list leaves that choice to the workload.
+/// Every layer runs with every combination of these lists. An empty list leaves that choice to the workload.
 struct ComparePlan {
-  RunOptions run;  ///< Its architecture and partials are not used.
+  RunOptions run;  ///< The lists below replace the architecture and the partials of these options.
   Names archs;
   Names formats;
   Names partials;
-  Names algorithms;  ///< direct, winograd, winograd2, winograd4 or auto.
+  Names algorithms;  ///< Each is direct, winograd, winograd2, winograd4 or auto.
   Names layers;
   int threads = 0;
 };
@@ -23,10 +23,10 @@ struct CellMetrics {
   double seconds = 0;
   int64_t issued_macs = 0;
   int64_t peak_tile_bytes = 0;
-  std::optional<double> sqnr_db;  ///< Infinite for an exact result; absent without a reference.
+  std::optional<double> sqnr_db;  ///< It is infinite for an exact result, and absent without a reference.
 };
 
-/// One layer, run one way.
+/// A cell is the outcome of one layer on one architecture, in one variant.
 struct Cell {
   std::string layer;
   std::string arch;
@@ -36,11 +36,11 @@ struct Cell {
   std::optional<CellMetrics> metrics;
   std::optional<Error> failure;
   std::string slow_path;
-  Names warnings;  ///< Without that of the slow path.
+  Names warnings;  ///< The warning about the slow path is left out.
 };
 
-/// Runs each cell in a process of its own, because SystemC elaborates once. `starting` hears of each cell
-/// before it runs.
+/// Runs each architecture's cells in a child process, because SystemC elaborates once. That process calls
+/// `starting` before each cell.
 std::vector<Cell> run_cells(const ComparePlan& plan, const std::function<void(const Cell&)>& starting);
 
 }  // namespace tilesim

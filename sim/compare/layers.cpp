@@ -22,14 +22,14 @@ std::vector<double> scaled(std::vector<double> values, int log2_scale) {
   return values;
 }
 
-/// The largest with which no finite value overflows. At most 16, so that one scale can undo those of two
-/// operands.
+/// Returns the largest log2 scale with which no finite value overflows. It is at most 16, so that one scale
+/// can undo those of two operands.
 int calibrated_scale(const std::vector<double>& values, const Format& format) {
   const double largest = largest_magnitude(values);
   return largest == 0 ? 0 : std::clamp(fitting_log2_scale(largest, format), -15, 16);
 }
 
-/// Zeros, until it is given data.
+/// Returns an operand that holds zeros until it is given data.
 Value blank_operand(const Graph& graph, ValueId id, const Format& format) {
   const Value& value = graph.values[id];
   const Role role = graph.values[graph.cast_origin(id)].role;
@@ -149,7 +149,7 @@ Value Layers::operand_in(const Format& format, ValueId id, int log2_scale) const
   return value;
 }
 
-/// The workload's scales were for its own formats. What is left of them in all goes into the first operand.
+/// The workload's scales were chosen for its own formats, so their net effect goes into the first operand.
 void Layers::convert_operands(const Operator& op, const Format& format, Graph& layer, Operator& copy) const {
   const size_t count = op.is_contraction() ? 2 : 1;
   const auto scale_on_loading = [&](size_t index) {

@@ -6,7 +6,7 @@
 
 namespace tilesim {
 
-/// How a layer is to run. What is not set stays as the workload has it.
+/// A variant says how to run a layer. What it leaves unset stays as the workload has it.
 struct Variant {
   const Format* format = nullptr;
   const Format* partials = nullptr;
@@ -14,7 +14,7 @@ struct Variant {
   std::optional<int64_t> winograd_tile;
 };
 
-/// The workload's partials are for its own format.
+/// Returns the variant's partials. The workload's own choice holds only for the workload's own format.
 const Format& partials_of(const Graph& graph, const Operator& op, const Variant& variant);
 
 /// Takes a graph apart into its operators other than casts, each as a graph of its own. An operand that an
@@ -33,7 +33,7 @@ class Layers {
   void compute(ValueId origin);
   int scale_of(const Operator& op) const;
   int scale_of_casts(ValueId id) const;
-  /// Before any rounding, and without the scales of its casts.
+  /// Returns the values before any rounding, and without the scales of the casts that lead to `id`.
   std::vector<double> origin_values(ValueId id) const;
   Value operand_as_written(ValueId id) const;
   Value operand_in(const Format& format, ValueId id, int log2_scale) const;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "support/arithmetic.hpp"
 #include "support/tables.hpp"
@@ -15,12 +16,13 @@ Names labels_of(const Cell& cell) {
   return {cell.layer, cell.arch, cell.format, cell.partials, cell.algorithm};
 }
 
-/// Over that of the layer's first cell that ran.
-double relative_time(const std::vector<Cell>& cells, const Cell& cell) {
-  const auto first = std::find_if(cells.begin(), cells.end(), [&](const Cell& other) {
-    return other.layer == cell.layer && other.metrics;
-  });
-  return cell.metrics.value().seconds / first->metrics.value().seconds;
+/// Returns the time of each layer's first cell that ran, which its other cells are measured against.
+std::map<std::string, double> baseline_seconds(const std::vector<Cell>& cells) {
+  std::map<std::string, double> seconds;
+  for (const Cell& cell : cells) {
+    if (cell.metrics) seconds.emplace(cell.layer, cell.metrics->seconds);
+  }
+  return seconds;
 }
 
 std::string sqnr_text(const CellMetrics& metrics) {
@@ -42,12 +44,14 @@ std::string to_markdown(const std::vector<Cell>& cells) {
     add_once(notes, text);
     return fmt::format("note {}", std::find(notes.begin(), notes.end(), text) - notes.begin() + 1);
   };
+  const std::map<std::string, double> baselines = baseline_seconds(cells);
   for (const Cell& cell : cells) {
     Names& row = rows.emplace_back(labels_of(cell));
     if (const auto& metrics = cell.metrics) {
       row.insert(row.end(),
                  {with_separators(metrics->cycles), fmt::format("{:.2f}", metrics->seconds * 1e6),
-                  fmt::format("{:.2f}", relative_time(cells, cell)), with_separators(metrics->issued_macs),
+                  fmt::format("{:.2f}", metrics->seconds / baselines.at(cell.layer)),
+                  with_separators(metrics->issued_macs),
                   fmt::format("{:.1f}", real(metrics->peak_tile_bytes) / 1024), sqnr_text(*metrics)});
       if (!cell.slow_path.empty()) row.push_back(note(cell.slow_path));
     } else {
@@ -66,11 +70,12 @@ std::string to_csv(const std::vector<Cell>& cells) {
   std::vector<Names> rows{{"layer", "arch", "format", "partials", "algorithm", "cycles", "seconds",
                            "relative_time", "issued_macs", "peak_tile_bytes", "sqnr_db", "error",
                            "slow_path"}};
+  const std::map<std::string, double> baselines = baseline_seconds(cells);
   for (const Cell& cell : cells) {
     Names& row = rows.emplace_back(labels_of(cell));
     if (const auto& metrics = cell.metrics) {
       row.insert(row.end(), {std::to_string(metrics->cycles), fmt::format("{}", metrics->seconds),
-                             fmt::format("{}", relative_time(cells, cell)),
+                             fmt::format("{}", metrics->seconds / baselines.at(cell.layer)),
                              std::to_string(metrics->issued_macs), std::to_string(metrics->peak_tile_bytes),
                              metrics->sqnr_db ? fmt::format("{}", *metrics->sqnr_db) : ""});
     }

@@ -4,7 +4,7 @@
 
 namespace tilesim {
 
-/// For a person. A cell that failed has empty figures, and its reason stands below the table.
+/// Returns a table for a person. A cell that failed has no metrics, and its reason stands below the table.
 std::string to_markdown(const std::vector<Cell>& cells);
 std::string to_csv(const std::vector<Cell>& cells);
 

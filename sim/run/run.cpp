@@ -64,7 +64,8 @@ Report run_workload(const RunOptions& options) {
   if (options.prints_kernels) std::fputs(session.kernels_text().c_str(), stderr);
   const Expectations expectations = read_expectations(session.graph(), options.expected);
   if (options.dump_program) session.write_program(*options.dump_program);
-  return simulate(session, arch, options, expectations);
+  Machine machine(arch, options.timing_only, options.cosim);
+  return simulate(session, machine, arch, options, expectations);
 }
 
 }  // namespace tilesim

@@ -44,11 +44,11 @@ std::vector<RankedValue> top_five(const Value& value, const Tensor& tensor) {
 /// Turns what a session loads and runs into a report.
 class Simulation {
  public:
-  Simulation(const RunOptions& options, const Architecture& arch, Session& session)
+  Simulation(const RunOptions& options, const Architecture& arch, Session& session, Machine& machine)
       : options_(options),
         graph_(session.graph()),
         session_(session),
-        machine_(arch, options.timing_only, options.cosim),
+        machine_(machine),
         report_{.workload = graph_.name,
                 .arch = arch,
                 .seed = options.seed,
@@ -217,7 +217,7 @@ class Simulation {
   const RunOptions& options_;
   const Graph& graph_;
   Session& session_;
-  Machine machine_;
+  Machine& machine_;
   Report report_;
   FusedReports fused_;
   std::optional<AccuracyTracker> accuracy_;
@@ -227,9 +227,9 @@ class Simulation {
 
 }  // namespace
 
-Report simulate(Session& session, const Architecture& arch, const RunOptions& options,
+Report simulate(Session& session, Machine& machine, const Architecture& arch, const RunOptions& options,
                 const Expectations& expectations) {
-  return Simulation(options, arch, session).run(expectations);
+  return Simulation(options, arch, session, machine).run(expectations);
 }
 
 }  // namespace tilesim

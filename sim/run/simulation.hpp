@@ -15,8 +15,8 @@ struct Expectation {
 
 using Expectations = std::map<ValueId, Expectation>;
 
-/// Runs the session once on a new machine, and gathers the report. A process can do this once.
-Report simulate(Session& session, const Architecture& arch, const RunOptions& options,
+/// Loads the session into the machine, runs it once, and gathers the report.
+Report simulate(Session& session, Machine& machine, const Architecture& arch, const RunOptions& options,
                 const Expectations& expectations = {});
 
 }  // namespace tilesim

@@ -131,16 +131,17 @@ std::string table(const Sweep& sweep, const Results& results) {
   std::vector<std::vector<TableCell>> front;
   std::vector<std::vector<TableCell>> others;
   for (const PointResult& result : results) {
-    std::vector<TableCell>& row =
-        (result.is_pareto ? front : others).emplace_back(std::vector<TableCell>{{result.point.workload->scalar}});
+    std::vector<TableCell>& row = (result.is_pareto ? front : others)
+                                      .emplace_back(std::vector<TableCell>{{result.point.workload->scalar}});
     for (const Yaml* value : result.point.values) {
       row.push_back({value_text(*value), parse_real(value->scalar)});
     }
     row.push_back({result.is_pareto ? "Pareto" : result.outcome.status});
     for (const Metric& metric : shown) {
-      row.push_back(result.outcome.status == "ok" ? TableCell{metric_text(metric, result.metric_value(metric)),
-                                                         std::min(result.metric_value(metric), 1e300)}
-                                                  : TableCell());
+      row.push_back(result.outcome.status == "ok"
+                        ? TableCell{metric_text(metric, result.metric_value(metric)),
+                                    std::min(result.metric_value(metric), 1e300)}
+                        : TableCell());
     }
     row.push_back({result.outcome.reason});
   }

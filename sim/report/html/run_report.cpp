@@ -37,9 +37,9 @@ std::string operator_panel(const Report& report) {
   for (const OperatorReport& op : report.operators) {
     const Performance& work = op.performance;
     const auto count = [](int64_t number) { return TableCell{with_separators(number), real(number)}; };
-    const TableCell error =
-        op.errors ? TableCell{sqnr_text(op.errors->own.sqnr_db), op.errors->own.sqnr_db.value_or(-worst_sqnr_db)}
-                  : TableCell();
+    const TableCell error = op.errors ? TableCell{sqnr_text(op.errors->own.sqnr_db),
+                                                  op.errors->own.sqnr_db.value_or(-worst_sqnr_db)}
+                                      : TableCell();
     rows.push_back({count(std::ssize(rows) + 1),
                     {op.name},
                     {op.kind},
