@@ -4,7 +4,7 @@
 namespace tilesim {
 namespace {
 
-/// As [any, length, inner], where no block reaches past the middle axis.
+/// Returns the tensor's shape as [outer, length, inner], such that each block stays within the middle axis.
 Shape in_blocks(int64_t elements, const BlockLayout& blocks) {
   const int64_t length = blocks.length % mx_block_size == 0 ? mx_block_size : blocks.length;
   return {elements / length / blocks.inner, length, blocks.inner};

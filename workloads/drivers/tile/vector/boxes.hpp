@@ -1,4 +1,4 @@
-// A placement, seen as the box of entries that a tile has.
+// These helpers treat each tile's shard of a layout as a box: a strided array of entries.
 #pragma once
 
 #include <optional>
@@ -7,25 +7,25 @@
 
 namespace tilesim {
 
-/// All that any tile holds of the tensor, with the placement's axes.
+/// Returns a view, with the layout's axes, that is large enough to cover any tile's shard.
 View local_view(const Layout& layout, const Address& address, const Format& format);
 
-/// The axes of a tensor of this shape, from the outermost in a tile's memory to the innermost.
+/// Returns the axes of `shape`, from the outermost in a tile's memory to the innermost.
 std::vector<size_t> memory_order(const Layout& layout, const Shape& shape);
 
-/// For each of the placement's axes, the axis of `shape` that it is a part of. None if one reaches over two.
+/// Returns the axis of `shape` that each layout axis is part of, or nothing if a layout axis spans two.
 std::optional<std::vector<size_t>> owning_axes(const Layout& layout, const Shape& shape);
 
-/// An axis of extent 1, of which the tiles along this one each hold a copy.
+/// Returns an axis of extent 1 that is replicated on every tile along `axis`.
 LayoutAxis copies_along(const LayoutAxis& axis);
 
-/// Gives the axes strides without gaps, in the order that they have.
+/// Removes the gaps from the layout's strides, and keeps the axes' order in memory.
 void compact(Layout& layout);
 
-/// What the tiles hold in `count` entries of an axis from `first` on, as a buffer of its own.
+/// Returns the layout of a compact buffer for each shard's `count` entries from `first` on along `axis`.
 Layout part_of(Layout layout, size_t axis, int64_t first, int64_t count);
 
-/// Numbers of tiles to try for a tensor, from all of them down. Few tiles send fewer messages.
+/// Returns the tile counts to try for a tensor, from all tiles down. Fewer tiles send fewer messages.
 std::vector<int64_t> tile_counts_for(const TensorType& type, int64_t tiles);
 
 }  // namespace tilesim

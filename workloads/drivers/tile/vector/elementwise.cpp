@@ -9,10 +9,10 @@
 namespace tilesim {
 namespace {
 
-/// The result's shape with neighbouring axes joined where every input treats them alike.
+/// Holds the result's shape, with neighbouring axes merged where each input broadcasts both or neither.
 struct Broadcasting {
   Shape shape;
-  std::vector<std::vector<bool>> lacks;  ///< For each axis and input.
+  std::vector<std::vector<bool>> lacks;  ///< lacks[axis][input] is set if the input is broadcast.
 };
 
 Broadcasting broadcasting_of(const PlanRequest& request) {
@@ -34,7 +34,7 @@ Broadcasting broadcasting_of(const PlanRequest& request) {
   return joined;
 }
 
-/// What each tile needs of an input for its share of the result.
+/// Returns the layout that gives each tile the input elements that its shard of the result needs.
 Layout needed(const Layout& result, const std::vector<size_t>& owners, const Broadcasting& broadcasting,
               size_t input) {
   Layout layout = result;
@@ -50,7 +50,7 @@ Layout needed(const Layout& result, const std::vector<size_t>& owners, const Bro
 
 enum class Supply { in_place, into_result, fetched };
 
-/// Entries that hold no element are computed too, so that all tiles share one instruction.
+/// Emits an elementwise operator. Padding entries are computed too, so that all tiles run one instruction.
 struct Elementwise {
   Layout result;
   std::vector<size_t> owners;
@@ -82,8 +82,8 @@ struct Elementwise {
   }
 };
 
-/// The result takes the place of an input that expires where it lies. Or else one that has to come is sent to
-/// the result's place.
+/// The result reuses the buffer of an input that has the same layout and is at its last use. Failing that, an
+/// input that must be redistributed anyway is sent straight into the result's buffer.
 Strategy strategy_for(const PlanRequest& request, Elementwise work) {
   std::optional<size_t> reused;
   std::optional<size_t> delivered;

@@ -10,7 +10,7 @@
 namespace tilesim {
 namespace {
 
-/// A pool's tensors are placed with four axes, in the order that they have in the tensor.
+/// Shards a pool over the tiles. Its layouts have the tensor's four axes, in the tensor's own order.
 class PoolShards {
  public:
   explicit PoolShards(const PlanRequest& request)
@@ -22,7 +22,7 @@ class PoolShards {
 
   int64_t channels() const { return outputs_[1]; }
 
-  /// The tiles that the channels leave share the images so that each fetches the least.
+  /// Shards the channels, then splits the images over the remaining tiles so that each fetches the least.
   Layout result_with(int64_t channel_shard, int64_t tiles) const {
     tiles /= ceil_div(channels(), channel_shard);
     std::pair<double, Shape> best{std::numeric_limits<double>::infinity(), {}};
@@ -37,7 +37,7 @@ class PoolShards {
   }
 
   void emit(TileEmitter& emitter, const Layout& result, int64_t steps) const {
-    // Channels have no halo. With too few of them, the steps go through the batch.
+    // Step through the channels, which need no halo, or through the batch if there are too few channels.
     const size_t axis = image_axes_[emitter.result(result).shape[image_axes_[1]] >= steps ? 1 : 0];
     emitter.in_steps(result, axis, steps, [&](int64_t first, const View& y) {
       emit_part(emitter, part_of(result, axis, first, y.shape[axis]), y.permuted(image_axes_));
@@ -64,7 +64,7 @@ class PoolShards {
            reach_of(pool_.window.at(axis), pool_.kernel.at(axis));
   }
 
-  /// A tile's buffer starts where its first window does, and has gaps for the padding.
+  /// Returns the input's layout. A tile's buffer starts at its first window, and has gaps for the padding.
   Layout windows_for(const Layout& result) const {
     Layout windows = result;
     for (const size_t axis : {0, 1}) {
@@ -82,7 +82,7 @@ class PoolShards {
     return windows;
   }
 
-  /// The tiles whose outputs along the axis meet the padding alike.
+  /// Groups the tiles whose windows overlap the padding in the same way along the axis.
   std::map<PoolStretches, std::vector<TileId>> classes_along(const Layout& result, size_t axis) const {
     std::map<PoolStretches, std::vector<TileId>> classes;
     for (const Span& span : result.axes[image_axes_[2 + axis]].spans) {
@@ -93,7 +93,7 @@ class PoolShards {
   }
 
   PoolAttributes pool_;
-  /// Where the tensors have the batch, the channels, the rows and the columns.
+  /// The entries are the tensors' batch, channel, row and column axes.
   std::vector<size_t> image_axes_;
   Shape inputs_;
   Shape outputs_;

@@ -9,8 +9,8 @@
 namespace tilesim {
 namespace {
 
-/// Folds arrays that lie on a grid. Each tile folds its share; those that shared a fold then exchange their
-/// parts.
+/// Reduces arrays that are sharded over a grid of tiles. Each tile reduces its own shard, and the tiles that
+/// hold parts of the same row then exchange and combine their partial results.
 class GridReducer {
  public:
   GridReducer(TileEmitter& emitter, const Layout& grid, const std::vector<size_t>& axes)
@@ -40,7 +40,7 @@ class GridReducer {
   }
 
  private:
-  /// The last share of an axis may be short, and its tiles then have an instruction of their own.
+  /// The last shard of an axis may be short, and its tiles then get an instruction of their own.
   void reduce_shards(Function function, const View& from, const View& to, size_t level,
                      std::vector<std::vector<TileId>>& offsets) const {
     if (level == axes_.size()) {
@@ -58,7 +58,7 @@ class GridReducer {
     }
   }
 
-  /// Along a folded axis, the parts are a tensor with an index for each tile.
+  /// Rewrites a reduced axis to index the partial results, with one index for each tile.
   static void count_parts(LayoutAxis& held, LayoutAxis& wanted, bool everywhere) {
     held.extent = wanted.extent = std::ssize(held.spans);
     for (int64_t part = 0; part < held.extent; ++part) {
@@ -73,7 +73,7 @@ class GridReducer {
   const std::vector<size_t>& axes_;
 };
 
-/// With each fold shared by at most `sharing` tiles.
+/// Returns a layout that splits each reduced row over at most `sharing` tiles.
 Layout grid_for(const Shape& shape, const std::vector<size_t>& order, const std::vector<size_t>& axes,
                 int64_t sharing, int64_t tiles) {
   Shape reduced(shape.size(), 1);
@@ -115,14 +115,14 @@ Strategy reduction_on(const Layout& rows, const ReductionAttributes& reduction) 
 }  // namespace
 
 std::vector<Strategy> reduction_strategies(const PlanRequest& request) {
-  constexpr int64_t fewest_terms_on_a_tile = 4;
+  constexpr int64_t fewest_elements_on_a_tile = 4;
   const auto& reduction = request.op.as<ReductionAttributes>();
   const std::vector<size_t>& axes = reduction.axes;
   const Shape& shape = request.graph.type_of(request.op.operands.front()).shape;
   const std::vector<size_t> order = memory_order(request.layouts.front().value(), shape);
   const int64_t tiles = request.arch.tiles.count;
   const int64_t most =
-      std::clamp<int64_t>(element_count(permuted(shape, axes)) / fewest_terms_on_a_tile, 1, tiles);
+      std::clamp<int64_t>(element_count(permuted(shape, axes)) / fewest_elements_on_a_tile, 1, tiles);
   std::vector<Strategy> strategies;
   for (int64_t sharing = 1; sharing < 4 * most; sharing *= 4) {
     strategies.push_back(

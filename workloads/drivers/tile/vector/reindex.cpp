@@ -9,14 +9,14 @@
 namespace tilesim {
 namespace {
 
-/// The entries of the result's axis that the runs fill, by the input's indices.
+/// Returns an axis that maps the input's indices to the entries of the result's axis that the runs fill.
 LayoutAxis wanted_along(const LayoutAxis& result, const std::vector<IndexRun>& runs, int64_t inputs) {
   LayoutAxis wanted{inputs, result.stride, runs.size() == 1 ? std::max<int64_t>(runs.front().step, 1) : 1};
   for (const Span& span : result.spans) {
     for (const IndexRun& run : runs) {
       const int64_t end = std::min(span.begin + span.count, run.destination + run.count);
       for (int64_t index = std::max(span.begin, run.destination); index < end;) {
-        // What goes backwards or repeats takes a piece for each entry.
+        // A run that goes backwards or repeats an index needs a span for each entry.
         const int64_t count = run.step == wanted.step ? end - index : 1;
         append_span(wanted, {run.source + (index - run.destination) * run.step, count, span.tile,
                              span.offset + (index - span.begin) * result.stride});
@@ -43,10 +43,10 @@ void emit_gather(TileEmitter& emitter, const Layout& result) {
   }
 }
 
-/// The same bytes as a placement of the transposed tensor, unless one of its axes would be torn apart.
+/// Returns the transposed tensor's layout over the same bytes, or nothing if a layout axis would be split.
 std::optional<Layout> transposed(const Layout& held, const Shape& shape, const std::vector<size_t>& order) {
-  // Axes that stay neighbours move as one. Each of the input's axes gets the place of its group in the
-  // result.
+  // Axes that stay neighbours move as one group. `groups` holds each group's size, and `places` holds its
+  // position in the result.
   std::vector<size_t> moved = order;
   std::erase_if(moved, [&](size_t axis) { return shape[axis] == 1; });
   Shape groups{1};

@@ -6,19 +6,19 @@
 
 namespace tilesim {
 
-/// Writes one operator's code for the tiles, each of which works on its share of the result.
+/// Emits one operator's code for the tiles, each of which computes its shard of the result.
 class TileEmitter : public VectorEmitter {
  public:
   explicit TileEmitter(const PlanRequest& request)
       : VectorEmitter(request.graph, request.op, request.arch.tiles.count), held_(request.layouts) {}
 
-  /// Brings the input to where it is wanted, unless it lies so already.
+  /// Returns a view of the input in the wanted layout, and redistributes the input if necessary.
   View fetch(size_t input, const Layout& wanted);
-  /// Goes through the result in parts along an axis, with `write(first entry, the part's view)`. Each part's
-  /// buffers are freed after it.
+  /// Splits the result into at most `steps` parts along an axis, and calls `emit(first entry, view)` for each
+  /// part. The buffers that a call allocates are freed when it returns.
   void in_steps(const Layout& result, size_t axis, int64_t steps,
                 const std::function<void(int64_t, const View&)>& emit);
-  /// Sends it straight to those places in the result.
+  /// Sends the input straight into the result's buffer, at the positions that `wanted` gives.
   void deliver(size_t input, const Layout& wanted);
   View result(const Layout& layout) const;
 
@@ -26,23 +26,22 @@ class TileEmitter : public VectorEmitter {
   const std::vector<std::optional<Layout>>& held_;
 };
 
-/// One way to run a vector operator on the tiles.
+/// A strategy is one way to run a vector operator on the tiles.
 struct Strategy {
   Layout result;
-  std::function<void(TileEmitter& emitter)> emit;  ///< Empty for a view.
+  std::function<void(TileEmitter& emitter)> emit;  ///< `emit` is empty if the result is only a view.
   std::optional<size_t> reused_operand;
 };
 
-// Each takes a request whose operands are all placed. The first two fetch their inputs in up to so many
-// steps.
+// Every operand must already have a layout. The first two functions fetch inputs in at most `steps` steps.
 std::vector<Strategy> elementwise_strategies(const PlanRequest& request, int64_t steps);
 std::vector<Strategy> pool_strategies(const PlanRequest& request, int64_t steps);
-/// For a reduction or a softmax.
+/// Softmax counts as a reduction here.
 std::vector<Strategy> reduction_strategies(const PlanRequest& request);
 std::vector<Strategy> reindex_strategies(const PlanRequest& request);
 std::vector<Strategy> block_cast_strategies(const PlanRequest& request);
 
-/// Returns the fastest strategy that fits, in as few steps as there is one.
+/// Returns the fastest strategy that fits in memory, using the fewest steps with which any strategy fits.
 Outcome plan_vector(const PlanRequest& request,
                     std::vector<Strategy> (*strategies)(const PlanRequest&, int64_t steps));
 Outcome plan_vector(const PlanRequest& request, std::vector<Strategy> (*strategies)(const PlanRequest&));
