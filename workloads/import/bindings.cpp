@@ -11,7 +11,7 @@
 namespace tilesim {
 namespace {
 
-/// Names and paths may both hold '=', so the argument is matched against the names that there are.
+/// Names and paths may both contain '=', so the argument is matched against the existing names.
 std::optional<FileBinding> named_binding(Names names, const std::string& argument, const Location& where) {
   for (size_t index = 0; index < names.size(); ++index) {
     if (!names[index].empty() && argument.starts_with(names[index] + "=")) {

@@ -1,4 +1,4 @@
-// The files that the command line ties to a graph's inputs and outputs, each given as [NAME=]FILE.
+// Binds the command line's [NAME=]FILE arguments to a graph's inputs and outputs.
 #pragma once
 
 #include <string>
@@ -10,19 +10,19 @@
 namespace tilesim {
 
 struct FileBinding {
-  size_t index;  ///< Of the name; in a graph, the value.
+  size_t index;  ///< The index selects one of the names. For a graph, it is the value's ID.
   std::string file;
 };
 
-/// Files without a name take, in order, those of `in_order` that no other file names. An empty name cannot be
-/// given.
+/// Matches each argument to one of `names`. Files without a name take, in order, the indices in `in_order`
+/// that no other argument names. An empty entry of `names` cannot be selected by name.
 std::vector<FileBinding> bind_files(const Names& names, std::vector<size_t> in_order, const Names& arguments,
                                     std::string_view flag);
 
-/// A constant can be given too, but only by name.
+/// Loads the files into the graph's inputs. A file can also replace a constant, but only by name.
 void bind_inputs(Graph& graph, const Names& arguments);
 
-/// As bind_inputs(), for the outputs.
+/// Matches the files to the graph's outputs, without reading them.
 std::vector<FileBinding> bind_outputs(const Graph& graph, const Names& arguments);
 
 }  // namespace tilesim

@@ -22,7 +22,7 @@ const Format* asked_format(const std::optional<std::string>& name, const Locatio
   return name ? &convertible_format(format_named(*name, flag), flag) : nullptr;
 }
 
-/// Else the figures of one format would pass for those of another.
+/// Refuses a format flag that is overridden on every matrix operator, since it would mislabel the metrics.
 void check_effect(const Graph& graph, const Format* Precision::*field, const std::optional<std::string>& name,
                   const Location& flag) {
   bool is_overridden = false;
@@ -66,7 +66,7 @@ class Loader {
     if (!has_extension(path, ".csv")) {
       return read_document(load_document(PresetKind::workload, name_or_path, folder, asked_at));
     }
-    // A topology has only shapes, so its operands are made in the format and not converted to it.
+    // A topology has only shapes, so its operands are created in the format instead of being converted.
     const std::optional<std::string> name = std::exchange(options_.conversion.format, std::nullopt);
     const int64_t batch = std::exchange(options_.batch, std::nullopt).value_or(1);
     return with_inputs(
@@ -104,7 +104,7 @@ class Loader {
   }
 
   LoadOptions options_;
-  std::vector<Yaml> overrides_;  ///< Those of a model first, and then those of the workload that wraps it.
+  std::vector<Yaml> overrides_;  ///< A model's overrides precede those of the workload that wraps it.
   int depth_ = 0;
 };
 

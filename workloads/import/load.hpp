@@ -4,7 +4,7 @@
 
 namespace tilesim {
 
-/// A format's name waits here until the workload is read, which may define it.
+/// Formats are held by name until the workload has been read, because the workload may define them.
 struct ConversionOptions {
   std::optional<std::string> format;
   std::optional<std::string> weight_format;
@@ -13,15 +13,15 @@ struct ConversionOptions {
   ScaleRule rule;
 };
 
-/// What the command line says of the workload. A workload's own `overrides` come after it, and win.
+/// Holds the command line's options for a workload. The workload's own `overrides` apply later, and win.
 struct LoadOptions {
-  Names inputs;  ///< Each [NAME=]FILE.
+  Names inputs;  ///< Each entry is [NAME=]FILE.
   std::optional<int64_t> batch;
   ConversionOptions conversion;
 };
 
-/// A preset, or a file of the kind that its extension says. Its operators have their `precision`, but are not
-/// converted yet.
+/// Loads a preset, or a file whose extension tells its kind. The operators' `precision` hints are set, but
+/// the graph is not yet converted to those formats.
 Graph load_workload(const std::string& name_or_path, const LoadOptions& options);
 
 }  // namespace tilesim

@@ -9,7 +9,7 @@
 namespace tilesim {
 namespace {
 
-/// Adding an operator to the importers takes a row here.
+/// One row here adds an operator to both the ONNX and the YAML importer.
 constexpr std::array plain_node_table{
     PlainNode{"Add", "add"},
     PlainNode{"Sub", "sub"},
@@ -58,7 +58,7 @@ void read_variadic(NodeReader& reader, std::string_view op) {
   reader.finish(meaning_of(op), {so_far, inputs.back()});
 }
 
-/// With an operator for each bound, as integers and bounds that only the run gives need.
+/// Clips with a max or min operator for each bound. Integers need this, as do bounds known only at run time.
 void clip_by_operands(NodeReader& reader) {
   const auto bound = [&](size_t index) {
     if (broadcasts_to(reader.shape_of(index), reader.shape_of(0))) return reader.input(index);
@@ -95,7 +95,7 @@ void read_clip(NodeReader& reader) {
 }
 
 void read_batch_norm(NodeReader& reader) {
-  // Before opset 14, having further outputs is what makes it normalize by the batch's own statistics.
+  // Before opset 14, extra outputs mean that the node normalizes by the batch's own statistics.
   const Names& outputs = reader.node().outputs;
   const bool has_statistics =
       std::any_of(outputs.begin() + 1, outputs.end(), [](const std::string& name) { return !name.empty(); });
@@ -105,7 +105,7 @@ void read_batch_norm(NodeReader& reader) {
   read_plain_node(reader, "batch_norm");
 }
 
-/// Before opset 13 it took all the axes from the given one on.
+/// Before opset 13, Softmax covers all the axes from the given one on.
 void read_softmax(NodeReader& reader) {
   const size_t rank = reader.shape_of(0).size();
   const bool flattens = reader.node().opset < 13;

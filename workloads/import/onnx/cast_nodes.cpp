@@ -23,7 +23,7 @@ CastAttributes cast_attributes(const NodeReader& reader, const Format& from, con
           to.specials == Specials::nan_at_sign ? Overflow::clamp : Overflow::saturate};
 }
 
-/// `suffix` names the cast as add_part() takes it. The value itself is the result if nothing would change.
+/// Adds a cast, named by `suffix` as in add_part(). Returns `id` itself if the cast would change nothing.
 ValueId cast(NodeReader& reader, std::string_view suffix, ValueId id, const OnnxType& to) {
   if (to.format == nullptr || to.kind == Kind::power_of_two) {
     reader.fail(fmt::format("a cast to {} is not supported", to.name));
@@ -48,7 +48,7 @@ ValueId cast(NodeReader& reader, std::string_view suffix, ValueId id, const Onnx
   return reader.add_part(suffix, ReshapeAttributes{value.type.shape}, {id}, to);
 }
 
-/// A scale or a zero point: one number, or one for each index along the node's axis.
+/// Casts and reshapes a scale or a zero point, which is one number or one per index of the node's axis.
 ValueId along_axis(NodeReader& reader, size_t input, const OnnxType& type) {
   if (reader.integer("block_size", 0) != 0) reader.fail("scales for blocks are not supported");
   const ValueId id = cast(reader, fmt::format("cast{}", input), reader.input(input), type);
@@ -68,7 +68,7 @@ ValueId along_axis(NodeReader& reader, size_t input, const OnnxType& type) {
   return reader.add_part(fmt::format("reshape{}", input), ReshapeAttributes{shape}, {id});
 }
 
-/// That of a float format is nearly always zero, and then takes no operator.
+/// A float format's zero point is nearly always zero, and then needs no operator.
 bool has_zero_point(const NodeReader& reader) {
   if (!reader.has_input(2)) return false;
   const Value& point = reader.graph().values[reader.input(2)];
@@ -82,7 +82,7 @@ OnnxType named_type(const NodeReader& reader, std::string_view key, const OnnxTy
   return number != 0 ? onnx_type(number) : otherwise;
 }
 
-/// The scale's type is that of the division, unless `precision` names another.
+/// The division is done in the scale's type, unless `precision` names another.
 void read_quantize(NodeReader& reader) {
   const OnnxType to =
       reader.has_input(2) ? reader.element_type(reader.input(2)) : named_type(reader, "output_dtype", {});
@@ -102,8 +102,8 @@ void read_quantize(NodeReader& reader) {
   reader.finish(cast(reader, "", x, to));
 }
 
-/// The result is rounded once. So the arithmetic is in float32, unless the result's own type holds both
-/// factors.
+/// The result must be rounded only once, so the arithmetic is done in float32 unless the result's own type
+/// holds both operands exactly.
 void read_dequantize(NodeReader& reader) {
   const OnnxType from = reader.element_type(reader.input(0));
   const Format& scale = *reader.type_of(1).format;

@@ -14,7 +14,7 @@ OnnxType type_of_input(const NodeReader& reader, size_t index) {
   return reader.element_type(reader.input(index));
 }
 
-/// The type of these inputs, which ONNX requires to be one.
+/// Returns the type of the inputs from `first` to `last`, which ONNX requires to be the same.
 OnnxType shared_type(const NodeReader& reader, size_t first, size_t last) {
   for (size_t index = first + 1; index <= last; ++index) {
     if (reader.type_of(index).format != reader.type_of(first).format) {
@@ -135,7 +135,7 @@ void fold_gather(NodeReader& reader) {
   reader.finish(type_of_input(reader, 0), gathered(reader.values(0), shape, offsets));
 }
 
-/// `groups` has, for each factor, the place of its product.
+/// Multiplies each factors[i] into the product whose index is groups[i].
 template <class Number>
 std::vector<Number> products_of(const std::vector<Number>& factors, const std::vector<int64_t>& groups,
                                 int64_t count, Number (*multiply)(Number, Number)) {

@@ -24,8 +24,8 @@ int64_t wrapped(const OnnxType& type, int64_t number) {
   return static_cast<int64_t>(at_top >> unused_bits);
 }
 
-/// ONNX leaves open what a float beyond the type's range becomes. It saturates, as on the device. For the
-/// types of less than a byte ONNX Runtime wraps and ONNX's own tests may have zero, so those refuse it.
+/// ONNX does not define the cast of a float beyond an integer type's range. Here it saturates, as on the
+/// device. Sub-byte types refuse it, because ONNX Runtime wraps and ONNX's own tests may expect zero.
 Tensor from_floats(const OnnxType& type, const Shape& shape, const std::vector<double>& values) {
   if (type.is_float()) return tensor_of({type.format, shape}, values);
   std::vector<int64_t> integers;
@@ -35,7 +35,7 @@ Tensor from_floats(const OnnxType& type, const Shape& shape, const std::vector<d
     if (type.kind == OnnxType::Kind::boolean) {
       integers.push_back(value != 0 ? 1 : 0);
     } else if (type.name == "uint64" && value >= 0x1p63) {
-      integers.push_back(-1);  // Which wrapped() refuses.
+      integers.push_back(-1);  // wrapped() refuses this value.
     } else if (type.bits < 8 && (whole < type.lowest() || whole > type.highest())) {
       throw UndefinedResult(fmt::format("{} is beyond {}, where ONNX defines no result", value, type.name));
     } else {
@@ -45,8 +45,8 @@ Tensor from_floats(const OnnxType& type, const Shape& shape, const std::vector<d
   return wrapped_tensor(type, shape, std::move(integers));
 }
 
-/// An int64 that float64 cannot hold becomes the odd one of its two neighbours, from which a narrower float
-/// rounds as it would from the integer itself.
+/// Rounds an int64 that float64 cannot hold to its odd neighbour. Rounding that to a narrower float then
+/// gives the same result as rounding the integer directly.
 double rounded_to_odd(int64_t number) {
   constexpr int64_t low_bits = (1 << 11) - 1;
   const bool is_exact = std::abs(real(number)) < 0x1p53 || (number & low_bits) == 0;
@@ -84,7 +84,7 @@ Tensor reindexed(const Graph& graph, const Operator& op, const std::vector<const
   return op.is<ReshapeAttributes>() ? all : gathered(all, shape, reindexed_offsets(graph, op, shape));
 }
 
-/// Unlike the device, folding has arithmetic on integers.
+/// Unlike the device, constant folding supports arithmetic on integers.
 TensorType type_when_folded(const Graph& graph, Operator op) {
   if (!op.is<ElementwiseAttributes>()) return infer_results(graph, op).front();
   const TensorType& first = graph.type_of(op.operands.front());
@@ -96,7 +96,7 @@ TensorType type_when_folded(const Graph& graph, Operator op) {
 }  // namespace
 
 std::optional<TensorType> folded_type(const Graph& graph, const Operator& op) {
-  // These are what shapes are computed with. The others stay operators, which have the device's bits.
+  // Only operators that models compute shapes with are folded. The rest must round as the device does.
   const bool is_simple =
       op.definition->on_integers || (op.is<CastAttributes, ReindexAttributes>() && !op.is<PadAttributes>());
   const auto is_ready = [&](ValueId id) {

@@ -1,4 +1,4 @@
-// Computes on a model's known tensors as it is read. What has no result throws UndefinedResult.
+// Folds constants while a model is read. An operation without a defined result throws UndefinedResult.
 #pragma once
 
 #include "workloads/graph/graph.hpp"
@@ -6,24 +6,24 @@
 
 namespace tilesim {
 
-/// Nothing is computed beyond this size as a model is read.
+/// Constant folding computes no tensor with more elements than this.
 inline constexpr int64_t most_folded_elements = int64_t{1} << 28;
 
-/// Of its result, if the operator is a cast, simple arithmetic or a change of layout, and its inputs are all
-/// known or absent weights.
+/// Returns the result's type if the operator can be folded. It must be a cast, simple arithmetic or a change
+/// of layout, every input must be known or an absent weight, and the result must not be too large.
 std::optional<TensorType> folded_type(const Graph& graph, const Operator& op);
-/// That result, where the inputs have their data.
+/// Computes the result of an operator that folded_type() accepts. All inputs must have their data.
 Tensor folded(const Graph& graph, const Operator& op, const OnnxType& type, const Shape& shape);
 
 void check_folded_size(const Shape& shape);
 Shape common_shape(const std::vector<Shape>& shapes);
 Tensor broadcast_to(const Tensor& tensor, const Shape& shape);
 
-/// The reference evaluator computes it, in integers if all inputs have those, and else in float64.
+/// Runs the reference evaluator, in integers if all inputs are integers and otherwise in float64.
 Tensor folded_elementwise(const Meaning& op, const std::vector<const Tensor*>& inputs,
                           const OnnxType& result);
 
-/// Each wraps to the type.
+/// Builds a tensor from the integers, each wrapped around to the type's range.
 Tensor wrapped_tensor(const OnnxType& type, const Shape& shape, std::vector<int64_t> integers);
 
 }  // namespace tilesim

@@ -38,7 +38,7 @@ class OpenSizes {
     }
   }
 
-  /// Given values win over the batch, but for those of the first input that it is for.
+  /// The shape of given values overrides `batch`, except in the first input that has an open batch.
   Shape shape_of(const OnnxPort& port, const Given* given, bool is_first_open, Names& warnings) const {
     const Shape* own = given != nullptr ? &given->values.type.shape : nullptr;
     if (!port.shape && own != nullptr) return *own;
@@ -102,12 +102,12 @@ Value initializer_of(const std::string& name, StoredTensor tensor, const Locatio
                      fmt::format("the tensor '{}' is {}, which is not supported", name, tensor.type.name));
   }
   Value value = constant_of(name, std::move(tensor), where);
-  // Nothing reads it, so its values were not loaded. They must not pass for seeded ones.
+  // An unused initializer is not loaded. Its values are zeros, so that they are not taken for seeded ones.
   if (!value.data && value.absence.empty()) value.distribution = {Distribution::Kind::constant, 0, 0};
   return value;
 }
 
-/// Of the inputs and then the initializers.
+/// Returns the types of the inputs, followed by those of the initializers.
 std::vector<OnnxType> element_types(const OnnxFile& file) {
   std::vector<OnnxType> types;
   for (const OnnxPort& port : file.inputs) types.push_back(onnx_type(port.type));
@@ -115,7 +115,7 @@ std::vector<OnnxType> element_types(const OnnxFile& file) {
   return types;
 }
 
-/// The format of a widened type would take more.
+/// Refuses values beyond an integer type's range, which its wider format would accept.
 void check_range(const std::string& name, const OnnxType& type, const Given& given) {
   if (type.is_float() || !type.is_widened()) return;
   for (const double number : values_of(given.values)) {
@@ -124,7 +124,7 @@ void check_range(const std::string& name, const OnnxType& type, const Given& giv
   }
 }
 
-/// By their places among the inputs and then the initializers.
+/// Reads the given files. Each key is an index into the inputs followed by the initializers.
 std::map<size_t, Given> read_given(const OnnxFile& file, const Names& arguments, Names& warnings) {
   Names names;
   for (const OnnxPort& port : file.inputs) names.push_back(port.name);

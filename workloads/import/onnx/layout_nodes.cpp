@@ -149,7 +149,7 @@ void read_split(NodeReader& reader) {
   }
 }
 
-/// As PyTorch exports x[:, i].
+/// Unless the data is known, Gather supports only a single index, which is how PyTorch exports x[:, i].
 void read_gather(NodeReader& reader) {
   if (is_known(reader.graph().values[reader.input(0)])) return constant_readers().at("Gather")(reader);
   Shape shape = reader.shape_of(0);
@@ -166,7 +166,7 @@ void read_gather(NodeReader& reader) {
   reader.finish(ReshapeAttributes{shape}, {slice});
 }
 
-/// On the device, a slice whose steps are zero. Known values have a reader that refuses too large a result.
+/// Expand becomes a slice with steps of zero. A known input is folded instead, within the size limit.
 void read_expand(NodeReader& reader) {
   if (is_known(reader.graph().values[reader.input(0)])) return constant_readers().at("Expand")(reader);
   const Shape own = reader.shape_of(0);
@@ -193,7 +193,7 @@ PadMode pad_mode(const NodeReader& reader) {
   return static_cast<PadMode>(found - modes.begin());
 }
 
-/// Negative amounts crop: after a constant has padded, or before the input's own values do.
+/// Negative amounts crop. The crop follows the padding in constant mode, and precedes it in the other modes.
 void read_pad(NodeReader& reader) {
   const Shape from = reader.shape_of(0);
   const Shape amounts = reader.required_integers("pads", 1);

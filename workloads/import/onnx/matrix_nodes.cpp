@@ -12,7 +12,7 @@ namespace {
 
 using Windows = std::array<WindowAttributes, 2>;
 
-/// Reads the attributes that have an entry for each spatial axis. With one such axis, it is the columns.
+/// Reads the attributes that have an entry per spatial axis. A single spatial axis counts as the columns.
 class WindowReader {
  public:
   explicit WindowReader(const NodeReader& reader) : reader_(reader), shape_(reader.shape_of(0)) {
@@ -34,8 +34,8 @@ class WindowReader {
     return given;
   }
 
-  /// The graph's `same_padding` cannot stand for SAME_LOWER, for output_shape, or for a transposed kernel
-  /// that is smaller than its stride. So the padding becomes numbers here.
+  /// The graph's `same_padding` cannot express SAME_LOWER, output_shape, or a transposed kernel that is
+  /// smaller than its stride, so the padding is resolved to explicit amounts here.
   Windows read(const Shape& kernel, bool transposed) const {
     const Shape pads = list("pads", 2 * count(), 0);
     const std::optional<Shape> wanted = reader_.integers("output_shape");
@@ -102,7 +102,7 @@ void read_pool(NodeReader& reader) {
                 {reader.input(0)});
 }
 
-/// A vector is a matrix of one row on the left, and of one column on the right.
+/// A vector operand becomes a matrix: one row if it is on the left, and one column if it is on the right.
 void read_matmul(NodeReader& reader) {
   const Shape a = reader.shape_of(0);
   const Shape b = reader.shape_of(1);

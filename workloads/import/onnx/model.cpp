@@ -45,7 +45,7 @@ void add_output(const OnnxPort& port, const Scope& scope, const Location& where,
     graph.warnings.push_back(fmt::format("the output '{}' has shape {}, and the model declares another",
                                          port.name, to_string(shape)));
   }
-  // An output that is another tensor under a second name needs that name.
+  // An output that is an alias of another tensor gets a reshape, which carries the output's name.
   if (graph.values[id].name != port.name) {
     if (const auto other = graph.ids_by_name.find(port.name); other != graph.ids_by_name.end()) {
       const ValueId holder = other->second;

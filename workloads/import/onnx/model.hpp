@@ -6,8 +6,8 @@
 
 namespace tilesim {
 
-/// `inputs` are the files that give tensors their values, each [NAME=]FILE. They may settle open sizes, and
-/// so does `batch`.
+/// Reads an ONNX model. `inputs` are [NAME=]FILE arguments that give tensors their values. Their shapes and
+/// `batch` determine the sizes that the model leaves open (dynamic).
 Graph read_onnx_model(const std::filesystem::path& path, const Names& inputs, std::optional<int64_t> batch);
 
 }  // namespace tilesim

@@ -155,8 +155,8 @@ ValueId NodeReader::store(const std::string& name, StoredTensor tensor) {
   return graph_.values.size() - 1;
 }
 
-/// What is folded from absent weights is absent too, so that the graph is the one that the whole model would
-/// give.
+/// A result folded from absent weights is marked absent too, so that the graph has the same structure as it
+/// would with the weights present.
 ValueId NodeReader::add(Operator op, const std::string& result_name, const OnnxType& type) {
   if (const std::optional<TensorType> result = types_ != nullptr ? folded_type(graph_, op) : std::nullopt) {
     StoredTensor constant{type, result->shape};

@@ -1,4 +1,4 @@
-// An operator with ONNX's meaning. It comes from an ONNX model, or from a workload file.
+// Reads nodes, which are operators with ONNX's semantics, from an ONNX model or a workload file.
 #pragma once
 
 #include <functional>
@@ -12,43 +12,42 @@
 namespace tilesim {
 
 inline constexpr int64_t oldest_opset = 7;
-/// The readers were checked against the specification up to here.
+/// The readers were checked against the ONNX specification up to this opset.
 inline constexpr int64_t newest_opset = 29;
 
-/// The tensors and results that are defined so far.
+/// A scope holds the tensors and results that are defined so far.
 using Scope = std::map<std::string, ValueId>;
 
-/// The element types of the values whose format is a widening of theirs.
+/// Records the ONNX element type of each value that is stored in a wider format.
 using WidenedTypes = std::map<ValueId, OnnxType>;
 
 struct NodeAttribute {
   std::vector<double> numbers;
   std::string text;
-  std::vector<int64_t> integers;  ///< The numbers again, exactly, if a model gives them as integers.
+  std::vector<int64_t> integers;  ///< If a model gives `numbers` as integers, these are exact copies.
   std::optional<StoredTensor> tensor;
 };
 
 struct Node {
-  std::string type;  ///< With its domain before it, unless that is ONNX's own.
+  std::string type;  ///< The type is prefixed with its domain, unless that is ONNX's own.
   std::string name;
-  Names inputs;  ///< An empty name is an input that is left out.
+  Names inputs;  ///< An empty name marks an omitted input.
   Names outputs;
   std::map<std::string, NodeAttribute, std::less<>> attributes;
   Location location;
   int64_t opset = std::numeric_limits<int64_t>::max();
 };
 
-/// A constant, or given integers that are few enough to be a shape, axes or pads.
+/// A known value is a constant with data, or given integers few enough to be a shape, axes or pads.
 bool is_known(const Value& value);
 
-/// Its data is moved into it.
 Value constant_of(const std::string& name, StoredTensor tensor, const Location& where);
 
-/// Reads one node's operands and attributes, and adds what it comes to to the graph.
+/// Reads one node's operands and attributes, and adds the equivalent operators to the graph.
 class NodeReader {
  public:
-  /// A model has `types`, and in it what can be computed from known values alone becomes a constant. A
-  /// workload file has none.
+  /// `types` is null for a workload file. For an ONNX model it is set, and operators whose inputs are all
+  /// known are then folded into constants.
   NodeReader(const Node& node, Scope& scope, Graph& graph, WidenedTypes* types)
       : node_(node), scope_(scope), graph_(graph), types_(types) {}
 
@@ -59,35 +58,35 @@ class NodeReader {
   bool has_input(size_t index) const { return index < node_.inputs.size() && !node_.inputs[index].empty(); }
   ValueId input(size_t index) const;
   std::vector<ValueId> inputs() const;
-  /// A copy, because the graph grows.
+  /// Returns a copy, because a reference would dangle when the graph grows.
   TensorType type_of(size_t index) const { return graph_.type_of(input(index)); }
   Shape shape_of(size_t index) const { return type_of(index).shape; }
   OnnxType element_type(ValueId id) const;
-  /// The input must be a constant, or have been given.
+  /// Returns an input's data. The input must be a constant, or have been given with --input.
   const Tensor& values(size_t index) const;
-  /// Likewise, and it must have one element.
+  /// Returns the only element of an input, which must have data as for values().
   double scalar(size_t index) const;
 
   const NodeAttribute* attribute(std::string_view key) const;
   double number(std::string_view key, double otherwise) const;
   int64_t integer(std::string_view key, int64_t otherwise) const;
   std::string text(std::string_view key, const std::string& otherwise) const;
-  /// From the attribute, or else from the input that later opsets have instead.
+  /// Reads the attribute `key`, or else the input `index`, which replaces it in later opsets.
   std::optional<Shape> integers(std::string_view key,
                                 size_t index = std::numeric_limits<size_t>::max()) const;
   Shape required_integers(std::string_view key, size_t index = std::numeric_limits<size_t>::max()) const;
 
-  /// A negative one counts from the end.
+  /// A negative axis counts from the end.
   size_t axis(int64_t axis, size_t rank) const;
-  /// In their order, and none twice.
+  /// Resolves each axis, keeps their order, and refuses duplicates.
   std::vector<size_t> axes(const Shape& axes, size_t rank) const;
 
-  /// Those that a reduction works along, ascending. None if it is to change nothing.
+  /// Returns a reduction's axes in ascending order, or nothing if the node is a no-op.
   std::optional<std::vector<size_t>> reduced_axes() const;
 
-  /// One of the operators that the node comes to, named after it with a suffix. Without a suffix it is the
-  /// one that gives the first output. Its result has the element type of its first input, unless another is
-  /// given.
+  /// Adds one of the operators that implement the node, named after the node with a suffix. An empty suffix
+  /// marks the operator that produces the first output. The result's element type is `type`, or by default
+  /// that of the first input.
   ValueId add_part(std::string_view suffix, Meaning meaning, const std::vector<ValueId>& inputs,
                    std::optional<OnnxType> type = std::nullopt);
   ValueId add_part(std::string_view suffix, const Attributes& attributes, const std::vector<ValueId>& inputs,
@@ -95,14 +94,14 @@ class NodeReader {
     return add_part(suffix, meaning_of(attributes), inputs, type);
   }
   ValueId add_scalar(std::string_view suffix, const Format& format, double value);
-  /// The operator that gives one of the node's outputs.
+  /// Adds the operator that produces one of the node's outputs.
   void finish(Meaning meaning, const std::vector<ValueId>& inputs, size_t output = 0);
   void finish(const Attributes& attributes, const std::vector<ValueId>& inputs, size_t output = 0) {
     finish(meaning_of(attributes), inputs, output);
   }
   void finish(const OnnxType& type, Tensor constant);
   void finish(StoredTensor constant);
-  /// The first output is a value that is there already.
+  /// Defines the first output as an existing value.
   void finish(ValueId id);
 
  private:
@@ -118,8 +117,8 @@ class NodeReader {
 
 using NodeReaders = std::map<std::string_view, std::function<void(NodeReader& reader)>>;
 
-/// A plain node is a row of the table of operators, with the node's inputs as its operands and the node's
-/// attributes as its parameters. A reduction works on the axes from `axis` on. Workload files have it too.
+/// A plain node maps directly to a row of the operator table: its inputs are the operands and its attributes
+/// the parameters. A reduction covers the axes from `axis` on. Workload files can use plain nodes too.
 struct PlainNode {
   std::string_view type;
   std::string_view op;
@@ -127,15 +126,14 @@ struct PlainNode {
 
 std::span<const PlainNode> plain_nodes();
 
-/// Null for a type that no operator of the graph stands for.
+/// Searches the four tables below. Returns null if no graph operator implements the node type.
 NodeReaders::mapped_type reader_for(std::string_view type);
-// Its parts:
 const NodeReaders& matrix_readers();
 const NodeReaders& arithmetic_readers();
 const NodeReaders& cast_readers();
 const NodeReaders& layout_readers();
 
-/// For the types that are only computed as the model is read.
+/// Returns the readers of the node types that are supported only by constant folding.
 const NodeReaders& constant_readers();
 
 }  // namespace tilesim

@@ -9,12 +9,12 @@ namespace {
 
 constexpr size_t all_inputs = std::numeric_limits<size_t>::max();
 
-/// Integers of the kind that shapes are made of count as known, once they are given.
+/// Integers that are wide enough to form a shape count as known once their values are given.
 bool may_be_shape(const Format* format) {
   return format != nullptr && !format->is_float() && format->bits >= 32;
 }
 
-/// All their inputs but the first are shapes, axes, indices and the like.
+/// Returns whether all of the node's inputs but the first are shapes, axes, indices or the like.
 bool has_parameters_as_inputs(const Node& node) {
   static const std::set<std::string> types{"Expand",  "Gather", "Pad",   "ReduceMax", "ReduceMean",
                                            "Reshape", "Slice",  "Split", "Squeeze",   "Unsqueeze"};
@@ -67,7 +67,7 @@ bool Obstacles::are_ready(const Names& names, size_t first, size_t end) const {
                      [&](const std::string& name) { return is_ready(name); });
 }
 
-/// What to call the node among the unsupported ones. Empty if it is none.
+/// Returns the node's label in the list of unsupported operators, or an empty string if it is supported.
 std::string Obstacles::unsupported_as(const Node& node) const {
   if (node.type.empty()) return "a node without a type";
   if (reader_for(node.type) == nullptr) {

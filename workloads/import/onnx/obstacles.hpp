@@ -6,19 +6,19 @@
 
 namespace tilesim {
 
-/// Gathers all that keeps a model from running, so that one message can name it. A node after one that failed
-/// cannot be read, and is judged by its type, its attributes, and whether its inputs would be known.
+/// Collects every reason why a model cannot run, for one error message. A node that depends on a failed node
+/// cannot be read, so it is judged by its type, its attributes, and whether its inputs would be known.
 class Obstacles {
  public:
   Obstacles(const OnnxFile& file, const Scope& scope, const Graph& graph)
       : file_(file), scope_(scope), graph_(graph) {}
 
-  /// Calls `read`, which is to define the inputs and the initializers.
+  /// Calls `read`, which must define the inputs and the initializers, and records any failure.
   void try_tensors(const std::function<void()>& read);
-  /// Calls `read` if it has a chance to define the node's outputs.
+  /// Calls `read` if the node is supported and its inputs are defined, and records any failure.
   void try_node(const Node& node, const std::function<void()>& read);
 
-  /// Throws an InputError if there are any.
+  /// Throws an InputError if any obstacle was recorded.
   void raise(const Location& where) const;
 
  private:
@@ -36,7 +36,7 @@ class Obstacles {
   const OnnxFile& file_;
   const Scope& scope_;
   const Graph& graph_;
-  std::map<std::string, bool> undefined_;  ///< Whether each would be known before the run.
+  std::map<std::string, bool> undefined_;  ///< True marks a name that would be known before the run.
   std::map<std::string, Names> unsupported_;
   std::vector<Failure> failures_;
 };

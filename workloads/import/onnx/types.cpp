@@ -9,7 +9,7 @@ namespace {
 using namespace formats;
 using enum OnnxType::Kind;
 
-/// In the order of their numbers.
+/// The table is indexed by ONNX's type numbers.
 constexpr std::array<OnnxType, 29> onnx_types{{{"undefined"},
                                                {"float32", &float32, 32},
                                                {"uint8", &int16, 8, unsigned_integer},

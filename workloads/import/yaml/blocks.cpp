@@ -73,7 +73,7 @@ class BlockArguments {
       use_.fail(fmt::format("the block '{}' needs a value for ${}, on line {}", use_.at("block").scalar, word,
                             place.location.line));
     }
-    // A list that holds a list could double at every level.
+    // Nested lists are refused, because they could double in size at every level of blocks.
     if (std::any_of(found->second.children.begin(), found->second.children.end(),
                     [](const Yaml& item) { return !item.children.empty(); })) {
       found->second.fail_expecting("a number, a name, or a list of those");
@@ -118,7 +118,7 @@ class Expander {
     name.fail(unknown_name_message("block", name.as_text(), names));
   }
 
-  /// With a list of names, the block runs once for each, in a chain.
+  /// If `name` is a list, the block is expanded once for each name, and each copy feeds the next.
   void add_block(const Yaml& use, size_t depth) {
     const Yaml& block = block_named(use.at("block"));
     if (const Yaml* inputs = use.find("inputs")) {
@@ -135,7 +135,7 @@ class Expander {
   }
 
   const Yaml* blocks_;
-  std::string previous_;  ///< What an item without `inputs` reads.
+  std::string previous_;  ///< An item without `inputs` reads the value of this name.
   std::vector<Yaml> items_;
   size_t visited_ = 0;
 };

@@ -4,7 +4,7 @@
 
 namespace tilesim {
 
-/// The workload's `ops`, with each use of a block written out, and with `inputs` in every item.
+/// Returns the workload's `ops`, with every use of a block expanded and `inputs` filled in for every item.
 std::vector<Yaml> expanded_ops(const Yaml& workload);
 
 }  // namespace tilesim

@@ -12,7 +12,7 @@
 namespace tilesim {
 namespace {
 
-/// One number for all, or a list with `axes` or `length` entries, which is repeated.
+/// Reads one number, or a list of `axes` or `length` numbers, and repeats it to fill `length` entries.
 Shape read_sides(const Yaml& value, int64_t lowest, size_t axes, size_t length, std::string_view expected) {
   const std::vector<Yaml> items = value.kind == Yaml::Kind::list ? value.children : std::vector{value};
   if (value.kind == Yaml::Kind::list && items.size() != axes && items.size() != length) {
@@ -56,7 +56,7 @@ bool read_windows(const Yaml& item, std::span<WindowAttributes> windows) {
   return false;
 }
 
-/// "-1/2", or a decimal with up to six places. In lowest terms.
+/// Reads a fraction such as "-1/2", or a decimal with up to six places, and reduces it to lowest terms.
 Fraction read_point(const Yaml& point) {
   constexpr double million = 1e6;
   const std::vector<std::string_view> parts = split(point.as_text(), '/');
@@ -87,7 +87,7 @@ std::vector<Fraction> read_points(const Yaml& list, int64_t count) {
   return points;
 }
 
-/// One number for all positions, or a square of them. The range is checked where the scale is used.
+/// Reads one scale for all positions, or a square of scales. Their range is checked where they are used.
 Shape read_position_scales(const Yaml* scales, int64_t side) {
   if (scales == nullptr) return {};
   const auto read = [](const Yaml& scale) {

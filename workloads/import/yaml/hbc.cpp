@@ -37,7 +37,7 @@ void read_bins(const Yaml& item, const Scope& scope, Operator& op) {
     refuse_keys(item, {"lower_bound", "upper_bound"}, "does not go with bin_boundaries");
     add_operand(item, "bin_boundaries", scope, op);
   }
-  // Without the count, tables of the wrong length could pass for tables of other bins.
+  // Without `num_bins`, tables of the wrong length could be mistaken for tables with another number of bins.
   if ((op.has("segment_values") && !op.has("bin_boundaries")) || item.find("num_bins") != nullptr) {
     op.set_parameter("num_bins", real(item.at("num_bins").as_integer(1, largest_count)));
   }

@@ -4,7 +4,7 @@
 
 namespace tilesim {
 
-/// Sets the parameters, and adds the operands that the item names under keys of their own.
+/// Sets an hbc operator's parameters, and adds the operands that the item names outside `inputs`.
 void read_hbc(const Yaml& item, const Scope& scope, Operator& op);
 
 }  // namespace tilesim

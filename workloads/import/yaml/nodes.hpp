@@ -5,7 +5,7 @@
 
 namespace tilesim {
 
-/// An operator of a workload file that is one of ONNX's under another name.
+/// Describes an operator of workload files. `type` names the ONNX node type that implements it, if any.
 struct NodeKind {
   std::string_view kind;
   std::string_view type;
@@ -16,7 +16,7 @@ struct NodeKind {
 
 const std::vector<NodeKind>& node_kinds();
 
-/// Appends what the item comes to.
+/// Appends the operators that implement the item, using the ONNX reader for `kind.type`.
 void read_node(const Yaml& item, const NodeKind& kind, const std::vector<ValueId>& inputs, Graph& graph);
 
 }  // namespace tilesim

@@ -15,7 +15,7 @@
 namespace tilesim {
 namespace {
 
-/// Those that have a reader of their own here, and so no ONNX type.
+/// Returns the operators that have their own reader in this folder, and therefore no ONNX type.
 const std::vector<NodeKind>& own_kinds() {
   static const std::vector<NodeKind> kinds{
       {"cast", "", 1, 1, {"log2_scale", "to", "rounding", "overflow"}},

@@ -7,13 +7,13 @@ namespace tilesim {
 
 ValueId look_up(const Scope& scope, const Yaml& name);
 
-/// Refuses a name that is taken.
+/// Adds the value to the scope, and refuses a name that is already taken.
 void declare(const Graph& graph, ValueId id, Scope& scope);
 
 /// Appends one item of a workload's `ops`, and declares its results.
 void read_operator(const Yaml& item, Scope& scope, Graph& graph);
 
-/// The keys that an item of `ops` and one of `overrides` share: unit, partials and plan.
+/// Reads the keys that items of `ops` and of `overrides` have in common: unit, partials and plan.
 void read_choices(const Yaml& item, Operator& op, Names& warnings);
 
 }  // namespace tilesim

@@ -5,10 +5,10 @@
 
 namespace tilesim {
 
-/// One item of a workload's `overrides`. Refuses one that changes nothing.
+/// Applies one item of a workload's `overrides`. Refuses an item or a key that applies to no operator.
 void apply_override(const Yaml& item, Graph& graph);
 
-/// A format that a workload can be converted to.
+/// Returns `format` if a workload can be converted to it, and throws otherwise.
 const Format& convertible_format(const Format& format, const Location& where);
 
 }  // namespace tilesim

@@ -40,11 +40,11 @@ class SeededParameters {
  private:
   int64_t count(std::string_view key) const { return item_.at(key).as_integer(1, most_tensor_elements); }
 
-  /// He's variance, which keeps the mean square through a relu.
+  /// The weights have the variance of He initialization, which preserves the mean square through a ReLU.
   std::vector<Value> of_layer(const Shape& shape) const {
     check_shape_limits(shape, "the weights", item_.location);
-    const int64_t terms = std::max<int64_t>(element_count(shape) / shape[0], 1);
-    std::vector<Value> values{uniform("weight", shape, 0, gain_ * std::sqrt(6 / real(terms)))};
+    const int64_t fan_in = std::max<int64_t>(element_count(shape) / shape[0], 1);
+    std::vector<Value> values{uniform("weight", shape, 0, gain_ * std::sqrt(6 / real(fan_in)))};
     if (item_.flag("bias")) values.push_back(uniform("bias", {shape[0]}, 0, 0.1));
     return values;
   }

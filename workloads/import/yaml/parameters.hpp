@@ -5,8 +5,8 @@
 
 namespace tilesim {
 
-/// The seeded constants of a conv, a dense or a batch_norm that is given only its input. Empty for any other
-/// item.
+/// Returns the seeded random weights of a conv, dense or batch_norm item that names only its input. Returns
+/// an empty list for any other item.
 std::vector<Value> seeded_parameters(const Yaml& item, std::string_view kind,
                                      const std::vector<TensorType>& inputs);
 

@@ -8,7 +8,7 @@
 namespace tilesim {
 namespace {
 
-/// One count for each name, 1 if it is left out.
+/// Returns one count for each name. An omitted count is 1.
 std::vector<int64_t> read_splits(const Yaml* splits, const Names& names) {
   if (splits != nullptr) splits->allow_only(names);
   std::vector<int64_t> counts;

@@ -28,12 +28,12 @@ Tensor read_tensor_file(const Yaml& file, const std::filesystem::path& folder, c
   }
 }
 
-/// Numbers nested in lists, as they are written.
+/// A literal holds the numbers that a workload file writes as nested lists.
 struct Literal {
   Shape shape;
   std::vector<double> numbers;
   bool all_whole = true;
-  const Yaml* too_long = nullptr;  ///< An integer that float64 cannot hold.
+  const Yaml* too_long = nullptr;  ///< If set, this item is an integer that float64 cannot hold.
 
   void add(const Yaml& item, size_t depth) {
     if (depth < shape.size()) {
@@ -105,8 +105,8 @@ Distribution read_distribution(const Yaml& entry, const Format& format) {
   return normal;
 }
 
-/// What `file` or `value` gives, if either. A `format` that is null becomes the one that these values
-/// suggest.
+/// Returns the tensor that `file` or `value` gives, or nothing if the entry has neither key. If `format` is
+/// null, it is inferred from the values.
 std::optional<Tensor> read_given(const Yaml& entry, const std::filesystem::path& folder,
                                  const Format*& format) {
   const Yaml* source = entry.find("file") != nullptr ? entry.find("file") : entry.find("value");
@@ -130,8 +130,7 @@ std::optional<Tensor> read_given(const Yaml& entry, const std::filesystem::path&
   return tensor_of({&formats::float64, literal.shape}, literal.numbers);
 }
 
-/// One number stands for every element. It is converted alone, for the checks, and repeated when the run
-/// starts.
+/// Fills the tensor with one number. It is converted here as a check, and repeated when the run starts.
 void repeat_number(Value& value, Tensor number, Names& warnings) {
   const Shape shape = std::exchange(value.type.shape, {});
   value.distribution = {Distribution::Kind::constant, values_of(number).front(), 0};

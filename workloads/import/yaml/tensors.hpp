@@ -7,7 +7,7 @@
 
 namespace tilesim {
 
-/// One entry of a workload's `tensors`. Without a `role` key it is an input, for now.
+/// Reads one entry of a workload's `tensors`. Without a `role` key it is an input until its uses are known.
 Value read_tensor(const Yaml& entry, const std::filesystem::path& folder, Names& warnings);
 
 }  // namespace tilesim

@@ -30,7 +30,7 @@ void read_outputs(const Yaml& root, const Scope& scope, Graph& graph) {
 /// Returns for each value whether it feeds only weights, directly or through casts.
 std::vector<bool> feeds_only_weights(const Graph& graph) {
   std::vector<bool> answers(graph.values.size());
-  // A value's users give later values.
+  // A value's users produce values with higher IDs, so one backward pass is enough.
   for (ValueId id = answers.size(); id-- > 0;) {
     const std::vector<OperatorId>& users = graph.values[id].users;
     answers[id] = !users.empty() && std::all_of(users.begin(), users.end(), [&](OperatorId user) {
@@ -43,7 +43,7 @@ std::vector<bool> feeds_only_weights(const Graph& graph) {
   return answers;
 }
 
-/// Tensors are the graph's first values, in the order of the file.
+/// Makes weights without a `role` constants. The tensors are the graph's first values, in the file's order.
 void settle_roles(const std::vector<Yaml>& tensors, Graph& graph) {
   const std::vector<int64_t> uses = graph.use_counts();
   const std::vector<bool> weights = feeds_only_weights(graph);

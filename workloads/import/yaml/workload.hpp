@@ -7,7 +7,7 @@
 
 namespace tilesim {
 
-/// Its tensors, blocks, operators and outputs.
+/// Builds a graph from the document's tensors, blocks, operators and outputs.
 Graph read_workload(const Document& document);
 
 }  // namespace tilesim
