@@ -35,7 +35,7 @@ def whole_run_rows(build: Path) -> list[Row]:
 
 
 def kernel_rates(build: Path) -> dict[str, float]:
-    """The items a second of each benchmark in kernels.cpp."""
+    """Returns the best rate of each benchmark in kernels.cpp, in items per second."""
     flags = ["--benchmark_format=json", f"--benchmark_repetitions={REPEATS}", "--benchmark_min_time=0.2"]
     flags.append("--benchmark_enable_random_interleaving=true")
     done = subprocess.run([build / "bench" / "tilesim_kernels", *flags], capture_output=True, check=True, text=True)

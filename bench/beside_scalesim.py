@@ -19,7 +19,7 @@ scalesim(save_disk_space=True, verbose=False, config=config, topology=topology, 
 
 
 def resnet18() -> list[tuple[int, int, int, int, int]]:
-    """The input's size, the kernel's, the channels, the filters and the stride of each layer."""
+    """Returns each layer's input size, kernel size, input channels, output channels and stride."""
     layers = [(224, 7, 3, 64, 2), *[(56, 3, 64, 64, 1)] * 4]
     for size, width in ((28, 128), (14, 256), (7, 512)):
         layers += [(2 * size, kernel, width // 2, width, 2) for kernel in (3, 1)] + [(size, 3, width, width, 1)] * 3
@@ -36,7 +36,7 @@ def write_topology(path: Path, times: int) -> Path:
 
 
 def write_config(path: Path) -> Path:
-    """SCALE-Sim demands the keys of the features that are off, too."""
+    """SCALE-Sim requires the keys even of features that are turned off."""
     sizes = {"ArrayHeight": 32, "ArrayWidth": 32, "ReadRequestBuffer": 32, "WriteRequestBuffer": 32}
     layout: dict[str, int | bool] = {}
     for index, operand in enumerate(("Ifmap", "Filter", "Ofmap")):

@@ -17,7 +17,7 @@ int64_t fma_chains(int64_t rounds, float factor, float* sink) {
   const hn::ScalableTag<float> tag;
   const auto multiplier = hn::Set(tag, factor);
   std::array<decltype(hn::Zero(tag)), 12> sums;
-  // Different starts, or the compiler would keep one chain.
+  // The chains start from different values, or the compiler would merge them into one.
   for (size_t chain = 0; chain < sums.size(); ++chain) sums[chain] = hn::Set(tag, static_cast<float>(chain));
   for (int64_t round = 0; round < rounds; ++round) {
 #pragma GCC unroll 12

@@ -1,4 +1,4 @@
-// The host kernels alone, on one thread. bench/beside_pytorch.py sets them beside their peers.
+// Times the host kernels alone, on one thread. bench/beside_pytorch.py compares them with their baselines.
 #include <benchmark/benchmark.h>
 
 #include "bench/fma_peak.hpp"
@@ -22,7 +22,7 @@ void fma_peak(benchmark::State& state) {
   state.SetItemsProcessed(macs);
 }
 
-/// About one tile's share of conv.yaml, from codes in SRAM to codes in SRAM.
+/// Times about one tile's shard of conv.yaml, from encoded operands in SRAM to encoded partials in SRAM.
 void matrix(benchmark::State& state, const Format* operands, const Format* partials, int64_t block_inputs,
             const char* mac_preset = "ipu") {
   constexpr int64_t channels = 32;

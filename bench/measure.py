@@ -1,4 +1,4 @@
-"""What the benchmarks share: the cost of a call or a process, and a table of ratios with their goals."""
+"""Measures calls and processes for the benchmarks, and prints a table of ratios with their goals."""
 
 import argparse
 import resource
@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-# Other work on the computer only ever slows a sample, so both sides of every ratio are the best of these.
+# Other work on the computer only ever slows a sample, so both sides of every ratio are the best of this many runs.
 REPEATS = 9
 
 
@@ -45,9 +45,9 @@ def children_seconds() -> float:
 
 
 def process_cost(command: Sequence[str | Path], repeats: int = REPEATS) -> tuple[float, float]:
-    """The CPU seconds and the largest resident megabytes of a whole process.
+    """Returns the CPU seconds and the peak resident megabytes of a whole process.
 
-    GNU time starts it, because a child of this process would be charged this one's memory.
+    GNU time starts it, because a direct child would be charged for this Python process's memory.
     """
     seconds, megabytes = [], []
     for _ in range(repeats):
@@ -67,7 +67,7 @@ def print_table(rows: Sequence[Row]) -> int:
 
 
 def run_benchmark(measure: Callable[[Path, Path], list[Row]], description: str | None) -> int:
-    """`measure` gets the command and a scratch folder."""
+    """Calls `measure` with the path of tilesim and a scratch folder, and prints its rows."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("build", type=Path, help="a build folder")
     with tempfile.TemporaryDirectory() as folder:

@@ -18,7 +18,7 @@ find_library(ONNX_PROTO_LIBRARY onnx_proto REQUIRED)
 # Distributions build SystemC as C++17, and it refuses to link with code that announces another standard.
 target_compile_definitions(PkgConfig::SystemC INTERFACE SC_CPLUSPLUS=201703L)
 
-# The SIMD kernels keep vectors in arrays and classes, which vectors of run-time length do not allow.
+# The SIMD kernels keep vectors in arrays and classes, which scalable vector types (SVE, RVV) do not allow.
 target_compile_definitions(PkgConfig::Highway INTERFACE
                            "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 

@@ -1,4 +1,4 @@
-# Sources that are made as CMake configures, so that the linter finds them without a build.
+# These sources are generated when CMake configures, so that the linter finds them without a build.
 set(generated ${PROJECT_BINARY_DIR}/generated)
 
 # Writes a C++ initializer for each file: `row` with the file's @folder@, @stem@, @name@ and @text@ filled in.
@@ -19,9 +19,9 @@ function(embed_files target output row)
   target_include_directories(${target} PRIVATE ${generated})
 endfunction()
 
-# The presets are compiled in, so that their names work wherever the command is put.
+# The presets are compiled in, so that their names work wherever the command is installed.
 embed_files(tilesim_support presets.inc [[Preset{"@folder@", "@stem@", R"yaml(@text@)yaml"}]] configs/*/*.yaml)
-# The RTL is Verilated when a run needs it, with that run's parameters. So its text is compiled in, with the shim's.
+# The RTL is Verilated when a run needs it, with that run's parameters. Its text and the shim's are compiled in.
 embed_files(tilesim_models_rtl sources.inc [[Embedded{"@name@", R"embedded(@text@)embedded"}]]
             models/rtl/sv/*.sv models/rtl/shim.?pp)
 

@@ -1,4 +1,4 @@
-# The presets and the RTL are compiled into the command. These copies are to read, and to start from.
+# The presets and the RTL are compiled into the command. The installed copies are for users to read and adapt.
 include(GNUInstallDirs)
 install(DIRECTORY configs examples DESTINATION ${CMAKE_INSTALL_DATADIR}/tilesim PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})

@@ -1,13 +1,13 @@
-# What is built from the folders: the command, the C library, and the library of the Python package.
+# Builds the command, the C library, and the Python package's native library from the folders' libraries.
 target_compile_definitions(tilesim_workloads_import PRIVATE ONNX_NAMESPACE=onnx ONNX_ML=1)
 target_compile_definitions(tilesim_sim_report PUBLIC TILESIM_VERSION="${PROJECT_VERSION}")
 
-# These read and write files, and compile in about half the time with less optimisation.
+# These libraries read and write files, and compile in about half the time with less optimisation.
 foreach(name isa_text models_arch workloads_import sim_report sim_compare sim_eval sim_sweep sim_cosim sim_cli)
   target_compile_options(tilesim_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 
-# Highway includes each of these once for every instruction set, so they cannot share a translation unit.
+# Highway includes each of these files once per instruction set, so they cannot share a translation unit.
 file(GLOB simd_sources isa/numerics/simd/*.cpp workloads/reference/matrix_product.cpp)
 set_source_files_properties(${simd_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
@@ -20,7 +20,7 @@ add_library(tilesim_vanilla SHARED sim/c_api/tilesim_vanilla.cpp)
 target_include_directories(tilesim_vanilla INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/sim/c_api>)
 target_link_libraries(tilesim_vanilla PRIVATE tilesim_sim_session)
 target_compile_definitions(tilesim_vanilla PRIVATE TILESIM_DEFAULT_ARCH="vanilla")
-# It cannot be unloaded, because SystemC keeps pointers to its modules.
+# The library must not be unloaded, because SystemC keeps pointers to its modules.
 target_link_options(tilesim_vanilla PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete LINKER:--as-needed)
 set_target_properties(tilesim_vanilla PROPERTIES SOVERSION 0 PUBLIC_HEADER sim/c_api/tilesim_vanilla.h
                       LINK_DEPENDS ${exports})
@@ -30,5 +30,5 @@ add_library(tilesim_native MODULE python/native.cpp)
 target_link_libraries(tilesim_native PRIVATE tilesim_isa_execute nlohmann_json::nlohmann_json)
 target_link_options(tilesim_native PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/python/exports.map
                     LINKER:--no-undefined)
-# These go into the package, when pip builds it.
+# These targets go into the Python package when pip builds it.
 install(TARGETS tilesim tilesim_native DESTINATION tilesim/native COMPONENT python EXCLUDE_FROM_ALL)

@@ -9,13 +9,13 @@ endif()
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  # With relative paths, so that ccache knows a file again in another checkout, or when pip builds it.
+  # Paths are made relative, so that ccache also hits in another checkout, or when pip builds the package.
   set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=true ${CCACHE})
 endif()
 
-# A multiply and an add that the compiler fuses round differently, and results must not depend on the host.
+# Contraction is off, because a fused multiply-add rounds differently and results must not depend on the host.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
-# GCC raises this on moves of a variant that holds a vector, depending on what it inlines.
+# GCC raises this warning on moves of a variant that holds a vector, depending on what it inlines.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 # A switch that forgets an enumerator must not compile, in any build.
 add_compile_options(-Werror=switch)
@@ -36,7 +36,7 @@ set(CMAKE_UNITY_BUILD ${TILESIM_UNITY})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 include_directories(${PROJECT_SOURCE_DIR})
 
-# Makes the sources in a folder and below it the library tilesim_<folder>, on top of the folder before it. With
+# Builds the library tilesim_<folder> from the sources in and below a folder, and links it to the previous one. With
 # NOT_BELOW, its sub-folders are left to calls of their own.
 function(tilesim_folder folder)
   cmake_parse_arguments(ARG "NOT_BELOW" "" "" ${ARGN})

@@ -1,4 +1,4 @@
-# Any build compiles it, so that the linter sees it and it cannot rot.
+# Every build with tests compiles readers.cpp, so that the linter sees it and it cannot rot.
 add_library(tilesim_fuzz_targets OBJECT readers.cpp)
 target_link_libraries(tilesim_fuzz_targets PUBLIC tilesim_workloads_import)
 

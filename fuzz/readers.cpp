@@ -1,4 +1,4 @@
-// A libFuzzer target for each reader of files. TILESIM_READER names the one to run, and scripts/fuzz runs
+// Defines a libFuzzer target for each file reader. TILESIM_READER names the one to run, and scripts/fuzz runs
 // them all.
 #include <sys/mman.h>
 #include <unistd.h>
@@ -17,7 +17,7 @@
 namespace tilesim {
 namespace {
 
-/// Makes the bytes the content of a file of this name.
+/// Puts the bytes in an in-memory file that the readers find under this name.
 std::string as_file(const std::string& name, std::string_view bytes) {
   static const int descriptor = memfd_create("input", 0);
   ensure(
@@ -78,7 +78,7 @@ Reader chosen_reader() {
 }  // namespace
 }  // namespace tilesim
 
-/// A refusal is right. Any other exception is a fault, as is all that the sanitizers find.
+/// Refusing an input is correct. Any other exception is a bug, as is anything that the sanitizers find.
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer names it.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static const tilesim::Reader read = tilesim::chosen_reader();

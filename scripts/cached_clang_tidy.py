@@ -27,7 +27,7 @@ def tool_identity() -> bytes:
 def content_key(entry: dict[str, str]) -> str:
     words = shlex.split(entry["command"])
     del words[words.index("-o") : words.index("-o") + 2]
-    # -C keeps the comments, where NOLINT stands, and -dD the macros' definitions.
+    # -C keeps the comments, which may hold NOLINT, and -dD keeps the macro definitions.
     source = subprocess.run([*words, "-E", "-C", "-dD"], cwd=entry["directory"], capture_output=True, check=False)
     content = tool_identity() + entry["command"].encode() + source.stdout
     return hashlib.sha256(content.replace(bytes(ROOT), b"")).hexdigest()

@@ -1,4 +1,4 @@
-"""Rewrites the cell counts of docs/cosimulation.md, or exits with 1 if the first is out of date.
+"""Rewrites the cell counts of docs/cosimulation.md, or with --check exits with 1 if the first count is out of date.
 
 Usage: cell_counts.py TILESIM [--check]
 """
@@ -48,7 +48,7 @@ def synthesise(terms: int, alignment_bits: int, folder: Path) -> None:
 
 
 def cells(tilesim: Path, terms: int, alignment_bits: int) -> str:
-    """Of a netlist that is first held to the model, since Yosys may misread a source and say nothing."""
+    """Counts a netlist's cells after checking it against the model, since Yosys may silently misread a source."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         synthesise(terms, alignment_bits, folder)

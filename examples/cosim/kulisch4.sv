@@ -1,4 +1,4 @@
-// Four products of OCP E4M3 operands, summed exactly in fixed point and rounded once to float32, in two cycles.
+// Sums four products of OCP E4M3 operands exactly in fixed point, and rounds once to float32, in two cycles.
 module kulisch4 (
     input  logic        clock,
     input  logic        enable,
@@ -6,13 +6,13 @@ module kulisch4 (
     input  logic [31:0] weights,
     output logic [31:0] total
 );
-  // In units of 2^-9, the smallest subnormal.
+  // Converts an E4M3 code to fixed point, in units of 2^-9, the smallest subnormal.
   function automatic logic signed [38:0] fixed(input logic [7:0] code);
     fixed = code[6:3] == 4'd0 ? 39'(code[2:0]) : 39'({1'b1, code[2:0]}) << (code[6:3] - 4'd1);
     if (code[7]) fixed = -fixed;
   endfunction
 
-  // From units of 2^-18.
+  // Rounds a fixed-point value, in units of 2^-18, to float32.
   function automatic logic [31:0] to_float32(input logic signed [38:0] value);
     logic [37:0] magnitude;
     logic [ 7:0] exponent;
@@ -21,7 +21,7 @@ module kulisch4 (
     magnitude = 38'(value < 0 ? -value : value);
     exponent  = 8'(127 + 37 - 18);
     for (int step = 0; step < 37; step++) begin
-      // Two assignments, because Verilator 5.020 gets a concatenated one wrong here.
+      // The two assignments are separate, because Verilator 5.020 gets a concatenated one wrong here.
       if (!magnitude[37]) begin
         magnitude = magnitude << 1;
         exponent  = exponent - 8'd1;

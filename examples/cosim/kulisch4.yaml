@@ -6,7 +6,7 @@ ports: {clock: clock, a: activations, b: weights, result: total}
 constants: {enable: 1}
 latency: 2
 
-# What it should compute.
+# These keys say what the unit should compute.
 depth: 4
 format: float8_e4m3fn
 partials: float32

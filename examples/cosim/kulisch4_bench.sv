@@ -2,7 +2,7 @@
 module kulisch4_bench;
   parameter int Count = 1000;
 
-  // The head of vectors.hex says where each field lies.
+  // The header of vectors.hex gives the position of each field.
   logic [95:0] vectors[Count];
   logic clock = 1'b0;
   logic [31:0] activations, weights, expected, total;

@@ -1,4 +1,4 @@
-"""Each published measurement, with the run of tilesim that predicts it."""
+"""Pairs each published measurement with the run of tilesim that predicts it."""
 
 import json
 import subprocess
@@ -46,9 +46,9 @@ class Group:
     title: str
     cases: Sequence[Case]
     goals: tuple[float, float] | None = None
-    """For the median and the worst error."""
+    """The goals are upper limits on the median error and the worst error."""
     sets_keys_directly: bool = False
-    """Presets were set from its rows by reading them off, so none of them is a test, nor part of the fit."""
+    """If set, preset values were read directly off the group's cases, so none is held out or in the mean log error."""
 
 
 def product(dtype: str, a: Sequence[int], b: Sequence[int], constant: str, **attributes: object) -> Json:
@@ -72,7 +72,7 @@ def one_tile_cycles(workload: Json, arch: str, simulator: Simulator) -> int:
 
 
 def matrix_phase_cycles(workload: Json, simulator: Simulator) -> int:
-    """Of the plan that is chosen, run again with its reduction made free."""
+    """Returns the compute cycles of the chosen plan, run again with its reduction made free."""
     plan = simulator.run(workload, "c600")["ops"][0]["plan"]
     free = [f"tiles.vector.reduce_{key}=0" for key in ("launch_cycles", "vector_slots", "term_slots")]
     report = simulator.changed(*free).run(workload | {"ops": [workload["ops"][0] | {"plan": plan}]}, "c600")

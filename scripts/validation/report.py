@@ -29,7 +29,7 @@ class Result:
 
     @property
     def error(self) -> float:
-        """Of the speed: positive if the prediction is too fast."""
+        """Returns the relative error in speed, which is positive if the prediction is too fast."""
         return self.case.measured_cycles / self.cycles - 1
 
 
@@ -83,7 +83,7 @@ def fit(simulator: Simulator) -> str:
 
 
 def plot(all_results: Results) -> None:
-    import matplotlib.pyplot as plt  # --check does without it.
+    import matplotlib.pyplot as plt  # The import is here because --check does not need matplotlib.
 
     plt.rcParams |= {"svg.hashsalt": "tilesim", "svg.fonttype": "none"}
     figure, axes = plt.subplots(figsize=(9, 4.5), layout="constrained")
@@ -106,7 +106,7 @@ def plot(all_results: Results) -> None:
 
 
 def with_tables(page: str, tables: dict[str, str]) -> str:
-    """Each replaces the table that follows its mark."""
+    """Returns the page with the table after each <!-- name --> mark replaced by the table of that name."""
     for name, text in tables.items():
         found = re.search(rf"<!-- {name} -->\n((\|.*\n)*)", page)
         if found is None:
