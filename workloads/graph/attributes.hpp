@@ -1,4 +1,4 @@
-// The primitive kinds of operator. Passes and back ends tell operators apart by these, and never by name.
+// Defines the primitive kinds of operator. Passes and back ends tell operators apart by kind, never by name.
 #pragma once
 
 #include <array>
@@ -21,7 +21,7 @@ struct CastAttributes {
   bool operator==(const CastAttributes&) const = default;
 };
 
-/// A convolution's attributes along its rows, or along its columns.
+/// A convolution or a pool has one set of window attributes for its rows, and one for its columns.
 struct WindowAttributes {
   int64_t stride = 1;
   int64_t dilation = 1;
@@ -35,16 +35,16 @@ struct WindowAttributes {
 struct ConvAttributes {
   bool transposed = false;
   int64_t groups = 1;
-  bool same_padding = false;  ///< Shape inference turns this into numbers.
+  bool same_padding = false;  ///< Shape inference replaces this with explicit padding.
   std::array<WindowAttributes, 2> window;
-  bool channels_last = false;  ///< This holds for the input and the result, and not for the weights.
+  bool channels_last = false;  ///< This applies to the input and the result, but not to the weights.
 
   bool operator==(const ConvAttributes&) const = default;
 };
 
 struct MatmulAttributes {
-  bool flattens = false;            ///< The first operand is read as [any, k], whatever its shape.
-  bool transposes_weights = false;  ///< The second operand is [..., n, k].
+  bool flattens = false;            ///< The first operand is read as [M, K], whatever its shape.
+  bool transposes_weights = false;  ///< The second operand has the shape [..., N, K].
 
   bool operator==(const MatmulAttributes&) const = default;
 };
@@ -54,7 +54,7 @@ using ContractionAttributes = std::variant<ConvAttributes, MatmulAttributes>;
 
 /// Each element of the result is an expression in the elements at the same place in the operands.
 struct ElementwiseAttributes {
-  /// The operands after the first are vectors along axis 1. Otherwise all broadcast as in NumPy.
+  /// If set, the operands after the first are vectors along axis 1. Otherwise all broadcast as in NumPy.
   bool per_channel = false;
 
   bool operator==(const ElementwiseAttributes&) const = default;
@@ -63,11 +63,11 @@ struct ElementwiseAttributes {
 /// A reduction works on rows: the elements of its first operand that differ only along `axes`. Its other
 /// operands broadcast to the first.
 struct ReductionAttributes {
-  /// A row gives one element, with or without the axes, or else as many as it has, as in a softmax.
+  /// A row reduces to one element, with the axes dropped or kept, or it keeps its length, as in a softmax.
   enum class Result { drops_axes, keeps_axes, whole_rows };
 
   Result result = Result::whole_rows;
-  std::vector<size_t> axes;  ///< The axes ascend.
+  std::vector<size_t> axes;  ///< The axes are in ascending order.
 
   bool operator==(const ReductionAttributes&) const = default;
 };
@@ -79,8 +79,8 @@ struct PoolAttributes {
   bool same_padding = false;
   std::array<WindowAttributes, 2> window;
   bool channels_last = false;
-  bool rounds_up = false;       ///< A last window may reach past the padding, if it starts before that.
-  bool counts_padding = false;  ///< In the divisor of an average. What lies past the padding never counts.
+  bool rounds_up = false;       ///< The last window may overrun the end padding, if it starts before it.
+  bool counts_padding = false;  ///< An average's divisor counts the padding, but never taps beyond it.
 
   bool operator==(const PoolAttributes&) const = default;
 };
@@ -90,7 +90,7 @@ enum class PadMode { constant, reflect, edge, wrap };
 struct PadAttributes {
   Shape before;
   Shape after;
-  double value = 0;  ///< In real units.
+  double value = 0;  ///< The value is in real units, even for a quantized tensor.
   PadMode mode = PadMode::constant;
 
   bool operator==(const PadAttributes&) const = default;
@@ -105,7 +105,7 @@ struct AxisSlice {
   bool operator==(const AxisSlice&) const = default;
 };
 
-/// The other axes stay whole.
+/// A slice keeps the whole of every axis that it does not list.
 struct SliceAttributes {
   std::vector<AxisSlice> axes;
 
@@ -135,10 +135,10 @@ struct ReshapeAttributes {
 using ReindexAttributes =
     std::variant<PadAttributes, SliceAttributes, TransposeAttributes, ConcatAttributes, ReshapeAttributes>;
 
-/// The table of operators lists these.
+/// The fused kernels are listed in workloads/ops/table.hpp.
 enum class FusedKernel;
 
-/// A fused kernel has a driver of its own, and its definition says all else about it.
+/// A fused kernel has a driver of its own. Everything else about it is in its OpDefinition.
 struct FusedAttributes {
   FusedKernel kernel;
 

@@ -1,4 +1,4 @@
-// What a row of the table of operators says. The table itself is in workloads/ops.
+// Defines an entry of the table of operators. The table itself is in workloads/ops.
 #pragma once
 
 #include <functional>
@@ -19,14 +19,14 @@ struct Operator;
 /// A body is what the device computes for an elementwise operator or a reduction. Its tensors are numbered:
 /// first the operands, and then the result of each stage. The last stage is a map, and gives the result.
 struct Body {
-  /// A map evaluates an expression at each element. A row's single element is broadcast along the row.
+  /// A map evaluates an expression at each element. A reduced tensor is broadcast along its row.
   struct MapStage {
     Expression expression;
     ScalarOperand value;
     const Format* format;  ///< The last stage is stored in the format of the result instead.
   };
 
-  /// This joins the elements of each row with a function of two arguments.
+  /// A reduce stage combines the elements of each row with a function of two arguments.
   struct ReduceStage {
     Function function;
     size_t tensor;
@@ -36,7 +36,7 @@ struct Body {
   size_t operand_count = 0;
   std::vector<std::variant<MapStage, ReduceStage>> stages;
 
-  // Both return the number of the new tensor.
+  // Both functions append a stage, and return the number of its tensor.
   size_t map(const Expression& expression, const ScalarOperand& value, const Format& format) {
     stages.emplace_back(MapStage{expression, value, &format});
     return operand_count + stages.size() - 1;
@@ -47,7 +47,7 @@ struct Body {
   }
 };
 
-/// This wraps a plain function that takes an element of each operand, and then each parameter.
+/// A scalar function wraps a plain function that takes one element of each operand, and then each parameter.
 template <class Number>
 struct ScalarFunction : std::function<Number(const Number* arguments)> {
   ScalarFunction() = default;
@@ -62,7 +62,7 @@ struct ScalarFunction : std::function<Number(const Number* arguments)> {
       : std::function<Number(const Number*)>([plain](const Number* all) { return plain(all[index]...); }) {}
 };
 
-/// The float64 evaluation takes and gives row-major arrays.
+/// The float64 evaluation takes and returns row-major arrays.
 using Arrays = std::vector<std::vector<double>>;
 using ArrayViews = std::vector<std::span<const double>>;
 
@@ -81,30 +81,30 @@ struct OpDefinition {
   std::vector<std::string_view> operands;  ///< The last name repeats if an operator has more operands.
   std::vector<Parameter> parameters;
 
-  /// Only constants can be the operands of an elementwise operator that has no body.
+  /// An elementwise operator without a body can only be applied to constants.
   std::function<Body(const Graph&, const Operator&)> body;
 
-  // The float64 definition is written without a look at the body, so that each checks the other. An
-  // elementwise operator has the first one or two, a reduction the third, and a fused kernel the fourth.
+  // The float64 definition is written independently of the body, so that each checks the other. Elementwise
+  // operators set `on_floats` or `on_integers` or both, reductions `on_row`, and fused kernels `on_tensors`.
   ScalarFunction<double> on_floats;
   ScalarFunction<int64_t> on_integers;
   std::vector<double> (*on_row)(const Operator&, const ArrayViews& rows) = nullptr;
   Arrays (*on_tensors)(const Operator&, const ArrayViews& inputs, int log2_scale) = nullptr;
 
   size_t optional_operands = 0;
-  bool has_weights =
-      false;  ///< The operands after the first are constants, unless the workload says otherwise.
+  /// If set, the operands after the first are constants, unless the workload says otherwise.
+  bool has_weights = false;
   Linearity linearity = Linearity::none;
   double of_empty_row = 0;
   std::vector<std::string_view> further_results;
 
-  /// This refuses operands that the kind would take and the operator does not.
+  /// Rejects operands that are valid for the operator's kind, but not for this operator.
   void (*check)(const Graph&, const Operator&) = nullptr;
-  /// This refuses values of given tensors that the device would misread.
+  /// Rejects values of inputs and constants that the device would misread.
   void (*check_values)(const Graph&, const Operator&, uint64_t seed) = nullptr;
   /// A fused kernel infers the types of its results itself.
   std::vector<TensorType> (*infer)(const Graph&, Operator&) = nullptr;
-  /// This replaces the operator by a cheaper one, if all its operands but the first are constants.
+  /// Replaces the operator with a cheaper one. It is called if all operands but the first are constants.
   void (*precompute)(Graph&, Operator&, uint64_t seed) = nullptr;
 };
 

@@ -18,16 +18,16 @@ struct Graph {
   bool fuses = true;
   Names warnings;
   std::vector<Value> values;
-  std::vector<Operator> operators;  ///< They are in the order in which they run.
+  std::vector<Operator> operators;  ///< The operators are in execution order.
   std::vector<ValueId> outputs;
   std::unordered_map<std::string, ValueId> ids_by_name;
 
   ValueId add(Value value);
-  /// Adds a constant that the workload does not know of, under this name or one like it.
+  /// Adds a constant that is not part of the workload. A name that is taken gets a suffix.
   ValueId add_derived(Value value);
   /// The operator's results must be in the graph already.
   void add(Operator op);
-  /// Finds each value's producer and users anew, after operators were changed or removed.
+  /// Recomputes each value's producer and users. Call it after changing or removing operators.
   void relink();
   std::string unused_name(const std::string& wanted) const;
 
@@ -36,16 +36,16 @@ struct Graph {
   /// Returns [batch, channels, rows, columns] for the input or the result of a convolution or a pool,
   /// whatever the order of its axes. A tensor with three axes has one row.
   Shape image_shape(const Operator& op, ValueId id) const;
-  /// Returns the shape of a convolution's weights, likewise with four axes.
+  /// Returns the shape of a convolution's weights with four axes. Weights with three axes have one row.
   Shape kernel_shape(const Operator& conv) const;
 
   /// Returns the element casts that lead to the value, from the first to the last.
   std::vector<const Operator*> casts_before(ValueId id) const;
-  /// Returns what the value is a cast of, through any number of casts, or else the value itself.
+  /// Returns the input of the first element cast that leads to the value, or else the value itself.
   ValueId cast_origin(ValueId id) const;
-  /// Returns for each value how many operands it is, and one more if it is an output.
+  /// Returns how often each value is used as an operand, plus one if it is an output.
   std::vector<int64_t> use_counts() const;
-  /// Returns what passes between host and device: the inputs and constants that are used, and the outputs.
+  /// Returns the values that pass between host and device: the used inputs and constants, and the outputs.
   std::vector<ValueId> boundary_values() const;
 };
 

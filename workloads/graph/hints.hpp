@@ -28,7 +28,7 @@ struct Fraction {
   bool operator==(const Fraction&) const = default;
 };
 
-/// For each position of a transformed patch, row by row. None for other formats than FP8.
+/// Each position of a transformed patch has a log2 scale, in row-major order. Only narrow formats have them.
 struct WinogradScales {
   Shape input;
   Shape filter;
@@ -37,41 +37,42 @@ struct WinogradScales {
 };
 
 struct WinogradAttributes {
-  int64_t tile = 2;  ///< The outputs along one side of a patch.
-  // Left empty, these take their defaults.
+  int64_t tile = 2;  ///< A patch has this many outputs along each side.
+  // The next two take their defaults if they are empty.
   std::vector<Fraction> points;
   WinogradScales scales;
-  /// The filter is a constant here, but stands for one that only the run would give.
+  /// The filter is a constant in this graph, but is treated as if it were only known at run time.
   bool filter_comes_late = false;
 
   int64_t side() const { return tile + 2; }
   bool operator==(const WinogradAttributes&) const = default;
 };
 
-/// How the log2 scales that are not given are chosen.
+/// A scale rule chooses the log2 scales that the user does not give.
 struct ScaleRule {
   enum class Method { largest, percentile, least_error };
 
   Method method = Method::largest;
   double percentile = 99.99;
-  bool per_channel = false;  ///< For each output channel of constant weights.
+  bool per_channel = false;  ///< Each output channel of constant weights gets a scale of its own.
 };
 
 inline constexpr std::array<std::string_view, 3> scale_method_names{"largest", "percentile", "least_error"};
 
-/// The formats that an operator is converted to, and how its two factors get there if they are narrow.
+/// A precision gives the formats to convert an operator to, and how to round and scale narrow operands.
 struct Precision {
   const Format* format = nullptr;
   const Format* weight_format = nullptr;
   Rounding rounding = Rounding::nearest_even;
   ScaleRule rule;
   std::array<std::optional<int64_t>, 2> scales;
-  Shape weight_scales;  ///< One for each output channel, or none. The second of `scales` is then their least.
+  /// Each output channel has a scale here, unless this is empty. `scales[1]` is then the lowest of them.
+  Shape weight_scales;
 };
 
 inline constexpr std::array matrix_operand_names{"input", "weights"};
 
-/// The loops of a convolution or a matrix product.
+/// Each axis is one loop of a convolution or a matrix product.
 enum class Axis { group, batch, row, column, in, out };
 
 inline constexpr std::array all_axes{Axis::group, Axis::batch, Axis::row, Axis::column, Axis::in, Axis::out};
@@ -97,32 +98,32 @@ constexpr int64_t product_of(const AxisCounts& counts) {
   return product;
 }
 
-/// For the kernel's rows and its columns.
+/// The kernel's rows and its columns are each split into this many temporal steps.
 using KernelSteps = std::array<int64_t, 2>;
 
 inline constexpr KernelSteps whole_kernel{1, 1};
 inline constexpr std::array<std::string_view, 2> kernel_axis_names{"kernel_rows", "kernel_columns"};
 
-/// The steps in which Winograd's algorithm goes through the patches.
+/// Winograd's algorithm goes through the patches in this many steps along each of `patch_axes`.
 using PatchSteps = std::array<int64_t, 3>;
 inline constexpr std::array patch_axes{Axis::batch, Axis::row, Axis::column};
 
-/// How a matrix operator is cut up. The planner chooses one, unless the workload pins it.
+/// A plan choice says how a matrix operator is tiled. The planner makes it, unless the workload pins it.
 struct PlanChoice {
-  AxisCounts spatial = all_ones;            ///< Parts, each on its own tile.
-  AxisCounts temporal = all_ones;           ///< Steps in which a tile goes through its part.
+  AxisCounts spatial = all_ones;            ///< Each axis is split over this many tiles.
+  AxisCounts temporal = all_ones;           ///< A tile works through its shard in this many steps.
   bool swap_operands = false;               ///< The first operand is loaded as the weights.
   bool im2col = false;                      ///< Kernel positions share weight blocks with the input channels.
-  KernelSteps kernel_steps = whole_kernel;  ///< Further steps, each with a part of the kernel.
-  bool transpose_first = false;             ///< The input is laid out anew, with its channels innermost.
+  KernelSteps kernel_steps = whole_kernel;  ///< Each of these further steps covers part of the kernel.
+  bool transpose_first = false;             ///< The input is first copied to put its channels innermost.
   bool groups_in_lanes = false;             ///< Groups of few channels share weight blocks, side by side.
-  /// Only for Winograd. The rest of the choice then describes the matrix products of one such step.
+  /// Only Winograd's algorithm has patch steps. The other fields then describe the products of one step.
   std::optional<PatchSteps> patch_steps;
 
   bool operator==(const PlanChoice&) const = default;
 };
 
-/// How a matrix operator is cut up for the array's buffers.
+/// A block choice says how a matrix operator is tiled to fit the array's buffers.
 struct BlockChoice {
   std::array<int64_t, 3> sizes{};
   bool n_outermost = false;

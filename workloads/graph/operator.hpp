@@ -13,7 +13,7 @@
 
 namespace tilesim {
 
-/// The bounds are in real units, also for a quantized result.
+/// The bounds of a clamp are in real units, even for a quantized result.
 struct ClampRange {
   double lowest = -std::numeric_limits<double>::infinity();
   double highest = std::numeric_limits<double>::infinity();
@@ -33,8 +33,8 @@ struct FusedCast {
 /// The epilogue is what happens to each element on its way to the result, in this order. A contraction adds
 /// its bias after the scales.
 struct Epilogue {
-  std::optional<int64_t> log2_scale;  ///< The operator may have a tensor for this instead.
-  Shape channel_scales;               ///< If there are any, each output channel has a log2 scale of its own.
+  std::optional<int64_t> log2_scale;  ///< The operator may have an operand that holds this instead.
+  Shape channel_scales;               ///< Unless this is empty, each output channel has its own log2 scale.
   std::optional<Quantization> quantization;  ///< The result is int8 if it is quantized.
   ClampRange clamp;
   std::optional<FusedCast> cast;
@@ -46,14 +46,14 @@ struct Epilogue {
 struct Meaning {
   const OpDefinition* definition = nullptr;
   Attributes attributes;
-  std::vector<double> parameters;  ///< They are in the order of the definition.
+  std::vector<double> parameters;  ///< The parameters are in the order of the definition.
   Epilogue epilogue;
 
   std::string_view type() const { return definition->name; }
   double parameter(std::string_view name) const;
   void set_parameter(std::string_view name, double value);
 
-  /// Returns null unless the operator is of this kind, or is this case of a contraction or a reindexing.
+  /// Returns the attributes of this kind, or of this case of a contraction or a reindexing, or else null.
   template <class Wanted>
   const Wanted* find() const {
     if constexpr (OneOf<Wanted, ConvAttributes, MatmulAttributes>) {
@@ -99,22 +99,22 @@ struct FusedOperator {
 
 /// The mapping is what the compiler has decided about an operator.
 struct Mapping {
-  std::vector<FusedOperator> fused;  ///< The operator has taken over the work of these.
+  std::vector<FusedOperator> fused;  ///< These operators were fused into this one.
   const Format* partials = nullptr;
   std::optional<Algorithm> algorithm;
   /// Winograd's algorithm reads this constant instead of the weights.
   std::optional<ValueId> transformed_filter;
-  /// Messages name this type instead, if a driver made the operator as a part of another.
+  /// If a driver made this operator as part of another, messages name the other operator's type.
   std::string_view part_of;
 };
 
-/// These are the names of the operands that passes and drivers ask for.
+/// Passes and drivers look up operands by these names.
 namespace operand_name {
 inline constexpr std::string_view bias = "bias";
 // An operator has at most one of the next three, as its last operand.
 inline constexpr std::string_view log2_scale = "log2_scale";
 inline constexpr std::string_view channel_scales = "channel_scales";
-/// It is [3, outputs]: the shift up, the multiplier and the shift down of each quantized output channel.
+/// The shape is [3, channels]: each quantized output channel's left shift, multiplier and right shift.
 inline constexpr std::string_view multipliers = "multipliers";
 }  // namespace operand_name
 
@@ -131,7 +131,7 @@ struct Operator : Meaning {
   Operator(std::string own_name, Location where, Meaning meaning, const std::vector<ValueId>& ids);
 
   ValueId result() const { return results.front(); }
-  /// Returns the operands without the tensor of scales, which steers the arithmetic and is no data.
+  /// Returns the data operands, which are all but the tensor of scales.
   std::span<const ValueId> inputs() const;
   std::optional<size_t> position_of(std::string_view operand) const;
   bool has(std::string_view operand) const { return position_of(operand).has_value(); }

@@ -1,4 +1,4 @@
-// The graph as text. Nothing reads it back.
+// Prints a graph as text for people. Nothing parses this text.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -12,12 +12,12 @@
 namespace tilesim {
 
 using ValueId = size_t;
-/// An operator is known by its position in the order of execution.
+/// An operator is identified by its position in execution order.
 using OperatorId = size_t;
 
 enum class Role { input, constant, result };
 
-/// Element i is multiplied by values[i / run % values.size()].
+/// Element i of a tensor is multiplied by values[i / run % values.size()].
 struct ChannelFactors {
   std::vector<double> values;
   size_t run = 1;
@@ -41,32 +41,32 @@ struct Value {
 
   std::optional<Quantization> quantization;
 
-  // For inputs and constants:
-  std::optional<Tensor> data;  ///< Without it, the values are drawn from `distribution`.
-  /// What was given, if `data` is a conversion of it. It may be one number for all.
+  // The fields from here to `is_derived` concern inputs and constants.
+  std::optional<Tensor> data;  ///< If there is no data, the values are drawn from `distribution`.
+  /// If `data` was converted, this keeps the given values. One number may stand for all elements.
   std::optional<Tensor> unconverted;
   Distribution distribution;
   bool has_init = false;  ///< The workload chose the distribution.
-  int log2_scale = 0;     ///< Multiplies what is read or drawn, as it is converted to the tensor's format.
-  /// Instead of `data` and `distribution`: the tensor as the workload has it, which a pass has converted.
+  int log2_scale = 0;     ///< Given or drawn values are scaled by 2^log2_scale as they are converted.
+  /// If a pass changed the tensor, this is the workload's original. It replaces `data` and `distribution`.
   std::shared_ptr<const Value> source;
-  ChannelFactors factors;          ///< Those that were folded into the source's values.
-  ChannelFactors channel_scaling;  ///< Powers of two on top of `log2_scale`, where each channel has its own.
-  Rounding rounding = Rounding::nearest_even;  ///< Of the conversion from the source.
-  BlockLayout blocks;                          ///< Likewise, to an MX format.
+  ChannelFactors factors;          ///< Fusion multiplies the source's values by these factors.
+  ChannelFactors channel_scaling;  ///< Per-channel scales apply these powers of two on top of `log2_scale`.
+  Rounding rounding = Rounding::nearest_even;  ///< The conversion from the source rounds in this way.
+  BlockLayout blocks;                          ///< Any MX tensor has blocks, even a result.
 
-  /// It is not given but computed: the transformed filter of this operator.
+  /// If set, the value is the transformed filter of this operator, and is computed instead of given.
   std::optional<OperatorId> filter_of;
-  /// Why a constant has no data, if its model came without them. Such a graph can only be timed.
+  /// If a model came without this constant's data, this says why. Such a graph can only be timed.
   std::string absence;
-  bool is_derived = false;  ///< The workload does not know of it.
+  bool is_derived = false;  ///< A pass added the value, so it is not part of the workload.
 
-  // The graph keeps these up to date.
+  // The graph keeps the producer and the users up to date.
   std::optional<OperatorId> producer;
-  std::vector<OperatorId> users;  ///< They ascend, with one entry for each operand that the value is.
+  std::vector<OperatorId> users;  ///< The users ascend. An operator appears once for each use as an operand.
 };
 
-/// "'x' is float16 [2, 3]"
+/// Returns text for a message, such as "'x' is float16 [2, 3]".
 inline std::string describe(const Value& value) { return "'" + value.name + "' is " + to_string(value.type); }
 
 }  // namespace tilesim

@@ -1,19 +1,19 @@
-// The values of a graph's inputs and constants.
+// Reads, draws and converts the data of a graph's inputs and constants.
 #pragma once
 
 #include "workloads/graph/graph.hpp"
 
 namespace tilesim {
 
-/// Returns what the tensor stands for if it holds this value, which may be quantized.
+/// Returns the tensor's elements in real units, dequantizing them if `value` is quantized.
 std::vector<double> real_values(const Value& value, const Tensor& tensor);
-/// Rounds to the nearest codes, with ties away from zero. The value must have one scale.
+/// Rounds real values to the nearest codes, with ties away from zero. A quantized value must have one scale.
 Tensor from_real_values(const Value& value, std::span<const double> values);
 
-/// Returns what was given for an input or a constant, or else what the seed gives.
+/// Returns the data that was given for an input or a constant, or else data drawn from the seed.
 Tensor own_values(const Value& value, uint64_t seed);
 
-/// Adds a constant with one axis that a pass has computed for the operator, and is named after it.
+/// Adds a constant vector that a pass has computed for the operator, and names it after the operator.
 ValueId add_vector(Graph& graph, const Operator& op, const std::string& suffix, const Format& format,
                    const std::vector<double>& values);
 
@@ -21,19 +21,19 @@ ValueId add_vector(Graph& graph, const Operator& op, const std::string& suffix, 
 /// that an integer format cannot hold is refused.
 void set_data(Value& value, Tensor given, const Location& where, std::vector<std::string>& warnings);
 
-/// The given values times their scale, before the rounding to the tensor's format. None if nothing was
-/// converted.
+/// Returns the given values, scaled but not rounded to the tensor's format, or nothing if none was converted.
 std::optional<std::vector<double>> unnarrowed_values(const Value& value, uint64_t seed);
-/// Those, or else the real values that the tensor holds.
+/// Returns unnarrowed_values() if there are any, or else the real values that the tensor holds.
 std::vector<double> ideal_values(const Value& value, uint64_t seed);
 
-/// Keeps the input or constant as its own `source`, so that its format, its scale and its factors can change.
+/// Moves the input or constant into its own `source`, so that its format, scale and factors can change.
 void keep_source(Value& value);
 inline const Value& as_written(const Value& value) { return value.source ? *value.source : value; }
 
-/// The largest magnitude given; or without drawing any, that of the range or of four standard deviations.
+/// Returns the largest magnitude in the data. Without data, it draws nothing, and returns the magnitude at
+/// the end of the distribution's range, or at four standard deviations.
 double furthest_value(const Value& value);
-/// Whether that is past the tensor's format.
+/// Returns whether furthest_value() is beyond the range of the tensor's format.
 bool draws_saturate(const Value& value);
 
 }  // namespace tilesim

@@ -1,4 +1,4 @@
-// What the definitions of operators are written with.
+// Provides the helpers with which operators are defined.
 #pragma once
 
 #include <cmath>
@@ -8,7 +8,7 @@
 
 namespace tilesim {
 
-/// The vector unit has no arithmetic in narrow formats, so it computes their elements in this one.
+/// Returns the format that the vector unit computes in. It has no arithmetic in narrow formats.
 inline const Format& arithmetic_format(const Format& format) {
   if (!format.is_narrow()) return format;
   return holds_exactly(formats::float16, format) ? formats::float16 : formats::float32;
@@ -19,7 +19,7 @@ inline const Format& wide_format(const Format& format) {
   return format.bits > 32 ? format : formats::float32;
 }
 
-/// This is the expression for one element of an elementwise operator's result.
+/// An Element builds the expression for one element of an elementwise operator's result.
 struct Element : Expression {
   const Graph& graph;
   const Operator& op;
@@ -42,7 +42,7 @@ struct Element : Expression {
   }
 };
 
-/// Returns the body that is one map with this expression.
+/// Returns a function that builds a body with a single map of this expression.
 inline auto one_map(ScalarOperand (*expression)(Element& e)) {
   return [expression](const Graph& graph, const Operator& op) {
     Element element{{}, graph, op};
@@ -58,12 +58,12 @@ inline int64_t row_length(const Graph& graph, const Operator& op) {
   return element_count(permuted(graph.type_of(op.operands.front()).shape, op.as<ReductionAttributes>().axes));
 }
 
-// The float64 definitions share these two.
+// The float64 definitions share the next two functions.
 
-/// Unlike std::max, it passes a NaN on.
+/// Returns the maximum. Unlike std::max, it propagates a NaN.
 inline double larger(double a, double b) { return std::isnan(a) || std::isnan(b) ? a + b : std::max(a, b); }
 
-/// It goes through a wider type, so that the last bit does not depend on the host's FMA unit.
+/// Computes in a wider type, so that the last bit does not depend on the host's FMA unit.
 inline double exponential(double x) { return static_cast<double>(std::exp(static_cast<long double>(x))); }
 
 }  // namespace tilesim

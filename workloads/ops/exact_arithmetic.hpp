@@ -1,4 +1,4 @@
-// Arithmetic as ONNX defines it, where that is not C++'s. Integers are exact, and wrap.
+// Implements ONNX's arithmetic where it differs from C++'s. Integers are exact, and wrap around.
 #pragma once
 
 #include <cmath>

@@ -123,7 +123,7 @@ class ShapeRule {
     return reshape.shape;
   }
 
-  /// Each repeat is an instruction, however small it is.
+  /// Limits how often padding may repeat the input, because even a tiny repeat takes an instruction.
   void check_repeats(const Shape& padded) const {
     constexpr int64_t most_repeats = 10'000;
     double repeats = 1;

@@ -18,17 +18,17 @@ ScalarOperand centred(Element& e, size_t operand) {
 
 float scale_of(const Element& e, size_t operand) { return quantization_of(e.graph, e.op, operand).scale(); }
 
-/// As far as TFLite asks, whose converter leaves such differences. The codes pass as they are.
-bool mean_the_same(const Quantization& input, const Quantization& result) {
+/// Compares with TFLite's tolerance, because its converter leaves such differences. The codes pass unchanged.
+bool nearly_equal_quantization(const Quantization& input, const Quantization& result) {
   return input.zero_point == result.zero_point && std::abs(input.scale() - result.scale()) <= 1e-6;
 }
 
 double channel_factor(const Graph& graph, const Operator& op, size_t channel) {
   const float input = graph.values[op.operands[0]].quantization.value().scale();
   const Quantization& weights = graph.values[op.operands[1]].quantization.value();
-  // Only a fully connected layer with one scale multiplies the two in float32.
-  const bool is_narrow = op.is<MatmulAttributes>() && weights.scales.size() == 1;
-  return (is_narrow ? input * weights.scale() : double{input} * weights.scale(channel)) /
+  // Only a fully connected layer with one weight scale multiplies the input and weight scales in float32.
+  const bool in_float32 = op.is<MatmulAttributes>() && weights.scales.size() == 1;
+  return (in_float32 ? input * weights.scale() : double{input} * weights.scale(channel)) /
          op.epilogue.quantization.value().scale();
 }
 
@@ -95,7 +95,7 @@ void check_quantization(const Graph& graph, const Operator& op) {
       op.refuse(fmt::format("the zero point of '{}' must be 0", input.name));
     }
     if (op.is<ReindexAttributes, PoolAttributes>() &&
-        !mean_the_same(*input.quantization, op.epilogue.quantization.value())) {
+        !nearly_equal_quantization(*input.quantization, op.epilogue.quantization.value())) {
       op.refuse(fmt::format("'{}' and the result must have one scale and zero point", input.name));
     }
   }

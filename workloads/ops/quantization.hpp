@@ -1,12 +1,11 @@
-// int8 tensors with a scale and a zero point, as TFLite's reference kernels of TensorFlow 2.19 compute with
-// them.
+// Computes on int8 tensors with a scale and a zero point, as TensorFlow 2.19's TFLite reference kernels do.
 #pragma once
 
 #include "workloads/ops/element.hpp"
 
 namespace tilesim {
 
-/// It stands for multiplier * 2^(exponent - 31). The multiplier is in [2^30, 2^31), or zero.
+/// The number is multiplier * 2^(exponent - 31). The multiplier is in [2^30, 2^31), or zero.
 struct FixedPoint {
   int64_t multiplier = 0;
   int exponent = 0;
@@ -14,20 +13,20 @@ struct FixedPoint {
 
 FixedPoint to_fixed_point(double factor);
 
-/// Scales an int32 as TFLite does: a shift up, a rounded high product, and a rounded shift down.
+/// Scales an int32 as TFLite does: by a left shift, a rounded high product, and a rounded right shift.
 ScalarOperand rescaled(Expression& e, const ScalarOperand& value, const FixedPoint& factor);
 
 inline const Quantization& quantization_of(const Graph& graph, const Operator& op, size_t operand) {
   return graph.values[op.operands[operand]].quantization.value();
 }
 
-// These give a quantized result without its zero point, which the epilogue adds.
+// The next two return a quantized result without its zero point, which the epilogue adds.
 ScalarOperand quantized_sum(Element& e);
 ScalarOperand quantized_product(Element& e);
-/// Keeps the real value. The operand and the result may each be quantized or not.
+/// Converts an element while keeping its real value. The operand and the result may each be quantized or not.
 ScalarOperand requantized(Element& e);
 
-/// Refuses operands whose quantization TFLite's kernels do not take.
+/// Rejects operands whose quantization TFLite's kernels do not support.
 void check_quantization(const Graph& graph, const Operator& op);
 
 /// Returns the operand `multipliers` of a quantized contraction.

@@ -7,7 +7,7 @@
 
 namespace tilesim {
 
-// Each of these has a file of its own.
+// These operators are defined in composites/ and hbc/.
 OpDefinition batch_norm_definition();
 OpDefinition hbc_definition();
 OpDefinition layer_norm_definition();
@@ -21,7 +21,7 @@ using enum Function;
 using Integer = int64_t;
 using Words = std::vector<std::string_view>;
 
-/// The expression is what the device computes, and the two functions say what that should come to.
+/// The device computes `expression`. The two scalar functions define the result that it should give.
 OpDefinition elementwise(std::string_view name, Words operands, std::vector<Parameter> parameters,
                          ScalarOperand (*expression)(Element&), ScalarFunction<double> on_floats,
                          ScalarFunction<Integer> on_integers = {}, Linearity linearity = Linearity::none) {
@@ -44,7 +44,7 @@ OpDefinition relation(std::string_view name) {
                       static_cast<Integer (*)(Integer, Integer)>(holds));
 }
 
-/// All that it does is in its epilogue.
+/// A requantization keeps the real value. Only its epilogue, which may clamp or quantize, changes anything.
 OpDefinition requantization(std::string_view name) {
   return elementwise(
       name, {"x"}, {}, requantized, +[](double x) { return x; }, {}, Linearity::identity);

@@ -1,4 +1,4 @@
-// The table of operators.
+// Declares the table of operators, and the functions that look an operator up in it.
 #pragma once
 
 #include <vector>
@@ -11,16 +11,16 @@ enum class FusedKernel { hbc };
 
 const std::vector<OpDefinition>& op_table();
 
-/// Returns the operator of this name, with the attributes and the parameters that the table has for it.
+/// Returns the operator of this name, with the table's default attributes and parameters.
 Meaning meaning_of(std::string_view name);
 
 /// Returns the contraction, pool, reindexing or cast that has these attributes.
 Meaning meaning_of(const Attributes& attributes);
 
-/// Returns the reduction of this name over these axes. `drops_axes` applies if a row gives one element.
+/// Returns the named reduction over these axes. Set `drops_axes` only if it reduces a row to one element.
 Meaning reduction_over(std::string_view name, std::vector<size_t> axes, bool drops_axes = false);
 
-/// Returns the relu or the clip to this range.
+/// Returns a relu or a clip that clamps to this range.
 Meaning clamp_to(const ClampRange& range);
 
 }  // namespace tilesim

@@ -9,7 +9,7 @@
 namespace tilesim {
 namespace {
 
-/// As ONNX's SAME_UPPER: an odd amount has its extra one at the end.
+/// Follows ONNX's SAME_UPPER: if the total padding is odd, the extra element goes at the end.
 void resolve_same_padding(const Operator& op, bool transposed, int64_t size, int64_t reach,
                           WindowAttributes& window) {
   const int64_t total =

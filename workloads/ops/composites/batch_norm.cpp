@@ -6,7 +6,7 @@ namespace {
 
 using enum Function;
 
-/// A batch norm with constant parameters comes to this.
+/// A batch norm with constant parameters simplifies to one factor and one offset for each channel.
 const OpDefinition& precomputed_batch_norm() {
   static const OpDefinition definition{
       .name = "batch_norm",

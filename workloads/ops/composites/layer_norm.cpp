@@ -1,4 +1,4 @@
-// Layer normalization, as ONNX defines it. The statistics and the result are computed in at least float32.
+// Defines layer normalization as ONNX does. The statistics and the result are computed in at least float32.
 
 #include <numeric>
 
@@ -9,8 +9,7 @@ namespace {
 
 using enum Function;
 
-/// The variance is summed from centred values, because the mean of the squares loses it when the mean is
-/// large.
+/// The variance is summed from centred values, because E[x^2] - E[x]^2 cancels badly when the mean is large.
 Body layer_norm_body(const Graph& graph, const Operator& op) {
   enum : size_t { x, scale, bias };
   const Format& wide = wide_format(*graph.type_of(op.result()).format);

@@ -1,4 +1,4 @@
-// The mean and the maximum of each row.
+// Defines the operators that take the mean and the maximum of each row.
 
 #include <bit>
 #include <numeric>
@@ -13,7 +13,7 @@ using formats::int32;
 
 constexpr auto one_per_row = ReductionAttributes::Result::keeps_axes;
 
-/// TFLite makes the division a part of the multiplier.
+/// Folds the division by `count` into the multiplier, as TFLite does.
 FixedPoint over_count(FixedPoint factor, int64_t count) {
   const int bits = std::min(
       {static_cast<int>(std::bit_width(static_cast<uint64_t>(count))) - 1, 32, 31 + factor.exponent});

@@ -9,7 +9,7 @@ namespace {
 using enum Function;
 using formats::int32;
 
-/// gemmlowp's int32 fixed point, in which TFLite's int8 softmax is defined.
+/// Builds expressions in gemmlowp's int32 fixed-point arithmetic, in which TFLite defines its int8 softmax.
 class FixedPointMath {
  public:
   explicit FixedPointMath(Expression& expression) : e_(expression) {}
@@ -26,8 +26,8 @@ class FixedPointMath {
     return e_.apply(rounding_shift, int32, {a, times});
   }
 
-  /// From 26 fraction bits, and not above zero, to 31. A series covers the last quarter, and a factor each
-  /// bit above it.
+  /// Returns exp(a) with 31 fraction bits, for an `a` that has 26 and is not positive. A series covers the
+  /// remainder modulo 1/4, and each higher bit contributes a constant factor.
   ScalarOperand exponential(const ScalarOperand& a) {
     constexpr double exp_of_minus_an_eighth = 1895147668;
     constexpr double a_third = 715827883;
@@ -48,7 +48,7 @@ class FixedPointMath {
     return e_.apply(select, int32, {a, result, 0x1p31 - 1});
   }
 
-  /// Of twice the argument, which is in [1/2, 1), by three of Newton's steps from 48/17 - 32/17 x.
+  /// Returns 1 / (2 * half) for `half` in [1/2, 1), by three Newton steps from the estimate 48/17 - 32/17 x.
   ScalarOperand reciprocal(const ScalarOperand& half) {
     ScalarOperand estimate = plus(1515870810, times(half, -1010580540));
     for (int step = 0; step < 3; ++step) {
