@@ -13,7 +13,7 @@ namespace {
 
 [[noreturn]] void refuse(const std::string& cause) { throw InputError({"--batch"}, cause); }
 
-/// Returns the batch that they had.
+/// Returns the batch size that the inputs had before.
 int64_t resize_inputs(Graph& graph, int64_t batch) {
   std::optional<int64_t> written;
   for (Value& value : graph.values) {
@@ -48,7 +48,7 @@ bool moves_first_axis(const ReindexAttributes& reindex) {
       });
 }
 
-/// Follows the batch through one operator, from the shapes that its values had and have now.
+/// Follows the batch through one operator, by comparing its values' shapes before and after the resize.
 class BatchRule {
  public:
   BatchRule(const Graph& graph, const Operator& op, const std::vector<Shape>& before)
@@ -81,7 +81,7 @@ class BatchRule {
     return std::any_of(inputs.begin(), inputs.end(), test);
   }
 
-  /// With the result's first axis, or else broadcast along it.
+  /// Returns whether the input shares the result's first axis or, if it has no batch, is broadcast along it.
   bool lines_up(size_t input) const {
     const Shape& own = before_[op_.operands[input]];
     const Shape& result = before_[op_.result()];

@@ -28,7 +28,7 @@ std::map<ValueId, BlockLayout> wanted_blocks(const Graph& graph) {
   return wanted;
 }
 
-/// What the workload gives for an MX tensor can only be converted once its blocks are known.
+/// Defers the conversion of an MX tensor's data, which is only possible once its blocks are known.
 void keep_unconverted(Value& value) {
   const Format* format = value.type.format;
   if (value.data) value.data = std::move(value.unconverted);

@@ -4,8 +4,8 @@
 
 namespace tilesim {
 
-/// Settles where the blocks of each MX tensor lie: along the channels that a matrix operator sums over, if
-/// one reads it or a cast of it, or else along its last axis.
+/// Chooses the axis along which each MX tensor's blocks run. If a matrix operator reads the tensor or a cast
+/// of it, they run along the reduction channels, and otherwise along the last axis.
 void assign_blocks(Graph& graph);
 
 }  // namespace tilesim

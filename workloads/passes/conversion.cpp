@@ -30,7 +30,7 @@ void check_convertible(const Graph& graph, const Operator& op) {
   }
 }
 
-/// How an operator wants an operand.
+/// A demand gives the format, scaling and rounding in which an operator needs one operand.
 struct Demand {
   const Format* format = nullptr;
   std::optional<int64_t> log2_scale;
@@ -99,7 +99,7 @@ class Converter {
     return demands;
   }
 
-  /// Each is loaded in the widest format that a reader has for activations.
+  /// Loads each input of the graph in the widest activation format that any of its readers needs.
   void convert_inputs(const std::vector<std::vector<Demand>>& demands) {
     std::map<ValueId, const Format*> widest;
     for (size_t index = 0; index < written_.size(); ++index) {
@@ -125,7 +125,7 @@ class Converter {
     value.channel_scaling = demand.channel_scaling;
   }
 
-  /// The first reader's demand changes the constant itself, and any other gets a copy.
+  /// The first demand converts the constant itself, and each different demand gets a copy.
   ValueId converted_constant(ValueId id, const Demand& demand) {
     if (is_settled_[id]) {
       keep_source(graph_.values[id]);
@@ -164,7 +164,7 @@ class Converter {
     graph_.add(std::move(op));
   }
 
-  /// Weights of another width than the input's are only stored so, and the device casts them.
+  /// Undoes the operands' scales. Unless the input is narrow, the device casts the weights to its format.
   void undo_scales(Operator& op, const Format& input, const Format& weights) {
     const auto& [of_input, of_weights] = op.hints.precision.scales;
     const bool is_known = (of_input || of_weights) && (of_input || !needs_scale(input)) &&
@@ -184,7 +184,7 @@ class Converter {
   const Observations& observations_;
   uint64_t seed_;
   std::vector<Operator> written_;
-  std::vector<bool> is_settled_;  ///< Of an input or a constant: its own format must not change any more.
+  std::vector<bool> is_settled_;  ///< The format of a settled input or constant must not change any more.
   std::map<std::pair<ValueId, Demand>, ValueId> supplied_;
 };
 

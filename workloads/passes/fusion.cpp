@@ -1,7 +1,6 @@
 #include "workloads/passes/fusion.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 
 #include "workloads/graph/value_data.hpp"
@@ -13,8 +12,8 @@
 namespace tilesim {
 namespace {
 
-/// What the workload asks of the second must not get lost.
-bool agree(const Operator& head, const Operator& next) {
+/// Returns whether fusing keeps the unit and the format that `next` asks for. Neither may be quantized.
+bool hints_allow_fusion(const Operator& head, const Operator& next) {
   return (!next.hints.unit || next.hints.unit == head.hints.unit) && !head.epilogue.quantization &&
          !next.epilogue.quantization &&
          (next.hints.precision.format == nullptr ||
@@ -22,7 +21,7 @@ bool agree(const Operator& head, const Operator& next) {
                                                          &activation_format(*head.hints.precision.format)));
 }
 
-/// Offers each operator the one reader of its result, for as long as `absorb` takes it.
+/// Fuses the only reader of each operator's result into that operator, for as long as `absorb` accepts it.
 void fuse_chains(Graph& graph, const std::function<bool(Operator& head, const Operator& next)>& absorb) {
   const std::vector<int64_t> uses = graph.use_counts();
   std::vector<bool> is_absorbed(graph.operators.size());
@@ -33,7 +32,7 @@ void fuse_chains(Graph& graph, const std::function<bool(Operator& head, const Op
     while (uses[head.result()] == 1 && !graph.values[head.result()].users.empty()) {
       const OperatorId user = graph.values[head.result()].users.front();
       const Operator& next = graph.operators[user];
-      if (!agree(head, next) || !absorb(head, next)) break;
+      if (!hints_allow_fusion(head, next) || !absorb(head, next)) break;
       head.results = next.results;
       head.mapping.fused.push_back({next.name, next.type()});
       is_absorbed[user] = true;
@@ -63,8 +62,8 @@ class LayerFusion {
   }
 
  private:
-  /// The input of `next`, for each of the head's channels. Empty unless it is a constant that varies by
-  /// nothing else.
+  /// Returns the value of an input of `next` for each output channel of `head`. Returns no values unless the
+  /// input is a constant that varies along no other axis.
   std::vector<double> by_channel(const Operator& head, const Operator& next, size_t input) const {
     const size_t axis = channel_axis(graph_, head);
     const Shape shape = aligned_shape(graph_, next, input);
@@ -100,8 +99,8 @@ class LayerFusion {
     return true;
   }
 
-  /// FP8 weights were rounded for their own range, and stay as they are. float16 has no scale, so the
-  /// products must suit its range.
+  /// Narrow weights were rounded for their own range, so they are never scaled. float16 has no log2 scale, so
+  /// the scaled weights must suit its range.
   bool can_scale(const Operator& head, const std::vector<double>& factors) const {
     const Value& weights = graph_.values[head.operands[1]];
     if (weights.role != Role::constant || weights.type.format->is_narrow() || weights.type.elements() == 0) {

@@ -8,10 +8,10 @@ namespace tilesim {
 void precompute_parameters(Graph& graph, uint64_t seed);
 
 /// Folds the batch norms, and the sums and products with constants, that follow a matrix operator into its
-/// weights and its bias. Any operator that can clamp its result takes over the relu or clip after it.
+/// weights and its bias. A relu or a clip is fused into the operator before it, if that can clamp.
 void fuse_layers(Graph& graph, uint64_t seed);
 
-/// Has each matrix operator do the cast that is the only reader of its result.
+/// Fuses a cast into the matrix operator before it, if the cast is the only reader of that result.
 void fuse_casts(Graph& graph);
 
 }  // namespace tilesim

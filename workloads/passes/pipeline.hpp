@@ -1,4 +1,4 @@
-// The passes, in the order in which they take a graph from its importer to the compiler.
+// Runs the passes that take a graph from its importer to the compiler, in order.
 #pragma once
 
 #include <functional>
@@ -11,13 +11,13 @@ namespace tilesim {
 
 struct PassContext {
   uint64_t seed = 0;
-  const Architecture* arch = nullptr;  ///< Without one, the passes that depend on it do nothing.
-  /// Scales change no cycle, so a graph that is only timed is calibrated only where they decide what is
-  /// shared.
+  const Architecture* arch = nullptr;  ///< If this is null, the passes that need an architecture do nothing.
+  /// Scales do not affect cycles, so a graph that is only timed can clear this. It is then calibrated only if
+  /// the scales decide which converted tensors are shared.
   bool needs_scales = true;
-  /// This gathers what scales are chosen from. By default the graph is evaluated on its own inputs.
+  /// Gathers the statistics that scales are chosen from. By default the graph is evaluated on its own inputs.
   std::function<Observations(const Graph&)> observe;
-  /// This settles `algorithm: auto`, which takes the compiler's estimates or a stored program.
+  /// Resolves `algorithm: auto`, which requires the compiler's estimates or a stored program.
   std::function<void(Graph&)> settle_algorithms;
   std::function<void(std::string_view pass, const Graph&)> after_each;
 };

@@ -16,7 +16,7 @@ namespace {
 
 using Method = ScaleRule::Method;
 
-/// The activations' scales stop short of the range, so that those of the weights can follow.
+/// Activations do not use the full range of scales, which leaves room for the scale of the weights.
 constexpr int64_t furthest_input_scale = 24;
 
 struct Limits {
@@ -26,14 +26,14 @@ struct Limits {
   int64_t clamp(int64_t scale) const { return std::clamp(scale, lowest, highest); }
 };
 
-/// The matrix unit undoes both scales with one, which has to be in range too.
+/// The matrix unit undoes both operands' scales with a single scale, which must be in range too.
 Limits limits_for(const Operator& op, size_t side) {
   const int64_t other = op.hints.precision.scales.at(1 - side).value_or(0);
   const int64_t limit = side == 0 ? furthest_input_scale : highest_log2_scale;
   return {std::max(-limit, -highest_log2_scale - other), std::min(limit, -lowest_log2_scale - other)};
 }
 
-/// A percentile is for activations: no outlier is to come among weights, and each of them counts.
+/// The percentile applies only to activations. Weights are all known in advance, and each of them matters.
 int scale_for(const Observed& observed, const Format& format, const ScaleRule& rule, bool is_constant) {
   if (observed.largest == 0) return 0;
   if (rule.method == Method::least_error) return observed.histogram.least_error_log2_scale(format);
@@ -42,7 +42,7 @@ int scale_for(const Observed& observed, const Format& format, const ScaleRule& r
   return fitting_log2_scale(magnitude > 0 ? magnitude : observed.largest, format);
 }
 
-/// Its largest value overflows even with the lowest scale, or is subnormal even with the highest.
+/// Returns whether the largest value overflows even at the lowest scale, or is subnormal even at the highest.
 bool is_out_of_reach(const Observed& observed, const Format& format, const Limits& limits) {
   return observed.largest > 0 &&
          (fitting_log2_scale(observed.largest, format) < limits.lowest ||
@@ -71,7 +71,7 @@ std::vector<std::vector<double>> weights_by_channel(const Graph& graph, const Op
   return channels;
 }
 
-/// None is below that of the whole tensor's largest magnitude, nor further above it than one scale can undo.
+/// No channel's scale is below the one that fits the whole tensor, or higher by more than one scale can undo.
 Shape channel_scales(const Graph& graph, const Operator& op, const Observed& whole, uint64_t seed) {
   const Format& format = operand_format(graph, op, 1);
   Limits limits = limits_for(op, 1);
@@ -110,11 +110,11 @@ bool scales_decide_sharing(const Graph& graph) {
     int64_t count = 0;
     bool may_differ = false;
   };
-  std::map<ValueId, Readers> factors;
+  std::map<ValueId, Readers> readers_of;
   for (const Operator& op : graph.operators) {
     for (size_t side = 0; op.is_contraction() && side < 2; ++side) {
-      Readers& readers = factors[op.operands[side]];
-      // The weights' scale gives way to the input's, and that to a given one.
+      Readers& readers = readers_of[op.operands[side]];
+      // The weights' scale is limited by the input's, and the input's by any scale that was given.
       readers.may_differ =
           readers.may_differ || side == 1 || op.hints.precision.scales[0] || op.hints.precision.scales[1];
       if (++readers.count > 1 && readers.may_differ) return true;
@@ -163,7 +163,7 @@ void choose_scales(Graph& graph, const Observations& observations, uint64_t seed
     if (!needs_scale(format) || precision.scales.at(side)) continue;
     const bool per_channel = side == 1 && precision.rule.per_channel && can_scale_channels(graph, op);
     if (observations.empty()) {
-      // Unlike their values, that there are scales for each channel changes the program.
+      // The program depends on whether there are per-channel scales, though not on their values.
       if (per_channel) precision.weight_scales.assign(output_channels(graph, op), 0);
     } else if (per_channel) {
       precision.weight_scales = channel_scales(graph, op, observations[id], seed);

@@ -9,8 +9,7 @@
 namespace tilesim {
 namespace {
 
-/// The device never sees these scales, so they are checked as those of any other tensor that is converted on
-/// loading.
+/// The device never sees these scales, so they are checked here, as for any tensor converted on loading.
 void check_filter_scales(const Graph& graph, const Operator& conv) {
   for (const int64_t scale : winograd_scales(graph, conv).filter) {
     if (scale == low_six_bits(scale)) continue;

@@ -1,4 +1,4 @@
-// The passes that fit a converted graph to an architecture.
+// Declares the passes that fit a converted graph to an architecture.
 #pragma once
 
 #include "models/arch/architecture.hpp"
@@ -12,8 +12,7 @@ void choose_partials(Graph& graph, const Architecture& arch);
 /// Gives a transformed filter to each convolution that may use Winograd's algorithm and has constant weights.
 void add_transformed_filters(Graph& graph);
 
-/// Gives each contraction that is quantized, or has a scale for each channel, a constant that holds its
-/// scales.
+/// Adds a constant operand of scales to each contraction that is quantized or has per-channel scales.
 void add_scale_tensors(Graph& graph);
 
 }  // namespace tilesim

@@ -13,7 +13,7 @@ double absolute_error(double got, double want) {
 
 std::optional<double> sqnr_db_of(long double relative_noise) {
   if (relative_noise <= 0) return std::nullopt;
-  // Rounded, so that the last bits of the host's logarithm stay out of the report.
+  // Rounding keeps the last bits of the host's logarithm out of the report.
   const auto decibels = static_cast<double>(0 - 10 * std::log10(relative_noise));
   return std::max(worst_sqnr_db, std::round(decibels * 1e6) / 1e6);
 }
@@ -25,7 +25,7 @@ ErrorMeasures measure_error(std::span<const double> result, std::span<const doub
   const double lowest = (-largest_value(format) - (format.is_float() ? 0 : 1) - zero_point) * scale;
   const double smallest = smallest_positive_value(format) * scale;
   ErrorMeasures measures;
-  // Long doubles, because the square of a float64 can leave its range.
+  // The sums are long doubles, because the square of a float64 can leave float64's range.
   long double signal = 0;
   long double noise = 0;
   for (size_t i = 0; i < result.size(); ++i) {
@@ -40,7 +40,7 @@ ErrorMeasures measure_error(std::span<const double> result, std::span<const doub
     const double error = absolute_error(got, want);
     if (error == 0) continue;
     ++measures.mismatches;
-    // Once the error has no bound the noise is not needed, and x87 is slow on infinities.
+    // Once the error is unbounded the noise is not needed, and x87 is slow on infinities.
     if (std::isfinite(error)) noise += static_cast<long double>(error) * error;
     measures.max_abs_error = std::max(measures.max_abs_error, error);
   }

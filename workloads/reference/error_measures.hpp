@@ -8,28 +8,28 @@
 
 namespace tilesim {
 
-/// Stands for minus infinity, which JSON cannot hold: an error without bound, or any error on a reference of
-/// zeros.
+/// This SQNR stands for minus infinity, which JSON cannot hold. It is reported for an unbounded error, and
+/// for any error against a reference of zeros.
 inline constexpr double worst_sqnr_db = -999;
 
 struct ErrorMeasures {
-  std::optional<double> sqnr_db;  ///< Absent for an exact result.
-  double relative_noise = 0;      ///< The energy of the error over that of the reference.
-  double max_abs_error = 0;       ///< The largest double for an error without bound.
+  std::optional<double> sqnr_db;  ///< An exact result has no SQNR.
+  double relative_noise = 0;      ///< The error's energy is divided by the reference's.
+  double max_abs_error = 0;       ///< An unbounded error is given as the largest double.
   int64_t mismatches = 0;
-  int64_t saturated = 0;    ///< Finite reference values beyond the format's range.
-  int64_t underflowed = 0;  ///< Reference values below the format's smallest that came out as zero.
-  int64_t nonfinite = 0;    ///< Infinities and NaNs in the result.
+  int64_t saturated = 0;    ///< This many finite reference values are beyond the format's range.
+  int64_t underflowed = 0;  ///< This many reference values below the format's smallest came out as zero.
+  int64_t nonfinite = 0;    ///< The result has this many infinities and NaNs.
 };
 
-/// None for no noise.
+/// Returns the SQNR in decibels, or nothing if there is no noise.
 std::optional<double> sqnr_db_of(long double relative_noise);
 
-/// NaN matches NaN, and an infinity itself. Any other pair with one of them is infinitely far apart.
+/// A NaN matches a NaN, and an infinity matches itself. Any other pair with either has an infinite error.
 double absolute_error(double got, double want);
 
-/// Matching NaNs and infinities add to neither signal nor noise. The scale and the zero point are those of a
-/// quantized result, which is given in real units.
+/// Matching NaNs and infinities add to neither signal nor noise. For a quantized result, pass its values in
+/// real units, along with its scale and its zero point.
 ErrorMeasures measure_error(std::span<const double> result, std::span<const double> reference,
                             const Format& format, double scale = 1, double zero_point = 0);
 

@@ -54,23 +54,23 @@ Arrays after_epilogue(const Graph& graph, const Operator& op, const ArrayViews& 
 Arrays evaluate(const Graph& graph, const Operator& op, const ArrayViews& inputs, int log2_scale) {
   const TensorType& type = graph.type_of(op.result());
   if (type.elements() == 0) return Arrays(op.results.size());
-  const auto finished = [&](std::vector<double> y) {
+  const auto with_epilogue = [&](std::vector<double> y) {
     return after_epilogue(graph, op, inputs, log2_scale, std::move(y));
   };
   return dispatch(
       op.attributes,
-      [&](const ContractionAttributes&) { return finished(evaluate_contraction(graph, op, inputs)); },
+      [&](const ContractionAttributes&) { return with_epilogue(evaluate_contraction(graph, op, inputs)); },
       [&](const ElementwiseAttributes&) {
         std::vector<Shape> shapes;
         for (size_t input = 0; input < inputs.size(); ++input)
           shapes.push_back(aligned_shape(graph, op, input));
-        return finished(evaluate_elementwise(op, inputs, shapes, type.shape));
+        return with_epilogue(evaluate_elementwise(op, inputs, shapes, type.shape));
       },
-      [&](const ReductionAttributes&) { return finished(evaluate_reduction(graph, op, inputs)); },
-      [&](const PoolAttributes&) { return finished(evaluate_pool(graph, op, inputs.front())); },
-      [&](const ReindexAttributes&) { return finished(evaluate_reindexing(graph, op, inputs)); },
+      [&](const ReductionAttributes&) { return with_epilogue(evaluate_reduction(graph, op, inputs)); },
+      [&](const PoolAttributes&) { return with_epilogue(evaluate_pool(graph, op, inputs.front())); },
+      [&](const ReindexAttributes&) { return with_epilogue(evaluate_reindexing(graph, op, inputs)); },
       [&](const CastAttributes&) {
-        return finished({inputs.front().begin(), inputs.front().end()});
+        return with_epilogue({inputs.front().begin(), inputs.front().end()});
       },
       [&](const FusedAttributes&) { return op.definition->on_tensors(op, inputs, log2_scale); });
 }

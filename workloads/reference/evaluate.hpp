@@ -7,8 +7,8 @@
 
 namespace tilesim {
 
-/// The operator in float64 with nothing narrowed: a cast only scales, and quantized tensors are in real
-/// units. `inputs` are row-major, one for each of the operator's inputs, and so is each of the results.
+/// Evaluates the operator in float64 without narrowing: a cast only scales, and quantized tensors are in real
+/// units. `inputs` has an array for each of the operator's inputs. Inputs and results are row-major.
 Arrays evaluate(const Graph& graph, const Operator& op, const ArrayViews& inputs, int log2_scale);
 
 }  // namespace tilesim

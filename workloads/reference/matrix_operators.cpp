@@ -11,7 +11,7 @@
 namespace tilesim {
 namespace {
 
-/// The pairs of an input and an output index that one kernel tap joins along an axis.
+/// Along one axis, a kernel tap connects `count` pairs of an input index and an output index.
 struct Pairs {
   int64_t count = 0;
   int64_t input = 0;
@@ -59,8 +59,7 @@ class Convolution {
   }
 
   void add(const double* x, std::span<const double> w, double* y) const {
-    // A product of matrices is faster, but it would multiply the padding, which a weight that is not finite
-    // would show.
+    // A matrix product is faster, but it multiplies the padding too, so a non-finite weight would give NaN.
     const bool by_matrices =
         !conv_.transposed && y_[1] >= 4 * conv_.groups &&
         std::all_of(w.begin(), w.end(), [](double weight) { return std::isfinite(weight); });
@@ -86,10 +85,10 @@ class Convolution {
     return ceil_div(band_pixels, y_[3]);
   }
 
-  /// A small image is one band, so its filters are shared out too.
+  /// A small image is a single band, so its output channels are split between tasks too.
   int64_t filter_parts() const { return y_[2] <= band_rows() && y_[1] / conv_.groups % 2 == 0 ? 2 : 1; }
 
-  /// Some rows of some of a group's channels. Groups are counted through the batch.
+  /// A band covers some output rows for one part of a group's channels. Groups are numbered across the batch.
   struct Band {
     int64_t group;
     int64_t first_row;

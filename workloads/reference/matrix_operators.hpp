@@ -4,7 +4,7 @@
 
 namespace tilesim {
 
-/// As evaluate(), before the scale, the bias and the activation.
+/// Evaluates a contraction as evaluate() does, but without its bias and its epilogue.
 std::vector<double> evaluate_contraction(const Graph& graph, const Operator& op, const ArrayViews& inputs);
 
 }  // namespace tilesim

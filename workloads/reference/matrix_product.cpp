@@ -28,11 +28,11 @@ constexpr auto lanes = static_cast<int64_t>(hn::MaxLanes(Tag()));
 constexpr int64_t panel_columns = 2 * lanes;
 constexpr int64_t panel_depth = 256;
 
-/// Columns of b side by side, padded with zeros, and the part of the product that they are for.
+/// A panel packs adjacent columns of b, padded with zeros, and records which part of b they come from.
 struct Panel {
   std::array<double, panel_depth * panel_columns> values;
-  int64_t first_term;
-  int64_t terms;
+  int64_t first_k;
+  int64_t depth;
   int64_t first_column;
   int64_t columns;
 };
@@ -54,15 +54,15 @@ void add_rows(const MatrixProduct& product, const Panel& panel, int64_t first_ro
   std::array<decltype(hn::Zero(tag)), 2 * rows> sums;
 #pragma GCC unroll 10
   for (int64_t i = 0; i < 2 * rows; ++i) sums[i] = hn::LoadU(tag, block + i / 2 * pitch + i % 2 * lanes);
-  const double* a = product.a + first_row * product.k + panel.first_term;
-  for (int64_t term = 0; term < panel.terms; ++term) {
-    const auto left = hn::LoadU(tag, &panel.values[term * panel_columns]);
-    const auto right = hn::LoadU(tag, &panel.values[term * panel_columns + lanes]);
+  const double* a = product.a + first_row * product.k + panel.first_k;
+  for (int64_t k = 0; k < panel.depth; ++k) {
+    const auto left = hn::LoadU(tag, &panel.values[k * panel_columns]);
+    const auto right = hn::LoadU(tag, &panel.values[k * panel_columns + lanes]);
 #pragma GCC unroll 5
     for (int64_t row = 0; row < rows; ++row) {
-      const auto factor = hn::Set(tag, a[row * product.k + term]);
-      sums[2 * row] = hn::Add(sums[2 * row], hn::Mul(factor, left));
-      sums[2 * row + 1] = hn::Add(sums[2 * row + 1], hn::Mul(factor, right));
+      const auto a_element = hn::Set(tag, a[row * product.k + k]);
+      sums[2 * row] = hn::Add(sums[2 * row], hn::Mul(a_element, left));
+      sums[2 * row + 1] = hn::Add(sums[2 * row + 1], hn::Mul(a_element, right));
     }
   }
 #pragma GCC unroll 10
@@ -72,30 +72,30 @@ void add_rows(const MatrixProduct& product, const Panel& panel, int64_t first_ro
   }
 }
 
-void pack(const MatrixProduct& product, int64_t first_term, int64_t first_column, Panel& panel) {
-  panel.first_term = first_term;
-  panel.terms = std::min(panel_depth, product.k - first_term);
+void pack(const MatrixProduct& product, int64_t first_k, int64_t first_column, Panel& panel) {
+  panel.first_k = first_k;
+  panel.depth = std::min(panel_depth, product.k - first_k);
   panel.first_column = first_column;
   panel.columns = std::min(panel_columns, product.n - first_column);
-  for (int64_t term = 0; term < panel.terms; ++term) {
-    const double* b = product.b + (first_term + term) * product.b_row_stride + first_column;
+  for (int64_t k = 0; k < panel.depth; ++k) {
+    const double* b = product.b + (first_k + k) * product.b_row_stride + first_column;
     for (int64_t i = 0; i < panel_columns; ++i) {
-      panel.values[term * panel_columns + i] = i < panel.columns ? b[i] : 0;
+      panel.values[k * panel_columns + i] = i < panel.columns ? b[i] : 0;
     }
   }
 }
 
-/// A few rows of a meet a band of panels, which stays in the cache, so a is read once for each band.
+/// Multiplies a few rows at a time by a band of panels that stays in cache, so `a` is read once per band.
 void add_panels(const MatrixProduct& product) {
   constexpr int64_t most_rows = 4;
   constexpr int64_t band_columns = 128;
   thread_local std::vector<Panel> panels(band_columns / panel_columns);
-  for (int64_t term = 0; term < product.k; term += panel_depth) {
+  for (int64_t k = 0; k < product.k; k += panel_depth) {
     for (int64_t band = 0; band < product.n; band += band_columns) {
       const std::span used =
           std::span(panels).first(ceil_div(std::min(band_columns, product.n - band), panel_columns));
       for (int64_t column = band; Panel & panel : used) {
-        pack(product, term, std::exchange(column, column + panel_columns), panel);
+        pack(product, k, std::exchange(column, column + panel_columns), panel);
       }
       for (int64_t row = 0; row < product.m;) {
         const bool has_many = row + most_rows <= product.m;

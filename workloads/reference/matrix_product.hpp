@@ -4,7 +4,7 @@
 
 namespace tilesim {
 
-/// Adds a[m, k] x b[k, n] to c[m, n]. All three are row-major, and b's and c's rows may lie further apart.
+/// The product of a[m, k] and b[k, n] is added to c[m, n]. All are row-major; b and c have row strides.
 struct MatrixProduct {
   int64_t m = 0;
   int64_t k = 0;
@@ -16,7 +16,7 @@ struct MatrixProduct {
   int64_t c_row_stride = 0;
 };
 
-/// Each sum takes its terms in order, and each product is rounded, on any instruction set.
+/// On every instruction set, each sum runs along K in order, and each product is rounded before it is added.
 void add_product(const MatrixProduct& product);
 
 }  // namespace tilesim

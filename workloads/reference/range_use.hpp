@@ -10,28 +10,29 @@
 
 namespace tilesim {
 
-/// How a float tensor's values lie in its format's range. Those of an MX format are taken relative to their
-/// blocks' scales, and its range is the elements'.
+/// Describes how a float tensor's values use its format's range. In an MX format, values are taken relative
+/// to their blocks' scales, and the range is that of the element format.
 struct RangeUse {
   const Format* format = nullptr;
   ErrorMeasures rounding;
-  /// How many values have their leading bit there, before they are rounded.
+  /// The values are counted by the exponent of their leading bit, before rounding.
   std::map<int, int64_t> exponents;
   int64_t zeros = 0;
-  std::optional<double> headroom_bits;  ///< From the largest value up to the format's. None if all are zero.
-  // Only where one log2 scale serves the whole tensor.
+  /// The headroom runs from the largest value to the format's largest. A tensor of zeros has none.
+  std::optional<double> headroom_bits;
+  // The next two are set only if one log2 scale serves the whole tensor.
   std::optional<int64_t> log2_scale;
   std::optional<int64_t> best_log2_scale;
 
   const Format& element_format() const { return format->is_microscaled() ? *format->element : *format; }
 };
 
-/// `unrounded` is what the tensor stands for, with `log2_scale` applied already.
+/// `unrounded` holds the tensor's values before rounding, with `log2_scale` already applied.
 RangeUse range_use_of(const Tensor& tensor, std::span<const double> unrounded,
                       std::optional<int64_t> log2_scale);
 
-/// Of a tensor that holds this value, which may be quantized. An MX tensor saturates and underflows within
-/// each block's range.
+/// Measures the error of a tensor that holds this value, which may be quantized. For an MX tensor, saturation
+/// and underflow are judged against each block's range.
 ErrorMeasures error_of(const Value& value, const Tensor& tensor, std::span<const double> reference);
 
 }  // namespace tilesim

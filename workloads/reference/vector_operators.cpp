@@ -12,7 +12,7 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-/// The index that stands in for one outside [0, size), or -1 for the constant.
+/// Maps an index outside [0, size) to the index that padding copies, or to -1 for the constant.
 int64_t padded_index(PadMode mode, int64_t index, int64_t size) {
   if (index >= 0 && index < size) return index;
   if (mode == PadMode::constant) return -1;
@@ -44,7 +44,7 @@ double pool_window(const PoolAttributes& pool, const double* plane, const Shape&
   return pool.averages ? result / real(count) : result;
 }
 
-/// source(axis, index) is the operand's index for the result's, or -1 for padding.
+/// source(axis, index) maps an index of the result to an index of the operand, or to -1 for padding.
 template <class Source>
 std::vector<int64_t> offsets_by_axis(const Shape& strides, const Shape& result, const Source& source) {
   std::vector<int64_t> offsets{0};
@@ -107,7 +107,7 @@ template std::vector<int64_t> evaluate_elementwise(const Meaning&,
 std::vector<double> evaluate_reduction(const Graph& graph, const Operator& op, const ArrayViews& inputs) {
   const auto& [result, axes] = op.as<ReductionAttributes>();
   const Shape& shape = graph.type_of(op.operands.front()).shape;
-  // For each operand, these say where each row starts, and where a row's elements are from there.
+  // For each operand, `starts` has the offset of each row, and `steps` the offsets of the elements within it.
   std::vector<Shape> starts;
   std::vector<Shape> steps;
   for (size_t input = 0; input < inputs.size(); ++input) {

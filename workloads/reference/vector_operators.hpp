@@ -1,11 +1,11 @@
-// The float64 evaluation of each kind of operator but contractions, before the epilogue.
+// Evaluates each kind of operator except contractions in float64, without the epilogue.
 #pragma once
 
 #include "workloads/graph/graph.hpp"
 
 namespace tilesim {
 
-/// `shapes` are those of the inputs, which must broadcast to the result's. Number is double or int64_t.
+/// `shapes` has the inputs' shapes, which must broadcast to `result`. Number is double or int64_t.
 template <class Number>
 std::vector<Number> evaluate_elementwise(const Meaning& op,
                                          const std::vector<std::span<const Number>>& inputs,

@@ -46,7 +46,7 @@ std::vector<double> evaluate_graph(const Graph& graph, uint64_t seed) {
 
 void observe_operands(const Graph& graph, uint64_t seed, Observations& observations) {
   std::vector<bool> is_seen(graph.values.size());
-  // Constants are the same each time.
+  // Constants never change, so only the first call observes them.
   for (ValueId id = 0; id < observations.size(); ++id) is_seen[id] = graph.values[id].role == Role::constant;
   const bool is_first = observations.empty();
   observations.resize(graph.values.size());

@@ -7,19 +7,19 @@
 
 namespace tilesim {
 
-/// What an evaluation of the unconverted graph found in one factor of a matrix operator.
+/// Evaluating the unconverted graph gathers these statistics for one operand of a matrix operator.
 struct Observed {
   double largest = 0;
-  MagnitudeHistogram histogram;  ///< Filled only if the rule needs more than the largest magnitude.
+  MagnitudeHistogram histogram;  ///< The histogram is filled only if the rule needs more than `largest`.
 };
 
-/// For each value. Empty if nothing was evaluated.
+/// Each value has an entry. The list is empty if nothing was evaluated.
 using Observations = std::vector<Observed>;
 
-/// The graph in float64 with nothing narrowed. Returns its first output.
+/// Evaluates the graph in float64 without narrowing, and returns its first output.
 std::vector<double> evaluate_graph(const Graph& graph, uint64_t seed);
 
-/// Evaluates it likewise, and adds the factors of its matrix operators to the observations.
+/// Evaluates the graph in the same way, and adds the operands of its matrix operators to the observations.
 void observe_operands(const Graph& graph, uint64_t seed, Observations& observations);
 
 }  // namespace tilesim
