@@ -11,7 +11,7 @@ namespace {
 
 constexpr int64_t dram_alignment = 64;
 
-/// Null if it does not fit.
+/// Plans the tiles with all constants resident in SRAM. Returns null if that does not fit.
 std::unique_ptr<TileProgram> resident_program(const Graph& graph, const Architecture& arch, PlanCache& cache,
                                               const std::vector<bool>& on_tiles,
                                               const std::vector<int64_t>& dram_addresses) {
@@ -65,7 +65,7 @@ int64_t Compiler::lay_out_boundary() {
   return address;
 }
 
-/// The results that are in DRAM on their way, and the scratch of the operators there.
+/// The work area holds intermediate results in DRAM, and the scratch of the host's and the array's operators.
 void Compiler::lay_out_work_area(int64_t start) {
   const size_t values = graph_.values.size();
   std::vector<Allocation> buffers(values + dram_plans_.size());

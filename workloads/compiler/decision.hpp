@@ -11,18 +11,18 @@ namespace tilesim {
 
 struct Assignment {
   Unit unit = Unit::host;
-  std::string fallback;  ///< Why an accelerator did not take it, if that decided.
-  /// Where there was a choice: the operator's own cycles on each unit that offers it.
+  std::string fallback;  ///< If an accelerator could not take the operator, this says why.
+  /// If there is a choice of units, each that can run the operator has its cycles here, without transfers.
   std::array<std::optional<int64_t>, unit_names.size()> estimates;
 };
 
-/// What the planner chose for an operator, and what it expects.
+/// A decision records what the planner chose for an operator, and how many cycles it expects.
 struct Decision {
   Assignment assignment;
   std::optional<PlanChoice> plan;
   std::optional<BlockChoice> blocks;
   int64_t estimated_cycles = 0;
-  Names streamed;  ///< The constants that it reads from DRAM, because SRAM has no room for them.
+  Names streamed;  ///< The operator reads these constants from DRAM, because SRAM has no room for them.
 };
 
 }  // namespace tilesim

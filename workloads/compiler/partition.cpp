@@ -15,8 +15,8 @@ constexpr std::array all_units{Unit::tiles, Unit::array, Unit::host};
 
 size_t index_of(Unit unit) { return static_cast<size_t>(unit); }
 
-/// The first unit that offers the operator. Partials are asked of an accelerator, so the host does not stand
-/// in for one that lacks them.
+/// Returns the first unit that supports the operator. A hint for partials is meant for an accelerator, so the
+/// host does not stand in for one that lacks them.
 Assignment first_supporting_unit(const Architecture& arch, const Graph& graph, const Operator& op) {
   Names causes;
   for (const Unit unit : all_units) {
@@ -38,7 +38,7 @@ int64_t transfer_cycles(const Architecture& arch, const Layout& on_tiles, const 
   return section_cost(arch, {{Sync(), all_tiles(arch.tiles.count)}, {transfer}}).estimated_cycles;
 }
 
-/// As if it had the tiles to itself.
+/// Builds the request for an operator as if it had the tiles to itself.
 PlanRequest request_alone(const Architecture& arch, const Graph& graph, const Operator& variant) {
   PlanRequest request{arch,    graph,
                       variant, {},
@@ -118,7 +118,7 @@ void Partition::choose() {
 }
 
 bool Partition::evict_from_tiles() {
-  // Each eviction has the whole graph planned again, so in a large graph ever more operators go at once.
+  // Each eviction replans the whole graph, so a large graph evicts a growing number of operators at once.
   constexpr size_t large_graph = 256;
   const size_t count =
       assignments_.size() <= large_graph ? 1 : std::max(assignments_.size() / large_graph, evicted_ / 8);

@@ -6,17 +6,16 @@
 
 namespace tilesim {
 
-/// Says where each operator runs. With one accelerator, that takes all that it offers, and the host the rest.
-/// With two, the units are chosen for the fewest cycles in all, with the transfers between the tiles and
-/// DRAM.
+/// Assigns each operator to a unit. A single accelerator takes all that it supports, and the host the rest.
+/// With two, the units are chosen for the fewest total cycles, including transfers between tiles and DRAM.
 class Partition {
  public:
-  /// Refuses an operator that nothing offers.
+  /// Rejects an operator that no unit supports.
   Partition(const Graph& graph, const Architecture& arch, PlanCache& cache);
 
   const std::vector<Assignment>& assignments() const { return assignments_; }
-  /// For a graph that does not fit: bars the tiles to the operator there with the largest operands that could
-  /// run elsewhere. False if there is none.
+  /// Makes room in a graph that does not fit, by evicting from the tiles the operator with the largest
+  /// operands that can run elsewhere (several, in a large graph). Returns false if there is none.
   bool evict_from_tiles();
 
  private:
@@ -28,7 +27,7 @@ class Partition {
   const Architecture& arch_;
   std::vector<Assignment> assignments_;
   std::vector<CopyCosts> copies_;
-  std::vector<std::optional<Layout>> layouts_;  ///< A result has one if the tiles can compute it.
+  std::vector<std::optional<Layout>> layouts_;  ///< A result has a layout if the tiles can compute it.
   size_t evicted_ = 0;
 };
 

@@ -49,7 +49,7 @@ PlanCache::Key PlanCache::key_of(Unit unit, const PlanRequest& request) {
           request.chains,
           request.last_uses,
           request.are_constant};
-  // Scales are a kernel's arguments or operands, so layers that differ only in them share it.
+  // Scales are arguments or operands of a kernel, so layers that differ only in their scales share a kernel.
   Epilogue& epilogue = key.meaning.epilogue;
   epilogue.log2_scale.reset();
   epilogue.channel_scales.clear();

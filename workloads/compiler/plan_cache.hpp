@@ -6,7 +6,7 @@
 
 namespace tilesim {
 
-/// A planned operator has settled on an algorithm, and so on the operands that it reads.
+/// A planned operator has a fixed algorithm, which decides the operands that it reads.
 struct PlannedOperator {
   std::vector<ValueId> operands;
   Plan plan;
@@ -16,24 +16,23 @@ struct PlannedOperator {
 void bind_operator(const Operator& op, const PlannedOperator& planned, const std::vector<int64_t>& addresses,
                    int64_t scratch_address, std::vector<Instruction>& code);
 
-/// Hands each request to its unit's driver, unless a like one was planned before. A cache may serve several
-/// versions of a workload on one architecture.
+/// Passes each request to its unit's driver, unless an equivalent one was planned before. A cache may serve
+/// several versions of a workload on one architecture.
 class PlanCache {
  public:
   Outcome plan(Unit unit, const PlanRequest& request);
 
-  /// Returns the fastest variant on the host or the array, which must support the operator. Throws
-  /// DoesNotFit.
+  /// Plans the fastest variant on the host or the array, which must support the operator. Throws DoesNotFit.
   PlannedOperator plan_in_dram(Unit unit, const Architecture& arch, const Graph& graph, const Operator& op);
 
   /// Within one attempt at a graph, a plan also serves any smaller budget that it fits. Across attempts it
-  /// serves only its own, so that no attempt's result depends on the others.
+  /// serves only the budget that it was made for, so that no attempt's result depends on the others.
   void begin_attempt() { ++attempt_; }
 
   int64_t driver_calls() const { return driver_calls_; }
 
  private:
-  /// The key has all that a driver may look at, but for the budget and the names in its messages.
+  /// The key holds everything that a driver may look at, except the budget and the names in its messages.
   struct Key {
     Unit unit;
     Meaning meaning;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
-#include <tuple>
 #include <utility>
 
 #include "support/arithmetic.hpp"
@@ -16,7 +15,7 @@
 namespace tilesim {
 namespace {
 
-/// For each value, the one that it is a cast of, through any number of casts. The two lie alike.
+/// Returns Graph::cast_origin() for every value. A value has the same layout as its origin.
 std::vector<ValueId> cast_origins(const Graph& graph) {
   std::vector<ValueId> origins(graph.values.size());
   for (ValueId id = 0; id < origins.size(); ++id) origins[id] = id;
@@ -26,22 +25,22 @@ std::vector<ValueId> cast_origins(const Graph& graph) {
   return origins;
 }
 
-/// What the rounds have found out about an operator's budget.
+/// A budget records what the rounds so far have learned about the memory that one operator may use.
 struct Budget {
   int64_t backed_off_bytes = 0;
-  int64_t slack_bytes = 0;   ///< What its plan left of the budget.
+  int64_t slack_bytes = 0;   ///< The operator's plan left this much of its budget unused.
   bool is_smallest = false;  ///< No smaller plan was found.
 };
 
-/// While an operator runs.
+/// An occupancy describes a tile's SRAM while one operator runs.
 struct Occupancy {
   int64_t live_bytes = 0;
-  int64_t topmost_buffers = 0;  ///< So many reach the highest address that any buffer does.
+  int64_t topmost_buffers = 0;  ///< This many live buffers end at the highest address of the whole plan.
 };
 
-/// Each operator is planned within what the others seem to leave. Where the finished layout shows that to be
-/// too hopeful, because of fragmentation or of later operators' code and constants, it is planned again with
-/// less.
+/// Plans each operator within the SRAM that the others are expected to leave. If the finished memory map
+/// overflows, because of fragmentation or of later operators' code and constants, the planner backs off:
+/// another round plans the operators with smaller budgets.
 class SramPlanner {
  public:
   SramPlanner(const Graph& graph, const Architecture& arch, PlanCache& cache,
@@ -83,7 +82,7 @@ class SramPlanner {
   }
   const std::optional<Layout>& layout_of(ValueId id) const { return plan_.layouts[origins_[id]]; }
 
-  /// An even share, while the value lies nowhere yet.
+  /// Returns the bytes that the value takes on a tile. It assumes even shards until the value has a layout.
   int64_t shard_bytes(ValueId id) const {
     if (in_dram_[id] || buffers_[id] != id) return 0;
 
@@ -104,11 +103,11 @@ class SramPlanner {
     if (!layout_of(id)) set_layout(id, even_layout(id));
   }
 
-  /// A kernel is not, if only its transform is read.
+  /// A convolution's weights are not on the tiles if only their transformed filter is read.
   bool is_on_tiles(ValueId id) const { return lifetimes_[id].last_use >= 0; }
 
-  /// Operators run at times 0 and up. Inputs and constants are there from before, and constants and outputs
-  /// stay.
+  /// Operator i runs at time i. Inputs and constants are live from time -1, and constants and outputs stay
+  /// live to the end.
   Allocation lifetime_of(ValueId id) const {
     const Value& value = graph_.values[id];
     const auto reads_it = [&](OperatorId user) {
@@ -128,8 +127,7 @@ class SramPlanner {
     return lifetime;
   }
 
-  /// Brings the value's part of the live bytes up to date. Summing them anew for each operator would be
-  /// quadratic.
+  /// Updates the value's part of `live_bytes_`. Summing all values for each operator would be quadratic.
   void recount(ValueId id) {
     const int64_t bytes = lifetimes_[id].is_live_at(now_) ? shard_bytes(id) : 0;
     live_bytes_ += bytes - std::exchange(counted_bytes_[id], bytes);
@@ -193,7 +191,7 @@ class SramPlanner {
       place_evenly(id);
       plan_.layouts[id] = layout_of(id);
     }
-    // Casts come last, because those of a constant have the layout that the contraction behind them prefers.
+    // Casts are planned last, because the casts of a constant use the layout that their contraction prefers.
     for (size_t index = 0; index < graph_.operators.size(); ++index) {
       if (graph_.operators[index].is_element_cast())
         adopt(index, std::get<Plan>(cache_.plan(Unit::tiles, request_for(*chosen_[index]))));
@@ -224,7 +222,7 @@ class SramPlanner {
     return request;
   }
 
-  /// All that a tile holds while the operator runs, but for what its driver answers for.
+  /// Returns the bytes that a tile holds while the operator runs, except those in its driver's budget.
   int64_t bytes_beside(const PlanRequest& request) const {
     std::map<ValueId, int64_t> corrected;
     for (size_t index = 0; index < request.layouts.size(); ++index) {
@@ -254,7 +252,7 @@ class SramPlanner {
     PlanRequest request;
     Outcome outcome;
 
-    /// Plans come first, by their cycles; then shortfalls, by what is missing.
+    /// Plans rank first, by their cycles. Attempts that ran out of memory follow, by their missing bytes.
     std::pair<bool, int64_t> rank() const {
       if (const auto* plan = std::get_if<Plan>(&outcome)) {
         return {false, cycles_with_casts(request, *plan)};
@@ -270,7 +268,7 @@ class SramPlanner {
       PlanRequest request = request_for(variant);
       request.budget_bytes =
           arch_.tiles.sram_bytes() - bytes_beside(request) - budgets_[index].backed_off_bytes;
-      // No contraction works in place, and its plans are shared more widely without these.
+      // No contraction works in place, and leaving out the last uses lets more contractions share a plan.
       if (!variant.is_contraction()) request.last_uses = last_uses_of(index, variant);
       Attempt attempt{request, cache_.plan(Unit::tiles, request)};
       if (!best || attempt.rank() < best->rank()) best.emplace(std::move(attempt));
@@ -286,7 +284,7 @@ class SramPlanner {
       if (budget.backed_off_bytes == 0) {
         refuse(index, *out_of_memory, arch_.tiles.sram_bytes() - request.budget_bytes);
       }
-      // Another operator may yet make the room.
+      // This operator cannot shrink that far, so it gets some budget back. Another may still make the room.
       const int64_t missing_bytes = out_of_memory->needed_bytes - request.budget_bytes;
       budget.backed_off_bytes -=
           std::min(budget.backed_off_bytes, std::max(missing_bytes, budget.backed_off_bytes / 16 + 1));
@@ -301,7 +299,7 @@ class SramPlanner {
     if (plan.reused_operand) share_buffer(request.op.result(), buffers_[operands[*plan.reused_operand]]);
   }
 
-  /// Assigns the addresses.
+  /// Assigns the addresses, and returns the occupancy during each operator.
   std::vector<Occupancy> lay_out() {
     std::vector<Allocation> buffers = lifetimes_;
     for (ValueId id = 0; id < graph_.values.size(); ++id) {
@@ -316,7 +314,7 @@ class SramPlanner {
     plan_.scratch_addresses.assign(scratch, addresses.end());
 
     top_ = top_of(buffers, addresses);
-    // Each entry first holds the change from the one before.
+    // Each entry holds the change from the previous one, until the prefix sum below.
     std::vector<Occupancy> occupancies(plan_.operators.size() + 2);
     for (size_t i = 0; i < buffers.size(); ++i) {
       for (const auto& [time, sign] :
@@ -333,8 +331,8 @@ class SramPlanner {
     return occupancies;
   }
 
-  /// Takes it from the operators that hold the most, since their buffers push the others' up. Returns whether
-  /// another round is needed.
+  /// If SRAM overflows, cuts the budgets of the operators with the most live bytes, since their buffers push
+  /// the others to higher addresses. Returns whether another round is needed.
   bool back_off(const std::vector<Occupancy>& occupancies, int64_t fixed_bytes, int round) {
     constexpr int most_rounds = 16;
     const auto fullest =
@@ -355,7 +353,7 @@ class SramPlanner {
       const size_t index = fullest - occupancies.begin();
       refuse(index, {top_, plan_.operators[index].plan.kernel->largest_buffer}, fixed_bytes);
     }
-    // Later rounds take more than is missing, so that they come to an end.
+    // Later rounds cut more than the overflow, so that the search converges.
     const int64_t allowed_bytes = std::min(most_bytes - overflow, arch_.tiles.sram_bytes() - fixed_bytes) -
                                   round * round * arch_.tiles.sram_bytes() / 1024;
     for (const size_t index : shrinkable) {
@@ -365,7 +363,7 @@ class SramPlanner {
     return true;
   }
 
-  /// `other_bytes` is what a tile needs beside the shortfall's own bytes.
+  /// `other_bytes` is what a tile needs in addition to `out_of_memory.needed_bytes`.
   [[noreturn]] void refuse(size_t index, OutOfMemory out_of_memory, int64_t other_bytes) const {
     int64_t constant_bytes = 0;
     for (ValueId id = 0; id < graph_.values.size(); ++id) {
@@ -391,19 +389,19 @@ class SramPlanner {
   PlanCache& cache_;
   const std::vector<bool>& in_dram_;
   std::vector<std::vector<Operator>> variants_;
-  std::vector<const Operator*> chosen_;  ///< The first form, for an operator that is not planned yet.
+  std::vector<const Operator*> chosen_;  ///< An operator has its first variant here until it is planned.
   std::vector<Allocation> lifetimes_;
   std::vector<ValueId> origins_;
   std::vector<std::vector<ValueId>> casts_of_;    ///< Each origin lists itself and all its casts.
-  std::vector<std::vector<OperatorId>> readers_;  ///< These may read the value, in some variant.
+  std::vector<std::vector<OperatorId>> readers_;  ///< These operators read the value in some variant.
   std::vector<bool> is_output_;
   std::vector<int64_t> viewed_until_;
   std::vector<int64_t> counted_bytes_;
   int64_t now_ = 0;
-  int64_t live_bytes_ = 0;  ///< This is the sum of `counted_bytes_`.
+  int64_t live_bytes_ = 0;  ///< The live bytes are the sum of `counted_bytes_`.
   int64_t code_bytes_ = 0;
-  int64_t top_ = 0;  ///< This is one past the highest address that an operator has in use.
-  /// For each value, the one whose bytes it is: itself, unless it reuses an operand's.
+  int64_t top_ = 0;  ///< The top is one past the highest address that any operator uses.
+  /// Each value maps to the owner of its buffer, which is the value itself unless it reuses an operand's.
   std::vector<ValueId> buffers_;
   std::vector<Budget> budgets_;
 

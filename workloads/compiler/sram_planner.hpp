@@ -9,14 +9,13 @@ namespace tilesim {
 
 struct SramPlan {
   std::vector<PlannedOperator> operators;
-  std::vector<int64_t> scratch_addresses;      ///< For each operator.
-  std::vector<std::optional<Layout>> layouts;  ///< For each value; none for a tensor that nothing uses.
-  std::vector<int64_t> addresses;              ///< For each value.
+  std::vector<int64_t> scratch_addresses;      ///< The index is an OperatorId.
+  std::vector<std::optional<Layout>> layouts;  ///< The index is a ValueId. An unused value has no layout.
+  std::vector<int64_t> addresses;              ///< The index is a ValueId.
 };
 
-/// Plans every operator and lays out the tiles' memory. `in_dram` says of each value whether its readers
-/// fetch it from there. `io_code_bytes` gives the code that loading and storing the placed tensors takes on a
-/// tile. Throws DoesNotFit.
+/// Plans every operator and lays out the tiles' SRAM. `in_dram` marks the values that their readers fetch
+/// from DRAM. `io_code_bytes` returns the size of a tile's code for loads and stores. Throws DoesNotFit.
 SramPlan plan_sram(const Graph& graph, const Architecture& arch, PlanCache& cache,
                    const std::vector<bool>& in_dram,
                    const std::function<int64_t(const SramPlan&)>& io_code_bytes);

@@ -6,7 +6,7 @@
 namespace tilesim {
 namespace {
 
-/// Those that the tiles read, smallest first. Scalars steer the run, and are left out.
+/// Returns the constants that the tiles read, smallest first. Scalars steer the run, and are left out.
 std::vector<ValueId> constants_of(const Graph& graph, const std::vector<bool>& on_tiles) {
   std::vector<ValueId> ids;
   for (size_t index = 0; index < on_tiles.size(); ++index) {
@@ -24,7 +24,7 @@ std::vector<ValueId> constants_of(const Graph& graph, const std::vector<bool>& o
   return ids;
 }
 
-/// Each load has a latency, so the small ones stay.
+/// Marks the constants beyond `resident_bytes` as streamed. Each load has a latency, so the small ones stay.
 std::vector<bool> streamed_beyond(const Graph& graph, const std::vector<ValueId>& constants,
                                   int64_t resident_bytes) {
   std::vector<bool> streamed(graph.values.size());
@@ -47,7 +47,7 @@ std::unique_ptr<TileProgram> plan_with_streaming(const Graph& graph, const Archi
   const std::vector<ValueId> constants = constants_of(graph, on_tiles);
   std::vector<bool> tried = streamed_beyond(graph, constants, 0);
   auto best = std::make_unique<TileProgram>(graph, arch, cache, on_tiles, dram_addresses, tried);
-  // What is resident is missing for buffers, so more of it is not always faster.
+  // Resident constants take SRAM away from buffers, so keeping more of them is not always faster.
   for (const int64_t percent : {1, 10, 25, 40, 55, 70, 85}) {
     const std::vector<bool> streamed =
         streamed_beyond(graph, constants, chip_bytes(arch.tiles) / 100 * percent);

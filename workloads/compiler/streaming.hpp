@@ -6,13 +6,13 @@
 
 namespace tilesim {
 
-/// For a graph that does not fit with all its constants resident: the fastest program found that streams the
-/// largest of them. Throws DoesNotFit if it does not even fit with all of them streamed.
+/// Plans a graph that does not fit with all its constants resident. Returns the fastest program found that
+/// streams the largest of them. Throws DoesNotFit if the graph does not fit even with all of them streamed.
 std::unique_ptr<TileProgram> plan_with_streaming(const Graph& graph, const Architecture& arch,
                                                  PlanCache& cache, const std::vector<bool>& on_tiles,
                                                  const std::vector<int64_t>& dram_addresses);
 
-/// Whether the constants alone are more than the tiles hold.
+/// Returns whether the constants alone exceed the tiles' SRAM.
 bool constants_exceed_sram(const Graph& graph, const Architecture& arch, const std::vector<bool>& on_tiles);
 
 }  // namespace tilesim

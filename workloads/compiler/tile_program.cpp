@@ -38,8 +38,8 @@ Names TileProgram::streamed_by(size_t operator_index) const {
   return names;
 }
 
-/// The direct algorithm fetches a factor from DRAM part by part; returns which values are read only so. Any
-/// other streamed constant is loaded whole, as another unit's result is.
+/// Returns the streamed constants that only the direct algorithm reads, which fetches its operands from DRAM
+/// piece by piece. Any other streamed constant is loaded whole, like another unit's result.
 std::vector<bool> TileProgram::mark_streamed() {
   std::vector<bool> in_dram = streamed_;
   for (const Operator& op : graph_.operators) {

@@ -5,18 +5,18 @@
 
 namespace tilesim {
 
-/// The operators that run on the tiles, planned together, with the transfers between the tiles and DRAM.
+/// Plans the operators that run on the tiles together, along with the transfers between the tiles and DRAM.
 class TileProgram {
  public:
-  /// `on_tiles` is for each operator, and the other two for each value. A constant that is `streamed` comes
-  /// from DRAM when it is needed. Throws DoesNotFit.
+  /// `on_tiles` has an entry for each operator, and `dram_addresses` and `streamed` one for each value. A
+  /// streamed constant is read from DRAM when it is needed. Throws DoesNotFit.
   TileProgram(const Graph& graph, const Architecture& arch, PlanCache& cache,
               const std::vector<bool>& on_tiles, std::vector<int64_t> dram_addresses,
               std::vector<bool> streamed);
 
-  /// Of all its operators, with their loads and stores.
+  /// Returns the estimate for the tiles' operators, including their cross-device copies.
   int64_t estimated_cycles() const;
-  /// The streamed constants that the operator reads.
+  /// Returns the names of the streamed constants that the operator reads.
   Names streamed_by(size_t operator_index) const;
 
   const Plan& plan_of(size_t operator_index) const {
@@ -40,9 +40,9 @@ class TileProgram {
   const Architecture& arch_;
   std::vector<int64_t> dram_addresses_;
   std::vector<bool> streamed_;
-  Graph graph_;  ///< With all the values but none of their data, and only the tiles' operators.
-  std::vector<size_t> positions_;  ///< Of each of the whole graph's operators among those.
-  // The results that come from DRAM before each operator, and those that go there after it.
+  Graph graph_;  ///< This copy has all the values but none of their data, and only the tiles' operators.
+  std::vector<size_t> positions_;  ///< This maps an operator's index in the whole graph to that in `graph_`.
+  // For each operator, these list the results that are loaded from DRAM before it, and stored there after it.
   std::vector<std::vector<ValueId>> loads_;
   std::vector<std::vector<ValueId>> stores_;
   SramPlan plan_;

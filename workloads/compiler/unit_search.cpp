@@ -7,8 +7,7 @@
 namespace tilesim {
 namespace {
 
-/// Keeps the total cycles of a choice of units up to date as operators move, in time that does not grow with
-/// the graph.
+/// Tracks the total cycles of a choice of units. The time to move an operator does not grow with the graph.
 class UnitSearch {
  public:
   UnitSearch(const Graph& graph, const std::vector<Assignment>& assignments,
@@ -37,8 +36,8 @@ class UnitSearch {
  private:
   struct Result {
     int64_t users_on_tiles = 0;
-    bool is_even =
-        true;  ///< Its layout is the even one, because the tiles loaded it or what it is a cast of.
+    /// The layout is even, because the tiles loaded the result or the value that it is a cast of.
+    bool is_even = true;
     int64_t copy_cycles = 0;
   };
 
@@ -73,7 +72,7 @@ class UnitSearch {
   }
 
   void reprice(ValueId id) {
-    // Inputs and constants are put where they are needed before the run.
+    // Inputs and constants cost nothing here, because they are loaded before the run.
     const Value& value = graph_.values[id];
     if (!value.producer) return;
     const Operator& producer = graph_.operators[*value.producer];

@@ -23,7 +23,7 @@ class ByteSet {
     begins_by_end_.emplace_hint(range, end, begin);
   }
 
-  /// Returns the lowest address from this one on at which so many bytes are not in the set.
+  /// Returns the lowest address, from `address` on, at which a gap of `bytes` bytes starts.
   int64_t first_gap(int64_t address, int64_t bytes) const {
     auto range = begins_by_end_.upper_bound(address);
     for (; range != begins_by_end_.end() && range->second < address + bytes; ++range) address = range->first;
@@ -34,8 +34,8 @@ class ByteSet {
   std::map<int64_t, int64_t> begins_by_end_;
 };
 
-/// This is a segment tree over time. A buffer is compared with a few sets of bytes instead of with every
-/// other buffer, which keeps the cost close to linear in the graph.
+/// The arena is a segment tree over time. A buffer is compared with a few sets of bytes instead of with every
+/// other buffer, which keeps the cost close to linear in the size of the graph.
 class Arena {
  public:
   Arena(int64_t earliest, int64_t latest) : root_{1, earliest, latest}, nodes_(4 * (latest - earliest + 1)) {}
@@ -60,8 +60,8 @@ class Arena {
 
  private:
   struct Node {
-    ByteSet throughout;  ///< These buffers cover the node's period, and not its parent's.
-    ByteSet ever;        ///< These are those of the node and of all nodes below it.
+    ByteSet throughout;  ///< These bytes hold buffers that span the node's period, but not its parent's.
+    ByteSet ever;        ///< These bytes hold buffers of this node or of any node below it.
   };
 
   struct Period {
@@ -116,8 +116,8 @@ std::vector<int64_t> assign_in_order(const std::vector<Allocation>& buffers) {
 std::vector<int64_t> assign_addresses(const std::vector<Allocation>& buffers) {
   int64_t latest = 0;
   for (const Allocation& buffer : buffers) latest = std::max(latest, buffer.last_use);
-  // What stays throughout goes to the bottom, where it splits no gap. The rest is placed largest first, and
-  // in a second try with the buffers of a single operator last.
+  // Buffers that are always live go to the bottom, where they split no gap. The rest are placed largest
+  // first. A second try places the buffers that are live for a single operator last.
   const auto placed = [&](bool brief_ones_last) {
     const auto rank = [&](size_t index) {
       const Allocation& buffer = buffers[index];

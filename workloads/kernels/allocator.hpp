@@ -1,4 +1,4 @@
-// The one allocator: for a kernel's scratch, for the tiles' SRAM, and for the work area in DRAM.
+// Assigns addresses to buffers. One allocator serves kernels' scratch, the tiles' SRAM and DRAM's work area.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +6,7 @@
 
 namespace tilesim {
 
-/// A buffer is in use from one time to another, both included.
+/// A buffer is live from `first_use` to `last_use`, inclusive.
 struct Allocation {
   int64_t bytes = 0;
   int64_t first_use = 0;
@@ -15,10 +15,10 @@ struct Allocation {
   bool is_live_at(int64_t time) const { return first_use <= time && time <= last_use; }
 };
 
-/// Gives each buffer in turn the lowest address at which it overlaps none that is in use with it.
+/// Gives each buffer in turn the lowest address at which it overlaps no buffer that is live at the same time.
 std::vector<int64_t> assign_in_order(const std::vector<Allocation>& buffers);
 
-/// Does the same in an order that keeps the highest address low.
+/// Works like assign_in_order(), but picks an order that keeps the highest address low.
 std::vector<int64_t> assign_addresses(const std::vector<Allocation>& buffers);
 
 /// Returns one past the highest address.

@@ -1,4 +1,4 @@
-// A kernel is one operator's instructions over symbolic buffers. Like operators share one.
+// A kernel is one operator's instructions over symbolic buffers. Equivalent operators share one kernel.
 #pragma once
 
 #include <string>
@@ -20,7 +20,7 @@ struct Kernel {
   std::vector<NamedBytes> scratch;
   std::vector<int64_t> scratch_offsets;  ///< Buffers that are not in use together may overlap.
   int64_t scratch_bytes = 0;
-  NamedBytes largest_buffer;  ///< It may be one of a kernel that this one calls.
+  NamedBytes largest_buffer;  ///< The largest buffer may belong to a kernel that this one calls.
 };
 
 inline Address operand_address(size_t index) {
@@ -34,12 +34,12 @@ struct KernelArguments {
   std::vector<Address> operands;
   std::vector<Address> results;
   Address scratch;
-  /// These are the operator's log2 scale and that of its fused cast. Without them, they stay arguments.
+  /// The pair is the operator's log2 scale and its fused cast's. If it is absent, the scales stay symbolic.
   std::optional<std::pair<int64_t, int64_t>> log2_scales;
 };
 
-/// Appends the kernel's instructions, with the arguments in place of its symbols. They may be symbols of
-/// another kernel.
+/// Appends the kernel's instructions, replacing its symbols with the arguments. The arguments may themselves
+/// be symbols of another kernel.
 void bind_kernel(const Kernel& kernel, const KernelArguments& arguments, std::vector<Instruction>& code);
 
 /// Returns a line for each scratch buffer and each instruction, for a person to read.

@@ -8,7 +8,7 @@
 namespace tilesim {
 namespace {
 
-/// Finds the share of each axis that leaves the fewest elements on a tile.
+/// Finds the shard size along each axis that leaves the fewest elements on a tile.
 class ShardSearch {
  public:
   ShardSearch(Shape extents, int64_t tiles)
@@ -19,7 +19,7 @@ class ShardSearch {
   const Shape& shards() const { return best_; }
 
  private:
-  /// Splitting an inner axis shortens the runs of every later transfer, so it has to be clearly better.
+  /// Splitting an inner axis shortens the runs of every later transfer, so the split must be clearly better.
   bool beats_best(int64_t elements) const { return static_cast<double>(elements) < 0.95 * best_elements_; }
 
   void try_axis(size_t axis, int64_t tiles, int64_t outer_shard, int64_t inner_elements) {

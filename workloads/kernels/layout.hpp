@@ -1,4 +1,4 @@
-// Where a tensor's elements lie on the tiles.
+// Describes layouts, which say on which tile and at which offset each element of a tensor is stored.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 
 namespace tilesim {
 
-/// `count` indices from `begin` on, and what they add to an element's tile number and offset.
+/// A span covers `count` indices from `begin`. It adds `tile` and `offset` to its elements' tile and offset.
 struct Span {
   int64_t begin = 0;
   int64_t count = 0;
@@ -20,26 +20,26 @@ struct Span {
 
 struct LayoutAxis {
   int64_t extent = 1;
-  int64_t stride = 0;  ///< Between the offsets of a span's entries, in elements.
-  int64_t step = 1;    ///< Between their indices.
+  int64_t stride = 0;  ///< Consecutive entries of a span are this many elements apart in memory.
+  int64_t step = 1;    ///< Consecutive entries of a span are this many indices apart in the tensor.
   std::vector<Span> spans;
 
   bool operator==(const LayoutAxis&) const = default;
 };
 
-/// Lengthens the last span instead, if this one continues it.
+/// Appends the span, or lengthens the last span if the new one continues it.
 void append_span(LayoutAxis& axis, const Span& span);
 
-/// A grid of tiles over the tensor's axes: an element's tile and offset are sums with one term from each
-/// axis. The axes may be those of any row-major reshaping of the tensor, such as channels split into groups.
+/// A layout is a grid of tiles over a tensor's axes: an element's tile and offset are sums with one term from
+/// each axis. The axes may be those of any row-major reshaping, such as channels split into groups.
 ///
-/// A stored tensor has each index in exactly one span. What an operator asks for may repeat indices (halos,
-/// copies on several tiles) and leave some out.
+/// A stored tensor has each index in exactly one span. A layout that an operator asks for may repeat indices
+/// (halos, or copies on several tiles) and leave some out.
 struct Layout {
   std::vector<LayoutAxis> axes;
   int64_t elements_per_tile = 1;
   bool zero_padded = false;  ///< Entries that hold no element are zero.
-  bool in_dram = false;      ///< It is streamed from there, and takes no room on the tiles.
+  bool in_dram = false;      ///< The tensor is streamed from DRAM, and takes no room on the tiles.
 
   bool operator==(const Layout&) const = default;
 };
@@ -49,24 +49,24 @@ struct Split {
   int64_t shard;
 };
 
-/// Each number of parts that gives a different share, most first.
+/// Lists the splits of an axis that differ in shard size, most parts first. Shards are multiples of `grain`.
 std::vector<Split> splits_of(int64_t extent, int64_t grain, int64_t tiles);
 
-/// Every buffer starts on a 64-bit boundary.
+/// Returns a buffer's size, rounded up so that every buffer starts on a 64-bit boundary.
 int64_t buffer_bytes(int64_t elements, const Format& format);
 
-/// What each span adds to a tile's number, for tile_sums(). Terms may repeat.
+/// Returns what each span adds to a tile's number, for tile_sums(). The list may have duplicates.
 std::vector<TileId> tile_offsets(const LayoutAxis& axis);
 TileSet tiles_of(const Layout& layout);
 
-/// The tensor in one piece, row-major, with the axes of `like`.
+/// Returns the layout of the tensor in one row-major piece, with the axes of `like`.
 Layout whole_array(const Layout& like);
 
-/// Each tile has a box of these shares. `memory_order` lists the axes from the outermost in a tile's memory
-/// to the innermost.
+/// Returns the layout in which each tile holds a box with the extents `shards`. `memory_order` lists the axes
+/// from the outermost in a tile's memory to the innermost.
 Layout grid(const Shape& shape, const std::vector<size_t>& memory_order, const Shape& shards);
 
-/// Those that spread the tensor evenly over at most `tiles` tiles. Outer axes are split first.
+/// Returns shard sizes that distribute the tensor evenly over at most `tiles` tiles, outer axes first.
 Shape even_shards(const Shape& shape, const std::vector<size_t>& memory_order, int64_t tiles);
 
 inline Layout distribute(const Shape& shape, const std::vector<size_t>& memory_order, int64_t tiles) {
@@ -74,7 +74,7 @@ inline Layout distribute(const Shape& shape, const std::vector<size_t>& memory_o
 }
 Layout distribute_row_major(const Shape& shape, int64_t tiles);
 
-/// A constant is not spread thinner than is useful, because each share is a message to all its readers.
+/// Returns how many tiles should hold a constant. Each shard is a message to all readers, so none is tiny.
 int64_t tiles_for_constant(const TensorType& type, int64_t tiles);
 
 }  // namespace tilesim

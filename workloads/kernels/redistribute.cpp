@@ -7,7 +7,7 @@
 namespace tilesim {
 namespace {
 
-/// One axis over the row-major indices of two adjacent ones.
+/// Merges two adjacent axes into one, whose indices are their row-major positions.
 LayoutAxis merged(const LayoutAxis& outer, const LayoutAxis& inner) {
   LayoutAxis axis{outer.extent * inner.extent, inner.stride, inner.step};
   for (const Span& rows : outer.spans) {
@@ -21,8 +21,7 @@ LayoutAxis merged(const LayoutAxis& outer, const LayoutAxis& inner) {
   return axis;
 }
 
-/// Hands out a placement's axes in order. Those of extent 1 say only where copies lie, and are gathered into
-/// one.
+/// Hands out a layout's axes in order. Axes of extent 1 only place copies, and are merged into one axis.
 class AxisQueue {
  public:
   explicit AxisQueue(const Layout& layout) {
@@ -72,7 +71,7 @@ TransferAxis intersect(LayoutAxis from, const LayoutAxis& to, int64_t element_by
   return axis;
 }
 
-/// Whether every element would land on its own tile, at its own offset.
+/// Returns whether every element would stay on its own tile, at its own offset.
 bool moves_nothing(const TransferDescriptor& descriptor) {
   return std::all_of(descriptor.axes.begin(), descriptor.axes.end(), [](const TransferAxis& axis) {
     return std::all_of(axis.pieces.begin(), axis.pieces.end(), [&](const Piece& piece) {
@@ -104,7 +103,7 @@ TransferDescriptor redistribute(const Layout& from, const Address& from_address,
     }
     descriptor.axes.push_back(intersect(std::move(source), destination, element_bytes));
   }
-  // In the destination's memory order, which is where contiguous runs show.
+  // Sorting the axes into the destination's memory order exposes the contiguous runs.
   std::stable_sort(descriptor.axes.begin() + 1, descriptor.axes.end(),
                    [](const TransferAxis& a, const TransferAxis& b) {
                      return a.destination_stride > b.destination_stride;

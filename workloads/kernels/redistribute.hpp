@@ -4,13 +4,13 @@
 
 namespace tilesim {
 
-/// Takes each element that `to` asks for from where `from` has it. Both describe one tensor, though their
-/// axes may be different reshapings of it. The movement has no messages if `to` asks for nothing that `from`
-/// holds.
+/// Describes the transfer that copies each element of layout `to` from its place in layout `from`. Both are
+/// layouts of one tensor, though their axes may be different reshapings of it. The descriptor has no messages
+/// if `to` asks for nothing that `from` holds.
 TransferDescriptor redistribute(const Layout& from, const Address& from_address, const Layout& to,
                                 const Address& to_address, int64_t element_bytes);
 
-/// As an instruction: a load, if the tensor is in DRAM.
+/// Wraps redistribute() in an instruction, which is a load if the tensor is in DRAM.
 Transfer transfer_of(const Layout& from, const Address& from_address, const Layout& to,
                      const Address& to_address, int64_t element_bytes);
 
@@ -18,7 +18,7 @@ Transfer transfer_of(const Layout& from, const Address& from_address, const Layo
 Transfer broadcast_scale(const Layout& from, const Address& from_address, const TileSet& tiles,
                          const Address& to_address);
 
-/// Whether the tensor's own buffer will do for one with the wanted placement.
+/// Returns whether a buffer with the `held` layout can serve as one with the `wanted` layout, without a copy.
 bool matches_layout(const Layout& held, const Layout& wanted);
 
 }  // namespace tilesim

@@ -4,7 +4,7 @@
 
 namespace tilesim {
 
-/// A strided array in DRAM, or on each of some tiles.
+/// A view describes a strided array in DRAM, or on each tile of a set.
 struct View {
   const Format* format = nullptr;
   Shape shape;
@@ -14,15 +14,15 @@ struct View {
   View permuted(const std::vector<size_t>& order) const;
   /// A negative step goes backwards.
   View sliced(size_t axis, int64_t begin, int64_t count, int64_t step = 1) const;
-  /// With the axis as [outer, the rest].
+  /// Splits the axis in two, of which the outer one has the extent `outer`.
   View split(size_t axis, int64_t outer) const;
-  /// With `count` axes from `axis` on as one, if their elements lie evenly.
+  /// Merges `count` axes, starting at `axis`, into one. Returns nothing unless one stride covers them.
   std::optional<View> merged(size_t axis, size_t count) const;
-  /// With a further axis of `count` entries, each `step` entries along `axis` from the one before.
+  /// Appends an axis of `count` taps, which are `step` entries apart along `axis`.
   View with_taps(size_t axis, int64_t count, int64_t step) const;
-  /// As NumPy does it.
+  /// Broadcasts by NumPy's rules.
   View broadcast(const Shape& wider) const;
-  /// The axes from the outermost in memory to the innermost.
+  /// Returns the axes from the outermost in memory to the innermost.
   std::vector<size_t> memory_order() const;
 };
 
