@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "isa/numerics/random.hpp"
 #include "workloads/drivers/array/driver.hpp"
@@ -25,6 +26,15 @@ Outcome ask_driver(Unit unit, const PlanRequest& request) {
   unreachable("each unit has a driver");
 }
 
+std::vector<uint64_t> number_bits_of(const Meaning& meaning) {
+  std::vector<double> numbers = meaning.parameters;
+  numbers.insert(numbers.end(), {meaning.epilogue.clamp.lowest, meaning.epilogue.clamp.highest});
+  if (const auto* pad = meaning.find<PadAttributes>()) numbers.push_back(pad->value);
+  std::vector<uint64_t> bits(numbers.size());
+  std::transform(numbers.begin(), numbers.end(), bits.begin(), std::bit_cast<uint64_t, double>);
+  return bits;
+}
+
 }  // namespace
 
 void bind_operator(const Operator& op, const PlannedOperator& planned, const std::vector<int64_t>& addresses,
@@ -41,6 +51,8 @@ PlanCache::Key PlanCache::key_of(Unit unit, const PlanRequest& request) {
   const Operator& op = request.op;
   Key key{unit,
           static_cast<const Meaning&>(op),
+          number_bits_of(op),
+          request.graph.check_log2_scale,
           op.operand_names,
           {},
           {op.mapping.partials, op.algorithm(), op.mapping.transformed_filter.has_value()},
@@ -62,9 +74,7 @@ PlanCache::Key PlanCache::key_of(Unit unit, const PlanRequest& request) {
 size_t PlanCache::Hash::operator()(const Key& key) const {
   uint64_t hash = random_key(static_cast<uint64_t>(key.unit), key.meaning.type());
   const auto mix = [&](double number) { hash = random_bits(hash, std::hash<double>()(number)); };
-  std::for_each(key.meaning.parameters.begin(), key.meaning.parameters.end(), mix);
-  mix(key.meaning.epilogue.clamp.lowest);
-  mix(key.meaning.epilogue.clamp.highest);
+  for (const uint64_t bits : key.number_bits) hash = random_bits(hash, bits);
   for (const auto& [type, quantization] : key.operands) {
     std::for_each(type.shape.begin(), type.shape.end(), mix);
     if (quantization) mix(quantization->scale());

@@ -36,6 +36,8 @@ class PlanCache {
   struct Key {
     Unit unit;
     Meaning meaning;
+    std::vector<uint64_t> number_bits;  ///< These tell -0 from +0, which the meaning takes as equal.
+    bool checks_log2_scale;
     std::vector<std::string_view> operand_names;
     std::vector<std::pair<TensorType, std::optional<Quantization>>> operands;
     std::tuple<const Format*, Algorithm, bool> mapping;
