@@ -6,6 +6,7 @@ file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS *_test.cpp)
 list(FILTER unit_tests EXCLUDE REGEX /c_api/)
 add_executable(tilesim_tests ${unit_tests})
 target_link_libraries(tilesim_tests PRIVATE tilesim_sim_cli GTest::gmock_main PkgConfig::Highway PkgConfig::SystemC)
+target_include_directories(tilesim_tests SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated ${FLATBUFFERS_INCLUDE_DIR})
 # A process for each case, because SystemC elaborates once.
 gtest_discover_tests(tilesim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 

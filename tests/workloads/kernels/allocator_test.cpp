@@ -12,6 +12,28 @@ TEST(Allocator, ReusesWhatIsDead) {
   EXPECT_THAT(assign_addresses(chain), testing::ElementsAre(8, 108, 8, 0));
 }
 
+TEST(Allocator, GivesTheAddressesOfANaiveFirstFit) {
+  Random random(9);
+  for (int trial = 0; trial < 200; ++trial) {
+    std::vector<Allocation> buffers(40);
+    std::vector<int64_t> wanted;
+    for (Allocation& buffer : buffers) {
+      buffer = {random.between(1, 9), random.between(-1, 30)};
+      buffer.last_use = buffer.first_use + random.between(0, trial % 30);
+      int64_t address = 0;
+      for (size_t other = 0; other < wanted.size();) {
+        const Allocation& placed = buffers[other];
+        const bool clashes = placed.first_use <= buffer.last_use && buffer.first_use <= placed.last_use &&
+                             wanted[other] < address + buffer.bytes && address < wanted[other] + placed.bytes;
+        address += clashes ? 1 : 0;
+        other = clashes ? 0 : other + 1;
+      }
+      wanted.push_back(address);
+    }
+    ASSERT_EQ(assign_in_order(buffers), wanted) << trial;
+  }
+}
+
 TEST(Allocator, NeverOverlapsBuffersThatLiveTogether) {
   Random random(8);
   for (int trial = 0; trial < 200; ++trial) {
