@@ -1,0 +1,71 @@
+"""Times tilesim on graphs of 500 and of 5,000 operators, and the start of a small and a large sweep, in one run.
+
+Prints a Markdown table, and exits with 1 if a goal is missed.
+"""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from measure import Row, process_cost, run_benchmark
+
+ARCHITECTURES = sorted(path.stem for path in (Path(__file__).parents[1] / "configs/arch").glob("*.yaml"))
+
+
+def write_chain(path: Path, count: int, shape: list[int]) -> Path:
+    """Repeats a block of ten operators with a residual connection. Each block has weights of its own."""
+    ops: list[dict[str, object]] = []
+
+    def add(kind: str, *inputs: str, **keys: object) -> str:
+        ops.append({"name": f"op{len(ops)}", "op": kind, "inputs": inputs, **keys})
+        return f"op{len(ops) - 1}"
+
+    x = "x"
+    while len(ops) < count:
+        y = add("relu", add("batch_norm", add("conv", x, filters=shape[1], kernel_shape=1)))
+        y = add("mul", add("sigmoid", y), y)
+        y = add("reshape", add("transpose", add("flatten", y)), shape=shape)
+        x = add("clip", add("add", x, y), min=-4, max=4)
+    tensors = {"x": {"shape": shape, "dtype": "float16", "init": "normal"}}
+    path.write_text(json.dumps({"tensors": tensors, "ops": ops}))
+    return path
+
+
+def seconds_to_first_point(tilesim: Path, folder: Path, points: int) -> float:
+    """The point is a short one, so this is not much more than the time until it starts."""
+    sweep, out = folder / f"sweep{points}.yaml", folder / f"sweep{points}"
+    vary = {"clock_mhz": list(range(1000, 1010)), "dram.latency_ns": list(range(points // 10))}
+    sweep.write_text(json.dumps({"workloads": ["fp8-conv"], "arch": "mini", "vary": vary}))
+    start = time.monotonic()
+    with subprocess.Popen([tilesim, "sweep", sweep, "--out", out, "--jobs", "1"], stdout=subprocess.DEVNULL) as run:
+        while not list(out.glob("points/*.json")):
+            if run.poll():
+                raise subprocess.CalledProcessError(run.returncode, run.args)
+            time.sleep(0.005)
+        run.kill()
+    return time.monotonic() - start
+
+
+def measure(tilesim: Path, folder: Path) -> list[Row]:
+    # The small tensors fit on every preset. Only with the large ones does `hybrid` choose its tiles.
+    small, large = [1, 8, 2, 2], [1, 64, 16, 16]
+    cases = {f"`run` on `{arch}`": (small, f"run --arch {arch} --timing-only") for arch in ARCHITECTURES}
+    cases |= {
+        "`run` on `hybrid`, with values": (small, "run --arch hybrid --format float8_143"),
+        "`run` on `hybrid`, on its tiles": (large, "run --arch hybrid --timing-only --set tiles.sram_kib=4096"),
+        "`run` on `hybrid`, evicted from its tiles": (large, "run --arch hybrid --timing-only --set tiles.sram_kib=48"),
+        "`compare` on `hybrid`": (small, "compare --arch hybrid"),
+    }
+    rows = []
+    for what, (shape, words) in cases.items():
+        chains = [write_chain(folder / f"chain{count}.yaml", count, shape) for count in (500, 5000)]
+        few, many = (process_cost([tilesim, *words.split(), chain, "--threads", "1"], 3)[0] for chain in chains)
+        rows.append(Row(f"5,000 operators, {what}", f"{many:.2f} s", f"500, {few:.3f} s", many / few, at_most=12))
+    first = seconds_to_first_point(tilesim, folder, 100_000)
+    return [*rows, Row("The first of 100,000 points of a sweep", f"{first:.2f} s", "1 s", first, at_most=1)]
+
+
+if __name__ == "__main__":
+    sys.exit(run_benchmark(measure, __doc__))
