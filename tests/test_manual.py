@@ -47,6 +47,28 @@ def test_the_example_program_multiplies(tilesim):
     np.testing.assert_array_equal(run.output(), a @ b / 4)
 
 
+def test_the_compiler_page_shows_what_its_command_prints(tilesim):
+    page = (ROOT / "docs/compiler.md").read_text()
+    Path("examples").symlink_to(ROOT / "examples")
+    done = tilesim.call(*example("docs/compiler.md", "sh").split()[1:])
+    printed = done.stderr + done.stdout + Path("matmul.txt").read_text()
+    blocks = re.findall(r"```text\n(.*?)```", page, re.S)
+    assert len(blocks) == 5
+    for block in blocks:
+        assert re.search(".*".join(map(re.escape, block.split("..."))), printed), block
+    passes = re.findall(r"^== after (\w+)", done.stderr, re.M)
+    assert passes[1:] == [row[0] for row in table_rows("docs/compiler.md", r"\w+` \|")]
+
+
+def test_the_paths_and_the_rows_in_the_development_guide_exist():
+    page = (ROOT / "docs/development.md").read_text()
+    paths = re.findall(r"`((?:support|isa|models|workloads|sim|tests|scripts)/[\w/.-]+)", page)
+    assert len(paths) > 30
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+    sources = [(ROOT / path).read_text() for path in paths if path.endswith(".cpp")]
+    assert [sum(row in text for text in sources) for row in re.findall(r"^ {7}(\w.*)", page, re.M)] == [1, 1]
+
+
 def table_rows(page, first_cell):
     lines = (ROOT / page).read_text().splitlines()
     return [
