@@ -47,7 +47,12 @@ def test_drivers_see_no_module_and_execute_nothing():
 
 def test_graphs_know_no_hardware():
     folders = {"workloads/graph", "workloads/ops", "workloads/reference", "workloads/import"}
-    assert {used for user, used in uses() if user in folders} == folders | {"isa/numerics", "isa/io", "support", "workloads/passes"}
+    assert {used for user, used in uses() if user in folders} == folders | {
+        "isa/numerics",
+        "isa/io",
+        "support",
+        "workloads/passes",
+    }
 
 
 def test_systemc_stays_in_the_modules():
@@ -70,7 +75,9 @@ def test_passes_back_ends_and_the_machine_know_no_operator_by_name(name):
     choosing = {"workloads/drivers/tile/driver.cpp", "workloads/drivers/host/driver.cpp"} if name == "hbc" else set()
     inner = ("isa/", "models/", "workloads/graph", "workloads/passes", "workloads/kernels", "workloads/compiler")
     outer = [str(path) for path in naming if not (name == "hbc" and "hbc" in str(path))]
-    assert {path for path in outer if path.startswith((*inner, "workloads/drivers", "sim/run", "sim/session"))} == choosing
+    assert {
+        path for path in outer if path.startswith((*inner, "workloads/drivers", "sim/run", "sim/session"))
+    } == choosing
 
 
 def test_variants_are_visited_only_through_dispatch():

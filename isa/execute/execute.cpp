@@ -86,8 +86,9 @@ void execute_epilogue(const MatrixEpilogue& epilogue, std::byte* sram, const Pro
     add(*epilogue.from, epilogue.source.address.offset + index * epilogue.source.strides.front(),
         term_strides);
   }
-  if (epilogue.bias_format != nullptr)
+  if (epilogue.bias_format != nullptr) {
     add(*epilogue.bias_format, epilogue.bias.address.offset, epilogue.bias.strides);
+  }
   store_sums(epilogue, sums, sram, processor);
 }
 

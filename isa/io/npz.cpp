@@ -33,8 +33,9 @@ std::string member_contents(zip_t* archive, size_t index, const std::string& nam
   std::string text;
   std::array<char, 1 << 16> block{};
   while (const int64_t count = zip_fread(member.get(), block.data(), block.size())) {
-    if (count < 0)
+    if (count < 0) {
       throw InputError(where, fmt::format("'{}' is damaged: {}", name, zip_file_strerror(member.get())));
+    }
     if (text.append(block.data(), count).size() > most_file_bytes) {
       throw InputError(where, fmt::format("'{}' is larger than {} GiB", name, most_file_bytes >> 30));
     }

@@ -42,12 +42,15 @@ Dram::Dram(const sc_core::sc_module_name& name, const Architecture& arch) : sc_m
 
 void Dram::b_transport(int /*initiator*/, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
   const DramBurst* burst = payload.get_extension<DramBurst>();
-  if (!payload.is_read() && !payload.is_write())
+  if (!payload.is_read() && !payload.is_write()) {
     return payload.set_response_status(tlm::TLM_COMMAND_ERROR_RESPONSE);
-  if (payload.get_byte_enable_ptr() != nullptr)
+  }
+  if (payload.get_byte_enable_ptr() != nullptr) {
     return payload.set_response_status(tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE);
-  if (payload.get_streaming_width() < payload.get_data_length())
+  }
+  if (payload.get_streaming_width() < payload.get_data_length()) {
     return payload.set_response_status(tlm::TLM_BURST_ERROR_RESPONSE);
+  }
   if (!is_within(payload, burst, size())) return payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
   move_data(payload, burst, contents());
   const int64_t cycles = burst != nullptr

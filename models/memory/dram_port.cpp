@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "models/memory/dram_burst.hpp"
 #include "support/error.hpp"
@@ -40,8 +41,9 @@ sc_core::sc_time DramPort::send_burst(std::span<const DramAccess> accesses, cons
   sc_core::sc_time arrival = delay;
   int64_t bytes = 0;
   for (const DramAccess& access : accesses) {
-    if (access.bus_bytes > 0)
+    if (access.bus_bytes > 0) {
       arrival = transport(access, delay, std::exchange(bytes, bytes + access.bus_bytes)).value();
+    }
   }
   return arrival;
 }

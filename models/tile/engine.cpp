@@ -32,8 +32,9 @@ void Engine::spend(Activity activity, int64_t cycles, std::string_view name) {
 }
 
 void Engine::book(Activity activity, int64_t cycles, std::string_view name) {
-  if (running_.timeline != nullptr)
+  if (running_.timeline != nullptr) {
     running_.timeline->add({track_, name, running_.start_cycle + path_.total(), cycles});
+  }
   path_[activity] += cycles;
 }
 
@@ -60,8 +61,9 @@ bool Engine::perform(const QueueEntry& entry) {
     return false;
   } else {
     path_ = event.path;
-    if (const int64_t delay = current_cycle() - running_.start_cycle - path_.total(); delay > 0)
+    if (const int64_t delay = current_cycle() - running_.start_cycle - path_.total(); delay > 0) {
       book(activity_, delay, name_of(activity_));
+    }
   }
   return true;
 }

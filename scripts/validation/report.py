@@ -76,7 +76,10 @@ def mean_log_error(simulator: Simulator) -> float:
 
 def fit(simulator: Simulator) -> str:
     rows = [
-        [f"`{key}`", "; ".join(f"{value}: {mean_log_error(simulator.changed(f'{key}={value}')):.2%}" for value in values)]
+        [
+            f"`{key}`",
+            "; ".join(f"{value}: {mean_log_error(simulator.changed(f'{key}={value}')):.2%}" for value in values),
+        ]
         for key, values in TRIED.items()
     ]
     return table(["Key", "Mean log error by value"], rows)

@@ -94,15 +94,17 @@ std::optional<CalibrationChange> FusedReports::change_from_fbgemm(const Operator
   std::vector<ValueId> ids(op.inputs().begin(), op.inputs().end());
   ids.front() = graph_.cast_origin(ids.front());
   if (find(op.result()) == nullptr ||
-      std::any_of(ids.begin(), ids.end(), [&](ValueId id) { return find(id) == nullptr; }))
+      std::any_of(ids.begin(), ids.end(), [&](ValueId id) { return find(id) == nullptr; })) {
     return std::nullopt;
+  }
   Arrays inputs;
   for (const ValueId id : ids) inputs.push_back(values_of(*find(id)));
   const Value& origin = graph_.values[ids.front()];
   if (origin.unconverted) inputs.front() = unnarrowed_values(origin, seed_).value();
   int64_t log2_scale = log2_scale_of(graph_, op, seed_);
-  for (const Operator* cast : graph_.casts_before(op.operands.front()))
+  for (const Operator* cast : graph_.casts_before(op.operands.front())) {
     log2_scale += log2_scale_of(graph_, *cast, seed_);
+  }
   const Format& given = *(origin.unconverted ? origin.unconverted->type : origin.type).format;
   const Format& own = *graph_.type_of(op.result()).format;
   const Format& type = given.is_float() && !holds_exactly(own, given) ? given : own;

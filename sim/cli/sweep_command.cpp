@@ -75,8 +75,9 @@ ExitStatus run_sweep(const Arguments& arguments) {
   TaskMaker maker(sweep, points);
   const SweepFolder folder(out);
   try_outputs(arguments, {"html"});
-  if (!arguments.has("pending") && !arguments.has("collect"))
+  if (!arguments.has("pending") && !arguments.has("collect")) {
     run_points(sweep, points.size(), maker, folder, jobs);
+  }
   while (maker.extend()) {
   }
   const std::vector<KeyedTask>& tasks = maker.tasks();

@@ -148,8 +148,9 @@ nlohmann::json run_on_one_machine(const ComparePlan& plan, const Graph& graph, c
       outcomes.push_back({ExitStatus::done, to_json(report)});
     } catch (...) {
       const Error error = current_error();
-      if (error.status() == ExitStatus::internal_error || error.status() == ExitStatus::comparison_failed)
+      if (error.status() == ExitStatus::internal_error || error.status() == ExitStatus::comparison_failed) {
         throw;
+      }
       outcomes.push_back({error.status(), error.what()});
       if (uses_machine) break;
     }
@@ -212,8 +213,9 @@ std::vector<Cell> run_cells(const ComparePlan& plan, const std::function<void(co
       }
     }
   }
-  for (size_t arch = 0; arch < archs.size(); ++arch)
+  for (size_t arch = 0; arch < archs.size(); ++arch) {
     run_trials(plan, graph, archs[arch], trials[arch], cells, starting);
+  }
   Names& warnings = cells.front().warnings;
   warnings.insert(warnings.begin(), graph.warnings.begin(), graph.warnings.end());
   return cells;

@@ -56,8 +56,9 @@ void apply_variant(const Graph& graph, const Variant& variant, Operator& op) {
   if (!op.is<ConvAttributes>()) return;
   Hints& hints = op.hints;
   hints.algorithm = variant.algorithm.value_or(hints.algorithm);
-  if (variant.winograd_tile && variant.winograd_tile != hints.winograd.tile)
+  if (variant.winograd_tile && variant.winograd_tile != hints.winograd.tile) {
     hints.winograd = {*variant.winograd_tile};
+  }
   if (variant.format != nullptr) hints.winograd.scales = {};
   hints.winograd.filter_comes_late =
       variant.format == nullptr && !is_known_before_the_run(graph, op.operands[1]);

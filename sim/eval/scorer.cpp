@@ -29,8 +29,9 @@ std::optional<std::string> find_first_nan(Session& session, uint64_t random_key)
   std::optional<std::string> name;
   auto op = session.graph().operators.begin();
   session.run(random_key, [&](const Section& section, const SectionCounters&) {
-    if (section.is_operator() && !name && count_nans(session.read_result(section, *op++, 0).value()) > 0)
+    if (section.is_operator() && !name && count_nans(session.read_result(section, *op++, 0).value()) > 0) {
       name = section.name;
+    }
   });
   return name;
 }
@@ -129,8 +130,9 @@ Scores Scorer::score(Graph model, std::span<const int64_t> part) {
     const ValueId output = graph.outputs.front();
     const std::vector<double> scores = real_values(graph.values[output], session.read_output(output));
     outputs.insert(outputs.end(), scores.begin(), scores.begin() + std::ssize(batch) * samples_.classes());
-    if (!first_nan && std::any_of(scores.begin(), scores.end(), is_nan))
+    if (!first_nan && std::any_of(scores.begin(), scores.end(), is_nan)) {
       first_nan = find_first_nan(session, key);
+    }
   });
   Scores scores = scores_of(outputs, part);
   scores.cycles = cycles;

@@ -28,7 +28,7 @@ class Scorer {
   Observations observe(Graph graph, std::span<const int64_t> part) const;
 
   /// The graph must not have been through the passes.
-  Scores score(Graph graph, std::span<const int64_t> part);
+  Scores score(Graph model, std::span<const int64_t> part);
 
  private:
   void for_each_batch(std::string_view stage, std::span<const int64_t> part,

@@ -84,8 +84,9 @@ void add_errors(Json& json, const OperatorErrors& errors) {
   }
   parts["output_rounding_sqnr_db"] = number_or_null(sqnr_db_of(diagnosis.output_rounding));
   for (const size_t operand : {0, 1}) {
-    if (const auto& use = diagnosis.operands.at(operand))
+    if (const auto& use = diagnosis.operands.at(operand)) {
       parts[matrix_operand_names.at(operand)] = range_json(*use);
+    }
   }
   if (diagnosis.result) parts["result"] = range_json(*diagnosis.result);
 }

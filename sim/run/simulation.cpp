@@ -151,8 +151,9 @@ class Simulation {
     entry.decision = session_.decision(index);
     entry.slow_path = slow_path_of(report_.arch, graph_, op, section, entry.decision);
     if (!options_.timing_only) add_warning(report_.warnings, mac_caveat(report_.arch.tiles, section));
-    if (op.epilogue.log2_scale || op.has(operand_name::log2_scale))
+    if (op.epilogue.log2_scale || op.has(operand_name::log2_scale)) {
       entry.log2_scale = log2_scale_of(graph_, op, options_.seed);
+    }
     if (const auto& scale = counters.wrapped_scale) {
       warn(fmt::format("{} '{}': log2_scale {} is out of range, and acted as {}", op.type(), op.name, *scale,
                        low_six_bits(*scale)));
@@ -169,8 +170,9 @@ class Simulation {
       std::optional<Tensor> result = session_.read_result(section, op, position);
       if (!result) continue;
       fused_.add_tensor(op.results[position], *result);
-      if (options_.save_all)
+      if (options_.save_all) {
         entry.files.push_back(saved_.value().save(graph_.values[op.results[position]].name, *result));
+      }
       results.push_back(std::move(*result));
     }
     fused_.add_operator(op, entry, report_.warnings);
@@ -181,9 +183,10 @@ class Simulation {
           op.name));
     }
     if (!results.empty() && !report_.first_nan) look_for_nan(op, results.front());
-    if (accuracy_)
+    if (accuracy_) {
       entry.errors =
           accuracy_->add_results(index, std::move(results), static_cast<int>(entry.log2_scale.value_or(0)));
+    }
   }
 
   void look_for_nan(const Operator& op, const Tensor& result) {

@@ -36,8 +36,9 @@ std::optional<std::string> why_not_for(const Program& program, const Graph& grap
   const TensorsByName tensors = by_name(program.tensors);
   for (const ValueId id : graph.boundary_values()) {
     const Value& value = graph.values[id];
-    if (!tensors.contains(value.name))
+    if (!tensors.contains(value.name)) {
       return fmt::format("the program does not declare the workload's tensor '{}'", value.name);
+    }
     if (const TensorType& type = tensors.at(value.name)->type; type != value.type) {
       return fmt::format("'{}' is {} in the program, and {} in the workload", value.name, to_string(type),
                          to_string(value.type));

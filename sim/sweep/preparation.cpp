@@ -146,9 +146,10 @@ TaskMaker::TaskMaker(const Sweep& sweep, std::span<const Point> points)
     }
   }
   while (!has_valid_architecture_) {
-    if (!extend())
+    if (!extend()) {
       throw InputError(sweep.location,
                        "no point has a valid architecture; the first fails with " + first_failure_);
+    }
   }
 }
 

@@ -143,8 +143,9 @@ std::string to_table(const Sweep& sweep, const std::vector<PointResult>& results
     if (!result.is_pareto) continue;
     Names& row = rows.emplace_back(Names{short_name(result.point.workload->scalar)});
     for (const Yaml* value : result.point.values) row.push_back(short_name(value_text(*value)));
-    for (const Metric& metric : sweep.objectives)
+    for (const Metric& metric : sweep.objectives) {
       row.push_back(metric_text(metric, result.metric_value(metric)));
+    }
   }
   const bool shows_front = rows.size() > 1 && rows.size() <= most_rows + 1;
   return fmt::format("{}: {}\n{}", printable(sweep.name), counts_text(results),

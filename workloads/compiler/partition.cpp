@@ -124,8 +124,10 @@ bool Partition::evict_from_tiles() {
       assignments_.size() <= large_graph ? 1 : std::max(assignments_.size() / large_graph, evicted_ / 8);
   std::vector<std::pair<int64_t, OperatorId>> largest_first;
   for (OperatorId index = 0; index < assignments_.size(); ++index) {
-    if (assignments_[index].unit != Unit::tiles || preferred_unit(assignments_[index], false) == Unit::tiles)
+    if (assignments_[index].unit != Unit::tiles ||
+        preferred_unit(assignments_[index], false) == Unit::tiles) {
       continue;
+    }
     int64_t bytes = 0;
     for (const ValueId id : graph_.operators[index].inputs()) bytes += graph_.type_of(id).bytes();
     largest_first.emplace_back(-bytes, index);

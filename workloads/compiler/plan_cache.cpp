@@ -66,8 +66,9 @@ PlanCache::Key PlanCache::key_of(Unit unit, const PlanRequest& request) {
   epilogue.log2_scale.reset();
   epilogue.channel_scales.clear();
   if (epilogue.cast) epilogue.cast->log2_scale.reset();
-  for (const ValueId id : op.operands)
+  for (const ValueId id : op.operands) {
     key.operands.emplace_back(request.graph.type_of(id), request.graph.values[id].quantization);
+  }
   return key;
 }
 
@@ -102,8 +103,9 @@ Outcome PlanCache::plan(Unit unit, const PlanRequest& request) {
   }
   ++driver_calls_;
   Outcome outcome = ask_driver(unit, request);
-  if (const auto* plan = std::get_if<Plan>(&outcome))
+  if (const auto* plan = std::get_if<Plan>(&outcome)) {
     entries.push_back({request.budget_bytes, attempt_, *plan});
+  }
   return outcome;
 }
 
@@ -113,8 +115,9 @@ PlannedOperator PlanCache::plan_in_dram(Unit unit, const Architecture& arch, con
   for (const Operator& variant : variants_of(graph, op, unit)) {
     const Outcome outcome = plan(unit, {arch, graph, variant});
     const auto* found = std::get_if<Plan>(&outcome);
-    if (found != nullptr && (!best || found->estimated_cycles < best->plan.estimated_cycles))
+    if (found != nullptr && (!best || found->estimated_cycles < best->plan.estimated_cycles)) {
       best = {variant.operands, *found};
+    }
   }
   if (best) return std::move(*best);
   throw DoesNotFit(fmt::format(

@@ -173,8 +173,9 @@ class SramPlanner {
     for (ValueId id = 0; id < values; ++id) lifetimes_.push_back(lifetime_of(id));
     for (ValueId id = 0; id < values; ++id) {
       if (is_on_tiles(id) && graph_.values[id].role == Role::input) place_evenly(id);
-      if (in_dram_[id])
+      if (in_dram_[id]) {
         plan_.layouts[id].emplace(distribute_row_major(graph_.type_of(id).shape, 1)).in_dram = true;
+      }
       recount(id);
     }
   }
@@ -193,8 +194,9 @@ class SramPlanner {
     }
     // Casts are planned last, because the casts of a constant use the layout that their contraction prefers.
     for (size_t index = 0; index < graph_.operators.size(); ++index) {
-      if (graph_.operators[index].is_element_cast())
+      if (graph_.operators[index].is_element_cast()) {
         adopt(index, std::get<Plan>(cache_.plan(Unit::tiles, request_for(*chosen_[index]))));
+      }
     }
   }
 
@@ -205,8 +207,9 @@ class SramPlanner {
 
   CastChain chain_of(ValueId id) const {
     CastChain chain{graph_.type_of(origins_[id]).format};
-    for (const Operator* cast : graph_.casts_before(id))
+    for (const Operator* cast : graph_.casts_before(id)) {
       chain.push_back(graph_.type_of(cast->result()).format);
+    }
     return chain;
   }
 
@@ -228,8 +231,9 @@ class SramPlanner {
     for (size_t index = 0; index < request.layouts.size(); ++index) {
       const ValueId id = request.op.operands[index];
       const std::optional<Layout>& layout = request.layouts[index];
-      if (!layout_of(id))
+      if (!layout_of(id)) {
         corrected[id] = layout ? buffer_bytes(layout->elements_per_tile, *graph_.type_of(id).format) : 0;
+      }
     }
     for (const ValueId id : request.op.results) corrected[id] = 0;
     int64_t bytes = arch_.tiles.runtime_bytes + code_bytes_ + live_bytes_;

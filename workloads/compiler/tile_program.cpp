@@ -25,8 +25,9 @@ TileProgram::TileProgram(const Graph& graph, const Architecture& arch, PlanCache
 
 int64_t TileProgram::estimated_cycles() const {
   int64_t cycles = section_cost(arch_, cross_device_copies(plan_)).estimated_cycles;
-  for (const PlannedOperator& planned : plan_.operators)
+  for (const PlannedOperator& planned : plan_.operators) {
     cycles = checked_add(cycles, planned.plan.estimated_cycles);
+  }
   return cycles;
 }
 

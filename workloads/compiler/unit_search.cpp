@@ -17,10 +17,12 @@ class UnitSearch {
         copies_(copies),
         units_(assignments.size(), Unit::host),
         results_(graph.values.size()) {
-    for (OperatorId index = 0; index < units_.size(); ++index)
+    for (OperatorId index = 0; index < units_.size(); ++index) {
       cycles_ = checked_add(cycles_, own_cycles(index));
-    for (OperatorId index = 0; index < units_.size(); ++index)
+    }
+    for (OperatorId index = 0; index < units_.size(); ++index) {
       move(index, preferred_unit(assignments[index], on_tiles));
+    }
   }
 
   int64_t cycles() const { return cycles_; }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "isa/convolve.hpp"
 #include "models/arch/modes.hpp"
 #include "workloads/drivers/variants.hpp"
 
@@ -24,8 +25,9 @@ std::string describe_modes(const TileConfig& tiles) {
 Illegality of_tiles(const Architecture& arch, const Graph& graph, const Operator& op) {
   if (op.is<CastAttributes, FusedAttributes>()) return std::nullopt;
   const bool is_quantized = op.epilogue.quantization || graph.values[op.operands.front()].quantization;
-  if (!op.is_contraction())
+  if (!op.is_contraction()) {
     return is_quantized ? Illegality("the tiles take no quantized tensors") : std::nullopt;
+  }
   const Format& first = *graph.type_of(op.operands[0]).format;
   const Format& second = *graph.type_of(op.operands[1]).format;
   if (mode_for(arch.tiles, first, second, *op.mapping.partials) == nullptr) {

@@ -50,8 +50,9 @@ void Graph::relink() {
 
 std::string Graph::unused_name(const std::string& wanted) const {
   std::string unused = wanted;
-  for (int attempt = 2; ids_by_name.contains(unused); ++attempt)
+  for (int attempt = 2; ids_by_name.contains(unused); ++attempt) {
     unused = fmt::format("{}#{}", wanted, attempt);
+  }
   return unused;
 }
 

@@ -61,13 +61,15 @@ Names meaning_entries(const Operator& op) {
   const auto& [log2_scale, channel_scales, quantization, clamp, cast] = op.epilogue;
   if (log2_scale) entries.push_back(fmt::format("log2 scale {}", *log2_scale));
   if (!channel_scales.empty()) entries.emplace_back("a log2 scale for each channel");
-  if (quantization)
+  if (quantization) {
     entries.push_back(
         fmt::format("scale {}, zero point {}", quantization->scale(), quantization->zero_point));
+  }
   if (clamp.clamps()) entries.push_back(fmt::format("clamp to [{}, {}]", clamp.lowest, clamp.highest));
-  if (cast)
+  if (cast) {
     entries.push_back(
         fmt::format("cast from {} with log2 scale {}", cast->from->name, cast->log2_scale.value_or(0)));
+  }
   return entries;
 }
 
@@ -87,8 +89,9 @@ Names hint_entries(const Hints& hints) {
 Names mapping_entries(const Graph& graph, const Mapping& mapping) {
   Names entries{format_entry("partials", mapping.partials)};
   if (mapping.algorithm) entries.push_back(fmt::format("algorithm {}", name_of(*mapping.algorithm)));
-  if (mapping.transformed_filter)
+  if (mapping.transformed_filter) {
     entries.push_back("reads " + in_quotes(graph.values[*mapping.transformed_filter].name));
+  }
   for (const FusedOperator& part : mapping.fused) entries.push_back("fuses " + in_quotes(part.name));
   return entries;
 }

@@ -83,8 +83,9 @@ Shape matmul_shape(const Graph& graph, const Operator& op) {
   }
   const std::optional<Shape> leading = broadcast_shape({a.begin(), a.end() - 2}, {b.begin(), b.end() - 2});
   if (!leading) op.refuse("the leading axes do not broadcast; " + operands);
-  if (op.has(operand_name::bias) && b.size() > 2)
+  if (op.has(operand_name::bias) && b.size() > 2) {
     op.refuse("a bias needs weights with two axes; " + operands);
+  }
   check_bias(graph, op, b.back());
   return concatenated(*leading, {a[a.size() - 2], b.back()});
 }

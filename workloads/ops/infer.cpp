@@ -32,9 +32,10 @@ class ShapeRule {
                                shape_[1], describe(other)));
       }
       const std::optional<Shape> wider = broadcast_shape(shape, other.type.shape);
-      if (!wider)
+      if (!wider) {
         op_.refuse(
             fmt::format("the operands do not broadcast; {} and {}", describe(first_), describe(other)));
+      }
       shape = *wider;
     }
     return shape;
@@ -59,8 +60,9 @@ class ShapeRule {
     if (reduction.result == ReductionAttributes::Result::whole_rows) return shape_;
     if (reduction.result == ReductionAttributes::Result::keeps_axes) return collapsed(shape_, reduction.axes);
     Shape shape = collapsed(shape_, reduction.axes);
-    for (auto axis = reduction.axes.rbegin(); axis != reduction.axes.rend(); ++axis)
+    for (auto axis = reduction.axes.rbegin(); axis != reduction.axes.rend(); ++axis) {
       shape.erase(shape.begin() + *axis);
+    }
     return shape;
   }
 

@@ -181,8 +181,9 @@ Meaning meaning_of(std::string_view name) {
   for (const OpDefinition& definition : table) {
     if (definition.name != name) continue;
     Meaning meaning{&definition, definition.kind};
-    for (const Parameter& parameter : definition.parameters)
+    for (const Parameter& parameter : definition.parameters) {
       meaning.parameters.push_back(parameter.default_value);
+    }
     return meaning;
   }
   unreachable("the table has the operator");

@@ -122,8 +122,9 @@ void set_batch(Graph& graph, int64_t batch) {
     }
     try {
       const std::vector<TensorType> types = infer_results(graph, op);
-      for (size_t index = 0; index < types.size(); ++index)
+      for (size_t index = 0; index < types.size(); ++index) {
         graph.values[op.results[index]].type = types[index];
+      }
     } catch (const InputError& error) {
       refuse(fmt::format("the workload does not hold for a batch of {}: {}", batch, error.what()));
     }

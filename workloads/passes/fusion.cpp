@@ -55,8 +55,9 @@ class LayerFusion {
       return false;
     }
     if (next.definition->linearity == Linearity::identity ? !next.epilogue.clamp.clamps()
-                                                          : !fuse_affine(head, next))
+                                                          : !fuse_affine(head, next)) {
       return false;
+    }
     head.epilogue.clamp = next.epilogue.clamp;
     return true;
   }

@@ -56,8 +56,9 @@ void add_scale_tensors(Graph& graph) {
       add(operand_name::channel_scales, ".log2_scales",
           tensor_of_integers({&formats::int32, {std::ssize(scales)}}, scales));
     }
-    if (op.is_contraction() && op.epilogue.quantization)
+    if (op.is_contraction() && op.epilogue.quantization) {
       add(operand_name::multipliers, ".multipliers", multipliers_of(graph, op));
+    }
   }
 }
 

@@ -62,8 +62,9 @@ Arrays evaluate(const Graph& graph, const Operator& op, const ArrayViews& inputs
       [&](const ContractionAttributes&) { return with_epilogue(evaluate_contraction(graph, op, inputs)); },
       [&](const ElementwiseAttributes&) {
         std::vector<Shape> shapes;
-        for (size_t input = 0; input < inputs.size(); ++input)
+        for (size_t input = 0; input < inputs.size(); ++input) {
           shapes.push_back(aligned_shape(graph, op, input));
+        }
         return with_epilogue(evaluate_elementwise(op, inputs, shapes, type.shape));
       },
       [&](const ReductionAttributes&) { return with_epilogue(evaluate_reduction(graph, op, inputs)); },

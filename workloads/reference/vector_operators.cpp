@@ -66,8 +66,9 @@ std::vector<int64_t> concatenated_offsets(const Graph& graph, const Operator& op
   int64_t first = 0;
   int64_t next = 0;
   for (const ValueId id : op.operands) {
-    for (const int64_t offset : offsets_of(graph.type_of(id).shape, strides))
+    for (const int64_t offset : offsets_of(graph.type_of(id).shape, strides)) {
       offsets[first + offset] = next++;
+    }
     first += graph.type_of(id).shape[axis] * strides[axis];
   }
   return offsets;
@@ -83,6 +84,7 @@ std::vector<Number> evaluate_elementwise(const Meaning& op,
       std::get<const ScalarFunction<Number>&>(std::tie(op.definition->on_floats, op.definition->on_integers));
   if (!function) throw UndefinedResult("ONNX does not define it for the type of its inputs");
   std::vector<std::vector<int64_t>> offsets;
+  offsets.reserve(shapes.size());
   for (const Shape& shape : shapes) {
     offsets.push_back(shape == result ? Shape() : offsets_of(result, broadcast_strides(shape, result)));
   }

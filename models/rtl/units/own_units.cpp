@@ -29,8 +29,9 @@ int64_t depth_for(const MacRecord& mac, int64_t block_depth) {
   if (!mac.alignment_bits && mac.terms > 1) refuse_missing("exact alignment of more than one term");
   const int64_t depth = mac.is_chained() ? round_up(block_depth, std::min(mac.terms, deepest + 1))
                                          : mac.run_length(block_depth);
-  if (depth > deepest)
+  if (depth > deepest) {
     refuse_missing(fmt::format("groups or promotion intervals of more than {} products", deepest));
+  }
   return depth;
 }
 

@@ -49,8 +49,9 @@ TEST(PlanCache, TheDriversWorkDoesNotGrowWithTheDepth) {
   const Architecture arch = load_architecture("hybrid");
   const auto calls_for = [&](int depth) {
     Names ops;
-    for (int layer = 0; layer < depth; ++layer)
+    for (int layer = 0; layer < depth; ++layer) {
       ops.push_back("{op: dense, features: 32, name: d" + std::to_string(layer) + "}");
+    }
     Graph graph = graph_of("x: {shape: [32, 32], dtype: float16}", joined(ops));
     run_passes(graph, {.arch = &arch});
     PlanCache cache;

@@ -23,8 +23,9 @@ struct ChainOfCosts {
     const Graph graph = graph_of("x: {shape: [1]}", joined(ops));
     std::string letters;
     const std::vector<CopyCosts> copies(graph.values.size(), {copy_cycles, copy_cycles, copy_cycles});
-    for (const Unit unit : choose_units(graph, assignments, copies))
+    for (const Unit unit : choose_units(graph, assignments, copies)) {
       letters += unit == Unit::tiles ? 'T' : 'h';
+    }
     return letters;
   }
 
@@ -55,7 +56,8 @@ TEST(UnitSearch, FindsTheBestOfAllChoicesForAShortChain) {
   Random random(3);
   for (int trial = 0; trial < 200; ++trial) {
     ChainOfCosts chain{{}, random.between(0, 30)};
-    for (int op = 0; op < 7; ++op) chain.cycles.push_back({random.between(1, 50), random.between(1, 50)});
+    chain.cycles.resize(7);
+    for (auto& cycles : chain.cycles) cycles = {random.between(1, 50), random.between(1, 50)};
     int64_t best = std::numeric_limits<int64_t>::max();
     for (unsigned bits = 0; bits < 128; ++bits) {
       best = std::min(best, chain.cost_of(std::bitset<7>(bits).to_string('h', 'T')));

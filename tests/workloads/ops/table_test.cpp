@@ -49,8 +49,9 @@ TEST(OperatorTable, EachBodyAgreesWithItsFloat64Definition) {
 
 TEST(OperatorTable, HasNoNameTwice) {
   std::set<std::string_view> names;
-  for (const OpDefinition& definition : op_table())
+  for (const OpDefinition& definition : op_table()) {
     EXPECT_TRUE(names.insert(definition.name).second) << definition.name;
+  }
 }
 
 }  // namespace

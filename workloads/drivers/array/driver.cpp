@@ -42,14 +42,16 @@ std::optional<Plan> plan_with(const PlanRequest& request, Staging staging) {
       continue;
     }
     ArrayJob anywhere{*work};
-    for (Typed* operand : {&anywhere.work.input, &anywhere.work.filter, &anywhere.work.result})
+    for (Typed* operand : {&anywhere.work.input, &anywhere.work.filter, &anywhere.work.result}) {
       operand->at.address = {};
+    }
     const auto [entry, is_new] = blockings.try_emplace(to_registers(anywhere));
     if (is_new) entry->second = blocking_for(request, *work);
     if (!entry->second) return std::nullopt;
     const ArrayJob job{*work, *entry->second};
-    if (!plan.blocks)
+    if (!plan.blocks) {
       plan.blocks = {{job.blocking.m, job.blocking.n, job.blocking.k}, job.blocking.n_outermost};
+    }
     plan.estimated_cycles =
         add_cycles(plan.estimated_cycles, job_handling_cycles(request.arch) + job_cycles(request.arch, job));
     instruction.operation = job;

@@ -32,6 +32,7 @@ void VectorEmitter::map(const Expression& expression, const std::vector<View>& t
   // The vector unit runs along the last axis.
   const std::vector<size_t> order = to.memory_order();
   std::vector<Typed> sources;
+  sources.reserve(tensors.size());
   for (const View& tensor : tensors) sources.push_back(tensor.permuted(order).typed());
   code_.run(map_of(expression, sources, to.permuted(order).typed(), permuted(to.shape, order)), tiles_);
 }

@@ -53,8 +53,9 @@ void emit_epilogue(HostEmitter& emitter, const View& sums, const View& result, s
     view.at.strides[channel_axis] = row.shape.back() > 1 ? row.at.strides.back() : 0;
     value = e.apply(function, *sums.format, {value, e.read(tensors.size() - 1)});
   };
-  if (const auto scales = op.position_of(operand_name::channel_scales))
+  if (const auto scales = op.position_of(operand_name::channel_scales)) {
     apply_by_channel(scale, emitter.operand(*scales));
+  }
   if (const auto bias = op.position_of(operand_name::bias)) apply_by_channel(add, emitter.operand(*bias));
   if (const auto multipliers = op.position_of(operand_name::multipliers)) {
     for (int64_t row = 0; const Function function : {shift, multiply_high, rounding_shift}) {
@@ -70,8 +71,9 @@ MatrixEpilogue epilogue_instruction(const Graph& graph, const Operator& op, cons
                              .to = graph.type_of(op.result()).format,
                              .lowest = op.epilogue.clamp.lowest,
                              .highest = op.epilogue.clamp.highest};
-  if (op.has(operand_name::bias))
+  if (op.has(operand_name::bias)) {
     instruction.bias_format = graph.type_of(op.operand(operand_name::bias)).format;
+  }
   if (const std::optional<FusedCast>& cast = op.epilogue.cast) {
     instruction.to = cast->from;
     instruction.cast = {cast->attributes.to, cast->attributes.rounding, cast->attributes.overflow};

@@ -26,8 +26,9 @@ View HostEmitter::kernel() const {
 
 Log2Scale HostEmitter::scale() const {
   Log2Scale scale = scale_argument(graph());
-  if (const auto tensor = op().position_of(operand_name::log2_scale))
+  if (const auto tensor = op().position_of(operand_name::log2_scale)) {
     scale.in_memory = Strided{operand_address(*tensor)};
+  }
   return scale;
 }
 

@@ -33,8 +33,9 @@ std::vector<size_t> axes_from(size_t first, size_t rank) {
 void read_plain_node(NodeReader& reader, std::string_view op) {
   Meaning meaning = meaning_of(op);
   const OpDefinition& definition = *meaning.definition;
-  for (const auto& [name, otherwise] : definition.parameters)
+  for (const auto& [name, otherwise] : definition.parameters) {
     meaning.set_parameter(name, reader.number(name, otherwise));
+  }
   if (meaning.is<ReductionAttributes>()) {
     const size_t rank = reader.shape_of(0).size();
     meaning.as<ReductionAttributes>().axes = axes_from(reader.axis(reader.integer("axis", -1), rank), rank);

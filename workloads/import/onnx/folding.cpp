@@ -14,16 +14,6 @@
 namespace tilesim {
 namespace {
 
-/// Returns the integer of this type that has the number's low bits. Refuses a uint64 that int64 cannot hold.
-int64_t wrapped(const OnnxType& type, int64_t number) {
-  if (type.kind == OnnxType::Kind::boolean) return number != 0 ? 1 : 0;
-  const int unused_bits = 64 - type.bits;
-  const uint64_t at_top = static_cast<uint64_t>(number) << unused_bits;
-  if (type.kind == OnnxType::Kind::signed_integer) return static_cast<int64_t>(at_top) >> unused_bits;
-  if (unused_bits == 0 && number < 0) throw UndefinedResult("a uint64 of 2^63 or more is not supported");
-  return static_cast<int64_t>(at_top >> unused_bits);
-}
-
 /// ONNX does not define the cast of a float beyond an integer type's range. Here it saturates, as on the
 /// device. Sub-byte types refuse it, because ONNX Runtime wraps and ONNX's own tests may expect zero.
 Tensor from_floats(const OnnxType& type, const Shape& shape, const std::vector<double>& values) {
@@ -79,8 +69,9 @@ std::vector<Number> evaluated(const Meaning& op, const std::vector<const Tensor*
 Tensor reindexed(const Graph& graph, const Operator& op, const std::vector<const Tensor*>& inputs,
                  const Shape& shape) {
   Tensor all{{inputs.front()->type.format, shape}};
-  for (const Tensor* input : inputs)
+  for (const Tensor* input : inputs) {
     all.bytes.insert(all.bytes.end(), input->bytes.begin(), input->bytes.end());
+  }
   return op.is<ReshapeAttributes>() ? all : gathered(all, shape, reindexed_offsets(graph, op, shape));
 }
 
@@ -157,6 +148,15 @@ Tensor folded_elementwise(const Meaning& op, const std::vector<const Tensor*>& i
     return from_floats(result, shape, evaluated(op, inputs, shapes, values_of));
   }
   return wrapped_tensor(result, shape, evaluated(op, inputs, shapes, integers_of));
+}
+
+int64_t wrapped(const OnnxType& type, int64_t number) {
+  if (type.kind == OnnxType::Kind::boolean) return number != 0 ? 1 : 0;
+  const int unused_bits = 64 - type.bits;
+  const uint64_t at_top = static_cast<uint64_t>(number) << unused_bits;
+  if (type.kind == OnnxType::Kind::signed_integer) return static_cast<int64_t>(at_top) >> unused_bits;
+  if (unused_bits == 0 && number < 0) throw UndefinedResult("a uint64 of 2^63 or more is not supported");
+  return static_cast<int64_t>(at_top >> unused_bits);
 }
 
 Tensor wrapped_tensor(const OnnxType& type, const Shape& shape, std::vector<int64_t> integers) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "workloads/graph/graph.hpp"
+#include "workloads/import/onnx/types.hpp"
 #include "workloads/ops/exact_arithmetic.hpp"
 
 namespace tilesim {
@@ -23,6 +24,8 @@ Tensor broadcast_to(const Tensor& tensor, const Shape& shape);
 Tensor folded_elementwise(const Meaning& op, const std::vector<const Tensor*>& inputs,
                           const OnnxType& result);
 
+/// Returns the integer of this type that has the number's low bits. Refuses a uint64 that int64 cannot hold.
+int64_t wrapped(const OnnxType& type, int64_t number);
 /// Builds a tensor from the integers, each wrapped around to the type's range.
 Tensor wrapped_tensor(const OnnxType& type, const Shape& shape, std::vector<int64_t> integers);
 

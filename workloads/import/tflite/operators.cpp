@@ -277,8 +277,9 @@ class OperatorReader {
 
   void finish(Meaning meaning) {
     result_.name = graph_.unused_name(result_.name);
-    if (result_.quantization && result_.quantization->scales.size() > 1)
+    if (result_.quantization && result_.quantization->scales.size() > 1) {
       fail("its result has a scale for each channel");
+    }
     meaning.epilogue = {.quantization = result_.quantization, .clamp = clamp_};
     const Value& computed =
         graph_.values[append(graph_, {result_.name, result_.location, std::move(meaning), operands_})];

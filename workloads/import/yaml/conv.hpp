@@ -2,6 +2,7 @@
 
 #include "support/yaml.hpp"
 #include "workloads/graph/attributes.hpp"
+#include "workloads/graph/hints.hpp"
 
 namespace tilesim {
 

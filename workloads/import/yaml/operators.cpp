@@ -106,8 +106,9 @@ std::vector<ValueId> read_inputs(const Yaml& item, const NodeKind& kind, Scope& 
 Meaning read_meaning(const Yaml& item, std::string_view kind, const Shape& input) {
   if (kind == "cast") return meaning_of(read_cast(item));
   if (kind == "hbc") return meaning_of(kind);
-  if (kind == "matmul" || kind == "dense")
+  if (kind == "matmul" || kind == "dense") {
     return meaning_of(MatmulAttributes{.transposes_weights = kind == "dense"});
+  }
   const size_t axes = input.size() == 3 ? 1 : 2;
   if (kind.ends_with("pool")) return meaning_of(read_pool(item, kind == "average_pool", axes));
   return meaning_of(read_conv(item, kind == "conv_transpose", axes));
@@ -137,8 +138,9 @@ void declare(const Graph& graph, ValueId id, Scope& scope) {
 
 void read_choices(const Yaml& item, Operator& op, Names& warnings) {
   const Yaml* unit = item.find("unit");
-  if (unit != nullptr)
+  if (unit != nullptr) {
     op.hints.unit = static_cast<Unit>(unit->as_choice({unit_names.begin(), unit_names.end()}));
+  }
   const std::optional<Unit> named = op.hints.unit;
   if (const Yaml* plan = item.find("plan"); plan != nullptr && takes_plan(op, *plan)) {
     read_plan(*plan, op, warnings);

@@ -30,8 +30,9 @@ int64_t read_given_scale(const Yaml& scale) {
 
 void read_scales(const Yaml& scales, Precision& precision) {
   scales.allow_only({matrix_operand_names.begin(), matrix_operand_names.end()});
-  if (const Yaml* input = scales.find(matrix_operand_names[0]))
+  if (const Yaml* input = scales.find(matrix_operand_names[0])) {
     precision.scales[0] = read_given_scale(*input);
+  }
   const Yaml* weights = scales.find(matrix_operand_names[1]);
   if (weights == nullptr) return;
   Shape& each = precision.weight_scales;

@@ -68,8 +68,9 @@ class SeededParameters {
 std::vector<Value> seeded_parameters(const Yaml& item, std::string_view kind,
                                      const std::vector<TensorType>& inputs) {
   if (kind != "conv" && kind != "dense" && kind != "batch_norm") return {};
-  if (inputs.size() == 1 && kind == "batch_norm")
+  if (inputs.size() == 1 && kind == "batch_norm") {
     return SeededParameters(item, inputs.front()).of_batch_norm();
+  }
   if (inputs.size() == 1 && item.find("filters") != nullptr) {
     return SeededParameters(item, inputs.front()).of_conv();
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "workloads/kernels/builder.hpp"
+#include "workloads/drivers/plan.hpp"
 
 namespace tilesim {
 

@@ -225,8 +225,9 @@ Scratch scratch_of(const MatrixProblem& problem, const Geometry& geometry) {
   if (geometry.parts(in) > 1) {
     scratch[Buffer::reduction] = buffer_bytes(reduction_box(geometry).elements, *problem.mode->partials);
   }
-  if (problem.bias)
+  if (problem.bias) {
     scratch[Buffer::bias] = buffer_bytes(bias_box(problem, geometry).elements, *problem.bias_format);
+  }
   if (problem.scale) scratch[Buffer::scale] = buffer_bytes(1, formats::int32);
   if (problem.channel_scales) {
     scratch[Buffer::scale] = buffer_bytes(channel_scales_box(geometry).elements, formats::int32);

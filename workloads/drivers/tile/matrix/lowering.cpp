@@ -41,8 +41,9 @@ class MatrixEmitter {
         kernel_(problem.arch->tiles.count) {
     const Scratch scratch = scratch_of(problem, geometry);
     for (size_t buffer = 0; buffer < buffers_.size(); ++buffer) {
-      if (scratch.bytes.at(buffer) > 0)
+      if (scratch.bytes.at(buffer) > 0) {
         buffers_.at(buffer) = kernel_.take(buffer_names.at(buffer), scratch.bytes.at(buffer));
+      }
     }
     input_at_ = {operand_address(loops_.input.input), at(Buffer::staged_input), at(Buffer::input),
                  at(Buffer::wide_input)};

@@ -74,8 +74,9 @@ Outcome transposing_first(const PlanRequest& request,
                                      *request.graph.type_of(request.op.operands[input]).format);
   KernelBuilder kernel(request.arch.tiles.count);
   KernelArguments arguments{.results = {result_address()}};
-  for (size_t index = 0; index < request.layouts.size(); ++index)
+  for (size_t index = 0; index < request.layouts.size(); ++index) {
     arguments.operands.push_back(operand_address(index));
+  }
   arguments.operands[input] = transposition.emit(input, bytes, kernel);
   const int64_t own_bytes = bytes + section_cost(request.arch, kernel.code()).most_code_bytes();
   PlanRequest rest = request;

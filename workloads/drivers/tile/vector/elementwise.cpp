@@ -89,8 +89,9 @@ Strategy strategy_for(const PlanRequest& request, Elementwise work) {
   std::optional<size_t> delivered;
   work.supplies.assign(request.op.inputs().size(), Supply::fetched);
   for (size_t input = 0; input < work.supplies.size(); ++input) {
-    if (request.graph.type_of(request.op.operands[input]) != request.graph.type_of(request.op.result()))
+    if (request.graph.type_of(request.op.operands[input]) != request.graph.type_of(request.op.result())) {
       continue;
+    }
     const Layout& held = request.layouts[input].value();
     if (matches_layout(held, work.result)) {
       work.supplies[input] = Supply::in_place;
@@ -114,8 +115,9 @@ void add_strategy(const PlanRequest& request, const Broadcasting& broadcasting, 
     return;
   }
   // A scalar has no axis to step along.
-  if (result.axes.empty())
+  if (result.axes.empty()) {
     return add_strategy(request, broadcasting, distribute_row_major({1}, 1), steps, strategies);
+  }
   strategies.push_back(strategy_for(request, {result, *owners, broadcasting, steps}));
 }
 

@@ -65,8 +65,9 @@ class Lowering {
       Plan plan = assemble(std::get<Plan>(outcome));
       const int64_t bytes = budget_taken(request_, plan);
       if (bytes <= request_.budget_bytes) return plan;
-      if (round == most_rounds || request_.op.hints.plan)
+      if (round == most_rounds || request_.op.hints.plan) {
         return OutOfMemory{bytes, plan.kernel->largest_buffer};
+      }
       reserved_bytes = std::max(reserved_bytes + 1, bytes - budget_taken(product, std::get<Plan>(outcome)));
     }
   }
@@ -124,8 +125,9 @@ class Lowering {
   Plan assemble(const Plan& multiply) const {
     const PatchStage inverse(transforms_.inverse(multiply.result));
     std::vector<Layout> operands;
-    for (const std::optional<Layout>& layout : request_.layouts)
+    for (const std::optional<Layout>& layout : request_.layouts) {
       operands.push_back(layout.value_or(multiply.operands[1]));
+    }
     Plan plan = tile_plan(request_.arch, emit(multiply, inverse), std::move(operands), inverse.result());
     plan.choice = multiply.choice;
     plan.choice.value().patch_steps = steps_;

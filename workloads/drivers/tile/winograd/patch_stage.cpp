@@ -170,8 +170,9 @@ PatchStage::Addresses PatchStage::with_buffers(Addresses at, int64_t when, Kerne
     return kernel.allocate(name, {buffer_bytes(box.elements, format), when, when});
   };
   const Feed& feed = sharding_.feed;
-  if (feed.route == Route::staged)
+  if (feed.route == Route::staged) {
     at.staging_buffer = buffer("staging buffer of a transform", feed.box, *source_.format);
+  }
   at.input_buffer = buffer("input buffer of a transform", feed.box, *source_.format);
   if (problem_.bias) at.bias_buffer = buffer("bias buffer", bias_box(), *problem_.pattern.bias.format);
   return at;

@@ -58,8 +58,9 @@ TEST(MatrixSearch, PruningNeverLosesTheFastestTiling) {
     const std::vector<Candidate> found = search_plans(product.problems, ample_bytes).fitting;
     ASSERT_THAT(found, testing::Not(IsEmpty()));
     EXPECT_EQ(found.front().estimate.cycles, product.least_estimate()) << trial;
-    for (size_t index = 1; index < found.size(); ++index)
+    for (size_t index = 1; index < found.size(); ++index) {
       EXPECT_LE(found[index - 1].estimate.cycles, found[index].estimate.cycles);
+    }
   }
 }
 
