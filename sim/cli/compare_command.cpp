@@ -6,7 +6,7 @@
 
 #include "sim/cli/commands.hpp"
 #include "sim/cli/run_flags.hpp"
-#include "sim/compare/table.hpp"
+#include "sim/compare/cells.hpp"
 #include "sim/report/slow_paths.hpp"
 
 namespace tilesim {

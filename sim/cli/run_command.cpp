@@ -3,8 +3,6 @@
 #include "isa/numerics/units.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/run_flags.hpp"
-#include "sim/report/html/run_report.hpp"
-#include "sim/report/trace.hpp"
 #include "sim/run/run.hpp"
 #include "support/files.hpp"
 #include "support/parallel.hpp"

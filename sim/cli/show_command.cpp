@@ -3,7 +3,6 @@
 #include "models/arch/loader.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/number_flags.hpp"
-#include "sim/report/architecture_text.hpp"
 #include "sim/report/report.hpp"
 #include "support/presets.hpp"
 

@@ -5,7 +5,7 @@
 #include "sim/cli/number_flags.hpp"
 #include "sim/cli/run_flags.hpp"
 #include "sim/report/json.hpp"
-#include "sim/sweep/html_report.hpp"
+#include "sim/sweep/results.hpp"
 #include "sim/sweep/sweep_folder.hpp"
 #include "support/child_process.hpp"
 #include "support/files.hpp"

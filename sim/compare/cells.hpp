@@ -43,4 +43,8 @@ struct Cell {
 /// `starting` before each cell.
 std::vector<Cell> run_cells(const ComparePlan& plan, const std::function<void(const Cell&)>& starting);
 
+/// Returns a table for a person. A cell that failed has no metrics, and its reason stands below the table.
+std::string to_markdown(const std::vector<Cell>& cells);
+std::string to_csv(const std::vector<Cell>& cells);
+
 }  // namespace tilesim

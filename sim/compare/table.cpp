@@ -1,11 +1,10 @@
-#include "sim/compare/table.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 
+#include "sim/compare/cells.hpp"
 #include "support/arithmetic.hpp"
 #include "support/tables.hpp"
 

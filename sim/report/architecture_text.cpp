@@ -1,5 +1,3 @@
-#include "sim/report/architecture_text.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 #include "isa/io/mac_file.hpp"
 #include "models/arch/keys.hpp"
 #include "models/arch/modes.hpp"
+#include "sim/report/report.hpp"
 #include "support/dispatch.hpp"
 #include "support/text.hpp"
 

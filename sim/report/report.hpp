@@ -161,9 +161,15 @@ struct Report {
 Names slow_path_messages(const Report& report);
 
 std::string to_json(const Report& report);
-std::string to_json(const Architecture& arch);
-
 /// Returns the report for a person to read, without the warnings.
 std::string to_table(const Report& report);
+/// The report must have a profile.
+std::string to_html(const Report& report);
+/// Returns the report's profile in Chrome's trace format, which Perfetto opens.
+std::string to_trace(const Report& report);
+
+std::string to_json(const Architecture& arch);
+/// Returns a complete architecture file, with the peak rates and each key's unit and meaning as comments.
+std::string to_commented_yaml(Architecture arch);
 
 }  // namespace tilesim

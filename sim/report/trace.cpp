@@ -1,10 +1,9 @@
-#include "sim/report/trace.hpp"
-
 #include <fmt/format.h>
 
 #include <set>
 
 #include "sim/report/json.hpp"
+#include "sim/report/report.hpp"
 
 namespace tilesim {
 namespace {

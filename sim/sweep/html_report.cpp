@@ -1,5 +1,3 @@
-#include "sim/sweep/html_report.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +6,7 @@
 #include "sim/report/html/chart.hpp"
 #include "sim/report/html/html.hpp"
 #include "sim/report/metrics.hpp"
+#include "sim/sweep/results.hpp"
 
 namespace tilesim {
 namespace {

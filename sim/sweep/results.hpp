@@ -24,6 +24,7 @@ std::vector<Names> result_rows(const Sweep& sweep, const std::vector<PointResult
 std::string to_json(const Sweep& sweep, const std::vector<PointResult>& results);
 /// Returns the counts and the Pareto points, for a person to read.
 std::string to_table(const Sweep& sweep, const std::vector<PointResult>& results);
+std::string to_html(const Sweep& sweep, const std::vector<PointResult>& results);
 /// Returns the points' warnings and the reasons for their failures, each once.
 Names sweep_warnings(const Sweep& sweep, const std::vector<PointResult>& results);
 

@@ -1,5 +1,3 @@
-#include "sim/report/html/run_report.hpp"
-
 #include <fmt/format.h>
 
 #include "models/cost/area.hpp"
