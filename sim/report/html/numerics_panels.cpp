@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "sim/report/html/html.hpp"
-#include "sim/report/html/layer_chart.hpp"
 #include "sim/report/html/panels.hpp"
 #include "sim/report/metrics.hpp"
 #include "support/arithmetic.hpp"
