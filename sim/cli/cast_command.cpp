@@ -4,7 +4,7 @@
 #include "isa/numerics/mx_parts.hpp"
 #include "isa/numerics/random.hpp"
 #include "sim/cli/commands.hpp"
-#include "sim/cli/number_flags.hpp"
+#include "sim/cli/flags.hpp"
 
 namespace tilesim {
 namespace {

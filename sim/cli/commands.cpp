@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "sim/cli/number_flags.hpp"
+#include "sim/cli/flags.hpp"
 
 namespace tilesim {
 namespace {

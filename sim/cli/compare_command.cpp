@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "sim/cli/commands.hpp"
-#include "sim/cli/run_flags.hpp"
+#include "sim/cli/flags.hpp"
 #include "sim/compare/cells.hpp"
 #include "sim/report/slow_paths.hpp"
 

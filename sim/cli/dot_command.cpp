@@ -2,8 +2,7 @@
 #include "isa/io/npy.hpp"
 #include "models/rtl/units/tile_units.hpp"
 #include "sim/cli/commands.hpp"
-#include "sim/cli/number_flags.hpp"
-#include "sim/cli/run_flags.hpp"
+#include "sim/cli/flags.hpp"
 #include "sim/report/metrics.hpp"
 
 namespace tilesim {

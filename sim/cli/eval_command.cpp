@@ -1,5 +1,5 @@
 #include "sim/cli/commands.hpp"
-#include "sim/cli/run_flags.hpp"
+#include "sim/cli/flags.hpp"
 #include "sim/eval/evaluation.hpp"
 #include "support/files.hpp"
 #include "support/parallel.hpp"

@@ -6,7 +6,7 @@
 #include "models/arch/loader.hpp"
 #include "models/arch/modes.hpp"
 #include "sim/cli/commands.hpp"
-#include "sim/cli/number_flags.hpp"
+#include "sim/cli/flags.hpp"
 #include "support/tables.hpp"
 
 namespace tilesim {

@@ -2,7 +2,7 @@
 
 #include "isa/numerics/units.hpp"
 #include "sim/cli/commands.hpp"
-#include "sim/cli/run_flags.hpp"
+#include "sim/cli/flags.hpp"
 #include "sim/run/run.hpp"
 #include "support/files.hpp"
 #include "support/parallel.hpp"

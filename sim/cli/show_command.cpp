@@ -2,7 +2,7 @@
 
 #include "models/arch/loader.hpp"
 #include "sim/cli/commands.hpp"
-#include "sim/cli/number_flags.hpp"
+#include "sim/cli/flags.hpp"
 #include "sim/report/report.hpp"
 #include "support/presets.hpp"
 

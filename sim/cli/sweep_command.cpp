@@ -2,8 +2,7 @@
 #include <sched.h>
 
 #include "sim/cli/commands.hpp"
-#include "sim/cli/number_flags.hpp"
-#include "sim/cli/run_flags.hpp"
+#include "sim/cli/flags.hpp"
 #include "sim/report/json.hpp"
 #include "sim/sweep/results.hpp"
 #include "sim/sweep/sweep_folder.hpp"

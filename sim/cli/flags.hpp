@@ -1,13 +1,32 @@
-// Declares and reads the flags of the commands that simulate a workload.
+// Declares and reads the flags that several commands share.
 #pragma once
 
 #include <functional>
 
+#include "isa/numerics/mac.hpp"
 #include "sim/cli/arguments.hpp"
 #include "sim/run/run.hpp"
 
 namespace tilesim {
 
+/// The dispatcher reads --define before the command runs.
+Flag define_flag();
+void read_definitions(const Arguments& arguments);
+
+Flag rounding_flag();
+Rounding read_rounding(const Arguments& arguments);
+
+uint64_t read_seed(const Arguments& arguments);
+int read_log2_scale(const Arguments& arguments);
+
+/// Parses the value of --mac: a preset's name, a file, or inline YAML.
+MacUnit read_mac(const std::string& text);
+
+/// Returns null if the flag is not given.
+const Format* read_format(const Arguments& arguments, const std::string& flag);
+const Format& required_format(const Arguments& arguments, const std::string& flag);
+
+/// Returns the flags of every command that simulates a workload.
 std::vector<Flag> run_flags();
 /// Returns the flags that save time by skipping the values or the float64 reference.
 std::vector<Flag> economy_flags();
