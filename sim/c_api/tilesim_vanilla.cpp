@@ -3,7 +3,6 @@
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
-#include <optional>
 
 #include "models/arch/loader.hpp"
 #include "sim/session/session.hpp"
@@ -62,31 +61,26 @@ Architecture chosen_architecture() {
   return arch;
 }
 
-/// All calls share one machine, because SystemC elaborates only once in a process.
-class Device {
- public:
-  Device() : arch_(chosen_architecture()) {}
-
-  /// Runs the convolution, and returns the cycles that it took.
-  int64_t run(const Graph& graph, const Call& call) {
-    Session session(graph, arch_, {});
-    for (const auto& [id, data] : {std::pair(0, call.input), {1, call.filter}}) {
-      const auto* bytes = static_cast<const std::byte*>(data);
-      session.graph().values[id].data = Tensor{graph.type_of(id), {bytes, bytes + graph.type_of(id).bytes()}};
-    }
-    // The machine is built only now, so that a call that is refused leaves the caller's SystemC as it was.
-    session.load(machine_ ? *machine_ : machine_.emplace(arch_, false));
-    int64_t cycles = 0;
-    session.run(0, [&](const Section&, const SectionCounters& counters) { cycles += counters.cycles; });
-    const Tensor result = session.read_output(graph.outputs.front());
-    std::memcpy(call.result, result.bytes.data(), result.bytes.size());
-    return cycles;
+/// Runs the convolution, and returns the cycles that it took. All calls share one machine, because SystemC
+/// elaborates only once in a process. The machine and its architecture are never destroyed, so that the
+/// caller's destructors and exit handlers can still use them.
+int64_t run_call(const Call& call) {
+  const Graph graph = graph_of(call);
+  static const Architecture& arch = *new Architecture(chosen_architecture());
+  Session session(graph, arch, {});
+  for (const auto& [id, data] : {std::pair(0, call.input), {1, call.filter}}) {
+    const auto* bytes = static_cast<const std::byte*>(data);
+    session.graph().values[id].data = Tensor{graph.type_of(id), {bytes, bytes + graph.type_of(id).bytes()}};
   }
-
- private:
-  Architecture arch_;
-  std::optional<Machine> machine_;
-};
+  // The machine is built only now, so that a call that is refused leaves the caller's SystemC as it was.
+  static Machine& machine = *new Machine(arch, false);
+  session.load(machine);
+  int64_t cycles = 0;
+  session.run(0, [&](const Section&, const SectionCounters& counters) { cycles += counters.cycles; });
+  const Tensor result = session.read_output(graph.outputs.front());
+  std::memcpy(call.result, result.bytes.data(), result.bytes.size());
+  return cycles;
+}
 
 std::mutex turn;
 int64_t cycles_so_far = 0;
@@ -94,10 +88,7 @@ int64_t cycles_so_far = 0;
 int convolve(const Call& call) {
   const std::lock_guard lock(turn);
   try {
-    const Graph graph = graph_of(call);
-    // The device is never destroyed, so that the caller's destructors and exit handlers can still use it.
-    static Device& device = *new Device;
-    cycles_so_far += device.run(graph, call);
+    cycles_so_far += run_call(call);
     return 0;
   } catch (const std::exception&) {
     print_message("error", current_error().what());

@@ -16,7 +16,7 @@ void add_scores(Json& json, const Scores& scores, const Architecture& arch) {
   json["agreeing"] = scores.agreeing;
   json["agreement"] = real(scores.agreeing) / real(scores.samples);
   json["nonfinite"] = scores.nonfinite;
-  json["sqnr_db"] = number_or_null(scores.sqnr_db);
+  json["sqnr_db"] = or_null(scores.sqnr_db);
   json["cycles"] = scores.cycles;
   json["seconds"] = arch.seconds(scores.cycles);
   if (scores.first_nan) json["first_nan"] = *scores.first_nan;
@@ -27,7 +27,7 @@ Json budget_json(const BudgetResult& budget, const Architecture& arch) {
   add_scores(json, budget.scores, arch);
   json["sensitivities"] = Json::array();
   for (const Sensitivity& entry : budget.sensitivities) {
-    json["sensitivities"].push_back({{"name", entry.layer}, {"sqnr_db", number_or_null(entry.sqnr_db)}});
+    json["sensitivities"].push_back({{"name", entry.layer}, {"sqnr_db", or_null(entry.sqnr_db)}});
   }
   return json;
 }

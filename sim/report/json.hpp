@@ -17,7 +17,14 @@ inline std::string dumped(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-inline Json number_or_null(const std::optional<double>& number) { return number ? Json(*number) : Json(); }
+inline std::string dumped_on_one_line(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
 
 inline Json cosim_json(const CosimCounts& counts) {
   return {{"compared", counts.compared}, {"mismatches", counts.mismatches}};

@@ -43,7 +43,7 @@ void add_performance(Json& json, const Performance& performance) {
 }
 
 void add_error(Json& json, const ErrorMeasures& error) {
-  json["sqnr_db"] = number_or_null(error.sqnr_db);
+  json["sqnr_db"] = or_null(error.sqnr_db);
   json["max_abs_error"] = error.max_abs_error;
   json["nonfinite"] = error.nonfinite;
 }
@@ -62,7 +62,7 @@ Json range_json(const RangeUse& use) {
   json["format"] = use.format->name;
   if (use.log2_scale) json["log2_scale"] = *use.log2_scale;
   if (use.best_log2_scale) json["best_log2_scale"] = *use.best_log2_scale;
-  json["headroom_bits"] = number_or_null(use.headroom_bits);
+  json["headroom_bits"] = or_null(use.headroom_bits);
   json["range"] = {{"smallest", std::ilogb(smallest_positive_value(format))},
                    {"smallest_normal", format.lowest_normal_exponent()},
                    {"largest", format.highest_exponent()}};
@@ -74,15 +74,15 @@ Json range_json(const RangeUse& use) {
 
 void add_errors(Json& json, const OperatorErrors& errors) {
   json["numerics"] = numerics_json(errors.own);
-  json["numerics"]["cumulative_sqnr_db"] = number_or_null(errors.cumulative.sqnr_db);
+  json["numerics"]["cumulative_sqnr_db"] = or_null(errors.cumulative.sqnr_db);
   if (!errors.diagnosis) return;
   const Diagnosis& diagnosis = *errors.diagnosis;
   Json& parts = json["diagnosis"];
-  parts["operand_rounding_sqnr_db"] = number_or_null(sqnr_db_of(diagnosis.operand_rounding));
+  parts["operand_rounding_sqnr_db"] = or_null(sqnr_db_of(diagnosis.operand_rounding));
   if (diagnosis.accumulation) {
-    parts["accumulation_sqnr_db"] = number_or_null(sqnr_db_of(*diagnosis.accumulation));
+    parts["accumulation_sqnr_db"] = or_null(sqnr_db_of(*diagnosis.accumulation));
   }
-  parts["output_rounding_sqnr_db"] = number_or_null(sqnr_db_of(diagnosis.output_rounding));
+  parts["output_rounding_sqnr_db"] = or_null(sqnr_db_of(diagnosis.output_rounding));
   for (const size_t operand : {0, 1}) {
     if (const auto& use = diagnosis.operands.at(operand)) {
       parts[matrix_operand_names.at(operand)] = range_json(*use);

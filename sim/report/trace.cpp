@@ -4,6 +4,7 @@
 
 #include "sim/report/json.hpp"
 #include "sim/report/report.hpp"
+#include "support/arithmetic.hpp"
 
 namespace tilesim {
 namespace {
@@ -15,56 +16,43 @@ std::string track_name(int32_t track) {
   return track < 0 ? names.at(-1 - track) : fmt::format("tile {}", track);
 }
 
-class Trace {
- public:
-  explicit Trace(const Report& report) : clock_mhz_(report.arch.clock_mhz) {
-    add({{"ph", "M"},
-         {"name", "process_name"},
-         {"args", {{"name", report.workload + " on " + report.arch.name}}}},
-        operator_track);
-  }
+std::string event_text(Json event, int32_t track) {
+  event.update({{"pid", 1}, {"tid", track - operator_track + 1}});
+  return dumped_on_one_line(event);
+}
 
-  void add_span(const Timeline::Span& span) {
-    if (tracks_.insert(span.track).second) {
-      add({{"ph", "M"}, {"name", "thread_name"}, {"args", {{"name", track_name(span.track)}}}}, span.track);
-    }
-    // Perfetto keeps whole nanoseconds, and drops a span that rounding makes overlap the one before.
-    const auto nanoseconds = [&](int64_t cycle) {
-      return std::round(1000 * static_cast<double>(cycle) / clock_mhz_);
-    };
-    const double start = nanoseconds(span.start_cycle);
-    add({{"ph", "X"},
-         {"name", span.name},
-         {"ts", start / 1000},
-         {"dur", (nanoseconds(span.start_cycle + span.cycles) - start) / 1000},
-         {"args", {{"cycles", span.cycles}}}},
-        span.track);
-  }
+std::string naming_event(std::string_view kind, const std::string& name, int32_t track) {
+  return event_text({{"ph", "M"}, {"name", kind}, {"args", {{"name", name}}}}, track);
+}
 
-  std::string text() const {
-    return "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n" + joined(events_, ",\n") + "\n]}\n";
-  }
-
- private:
-  void add(Json event, int32_t track) {
-    event.update({{"pid", 1}, {"tid", track - operator_track + 1}});
-    events_.push_back(event.dump(-1, ' ', false, Json::error_handler_t::replace));
-  }
-
-  double clock_mhz_;
-  std::set<int32_t> tracks_;
-  Names events_;
-};
+std::string span_event(const Timeline::Span& span, double clock_mhz) {
+  // Perfetto keeps whole nanoseconds, and drops a span that rounding makes overlap the one before.
+  const auto nanoseconds = [&](int64_t cycle) { return std::round(1000 * real(cycle) / clock_mhz); };
+  const double start = nanoseconds(span.start_cycle);
+  return event_text({{"ph", "X"},
+                     {"name", span.name},
+                     {"ts", start / 1000},
+                     {"dur", (nanoseconds(span.start_cycle + span.cycles) - start) / 1000},
+                     {"args", {{"cycles", span.cycles}}}},
+                    span.track);
+}
 
 }  // namespace
 
 std::string to_trace(const Report& report) {
-  Trace trace(report);
+  Names events{naming_event("process_name", report.workload + " on " + report.arch.name, operator_track)};
+  std::set<int32_t> named_tracks;
+  const auto add = [&](const Timeline::Span& span) {
+    if (named_tracks.insert(span.track).second) {
+      events.push_back(naming_event("thread_name", track_name(span.track), span.track));
+    }
+    events.push_back(span_event(span, report.arch.clock_mhz));
+  };
   for (int64_t cycle = 0; const auto& [name, cycles] : report.profile.value().sections) {
-    if (cycles > 0) trace.add_span({operator_track, name, std::exchange(cycle, cycle + cycles), cycles});
+    if (cycles > 0) add({operator_track, name, std::exchange(cycle, cycle + cycles), cycles});
   }
-  for (const Timeline::Span& span : report.profile->timeline.spans()) trace.add_span(span);
-  return trace.text();
+  for (const Timeline::Span& span : report.profile->timeline.spans()) add(span);
+  return "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n" + joined(events, ",\n") + "\n]}\n";
 }
 
 }  // namespace tilesim

@@ -19,11 +19,6 @@ namespace {
 constexpr double exact_sqnr_db = std::numeric_limits<double>::infinity();
 
 template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
-
-template <class T>
 void read_optional(const Json& json, std::optional<T>& value) {
   if (!json.is_null()) value = json.get<T>();
 }
@@ -80,21 +75,20 @@ Outcome simulate(const Task& task) {
 
 std::string to_json(const Task& task) {
   const RunOptions& run = task.run;
-  return Json{{"tilesim", TILESIM_VERSION},
-              {"workload", run.workload},
-              {"arch", run.arch},
-              {"settings", run.settings},
-              {"timing_only", run.timing_only},
-              {"seed", run.seed},
-              {"inputs", run.inputs},
-              {"batch", or_null(run.batch)},
-              {"format", or_null(run.conversion.format)},
-              {"weight_format", or_null(run.conversion.weight_format)},
-              {"partials", or_null(run.conversion.partials)},
-              {"timeout_seconds", task.timeout_seconds},
-              {"formats", task.formats},
-              {"files", task.files}}
-      .dump(-1, ' ', false, Json::error_handler_t::replace);
+  return dumped_on_one_line({{"tilesim", TILESIM_VERSION},
+                             {"workload", run.workload},
+                             {"arch", run.arch},
+                             {"settings", run.settings},
+                             {"timing_only", run.timing_only},
+                             {"seed", run.seed},
+                             {"inputs", run.inputs},
+                             {"batch", or_null(run.batch)},
+                             {"format", or_null(run.conversion.format)},
+                             {"weight_format", or_null(run.conversion.weight_format)},
+                             {"partials", or_null(run.conversion.partials)},
+                             {"timeout_seconds", task.timeout_seconds},
+                             {"formats", task.formats},
+                             {"files", task.files}});
 }
 
 Task parse_task(const std::string& json) try {
