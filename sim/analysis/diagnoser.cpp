@@ -62,15 +62,18 @@ Diagnosis Diagnoser::add_result(const Operator& op, const Execution& execution) 
   }
   split_own_error(op, execution, diagnosis);
   for (size_t operand = 0; op.is_contraction() && operand < 2; ++operand) {
-    diagnosis.operands.at(operand) = values_[op.operands[operand]].range;
+    const std::optional<RangeUse>& range = values_[op.operands[operand]].range;
+    if (range) diagnosis.ranges.push_back({matrix_operand_names.at(operand), *range});
   }
   const Format& format = *execution.result.type.format;
   const int64_t log2_scale = op.is_element_cast()
                                  ? execution.log2_scale
                                  : op.epilogue.cast.value_or(FusedCast()).log2_scale.value_or(0);
-  if (format.is_float()) diagnosis.result = range_use_of(execution.result, execution.exact, log2_scale);
-
-  Tracked& result = values_[op.result()] = {.range = diagnosis.result};
+  Tracked& result = values_[op.result()] = {};
+  if (format.is_float()) {
+    result.range = range_use_of(execution.result, execution.exact, log2_scale);
+    diagnosis.ranges.push_back({"result", *result.range});
+  }
   if (op.is<CastAttributes>() && unrounded) result.unrounded = std::move(unrounded);
   if ((op.is<CastAttributes>() || op.epilogue.cast) && !result.unrounded) result.unrounded = execution.exact;
   // Weights that are stored in a narrow format and then widened report the narrow format's range.

@@ -55,16 +55,9 @@ Names range_row(const OperatorReport& op, const std::string& tensor, const Range
 
 /// A narrow result is shown as the next layer's input. A result gets a row of its own only if it has
 /// non-finite values, or saturates a format that is not narrow.
-void add_range_rows(const OperatorReport& op, const Diagnosis& diagnosis, std::vector<Names>& rows) {
-  for (const size_t operand : {0, 1}) {
-    if (const auto& use = diagnosis.operands.at(operand)) {
-      rows.push_back(range_row(op, matrix_operand_names.at(operand), *use));
-    }
-  }
-  if (const auto& use = diagnosis.result;
-      use && (use->rounding.nonfinite > 0 || (!use->format->is_narrow() && use->rounding.saturated > 0))) {
-    rows.push_back(range_row(op, "result", *use));
-  }
+bool has_own_row(std::string_view tensor, const RangeUse& use) {
+  return tensor != "result" || use.rounding.nonfinite > 0 ||
+         (!use.format->is_narrow() && use.rounding.saturated > 0);
 }
 
 }  // namespace
@@ -82,7 +75,9 @@ std::string diagnosis_tables(const Report& report) {
                       part(diagnosis.operand_rounding), sqnr_text(op.errors->own.sqnr_db),
                       diagnosis.accumulation ? part(*diagnosis.accumulation) : "",
                       part(diagnosis.output_rounding)});
-    add_range_rows(op, diagnosis, ranges);
+    for (const auto& [tensor, use] : diagnosis.ranges) {
+      if (has_own_row(tensor, use)) ranges.push_back(range_row(op, std::string(tensor), use));
+    }
   }
   return (errors.size() > 1 ? aligned_columns(errors, 1) + "\n" : "") +
          (ranges.size() > 1 ? aligned_columns(ranges, 4) + "\n" : "");

@@ -52,13 +52,18 @@ struct CalibrationReport {
   std::optional<CalibrationChange> change;
 };
 
+struct TensorRange {
+  std::string_view tensor;  ///< The tensor is "input", "weights" or "result".
+  RangeUse use;
+};
+
 /// A diagnosis splits an operator's error by cause. Each part is a ratio of noise energy to signal energy.
 struct Diagnosis {
   double operand_rounding = 0;
   std::optional<double> accumulation;  ///< It is absent if inseparable from the output's rounding.
   double output_rounding = 0;
-  std::array<std::optional<RangeUse>, 2> operands;  ///< Only a matrix operator on floats has these.
-  std::optional<RangeUse> result;
+  /// The float operands of a matrix operator come first, and then any operator's float result.
+  std::vector<TensorRange> ranges;
 };
 
 struct OperatorErrors {

@@ -83,12 +83,7 @@ void add_errors(Json& json, const OperatorErrors& errors) {
     parts["accumulation_sqnr_db"] = or_null(sqnr_db_of(*diagnosis.accumulation));
   }
   parts["output_rounding_sqnr_db"] = or_null(sqnr_db_of(diagnosis.output_rounding));
-  for (const size_t operand : {0, 1}) {
-    if (const auto& use = diagnosis.operands.at(operand)) {
-      parts[matrix_operand_names.at(operand)] = range_json(*use);
-    }
-  }
-  if (diagnosis.result) parts["result"] = range_json(*diagnosis.result);
+  for (const auto& [tensor, use] : diagnosis.ranges) parts[std::string(tensor)] = range_json(use);
 }
 
 Json plan_json(const PlanChoice& plan) {

@@ -83,14 +83,9 @@ std::string exponent_panel(const Report& report) {
   std::string markup;
   for (const OperatorReport& op : report.operators) {
     if (!op.errors || !op.errors->diagnosis) continue;
-    const Diagnosis& diagnosis = *op.errors->diagnosis;
-    for (const size_t operand : {0, 1}) {
-      if (const auto& use = diagnosis.operands.at(operand)) {
-        markup +=
-            histogram(fmt::format("{}: {}", short_name(op.name), matrix_operand_names.at(operand)), *use);
-      }
+    for (const auto& [tensor, use] : op.errors->diagnosis->ranges) {
+      markup += histogram(fmt::format("{}: {}", short_name(op.name), tensor), use);
     }
-    if (diagnosis.result) markup += histogram(short_name(op.name) + ": result", *diagnosis.result);
   }
   if (markup.empty()) return "";
   return panel("Exponents",
