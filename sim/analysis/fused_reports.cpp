@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
+#include <algorithm>
+#include <limits>
 
 #include "isa/execute/vector.hpp"
 #include "workloads/graph/value_data.hpp"

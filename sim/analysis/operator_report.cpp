@@ -62,9 +62,7 @@ OperatorReport report_operator(const Graph& graph, const Operator& op, const Sec
     report.operand_scales = op.hints.precision.scales;
     if (op.hints.precision.scales[1]) report.weight_scales = op.hints.precision.weight_scales;
     if (op.epilogue.cast) report.cast_scale = op.epilogue.cast->log2_scale;
-
-    report.partials =
-        unit == Unit::tiles ? op.mapping.partials : &wide_sums(*graph.type_of(op.operands[0]).format);
+    report.partials = unit == Unit::tiles ? op.mapping.partials : &wide_sums(*report.operands);
   }
   if (may_use_winograd(graph, op) && section.find<Transform>() != nullptr) {
     report.winograd = {op.hints.winograd.tile, winograd_scales(graph, op)};

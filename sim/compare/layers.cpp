@@ -162,10 +162,9 @@ void Layers::convert_operands(const Operator& op, const Format& format, Graph& l
   }
   int undo = 0;
   for (size_t index = 0; index < count; ++index) {
-    undo -= layer
-                .values[layer.add(operand_in(format, op.operands[index],
-                                             (index == 0 ? net_scale : 0) - scale_on_loading(index)))]
-                .log2_scale;
+    const int log2_scale = (index == 0 ? net_scale : 0) - scale_on_loading(index);
+    const ValueId id = layer.add(operand_in(format, op.operands[index], log2_scale));
+    undo -= layer.values[id].log2_scale;
   }
   if (op.epilogue.quantization && op.inputs().size() > count) {
     layer.add(operand_in(formats::float32, op.operands[count], 0));
@@ -198,7 +197,6 @@ Graph Layers::isolated(size_t operator_index, const Variant& variant) const {
   }
   append(layer, std::move(copy));
   layer.outputs = layer.operators.front().results;
-
   return layer;
 }
 

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "models/arch/loader.hpp"
-#include "sim/analysis/caveats.hpp"
 #include "sim/eval/budget.hpp"
 #include "sim/eval/recipe.hpp"
 #include "sim/eval/scorer.hpp"
@@ -33,13 +32,8 @@ Names narrow_layers(const Graph& graph) {
   return layers;
 }
 
-void warn_of_seeded_weights(const Graph& graph, Names& warnings) {
-  for (const Value& value : graph.values) {
-    if (value.role != Role::constant || value.data || value.source || !value.distribution.is_random()) {
-      continue;
-    }
-    add_warning(warnings, "the model has seeded constants, so its accuracy means nothing");
-  }
+bool is_seeded_constant(const Value& value) {
+  return value.role == Role::constant && !value.data && !value.source && value.distribution.is_random();
 }
 
 /// A candidate is the model in one format.
@@ -131,8 +125,10 @@ EvalReport evaluate_model(const EvalOptions& options) {
   check_names(options);
   report.workload = model.name;
   report.warnings = report.arch.warnings;
-  for (const std::string& warning : model.warnings) add_warning(report.warnings, warning);
-  warn_of_seeded_weights(model, report.warnings);
+  for (const std::string& warning : model.warnings) add_once(report.warnings, warning);
+  if (std::any_of(model.values.begin(), model.values.end(), is_seeded_constant)) {
+    add_once(report.warnings, "the model has seeded constants, so its accuracy means nothing");
+  }
   const Samples samples(options.data, model);
   report.batch = samples.batch();
   Scorer scorer(std::move(model), samples, report.arch, run, report.warnings);

@@ -15,7 +15,6 @@
 #include "sim/analysis/operator_report.hpp"
 #include "sim/report/slow_paths.hpp"
 #include "sim/run/saved_tensors.hpp"
-#include "sim/session/session.hpp"
 #include "support/progress.hpp"
 #include "workloads/graph/value_data.hpp"
 #include "workloads/ops/initial_values.hpp"

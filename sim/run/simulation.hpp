@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "isa/program.hpp"
 #include "sim/run/run.hpp"
 #include "sim/session/session.hpp"
 

@@ -20,10 +20,9 @@ struct Colouring {
   Names values;
 
   std::string_view of(const PointResult& result) const {
-    return values.empty()
-               ? colours[0]
-               : colours.at(std::find(values.begin(), values.end(), value_text(*result.point.values[key])) -
-                            values.begin());
+    if (values.empty()) return colours[0];
+    const auto value = std::find(values.begin(), values.end(), value_text(*result.point.values[key]));
+    return colours.at(value - values.begin());
   }
 };
 
@@ -32,10 +31,7 @@ Colouring colouring_of(const Sweep& sweep, const Results& results) {
   for (size_t key = 0; key < sweep.varied_keys.size(); ++key) {
     Names values;
     for (const PointResult& result : results) {
-      const std::string value = value_text(*result.point.values[key]);
-      if (values.size() <= colours.size() && std::count(values.begin(), values.end(), value) == 0) {
-        values.push_back(value);
-      }
+      if (values.size() <= colours.size()) add_once(values, value_text(*result.point.values[key]));
     }
     if (values.size() < 2 || values.size() > colours.size()) continue;
     if (!parse_real(values.front())) return {key, values};
@@ -59,8 +55,8 @@ std::pair<ChartAxis, std::vector<double>> axis_for(const Metric& metric,
                                                    const std::vector<const PointResult*>& shown) {
   double largest = 0;
   for (const PointResult* result : shown) {
-    largest = std::isfinite(result->metric_value(metric)) ? std::max(largest, result->metric_value(metric))
-                                                          : largest;
+    const double value = result->metric_value(metric);
+    if (std::isfinite(value)) largest = std::max(largest, value);
   }
   auto [title, factor] = shown_unit(metric, largest);
   std::vector<double> places;

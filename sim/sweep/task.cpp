@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "isa/io/format_file.hpp"
 #include "models/cost/area.hpp"
 #include "sim/analysis/caveats.hpp"
 #include "sim/report/json.hpp"

@@ -51,8 +51,8 @@ std::string error_panel(const Report& report) {
   double lowest = 0;
   std::optional<double> highest;
   for (const OperatorReport& op : report.operators) {
-    for (const auto& sqnr_db : op.errors ? std::vector{op.errors->own.sqnr_db, op.errors->cumulative.sqnr_db}
-                                         : std::vector<std::optional<double>>()) {
+    if (!op.errors) continue;
+    for (const auto& sqnr_db : {op.errors->own.sqnr_db, op.errors->cumulative.sqnr_db}) {
       if (!sqnr_db) continue;
       lowest = std::clamp(*sqnr_db, floor_db, lowest);
       highest = std::max(highest.value_or(10), *sqnr_db);
