@@ -1,10 +1,12 @@
-#include "workloads/import/yaml/blocks.hpp"
+// Expands the blocks that a workload's `ops` use.
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 #include <set>
+
+#include "workloads/import/yaml/operators.hpp"
 
 namespace tilesim {
 namespace {
@@ -20,15 +22,14 @@ Yaml scalar_at(const Yaml& place, std::string key, std::string text) {
 /// Replaces each $word in a block's text.
 class BlockArguments {
  public:
-  BlockArguments(const Yaml& use, const std::string& input) : use_(use) {
+  BlockArguments(const Yaml& use, const Yaml& name, const std::string& input) : use_(use) {
     for (const Yaml& entry : use.as_map()) {
       const std::string key = entry.key_word();
       if (key != "block" && key != "inputs") values_[key] = use.at(key);
     }
     values_["input"] = scalar_at(use, "input", input);
+    values_["name"] = name;
   }
-
-  void set_name(const Yaml& name) { values_["name"] = name; }
 
   Yaml applied_to(Yaml node) {
     for (Yaml& child : node.children) child = applied_to(std::move(child));
@@ -125,10 +126,8 @@ class Expander {
       if (inputs->as_list().size() != 1) inputs->fail_expecting("one name, for a block");
       previous_ = inputs->children.front().as_text();
     }
-    const Yaml& names = use.at("name");
-    for (const Yaml& name : names.kind == Yaml::Kind::list ? names.children : std::vector{names}) {
-      BlockArguments parameters(use, previous_);
-      parameters.set_name(name);
+    for (const Yaml& name : use.at("name").as_one_or_more()) {
+      BlockArguments parameters(use, name, previous_);
       for (const Yaml& item : block.as_list()) add(parameters.applied_to(item), depth + 1);
       parameters.refuse_unused();
     }

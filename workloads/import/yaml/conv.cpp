@@ -1,4 +1,4 @@
-#include "workloads/import/yaml/conv.hpp"
+// Reads the keys of convolutions and pools.
 
 #include <fmt/format.h>
 
@@ -7,6 +7,7 @@
 #include <limits>
 #include <numeric>
 
+#include "workloads/import/yaml/operators.hpp"
 #include "workloads/ops/window.hpp"
 
 namespace tilesim {
@@ -14,7 +15,7 @@ namespace {
 
 /// Reads one number, or a list of `axes` or `length` numbers, and repeats it to fill `length` entries.
 Shape read_sides(const Yaml& value, int64_t lowest, size_t axes, size_t length, std::string_view expected) {
-  const std::vector<Yaml> items = value.kind == Yaml::Kind::list ? value.children : std::vector{value};
+  const std::vector<Yaml> items = value.as_one_or_more();
   if (value.kind == Yaml::Kind::list && items.size() != axes && items.size() != length) {
     value.fail_expecting(expected);
   }
@@ -110,23 +111,6 @@ Shape read_position_scales(const Yaml* scales, int64_t side) {
   return all;
 }
 
-WinogradAttributes read_winograd(const Yaml& item) {
-  WinogradAttributes winograd;
-  if (const Yaml* tile = item.find("winograd_tile")) {
-    winograd.tile = parse_integer(tile->scalar).value_or(0);
-    if (winograd.tile != 2 && winograd.tile != 4) tile->fail_expecting("2 or 4");
-  }
-  if (const Yaml* points = item.find("winograd_points")) {
-    winograd.points = read_points(*points, winograd.side() - 1);
-  }
-  if (const Yaml* scales = item.find("winograd_scales")) {
-    scales->allow_only({"input", "filter"});
-    winograd.scales = {read_position_scales(scales->find("input"), winograd.side()),
-                       read_position_scales(scales->find("filter"), winograd.side())};
-  }
-  return winograd;
-}
-
 }  // namespace
 
 Algorithm read_algorithm(const Yaml& name) {
@@ -155,7 +139,19 @@ ConvAttributes read_conv(const Yaml& item, bool transposed, size_t axes) {
 
 void read_algorithm_keys(const Yaml& item, Hints& hints) {
   if (const Yaml* algorithm = item.find("algorithm")) hints.algorithm = read_algorithm(*algorithm);
-  hints.winograd = read_winograd(item);
+  WinogradAttributes& winograd = hints.winograd;
+  if (const Yaml* tile = item.find("winograd_tile")) {
+    winograd.tile = parse_integer(tile->scalar).value_or(0);
+    if (winograd.tile != 2 && winograd.tile != 4) tile->fail_expecting("2 or 4");
+  }
+  if (const Yaml* points = item.find("winograd_points")) {
+    winograd.points = read_points(*points, winograd.side() - 1);
+  }
+  if (const Yaml* scales = item.find("winograd_scales")) {
+    scales->allow_only({"input", "filter"});
+    winograd.scales = {read_position_scales(scales->find("input"), winograd.side()),
+                       read_position_scales(scales->find("filter"), winograd.side())};
+  }
 }
 
 }  // namespace tilesim

@@ -1,10 +1,11 @@
-#include "workloads/import/yaml/hbc.hpp"
+// Reads the keys of the hbc operator.
 
 #include <fmt/format.h>
 
 #include <limits>
 
 #include "support/arithmetic.hpp"
+#include "workloads/import/yaml/operators.hpp"
 
 namespace tilesim {
 namespace {

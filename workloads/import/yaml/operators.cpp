@@ -5,46 +5,82 @@
 #include <algorithm>
 #include <limits>
 
-#include "workloads/import/yaml/conv.hpp"
-#include "workloads/import/yaml/hbc.hpp"
-#include "workloads/import/yaml/nodes.hpp"
-#include "workloads/import/yaml/parameters.hpp"
-#include "workloads/import/yaml/plan.hpp"
 #include "workloads/ops/infer.hpp"
 
 namespace tilesim {
 namespace {
 
-/// Returns the operators that have their own reader in this folder, and therefore no ONNX type.
-const std::vector<NodeKind>& own_kinds() {
-  static const std::vector<NodeKind> kinds{
-      {"cast", "", 1, 1, {"log2_scale", "to", "rounding", "overflow"}},
-      {"conv",
-       "",
-       2,
-       3,
-       {"log2_scale", "stride", "padding", "dilation", "groups", "partials", "algorithm", "winograd_tile",
-        "winograd_points", "winograd_scales", "filters", "kernel_shape", "bias", "gain"}},
-      {"conv_transpose",
-       "",
-       2,
-       3,
-       {"log2_scale", "stride", "padding", "dilation", "groups", "output_padding", "partials"}},
-      {"matmul", "", 2, 2, {"log2_scale", "partials"}},
-      {"dense", "", 2, 3, {"log2_scale", "partials", "features", "bias", "gain"}},
-      {"max_pool", "", 1, 1, {"kernel_shape", "stride", "padding", "dilation", "ceil_mode"}},
-      {"average_pool",
-       "",
-       1,
-       1,
-       {"kernel_shape", "stride", "padding", "dilation", "ceil_mode", "count_include_pad"}},
-      {"hbc",
-       "",
-       3,
-       3,
-       {"log2_scale", "segment_values", "segment_lengths", "segment_offsets", "bin_boundaries",
-        "num_segments", "num_bins", "positive_weight", "lower_bound", "upper_bound", "bin_ctr_in_use_after",
-        "bin_ctr_weight_value", "precision"}}};
+/// Describes an operator of workload files. `type` names the ONNX node type that implements it. An operator
+/// without one has its own reader in this folder.
+struct NodeKind {
+  std::string_view kind;
+  std::string_view type;
+  size_t fewest_inputs;
+  size_t most_inputs;
+  Names keys;
+};
+
+std::vector<NodeKind> with_plain_nodes(std::vector<NodeKind> kinds) {
+  for (const auto& [type, op] : plain_nodes()) {
+    const Meaning meaning = meaning_of(op);
+    const size_t most = meaning.definition->operands.size();
+    Names keys(meaning.is<ReductionAttributes>() ? 1 : 0, "axis");
+    for (const Parameter& parameter : meaning.definition->parameters) keys.emplace_back(parameter.name);
+    kinds.push_back({op, type, most - meaning.definition->optional_operands, most, keys});
+  }
+  return kinds;
+}
+
+const std::vector<NodeKind>& node_kinds() {
+  constexpr size_t any_number = 1 << 16;
+  static const std::vector<NodeKind> kinds = with_plain_nodes(
+      {{"cast", "", 1, 1, {"log2_scale", "to", "rounding", "overflow"}},
+       {"conv",
+        "",
+        2,
+        3,
+        {"log2_scale", "stride", "padding", "dilation", "groups", "partials", "algorithm", "winograd_tile",
+         "winograd_points", "winograd_scales", "filters", "kernel_shape", "bias", "gain"}},
+       {"conv_transpose",
+        "",
+        2,
+        3,
+        {"log2_scale", "stride", "padding", "dilation", "groups", "output_padding", "partials"}},
+       {"matmul", "", 2, 2, {"log2_scale", "partials"}},
+       {"dense", "", 2, 3, {"log2_scale", "partials", "features", "bias", "gain"}},
+       {"max_pool", "", 1, 1, {"kernel_shape", "stride", "padding", "dilation", "ceil_mode"}},
+       {"average_pool",
+        "",
+        1,
+        1,
+        {"kernel_shape", "stride", "padding", "dilation", "ceil_mode", "count_include_pad"}},
+       {"hbc",
+        "",
+        3,
+        3,
+        {"log2_scale", "segment_values", "segment_lengths", "segment_offsets", "bin_boundaries",
+         "num_segments", "num_bins", "positive_weight", "lower_bound", "upper_bound", "bin_ctr_in_use_after",
+         "bin_ctr_weight_value", "precision"}},
+       {"min", "Min", 1, any_number},
+       {"max", "Max", 1, any_number},
+       {"relu", "Relu", 1, 1},
+       {"clip", "Clip", 1, 3, {"min", "max"}},
+       {"softmax", "Softmax", 1, 1, {"axis"}},
+       {"batch_norm", "BatchNormalization", 5, 5, {"epsilon", "gain"}},
+       {"gemm", "Gemm", 2, 3, {"alpha", "beta", "transA", "transB"}},
+       {"mean", "ReduceMean", 1, 1, {"axes", "keepdims"}},
+       {"reduce_max", "ReduceMax", 1, 1, {"axes", "keepdims"}},
+       {"global_average_pool", "GlobalAveragePool", 1, 1},
+       {"global_max_pool", "GlobalMaxPool", 1, 1},
+       {"concat", "Concat", 1, any_number, {"axis"}},
+       {"pad", "Pad", 1, 1, {"pads", "axes", "mode", "value"}},
+       {"slice", "Slice", 1, 1, {"starts", "ends", "axes", "steps"}},
+       {"reshape", "Reshape", 1, 1, {"shape"}},
+       {"flatten", "Flatten", 1, 1, {"axis"}},
+       {"squeeze", "Squeeze", 1, 1, {"axes"}},
+       {"unsqueeze", "Unsqueeze", 1, 1, {"axes"}},
+       {"transpose", "Transpose", 1, 1, {"perm"}},
+       {"identity", "Identity", 1, 1}});
   return kinds;
 }
 
@@ -54,10 +90,8 @@ const NodeKind& kind_named(const Yaml& name) {
   const std::string word = lower_case(name.as_text());
   const std::string& wanted = onnx_names.contains(word) ? onnx_names.at(word) : word;
   Names names;
-  for (const std::vector<NodeKind>* kinds : {&own_kinds(), &node_kinds()}) {
-    for (const NodeKind& kind : *kinds) {
-      if (names.emplace_back(kind.kind) == wanted) return kind;
-    }
+  for (const NodeKind& kind : node_kinds()) {
+    if (names.emplace_back(kind.kind) == wanted) return kind;
   }
   name.fail(unknown_name_message("operator", wanted, names));
 }
@@ -88,11 +122,9 @@ void read_scale(const Yaml& scale, const Scope& scope, Operator& op) {
 std::vector<ValueId> read_inputs(const Yaml& item, const NodeKind& kind, Scope& scope, Graph& graph) {
   const Yaml& inputs = item.at("inputs");
   std::vector<ValueId> ids;
-  std::vector<TensorType> types;
-  for (const Yaml& name : inputs.as_list()) {
-    types.push_back(graph.type_of(ids.emplace_back(look_up(scope, name))));
-  }
-  for (Value& parameter : seeded_parameters(item, kind.kind, types)) {
+  ids.reserve(inputs.as_list().size());
+  for (const Yaml& name : inputs.as_list()) ids.push_back(look_up(scope, name));
+  for (Value& parameter : seeded_parameters(item, kind.kind, graph, ids)) {
     declare(graph, ids.emplace_back(graph.add(std::move(parameter))), scope);
   }
   if (ids.size() >= kind.fewest_inputs && ids.size() <= kind.most_inputs) return ids;
@@ -112,6 +144,36 @@ Meaning read_meaning(const Yaml& item, std::string_view kind, const Shape& input
   const size_t axes = input.size() == 3 ? 1 : 2;
   if (kind.ends_with("pool")) return meaning_of(read_pool(item, kind == "average_pool", axes));
   return meaning_of(read_conv(item, kind == "conv_transpose", axes));
+}
+
+NodeAttribute attribute_of(const Yaml& item, const Yaml& value) {
+  const std::string key = value.key_word();
+  if (key == "mode") return {.text = lower_case(value.as_text())};
+  if (key == "keepdims" || key.starts_with("trans")) return {{item.flag(key) ? 1.0 : 0.0}};
+  const Names bounds{"min", "max", "starts", "ends"};
+  auto read = std::count(bounds.begin(), bounds.end(), key) > 0 ? &Yaml::as_bound : &Yaml::as_real;
+  if (key == "value") read = &Yaml::as_any_number;
+  NodeAttribute attribute;
+  for (const Yaml& number : value.as_one_or_more()) {
+    attribute.numbers.push_back((number.*read)());
+  }
+  return attribute;
+}
+
+/// Appends the operators that implement the item, using the ONNX reader for `kind.type`.
+void read_as_onnx(const Yaml& item, const NodeKind& kind, const std::vector<ValueId>& inputs, Graph& graph) {
+  const std::string& name = item.at("name").as_text();
+  Node node{.type = std::string(kind.kind), .name = name, .outputs = {name}, .location = item.location};
+  Scope scope;
+  for (const ValueId id : inputs) scope[node.inputs.emplace_back(graph.values[id].name)] = id;
+  for (const std::string& key : kind.keys) {
+    if (const Yaml* value = item.find(key)) node.attributes[key] = attribute_of(item, *value);
+  }
+  NodeReader reader(node, scope, graph, nullptr);
+  if (kind.kind == "clip" && inputs.size() > 1 && !node.attributes.empty()) {
+    reader.fail("its bounds are inputs or keys, not both");
+  }
+  reader_for(kind.type)(reader);
 }
 
 void refuse_taken(const Graph& graph, const Scope& scope, const std::string& name, const Location& where) {
@@ -172,7 +234,7 @@ void read_operator(const Yaml& item, Scope& scope, Graph& graph) {
     read_choices(item, op, graph.warnings);
     append(graph, std::move(op));
   } else {
-    read_node(item, kind, inputs, graph);
+    read_as_onnx(item, kind, inputs, graph);
     for (Operator& part : std::span(graph.operators).subspan(first)) read_choices(item, part, graph.warnings);
   }
   const std::span parts = std::span(graph.operators).subspan(first);

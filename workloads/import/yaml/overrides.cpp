@@ -5,9 +5,7 @@
 
 #include <algorithm>
 
-#include "workloads/import/yaml/conv.hpp"
 #include "workloads/import/yaml/operators.hpp"
-#include "workloads/import/yaml/plan.hpp"
 #include "workloads/ops/winograd/winograd.hpp"
 
 namespace tilesim {

@@ -1,11 +1,11 @@
-#include "workloads/import/yaml/parameters.hpp"
+// Makes seeded weights for a layer that names only its input.
 
 #include <fmt/format.h>
 
 #include <cmath>
 
 #include "support/arithmetic.hpp"
-#include "workloads/import/yaml/conv.hpp"
+#include "workloads/import/yaml/operators.hpp"
 #include "workloads/ops/window.hpp"
 
 namespace tilesim {
@@ -65,17 +65,14 @@ class SeededParameters {
 
 }  // namespace
 
-std::vector<Value> seeded_parameters(const Yaml& item, std::string_view kind,
-                                     const std::vector<TensorType>& inputs) {
+std::vector<Value> seeded_parameters(const Yaml& item, std::string_view kind, const Graph& graph,
+                                     const std::vector<ValueId>& inputs) {
   if (kind != "conv" && kind != "dense" && kind != "batch_norm") return {};
-  if (inputs.size() == 1 && kind == "batch_norm") {
-    return SeededParameters(item, inputs.front()).of_batch_norm();
-  }
-  if (inputs.size() == 1 && item.find("filters") != nullptr) {
-    return SeededParameters(item, inputs.front()).of_conv();
-  }
-  if (inputs.size() == 1 && item.find("features") != nullptr) {
-    return SeededParameters(item, inputs.front()).of_dense();
+  if (inputs.size() == 1) {
+    const TensorType& input = graph.type_of(inputs.front());
+    if (kind == "batch_norm") return SeededParameters(item, input).of_batch_norm();
+    if (item.find("filters") != nullptr) return SeededParameters(item, input).of_conv();
+    if (item.find("features") != nullptr) return SeededParameters(item, input).of_dense();
   }
   for (const char* key : {"filters", "kernel_shape", "features", "bias", "gain"}) {
     if (const Yaml* entry = item.find(key); entry != nullptr && inputs.size() > 1) {

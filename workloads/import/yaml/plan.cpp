@@ -1,9 +1,11 @@
-#include "workloads/import/yaml/plan.hpp"
+// Reads a pinned plan.
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>
+
+#include "workloads/import/yaml/operators.hpp"
 
 namespace tilesim {
 namespace {

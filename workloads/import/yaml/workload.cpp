@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "workloads/import/yaml/blocks.hpp"
 #include "workloads/import/yaml/operators.hpp"
 #include "workloads/import/yaml/tensors.hpp"
 
