@@ -125,11 +125,11 @@ void check_range(const std::string& name, const OnnxType& type, const Given& giv
 }
 
 /// Reads the given files. Each key is an index into the inputs followed by the initializers.
-std::map<size_t, Given> read_given(const OnnxFile& file, const Names& arguments, Names& warnings) {
+std::map<size_t, Given> read_given(const OnnxFile& file, const std::vector<OnnxType>& types,
+                                   const Names& arguments, Names& warnings) {
   Names names;
   for (const OnnxPort& port : file.inputs) names.push_back(port.name);
   for (const auto& initializer : file.initializers) names.push_back(initializer.first);
-  const std::vector<OnnxType> types = element_types(file);
   std::map<size_t, Given> given;
   for (const auto& [index, path] : bind_files(names, first_axes(file.inputs.size()), arguments, "--input")) {
     given[index] = {path, read_npy_for(path, types[index].format, warnings)};
@@ -146,8 +146,8 @@ bool has_open_batch(const OnnxPort& input) {
 
 WidenedTypes add_onnx_tensors(OnnxFile& file, const Names& arguments, std::optional<int64_t> batch,
                               const Location& where, Scope& scope, Graph& graph) {
-  std::map<size_t, Given> given = read_given(file, arguments, graph.warnings);
   const std::vector<OnnxType> types = element_types(file);
+  std::map<size_t, Given> given = read_given(file, types, arguments, graph.warnings);
   OpenSizes sizes(batch, where);
   for (const auto& [index, tensor] : given) {
     if (index < file.inputs.size()) sizes.learn(file.inputs[index], tensor);
@@ -160,9 +160,7 @@ WidenedTypes add_onnx_tensors(OnnxFile& file, const Names& arguments, std::optio
                                       &port == std::to_address(first_open), graph.warnings),
                        where));
   }
-  for (auto& [name, tensor] : file.initializers) {
-    graph.add(initializer_of(name, std::move(tensor), where));
-  }
+  for (auto& [name, tensor] : file.initializers) graph.add(initializer_of(name, std::move(tensor), where));
   WidenedTypes widened;
   for (ValueId id = 0; id < graph.values.size(); ++id) {
     if (types[id].is_widened()) widened[id] = types[id];

@@ -12,15 +12,6 @@
 namespace tilesim {
 namespace {
 
-onnx::ModelProto parse(const std::filesystem::path& path) {
-  const std::string file = read_model_file(path);
-  onnx::ModelProto model;
-  if (!model.ParseFromString(file) || !model.has_graph()) {
-    throw InputError({path.string()}, "not an ONNX model, or one that is damaged or cut short");
-  }
-  return model;
-}
-
 OnnxPort port_of(const onnx::ValueInfoProto& info) {
   const onnx::TypeProto_Tensor& tensor = info.type().tensor_type();
   OnnxPort port{info.name(), tensor.elem_type()};
@@ -112,7 +103,10 @@ void add_tensors(const onnx::GraphProto& graph, const std::filesystem::path& pat
 }  // namespace
 
 OnnxFile read_onnx_file(const std::filesystem::path& path) {
-  const onnx::ModelProto model = parse(path);
+  onnx::ModelProto model;
+  if (!model.ParseFromString(read_model_file(path)) || !model.has_graph()) {
+    throw InputError({path.string()}, "not an ONNX model, or one that is damaged or cut short");
+  }
   OnnxFile file;
   for (const onnx::ValueInfoProto& output : model.graph().output()) file.outputs.push_back(port_of(output));
   InlinedGraph inlined = inline_functions(model, {path.string()});

@@ -10,7 +10,7 @@
 #include "isa/numerics/convert.hpp"
 #include "support/arithmetic.hpp"
 #include "support/input_files.hpp"
-#include "workloads/ops/exact_arithmetic.hpp"
+#include "workloads/import/onnx/folding.hpp"
 
 namespace tilesim {
 namespace {
