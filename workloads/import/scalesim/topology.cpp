@@ -83,17 +83,15 @@ class TopologyReader {
     const std::optional<size_t> second_stride = second_stride_of(row);
     const bool has_name =
         columns_.name < row.cells.size() && !row.cells[columns_.name].empty() && !holds_size(columns_.name);
-    Operator op{
-        graph_.unused_name(has_name ? row.cells[columns_.name] : fmt::format("line{}", row.location.line)),
-        row.location,
-        meaning_of("matmul"),
-        {}};
+    const std::string layer =
+        graph_.unused_name(has_name ? row.cells[columns_.name] : fmt::format("line{}", row.location.line));
     if (sizes.size() == 3) {
-      add_operands({checked_multiply(batch_, sizes[0]), sizes[2]}, {sizes[2], sizes[1]}, op);
+      add_layer(layer, row.location, MatmulAttributes(), {checked_multiply(batch_, sizes[0]), sizes[2]},
+                {sizes[2], sizes[1]});
     } else {
-      add_conv(concatenated(sizes, {second_stride ? size_in(row, *second_stride) : sizes.back()}), op);
+      add_conv(layer, row.location,
+               concatenated(sizes, {second_stride ? size_in(row, *second_stride) : sizes.back()}));
     }
-    graph_.outputs.push_back(append(graph_, std::move(op)));
     warn_of_other_cells(row);
   }
 
@@ -123,32 +121,32 @@ class TopologyReader {
   }
 
   /// SCALE-Sim runs a layer with "DP" in its name once for each channel, each time with all the filters.
-  void add_conv(const Shape& sizes, Operator& op) {
+  void add_conv(const std::string& name, const Location& where, const Shape& sizes) {
     if (const int64_t stride = std::max(sizes[6], sizes[7]); stride > largest_window_attribute) {
-      throw InputError(op.location,
+      throw InputError(where,
                        fmt::format("the stride is {}; the limit is {}", stride, largest_window_attribute));
     }
-    const int64_t groups = op.name.find("DP") != std::string::npos ? sizes[4] : 1;
+    const int64_t groups = name.find("DP") != std::string::npos ? sizes[4] : 1;
     const ConvAttributes conv{.groups = groups,
                               .window = {WindowAttributes{sizes[6]}, WindowAttributes{sizes[7]}}};
-    op = {op.name, op.location, meaning_of(conv), {}};
-    add_operands({batch_, sizes[4], sizes[0], sizes[1]},
-                 {groups * sizes[5], sizes[4] / groups, sizes[2], sizes[3]}, op);
+    add_layer(name, where, conv, {batch_, sizes[4], sizes[0], sizes[1]},
+              {groups * sizes[5], sizes[4] / groups, sizes[2], sizes[3]});
   }
 
-  void add_operands(const Shape& input, const Shape& filter, Operator& op) {
+  void add_layer(const std::string& name, const Location& where, const ContractionAttributes& attributes,
+                 const Shape& input, const Shape& filter) {
     const Distribution range = format_.is_float() ? Distribution{Distribution::Kind::uniform, -1, 2}
                                                   : Distribution{Distribution::Kind::uniform, -128, 256};
-    for (const Shape* shape : {&input, &filter}) {
-      Value value{.name = graph_.unused_name(op.name + (shape == &input ? ".input" : ".filter")),
-                  .role = shape == &input ? Role::input : Role::constant,
-                  .location = op.location,
-                  .distribution = range,
-                  .has_init = true};
-      value.type = {&format_, *shape};
-      check_shape_limits(*shape, fmt::format("'{}'", value.name), op.location);
-      op.set_operand(shape == &input ? "input" : "weights", graph_.add(std::move(value)));
-    }
+    const auto add_operand = [&](const char* suffix, Role role, const Shape& shape) {
+      Value value{graph_.unused_name(name + suffix), {&format_, shape}, role, where};
+      value.distribution = range;
+      value.has_init = true;
+      check_shape_limits(shape, fmt::format("'{}'", value.name), where);
+      return graph_.add(std::move(value));
+    };
+    const ValueId x = add_operand(".input", Role::input, input);
+    const ValueId weights = add_operand(".filter", Role::constant, filter);
+    graph_.outputs.push_back(append(graph_, {name, where, meaning_of(attributes), {x, weights}}));
   }
 
   void warn_of_other_cells(const CsvRow& row) {

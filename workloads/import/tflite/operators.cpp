@@ -239,7 +239,11 @@ class OperatorReader {
       fail(fmt::format("the weights must have {} axes, and {}", order.size(), describe(weights)));
     }
     if (weights.quantization && graph_.type_of(operands_[0]).format->is_float()) {
-      weights = widened(std::move(weights));
+      add_once(
+          graph_.warnings,
+          "int8 weights of float operators are widened to float32. TFLite also quantizes those operators' "
+          "inputs as it runs, so its results differ");
+      weights = dequantized(std::move(weights));
     }
     weights.data = transposed(weights.data.value(), order);
     weights.type = weights.data->type;
@@ -251,13 +255,6 @@ class OperatorReader {
     }
     operands_.push_back(tensors_.add(std::move(weights)));
     if (has_input(bias_position)) read_bias(input(bias_position));
-  }
-
-  Value widened(Value weights) {
-    add_once(graph_.warnings,
-             "int8 weights of float operators are widened to float32. TFLite also quantizes those operators' "
-             "inputs as it runs, so its results differ");
-    return dequantized(std::move(weights));
   }
 
   /// The bias is added to the accumulators, so it takes their scales, whatever the file says.

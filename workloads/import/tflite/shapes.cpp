@@ -1,10 +1,11 @@
-#include "workloads/import/tflite/shapes.hpp"
+// Evaluates the shape arithmetic of a TFLite model while it is read.
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "support/arithmetic.hpp"
+#include "workloads/import/tflite/operators.hpp"
 
 namespace tilesim {
 namespace {
