@@ -31,11 +31,15 @@ ValueId Graph::add(Value value) {
   return values.size() - 1;
 }
 
-ValueId Graph::add_derived(Value value) {
+ValueId Graph::add_unique(Value value) {
   value.name = unused_name(value.name);
+  return add(std::move(value));
+}
+
+ValueId Graph::add_derived(Value value) {
   value.role = Role::constant;
   value.is_derived = true;
-  return add(std::move(value));
+  return add_unique(std::move(value));
 }
 
 void Graph::add(Operator op) {

@@ -23,7 +23,9 @@ struct Graph {
   std::unordered_map<std::string, ValueId> ids_by_name;
 
   ValueId add(Value value);
-  /// Adds a constant that is not part of the workload. A name that is taken gets a suffix.
+  /// Adds the value, and gives its name a suffix if that name is taken.
+  ValueId add_unique(Value value);
+  /// Adds a constant that is not part of the workload, as add_unique() does.
   ValueId add_derived(Value value);
   /// The operator's results must be in the graph already.
   void add(Operator op);

@@ -73,12 +73,12 @@ Tensor own_values(const Value& value, uint64_t seed) {
 ValueId add_vector(Graph& graph, const Operator& op, const std::string& suffix, const Format& format,
                    const std::vector<double>& values) {
   const Tensor exact = tensor_of({&formats::float64, {std::ssize(values)}}, values);
-  return graph.add({.name = graph.unused_name(op.name + suffix),
-                    .type = {&format, exact.type.shape},
-                    .role = Role::constant,
-                    .location = op.location,
-                    .data = converted(exact, format),
-                    .unconverted = exact});
+  return graph.add_unique({.name = op.name + suffix,
+                           .type = {&format, exact.type.shape},
+                           .role = Role::constant,
+                           .location = op.location,
+                           .data = converted(exact, format),
+                           .unconverted = exact});
 }
 
 void set_data(Value& value, Tensor given, const Location& where, std::vector<std::string>& warnings) {

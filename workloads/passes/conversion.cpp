@@ -130,13 +130,13 @@ class Converter {
     if (is_settled_[id]) {
       keep_source(graph_.values[id]);
       Value copy = graph_.values[id];
-      copy.name = graph_.unused_name(fmt::format("{}.{}", copy.name, demand.format->name));
-      graph_.add(std::move(copy));
+      copy.name = fmt::format("{}.{}", copy.name, demand.format->name);
+      id = graph_.add_unique(std::move(copy));
+    } else {
+      is_settled_[id] = true;
     }
-    const ValueId converted = is_settled_[id] ? graph_.values.size() - 1 : id;
-    is_settled_[id] = true;
-    convert_on_loading(graph_.values[converted], demand);
-    return converted;
+    convert_on_loading(graph_.values[id], demand);
+    return id;
   }
 
   ValueId cast(ValueId id, const Demand& demand, const Operator& reader) {

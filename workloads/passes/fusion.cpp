@@ -120,12 +120,7 @@ class LayerFusion {
   void scale_weights(Operator& head, const std::vector<double>& factors) {
     ValueId& id = head.operands[1];
     keep_source(graph_.values[id]);
-    if (id < uses_.size() && uses_[id] > 1) {
-      Value copy = graph_.values[id];
-      copy.name = graph_.unused_name(copy.name);
-      id = graph_.values.size();
-      graph_.add(std::move(copy));
-    }
+    if (id < uses_.size() && uses_[id] > 1) id = graph_.add_unique(graph_.values[id]);
     ChannelFactors folded = factors_for_weights(graph_, head, factors);
     const std::vector<double>& earlier = graph_.values[id].factors.values;
     for (size_t i = 0; i < earlier.size(); ++i) folded.values[i] *= earlier[i];

@@ -151,8 +151,7 @@ std::optional<std::vector<size_t>> NodeReader::reduced_axes() const {
 ValueId NodeReader::store(const std::string& name, StoredTensor tensor) {
   check_shape_limits(tensor.shape, fmt::format("'{}'", name), node_.location);
   if (types_ != nullptr && tensor.type.is_widened()) (*types_)[graph_.values.size()] = tensor.type;
-  graph_.add(constant_of(graph_.unused_name(name), std::move(tensor), node_.location));
-  return graph_.values.size() - 1;
+  return graph_.add_unique(constant_of(name, std::move(tensor), node_.location));
 }
 
 /// A result folded from absent weights is marked absent too, so that the graph has the same structure as it

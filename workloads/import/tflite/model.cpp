@@ -103,7 +103,7 @@ Graph read_tflite_model(const std::filesystem::path& path) {
   for (const int32_t index : list_of(subgraph.inputs())) {
     Value input = tensors.describe(index);
     input.role = Role::input;
-    tensors.define(index, tensors.add(std::move(input)));
+    tensors.define(index, graph.add_unique(std::move(input)));
   }
   for (const tflite::Operator* op : *subgraph.operators()) {
     const std::string name = name_of(model, *op, where);

@@ -253,7 +253,7 @@ class OperatorReader {
       }
       weights.quantization->axis = std::find(order.begin(), order.end(), output_axis) - order.begin();
     }
-    operands_.push_back(tensors_.add(std::move(weights)));
+    operands_.push_back(graph_.add_unique(std::move(weights)));
     if (has_input(bias_position)) read_bias(input(bias_position));
   }
 
@@ -267,7 +267,7 @@ class OperatorReader {
       bias.quantization = Quantization{weights->scales};
       for (float& scale : bias.quantization->scales) scale *= x->scale();
     }
-    operands_.push_back(tensors_.add(std::move(bias)));
+    operands_.push_back(graph_.add_unique(std::move(bias)));
   }
 
   void finish(const Attributes& attributes) { finish(meaning_of(attributes)); }

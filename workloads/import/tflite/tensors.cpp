@@ -129,17 +129,12 @@ Value TfliteTensors::constant(int32_t index, std::string_view what) const {
   return value;
 }
 
-ValueId TfliteTensors::add(Value value) {
-  value.name = graph_.unused_name(value.name);
-  return graph_.add(std::move(value));
-}
-
 ValueId TfliteTensors::use(int32_t index) {
   if (const auto found = defined_.find(index); found != defined_.end()) return found->second;
   if (!is_constant(index)) {
     fail(fmt::format("the tensor '{}' is read before anything writes it", describe(index).name));
   }
-  return defined_[index] = add(describe(index));
+  return defined_[index] = graph_.add_unique(describe(index));
 }
 
 void TfliteTensors::define(int32_t index, ValueId id) {

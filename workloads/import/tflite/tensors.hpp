@@ -31,7 +31,6 @@ class TfliteTensors {
   bool is_constant(int32_t index) const;
   /// Throws if the tensor is not a constant. `what` names it in the error.
   Value constant(int32_t index, std::string_view what) const;
-  ValueId add(Value value);
   void define(int32_t index, ValueId id);
   /// From here on the tensor is this constant.
   void fold(int32_t index, Value constant) { folded_[index] = std::move(constant); }
