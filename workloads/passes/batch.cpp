@@ -48,60 +48,35 @@ bool moves_first_axis(const ReindexAttributes& reindex) {
       });
 }
 
-/// Follows the batch through one operator, by comparing its values' shapes before and after the resize.
-class BatchRule {
- public:
-  BatchRule(const Graph& graph, const Operator& op, const std::vector<Shape>& before)
-      : graph_(graph), op_(op), before_(before) {}
+bool works_along_first_axis(const Operator& op) {
+  return dispatch(
+      op.attributes,
+      [](const OneOf<ContractionAttributes, ElementwiseAttributes, PoolAttributes, CastAttributes,
+                     FusedAttributes> auto&) { return false; },
+      [](const ReductionAttributes& reduction) { return starts_with_zero(reduction.axes); },
+      [](const ReindexAttributes& reindex) { return moves_first_axis(reindex); });
+}
 
-  bool has_batch(size_t input) const {
-    return graph_.type_of(op_.operands[input]).shape != before_[op_.operands[input]];
-  }
-
-  bool reads_a_batch() const {
-    return any_input([&](size_t input) { return has_batch(input); });
-  }
-
-  bool keeps_samples_apart(int64_t written) const {
-    if (op_.is<ReshapeAttributes>()) {
-      return written > 0 && !before_[op_.result()].empty() && before_[op_.result()].front() % written == 0;
-    }
-    if (op_.is<ElementwiseAttributes, ConcatAttributes>()) {
-      return !works_along_first_axis() && !any_input([&](size_t input) { return !lines_up(input); });
-    }
-    if (op_.is<MatmulAttributes>() && before_[op_.operands[1]].size() > 2) return lines_up(0) && lines_up(1);
-    return !works_along_first_axis() &&
-           !any_input([&](size_t input) { return input > 0 && has_batch(input); });
-  }
-
- private:
-  template <class Test>
-  bool any_input(const Test& test) const {
-    const std::vector<size_t> inputs = first_axes(op_.inputs().size());
-    return std::any_of(inputs.begin(), inputs.end(), test);
-  }
-
-  /// Returns whether the input shares the result's first axis or, if it has no batch, is broadcast along it.
-  bool lines_up(size_t input) const {
-    const Shape& own = before_[op_.operands[input]];
-    const Shape& result = before_[op_.result()];
-    if (has_batch(input)) return own.size() == result.size() && own.front() == result.front();
+/// `before` has each value's shape before the resize, when the batch was `written`.
+bool keeps_samples_apart(const Graph& graph, const Operator& op, const std::vector<Shape>& before,
+                         int64_t written) {
+  const Shape& result = before[op.result()];
+  const auto has_batch = [&](ValueId id) { return graph.type_of(id).shape != before[id]; };
+  // An input lines up if it shares the result's first axis or, having no batch, is broadcast along it.
+  const auto lines_up = [&](ValueId id) {
+    const Shape& own = before[id];
+    if (has_batch(id)) return own.size() == result.size() && own.front() == result.front();
     return own.size() < result.size() || own.front() == 1;
-  }
-
-  bool works_along_first_axis() const {
-    return dispatch(
-        op_.attributes,
-        [](const OneOf<ContractionAttributes, ElementwiseAttributes, PoolAttributes, CastAttributes,
-                       FusedAttributes> auto&) { return false; },
-        [](const ReductionAttributes& reduction) { return starts_with_zero(reduction.axes); },
-        [](const ReindexAttributes& reindex) { return moves_first_axis(reindex); });
-  }
-
-  const Graph& graph_;
-  const Operator& op_;
-  const std::vector<Shape>& before_;
-};
+  };
+  const std::span<const ValueId> inputs = op.inputs();
+  if (op.is<ReshapeAttributes>()) return written > 0 && !result.empty() && result.front() % written == 0;
+  if (works_along_first_axis(op)) return false;
+  if (op.is<ElementwiseAttributes, ConcatAttributes>())
+    return std::all_of(inputs.begin(), inputs.end(), lines_up);
+  if (op.is<MatmulAttributes>() && before[inputs[1]].size() > 2)
+    return lines_up(inputs[0]) && lines_up(inputs[1]);
+  return std::none_of(inputs.begin() + 1, inputs.end(), has_batch);
+}
 
 }  // namespace
 
@@ -109,10 +84,11 @@ void set_batch(Graph& graph, int64_t batch) {
   std::vector<Shape> before;
   for (const Value& value : graph.values) before.push_back(value.type.shape);
   const int64_t written = resize_inputs(graph, batch);
+  const auto is_unchanged = [&](ValueId id) { return graph.type_of(id).shape == before[id]; };
   for (Operator& op : graph.operators) {
-    const BatchRule rule(graph, op, before);
-    if (!rule.reads_a_batch()) continue;
-    if (!rule.keeps_samples_apart(written)) {
+    const std::span<const ValueId> inputs = op.inputs();
+    if (std::all_of(inputs.begin(), inputs.end(), is_unchanged)) continue;
+    if (!keeps_samples_apart(graph, op, before, written)) {
       refuse(fmt::format("the workload's own batch is fixed: {} '{}' would not keep the samples apart",
                          op.type(), op.name));
     }
@@ -130,8 +106,7 @@ void set_batch(Graph& graph, int64_t batch) {
     }
   }
   for (const ValueId id : graph.outputs) {
-    const Shape& shape = graph.type_of(id).shape;
-    if (shape == before[id] || shape.front() == batch) continue;
+    if (is_unchanged(id) || graph.type_of(id).shape.front() == batch) continue;
     refuse(fmt::format("the workload's own batch is fixed: with {}, the output {}", batch,
                        describe(graph.values[id])));
   }

@@ -16,20 +16,6 @@
 namespace tilesim {
 namespace {
 
-void check_convertible(const Graph& graph, const Operator& op) {
-  check_given_scales(graph, op);
-  if (!is_converted(op)) return;
-  for (const ValueId id : op.inputs()) {
-    const Value& value = graph.values[id];
-    if (value.quantization || (op.is_contraction() && value.type.format->bits < 16)) {
-      op.refuse(
-          fmt::format("only operators on floats of 16 bits or more can be converted to another format, and "
-                      "{}. 'tilesim compare --format' converts single layers",
-                      describe(value)));
-    }
-  }
-}
-
 /// A demand gives the format, scaling and rounding in which an operator needs one operand.
 struct Demand {
   const Format* format = nullptr;
@@ -201,7 +187,19 @@ void ask_for_formats(Graph& graph, const Precision& precision) {
 }
 
 void check_convertible(const Graph& graph) {
-  for (const Operator& op : graph.operators) check_convertible(graph, op);
+  for (const Operator& op : graph.operators) {
+    check_given_scales(graph, op);
+    if (!is_converted(op)) continue;
+    for (const ValueId id : op.inputs()) {
+      const Value& value = graph.values[id];
+      if (value.quantization || (op.is_contraction() && value.type.format->bits < 16)) {
+        op.refuse(
+            fmt::format("only operators on floats of 16 bits or more can be converted to another format, and "
+                        "{}. 'tilesim compare --format' converts single layers",
+                        describe(value)));
+      }
+    }
+  }
 }
 
 void convert_formats(Graph& graph, const Observations& observations, uint64_t seed) {
