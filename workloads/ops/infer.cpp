@@ -59,11 +59,7 @@ class ShapeRule {
     }
     if (reduction.result == ReductionAttributes::Result::whole_rows) return shape_;
     if (reduction.result == ReductionAttributes::Result::keeps_axes) return collapsed(shape_, reduction.axes);
-    Shape shape = collapsed(shape_, reduction.axes);
-    for (auto axis = reduction.axes.rbegin(); axis != reduction.axes.rend(); ++axis) {
-      shape.erase(shape.begin() + *axis);
-    }
-    return shape;
+    return without_axes(shape_, reduction.axes);
   }
 
   Shape operator()(const ReindexAttributes& reindex) const {
@@ -253,6 +249,11 @@ Shape aligned_shape(const Graph& graph, const Operator& op, size_t operand) {
 
 Shape collapsed(Shape shape, const std::vector<size_t>& axes) {
   for (const size_t axis : axes) shape[axis] = 1;
+  return shape;
+}
+
+Shape without_axes(Shape shape, const std::vector<size_t>& axes) {
+  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) shape.erase(shape.begin() + *axis);
   return shape;
 }
 

@@ -28,5 +28,7 @@ Shape aligned_shape(const Graph& graph, const Operator& op, size_t operand);
 
 /// Returns the shape with an extent of 1 along each of the axes.
 Shape collapsed(Shape shape, const std::vector<size_t>& axes);
+/// The axes must be in ascending order.
+Shape without_axes(Shape shape, const std::vector<size_t>& axes);
 
 }  // namespace tilesim

@@ -24,8 +24,8 @@ bool nearly_equal_quantization(const Quantization& input, const Quantization& re
 }
 
 double channel_factor(const Graph& graph, const Operator& op, size_t channel) {
-  const float input = graph.values[op.operands[0]].quantization.value().scale();
-  const Quantization& weights = graph.values[op.operands[1]].quantization.value();
+  const float input = quantization_of(graph, op, 0).scale();
+  const Quantization& weights = quantization_of(graph, op, 1);
   // Only a fully connected layer with one weight scale multiplies the input and weight scales in float32.
   const bool in_float32 = op.is<MatmulAttributes>() && weights.scales.size() == 1;
   return (in_float32 ? input * weights.scale() : double{input} * weights.scale(channel)) /

@@ -5,7 +5,7 @@
 
 #include "workloads/ops/contraction.hpp"
 #include "workloads/ops/infer.hpp"
-#include "workloads/reference/matrix_operators.hpp"
+#include "workloads/reference/kinds.hpp"
 
 namespace tilesim {
 namespace {

@@ -1,11 +1,10 @@
-#include "workloads/reference/matrix_operators.hpp"
-
 #include <algorithm>
 #include <cmath>
 
 #include "support/arithmetic.hpp"
 #include "support/parallel.hpp"
 #include "workloads/ops/contraction.hpp"
+#include "workloads/reference/kinds.hpp"
 #include "workloads/reference/matrix_product.hpp"
 
 namespace tilesim {

@@ -1,11 +1,10 @@
-#include "workloads/reference/vector_operators.hpp"
-
 #include <algorithm>
 #include <numeric>
 
 #include "workloads/ops/element.hpp"
 #include "workloads/ops/exact_arithmetic.hpp"
 #include "workloads/ops/infer.hpp"
+#include "workloads/reference/kinds.hpp"
 
 namespace tilesim {
 namespace {

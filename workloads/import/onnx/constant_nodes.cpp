@@ -6,6 +6,7 @@
 
 #include "workloads/import/onnx/folding.hpp"
 #include "workloads/import/onnx/node.hpp"
+#include "workloads/ops/infer.hpp"
 
 namespace tilesim {
 namespace {
@@ -148,13 +149,9 @@ void read_product(NodeReader& reader) {
   const std::optional<std::vector<size_t>> axes = reader.reduced_axes();
   if (!axes) return reader.finish(reader.input(0));
   const Tensor& x = reader.values(0);
-  Shape kept = x.type.shape;
-  for (const size_t axis : *axes) kept[axis] = 1;
+  const Shape kept = collapsed(x.type.shape, *axes);
   check_folded_size(kept);
-  Shape shape = kept;
-  for (auto axis = axes->rbegin(); reader.integer("keepdims", 1) == 0 && axis != axes->rend(); ++axis) {
-    shape.erase(shape.begin() + *axis);
-  }
+  const Shape shape = reader.integer("keepdims", 1) == 0 ? without_axes(kept, *axes) : kept;
   const std::vector<int64_t> groups = offsets_of(x.type.shape, broadcast_strides(kept, x.type.shape));
   const OnnxType type = type_of_input(reader, 0);
 

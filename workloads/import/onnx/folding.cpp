@@ -9,7 +9,7 @@
 #include "support/arithmetic.hpp"
 #include "workloads/import/onnx/node.hpp"
 #include "workloads/ops/infer.hpp"
-#include "workloads/reference/vector_operators.hpp"
+#include "workloads/reference/kinds.hpp"
 
 namespace tilesim {
 namespace {

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <limits>
 
+#include "workloads/ops/element.hpp"
 #include "workloads/ops/hbc/hbc.hpp"
 
 namespace tilesim {
@@ -13,8 +14,7 @@ double rounded(const Format& type, double value) {
 
 double probability_of(const HbcSettings& hbc, const Format& type, double logit) {
   const double shifted = rounded(type, decode(type, encode(type, logit)) + hbc.logit_shift());
-  const double odds = type.bits > 32 ? static_cast<double>(std::exp(static_cast<long double>(-shifted)))
-                                     : std::exp(static_cast<float>(-shifted));
+  const double odds = type.bits > 32 ? exponential(-shifted) : std::exp(static_cast<float>(-shifted));
   return 1 / (1 + odds);
 }
 

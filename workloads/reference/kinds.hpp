@@ -1,9 +1,12 @@
-// Evaluates each kind of operator except contractions in float64, without the epilogue.
+// Evaluates each kind of operator in float64, without the epilogue.
 #pragma once
 
 #include "workloads/graph/graph.hpp"
 
 namespace tilesim {
+
+/// The bias is left to the epilogue.
+std::vector<double> evaluate_contraction(const Graph& graph, const Operator& op, const ArrayViews& inputs);
 
 /// `shapes` has the inputs' shapes, which must broadcast to `result`. Number is double or int64_t.
 template <class Number>
