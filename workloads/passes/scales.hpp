@@ -1,8 +1,6 @@
 // Chooses the log2 scales that bring operands into the range of the narrow format they are converted to.
 #pragma once
 
-#include <vector>
-
 #include "workloads/graph/graph.hpp"
 #include "workloads/reference/whole_graph.hpp"
 

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <span>
-#include <vector>
-
 #include "workloads/graph/graph.hpp"
 
 namespace tilesim {

@@ -1,5 +1,8 @@
-#include <algorithm>
-#include <numeric>
+// Evaluates each kind of operator except contractions in float64.
+
+#include <limits>
+#include <tuple>
+#include <utility>
 
 #include "workloads/ops/element.hpp"
 #include "workloads/ops/exact_arithmetic.hpp"

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
+#include <limits>
 
 #include "workloads/import/onnx/node.hpp"
 #include "workloads/ops/infer.hpp"

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 #include "workloads/import/onnx/folding.hpp"
 #include "workloads/import/onnx/node.hpp"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "support/presets.hpp"
 #include "workloads/graph/graph.hpp"
 

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "workloads/ops/element.hpp"
 #include "workloads/ops/hbc/hbc.hpp"
