@@ -31,10 +31,7 @@ Assignment first_supporting_unit(const Architecture& arch, const Graph& graph, c
 
 int64_t transfer_cycles(const Architecture& arch, const Layout& on_tiles, const Format& format,
                         Transfer::Route route) {
-  const Layout in_dram = whole_array(on_tiles);
-  const bool loads = route == Transfer::Route::from_dram;
-  const Transfer transfer{
-      route, redistribute(loads ? in_dram : on_tiles, 0, loads ? on_tiles : in_dram, 0, format.bytes())};
+  const Transfer transfer = dram_transfer(route, on_tiles, 0, 0, format.bytes());
   return section_cost(arch, {{Sync(), all_tiles(arch.tiles.count)}, {transfer}}).estimated_cycles;
 }
 

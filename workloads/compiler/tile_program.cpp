@@ -8,6 +8,16 @@
 #include "workloads/ops/winograd/winograd.hpp"
 
 namespace tilesim {
+namespace {
+
+bool is_log2_scale(const Graph& graph, ValueId id) {
+  const std::vector<OperatorId>& users = graph.values[id].users;
+  return std::any_of(users.begin(), users.end(), [&](OperatorId user) {
+    return graph.operators[user].has(operand_name::log2_scale) && graph.operators[user].operands.back() == id;
+  });
+}
+
+}  // namespace
 
 TileProgram::TileProgram(const Graph& graph, const Architecture& arch, PlanCache& cache,
                          const std::vector<bool>& on_tiles, std::vector<int64_t> dram_addresses,
@@ -96,21 +106,10 @@ void TileProgram::add_exchange(const SramPlan& plan, const std::vector<ValueId>&
                                std::vector<Instruction>& code) const {
   if (!ids.empty()) code.push_back({Sync(), all_tiles(arch_.tiles.count)});
   for (const ValueId id : ids) {
-    const Layout& on_tiles = plan.layouts[id].value();
-    const Layout in_dram = whole_array(on_tiles);
-    const int64_t bytes = graph_.type_of(id).format->bytes();
-    if (route == Transfer::Route::to_dram) {
-      code.push_back(
-          {Transfer{route, redistribute(on_tiles, plan.addresses[id], in_dram, dram_addresses_[id], bytes)}});
-      continue;
-    }
-    const std::vector<OperatorId>& users = graph_.values[id].users;
-    const bool is_scale = std::any_of(users.begin(), users.end(), [&](OperatorId user) {
-      return graph_.operators[user].has(operand_name::log2_scale) &&
-             graph_.operators[user].operands.back() == id;
-    });
-    code.push_back({Transfer{
-        route, redistribute(in_dram, dram_addresses_[id], on_tiles, plan.addresses[id], bytes), is_scale}});
+    Transfer transfer = dram_transfer(route, plan.layouts[id].value(), plan.addresses[id],
+                                      dram_addresses_[id], graph_.type_of(id).format->bytes());
+    transfer.is_control = route == Transfer::Route::from_dram && is_log2_scale(graph_, id);
+    code.push_back({std::move(transfer)});
   }
 }
 

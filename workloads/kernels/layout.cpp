@@ -31,12 +31,11 @@ class ShardSearch {
     }
     constexpr int64_t shortest_run = 8;
     const int64_t extent = extents_[axis];
-    const int64_t grain = inner_elements == extent ? shortest_run : 1;
-    for (int64_t parts = std::min(extent, tiles); parts > 0; --parts) {
-      shards_[axis] = std::min(extent, round_up(ceil_div(extent, parts), grain));
-      parts = ceil_div(extent, shards_[axis]);
-      try_axis(axis + 1, tiles / parts, outer_shard * shards_[axis], inner_elements / extent);
-      if (inner_elements == extent) break;
+    const bool is_innermost = inner_elements == extent;
+    for (const Split& split : splits_of(extent, is_innermost ? shortest_run : 1, tiles)) {
+      shards_[axis] = std::min(extent, split.shard);
+      try_axis(axis + 1, tiles / split.parts, outer_shard * shards_[axis], inner_elements / extent);
+      if (is_innermost) break;
     }
   }
 

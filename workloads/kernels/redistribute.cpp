@@ -117,6 +117,14 @@ Transfer transfer_of(const Layout& from, const Address& from_address, const Layo
           redistribute(from, from_address, to, to_address, element_bytes)};
 }
 
+Transfer dram_transfer(Transfer::Route route, const Layout& on_tiles, const Address& tile_address,
+                       const Address& dram_address, int64_t element_bytes) {
+  const Layout in_dram = whole_array(on_tiles);
+  return {route, route == Transfer::Route::to_dram
+                     ? redistribute(on_tiles, tile_address, in_dram, dram_address, element_bytes)
+                     : redistribute(in_dram, dram_address, on_tiles, tile_address, element_bytes)};
+}
+
 Transfer broadcast_scale(const Layout& from, const Address& from_address, const TileSet& tiles,
                          const Address& to_address) {
   Layout copies{.axes = {LayoutAxis()}};

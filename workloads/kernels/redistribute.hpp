@@ -14,6 +14,10 @@ TransferDescriptor redistribute(const Layout& from, const Address& from_address,
 Transfer transfer_of(const Layout& from, const Address& from_address, const Layout& to,
                      const Address& to_address, int64_t element_bytes);
 
+/// Returns the load or the store between a tensor's layout on the tiles and its row-major copy in DRAM.
+Transfer dram_transfer(Transfer::Route route, const Layout& on_tiles, const Address& tile_address,
+                       const Address& dram_address, int64_t element_bytes);
+
 /// Multicasts an int32 scalar to `to_address` on each of the tiles.
 Transfer broadcast_scale(const Layout& from, const Address& from_address, const TileSet& tiles,
                          const Address& to_address);
