@@ -11,19 +11,6 @@ namespace {
 
 constexpr int64_t dram_alignment = 64;
 
-/// Plans the tiles with all constants resident in SRAM. Returns null if that does not fit.
-std::unique_ptr<TileProgram> resident_program(const Graph& graph, const Architecture& arch, PlanCache& cache,
-                                              const std::vector<bool>& on_tiles,
-                                              const std::vector<int64_t>& dram_addresses) {
-  if (constants_exceed_sram(graph, arch, on_tiles)) return nullptr;
-  try {
-    return std::make_unique<TileProgram>(graph, arch, cache, on_tiles, dram_addresses,
-                                         std::vector<bool>(graph.values.size()));
-  } catch (const DoesNotFit&) {
-    return nullptr;
-  }
-}
-
 }  // namespace
 
 Compiler::Compiler(const Graph& graph, const Architecture& arch, PlanCache& cache) : graph_(graph) {
@@ -33,7 +20,7 @@ Compiler::Compiler(const Graph& graph, const Architecture& arch, PlanCache& cach
     assignments_ = partition.assignments();
     on_tiles = plan_in_dram(arch, cache);
     if (std::count(on_tiles.begin(), on_tiles.end(), true) == 0) return;
-    tiles_ = resident_program(graph, arch, cache, on_tiles, dram_addresses_);
+    tiles_ = plan_resident(graph, arch, cache, on_tiles, dram_addresses_);
   } while (!tiles_ && partition.evict_from_tiles());
   if (!tiles_) tiles_ = plan_with_streaming(graph, arch, cache, on_tiles, dram_addresses_);
 }

@@ -17,8 +17,7 @@ namespace {
 
 /// Returns Graph::cast_origin() for every value. A value has the same layout as its origin.
 std::vector<ValueId> cast_origins(const Graph& graph) {
-  std::vector<ValueId> origins(graph.values.size());
-  for (ValueId id = 0; id < origins.size(); ++id) origins[id] = id;
+  std::vector<ValueId> origins = first_axes(graph.values.size());
   for (const Operator& op : graph.operators) {
     if (op.is_element_cast()) origins[op.result()] = origins[op.operands.front()];
   }
@@ -49,7 +48,6 @@ class SramPlanner {
         arch_(arch),
         cache_(cache),
         in_dram_(in_dram),
-
         origins_(cast_origins(graph)),
         casts_of_(graph.values.size()),
         readers_(graph.values.size()),

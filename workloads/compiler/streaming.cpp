@@ -41,6 +41,22 @@ int64_t chip_bytes(const TileConfig& tiles) {
 
 }  // namespace
 
+std::unique_ptr<TileProgram> plan_resident(const Graph& graph, const Architecture& arch, PlanCache& cache,
+                                           const std::vector<bool>& on_tiles,
+                                           const std::vector<int64_t>& dram_addresses) {
+  int64_t constant_bytes = 0;
+  for (const ValueId id : constants_of(graph, on_tiles)) {
+    constant_bytes += graph.values[id].filter_of ? 0 : graph.type_of(id).bytes();
+  }
+  if (constant_bytes > chip_bytes(arch.tiles)) return nullptr;
+  try {
+    return std::make_unique<TileProgram>(graph, arch, cache, on_tiles, dram_addresses,
+                                         std::vector<bool>(graph.values.size()));
+  } catch (const DoesNotFit&) {
+    return nullptr;
+  }
+}
+
 std::unique_ptr<TileProgram> plan_with_streaming(const Graph& graph, const Architecture& arch,
                                                  PlanCache& cache, const std::vector<bool>& on_tiles,
                                                  const std::vector<int64_t>& dram_addresses) {
@@ -61,14 +77,6 @@ std::unique_ptr<TileProgram> plan_with_streaming(const Graph& graph, const Archi
     }
   }
   return best;
-}
-
-bool constants_exceed_sram(const Graph& graph, const Architecture& arch, const std::vector<bool>& on_tiles) {
-  int64_t bytes = 0;
-  for (const ValueId id : constants_of(graph, on_tiles)) {
-    bytes += graph.values[id].filter_of ? 0 : graph.type_of(id).bytes();
-  }
-  return bytes > chip_bytes(arch.tiles);
 }
 
 }  // namespace tilesim
