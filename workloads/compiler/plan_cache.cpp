@@ -6,9 +6,6 @@
 #include <bit>
 
 #include "isa/numerics/random.hpp"
-#include "workloads/drivers/array/driver.hpp"
-#include "workloads/drivers/host/driver.hpp"
-#include "workloads/drivers/tile/driver.hpp"
 #include "workloads/drivers/variants.hpp"
 
 namespace tilesim {

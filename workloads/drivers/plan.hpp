@@ -81,6 +81,12 @@ struct OutOfMemory {
 
 using Outcome = std::variant<Plan, OutOfMemory>;
 
+/// Hands the operator to the tiles' driver for its kind.
+Outcome plan_on_tiles(const PlanRequest& request);
+/// Plans a contraction whose products run on the array, with the host doing the rest.
+Outcome plan_on_array(const PlanRequest& request);
+Plan plan_on_host(const PlanRequest& request);
+
 /// Rejects, without a search, an operator that is far too large even when sharded evenly over all tiles.
 std::optional<OutOfMemory> hopeless(const PlanRequest& request);
 

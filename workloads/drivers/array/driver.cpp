@@ -1,4 +1,4 @@
-#include "workloads/drivers/array/driver.hpp"
+#include "workloads/drivers/host/driver.hpp"
 
 #include <map>
 
@@ -6,7 +6,7 @@
 #include "models/cost/array_cost.hpp"
 #include "models/cost/host_cost.hpp"
 #include "workloads/drivers/array/blocking.hpp"
-#include "workloads/drivers/host/driver.hpp"
+#include "workloads/drivers/plan.hpp"
 #include "workloads/ops/contraction.hpp"
 
 namespace tilesim {

@@ -1,12 +1,81 @@
 #include "workloads/drivers/host/driver.hpp"
 
 #include "models/cost/host_cost.hpp"
-#include "workloads/drivers/host/vector_operators.hpp"
+#include "workloads/drivers/common/body.hpp"
+#include "workloads/drivers/common/pool.hpp"
+#include "workloads/drivers/common/reindex.hpp"
 #include "workloads/drivers/tile/hbc/driver.hpp"
 #include "workloads/ops/table.hpp"
 
 namespace tilesim {
 namespace {
+
+void copy_runs(HostEmitter& emitter, const std::vector<std::vector<IndexRun>>& runs, size_t axis,
+               const View& from, const View& to) {
+  if (axis == runs.size()) return emitter.copy(from, to);
+  for (const IndexRun& run : runs[axis]) {
+    copy_runs(emitter, runs, axis + 1, from.sliced(axis, run.source, run.count, run.step),
+              to.sliced(axis, run.destination, run.count));
+  }
+}
+
+std::vector<View> broadcast_operands(const HostEmitter& emitter, const Shape& shape) {
+  std::vector<View> operands;
+  for (size_t input = 0; input < emitter.op().operands.size(); ++input) {
+    const View x = emitter.operand(input);
+    operands.push_back(
+        dense_view(x.at.address, *x.format, aligned_shape(emitter.graph(), emitter.op(), input))
+            .broadcast(shape));
+  }
+  return operands;
+}
+
+void emit_on_host(HostEmitter& emitter, const ElementwiseAttributes& /*elementwise*/) {
+  emit_body(emitter, broadcast_operands(emitter, emitter.result().shape), emitter.result());
+}
+
+void emit_on_host(HostEmitter& emitter, const ReductionAttributes& reduction) {
+  const View x = emitter.operand(0);
+  const Shape per_row = collapsed(x.shape, reduction.axes);
+  const View y = dense_view(emitter.result().at.address, *emitter.result().format,
+                            reduction.result == ReductionAttributes::Result::whole_rows ? x.shape : per_row);
+  if (element_count(x.shape) == 0) return emitter.fill(y, emitter.op().definition->of_empty_row);
+  std::vector<View> operands = broadcast_operands(emitter, x.shape);
+  operands.front() = x;
+  emit_body(emitter, operands, y,
+            [&](Function function, const View& from, const Format& format, bool /*everywhere*/) {
+              View reduced = emitter.scratch(format, per_row);
+              emitter.reduce(function, from, reduced);
+              return reduced;
+            });
+}
+
+void emit_on_host(HostEmitter& emitter, const PoolAttributes& pool) {
+  View x = emitter.as_image(emitter.operand(0));
+  const View y = emitter.as_image(emitter.result());
+  std::array<PoolStretches, 2> stretches;
+  for (const size_t axis : {0, 1}) {
+    stretches.at(axis) = pool_stretches(pool, axis, x.shape[2 + axis], 0, y.shape[2 + axis]);
+    x = x.sliced(2 + axis, -pool.window.at(axis).padding_before, x.shape[2 + axis]);
+  }
+  emit_pool(emitter, x, y, stretches);
+}
+
+void emit_on_host(HostEmitter& emitter, const ReindexAttributes& reindex) {
+  const View x = emitter.operand(0);
+  const View y = emitter.result();
+  const Operator& op = emitter.op();
+  dispatch(
+      reindex,
+      [&](const ReshapeAttributes&) { emitter.copy(x, dense_view(y.at.address, *x.format, x.shape)); },
+      [&](const TransposeAttributes& transpose) { emitter.copy(x.permuted(transpose.order), y); },
+      [&](const OneOf<PadAttributes, SliceAttributes, ConcatAttributes> auto&) {
+        if (const std::optional<double> value = gap_value(op)) emitter.fill(y, *value);
+        for (size_t input = 0; input < op.operands.size(); ++input) {
+          copy_runs(emitter, index_runs(emitter.graph(), op, input), 0, emitter.operand(input), y);
+        }
+      });
+}
 
 void emit_fused_on_host(HostEmitter& emitter, FusedKernel kernel) {
   switch (kernel) {

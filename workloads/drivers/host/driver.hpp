@@ -7,6 +7,4 @@ namespace tilesim {
 /// Returns the operator's instructions on DRAM. A contraction's products are `convolve` instructions.
 Kernel host_kernel(const Graph& graph, const Operator& op, Staging staging = Staging::none);
 
-Plan plan_on_host(const PlanRequest& request);
-
 }  // namespace tilesim

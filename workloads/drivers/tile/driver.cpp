@@ -1,7 +1,7 @@
-#include "workloads/drivers/tile/driver.hpp"
-
-#include "workloads/drivers/tile/cast.hpp"
 #include "workloads/drivers/tile/hbc/driver.hpp"
+
+#include "workloads/drivers/plan.hpp"
+#include "workloads/drivers/tile/cast.hpp"
 #include "workloads/drivers/tile/matrix/driver.hpp"
 #include "workloads/drivers/tile/vector/strategy.hpp"
 #include "workloads/drivers/tile/winograd/driver.hpp"
