@@ -5,7 +5,6 @@
 #include "models/cost/section_cost.hpp"
 #include "support/arithmetic.hpp"
 #include "workloads/drivers/legality.hpp"
-#include "workloads/drivers/variants.hpp"
 #include "workloads/kernels/redistribute.hpp"
 
 namespace tilesim {

@@ -6,7 +6,7 @@
 #include <bit>
 
 #include "isa/numerics/random.hpp"
-#include "workloads/drivers/variants.hpp"
+#include "workloads/drivers/legality.hpp"
 
 namespace tilesim {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "support/arithmetic.hpp"
 #include "support/progress.hpp"
-#include "workloads/drivers/variants.hpp"
+#include "workloads/drivers/legality.hpp"
 #include "workloads/kernels/allocator.hpp"
 
 namespace tilesim {

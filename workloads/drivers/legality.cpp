@@ -6,7 +6,7 @@
 
 #include "isa/convolve.hpp"
 #include "models/arch/modes.hpp"
-#include "workloads/drivers/variants.hpp"
+#include "workloads/ops/winograd/winograd.hpp"
 
 namespace tilesim {
 namespace {
@@ -20,6 +20,10 @@ std::string describe_modes(const TileConfig& tiles) {
         fmt::format("{} with {} partials", joined(names_of(mode.operands), " or "), mode.partials->name));
   }
   return modes.empty() ? "nothing" : joined(modes, "; ");
+}
+
+bool suits_winograd_on_tiles(const Operator& conv) {
+  return !conv.has_channels_last() && !conv.epilogue.clamp.clamps();
 }
 
 Illegality of_tiles(const Architecture& arch, const Graph& graph, const Operator& op) {
@@ -102,6 +106,22 @@ std::optional<std::string> why_unsupported(const Architecture& arch, Unit unit, 
   if (op.hints.blocks && unit != Unit::array) return "its plan is one for the array";
   if (unit == Unit::tiles) return of_tiles(arch, graph, op);
   return unit == Unit::array ? of_array(arch.array, graph, op) : of_host(graph, op);
+}
+
+std::vector<Operator> variants_of(const Graph& graph, const Operator& op, Unit unit) {
+  if (!op.is<ConvAttributes>()) return {op};
+  std::vector<Operator> variants;
+  if (op.algorithm() != Algorithm::winograd) {
+    Mapping& direct = variants.emplace_back(op).mapping;
+    direct.algorithm = Algorithm::direct;
+    direct.transformed_filter.reset();
+  }
+  if (may_use_winograd(graph, op) && (unit != Unit::tiles || suits_winograd_on_tiles(op))) {
+    Operator& winograd = variants.emplace_back(op);
+    winograd.mapping.algorithm = Algorithm::winograd;
+    winograd.operands[1] = op.mapping.transformed_filter.value_or(op.operands[1]);
+  }
+  return variants;
 }
 
 }  // namespace tilesim

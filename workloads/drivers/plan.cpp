@@ -14,6 +14,12 @@ int64_t chain_cycles(const TileConfig& tiles, const CastChain& chain, int64_t el
   return cycles;
 }
 
+bool driver_places(const Graph& graph, const Operator& variant, size_t operand) {
+  if (variant.algorithm() == Algorithm::winograd) return operand == 1 && variant.mapping.transformed_filter;
+  return variant.is_contraction() && operand < 2 &&
+         graph.cast_origin(variant.operands[0]) != graph.cast_origin(variant.operands[1]);
+}
+
 std::vector<Layout> placed_operands(const PlanRequest& request) {
   std::vector<Layout> operands;
   for (const std::optional<Layout>& layout : request.layouts) {

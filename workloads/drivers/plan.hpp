@@ -42,6 +42,9 @@ inline std::array<bool, 2> constant_sides(const Graph& graph, const Operator& op
           graph.is_constant(graph.cast_origin(op.operands[1]))};
 }
 
+/// Returns whether the tiles' driver chooses this operand's layout, if it is a constant that has none yet.
+bool driver_places(const Graph& graph, const Operator& variant, size_t operand);
+
 /// Returns the operands' layouts, for a driver that chooses none itself.
 std::vector<Layout> placed_operands(const PlanRequest& request);
 
