@@ -25,7 +25,10 @@ class Estimator {
   Work supply(const Source& source, Feed& feed, const AxisOrder& order, int64_t copies) const {
     const bool may_stay = feed.route == Route::in_place;
     Work work{.local_cycles = real(chain_cycles(tiles_, source.chain, source.layout.elements_per_tile))};
-    work.add(fetch(source, feed, order, copies), feed.fetches);
+    Work fetch = estimate_fetch(*problem_.arch, network_, source, feed, order,
+                                product_of(geometry_.choice.spatial) / copies);
+    add_channel_padding(source, feed, fetch);
+    work.add(fetch, feed.fetches);
     const Work in_place{.local_cycles = real(chain_cycles(tiles_, source.chain, feed.box.elements))};
     if (may_stay && in_place.cycles(tiles_) <= work.cycles(tiles_)) {
       work = in_place;
@@ -97,13 +100,6 @@ class Estimator {
   }
 
  private:
-  Work fetch(const Source& source, Feed& feed, const AxisOrder& order, int64_t copies) const {
-    Work work = estimate_fetch(*problem_.arch, network_, source, feed, order,
-                               product_of(geometry_.choice.spatial) / copies);
-    add_channel_padding(source, feed, work);
-    return work;
-  }
-
   void add_channel_padding(const Source& source, const Feed& feed, Work& work) const {
     const int64_t past_last = loops_.extents[in] % grain_of(problem_, geometry_.choice.im2col, in);
     if (past_last == 0) return;

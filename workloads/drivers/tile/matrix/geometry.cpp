@@ -226,7 +226,7 @@ Scratch scratch_of(const MatrixProblem& problem, const Geometry& geometry) {
     scratch[Buffer::reduction] = buffer_bytes(reduction_box(geometry).elements, *problem.mode->partials);
   }
   if (problem.bias) {
-    scratch[Buffer::bias] = buffer_bytes(bias_box(problem, geometry).elements, *problem.bias_format);
+    scratch[Buffer::bias] = buffer_bytes(bias_box(problem, geometry).elements, *problem.epilogue.bias_format);
   }
   if (problem.scale) scratch[Buffer::scale] = buffer_bytes(1, formats::int32);
   if (problem.channel_scales) {

@@ -116,7 +116,7 @@ class MatrixEmitter {
     if (problem_.bias && has_moved({group, loops_.bias_axis})) {
       const Layout wanted = layout_of(tiling_.bias(step_), all_axes, bias_box(problem_, geometry_));
       code.add_transfer(transfer_of(*problem_.bias, operand_address(2), wanted, at(Buffer::bias),
-                                    problem_.bias_format->bytes()));
+                                    problem_.epilogue.bias_format->bytes()));
     }
   }
 
@@ -274,12 +274,11 @@ class MatrixEmitter {
     epilogue.shape = shape;
     epilogue.source = sums;
     epilogue.destination = {slice_address(), ordered(geometry_.result.strides, output_axes, bytes)};
-
     if (problem_.bias) {
       const Box bias = bias_box(problem_, geometry_);
       AxisCounts strides{};
       for (const Axis axis : {group, loops_.bias_axis}) strides[axis] = bias.strides[axis];
-      epilogue.bias = {at(Buffer::bias), ordered(strides, output_axes, problem_.bias_format->bytes())};
+      epilogue.bias = {at(Buffer::bias), ordered(strides, output_axes, epilogue.bias_format->bytes())};
     }
     if (epilogue.depth > 1 || !problem_.sums_are_results()) return epilogue;
     // The sums are already the results, so a copy that drops the padding channels is enough.

@@ -113,13 +113,13 @@ void summarise(const MatrixOperand& operand, Source& source) {
   source.tiles = std::ssize(tiles_of(source.layout));
 }
 
-const Format& bias_format(const PlanRequest& request) {
+void check_bias_format(const PlanRequest& request) {
+  if (!request.op.has(operand_name::bias)) return;
   const Format& format = input_format(request, 2);
   if (!holds_exactly(formats::float32, format)) {
     request.op.refuse(fmt::format(
         "the bias is {}; the tiles add floats of at most 32 bits, so give it a dtype", format.name));
   }
-  return format;
 }
 
 std::vector<std::shared_ptr<const MatrixProblem>> problems_for(const PlanRequest& request,
@@ -129,10 +129,8 @@ std::vector<std::shared_ptr<const MatrixProblem>> problems_for(const PlanRequest
                         .network = network_of(request.arch),
                         .mode = &block_mode(request),
                         .result_format = request.graph.type_of(op.result()).format};
-  if (op.has(operand_name::bias)) {
-    problem.bias_format = &bias_format(request);
-    problem.bias = request.layouts[2];
-  }
+  check_bias_format(request);
+  if (op.has(operand_name::bias)) problem.bias = request.layouts[2];
   if (op.has(operand_name::log2_scale)) problem.scale = request.layouts.back();
   if (op.has(operand_name::channel_scales)) problem.channel_scales = request.layouts.back();
   problem.epilogue = epilogue_instruction(request.graph, op, *problem.mode->partials);

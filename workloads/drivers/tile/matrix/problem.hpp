@@ -47,7 +47,6 @@ struct MatrixProblem {
   Source input;
   Source weights;
   const Format* result_format = nullptr;
-  const Format* bias_format = nullptr;  ///< The format is null if there is no bias.
   std::optional<Layout> bias;
   std::optional<Layout> scale;
   std::optional<Layout> channel_scales;
@@ -69,8 +68,8 @@ struct MatrixProblem {
   bool sums_are_results() const;
 };
 
-/// Returns the format of the bias. Throws if the tiles cannot add that format.
-const Format& bias_format(const PlanRequest& request);
+/// Refuses a bias in a format that the tiles cannot add.
+void check_bias_format(const PlanRequest& request);
 
 std::vector<std::shared_ptr<const MatrixProblem>> problems_for(const PlanRequest& request,
                                                                const std::vector<KernelSteps>& kernel_steps);

@@ -8,29 +8,13 @@
 namespace tilesim {
 namespace {
 
-struct Transposition {
-  Layout before;
-  Layout arrival;  ///< The data arrives on the tiles of `after` in row-major order, for long exchange runs.
-  Layout after;
-  Copy copy;
-
-  /// Returns the address of the transposed input.
-  Address emit(size_t input, int64_t bytes, KernelBuilder& kernel) const {
-    Copy placed = copy;
-    const Address transposed = placed.destination.address = kernel.take("transposed input", bytes);
-    const size_t mark = kernel.mark();
-    placed.source.address = kernel.take("staging buffer of the transposition", bytes);
-    kernel.send(
-        redistribute(before, operand_address(input), arrival, placed.source.address, copy.element_bytes));
-    kernel.run(std::move(placed), tiles_of(after));
-    kernel.release(mark);
-    return transposed;
-  }
+struct Transposed {
+  Layout layout;
+  Address address;
 };
 
-Transposition channels_innermost(const PlanRequest& request, size_t input) {
-  const Layout& before = request.layouts[input].value();
-  const int64_t tile_count = request.arch.tiles.count;
+/// Emits the transposition into a new buffer, which stays taken.
+Transposed emit_transposition(const PlanRequest& request, size_t input, KernelBuilder& kernel) {
   TensorType type = request.graph.type_of(request.op.operands[input]);
   std::vector<size_t> order = to_channels_last;
   if (request.op.is<ConvAttributes>()) {
@@ -39,19 +23,29 @@ Transposition channels_innermost(const PlanRequest& request, size_t input) {
     order = first_axes(type.shape.size());
     std::swap(order[order.size() - 2], order.back());
   }
-  const Layout after = distribute(type.shape, order, tile_count);
-  Transposition result{before, after, after, {type.format->bytes()}};
+  const Layout after = distribute(type.shape, order, request.arch.tiles.count);
+  const int64_t bytes = buffer_bytes(after.elements_per_tile, *type.format);
+  const Address transposed = kernel.take("transposed input", bytes);
+  const size_t mark = kernel.mark();
+  const Address staging = kernel.take("staging buffer of the transposition", bytes);
+
+  // The data arrives on the tiles of `after` in row-major order, for long exchange runs.
+  Layout arrival = after;
   Shape shards;
   for (const LayoutAxis& axis : after.axes) shards.push_back(axis.spans.front().count);
   const Shape strides = row_major_strides(shards);
-  Copy& copy = result.copy;
+  Copy copy{type.format->bytes(), {}, {staging}, {transposed}};
   for (const size_t axis : order) {
-    result.arrival.axes[axis].stride = strides[axis];
+    arrival.axes[axis].stride = strides[axis];
     copy.shape.push_back(shards[axis]);
     copy.source.strides.push_back(strides[axis] * copy.element_bytes);
     copy.destination.strides.push_back(after.axes[axis].stride * copy.element_bytes);
   }
-  return result;
+  kernel.send(redistribute(request.layouts[input].value(), operand_address(input), arrival, staging,
+                           copy.element_bytes));
+  kernel.run(std::move(copy), tiles_of(after));
+  kernel.release(mark);
+  return {after, transposed};
 }
 
 }  // namespace
@@ -69,18 +63,17 @@ std::optional<size_t> transposable_input(const PlanRequest& request) {
 Outcome transposing_first(const PlanRequest& request,
                           const std::function<Outcome(const PlanRequest&)>& plan_rest) {
   const size_t input = transposable_input(request).value();
-  const Transposition transposition = channels_innermost(request, input);
-  const int64_t bytes = buffer_bytes(transposition.after.elements_per_tile,
-                                     *request.graph.type_of(request.op.operands[input]).format);
   KernelBuilder kernel(request.arch.tiles.count);
+  const Transposed transposed = emit_transposition(request, input, kernel);
   KernelArguments arguments{.results = {result_address()}};
   for (size_t index = 0; index < request.layouts.size(); ++index) {
     arguments.operands.push_back(operand_address(index));
   }
-  arguments.operands[input] = transposition.emit(input, bytes, kernel);
-  const int64_t own_bytes = bytes + section_cost(request.arch, kernel.code()).most_code_bytes();
+  arguments.operands[input] = transposed.address;
+  const int64_t own_bytes =
+      kernel.taken_bytes() + section_cost(request.arch, kernel.code()).most_code_bytes();
   PlanRequest rest = request;
-  rest.layouts[input] = transposition.after;
+  rest.layouts[input] = transposed.layout;
   rest.budget_bytes -= own_bytes;
   Outcome outcome = plan_rest(rest);
   if (auto* out_of_memory = std::get_if<OutOfMemory>(&outcome)) {
@@ -91,7 +84,7 @@ Outcome transposing_first(const PlanRequest& request,
   arguments.scratch = kernel.allocate_for(*products.kernel, kernel.stage());
   bind_kernel(*products.kernel, arguments, kernel.code());
   Plan plan = tile_plan(request.arch, std::move(kernel).finish(), products.operands, products.result);
-  plan.operands[input] = transposition.before;
+  plan.operands[input] = request.layouts[input].value();
   plan.choice = products.choice;
   plan.choice.value().transpose_first = true;
   const int64_t needed_bytes = budget_taken(request, plan);

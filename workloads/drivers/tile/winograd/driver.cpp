@@ -205,8 +205,7 @@ Outcome best_of(const PlanRequest& request, const std::vector<PatchSteps>& chunk
 }  // namespace
 
 Outcome plan_winograd(const PlanRequest& request) {
-  // This call only rejects an unsupported bias, which must be reported before any lack of memory.
-  if (request.op.has(operand_name::bias)) bias_format(request);
+  check_bias_format(request);
   if (const std::optional<OutOfMemory> out_of_memory = hopeless(request)) return *out_of_memory;
   const PatchSteps patches = patch_counts(request.graph, request.op);
   const std::optional<PlanChoice>& pinned = request.op.hints.plan;

@@ -69,7 +69,7 @@ PatchProblem WinogradTransforms::inverse(const Layout& products) const {
   problem.from = transformed_side(problem, patches_view, request_.op.hints.winograd.side());
   problem.to = image_side(problem, image_view, result.shape, request_.op.hints.winograd.tile);
   if (request_.op.has(operand_name::bias)) {
-    problem.pattern.bias.format = &bias_format(request_);
+    problem.pattern.bias.format = type_of_input(2).format;
     problem.bias = request_.layouts[2];
   }
   return problem;
