@@ -8,6 +8,7 @@ namespace tilesim {
 Plan plan_cast(const PlanRequest& request);
 
 /// Returns the operator's log2 scale for these tiles. A scale that is a tensor is broadcast to them first.
-Log2Scale broadcast_log2_scale(const PlanRequest& request, const TileSet& tiles, KernelBuilder& kernel);
+Log2Scale broadcast_log2_scale(const Graph& graph, const Operator& op, const std::vector<Layout>& layouts,
+                               const TileSet& tiles, KernelBuilder& kernel);
 
 }  // namespace tilesim

@@ -1,8 +1,8 @@
 #include "workloads/drivers/tile/hbc/driver.hpp"
 
 #include <functional>
-#include <memory>
 
+#include "workloads/drivers/tile/cast.hpp"
 #include "workloads/drivers/tile/hbc/prefix_sum.hpp"
 #include "workloads/drivers/tile/hbc/table_lookup.hpp"
 #include "workloads/kernels/redistribute.hpp"
@@ -14,35 +14,32 @@ namespace {
 using formats::int32;
 using Segments = HbcSettings::Segments;
 
-struct HbcProblem {
-  int64_t tile_count = 0;  ///< The count is zero on the host.
-  HbcSettings hbc;
-  std::vector<TensorType> inputs;
-  std::vector<Layout> operands;
-  const Format* result_format = nullptr;
-  Owners owners;
-  Log2Scale log2_scale;
-};
-
-/// This callback chooses the grid for each look-up in turn, given the scratch bytes in use at that point.
-using GridChoice = std::function<LookupGrid(const TableLookup& lookup, int64_t taken_bytes)>;
+/// This callback chooses the grid for each look-up in turn.
+using GridChoice = std::function<LookupGrid(const TableLookup& lookup)>;
 
 /// Each owner tile computes its logits' bin ids, looks them up in the tables, and blends the predictions.
 class HbcEmitter {
  public:
-  HbcEmitter(const HbcProblem& problem, GridChoice choose, KernelBuilder& kernel)
-      : problem_(problem),
-        hbc_(problem.hbc),
-        owners_(problem.owners),
-
+  /// `layouts` has an entry for each operand. The host counts as one tile.
+  HbcEmitter(const Graph& graph, const Operator& op, const std::vector<Layout>& layouts, int64_t tile_count,
+             GridChoice choose, KernelBuilder& kernel)
+      : graph_(graph),
+        op_(op),
+        layouts_(layouts),
+        tile_count_(tile_count),
+        hbc_(hbc_settings(op)),
+        result_(graph.type_of(op.result())),
+        owners_{result_.elements(), ceil_div(result_.elements(), tile_count)},
         choose_(std::move(choose)),
         code_(kernel) {}
+
+  Layout result_layout() const { return owners_.layout(); }
 
   void emit() {
     const Typed probabilities = row("probabilities", *hbc_.precision);
     const Typed ids = row("bin ids", int32);
     const size_t mark = code_.mark();
-    run(probability(hbc_, *problem_.result_format), {logits()}, probabilities);
+    run(probability(hbc_, *result_.format), {logits()}, probabilities);
     code_.release(mark);
     if (hbc_.segments == Segments::none) {
       find_bins(probabilities, ids);
@@ -54,15 +51,17 @@ class HbcEmitter {
     }
     const Table examples = table(HbcSettings::examples);
     const Table positives = table(HbcSettings::positives);
-    look_up({owners_, false, ids, problem_.inputs[HbcSettings::examples].elements(), {examples, positives}});
+    look_up({owners_, false, ids, type_of(HbcSettings::examples).elements(), {examples, positives}});
     run(prediction(hbc_), {probabilities, examples.answers, positives.answers},
-        row_at(result_address(), *problem_.result_format));
+        row_at(result_address(), *result_.format));
     Expression widened;
     widened.apply(Function::convert, formats::int64, {widened.read(0)});
     run(widened, {ids}, row_at(result_address(1), formats::int64));
   }
 
  private:
+  const TensorType& type_of(size_t input) const { return graph_.type_of(op_.operands[input]); }
+
   Typed row(const std::string& name, const Format& format) {
     return code_.take("buffer of " + name, owners_.shard, format);
   }
@@ -71,46 +70,37 @@ class HbcEmitter {
     code_.run(map_of(expression, tensors, result, {owners_.shard}), owners_.tiles());
   }
 
-  void look_up(const TableLookup& lookup) {
-    emit_lookup(code_, lookup, choose_(lookup, code_.taken_bytes()),
-                std::max<int64_t>(problem_.tile_count, 1));
-  }
+  void look_up(const TableLookup& lookup) { emit_lookup(code_, lookup, choose_(lookup), tile_count_); }
 
   Table table(size_t input) {
-    const Format* format = problem_.inputs[input].format;
-    return {problem_.operands[input], operand_address(input), format, row("table entries", *format)};
+    const Format* format = type_of(input).format;
+    return {layouts_[input], operand_address(input), format, row("table entries", *format)};
   }
 
   Typed fetch(const std::string& name, size_t input, int64_t overlap = 0) {
-    return code_.fetch("buffer of " + name, *problem_.inputs[input].format, problem_.operands[input],
-                       operand_address(input), owners_.layout(overlap));
+    return code_.fetch("buffer of " + name, *type_of(input).format, layouts_[input], operand_address(input),
+                       owners_.layout(overlap));
   }
 
   Typed logits() {
     Typed given = fetch("logits", HbcSettings::logits);
     if (!given.format->is_narrow()) return given;
-    Typed wide = row("widened logits", *problem_.result_format);
+    Typed wide = row("widened logits", *result_.format);
     Cast cast{given.format, wide.format, owners_.shard, given.at.address, wide.at.address};
-    cast.scale = problem_.log2_scale;
-    if (problem_.operands.size() > problem_.inputs.size()) {
-      const Address scale = code_.take("scale buffer", 1, int32).at.address;
-      code_.send(broadcast_scale(problem_.operands.back(), operand_address(problem_.inputs.size()),
-                                 owners_.tiles(), scale));
-      cast.scale.in_memory = Strided{scale};
-    }
+    cast.scale = broadcast_log2_scale(graph_, op_, layouts_, owners_.tiles(), code_);
     code_.run(cast, owners_.tiles());
     return wide;
   }
 
   void find_bins(const Typed& probabilities, const Typed& bins) {
     if (hbc_.has_boundaries) {
-      const size_t input = problem_.inputs.size() - 1;
-      const TensorType& type = problem_.inputs[input];
+      const size_t input = op_.inputs().size() - 1;
+      const TensorType& type = type_of(input);
       look_up({owners_,
                true,
                probabilities,
                type.elements(),
-               {{problem_.operands[input], operand_address(input), type.format, bins}}});
+               {{layouts_[input], operand_address(input), type.format, bins}}});
       return;
     }
     // Clamped values are counted, so the last owner must not compute on the unused end of its shard.
@@ -134,11 +124,11 @@ class HbcEmitter {
       run(length, {row_at(offsets.at.address + offsets.format->bytes(), *offsets.format), offsets}, lengths);
       return {offsets, lengths};
     }
-    const Format& format = *problem_.inputs[input].format;
+    const Format& format = *type_of(input).format;
     const Typed lengths = row("segment lengths", format);
     code_.run(Fill{format.bytes(), {owners_.shard}, lengths.at}, {owners_.tiles().back()});
-    code_.send(redistribute(problem_.operands[input], operand_address(input), owners_.layout(),
-                            lengths.at.address, format.bytes()));
+    code_.send(redistribute(layouts_[input], operand_address(input), owners_.layout(), lengths.at.address,
+                            format.bytes()));
     const Typed starts = row("segment offsets", int32);
     emit_prefix_sum(code_, owners_, lengths, starts);
     return {starts, lengths};
@@ -147,52 +137,39 @@ class HbcEmitter {
   Typed segments() {
     const auto [starts, lengths] = segment_extents();
     const Table values = table(HbcSettings::segment_values);
-    look_up({owners_, false, starts, problem_.inputs[HbcSettings::segment_values].elements(), {values}});
+    look_up({owners_, false, starts, type_of(HbcSettings::segment_values).elements(), {values}});
     Typed numbers = row("segments", int32);
     run(segment_number(hbc_), {values.answers, lengths}, numbers);
     return numbers;
   }
 
-  const HbcProblem& problem_;
-  const HbcSettings& hbc_;
-  const Owners& owners_;
-
+  const Graph& graph_;
+  const Operator& op_;
+  const std::vector<Layout>& layouts_;
+  int64_t tile_count_;
+  HbcSettings hbc_;
+  const TensorType& result_;
+  Owners owners_;
   GridChoice choose_;
   KernelBuilder& code_;
 };
-
-HbcProblem problem_of(const Graph& graph, const Operator& op, int64_t tile_count) {
-  const TensorType& result = graph.type_of(op.result());
-  HbcProblem problem{
-      .tile_count = tile_count,
-      .hbc = hbc_settings(op),
-      .result_format = result.format,
-      .owners = {result.elements(), ceil_div(result.elements(), std::max<int64_t>(tile_count, 1))},
-      .log2_scale = scale_argument(graph)};
-  for (const ValueId id : op.inputs()) problem.inputs.push_back(graph.type_of(id));
-  return problem;
-}
-
-Plan plan_within(const Architecture& arch, const HbcProblem& problem, int64_t budget_bytes) {
-  KernelBuilder kernel(problem.tile_count);
-  const auto choose = [&](const TableLookup& lookup, int64_t taken_bytes) {
-    return choose_grid(arch, lookup, budget_bytes - taken_bytes);
-  };
-  HbcEmitter(problem, choose, kernel).emit();
-  return tile_plan(arch, std::move(kernel).finish(), problem.operands, problem.owners.layout());
-}
 
 }  // namespace
 
 Outcome plan_hbc(const PlanRequest& request) {
   if (const std::optional<OutOfMemory> out_of_memory = hopeless(request)) return *out_of_memory;
-  HbcProblem problem = problem_of(request.graph, request.op, request.arch.tiles.count);
-  problem.operands = placed_operands(request);
+  const std::vector<Layout> layouts = placed_operands(request);
   // Each look-up budgets as if there were no other code and no results, so fitting may take a few rounds.
   constexpr int most_rounds = 6;
   int64_t budget_bytes = request.budget_bytes;
   for (int round = 1;; ++round) {
-    Plan plan = plan_within(request.arch, problem, budget_bytes);
+    KernelBuilder kernel(request.arch.tiles.count);
+    const auto choose = [&](const TableLookup& lookup) {
+      return choose_grid(request.arch, lookup, budget_bytes - kernel.taken_bytes());
+    };
+    HbcEmitter emitter(request.graph, request.op, layouts, request.arch.tiles.count, choose, kernel);
+    emitter.emit();
+    Plan plan = tile_plan(request.arch, std::move(kernel).finish(), layouts, emitter.result_layout());
     const int64_t bytes = budget_taken(request, plan);
     if (bytes <= request.budget_bytes) return plan;
     if (round == most_rounds) return OutOfMemory{bytes, plan.kernel->largest_buffer};
@@ -202,13 +179,12 @@ Outcome plan_hbc(const PlanRequest& request) {
 }
 
 void emit_hbc_on_host(const Graph& graph, const Operator& op, KernelBuilder& kernel) {
-  HbcProblem problem = problem_of(graph, op, 0);
-  for (const ValueId id : op.operands) {
-    problem.operands.push_back(distribute_row_major({graph.type_of(id).elements()}, 1));
-  }
-  HbcEmitter(
-      problem, [](const TableLookup&, int64_t) { return LookupGrid(); }, kernel)
-      .emit();
+  std::vector<Layout> layouts;
+  layouts.reserve(op.operands.size());
+  for (const ValueId id : op.operands)
+    layouts.push_back(distribute_row_major({graph.type_of(id).elements()}, 1));
+  const auto one_part = [](const TableLookup&) { return LookupGrid(); };
+  HbcEmitter(graph, op, layouts, 1, one_part, kernel).emit();
 }
 
 }  // namespace tilesim
