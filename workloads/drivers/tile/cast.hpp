@@ -4,8 +4,9 @@
 
 namespace tilesim {
 
-/// Each tile casts its own shard, so the result keeps the operand's layout. Every operand must have a layout.
-Plan plan_cast(const PlanRequest& request);
+/// An element cast keeps the operand's layout, because each tile casts its own shard. A block cast first
+/// gathers whole blocks. Every operand must have a layout.
+Outcome plan_cast(const PlanRequest& request);
 
 /// Returns the operator's log2 scale for these tiles. A scale that is a tensor is broadcast to them first.
 Log2Scale broadcast_log2_scale(const Graph& graph, const Operator& op, const std::vector<Layout>& layouts,

@@ -30,9 +30,7 @@ Outcome plan_on_tiles(const PlanRequest& request) {
       [&](const ReductionAttributes&) { return plan_vector(request, reduction_strategies); },
       [&](const PoolAttributes&) { return plan_vector(request, pool_strategies); },
       [&](const ReindexAttributes&) { return plan_vector(request, reindex_strategies); },
-      [&](const CastAttributes&) {
-        return request.op.is_block_cast() ? plan_vector(request, block_cast_strategies) : plan_cast(request);
-      },
+      [&](const CastAttributes&) { return plan_cast(request); },
       [&](const FusedAttributes& fused) { return plan_fused(request, fused.kernel); });
 }
 

@@ -39,7 +39,6 @@ std::vector<Strategy> pool_strategies(const PlanRequest& request, int64_t steps)
 /// Softmax counts as a reduction here.
 std::vector<Strategy> reduction_strategies(const PlanRequest& request);
 std::vector<Strategy> reindex_strategies(const PlanRequest& request);
-std::vector<Strategy> block_cast_strategies(const PlanRequest& request);
 
 /// Returns the fastest strategy that fits in memory, using the fewest steps with which any strategy fits.
 Outcome plan_vector(const PlanRequest& request,
