@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "models/cost/section_cost.hpp"
-#include "support/arithmetic.hpp"
 #include "workloads/drivers/legality.hpp"
 #include "workloads/kernels/redistribute.hpp"
 

@@ -1,7 +1,6 @@
 #include "workloads/drivers/tile/matrix/geometry.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "support/arithmetic.hpp"
 

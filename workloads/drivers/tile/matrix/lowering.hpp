@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "workloads/drivers/tile/matrix/geometry.hpp"
 
 namespace tilesim {

@@ -1,6 +1,6 @@
 #include "workloads/drivers/tile/matrix/transposition.hpp"
 
-#include <algorithm>
+#include <utility>
 
 #include "models/cost/section_cost.hpp"
 #include "workloads/kernels/redistribute.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vector>
+#include <memory>
 
 #include "workloads/drivers/tile/matrix/operand_feed.hpp"
 
