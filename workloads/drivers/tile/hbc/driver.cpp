@@ -181,8 +181,9 @@ Outcome plan_hbc(const PlanRequest& request) {
 void emit_hbc_on_host(const Graph& graph, const Operator& op, KernelBuilder& kernel) {
   std::vector<Layout> layouts;
   layouts.reserve(op.operands.size());
-  for (const ValueId id : op.operands)
+  for (const ValueId id : op.operands) {
     layouts.push_back(distribute_row_major({graph.type_of(id).elements()}, 1));
+  }
   const auto one_part = [](const TableLookup&) { return LookupGrid(); };
   HbcEmitter(graph, op, layouts, 1, one_part, kernel).emit();
 }
