@@ -37,10 +37,9 @@ std::optional<std::string> why_illegal(const Architecture& arch, const ArrayJob&
 void check_jobs(const Architecture& arch, const Section& section) {
   for (size_t index = 0; index < section.instructions.size(); ++index) {
     const auto* job = std::get_if<ArrayJob>(&section.instructions[index].operation);
-    if (const auto cause = job != nullptr ? why_illegal(arch, *job) : std::nullopt) {
-      raise_fault(section, index, 0, *cause);
-    }
-    if (job != nullptr && arch.array.is_rtl()) check_rtl_implements(job->work);
+    if (job == nullptr) continue;
+    if (const auto cause = why_illegal(arch, *job)) raise_fault(section, index, 0, *cause);
+    if (arch.array.is_rtl()) check_rtl_implements(job->work);
   }
 }
 
@@ -79,108 +78,67 @@ void add_energy(const Architecture& arch, const EnergyModel& model, const Sectio
 
 }  // namespace
 
-class Machine::Parts {
- public:
-  Parts(Architecture arch, bool timing_only, const CosimOptions& cosim)
-      : arch_(std::move(arch)),
-        energy_(arch_),
-        rtl_units_(cosim, cosim_counts_),
-        dram_("dram", arch_),
-        host_("host", arch_, timing_only) {
-    host_.dram.socket.bind(dram_.socket);
-    if (arch_.has_tiles) chip_.emplace(arch_, dram_, timing_only, rtl_units_);
-    if (!arch_.has_array) return;
-    if (arch_.array.is_rtl()) {
-      accelerator_ = std::make_unique<RtlAccelerator>("vanilla", arch_, timing_only, cosim, cosim_counts_);
+struct Machine::Parts {
+  Architecture arch;
+  EnergyModel energy;
+  CosimCounts cosim_counts;
+  RtlUnits rtl_units;
+  Dram dram;
+  HostCpu host;
+  std::optional<TileChip> chip;
+  std::unique_ptr<ArrayModule> accelerator;
+  uint64_t random_key = 0;  ///< Each section derives its key from the previous one.
+
+  Parts(Architecture architecture, bool timing_only, const CosimOptions& cosim)
+      : arch(std::move(architecture)),
+        energy(arch),
+        rtl_units(cosim, cosim_counts),
+        dram("dram", arch),
+        host("host", arch, timing_only) {
+    host.dram.socket.bind(dram.socket);
+    if (arch.has_tiles) chip.emplace(arch, dram, timing_only, rtl_units);
+    if (!arch.has_array) return;
+    if (arch.array.is_rtl()) {
+      accelerator = std::make_unique<RtlAccelerator>("vanilla", arch, timing_only, cosim, cosim_counts);
     } else {
-      accelerator_ = std::make_unique<Accelerator>("vanilla", arch_, timing_only);
+      accelerator = std::make_unique<Accelerator>("vanilla", arch, timing_only);
     }
-    accelerator_->dram().socket.bind(dram_.socket);
-    host_.array_socket.bind(accelerator_->registers);
-    host_.connect_interrupt(accelerator_->interrupt());
+    accelerator->dram().socket.bind(dram.socket);
+    host.array_socket.bind(accelerator->registers);
+    host.connect_interrupt(accelerator->interrupt());
   }
 
-  Dram& dram() { return dram_; }
-
-  void restart(uint64_t random_key) {
-    random_key_ = random_key;
-    if (chip_) chip_->unload();
-  }
-
-  SectionCounters run(const Section& section) {
-    const int64_t data_bytes = verify(section, limits());
-    if (section.instructions.empty()) return {};
-    random_key_ = random_bits(random_key_, 0);
-    SectionCounters counters = run_in_lockstep(section, data_bytes);
-    add_energy(arch_, energy_, section, counters);
-    ensure(counters.breakdown.total() == counters.cycles,
-           "the critical path is as long as the kernel's time");
-    return counters;
-  }
-
-  void read_result(const Section& section, size_t index, std::span<std::byte> result) const {
-    verify_result(section, index, limits(), std::ssize(result));
-    const TransferDescriptor& descriptor = section.results.at(index);
-    deliver(descriptor,
-            section.kind == Section::Kind::host ? Memories{dram_.contents()} : chip_.value().sram(),
-            {result.data()});
-  }
-
-  int64_t peak_tile_bytes() const { return chip_ ? chip_->peak_tile_bytes() : 0; }
-
-  void record_to(Timeline* timeline) {
-    host_.record_to(timeline);
-    if (chip_) chip_->record_to(timeline);
-  }
-
-  std::vector<int64_t> code_bytes() const { return chip_ ? chip_->code_bytes() : std::vector<int64_t>(); }
-
-  std::optional<CosimCounts> cosim_counts() const {
-    return arch_.tiles.rtl_count > 0 || arch_.array.is_rtl() ? std::optional(cosim_counts_) : std::nullopt;
-  }
-
- private:
-  MemoryLimits limits() const { return {arch_.tiles.count, arch_.tiles.sram_bytes(), dram_.size()}; }
+  MemoryLimits limits() const { return {arch.tiles.count, arch.tiles.sram_bytes(), dram.size()}; }
 
   SectionCounters run_in_lockstep(const Section& section, int64_t data_bytes) {
     const bool is_on_host = section.kind == Section::Kind::host;
     try {
-      return is_on_host ? run_on_host(section) : chip_.value().run(section, data_bytes, random_key_);
+      return is_on_host ? run_on_host(section) : chip.value().run(section, data_bytes, random_key);
     } catch (const Mismatch& mismatch) {
-      ++cosim_counts_.compared;
-      ++cosim_counts_.mismatches;
+      ++cosim_counts.compared;
+      ++cosim_counts.mismatches;
       if (is_on_host) throw Mismatch(fmt::format("{}: {}", describe_section(section), mismatch.what()));
       throw;
     }
   }
 
   SectionCounters run_on_host(const Section& section) {
-    check_jobs(arch_, section);
+    check_jobs(arch, section);
     const int64_t start_cycle = current_cycle();
-    host_.start(section, random_key_);
+    host.start(section, random_key);
     run_systemc_kernel();
-    const ArrayCounters array = accelerator_ ? accelerator_->take_counters() : ArrayCounters();
-    const HostCpu::Counters host = host_.finish();
+    const ArrayCounters array = accelerator ? accelerator->take_counters() : ArrayCounters();
+    const HostCpu::Counters cpu = host.finish();
     SectionCounters counters{.cycles = current_cycle() - start_cycle,
-                             .wrapped_scale = host.wrapped_scale,
-                             .dram = host.traffic,
-                             .dram_streaming_cycles = host.stall_cycles - host.latency_cycles,
-                             .dram_latency_cycles = host.latency_cycles};
-    counters.breakdown[Activity::memory] = host.stall_cycles;
-    counters.breakdown[Activity::host] = host.busy_cycles;
-    if (array.jobs > 0) add_array_counters(arch_.array, array, counters);
+                             .wrapped_scale = cpu.wrapped_scale,
+                             .dram = cpu.traffic,
+                             .dram_streaming_cycles = cpu.stall_cycles - cpu.latency_cycles,
+                             .dram_latency_cycles = cpu.latency_cycles};
+    counters.breakdown[Activity::memory] = cpu.stall_cycles;
+    counters.breakdown[Activity::host] = cpu.busy_cycles;
+    if (array.jobs > 0) add_array_counters(arch.array, array, counters);
     return counters;
   }
-
-  Architecture arch_;
-  EnergyModel energy_;
-  CosimCounts cosim_counts_;
-  RtlUnits rtl_units_;
-  Dram dram_;
-  HostCpu host_;
-  std::optional<TileChip> chip_;
-  std::unique_ptr<ArrayModule> accelerator_;
-  uint64_t random_key_ = 0;  ///< Each section derives its key from the previous one.
 };
 
 Machine::Machine(const Architecture& arch, bool timing_only, const CosimOptions& cosim)
@@ -190,26 +148,48 @@ Machine::Machine(const Architecture& arch, bool timing_only, const CosimOptions&
 
 Machine::~Machine() = default;
 
-void Machine::resize_dram(int64_t bytes) { parts_->dram().resize(bytes); }
+void Machine::resize_dram(int64_t bytes) { parts_->dram.resize(bytes); }
 
 std::span<std::byte> Machine::dram() {
-  return {parts_->dram().contents(), static_cast<size_t>(parts_->dram().size())};
+  return {parts_->dram.contents(), static_cast<size_t>(parts_->dram.size())};
 }
 
-void Machine::restart(uint64_t random_key) { parts_->restart(random_key); }
+void Machine::restart(uint64_t random_key) {
+  parts_->random_key = random_key;
+  if (parts_->chip) parts_->chip->unload();
+}
 
-SectionCounters Machine::run(const Section& section) { return parts_->run(section); }
+SectionCounters Machine::run(const Section& section) {
+  const int64_t data_bytes = verify(section, parts_->limits());
+  if (section.instructions.empty()) return {};
+  parts_->random_key = random_bits(parts_->random_key, 0);
+  SectionCounters counters = parts_->run_in_lockstep(section, data_bytes);
+  add_energy(parts_->arch, parts_->energy, section, counters);
+  ensure(counters.breakdown.total() == counters.cycles, "the critical path is as long as the kernel's time");
+  return counters;
+}
 
 void Machine::read_result(const Section& section, size_t index, std::span<std::byte> result) {
-  parts_->read_result(section, index, result);
+  verify_result(section, index, parts_->limits(), std::ssize(result));
+  const Memories memories =
+      section.kind == Section::Kind::host ? Memories{parts_->dram.contents()} : parts_->chip.value().sram();
+  deliver(section.results.at(index), memories, {result.data()});
 }
 
-int64_t Machine::peak_tile_bytes() const { return parts_->peak_tile_bytes(); }
+int64_t Machine::peak_tile_bytes() const { return parts_->chip ? parts_->chip->peak_tile_bytes() : 0; }
 
-void Machine::record_to(Timeline* timeline) { parts_->record_to(timeline); }
+void Machine::record_to(Timeline* timeline) {
+  parts_->host.record_to(timeline);
+  if (parts_->chip) parts_->chip->record_to(timeline);
+}
 
-std::vector<int64_t> Machine::code_bytes() const { return parts_->code_bytes(); }
+std::vector<int64_t> Machine::code_bytes() const {
+  return parts_->chip ? parts_->chip->code_bytes() : std::vector<int64_t>();
+}
 
-std::optional<CosimCounts> Machine::cosim_counts() const { return parts_->cosim_counts(); }
+std::optional<CosimCounts> Machine::cosim_counts() const {
+  const bool has_rtl = parts_->arch.tiles.rtl_count > 0 || parts_->arch.array.is_rtl();
+  return has_rtl ? std::optional(parts_->cosim_counts) : std::nullopt;
+}
 
 }  // namespace tilesim

@@ -51,7 +51,7 @@ class Machine {
   std::optional<CosimCounts> cosim_counts() const;
 
  private:
-  class Parts;
+  struct Parts;
   bool timing_only_;
   std::unique_ptr<Parts> parts_;
 };

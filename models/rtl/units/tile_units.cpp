@@ -9,13 +9,8 @@
 #include "isa/io/mac_file.hpp"
 #include "isa/numerics/convert.hpp"
 #include "models/rtl/units/own_units.hpp"
-#include "models/rtl/units/unit_bench.hpp"
 
 namespace tilesim {
-
-RtlUnits::RtlUnits(CosimOptions options, CosimCounts& counts)
-    : options_(std::move(options)), counts_(counts) {}
-RtlUnits::~RtlUnits() = default;
 
 void RtlUnits::cast(const Format& from, const std::byte* source, const Format& to, std::byte* destination,
                     int64_t count, const CastMode& mode) {

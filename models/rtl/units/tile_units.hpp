@@ -3,22 +3,19 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "isa/numerics/units.hpp"
 #include "models/rtl/cosim.hpp"
+#include "models/rtl/units/unit_bench.hpp"
 
 namespace tilesim {
-
-class UnitBench;
 
 /// Runs tilesim's RTL units, each in lockstep with its scalar definition. A unit is Verilated when it is
 /// first needed. Work that the RTL does not implement is refused.
 class RtlUnits : public ArithmeticUnits {
  public:
-  RtlUnits(CosimOptions options, CosimCounts& counts);
-  RtlUnits(const RtlUnits&) = delete;
-  RtlUnits& operator=(const RtlUnits&) = delete;
-  ~RtlUnits() override;
+  RtlUnits(CosimOptions options, CosimCounts& counts) : options_(std::move(options)), counts_(counts) {}
 
   void cast(const Format& from, const std::byte* source, const Format& to, std::byte* destination,
             int64_t count, const CastMode& mode) override;
