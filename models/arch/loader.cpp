@@ -3,14 +3,120 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <set>
 
+#include "isa/io/format_file.hpp"
 #include "isa/io/mac_file.hpp"
 #include "models/arch/keys.hpp"
-#include "models/arch/settings.hpp"
+#include "models/arch/scalesim_config.hpp"
 #include "support/dispatch.hpp"
+#include "support/files.hpp"
+#include "support/presets.hpp"
 
 namespace tilesim {
 namespace {
+
+/// Loads a preset, a YAML file or a SCALE-Sim .cfg file. Only a .cfg file can add warnings.
+Document load_architecture_document(const std::string& name_or_path, Names& warnings,
+                                    const std::filesystem::path& folder = {}, const Location& asked_at = {}) {
+  if (has_extension(name_or_path, ".cfg")) return read_scalesim_config(folder / name_or_path, warnings);
+  return load_document(PresetKind::architecture, name_or_path, folder, asked_at);
+}
+
+/// Holds the values of a chain of architecture files, each keyed by its dotted path. A later value replaces
+/// an earlier one in place.
+class Settings {
+ public:
+  explicit Settings(Names& warnings) : warnings_(warnings) {}
+
+  /// Adds the files that the document extends, and then the document's own values.
+  void add_file(const Document& document, int depth = 0) {
+    constexpr int longest_chain = 16;
+    check_file_version(document.root);
+    define_formats(document.root);
+    if (const Yaml* bases = document.root.find("extends")) {
+      if (depth == longest_chain) bases->fail("the files extend one another in a circle");
+      for (const Yaml& base : bases->as_one_or_more()) {
+        add_file(load_architecture_document(base.as_text(), warnings_, document.folder, base.location),
+                 depth + 1);
+      }
+    }
+    constexpr std::array read_elsewhere{"extends", "version", "name", "description", "formats"};
+    std::set<std::string> paths;
+    for (const Yaml& entry : document.root.as_map()) {
+      if (std::count(read_elsewhere.begin(), read_elsewhere.end(), entry.key_word()) == 0) {
+        add(entry, entry.key, paths);
+      }
+    }
+  }
+
+  /// Adds a setting of the form KEY=VALUE.
+  void add_flag(const std::string& setting) {
+    const Location where{"--set " + setting};
+    const size_t equals = setting.find('=');
+    if (equals == std::string::npos) throw InputError(where, "expected KEY=VALUE");
+    Yaml value = parse_yaml(setting.substr(equals + 1), where.file);
+    value.location = where;
+    std::set<std::string> paths;
+    add(value, setting.substr(0, equals), paths);
+  }
+
+  const Yaml* find(const std::string& path) const {
+    const auto found =
+        std::find_if(values_.begin(), values_.end(), [&](const Yaml& value) { return value.key == path; });
+    return found == values_.end() ? nullptr : &*found;
+  }
+
+  /// Returns the first value below the path, or null.
+  const Yaml* find_under(const std::string& path) const {
+    const auto found = std::find_if(values_.begin(), values_.end(),
+                                    [&](const Yaml& value) { return value.key.starts_with(path + "."); });
+    return found == values_.end() ? nullptr : &*found;
+  }
+
+  const std::vector<Yaml>& values() const { return values_; }
+
+ private:
+  void add(const Yaml& value, const std::string& key, std::set<std::string>& paths_in_file) {
+    // Keys ignore case, because people write clock_MHz and sram_KiB.
+    const std::string path = lower_case(key);
+    if (value.kind == Yaml::Kind::map) {
+      for (const Yaml& entry : value.children) add(entry, path + "." + entry.key, paths_in_file);
+      return;
+    }
+    if (!paths_in_file.insert(path).second) value.fail(fmt::format("duplicate key '{}'", path));
+    if (value.kind == Yaml::Kind::null && remove(path)) return;
+    if (path + "." == mac_prefix) {
+      // Choosing another MAC unit drops the changes that earlier files made to the previous one.
+      std::erase_if(values_, [&](const Yaml& other) {
+        return other.key.starts_with(mac_prefix) && !paths_in_file.contains(other.key);
+      });
+    }
+    const Yaml* earlier = find(path);
+    Yaml& slot = earlier != nullptr ? values_[earlier - values_.data()] : values_.emplace_back();
+    slot = value;
+    slot.key = path;
+  }
+
+  /// Removes a matrix mode, or an accelerator and the keys that only it uses. Returns whether any key
+  /// matched.
+  bool remove(const std::string& path) {
+    Names prefixes;
+    if (path.starts_with(modes_prefix) && path.find('.', modes_prefix.size()) == std::string::npos) {
+      prefixes = {path + "."};
+    }
+    if (path == "tiles") prefixes = {"tiles.", "exchange.", "host_link.", "host.gather_ns"};
+    if (path == "vanilla") prefixes = {"vanilla.", "host.register_cycles"};
+    return std::erase_if(values_, [&](const Yaml& value) {
+             return std::any_of(prefixes.begin(), prefixes.end(),
+                                [&](const std::string& prefix) { return value.key.starts_with(prefix); });
+           }) > 0;
+  }
+
+  std::vector<Yaml> values_;
+  Names& warnings_;
+};
 
 /// Returns a mode for each name that has an `operands` key. A mistyped name thus becomes an unknown key.
 std::vector<MatrixMode> named_modes(const Settings& settings) {
@@ -131,18 +237,11 @@ void check_modes(const TileConfig& tiles, const Settings& settings) {
 }  // namespace
 
 Architecture load_architecture(const std::string& name_or_path, const Names& settings) {
-  Names warnings;
-  Architecture arch = read_architecture(load_architecture_document(name_or_path, warnings), settings);
-  arch.warnings.insert(arch.warnings.begin(), warnings.begin(), warnings.end());
-  return arch;
-}
-
-Architecture read_architecture(const Document& document, const Names& settings) {
   Architecture arch;
-  Settings values;
+  const Document document = load_architecture_document(name_or_path, arch.warnings);
+  Settings values(arch.warnings);
   values.add_file(load_document(PresetKind::defaults, "energy-and-area"));
   values.add_file(document);
-  arch.warnings = values.warnings();
   const bool file_has_tiles = values.find_under("tiles") != nullptr;
   const bool file_has_array = values.find_under("vanilla") != nullptr;
   for (const std::string& setting : settings) values.add_flag(setting);

@@ -10,6 +10,5 @@ namespace tilesim {
 
 /// Reads a preset or a file with all that it extends, then applies `settings`, each KEY=VALUE.
 Architecture load_architecture(const std::string& name_or_path, const Names& settings = {});
-Architecture read_architecture(const Document& document, const Names& settings = {});
 
 }  // namespace tilesim
