@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "isa/numerics/format.hpp"
-#include "isa/operands.hpp"
+#include "isa/strided.hpp"
 
 namespace tilesim {
 

@@ -1,9 +1,10 @@
-// This file defines strided operands, and the loops that walk them.
+// This file defines the instructions' operands, and the loops that walk them.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "isa/numerics/tensor.hpp"
 
@@ -38,6 +39,22 @@ struct Strided {
   Shape strides;
 
   bool operator==(const Strided&) const = default;
+};
+
+/// Pairs a strided operand with its number format.
+struct Typed {
+  const Format* format = nullptr;
+  Strided at;
+};
+
+/// A log2 scale is a run-time operand: either an immediate, or int32 values in memory.
+struct Log2Scale {
+  /// A kernel may leave the immediate open. Binding it fills in the operator's scale or the final cast's.
+  enum class Argument { none, of_operator, of_cast };
+  int64_t immediate = 0;
+  std::optional<Strided> in_memory;
+  bool checked = true;  ///< If true, a scale out of range faults. Otherwise its low six bits are used.
+  Argument argument = Argument::none;
 };
 
 /// Returns a row-major operand without gaps.

@@ -9,7 +9,6 @@
 #include "isa/accesses.hpp"
 #include "isa/execute/convolve.hpp"
 #include "isa/execute/matrix.hpp"
-#include "isa/execute/transform.hpp"
 #include "isa/execute/vector.hpp"
 #include "isa/numerics/convert.hpp"
 #include "support/dispatch.hpp"

@@ -1,5 +1,3 @@
-#include "isa/execute/transform.hpp"
-
 #include <algorithm>
 #include <cmath>
 

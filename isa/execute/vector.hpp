@@ -1,4 +1,3 @@
-// This file executes Map, Reduce and Lookup in doubles, which hold any value but an int64 beyond 2^53.
 #pragma once
 
 #include <cstddef>
@@ -8,9 +7,12 @@
 
 namespace tilesim {
 
+// These three compute in doubles, which hold any value but an int64 beyond 2^53.
 void execute_map(const Map& map, std::byte* memory);
 void execute_reduce(const Reduce& reduce, std::byte* memory);
 void execute_lookup(const Lookup& lookup, std::byte* memory);
+
+void execute_transform(const Transform& transform, std::byte* memory);
 
 /// Returns the operand's codes, packed in row-major order.
 std::vector<std::byte> read_codes(const Typed& operand, const Shape& shape, const std::byte* memory);

@@ -5,7 +5,7 @@
 
 #include "models/cost/dram_cost.hpp"
 #include "models/memory/clock.hpp"
-#include "models/memory/dram_burst.hpp"
+#include "models/memory/dram_port.hpp"
 
 namespace tilesim {
 
@@ -14,9 +14,9 @@ namespace {
 bool is_within(const tlm::tlm_generic_payload& payload, const DramBurst* burst, int64_t size) {
   if (payload.get_address() >= static_cast<uint64_t>(size)) return false;
   if (burst == nullptr) return payload.get_data_length() <= size - payload.get_address();
-  if (burst->descriptor == nullptr) return true;
+  if (burst->access.descriptor == nullptr) return true;
   const ByteRange range =
-      reach_of(*burst->descriptor, payload.is_read() ? Side::source : Side::destination).bytes();
+      reach_of(*burst->access.descriptor, payload.is_read() ? Side::source : Side::destination).bytes();
   return range.begin >= 0 && range.end <= size;
 }
 
@@ -26,9 +26,9 @@ void move_data(const tlm::tlm_generic_payload& payload, const DramBurst* burst, 
     std::byte* stored = dram + payload.get_address();
     std::memcpy(payload.is_read() ? data : stored, payload.is_read() ? stored : data,
                 payload.get_data_length());
-  } else if (burst->descriptor != nullptr) {
-    const Memories local{data, burst->tile_bytes};
-    deliver(*burst->descriptor, payload.is_read() ? Memories{dram} : local,
+  } else if (burst->access.descriptor != nullptr) {
+    const Memories local{data, burst->access.local.tile_bytes};
+    deliver(*burst->access.descriptor, payload.is_read() ? Memories{dram} : local,
             payload.is_read() ? local : Memories{dram});
   }
 }
@@ -54,7 +54,7 @@ void Dram::b_transport(int /*initiator*/, tlm::tlm_generic_payload& payload, sc_
   if (!is_within(payload, burst, size())) return payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
   move_data(payload, burst, contents());
   const int64_t cycles = burst != nullptr
-                             ? added_streaming_cycles(arch_, burst->bytes_before, burst->bus_bytes)
+                             ? added_streaming_cycles(arch_, burst->bytes_before, burst->access.bus_bytes)
                              : streaming_cycles(arch_, arch_.dram, payload.get_data_length());
   const sc_core::sc_time& now = sc_core::sc_time_stamp();
   busy_until_ = std::max(busy_until_, now + delay) + time_of(cycles);

@@ -4,7 +4,6 @@
 #include <limits>
 #include <utility>
 
-#include "models/memory/dram_burst.hpp"
 #include "support/error.hpp"
 
 namespace tilesim {
@@ -20,9 +19,7 @@ std::byte* DramPort::memory() {
 std::optional<sc_core::sc_time> DramPort::transport(const DramAccess& access, const sc_core::sc_time& delay,
                                                     int64_t bytes_before) {
   DramBurst burst;
-  burst.descriptor = access.descriptor;
-  burst.tile_bytes = access.local.tile_bytes;
-  burst.bus_bytes = access.bus_bytes;
+  burst.access = access;
   burst.bytes_before = bytes_before;
   payload_.set_command(access.writes ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
   payload_.set_address(access.address);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <systemc>
+#include <tlm>
 
 #include "isa/transfer.hpp"
 
@@ -13,10 +14,24 @@ namespace tilesim {
 struct DramAccess {
   bool writes = false;
   int64_t address = 0;  ///< The access touches no byte below this address.
+  /// The access occupies DRAM for this many bytes, which may exceed what a payload's length can hold.
   int64_t bus_bytes = 0;
   /// Without a descriptor no data move, as in a run that is only timed.
   const TransferDescriptor* descriptor = nullptr;
   Memories local;
+};
+
+/// This extension lets a read or write be strided, like a DMA descriptor, so that millions of runs take one
+/// transaction. The payload holds the lowest address, and its data pointer points to tile 0's memory.
+struct DramBurst : tlm::tlm_extension<DramBurst> {
+  DramAccess access;
+  /// Consecutive transactions form a burst, whose time is rounded up only once.
+  int64_t bytes_before = 0;
+
+  tlm::tlm_extension_base* clone() const override { return new DramBurst(*this); }
+  void copy_from(const tlm::tlm_extension_base& other) override {
+    *this = dynamic_cast<const DramBurst&>(other);
+  }
 };
 
 /// A module reaches DRAM through a DramPort.
