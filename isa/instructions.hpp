@@ -211,17 +211,15 @@ struct Matrix {
 using Operation = std::variant<Sync, Transfer, Fill, Copy, Cast, MatrixEpilogue, Map, Reduce, Lookup,
                                Transform, Matrix, Convolve, ArrayJob>;
 
-/// Both the tiles and the host can run these instructions.
-template <class T>
-concept VectorInstruction = OneOf<T, Fill, Copy, Cast, MatrixEpilogue, Map, Reduce, Lookup, Transform>;
-
 enum class Runner { tiles, host, either };
 
 inline Runner runner_of(const Operation& operation) {
   return dispatch(
       operation, [](const OneOf<Sync, Transfer, Matrix> auto&) { return Runner::tiles; },
       [](const OneOf<Convolve, ArrayJob> auto&) { return Runner::host; },
-      [](const VectorInstruction auto&) { return Runner::either; });
+      [](const OneOf<Fill, Copy, Cast, MatrixEpilogue, Map, Reduce, Lookup, Transform> auto&) {
+        return Runner::either;
+      });
 }
 
 /// Returns null for an instruction without a log2 scale.

@@ -130,11 +130,10 @@ std::vector<std::byte> rounded_sums(const Convolve& work, const Block& block, co
 void execute_convolve(Convolve work, std::byte* dram) {
   work.scale = {read_scale(work.scale, dram)};
   const ArrayJob job{work, {std::max<int64_t>(work.image_outputs(), 256), 256, work.k()}};
-  std::array<std::vector<std::byte>, array_operands.size()> memories;
-  for (const ArrayOperand operand : array_operands) {
-    memories.at(static_cast<size_t>(operand)).resize(bank_bytes_needed(job, operand));
-  }
-  const Banks banks{memories[0].data(), memories[1].data(), memories[2].data()};
+  std::vector<std::byte> input(bank_bytes_needed(job, ArrayOperand::input));
+  std::vector<std::byte> filter(bank_bytes_needed(job, ArrayOperand::filter));
+  std::vector<std::byte> result(bank_bytes_needed(job, ArrayOperand::result));
+  const Banks banks{input.data(), filter.data(), result.data()};
   for (int64_t step = 0; step < step_count(job); ++step) {
     const Block block = block_at(job, step);
     const auto copy = [&](ArrayOperand operand, std::byte* from, std::byte* to) {

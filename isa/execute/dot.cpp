@@ -33,12 +33,10 @@ std::vector<uint32_t> exact_codes(const Tensor& given, const Format& format, con
   const Tensor tensor = converted(given, format, {.blocks = blocks_along(shape, shape.size() - 1)});
   const std::vector<double> held = values_of(tensor);
   std::vector<uint32_t> codes;
-  for (size_t i = 0; i < values.size(); ++i) {
+  for (int64_t i = 0; i < std::ssize(values); ++i) {
     codes.push_back(load_code(format, &tensor.bytes[i * format.bytes()]));
     if (values[i] == held[i] || (std::isnan(values[i]) && std::isnan(held[i]))) continue;
-    const std::string place = to_string(
-        shape.size() == 1 ? Shape{static_cast<int64_t>(i)}
-                          : Shape{static_cast<int64_t>(i) / shape[1], static_cast<int64_t>(i) % shape[1]});
+    const std::string place = to_string(shape.size() == 1 ? Shape{i} : Shape{i / shape[1], i % shape[1]});
     throw InputError({name}, fmt::format("{} cannot hold {}, which is at {}; 'tilesim cast' rounds an array",
                                          format.name, values[i], place));
   }

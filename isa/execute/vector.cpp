@@ -36,7 +36,10 @@ class MapRun {
   explicit MapRun(const Map& map)
       : map_(map), rows_((map.sources.size() + map.ops.size() + most_arguments) * block_size) {}
 
-  std::span<double> source(size_t index, int64_t count) { return row(index, count); }
+  /// The first rows hold the sources, which the caller fills.
+  std::span<double> row(size_t index, int64_t count) {
+    return std::span(rows_).subspan(index * block_size, count);
+  }
 
   std::span<double> evaluate(int64_t count) {
     for (size_t index = 0; index < map_.ops.size(); ++index) {
@@ -50,9 +53,6 @@ class MapRun {
   }
 
  private:
-  std::span<double> row(size_t index, int64_t count) {
-    return std::span(rows_).subspan(index * block_size, count);
-  }
   std::span<double> result(size_t op, int64_t count) { return row(map_.sources.size() + op, count); }
 
   const double* argument(const ScalarOp& op, size_t index, int64_t count) {
@@ -65,7 +65,7 @@ class MapRun {
       return converted.data();
     }
     const std::span<double> values = operand.kind == ScalarOperand::Kind::source
-                                         ? source(operand.index, count)
+                                         ? row(operand.index, count)
                                          : result(operand.index, count);
     if (map_.format_of(operand) == op.format || is_condition(op.function, index)) return values.data();
     std::copy(values.begin(), values.end(), converted.begin());
@@ -120,7 +120,7 @@ void execute_map(const Map& map, std::byte* memory) {
     const int64_t count = std::min(MapRun::block_size, elements - done);
     for (size_t index = 0; index < sources.size(); ++index) {
       const Format& from = *map.sources[index].format;
-      load_values(from, &sources[index][done * from.bytes()], run.source(index, count));
+      load_values(from, &sources[index][done * from.bytes()], run.row(index, count));
     }
     store_values(run.evaluate(count), to, &results[done * to.bytes()]);
   }

@@ -39,52 +39,6 @@ void store_block_scales(const Real* values, const Format& to, std::byte* codes, 
   }
 }
 
-}  // namespace
-
-uint64_t load_code(const Format& format, const std::byte* source) {
-  uint64_t code = 0;
-  std::memcpy(&code, source, format.bytes());
-  return code;
-}
-
-void store_code(const Format& format, uint64_t code, std::byte* destination) {
-  std::memcpy(destination, &code, format.bytes());
-}
-
-void to_float32(const Format& from, const std::byte* source, float* destination, int64_t count) {
-  ensure(from.is_float() && from.bits <= 32, "float32 holds the format");
-  if (&from == &formats::float32) {
-    std::copy_n(source, count * from.bytes(), reinterpret_cast<std::byte*>(destination));
-  } else {
-    simd_decode(from, source, destination, count);
-  }
-}
-
-void from_float32(const float* source, const Format& to, std::byte* destination, int64_t count,
-                  const CastMode& mode) {
-  if (to.is_microscaled()) store_block_scales(source, to, destination, count, mode);
-  if (to.is_float() && to.bits <= 32) {
-    simd_encode(reinterpret_cast<const std::byte*>(source), to, destination, count, mode);
-    return;
-  }
-  for (int64_t i = 0; i < count; ++i) {
-    store_code(to, encode(to, source[i], mode.at(i)), destination + i * to.bytes());
-  }
-}
-
-void round_floats(const Format& format, std::span<float> values) {
-  if (&format == &formats::float32) return;
-  constexpr int64_t block_size = 1024;
-  alignas(float) std::array<std::byte, block_size * sizeof(float)> codes;
-  for (int64_t done = 0; done < std::ssize(values); done += block_size) {
-    const int64_t size = std::min(block_size, std::ssize(values) - done);
-    from_float32(&values[done], format, codes.data(), size);
-    to_float32(format, codes.data(), &values[done], size);
-  }
-}
-
-namespace {
-
 void widen_to_float64(const float* source, std::byte* destination, int64_t count, int log2_scale) {
   const double scale = std::ldexp(1.0, log2_scale);
   for (int64_t i = 0; i < count; ++i) {
@@ -155,6 +109,48 @@ void convert_through_float32(const Format& from, const std::byte* source, const 
 }
 
 }  // namespace
+
+uint64_t load_code(const Format& format, const std::byte* source) {
+  uint64_t code = 0;
+  std::memcpy(&code, source, format.bytes());
+  return code;
+}
+
+void store_code(const Format& format, uint64_t code, std::byte* destination) {
+  std::memcpy(destination, &code, format.bytes());
+}
+
+void to_float32(const Format& from, const std::byte* source, float* destination, int64_t count) {
+  ensure(from.is_float() && from.bits <= 32, "float32 holds the format");
+  if (&from == &formats::float32) {
+    std::copy_n(source, count * from.bytes(), reinterpret_cast<std::byte*>(destination));
+  } else {
+    simd_decode(from, source, destination, count);
+  }
+}
+
+void from_float32(const float* source, const Format& to, std::byte* destination, int64_t count,
+                  const CastMode& mode) {
+  if (to.is_microscaled()) store_block_scales(source, to, destination, count, mode);
+  if (to.is_float() && to.bits <= 32) {
+    simd_encode(reinterpret_cast<const std::byte*>(source), to, destination, count, mode);
+    return;
+  }
+  for (int64_t i = 0; i < count; ++i) {
+    store_code(to, encode(to, source[i], mode.at(i)), destination + i * to.bytes());
+  }
+}
+
+void round_floats(const Format& format, std::span<float> values) {
+  if (&format == &formats::float32) return;
+  constexpr int64_t block_size = 1024;
+  alignas(float) std::array<std::byte, block_size * sizeof(float)> codes;
+  for (int64_t done = 0; done < std::ssize(values); done += block_size) {
+    const int64_t size = std::min(block_size, std::ssize(values) - done);
+    from_float32(&values[done], format, codes.data(), size);
+    to_float32(format, codes.data(), &values[done], size);
+  }
+}
 
 void convert(const Format& from, const std::byte* source, const Format& to, std::byte* destination,
              int64_t count, const CastMode& mode) {

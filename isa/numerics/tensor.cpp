@@ -28,6 +28,23 @@ void convert_in_parallel(const Tensor& tensor, const Format& to, std::byte* dest
   });
 }
 
+template <class Test>
+int64_t count_floats(const Tensor& tensor, const Test& test) {
+  const Format& format = *tensor.type.format;
+  if (!format.is_float()) return 0;
+  constexpr int64_t block_size = 1024;
+  std::array<double, block_size> block{};
+  const int64_t elements = tensor.type.elements();
+  int64_t count = 0;
+  for (int64_t done = 0; done < elements; done += block_size) {
+    const int64_t size = std::min(block_size, elements - done);
+    convert(format, &tensor.bytes[done * format.bytes()], formats::float64,
+            reinterpret_cast<std::byte*>(block.data()), size);
+    count += std::count_if(block.begin(), block.begin() + size, test);
+  }
+  return count;
+}
+
 }  // namespace
 
 int64_t element_count(const Shape& shape) { return checked_product(shape); }
@@ -165,27 +182,6 @@ double largest_magnitude(std::span<const double> values) {
   }
   return largest;
 }
-
-namespace {
-
-template <class Test>
-int64_t count_floats(const Tensor& tensor, const Test& test) {
-  const Format& format = *tensor.type.format;
-  if (!format.is_float()) return 0;
-  constexpr int64_t block_size = 1024;
-  std::array<double, block_size> block{};
-  const int64_t elements = tensor.type.elements();
-  int64_t count = 0;
-  for (int64_t done = 0; done < elements; done += block_size) {
-    const int64_t size = std::min(block_size, elements - done);
-    convert(format, &tensor.bytes[done * format.bytes()], formats::float64,
-            reinterpret_cast<std::byte*>(block.data()), size);
-    count += std::count_if(block.begin(), block.begin() + size, test);
-  }
-  return count;
-}
-
-}  // namespace
 
 int64_t count_nonfinite(const Tensor& tensor) {
   return count_floats(tensor, [](double value) { return !std::isfinite(value); });

@@ -1,7 +1,6 @@
 // This file lists each instruction's fields in the text form. Both the writer and the reader walk the lists.
 #pragma once
 
-#include <array>
 #include <cmath>
 #include <concepts>
 #include <string_view>

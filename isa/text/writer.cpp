@@ -64,7 +64,7 @@ class FieldWriter {
   }
   void scales(std::string_view key, const Shape& value, int64_t /*count*/) { shape(key, value); }
   void tensor_shape(std::string_view key, const Shape& value) { shape(key, value); }
-  void number(std::string_view key, double value) { write(key, fmt::format("{}", value)); }
+  void number(std::string_view key, double value) { write(key, value); }
   void numbers(std::string_view key, const std::vector<double>& value, int64_t /*count*/) {
     write(key, fmt::format("[{}]", fmt::join(value, ",")));
   }

@@ -14,6 +14,17 @@ namespace {
 /// A stride of zero lets an operand be far larger than the memory that holds it.
 constexpr int64_t most_operand_bytes = int64_t{1} << 44;
 
+/// Describes the memory that an operand, or one side of a transfer, must stay within.
+struct Space {
+  std::string_view name;
+  int64_t tiles;
+  int64_t bytes;
+};
+
+Space space_of(const MemoryLimits& limits, bool in_dram) {
+  return in_dram ? Space{"DRAM", 1, limits.dram_bytes} : Space{"SRAM", limits.tiles, limits.sram_bytes};
+}
+
 struct Violation {
   int64_t tile;
   std::string cause;
@@ -41,14 +52,15 @@ std::string overlapping(const Clash& clash, std::string_view memory) {
                      clash.where.offset, memory);
 }
 
-std::optional<std::string> check_access(const Access& access, std::string_view memory, int64_t memory_bytes) {
+std::optional<std::string> check_access(const Access& access, const Space& space) {
   if (checked_multiply(element_count(access.shape), access.item_bytes) > most_operand_bytes) {
     throw CountOverflow();
   }
   ensure(access.at.address.base == Symbol(), "a program has no symbols");
   const ByteRange range = access.bytes();
-  if (range.begin < 0 || range.end > memory_bytes) {
-    return out_of_bounds(access.operand, range.begin < 0 ? range.begin : range.end - 1, memory, memory_bytes);
+  if (range.begin < 0 || range.end > space.bytes) {
+    return out_of_bounds(access.operand, range.begin < 0 ? range.begin : range.end - 1, space.name,
+                         space.bytes);
   }
   bool aligned = access.at.address.offset % access.alignment == 0;
   for (size_t axis = 0; axis < access.shape.size(); ++axis) {
@@ -67,13 +79,6 @@ bool is_aligned(const TransferDescriptor& descriptor, Side side) {
                               [&](const Piece& piece) { return fits(place_on(side, piece).offset); });
          });
 }
-
-/// Describes the memory that an operand, or one side of a transfer, must stay within.
-struct Space {
-  std::string_view name;
-  int64_t tiles;
-  int64_t bytes;
-};
 
 std::optional<Violation> check_side(const TransferDescriptor& descriptor, Side side, const Space& space) {
   if (delivered_bytes(descriptor) > most_operand_bytes) throw CountOverflow();
@@ -118,7 +123,7 @@ class SectionVerifier {
 
   void check_instruction(const Instruction& instruction) {
     if (section_.kind == Section::Kind::host) {
-      check_operands(accesses_of(instruction.operation), 0, {"DRAM", 1, limits_.dram_bytes});
+      check_operands(instruction.operation, 0);
       return;
     }
     if (const auto* transfer = std::get_if<Transfer>(&instruction.operation)) {
@@ -130,15 +135,14 @@ class SectionVerifier {
       fail(instruction.tiles.back(), no_such_tile(limits_.tiles));
     }
     exchange_open_ = std::holds_alternative<Sync>(instruction.operation);
-    if (!exchange_open_) {
-      check_operands(accesses_of(instruction.operation), instruction.tiles.front(),
-                     {"SRAM", limits_.tiles, limits_.sram_bytes});
-    }
+    if (!exchange_open_) check_operands(instruction.operation, instruction.tiles.front());
   }
 
-  void check_operands(const Accesses& accesses, TileId tile, const Space& space) {
+  void check_operands(const Operation& operation, TileId tile) {
+    const Accesses accesses = accesses_of(operation);
+    const Space space = space_of(limits_, section_.kind == Section::Kind::host);
     const auto check = [&](const Access& access) {
-      if (const auto cause = check_access(access, space.name, space.bytes)) fail(tile, *cause);
+      if (const auto cause = check_access(access, space)) fail(tile, *cause);
       data_bytes_ = std::max(data_bytes_, access.bytes().end);
     };
     check(accesses.written);
@@ -149,9 +153,7 @@ class SectionVerifier {
   void check_transfer(const Transfer& transfer) {
     for (const Side side : {Side::source, Side::destination}) {
       const bool in_dram = transfer.is_in_dram(side);
-      const Space space =
-          in_dram ? Space{"DRAM", 1, limits_.dram_bytes} : Space{"SRAM", limits_.tiles, limits_.sram_bytes};
-      if (const auto violation = check_side(transfer.descriptor, side, space)) {
+      if (const auto violation = check_side(transfer.descriptor, side, space_of(limits_, in_dram))) {
         fail(violation->tile, violation->cause);
       }
       if (!in_dram) data_bytes_ = std::max(data_bytes_, reach_of(transfer.descriptor, side).highest.offset);
@@ -188,9 +190,7 @@ int64_t verify(const Section& section, const MemoryLimits& limits) {
 
 void verify_result(const Section& section, size_t index, const MemoryLimits& limits, int64_t result_bytes) {
   const TransferDescriptor& result = section.results.at(index);
-  const Space space = section.kind == Section::Kind::host ? Space{"DRAM", 1, limits.dram_bytes}
-                                                          : Space{"SRAM", limits.tiles, limits.sram_bytes};
-  auto violation = check_side(result, Side::source, space);
+  auto violation = check_side(result, Side::source, space_of(limits, section.kind == Section::Kind::host));
   if (!violation) violation = check_side(result, Side::destination, {"the result", 1, result_bytes});
   if (violation) {
     throw DeviceFault(fmt::format("{}, its result line, tile {}: {}", describe_section(section),
