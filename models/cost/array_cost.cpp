@@ -76,14 +76,14 @@ int64_t burst_cycles(const Architecture& arch, const Burst& burst) {
 
 int64_t job_cycles(const Architecture& arch, const ArrayJob& job) {
   constexpr int64_t most_steps = 1 << 28;
-  if (step_count(job) > most_steps) {
+  const int64_t steps = step_count(job);
+  if (steps > most_steps) {
     throw InputError(
         fmt::format("a job of the array has {} blocks, and the limit is {}; give it larger buffers",
-                    with_separators(step_count(job)), with_separators(most_steps)));
+                    with_separators(steps), with_separators(most_steps)));
   }
   const ArrayConfig& array = arch.array;
   const int64_t latency = arch.dram_latency_cycles();
-  const int64_t steps = step_count(job);
   const auto moving = [&](const Block& block, ArrayOperand operand) {
     return burst_cycles(arch, burst_of(array, job.work, block, operand));
   };

@@ -84,15 +84,15 @@ int64_t from_host_cycles(const Architecture& arch, double host_cycles) {
 HostWork host_work(const Architecture& arch, const Operation& operation) {
   const Accesses accesses = accesses_of(operation);
   const int64_t stores = elements_of(accesses.written);
-  HostWork work{.launch_cycles = from_host_cycles(arch, real(arch.host.launch_cycles)),
+  HostWork work{.result_address = accesses.written.bytes().begin,
+                .launch_cycles = from_host_cycles(arch, real(arch.host.launch_cycles)),
                 .traffic = {.written_bytes = bytes_of(accesses.written, stores)}};
-  work.operands = {{accesses.written.bytes().begin, work.traffic.written_bytes}};
   double moves = real(stores);
   for (const Access& access : accesses.read) {
     const int64_t loads = access.operand == "table" ? stores : elements_of(access);
     moves += real(loads);
-    work.traffic.read_bytes +=
-        work.operands.emplace_back(access.bytes().begin, bytes_of(access, loads)).second;
+    work.sources.emplace_back(access.bytes().begin, bytes_of(access, loads));
+    work.traffic.read_bytes += work.sources.back().second;
   }
   work.busy_cycles = from_host_cycles(
       arch, moves / arch.host.operations_per_cycle + arithmetic_cycles(arch.host, operation));

@@ -12,8 +12,9 @@ int64_t from_host_cycles(const Architecture& arch, double host_cycles);
 
 /// The host computes while the bytes stream, so the slower of the two sets the time.
 struct HostWork {
-  /// Each entry is an operand's lowest address and its bytes. The result comes first, then the sources.
-  std::vector<std::pair<int64_t, int64_t>> operands;
+  /// Each entry is a source's lowest address and its bytes.
+  std::vector<std::pair<int64_t, int64_t>> sources;
+  int64_t result_address = 0;
   int64_t launch_cycles = 0;
   int64_t busy_cycles = 0;
   DramTraffic traffic;  ///< Each byte counts once, as if a cache held it for as long as it is needed.

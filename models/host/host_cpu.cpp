@@ -76,8 +76,8 @@ void HostCpu::run(const Operation& operation) {
   counters_.traffic += work.traffic;
   const int64_t busy = work.launch_cycles + work.busy_cycles;
   std::vector<DramAccess> accesses;
-  for (const auto& [address, bytes] : work.operands) accesses.push_back({accesses.empty(), address, bytes});
-  std::rotate(accesses.begin(), accesses.begin() + 1, accesses.end());
+  for (const auto& [address, bytes] : work.sources) accesses.push_back({false, address, bytes});
+  accesses.push_back({true, work.result_address, work.traffic.written_bytes});
   const int64_t arrival = cycles_of(dram.send_burst(accesses, time_of(work.launch_cycles)));
   const int64_t stall = std::max<int64_t>(arrival - busy, 0);
   counters_.busy_cycles += busy;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "isa/execute/execute.hpp"
@@ -68,12 +69,12 @@ bool Datapath::drain() {
   // Sorting the tiles makes the reported fault independent of thread scheduling.
   std::sort(busy_tiles_.begin(), busy_tiles_.end());
   // There is one RTL model, so the tiles that use it take turns until one fails.
-  std::span<const TileId> others = busy_tiles_;
-  for (bool failed = false; !others.empty() && others.front() < tiles_.rtl_count;
-       others = others.subspan(1)) {
-    if (!failed) run_issued(others.front());
-    failed = failed || lanes_[others.front()].fault;
+  const auto first_without_rtl = std::lower_bound(busy_tiles_.begin(), busy_tiles_.end(), tiles_.rtl_count);
+  for (const TileId tile : std::span(busy_tiles_.begin(), first_without_rtl)) {
+    run_issued(tile);
+    if (lanes_[tile].fault) break;
   }
+  const std::span<const TileId> others(first_without_rtl, busy_tiles_.end());
   parallel_for(std::ssize(others), [&](int64_t begin, int64_t end) {
     for (const TileId tile : others.subspan(begin, end - begin)) run_issued(tile);
   });

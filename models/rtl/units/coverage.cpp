@@ -63,10 +63,8 @@ Coverage::Coverage(const RtlUnit& unit) {
 }
 
 void Coverage::count(std::string_view name, bool applies) {
-  if (applies) {
-    ++std::find_if(counts_.begin(), counts_.end(), [&](const auto& entry) {
-        return entry.first == name;
-      })->second;
+  for (auto& [counted, cases] : counts_) {
+    if (applies && counted == name) ++cases;
   }
 }
 
