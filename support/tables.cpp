@@ -15,9 +15,7 @@ std::string csv_text(std::string_view cell) {
     text.insert(0, 1, '\'');
   }
   if (text.find_first_of(",;\"") == std::string::npos) return text;
-  std::string quoted;
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return fmt::format("\"{}\"", quoted);
+  return fmt::format("\"{}\"", replaced(text, "\"", "\"\""));
 }
 
 }  // namespace

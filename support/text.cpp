@@ -3,6 +3,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/locale/utf.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
@@ -150,9 +151,7 @@ void add_once(Names& names, const std::string& name) {
 }
 
 std::string joined(const Names& names, std::string_view separator) {
-  std::string text;
-  for (size_t i = 0; i < names.size(); ++i) text.append(i > 0 ? separator : "").append(names[i]);
-  return text;
+  return fmt::format("{}", fmt::join(names, separator));
 }
 
 std::string replaced(std::string text, std::string_view part, std::string_view replacement) {

@@ -343,15 +343,13 @@ std::string flow_text(const Yaml& value) {
                               !std::all_of(value.scalar.begin(), value.scalar.end(), is_plain);
     return needs_quotes ? in_quotes(value.scalar) : value.scalar;
   }
+  const bool is_map = value.kind == Yaml::Kind::map;
   Names items;
   for (const Yaml& child : value.children) {
-    items.push_back((value.kind == Yaml::Kind::map
-                         ? flow_text({.kind = Yaml::Kind::scalar, .scalar = child.key}) + ": "
-                         : "") +
-                    flow_text(child));
+    const std::string key = is_map ? flow_text({.kind = Yaml::Kind::scalar, .scalar = child.key}) + ": " : "";
+    items.push_back(key + flow_text(child));
   }
-  return value.kind == Yaml::Kind::map ? fmt::format("{{{}}}", joined(items))
-                                       : fmt::format("[{}]", joined(items));
+  return is_map ? fmt::format("{{{}}}", joined(items)) : fmt::format("[{}]", joined(items));
 }
 
 void check_file_version(const Yaml& document) {
