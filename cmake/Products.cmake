@@ -2,9 +2,11 @@
 target_compile_definitions(tilesim_workloads_import PRIVATE ONNX_NAMESPACE=onnx ONNX_ML=1)
 target_compile_definitions(tilesim_sim_report PUBLIC TILESIM_VERSION="${PROJECT_VERSION}")
 
-# These libraries read and write files, and compile in about half the time with less optimisation.
-foreach(name isa_text models_arch workloads_import sim_report sim_compare sim_eval sim_sweep sim_cosim sim_cli)
-  target_compile_options(tilesim_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+# A run spends little of its time in these libraries, and they compile much faster with less optimisation.
+foreach(name support isa_io isa_text models_arch models_host models_vanilla models_rtl models_machine workloads_graph
+        workloads_passes workloads_import workloads_compiler sim_session sim_report sim_run sim_compare sim_eval
+        sim_sweep sim_cosim sim_cli)
+target_compile_options(tilesim_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 
 # Highway includes each of these files once per instruction set, so they cannot share a translation unit.

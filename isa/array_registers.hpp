@@ -1,4 +1,4 @@
-// This file defines the systolic array's register map.
+// This file defines the array's register map.
 #pragma once
 
 #include <array>

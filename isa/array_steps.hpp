@@ -1,4 +1,4 @@
-// This file cuts a job of the systolic array into blocks, one for each step, and finds the bytes that each
+// This file cuts a job of the array into blocks, one for each step, and finds the bytes that each
 // block needs. docs/vanilla.md describes the whole machine.
 #pragma once
 

@@ -196,7 +196,7 @@ def test_every_reported_figure_is_in_the_manual(tilesim):
 
 def test_every_link_of_the_manual_leads_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        for name, anchor in re.findall(r"(?<!\[)\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / name if name else page
             assert target.exists(), (page, name)
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else [""]
