@@ -10,7 +10,8 @@ endif()
 find_program(CCACHE ccache)
 if(CCACHE)
   # Paths are made relative, so that ccache also hits in another checkout, or when pip builds the package.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=true ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=true
+      CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
 
 # Contraction is off, because a fused multiply-add rounds differently and results must not depend on the host.
@@ -51,4 +52,17 @@ function(tilesim_folder folder)
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC fmt::fmt ${folder_below} PRIVATE ${ARG_UNPARSED_ARGUMENTS})
   set(folder_below ${name} PARENT_SCOPE)
+  if(NOT TILESIM_UNITY OR NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    return()
+  endif()
+  # All folders share one precompiled header. GCC parses the headers as usual where it cannot use that.
+  if(NOT TARGET tilesim_headers)
+    file(CONFIGURE OUTPUT headers.cpp CONTENT "")
+    add_library(tilesim_headers OBJECT ${PROJECT_BINARY_DIR}/headers.cpp)
+    target_link_libraries(tilesim_headers PRIVATE fmt::fmt)
+    target_precompile_headers(tilesim_headers PRIVATE <algorithm> <cmath> <filesystem> <functional> <map> <memory>
+                              <numeric> <optional> <set> <span> <unordered_map> <variant> <vector> <fmt/format.h>)
+  endif()
+  target_precompile_headers(${name} REUSE_FROM tilesim_headers)
+  set_target_properties(${name} PROPERTIES PCH_WARN_INVALID OFF)
 endfunction()
