@@ -71,10 +71,12 @@ bool keeps_samples_apart(const Graph& graph, const Operator& op, const std::vect
   const std::span<const ValueId> inputs = op.inputs();
   if (op.is<ReshapeAttributes>()) return written > 0 && !result.empty() && result.front() % written == 0;
   if (works_along_first_axis(op)) return false;
-  if (op.is<ElementwiseAttributes, ConcatAttributes>())
+  if (op.is<ElementwiseAttributes, ConcatAttributes>()) {
     return std::all_of(inputs.begin(), inputs.end(), lines_up);
-  if (op.is<MatmulAttributes>() && before[inputs[1]].size() > 2)
+  }
+  if (op.is<MatmulAttributes>() && before[inputs[1]].size() > 2) {
     return lines_up(inputs[0]) && lines_up(inputs[1]);
+  }
   return std::none_of(inputs.begin() + 1, inputs.end(), has_batch);
 }
 

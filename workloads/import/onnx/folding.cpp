@@ -62,6 +62,7 @@ std::vector<Number> evaluated(const Meaning& op, const std::vector<const Tensor*
                               const std::vector<Shape>& shapes,
                               std::vector<Number> (*decoded)(const Tensor&)) {
   std::vector<std::vector<Number>> numbers;
+  numbers.reserve(inputs.size());
   for (const Tensor* input : inputs) numbers.push_back(decoded(*input));
   return evaluate_elementwise<Number>(op, {numbers.begin(), numbers.end()}, shapes, common_shape(shapes));
 }
@@ -140,6 +141,7 @@ Tensor broadcast_to(const Tensor& tensor, const Shape& shape) {
 Tensor folded_elementwise(const Meaning& op, const std::vector<const Tensor*>& inputs,
                           const OnnxType& result) {
   std::vector<Shape> shapes;
+  shapes.reserve(inputs.size());
   for (const Tensor* input : inputs) shapes.push_back(input->type.shape);
   const Shape shape = common_shape(shapes);
   check_folded_size(shape);

@@ -33,35 +33,24 @@ std::vector<NodeKind> with_plain_nodes(std::vector<NodeKind> kinds) {
 
 const std::vector<NodeKind>& node_kinds() {
   constexpr size_t any_number = 1 << 16;
+  // clang-format off
   static const std::vector<NodeKind> kinds = with_plain_nodes(
       {{"cast", "", 1, 1, {"log2_scale", "to", "rounding", "overflow"}},
-       {"conv",
-        "",
-        2,
-        3,
+       {"conv", "", 2, 3,
         {"log2_scale", "stride", "padding", "dilation", "groups", "partials", "algorithm", "winograd_tile",
          "winograd_points", "winograd_scales", "filters", "kernel_shape", "bias", "gain"}},
-       {"conv_transpose",
-        "",
-        2,
-        3,
+       {"conv_transpose", "", 2, 3,
         {"log2_scale", "stride", "padding", "dilation", "groups", "output_padding", "partials"}},
        {"matmul", "", 2, 2, {"log2_scale", "partials"}},
        {"dense", "", 2, 3, {"log2_scale", "partials", "features", "bias", "gain"}},
        {"max_pool", "", 1, 1, {"kernel_shape", "stride", "padding", "dilation", "ceil_mode"}},
-       {"average_pool",
-        "",
-        1,
-        1,
+       {"average_pool", "", 1, 1,
         {"kernel_shape", "stride", "padding", "dilation", "ceil_mode", "count_include_pad"}},
-       {"hbc",
-        "",
-        3,
-        3,
+       {"hbc", "", 3, 3,
         {"log2_scale", "segment_values", "segment_lengths", "segment_offsets", "bin_boundaries",
          "num_segments", "num_bins", "positive_weight", "lower_bound", "upper_bound", "bin_ctr_in_use_after",
          "bin_ctr_weight_value", "precision"}},
-       {"min", "Min", 1, any_number},
+{"min", "Min", 1, any_number},
        {"max", "Max", 1, any_number},
        {"relu", "Relu", 1, 1},
        {"clip", "Clip", 1, 3, {"min", "max"}},
@@ -81,6 +70,7 @@ const std::vector<NodeKind>& node_kinds() {
        {"unsqueeze", "Unsqueeze", 1, 1, {"axes"}},
        {"transpose", "Transpose", 1, 1, {"perm"}},
        {"identity", "Identity", 1, 1}});
+  // clang-format on
   return kinds;
 }
 
