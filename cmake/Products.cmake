@@ -6,7 +6,7 @@ target_compile_definitions(tilesim_sim_report PUBLIC TILESIM_VERSION="${PROJECT_
 foreach(name support isa_io isa_text models_arch models_host models_vanilla models_rtl models_machine workloads_graph
         workloads_passes workloads_import workloads_compiler sim_session sim_report sim_run sim_compare sim_eval
         sim_sweep sim_cosim sim_cli)
-target_compile_options(tilesim_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  target_compile_options(tilesim_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 
 # Highway includes each of these files once per instruction set, so they cannot share a translation unit.
@@ -23,7 +23,7 @@ target_include_directories(tilesim_vanilla INTERFACE $<BUILD_INTERFACE:${PROJECT
 target_link_libraries(tilesim_vanilla PRIVATE tilesim_sim_session)
 target_compile_definitions(tilesim_vanilla PRIVATE TILESIM_DEFAULT_ARCH="vanilla")
 # The library must not be unloaded, because SystemC keeps pointers to its modules.
-target_link_options(tilesim_vanilla PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete LINKER:--as-needed)
+target_link_options(tilesim_vanilla PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
 set_target_properties(tilesim_vanilla PROPERTIES SOVERSION 0 PUBLIC_HEADER sim/c_api/tilesim_vanilla.h
                       LINK_DEPENDS ${exports})
 install(TARGETS tilesim_vanilla)

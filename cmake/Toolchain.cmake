@@ -33,6 +33,10 @@ if(TILESIM_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
+# A folder brings the packages of all folders below it. A program that simulates nothing must drop SystemC again,
+# because that library needs an sc_main.
+add_link_options(LINKER:--as-needed)
+
 set(CMAKE_UNITY_BUILD ${TILESIM_UNITY})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 include_directories(${PROJECT_SOURCE_DIR})

@@ -11,7 +11,7 @@ using enum Function;
 
 /// The variance is summed from centred values, because E[x^2] - E[x]^2 cancels badly when the mean is large.
 Body layer_norm_body(const Graph& graph, const Operator& op) {
-  enum : size_t { x, scale, bias };
+  enum : size_t { x, gamma, beta };
   const Format& wide = wide_format(*graph.type_of(op.result()).format);
   const int64_t count = row_length(graph, op);
   Body body{op.operands.size()};
@@ -33,8 +33,8 @@ Body layer_norm_body(const Graph& graph, const Operator& op) {
 
   Expression e;
   ScalarOperand y = e.apply(subtract, wide, {e.read(x), e.read(mean)});
-  y = e.apply(multiply, wide, {e.apply(divide, wide, {y, e.read(deviation)}), e.read(scale)});
-  if (op.has(operand_name::bias)) y = e.apply(add, wide, {y, e.read(bias)});
+  y = e.apply(multiply, wide, {e.apply(divide, wide, {y, e.read(deviation)}), e.read(gamma)});
+  if (op.has(operand_name::bias)) y = e.apply(add, wide, {y, e.read(beta)});
   body.map(e, y, wide);
   return body;
 }
