@@ -41,6 +41,15 @@ set(CMAKE_UNITY_BUILD ${TILESIM_UNITY})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 include_directories(${PROJECT_SOURCE_DIR})
 
+# All folders share one precompiled header. GCC parses the headers as usual where it cannot use that.
+if(TILESIM_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  file(CONFIGURE OUTPUT headers.cpp CONTENT "")
+  add_library(tilesim_headers OBJECT ${PROJECT_BINARY_DIR}/headers.cpp)
+  target_link_libraries(tilesim_headers PRIVATE fmt::fmt)
+  target_precompile_headers(tilesim_headers PRIVATE <algorithm> <cmath> <filesystem> <functional> <map> <memory>
+                            <numeric> <optional> <set> <span> <unordered_map> <variant> <vector> <fmt/format.h>)
+endif()
+
 # Builds the library tilesim_<folder> from the sources in and below a folder, and links it to the previous one. With
 # NOT_BELOW, its sub-folders are left to calls of their own.
 function(tilesim_folder folder)
@@ -56,17 +65,8 @@ function(tilesim_folder folder)
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC fmt::fmt ${folder_below} PRIVATE ${ARG_UNPARSED_ARGUMENTS})
   set(folder_below ${name} PARENT_SCOPE)
-  if(NOT TILESIM_UNITY OR NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-    return()
+  if(TARGET tilesim_headers)
+    target_precompile_headers(${name} REUSE_FROM tilesim_headers)
+    set_target_properties(${name} PROPERTIES PCH_WARN_INVALID OFF)
   endif()
-  # All folders share one precompiled header. GCC parses the headers as usual where it cannot use that.
-  if(NOT TARGET tilesim_headers)
-    file(CONFIGURE OUTPUT headers.cpp CONTENT "")
-    add_library(tilesim_headers OBJECT ${PROJECT_BINARY_DIR}/headers.cpp)
-    target_link_libraries(tilesim_headers PRIVATE fmt::fmt)
-    target_precompile_headers(tilesim_headers PRIVATE <algorithm> <cmath> <filesystem> <functional> <map> <memory>
-                              <numeric> <optional> <set> <span> <unordered_map> <variant> <vector> <fmt/format.h>)
-  endif()
-  target_precompile_headers(${name} REUSE_FROM tilesim_headers)
-  set_target_properties(${name} PROPERTIES PCH_WARN_INVALID OFF)
 endfunction()

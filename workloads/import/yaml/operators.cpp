@@ -50,7 +50,7 @@ const std::vector<NodeKind>& node_kinds() {
         {"log2_scale", "segment_values", "segment_lengths", "segment_offsets", "bin_boundaries",
          "num_segments", "num_bins", "positive_weight", "lower_bound", "upper_bound", "bin_ctr_in_use_after",
          "bin_ctr_weight_value", "precision"}},
-{"min", "Min", 1, any_number},
+       {"min", "Min", 1, any_number},
        {"max", "Max", 1, any_number},
        {"relu", "Relu", 1, 1},
        {"clip", "Clip", 1, 3, {"min", "max"}},
