@@ -21,7 +21,8 @@ PASSES = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "tiles
 @cache
 def tool_identity() -> bytes:
     version = subprocess.run(["clang-tidy", "--version"], capture_output=True, check=True).stdout
-    return version + (ROOT / ".clang-tidy").read_bytes()
+    configurations = [ROOT / ".clang-tidy", ROOT / "tests" / ".clang-tidy"]
+    return version + b"".join(path.read_bytes() for path in configurations)
 
 
 def content_key(checks: str, entry: dict[str, str]) -> str:

@@ -1,6 +1,8 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 add_compile_options(-O1)
+# The unity sources are in the build folder, so clang-tidy looks for the tests' settings there.
+configure_file(.clang-tidy .clang-tidy COPYONLY)
 
 file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS *_test.cpp)
 list(FILTER unit_tests EXCLUDE REGEX /c_api/)
