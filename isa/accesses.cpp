@@ -142,8 +142,8 @@ Shape scale_shape(const Matrix& matrix) {
 Accesses accesses_of(const Operation& operation) {
   return dispatch(
       operation,
-      [](const OneOf<Sync, Transfer> auto&) -> Accesses {
-        unreachable("syncs and transfers have no operands of one tile");
+      [](const OneOf<Sync, Transfer, Wait> auto&) -> Accesses {
+        unreachable("only a local instruction has operands on one tile");
       },
       [](const auto& instruction) -> decltype(accesses(instruction)) { return accesses(instruction); });
 }

@@ -31,7 +31,7 @@ Access partials_access(const Matrix& matrix);
 /// Returns the shape over which a matrix instruction reads its scales.
 Shape scale_shape(const Matrix& matrix);
 
-/// The operation must not be a sync or a transfer.
+/// The operation must be a local one.
 Accesses accesses_of(const Operation& operation);
 
 }  // namespace tilesim

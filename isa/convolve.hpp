@@ -15,6 +15,8 @@ struct Slide {
   int64_t stride = 1;
   int64_t dilation = 1;
   int64_t padding = 0;
+
+  bool operator==(const Slide&) const = default;
 };
 
 /// Convolves tensors in DRAM, as one matrix product [M, K] x [K, N] for each group. M runs over the batch and
@@ -39,6 +41,7 @@ struct Convolve {
   int64_t image_inputs() const { return rows.inputs * columns.inputs; }
   int64_t image_outputs() const { return rows.outputs * columns.outputs; }
   int64_t m() const { return batch * image_outputs(); }
+  bool operator==(const Convolve&) const = default;
 };
 
 /// Gives the size of the block that the array computes in one step. K is always the innermost loop, so that
@@ -48,12 +51,16 @@ struct Blocking {
   int64_t n = 1;
   int64_t k = 1;
   bool n_outermost = false;
+
+  bool operator==(const Blocking&) const = default;
 };
 
 /// The host writes a job to the array's registers, starts the array, and waits for it.
 struct ArrayJob {
   Convolve work;
   Blocking blocking;
+
+  bool operator==(const ArrayJob&) const = default;
 };
 
 inline constexpr int64_t sum_bytes = 4;

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -24,7 +25,9 @@ using TileSet = std::vector<TileId>;
 TileSet all_tiles(int64_t count);
 
 /// Waits for the instruction's other tiles, then opens an exchange for the transfers that follow directly.
-struct Sync {};
+struct Sync {
+  bool operator==(const Sync&) const = default;
+};
 
 struct Transfer {
   enum class Route { between_tiles, from_dram, to_dram };
@@ -33,10 +36,21 @@ struct Transfer {
   TransferDescriptor descriptor;
   /// A control transfer carries scalars that steer the run, so a timing-only run performs it too.
   bool is_control = false;
+  /// A load or store with a tag runs on a DMA engine, beside the instructions up to the wait for that tag.
+  /// A tag is any number. Compiled code uses the address of the transfer's buffer.
+  std::optional<Address> tag;
 
   bool is_in_dram(Side side) const {
     return route == (side == Side::source ? Route::from_dram : Route::to_dram);
   }
+  bool operator==(const Transfer&) const = default;
+};
+
+/// Holds all tiles until the transfer with this tag is done.
+struct Wait {
+  Address tag;
+
+  bool operator==(const Wait&) const = default;
 };
 
 /// Writes zeros.
@@ -44,6 +58,8 @@ struct Fill {
   int64_t element_bytes = 1;
   Shape shape;
   Strided destination;
+
+  bool operator==(const Fill&) const = default;
 };
 
 struct Copy {
@@ -51,6 +67,8 @@ struct Copy {
   Shape shape;
   Strided source;
   Strided destination;
+
+  bool operator==(const Copy&) const = default;
 };
 
 /// Converts `count` contiguous elements.
@@ -64,6 +82,8 @@ struct Cast {
   Overflow overflow = Overflow::nonfinite;
   Log2Scale scale;
   BlockLayout blocks;  ///< Only a cast to an MX format uses the blocks.
+
+  bool operator==(const Cast&) const = default;
 };
 
 /// Casts each result on its way to the destination.
@@ -72,6 +92,8 @@ struct FinalCast {
   Rounding rounding = Rounding::nearest_even;
   Overflow overflow = Overflow::nonfinite;
   Log2Scale scale;
+
+  bool operator==(const FinalCast&) const = default;
 };
 
 /// Adds `depth` partials in order and then the bias, in float32, clamps the sum, and rounds it once.
@@ -89,6 +111,7 @@ struct MatrixEpilogue {
   FinalCast cast;
 
   const Format& stored_format() const { return cast.to != nullptr ? *cast.to : *to; }
+  bool operator==(const MatrixEpilogue&) const = default;
 };
 
 /// Evaluates the scalar ops at each point of `shape`, and stores the result of the last one.
@@ -104,6 +127,7 @@ struct Map {
     return operand.kind == ScalarOperand::Kind::source ? sources[operand.index].format
                                                        : ops[operand.index].format;
   }
+  bool operator==(const Map&) const = default;
 };
 
 /// Returns the map that evaluates the expression on these tensors.
@@ -126,6 +150,7 @@ struct Reduce {
 
   Shape source_shape() const { return concatenated(shape, terms); }
   Shape destination_shape() const { return running ? source_shape() : shape; }
+  bool operator==(const Reduce&) const = default;
 };
 
 /// Reads a table at places that depend on data. No key reaches outside the table.
@@ -140,6 +165,7 @@ struct Lookup {
   Strided destination;
 
   const Format& result_format() const { return search ? formats::int32 : *table.format; }
+  bool operator==(const Lookup&) const = default;
 };
 
 /// Turns a square patch X at each point of `shape` into M X M^T, as Winograd's algorithm needs: first down
@@ -158,6 +184,8 @@ struct Transform {
   bool checked = true;
   int64_t headroom = 0;  ///< Values are divided by 2^headroom before the arithmetic, and scaled back after.
   Typed bias;            ///< A null format means that there is no bias.
+
+  bool operator==(const Transform&) const = default;
 };
 
 /// Holds the loop counts of a matrix instruction.
@@ -173,6 +201,7 @@ struct MatrixShape {
 
   int64_t m() const { return batch * rows * columns; }
   int64_t taps() const { return kernel_rows * kernel_columns; }
+  bool operator==(const MatrixShape&) const = default;
 };
 
 /// If groups have few channels, a weight block holds several side by side, and several taps of a kernel row.
@@ -181,6 +210,7 @@ struct Lanes {
   int64_t taps = 1;
 
   bool are_used() const { return groups > 0; }
+  bool operator==(const Lanes&) const = default;
 };
 
 /// Streams all M positions through every weight block. Input blocks are the outermost loop, then kernel rows,
@@ -206,16 +236,17 @@ struct Matrix {
                                       shape.kernel_rows, round_up(shape.kernel_columns, lanes.taps),
                                       in_channels(), out_channels()});
   }
+  bool operator==(const Matrix&) const = default;
 };
 
-using Operation = std::variant<Sync, Transfer, Fill, Copy, Cast, MatrixEpilogue, Map, Reduce, Lookup,
+using Operation = std::variant<Sync, Transfer, Wait, Fill, Copy, Cast, MatrixEpilogue, Map, Reduce, Lookup,
                                Transform, Matrix, Convolve, ArrayJob>;
 
 enum class Runner { tiles, host, either };
 
 inline Runner runner_of(const Operation& operation) {
   return dispatch(
-      operation, [](const OneOf<Sync, Transfer, Matrix> auto&) { return Runner::tiles; },
+      operation, [](const OneOf<Sync, Transfer, Wait, Matrix> auto&) { return Runner::tiles; },
       [](const OneOf<Convolve, ArrayJob> auto&) { return Runner::host; },
       [](const OneOf<Fill, Copy, Cast, MatrixEpilogue, Map, Reduce, Lookup, Transform> auto&) {
         return Runner::either;
@@ -229,14 +260,43 @@ inline const Log2Scale* scale_of(const Operation& operation) {
       operation, [](const OneOf<Cast, Matrix, Convolve> auto& scaled) { return &scaled.scale; },
       [](const MatrixEpilogue& epilogue) { return &epilogue.cast.scale; },
       [](const ArrayJob& job) { return &job.work.scale; },
-      [](const OneOf<Sync, Transfer, Fill, Copy, Map, Reduce, Lookup, Transform> auto&) { return Scale(); });
+      [](const OneOf<Sync, Transfer, Wait, Fill, Copy, Map, Reduce, Lookup, Transform> auto&) {
+        return Scale();
+      });
 }
+
+/// Returns whether the instruction works on one memory, as all but syncs, transfers and waits do.
+inline bool is_local(const Operation& operation) {
+  return !std::holds_alternative<Sync>(operation) && !std::holds_alternative<Transfer>(operation) &&
+         !std::holds_alternative<Wait>(operation);
+}
+
+/// Returns the transfer if a DMA engine runs it, or else null.
+inline const Transfer* as_dma(const Operation& operation) {
+  const auto* transfer = std::get_if<Transfer>(&operation);
+  return transfer != nullptr && transfer->tag ? transfer : nullptr;
+}
+
+/// An instruction runs in `count` iterations of a loop, from `first` on and `step` apart.
+struct LoopRange {
+  int64_t first = 0;
+  int64_t count = 1;
+  int64_t step = 1;
+  Shape advances;  ///< Each run adds one to each of addresses_in(). None stand for zeros.
+
+  int64_t last() const { return first + (count - 1) * step; }
+  bool operator==(const LoopRange&) const = default;
+};
 
 struct Instruction {
   Operation operation;
   TileSet tiles;  ///< All these tiles run the instruction, at the same addresses. The set is empty for a
-                  ///< transfer, which names its tiles itself, and for the host's instructions.
+                  ///< transfer, which names its tiles itself, for a wait, and for the host's instructions.
   int line = 0;   ///< This is the line in the program's file, if there is a file.
+  /// The outermost loop comes first. In each further loop, the instruction runs only in iteration 0.
+  std::vector<LoopRange> loops;
+
+  bool operator==(const Instruction&) const = default;
 };
 
 }  // namespace tilesim

@@ -42,7 +42,7 @@ std::vector<const Transfer*> transfers_after(const std::vector<Instruction>& ins
   std::vector<const Transfer*> transfers;
   for (size_t index = sync_index + 1; index < instructions.size(); ++index) {
     const auto* transfer = std::get_if<Transfer>(&instructions[index].operation);
-    if (transfer == nullptr) break;
+    if (transfer == nullptr || transfer->tag) break;
     transfers.push_back(transfer);
   }
   return transfers;

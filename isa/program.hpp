@@ -23,7 +23,8 @@ struct Section {
   std::string name;  ///< An operator's section has the operator's name.
   std::vector<Instruction> instructions;
   /// A debugger reads the operator's results into row-major arrays with these, in no simulated time.
-  std::vector<TransferDescriptor> results;
+  /// Their route says whether they read SRAM or DRAM.
+  std::vector<Transfer> results;
   std::string file;  ///< A compiled section has no file name.
 
   bool is_operator() const { return kind == Kind::op || kind == Kind::host; }
@@ -44,8 +45,8 @@ inline std::string_view name_of(Section::Kind kind) { return section_names.at(st
 /// In the text form, a MatrixEpilogue is spelled "reduce", and a Reduce is spelled "fold".
 inline std::string_view mnemonic(const Operation& operation) {
   constexpr std::array routes{"transfer", "load", "store"};
-  constexpr std::array others{"sync", "",       "fill",      "copy",   "cast",     "reduce", "map",
-                              "fold", "lookup", "transform", "matrix", "convolve", "array"};
+  constexpr std::array others{"sync", "",     "wait",   "fill",      "copy",   "cast",     "reduce",
+                              "map",  "fold", "lookup", "transform", "matrix", "convolve", "array"};
   static_assert(others.size() == std::variant_size_v<Operation>);
   const auto* transfer = std::get_if<Transfer>(&operation);
   return transfer != nullptr ? routes.at(static_cast<size_t>(transfer->route)) : others.at(operation.index());
@@ -68,7 +69,7 @@ std::string describe_section(const Section& section);
 /// Throws a DeviceFault that names the instruction, and the tile unless the section is the host's.
 [[noreturn]] void raise_fault(const Section& section, size_t index, int64_t tile, const std::string& cause);
 
-/// Returns the transfers in the exchange that the sync at this index opens.
+/// Returns the transfers in the exchange that the sync at this index opens. The code must have no loops.
 std::vector<const Transfer*> transfers_after(const std::vector<Instruction>& instructions, size_t sync_index);
 
 }  // namespace tilesim

@@ -45,6 +45,8 @@ struct Strided {
 struct Typed {
   const Format* format = nullptr;
   Strided at;
+
+  bool operator==(const Typed&) const = default;
 };
 
 /// A log2 scale is a run-time operand: either an immediate, or int32 values in memory.
@@ -55,6 +57,8 @@ struct Log2Scale {
   std::optional<Strided> in_memory;
   bool checked = true;  ///< If true, a scale out of range faults. Otherwise its low six bits are used.
   Argument argument = Argument::none;
+
+  bool operator==(const Log2Scale&) const = default;
 };
 
 /// Returns a row-major operand without gaps.

@@ -74,6 +74,12 @@ Message message_at(const TransferDescriptor& descriptor, int64_t index) {
   return MessageWalk(descriptor, index).message();
 }
 
+void shift_tiles(TransferDescriptor& descriptor, Side side, int64_t distance) {
+  for (Piece& piece : descriptor.axes.front().pieces) {
+    (side == Side::source ? piece.source : piece.destination).tile += distance;
+  }
+}
+
 int64_t delivered_bytes(const TransferDescriptor& descriptor) {
   int64_t bytes = descriptor.element_bytes;
   for (const TransferAxis& axis : descriptor.axes) {
@@ -87,8 +93,9 @@ int64_t delivered_bytes(const TransferDescriptor& descriptor) {
 Reach reach_of(const TransferDescriptor& descriptor, Side side) {
   const int64_t address =
       side == Side::source ? descriptor.source_address.offset : descriptor.destination_address.offset;
-  Reach reach{0, {0, address}, {0, address + descriptor.element_bytes}};
+  Reach reach{0, 0, {0, address}, {0, address + descriptor.element_bytes}};
   for (const TransferAxis& axis : descriptor.axes) {
+    int64_t first_tile = std::numeric_limits<int64_t>::max();
     int64_t last_tile = 0;
     Place lowest{0, std::numeric_limits<int64_t>::max()};
     Place highest{0, std::numeric_limits<int64_t>::min()};
@@ -96,10 +103,12 @@ Reach reach_of(const TransferDescriptor& descriptor, Side side) {
       const Place& first = place_on(side, piece);
       const int64_t last =
           checked_add(first.offset, checked_multiply(piece.count - 1, stride_on(side, axis)));
+      first_tile = std::min(first_tile, first.tile);
       last_tile = std::max(last_tile, first.tile);
       if (std::min(first.offset, last) < lowest.offset) lowest = {first.tile, std::min(first.offset, last)};
       if (std::max(first.offset, last) > highest.offset) highest = {first.tile, std::max(first.offset, last)};
     }
+    reach.first_tile += first_tile;
     reach.last_tile += last_tile;
     reach.lowest = {reach.lowest.tile + lowest.tile, checked_add(reach.lowest.offset, lowest.offset)};
     reach.highest = {reach.highest.tile + highest.tile, checked_add(reach.highest.offset, highest.offset)};
@@ -108,21 +117,23 @@ Reach reach_of(const TransferDescriptor& descriptor, Side side) {
 }
 
 std::vector<TileId> tile_sums(std::vector<std::vector<TileId>> offsets) {
+  size_t count = 1;
   for (std::vector<TileId>& list : offsets) {
-    std::sort(list.begin(), list.end());
+    if (!std::is_sorted(list.begin(), list.end())) std::sort(list.begin(), list.end());
     list.erase(std::unique(list.begin(), list.end()), list.end());
+    count *= list.size();
   }
+  if (count == 0) return {};
   // With the list that reaches furthest outermost, the sums of a grid come out sorted.
-  std::sort(offsets.begin(), offsets.end(), std::greater());
-  std::vector<TileId> sums{0};
-  std::vector<TileId> next;
+  std::sort(offsets.begin(), offsets.end());
+  std::vector<TileId> sums(count);
+  size_t filled = 1;
   for (const std::vector<TileId>& list : offsets) {
-    next.clear();
-    next.reserve(sums.size() * list.size());
-    for (const TileId sum : sums) {
-      for (const TileId offset : list) next.push_back(sum + offset);
+    for (size_t index = list.size(); index-- > 0;) {
+      std::transform(sums.begin(), sums.begin() + filled, sums.begin() + index * filled,
+                     [offset = list[index]](TileId sum) { return sum + offset; });
     }
-    sums.swap(next);
+    filled *= list.size();
   }
   if (!std::is_sorted(sums.begin(), sums.end())) std::sort(sums.begin(), sums.end());
   return sums;

@@ -23,12 +23,16 @@ struct Piece {
   Place source;
   Place destination;
   int64_t count = 1;
+
+  bool operator==(const Piece&) const = default;
 };
 
 struct TransferAxis {
   int64_t source_stride = 0;
   int64_t destination_stride = 0;
   std::vector<Piece> pieces;
+
+  bool operator==(const TransferAxis&) const = default;
 };
 
 /// Each choice of one piece from every axis is a message, whose tiles and offsets are the sums over those
@@ -38,6 +42,8 @@ struct TransferDescriptor {
   Address destination_address;
   int64_t element_bytes = 1;
   std::vector<TransferAxis> axes;  ///< The outermost axis comes first.
+
+  bool operator==(const TransferDescriptor&) const = default;
 };
 
 enum class Side { source, destination };
@@ -59,16 +65,23 @@ struct Message {
 int64_t message_count(const TransferDescriptor& descriptor);
 Message message_at(const TransferDescriptor& descriptor, int64_t index);
 
+/// Adds to the number of every tile on one side. The descriptor must have an axis.
+void shift_tiles(TransferDescriptor& descriptor, Side side, int64_t distance);
+
 /// Returns the bytes that arrive, counting each receiver of a multicast.
 int64_t delivered_bytes(const TransferDescriptor& descriptor);
 
 /// Holds the extreme tiles and addresses that one side of a transfer touches, over all messages.
 struct Reach {
+  int64_t first_tile = 0;
   int64_t last_tile = 0;
   Place lowest;   ///< This is the lowest byte touched, with a tile on which it is touched.
   Place highest;  ///< This is one past the highest byte touched.
 
   ByteRange bytes() const { return {lowest.offset, highest.offset}; }
+  bool overlaps(const Reach& other) const {
+    return bytes().overlaps(other.bytes()) && first_tile <= other.last_tile && other.first_tile <= last_tile;
+  }
 };
 
 Reach reach_of(const TransferDescriptor& descriptor, Side side);

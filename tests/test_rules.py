@@ -147,13 +147,14 @@ def test_every_key_of_the_architecture_has_an_effect(tilesim):
     slow_dram = settings(tiles__count=64, dram__gb_per_s=1, host_link__gb_per_s=1)
     base = tilesim.run(path, "c600", "--timing-only", *slow_dram)
     keys = dict(numeric_keys(base.report["arch"]))
-    del keys["tiles.sram_kib"]  # It decides what fits, which is tested with the operators.
+    del keys["tiles.sram_kib"], keys["dram.gib"]  # They decide what fits, which is tested with the operators.
+    del keys["area.dram_mm2_per_gb_per_s"], keys["dram.channels"]  # They are tested with DRAM on the tiles.
     del keys["tiles.rtl_count"], keys["energy.int8_mac_pj"]  # Tested with the RTL, and with the array.
     idle = []
     for key, value in keys.items():
         if key.startswith("tiles.modes.") and not key.startswith("tiles.modes.fp8."):
             continue
-        changed = value / 4 if key.endswith("gb_per_s") else max(4 * value, 4)
+        changed = value / 4 if key.endswith(("gb_per_s", "efficiency")) else max(4 * value, 4)
         changed = not value if isinstance(value, bool) else changed
         if tilesim.run(path, "c600", "--timing-only", *slow_dram, "--set", f"{key}={changed}").total == base.total:
             idle.append(key)
@@ -166,9 +167,10 @@ def test_every_key_of_the_array_has_an_effect(tilesim):
     path = tilesim.workload(tensors, [op("matmul", "y", "a", "b")])
     base = tilesim.run(path, "vanilla", "--timing-only")
     keys = {key: value for key, value in numeric_keys(base.report["arch"]) if re.match("vanilla|dram|host.reg", key)}
-    assert len(keys) == 10
+    del keys["dram.gib"]
+    assert len(keys) == 13
     for key, value in keys.items():
-        changed = value / 4 if isinstance(value, float) else value // 4
+        changed = value / 4 if isinstance(value, float) else value // 4 or 4096
         assert tilesim.run(path, "vanilla", "--timing-only", "--set", f"{key}={changed}").total != base.total, key
 
 
@@ -186,11 +188,18 @@ def test_padding_and_layout_are_not_free(tilesim):
 
 
 def test_what_does_not_fit_is_refused_with_a_size_that_would_do(tilesim):
-    tensors = {"x": seeded("float16", 4, 64, 40, 40), "w": seeded("float16", 32, 64, 3, 3)}
-    path = tilesim.workload(tensors, [op("conv", "y", "x", "w")])
+    tensors = {"x": seeded("float16", 4, 64, 40, 40, memory="sram"), "w": seeded("float16", 32, 64, 3, 3)}
+    path = tilesim.workload(tensors, [op("conv", "y", "x", "w", memory="sram")])
     message = tilesim.refusal(path, "mini", *settings(tiles__sram_kib=64), status=4)
-    assert "a tile has 65536. The largest part is the tensor 'x', with 51200 bytes" in message
-    needed = int(re.search(r"conv 'y' does not fit: the smallest plan found needs (\d+) bytes", message)[1])
+    assert "a tile has 65536" in message
+    assert "The largest part is the tensor 'x', with 51200 bytes" in message
+    while "beside its code" in message:
+        needed = int(re.search(r"conv 'y' does not fit: .*? (\d+) bytes", message)[1])
+        message = tilesim.call(
+            "run", path, "--arch", "mini", "--timing-only", *settings(tiles__sram_kib=needed // 1024 + 1), status=(0, 4)
+        ).stderr
+    if message:
+        needed = int(re.search(r"the smallest plan found needs (\d+) bytes", message)[1])
     tilesim.refusal(path, "mini", *settings(tiles__sram_kib=needed * 97 // 100 // 1024), status=4)
     tilesim.run(path, "mini", "--timing-only", *settings(tiles__sram_kib=needed * 103 // 100 // 1024))
 

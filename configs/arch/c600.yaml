@@ -20,5 +20,7 @@ tiles:
   vector:
     casts_8_16_per_cycle: 4      # PopLibs
     casts_8_32_per_cycle: 0.5    # PopLibs, which calls it a rough guess
+dram:
+  gb_per_s: 100                  # assumed: the card has none, so this is a server's main memory
 host_link:
   gb_per_s: 32                   # 2 x PCIe 4 x8, each way (ByteMLPerf)

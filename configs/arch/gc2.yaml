@@ -17,6 +17,8 @@ exchange:
   pairs_share_a_bus: false       # assumed
   latency_cycles: 110            # assumed: within the 59 to 157 that Jia et al. measured
   sync_cycles: 103               # their 213 cycles from tile to tile with a sync, less the latency
+dram:
+  gb_per_s: 100                  # assumed: the card has none, so this is a server's main memory
 host_link:
   gb_per_s: 16                   # assumed
   latency_ns: 8810               # Jia et al.

@@ -91,7 +91,7 @@ exchange:
   message_cycles: 0              # Jia et al.: GC2 gathers a word from each tile in about a cycle each
   descriptor_bytes: 8            # assumed
 dram:
-  gb_per_s: 100                  # assumed: a server's main memory
+  gb_per_s: 7.1                  # fitted: Streaming Memory, by the SparQ benchmark on a Bow
   latency_ns: 90                 # assumed
 host_link:
   gb_per_s: 32                   # PCIe 4 x16, each way

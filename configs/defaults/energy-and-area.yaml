@@ -24,3 +24,4 @@ area:
   vector_mm2_per_byte: 0.004     # assumed
   exchange_mm2_per_byte: 0.015   # assumed
   io_mm2_per_gb_per_s: 0.25      # assumed
+  dram_mm2_per_gb_per_s: 0.25    # assumed: DDR, like the other interfaces

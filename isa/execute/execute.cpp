@@ -97,7 +97,7 @@ void execute(const Operation& operation, std::byte* sram, const Processor& proce
   dispatch(
       operation,
       // The barrier, the exchange and the array carry these out.
-      [](const OneOf<Sync, Transfer, ArrayJob> auto&) {},
+      [](const OneOf<Sync, Transfer, Wait, ArrayJob> auto&) {},
       [&](const Convolve& work) { execute_convolve(work, sram); },
       [&](const Fill& fill) { execute_fill(fill, sram); },
       [&](const Copy& copy) { execute_copy(copy, sram); },

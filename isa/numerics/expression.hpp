@@ -20,6 +20,7 @@ struct ScalarOperand {
   template <class Number>
   requires std::is_arithmetic_v<Number> ScalarOperand(Number value) : number(static_cast<double>(value)) {}
   ScalarOperand(Kind from, size_t position) : kind(from), index(position) {}
+  bool operator==(const ScalarOperand&) const = default;
 };
 
 /// A scalar op converts its arguments to `format`, applies the function, and rounds to `format`.
@@ -27,6 +28,8 @@ struct ScalarOp {
   Function function = Function::convert;
   const Format* format = nullptr;
   std::vector<ScalarOperand> arguments;
+
+  bool operator==(const ScalarOp&) const = default;
 };
 
 /// An expression computes one element. Its value is that of its last op.

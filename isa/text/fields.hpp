@@ -27,8 +27,14 @@ void visit_fields(auto& fields, MaybeConst<TransferDescriptor> auto& descriptor)
 
 void visit_fields(auto& fields, MaybeConst<Transfer> auto& transfer) {
   fields.flag("live", transfer.is_control);
+  if (fields.has("tag", transfer.tag.has_value())) {
+    fields.require(transfer.route != Transfer::Route::between_tiles, "only a load or a store has a tag");
+    fields.tag("tag", transfer.tag);
+  }
   visit_fields(fields, transfer.descriptor);
 }
+
+void visit_fields(auto& fields, MaybeConst<Wait> auto& wait) { fields.address("tag", wait.tag); }
 
 void visit_fields(auto& fields, MaybeConst<Fill> auto& fill) {
   fields.element_bytes("element_bytes", fill.element_bytes);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isa/loops.hpp"
 #include "isa/text/fields.hpp"
 #include "isa/text/scanner.hpp"
 #include "isa/text/text.hpp"
@@ -40,6 +41,18 @@ TileSet read_tiles(Scanner& in) {
     for (int64_t tile = first; tile <= last; tile += step) tiles.push_back(static_cast<TileId>(tile));
   } while (in.accept(','));
   return tiles;
+}
+
+LoopRange read_loop(Scanner& in, size_t addresses) {
+  LoopRange range{in.integer(0, largest_count)};
+  const int64_t last = in.accept('-') ? in.integer(range.first, largest_count) : range.first;
+  range.step = in.accept('/') ? in.integer(1, largest_count) : 1;
+  range.count = (last - range.first) / range.step + 1;
+  if (in.is_at_end()) return range;
+  range.advances = in.list(-largest_offset / range.count, largest_offset / range.count, addresses);
+  if (range.advances.size() != addresses)
+    in.fail(fmt::format("{} advances, one for each address", addresses));
+  return range;
 }
 
 Strided read_operand(Scanner& in, size_t rank) {
@@ -103,6 +116,7 @@ class FieldReader {
     value = integer(key, -largest_offset, largest_offset);
   }
   void address(std::string_view key, Address& value) { address(key, value.offset); }
+  void tag(std::string_view key, std::optional<Address>& value) { address(key, value.emplace()); }
   void flag(std::string_view key, bool& value) { value = integer(key, 0, 1) == 1; }
   void format(std::string_view key, const Format*& value) { value = &format_named(take(key), where_); }
   void choice(std::string_view key, auto& value, auto parse) { value = parse(take(key), where_); }
@@ -252,11 +266,44 @@ Section read_section(Scanner& line, const Location& where) {
   return section;
 }
 
+void read_loops(FieldReader& fields, Instruction& instruction) {
+  const size_t addresses = addresses_in(instruction.operation).size();
+  while (fields.has("loop", true)) {
+    fields.require(instruction.loops.size() < 2 * highest_operand_rank, "the loops are nested too deeply");
+    instruction.loops.push_back(fields.read("loop", [&](Scanner& in) { return read_loop(in, addresses); }));
+  }
+}
+
+void read_result(FieldReader& fields, Section& section) {
+  bool is_in_dram = section.kind == Section::Kind::host;
+  if (!is_in_dram && fields.has("dram", true)) fields.flag("dram", is_in_dram);
+  section.results.push_back({is_in_dram ? Transfer::Route::from_dram : Transfer::Route::between_tiles});
+  visit_fields(fields, section.results.back().descriptor);
+}
+
+/// The machine unrolls a section's loops, so a few characters could otherwise ask for any amount of memory.
+void check_unrolled_size(const Section& section) {
+  constexpr double most_bytes = 0x1p32;
+  double bytes = 0;
+  for (const Instruction& instruction : section.instructions) {
+    size_t run_bytes = sizeof(Instruction) + instruction.tiles.size() * sizeof(TileId);
+    if (const auto* transfer = std::get_if<Transfer>(&instruction.operation)) {
+      for (const TransferAxis& axis : transfer->descriptor.axes)
+        run_bytes += axis.pieces.size() * sizeof(Piece);
+    }
+    double runs = 1;
+    for (const LoopRange& range : instruction.loops) runs *= real(range.count);
+    bytes += runs * static_cast<double>(run_bytes);
+    if (bytes > most_bytes) {
+      throw InputError({section.file, instruction.line}, "the section's loops have too many iterations");
+    }
+  }
+}
+
 void read_into_section(std::string_view name, FieldReader& fields, const Location& where, Section& section) {
   if (name == "result") {
     if (!section.is_operator()) throw InputError(where, "only an operator's section has a result");
-    visit_fields(fields, section.results.emplace_back());
-    return;
+    return read_result(fields, section);
   }
   Instruction instruction{.operation = blank_operation(name, where), .line = where.line};
   const bool on_host = section.kind == Section::Kind::host;
@@ -264,10 +311,11 @@ void read_into_section(std::string_view name, FieldReader& fields, const Locatio
     throw InputError(where,
                      fmt::format("'{}' is not an instruction of the {}", name, on_host ? "host" : "tiles"));
   }
-  if (!on_host && !std::holds_alternative<Transfer>(instruction.operation)) {
+  if (!on_host && (is_local(instruction.operation) || std::holds_alternative<Sync>(instruction.operation))) {
     instruction.tiles = fields.read("tiles", read_tiles);
   }
   visit_operation_fields(fields, instruction.operation);
+  read_loops(fields, instruction);
   section.instructions.push_back(std::move(instruction));
 }
 
@@ -311,6 +359,7 @@ Program parse_program(std::string_view text, const std::string& file) {
     }
   }
   if (!header_seen) throw InputError({file}, "the program is empty");
+  std::for_each(program.sections.begin(), program.sections.end(), check_unrolled_size);
   return program;
 }
 

@@ -40,8 +40,10 @@ class Scanner {
     if (!accept(c)) fail(fmt::format("'{}'", c));
   }
 
+  bool is_at_end() const { return rest_.empty(); }
+
   void expect_end() const {
-    if (!rest_.empty()) fail("nothing more");
+    if (!is_at_end()) fail("nothing more");
   }
 
   int64_t integer(int64_t lowest, int64_t highest) {

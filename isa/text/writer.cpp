@@ -24,6 +24,15 @@ std::string tiles_text(const TileSet& tiles) {
   return joined(runs, ",");
 }
 
+/// Returns text such as "3", "0-7" or "0-6/2[0,64]".
+std::string loop_text(const LoopRange& range) {
+  std::string text = std::to_string(range.first);
+  if (range.count > 1) text += fmt::format("-{}", range.last());
+  if (range.step > 1) text += fmt::format("/{}", range.step);
+  if (!range.advances.empty()) text += fmt::format("[{}]", fmt::join(range.advances, ","));
+  return text;
+}
+
 std::string address_text(const Address& address) {
   constexpr std::array symbols{"", "operand", "result", "scratch"};
   if (address.base == Symbol()) return std::to_string(address.offset);
@@ -48,6 +57,7 @@ class FieldWriter {
 
   void count(std::string_view key, int64_t value) { write(key, value); }
   void address(std::string_view key, const Address& value) { write(key, address_text(value)); }
+  void tag(std::string_view key, const std::optional<Address>& value) { address(key, value.value()); }
   void element_bytes(std::string_view key, int64_t value) { write(key, value); }
   void flag(std::string_view key, bool value) { write(key, value ? 1 : 0); }
   void format(std::string_view key, const Format* value) { write(key, value->name); }
@@ -124,6 +134,7 @@ std::string code_text(const std::vector<Instruction>& instructions) {
   FieldWriter fields(text);
   for (const Instruction& instruction : instructions) {
     text += mnemonic(instruction.operation);
+    for (const LoopRange& range : instruction.loops) fields.write("loop", loop_text(range));
     if (!instruction.tiles.empty()) fields.write("tiles", tiles_text(instruction.tiles));
     visit_operation_fields(fields, instruction.operation);
     text += '\n';
@@ -136,9 +147,10 @@ std::string to_text(const Section& section) {
   text += section.is_operator() ? fmt::format(" {}\n", in_quotes(section.name)) : "\n";
   text += code_text(section.instructions);
   FieldWriter fields(text);
-  for (const TransferDescriptor& result : section.results) {
+  for (const Transfer& result : section.results) {
     text += "result";
-    visit_fields(fields, result);
+    if (section.kind != Section::Kind::host && result.is_in_dram(Side::source)) fields.flag("dram", true);
+    visit_fields(fields, result.descriptor);
     text += '\n';
   }
   return text;

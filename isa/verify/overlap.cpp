@@ -130,7 +130,7 @@ Message as_message(const Access& access) {
 struct Use {
   size_t transfer;
   Side side;
-  ByteRange bytes;
+  Reach reach;
 };
 
 /// Lists the uses of DRAM or of SRAM, with all writes before all reads.
@@ -139,7 +139,7 @@ std::vector<Use> uses_of(std::span<const Transfer* const> transfers, bool in_dra
   for (const Side side : {Side::destination, Side::source}) {
     for (size_t index = 0; index < transfers.size(); ++index) {
       if (transfers[index]->is_in_dram(side) != in_dram) continue;
-      uses.push_back({index, side, reach_of(transfers[index]->descriptor, side).bytes()});
+      uses.push_back({index, side, reach_of(transfers[index]->descriptor, side)});
     }
   }
   return uses;
@@ -174,7 +174,7 @@ std::optional<Clash> find_clash(std::span<const Transfer* const> transfers, bool
     const TransferDescriptor& descriptor = transfers[use.transfer]->descriptor;
     const bool has_rival = std::any_of(uses.begin(), uses.end(), [&](const Use& other) {
       const bool one_writes = use.side == Side::destination || other.side == Side::destination;
-      return &other != &use && one_writes && use.bytes.overlaps(other.bytes);
+      return &other != &use && one_writes && use.reach.overlaps(other.reach);
     });
     if (!has_rival && (use.side == Side::source || provably_distinct(descriptor))) continue;
     for (int64_t index = 0, count = message_count(descriptor); index < count; ++index) {

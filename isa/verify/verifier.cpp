@@ -111,7 +111,11 @@ class SectionVerifier {
       }
     }
     for (index_ = 0; index_ < section_.instructions.size(); ++index_) {
-      if (std::holds_alternative<Sync>(section_.instructions[index_].operation)) check_exchange();
+      const Operation& operation = section_.instructions[index_].operation;
+      if (std::holds_alternative<Sync>(operation)) {
+        check_together(transfers_after(section_.instructions, index_), index_ + 1);
+      }
+      if (const Transfer* transfer = as_dma(operation)) check_together({transfer}, index_);
     }
     return data_bytes_;
   }
@@ -130,11 +134,12 @@ class SectionVerifier {
       check_transfer(*transfer);
       return;
     }
+    exchange_open_ = std::holds_alternative<Sync>(instruction.operation);
+    if (std::holds_alternative<Wait>(instruction.operation)) return;
     ensure(!instruction.tiles.empty(), "an instruction has tiles");
     if (instruction.tiles.back() >= limits_.tiles) {
       fail(instruction.tiles.back(), no_such_tile(limits_.tiles));
     }
-    exchange_open_ = std::holds_alternative<Sync>(instruction.operation);
     if (!exchange_open_) check_operands(instruction.operation, instruction.tiles.front());
   }
 
@@ -158,18 +163,19 @@ class SectionVerifier {
       }
       if (!in_dram) data_bytes_ = std::max(data_bytes_, reach_of(transfer.descriptor, side).highest.offset);
     }
-    if (!exchange_open_) {
+    if (transfer.tag) {
+      exchange_open_ = false;
+    } else if (!exchange_open_) {
       const Message first = message_at(transfer.descriptor, 0);
       fail(transfer.is_in_dram(Side::destination) ? first.source.tile : first.destination.tile,
            "deadlock: the tile waits for an exchange that no sync opens");
     }
   }
 
-  void check_exchange() const {
-    const std::vector<const Transfer*> transfers = transfers_after(section_.instructions, index_);
+  void check_together(const std::vector<const Transfer*>& transfers, size_t first_index) const {
     for (const bool in_dram : {false, true}) {
       if (const auto clash = find_clash(transfers, in_dram)) {
-        raise_fault(section_, index_ + 1 + clash->transfer, clash->where.tile,
+        raise_fault(section_, first_index + clash->transfer, clash->where.tile,
                     overlapping(*clash, in_dram ? "DRAM" : "SRAM"));
       }
     }
@@ -189,8 +195,9 @@ int64_t verify(const Section& section, const MemoryLimits& limits) {
 }
 
 void verify_result(const Section& section, size_t index, const MemoryLimits& limits, int64_t result_bytes) {
-  const TransferDescriptor& result = section.results.at(index);
-  auto violation = check_side(result, Side::source, space_of(limits, section.kind == Section::Kind::host));
+  const TransferDescriptor& result = section.results.at(index).descriptor;
+  const bool is_in_dram = section.results[index].is_in_dram(Side::source);
+  auto violation = check_side(result, Side::source, space_of(limits, is_in_dram));
   if (!violation) violation = check_side(result, Side::destination, {"the result", 1, result_bytes});
   if (violation) {
     throw DeviceFault(fmt::format("{}, its result line, tile {}: {}", describe_section(section),

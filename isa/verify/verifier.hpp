@@ -14,7 +14,8 @@ struct MemoryLimits {
 
 /// Checks tile numbers, bounds, alignment and overlap, and throws a DeviceFault that names tile and
 /// instruction. Every address is static, so a section that passes can be executed without further checks.
-/// Returns the SRAM that the section needs for data: one past the highest address it touches.
+/// Its loops must be unrolled. Returns the SRAM that the section needs for data: one past the highest address
+/// it touches.
 int64_t verify(const Section& section, const MemoryLimits& limits);
 
 /// Checks that one of the section's `results` stays within the tiles and within an array of this size.

@@ -87,6 +87,7 @@ struct TileConfig {
   int64_t matrix_units = 0;
   int64_t weight_load_bytes = 0;
   int64_t dispatch_cycles = 0;
+  int64_t dma_engines = 0;
   bool stationary_constants = false;
   MacUnit mac;
   int64_t rtl_count = 0;
@@ -123,6 +124,18 @@ struct ExchangeConfig {
 struct ChannelConfig {
   double gb_per_s = 0;
   double latency_ns = 0;
+};
+
+struct DramConfig : ChannelConfig {
+  size_t attachment = 0;
+  int64_t channels = 1;
+  int64_t burst_bytes = 1;
+  double efficiency = 1;
+  double gib = 1 << 20;
+
+  bool is_on_tiles() const { return attachment == 1; }
+  double sustained_gb_per_s() const { return gb_per_s * efficiency; }
+  int64_t capacity_bytes() const { return static_cast<int64_t>(gib * 0x1p30); }
 };
 
 /// The host's costs count cycles of its own clock, not of the accelerators' clock.
@@ -184,6 +197,7 @@ struct AreaTable {
   double vector_mm2_per_byte = 0;
   double exchange_mm2_per_byte = 0;
   double io_mm2_per_gb_per_s = 0;
+  double dram_mm2_per_gb_per_s = 0;
 };
 
 struct Architecture {
@@ -194,7 +208,7 @@ struct Architecture {
   bool has_array = false;
   TileConfig tiles;
   ExchangeConfig exchange;
-  ChannelConfig dram;
+  DramConfig dram;
   ChannelConfig host_link;
   HostConfig host;
   ArrayConfig array;

@@ -7,13 +7,19 @@ constexpr double most_overhead = 1e6;
 
 class KeyList {
  public:
-  KeyList(std::vector<Key>& keys, std::string prefix) : keys_(keys), prefix_(std::move(prefix)) {}
+  KeyList(std::vector<Key>& keys, std::string prefix, bool are_optional = false)
+      : keys_(keys), prefix_(std::move(prefix)), are_optional_(are_optional) {}
 
-  KeyList under(std::string_view name) const { return {keys_, prefix_ + std::string(name) + "."}; }
+  KeyList under(std::string_view name) const {
+    return {keys_, prefix_ + std::string(name) + ".", are_optional_};
+  }
+  /// The keys that are added to the returned list may be left out of a file.
+  KeyList optional() const { return {keys_, prefix_, true}; }
 
   void add(std::string_view name, Key::Field field, std::string_view unit, double lowest, double highest,
            std::string_view meaning) const {
-    keys_.push_back({prefix_ + std::string(name), std::move(field), unit, lowest, highest, meaning});
+    keys_.push_back(
+        {prefix_ + std::string(name), std::move(field), unit, lowest, highest, meaning, are_optional_});
   }
 
   void add_overhead(std::string_view name, Key::Field field, std::string_view meaning) const {
@@ -23,6 +29,7 @@ class KeyList {
  private:
   std::vector<Key>& keys_;
   std::string prefix_;
+  bool are_optional_;
 };
 
 void describe(const KeyList& keys, KernelOverheads& kernel) {
@@ -52,8 +59,8 @@ void describe(const KeyList& keys, MatrixMode& mode) {
            "a weight block has matrix_units / this outputs");
   keys.add("slots_per_position", &mode.slots_per_position, "slots", 1, 4096,
            "to pass one position through a weight block");
-  describe(keys.under("pointwise"), mode.pointwise);
-  describe(keys.under("windowed"), mode.windowed);
+  describe(keys.optional().under("pointwise"), mode.pointwise);
+  describe(keys.optional().under("windowed"), mode.windowed);
 }
 
 void describe(const KeyList& keys, LaneKernel& kernel) {
@@ -72,11 +79,11 @@ void describe(const KeyList& keys, VectorUnit& unit) {
   constexpr std::string_view rate = "elements/cycle";
   keys.add("bytes_per_cycle", &unit.bytes_per_cycle, "bytes/cycle", 1, 4096,
            "the width of a vector, in copies and in arithmetic; a shorter run takes a cycle too");
-  keys.add_overhead("fill_launch_cycles", &unit.fill_launch_cycles, "once a fill");
-  keys.add_overhead("copy_launch_cycles", &unit.copy_launch_cycles, "once a copy");
+  keys.optional().add_overhead("fill_launch_cycles", &unit.fill_launch_cycles, "once a fill");
+  keys.optional().add_overhead("copy_launch_cycles", &unit.copy_launch_cycles, "once a copy");
   keys.add("transposition_cycles", &unit.transposition_cycles, "cycles", 0.001, 4096,
            "for each vector of a copy that transposes, in square blocks of vectors");
-  keys.add_overhead("cast_launch_cycles", &unit.cast_launch_cycles, "once a cast");
+  keys.optional().add_overhead("cast_launch_cycles", &unit.cast_launch_cycles, "once a cast");
   keys.add("casts_8_16_per_cycle", &unit.casts_8_16_per_cycle, rate, 0.001, 4096,
            "between narrow formats and 16-bit floats");
   keys.add("casts_16_32_per_cycle", &unit.casts_16_32_per_cycle, rate, 0.001, 4096,
@@ -85,12 +92,13 @@ void describe(const KeyList& keys, VectorUnit& unit) {
            "between narrow formats and float32, or two narrow ones");
   keys.add("other_casts_per_cycle", &unit.other_casts_per_cycle, rate, 0.001, 4096,
            "to or from float64 and integers");
-  keys.add_overhead("reduce_launch_cycles", &unit.reduce_launch_cycles, "once a reduction");
+  keys.optional().add_overhead("reduce_launch_cycles", &unit.reduce_launch_cycles, "once a reduction");
   keys.add("reduce_vector_bytes", &unit.reduce_vector_bytes, "bytes", 4, 4096,
            "of partials that a worker sums side by side");
   keys.add_overhead("reduce_vector_slots", &unit.reduce_vector_slots, "to start and store one such vector");
   keys.add_overhead("reduce_term_slots", &unit.reduce_term_slots, "to add one term, or the bias, to it");
-  keys.add_overhead("map_launch_cycles", &unit.map_launch_cycles, "once a map, fold, lookup or transform");
+  keys.optional().add_overhead("map_launch_cycles", &unit.map_launch_cycles,
+                               "once a map, fold, lookup or transform");
   keys.add_overhead("division_slots", &unit.division_slots,
                     "for each element; simple functions take a slot a vector");
   keys.add_overhead("transcendental_slots", &unit.transcendental_slots, "for each element, as of exp");
@@ -100,7 +108,8 @@ void describe(const KeyList& keys, VectorUnit& unit) {
   keys.add_overhead("float64_transcendental_slots", &unit.float64_transcendental_slots, "for exp of one");
   keys.add_overhead("lookup_slots", &unit.lookup_slots,
                     "to read a table at one key, or for one halving of a search");
-  keys.add_overhead("patch_slots", &unit.patch_slots, "for each Winograd patch that a worker starts");
+  keys.optional().add_overhead("patch_slots", &unit.patch_slots,
+                               "for each Winograd patch that a worker starts");
   keys.add_overhead("patch_store_slots", &unit.patch_store_slots, "for each vector that a transform stores");
 }
 
@@ -110,7 +119,7 @@ void describe(const KeyList& keys, TileConfig& tiles) {
   keys.add("runtime_bytes", &tiles.runtime_bytes, "bytes", 0, 1 << 30,
            "of SRAM that stacks and the kernels' own code take");
   keys.add("instruction_bytes", &tiles.instruction_bytes, "bytes", 0, 4096,
-           "of SRAM for each instruction that a tile runs");
+           "of SRAM for each instruction in a tile's code");
   keys.add("workers", &tiles.workers, "threads", 1, 256,
            "take turns cycle by cycle; one turn each is a slot");
   keys.add("sram_latency_cycles", &tiles.sram_latency_cycles, "cycles", 1, 256,
@@ -121,28 +130,34 @@ void describe(const KeyList& keys, TileConfig& tiles) {
            "from SRAM into the matrix unit, which idles meanwhile");
   keys.add_overhead("dispatch_cycles", &tiles.dispatch_cycles,
                     "to start any instruction, beside its own launch");
-  keys.add("stationary_constants", &tiles.stationary_constants, "flag", 0, 0,
-           "the planner keeps a constant factor in the matrix unit, and never streams it");
+  keys.optional().add(
+      "dma_engines", &tiles.dma_engines, "engines", 0, 64,
+      "of a tile, each with one load or store in flight; with none, a transfer holds its tile");
+  keys.optional().add("stationary_constants", &tiles.stationary_constants, "flag", 0, 0,
+                      "as Poplar does, the planner loads a constant factor into the matrix unit, and never "
+                      "passes it through");
   keys.add("mac", &tiles.mac, "preset or record", 0, 0, "how products are summed and rounded");
-  keys.add("rtl_count", &tiles.rtl_count, "tiles", 0, 262144,
-           "the first so many do their casts and dot products in RTL, beside the model");
+  keys.optional().add("rtl_count", &tiles.rtl_count, "tiles", 0, 262144,
+                      "the first so many do their casts and dot products in RTL, beside the model");
   for (MatrixMode& mode : tiles.modes) describe(keys.under("modes").under(mode.name), mode);
-  describe(keys.under("lanes"), tiles.lanes);
+  describe(keys.optional().under("lanes"), tiles.lanes);
   describe(keys.under("vector"), tiles.vector);
 }
 
 void describe(const KeyList& keys, ExchangeConfig& exchange) {
   keys.add("bytes_per_cycle", &exchange.bytes_per_cycle, "bytes/cycle", 0.01, 65536,
            "that a tile sends, and receives at the same time");
-  keys.add("pairs_share_a_bus", &exchange.pairs_share_a_bus, "flag", 0, 0,
-           "tiles 2n and 2n + 1 receive what they both get at twice the rate");
+  keys.optional().add("pairs_share_a_bus", &exchange.pairs_share_a_bus, "flag", 0, 0,
+                      "tiles 2n and 2n + 1 receive what they both get at twice the rate");
   keys.add_overhead("latency_cycles", &exchange.latency_cycles,
                     "from a sender to a receiver, once an exchange");
   keys.add_overhead("sync_cycles", &exchange.sync_cycles,
                     "from the last tile's arrival at a barrier to its release");
   keys.add("word_bytes", &exchange.word_bytes, "bytes", 1, 4096, "a contiguous run is sent as whole words");
-  keys.add_overhead("run_gap_cycles", &exchange.run_gap_cycles, "between two contiguous runs of a message");
-  keys.add_overhead("message_cycles", &exchange.message_cycles, "for a port to turn to its next message");
+  keys.optional().add_overhead("run_gap_cycles", &exchange.run_gap_cycles,
+                               "between two contiguous runs of a message");
+  keys.optional().add_overhead("message_cycles", &exchange.message_cycles,
+                               "for a port to turn to its next message");
   keys.add("descriptor_bytes", &exchange.descriptor_bytes, "bytes", 0, 4096,
            "of SRAM for each message that a tile sends or receives");
 }
@@ -150,6 +165,19 @@ void describe(const KeyList& keys, ExchangeConfig& exchange) {
 void describe(const KeyList& keys, ChannelConfig& channel) {
   keys.add("gb_per_s", &channel.gb_per_s, "GB/s", 0.001, 1e6, "bandwidth, whatever clock_mhz is");
   keys.add("latency_ns", &channel.latency_ns, "ns", 0, 1e9, "from a request to its first byte");
+}
+
+void describe(const KeyList& keys, DramConfig& dram) {
+  describe(keys, static_cast<ChannelConfig&>(dram));
+  const KeyList more = keys.optional();
+  more.add("attached", Choice{&dram.attachment, {"host", "tiles"}}, "host or tiles", 0, 0,
+           "the other of the two reaches it over the host link");
+  more.add("efficiency", &dram.efficiency, "fraction", 0.001, 1,
+           "of gb_per_s that refresh, row misses and turnarounds leave");
+  more.add("channels", &dram.channels, "channels", 1, 4096, "share gb_per_s, and take the bursts in turn");
+  more.add("burst_bytes", &dram.burst_bytes, "bytes", 1, 4096,
+           "of one channel; a contiguous run to or from the tiles takes whole bursts");
+  more.add("gib", &dram.gib, "GiB", 1e-6, 1 << 20, "capacity");
 }
 
 void describe(const KeyList& keys, ArrayConfig& array) {
@@ -208,7 +236,7 @@ void describe(const KeyList& keys, EnergyTable& table) {
   add("wire_pj_per_byte_mm", table.wire_pj_per_byte_mm, "pJ",
       "to carry a byte through a millimetre of the exchange");
   add("dram_pj_per_byte", table.dram_pj_per_byte, "pJ", "read or written");
-  add("host_link_pj_per_byte", table.host_link_pj_per_byte, "pJ", "between DRAM and the tiles");
+  add("host_link_pj_per_byte", table.host_link_pj_per_byte, "pJ", "for each byte that crosses the host link");
   add("host_pj_per_cycle", table.host_pj_per_cycle, "pJ",
       "for each of the host's own cycles in which it works");
   add("idle_mw_per_mm2", table.idle_mw_per_mm2, "mW", "leakage and clocks, all the time");
@@ -226,7 +254,9 @@ void describe(const KeyList& keys, AreaTable& table) {
   add("exchange_mm2_per_byte", table.exchange_mm2_per_byte, "mm2",
       "for each tile, and byte a cycle of its port");
   add("io_mm2_per_gb_per_s", table.io_mm2_per_gb_per_s, "mm2",
-      "of the tiles' host link, and of the array's DRAM");
+      "of the tiles' host link, and of the array's way to the host's DRAM");
+  add("dram_mm2_per_gb_per_s", table.dram_mm2_per_gb_per_s, "mm2",
+      "of the interface to DRAM that is attached to the tiles");
 }
 
 }  // namespace

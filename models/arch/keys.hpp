@@ -32,6 +32,7 @@ struct Key {
   double lowest;
   double highest;
   std::string_view meaning;
+  bool is_optional = false;  ///< If no file gives the key, the field keeps its initial value.
 };
 
 inline constexpr std::string_view modes_prefix = "tiles.modes.";

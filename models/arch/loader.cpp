@@ -258,6 +258,7 @@ Architecture load_architecture(const std::string& name_or_path, const Names& set
   for (const Key& key : keys) {
     const bool is_record = std::holds_alternative<MacUnit*>(key.field) && is_whole_record(record);
     const Yaml* value = is_record ? &record : values.find(key.path);
+    if (value == nullptr && key.is_optional) continue;
     if (value == nullptr) {
       document.root.fail(
           fmt::format("the key '{}' is missing ({}: {}); give it, or start from a preset with 'extends'",

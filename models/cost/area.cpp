@@ -56,7 +56,8 @@ SquareMillimetres tile_area(const Architecture& arch) {
   area[AreaPart::core] = real(tiles.workers) * arch.area.worker_mm2 +
                          real(tiles.vector.bytes_per_cycle) * arch.area.vector_mm2_per_byte;
   area[AreaPart::sram] = real(tiles.sram_kib) / 1024 * arch.area.sram_mm2_per_mib;
-  area[AreaPart::exchange] = arch.exchange.bytes_per_cycle * arch.area.exchange_mm2_per_byte;
+  const double ports = tiles.dma_engines > 0 ? 2 : 1;
+  area[AreaPart::exchange] = ports * arch.exchange.bytes_per_cycle * arch.area.exchange_mm2_per_byte;
   return area;
 }
 
@@ -71,7 +72,7 @@ SquareMillimetres array_area(const Architecture& arch) {
   for (const int64_t kib : arch.array.buffer_kib) {
     area[AreaPart::sram] += real(kib) / 1024 * arch.area.sram_mm2_per_mib;
   }
-  area[AreaPart::io] = arch.dram.gb_per_s * arch.area.io_mm2_per_gb_per_s;
+  if (!arch.dram.is_on_tiles()) area[AreaPart::io] = arch.dram.gb_per_s * arch.area.io_mm2_per_gb_per_s;
   return area;
 }
 
@@ -94,6 +95,7 @@ SquareMillimetres area_of(const Architecture& arch) {
     area.add(tile_area(arch), real(arch.tiles.count));
     area[AreaPart::io] += arch.host_link.gb_per_s * arch.area.io_mm2_per_gb_per_s;
   }
+  if (arch.dram.is_on_tiles()) area[AreaPart::io] += arch.dram.gb_per_s * arch.area.dram_mm2_per_gb_per_s;
   return area;
 }
 

@@ -71,7 +71,7 @@ Burst burst_of(const ArrayConfig& array, const Convolve& work, const Block& bloc
 }
 
 int64_t burst_cycles(const Architecture& arch, const Burst& burst) {
-  return std::max(burst.beats, streaming_cycles(arch, arch.dram, burst.beats * arch.array.bus_bytes));
+  return std::max(burst.beats, streaming_cycles(arch, burst.beats * arch.array.bus_bytes));
 }
 
 int64_t job_cycles(const Architecture& arch, const ArrayJob& job) {

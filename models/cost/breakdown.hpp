@@ -30,4 +30,17 @@ struct Breakdown {
   }
 };
 
+/// Counts the cycles in which each engine works, whether or not other work hides them.
+struct BusyCycles {
+  int64_t compute = 0;
+  int64_t exchange = 0;
+  int64_t dram = 0;
+  int64_t host_link = 0;
+
+  BusyCycles& operator+=(const BusyCycles& other) {
+    return *this = {compute + other.compute, exchange + other.exchange, dram + other.dram,
+                    host_link + other.host_link};
+  }
+};
+
 }  // namespace tilesim

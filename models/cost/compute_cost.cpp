@@ -117,8 +117,8 @@ int64_t instruction_cycles(const TileConfig& tiles, const Operation& operation) 
   const auto dispatched = [&](int64_t cycles) { return tiles.dispatch_cycles + cycles; };
   return dispatch(
       operation,
-      // The barrier and the exchange charge for syncs and transfers.
-      [](const OneOf<Sync, Transfer> auto&) { return int64_t{0}; },
+      // The barrier, the exchange and the DMA charge for these.
+      [](const OneOf<Sync, Transfer, Wait> auto&) { return int64_t{0}; },
       [](const OneOf<Convolve, ArrayJob> auto&) -> int64_t {
         unreachable("only the host runs a whole convolution");
       },

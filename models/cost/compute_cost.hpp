@@ -23,7 +23,7 @@ int64_t lane_cycles(const TileConfig& tiles, const MatrixMode& mode, const Matri
 /// Returns null if the matrix unit supports no mode with the instruction's formats and block shape.
 const MatrixMode* mode_of(const TileConfig& tiles, const Matrix& matrix);
 
-/// Returns zero for a sync or a transfer, because the barrier and the exchange charge for those.
+/// Returns zero for a sync, a transfer or a wait, because other engines charge for those.
 int64_t instruction_cycles(const TileConfig& tiles, const Operation& operation);
 
 }  // namespace tilesim

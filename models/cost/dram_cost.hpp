@@ -12,26 +12,41 @@ struct DramTraffic {
   int64_t read_bytes = 0;
   int64_t written_bytes = 0;
   int64_t runs = 0;
+  int64_t wasted_bytes = 0;  ///< These fill up the last burst of each run.
 
+  int64_t bus_bytes() const { return read_bytes + written_bytes + wasted_bytes; }
   void operator+=(const DramTraffic& other) {
-    *this = {read_bytes + other.read_bytes, written_bytes + other.written_bytes, runs + other.runs};
+    *this = {read_bytes + other.read_bytes, written_bytes + other.written_bytes, runs + other.runs,
+             wasted_bytes + other.wasted_bytes};
   }
 };
 
 /// Returns the transfers' DRAM traffic. A multicast reads its data only once.
-DramTraffic dram_traffic(std::span<const Transfer* const> transfers);
+DramTraffic dram_traffic(const Architecture& arch, std::span<const Transfer* const> transfers);
 
-/// Returns the cycles from the start of an exchange with DRAM until the host link begins to stream.
-int64_t link_start_cycles(const Architecture& arch, const DramTraffic& traffic);
-/// Returns the cycles that the traffic takes over the host link, without contention for DRAM.
-int64_t link_cycles(const Architecture& arch, const DramTraffic& traffic);
-
-/// Returns the cycles from the first byte on a channel to the last.
-int64_t streaming_cycles(const Architecture& arch, const ChannelConfig& channel, int64_t bytes);
+/// Returns the cycles from DRAM's first byte to its last.
+int64_t streaming_cycles(const Architecture& arch, int64_t bytes);
 
 /// Returns the cycles that `bytes` more bytes add to a DRAM burst that already has `before` bytes.
 inline int64_t added_streaming_cycles(const Architecture& arch, int64_t before, int64_t bytes) {
-  return streaming_cycles(arch, arch.dram, before + bytes) - streaming_cycles(arch, arch.dram, before);
+  return streaming_cycles(arch, before + bytes) - streaming_cycles(arch, before);
 }
+
+/// Throws DoesNotFit if DRAM is too small for this many bytes.
+void check_dram_capacity(const Architecture& arch, int64_t bytes);
+
+/// Gives the time that traffic spends on the host link. It is zero for traffic that does not cross the link.
+struct LinkTime {
+  int64_t start_cycles = 0;      ///< These pass before DRAM gets the request.
+  int64_t streaming_cycles = 0;  ///< Both directions stream at once, and beside DRAM.
+
+  int64_t total() const { return start_cycles + streaming_cycles; }
+};
+
+LinkTime tiles_link_time(const Architecture& arch, const DramTraffic& traffic);
+LinkTime hosts_link_time(const Architecture& arch, const DramTraffic& traffic);
+
+/// Returns the cycles until the traffic has arrived, if nothing else uses DRAM.
+int64_t arrival_cycles(const Architecture& arch, const DramTraffic& traffic, const LinkTime& link);
 
 }  // namespace tilesim

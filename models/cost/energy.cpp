@@ -73,7 +73,7 @@ Joules EnergyModel::of_instruction(const Operation& operation, int64_t cycles) c
       [&](const OneOf<Cast, MatrixEpilogue, Map, Reduce, Lookup, Transform> auto&) {
         return vector_pj(operation, true);
       },
-      [](const OneOf<Sync, Transfer, Convolve, ArrayJob> auto&) -> Joules {
+      [](const OneOf<Sync, Transfer, Wait, Convolve, ArrayJob> auto&) -> Joules {
         unreachable("one tile runs the instruction");
       });
   energy[EnergyPart::control] = real(cycles) * table_.busy_tile_pj_per_cycle;
@@ -81,11 +81,10 @@ Joules EnergyModel::of_instruction(const Operation& operation, int64_t cycles) c
 }
 
 /// Each receiver of a multicast is charged as if the message were its own.
-Joules EnergyModel::of_transfer(const Transfer& transfer) const {
+Joules EnergyModel::of_transfers(int64_t delivered_bytes, int ends_in_sram) const {
   // The wire length is the mean Manhattan distance between two points on a square chip.
   const double mean_distance_mm = 2 * std::sqrt(area_mm2_) / 3;
-  const double bytes = real(delivered_bytes(transfer.descriptor));
-  const int ends_in_sram = transfer.route == Transfer::Route::between_tiles ? 2 : 1;
+  const double bytes = real(delivered_bytes);
   Joules energy;
   energy[EnergyPart::sram] = ends_in_sram * bytes * sram_pj_per_byte(arch_.tiles.sram_kib);
   energy[EnergyPart::exchange] = bytes * mean_distance_mm * table_.wire_pj_per_byte_mm;

@@ -12,9 +12,10 @@ class EnergyModel {
  public:
   explicit EnergyModel(const Architecture& arch);
 
-  /// Returns the energy of an instruction on one tile. The instruction must not be a sync or a transfer.
+  /// Returns the energy of an instruction on one tile. The instruction must be a local one.
   Joules of_instruction(const Operation& operation, int64_t cycles) const;
-  Joules of_transfer(const Transfer& transfer) const;
+  /// Transfers between tiles have two ends in SRAM, and loads and stores have one.
+  Joules of_transfers(int64_t delivered_bytes, int ends_in_sram) const;
   /// Returns the energy of the counted jobs, taking all to be like `job`. DRAM's energy is not included.
   Joules of_array(const ArrayJob& job, const ArrayCounters& counters) const;
   /// Returns DRAM, host link, host and idle energy. `host_cycles` counts cycles of the accelerators' clock.

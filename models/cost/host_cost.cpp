@@ -35,7 +35,7 @@ double arithmetic_cycles(const HostConfig& host, const Operation& operation) {
   const auto points = [](const Shape& shape) { return real(element_count(shape)); };
   return dispatch(
       operation,
-      [](const OneOf<Sync, Transfer, Matrix, ArrayJob> auto&) -> double {
+      [](const OneOf<Sync, Transfer, Wait, Matrix, ArrayJob> auto&) -> double {
         unreachable("the host's own core runs the instruction");
       },
       [](const OneOf<Fill, Copy> auto&) { return 0.0; },
@@ -101,9 +101,8 @@ HostWork host_work(const Architecture& arch, const Operation& operation) {
 
 int64_t host_cycles(const Architecture& arch, const Operation& operation) {
   const HostWork work = host_work(arch, operation);
-  const int64_t streaming =
-      streaming_cycles(arch, arch.dram, work.traffic.read_bytes + work.traffic.written_bytes);
-  return work.launch_cycles + std::max(work.busy_cycles, streaming + arch.dram_latency_cycles());
+  return work.launch_cycles +
+         std::max(work.busy_cycles, arrival_cycles(arch, work.traffic, hosts_link_time(arch, work.traffic)));
 }
 
 int64_t job_handling_cycles(const Architecture& arch) {

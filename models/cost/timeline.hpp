@@ -13,12 +13,15 @@ class Timeline {
   static constexpr int32_t exchange_track = -1;
   static constexpr int32_t host_track = -2;
   static constexpr int32_t array_track = -3;
+  static constexpr int32_t waiting_track = -4;  ///< The tiles wait for a load or a store.
+  static constexpr int32_t dram_track = -5;
 
   struct Span {
     int32_t track;
     std::string_view name;  ///< The name must be a string literal.
     int64_t start_cycle;
     int64_t cycles;
+    int64_t bytes = 0;  ///< Only DRAM's spans have bytes.
   };
 
   /// Only a few evenly spaced tiles have their spans kept, and fewer if the spans become too many.

@@ -78,7 +78,11 @@ void HostCpu::run(const Operation& operation) {
   std::vector<DramAccess> accesses;
   for (const auto& [address, bytes] : work.sources) accesses.push_back({false, address, bytes});
   accesses.push_back({true, work.result_address, work.traffic.written_bytes});
-  const int64_t arrival = cycles_of(dram.send_burst(accesses, time_of(work.launch_cycles)));
+  const LinkTime link = hosts_link_time(arch_, work.traffic);
+  const int64_t arrival =
+      std::max(work.launch_cycles + link.total(),
+               cycles_of(dram.send_burst(accesses, time_of(work.launch_cycles + link.start_cycles))));
+  counters_.link_cycles += link.total();
   const int64_t stall = std::max<int64_t>(arrival - busy, 0);
   counters_.busy_cycles += busy;
   counters_.stall_cycles += stall;

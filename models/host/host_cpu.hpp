@@ -19,7 +19,8 @@ class HostCpu : public sc_core::sc_module {
  public:
   struct Counters {
     int64_t busy_cycles = 0;
-    int64_t stall_cycles = 0;    ///< The host spent these cycles waiting for DRAM.
+    int64_t stall_cycles = 0;  ///< The host spent these cycles waiting for DRAM.
+    int64_t link_cycles = 0;
     int64_t latency_cycles = 0;  ///< This part of `stall_cycles` is DRAM's latency.
     DramTraffic traffic;
     std::optional<int64_t> wrapped_scale;

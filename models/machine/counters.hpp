@@ -12,6 +12,7 @@ namespace tilesim {
 struct SectionCounters {
   int64_t cycles = 0;
   Breakdown breakdown;  ///< The breakdown follows the critical path, so it sums to `cycles`.
+  BusyCycles busy;
   int64_t issued_macs = 0;
   double cycles_at_peak = 0;  ///< The issued MACs would take this long at their unit's peak rate.
   int64_t computing_tiles = 0;
@@ -19,6 +20,7 @@ struct SectionCounters {
   std::optional<ArrayCounters> array;    ///< It is set if the section ran a job on the array.
   DramTraffic dram;
   int64_t exchanged_bytes = 0;  ///< The exchange delivered this many bytes.
+  int64_t off_chip_bytes = 0;   ///< This many of them came from DRAM, or went there.
   Joules energy;
   // The host and the array waited this long for DRAM, whether or not other work overlapped the wait.
   int64_t dram_streaming_cycles = 0;

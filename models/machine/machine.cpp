@@ -2,7 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
+#include "isa/loops.hpp"
 #include "isa/numerics/random.hpp"
+#include "isa/verify/races.hpp"
 #include "isa/verify/verifier.hpp"
 #include "models/cost/compute_cost.hpp"
 #include "models/cost/energy.hpp"
@@ -59,16 +63,20 @@ void add_energy(const Architecture& arch, const EnergyModel& model, const Sectio
                 SectionCounters& counters) {
   const bool is_on_tiles = section.kind != Section::Kind::host;
   const int64_t dram_bytes = counters.dram.read_bytes + counters.dram.written_bytes;
-  counters.energy = model.of_the_rest(counters.cycles, counters.breakdown[Activity::host], dram_bytes,
-                                      is_on_tiles ? dram_bytes : 0);
+  const int64_t arrays_bytes =
+      counters.array ? std::accumulate(counters.array->bytes.begin(), counters.array->bytes.end(), int64_t{0})
+                     : 0;
+  const int64_t link_bytes = counters.busy.host_link > 0 ? dram_bytes - arrays_bytes : 0;
+  counters.energy =
+      model.of_the_rest(counters.cycles, counters.breakdown[Activity::host], dram_bytes, link_bytes);
+  counters.energy.add(model.of_transfers(counters.exchanged_bytes - counters.off_chip_bytes, 2));
+  counters.energy.add(model.of_transfers(counters.off_chip_bytes, 1));
   const ArrayJob* job = nullptr;
-  for (const auto& [operation, tiles, line] : section.instructions) {
-    if (const auto* transfer = std::get_if<Transfer>(&operation)) {
-      counters.exchanged_bytes = checked_add(counters.exchanged_bytes, delivered_bytes(transfer->descriptor));
-      counters.energy.add(model.of_transfer(*transfer));
-    } else if (is_on_tiles && !std::holds_alternative<Sync>(operation)) {
+  for (const Instruction& instruction : section.instructions) {
+    const Operation& operation = instruction.operation;
+    if (is_on_tiles && is_local(operation)) {
       counters.energy.add(model.of_instruction(operation, instruction_cycles(arch.tiles, operation)),
-                          real(std::ssize(tiles)));
+                          real(std::ssize(instruction.tiles)));
     } else if (job == nullptr) {
       job = std::get_if<ArrayJob>(&operation);
     }
@@ -87,6 +95,8 @@ struct Machine::Parts {
   HostCpu host;
   std::optional<TileChip> chip;
   std::unique_ptr<ArrayModule> accelerator;
+  RaceDetector races;
+  Timeline* timeline = nullptr;
   uint64_t random_key = 0;  ///< Each section derives its key from the previous one.
 
   Parts(Architecture architecture, bool timing_only, const CosimOptions& cosim)
@@ -110,10 +120,10 @@ struct Machine::Parts {
 
   MemoryLimits limits() const { return {arch.tiles.count, arch.tiles.sram_bytes(), dram.size()}; }
 
-  SectionCounters run_in_lockstep(const Section& section, int64_t data_bytes) {
+  SectionCounters run_in_lockstep(const Section& section) {
     const bool is_on_host = section.kind == Section::Kind::host;
     try {
-      return is_on_host ? run_on_host(section) : chip.value().run(section, data_bytes, random_key);
+      return is_on_host ? run_on_host(section) : chip.value().run(section, random_key);
     } catch (const Mismatch& mismatch) {
       ++cosim_counts.compared;
       ++cosim_counts.mismatches;
@@ -137,6 +147,14 @@ struct Machine::Parts {
     counters.breakdown[Activity::memory] = cpu.stall_cycles;
     counters.breakdown[Activity::host] = cpu.busy_cycles;
     if (array.jobs > 0) add_array_counters(arch.array, array, counters);
+    const int64_t bytes = counters.dram.read_bytes + counters.dram.written_bytes;
+    counters.busy = {.compute = counters.breakdown[Activity::compute],
+                     .dram = std::min(streaming_cycles(arch, bytes), counters.cycles),
+                     .host_link = cpu.link_cycles};
+    // The array's bursts are too many to show, so one span stands for all that the operator reads and writes.
+    if (timeline != nullptr) {
+      timeline->add({Timeline::dram_track, "read and write", start_cycle, counters.busy.dram, bytes});
+    }
     return counters;
   }
 };
@@ -148,7 +166,10 @@ Machine::Machine(const Architecture& arch, bool timing_only, const CosimOptions&
 
 Machine::~Machine() = default;
 
-void Machine::resize_dram(int64_t bytes) { parts_->dram.resize(bytes); }
+void Machine::resize_dram(int64_t bytes) {
+  check_dram_capacity(parts_->arch, bytes);
+  parts_->dram.resize(bytes);
+}
 
 std::span<std::byte> Machine::dram() {
   return {parts_->dram.contents(), static_cast<size_t>(parts_->dram.size())};
@@ -156,14 +177,24 @@ std::span<std::byte> Machine::dram() {
 
 void Machine::restart(uint64_t random_key) {
   parts_->random_key = random_key;
+  parts_->races = {};
   if (parts_->chip) parts_->chip->unload();
 }
 
-SectionCounters Machine::run(const Section& section) {
+SectionCounters Machine::run(const Section& looped) {
+  std::optional<Section> copy;
+  if (has_loops(looped.instructions))
+    copy = {looped.kind, looped.name, unrolled(looped.instructions), {}, looped.file};
+  const Section& section = copy ? *copy : looped;
   const int64_t data_bytes = verify(section, parts_->limits());
+  parts_->races.check(section);
   if (section.instructions.empty()) return {};
+  if (section.kind != Section::Kind::host) {
+    check_supported(section, parts_->arch.tiles);
+    parts_->chip.value().load(looped, data_bytes);
+  }
   parts_->random_key = random_bits(parts_->random_key, 0);
-  SectionCounters counters = parts_->run_in_lockstep(section, data_bytes);
+  SectionCounters counters = parts_->run_in_lockstep(section);
   add_energy(parts_->arch, parts_->energy, section, counters);
   ensure(counters.breakdown.total() == counters.cycles, "the critical path is as long as the kernel's time");
   return counters;
@@ -171,14 +202,16 @@ SectionCounters Machine::run(const Section& section) {
 
 void Machine::read_result(const Section& section, size_t index, std::span<std::byte> result) {
   verify_result(section, index, parts_->limits(), std::ssize(result));
+  const Transfer& read = section.results.at(index);
   const Memories memories =
-      section.kind == Section::Kind::host ? Memories{parts_->dram.contents()} : parts_->chip.value().sram();
-  deliver(section.results.at(index), memories, {result.data()});
+      read.is_in_dram(Side::source) ? Memories{parts_->dram.contents()} : parts_->chip.value().sram();
+  deliver(read.descriptor, memories, {result.data()});
 }
 
 int64_t Machine::peak_tile_bytes() const { return parts_->chip ? parts_->chip->peak_tile_bytes() : 0; }
 
 void Machine::record_to(Timeline* timeline) {
+  parts_->timeline = timeline;
   parts_->host.record_to(timeline);
   if (parts_->chip) parts_->chip->record_to(timeline);
 }

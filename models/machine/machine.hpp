@@ -24,7 +24,7 @@ class Machine {
 
   bool is_timing_only() const { return timing_only_; }
 
-  /// Discards DRAM's contents. The resized memory is all zeros.
+  /// Discards DRAM's contents. The resized memory is all zeros. Throws DoesNotFit beyond its capacity.
   void resize_dram(int64_t bytes);
   std::span<std::byte> dram();
 
@@ -33,7 +33,7 @@ class Machine {
   void restart(uint64_t random_key);
 
   /// Verifies the section and runs it to its end. After an Error, the machine cannot be used again.
-  SectionCounters run(const Section& section);
+  SectionCounters run(const Section& looped);
 
   /// Reads a result of the section that ran last. Like a debugger's read, this takes no simulated time.
   void read_result(const Section& section, size_t index, std::span<std::byte> result);

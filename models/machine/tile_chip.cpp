@@ -39,7 +39,7 @@ TileChip::TileChip(const Architecture& arch, Dram& dram, bool timing_only, Arith
       barrier_("barrier", running_, arch, datapath_),
       exchange_("exchange", running_, arch, datapath_),
       dma_("dma", running_, arch, datapath_),
-      code_bytes_(arch.tiles.count) {
+      code_(arch.tiles.count) {
   dma_.dram.socket.bind(dram.socket);
   for (TileId id = 0; id < arch.tiles.count; ++id) {
     engines_.tiles.push_back(
@@ -47,43 +47,45 @@ TileChip::TileChip(const Architecture& arch, Dram& dram, bool timing_only, Arith
   }
 }
 
-SectionCounters TileChip::run(const Section& section, int64_t data_bytes, uint64_t random_key) {
-  data_bytes_ = std::max(data_bytes_, data_bytes);
+SectionCounters TileChip::run(const Section& section, uint64_t random_key) {
   running_ = {&section, current_cycle(), running_.timeline};
   schedule_.start(section, arch_.tiles, engines_);
-  load_code(section);
   datapath_.begin(section, random_key);
   run_systemc_kernel();
   datapath_.drain();
   datapath_.rethrow_fault();
   check_for_deadlock(section);
 
+  const TransferCounters off_chip = dma_.take_counters();
+  TransferCounters all = exchange_.take_counters();
+  all += off_chip;
   SectionCounters counters{.cycles = current_cycle() - running_.start_cycle,
+                           .busy = all.busy,
                            .wrapped_scale = datapath_.wrapped_scale(),
-                           .dram = dma_.take_traffic()};
+                           .dram = all.dram,
+                           .exchanged_bytes = all.delivered_bytes,
+                           .off_chip_bytes = off_chip.delivered_bytes};
   const auto earlier = [](const Engine* a, const Engine* b) { return a->path().total() < b->path().total(); };
   counters.breakdown = (*std::max_element(engines_.tiles.begin(), engines_.tiles.end(), earlier))->path();
+  counters.busy.compute = counters.breakdown[Activity::compute] + counters.breakdown[Activity::rearrange];
   count_issued_work(section, schedule_, arch_.tiles, counters);
   return counters;
 }
 
 void TileChip::unload() {
   data_bytes_ = 0;
-  std::fill(code_bytes_.begin(), code_bytes_.end(), 0);
+  code_ = CodeStore(arch_.tiles.count);
 }
 
-int64_t TileChip::most_code_bytes() const {
-  return *std::max_element(code_bytes_.begin(), code_bytes_.end());
-}
-
-/// The code of every section stays in SRAM, above the data.
-void TileChip::load_code(const Section& section) {
-  const std::vector<int64_t> added = section_cost(arch_, section.instructions).code_bytes;
-  std::transform(added.begin(), added.end(), code_bytes_.begin(), code_bytes_.begin(), std::plus());
+/// The code of every operator stays in SRAM, above the data. The host drives the other sections.
+void TileChip::load(const Section& section, int64_t data_bytes) {
+  data_bytes_ = std::max(data_bytes_, data_bytes);
+  if (section.is_operator())
+    code_.add(section.instructions, section_cost(arch_, section.instructions).code_bytes);
   if (peak_tile_bytes() <= arch_.tiles.sram_bytes()) return;
   throw DoesNotFit(fmt::format(
       "the program does not fit: with {} a tile needs {} bytes and has {} (data {}, code {}, runtime {})",
-      describe_section(section), peak_tile_bytes(), arch_.tiles.sram_bytes(), data_bytes_, most_code_bytes(),
+      describe_section(section), peak_tile_bytes(), arch_.tiles.sram_bytes(), data_bytes_, code_.most_bytes(),
       arch_.tiles.runtime_bytes));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/cost/code_store.hpp"
 #include "models/machine/counters.hpp"
 #include "models/memory/dram.hpp"
 #include "models/tile/schedule.hpp"
@@ -11,19 +12,19 @@ class TileChip {
  public:
   TileChip(const Architecture& arch, Dram& dram, bool timing_only, ArithmeticUnits& rtl);
 
-  /// The section must have passed the verifier. `data_bytes` is the SRAM that its data need.
-  SectionCounters run(const Section& section, int64_t data_bytes, uint64_t random_key);
+  /// Makes room for the section's code, and for `data_bytes` of data. Throws DoesNotFit.
+  void load(const Section& section, int64_t data_bytes);
+  /// The section must be unrolled, and have passed the verifier.
+  SectionCounters run(const Section& section, uint64_t random_key);
   void record_to(Timeline* timeline) { running_.timeline = timeline; }
-  const std::vector<int64_t>& code_bytes() const { return code_bytes_; }
+  const std::vector<int64_t>& code_bytes() const { return code_.bytes(); }
 
   /// Frees the SRAM that the sections so far took.
   void unload();
   Memories sram() const { return datapath_.sram(); }
-  int64_t peak_tile_bytes() const { return data_bytes_ + most_code_bytes() + arch_.tiles.runtime_bytes; }
+  int64_t peak_tile_bytes() const { return data_bytes_ + code_.most_bytes() + arch_.tiles.runtime_bytes; }
 
  private:
-  int64_t most_code_bytes() const;
-  void load_code(const Section& section);
   void check_for_deadlock(const Section& section) const;
 
   const Architecture& arch_;
@@ -36,7 +37,7 @@ class TileChip {
   /// The tiles are never destroyed, because SystemC would search its list of all modules once per tile.
   Schedule::Engines engines_{{}, &barrier_, &exchange_, &dma_};
   int64_t data_bytes_ = 0;
-  std::vector<int64_t> code_bytes_;
+  CodeStore code_;
 };
 
 }  // namespace tilesim

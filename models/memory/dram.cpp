@@ -55,7 +55,7 @@ void Dram::b_transport(int /*initiator*/, tlm::tlm_generic_payload& payload, sc_
   move_data(payload, burst, contents());
   const int64_t cycles = burst != nullptr
                              ? added_streaming_cycles(arch_, burst->bytes_before, burst->access.bus_bytes)
-                             : streaming_cycles(arch_, arch_.dram, payload.get_data_length());
+                             : streaming_cycles(arch_, payload.get_data_length());
   const sc_core::sc_time& now = sc_core::sc_time_stamp();
   busy_until_ = std::max(busy_until_, now + delay) + time_of(cycles);
   delay = busy_until_ - now + time_of(arch_.dram_latency_cycles());

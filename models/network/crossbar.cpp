@@ -30,6 +30,7 @@ class Crossbar : public Network {
 
   ExchangeCost cost(std::span<const Transfer* const> transfers) const override {
     ExchangeCost total{.descriptors = std::vector<int64_t>(tile_count_)};
+    const int64_t each_message = message_cycles();
     for (const Side side : {Side::source, Side::destination}) {
       std::vector<int64_t> busy_cycles(tile_count_);
       for (const Transfer* transfer : transfers) {
@@ -38,7 +39,7 @@ class Crossbar : public Network {
             side == Side::destination && config_.pairs_share_a_bus && goes_to_pairs(transfer->descriptor);
         for (const PortLoad& load : port_loads(transfer->descriptor, side,
                                                [&](int64_t bytes) { return run_cycles(bytes, to_pairs); })) {
-          busy_cycles[load.tile] += load.weight + load.messages * message_cycles();
+          busy_cycles[load.tile] += load.weight + load.messages * each_message;
           total.descriptors[load.tile] += load.messages;
         }
       }

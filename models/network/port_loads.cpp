@@ -31,7 +31,9 @@ RunAxes run_axes_of(const TransferDescriptor& descriptor) {
 
 std::vector<Piece> without_multicast_copies(std::vector<Piece> pieces) {
   const auto sent = [](const Piece& piece) { return std::tie(piece.source, piece.count); };
-  std::sort(pieces.begin(), pieces.end(), [&](const Piece& a, const Piece& b) { return sent(a) < sent(b); });
+  const auto by_source = [&](const Piece& a, const Piece& b) { return sent(a) < sent(b); };
+  if (!std::is_sorted(pieces.begin(), pieces.end(), by_source))
+    std::sort(pieces.begin(), pieces.end(), by_source);
   const auto same = [&](const Piece& a, const Piece& b) { return sent(a) == sent(b); };
   pieces.erase(std::unique(pieces.begin(), pieces.end(), same), pieces.end());
   return pieces;
@@ -48,6 +50,7 @@ std::vector<PortLoad> axis_loads(const TransferAxis& axis, Side side, const Weig
     std::sort(pieces.begin(), pieces.end(), by_tile);
   }
   std::vector<PortLoad> loads;
+  loads.reserve(pieces.size());
   for (const Piece& piece : pieces) {
     const int64_t tile = place_on(side, piece).tile;
     if (loads.empty() || loads.back().tile != tile) loads.push_back({tile, 0, 0});
@@ -62,22 +65,28 @@ std::vector<PortLoad> axis_loads(const TransferAxis& axis, Side side, const Weig
 std::vector<PortLoad> port_loads(const TransferDescriptor& descriptor, Side side,
                                  const std::function<int64_t(int64_t)>& run_weight) {
   const RunAxes runs = run_axes_of(descriptor);
-  std::vector<PortLoad> loads{
-      {0, runs.outermost == descriptor.axes.size() ? run_weight(runs.inner_bytes) : 1, 1}};
-  std::vector<PortLoad> next;
+  std::vector<std::vector<PortLoad>> factors;
+  size_t count = 1;
   for (size_t index = 0; index < descriptor.axes.size(); ++index) {
-    const std::vector<PortLoad> factors = axis_loads(descriptor.axes[index], side, [&](int64_t count) {
-      if (index == runs.outermost) return run_weight(count * runs.inner_bytes);
-      return index < runs.outermost ? count : 1;
-    });
-    next.clear();
-    next.reserve(loads.size() * factors.size());
-    for (const PortLoad& a : loads) {
-      for (const PortLoad& b : factors) {
-        next.push_back({a.tile + b.tile, a.weight * b.weight, a.messages * b.messages});
-      }
+    factors.push_back(axis_loads(descriptor.axes[index], side, [&](int64_t steps) {
+      if (index == runs.outermost) return run_weight(steps * runs.inner_bytes);
+      return index < runs.outermost ? steps : 1;
+    }));
+    count *= factors.back().size();
+  }
+  // Taking the shortest lists first keeps the partial products few.
+  std::sort(factors.begin(), factors.end(), [](const auto& a, const auto& b) { return a.size() < b.size(); });
+  std::vector<PortLoad> loads(count);
+  loads.front() = {0, runs.outermost == descriptor.axes.size() ? run_weight(runs.inner_bytes) : 1, 1};
+  size_t filled = 1;
+  for (const std::vector<PortLoad>& list : factors) {
+    for (size_t index = list.size(); index-- > 0;) {
+      std::transform(loads.begin(), loads.begin() + filled, loads.begin() + index * filled,
+                     [b = list[index]](const PortLoad& a) {
+                       return PortLoad{a.tile + b.tile, a.weight * b.weight, a.messages * b.messages};
+                     });
     }
-    loads.swap(next);
+    filled *= list.size();
   }
   return loads;
 }

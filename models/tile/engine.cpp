@@ -28,13 +28,15 @@ std::optional<size_t> Engine::unfinished_instruction() const {
 
 void Engine::spend(Activity activity, int64_t cycles, std::string_view name) {
   book(activity, cycles, name);
-  occupy(cycles);
+  cycles_ahead_ += cycles;
+}
+
+void Engine::record(const Timeline::Span& span) const {
+  if (running_.timeline != nullptr) running_.timeline->add(span);
 }
 
 void Engine::book(Activity activity, int64_t cycles, std::string_view name) {
-  if (running_.timeline != nullptr) {
-    running_.timeline->add({track_, name, running_.start_cycle + path_.total(), cycles});
-  }
+  record({track_, name, running_.start_cycle + path_.total(), cycles});
   path_[activity] += cycles;
 }
 

@@ -61,8 +61,8 @@ class Engine : public sc_core::sc_module {
   const Section& section() const { return *running_.section; }
   /// Keeps the engine busy, on the critical path and on its track of the timeline.
   void spend(Activity activity, int64_t cycles, std::string_view name);
-  /// Keeps the engine busy in parallel with others. Only the time beyond its next awaited event counts.
-  void occupy(int64_t cycles) { cycles_ahead_ += cycles; }
+  /// Adds a span to another track of the timeline.
+  void record(const Timeline::Span& span) const;
 
  private:
   void advance();

@@ -1,7 +1,9 @@
-// A chip of tiles has a compute engine for each tile, one barrier, one exchange engine and one DMA engine.
+// A chip of tiles has a compute engine for each tile, one barrier, one exchange engine, and the DMA.
 #pragma once
 
-#include "models/cost/dram_cost.hpp"
+#include <map>
+
+#include "models/cost/dma_queue.hpp"
 #include "models/memory/dram_port.hpp"
 #include "models/network/network.hpp"
 #include "models/tile/datapath.hpp"
@@ -29,6 +31,18 @@ class ComputeEngine : public Engine {
   TileId tile_;
   const std::vector<DecodedInstruction>& decoded_;
   Datapath& datapath_;
+};
+
+struct TransferCounters {
+  BusyCycles busy;
+  DramTraffic dram;
+  int64_t delivered_bytes = 0;
+
+  void operator+=(const TransferCounters& other) {
+    busy += other.busy;
+    dram += other.dram;
+    delivered_bytes = checked_add(delivered_bytes, other.delivered_bytes);
+  }
 };
 
 // The next three engines all run each sync, and each does its part of the transfers that follow the sync.
@@ -64,31 +78,55 @@ class ExchangeEngine : public Engine {
         network_(network_of(arch)),
         datapath_(datapath) {}
 
+  /// Returns the work since the last call.
+  TransferCounters take_counters() { return std::exchange(counters_, {}); }
+
  private:
   bool run(uint32_t sync) override;
 
   std::unique_ptr<const Network> network_;
   Datapath& datapath_;
+  TransferCounters counters_;
 };
 
-/// The DMA engine reads and writes DRAM over the host link, in both directions at once.
+/// The DMA reads and writes DRAM. Within an exchange it holds the tiles. A transfer with a tag only reserves
+/// its time, and the tiles lose what is left of that time when they wait for the tag.
 class DmaEngine : public Engine {
  public:
   DramPort dram;
 
   DmaEngine(const sc_core::sc_module_name& name, const RunningSection& running, const Architecture& arch,
             Datapath& datapath)
-      : Engine(name, running, Activity::memory, Timeline::exchange_track), arch_(arch), datapath_(datapath) {}
+      : Engine(name, running, Activity::memory, Timeline::waiting_track),
+        arch_(arch),
+        network_(network_of(arch)),
+        datapath_(datapath),
+        reservations_(arch) {}
 
-  /// Returns the DRAM traffic since the last call.
-  DramTraffic take_traffic() { return std::exchange(total_, {}); }
+  /// Returns the work since the last call. A transfer with a tag counts at its wait, and so a prefetch counts
+  /// for the operator that needs it.
+  TransferCounters take_counters() { return std::exchange(counters_, {}); }
 
  private:
-  bool run(uint32_t sync) override;
+  struct InFlight {
+    DmaQueue::Completion completion;
+    TransferCounters counters;
+  };
+
+  bool run(uint32_t instruction) override;
+  void run_exchange(uint32_t sync);
+  void start_transfer(const Transfer& transfer);
+  void wait_for(int64_t tag);
+  /// Moves the data, and counts the work. Returns the cycle in which DRAM's last byte arrives.
+  int64_t access_dram(std::span<const Transfer* const> transfers, int64_t request_cycle,
+                      TransferCounters& counters);
 
   const Architecture& arch_;
+  std::unique_ptr<const Network> network_;
   Datapath& datapath_;
-  DramTraffic total_;
+  DmaQueue reservations_;
+  std::map<int64_t, InFlight> in_flight_by_tag_;
+  TransferCounters counters_;
 };
 
 }  // namespace tilesim

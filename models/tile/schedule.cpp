@@ -10,7 +10,7 @@ namespace {
 Activity activity_of(const Operation& operation) {
   return dispatch(
       operation, [](const Sync&) { return Activity::sync; },
-      [](const Transfer&) { return Activity::exchange; },
+      [](const Transfer&) { return Activity::exchange; }, [](const Wait&) { return Activity::memory; },
       [](const OneOf<Fill, Copy> auto&) { return Activity::rearrange; },
       [](const OneOf<Cast, MatrixEpilogue, Map, Reduce, Lookup, Transform, Matrix> auto&) {
         return Activity::compute;
@@ -20,8 +20,12 @@ Activity activity_of(const Operation& operation) {
       });
 }
 
-void check_supported(const Section& section, size_t index, const TileConfig& tiles) {
+void check_instruction(const Section& section, size_t index, const TileConfig& tiles) {
   const Instruction& instruction = section.instructions[index];
+  if (as_dma(instruction.operation) != nullptr && tiles.dma_engines == 0) {
+    raise_fault(section, index, 0,
+                "illegal instruction: a transfer has a tag, and the tiles have no DMA engine");
+  }
   const auto* matrix = std::get_if<Matrix>(&instruction.operation);
   if (matrix == nullptr || mode_of(tiles, *matrix) != nullptr) return;
   raise_fault(section, index, instruction.tiles.front(),
@@ -31,7 +35,17 @@ void check_supported(const Section& section, size_t index, const TileConfig& til
                           matrix->partials_format->name, matrix->block_inputs, matrix->block_outputs));
 }
 
+void submit(Engine* engine, std::initializer_list<QueueEntry> entries) {
+  for (const QueueEntry& entry : entries) engine->push(entry);
+  engine->start();
+}
+
 }  // namespace
+
+void check_supported(const Section& section, const TileConfig& tiles) {
+  for (size_t index = 0; index < section.instructions.size(); ++index)
+    check_instruction(section, index, tiles);
+}
 
 void Schedule::start(const Section& section, const TileConfig& tiles, const Engines& engines) {
   decoded_.clear();
@@ -39,11 +53,14 @@ void Schedule::start(const Section& section, const TileConfig& tiles, const Engi
   for (Engine* engine : engines.tiles) engine->clear();
   for (Engine* engine : {engines.barrier, engines.exchange, engines.dma}) engine->clear();
   for (uint32_t index = 0; index < section.instructions.size(); ++index) {
-    check_supported(section, index, tiles);
-    const auto& [operation, runners, line] = section.instructions[index];
+    const Operation& operation = section.instructions[index].operation;
+    const TileSet& runners = section.instructions[index].tiles;
     decoded_.push_back({activity_of(operation), instruction_cycles(tiles, operation), mnemonic(operation)});
     if (std::holds_alternative<Sync>(operation)) {
       add_sync(index, runners, engines);
+    } else if (const bool waits = std::holds_alternative<Wait>(operation);
+               waits || as_dma(operation) != nullptr) {
+      add_dma_command(index, waits, engines);
     } else {
       for (const TileId tile : runners) engines.tiles[tile]->push({QueueEntry::Kind::run, index});
     }
@@ -52,28 +69,37 @@ void Schedule::start(const Section& section, const TileConfig& tiles, const Engi
 }
 
 /// As on an IPU, a sync is bulk-synchronous: the transfers wait for all the sync's tiles, and those tiles
-/// wait for all the transfers.
+/// wait for all the transfers. The slower of the exchange and the DMA is on the critical path.
 void Schedule::add_sync(uint32_t sync, const TileSet& tiles, const Engines& engines) {
+  using enum QueueEntry::Kind;
   Event* arrived = &events_.emplace_back(Event{std::ssize(tiles)});
   Event* opened = &events_.emplace_back();
-  Event* ports_idle = &events_.emplace_back();
-  Event* closed = &events_.emplace_back();
-  const QueueEntry run{QueueEntry::Kind::run, sync};
-  const auto signal = [sync](Event* event) { return QueueEntry{QueueEntry::Kind::signal, sync, event}; };
-  const auto wait = [sync](Event* event) { return QueueEntry{QueueEntry::Kind::wait, sync, event}; };
+  Event* closed = &events_.emplace_back(Event{2});
   for (const TileId tile : tiles) {
-    engines.tiles[tile]->push(signal(arrived));
-    engines.tiles[tile]->push(wait(closed));
+    engines.tiles[tile]->push({signal, sync, arrived});
+    engines.tiles[tile]->push({wait, sync, closed});
   }
   // Groups of tiles that sync on their own take turns in the order in which they arrive.
   arrived->on_happening = [=, &engines] {
-    const auto submit = [](Engine* engine, std::initializer_list<QueueEntry> entries) {
-      for (const QueueEntry& entry : entries) engine->push(entry);
-      engine->start();
-    };
-    submit(engines.barrier, {wait(arrived), run, signal(opened), wait(closed)});
-    submit(engines.exchange, {wait(opened), run, signal(ports_idle)});
-    submit(engines.dma, {wait(opened), run, wait(ports_idle), signal(closed)});
+    submit(engines.barrier,
+           {{wait, sync, arrived}, {run, sync}, {signal, sync, opened}, {wait, sync, closed}});
+    for (Engine* engine : {engines.exchange, engines.dma}) {
+      submit(engine, {{wait, sync, opened}, {run, sync}, {signal, sync, closed}});
+    }
+  };
+}
+
+/// The DMA runs a command once all tiles have reached it. Only a wait holds the tiles until then.
+void Schedule::add_dma_command(uint32_t index, bool holds_tiles, const Engines& engines) {
+  using enum QueueEntry::Kind;
+  Event* arrived = &events_.emplace_back(Event{std::ssize(engines.tiles)});
+  Event* done = &events_.emplace_back();
+  for (Engine* tile : engines.tiles) {
+    tile->push({signal, index, arrived});
+    if (holds_tiles) tile->push({wait, index, done});
+  }
+  arrived->on_happening = [=, &engines] {
+    submit(engines.dma, {{wait, index, arrived}, {run, index}, {signal, index, done}});
   };
 }
 

@@ -6,6 +6,9 @@
 
 namespace tilesim {
 
+/// Faults on an instruction that the tiles do not support.
+void check_supported(const Section& section, const TileConfig& tiles);
+
 /// Turns a section's instructions into entries of the engines' queues, and so decides what waits for what.
 class Schedule {
  public:
@@ -18,12 +21,12 @@ class Schedule {
 
   const std::vector<DecodedInstruction>& decoded() const { return decoded_; }
 
-  /// Fills the engines' queues, and starts them. Faults on a matrix instruction that the tiles do not
-  /// support.
+  /// Fills the engines' queues, and starts them. The section must have passed check_supported().
   void start(const Section& section, const TileConfig& tiles, const Engines& engines);
 
  private:
   void add_sync(uint32_t sync, const TileSet& tiles, const Engines& engines);
+  void add_dma_command(uint32_t index, bool holds_tiles, const Engines& engines);
 
   std::vector<DecodedInstruction> decoded_;
   std::deque<Event> events_;

@@ -1,6 +1,7 @@
 #include "sim/analysis/footprint.hpp"
 
 #include "isa/accesses.hpp"
+#include "isa/loops.hpp"
 
 namespace tilesim {
 
@@ -26,7 +27,7 @@ void Footprint::mark_messages(const TransferDescriptor& descriptor, size_t axis,
 
 void Footprint::add(const Section& section) {
   if (section.kind == Section::Kind::host) return;
-  for (const Instruction& instruction : section.instructions) {
+  for (const Instruction& instruction : unrolled(section.instructions)) {
     if (const auto* transfer = std::get_if<Transfer>(&instruction.operation)) {
       const TransferDescriptor& descriptor = transfer->descriptor;
       if (!transfer->is_in_dram(Side::destination)) {
@@ -34,7 +35,7 @@ void Footprint::add(const Section& section) {
                       {descriptor.destination_address.offset,
                        descriptor.destination_address.offset + descriptor.element_bytes});
       }
-    } else if (!std::holds_alternative<Sync>(instruction.operation)) {
+    } else if (is_local(instruction.operation)) {
       const ByteRange written = accesses_of(instruction.operation).written.bytes();
       for (const TileId tile : instruction.tiles) mark(tile, written);
     }

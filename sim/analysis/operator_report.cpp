@@ -32,6 +32,7 @@ Performance performance_of(const SectionCounters& counters, int64_t macs, int64_
       products < counters.issued_macs ? real(products) / real(counters.issued_macs) : 1;
   return {.cycles = counters.cycles,
           .breakdown = counters.breakdown,
+          .busy = counters.busy,
           .macs = macs,
           .issued_macs = counters.issued_macs,
           // Padding that crops a transposed convolution's output leaves fewer MACs than the algorithm has.

@@ -8,8 +8,18 @@
 #include "sim/cli/commands.hpp"
 #include "support/files.hpp"
 #include "support/yaml.hpp"
+#include "workloads/import/yaml/tensors.hpp"
 
 namespace tilesim {
+namespace {
+
+std::optional<Memory> read_weights_memory(const Arguments& arguments) {
+  const std::optional<std::string> name = arguments.text("weights-in");
+  if (!name) return std::nullopt;
+  return read_memory({Yaml::Kind::scalar, "weights-in", Arguments::location("weights-in"), *name});
+}
+
+}  // namespace
 
 Flag define_flag() {
   return {"define", "FILE", "know the formats under this YAML file's 'formats' key", true};
@@ -60,6 +70,7 @@ std::vector<Flag> run_flags() {
         {"threads", "N", "host threads (default: all cores); results do not depend on it"},
         {"seed", "N", "for tensors without given values, and for stochastic rounding (default: 0)"},
         {"batch", "N", "the first axis of the inputs"},
+        {"weights-in", "MEMORY", "sram or dram: where the constants are at the start (default: as they fit)"},
         {"input", "[NAME=]FILE.npy", "values for a tensor; without names, for the inputs in order", true}},
        rtl_flags()});
 }
@@ -101,7 +112,8 @@ RunOptions read_run_flags(const Arguments& arguments) {
           .seed = read_seed(arguments),
           .inputs = arguments.all("input"),
           .batch = arguments.integer("batch", 1, most_tensor_elements),
-          .cosim = read_rtl_flags(arguments)};
+          .cosim = read_rtl_flags(arguments),
+          .weights_memory = read_weights_memory(arguments)};
 }
 
 ConversionOptions read_conversion_flags(const Arguments& arguments) {

@@ -37,6 +37,7 @@ Value blank_operand(const Graph& graph, ValueId id, const Format& format) {
           .type = {&format, value.type.shape},
           .role = role == Role::result ? Role::input : role,
           .location = value.location,
+          .memory = value.memory ? value.memory : graph.values[graph.cast_origin(id)].memory,
           .distribution = {Distribution::Kind::constant, 0, 0}};
 }
 
@@ -177,7 +178,9 @@ void Layers::convert_operands(const Operator& op, const Format& format, Graph& l
 
 Graph Layers::isolated(size_t operator_index, const Variant& variant) const {
   const Operator& op = graph_.operators[operator_index];
-  Graph layer{.name = op.name, .check_log2_scale = graph_.check_log2_scale};
+  Graph layer{.name = op.name,
+              .check_log2_scale = graph_.check_log2_scale,
+              .constants_memory = graph_.constants_memory};
   Operator copy = op;
   apply_variant(graph_, variant, copy);
   if (variant.format != nullptr) convert_operands(op, *variant.format, layer, copy);
@@ -197,6 +200,7 @@ Graph Layers::isolated(size_t operator_index, const Variant& variant) const {
   }
   append(layer, std::move(copy));
   layer.outputs = layer.operators.front().results;
+  for (const ValueId id : layer.outputs) layer.values[id].memory = graph_.values[op.result()].memory;
   return layer;
 }
 

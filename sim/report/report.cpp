@@ -15,6 +15,7 @@ double Performance::utilization() const {
 Performance& Performance::operator+=(const Performance& other) {
   cycles += other.cycles;
   breakdown += other.breakdown;
+  busy += other.busy;
   macs = checked_add(macs, other.macs);
   issued_macs = checked_add(issued_macs, other.issued_macs);
   useful_macs = checked_add(useful_macs, other.useful_macs);

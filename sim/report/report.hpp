@@ -22,6 +22,7 @@ namespace tilesim {
 struct Performance {
   int64_t cycles = 0;
   Breakdown breakdown;
+  BusyCycles busy;
   int64_t macs = 0;
   int64_t issued_macs = 0;
   int64_t useful_macs = 0;   ///< Useful MACs are those of the algorithm that ran.

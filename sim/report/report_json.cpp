@@ -40,6 +40,8 @@ void add_performance(Json& json, const Performance& performance) {
   for (size_t i = 0; i < activity_names.size(); ++i) {
     json["breakdown"][std::string(activity_names.at(i))] = performance.breakdown.cycles.at(i);
   }
+  const BusyCycles& busy = performance.busy;
+  json["busy"] = {{"compute", busy.compute}, {"exchange", busy.exchange}, {"dram", busy.dram}};
 }
 
 void add_error(Json& json, const ErrorMeasures& error) {
@@ -119,6 +121,7 @@ void add_decision(Json& json, const Decision& decision) {
   if (decision.blocks) json["plan"] = plan_json(*decision.blocks);
   json["estimated_cycles"] = decision.estimated_cycles;
   if (!decision.streamed.empty()) json["streamed"] = decision.streamed;
+  if (!decision.spilled.empty()) json["spilled"] = decision.spilled;
   if (!decision.assignment.fallback.empty()) json["fallback"] = decision.assignment.fallback;
   for (size_t unit = 0; unit < unit_names.size(); ++unit) {
     const std::optional<int64_t> cycles = decision.assignment.estimates.at(unit);

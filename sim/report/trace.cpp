@@ -9,10 +9,11 @@
 namespace tilesim {
 namespace {
 
-constexpr int32_t operator_track = -4;
+constexpr int32_t operator_track = -6;
 
 std::string track_name(int32_t track) {
-  constexpr std::array names{"barrier and exchange", "host", "array", "operators"};
+  constexpr std::array names{"barrier and exchange", "host", "array",
+                             "waiting for DRAM",     "DRAM", "operators"};
   return track < 0 ? names.at(-1 - track) : fmt::format("tile {}", track);
 }
 
@@ -29,11 +30,13 @@ std::string span_event(const Timeline::Span& span, double clock_mhz) {
   // Perfetto keeps whole nanoseconds, and drops a span that rounding makes overlap the one before.
   const auto nanoseconds = [&](int64_t cycle) { return std::round(1000 * real(cycle) / clock_mhz); };
   const double start = nanoseconds(span.start_cycle);
+  Json figures{{"cycles", span.cycles}};
+  if (span.bytes > 0) figures["bytes"] = span.bytes;
   return event_text({{"ph", "X"},
                      {"name", span.name},
                      {"ts", start / 1000},
                      {"dur", (nanoseconds(span.start_cycle + span.cycles) - start) / 1000},
-                     {"args", {{"cycles", span.cycles}}}},
+                     {"args", figures}},
                     span.track);
 }
 

@@ -25,6 +25,7 @@ struct RunOptions {
   bool diagnoses = false;
   bool profiles = false;
   CosimOptions cosim;
+  std::optional<Memory> weights_memory;
   std::optional<std::string> save_folder;
   bool save_all = false;
   std::optional<std::string> dump_program;

@@ -40,7 +40,7 @@ struct Trial {
 /// Returns none if the graph does not fit.
 std::optional<Trial> try_compiling(Graph graph, const PassContext& context, PlanCache& cache) try {
   run_passes(graph, context);
-  const Compiler compiler(graph, *context.arch, cache);
+  const Compiler compiler(graph, cache);
   Trial trial{.operators = graph.operators, .cycles = compiler.estimated_cycles()};
   for (size_t index = 0; index < graph.operators.size(); ++index) {
     const Operator& op = graph.operators[index];

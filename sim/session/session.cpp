@@ -50,14 +50,13 @@ std::optional<std::string> why_not_for(const Program& program, const Graph& grap
 }  // namespace
 
 Session::Session(Graph graph, const Architecture& arch, const SessionOptions& options)
-    : graph_(std::move(graph)), seed_(options.seed) {
+    : graph_(std::move(graph)), seed_(options.seed), cache_(arch) {
   const std::optional<std::string>& file = options.program_file;
   if (file) stored_ = parse_program(read_text_file(*file, most_file_bytes), *file);
-  PlanCache cache;
   const PassContext for_timing{.seed = seed_, .arch = &arch, .needs_scales = false};
   const auto settle_algorithms = [&](Graph& open) {
     if (!has_auto_algorithms(open)) return;
-    if (!file) return choose_algorithms(open, for_timing, cache);
+    if (!file) return choose_algorithms(open, for_timing, cache_);
     // A stored program may match the graph with `auto` unresolved, where those convolutions fuse nothing.
     Graph as_it_is = open;
     run_passes(as_it_is, for_timing);
@@ -66,7 +65,7 @@ Session::Session(Graph graph, const Architecture& arch, const SessionOptions& op
   run_passes(graph_, {seed_, &arch, options.needs_scales, {}, settle_algorithms, options.after_each_pass},
              options.passes);
   if (!file) {
-    compiler_.emplace(graph_, arch, cache);
+    compiler_.emplace(graph_, cache_);
   } else if (const auto cause = why_not_for(stored_, graph_)) {
     throw InputError({*file}, *cause);
   }

@@ -59,6 +59,7 @@ class Session {
 
   Graph graph_;
   uint64_t seed_;
+  PlanCache cache_;
   std::optional<Compiler> compiler_;
   Program stored_;
   Machine* machine_ = nullptr;

@@ -8,6 +8,7 @@
 #include "support/files.hpp"
 #include "support/input_files.hpp"
 #include "support/presets.hpp"
+#include "workloads/import/yaml/tensors.hpp"
 
 namespace tilesim {
 namespace {
@@ -23,6 +24,8 @@ void apply(const Yaml& value, RunOptions& run) {
     run.conversion.format = value.as_text();
   } else if (value.key == "weight_format") {
     run.conversion.weight_format = value.as_text();
+  } else if (value.key == "weights_in") {
+    run.weights_memory = read_memory(value);
   } else if (value.key == "partials") {
     run.conversion.partials = value.as_text();
   } else {

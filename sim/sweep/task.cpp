@@ -85,6 +85,7 @@ std::string to_json(const Task& task) {
                              {"format", or_null(run.conversion.format)},
                              {"weight_format", or_null(run.conversion.weight_format)},
                              {"partials", or_null(run.conversion.partials)},
+                             {"weights_in", run.weights_memory ? Json(*run.weights_memory) : Json()},
                              {"timeout_seconds", task.timeout_seconds},
                              {"formats", task.formats},
                              {"files", task.files}});
@@ -109,6 +110,7 @@ Task parse_task(const std::string& json) try {
   read_optional(fields.at("format"), task.run.conversion.format);
   read_optional(fields.at("weight_format"), task.run.conversion.weight_format);
   read_optional(fields.at("partials"), task.run.conversion.partials);
+  read_optional(fields.value("weights_in", Json()), task.run.weights_memory);
   return task;
 } catch (const Json::exception& error) {
   throw InputError(fmt::format("this is not a point of a sweep: {}", error.what()));

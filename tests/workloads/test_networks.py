@@ -215,7 +215,7 @@ def streaming_layers(tilesim, cast):
     return tilesim.workload(tensors, ops), np.linalg.multi_dot([x, *weights])
 
 
-@pytest.mark.parametrize(("cast", "sram_kib"), [(False, 24), (False, 40), (True, 56)])
+@pytest.mark.parametrize(("cast", "sram_kib"), [(False, 24), (False, 40), (True, 20)])
 def test_weights_that_do_not_fit_are_streamed_at_their_cost(tilesim, cast, sram_kib):
     path, want = streaming_layers(tilesim, cast)
     resident, flags = tilesim.run(path, "mini"), settings(tiles__sram_kib=sram_kib)

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "models/cost/dram_cost.hpp"
 #include "support/arithmetic.hpp"
-#include "workloads/compiler/streaming.hpp"
 #include "workloads/kernels/allocator.hpp"
 
 namespace tilesim {
@@ -13,35 +13,16 @@ constexpr int64_t dram_alignment = 64;
 
 }  // namespace
 
-Compiler::Compiler(const Graph& graph, const Architecture& arch, PlanCache& cache) : graph_(graph) {
-  Partition partition(graph, arch, cache);
-  std::vector<bool> on_tiles;
-  do {
-    assignments_ = partition.assignments();
-    on_tiles = plan_in_dram(arch, cache);
-    if (std::count(on_tiles.begin(), on_tiles.end(), true) == 0) return;
-    tiles_ = plan_resident(graph, arch, cache, on_tiles, dram_addresses_);
-  } while (!tiles_ && partition.evict_from_tiles());
-  if (!tiles_) tiles_ = plan_with_streaming(graph, arch, cache, on_tiles, dram_addresses_);
-}
-
-std::vector<bool> Compiler::plan_in_dram(const Architecture& arch, PlanCache& cache) {
-  std::vector<bool> on_tiles;
-  dram_plans_.assign(assignments_.size(), std::nullopt);
-  for (size_t index = 0; index < assignments_.size(); ++index) {
-    on_tiles.push_back(assignments_[index].unit == Unit::tiles);
-    if (!on_tiles.back()) {
-      dram_plans_[index] =
-          cache.plan_in_dram(assignments_[index].unit, arch, graph_, graph_.operators[index]);
-    }
-  }
-  lay_out_work_area(lay_out_boundary());
-  return on_tiles;
+Compiler::Compiler(const Graph& graph, PlanCache& cache)
+    : graph_(graph), dram_addresses_(graph.values.size(), -1) {
+  const int64_t boundary_bytes = lay_out_boundary();
+  check_dram_capacity(cache.arch(), dram_bytes_of(dram_tensors_));
+  partition_ = partition_of(graph, cache);
+  lay_out_work_area(boundary_bytes);
+  check_dram_capacity(cache.arch(), dram_bytes_of(dram_tensors_));
 }
 
 int64_t Compiler::lay_out_boundary() {
-  dram_addresses_.assign(graph_.values.size(), -1);
-  dram_tensors_.clear();
   int64_t address = 0;
   for (const ValueId id : graph_.boundary_values()) {
     const Value& value = graph_.values[id];
@@ -52,26 +33,26 @@ int64_t Compiler::lay_out_boundary() {
   return address;
 }
 
-/// The work area holds intermediate results in DRAM, and the scratch of the host's and the array's operators.
+/// The work area holds the results that are in DRAM, and the scratch of the host's and the array's operators.
 void Compiler::lay_out_work_area(int64_t start) {
   const size_t values = graph_.values.size();
-  std::vector<Allocation> buffers(values + dram_plans_.size());
-  const auto keep_in_dram = [&](ValueId id) {
-    buffers[id].bytes = dram_addresses_[id] < 0 ? round_up(graph_.type_of(id).bytes(), dram_alignment) : 0;
-  };
-  for (int64_t time = 0; time < std::ssize(dram_plans_); ++time) {
+  const std::vector<ValueId> owners =
+      partition_.tiles ? partition_.tiles->draft().owners : first_axes(values);
+  std::vector<Allocation> buffers(values + graph_.operators.size());
+  for (int64_t time = 0; time < std::ssize(graph_.operators); ++time) {
     const Operator& op = graph_.operators[time];
-    for (const ValueId id : op.results) buffers[id] = {0, time, time};
-    for (const ValueId id : op.inputs()) buffers[id].last_use = time;
-    if (!dram_plans_[time]) continue;
-    for (const ValueId id : op.inputs()) keep_in_dram(id);
-    for (const ValueId id : op.results) keep_in_dram(id);
-    buffers[values + time] = {round_up(dram_plans_[time].value().plan.kernel->scratch_bytes, dram_alignment),
-                              time, time};
+    const std::optional<PlannedOperator>& planned = partition_.dram_plans[time];
+    for (const ValueId id : op.operands) buffers[owners[id]].last_use = time;
+    for (const ValueId id : op.results) {
+      const bool is_in_dram = planned || partition_.tiles.value().draft().layouts[id]->in_dram;
+      if (!is_in_dram || owners[id] != id || dram_addresses_[id] >= 0) continue;
+      buffers[id] = {round_up(graph_.type_of(id).bytes(), dram_alignment), time, time};
+    }
+    if (planned)
+      buffers[values + time] = {round_up(planned->plan.kernel->scratch_bytes, dram_alignment), time, time};
   }
   const std::vector<int64_t> offsets = assign_addresses(buffers);
   const int64_t bytes = top_of(buffers, offsets);
-  scratch_addresses_.clear();
   for (size_t index = 0; index < buffers.size(); ++index) {
     if (index >= values) scratch_addresses_.push_back(start + offsets[index]);
     if (index < values && buffers[index].bytes > 0) dram_addresses_[index] = start + offsets[index];
@@ -80,40 +61,43 @@ void Compiler::lay_out_work_area(int64_t start) {
 }
 
 const Plan& Compiler::plan_of(OperatorId index) const {
-  return dram_plans_[index] ? dram_plans_[index]->plan : tiles_->plan_of(index);
+  const std::optional<PlannedOperator>& planned = partition_.dram_plans[index];
+  return planned ? planned->plan : partition_.tiles.value().step_of(index).plan->plan;
 }
 
 Decision Compiler::decision(OperatorId index) const {
   const Plan& plan = plan_of(index);
-  return {assignments_[index], plan.choice, plan.blocks, plan.estimated_cycles,
-          dram_plans_[index] ? Names() : tiles_->streamed_by(index)};
-}
-
-int64_t Compiler::estimated_cycles() const {
-  int64_t cycles = tiles_ ? tiles_->estimated_cycles() : 0;
-  for (const std::optional<PlannedOperator>& planned : dram_plans_) {
-    cycles = add_cycles(cycles, planned ? planned->plan.estimated_cycles : 0);
-  }
-  return cycles;
+  Decision decision = partition_.dram_plans[index]
+                          ? Decision{.blocks = plan.blocks, .estimated_cycles = plan.estimated_cycles}
+                          : partition_.tiles.value().decision(index);
+  decision.assignment = partition_.assignments[index];
+  return decision;
 }
 
 Section Compiler::section(size_t index) const {
-  if (index == 0) return tiles_ ? tiles_->load_section() : Section{Section::Kind::load};
-  if (index + 1 == section_count()) return tiles_ ? tiles_->store_section() : Section{Section::Kind::store};
-  return dram_plans_[index - 1] ? host_section(index - 1) : tiles_->operator_section(index - 1);
+  const std::optional<TileProgram>& tiles = partition_.tiles;
+  if (index == 0) return tiles ? tiles->load_section(dram_addresses_) : Section{Section::Kind::load};
+  if (index + 1 == section_count())
+    return tiles ? tiles->store_section(dram_addresses_) : Section{Section::Kind::store};
+  return partition_.dram_plans[index - 1] ? host_section(index - 1)
+                                          : tiles.value().operator_section(index - 1, dram_addresses_);
 }
 
 Section Compiler::host_section(size_t index) const {
   const Operator& op = graph_.operators[index];
+  const auto& [operands, plan] = partition_.dram_plans[index].value();
   Section section{Section::Kind::host, op.name};
-  bind_operator(op, dram_plans_[index].value(), dram_addresses_, scratch_addresses_[index],
-                section.instructions);
+  const auto address_of = [&](ValueId id) { return dram_addresses_[id]; };
+  bind_kernel(*plan.kernel,
+              arguments_for(op, operands, address_of, scratch_at(*plan.kernel, scratch_addresses_[index])),
+              section.instructions);
   for (const ValueId id : op.results) {
     const TensorType& type = graph_.type_of(id);
     if (type.elements() == 0) continue;
     const int64_t bytes = type.format->bytes();
     section.results.push_back(
-        {dram_addresses_[id], 0, bytes, {{bytes, bytes, {{.count = type.elements()}}}}});
+        {Transfer::Route::from_dram,
+         {dram_addresses_[id], 0, bytes, {{bytes, bytes, {{.count = type.elements()}}}}}});
   }
   return section;
 }

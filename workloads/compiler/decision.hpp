@@ -22,7 +22,8 @@ struct Decision {
   std::optional<PlanChoice> plan;
   std::optional<BlockChoice> blocks;
   int64_t estimated_cycles = 0;
-  Names streamed;  ///< The operator reads these constants from DRAM, because SRAM has no room for them.
+  Names streamed;  ///< The tiles read these constants from DRAM.
+  Names spilled;   ///< They read these other operands from DRAM, or write these results there.
 };
 
 }  // namespace tilesim

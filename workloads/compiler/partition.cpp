@@ -1,10 +1,11 @@
 #include "workloads/compiler/partition.hpp"
 
 #include <algorithm>
+#include <set>
 
-#include "models/cost/section_cost.hpp"
+#include "workloads/compiler/residence.hpp"
+#include "workloads/compiler/unit_search.hpp"
 #include "workloads/drivers/legality.hpp"
-#include "workloads/kernels/redistribute.hpp"
 
 namespace tilesim {
 namespace {
@@ -27,116 +28,139 @@ Assignment first_supporting_unit(const Architecture& arch, const Graph& graph, c
   op.refuse(joined(causes, "; "));
 }
 
-int64_t transfer_cycles(const Architecture& arch, const Layout& on_tiles, const Format& format,
-                        Transfer::Route route) {
-  const Transfer transfer = dram_transfer(route, on_tiles, 0, 0, format.bytes());
-  return section_cost(arch, {{Sync(), all_tiles(arch.tiles.count)}, {transfer}}).estimated_cycles;
+/// Plans every operator on its unit.
+std::variant<Partition, Refusal> planned(const Graph& graph, PlanCache& cache,
+                                         std::vector<Assignment> assignments) {
+  Partition partition{std::move(assignments)};
+  std::vector<bool> on_tiles;
+  for (const Assignment& assignment : partition.assignments) {
+    const Operator& op = graph.operators[on_tiles.size()];
+    on_tiles.push_back(assignment.unit == Unit::tiles);
+    partition.dram_plans.emplace_back();
+    if (!on_tiles.back()) partition.dram_plans.back() = cache.plan_in_dram(assignment.unit, graph, op);
+  }
+  if (std::count(on_tiles.begin(), on_tiles.end(), true) == 0) return partition;
+  std::variant<TileProgram, Refusal> tiles = plan_tiles(graph, on_tiles, cache);
+  if (auto* refusal = std::get_if<Refusal>(&tiles)) return std::move(*refusal);
+  partition.tiles = std::move(std::get<TileProgram>(tiles));
+  return partition;
 }
 
-/// Builds the request for an operator as if it had the tiles to itself.
-PlanRequest request_alone(const Architecture& arch, const Graph& graph, const Operator& variant) {
-  PlanRequest request{arch,    graph,
-                      variant, {},
-                      {},      arch.tiles.sram_bytes() - arch.tiles.runtime_bytes,
-                      {},      constant_sides(graph, variant)};
-  for (const ValueId id : variant.operands) {
-    const TensorType& type = graph.type_of(id);
-    const bool is_free = graph.values[graph.cast_origin(id)].role == Role::constant &&
-                         driver_places(graph, variant, request.layouts.size());
-    request.layouts.push_back(is_free ? std::nullopt
-                                      : std::optional(distribute_row_major(type.shape, arch.tiles.count)));
-    request.chains.push_back(is_free ? CastChain{type.format} : CastChain());
-    if (!is_free) {
-      request.budget_bytes -= buffer_bytes(request.layouts.back().value().elements_per_tile, *type.format);
+/// Chooses among the tiles, the array and the host.
+class UnitChoice {
+ public:
+  UnitChoice(const Graph& graph, PlanCache& cache, std::vector<Assignment> assignments)
+      : graph_(graph),
+        cache_(cache),
+        arch_(cache.arch()),
+        assignments_(std::move(assignments)),
+        copy_cycles_(graph.values.size()) {
+    for (OperatorId index = 0; index < assignments_.size(); ++index) estimate_in_dram(index);
+  }
+
+  Partition run() {
+    const std::optional<Refusal> refusal = try_all_on_tiles();
+    try_units([&](OperatorId index) { return preferred_unit(assignments_[index], false); });
+    if (!best_) throw DoesNotFit(refusal.value().message);
+    // With fewer operators on the tiles, those that stay there stream less. So a second round may differ.
+    for (int round = 0; round < 2 && !refusal; ++round) {
+      const std::vector<Unit> units = choose_units(graph_, assignments_, copy_cycles_);
+      try_units([&](OperatorId index) { return units[index]; });
+    }
+    for (OperatorId index = 0; index < assignments_.size(); ++index) {
+      assignments_[index].unit = best_->assignments[index].unit;
+    }
+    best_->assignments = std::move(assignments_);
+    return std::move(*best_);
+  }
+
+ private:
+  void estimate_in_dram(OperatorId index) {
+    const Operator& op = graph_.operators[index];
+    for (const Unit unit : {Unit::array, Unit::host}) {
+      if (op.hints.unit.value_or(unit) != unit || why_unsupported(arch_, unit, graph_, op)) continue;
+      assignments_[index].estimates.at(index_of(unit)) =
+          cache_.plan_in_dram(unit, graph_, op).plan.estimated_cycles;
     }
   }
-  return request;
-}
+
+  /// Puts all that the tiles support on them, but for any operators that do not fit and can run elsewhere.
+  std::optional<Refusal> try_all_on_tiles() {
+    constexpr int most_evictions = 8;
+    std::vector<Unit> units;
+    for (const Assignment& assignment : assignments_) units.push_back(assignment.unit);
+    for (int evictions = 0;; ++evictions) {
+      std::optional<Refusal> refusal = try_units([&](OperatorId index) { return units[index]; });
+      if (!refusal) return std::nullopt;
+      Assignment& misfit = assignments_[refusal->op];
+      units[refusal->op] = preferred_unit(misfit, false);
+      if (units[refusal->op] == Unit::tiles) return refusal;
+      misfit.fallback = "it does not fit the tiles";
+      if (evictions == most_evictions) return refusal;
+    }
+  }
+
+  std::optional<Refusal> try_units(const std::function<Unit(OperatorId)>& unit_of) {
+    std::vector<Assignment> assignments;
+    std::vector<Unit> units;
+    for (OperatorId index = 0; index < assignments_.size(); ++index) {
+      assignments.push_back({units.emplace_back(unit_of(index))});
+    }
+    if (!tried_.insert(units).second) return std::nullopt;
+    std::variant<Partition, Refusal> outcome = planned(graph_, cache_, std::move(assignments));
+    if (auto* refusal = std::get_if<Refusal>(&outcome)) return std::move(*refusal);
+    auto& partition = std::get<Partition>(outcome);
+    if (partition.tiles) learn_from(*partition.tiles);
+    if (!best_ || partition.estimated_cycles() < best_->estimated_cycles()) best_ = std::move(partition);
+    return std::nullopt;
+  }
+
+  /// An operator's estimate on the tiles is its time in a whole program, with what it streams and spills
+  /// there.
+  void learn_from(const TileProgram& program) {
+    for (const TileGraph::Node& node : program.graph().nodes()) {
+      std::optional<int64_t>& estimate = assignments_[node.id].estimates.at(index_of(Unit::tiles));
+      const int64_t cycles = program.decision(node.id).estimated_cycles;
+      estimate = std::min(cycles, estimate.value_or(cycles));
+    }
+    if (std::exchange(has_copy_costs_, true)) return;
+    for (ValueId id = 0; id < copy_cycles_.size(); ++id) {
+      const Layout* layout = program.draft().layouts[id];
+      // The estimates already include the transfers of a value that is in DRAM anyway.
+      if (layout == nullptr || layout->in_dram || !graph_.values[id].producer) continue;
+      copy_cycles_[id] = program.graph().read_cycles(id) + arch_.exchange.sync_cycles;
+    }
+  }
+
+  const Graph& graph_;
+  PlanCache& cache_;
+  const Architecture& arch_;
+  std::vector<Assignment> assignments_;
+  std::vector<int64_t> copy_cycles_;
+  bool has_copy_costs_ = false;
+  std::set<std::vector<Unit>> tried_;
+  std::optional<Partition> best_;
+};
 
 }  // namespace
 
-Partition::Partition(const Graph& graph, const Architecture& arch, PlanCache& cache)
-    : graph_(graph), arch_(arch), copies_(graph.values.size()), layouts_(graph.values.size()) {
-  for (const Operator& op : graph.operators) assignments_.push_back(first_supporting_unit(arch, graph, op));
-  if (!arch.has_tiles || !arch.has_array) return;
-  cache.begin_attempt();
-  for (size_t index = 0; index < assignments_.size(); ++index) estimate(index, cache);
-  choose();
+int64_t Partition::estimated_cycles() const {
+  int64_t cycles = tiles ? tiles->estimated_cycles() : 0;
+  for (const std::optional<PlannedOperator>& planned : dram_plans) {
+    cycles = add_cycles(cycles, planned ? planned->plan.estimated_cycles : 0);
+  }
+  return cycles;
 }
 
-void Partition::estimate(OperatorId index, PlanCache& cache) {
-  const Operator& op = graph_.operators[index];
-  for (const ValueId id : op.results) {
-    const TensorType& type = graph_.type_of(id);
-    if (type.elements() == 0) continue;
-    const Layout even = distribute_row_major(type.shape, arch_.tiles.count);
-    copies_[id] = {transfer_cycles(arch_, even, *type.format, Transfer::Route::from_dram),
-                   transfer_cycles(arch_, even, *type.format, Transfer::Route::to_dram)};
-  }
-  for (const Unit unit : all_units) {
-    if (op.hints.unit.value_or(unit) != unit || why_unsupported(arch_, unit, graph_, op)) continue;
-    if (unit == Unit::tiles) {
-      estimate_on_tiles(index, cache);
-    } else {
-      assignments_[index].estimates.at(index_of(unit)) =
-          cache.plan_in_dram(unit, arch_, graph_, op).plan.estimated_cycles;
-    }
-  }
-}
-
-void Partition::estimate_on_tiles(OperatorId index, PlanCache& cache) {
-  std::optional<int64_t>& cycles = assignments_[index].estimates.at(index_of(Unit::tiles));
-  for (const Operator& variant : variants_of(graph_, graph_.operators[index], Unit::tiles)) {
-    const PlanRequest request = request_alone(arch_, graph_, variant);
-    const Outcome outcome = cache.plan(Unit::tiles, request);
-    const auto* plan = std::get_if<Plan>(&outcome);
-    if (plan == nullptr || budget_taken(request, *plan) > request.budget_bytes ||
-        (cycles && *cycles <= plan->estimated_cycles)) {
-      continue;
-    }
-    cycles = plan->estimated_cycles;
-    for (const ValueId id : variant.results) {
-      const Layout layout = variant.is_element_cast()
-                                ? layouts_[variant.operands.front()].value_or(plan->result)
-                                : plan->result;
-      copies_[id].store_cycles =
-          transfer_cycles(arch_, layout, *graph_.type_of(id).format, Transfer::Route::to_dram);
-      layouts_[id] = layout;
-    }
-  }
-  if (!cycles) assignments_[index].fallback = "it does not fit the tiles";
-}
-
-void Partition::choose() {
-  const std::vector<Unit> units = choose_units(graph_, assignments_, copies_);
-  for (OperatorId index = 0; index < units.size(); ++index) assignments_[index].unit = units[index];
-}
-
-bool Partition::evict_from_tiles() {
-  // Each eviction replans the whole graph, so a large graph evicts a growing number of operators at once.
-  constexpr size_t large_graph = 256;
-  const size_t count =
-      assignments_.size() <= large_graph ? 1 : std::max(assignments_.size() / large_graph, evicted_ / 8);
-  std::vector<std::pair<int64_t, OperatorId>> largest_first;
-  for (OperatorId index = 0; index < assignments_.size(); ++index) {
-    if (assignments_[index].unit != Unit::tiles ||
-        preferred_unit(assignments_[index], false) == Unit::tiles) {
-      continue;
-    }
-    int64_t bytes = 0;
-    for (const ValueId id : graph_.operators[index].inputs()) bytes += graph_.type_of(id).bytes();
-    largest_first.emplace_back(-bytes, index);
-  }
-  if (largest_first.empty()) return false;
-  std::sort(largest_first.begin(), largest_first.end());
-  largest_first.resize(std::min(count, largest_first.size()));
-  for (const auto& [negated_bytes, index] : largest_first) {
-    assignments_[index].estimates.at(index_of(Unit::tiles)).reset();
-    assignments_[index].fallback = "it does not fit the tiles beside the other operators there";
-  }
-  evicted_ += largest_first.size();
-  choose();
-  return true;
+Partition partition_of(const Graph& graph, PlanCache& cache) {
+  const Architecture& arch = cache.arch();
+  std::vector<Assignment> assignments;
+  assignments.reserve(graph.operators.size());
+  for (const Operator& op : graph.operators) assignments.push_back(first_supporting_unit(arch, graph, op));
+  if (arch.has_tiles && arch.has_array) return UnitChoice(graph, cache, std::move(assignments)).run();
+  std::variant<Partition, Refusal> outcome = planned(graph, cache, std::move(assignments));
+  if (const auto* refusal = std::get_if<Refusal>(&outcome)) throw DoesNotFit(refusal->message);
+  return std::move(std::get<Partition>(outcome));
 }
 
 }  // namespace tilesim

@@ -11,18 +11,6 @@
 namespace tilesim {
 namespace {
 
-Outcome ask_driver(Unit unit, const PlanRequest& request) {
-  switch (unit) {
-    case Unit::tiles:
-      return plan_on_tiles(request);
-    case Unit::array:
-      return plan_on_array(request);
-    case Unit::host:
-      return plan_on_host(request);
-  }
-  unreachable("each unit has a driver");
-}
-
 std::vector<uint64_t> number_bits_of(const Meaning& meaning) {
   std::vector<double> numbers = meaning.parameters;
   numbers.insert(numbers.end(), {meaning.epilogue.clamp.lowest, meaning.epilogue.clamp.highest});
@@ -34,84 +22,119 @@ std::vector<uint64_t> number_bits_of(const Meaning& meaning) {
 
 }  // namespace
 
-void bind_operator(const Operator& op, const PlannedOperator& planned, const std::vector<int64_t>& addresses,
-                   int64_t scratch_address, std::vector<Instruction>& code) {
+KernelArguments arguments_for(const Operator& op, const std::vector<ValueId>& operands,
+                              const std::function<int64_t(ValueId)>& address_of,
+                              std::vector<Address> scratch) {
   const int64_t cast_scale = op.epilogue.cast ? op.epilogue.cast->log2_scale.value_or(0) : 0;
   KernelArguments arguments{
-      {}, {}, scratch_address, std::pair(op.epilogue.log2_scale.value_or(0), cast_scale)};
-  for (const ValueId id : planned.operands) arguments.operands.emplace_back(addresses[id]);
-  for (const ValueId id : op.results) arguments.results.emplace_back(addresses[id]);
-  bind_kernel(*planned.plan.kernel, arguments, code);
+      {}, {}, std::move(scratch), std::pair(op.epilogue.log2_scale.value_or(0), cast_scale)};
+  for (const ValueId id : operands) arguments.operands.emplace_back(address_of(id));
+  for (const ValueId id : op.results) arguments.results.emplace_back(address_of(id));
+  return arguments;
 }
 
-PlanCache::Key PlanCache::key_of(Unit unit, const PlanRequest& request) {
-  const Operator& op = request.op;
-  Key key{unit,
-          static_cast<const Meaning&>(op),
-          number_bits_of(op),
-          request.graph.check_log2_scale,
-          op.operand_names,
+Signature PlanCache::signature_of(const Graph& graph, const Operator& variant) {
+  Key key{static_cast<const Meaning&>(variant),
+          number_bits_of(variant),
+          graph.check_log2_scale,
+          variant.operand_names,
           {},
-          {op.mapping.partials, op.algorithm(), op.mapping.transformed_filter.has_value()},
-          {op.hints.winograd, op.hints.plan, op.hints.blocks},
-          request.layouts,
-          request.chains,
-          request.last_uses,
-          request.are_constant};
+          {variant.mapping.partials, variant.algorithm(), variant.mapping.transformed_filter.has_value()},
+          {variant.hints.winograd, variant.hints.plan, variant.hints.blocks},
+          constant_sides(graph, variant)};
   // Scales are arguments or operands of a kernel, so layers that differ only in their scales share a kernel.
   Epilogue& epilogue = key.meaning.epilogue;
   epilogue.log2_scale.reset();
   epilogue.channel_scales.clear();
   if (epilogue.cast) epilogue.cast->log2_scale.reset();
-  for (const ValueId id : op.operands) {
-    key.operands.emplace_back(request.graph.type_of(id), request.graph.values[id].quantization);
-  }
-  return key;
+  for (const ValueId id : variant.operands)
+    key.operands.emplace_back(graph.type_of(id), graph.values[id].quantization);
+  return signatures_.try_emplace(std::move(key), signatures_.size()).first->second;
 }
 
+const Layout* PlanCache::own(const Layout& layout) { return &*layouts_.insert(layout).first; }
+
 size_t PlanCache::Hash::operator()(const Key& key) const {
-  uint64_t hash = random_key(static_cast<uint64_t>(key.unit), key.meaning.type());
+  uint64_t hash = random_key(0, key.meaning.type());
   const auto mix = [&](double number) { hash = random_bits(hash, std::hash<double>()(number)); };
   for (const uint64_t bits : key.number_bits) hash = random_bits(hash, bits);
   for (const auto& [type, quantization] : key.operands) {
     std::for_each(type.shape.begin(), type.shape.end(), mix);
     if (quantization) mix(quantization->scale());
   }
-  for (const std::optional<Layout>& layout : key.layouts) mix(layout ? real(layout->elements_per_tile) : 0);
   return hash;
 }
 
-Outcome PlanCache::plan(Unit unit, const PlanRequest& request) {
-  std::vector<Entry>& entries = entries_[key_of(unit, request)];
-  for (const Entry& entry : entries) {
-    // The best plan within a budget is the best within any smaller one that it fits.
-    if (unit == Unit::tiles && entry.attempt == attempt_ && request.budget_bytes <= entry.budget_bytes &&
-        budget_taken(request, entry.plan) <= request.budget_bytes) {
-      return entry.plan;
-    }
+size_t PlanCache::Hash::operator()(const Layout& layout) const {
+  uint64_t hash = layout.elements_per_tile;
+  for (const LayoutAxis& axis : layout.axes) {
+    hash = random_bits(random_bits(random_bits(hash, axis.extent), axis.stride), axis.spans.size());
   }
-  const auto same = std::find_if(entries.begin(), entries.end(), [&](const Entry& entry) {
-    return entry.budget_bytes == request.budget_bytes;
-  });
-  if (same != entries.end()) {
-    std::rotate(same, same + 1, entries.end());
-    entries.back().attempt = attempt_;
-    return entries.back().plan;
-  }
-  ++driver_calls_;
-  Outcome outcome = ask_driver(unit, request);
-  if (const auto* plan = std::get_if<Plan>(&outcome)) {
-    entries.push_back({request.budget_bytes, attempt_, *plan});
-  }
-  return outcome;
+  return hash;
 }
 
-PlannedOperator PlanCache::plan_in_dram(Unit unit, const Architecture& arch, const Graph& graph,
-                                        const Operator& op) {
+size_t PlanCache::Hash::operator()(const TileQuery& query) const {
+  uint64_t hash = random_bits(query.signature, static_cast<uint64_t>(query.destination));
+  for (const Layout* layout : query.layouts) hash = random_bits(hash, std::hash<const Layout*>()(layout));
+  return hash;
+}
+
+const TileAnswer& PlanCache::plan_on_tiles(const Graph& graph, const Operator& variant,
+                                           const TileQuery& query, int64_t budget_bytes,
+                                           const Prices& prices) {
+  Slot& slot = slots_[query];
+  if (const auto known = slot.answers.find({budget_bytes, prices}); known != slot.answers.end())
+    return known->second;
+  if (!slot.planner) slot.planner = tile_planner(variant);
+  PlanRequest request{arch_,
+                      graph,
+                      variant,
+                      {},
+                      query.chains,
+                      budget_bytes,
+                      query.last_uses,
+                      constant_sides(graph, variant),
+                      query.destination,
+                      query.overlap,
+                      prices};
+  for (const Layout* layout : query.layouts) {
+    request.layouts.push_back(layout != nullptr ? std::optional(*layout) : std::nullopt);
+  }
+  ++driver_calls_;
+  Outcome outcome = slot.planner(request);
+  TileAnswer& answer = slot.answers[{budget_bytes, prices}];
+  auto* plan = std::get_if<Plan>(&outcome);
+  if (plan == nullptr) return answer = {.out_of_memory = std::get<OutOfMemory>(outcome)};
+  const auto [entry, is_new] = slot.plans.try_emplace(plan->kernel.get());
+  TilePlan& known = entry->second;
+  if (is_new) {
+    for (size_t operand = 0; operand < plan->operands.size(); ++operand) {
+      known.operands.push_back(query.layouts[operand] != nullptr ? query.layouts[operand]
+                                                                 : own(plan->operands[operand]));
+    }
+    known.result = own(plan->result);
+    known.budget_bytes = budget_taken(request, *plan);
+    known.plan = std::move(*plan);
+  }
+  return answer = {&known, priced_cycles(request, known.plan)};
+}
+
+const SectionCost& PlanCache::cost_from(const TilePlan& plan, const std::vector<int64_t>& first_tiles) {
+  const auto [entry, is_new] = costs_.try_emplace({&plan, first_tiles});
+  if (is_new) entry->second = section_cost(arch_, with_first_tiles(plan.plan.kernel->code, first_tiles));
+  return entry->second;
+}
+
+PlannedOperator PlanCache::plan_in_dram(Unit unit, const Graph& graph, const Operator& op) {
   std::optional<PlannedOperator> best;
   for (const Operator& variant : variants_of(graph, op, unit)) {
-    const Outcome outcome = plan(unit, {arch, graph, variant});
-    const auto* found = std::get_if<Plan>(&outcome);
+    const std::pair key(unit, signature_of(graph, variant));
+    if (!in_dram_.contains(key)) {
+      ++driver_calls_;
+      const PlanRequest request{arch_, graph, variant};
+      in_dram_.emplace(key, unit == Unit::array ? plan_on_array(request) : plan_on_host(request));
+    }
+    const auto* found = std::get_if<Plan>(&in_dram_.at(key));
     if (found != nullptr && (!best || found->estimated_cycles < best->plan.estimated_cycles)) {
       best = {variant.operands, *found};
     }

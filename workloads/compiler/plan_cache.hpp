@@ -1,7 +1,10 @@
 #pragma once
 
+#include <map>
 #include <unordered_map>
+#include <unordered_set>
 
+#include "models/cost/section_cost.hpp"
 #include "workloads/drivers/plan.hpp"
 
 namespace tilesim {
@@ -12,29 +15,62 @@ struct PlannedOperator {
   Plan plan;
 };
 
-/// Appends the plan's kernel, bound to the operator's scales, its scratch, and its values' `addresses`.
-void bind_operator(const Operator& op, const PlannedOperator& planned, const std::vector<int64_t>& addresses,
-                   int64_t scratch_address, std::vector<Instruction>& code);
+/// Returns the arguments that bind a kernel to the operator's scales and to its values' addresses.
+KernelArguments arguments_for(const Operator& op, const std::vector<ValueId>& operands,
+                              const std::function<int64_t(ValueId)>& address_of,
+                              std::vector<Address> scratch);
+
+/// Operators with the same signature differ in nothing that a driver may look at, except their names.
+using Signature = size_t;
+
+/// A query is a request to the tiles without its budget and prices. Its layouts are the cache's own.
+struct TileQuery {
+  Signature signature = 0;
+  std::vector<const Layout*> layouts;
+  std::vector<CastChain> chains;
+  std::vector<size_t> last_uses;
+  Destination destination = Destination::sram;
+  Overlap overlap = Overlap::none;
+
+  bool operator==(const TileQuery&) const = default;
+};
+
+/// Holds a plan with the cache's own copies of its layouts.
+struct TilePlan {
+  Plan plan;
+  std::vector<const Layout*> operands;
+  const Layout* result = nullptr;
+  int64_t budget_bytes = 0;  ///< The plan takes this much of a budget.
+};
+
+struct TileAnswer {
+  const TilePlan* plan = nullptr;  ///< This is null if no plan fits.
+  double priced_cycles = 0;
+  OutOfMemory out_of_memory;
+};
 
 /// Passes each request to its unit's driver, unless an equivalent one was planned before. A cache may serve
-/// several versions of a workload on one architecture.
+/// several versions of a workload on one architecture, and no answer depends on the requests before it.
 class PlanCache {
  public:
-  Outcome plan(Unit unit, const PlanRequest& request);
+  explicit PlanCache(const Architecture& arch) : arch_(arch) {}
 
+  const Architecture& arch() const { return arch_; }
+  Signature signature_of(const Graph& graph, const Operator& variant);
+  /// Returns a copy that lives as long as the cache. Equal layouts have the same one.
+  const Layout* own(const Layout& layout);
+
+  const TileAnswer& plan_on_tiles(const Graph& graph, const Operator& variant, const TileQuery& query,
+                                  int64_t budget_bytes, const Prices& prices);
+  /// Returns the cost of a plan whose operands start on these tiles.
+  const SectionCost& cost_from(const TilePlan& plan, const std::vector<int64_t>& first_tiles);
   /// Plans the fastest variant on the host or the array, which must support the operator. Throws DoesNotFit.
-  PlannedOperator plan_in_dram(Unit unit, const Architecture& arch, const Graph& graph, const Operator& op);
-
-  /// Within one attempt at a graph, a plan also serves any smaller budget that it fits. Across attempts it
-  /// serves only the budget that it was made for, so that no attempt's result depends on the others.
-  void begin_attempt() { ++attempt_; }
+  PlannedOperator plan_in_dram(Unit unit, const Graph& graph, const Operator& op);
 
   int64_t driver_calls() const { return driver_calls_; }
 
  private:
-  /// The key holds everything that a driver may look at, except the budget and the names in its messages.
   struct Key {
-    Unit unit;
     Meaning meaning;
     std::vector<uint64_t> number_bits;  ///< These tell -0 from +0, which the meaning takes as equal.
     bool checks_log2_scale;
@@ -42,9 +78,6 @@ class PlanCache {
     std::vector<std::pair<TensorType, std::optional<Quantization>>> operands;
     std::tuple<const Format*, Algorithm, bool> mapping;
     std::tuple<WinogradAttributes, std::optional<PlanChoice>, std::optional<BlockChoice>> hints;
-    std::vector<std::optional<Layout>> layouts;
-    std::vector<CastChain> chains;
-    std::vector<size_t> last_uses;
     std::array<bool, 2> are_constant;
 
     bool operator==(const Key&) const = default;
@@ -52,18 +85,22 @@ class PlanCache {
 
   struct Hash {
     size_t operator()(const Key& key) const;
+    size_t operator()(const Layout& layout) const;
+    size_t operator()(const TileQuery& query) const;
   };
 
-  struct Entry {
-    int64_t budget_bytes;
-    int64_t attempt;
-    Plan plan;
+  struct Slot {
+    Planner planner;
+    std::map<std::pair<int64_t, Prices>, TileAnswer> answers;
+    std::map<const Kernel*, TilePlan> plans;
   };
 
-  static Key key_of(Unit unit, const PlanRequest& request);
-
-  std::unordered_map<Key, std::vector<Entry>, Hash> entries_;
-  int64_t attempt_ = 0;
+  const Architecture& arch_;
+  std::unordered_map<Key, Signature, Hash> signatures_;
+  std::unordered_set<Layout, Hash> layouts_;
+  std::unordered_map<TileQuery, Slot, Hash> slots_;
+  std::map<std::pair<const TilePlan*, std::vector<int64_t>>, SectionCost> costs_;
+  std::map<std::pair<Unit, Signature>, Outcome> in_dram_;
   int64_t driver_calls_ = 0;
 };
 

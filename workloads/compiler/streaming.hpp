@@ -1,20 +1,44 @@
+// Chooses the constants that stay in DRAM, for the least loss of time.
 #pragma once
-
-#include <memory>
 
 #include "workloads/compiler/tile_program.hpp"
 
 namespace tilesim {
 
-/// Plans the tiles with all constants resident in SRAM. Returns null if that does not fit.
-std::unique_ptr<TileProgram> plan_resident(const Graph& graph, const Architecture& arch, PlanCache& cache,
-                                           const std::vector<bool>& on_tiles,
-                                           const std::vector<int64_t>& dram_addresses);
+/// Says what a constant takes of a tile if it is resident, and how many cycles that saves.
+struct Residence {
+  ValueId id;
+  int64_t bytes;
+  double saved_cycles;
+};
 
-/// Plans a graph that does not fit with all its constants resident. Returns the fastest program found that
-/// streams the largest of them. Throws DoesNotFit if the graph does not fit even with all of them streamed.
-std::unique_ptr<TileProgram> plan_with_streaming(const Graph& graph, const Architecture& arch,
-                                                 PlanCache& cache, const std::vector<bool>& on_tiles,
-                                                 const std::vector<int64_t>& dram_addresses);
+/// Costs the constants that the workload leaves to the compiler. The weights of a contraction are costed by
+/// planning it both ways, in the first program that streams anything. All others are costed by their size.
+class ResidenceCosts {
+ public:
+  std::vector<Residence> of(const TileProgram& program, const Terms& terms);
+
+ private:
+  std::map<ValueId, Residence> planned_;
+};
+
+/// Solves the knapsack problem for any number of bytes to be freed.
+class StreamingChoice {
+ public:
+  explicit StreamingChoice(std::vector<Residence> constants);
+
+  /// Returns the cycles lost by streaming enough constants, or infinity if all of them free too little.
+  double lost_cycles(int64_t bytes) const;
+  std::vector<ValueId> streamed(int64_t bytes) const;
+
+ private:
+  std::vector<Residence> constants_;
+  int64_t total_bytes_ = 0;
+  int64_t unit_bytes_ = 1;
+  std::vector<int64_t> units_;       ///< Each constant frees this many.
+  std::vector<double> lost_cycles_;  ///< Entry n is for freeing at least n units.
+  std::vector<std::vector<bool>>
+      is_taken_;  ///< Entry [i][n] is for the choice among the first i + 1 constants.
+};
 
 }  // namespace tilesim

@@ -1,11 +1,12 @@
 #include "workloads/compiler/tile_program.hpp"
 
 #include <algorithm>
+#include <numeric>
 
+#include "isa/loops.hpp"
 #include "models/cost/section_cost.hpp"
 #include "support/arithmetic.hpp"
 #include "workloads/kernels/redistribute.hpp"
-#include "workloads/ops/winograd/winograd.hpp"
 
 namespace tilesim {
 namespace {
@@ -17,153 +18,177 @@ bool is_log2_scale(const Graph& graph, ValueId id) {
   });
 }
 
+/// Inserts loads right after the last one that the code runs, or else at its start.
+void insert_after_loads(std::vector<Instruction>& code, std::vector<Instruction> loads) {
+  size_t position = 0;
+  for (const auto& [index, iteration] : execution_order(code)) {
+    const Transfer* transfer = as_dma(code[index].operation);
+    if (transfer == nullptr || !transfer->is_in_dram(Side::source)) continue;
+    position = index + 1;
+    for (Instruction& load : loads) load.loops = only_in(iteration);
+  }
+  code.insert(code.begin() + position, loads.begin(), loads.end());
+}
+
 }  // namespace
 
-TileProgram::TileProgram(const Graph& graph, const Architecture& arch, PlanCache& cache,
-                         const std::vector<bool>& on_tiles, std::vector<int64_t> dram_addresses,
-                         std::vector<bool> streamed)
-    : arch_(arch), dram_addresses_(std::move(dram_addresses)), streamed_(std::move(streamed)) {
-  extract(graph, on_tiles);
-  const std::vector<bool> in_dram = mark_streamed();
-  plan_ = plan_sram(graph_, arch, cache, in_dram,
-                    [this](const SramPlan& plan) { return transfer_code_bytes(plan); });
-  loads_ = loads_of(plan_);
-  for (ValueId id = 0; id < in_dram.size(); ++id) {
-    if (in_dram[id]) plan_.addresses[id] = dram_addresses_[id];
+TileProgram::TileProgram(std::shared_ptr<const TileGraph> graph, Draft draft)
+    : graph_(std::move(graph)),
+      draft_(std::move(draft)),
+      constants_(place_constants(*graph_, draft_)),
+      prefetched_(draft_.steps.size()) {
+  cost_each_alone();
+  arena_ = place_arena(*graph_, draft_, 0);
+  arena_bytes_ = arena_.bytes;
+  if (graph_->arch().tiles.dma_engines == 0) return;
+  // A program that overflows is costed with the prefetches that its arena has room for, to compare like with
+  // like.
+  arena_ = place_arena(*graph_, draft_, arena_bytes_ + std::max<int64_t>(spare_bytes(), 0));
+  for (const std::vector<Prefetch>& started : arena_.prefetches) {
+    for (const Prefetch& prefetch : started) prefetched_[prefetch.time].push_back(prefetch.load);
   }
+  cost_with_prefetches();
+}
+
+int64_t TileProgram::spare_bytes() const {
+  const TileConfig& tiles = graph_->arch().tiles;
+  return tiles.sram_bytes() - tiles.runtime_bytes - code_bytes_ - constants_.bytes - arena_bytes_;
 }
 
 int64_t TileProgram::estimated_cycles() const {
-  int64_t cycles = section_cost(arch_, cross_device_copies(plan_)).estimated_cycles;
-  for (const PlannedOperator& planned : plan_.operators) {
-    cycles = checked_add(cycles, planned.plan.estimated_cycles);
-  }
-  return cycles;
+  return std::accumulate(cycles_.begin(), cycles_.end(), int64_t{0}, add_cycles);
 }
 
-Names TileProgram::streamed_by(size_t operator_index) const {
-  Names names;
-  for (const ValueId id : plan_.operators[positions_[operator_index]].operands) {
-    if (streamed_[id]) names.push_back(graph_.values[id].name);
-  }
-  return names;
+size_t TileProgram::time_of(OperatorId id) const {
+  const std::vector<TileGraph::Node>& nodes = graph_->nodes();
+  return std::partition_point(nodes.begin(), nodes.end(), [&](const auto& node) { return node.id < id; }) -
+         nodes.begin();
 }
 
-/// Returns the streamed constants that only the direct algorithm reads, which fetches its operands from DRAM
-/// piece by piece. Any other streamed constant is loaded whole, like another unit's result.
-std::vector<bool> TileProgram::mark_streamed() {
-  std::vector<bool> in_dram = streamed_;
-  for (const Operator& op : graph_.operators) {
-    const bool is_direct = op.is_contraction() && !may_use_winograd(graph_, op);
-    const std::vector<ValueId>& operands = op.operands;
-    for (size_t index = 0; index < operands.size(); ++index) {
-      if (!is_direct || index > 1) in_dram[operands[index]] = false;
+int64_t TileProgram::address_of(ValueId id, const std::vector<int64_t>& dram_addresses) const {
+  const ValueId owner = draft_.owners[id];
+  if (draft_.layouts[id]->in_dram) return dram_addresses[owner];
+  return graph_->graph().is_constant(owner) ? constants_.addresses[owner]
+                                            : constants_.bytes + arena_.offsets[id];
+}
+
+std::vector<int64_t> TileProgram::first_tiles_of(const Step& step) const {
+  std::vector<int64_t> first_tiles;
+  for (const ValueId id : step.op->operands) first_tiles.push_back(constants_.first_tiles[id]);
+  return first_tiles;
+}
+
+/// Operators with the same kernel share its code, as the machine's CodeStore has it.
+void TileProgram::cost_each_alone() {
+  const Architecture& arch = graph_->arch();
+  std::map<const Kernel*, std::vector<int64_t>> code_by_kernel;
+  for (const Step& step : draft_.steps) {
+    const SectionCost& cost = graph_->cache().cost_from(*step.plan, first_tiles_of(step));
+    cycles_.push_back(cost.estimated_cycles);
+    std::vector<int64_t>& bytes =
+        code_by_kernel.try_emplace(step.plan->plan.kernel.get(), arch.tiles.count).first->second;
+    std::transform(bytes.begin(), bytes.end(), cost.code_bytes.begin(), bytes.begin(),
+                   [](int64_t a, int64_t b) { return std::max(a, b); });
+  }
+  std::vector<int64_t> total(arch.tiles.count);
+  for (const auto& [kernel, bytes] : code_by_kernel)
+    std::transform(bytes.begin(), bytes.end(), total.begin(), total.begin(), std::plus());
+  code_bytes_ = *std::max_element(total.begin(), total.end());
+}
+
+void TileProgram::cost_with_prefetches() {
+  const std::vector<int64_t> any_addresses(draft_.layouts.size());
+  SectionCoster coster(graph_->arch());
+  for (size_t time = 0; time < cycles_.size(); ++time) {
+    const bool is_alone = arena_.prefetches[time].empty() && prefetched_[time].empty();
+    if (is_alone && coster.is_idle()) continue;
+    cycles_[time] = coster.add(code_at(time, any_addresses)).estimated_cycles;
+  }
+}
+
+Decision TileProgram::decision(OperatorId id) const {
+  const Step& step = step_of(id);
+  Decision decision{.plan = step.plan->plan.choice, .estimated_cycles = cycles_[time_of(id)]};
+  // A view moves nothing.
+  if (step.plan->plan.kernel->code.empty()) return decision;
+  for (const std::vector<ValueId>* ids : {&step.op->operands, &step.op->results}) {
+    for (const ValueId value : *ids) {
+      if (!draft_.layouts[value]->in_dram) continue;
+      const bool is_constant = graph_->graph().is_constant(draft_.owners[value]);
+      add_once(is_constant ? decision.streamed : decision.spilled, graph_->graph().values[value].name);
     }
-    if (op.mapping.transformed_filter) in_dram[*op.mapping.transformed_filter] = false;
   }
-  for (ValueId id = 0; id < in_dram.size(); ++id) {
-    if (streamed_[id] && !in_dram[id]) graph_.values[id].role = Role::result;
-  }
-  return in_dram;
+  return decision;
 }
 
-void TileProgram::extract(const Graph& graph, const std::vector<bool>& on_tiles) {
-  graph_.check_log2_scale = graph.check_log2_scale;
-  for (const Value& value : graph.values) {
-    graph_.values.push_back({value.name, value.type, value.role, value.location});
-  }
-  const std::vector<int64_t> uses = graph.use_counts();
-  for (OperatorId index = 0; index < on_tiles.size(); ++index) {
-    positions_.push_back(graph_.operators.size());
-    if (!on_tiles[index]) continue;
-    graph_.add(graph.operators[index]);
-    std::vector<ValueId>& stored = stores_.emplace_back();
-    for (const ValueId id : graph.operators[index].results) {
-      const std::vector<OperatorId>& users = graph.values[id].users;
-      if (std::any_of(users.begin(), users.end(), [&](OperatorId user) { return !on_tiles[user]; })) {
-        stored.push_back(id);
-      } else if (uses[id] > std::ssize(users)) {
-        graph_.outputs.push_back(id);
-      }
-    }
-  }
-}
-
-std::vector<std::vector<ValueId>> TileProgram::loads_of(const SramPlan& plan) const {
-  std::vector<bool> is_here(graph_.values.size());
-  std::vector<std::vector<ValueId>> loads(graph_.operators.size());
-  for (size_t index = 0; index < loads.size(); ++index) {
-    for (const ValueId id : plan.operators[index].operands) {
-      if (graph_.values[id].role == Role::result && !is_here[id]) loads[index].push_back(id);
-      is_here[id] = true;
-    }
-    for (const ValueId id : graph_.operators[index].results) is_here[id] = true;
-  }
-  return loads;
-}
-
-void TileProgram::add_exchange(const SramPlan& plan, const std::vector<ValueId>& ids, Transfer::Route route,
-                               std::vector<Instruction>& code) const {
-  if (!ids.empty()) code.push_back({Sync(), all_tiles(arch_.tiles.count)});
-  for (const ValueId id : ids) {
-    Transfer transfer = dram_transfer(route, plan.layouts[id].value(), plan.addresses[id],
-                                      dram_addresses_[id], graph_.type_of(id).format->bytes());
-    transfer.is_control = route == Transfer::Route::from_dram && is_log2_scale(graph_, id);
-    code.push_back({std::move(transfer)});
-  }
-}
-
-Section TileProgram::load_section(const SramPlan& plan) const {
-  Section section{Section::Kind::load};
-  std::vector<ValueId> ids;
-  for (ValueId id = 0; id < graph_.values.size(); ++id) {
-    const std::optional<Layout>& layout = plan.layouts[id];
-    if (graph_.values[id].role == Role::result || !layout || layout->in_dram) continue;
-    ids.push_back(id);
-    if (!layout->zero_padded) continue;
-    const int64_t bytes = graph_.type_of(id).format->bytes();
-    section.instructions.push_back(
-        {Fill{bytes, {layout->elements_per_tile}, {plan.addresses[id], {bytes}}}, tiles_of(*layout)});
-  }
-  add_exchange(plan, ids, Transfer::Route::from_dram, section.instructions);
-  return section;
-}
-
-Section TileProgram::store_section(const SramPlan& plan) const {
-  Section section{Section::Kind::store};
-  add_exchange(plan, graph_.outputs, Transfer::Route::to_dram, section.instructions);
-  return section;
-}
-
-std::vector<Instruction> TileProgram::cross_device_copies(const SramPlan& plan) const {
+std::vector<Instruction> TileProgram::kernel_code(size_t time,
+                                                  const std::vector<int64_t>& dram_addresses) const {
+  const Step& step = draft_.steps[time];
+  KernelArguments arguments = arguments_for(
+      *step.op, step.op->operands, [&](ValueId id) { return address_of(id, dram_addresses); },
+      arena_.scratch[time]);
+  for (Address& address : arguments.scratch) address.offset += constants_.bytes;
+  arguments.first_tiles = first_tiles_of(step);
   std::vector<Instruction> code;
-  for (const std::vector<ValueId>& ids : loads_of(plan)) {
-    add_exchange(plan, ids, Transfer::Route::from_dram, code);
-  }
-  for (const std::vector<ValueId>& ids : stores_) add_exchange(plan, ids, Transfer::Route::to_dram, code);
+  bind_kernel(*step.plan->plan.kernel, arguments, code);
   return code;
 }
 
-int64_t TileProgram::transfer_code_bytes(const SramPlan& plan) const {
-  const auto bytes = [&](const std::vector<Instruction>& part) {
-    return section_cost(arch_, part).most_code_bytes();
-  };
-  return bytes(load_section(plan).instructions) + bytes(cross_device_copies(plan)) +
-         bytes(store_section(plan).instructions);
+std::vector<Instruction> TileProgram::code_at(size_t time, const std::vector<int64_t>& dram_addresses) const {
+  std::vector<Instruction> code = kernel_code(time, dram_addresses);
+  std::for_each(prefetched_[time].rbegin(), prefetched_[time].rend(),
+                [&](size_t load) { code.erase(code.begin() + load); });
+  std::vector<Instruction> loads;
+  for (const Prefetch& prefetch : arena_.prefetches[time]) {
+    loads.push_back(kernel_code(prefetch.time, dram_addresses)[prefetch.load]);
+  }
+  if (!loads.empty()) insert_after_loads(code, std::move(loads));
+  return code;
 }
 
-Section TileProgram::operator_section(size_t operator_index) const {
-  const size_t index = positions_[operator_index];
-  const Operator& op = graph_.operators[index];
-  const Plan& plan = plan_.operators[index].plan;
-  Section section{Section::Kind::op, op.name};
-  add_exchange(plan_, loads_[index], Transfer::Route::from_dram, section.instructions);
-  bind_operator(op, plan_.operators[index], plan_.addresses, plan_.scratch_addresses[index],
-                section.instructions);
-  add_exchange(plan_, stores_[index], Transfer::Route::to_dram, section.instructions);
-  for (const ValueId id : op.results) {
-    section.results.push_back(redistribute(plan.result, plan_.addresses[id], whole_array(plan.result), 0,
-                                           graph_.type_of(id).format->bytes()));
+Section TileProgram::operator_section(OperatorId id, const std::vector<int64_t>& dram_addresses) const {
+  const Operator& op = *step_of(id).op;
+  Section section{Section::Kind::op, op.name, code_at(time_of(id), dram_addresses)};
+  for (const ValueId result : op.results) {
+    const Layout& layout = *draft_.layouts[result];
+    section.results.push_back(transfer_of(layout, address_of(result, dram_addresses),
+                                          distribute_row_major(extents_of(layout), 1), 0,
+                                          graph_->graph().type_of(result).format->bytes()));
+  }
+  return section;
+}
+
+Section TileProgram::load_section(const std::vector<int64_t>& dram_addresses) const {
+  const Graph& graph = graph_->graph();
+  KernelBuilder code(graph_->arch().tiles.count);
+  std::vector<Transfer> loads;
+  for (ValueId id = 0; id < graph.values.size(); ++id) {
+    const Layout* layout = draft_.layouts[id];
+    if (graph.values[id].role == Role::result || layout == nullptr || layout->in_dram) continue;
+    const int64_t bytes = graph.type_of(id).format->bytes();
+    const int64_t address = address_of(id, dram_addresses);
+    if (layout->zero_padded)
+      code.run(Fill{bytes, {layout->elements_per_tile}, {address, {bytes}}}, tiles_of(*layout));
+    Transfer& load = loads.emplace_back(
+        transfer_of(row_major_in_dram(extents_of(*layout)), dram_addresses[id], *layout, address, bytes));
+    shift_tiles(load.descriptor, Side::destination, constants_.first_tiles[id]);
+    load.is_control = is_log2_scale(graph, id);
+  }
+  for (Transfer& load : loads) code.send(std::move(load));
+  return {Section::Kind::load, "", std::move(code).finish().code};
+}
+
+Section TileProgram::store_section(const std::vector<int64_t>& dram_addresses) const {
+  const Graph& graph = graph_->graph();
+  Section section{Section::Kind::store};
+  for (ValueId id = 0; id < graph.values.size(); ++id) {
+    const Layout* layout = draft_.layouts[id];
+    if (!graph_->use(id).is_seen_outside || layout == nullptr || layout->in_dram) continue;
+    if (section.instructions.empty())
+      section.instructions.push_back({Sync(), all_tiles(graph_->arch().tiles.count)});
+    section.instructions.push_back(
+        {transfer_of(*layout, address_of(id, dram_addresses), row_major_in_dram(extents_of(*layout)),
+                     dram_addresses[id], graph.type_of(id).format->bytes())});
   }
   return section;
 }

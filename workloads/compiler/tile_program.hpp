@@ -1,51 +1,51 @@
 #pragma once
 
 #include "isa/program.hpp"
-#include "workloads/compiler/sram_planner.hpp"
+#include "workloads/compiler/decision.hpp"
+#include "workloads/compiler/memory_map.hpp"
 
 namespace tilesim {
 
-/// Plans the operators that run on the tiles together, along with the transfers between the tiles and DRAM.
+/// Holds a draft with its places in SRAM, and what it takes in bytes and cycles. It may be too large to run.
 class TileProgram {
  public:
-  /// `on_tiles` has an entry for each operator, and `dram_addresses` and `streamed` one for each value. A
-  /// streamed constant is read from DRAM when it is needed. Throws DoesNotFit.
-  TileProgram(const Graph& graph, const Architecture& arch, PlanCache& cache,
-              const std::vector<bool>& on_tiles, std::vector<int64_t> dram_addresses,
-              std::vector<bool> streamed);
+  TileProgram(std::shared_ptr<const TileGraph> graph, Draft draft);
 
-  /// Returns the estimate for the tiles' operators, including their cross-device copies.
+  const TileGraph& graph() const { return *graph_; }
+  const Draft& draft() const { return draft_; }
+  const ConstantMap& constants() const { return constants_; }
+  int64_t code_bytes() const { return code_bytes_; }
+  /// Returns the arena's size without prefetches, which take only what is left over.
+  int64_t arena_bytes() const { return arena_bytes_; }
+  /// Returns the SRAM that a tile has to spare. It is negative if the program does not fit.
+  int64_t spare_bytes() const;
   int64_t estimated_cycles() const;
-  /// Returns the names of the streamed constants that the operator reads.
-  Names streamed_by(size_t operator_index) const;
 
-  const Plan& plan_of(size_t operator_index) const {
-    return plan_.operators[positions_[operator_index]].plan;
-  }
-  Section load_section() const { return load_section(plan_); }
-  Section operator_section(size_t operator_index) const;
-  Section store_section() const { return store_section(plan_); }
+  // The operator of the next three must be on the tiles.
+  const Step& step_of(OperatorId id) const { return draft_.steps[time_of(id)]; }
+  Decision decision(OperatorId id) const;
+  /// `dram_addresses` has an entry for each value.
+  Section operator_section(OperatorId id, const std::vector<int64_t>& dram_addresses) const;
+  Section load_section(const std::vector<int64_t>& dram_addresses) const;
+  Section store_section(const std::vector<int64_t>& dram_addresses) const;
 
  private:
-  void extract(const Graph& graph, const std::vector<bool>& on_tiles);
-  std::vector<bool> mark_streamed();
-  std::vector<std::vector<ValueId>> loads_of(const SramPlan& plan) const;
-  void add_exchange(const SramPlan& plan, const std::vector<ValueId>& ids, Transfer::Route route,
-                    std::vector<Instruction>& code) const;
-  Section load_section(const SramPlan& plan) const;
-  Section store_section(const SramPlan& plan) const;
-  std::vector<Instruction> cross_device_copies(const SramPlan& plan) const;
-  int64_t transfer_code_bytes(const SramPlan& plan) const;
+  size_t time_of(OperatorId id) const;
+  int64_t address_of(ValueId id, const std::vector<int64_t>& dram_addresses) const;
+  std::vector<int64_t> first_tiles_of(const Step& step) const;
+  void cost_each_alone();
+  void cost_with_prefetches();
+  std::vector<Instruction> kernel_code(size_t time, const std::vector<int64_t>& dram_addresses) const;
+  std::vector<Instruction> code_at(size_t time, const std::vector<int64_t>& dram_addresses) const;
 
-  const Architecture& arch_;
-  std::vector<int64_t> dram_addresses_;
-  std::vector<bool> streamed_;
-  Graph graph_;  ///< This copy has all the values but none of their data, and only the tiles' operators.
-  std::vector<size_t> positions_;  ///< This maps an operator's index in the whole graph to that in `graph_`.
-  // For each operator, these list the results that are loaded from DRAM before it, and stored there after it.
-  std::vector<std::vector<ValueId>> loads_;
-  std::vector<std::vector<ValueId>> stores_;
-  SramPlan plan_;
+  std::shared_ptr<const TileGraph> graph_;
+  Draft draft_;
+  ConstantMap constants_;
+  ArenaMap arena_;
+  std::vector<std::vector<size_t>> prefetched_;  ///< Each operator leaves these loads to earlier ones.
+  std::vector<int64_t> cycles_;
+  int64_t code_bytes_ = 0;
+  int64_t arena_bytes_ = 0;
 };
 
 }  // namespace tilesim

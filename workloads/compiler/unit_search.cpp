@@ -11,10 +11,10 @@ namespace {
 class UnitSearch {
  public:
   UnitSearch(const Graph& graph, const std::vector<Assignment>& assignments,
-             const std::vector<CopyCosts>& copies, bool on_tiles)
+             const std::vector<int64_t>& copy_cycles, bool on_tiles)
       : graph_(graph),
         assignments_(assignments),
-        copies_(copies),
+        copy_cycles_(copy_cycles),
         units_(assignments.size(), Unit::host),
         results_(graph.values.size()) {
     for (OperatorId index = 0; index < units_.size(); ++index) {
@@ -38,8 +38,6 @@ class UnitSearch {
  private:
   struct Result {
     int64_t users_on_tiles = 0;
-    /// The layout is even, because the tiles loaded the result or the value that it is a cast of.
-    bool is_even = true;
     int64_t copy_cycles = 0;
   };
 
@@ -77,24 +75,16 @@ class UnitSearch {
     // Inputs and constants cost nothing here, because they are loaded before the run.
     const Value& value = graph_.values[id];
     if (!value.producer) return;
-    const Operator& producer = graph_.operators[*value.producer];
-    const bool is_on_tiles = units_[*value.producer] == Unit::tiles;
-    const bool is_even =
-        !is_on_tiles || (producer.is_element_cast() && results_[producer.operands.front()].is_even);
     Result& result = results_[id];
-    int64_t cycles = result.users_on_tiles > 0 ? copies_[id].load_cycles : 0;
-    if (is_on_tiles) cycles = is_even ? copies_[id].even_store_cycles : copies_[id].store_cycles;
-    if (is_on_tiles && result.users_on_tiles == std::ssize(value.users)) cycles = 0;
+    const int64_t ends_on_tiles = result.users_on_tiles + (units_[*value.producer] == Unit::tiles ? 1 : 0);
+    const int64_t cycles =
+        ends_on_tiles > std::ssize(value.users) ? 0 : checked_multiply(ends_on_tiles, copy_cycles_[id]);
     cycles_ = checked_add(cycles_ - std::exchange(result.copy_cycles, cycles), cycles);
-    if (std::exchange(result.is_even, is_even) == is_even) return;
-    for (const OperatorId user : value.users) {
-      if (graph_.operators[user].is_element_cast()) reprice(graph_.operators[user].result());
-    }
   }
 
   const Graph& graph_;
   const std::vector<Assignment>& assignments_;
-  const std::vector<CopyCosts>& copies_;
+  const std::vector<int64_t>& copy_cycles_;
   std::vector<Unit> units_;
   std::vector<Result> results_;
   int64_t cycles_ = 0;
@@ -109,9 +99,9 @@ Unit preferred_unit(const Assignment& assignment, bool wants_tiles) {
 }
 
 std::vector<Unit> choose_units(const Graph& graph, const std::vector<Assignment>& assignments,
-                               const std::vector<CopyCosts>& copies) {
-  UnitSearch from_tiles(graph, assignments, copies, true);
-  UnitSearch from_dram(graph, assignments, copies, false);
+                               const std::vector<int64_t>& copy_cycles) {
+  UnitSearch from_tiles(graph, assignments, copy_cycles, true);
+  UnitSearch from_dram(graph, assignments, copy_cycles, false);
   from_tiles.improve();
   from_dram.improve();
   return (from_dram.cycles() < from_tiles.cycles() ? from_dram : from_tiles).units();

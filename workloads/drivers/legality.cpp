@@ -81,6 +81,19 @@ Illegality of_array(const ArrayConfig& array, const Graph& graph, const Operator
   return to_partials("the array", graph, op);
 }
 
+/// The host and the array work in DRAM. An input or a constant has a copy there, and a result has only one
+/// place.
+Illegality of_memories(const Graph& graph, const Operator& op) {
+  for (const std::vector<ValueId>* ids : {&op.results, &op.operands}) {
+    for (const ValueId id : *ids) {
+      const Value& value = graph.values[id];
+      if (value.role != Role::result || value.memory != Memory::sram) continue;
+      return fmt::format("'{}' has 'memory: sram', which only the tiles can reach", value.name);
+    }
+  }
+  return std::nullopt;
+}
+
 Illegality of_host(const Graph& graph, const Operator& op) {
   if (!op.is_contraction()) return std::nullopt;
   const Format& format = *graph.type_of(op.operands[0]).format;
@@ -105,6 +118,7 @@ std::optional<std::string> why_unsupported(const Architecture& arch, Unit unit, 
   if (op.hints.plan && unit != Unit::tiles) return "its plan is one for the tiles";
   if (op.hints.blocks && unit != Unit::array) return "its plan is one for the array";
   if (unit == Unit::tiles) return of_tiles(arch, graph, op);
+  if (Illegality cause = of_memories(graph, op)) return cause;
   return unit == Unit::array ? of_array(arch.array, graph, op) : of_host(graph, op);
 }
 

@@ -1,8 +1,11 @@
 #include "workloads/drivers/plan.hpp"
 
+#include <fmt/format.h>
+
 #include "models/cost/section_cost.hpp"
 #include "models/cost/vector_cost.hpp"
 #include "support/arithmetic.hpp"
+#include "workloads/kernels/view.hpp"
 
 namespace tilesim {
 
@@ -34,36 +37,28 @@ Plan tile_plan(const Architecture& arch, Kernel kernel, std::vector<Layout> oper
           cost.estimated_cycles,
           std::nullopt,
           cost.most_code_bytes(),
+          0,
           std::move(operands),
           std::move(result)};
 }
 
 int64_t budget_taken(const PlanRequest& request, const Plan& plan) {
-  const auto shard = [&](ValueId id, const Layout& layout) {
-    return buffer_bytes(layout.elements_per_tile, *request.graph.type_of(id).format);
-  };
-  int64_t bytes = plan.kernel->scratch_bytes + plan.code_bytes;
-  for (const ValueId id : request.op.results) bytes += plan.reused_operand ? 0 : shard(id, plan.result);
-  const std::vector<ValueId>& operands = request.op.operands;
-  for (size_t index = 0; index < operands.size(); ++index) {
-    if (!request.layouts[index]) bytes += shard(operands[index], plan.operands[index]);
+  int64_t bytes = plan.kernel->scratch_bytes;
+  if (plan.reused_operand || plan.result.in_dram) return bytes;
+  for (const ValueId id : request.op.results) {
+    bytes += buffer_bytes(plan.result.elements_per_tile, *request.graph.type_of(id).format);
   }
   return bytes;
 }
 
 std::optional<OutOfMemory> hopeless(const PlanRequest& request) {
-  constexpr int64_t hopeless_factor = 16;
-  const auto shard = [&](ValueId id) {
-    return ceil_div(request.graph.type_of(id).bytes(), request.arch.tiles.count);
-  };
-  int64_t bytes = shard(request.op.result());
-  for (size_t input = 0; input < request.op.inputs().size(); ++input) {
-    bytes += request.layouts[input] ? 0 : shard(request.op.operands[input]);
-  }
-  if (std::max(bytes, -request.budget_bytes) <= hopeless_factor * request.arch.tiles.sram_bytes()) {
+  if (!request.last_uses.empty() || request.op.is<ReshapeAttributes, TransposeAttributes>())
     return std::nullopt;
-  }
-  return OutOfMemory{.needed_bytes = bytes, .is_lower_bound = true};
+  const int64_t parts =
+      request.arch.tiles.count * (request.destination == Destination::sram ? 1 : most_steps);
+  const int64_t bytes = ceil_div(request.graph.type_of(request.op.result()).bytes(), parts);
+  if (bytes <= request.budget_bytes) return std::nullopt;
+  return OutOfMemory{bytes, {fmt::format("tensor '{}'", request.op.name), bytes}, true};
 }
 
 int64_t cycles_with_casts(const PlanRequest& request, const Plan& plan) {
@@ -72,6 +67,32 @@ int64_t cycles_with_casts(const PlanRequest& request, const Plan& plan) {
     cycles += chain_cycles(request.arch.tiles, request.chains[input], plan.operands[input].elements_per_tile);
   }
   return cycles;
+}
+
+double priced_cycles(const PlanRequest& request, const Plan& plan) {
+  return real(cycles_with_casts(request, plan)) +
+         request.prices.of(real(plan.code_bytes), real(plan.constant_bytes));
+}
+
+Outcome better_of(const PlanRequest& request, Outcome first, Outcome second) {
+  const auto rank = [&](const Outcome& outcome) {
+    const auto* plan = std::get_if<Plan>(&outcome);
+    return plan != nullptr ? std::pair(false, priced_cycles(request, *plan))
+                           : std::pair(true, real(std::get<OutOfMemory>(outcome).needed_bytes));
+  };
+  return rank(second) < rank(first) ? std::move(second) : std::move(first);
+}
+
+Outcome if_it_fits(const PlanRequest& request, Plan plan) {
+  const int64_t bytes = budget_taken(request, plan);
+  if (bytes <= request.budget_bytes) return plan;
+  const NamedBytes result{fmt::format("tensor '{}'", request.op.name), bytes - plan.kernel->scratch_bytes};
+  return OutOfMemory{bytes, std::max(plan.kernel->largest_buffer, result)};
+}
+
+Layout stored_layout(const PlanRequest& request, const Layout& on_tiles) {
+  if (request.destination == Destination::row_major_dram) return row_major_in_dram(extents_of(on_tiles));
+  return dram_layout(extents_of(on_tiles), local_view(on_tiles, 0, formats::int8).memory_order());
 }
 
 }  // namespace tilesim

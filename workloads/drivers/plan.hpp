@@ -1,6 +1,7 @@
 // Defines the request that the compiler sends to a driver, and the plan that the driver returns.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <variant>
@@ -18,6 +19,27 @@ using CastChain = std::vector<const Format*>;
 
 int64_t chain_cycles(const TileConfig& tiles, const CastChain& chain, int64_t elements_per_tile);
 
+/// The planner and the machine go through each of an operator's steps, so their number is limited.
+inline constexpr int64_t most_steps = 1 << 16;
+
+/// Says where the tiles leave an operator's results.
+enum class Destination {
+  sram,
+  dram,            ///< The driver chooses the order of the axes.
+  row_major_dram,  ///< The host or the array reads the result.
+};
+
+/// Code and constants stay in SRAM for the whole run. So they have no budget, but a price in cycles.
+struct Prices {
+  double code_byte = 0;
+  double constant_byte = 0;
+
+  double of(double code_bytes, double constant_bytes) const {
+    return code_byte * code_bytes + constant_byte * constant_bytes;
+  }
+  auto operator<=>(const Prices&) const = default;
+};
+
 /// The members after `op` concern only the tiles.
 struct PlanRequest {
   const Architecture& arch;
@@ -26,12 +48,15 @@ struct PlanRequest {
   /// Each operand has an entry. A constant that has no layout yet gets one from the driver.
   std::vector<std::optional<Layout>> layouts;
   std::vector<CastChain> chains;  ///< Each operand has a chain, which is empty if it has a layout.
-  /// Each tile has this many bytes left for the result, the constants without a layout, scratch and code.
+  /// Each tile has this many bytes left for the results and for scratch.
   int64_t budget_bytes = 0;
   /// This operator is the last use of these operands' buffers, and no other operand aliases them.
   std::vector<size_t> last_uses;
   /// These say whether a contraction's input and its weights are constants, or casts of constants.
   std::array<bool, 2> are_constant{};
+  Destination destination = Destination::sram;
+  Overlap overlap = Overlap::none;
+  Prices prices;
 };
 
 /// Returns `PlanRequest::are_constant` for the operator.
@@ -61,6 +86,7 @@ struct Plan {
 
   // The rest concerns only the tiles.
   int64_t code_bytes = 0;
+  int64_t constant_bytes = 0;  ///< The constants whose layout the driver chose take this much of a tile.
   std::vector<Layout> operands;
   Layout result;  ///< All results have this layout.
   std::optional<PlanChoice> choice;
@@ -83,16 +109,33 @@ struct OutOfMemory {
 
 using Outcome = std::variant<Plan, OutOfMemory>;
 
-/// Hands the operator to the tiles' driver for its kind.
-Outcome plan_on_tiles(const PlanRequest& request);
+/// A planner serves requests that differ only in budget and prices, and keeps what it has worked out. Its
+/// answer depends on the request alone.
+using Planner = std::function<Outcome(const PlanRequest&)>;
+
+/// Returns a planner of the tiles' driver for the operator's kind.
+Planner tile_planner(const Operator& op);
 /// Plans a contraction whose products run on the array, with the host doing the rest.
 Outcome plan_on_array(const PlanRequest& request);
 Plan plan_on_host(const PlanRequest& request);
 
-/// Rejects, without a search, an operator that is far too large even when sharded evenly over all tiles.
+/// Rejects, without a search, a result that is too large even when sharded evenly over all tiles, and
+/// over the most steps if it is stored.
 std::optional<OutOfMemory> hopeless(const PlanRequest& request);
 
 /// Returns the plan's cycles plus those of casting the constants whose layout the plan chooses.
 int64_t cycles_with_casts(const PlanRequest& request, const Plan& plan);
+/// Returns what planners minimise: those cycles, and the price of the SRAM that the plan takes for good.
+double priced_cycles(const PlanRequest& request, const Plan& plan);
+
+/// Returns whichever outcome is better: a plan before none, then the lower price or the smaller need. The
+/// first wins a tie.
+Outcome better_of(const PlanRequest& request, Outcome first, Outcome second);
+
+/// Returns the plan if it fits the budget, or else what it needs.
+Outcome if_it_fits(const PlanRequest& request, Plan plan);
+
+/// Returns the layout in DRAM for a result that the tiles compute in this layout.
+Layout stored_layout(const PlanRequest& request, const Layout& on_tiles);
 
 }  // namespace tilesim

@@ -16,6 +16,7 @@ struct Graph {
   std::string name;
   bool check_log2_scale = true;
   bool fuses = true;
+  std::optional<Memory> constants_memory;  ///< The constants that name no memory of their own go here.
   Names warnings;
   std::vector<Value> values;
   std::vector<Operator> operators;  ///< The operators are in execution order.

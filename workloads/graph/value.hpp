@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "isa/numerics/seeded.hpp"
@@ -16,6 +18,9 @@ using ValueId = size_t;
 using OperatorId = size_t;
 
 enum class Role { input, constant, result };
+
+enum class Memory { sram, dram };
+inline constexpr std::array<std::string_view, 2> memory_names{"sram", "dram"};
 
 /// Element i of a tensor is multiplied by values[i / run % values.size()].
 struct ChannelFactors {
@@ -40,6 +45,7 @@ struct Value {
   Location location;
 
   std::optional<Quantization> quantization;
+  std::optional<Memory> memory;  ///< The workload wants the value here. Otherwise the compiler chooses.
 
   // The fields from here to `is_derived` concern inputs and constants.
   std::optional<Tensor> data;  ///< If there is no data, the values are drawn from `distribution`.

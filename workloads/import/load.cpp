@@ -52,6 +52,7 @@ class Loader {
     ask_for_formats(graph, {asked_format(conversion.format, {"--format"}),
                             asked_format(conversion.weight_format, {"--weight-format"}), conversion.rounding,
                             conversion.rule});
+    graph.constants_memory = options_.weights_memory;
     for (const Yaml& item : overrides_) apply_override(item, graph);
     check_effect(graph, &Precision::format, conversion.format, {"--format"});
     check_effect(graph, &Precision::weight_format, conversion.weight_format, {"--weight-format"});

@@ -18,6 +18,7 @@ struct LoadOptions {
   Names inputs;  ///< Each entry is [NAME=]FILE.
   std::optional<int64_t> batch;
   ConversionOptions conversion;
+  std::optional<Memory> weights_memory;
 };
 
 /// Loads a preset, or a file whose extension tells its kind. The operators' `precision` hints are set, but

@@ -85,20 +85,6 @@ class Arena {
   std::vector<Node> nodes_;
 };
 
-std::vector<int64_t> place_in_order(const std::vector<Allocation>& buffers,
-                                    const std::vector<size_t>& order) {
-  int64_t earliest = 0;
-  int64_t latest = 0;
-  for (const Allocation& buffer : buffers) {
-    earliest = std::min(earliest, buffer.first_use);
-    latest = std::max(latest, buffer.last_use);
-  }
-  Arena arena(earliest, latest);
-  std::vector<int64_t> addresses(buffers.size());
-  for (const size_t index : order) addresses[index] = arena.place(buffers[index]);
-  return addresses;
-}
-
 }  // namespace
 
 int64_t top_of(const std::vector<Allocation>& buffers, const std::vector<int64_t>& addresses) {
@@ -109,8 +95,18 @@ int64_t top_of(const std::vector<Allocation>& buffers, const std::vector<int64_t
   return top;
 }
 
-std::vector<int64_t> assign_in_order(const std::vector<Allocation>& buffers) {
-  return place_in_order(buffers, first_axes(buffers.size()));
+std::vector<int64_t> assign_in_order(const std::vector<Allocation>& buffers,
+                                     const std::vector<size_t>& order) {
+  int64_t earliest = 0;
+  int64_t latest = 0;
+  for (const Allocation& buffer : buffers) {
+    earliest = std::min(earliest, buffer.first_use);
+    latest = std::max(latest, buffer.last_use);
+  }
+  Arena arena(earliest, latest);
+  std::vector<int64_t> addresses(buffers.size());
+  for (const size_t index : order) addresses[index] = arena.place(buffers[index]);
+  return addresses;
 }
 
 std::vector<int64_t> assign_addresses(const std::vector<Allocation>& buffers) {
@@ -126,7 +122,7 @@ std::vector<int64_t> assign_addresses(const std::vector<Allocation>& buffers) {
     };
     std::vector<size_t> order = first_axes(buffers.size());
     std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) { return rank(a) > rank(b); });
-    return place_in_order(buffers, order);
+    return assign_in_order(buffers, order);
   };
   const std::vector<int64_t> first = placed(false);
   const std::vector<int64_t> second = placed(true);

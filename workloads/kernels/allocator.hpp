@@ -1,6 +1,7 @@
 // Assigns addresses to buffers. One allocator serves kernels' scratch, the tiles' SRAM and DRAM's work area.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -16,7 +17,8 @@ struct Allocation {
 };
 
 /// Gives each buffer in turn the lowest address at which it overlaps no buffer that is live at the same time.
-std::vector<int64_t> assign_in_order(const std::vector<Allocation>& buffers);
+std::vector<int64_t> assign_in_order(const std::vector<Allocation>& buffers,
+                                     const std::vector<size_t>& order);
 
 /// Works like assign_in_order(), but picks an order that keeps the highest address low.
 std::vector<int64_t> assign_addresses(const std::vector<Allocation>& buffers);

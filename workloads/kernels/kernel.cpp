@@ -2,54 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "isa/loops.hpp"
 #include "isa/text/text.hpp"
 
 namespace tilesim {
 namespace {
 
-using Addresses = std::vector<Address*>;
-
-Addresses addresses_in(Operation& operation) {
-  const auto of_convolve = [](Convolve& work) {
-    return Addresses{&work.input.at.address, &work.filter.at.address, &work.result.at.address};
-  };
-  return dispatch(
-      operation, [](Sync&) { return Addresses(); },
-      [](Transfer& transfer) {
-        return Addresses{&transfer.descriptor.source_address, &transfer.descriptor.destination_address};
-      },
-      [](Fill& fill) { return Addresses{&fill.destination.address}; },
-      [](Copy& copy) {
-        return Addresses{&copy.source.address, &copy.destination.address};
-      },
-      [](Cast& cast) {
-        return Addresses{&cast.source, &cast.destination};
-      },
-      [](MatrixEpilogue& sums) {
-        return Addresses{&sums.source.address, &sums.destination.address, &sums.bias.address};
-      },
-      [](Map& map) {
-        Addresses addresses{&map.destination.at.address};
-        for (Typed& source : map.sources) addresses.push_back(&source.at.address);
-        return addresses;
-      },
-      [](Reduce& reduce) {
-        return Addresses{&reduce.source.at.address, &reduce.destination.at.address};
-      },
-      [](Lookup& lookup) {
-        return Addresses{&lookup.keys.at.address, &lookup.table.at.address, &lookup.destination.address};
-      },
-      [](Transform& patches) {
-        return Addresses{&patches.source.at.address, &patches.destination.at.address,
-                         &patches.bias.at.address};
-      },
-      [](Matrix& matrix) {
-        return Addresses{&matrix.input.address, &matrix.weights.address, &matrix.partials.address};
-      },
-      of_convolve, [&](ArrayJob& job) { return of_convolve(job.work); });
-}
-
-Address bound(const Address& address, const Kernel& kernel, const KernelArguments& arguments) {
+Address bound(const Address& address, const KernelArguments& arguments) {
   const auto [kind, index] = address.base;
   switch (kind) {
     case Symbol::Kind::none:
@@ -59,20 +20,51 @@ Address bound(const Address& address, const Kernel& kernel, const KernelArgument
     case Symbol::Kind::result:
       return arguments.results[index] + address.offset;
     case Symbol::Kind::scratch:
-      return arguments.scratch + kernel.scratch_offsets[index] + address.offset;
+      return arguments.scratch[index] + address.offset;
   }
   unreachable("a symbol has a kind");
 }
 
 }  // namespace
 
+std::vector<Address> scratch_at(const Kernel& kernel, const Address& address) {
+  std::vector<Address> addresses;
+  addresses.reserve(kernel.scratch_offsets.size());
+  for (const int64_t offset : kernel.scratch_offsets) addresses.push_back(address + offset);
+  return addresses;
+}
+
+bool is_only_sent(const Kernel& kernel, size_t operand) {
+  return std::none_of(kernel.code.begin(), kernel.code.end(), [&](const Instruction& instruction) {
+    return is_local(instruction.operation) && uses(instruction, operand_address(operand).base);
+  });
+}
+
+bool uses(const Instruction& instruction, const Symbol& buffer) {
+  const std::vector<const Address*> addresses = addresses_in(instruction.operation);
+  return std::any_of(addresses.begin(), addresses.end(),
+                     [&](const Address* address) { return address->base == buffer; });
+}
+
+std::vector<Instruction> with_first_tiles(std::vector<Instruction> code,
+                                          const std::vector<int64_t>& first_tiles) {
+  for (Instruction& instruction : code) {
+    auto* transfer = std::get_if<Transfer>(&instruction.operation);
+    if (transfer == nullptr) continue;
+    const auto [kind, index] = transfer->descriptor.source_address.base;
+    if (kind == Symbol::Kind::operand && index < first_tiles.size()) {
+      shift_tiles(transfer->descriptor, Side::source, first_tiles[index]);
+    }
+  }
+  return code;
+}
+
 void bind_kernel(const Kernel& kernel, const KernelArguments& arguments, std::vector<Instruction>& code) {
-  for (const Instruction& instruction : kernel.code) {
-    Operation& operation = code.emplace_back(instruction).operation;
-    for (Address* address : addresses_in(operation)) *address = bound(*address, kernel, arguments);
+  for (Instruction& instruction : with_first_tiles(kernel.code, arguments.first_tiles)) {
+    Operation& operation = code.emplace_back(std::move(instruction)).operation;
+    for (Address* address : addresses_in(operation)) *address = bound(*address, arguments);
     auto* scale = const_cast<Log2Scale*>(scale_of(operation));
     if (scale == nullptr) continue;
-    if (scale->in_memory) scale->in_memory->address = bound(scale->in_memory->address, kernel, arguments);
     if (!arguments.log2_scales || scale->argument == Log2Scale::Argument::none) continue;
     const bool is_of_cast =
         std::exchange(scale->argument, Log2Scale::Argument::none) == Log2Scale::Argument::of_cast;

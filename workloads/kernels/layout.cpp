@@ -85,10 +85,28 @@ TileSet tiles_of(const Layout& layout) {
   return tile_sums(std::move(offsets));
 }
 
-Layout whole_array(const Layout& like) {
+int64_t tile_span_of(const Layout& layout) {
+  int64_t last_tile = 0;
+  for (const LayoutAxis& axis : layout.axes) {
+    int64_t last = 0;
+    for (const Span& span : axis.spans) last = std::max(last, span.tile);
+    last_tile += last;
+  }
+  return last_tile + 1;
+}
+
+Layout dram_layout(const Shape& shape, const std::vector<size_t>& memory_order) {
+  Layout layout = grid(shape, memory_order, shape);
+  layout.in_dram = true;
+  return layout;
+}
+
+Layout row_major_in_dram(const Shape& shape) { return dram_layout(shape, first_axes(shape.size())); }
+
+Shape extents_of(const Layout& layout) {
   Shape shape;
-  for (const LayoutAxis& axis : like.axes) shape.push_back(axis.extent);
-  return distribute_row_major(shape, 1);
+  for (const LayoutAxis& axis : layout.axes) shape.push_back(axis.extent);
+  return shape;
 }
 
 Layout grid(const Shape& shape, const std::vector<size_t>& memory_order, const Shape& shards) {

@@ -39,7 +39,7 @@ struct Layout {
   std::vector<LayoutAxis> axes;
   int64_t elements_per_tile = 1;
   bool zero_padded = false;  ///< Entries that hold no element are zero.
-  bool in_dram = false;      ///< The tensor is streamed from DRAM, and takes no room on the tiles.
+  bool in_dram = false;      ///< The tensor lies in DRAM in one piece, and takes no room on the tiles.
 
   bool operator==(const Layout&) const = default;
 };
@@ -58,9 +58,14 @@ int64_t buffer_bytes(int64_t elements, const Format& format);
 /// Returns what each span adds to a tile's number, for tile_sums(). The list may have duplicates.
 std::vector<TileId> tile_offsets(const LayoutAxis& axis);
 TileSet tiles_of(const Layout& layout);
+/// Returns one past the last tile that holds a part of the tensor.
+int64_t tile_span_of(const Layout& layout);
 
-/// Returns the layout of the tensor in one row-major piece, with the axes of `like`.
-Layout whole_array(const Layout& like);
+/// Returns the layout of a tensor in DRAM. `memory_order` lists the axes from the outermost to the innermost.
+Layout dram_layout(const Shape& shape, const std::vector<size_t>& memory_order);
+Layout row_major_in_dram(const Shape& shape);
+/// Returns the extents of the layout's axes.
+Shape extents_of(const Layout& layout);
 
 /// Returns the layout in which each tile holds a box with the extents `shards`. `memory_order` lists the axes
 /// from the outermost in a tile's memory to the innermost.

@@ -49,9 +49,11 @@ class AxisQueue {
 };
 
 TransferAxis intersect(LayoutAxis from, const LayoutAxis& to, int64_t element_bytes) {
-  std::sort(from.spans.begin(), from.spans.end(),
-            [](const Span& a, const Span& b) { return a.begin < b.begin; });
+  const auto by_index = [](const Span& a, const Span& b) { return a.begin < b.begin; };
+  if (!std::is_sorted(from.spans.begin(), from.spans.end(), by_index))
+    std::sort(from.spans.begin(), from.spans.end(), by_index);
   TransferAxis axis{from.stride * to.step * element_bytes, to.stride * element_bytes};
+  axis.pieces.reserve(std::max(from.spans.size(), to.spans.size()));
   for (const Span& wanted : to.spans) {
     const int64_t last_index = wanted.begin + (wanted.count - 1) * to.step;
     auto held = std::partition_point(from.spans.begin(), from.spans.end(), [&](const Span& span) {
@@ -113,24 +115,18 @@ TransferDescriptor redistribute(const Layout& from, const Address& from_address,
 
 Transfer transfer_of(const Layout& from, const Address& from_address, const Layout& to,
                      const Address& to_address, int64_t element_bytes) {
-  return {from.in_dram ? Transfer::Route::from_dram : Transfer::Route::between_tiles,
+  const Transfer::Route from_tiles = to.in_dram ? Transfer::Route::to_dram : Transfer::Route::between_tiles;
+  return {from.in_dram ? Transfer::Route::from_dram : from_tiles,
           redistribute(from, from_address, to, to_address, element_bytes)};
-}
-
-Transfer dram_transfer(Transfer::Route route, const Layout& on_tiles, const Address& tile_address,
-                       const Address& dram_address, int64_t element_bytes) {
-  const Layout in_dram = whole_array(on_tiles);
-  return {route, route == Transfer::Route::to_dram
-                     ? redistribute(on_tiles, tile_address, in_dram, dram_address, element_bytes)
-                     : redistribute(in_dram, dram_address, on_tiles, tile_address, element_bytes)};
 }
 
 Transfer broadcast_scale(const Layout& from, const Address& from_address, const TileSet& tiles,
                          const Address& to_address) {
   Layout copies{.axes = {LayoutAxis()}};
   for (const TileId tile : tiles) copies.axes.front().spans.push_back({0, 1, tile});
-  return {.descriptor = redistribute(from, from_address, copies, to_address, formats::int32.bytes()),
-          .is_control = true};
+  Transfer transfer = transfer_of(from, from_address, copies, to_address, formats::int32.bytes());
+  transfer.is_control = true;
+  return transfer;
 }
 
 bool matches_layout(const Layout& held, const Layout& wanted) {

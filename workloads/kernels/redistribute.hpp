@@ -10,13 +10,9 @@ namespace tilesim {
 TransferDescriptor redistribute(const Layout& from, const Address& from_address, const Layout& to,
                                 const Address& to_address, int64_t element_bytes);
 
-/// Wraps redistribute() in an instruction, which is a load if the tensor is in DRAM.
+/// Wraps redistribute() in an instruction, which is a load or a store if one of the layouts is in DRAM.
 Transfer transfer_of(const Layout& from, const Address& from_address, const Layout& to,
                      const Address& to_address, int64_t element_bytes);
-
-/// Returns the load or the store between a tensor's layout on the tiles and its row-major copy in DRAM.
-Transfer dram_transfer(Transfer::Route route, const Layout& on_tiles, const Address& tile_address,
-                       const Address& dram_address, int64_t element_bytes);
 
 /// Multicasts an int32 scalar to `to_address` on each of the tiles.
 Transfer broadcast_scale(const Layout& from, const Address& from_address, const TileSet& tiles,

@@ -71,4 +71,31 @@ std::vector<size_t> View::memory_order() const {
   return order;
 }
 
+int64_t entries_of(const LayoutAxis& axis) {
+  int64_t entries = 1;
+  for (const Span& span : axis.spans) entries = std::max(entries, span.offset / axis.stride + span.count);
+  return entries;
+}
+
+View local_view(const Layout& layout, const Address& address, const Format& format) {
+  View view{&format, {}, {address}};
+  for (const LayoutAxis& axis : layout.axes) {
+    view.shape.push_back(entries_of(axis));
+    view.at.strides.push_back(axis.stride * format.bytes());
+  }
+  return view;
+}
+
+void compact(Layout& layout) { compact(layout, local_view(layout, 0, formats::int8).memory_order()); }
+
+void compact(Layout& layout, const std::vector<size_t>& memory_order) {
+  const View packed = dense_view(0, formats::int8, local_view(layout, 0, formats::int8).shape, memory_order);
+  for (size_t index = 0; index < layout.axes.size(); ++index) {
+    LayoutAxis& axis = layout.axes[index];
+    for (Span& span : axis.spans) span.offset = span.offset / axis.stride * packed.at.strides[index];
+    axis.stride = packed.at.strides[index];
+  }
+  layout.elements_per_tile = element_count(packed.shape);
+}
+
 }  // namespace tilesim

@@ -31,4 +31,13 @@ View dense_view(const Address& address, const Format& format, const Shape& shape
 View dense_view(const Address& address, const Format& format, const Shape& shape,
                 const std::vector<size_t>& order);
 
+/// Returns how many entries the largest shard has along the axis.
+int64_t entries_of(const LayoutAxis& axis);
+/// Returns a view, with the layout's axes, that is large enough to cover any tile's shard.
+View local_view(const Layout& layout, const Address& address, const Format& format);
+
+/// Removes the gaps from the layout's strides, and keeps the axes' order in memory.
+void compact(Layout& layout);
+void compact(Layout& layout, const std::vector<size_t>& memory_order);
+
 }  // namespace tilesim

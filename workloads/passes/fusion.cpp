@@ -32,7 +32,10 @@ void fuse_chains(Graph& graph, const std::function<bool(Operator& head, const Op
     while (uses[head.result()] == 1 && !graph.values[head.result()].users.empty()) {
       const OperatorId user = graph.values[head.result()].users.front();
       const Operator& next = graph.operators[user];
-      if (!hints_allow_fusion(head, next) || !absorb(head, next)) break;
+      const std::optional<Memory> memory = graph.values[head.result()].memory;
+      const bool is_same_memory = !memory || graph.values[next.result()].memory.value_or(*memory) == memory;
+      if (!is_same_memory || !hints_allow_fusion(head, next) || !absorb(head, next)) break;
+      if (memory) graph.values[next.result()].memory = memory;
       head.results = next.results;
       head.mapping.fused.push_back({next.name, next.type()});
       is_absorbed[user] = true;

@@ -132,7 +132,7 @@ def test_a_cell_that_cannot_run_says_why(tilesim):
     assert "note 1" in grid
     assert notes.startswith("1. ")
     assert (
-        "does not fit" in tilesim.call("compare", path, "--arch", "mini", *settings(tiles__sram_kib=5), status=4).stderr
+        "does not fit" in tilesim.call("compare", path, "--arch", "mini", *settings(tiles__sram_kib=4), status=4).stderr
     )
 
 

@@ -16,8 +16,8 @@ std::vector<size_t> kernel_owners(const std::string& arch_name, const std::strin
       "{shape: [8]}",
       ops);
   run_passes(graph, {.arch = &arch});
-  PlanCache cache;
-  const Compiler compiler(graph, arch, cache);
+  PlanCache cache(arch);
+  const Compiler compiler(graph, cache);
   std::vector<size_t> owners(graph.operators.size());
   for (OperatorId index = 0; index < owners.size(); ++index) {
     while (compiler.plan_of(owners[index]).kernel != compiler.plan_of(index).kernel) ++owners[index];
@@ -54,8 +54,8 @@ TEST(PlanCache, TheDriversWorkDoesNotGrowWithTheDepth) {
     }
     Graph graph = graph_of("x: {shape: [32, 32], dtype: float16}", joined(ops));
     run_passes(graph, {.arch = &arch});
-    PlanCache cache;
-    const Compiler compiler(graph, arch, cache);
+    PlanCache cache(arch);
+    const Compiler compiler(graph, cache);
     return cache.driver_calls();
   };
   EXPECT_EQ(calls_for(100), calls_for(10));

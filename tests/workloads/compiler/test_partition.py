@@ -96,23 +96,22 @@ def test_a_slow_link_shows_as_memory_cycles_on_the_tiles(tilesim):
         clock_mhz=1000, host_link__gb_per_s=1, host_link__latency_ns=0, dram__latency_ns=0, host__gather_ns=0
     )
     entry = tilesim.run(path, "hybrid", *flags).report["ops"][0]
-    ports = 110 + 2000 // 4
-    assert (entry["breakdown"]["exchange"], entry["breakdown"]["memory"]) == (ports, 32000 - ports)
+    assert (entry["breakdown"]["exchange"], entry["breakdown"]["memory"]) == (0, 32000)
+    assert entry["busy"]["exchange"] == 110 + 2000 // 4
     assert entry["bound"] == "memory"
 
 
-def test_a_cast_is_as_dear_to_store_as_what_it_is_a_cast_of(tilesim):
+def test_a_result_that_is_dear_to_store_keeps_its_reader_on_the_tiles(tilesim):
     weights = {name: seeded("float8_143", 32, 32, size, size) for name, size in (("u", 3), ("v", 1))}
     ops = [op("conv", "a", "x", "u", unit="tiles"), op("cast", "a8", "a", to="float8_143"), op("conv", "b", "a8", "v")]
     path = tilesim.workload({"x": seeded("float8_143", 1, 32, 22, 22), **weights}, ops)
     both, tiles_alone = (tilesim.run(path, arch, "--timing-only") for arch in ("hybrid", "mini"))
-    assert both.last_op["unit_estimates"]["vanilla"] < both.last_op["unit_estimates"]["tiles"]
     assert both.total["cycles"] <= tiles_alone.total["cycles"]
 
 
 def test_what_does_not_fit_the_tiles_goes_to_the_array(tilesim):
-    tensors = {"a": seeded("float16", 4096, 2048), "b": seeded("float16", 2048, 64)}
-    entry = tilesim.run(tilesim.workload(tensors, [op("matmul", "y", "a", "b")]), "hybrid", "--timing-only").last_op
+    path, no_room = tilesim.product("float16", 64, 64, 64), settings(tiles__sram_kib=4)
+    entry = tilesim.run(path, "hybrid", "--timing-only", *no_room).last_op
     assert (entry["unit"], entry["fallback"]) == ("vanilla", "it does not fit the tiles")
 
 

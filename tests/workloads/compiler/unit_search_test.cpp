@@ -22,7 +22,7 @@ struct ChainOfCosts {
     }
     const Graph graph = graph_of("x: {shape: [1]}", joined(ops));
     std::string letters;
-    const std::vector<CopyCosts> copies(graph.values.size(), {copy_cycles, copy_cycles, copy_cycles});
+    const std::vector<int64_t> copies(graph.values.size(), copy_cycles);
     for (const Unit unit : choose_units(graph, assignments, copies)) {
       letters += unit == Unit::tiles ? 'T' : 'h';
     }

@@ -86,7 +86,7 @@ def test_what_does_not_fit_at_once_goes_in_steps(tilesim):
         assert run.total["peak_tile_bytes"] <= sram_kib * 1024
         steps.append(np.prod(list(run.last_op["plan"]["patch_steps"].values())))
     assert 1 == steps[0] < steps[1] < steps[2]
-    assert "does not fit" in tilesim.refusal(path, "mini", *settings(tiles__count=4, tiles__sram_kib=76), status=4)
+    assert "does not fit" in tilesim.refusal(path, "mini", *settings(tiles__count=4, tiles__sram_kib=5), status=4)
 
 
 def test_a_printed_plan_and_a_dumped_program_run_alike(tilesim):
@@ -221,6 +221,7 @@ def test_auto_takes_the_faster_and_falls_back(tilesim):
 
 def test_auto_is_direct_where_only_that_fits(tilesim):
     tensors = {"x": seeded("float32", 1, 256, 8, 8), "w": seeded("float32", 256, 256, 3, 3)}
+    tensors["w"] |= {"role": "constant", "memory": "sram"}
     flags = settings(tiles__sram_kib=240)
     tilesim.refusal(tilesim.workload(tensors, [winograd()]), "mini", *flags, status=4)
     assert (

@@ -30,7 +30,7 @@ TEST(Allocator, GivesTheAddressesOfANaiveFirstFit) {
       }
       wanted.push_back(address);
     }
-    ASSERT_EQ(assign_in_order(buffers), wanted) << trial;
+    ASSERT_EQ(assign_in_order(buffers, first_axes(buffers.size())), wanted) << trial;
   }
 }
 

@@ -27,7 +27,8 @@ Kernel two_casts() {
 
 TEST(Kernel, BindingReplacesSymbolsByAddressesAndScalesByNumbers) {
   std::vector<Instruction> code;
-  bind_kernel(two_casts(), {{100, 200}, {300}, 1000, std::pair(-5, 0)}, code);
+  const Kernel kernel = two_casts();
+  bind_kernel(kernel, {{100, 200}, {300}, scratch_at(kernel, 1000), std::pair(-5, 0)}, code);
   ASSERT_EQ(code.size(), 2);
   EXPECT_THAT(code_text(code), HasSubstr("source=202 destination=1016"));
   EXPECT_THAT(code_text(code), HasSubstr("source=1016 destination=300"));
@@ -38,12 +39,12 @@ TEST(Kernel, ACallBoundInTwoStagesEqualsOneBoundAtOnce) {
   const Kernel callee = two_casts();
   KernelBuilder builder(1);
   builder.take("own", 40);
-  bind_kernel(callee, {{0, operand_address(0) + 50}, {result_address()}, builder.allocate_for(callee, 0)},
-              builder.code());
+  builder.call(callee, {{0, operand_address(0) + 50}, {result_address()}, builder.allocate_for(callee, 0)});
+  const Kernel caller = std::move(builder).finish();
   std::vector<Instruction> nested;
   std::vector<Instruction> direct;
-  bind_kernel(std::move(builder).finish(), {{150}, {300}, 960, std::pair(-5, 0)}, nested);
-  bind_kernel(callee, {{100, 200}, {300}, 1000, std::pair(-5, 0)}, direct);
+  bind_kernel(caller, {{150}, {300}, scratch_at(caller, 960), std::pair(-5, 0)}, nested);
+  bind_kernel(callee, {{100, 200}, {300}, scratch_at(callee, 1000), std::pair(-5, 0)}, direct);
   EXPECT_EQ(code_text(nested), code_text(direct));
 }
 

@@ -1,7 +1,6 @@
 #include "workloads/drivers/tile/cast.hpp"
 
 #include "workloads/drivers/tile/vector/boxes.hpp"
-#include "workloads/drivers/tile/vector/strategy.hpp"
 #include "workloads/kernels/redistribute.hpp"
 
 namespace tilesim {
@@ -13,35 +12,45 @@ Shape in_blocks(int64_t elements, const BlockLayout& blocks) {
   return {elements / length / blocks.inner, length, blocks.inner};
 }
 
-/// Each tile gathers whole blocks, and casts them.
-Strategy strategy_for(const CastAttributes& cast, const Shape& shape, const std::vector<size_t>& order,
-                      int64_t tiles) {
-  Shape shards = even_shards(collapsed(shape, {1}), order, tiles);
-  shards[1] = shape[1];
-  const Layout layout = grid(shape, order, shards);
+/// A cast takes contiguous elements, so the steps along `axes` must cut a shard into contiguous pieces.
+Strategy cast_on(const Layout& layout, const std::vector<size_t>& axes, const std::vector<Layout>& operands) {
   return {layout, [=](TileEmitter& emitter) {
-            const View source = emitter.fetch(0, layout);
-            emitter.code().run(Cast{source.format,
-                                    cast.to,
-                                    layout.elements_per_tile,
-                                    source.at.address,
-                                    emitter.result(layout).at.address,
-                                    cast.rounding,
-                                    cast.overflow,
-                                    {},
-                                    {shape[1], layout.axes[1].stride}},
-                               tiles_of(layout));
+            const Operator& op = emitter.op();
+            const auto& cast = op.as<CastAttributes>();
+            const Log2Scale scale =
+                op.is_block_cast()
+                    ? Log2Scale()
+                    : broadcast_log2_scale(emitter.graph(), op, operands, tiles_of(layout), emitter.code());
+            emitter.in_steps(layout, axes, [&](const Part& part) {
+              const View source = emitter.fetch(0, part.layout);
+              Cast instruction{source.format,
+                               cast.to,
+                               part.layout.elements_per_tile,
+                               source.at.address,
+                               part.result.at.address,
+                               cast.rounding,
+                               cast.overflow,
+                               scale};
+              if (op.is_block_cast())
+                instruction.blocks = {layout.axes[1].extent, part.layout.axes[1].stride};
+              emitter.code().run(instruction, tiles_of(part.layout));
+            });
           }};
 }
 
+/// Each tile gathers whole blocks, and casts them.
 std::vector<Strategy> block_cast_strategies(const PlanRequest& request) {
-  const auto& cast = request.op.as<CastAttributes>();
   const TensorType& type = request.graph.type_of(request.op.result());
-  const Shape shape = in_blocks(type.elements(), cast.blocks);
+  const Shape shape = in_blocks(type.elements(), request.op.as<CastAttributes>().blocks);
   std::vector<Strategy> strategies;
+  const auto add = [&](const std::vector<size_t>& order, const std::vector<size_t>& axes, int64_t tiles) {
+    Shape shards = even_shards(collapsed(shape, {1}), order, tiles);
+    shards[1] = shape[1];
+    strategies.push_back(cast_on(grid(shape, order, shards), axes, {}));
+  };
   for (const int64_t tiles : tile_counts_for(type, request.arch.tiles.count)) {
-    strategies.push_back(strategy_for(cast, shape, {0, 2, 1}, tiles));
-    if (shape[2] > 1) strategies.push_back(strategy_for(cast, shape, {0, 1, 2}, tiles));
+    add({0, 2, 1}, {0, 2}, tiles);
+    if (shape[2] > 1) add({0, 1, 2}, {0}, tiles);
   }
   return strategies;
 }
@@ -58,18 +67,19 @@ Log2Scale broadcast_log2_scale(const Graph& graph, const Operator& op, const std
   return scale;
 }
 
-Outcome plan_cast(const PlanRequest& request) {
-  if (request.op.is_block_cast()) return plan_vector(request, block_cast_strategies);
+std::vector<Strategy> cast_strategies(const PlanRequest& request) {
+  if (request.op.is_block_cast()) return block_cast_strategies(request);
   const std::vector<Layout> operands = placed_operands(request);
-  const Layout& layout = operands.front();
-  const TileSet tiles = tiles_of(layout);
-  const auto& cast = request.op.as<CastAttributes>();
-  KernelBuilder kernel(request.arch.tiles.count);
-  kernel.run(Cast{request.graph.type_of(request.op.operands.front()).format, cast.to,
-                  layout.elements_per_tile, operand_address(0), result_address(), cast.rounding,
-                  cast.overflow, broadcast_log2_scale(request.graph, request.op, operands, tiles, kernel)},
-             tiles);
-  return tile_plan(request.arch, std::move(kernel).finish(), operands, layout);
+  const Layout& held = operands.front();
+  std::vector<Strategy> strategies;
+  if (!held.in_dram) strategies.push_back(cast_on(held, {}, operands));
+  if (!held.in_dram && request.destination == Destination::sram) return strategies;
+  const TensorType& type = request.graph.type_of(request.op.result());
+  for (const int64_t tiles : tile_counts_for(type, request.arch.tiles.count)) {
+    strategies.push_back(cast_on(distribute(type.shape, memory_order(held, type.shape), tiles),
+                                 first_axes(type.shape.size()), operands));
+  }
+  return strategies;
 }
 
 }  // namespace tilesim

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "workloads/drivers/plan.hpp"
+#include "workloads/drivers/tile/vector/strategy.hpp"
 
 namespace tilesim {
 
 /// An element cast keeps the operand's layout, because each tile casts its own shard. A block cast first
 /// gathers whole blocks. Every operand must have a layout.
-Outcome plan_cast(const PlanRequest& request);
+std::vector<Strategy> cast_strategies(const PlanRequest& request);
 
 /// Returns the operator's log2 scale for these tiles. A scale that is a tensor is broadcast to them first.
 Log2Scale broadcast_log2_scale(const Graph& graph, const Operator& op, const std::vector<Layout>& layouts,

@@ -10,28 +10,28 @@
 namespace tilesim {
 namespace {
 
-Outcome plan_fused(const PlanRequest& request, FusedKernel kernel) {
+Planner fused_planner(FusedKernel kernel) {
   switch (kernel) {
     case FusedKernel::hbc:
-      return plan_hbc(request);
+      return plan_hbc;
   }
   unreachable("a fused kernel has a driver");
 }
 
 }  // namespace
 
-Outcome plan_on_tiles(const PlanRequest& request) {
+Planner tile_planner(const Operator& op) {
   return dispatch(
-      request.op.attributes,
+      op.attributes,
       [&](const ContractionAttributes&) {
-        return request.op.algorithm() == Algorithm::winograd ? plan_winograd(request) : plan_matrix(request);
+        return op.algorithm() == Algorithm::winograd ? winograd_planner() : matrix_planner();
       },
-      [&](const ElementwiseAttributes&) { return plan_vector(request, elementwise_strategies); },
-      [&](const ReductionAttributes&) { return plan_vector(request, reduction_strategies); },
-      [&](const PoolAttributes&) { return plan_vector(request, pool_strategies); },
-      [&](const ReindexAttributes&) { return plan_vector(request, reindex_strategies); },
-      [&](const CastAttributes&) { return plan_cast(request); },
-      [&](const FusedAttributes& fused) { return plan_fused(request, fused.kernel); });
+      [](const ElementwiseAttributes&) { return vector_planner(elementwise_strategies); },
+      [](const ReductionAttributes&) { return vector_planner(reduction_strategies); },
+      [](const PoolAttributes&) { return vector_planner(pool_strategies); },
+      [](const ReindexAttributes&) { return vector_planner(reindex_strategies); },
+      [](const CastAttributes&) { return vector_planner(cast_strategies); },
+      [](const FusedAttributes& fused) { return fused_planner(fused.kernel); });
 }
 
 }  // namespace tilesim

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "workloads/import/yaml/tensors.hpp"
 #include "workloads/ops/infer.hpp"
 
 namespace tilesim {
@@ -206,9 +207,15 @@ void read_choices(const Yaml& item, Operator& op, Names& warnings) {
   }
 }
 
+void read_result_memory(const Yaml& item, const Operator& op, Graph& graph) {
+  const Yaml* memory = item.find("memory");
+  if (memory == nullptr) return;
+  for (const ValueId id : op.results) graph.values[id].memory = read_memory(*memory);
+}
+
 void read_operator(const Yaml& item, Scope& scope, Graph& graph) {
   const NodeKind& kind = kind_named(item.at("op"));
-  Names keys{"name", "op", "inputs", "unit", "plan"};
+  Names keys{"name", "op", "inputs", "unit", "plan", "memory"};
   keys.insert(keys.end(), kind.keys.begin(), kind.keys.end());
   item.allow_only(keys);
   const std::string& name = item.at("name").as_text();
@@ -228,6 +235,7 @@ void read_operator(const Yaml& item, Scope& scope, Graph& graph) {
     for (Operator& part : std::span(graph.operators).subspan(first)) read_choices(item, part, graph.warnings);
   }
   const std::span parts = std::span(graph.operators).subspan(first);
+  if (!parts.empty()) read_result_memory(item, parts.back(), graph);
   const Yaml* plan = item.find("plan");
   if (plan != nullptr && std::none_of(parts.begin(), parts.end(),
                                       [&](const Operator& part) { return takes_plan(part, *plan); })) {

@@ -42,4 +42,7 @@ void read_hbc(const Yaml& item, const Scope& scope, Operator& op);
 std::vector<Value> seeded_parameters(const Yaml& item, std::string_view kind, const Graph& graph,
                                      const std::vector<ValueId>& inputs);
 
+/// Reads the key `memory`, which says where the operator must leave its results.
+void read_result_memory(const Yaml& item, const Operator& op, Graph& graph);
+
 }  // namespace tilesim

@@ -19,7 +19,7 @@ bool takes(const Operator& op, const Yaml& entry) {
   const std::string key = entry.key_word();
   if (key == "plan") return takes_plan(op, entry);
   if (key == "algorithm" || key == "winograd_tile") return op.is_forward_conv();
-  return key == "match" || key == "unit" || key == "format" || op.is_contraction();
+  return key == "match" || key == "unit" || key == "format" || key == "memory" || op.is_contraction();
 }
 
 int64_t read_given_scale(const Yaml& scale) {
@@ -78,6 +78,7 @@ void apply_to(const Yaml& item, Graph& graph, Operator& op) {
     op.hints.blocks.reset();
   }
   read_choices(item, op, graph.warnings);
+  read_result_memory(item, op, graph);
   read_precision(item, op);
   if (!op.is_forward_conv()) return;
   if (const Yaml* algorithm = item.find("algorithm")) op.hints.algorithm = read_algorithm(*algorithm);
@@ -95,7 +96,7 @@ void apply_to(const Yaml& item, Graph& graph, Operator& op) {
 
 void apply_override(const Yaml& item, Graph& graph) {
   item.allow_only({"match", "format", "weight_format", "partials", "rounding", "scales", "unit", "algorithm",
-                   "winograd_tile", "plan"});
+                   "winograd_tile", "plan", "memory"});
   const Yaml& pattern = item.at("match");
   Names names;
   std::vector<Operator*> matched;

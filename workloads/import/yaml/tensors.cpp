@@ -147,9 +147,15 @@ Role read_role(const Yaml* role) {
 
 }  // namespace
 
+Memory read_memory(const Yaml& name) {
+  return static_cast<Memory>(name.as_choice({memory_names.begin(), memory_names.end()}));
+}
+
 Value read_tensor(const Yaml& entry, const std::filesystem::path& folder, Names& warnings) {
-  entry.allow_only({"shape", "dtype", "file", "value", "init", "range", "mean", "std", "log2_scale", "role"});
+  entry.allow_only(
+      {"shape", "dtype", "file", "value", "init", "range", "mean", "std", "log2_scale", "role", "memory"});
   Value value{.name = entry.key, .role = read_role(entry.find("role")), .location = entry.location};
+  if (const Yaml* memory = entry.find("memory")) value.memory = read_memory(*memory);
   if (const Yaml* dtype = entry.find("dtype")) {
     value.type.format = &format_named(dtype->as_text(), dtype->location);
   }

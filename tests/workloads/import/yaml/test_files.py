@@ -31,8 +31,9 @@ def test_every_workload_runs_on_every_chip(tilesim):
     assert {"c600", "bow", "gc200", "gc2", "mini"} <= set(chips)
     for workload in presets(tilesim, "Workloads"):
         for chip in set(chips) - {"mini"}:
-            # The thirteen layers are independent, and too large for gc2 together.
-            command = ["compare", "--layer", "n1_c64_s56_k64"] if (workload, chip) == ("winograd", "gc2") else ["run"]
+            # The thirteen layers are independent, and too large for gc2 and hbm together.
+            is_too_large = workload == "winograd" and chip in ("gc2", "hbm")
+            command = ["compare", "--layer", "n1_c64_s56_k64"] if is_too_large else ["run"]
             assert "cycles" in tilesim.call(*command, workload, "--arch", chip, "--timing-only").stdout
 
 

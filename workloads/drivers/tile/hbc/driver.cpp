@@ -35,7 +35,8 @@ class HbcEmitter {
 
   Layout result_layout() const { return owners_.layout(); }
 
-  void emit() {
+  /// The results are the predictions and the bin ids.
+  void emit(const std::array<Address, 2>& results) {
     const Typed probabilities = row("probabilities", *hbc_.precision);
     const Typed ids = row("bin ids", int32);
     const size_t mark = code_.mark();
@@ -53,10 +54,10 @@ class HbcEmitter {
     const Table positives = table(HbcSettings::positives);
     look_up({owners_, false, ids, type_of(HbcSettings::examples).elements(), {examples, positives}});
     run(prediction(hbc_), {probabilities, examples.answers, positives.answers},
-        row_at(result_address(), *result_.format));
+        row_at(results[0], *result_.format));
     Expression widened;
     widened.apply(Function::convert, formats::int64, {widened.read(0)});
-    run(widened, {ids}, row_at(result_address(1), formats::int64));
+    run(widened, {ids}, row_at(results[1], formats::int64));
   }
 
  private:
@@ -127,8 +128,8 @@ class HbcEmitter {
     const Format& format = *type_of(input).format;
     const Typed lengths = row("segment lengths", format);
     code_.run(Fill{format.bytes(), {owners_.shard}, lengths.at}, {owners_.tiles().back()});
-    code_.send(redistribute(layouts_[input], operand_address(input), owners_.layout(), lengths.at.address,
-                            format.bytes()));
+    code_.send(transfer_of(layouts_[input], operand_address(input), owners_.layout(), lengths.at.address,
+                           format.bytes()));
     const Typed starts = row("segment offsets", int32);
     emit_prefix_sum(code_, owners_, lengths, starts);
     return {starts, lengths};
@@ -154,27 +155,45 @@ class HbcEmitter {
   KernelBuilder& code_;
 };
 
+Plan plan_within(const PlanRequest& request, int64_t scratch_bytes) {
+  const std::vector<Layout> layouts = placed_operands(request);
+  KernelBuilder kernel(request.arch.tiles.count);
+  const auto choose = [&](const TableLookup& lookup) {
+    return choose_grid(request.arch, lookup, scratch_bytes - kernel.taken_bytes(), request.prices);
+  };
+  HbcEmitter emitter(request.graph, request.op, layouts, request.arch.tiles.count, choose, kernel);
+  const Layout computed = emitter.result_layout();
+  const bool is_stored = request.destination != Destination::sram;
+  const auto format_of = [&](size_t result) {
+    return request.graph.type_of(request.op.results[result]).format;
+  };
+  std::array results{result_address(0), result_address(1)};
+  for (size_t result = 0; is_stored && result < results.size(); ++result) {
+    results.at(result) =
+        kernel.take("result buffer", computed.elements_per_tile, *format_of(result)).at.address;
+  }
+  emitter.emit(results);
+  const Layout layout = is_stored ? stored_layout(request, computed) : computed;
+  for (size_t result = 0; is_stored && result < results.size(); ++result) {
+    kernel.store(computed, results.at(result), *format_of(result), layout, result_address(result));
+  }
+  // No operand is fetched in steps, so a second buffer would gain nothing.
+  return tile_plan(request.arch, std::move(kernel).finish(std::min(request.overlap, Overlap::single_buffers)),
+                   layouts, layout);
+}
+
 }  // namespace
 
 Outcome plan_hbc(const PlanRequest& request) {
   if (const std::optional<OutOfMemory> out_of_memory = hopeless(request)) return *out_of_memory;
-  const std::vector<Layout> layouts = placed_operands(request);
-  // Each look-up budgets as if there were no other code and no results, so fitting may take a few rounds.
+  // Each look-up budgets as if there were no results, so fitting may take a few rounds.
   constexpr int most_rounds = 6;
-  int64_t budget_bytes = request.budget_bytes;
+  int64_t scratch_bytes = request.budget_bytes;
   for (int round = 1;; ++round) {
-    KernelBuilder kernel(request.arch.tiles.count);
-    const auto choose = [&](const TableLookup& lookup) {
-      return choose_grid(request.arch, lookup, budget_bytes - kernel.taken_bytes());
-    };
-    HbcEmitter emitter(request.graph, request.op, layouts, request.arch.tiles.count, choose, kernel);
-    emitter.emit();
-    Plan plan = tile_plan(request.arch, std::move(kernel).finish(), layouts, emitter.result_layout());
-    const int64_t bytes = budget_taken(request, plan);
-    if (bytes <= request.budget_bytes) return plan;
-    if (round == most_rounds) return OutOfMemory{bytes, plan.kernel->largest_buffer};
-    budget_bytes = std::min(budget_bytes, plan.kernel->scratch_bytes + plan.code_bytes) -
-                   (bytes - request.budget_bytes) * round;
+    Plan plan = plan_within(request, scratch_bytes);
+    const int64_t excess = budget_taken(request, plan) - request.budget_bytes;
+    if (excess <= 0 || round == most_rounds) return if_it_fits(request, std::move(plan));
+    scratch_bytes = std::min(scratch_bytes, plan.kernel->scratch_bytes) - excess * round;
   }
 }
 
@@ -185,7 +204,7 @@ void emit_hbc_on_host(const Graph& graph, const Operator& op, KernelBuilder& ker
     layouts.push_back(distribute_row_major({graph.type_of(id).elements()}, 1));
   }
   const auto one_part = [](const TableLookup&) { return LookupGrid(); };
-  HbcEmitter(graph, op, layouts, 1, one_part, kernel).emit();
+  HbcEmitter(graph, op, layouts, 1, one_part, kernel).emit({result_address(0), result_address(1)});
 }
 
 }  // namespace tilesim

@@ -89,6 +89,7 @@ class LookupEmitter {
       split_keys(keys);
     }
     for (int64_t first = 0; first < steps * chunk_; first += chunk_) {
+      code_.begin_iteration({first / chunk_});
       const size_t mark = code_.mark();
       emit_step(keys, first, std::min(chunk_, lookup_.owners.shard - first));
       code_.release(mark);
@@ -163,11 +164,12 @@ class LookupEmitter {
   Typed part_of_key_;
 };
 
-/// Returns the look-up's bytes and cycles. All steps are alike, so it extrapolates from the first two.
-std::pair<int64_t, int64_t> cost_of(const Architecture& arch, const TableLookup& lookup,
-                                    const LookupGrid& grid) {
-  std::array<int64_t, 2> bytes{};
+/// Returns the look-up's scratch bytes, and its cycles with the price of its code. All steps are alike, so
+/// it emits only the first two.
+std::pair<int64_t, double> cost_of(const Architecture& arch, const TableLookup& lookup,
+                                   const LookupGrid& grid, const Prices& prices) {
   std::array<int64_t, 2> cycles{};
+  std::pair<int64_t, double> cost;
   int64_t steps = 1;
   for (int64_t index = 0; index < std::min<int64_t>(steps, 2); ++index) {
     KernelBuilder code(arch.tiles.count);
@@ -175,11 +177,11 @@ std::pair<int64_t, int64_t> cost_of(const Architecture& arch, const TableLookup&
     steps = emitter.steps();
     emitter.emit(index + 1);
     const Kernel kernel = std::move(code).finish();
-    const SectionCost cost = section_cost(arch, kernel.code);
-    bytes.at(index) = kernel.scratch_bytes + cost.most_code_bytes();
-    cycles.at(index) = cost.estimated_cycles;
+    const SectionCost section = section_cost(arch, kernel.code);
+    cost = {kernel.scratch_bytes, prices.of(real(section.most_code_bytes()), 0)};
+    cycles.at(index) = section.estimated_cycles;
   }
-  return {bytes[0] + (steps - 1) * (bytes[1] - bytes[0]), cycles[0] + (steps - 1) * (cycles[1] - cycles[0])};
+  return {cost.first, cost.second + real(cycles[0] + (steps - 1) * (cycles[1] - cycles[0]))};
 }
 
 /// Returns part counts from one to the tile count, each about 1.5 times the last, raised to use up the tiles.
@@ -195,14 +197,15 @@ std::vector<int64_t> part_counts(int64_t entries, int64_t tiles) {
 
 }  // namespace
 
-LookupGrid choose_grid(const Architecture& arch, const TableLookup& lookup, int64_t budget_bytes) {
+LookupGrid choose_grid(const Architecture& arch, const TableLookup& lookup, int64_t budget_bytes,
+                       const Prices& prices) {
   LookupGrid best;
   // Grids are ranked by the bytes over budget, and then by cycles.
-  std::pair best_rank{std::numeric_limits<int64_t>::max(), int64_t{0}};
+  std::pair best_rank{std::numeric_limits<int64_t>::max(), 0.0};
   for (const int64_t parts : part_counts(lookup.entries, arch.tiles.count)) {
     int64_t missing_before = std::numeric_limits<int64_t>::max();
     for (int64_t steps = 1; steps <= lookup.owners.shard && missing_before > 0; steps += ceil_div(steps, 2)) {
-      const auto [bytes, cycles] = cost_of(arch, lookup, {parts, steps});
+      const auto [bytes, cycles] = cost_of(arch, lookup, {parts, steps}, prices);
       const std::pair rank{std::max<int64_t>(bytes - budget_bytes, 0), cycles};
       if (rank < best_rank) std::tie(best_rank, best) = std::pair(rank, LookupGrid{parts, steps});
       if (rank.first >= missing_before) break;

@@ -33,7 +33,8 @@ struct LookupGrid {
 };
 
 /// Returns the fastest grid whose buffers and code fit the budget, or else the smallest grid.
-LookupGrid choose_grid(const Architecture& arch, const TableLookup& lookup, int64_t budget_bytes);
+LookupGrid choose_grid(const Architecture& arch, const TableLookup& lookup, int64_t budget_bytes,
+                       const Prices& prices);
 
 void emit_lookup(KernelBuilder& code, const TableLookup& lookup, const LookupGrid& grid, int64_t tile_count);
 

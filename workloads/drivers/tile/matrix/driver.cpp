@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "workloads/drivers/tile/matrix/lowering.hpp"
 #include "workloads/drivers/tile/matrix/search.hpp"
@@ -13,33 +14,8 @@ namespace {
 
 using Problems = std::vector<std::shared_ptr<const MatrixProblem>>;
 
-OutOfMemory out_of_memory_for(const PlanRequest& request, const Candidate& candidate, const Plan& plan) {
-  const Geometry& geometry = candidate.estimate.geometry;
-  const std::array parts{
-      plan.kernel->largest_buffer,
-      NamedBytes{fmt::format("tensor '{}'", request.op.name),
-                 buffer_bytes(geometry.result.elements, *candidate.problem->result_format)},
-      NamedBytes{"operator's code", candidate.estimate.code_bytes}};
-  return {budget_taken(request, plan), *std::max_element(parts.begin(), parts.end())};
-}
-
-/// Lowers every candidate, and compares them by the cost of their actual instructions.
-Outcome fastest_that_fits(const PlanRequest& request, const std::vector<Candidate>& candidates) {
-  std::optional<Plan> fastest;
-  std::optional<OutOfMemory> smallest;
-  for (const Candidate& candidate : candidates) {
-    Plan plan = lower(*candidate.problem, candidate.estimate.geometry);
-    const int64_t bytes = budget_taken(request, plan);
-    if (bytes > request.budget_bytes) {
-      if (!smallest || bytes < smallest->needed_bytes) smallest = out_of_memory_for(request, candidate, plan);
-    } else if (!fastest || cycles_with_casts(request, plan) < cycles_with_casts(request, *fastest)) {
-      fastest = std::move(plan);
-    }
-  }
-  return fastest ? Outcome(std::move(*fastest)) : Outcome(smallest.value());
-}
-
-Outcome pinned_plan(const PlanRequest& request, const PlanChoice& choice) {
+/// Returns the problem that a pinned plan is for, or refuses the plan.
+std::shared_ptr<const MatrixProblem> pinned_problem(const PlanRequest& request, const PlanChoice& choice) {
   const Problems problems = problems_for(request, {choice.kernel_steps});
   const auto problem = std::find_if(problems.begin(), problems.end(), [&](const auto& one) {
     return one->loops.swapped == choice.swap_operands && one->lanes.are_used() == choice.groups_in_lanes;
@@ -69,27 +45,7 @@ Outcome pinned_plan(const PlanRequest& request, const PlanChoice& choice) {
   if (exceeds(choice.temporal, most_steps / kernel_steps)) {
     request.op.refuse(fmt::format("the plan has more than {} serial steps", most_steps));
   }
-  return fastest_that_fits(request, {{*problem, estimate(**problem, choice)}});
-}
-
-Outcome searched_plan(const PlanRequest& request, const Problems& problems) {
-  constexpr int most_searches = 8;
-  std::optional<OutOfMemory> out_of_memory;
-  int64_t budget_bytes = request.budget_bytes;
-  for (int search = 0; search < most_searches; ++search) {
-    const Shortlist shortlist = search_plans(problems, budget_bytes);
-    if (shortlist.fitting.empty()) return fastest_that_fits(request, {shortlist.smallest.value()});
-    Outcome outcome = fastest_that_fits(request, shortlist.fitting);
-    if (std::holds_alternative<Plan>(outcome)) return outcome;
-    // The code is larger than estimated, so search again with a budget that allows for the difference.
-    out_of_memory = std::get<OutOfMemory>(outcome);
-    int64_t most_estimated = 0;
-    for (const Candidate& candidate : shortlist.fitting) {
-      most_estimated = std::max(most_estimated, candidate.estimate.bytes());
-    }
-    budget_bytes = most_estimated - (out_of_memory->needed_bytes - request.budget_bytes) * (search + 1);
-  }
-  return out_of_memory.value();
+  return *problem;
 }
 
 KernelSteps kernel_size(const PlanRequest& request) {
@@ -128,21 +84,98 @@ std::vector<KernelSteps> finer_kernel_steps(const PlanRequest& request) {
   return options;
 }
 
-Outcome best_plan(const PlanRequest& request) {
-  if (request.op.hints.plan) return pinned_plan(request, *request.op.hints.plan);
-  Outcome usual = searched_plan(request, problems_for(request, usual_kernel_steps(request)));
-  const std::vector<KernelSteps> finer = finer_kernel_steps(request);
-  if (std::holds_alternative<Plan>(usual) || finer.empty()) return usual;
-  Outcome in_parts = searched_plan(request, problems_for(request, finer));
-  const auto* out_of_memory = std::get_if<OutOfMemory>(&in_parts);
-  return out_of_memory == nullptr || out_of_memory->needed_bytes < std::get<OutOfMemory>(usual).needed_bytes
-             ? in_parts
-             : usual;
-}
+/// Plans the products on the operands as they lie.
+class ProductPlanner {
+ public:
+  Outcome operator()(const PlanRequest& request) {
+    if (const std::optional<PlanChoice>& choice = request.op.hints.plan) {
+      if (!pinned_) pinned_ = pinned_problem(request, *choice);
+      return best_of(request,
+                     {candidate_for(*pinned_, *choice, false), candidate_for(*pinned_, *choice, true)});
+    }
+    if (!usual_) usual_.emplace(problems_for(request, usual_kernel_steps(request)));
+    Outcome outcome = best_of(request, usual_->shortlist(request.budget_bytes, request.prices));
+    const std::vector<KernelSteps> finer = finer_kernel_steps(request);
+    // A kernel in parts needs less room, which is of use only if the usual plan is short of it.
+    const auto* plan = std::get_if<Plan>(&outcome);
+    if (finer.empty() || (plan != nullptr && product_of(plan->choice.value().temporal) < 4)) return outcome;
+    if (!in_parts_) in_parts_.emplace(problems_for(request, finer));
+    return better_of(request, std::move(outcome),
+                     best_of(request, in_parts_->shortlist(request.budget_bytes, request.prices)));
+  }
+
+ private:
+  struct Lowered {
+    Candidate candidate;
+    PlanFigures figures;       ///< These are of the actual instructions.
+    std::optional<Plan> plan;  ///< Plans are large, so only those that have won are kept.
+    bool has_won = false;
+  };
+
+  /// Compares the candidates by the cost of their actual instructions.
+  Outcome best_of(const PlanRequest& request, const std::vector<Candidate>& candidates) {
+    const Candidate& first = candidates.front();
+    if (!pinned_ && first.figures.budget_bytes > request.budget_bytes &&
+        product_of(first.choice.temporal) > 1) {
+      return out_of_memory_for(request, first);
+    }
+    // Lowering takes time for each step, and the estimate is at its best where steps are many.
+    constexpr int64_t most_lowered_steps = 64;
+    const auto rank = [&](const Lowered* each) {
+      return std::pair(std::max(each->figures.budget_bytes, request.budget_bytes),
+                       each->figures.priced(request.prices));
+    };
+    Lowered* best = nullptr;
+    int64_t steps = 0;
+    for (const Candidate& candidate : candidates) {
+      steps += product_of(candidate.choice.temporal);
+      if (best != nullptr && steps > most_lowered_steps && !pinned_) break;
+      Lowered* next = &lowered(request, candidate);
+      if (best == nullptr || rank(next) < rank(best)) std::swap(best, next);
+      if (next != nullptr && next != best && !next->has_won) next->plan.reset();
+    }
+    best->has_won = true;
+    if (!best->plan) best->plan = lower(*best->candidate.problem, geometry_for(best->candidate));
+    return if_it_fits(request, *best->plan);
+  }
+
+  /// The smallest plan may have thousands of steps, and is not worth lowering.
+  static OutOfMemory out_of_memory_for(const PlanRequest& request, const Candidate& candidate) {
+    const Scratch scratch = scratch_of(*candidate.problem, geometry_for(candidate));
+    const size_t largest =
+        std::max_element(scratch.bytes.begin(), scratch.bytes.end()) - scratch.bytes.begin();
+    return {
+        candidate.figures.budget_bytes,
+        std::max(NamedBytes{buffer_names.at(largest), scratch.bytes.at(largest)},
+                 NamedBytes{fmt::format("tensor '{}'", request.op.name), candidate.figures.result_bytes})};
+  }
+
+  static Geometry geometry_for(const Candidate& candidate) {
+    return estimate(*candidate.problem, candidate.choice, candidate.spreads_constants).geometry;
+  }
+
+  Lowered& lowered(const PlanRequest& request, const Candidate& candidate) {
+    const auto known = std::find_if(lowered_.begin(), lowered_.end(), [&](const Lowered& each) {
+      return each.candidate.is_same_plan(candidate);
+    });
+    if (known != lowered_.end()) return *known;
+    Plan plan = lower(*candidate.problem, geometry_for(candidate));
+    const PlanFigures figures{.cycles = real(cycles_with_casts(request, plan)),
+                              .budget_bytes = budget_taken(request, plan),
+                              .code_bytes = real(plan.code_bytes),
+                              .constant_bytes = real(plan.constant_bytes)};
+    return lowered_.emplace_back(Lowered{candidate, figures, std::move(plan)});
+  }
+
+  std::shared_ptr<const MatrixProblem> pinned_;
+  std::optional<MatrixSearch> usual_;
+  std::optional<MatrixSearch> in_parts_;
+  std::deque<Lowered> lowered_;
+};
 
 bool could_gain_by_transposing(const PlanRequest& request) {
   const std::optional<size_t> index = transposable_input(request);
-  if (!index) return false;
+  if (!index || request.layouts[*index].value().in_dram) return false;
   const Problems problems = problems_for(request, {whole_kernel});
   const Source& input =
       problems.front()->loops.input.input == index ? problems.front()->input : problems.front()->weights;
@@ -153,26 +186,34 @@ bool could_gain_by_transposing(const PlanRequest& request) {
          (input.spans[channels] == 1 || input.strides[channels] != 1);
 }
 
+class MatrixPlanner {
+ public:
+  Outcome operator()(const PlanRequest& request) {
+    if (const std::optional<OutOfMemory> out_of_memory = hopeless(request)) return *out_of_memory;
+    const std::optional<PlanChoice>& pinned = request.op.hints.plan;
+    if (pinned && pinned->transpose_first) {
+      if (!transposable_input(request)) {
+        request.op.refuse(
+            "the plan has transpose_first, which needs a direct convolution's input or a matmul's b, and not "
+            "a "
+            "constant");
+      }
+      return transposing_(request);
+    }
+    if (!could_transpose_) could_transpose_ = !pinned && could_gain_by_transposing(request);
+    Outcome untransposed = as_they_lie_(request);
+    return *could_transpose_ ? better_of(request, std::move(untransposed), transposing_(request))
+                             : untransposed;
+  }
+
+ private:
+  ProductPlanner as_they_lie_;
+  Planner transposing_ = transposing_first(ProductPlanner());
+  std::optional<bool> could_transpose_;
+};
+
 }  // namespace
 
-Outcome plan_matrix(const PlanRequest& request) {
-  if (const std::optional<OutOfMemory> out_of_memory = hopeless(request)) return *out_of_memory;
-  if (request.op.hints.plan && request.op.hints.plan->transpose_first) {
-    if (!transposable_input(request)) {
-      request.op.refuse(
-          "the plan has transpose_first, which needs a direct convolution's input or a matmul's b, and not a "
-          "constant");
-    }
-    return transposing_first(request, best_plan);
-  }
-  Outcome untransposed = best_plan(request);
-  const auto* plan = std::get_if<Plan>(&untransposed);
-  if (plan == nullptr || request.op.hints.plan || !could_gain_by_transposing(request)) return untransposed;
-  Outcome transposed = transposing_first(request, best_plan);
-  const auto* rival = std::get_if<Plan>(&transposed);
-  return rival != nullptr && cycles_with_casts(request, *rival) < cycles_with_casts(request, *plan)
-             ? transposed
-             : untransposed;
-}
+Planner matrix_planner() { return MatrixPlanner(); }
 
 }  // namespace tilesim

@@ -4,7 +4,7 @@
 
 namespace tilesim {
 
-/// Plans conv, conv_transpose or matmul for the fewest cycles within the budget.
-Outcome plan_matrix(const PlanRequest& request);
+/// Returns a planner for conv, conv_transpose or matmul.
+Planner matrix_planner();
 
 }  // namespace tilesim

@@ -14,20 +14,23 @@ using enum Axis;
 
 class Estimator {
  public:
-  Estimator(const MatrixProblem& problem, Geometry& geometry)
+  Estimator(const MatrixProblem& problem, Geometry& geometry, bool spreads_constants)
       : problem_(problem),
         loops_(problem.loops),
         tiles_(problem.arch->tiles),
         network_(*problem.network),
-        geometry_(geometry) {}
+        geometry_(geometry),
+        spreads_constants_(spreads_constants) {}
 
   /// Estimates all the fetches and casts of an operand, and sets the feed's route to the fastest.
   Work supply(const Source& source, Feed& feed, const AxisOrder& order, int64_t copies) const {
-    const bool may_stay = feed.route == Route::in_place;
+    const bool may_stay = feed.route == Route::in_place && !spreads_constants_;
     Work work{.local_cycles = real(chain_cycles(tiles_, source.chain, source.layout.elements_per_tile))};
     Work fetch = estimate_fetch(*problem_.arch, network_, source, feed, order,
                                 product_of(geometry_.choice.spatial) / copies);
     add_channel_padding(source, feed, fetch);
+    // Another part of a tensor in SRAM comes from other tiles, and so needs other descriptors.
+    if (!source.layout.in_dram) fetch.messages *= real(feed.distinct_fetches);
     work.add(fetch, feed.fetches);
     const Work in_place{.local_cycles = real(chain_cycles(tiles_, source.chain, feed.box.elements))};
     if (may_stay && in_place.cycles(tiles_) <= work.cycles(tiles_)) {
@@ -35,10 +38,9 @@ class Estimator {
       feed.route = Route::in_place;
     }
     if (source.is_widened()) {
-      work.add(
-          {.local_cycles = real(cast_cycles(tiles_, *source.format, *source.unit_format, feed.box.elements)),
-           .instructions = 1},
-          feed.fetches);
+      Work cast;
+      cast.add_instruction(cast_cycles(tiles_, *source.format, *source.unit_format, feed.box.elements));
+      work.add(cast, feed.fetches);
     }
     return work;
   }
@@ -99,6 +101,41 @@ class Estimator {
     return work;
   }
 
+  /// Estimates the store of one chunk's results.
+  Work store() const {
+    if (!problem_.stores_result()) return {};
+    const int64_t bytes = problem_.result_format->bytes();
+    const int64_t outputs = geometry_.result.elements;
+    int64_t run = 1;
+    for (auto axis = problem_.stored_order().rbegin(); axis != problem_.stored_order().rend(); ++axis) {
+      run *= geometry_.result.sizes[*axis];
+      if (geometry_.result.sizes[*axis] < loops_.output_extent(*axis)) break;
+    }
+    const double runs = real(outputs) / real(run);
+    Work work = estimate_move(*problem_.arch,
+                              {runs, run * bytes, runs * real(network_.run_cycles(run * bytes, false)),
+                               product_of(geometry_.choice.spatial)});
+    if (tiles_.dma_engines == 0) work.add_instruction(problem_.arch->exchange.sync_cycles);
+    if (stages_result(problem_, geometry_)) {
+      work.add_instruction(transposition_cycles(tiles_, outputs, bytes, geometry_.slice[out], run));
+    }
+    return work;
+  }
+
+  /// Estimates the syncs before the fetches. A load by DMA needs none.
+  Work syncs() const {
+    int64_t count = 1;
+    for (const auto& [source, feed] :
+         {std::pair(&problem_.input, &geometry_.input), {&problem_.weights, &geometry_.weights}}) {
+      if (!source->layout.in_dram || tiles_.dma_engines == 0) count = std::max(count, feed->fetches);
+    }
+    Work one;
+    one.add_instruction(problem_.arch->exchange.sync_cycles + network_.latency_cycles());
+    Work all;
+    all.add(one, count);
+    return all;
+  }
+
  private:
   void add_channel_padding(const Source& source, const Feed& feed, Work& work) const {
     const int64_t past_last = loops_.extents[in] % grain_of(problem_, geometry_.choice.im2col, in);
@@ -123,40 +160,58 @@ class Estimator {
   const TileConfig& tiles_;
   const Network& network_;
   Geometry& geometry_;
+  bool spreads_constants_;
 };
 
-int64_t constant_bytes(const Source& source, const Feed& feed) {
-  if (!source.is_free()) return 0;
-  return buffer_bytes(feed.route == Route::in_place ? feed.box.elements : source.layout.elements_per_tile,
-                      *source.format);
+/// With double buffers only the first loads and the last store are exposed, unless the DMA is the slower.
+double overlapped_cycles(const MatrixProblem& problem, const Work& work, double exposed_cycles,
+                         int64_t steps) {
+  const Architecture& arch = *problem.arch;
+  if (work.dma_cycles() == 0) return work.cycles(arch.tiles);
+  const double tiles = work.tile_cycles(arch.tiles);
+  const double latency = real(arch.exchange.sync_cycles + arch.dram_latency_cycles());
+  if (problem.overlap != Overlap::double_buffers) return work.cycles(arch.tiles) + real(steps) * latency;
+  // A buffer is free again only after its step, so each transfer's latency is on a path through two steps.
+  const double through_buffers = (work.cycles(arch.tiles) + real(steps) * latency) / 2;
+  return latency +
+         std::max({tiles + exposed_cycles, work.dma_cycles() + tiles / real(steps), through_buffers});
 }
 
 }  // namespace
 
-Estimate estimate(const MatrixProblem& problem, const PlanChoice& choice) {
+Estimate estimate(const MatrixProblem& problem, const PlanChoice& choice, bool spreads_constants) {
   Estimate result{geometry_of(problem, choice)};
   Geometry& geometry = result.geometry;
   const Architecture& arch = *problem.arch;
-  const Estimator estimator(problem, geometry);
-  const int64_t steps = product_of(geometry.choice.temporal);
+  const Estimator estimator(problem, geometry, spreads_constants);
+  const int64_t steps = product_of(geometry.choice.temporal) * problem.loops.kernel_step_count();
   const int64_t position_parts = geometry.parts(batch) * geometry.parts(row) * geometry.parts(column);
+  const Work input =
+      estimator.supply(problem.input, geometry.input, problem.input_order(), geometry.parts(out));
+  const Work weights = estimator.supply(problem.weights, geometry.weights, weights_order, position_parts);
+  const Work store = estimator.store();
 
-  Work step = estimator.multiply();
-  step.add_instruction(arch.exchange.sync_cycles + problem.network->latency_cycles());
-  Work work;
-  work.add(step, steps * problem.loops.kernel_step_count());
-  work.add(estimator.supply(problem.input, geometry.input, problem.input_order(), geometry.parts(out)));
-  work.add(estimator.supply(problem.weights, geometry.weights, weights_order, position_parts));
+  Work work = estimator.syncs();
+  work.add(estimator.multiply(), steps);
+  work.add(input);
+  work.add(weights);
   work.add(estimator.repack_weights(), geometry.weights.fetches);
-  work.add(estimator.epilogue(), steps / geometry.steps(in));
+  work.add(estimator.epilogue(), geometry.epilogues());
+  work.add(store, geometry.epilogues());
+  const double exposed_cycles = input.dma_cycles() / real(geometry.input.fetches) +
+                                weights.dma_cycles() / real(geometry.weights.fetches) + store.dma_cycles();
 
-  result.cycles = work.cycles(arch.tiles);
-  result.data_bytes =
-      scratch_of(problem, geometry).total() + buffer_bytes(geometry.result.elements, *problem.result_format) +
-      constant_bytes(problem.input, geometry.input) + constant_bytes(problem.weights, geometry.weights);
-  const double code_bytes = work.instructions * real(arch.tiles.instruction_bytes) +
-                            work.messages * real(arch.exchange.descriptor_bytes);
-  result.code_bytes = static_cast<int64_t>(std::min(code_bytes, 1e15));
+  const Scratch scratch = scratch_of(problem, geometry);
+  const int64_t result_bytes =
+      problem.stores_result() ? 0 : buffer_bytes(geometry.result.elements, *problem.result_format);
+  // A loop's first or last iteration often needs instructions of its own.
+  const double instructions = work.instructions * (steps > 1 ? 2 : 1);
+  result.figures = {overlapped_cycles(problem, work, exposed_cycles, steps),
+                    result_bytes + scratch.total() + added_scratch_bytes(problem, geometry, scratch),
+                    result_bytes,
+                    instructions * real(arch.tiles.instruction_bytes) +
+                        work.messages * real(arch.exchange.descriptor_bytes),
+                    real(free_constant_bytes(problem, geometry))};
   return result;
 }
 

@@ -31,16 +31,11 @@ Work receive(const Architecture& arch, const Network& network, const Source& sou
            messages * real(network.message_cycles());
   };
   const double cycles = port_cycles(feed.goes_to_pairs);
-  if (source.layout.in_dram) {
-    const auto in_all = [&](double each) {
-      return static_cast<int64_t>(std::min(each * real(parts), 0x1p44));
-    };
-    const DramTraffic traffic{.read_bytes = in_all(runs * real(run * source.format->bytes())),
-                              .runs = in_all(runs)};
-    return {real(link_cycles(arch, traffic)), cycles, 0, messages};
-  }
+  if (source.layout.in_dram) return estimate_move(arch, {runs, run * source.format->bytes(), cycles, parts});
   const double receivers_per_sender = real(parts) / real(source.tiles);
-  return {port_cycles(false) * receivers_per_sender, cycles, 0, messages * (1 + receivers_per_sender)};
+  return {.send_cycles = port_cycles(false) * receivers_per_sender,
+          .receive_cycles = cycles,
+          .messages = messages * (1 + receivers_per_sender)};
 }
 
 int64_t rearranging_cycles(const TileConfig& tiles, const Source& source, const Feed& feed,
@@ -58,6 +53,24 @@ int64_t rearranging_cycles(const TileConfig& tiles, const Source& source, const 
 }
 
 }  // namespace
+
+Work estimate_move(const Architecture& arch, const DramMove& move) {
+  const auto in_all = [&](int64_t each) {
+    return static_cast<int64_t>(std::min(real(each) * move.runs * real(move.parts), 0x1p44));
+  };
+  const DramTraffic traffic{
+      .read_bytes = in_all(move.run_bytes),
+      .runs = in_all(1),
+      .wasted_bytes = in_all(round_up(move.run_bytes, arch.dram.burst_bytes) - move.run_bytes)};
+  const LinkTime link = tiles_link_time(arch, traffic);
+  const double arrival = real(arrival_cycles(arch, traffic, link));
+  if (arch.tiles.dma_engines == 0)
+    return {.local_cycles = std::max(arrival, move.port_cycles), .messages = 1};
+  // Each engine waits out the latency of its own transfer.
+  const double streaming = real(std::max(streaming_cycles(arch, traffic.bus_bytes()), link.streaming_cycles));
+  return {.dram_cycles = std::max(streaming, arrival / real(arch.tiles.dma_engines)),
+          .dma_port_cycles = move.port_cycles};
+}
 
 Work estimate_fetch(const Architecture& arch, const Network& network, const Source& source, Feed& feed,
                     const AxisOrder& order, int64_t parts) {

@@ -75,6 +75,8 @@ Feed size_input_feed(const MatrixProblem& problem, const Geometry& geometry) {
   Feed feed{dense_box(sizes, problem.input_order()), sizes, Route::direct,
             count_fetches(problem, geometry, {out})};
   feed.fetched[in] = std::min(sizes[in], loops.extents[in]);
+  feed.distinct_fetches =
+      loops.kernel_step_count() * product_of(geometry.choice.temporal) / geometry.steps(out);
   feed.goes_to_pairs = pairs_differ_along(geometry, {out});
   const bool each_element_once = geometry.parts(out) == 1 && loops.rows.is_pointwise() &&
                                  loops.columns.is_pointwise() && loops.input.matrices.empty();
@@ -91,6 +93,8 @@ Feed size_weights_feed(const MatrixProblem& problem, const Geometry& geometry) {
   Feed feed{dense_box(sizes, weights_order), sizes, Route::direct,
             count_fetches(problem, geometry, {batch, row, column})};
   for (const Axis axis : {in, out}) feed.fetched[axis] = std::min(sizes[axis], loops.extents[axis]);
+  feed.distinct_fetches =
+      loops.kernel_step_count() * geometry.steps(group) * geometry.steps(out) * geometry.steps(in);
   feed.goes_to_pairs = pairs_differ_along(geometry, {batch, row, column});
   if (geometry.choice.im2col && !geometry.repacks_weights) {
     // The taps are already in order, so im2col only needs to pad each output channel's row.
@@ -170,7 +174,10 @@ Geometry geometry_of(const MatrixProblem& problem, const PlanChoice& choice) {
   AxisCounts sizes = geometry.outputs;
   sizes[out] = geometry.chunk[out];
   geometry.partials = dense_box(sizes, result_order);
-  for (const Axis axis : all_axes) sizes[axis] = axis == in ? 1 : geometry.steps(axis) * geometry.slice[axis];
+  for (const Axis axis : all_axes) {
+    sizes[axis] =
+        axis == in ? 1 : (problem.stores_result() ? 1 : geometry.steps(axis)) * geometry.slice[axis];
+  }
   geometry.result = dense_box(sizes, result_order);
   if (geometry.writes_result_directly) geometry.partials.strides = geometry.result.strides;
   return geometry;
@@ -231,7 +238,42 @@ Scratch scratch_of(const MatrixProblem& problem, const Geometry& geometry) {
   if (problem.channel_scales) {
     scratch[Buffer::scale] = buffer_bytes(channel_scales_box(geometry).elements, formats::int32);
   }
+  if (problem.stores_result())
+    scratch[Buffer::result] = buffer_bytes(geometry.result.elements, *problem.result_format);
   return scratch;
+}
+
+int64_t free_constant_bytes(const MatrixProblem& problem, const Geometry& geometry) {
+  const auto bytes_of = [&](const Source& source, const Feed& feed) -> int64_t {
+    if (!source.is_free()) return 0;
+    if (feed.route == Route::in_place) return buffer_bytes(feed.box.elements, *source.chain.front());
+    return buffer_bytes(source.layout.elements_per_tile, *source.chain.front()) * source.tiles /
+           problem.arch->tiles.count;
+  };
+  return bytes_of(problem.input, geometry.input) + bytes_of(problem.weights, geometry.weights);
+}
+
+bool stages_result(const MatrixProblem& problem, const Geometry& geometry) {
+  const AxisOrder& order = problem.stored_order();
+  const auto innermost = std::find_if(order.rbegin(), order.rend(),
+                                      [&](Axis axis) { return problem.loops.output_extent(axis) > 1; });
+  return problem.stores_result() && innermost != order.rend() && geometry.result.strides[*innermost] != 1 &&
+         geometry.slice[*innermost] > 1;
+}
+
+int64_t added_scratch_bytes(const MatrixProblem& problem, const Geometry& geometry, Scratch scratch) {
+  int64_t bytes = stages_result(problem, geometry) ? scratch[Buffer::result] : 0;
+  if (problem.overlap != Overlap::double_buffers) return bytes;
+  const auto add_twin = [&](const Source& source, const Feed& feed, Buffer staged, Buffer plain) {
+    if (source.layout.in_dram && feed.fetches > 1)
+      bytes += scratch[feed.route == Route::staged ? staged : plain];
+  };
+  add_twin(problem.input, geometry.input, Buffer::staged_input, Buffer::input);
+  add_twin(problem.weights, geometry.weights, Buffer::staged_weights, Buffer::weights);
+  if (geometry.epilogues() == 1) return bytes;
+  if (problem.bias && problem.bias->in_dram) bytes += scratch[Buffer::bias];
+  if (problem.channel_scales && problem.channel_scales->in_dram) bytes += scratch[Buffer::scale];
+  return bytes + scratch[Buffer::result];
 }
 
 }  // namespace tilesim

@@ -29,7 +29,8 @@ struct Feed {
   AxisCounts fetched = all_ones;  ///< Only this part of the box can hold tensor elements.
   Route route = Route::direct;
   int64_t fetches = 1;
-  bool goes_to_pairs = false;  ///< Tiles 2n and 2n + 1 need the same data.
+  int64_t distinct_fetches = 1;  ///< The others bring the same parts again.
+  bool goes_to_pairs = false;    ///< Tiles 2n and 2n + 1 need the same data.
 };
 
 /// The temporal loops nest in this order, outermost first. Input channels are innermost, so that one chunk's
@@ -48,13 +49,14 @@ struct Geometry {
   Feed input;
   Feed weights;
   Box partials;
-  Box result;
+  Box result;  ///< If the result goes to DRAM, this holds only the slice of one chunk.
   /// If this is set, the partials are the result: nothing is left to add, round or compact.
   bool writes_result_directly = false;
   bool repacks_weights = false;  ///< The tile gathers each phase's taps into rows for im2col.
 
   int64_t parts(Axis axis) const { return choice.spatial[axis]; }
   int64_t steps(Axis axis) const { return choice.temporal[axis]; }
+  int64_t epilogues() const { return product_of(choice.temporal) / steps(Axis::in); }
 };
 
 /// Returns the number that this axis's shards and chunks must be multiples of.
@@ -83,6 +85,7 @@ enum class Buffer {
   packed_weights,
   partials,
   reduction,
+  result,
 };
 
 inline constexpr std::array buffer_names{"scale buffer",
@@ -96,7 +99,8 @@ inline constexpr std::array buffer_names{"scale buffer",
                                          "buffer of widened weights",
                                          "buffer of packed weights",
                                          "buffer of partials",
-                                         "reduction buffer"};
+                                         "reduction buffer",
+                                         "result buffer"};
 
 /// All of a plan's scratch buffers are in use throughout.
 struct Scratch {
@@ -107,6 +111,17 @@ struct Scratch {
 };
 
 Scratch scratch_of(const MatrixProblem& problem, const Geometry& geometry);
+
+/// Returns the SRAM that the free constants take of a tile. One that is only sent can go on the emptiest
+/// tiles, and so counts by its share of the chip.
+int64_t free_constant_bytes(const MatrixProblem& problem, const Geometry& geometry);
+
+/// Returns whether the tiles transpose each slice of the result before they store it.
+bool stages_result(const MatrixProblem& problem, const Geometry& geometry);
+
+/// Returns at least the bytes that the kernel builder adds to the scratch, to stage stores and to double
+/// buffers.
+int64_t added_scratch_bytes(const MatrixProblem& problem, const Geometry& geometry, Scratch scratch);
 
 /// Returns the box for a tile's part of the bias.
 Box bias_box(const MatrixProblem& problem, const Geometry& geometry);

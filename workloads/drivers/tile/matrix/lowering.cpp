@@ -54,15 +54,16 @@ class MatrixEmitter {
   Kernel emit() && {
     do {
       for (kernel_step_ = 0; kernel_step_ < loops_.kernel_step_count(); ++kernel_step_) {
+        kernel_.begin_iteration(concatenated(ordered(step_, step_order), {kernel_step_}));
         StepCode code;
         fetch(code);
         multiply(code.local);
-        append(std::move(code));
+        std::move(code).append_to(kernel_);
         previous_step_ = step_;
       }
-      if (step_[in] + 1 == geometry_.steps(in) && !geometry_.writes_result_directly) append(epilogue_code());
+      if (step_[in] + 1 == geometry_.steps(in)) finish_chunk();
     } while (advance());
-    return std::move(kernel_).finish();
+    return std::move(kernel_).finish(problem_.overlap);
   }
 
  private:
@@ -96,12 +97,17 @@ class MatrixEmitter {
                                           [&](Axis axis) { return step_[axis] != (*previous_step_)[axis]; });
   }
 
-  void append(StepCode code) { std::move(code).append_to(kernel_.code(), problem_.arch->tiles.count); }
+  void finish_chunk() {
+    if (!geometry_.writes_result_directly) epilogue_code().append_to(kernel_);
+    if (!problem_.stores_result()) return;
+    kernel_.store(layout_of(tiling_.slices(step_), loops_.result_view, geometry_.result), at(Buffer::result),
+                  *problem_.result_format, tiling_.result(), result_address());
+  }
 
   void fetch(StepCode& code) const {
     if (problem_.scale && !previous_step_) {
-      code.transfers.push_back({broadcast_scale(*problem_.scale, problem_.scales_address(),
-                                                tiles_of(tiling_.work(step_)), at(Buffer::scale))});
+      code.transfers.push_back(broadcast_scale(*problem_.scale, problem_.scales_address(),
+                                               tiles_of(tiling_.work(step_)), at(Buffer::scale)));
     }
     if (problem_.channel_scales && has_moved({group, out})) fetch_channel_scales(code);
     const bool new_taps = loops_.kernel_step_count() > 1;
@@ -115,8 +121,8 @@ class MatrixEmitter {
     }
     if (problem_.bias && has_moved({group, loops_.bias_axis})) {
       const Layout wanted = layout_of(tiling_.bias(step_), all_axes, bias_box(problem_, geometry_));
-      code.add_transfer(transfer_of(*problem_.bias, operand_address(2), wanted, at(Buffer::bias),
-                                    problem_.epilogue.bias_format->bytes()));
+      code.transfers.push_back(transfer_of(*problem_.bias, operand_address(2), wanted, at(Buffer::bias),
+                                           problem_.epilogue.bias_format->bytes()));
     }
   }
 
@@ -124,8 +130,8 @@ class MatrixEmitter {
     const Windows windows = tiling_.channel_scales(step_);
     const Box box = channel_scales_box(geometry_);
     const int64_t bytes = formats::int32.bytes();
-    code.add_transfer(transfer_of(problem_.channel_scales.value(), problem_.scales_address(),
-                                  layout_of(windows, all_axes, box), at(Buffer::scale), bytes));
+    code.transfers.push_back(transfer_of(problem_.channel_scales.value(), problem_.scales_address(),
+                                         layout_of(windows, all_axes, box), at(Buffer::scale), bytes));
     // The matrix unit also checks the scales of a block's padding channels, so they are zeroed.
     for (Instruction& fill : padding_fills(windows, box, all_axes, at(Buffer::scale), bytes)) {
       code.local.push_back(std::move(fill));
@@ -195,6 +201,7 @@ class MatrixEmitter {
 
   /// Returns the address of this step's slice in the result.
   Address slice_address() const {
+    if (problem_.stores_result()) return at(Buffer::result);
     int64_t offset = 0;
     for (const Axis axis : output_axes) {
       offset += step_[axis] * geometry_.slice[axis] * geometry_.result.strides[axis];
@@ -257,9 +264,9 @@ class MatrixEmitter {
     if (depth > 1) {
       Windows wanted = slices;
       wanted[in] = {depth, {{.count = depth}}};
-      code.add_transfer(transfer_of(layout_of(tiling_.partials(step_), all_axes, geometry_.partials),
-                                    at(Buffer::partials), layout_of(wanted, all_axes, sums), source.address,
-                                    partial_bytes()));
+      code.transfers.push_back(transfer_of(layout_of(tiling_.partials(step_), all_axes, geometry_.partials),
+                                           at(Buffer::partials), layout_of(wanted, all_axes, sums),
+                                           source.address, partial_bytes()));
     }
     for_each_class(slices, [&](const AxisCounts& counts, const TileSet& tiles) {
       code.local.push_back({epilogue_operation(ordered(counts, output_axes), source), tiles});
@@ -311,6 +318,7 @@ Layout choose_layout(const OperandFeed& operand, const Source& source, const Win
 
 Plan lower(const MatrixProblem& problem, Geometry geometry) {
   const Tiling tiling(problem, geometry);
+  const int64_t constant_bytes = free_constant_bytes(problem, geometry);
   std::vector<Layout> operands(2);
   operands[problem.loops.input.input] =
       choose_layout(input_feed(problem, geometry), problem.input, tiling.input({}, 0), geometry.input.route);
@@ -322,6 +330,7 @@ Plan lower(const MatrixProblem& problem, Geometry geometry) {
   Plan plan =
       tile_plan(*problem.arch, MatrixEmitter(problem, geometry).emit(), std::move(operands), tiling.result());
   plan.choice = geometry.choice;
+  plan.constant_bytes = constant_bytes;
   return plan;
 }
 

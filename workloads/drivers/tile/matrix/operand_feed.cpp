@@ -4,14 +4,10 @@
 
 namespace tilesim {
 
-void StepCode::add_transfer(Transfer transfer) {
-  if (message_count(transfer.descriptor) > 0) transfers.push_back({std::move(transfer)});
-}
-
-void StepCode::append_to(std::vector<Instruction>& program, int64_t tile_count) && {
-  if (!transfers.empty()) program.push_back({Sync(), all_tiles(tile_count)});
-  std::move(transfers.begin(), transfers.end(), std::back_inserter(program));
-  std::move(local.begin(), local.end(), std::back_inserter(program));
+void StepCode::append_to(KernelBuilder& kernel) && {
+  for (Transfer& transfer : transfers) kernel.send(std::move(transfer));
+  for (Instruction& instruction : local)
+    kernel.run(std::move(instruction.operation), std::move(instruction.tiles));
 }
 
 Layout OperandFeed::layout_in_use(const Windows& windows) const {
@@ -46,8 +42,9 @@ void OperandFeed::fetch(const Windows& windows, const Addresses& at, StepCode& c
   const bool staged = feed_.route == Route::staged;
   if (feed_.route != Route::in_place) {
     const Box arrival = staged ? dense_box(feed_.fetched, source_.order) : feed_.box;
-    code.add_transfer(transfer_of(source_.layout, at.tensor, layout_of(windows, operand_.view, arrival),
-                                  staged ? at.staging : at.buffer, bytes));
+    code.transfers.push_back(transfer_of(source_.layout, at.tensor,
+                                         layout_of(windows, operand_.view, arrival),
+                                         staged ? at.staging : at.buffer, bytes));
     if (staged) {
       code.local.push_back({Copy{bytes,
                                  ordered(feed_.fetched, order_),

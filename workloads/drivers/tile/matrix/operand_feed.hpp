@@ -6,13 +6,10 @@ namespace tilesim {
 
 /// Holds one step's instructions. The transfers run first, and then the local instructions.
 struct StepCode {
-  std::vector<Instruction> transfers;
+  std::vector<Transfer> transfers;
   std::vector<Instruction> local;
 
-  /// Skips a transfer that has no messages, as happens when a window is all padding.
-  void add_transfer(Transfer transfer);
-  /// Appends the instructions, with a sync of all tiles before the transfers if there are any.
-  void append_to(std::vector<Instruction>& program, int64_t tile_count) &&;
+  void append_to(KernelBuilder& kernel) &&;
 };
 
 /// Moves one operand from its current layout into the buffer that the matrix unit reads.

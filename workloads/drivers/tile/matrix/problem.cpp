@@ -128,7 +128,9 @@ std::vector<std::shared_ptr<const MatrixProblem>> problems_for(const PlanRequest
   MatrixProblem problem{.arch = &request.arch,
                         .network = network_of(request.arch),
                         .mode = &block_mode(request),
-                        .result_format = request.graph.type_of(op.result()).format};
+                        .result_format = request.graph.type_of(op.result()).format,
+                        .destination = request.destination,
+                        .overlap = request.overlap};
   check_bias_format(request);
   if (op.has(operand_name::bias)) problem.bias = request.layouts[2];
   if (op.has(operand_name::log2_scale)) problem.scale = request.layouts.back();

@@ -54,6 +54,8 @@ struct MatrixProblem {
   MatrixEpilogue epilogue;  ///< The epilogue's sizes and operands are filled in by the lowering.
   Log2Scale log2_scale;
   Lanes lanes;
+  Destination destination = Destination::sram;
+  Overlap overlap = Overlap::none;
 
   int64_t block_inputs() const {
     return lanes.are_used() ? arch->tiles.lane_count(*mode) / lanes.groups : mode->block_inputs;
@@ -62,6 +64,11 @@ struct MatrixProblem {
     return lanes.are_used() ? block_inputs() : arch->tiles.block_outputs(*mode);
   }
   const AxisOrder& input_order() const { return lanes.are_used() ? lane_input_order : block_input_order; }
+  bool stores_result() const { return destination != Destination::sram; }
+  /// Returns the order of a stored result's axes in DRAM.
+  const AxisOrder& stored_order() const {
+    return destination == Destination::row_major_dram ? loops.result_view : result_order;
+  }
   /// Returns the address of the tensor of scales, which is the last operand.
   Address scales_address() const { return operand_address(bias ? 3 : 2); }
   /// Returns whether the complete sums are the results, with no bias, clamp or conversion left to apply.

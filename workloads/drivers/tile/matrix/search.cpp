@@ -1,17 +1,17 @@
 #include "workloads/drivers/tile/matrix/search.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
+#include "models/cost/dram_cost.hpp"
 #include "support/arithmetic.hpp"
+#include "workloads/drivers/tile/matrix/step_search.hpp"
 
 namespace tilesim {
 namespace {
 
-using ProblemPointer = std::shared_ptr<const MatrixProblem>;
-
-constexpr size_t shortlist_length = 12;
-constexpr size_t most_temporal_searches = 400;
+constexpr double no_cycles_yet = std::numeric_limits<double>::infinity();
 
 /// With half a block of channels or less, im2col is used even if it is slower, because it rounds the partials
 /// less often. MX formats cannot use it: a weight block has one scale per side, and so only one tap.
@@ -25,165 +25,249 @@ std::vector<bool> im2col_options(const MatrixProblem& problem) {
   return {false, true};
 }
 
-class Search {
+/// Lists a problem's spatial tilings, from the smallest shards to the largest along each axis.
+class SpatialTilings {
  public:
-  explicit Search(int64_t budget_bytes) : budget_bytes_(budget_bytes) {}
-
-  void try_spatial_tilings(const ProblemPointer& problem, bool im2col) {
-    const int64_t tiles = problem->arch->tiles.count;
+  SpatialTilings(const MatrixProblem& problem, bool im2col)
+      : problem_(problem),
+        choice_{.swap_operands = problem.loops.swapped,
+                .im2col = im2col,
+                .groups_in_lanes = problem.lanes.are_used()} {
     for (const Axis axis : all_axes) {
-      splits_[axis] = splits_of(problem->loops.extents[axis], grain_of(*problem, im2col, axis), tiles);
+      splits_[axis] =
+          splits_of(problem.loops.extents[axis], grain_of(problem, im2col, axis), problem.arch->tiles.count);
     }
-    choice_ = {.swap_operands = problem->loops.swapped,
-               .im2col = im2col,
-               .groups_in_lanes = problem->lanes.are_used()};
-    split_from(problem, 0, tiles);
   }
 
-  Shortlist finish() {
-    try_temporal_tilings();
-    if (shortlist_.fitting.empty()) find_smallest();
-    return std::move(shortlist_);
+  /// Calls visit(choice, least cycles) for each tiling whose least cycles are below `limit`, which may fall.
+  template <class Visit>
+  void each_below(const double& limit, const Visit& visit) {
+    split_from(0, problem_.arch->tiles.count, limit, visit);
   }
 
  private:
-  struct Deferred {
-    ProblemPointer problem;
-    PlanChoice choice;
-    double cycles;
-    int64_t floor_bytes = 0;  ///< The result and the constants stay whole, however small the chunks are.
-  };
-
-  void try_temporal_tilings() {
-    std::stable_sort(too_large_.begin(), too_large_.end(),
-                     [](const Deferred& a, const Deferred& b) { return a.cycles < b.cycles; });
-    size_t searches = 0;
-    for (Deferred& deferred : too_large_) {
-      if (deferred.cycles >= cycles_to_beat() ||
-          (searches >= most_temporal_searches && !shortlist_.fitting.empty())) {
-        return;
-      }
-      deferred.floor_bytes = with_smallest_chunks(*deferred.problem, deferred.choice).data_bytes;
-      if (deferred.floor_bytes > budget_bytes_) continue;
-      ++searches;
-      add_candidate({deferred.problem, tile_temporally(*deferred.problem, deferred.choice)});
-    }
-  }
-
-  /// Looks for the smallest plan, so that an out-of-memory error can name a size that would be enough.
-  void find_smallest() {
-    std::stable_sort(too_large_.begin(), too_large_.end(),
-                     [](const Deferred& a, const Deferred& b) { return a.floor_bytes < b.floor_bytes; });
-    too_large_.resize(std::min(too_large_.size(), most_temporal_searches));
-    for (const Deferred& deferred : too_large_) {
-      if (deferred.floor_bytes > budget_bytes_) {
-        add_candidate({deferred.problem, tile_temporally(*deferred.problem, deferred.choice)});
-      }
-    }
-  }
-
-  double cycles_to_beat() const {
-    const std::vector<Candidate>& fitting = shortlist_.fitting;
-    return fitting.size() < shortlist_length ? std::numeric_limits<double>::infinity()
-                                             : fitting.back().estimate.cycles;
-  }
-
-  void split_from(const ProblemPointer& problem, size_t level, int64_t tiles) {
+  template <class Visit>
+  void split_from(size_t level, int64_t tiles, const double& limit, const Visit& visit) {
     const Axis axis = all_axes.at(level);
-    for (const Split& split : splits_[axis]) {
-      if (split.parts > tiles) continue;
-      choice_.spatial[axis] = split.parts;
-      shards_[axis] = split.shard;
+    const std::vector<Split>& splits = splits_[axis];
+    auto split = std::partition_point(splits.begin(), splits.end(),
+                                      [&](const Split& each) { return each.parts > tiles; });
+    for (; split != splits.end(); ++split) {
+      choice_.spatial[axis] = split->parts;
+      shards_[axis] = split->shard;
       if (level + 1 < all_axes.size()) {
-        split_from(problem, level + 1, tiles / split.parts);
-      } else if (least_cycles(*problem, shards_, choice_.im2col) < cycles_to_beat()) {
-        consider(problem);
+        split_from(level + 1, tiles / split->parts, limit, visit);
+      } else if (const double least = least_cycles(problem_, shards_, choice_.im2col); least < limit) {
+        visit(choice_, least);
       } else {
         return;  // The remaining shards are larger still.
       }
     }
   }
 
-  void consider(const ProblemPointer& problem) {
-    const Estimate whole = estimate(*problem, choice_);
-    if (whole.cycles >= cycles_to_beat()) return;
-    if (whole.bytes() > budget_bytes_) too_large_.push_back({problem, choice_, whole.cycles});
-    add_candidate({problem, whole});
+  const MatrixProblem& problem_;
+  PlanChoice choice_;
+  PerAxis<std::vector<Split>> splits_;
+  AxisCounts shards_{};
+};
+
+/// Marks the `count` candidates with the lowest keys. The first of equal ones wins.
+template <class Key>
+void mark_lowest(const std::vector<Candidate>& candidates, size_t count, const Key& key,
+                 std::vector<bool>& marks) {
+  std::vector<std::pair<double, size_t>> keys;
+  keys.reserve(candidates.size());
+  for (const Candidate& candidate : candidates) keys.emplace_back(key(candidate.figures), keys.size());
+  count = std::min(count, keys.size());
+  std::nth_element(keys.begin(), keys.begin() + count, keys.end());
+  for (size_t rank = 0; rank < count; ++rank) marks[keys[rank].second] = true;
+}
+
+std::vector<Candidate> marked(const std::vector<Candidate>& candidates, const std::vector<bool>& marks) {
+  std::vector<Candidate> kept;
+  for (size_t index = 0; index < candidates.size(); ++index) {
+    if (marks[index]) kept.push_back(candidates[index]);
+  }
+  return kept;
+}
+
+/// Keeps the candidates that are among the best for some mix of time and of the two kinds of SRAM.
+std::vector<Candidate> promising(const std::vector<Candidate>& candidates) {
+  constexpr size_t count = 32;
+  const auto lasting = [](const PlanFigures& f) { return f.code_bytes + f.constant_bytes; };
+  std::vector<bool> marks(candidates.size());
+  using Figures = const PlanFigures&;
+  mark_lowest(
+      candidates, count, [](Figures f) { return f.cycles; }, marks);
+  mark_lowest(
+      candidates, count, [](Figures f) { return f.cycles * f.cycles * real(f.budget_bytes); }, marks);
+  mark_lowest(
+      candidates, count, [&](Figures f) { return f.cycles * f.cycles * lasting(f); }, marks);
+  mark_lowest(
+      candidates, count, [&](Figures f) { return f.cycles * lasting(f) * real(f.budget_bytes); }, marks);
+  mark_lowest(
+      candidates, count, [&](Figures f) { return f.cycles * lasting(f) * lasting(f); }, marks);
+  mark_lowest(
+      candidates, count, [](Figures f) { return f.cycles * f.code_bytes; }, marks);
+  mark_lowest(
+      candidates, count / 4, [](Figures f) { return real(f.result_bytes) + 1e-9 * f.cycles; }, marks);
+  return marked(candidates, marks);
+}
+
+/// Collects the best candidates that fit, and the smallest of those that do not.
+class Shortlist {
+ public:
+  Shortlist(int64_t budget_bytes, const Prices& prices) : budget_bytes_(budget_bytes), prices_(prices) {}
+
+  /// The estimates are not exact, so candidates a little behind the best are kept too.
+  double price_to_beat() const {
+    constexpr double margin = 0.15;
+    if (fitting_.empty()) return no_cycles_yet;
+    const PlanFigures& best = fitting_.front().figures;
+    const double near_best = best.priced(prices_) + margin * (best.cycles + prices_.of(best.code_bytes, 0));
+    return fitting_.size() < length ? near_best
+                                    : std::min(near_best, fitting_.back().figures.priced(prices_));
   }
 
-  void add_candidate(Candidate candidate) {
-    if (candidate.estimate.bytes() > budget_bytes_) {
-      if (!shortlist_.smallest || candidate.estimate.bytes() < shortlist_.smallest->estimate.bytes()) {
-        shortlist_.smallest = std::move(candidate);
-      }
+  void add(const Candidate& candidate) {
+    if (candidate.figures.budget_bytes > budget_bytes_) {
+      if (!smallest_ || candidate.figures.budget_bytes < smallest_->figures.budget_bytes)
+        smallest_ = candidate;
       return;
     }
-    std::vector<Candidate>& fitting = shortlist_.fitting;
-    const auto is_no_slower = [&](const Candidate& other) {
-      return other.estimate.cycles <= candidate.estimate.cycles;
-    };
-    const auto place = std::partition_point(fitting.begin(), fitting.end(), is_no_slower);
-    fitting.insert(place, std::move(candidate));
-    if (fitting.size() > shortlist_length) fitting.pop_back();
-  }
-
-  static Estimate with_smallest_chunks(const MatrixProblem& problem, PlanChoice choice) {
-    choice.temporal = problem.loops.extents;
-    return estimate(problem, choice);
-  }
-
-  /// Adds a quarter more steps along the axis, or more if the chunk needs that to shrink. Returns nothing if
-  /// the chunk cannot shrink, or if there would be too many steps.
-  static std::optional<PlanChoice> with_more_steps(const MatrixProblem& problem, const Geometry& geometry,
-                                                   Axis axis) {
-    const int64_t smaller_chunk = geometry.chunk[axis] - grain_of(problem, geometry.choice.im2col, axis);
-    if (smaller_chunk == 0) return std::nullopt;
-    PlanChoice choice = geometry.choice;
-    choice.temporal[axis] =
-        std::max(ceil_div(geometry.shard[axis], smaller_chunk), choice.temporal[axis] * 5 / 4);
-    return product_of(choice.temporal) * problem.loops.kernel_step_count() <= most_steps
-               ? std::optional(choice)
-               : std::nullopt;
-  }
-
-  /// Greedily adds steps along the axis that frees the most bytes over budget per added cycle, until it fits.
-  Estimate tile_temporally(const MatrixProblem& problem, const PlanChoice& choice) const {
-    Estimate current = estimate(problem, choice);
-    while (current.bytes() > budget_bytes_) {
-      std::optional<Estimate> best;
-      double best_gain = 0;
-      for (const Axis axis : all_axes) {
-        const std::optional<PlanChoice> finer = with_more_steps(problem, current.geometry, axis);
-        if (!finer) continue;
-        const Estimate next = estimate(problem, *finer);
-        const auto freed = static_cast<double>(current.bytes() - std::max(next.bytes(), budget_bytes_));
-        const double gain = freed / std::max(next.cycles - current.cycles, 1.0);
-        if (gain <= best_gain) continue;
-        best = next;
-        best_gain = gain;
-      }
-      if (!best) break;
-      current = *best;
+    const double price = candidate.figures.priced(prices_);
+    if (price >= price_to_beat() && !fitting_.empty()) return;
+    if (std::any_of(fitting_.begin(), fitting_.end(),
+                    [&](const Candidate& other) { return other.is_same_plan(candidate); })) {
+      return;
     }
-    return current;
+    const auto is_no_dearer = [&](const Candidate& other) { return other.figures.priced(prices_) <= price; };
+    fitting_.insert(std::partition_point(fitting_.begin(), fitting_.end(), is_no_dearer), candidate);
+    if (fitting_.size() > length) fitting_.pop_back();
+    while (fitting_.size() > 1 && fitting_.back().figures.priced(prices_) > price_to_beat())
+      fitting_.pop_back();
   }
+
+  std::vector<Candidate> candidates() const {
+    return fitting_.empty() ? std::vector{smallest_.value()} : fitting_;
+  }
+
+ private:
+  static constexpr size_t length = 8;
 
   int64_t budget_bytes_;
-  PerAxis<std::vector<Split>> splits_;
-  PlanChoice choice_;
-  AxisCounts shards_{};
-  std::vector<Deferred> too_large_;
-  Shortlist shortlist_;
+  Prices prices_;
+  std::vector<Candidate> fitting_;
+  std::optional<Candidate> smallest_;
 };
+
+/// Returns the tilings of a band that are worth cutting into steps: the cheapest, and the leanest.
+std::vector<Candidate> seeds_for_steps(const std::vector<Candidate>& band, int64_t budget_bytes,
+                                       const Prices& prices, double price_to_beat) {
+  std::vector<Candidate> seeds;
+  for (const Candidate& candidate : band) {
+    const PlanFigures& figures = candidate.figures;
+    const bool overlaps = overlaps_transfers(*candidate.problem);
+    // Steps only add time, unless they overlap. Then they halve it at best.
+    const double least_price = figures.priced(prices) - (overlaps ? figures.cycles / 2 : 0);
+    if ((figures.budget_bytes > budget_bytes || overlaps) && figures.result_bytes < budget_bytes &&
+        least_price < price_to_beat) {
+      seeds.push_back(candidate);
+    }
+  }
+  std::vector<bool> marks(seeds.size());
+  mark_lowest(
+      seeds, 8, [&](const PlanFigures& f) { return f.priced(prices); }, marks);
+  mark_lowest(
+      seeds, 8, [&](const PlanFigures& f) { return f.priced(prices) * std::sqrt(real(f.budget_bytes)); },
+      marks);
+  return marked(seeds, marks);
+}
+
+/// Returns what every plan pays beyond least_cycles(), for its constants and for operands that hold the
+/// tiles.
+double unavoidable_price(const MatrixProblem& problem, const Prices& prices) {
+  double price = 0;
+  for (const auto& [source, operand] :
+       {std::pair(&problem.input, &problem.loops.input), {&problem.weights, &problem.loops.weights}}) {
+    const int64_t elements = product_of(operand->extents);
+    if (source->is_free()) {
+      price += prices.of(0, real(elements * source->chain.front()->bytes() / problem.arch->tiles.count));
+    }
+    // A convolution's windows may skip a part of its input.
+    const bool is_read_whole =
+        source == &problem.weights || problem.loops.rows.source_step * problem.loops.columns.source_step == 1;
+    if (source->layout.in_dram && problem.overlap == Overlap::none && is_read_whole) {
+      const DramTraffic traffic{.read_bytes = elements * source->format->bytes()};
+      price += real(arrival_cycles(*problem.arch, traffic, tiles_link_time(*problem.arch, traffic)));
+    }
+  }
+  return price;
+}
 
 }  // namespace
 
-Shortlist search_plans(const std::vector<ProblemPointer>& problems, int64_t budget_bytes) {
-  Search search(budget_bytes);
-  for (const ProblemPointer& problem : problems) {
-    for (const bool im2col : im2col_options(*problem)) search.try_spatial_tilings(problem, im2col);
+Candidate candidate_for(const MatrixProblem& problem, const PlanChoice& choice, bool spreads_constants) {
+  const Estimate estimated = estimate(problem, choice, spreads_constants);
+  return {&problem, estimated.geometry.choice, spreads_constants, estimated.figures};
+}
+
+MatrixSearch::MatrixSearch(std::vector<std::shared_ptr<const MatrixProblem>> problems)
+    : problems_(std::move(problems)), least_cycles_(no_cycles_yet) {
+  for (const auto& problem : problems_) {
+    for (const bool im2col : im2col_options(*problem)) {
+      SpatialTilings(*problem, im2col).each_below(least_cycles_, [&](const PlanChoice&, double least) {
+        least_cycles_ = least;
+      });
+      AxisCounts whole = problem->loops.extents;
+      for (const Axis axis : all_axes) whole[axis] = round_up(whole[axis], grain_of(*problem, im2col, axis));
+      most_cycles_ = std::max(most_cycles_, least_cycles(*problem, whole, im2col));
+    }
   }
-  return search.finish();
+}
+
+double MatrixSearch::band_start(size_t index) const {
+  return index == 0 ? 0 : std::max(least_cycles_, 1.0) * std::pow(1.4, index);
+}
+
+const std::vector<Candidate>& MatrixSearch::band(size_t index) {
+  if (index < bands_.size()) return bands_[index];
+  std::vector<Candidate> all;
+  const double start = band_start(index);
+  for (const auto& problem : problems_) {
+    for (const bool im2col : im2col_options(*problem)) {
+      SpatialTilings(*problem, im2col)
+          .each_below(band_start(index + 1), [&](const PlanChoice& choice, double least) {
+            if (least < start) return;
+            const Estimate estimated = estimate(*problem, choice);
+            all.push_back({problem.get(), estimated.geometry.choice, false, estimated.figures});
+            if (estimated.keeps_constant_in_place()) all.push_back(candidate_for(*problem, choice, true));
+          });
+    }
+  }
+  return bands_.emplace_back(promising(all));
+}
+
+std::vector<Candidate> MatrixSearch::shortlist(int64_t budget_bytes, const Prices& prices) {
+  Shortlist best(budget_bytes, prices);
+  const StepSearch steps(budget_bytes, prices);
+  const double unavoidable = unavoidable_price(*problems_.front(), prices);
+  for (size_t index = 0;
+       band_start(index) <= most_cycles_ && band_start(index) + unavoidable < best.price_to_beat(); ++index) {
+    const std::vector<Candidate>& tilings = band(index);
+    for (const Candidate& candidate : tilings) best.add(candidate);
+    for (const Candidate& seed : seeds_for_steps(tilings, budget_bytes, prices, best.price_to_beat())) {
+      best.add(steps.cut(seed));
+    }
+    // Larger shards are of no use if nothing has fitted by now.
+    constexpr size_t most_vain_bands = 4;
+    if (index >= most_vain_bands && best.price_to_beat() == no_cycles_yet) break;
+  }
+  const std::vector<Candidate> leaders = best.candidates();
+  for (const Candidate& leader : std::span(leaders).first(std::min<size_t>(leaders.size(), 3))) {
+    best.add(steps.refine(leader));
+  }
+  return best.candidates();
 }
 
 }  // namespace tilesim

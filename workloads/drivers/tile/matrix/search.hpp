@@ -1,28 +1,42 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "workloads/drivers/tile/matrix/estimate.hpp"
 
 namespace tilesim {
 
-/// Temporal steps are fully unrolled, so their number is limited, in addition to the size of their code.
-inline constexpr int64_t most_steps = 1 << 16;
-
 struct Candidate {
-  std::shared_ptr<const MatrixProblem> problem;
-  Estimate estimate;
+  const MatrixProblem* problem = nullptr;
+  PlanChoice choice;
+  bool spreads_constants = false;
+  PlanFigures figures;
+
+  bool is_same_plan(const Candidate& other) const {
+    return problem == other.problem && choice == other.choice && spreads_constants == other.spreads_constants;
+  }
 };
 
-struct Shortlist {
-  std::vector<Candidate> fitting;     ///< These are sorted by estimated cycles, fastest first.
-  std::optional<Candidate> smallest;  ///< This is the smallest of the candidates that do not fit.
-};
+Candidate candidate_for(const MatrixProblem& problem, const PlanChoice& choice, bool spreads_constants);
 
-/// Tries every spatial tiling of every problem. Those over budget are then tiled temporally, fastest first.
-Shortlist search_plans(const std::vector<std::shared_ptr<const MatrixProblem>>& problems,
-                       int64_t budget_bytes);
+/// Ranks the tilings of a matrix operator by their closed-form estimates, for any budget and prices.
+class MatrixSearch {
+ public:
+  explicit MatrixSearch(std::vector<std::shared_ptr<const MatrixProblem>> problems);
+
+  /// Returns the few best candidates that fit, best first. If none fits, returns the smallest.
+  std::vector<Candidate> shortlist(int64_t budget_bytes, const Prices& prices);
+
+ private:
+  const std::vector<Candidate>& band(size_t index);
+  double band_start(size_t index) const;
+
+  std::vector<std::shared_ptr<const MatrixProblem>> problems_;
+  double least_cycles_;  ///< No spatial tiling has a lower least_cycles().
+  double most_cycles_ = 0;
+  /// The spatial tilings are in bands by their least_cycles(). A band is estimated when it is first needed.
+  std::vector<std::vector<Candidate>> bands_;
+};
 
 }  // namespace tilesim

@@ -24,7 +24,7 @@ class Tiling {
   /// The windows of the scales are padded to whole weight blocks.
   Windows channel_scales(const AxisCounts& step) const;
 
-  /// Returns the result's layout, which consists of the slices of all steps.
+  /// Returns the result's layout. In SRAM it consists of the slices of all steps.
   Layout result() const;
 
  private:

@@ -1,8 +1,8 @@
 #include "workloads/drivers/tile/matrix/transposition.hpp"
 
+#include <map>
 #include <utility>
 
-#include "models/cost/section_cost.hpp"
 #include "workloads/kernels/redistribute.hpp"
 
 namespace tilesim {
@@ -41,12 +41,56 @@ Transposed emit_transposition(const PlanRequest& request, size_t input, KernelBu
     copy.source.strides.push_back(strides[axis] * copy.element_bytes);
     copy.destination.strides.push_back(after.axes[axis].stride * copy.element_bytes);
   }
-  kernel.send(redistribute(request.layouts[input].value(), operand_address(input), arrival, staging,
-                           copy.element_bytes));
+  kernel.send(transfer_of(request.layouts[input].value(), operand_address(input), arrival, staging,
+                          copy.element_bytes));
   kernel.run(std::move(copy), tiles_of(after));
   kernel.release(mark);
   return {after, transposed};
 }
+
+class TransposingPlanner {
+ public:
+  explicit TransposingPlanner(Planner rest) : rest_(std::move(rest)) {}
+
+  Outcome operator()(const PlanRequest& request) {
+    const size_t input = transposable_input(request).value();
+    if (!start_) transposed_ = emit_transposition(request, input, start_.emplace(request.arch.tiles.count));
+    PlanRequest rest = request;
+    rest.layouts[input] = transposed_.layout;
+    rest.budget_bytes -= start_->taken_bytes();
+    Outcome outcome = hopeless(rest) ? Outcome(hopeless(rest).value()) : rest_(rest);
+    if (auto* out_of_memory = std::get_if<OutOfMemory>(&outcome)) {
+      out_of_memory->needed_bytes += start_->taken_bytes();
+      return outcome;
+    }
+    const Plan& products = std::get<Plan>(outcome);
+    const auto [entry, is_new] = plans_.try_emplace(products.kernel);
+    if (is_new) entry->second = joined_with(request, input, products, *start_);
+    return if_it_fits(request, entry->second);
+  }
+
+ private:
+  Plan joined_with(const PlanRequest& request, size_t input, const Plan& products,
+                   KernelBuilder kernel) const {
+    KernelArguments arguments{.results = {result_address()},
+                              .scratch = kernel.allocate_for(*products.kernel, kernel.stage())};
+    for (size_t index = 0; index < request.layouts.size(); ++index) {
+      arguments.operands.push_back(index == input ? transposed_.address : operand_address(index));
+    }
+    kernel.call(*products.kernel, arguments);
+    Plan plan = tile_plan(request.arch, std::move(kernel).finish(), products.operands, products.result);
+    plan.operands[input] = request.layouts[input].value();
+    plan.constant_bytes = products.constant_bytes;
+    plan.choice = products.choice;
+    plan.choice.value().transpose_first = true;
+    return plan;
+  }
+
+  Planner rest_;
+  std::optional<KernelBuilder> start_;
+  Transposed transposed_;
+  std::map<std::shared_ptr<const Kernel>, Plan> plans_;  ///< The key is the kernel of the products.
+};
 
 }  // namespace
 
@@ -56,40 +100,9 @@ std::optional<size_t> transposable_input(const PlanRequest& request) {
   const size_t input = matmul != nullptr ? 1 : 0;
   const std::optional<Layout>& layout = request.layouts[input];
   const bool is_turned = matmul != nullptr ? matmul->transposes_weights : op.has_channels_last();
-  return layout && !layout->in_dram && !is_turned && op.mapping.part_of.empty() ? std::optional(input)
-                                                                                : std::nullopt;
+  return layout && !is_turned && op.mapping.part_of.empty() ? std::optional(input) : std::nullopt;
 }
 
-Outcome transposing_first(const PlanRequest& request,
-                          const std::function<Outcome(const PlanRequest&)>& plan_rest) {
-  const size_t input = transposable_input(request).value();
-  KernelBuilder kernel(request.arch.tiles.count);
-  const Transposed transposed = emit_transposition(request, input, kernel);
-  KernelArguments arguments{.results = {result_address()}};
-  for (size_t index = 0; index < request.layouts.size(); ++index) {
-    arguments.operands.push_back(operand_address(index));
-  }
-  arguments.operands[input] = transposed.address;
-  const int64_t own_bytes =
-      kernel.taken_bytes() + section_cost(request.arch, kernel.code()).most_code_bytes();
-  PlanRequest rest = request;
-  rest.layouts[input] = transposed.layout;
-  rest.budget_bytes -= own_bytes;
-  Outcome outcome = plan_rest(rest);
-  if (auto* out_of_memory = std::get_if<OutOfMemory>(&outcome)) {
-    out_of_memory->needed_bytes += own_bytes;
-    return outcome;
-  }
-  const Plan& products = std::get<Plan>(outcome);
-  arguments.scratch = kernel.allocate_for(*products.kernel, kernel.stage());
-  bind_kernel(*products.kernel, arguments, kernel.code());
-  Plan plan = tile_plan(request.arch, std::move(kernel).finish(), products.operands, products.result);
-  plan.operands[input] = request.layouts[input].value();
-  plan.choice = products.choice;
-  plan.choice.value().transpose_first = true;
-  const int64_t needed_bytes = budget_taken(request, plan);
-  if (needed_bytes > request.budget_bytes) return OutOfMemory{needed_bytes, plan.kernel->largest_buffer};
-  return plan;
-}
+Planner transposing_first(Planner rest) { return TransposingPlanner(std::move(rest)); }
 
 }  // namespace tilesim

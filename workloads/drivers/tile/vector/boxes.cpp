@@ -4,24 +4,6 @@
 #include <utility>
 
 namespace tilesim {
-namespace {
-
-int64_t entries_of(const LayoutAxis& axis) {
-  int64_t entries = 1;
-  for (const Span& span : axis.spans) entries = std::max(entries, span.offset / axis.stride + span.count);
-  return entries;
-}
-
-}  // namespace
-
-View local_view(const Layout& layout, const Address& address, const Format& format) {
-  View view{&format, {}, {address}};
-  for (const LayoutAxis& axis : layout.axes) {
-    view.shape.push_back(entries_of(axis));
-    view.at.strides.push_back(axis.stride * format.bytes());
-  }
-  return view;
-}
 
 std::vector<size_t> memory_order(const Layout& layout, const Shape& shape) {
   View view{nullptr, Shape(shape.size(), 1), {0, Shape(shape.size(), layout.elements_per_tile)}};
@@ -55,17 +37,6 @@ LayoutAxis copies_along(const LayoutAxis& axis) {
   LayoutAxis copies{1, axis.stride};
   for (const TileId offset : tile_sums({tile_offsets(axis)})) copies.spans.push_back({0, 1, offset});
   return copies;
-}
-
-void compact(Layout& layout) {
-  const View old = local_view(layout, 0, formats::int8);
-  const View packed = dense_view(0, formats::int8, old.shape, old.memory_order());
-  for (size_t index = 0; index < layout.axes.size(); ++index) {
-    LayoutAxis& axis = layout.axes[index];
-    for (Span& span : axis.spans) span.offset = span.offset / axis.stride * packed.at.strides[index];
-    axis.stride = packed.at.strides[index];
-  }
-  layout.elements_per_tile = element_count(old.shape);
 }
 
 Layout part_of(Layout layout, size_t axis, int64_t first, int64_t count) {

@@ -7,9 +7,6 @@
 
 namespace tilesim {
 
-/// Returns a view, with the layout's axes, that is large enough to cover any tile's shard.
-View local_view(const Layout& layout, const Address& address, const Format& format);
-
 /// Returns the axes of `shape`, from the outermost in a tile's memory to the innermost.
 std::vector<size_t> memory_order(const Layout& layout, const Shape& shape);
 
@@ -18,9 +15,6 @@ std::optional<std::vector<size_t>> owning_axes(const Layout& layout, const Shape
 
 /// Returns an axis of extent 1 that is replicated on every tile along `axis`.
 LayoutAxis copies_along(const LayoutAxis& axis);
-
-/// Removes the gaps from the layout's strides, and keeps the axes' order in memory.
-void compact(Layout& layout);
 
 /// Returns the layout of a compact buffer for each shard's `count` entries from `first` on along `axis`.
 Layout part_of(Layout layout, size_t axis, int64_t first, int64_t count);

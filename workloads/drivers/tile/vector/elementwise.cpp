@@ -55,35 +55,30 @@ struct Elementwise {
   Layout result;
   std::vector<size_t> owners;
   Broadcasting broadcasting;
-  int64_t steps = 1;
   std::vector<Supply> supplies;
 
   void operator()(TileEmitter& emitter) const {
-    const View whole = emitter.result(result);
     for (size_t input = 0; input < supplies.size(); ++input) {
-      if (supplies[input] == Supply::into_result) emitter.deliver(input, result);
+      if (supplies[input] == Supply::into_result) emitter.deliver(input, result, result_address());
     }
-    const size_t axis = std::max_element(whole.shape.begin(), whole.shape.end()) - whole.shape.begin();
-    emitter.in_steps(result, axis, steps, [&](int64_t first, const View& y) {
-      const Layout part = part_of(result, axis, first, y.shape[axis]);
-      std::vector<View> operands(supplies.size(), y);
+    emitter.in_steps(result, [&](const Part& part) {
+      std::vector<View> operands(supplies.size(), part.result);
       for (size_t input = 0; input < supplies.size(); ++input) {
-        if (supplies[input] == Supply::in_place) {
-          operands[input] = emitter.fetch(input, result).sliced(axis, first, y.shape[axis]);
-        }
+        if (supplies[input] == Supply::in_place) operands[input] = part.of(emitter.fetch(input, result));
         if (supplies[input] == Supply::fetched) {
-          operands[input] =
-              emitter.fetch(input, needed(part, owners, broadcasting, input)).broadcast(y.shape);
+          operands[input] = emitter.fetch(input, needed(part.layout, owners, broadcasting, input))
+                                .broadcast(part.result.shape);
         }
       }
-      emitter.use_tiles(tiles_of(part));
-      emit_body(emitter, operands, y);
+      emitter.use_tiles(tiles_of(part.layout));
+      emit_body(emitter, operands, part.result);
     });
   }
 };
 
 /// The result reuses the buffer of an input that has the same layout and is at its last use. Failing that, an
-/// input that must be redistributed anyway is sent straight into the result's buffer.
+/// input that must be redistributed anyway is sent straight into the result's buffer, unless the DMA can
+/// bring it step by step.
 Strategy strategy_for(const PlanRequest& request, Elementwise work) {
   std::optional<size_t> reused;
   std::optional<size_t> delivered;
@@ -95,18 +90,19 @@ Strategy strategy_for(const PlanRequest& request, Elementwise work) {
     const Layout& held = request.layouts[input].value();
     if (matches_layout(held, work.result)) {
       work.supplies[input] = Supply::in_place;
-    } else {
+    } else if (!held.in_dram || request.overlap == Overlap::none) {
       delivered = input;
     }
     if (held == work.result && std::count(request.last_uses.begin(), request.last_uses.end(), input) > 0) {
       reused = input;
     }
   }
+  if (request.destination != Destination::sram) return {work.result, work};
   if (delivered && !reused) work.supplies[*delivered] = Supply::into_result;
   return {work.result, work, reused};
 }
 
-void add_strategy(const PlanRequest& request, const Broadcasting& broadcasting, Layout result, int64_t steps,
+void add_strategy(const PlanRequest& request, const Broadcasting& broadcasting, Layout result,
                   std::vector<Strategy>& strategies) {
   result.zero_padded = false;
   const std::optional<std::vector<size_t>> owners = owning_axes(result, broadcasting.shape);
@@ -116,14 +112,14 @@ void add_strategy(const PlanRequest& request, const Broadcasting& broadcasting, 
   }
   // A scalar has no axis to step along.
   if (result.axes.empty()) {
-    return add_strategy(request, broadcasting, distribute_row_major({1}, 1), steps, strategies);
+    return add_strategy(request, broadcasting, distribute_row_major({1}, 1), strategies);
   }
-  strategies.push_back(strategy_for(request, {result, *owners, broadcasting, steps}));
+  strategies.push_back(strategy_for(request, {result, *owners, broadcasting}));
 }
 
 }  // namespace
 
-std::vector<Strategy> elementwise_strategies(const PlanRequest& request, int64_t steps) {
+std::vector<Strategy> elementwise_strategies(const PlanRequest& request) {
   const TensorType& type = request.graph.type_of(request.op.result());
   const Broadcasting broadcasting = broadcasting_of(request);
   std::vector<Strategy> strategies;
@@ -132,10 +128,10 @@ std::vector<Strategy> elementwise_strategies(const PlanRequest& request, int64_t
     if (request.graph.type_of(request.op.operands[input]).elements() != type.elements()) continue;
     const Layout& held = request.layouts[input].value();
     if (strategies.empty()) order = memory_order(held, type.shape);
-    add_strategy(request, broadcasting, held, steps, strategies);
+    if (!held.in_dram) add_strategy(request, broadcasting, held, strategies);
   }
   for (const int64_t tiles : tile_counts_for(type, request.arch.tiles.count)) {
-    add_strategy(request, broadcasting, distribute(type.shape, order, tiles), steps, strategies);
+    add_strategy(request, broadcasting, distribute(type.shape, order, tiles), strategies);
   }
   return strategies;
 }

@@ -36,11 +36,9 @@ class PoolShards {
     return grid(as_tensor(outputs_), order_, as_tensor(best.second));
   }
 
-  void emit(TileEmitter& emitter, const Layout& result, int64_t steps) const {
-    // Step through the channels, which need no halo, or through the batch if there are too few channels.
-    const size_t axis = image_axes_[emitter.result(result).shape[image_axes_[1]] >= steps ? 1 : 0];
-    emitter.in_steps(result, axis, steps, [&](int64_t first, const View& y) {
-      emit_part(emitter, part_of(result, axis, first, y.shape[axis]), y.permuted(image_axes_));
+  void emit(TileEmitter& emitter, const Layout& result) const {
+    emitter.in_steps(result, [&](const Part& part) {
+      emit_part(emitter, part.layout, part.result.permuted(image_axes_));
     });
   }
 
@@ -102,7 +100,7 @@ class PoolShards {
 
 }  // namespace
 
-std::vector<Strategy> pool_strategies(const PlanRequest& request, int64_t steps) {
+std::vector<Strategy> pool_strategies(const PlanRequest& request) {
   const PoolShards shards(request);
   const int64_t tiles = request.arch.tiles.count;
   std::vector<Strategy> strategies;
@@ -110,7 +108,7 @@ std::vector<Strategy> pool_strategies(const PlanRequest& request, int64_t steps)
     const int64_t shard = std::min(wanted, shards.channels());
     if (ceil_div(shards.channels(), shard) > tiles) continue;
     const Layout result = shards.result_with(shard, tiles);
-    strategies.push_back({result, [=](TileEmitter& emitter) { shards.emit(emitter, result, steps); }});
+    strategies.push_back({result, [=](TileEmitter& emitter) { shards.emit(emitter, result); }});
   }
   return strategies;
 }

@@ -94,21 +94,29 @@ Layout needed_for_rows(Layout rows, const Shape& operand) {
   return rows;
 }
 
+void emit_rows(TileEmitter& emitter, const Layout& rows, const View& result,
+               const std::vector<size_t>& axes) {
+  std::vector<View> operands{emitter.fetch(0, rows)};
+  for (size_t input = 1; input < emitter.op().operands.size(); ++input) {
+    const Layout wanted = needed_for_rows(rows, aligned_shape(emitter.graph(), emitter.op(), input));
+    operands.push_back(emitter.fetch(input, wanted).broadcast(operands.front().shape));
+  }
+  emitter.use_tiles(tiles_of(rows));
+  emit_body(emitter, operands, result, GridReducer(emitter, rows, axes));
+}
+
 Strategy reduction_on(const Layout& rows, const ReductionAttributes& reduction) {
   Layout result = rows;
   if (reduction.result != ReductionAttributes::Result::whole_rows) {
     for (const size_t axis : reduction.axes) result.axes[axis] = {1, rows.axes[axis].stride, 1, {{0, 1}}};
     compact(result);
   }
+  std::vector<size_t> kept = first_axes(rows.axes.size());
+  for (const size_t axis : reduction.axes) std::erase(kept, axis);
   return {result, [=](TileEmitter& emitter) {
-            std::vector<View> operands{emitter.fetch(0, rows)};
-            for (size_t input = 1; input < emitter.op().operands.size(); ++input) {
-              const Layout wanted =
-                  needed_for_rows(rows, aligned_shape(emitter.graph(), emitter.op(), input));
-              operands.push_back(emitter.fetch(input, wanted).broadcast(operands.front().shape));
-            }
-            emitter.use_tiles(tiles_of(rows));
-            emit_body(emitter, operands, emitter.result(result), GridReducer(emitter, rows, reduction.axes));
+            emitter.in_steps(result, kept, [&](const Part& part) {
+              emit_rows(emitter, part.of(rows), part.result, reduction.axes);
+            });
           }};
 }
 

@@ -27,10 +27,11 @@ LayoutAxis wanted_along(const LayoutAxis& result, const std::vector<IndexRun>& r
   return wanted;
 }
 
-void emit_gather(TileEmitter& emitter, const Layout& result) {
+void emit_gather(TileEmitter& emitter, const Part& part) {
+  const Layout& result = part.layout;
   if (const std::optional<double> value = gap_value(emitter.op())) {
     emitter.use_tiles(tiles_of(result));
-    emitter.fill(emitter.result(result), *value);
+    emitter.fill(part.result, *value);
   }
   for (size_t input = 0; input < emitter.op().inputs().size(); ++input) {
     const Shape& shape = emitter.graph().type_of(emitter.op().operands[input]).shape;
@@ -39,7 +40,7 @@ void emit_gather(TileEmitter& emitter, const Layout& result) {
     for (size_t axis = 0; axis < shape.size(); ++axis) {
       wanted.axes[axis] = wanted_along(result.axes[axis], runs[axis], shape[axis]);
     }
-    emitter.deliver(input, wanted);
+    emitter.deliver(input, wanted, part.result.at.address);
   }
 }
 
@@ -70,28 +71,51 @@ std::optional<Layout> transposed(const Layout& held, const Shape& shape, const s
   return result;
 }
 
+/// Returns the layout of the result over the operand's own bytes, if there is one in the right memory.
+std::optional<Layout> as_view(const PlanRequest& request) {
+  const Layout& held = request.layouts.front().value();
+  if (request.destination != (held.in_dram ? Destination::dram : Destination::sram)) return std::nullopt;
+  if (request.op.is<ReshapeAttributes>()) return held;
+  const auto* transpose = request.op.find<TransposeAttributes>();
+  if (transpose == nullptr) return std::nullopt;
+  return transposed(held, request.graph.type_of(request.op.operands.front()).shape, transpose->order);
+}
+
+/// The result's axis i is the operand's axis order[i]. A reshape keeps the operand's axes.
+Strategy moving(const Layout& operand, const std::vector<size_t>& order) {
+  const auto with_axes = [](Layout layout, const std::vector<size_t>& axes) {
+    const std::vector<LayoutAxis> before = layout.axes;
+    for (size_t axis = 0; axis < axes.size(); ++axis) layout.axes[axis] = before[axes[axis]];
+    return layout;
+  };
+  const Layout result = with_axes(operand, order);
+  return {result, [=](TileEmitter& emitter) {
+            emitter.in_steps(result, [&](const Part& part) {
+              emitter.deliver(0, with_axes(part.layout, inverse_order(order)), part.result.at.address);
+            });
+          }};
+}
+
 }  // namespace
 
+// Each part is sent straight to its place. That is a contiguous piece of a shard, which has no gaps.
 std::vector<Strategy> reindex_strategies(const PlanRequest& request) {
-  const Layout& held = request.layouts.front().value();
-  if (request.op.is<ReshapeAttributes>()) return {{held, {}, 0}};
+  if (const std::optional<Layout> view = as_view(request)) return {{*view, {}, 0}};
   const Shape& shape = request.graph.type_of(request.op.operands.front()).shape;
-  const auto* transpose = request.op.find<TransposeAttributes>();
-  if (const auto view = transpose != nullptr ? transposed(held, shape, transpose->order) : std::nullopt) {
-    return {{*view, {}, 0}};
-  }
-
   const TensorType& type = request.graph.type_of(request.op.result());
-  const std::vector<size_t> order = memory_order(held, shape);
+  const std::vector<size_t> order = memory_order(request.layouts.front().value(), shape);
+  const auto* transpose = request.op.find<TransposeAttributes>();
   std::vector<Strategy> strategies;
   for (const int64_t tiles : tile_counts_for(type, request.arch.tiles.count)) {
-    const Layout wanted = distribute(transpose != nullptr ? shape : type.shape, order, tiles);
-    if (transpose != nullptr) {
-      strategies.push_back({transposed(wanted, shape, transpose->order).value(),
-                            [wanted](TileEmitter& emitter) { emitter.deliver(0, wanted); }});
-    } else {
-      strategies.push_back({wanted, [wanted](TileEmitter& emitter) { emit_gather(emitter, wanted); }});
+    if (request.op.is<ReshapeAttributes, TransposeAttributes>()) {
+      strategies.push_back(moving(distribute(shape, order, tiles),
+                                  transpose != nullptr ? transpose->order : first_axes(shape.size())));
+      continue;
     }
+    const Layout result = distribute(type.shape, order, tiles);
+    strategies.push_back({result, [=](TileEmitter& emitter) {
+                            emitter.in_steps(result, [&](const Part& part) { emit_gather(emitter, part); });
+                          }});
   }
   return strategies;
 }

@@ -1,73 +1,103 @@
 #include "workloads/drivers/tile/vector/strategy.hpp"
 
-#include "workloads/drivers/tile/vector/boxes.hpp"
-#include "workloads/kernels/redistribute.hpp"
+#include <algorithm>
+#include <bit>
+#include <map>
 
 namespace tilesim {
-
 namespace {
 
-Outcome fastest_strategy(const PlanRequest& request, int64_t step_limit,
-                         const std::function<std::vector<Strategy>(int64_t steps)>& strategies) {
-  if (const std::optional<OutOfMemory> out_of_memory = hopeless(request)) return *out_of_memory;
-  std::optional<Plan> fastest;
-  std::optional<OutOfMemory> smallest;
-  for (int64_t steps = 1; steps <= step_limit && !fastest; steps *= 2) {
-    for (Strategy& strategy : strategies(steps)) {
-      TileEmitter emitter(request);
-      if (strategy.emit) strategy.emit(emitter);
-      Plan plan = tile_plan(request.arch, std::move(emitter).finish(), placed_operands(request),
-                            std::move(strategy.result));
-      plan.reused_operand = strategy.reused_operand;
-      const int64_t bytes = budget_taken(request, plan);
-      if (bytes > request.budget_bytes) {
-        if (!smallest || bytes < smallest->needed_bytes) smallest = {bytes, plan.kernel->largest_buffer};
-      } else if (!fastest || plan.estimated_cycles < fastest->estimated_cycles) {
-        fastest = std::move(plan);
-      }
-    }
-  }
-  return fastest ? Outcome(std::move(*fastest)) : Outcome(smallest.value());
+/// Rounds up to one of 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20 and so on, so that budgets share their
+/// plans.
+int64_t usual_steps(int64_t steps) {
+  return round_up(
+      steps, static_cast<int64_t>(std::max<uint64_t>(std::bit_floor(static_cast<uint64_t>(steps)) / 4, 1)));
 }
+
+class VectorPlanner {
+ public:
+  using Strategies = std::vector<Strategy> (*)(const PlanRequest&);
+
+  explicit VectorPlanner(Strategies strategies_for) : strategies_for_(strategies_for) {}
+
+  Outcome operator()(const PlanRequest& request) {
+    if (const std::optional<OutOfMemory> out_of_memory = hopeless(request)) return *out_of_memory;
+    if (strategies_.empty()) strategies_ = strategies_for_(request);
+    std::vector<size_t> order = first_axes(strategies_.size());
+    const auto in_one_step = [&](size_t strategy) {
+      return priced_cycles(request, plan(request, strategy, 1));
+    };
+    std::stable_sort(order.begin(), order.end(),
+                     [&](size_t a, size_t b) { return in_one_step(a) < in_one_step(b); });
+    std::optional<Outcome> best;
+    for (const size_t strategy : order) {
+      // Steps only add time, unless they overlap. Then they halve it at best.
+      const double least = in_one_step(strategy) / (uses_dma(plan(request, strategy, 1)) ? 2 : 1);
+      const Plan* rival = best ? std::get_if<Plan>(&*best) : nullptr;
+      if (rival != nullptr && least >= priced_cycles(request, *rival)) continue;
+      Outcome outcome = if_it_fits(request, in_best_steps(request, strategy));
+      best = best ? better_of(request, std::move(*best), std::move(outcome)) : std::move(outcome);
+    }
+    return std::move(best.value());
+  }
+
+ private:
+  static bool uses_dma(const Plan& plan) {
+    return std::any_of(
+        plan.kernel->code.begin(), plan.kernel->code.end(),
+        [](const Instruction& instruction) { return as_dma(instruction.operation) != nullptr; });
+  }
+
+  const Plan& plan(const PlanRequest& request, size_t index, int64_t steps) {
+    const auto [entry, is_new] = plans_.try_emplace({index, steps});
+    if (!is_new) return entry->second;
+    const Strategy& strategy = strategies_[index];
+    TileEmitter emitter(request, steps);
+    if (strategy.emit) strategy.emit(emitter);
+    const bool is_stored = strategy.emit && request.destination != Destination::sram;
+    entry->second =
+        tile_plan(request.arch, std::move(emitter.code()).finish(request.overlap), placed_operands(request),
+                  is_stored ? stored_layout(request, strategy.result) : strategy.result);
+    entry->second.reused_operand = strategy.reused_operand;
+    return entry->second;
+  }
+
+  /// Returns the smallest plan if none fits.
+  const Plan& in_best_steps(const PlanRequest& request, size_t strategy) {
+    int64_t steps = 1;
+    const Plan* best = &plan(request, strategy, steps);
+    const int64_t room = request.budget_bytes - budget_taken(request, *best) + best->kernel->scratch_bytes;
+    for (int64_t best_steps = 1; best->kernel->scratch_bytes > room;) {
+      if (room <= 0 || steps == most_steps || steps > 4 * best_steps) return *best;
+      const double shortfall = real(best->kernel->scratch_bytes) / real(room);
+      if (real(best_steps) * shortfall > real(most_steps)) return *best;
+      steps =
+          std::min(usual_steps(std::max(steps + 1, whole_cycles(real(best_steps) * shortfall))), most_steps);
+      const Plan& finer = plan(request, strategy, steps);
+      if (finer.kernel->scratch_bytes < best->kernel->scratch_bytes)
+        std::tie(best, best_steps) = std::pair(&finer, steps);
+    }
+    // More steps shorten the first load and the last store, which nothing hides.
+    constexpr int64_t enough_steps = 64;
+    for (int misses = 0; misses < 2 && uses_dma(*best) && steps < enough_steps;) {
+      const Plan& finer = plan(request, strategy, steps *= 2);
+      const bool gains = finer.kernel->scratch_bytes <= room &&
+                         priced_cycles(request, finer) < 0.99 * priced_cycles(request, *best);
+      if (gains) best = &finer;
+      misses += gains ? 0 : 1;
+    }
+    return *best;
+  }
+
+  Strategies strategies_for_;
+  std::vector<Strategy> strategies_;
+  std::map<std::pair<size_t, int64_t>, Plan> plans_;  ///< The key has the strategy and the steps.
+};
 
 }  // namespace
 
-Outcome plan_vector(const PlanRequest& request,
-                    std::vector<Strategy> (*strategies)(const PlanRequest&, int64_t steps)) {
-  return fastest_strategy(request, 16, [&](int64_t steps) { return strategies(request, steps); });
-}
-
-Outcome plan_vector(const PlanRequest& request, std::vector<Strategy> (*strategies)(const PlanRequest&)) {
-  return fastest_strategy(request, 1, [&](int64_t /*steps*/) { return strategies(request); });
-}
-
-View TileEmitter::fetch(size_t input, const Layout& wanted) {
-  const Format& format = *graph().type_of(op().operands[input]).format;
-  return local_view(
-      wanted,
-      code().fetch("input buffer", format, held_[input].value(), operand_address(input), wanted).at.address,
-      format);
-}
-
-void TileEmitter::deliver(size_t input, const Layout& wanted) {
-  code().send(redistribute(held_[input].value(), operand_address(input), wanted, result_address(),
-                           graph().type_of(op().result()).format->bytes()));
-}
-
-void TileEmitter::in_steps(const Layout& result, size_t axis, int64_t steps,
-                           const std::function<void(int64_t, const View&)>& emit) {
-  const View whole = this->result(result);
-  const int64_t entries = whole.shape[axis];
-  const int64_t chunk = ceil_div(entries, steps);
-  for (int64_t first = 0; first < entries; first += chunk) {
-    const size_t mark = code().mark();
-    emit(first, whole.sliced(axis, first, std::min(chunk, entries - first)));
-    code().release(mark);
-  }
-}
-
-View TileEmitter::result(const Layout& layout) const {
-  return local_view(layout, result_address(), *graph().type_of(op().result()).format);
+Planner vector_planner(std::vector<Strategy> (*strategies_for)(const PlanRequest&)) {
+  return VectorPlanner(strategies_for);
 }
 
 }  // namespace tilesim

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "support/arithmetic.hpp"
 #include "workloads/drivers/tile/matrix/driver.hpp"
@@ -14,7 +15,7 @@
 namespace tilesim {
 namespace {
 
-/// The number of steps is limited because their code is fully unrolled.
+/// Each step holds all the steps of its products, and the planner goes through every one.
 constexpr int64_t most_patch_steps = 1024;
 
 /// Divides along each axis and rounds up. That turns a chunk into its numbers of steps, and the reverse.
@@ -41,15 +42,18 @@ std::vector<PatchSteps> chunks_to_try(const PatchSteps& patches) {
   return chunks;
 }
 
-/// Returns the bytes per tile of the result, the filter and one step's patches and products, sharded evenly.
+int64_t kept_result_bytes(const PlanRequest& request) {
+  return request.destination == Destination::sram ? request.graph.type_of(request.op.result()).bytes() : 0;
+}
+
+/// Returns the bytes per tile of a result that stays and of one step's patches and products, sharded evenly.
 int64_t least_bytes(const PlanRequest& request, const PatchSteps& chunk) {
   const Graph& graph = request.graph;
   const TensorType filter = transformed_filter_type(graph, request.op);
   const double patch_bytes =
       real(filter.shape[0] * filter.shape[1]) *
       real(filter.shape[2] * filter.format->bytes() + filter.shape[3] * request.op.mapping.partials->bytes());
-  const double bytes = real(checked_product(chunk)) * patch_bytes +
-                       real(filter.bytes() + graph.type_of(request.op.result()).bytes());
+  const double bytes = real(checked_product(chunk)) * patch_bytes + real(kept_result_bytes(request));
   return static_cast<int64_t>(bytes / real(request.arch.tiles.count));
 }
 
@@ -74,11 +78,18 @@ Graph product_graph(const PlanRequest& request, const PatchSteps& chunk) {
   return graph;
 }
 
+/// Holds what has been worked out for one size of chunk.
+struct ChunkMemo {
+  Planner products = matrix_planner();
+  std::map<std::shared_ptr<const Kernel>, Plan> plans;  ///< The key is the kernel of the products.
+};
+
 /// Lowers the convolution in steps of `chunk` patches. Its matrix products get the budget that remains.
 class Lowering {
  public:
-  Lowering(const PlanRequest& request, const PatchSteps& chunk)
+  Lowering(const PlanRequest& request, const PatchSteps& chunk, ChunkMemo& memo)
       : request_(request),
+        memo_(memo),
         transforms_(request, chunk),
         graph_(product_graph(request, chunk)),
         steps_(divided(patch_counts(request.graph, request.op), chunk)),
@@ -86,25 +97,24 @@ class Lowering {
     if (!request.op.mapping.transformed_filter) filter_.emplace(transforms_.filter());
   }
 
-  /// The sizes of the code and of the inverse transform's buffers are known only after the products are
+  /// The sizes of the inverse transform's buffers are known only after the products are
   /// planned. If the total is over budget, the products are planned again with a smaller budget.
   Outcome run() {
     constexpr int most_rounds = 4;
-    const int64_t result_shard =
-        ceil_div(request_.graph.type_of(request_.op.result()).bytes(), request_.arch.tiles.count);
+    const int64_t result_shard = ceil_div(kept_result_bytes(request_), request_.arch.tiles.count);
     int64_t reserved_bytes = filter_bytes() + input_.result_bytes() + result_shard;
     for (int round = 1;; ++round) {
       const PlanRequest product = product_request(request_.budget_bytes - reserved_bytes);
-      Outcome outcome = plan_matrix(product);
+      Outcome outcome = memo_.products(product);
       if (auto* out_of_memory = std::get_if<OutOfMemory>(&outcome)) {
         out_of_memory->needed_bytes += reserved_bytes;
         return outcome;
       }
-      Plan plan = assemble(std::get<Plan>(outcome));
-      const int64_t bytes = budget_taken(request_, plan);
-      if (bytes <= request_.budget_bytes) return plan;
-      if (round == most_rounds || request_.op.hints.plan) {
-        return OutOfMemory{bytes, plan.kernel->largest_buffer};
+      const auto [entry, is_new] = memo_.plans.try_emplace(std::get<Plan>(outcome).kernel);
+      if (is_new) entry->second = assemble(std::get<Plan>(outcome));
+      const int64_t bytes = budget_taken(request_, entry->second);
+      if (bytes <= request_.budget_bytes || round == most_rounds || request_.op.hints.plan) {
+        return if_it_fits(request_, entry->second);
       }
       reserved_bytes = std::max(reserved_bytes + 1, bytes - budget_taken(product, std::get<Plan>(outcome)));
     }
@@ -118,6 +128,8 @@ class Lowering {
                         {input_.result(), filter_ ? filter_->result() : request_.layouts[1]},
                         {{}, request_.chains[1]},
                         budget_bytes};
+    product.overlap = request_.overlap;
+    product.prices = request_.prices;
     if (request_.op.has(operand_name::log2_scale)) {
       product.layouts.push_back(request_.layouts.back());
       product.chains.emplace_back();
@@ -125,6 +137,7 @@ class Lowering {
     return product;
   }
 
+  bool is_stored() const { return request_.destination != Destination::sram; }
   int64_t filter_bytes() const { return filter_ ? filter_->result_bytes() : 0; }
 
   Kernel emit(const Plan& multiply, const PatchStage& inverse) const {
@@ -140,9 +153,13 @@ class Lowering {
     const Address patches = kernel.allocate("buffer of transformed patches",
                                             {input_.result_bytes(), transforming_input, multiplying});
     const auto input_at = input_.with_buffers({operand_address(0), patches}, transforming_input, kernel);
-    const Address scratch = kernel.allocate_for(*multiply.kernel, multiplying);
+    const std::vector<Address> scratch = kernel.allocate_for(*multiply.kernel, multiplying);
     auto inverse_at = inverse.with_buffers({.destination = result_address(), .bias = operand_address(2)},
                                            transforming_back, kernel);
+    if (is_stored()) {
+      inverse_at.destination =
+          kernel.allocate("result buffer", {inverse.result_bytes(), transforming_back, transforming_back});
+    }
     // The products are allocated last, so that they are above the buffers of both stages that use them.
     const int64_t product_bytes =
         buffer_bytes(multiply.result.elements_per_tile, *request_.op.mapping.partials);
@@ -153,11 +170,16 @@ class Lowering {
     for (int64_t index = 0; index < checked_product(steps_); ++index) {
       const AxisCounts step{
           {0, index / (steps_[1] * steps_[2]), index / steps_[2] % steps_[1], index % steps_[2], 0, 0}};
+      kernel.begin_iteration(ordered(step, patch_axes));
       input_.emit(step, input_at, kernel);
-      bind_kernel(*multiply.kernel, arguments, kernel.code());
+      kernel.call(*multiply.kernel, arguments);
       inverse.emit(step, inverse_at, kernel);
+      if (!is_stored()) continue;
+      kernel.store(inverse.result_of(step), inverse_at.destination,
+                   *request_.graph.type_of(request_.op.result()).format,
+                   stored_layout(request_, inverse.result()), result_address());
     }
-    return std::move(kernel).finish();
+    return std::move(kernel).finish(request_.overlap);
   }
 
   Plan assemble(const Plan& multiply) const {
@@ -166,13 +188,16 @@ class Lowering {
     for (const std::optional<Layout>& layout : request_.layouts) {
       operands.push_back(layout.value_or(multiply.operands[1]));
     }
-    Plan plan = tile_plan(request_.arch, emit(multiply, inverse), std::move(operands), inverse.result());
+    Plan plan = tile_plan(request_.arch, emit(multiply, inverse), std::move(operands),
+                          is_stored() ? stored_layout(request_, inverse.result()) : inverse.result());
+    plan.constant_bytes = multiply.constant_bytes;
     plan.choice = multiply.choice;
     plan.choice.value().patch_steps = steps_;
     return plan;
   }
 
   const PlanRequest& request_;
+  ChunkMemo& memo_;
   WinogradTransforms transforms_;
   Graph graph_;
   PatchSteps steps_;
@@ -181,20 +206,20 @@ class Lowering {
 };
 
 /// More steps add overhead but leave the products more memory, so they are tried until they stop helping.
-Outcome best_of(const PlanRequest& request, const std::vector<PatchSteps>& chunks) {
+Outcome best_of(const PlanRequest& request, const std::vector<PatchSteps>& chunks,
+                std::map<PatchSteps, ChunkMemo>& memos) {
   std::optional<Plan> fastest;
   std::optional<OutOfMemory> smallest;
   for (const PatchSteps& chunk : chunks) {
     if (least_bytes(request, chunk) > request.budget_bytes) continue;
-    Outcome outcome = Lowering(request, chunk).run();
+    Outcome outcome = Lowering(request, chunk, memos[chunk]).run();
     auto* plan = std::get_if<Plan>(&outcome);
-    if (fastest && (plan == nullptr || plan->estimated_cycles >= fastest->estimated_cycles)) break;
+    if (fastest && (plan == nullptr || priced_cycles(request, *plan) >= priced_cycles(request, *fastest)))
+      break;
     if (plan != nullptr) {
       fastest = std::move(*plan);
     } else if (!smallest || std::get<OutOfMemory>(outcome).needed_bytes < smallest->needed_bytes) {
       smallest = std::get<OutOfMemory>(outcome);
-    } else if (std::get<OutOfMemory>(outcome).needed_bytes > smallest->needed_bytes * 3 / 2) {
-      break;  // The code grows faster than the buffers shrink.
     }
   }
   if (fastest) return std::move(*fastest);
@@ -202,19 +227,25 @@ Outcome best_of(const PlanRequest& request, const std::vector<PatchSteps>& chunk
       OutOfMemory{.needed_bytes = least_bytes(request, chunks.back()), .is_lower_bound = true});
 }
 
-}  // namespace
-
-Outcome plan_winograd(const PlanRequest& request) {
+Outcome plan_winograd(const PlanRequest& request, std::map<PatchSteps, ChunkMemo>& memos) {
   check_bias_format(request);
   if (const std::optional<OutOfMemory> out_of_memory = hopeless(request)) return *out_of_memory;
   const PatchSteps patches = patch_counts(request.graph, request.op);
   const std::optional<PlanChoice>& pinned = request.op.hints.plan;
-  if (!pinned) return best_of(request, chunks_to_try(patches));
+  if (!pinned) return best_of(request, chunks_to_try(patches), memos);
   const PatchSteps chunk = divided(patches, pinned->patch_steps.value_or(PatchSteps{1, 1, 1}));
   if (has_too_many_steps(patches, chunk)) {
     request.op.refuse(fmt::format("the plan has more than {} patch steps", most_patch_steps));
   }
-  return best_of(request, {chunk});
+  return best_of(request, {chunk}, memos);
+}
+
+}  // namespace
+
+Planner winograd_planner() {
+  return [memos = std::map<PatchSteps, ChunkMemo>()](const PlanRequest& request) mutable {
+    return plan_winograd(request, memos);
+  };
 }
 
 }  // namespace tilesim

@@ -74,7 +74,7 @@ void PatchStage::complete(Sharding& sharding) const {
   const AxisCounts fetched = sizes_of(problem_.from, pattern.inputs, sharding.shard);
   sharding.feed = {dense_box(fetched, block_input_order), fetched};
   AxisCounts kept = sharding.shard;
-  for (const Axis axis : patch_axes) kept[axis] *= problem_.to.pitch > 0 ? steps(axis) : 1;
+  for (const Axis axis : patch_axes) kept[axis] *= keeps_all_steps() ? steps(axis) : 1;
   sharding.result = dense_box(sizes_of(problem_.to, pattern.outputs, kept), block_input_order);
 
   const int64_t channels = sharding.shard[in];
@@ -144,7 +144,7 @@ Layout PatchStage::result() const {
   Windows all = entries({});
   for (const Axis axis : patch_axes) {
     // A transformed tensor is overwritten in each step.
-    for (AxisCounts step{}; problem_.to.pitch > 0 && ++step[axis] < steps(axis);) {
+    for (AxisCounts step{}; keeps_all_steps() && ++step[axis] < steps(axis);) {
       const Windows later = entries(step);
       for (Window window : later[axis].windows) {
         window.local = step[axis] * sharding_.result.sizes[axis] / steps(axis);
@@ -153,6 +153,11 @@ Layout PatchStage::result() const {
     }
   }
   return layout_of(all, problem_.to.tensor.view, sharding_.result);
+}
+
+Layout PatchStage::result_of(const AxisCounts& step) const {
+  return layout_of(entries_of(patches_in(step), problem_.to, problem_.pattern.outputs, step),
+                   problem_.to.tensor.view, sharding_.result);
 }
 
 int64_t PatchStage::result_bytes() const {
@@ -187,12 +192,12 @@ void PatchStage::emit(const AxisCounts& step, const Addresses& at, KernelBuilder
   if (problem_.bias) {
     Windows wanted = entries_of(patches, problem_.to, problem_.pattern.outputs, step);
     for (const Axis axis : patch_axes) wanted[axis] = replicated(wanted[axis]);
-    stage.add_transfer(transfer_of(*problem_.bias, at.bias, layout_of(wanted, all_axes, bias_box()),
-                                   at.bias_buffer, problem_.pattern.bias.format->bytes()));
+    stage.transfers.push_back(transfer_of(*problem_.bias, at.bias, layout_of(wanted, all_axes, bias_box()),
+                                          at.bias_buffer, problem_.pattern.bias.format->bytes()));
   }
   int64_t offset = 0;
   for (const Axis axis : patch_axes) {
-    if (problem_.to.pitch > 0) {
+    if (keeps_all_steps()) {
       offset += step[axis] * sharding_.result.sizes[axis] / steps(axis) * sharding_.result.strides[axis];
     }
   }
@@ -203,7 +208,7 @@ void PatchStage::emit(const AxisCounts& step, const Addresses& at, KernelBuilder
     transform.bias.at.address = at.bias_buffer;
     stage.local.push_back({std::move(transform), tiles});
   });
-  std::move(stage).append_to(kernel.code(), problem_.arch->tiles.count);
+  std::move(stage).append_to(kernel);
 }
 
 }  // namespace tilesim

@@ -24,6 +24,7 @@ struct PatchProblem {
   AxisCounts chunk = all_ones;    ///< One step covers this part of `patches`.
   Layout source;
   std::optional<Layout> bias;
+  bool is_stored = false;  ///< Each step's part of the destination goes to DRAM, and the tiles keep none.
 };
 
 /// Runs one of Winograd's three transforms: each tile fetches and transforms its shard of a step's patches.
@@ -41,7 +42,9 @@ class PatchStage {
   /// Chooses the sharding with the fewest estimated cycles, including those to send the result onwards.
   explicit PatchStage(PatchProblem problem);
 
+  /// If the destination is stored, this has only the first step.
   Layout result() const;
+  Layout result_of(const AxisCounts& step) const;
   int64_t result_bytes() const;
   /// Allocates this stage's buffers, which are live only in the kernel's stage `when`, and adds them to `at`.
   Addresses with_buffers(Addresses at, int64_t when, KernelBuilder& kernel) const;
@@ -62,6 +65,7 @@ class PatchStage {
   Windows patches_in(const AxisCounts& step) const;
   Windows entries_of(Windows patches, const PatchSide& side, int64_t length, const AxisCounts& step) const;
   int64_t steps(Axis axis) const;
+  bool keeps_all_steps() const { return problem_.to.pitch > 0 && !problem_.is_stored; }
   Box bias_box() const;
 
   PatchProblem problem_;

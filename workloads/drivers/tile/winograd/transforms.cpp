@@ -68,6 +68,7 @@ PatchProblem WinogradTransforms::inverse(const Layout& products) const {
   PatchProblem problem = problem_with(patterns_.inverse, products, result.shape[1]);
   problem.from = transformed_side(problem, patches_view, request_.op.hints.winograd.side());
   problem.to = image_side(problem, image_view, result.shape, request_.op.hints.winograd.tile);
+  problem.is_stored = request_.destination != Destination::sram;
   if (request_.op.has(operand_name::bias)) {
     problem.pattern.bias.format = type_of_input(2).format;
     problem.bias = request_.layouts[2];

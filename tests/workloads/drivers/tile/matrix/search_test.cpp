@@ -37,10 +37,15 @@ struct ProductToSearch {
         choice.spatial[Axis::column] = 1 + all % tiles;
         choice.spatial[Axis::in] = 1 + all / tiles % tiles;
         choice.spatial[Axis::out] = 1 + all / tiles / tiles;
-        if (product_of(choice.spatial) <= tiles) least = std::min(least, estimate(*problem, choice).cycles);
+        if (product_of(choice.spatial) <= tiles)
+          least = std::min(least, estimate(*problem, choice).figures.cycles);
       }
     }
     return least;
+  }
+
+  std::vector<Candidate> shortlist(int64_t budget_bytes) const {
+    return MatrixSearch(problems).shortlist(budget_bytes, {});
   }
 
   Architecture arch;
@@ -55,34 +60,42 @@ TEST(MatrixSearch, PruningNeverLosesTheFastestTiling) {
   for (int trial = 0; trial < 40; ++trial) {
     const ProductToSearch product({random.between(1, 300), random.between(1, 300), random.between(1, 300)},
                                   random.between(1, 24));
-    const std::vector<Candidate> found = search_plans(product.problems, ample_bytes).fitting;
+    const std::vector<Candidate> found = product.shortlist(ample_bytes);
     ASSERT_THAT(found, testing::Not(IsEmpty()));
-    EXPECT_EQ(found.front().estimate.cycles, product.least_estimate()) << trial;
+    EXPECT_EQ(found.front().figures.cycles, product.least_estimate()) << trial;
     for (size_t index = 1; index < found.size(); ++index) {
-      EXPECT_LE(found[index - 1].estimate.cycles, found[index].estimate.cycles);
+      EXPECT_LE(found[index - 1].figures.cycles, found[index].figures.cycles);
     }
   }
 }
 
 TEST(MatrixSearch, TakesTemporalStepsToFitATightBudget) {
   const ProductToSearch product({128, 2048, 128}, 4);
-  const Estimate roomy = search_plans(product.problems, ample_bytes).fitting.front().estimate;
-  const std::vector<Candidate> tight = search_plans(product.problems, roomy.bytes() / 4).fitting;
+  const PlanFigures roomy = product.shortlist(ample_bytes).front().figures;
+  const std::vector<Candidate> tight = product.shortlist(roomy.budget_bytes / 4);
   ASSERT_THAT(tight, testing::Not(IsEmpty()));
   for (const Candidate& candidate : tight) {
-    EXPECT_LE(candidate.estimate.bytes(), roomy.bytes() / 4);
-    EXPECT_GT(candidate.estimate.cycles, roomy.cycles);
+    EXPECT_LE(candidate.figures.budget_bytes, roomy.budget_bytes / 4);
+    EXPECT_GT(candidate.figures.cycles, roomy.cycles);
   }
-  EXPECT_GT(product_of(tight.front().estimate.geometry.choice.temporal), 1);
+  EXPECT_GT(product_of(tight.front().choice.temporal), 1);
 }
 
 TEST(MatrixSearch, NamesABudgetThatWouldDoIfNothingFits) {
   const ProductToSearch product({128, 256, 128}, 4);
-  const Shortlist none = search_plans(product.problems, 1000);
-  ASSERT_THAT(none.fitting, IsEmpty());
-  const int64_t needed = none.smallest.value().estimate.bytes();
+  const int64_t needed = product.shortlist(8300).front().figures.budget_bytes;
   EXPECT_GE(needed, 128 * 128 * 2 / 4) << "a tile holds at least its shard of the result";
-  EXPECT_THAT(search_plans(product.problems, needed).fitting, testing::Not(IsEmpty()));
+  EXPECT_GT(needed, 8300);
+  EXPECT_LE(product.shortlist(needed).front().figures.budget_bytes, needed);
+}
+
+TEST(MatrixSearch, AnAnswerDoesNotDependOnEarlierQuestions) {
+  const ProductToSearch product({300, 1024, 200}, 24);
+  MatrixSearch reused(product.problems);
+  for (const int64_t budget_bytes : {9000, 1 << 20, 30000, 14000}) {
+    EXPECT_EQ(reused.shortlist(budget_bytes, {}).front().choice,
+              product.shortlist(budget_bytes).front().choice);
+  }
 }
 
 }  // namespace

@@ -1,0 +1,128 @@
+#include "workloads/compiler/tile_graph.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "models/cost/dram_cost.hpp"
+#include "workloads/drivers/legality.hpp"
+
+namespace tilesim {
+
+TileGraph::TileGraph(const Graph& graph, const std::vector<bool>& on_tiles, PlanCache& cache)
+    : graph_(graph),
+      cache_(cache),
+      uses_(graph.values.size()),
+      even_layouts_(graph.values.size()),
+      row_major_layouts_(graph.values.size()) {
+  for (ValueId id = 0; id < uses_.size(); ++id) uses_[id].origin = id;
+  for (OperatorId id = 0; id < on_tiles.size(); ++id) {
+    if (on_tiles[id]) add_node(id);
+  }
+  count_like_nodes();
+  const std::vector<int64_t> use_counts = graph.use_counts();
+  for (ValueId id = 0; id < uses_.size(); ++id) {
+    settle_use(id, on_tiles, use_counts[id] > std::ssize(graph.values[id].users));
+  }
+  measure_crowds();
+}
+
+void TileGraph::add_node(OperatorId id) {
+  const int64_t time = end_time();
+  const Operator& op = graph_.operators[id];
+  Node& node = nodes_.emplace_back(Node{id});
+  for (Operator& variant : variants_of(graph_, op, Unit::tiles)) {
+    for (const ValueId operand : variant.operands) {
+      Use& use = uses_[operand];
+      if (use.last_time < time) use.read_times.push_back(time);
+      use.last_time = time;
+      // A constant's layout is needed for as long as any cast of it is.
+      if (graph_.is_constant(use.origin) && use.origin != operand) uses_[use.origin].last_time = time;
+    }
+    const Signature signature = cache_.signature_of(graph_, variant);
+    node.variants.push_back({std::move(variant), signature});
+  }
+  for (const ValueId result : op.results) uses_[result].first_time = uses_[result].last_time = time;
+  if (op.is_element_cast()) uses_[op.result()].origin = uses_[op.operands.front()].origin;
+}
+
+/// A kernel also depends on its input's layout, which the last contraction before it has chosen.
+void TileGraph::count_like_nodes() {
+  using Context = std::pair<Signature, std::optional<Signature>>;
+  std::vector<std::optional<Signature>> shapers(uses_.size());
+  std::vector<Context> contexts;
+  std::map<Context, int64_t> counts;
+  for (const Node& node : nodes_) {
+    const auto& [op, signature] = node.variants.front();
+    const std::optional<Signature> before = shapers[op.operands.front()];
+    for (const ValueId result : op.results) shapers[result] = op.is_contraction() ? signature : before;
+    ++counts[contexts.emplace_back(signature, before)];
+  }
+  for (size_t time = 0; time < nodes_.size(); ++time) nodes_[time].like_nodes = counts[contexts[time]];
+}
+
+void TileGraph::settle_use(ValueId id, const std::vector<bool>& on_tiles, bool is_output) {
+  const Value& value = graph_.values[id];
+  Use& use = uses_[id];
+  use.memory = value.memory;
+  if (value.filter_of) use.memory = graph_.values[graph_.operators[*value.filter_of].operands[1]].memory;
+  if (!use.memory && value.role == Role::constant) use.memory = graph_.constants_memory;
+  if (!value.producer) {
+    // Scalars steer the run, and take next to no room.
+    if (!use.memory && value.type.shape.empty()) use.memory = Memory::sram;
+    return;
+  }
+  const auto is_off_tiles = [&](OperatorId op) { return !on_tiles[op]; };
+  const bool is_shared =
+      is_off_tiles(*value.producer) || std::any_of(value.users.begin(), value.users.end(), is_off_tiles);
+  if (is_shared) use.memory = Memory::dram;
+  use.is_seen_outside = is_shared || is_output;
+  if (is_output && !is_shared) use.last_time = end_time();
+}
+
+void TileGraph::measure_crowds() {
+  // Each entry holds the change from the previous one, until the prefix sum below.
+  std::vector<int64_t> live_bytes(nodes_.size() + 2);
+  const auto may_take_room = [&](ValueId id) {
+    return !graph_.is_constant(id) && uses_[id].last_time >= 0 && uses_[id].memory != Memory::dram;
+  };
+  for (ValueId id = 0; id < uses_.size(); ++id) {
+    if (!may_take_room(id)) continue;
+    live_bytes[std::max<int64_t>(uses_[id].first_time, 0)] += even_shard_bytes(id);
+    live_bytes[uses_[id].last_time + 1] -= even_shard_bytes(id);
+  }
+  std::partial_sum(live_bytes.begin(), live_bytes.end(), live_bytes.begin());
+  for (ValueId id = 0; id < uses_.size(); ++id) {
+    Use& use = uses_[id];
+    if (!may_take_room(id)) continue;
+    use.crowd_bytes = *std::max_element(live_bytes.begin() + std::max<int64_t>(use.first_time, 0),
+                                        live_bytes.begin() + use.last_time + 1);
+  }
+}
+
+int64_t TileGraph::even_shard_bytes(ValueId id) const {
+  const TensorType& type = graph_.type_of(id);
+  return buffer_bytes(ceil_div(type.elements(), arch().tiles.count), *type.format);
+}
+
+const Layout* TileGraph::even_layout(ValueId id) const {
+  const TensorType& type = graph_.type_of(id);
+  const int64_t tiles = arch().tiles.count;
+  if (even_layouts_[id] == nullptr) {
+    even_layouts_[id] = cache_.own(
+        distribute_row_major(type.shape, graph_.is_constant(id) ? tiles_for_constant(type, tiles) : tiles));
+  }
+  return even_layouts_[id];
+}
+
+const Layout* TileGraph::row_major_layout(ValueId id) const {
+  if (row_major_layouts_[id] == nullptr)
+    row_major_layouts_[id] = cache_.own(row_major_in_dram(graph_.type_of(id).shape));
+  return row_major_layouts_[id];
+}
+
+int64_t TileGraph::read_cycles(ValueId id) const {
+  const DramTraffic traffic{.read_bytes = graph_.type_of(id).bytes(), .runs = 1};
+  return arrival_cycles(arch(), traffic, tiles_link_time(arch(), traffic));
+}
+
+}  // namespace tilesim

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "workloads/compiler/plan_cache.hpp"
+
+namespace tilesim {
+
+/// Holds the operators that run on the tiles, and what is known about their values before any planning. Time
+/// counts those operators: the first runs at time 0.
+class TileGraph {
+ public:
+  struct Variant {
+    Operator op;
+    Signature signature;
+  };
+
+  struct Node {
+    OperatorId id;
+    std::vector<Variant> variants;
+    int64_t like_nodes = 1;  ///< This many nodes are likely to share one kernel.
+  };
+
+  struct Use {
+    std::optional<Memory> memory;  ///< If this is set, the value cannot be in the other memory.
+    bool is_seen_outside = false;  ///< The value is an output, or another unit reads it.
+    int64_t first_time = -1;       ///< A value that the tiles do not compute is there from time -1.
+    int64_t last_time = -1;
+    std::vector<int64_t> read_times;
+    /// The value comes from this one by element casts on the tiles, and can have the same layout.
+    ValueId origin = 0;
+    /// While the value lives, the inputs and results take at most this much of a tile, if sharded evenly.
+    int64_t crowd_bytes = 0;
+  };
+
+  /// `on_tiles` has an entry for each operator. The graph and the cache must outlive this.
+  TileGraph(const Graph& graph, const std::vector<bool>& on_tiles, PlanCache& cache);
+
+  const Graph& graph() const { return graph_; }
+  const Architecture& arch() const { return cache_.arch(); }
+  PlanCache& cache() const { return cache_; }
+  const std::vector<Node>& nodes() const { return nodes_; }
+  const Use& use(ValueId id) const { return uses_[id]; }
+  int64_t end_time() const { return std::ssize(nodes_); }
+
+  int64_t even_shard_bytes(ValueId id) const;
+  /// Returns the layout of an input, or of a constant whose layout no driver chooses.
+  const Layout* even_layout(ValueId id) const;
+  const Layout* row_major_layout(ValueId id) const;
+  /// Returns the cycles that it takes to read the whole value from DRAM.
+  int64_t read_cycles(ValueId id) const;
+
+ private:
+  void add_node(OperatorId id);
+  void count_like_nodes();
+  void settle_use(ValueId id, const std::vector<bool>& on_tiles, bool is_output);
+  void measure_crowds();
+
+  const Graph& graph_;
+  PlanCache& cache_;
+  std::vector<Node> nodes_;
+  std::vector<Use> uses_;
+  // These are filled as they are asked for.
+  mutable std::vector<const Layout*> even_layouts_;
+  mutable std::vector<const Layout*> row_major_layouts_;
+};
+
+}  // namespace tilesim

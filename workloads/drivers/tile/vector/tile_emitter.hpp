@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+
+#include "workloads/drivers/common/emitter.hpp"
+
+namespace tilesim {
+
+/// A part is what the tiles compute of a result in one step.
+struct Part {
+  /// Along this axis, each tile has `count` entries of its shard from `first` on.
+  struct Cut {
+    size_t axis;
+    int64_t first;
+    int64_t count;
+  };
+
+  std::vector<Cut> cuts;
+  Layout layout;  ///< The layout is that of a buffer for the part alone.
+  View result;    ///< The step leaves its results here.
+
+  /// Returns the same part of a layout, or of a view, that has the result's shards along the cut axes.
+  Layout of(Layout whole) const;
+  View of(View whole) const;
+};
+
+/// Emits one operator's code for the tiles, each of which computes its shard of the result.
+class TileEmitter : public VectorEmitter {
+ public:
+  TileEmitter(const PlanRequest& request, int64_t steps)
+      : VectorEmitter(request.graph, request.op, request.arch.tiles.count),
+        request_(request),
+        steps_(steps) {}
+
+  /// Returns a view of the input in the wanted layout, and redistributes the input if necessary.
+  View fetch(size_t input, const Layout& wanted);
+  /// Sends the input straight to a buffer, at the positions that `wanted` gives.
+  void deliver(size_t input, const Layout& wanted, const Address& buffer);
+  /// Cuts the result along these axes, the outermost in memory first, and calls `emit` for each part. Stores
+  /// each part if the result goes to DRAM. The buffers that a call takes are released when it returns.
+  void in_steps(const Layout& result, const std::vector<size_t>& axes,
+                const std::function<void(const Part&)>& emit);
+  void in_steps(const Layout& result, const std::function<void(const Part&)>& emit);
+
+ private:
+  void emit_part(const Layout& result, Part part, const std::function<void(const Part&)>& emit);
+
+  const PlanRequest& request_;
+  int64_t steps_;
+};
+
+}  // namespace tilesim

@@ -1,0 +1,141 @@
+#include "workloads/kernels/overlap.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "isa/loops.hpp"
+
+namespace tilesim {
+namespace {
+
+bool is_load(const Transfer& transfer) { return transfer.route == Transfer::Route::from_dram; }
+
+/// A bundle is an instruction, or a sync with its transfers. Nothing can be put inside it.
+struct Bundle {
+  std::vector<Instruction> instructions;
+  std::optional<Symbol> dma_buffer;  ///< If this is set, the bundle starts a transfer that needs a wait.
+
+  bool is_dma_load() const {
+    return dma_buffer && is_load(std::get<Transfer>(instructions.front().operation));
+  }
+  bool uses(const Symbol& buffer) const {
+    return std::any_of(instructions.begin(), instructions.end(),
+                       [&](const Instruction& instruction) { return tilesim::uses(instruction, buffer); });
+  }
+  const std::vector<LoopRange>& iteration() const { return instructions.front().loops; }
+};
+
+/// Takes the loads and stores out of their exchanges, and drops the syncs that are left with no transfer.
+std::vector<Bundle> bundles_of(std::vector<Instruction> code) {
+  std::vector<Bundle> bundles;
+  size_t exchange = 0;
+  for (Instruction& instruction : code) {
+    auto* transfer = std::get_if<Transfer>(&instruction.operation);
+    if (transfer != nullptr && !transfer->tag && !suits_dma(instruction.operation)) {
+      bundles[exchange].instructions.push_back(std::move(instruction));
+      continue;
+    }
+    if (std::holds_alternative<Sync>(instruction.operation)) exchange = bundles.size();
+    Bundle& bundle = bundles.emplace_back();
+    if (suits_dma(instruction.operation)) {
+      bundle.dma_buffer = buffer_of(*transfer);
+      transfer->tag = Address(0, *bundle.dma_buffer);
+    }
+    bundle.instructions.push_back(std::move(instruction));
+  }
+  std::erase_if(bundles, [](const Bundle& bundle) {
+    return std::holds_alternative<Sync>(bundle.instructions.back().operation);
+  });
+  return bundles;
+}
+
+void hoist_loads(std::vector<Bundle>& bundles) {
+  for (auto load = bundles.begin(); load != bundles.end(); ++load) {
+    if (!load->is_dma_load()) continue;
+    const auto blocker =
+        std::find_if(std::make_reverse_iterator(load), bundles.rend(), [&](const Bundle& earlier) {
+          return earlier.is_dma_load() || earlier.uses(load->dma_buffer.value());
+        });
+    load->instructions.front().loops =
+        blocker != bundles.rend() ? blocker->iteration() : std::vector<LoopRange>();
+    std::rotate(blocker.base(), load, load + 1);
+  }
+}
+
+std::vector<Instruction> with_waits(std::vector<Bundle> bundles) {
+  std::vector<Instruction> code;
+  std::vector<Symbol> in_flight;
+  for (Bundle& bundle : bundles) {
+    std::erase_if(in_flight, [&](const Symbol& buffer) {
+      if (!bundle.uses(buffer)) return false;
+      code.push_back({.operation = Wait{{0, buffer}}, .loops = bundle.iteration()});
+      return true;
+    });
+    if (bundle.dma_buffer) in_flight.push_back(*bundle.dma_buffer);
+    std::move(bundle.instructions.begin(), bundle.instructions.end(), std::back_inserter(code));
+  }
+  for (const Symbol& buffer : in_flight)
+    code.push_back({.operation = Wait{{0, buffer}}, .loops = code.back().loops});
+  return code;
+}
+
+/// Says which of a buffer and its twin the code uses at the moment.
+struct Alternation {
+  bool is_stored = false;
+  bool is_switch_due = false;
+  bool uses_twin = false;
+  std::optional<std::vector<LoopRange>> last_loaded_in;
+  std::optional<Symbol> twin;
+};
+
+}  // namespace
+
+Symbol buffer_of(const Transfer& transfer) {
+  return (is_load(transfer) ? transfer.descriptor.destination_address : transfer.descriptor.source_address)
+      .base;
+}
+
+bool suits_dma(const Operation& operation) {
+  const auto* transfer = std::get_if<Transfer>(&operation);
+  return transfer != nullptr && transfer->route != Transfer::Route::between_tiles && !transfer->is_control &&
+         !transfer->tag;
+}
+
+void alternate_buffers(std::vector<Instruction>& code, const std::function<Symbol(Symbol)>& make_twin) {
+  std::map<uint32_t, Alternation> by_scratch;
+  const auto alternation_of = [&](const Instruction& instruction) -> Alternation* {
+    if (!suits_dma(instruction.operation)) return nullptr;
+    const Symbol buffer = buffer_of(std::get<Transfer>(instruction.operation));
+    return buffer.kind == Symbol::Kind::scratch ? &by_scratch[buffer.index] : nullptr;
+  };
+  for (const Instruction& instruction : code) {
+    Alternation* own = alternation_of(instruction);
+    if (own != nullptr && !is_load(std::get<Transfer>(instruction.operation))) own->is_stored = true;
+  }
+  for (Instruction& instruction : code) {
+    // A buffer that is stored switches after each store, and any other before an iteration's first load.
+    Alternation* own = alternation_of(instruction);
+    if (own != nullptr && !own->is_stored) {
+      own->is_switch_due = own->last_loaded_in && own->last_loaded_in != instruction.loops;
+      own->last_loaded_in = instruction.loops;
+    }
+    for (Address* address : addresses_in(instruction.operation)) {
+      const auto found = by_scratch.find(address->base.index);
+      if (address->base.kind != Symbol::Kind::scratch || found == by_scratch.end()) continue;
+      Alternation& used = found->second;
+      if (std::exchange(used.is_switch_due, false)) used.uses_twin = !used.uses_twin;
+      if (!used.uses_twin) continue;
+      if (!used.twin) used.twin = make_twin(address->base);
+      address->base = *used.twin;
+    }
+    if (own != nullptr && !is_load(std::get<Transfer>(instruction.operation))) own->is_switch_due = true;
+  }
+}
+
+std::vector<Instruction> with_dma(std::vector<Instruction> code) {
+  std::vector<Bundle> bundles = bundles_of(std::move(code));
+  hoist_loads(bundles);
+  return with_waits(std::move(bundles));
+}
+
+}  // namespace tilesim
