@@ -13,6 +13,7 @@ struct DramTensor {
   std::string name;
   TensorType type;
   int64_t address = 0;
+  Shape order;  ///< The axes lie in this order, outermost first. An empty order is row-major.
 };
 
 /// Sections run one after another, each until all its tiles are done.

@@ -1,10 +1,12 @@
 // This file lists each instruction's fields in the text form. Both the writer and the reader walk the lists.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 #include "isa/program.hpp"
 
@@ -221,6 +223,12 @@ void visit_fields(auto& fields, MaybeConst<DramTensor> auto& tensor) {
   fields.format("format", tensor.type.format);
   fields.tensor_shape("shape", tensor.type.shape);
   fields.address("address", tensor.address);
+  if (!fields.has("order", !tensor.order.empty())) return;
+  fields.tensor_shape("order", tensor.order);
+  const std::vector<size_t> axes = first_axes(tensor.type.shape.size());
+  fields.require(std::is_permutation(tensor.order.begin(), tensor.order.end(), axes.begin(), axes.end(),
+                                     [](auto a, auto b) { return std::cmp_equal(a, b); }),
+                 "the order must name each axis once");
 }
 
 }  // namespace tilesim

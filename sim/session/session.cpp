@@ -8,6 +8,7 @@
 #include "sim/session/algorithm_choice.hpp"
 #include "support/files.hpp"
 #include "support/progress.hpp"
+#include "workloads/kernels/view.hpp"
 #include "workloads/ops/initial_values.hpp"
 
 namespace tilesim {
@@ -19,6 +20,18 @@ TensorsByName by_name(const std::vector<DramTensor>& tensors) {
   TensorsByName index;
   for (const DramTensor& tensor : tensors) index.emplace(tensor.name, &tensor);
   return index;
+}
+
+/// Returns the loops of a copy between a row-major array and the tensor in DRAM, which is on this side.
+LoopNest copy_loops(const DramTensor& tensor, Side side) {
+  const auto& [format, shape] = tensor.type;
+  const Shape plain = dense_view(0, *format, shape).at.strides;
+  const Shape in_dram =
+      tensor.order.empty()
+          ? plain
+          : dense_view(0, *format, shape, {tensor.order.begin(), tensor.order.end()}).at.strides;
+  return {shape, side == Side::source ? in_dram : plain, side == Side::source ? plain : in_dram,
+          format->bytes()};
 }
 
 /// Returns nothing if the program declares the graph's tensors, and has a section for each of its operators.
@@ -100,13 +113,13 @@ std::string Session::kernels_text() const {
 void Session::load(Machine& machine, const std::function<void(ValueId, std::optional<Tensor>)>& on_tensor) {
   machine_ = &machine;
   machine.resize_dram(dram_bytes_of(tensors()));
-  dram_addresses_.resize(graph_.values.size());
+  dram_tensors_.resize(graph_.values.size());
   const TensorsByName declared = by_name(tensors());
   const std::vector<ValueId> ids = graph_.boundary_values();
   for (int64_t done = 0; const ValueId id : ids) {
     report_progress("loading", done++, std::ssize(ids));
     const Value& value = graph_.values[id];
-    dram_addresses_[id] = declared.at(value.name)->address;
+    dram_tensors_[id] = declared.at(value.name);
     if (value.role == Role::result) continue;
     // A scalar may be a log2 scale, whose range is checked even where there are no other values.
     std::optional<Tensor> tensor;
@@ -117,7 +130,8 @@ void Session::load(Machine& machine, const std::function<void(ValueId, std::opti
 
 Tensor Session::reload(ValueId id) {
   Tensor tensor = initial_values(graph_, id, seed_);
-  std::copy(tensor.bytes.begin(), tensor.bytes.end(), dram_of(id).begin());
+  if (!tensor.bytes.empty())
+    copy_loops(*dram_tensors_[id], Side::destination).copy(tensor.bytes.data(), dram_of(id));
   return tensor;
 }
 
@@ -138,12 +152,12 @@ std::optional<Tensor> Session::read_result(const Section& section, const Operato
 }
 
 Tensor Session::read_output(ValueId id) {
-  const std::span<const std::byte> bytes = dram_of(id);
-  return {graph_.type_of(id), {bytes.begin(), bytes.end()}};
+  Tensor tensor = zero_tensor(graph_.type_of(id));
+  if (!tensor.bytes.empty())
+    copy_loops(*dram_tensors_[id], Side::source).copy(dram_of(id), tensor.bytes.data());
+  return tensor;
 }
 
-std::span<std::byte> Session::dram_of(ValueId id) {
-  return machine_->dram().subspan(dram_addresses_[id], graph_.type_of(id).bytes());
-}
+std::byte* Session::dram_of(ValueId id) { return machine_->dram().data() + dram_tensors_[id]->address; }
 
 }  // namespace tilesim

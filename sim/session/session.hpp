@@ -55,7 +55,7 @@ class Session {
   const std::vector<DramTensor>& tensors() const {
     return compiler_ ? compiler_->dram_tensors() : stored_.tensors;
   }
-  std::span<std::byte> dram_of(ValueId id);
+  std::byte* dram_of(ValueId id);
 
   Graph graph_;
   uint64_t seed_;
@@ -63,7 +63,7 @@ class Session {
   std::optional<Compiler> compiler_;
   Program stored_;
   Machine* machine_ = nullptr;
-  std::vector<int64_t> dram_addresses_;
+  std::vector<const DramTensor*> dram_tensors_;  ///< The index is a ValueId.
 };
 
 }  // namespace tilesim

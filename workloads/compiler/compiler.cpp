@@ -5,6 +5,7 @@
 #include "models/cost/dram_cost.hpp"
 #include "support/arithmetic.hpp"
 #include "workloads/kernels/allocator.hpp"
+#include "workloads/kernels/view.hpp"
 
 namespace tilesim {
 namespace {
@@ -18,6 +19,7 @@ Compiler::Compiler(const Graph& graph, PlanCache& cache)
   const int64_t boundary_bytes = lay_out_boundary();
   check_dram_capacity(cache.arch(), dram_bytes_of(dram_tensors_));
   partition_ = partition_of(graph, cache);
+  if (partition_.tiles) order_constants(partition_.tiles->draft());
   lay_out_work_area(boundary_bytes);
   check_dram_capacity(cache.arch(), dram_bytes_of(dram_tensors_));
 }
@@ -31,6 +33,18 @@ int64_t Compiler::lay_out_boundary() {
     address += round_up(value.type.bytes(), dram_alignment);
   }
   return address;
+}
+
+void Compiler::order_constants(const Draft& draft) {
+  for (size_t index = 0; const ValueId id : graph_.boundary_values()) {
+    DramTensor& tensor = dram_tensors_[index++];
+    const Layout* layout = draft.layouts[id];
+    if (!graph_.is_constant(id) || layout == nullptr || !layout->in_dram ||
+        *layout == row_major_in_dram(tensor.type.shape))
+      continue;
+    const std::vector<size_t> order = local_view(*layout, 0, *tensor.type.format).memory_order();
+    tensor.order.assign(order.begin(), order.end());
+  }
 }
 
 /// The work area holds the results that are in DRAM, and the scratch of the host's and the array's operators.

@@ -23,6 +23,8 @@ class Compiler {
 
  private:
   int64_t lay_out_boundary();
+  /// Tells the host in which order the tiles want the axes of each streamed constant.
+  void order_constants(const Draft& draft);
   void lay_out_work_area(int64_t start);
   Section host_section(size_t index) const;
 

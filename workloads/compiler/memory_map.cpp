@@ -19,8 +19,8 @@ std::vector<bool> movable_constants(const TileGraph& graph, const Draft& draft) 
   std::vector<bool> is_movable(draft.layouts.size(), true);
   for (const Step& step : draft.steps) {
     const Plan& plan = step.plan->plan;
-    for (size_t operand = 0; operand < step.op->operands.size(); ++operand) {
-      const ValueId id = step.op->operands[operand];
+    for (size_t operand = 0; operand < step.op().operands.size(); ++operand) {
+      const ValueId id = step.op().operands[operand];
       if (!graph.graph().is_constant(id)) continue;
       if (plan.reused_operand == operand || !is_only_sent(*plan.kernel, operand)) is_movable[id] = false;
     }
@@ -82,7 +82,7 @@ class ArenaBuffers {
       for (size_t load = 0; load < step.plan->plan.kernel->leading_loads; ++load) {
         Allocation& buffer = buffers_[first_buffers_[time] + 1 + load];
         const ValueId source =
-            step.op->operands[leading_load(step, load).descriptor.source_address.base.index];
+            step.op().operands[leading_load(step, load).descriptor.source_address.base.index];
         const int64_t stored_time = graph_.use(draft_.owners[source]).first_time;
         while (buffer.first_use > std::max(earliest, stored_time + 1) &&
                live_bytes[buffer.first_use - 1] + buffer.bytes <= room_bytes) {

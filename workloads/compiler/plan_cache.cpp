@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "isa/loops.hpp"
 #include "isa/numerics/random.hpp"
 #include "workloads/drivers/legality.hpp"
 
@@ -80,12 +81,17 @@ size_t PlanCache::Hash::operator()(const TileQuery& query) const {
 }
 
 const TileAnswer& PlanCache::plan_on_tiles(const Graph& graph, const Operator& variant,
-                                           const TileQuery& query, int64_t budget_bytes,
-                                           const Prices& prices) {
+                                           const TileQuery& query, int64_t budget_bytes, const Prices& prices,
+                                           size_t rank) {
   Slot& slot = slots_[query];
-  if (const auto known = slot.answers.find({budget_bytes, prices}); known != slot.answers.end())
+  if (const auto known = slot.answers.find({budget_bytes, prices, rank}); known != slot.answers.end())
     return known->second;
-  if (!slot.planner) slot.planner = tile_planner(variant);
+  const int64_t weight = variant.is_contraction() ? 6 : 1;
+  effort_ += 15 * weight;
+  if (!slot.planner) {
+    slot.planner = tile_planner(variant);
+    effort_ += weight * (50 + arch_.tiles.count / 8);
+  }
   PlanRequest request{arch_,
                       graph,
                       variant,
@@ -96,13 +102,14 @@ const TileAnswer& PlanCache::plan_on_tiles(const Graph& graph, const Operator& v
                       constant_sides(graph, variant),
                       query.destination,
                       query.overlap,
-                      prices};
+                      prices,
+                      rank};
   for (const Layout* layout : query.layouts) {
     request.layouts.push_back(layout != nullptr ? std::optional(*layout) : std::nullopt);
   }
   ++driver_calls_;
   Outcome outcome = slot.planner(request);
-  TileAnswer& answer = slot.answers[{budget_bytes, prices}];
+  TileAnswer& answer = slot.answers[{budget_bytes, prices, rank}];
   auto* plan = std::get_if<Plan>(&outcome);
   if (plan == nullptr) return answer = {.out_of_memory = std::get<OutOfMemory>(outcome)};
   const auto [entry, is_new] = slot.plans.try_emplace(plan->kernel.get());
@@ -112,11 +119,13 @@ const TileAnswer& PlanCache::plan_on_tiles(const Graph& graph, const Operator& v
       known.operands.push_back(query.layouts[operand] != nullptr ? query.layouts[operand]
                                                                  : own(plan->operands[operand]));
     }
+    effort_ += (weight + 2) * run_count(plan->kernel->code) * (3 + arch_.tiles.count / 200);
     known.result = own(plan->result);
     known.budget_bytes = budget_taken(request, *plan);
+    known.cycles = cycles_with_casts(request, *plan);
     known.plan = std::move(*plan);
   }
-  return answer = {&known, priced_cycles(request, known.plan)};
+  return answer = {&known};
 }
 
 const SectionCost& PlanCache::cost_from(const TilePlan& plan, const std::vector<int64_t>& first_tiles) {

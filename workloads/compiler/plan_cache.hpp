@@ -23,7 +23,7 @@ KernelArguments arguments_for(const Operator& op, const std::vector<ValueId>& op
 /// Operators with the same signature differ in nothing that a driver may look at, except their names.
 using Signature = size_t;
 
-/// A query is a request to the tiles without its budget and prices. Its layouts are the cache's own.
+/// A query is a request to the tiles without its budget, prices and rank. Its layouts are the cache's own.
 struct TileQuery {
   Signature signature = 0;
   std::vector<const Layout*> layouts;
@@ -41,11 +41,11 @@ struct TilePlan {
   std::vector<const Layout*> operands;
   const Layout* result = nullptr;
   int64_t budget_bytes = 0;  ///< The plan takes this much of a budget.
+  int64_t cycles = 0;        ///< These include the casts of the constants whose layout the plan chooses.
 };
 
 struct TileAnswer {
   const TilePlan* plan = nullptr;  ///< This is null if no plan fits.
-  double priced_cycles = 0;
   OutOfMemory out_of_memory;
 };
 
@@ -61,13 +61,16 @@ class PlanCache {
   const Layout* own(const Layout& layout);
 
   const TileAnswer& plan_on_tiles(const Graph& graph, const Operator& variant, const TileQuery& query,
-                                  int64_t budget_bytes, const Prices& prices);
+                                  int64_t budget_bytes, const Prices& prices, size_t rank = 0);
   /// Returns the cost of a plan whose operands start on these tiles.
   const SectionCost& cost_from(const TilePlan& plan, const std::vector<int64_t>& first_tiles);
   /// Plans the fastest variant on the host or the array, which must support the operator. Throws DoesNotFit.
   PlannedOperator plan_in_dram(Unit unit, const Graph& graph, const Operator& op);
 
   int64_t driver_calls() const { return driver_calls_; }
+  /// Measures the work of the tiles' drivers so far, in about microseconds. Unlike a clock, it is
+  /// reproducible.
+  int64_t effort() const { return effort_; }
 
  private:
   struct Key {
@@ -91,7 +94,7 @@ class PlanCache {
 
   struct Slot {
     Planner planner;
-    std::map<std::pair<int64_t, Prices>, TileAnswer> answers;
+    std::map<std::tuple<int64_t, Prices, size_t>, TileAnswer> answers;
     std::map<const Kernel*, TilePlan> plans;
   };
 
@@ -102,6 +105,7 @@ class PlanCache {
   std::map<std::pair<const TilePlan*, std::vector<int64_t>>, SectionCost> costs_;
   std::map<std::pair<Unit, Signature>, Outcome> in_dram_;
   int64_t driver_calls_ = 0;
+  int64_t effort_ = 0;
 };
 
 }  // namespace tilesim

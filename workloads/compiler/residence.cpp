@@ -4,214 +4,126 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
-#include <set>
 
 #include "isa/loops.hpp"
-#include "workloads/compiler/forecast.hpp"
+#include "workloads/compiler/beam_search.hpp"
+#include "workloads/compiler/finalists.hpp"
+#include "workloads/compiler/terms_search.hpp"
 
 namespace tilesim {
 namespace {
 
-/// Holds the trials with one size of arena.
-struct Track {
-  std::vector<const Trial*> trials;
-  Forecast next;                ///< This is never_fits if no further trial is worth while.
-  double outlook = never_fits;  ///< The track has reached these cycles, or is expected to.
-  double best_cycles = never_fits;
-  int64_t margin_bytes = 0;
-};
+// The search is limited by the cache's measure of effort. The smaller a graph, the more one plan matters to
+// it, and the more searches this allows.
+constexpr int64_t effort_with_ample_sram = 100'000;
+constexpr int64_t effort_near_the_limit = 500'000;
+constexpr int fewest_searches = 6;
+constexpr int most_searches = 80;
 
-/// The search tries sizes of the arena. For each, it looks for the price and the streamed constants with
-/// which the rest just fits. It goes on where the forecast is best, for as long as its effort lasts.
 class ResidenceSearch {
  public:
   explicit ResidenceSearch(std::shared_ptr<const TileGraph> graph)
       : graph_(std::move(graph)),
-        usable_bytes_(graph_->arch().tiles.sram_bytes() - graph_->arch().tiles.runtime_bytes) {}
+        usable_bytes_(graph_->arch().tiles.sram_bytes() - graph_->arch().tiles.runtime_bytes),
+        first_effort_(graph_->cache().effort()),
+        lattice_(graph_->end_time()),
+        finalists_(graph_) {}
 
   std::variant<TileProgram, Refusal> run() {
-    // If the operators fit with free code and constants, nothing can be faster.
-    attempt(usable_bytes_, {0, 0, std::vector<bool>(graph_->graph().values.size())});
-    if (!best_ && !trials_.empty()) search();
-    if (!best_ && !trials_.empty()) shrink_until_it_fits();
-    if (!best_) return refusal();
-    return std::move(*best_);
+    const std::optional<Path> free = search_beam({usable_bytes_});
+    if (!free) return refusal();
+    const int64_t spare_bytes = finalists_.add(*free);
+    if (spare_bytes >= 0 && !is_cramped(*free)) {
+      broaden({usable_bytes_}, effort(), effort_with_ample_sram);
+    } else {
+      share_out_sram(*free, spare_bytes);
+    }
+    if (!finalists_.fastest()) shrink_until_it_fits();
+    if (!finalists_.fastest()) return refusal();
+    return std::move(*finalists_.fastest());
   }
 
  private:
-  static constexpr double rung_step = 0.125;
+  int64_t effort() const { return graph_->cache().effort() - first_effort_ + own_effort_; }
 
-  /// The sizes of the arena are rungs of a ladder, each with 13% higher odds of arena to rest.
-  int64_t size_at(int rung) const {
-    return std::llround(real(usable_bytes_) / (1 + std::exp(-rung_step * rung))) / 8 * 8;
-  }
-  int rung_below(int64_t bytes) const {
-    return static_cast<int>(std::floor(
-        std::log(real(std::max<int64_t>(bytes, 8)) / real(std::max<int64_t>(usable_bytes_ - bytes, 8))) /
-        rung_step));
-  }
-
-  bool has_effort_left(double share) const {
-    const double most_passes = std::clamp(6e7 / work_of_a_pass_, 12.0, 150.0);
-    return real(passes_) < share * most_passes;
+  /// Returns whether the size of SRAM has shaped the path, so that other terms may give a better one.
+  bool is_cramped(const Path& path) const {
+    return 2 * path.arena_bytes > usable_bytes_ &&
+           std::any_of(path.steps.begin(), path.steps.end(), [](const Step& step) {
+             return step.plan != nullptr &&
+                    (step.plan->result->in_dram || has_loops(step.plan->plan.kernel->code));
+           });
   }
 
-  void attempt(int64_t arena_bytes, const Forecast& forecast) {
-    Terms terms{arena_bytes, price_at(forecast.level), forecast.streamed};
-    std::variant<Draft, Misfit> drafted = draft_for(*graph_, terms);
-    Track& track = tracks_[arena_bytes];
-    track.next = {};
-    ++passes_;
-    if (const auto* misfit = std::get_if<Misfit>(&drafted)) {
-      if (!misfit_ || track.trials.empty()) misfit_ = *misfit;
-      if (track.trials.empty()) least_arena_bytes_ = std::max(least_arena_bytes_, arena_bytes + 1);
-      track.outlook = track.best_cycles;
-      return;
-    }
-    TileProgram program(graph_, std::move(std::get<Draft>(drafted)));
-    if (program.spare_bytes() < 0 || !trials_.empty())
-      learn_from(program, std::move(terms), forecast.level, track);
-    if (program.spare_bytes() >= 0) {
-      if (!best_ || program.estimated_cycles() < best_->estimated_cycles()) best_ = std::move(program);
-    } else if (!smallest_ || program.spare_bytes() > smallest_->spare_bytes()) {
-      smallest_ = std::move(program);
-    }
-  }
-
-  void learn_from(const TileProgram& program, Terms terms, int level, Track& track) {
-    std::set<const TilePlan*> plans;
-    double work = 0;
-    for (const Step& step : program.draft().steps) {
-      work += plans.insert(step.plan).second
-                  ? real(run_count(step.plan->plan.kernel->code)) * real(graph_->arch().tiles.count + 200)
-                  : 1000;
-    }
-    work_of_a_pass_ = std::max(work_of_a_pass_, work);
-    std::vector<Residence> residences = residences_.of(program, terms);
-    const Trial& trial =
-        trials_.emplace_back(trial_of(program, std::move(terms), level, std::move(residences)));
-    if (trial.spare_bytes >= 0) track.best_cycles = std::min(track.best_cycles, trial.cycles);
-    const Forecaster forecaster(trial, track.trials, trials_.front());
-    track.trials.push_back(&trial);
-    track.next = untried(forecaster, trial, track);
-    track.next.cycles = std::max(track.next.cycles, trials_.front().cycles);
-    track.outlook = std::min(track.best_cycles, track.next.cycles);
-  }
-
-  /// A forecast that was tried and overflowed is asked again, with a margin.
-  static Forecast untried(const Forecaster& forecaster, const Trial& trial, Track& track) {
-    for (;;) {
-      Forecast next = forecaster.with_more_bytes(trial.spare_bytes - track.margin_bytes);
-      const auto same = std::find_if(track.trials.begin(), track.trials.end(), [&](const Trial* earlier) {
-        return earlier->level == next.level && earlier->terms.streamed == next.streamed;
-      });
-      if (next.cycles == never_fits || same == track.trials.end()) return next;
-      if ((*same)->spare_bytes >= 0) return {};
-      track.margin_bytes += std::max(-(*same)->spare_bytes / 2, track.margin_bytes / 2 + 8);
-    }
-  }
-
-  /// Starts the track of a rung from what another track has shown, and returns its outlook.
-  double probe(int rung, const Trial& from) {
-    const int64_t arena_bytes = size_at(rung);
-    if (arena_bytes < least_arena_bytes_) return never_fits;
-    if (!tracks_.contains(arena_bytes)) {
-      // An arena that a trial has left partly empty is of no more use if it is larger.
-      const int64_t expected_bytes =
-          std::min(arena_bytes, std::max(trials_.front().arena_bytes, from.arena_bytes));
-      Forecast guess = Forecaster(from, {}, trials_.front())
-                           .with_more_bytes(from.spare_bytes + from.arena_bytes - expected_bytes);
-      if (guess.cycles == never_fits) guess.level = std::min(std::max(from.level, 60) + 24, highest_level);
-      attempt(arena_bytes, guess);
-    }
-    return tracks_.at(arena_bytes).outlook;
-  }
-
-  void improve(int64_t arena_bytes) {
-    if (const Forecast next = tracks_.at(arena_bytes).next; next.cycles < never_fits)
-      attempt(arena_bytes, next);
-  }
-
-  /// Returns a rung on which the operators fit their arena, if there is one.
-  std::optional<int> first_rung() {
-    const Trial& free = trials_.front();
-    // The arena gets what is left over, if that is most of the room.
-    const int64_t wanted =
-        std::max(free.arena_bytes + free.spare_bytes, std::min(free.arena_bytes, usable_bytes_ / 2) * 3 / 4);
-    for (int rung = rung_below(wanted) / 2 * 2; rung <= rung_below(usable_bytes_); rung += 4) {
-      probe(rung, free);
-      if (size_at(rung) >= least_arena_bytes_) return rung;
-    }
+  std::optional<Path> search_beam(const Terms& terms) {
+    own_effort_ += 10 * graph_->end_time() * static_cast<int64_t>(terms.breadth);
+    std::variant<Path, Misfit> outcome = beam_search(*graph_, terms, lattice_);
+    if (auto* path = std::get_if<Path>(&outcome)) return std::move(*path);
+    misfit_ = std::get<Misfit>(outcome);
     return std::nullopt;
   }
 
-  /// Climbs along the ladder in shrinking strides. It looks two strides ahead, because the outlooks are
-  /// rough.
-  int climb(int rung) {
-    const int highest = rung_below(trials_.front().arena_bytes) + 2;
-    for (const int stride : {4, 2, 1}) {
-      for (const int direction : {-1, 1}) {
-        for (int next = rung + direction * stride; next <= highest && has_effort_left(0.65);
-             next += direction * stride) {
-          const Track& here = tracks_.at(size_at(rung));
-          const double outlook = probe(next, *here.trials.back());
-          if (size_at(next) < least_arena_bytes_) break;
-          if (outlook < here.outlook || (here.outlook == never_fits && direction < 0)) {
-            rung = next;
-          } else if (std::abs(next - rung) > stride || outlook > 1.08 * here.outlook) {
-            break;
-          }
-        }
-      }
-    }
-    return rung;
+  void combine(const Terms& terms) {
+    const int64_t lasting_bytes = finalists_.room_bytes() + usable_bytes_ / 16 - terms.arena_bytes / 2;
+    finalists_.add_best_of(PathSearch(
+        lattice_, {terms.arena_bytes, terms.cycles_per_byte > 0 ? lasting_bytes : usable_bytes_ * 2,
+                   terms.cycles_per_byte}));
   }
 
-  /// Follows the tracks that promise to beat the best program, the most promising first.
-  void settle() {
-    while (has_effort_left(best_ ? 1 : 2)) {
-      const auto next = std::min_element(tracks_.begin(), tracks_.end(), [](const auto& a, const auto& b) {
-        return a.second.next.cycles < b.second.next.cycles;
-      });
-      const double to_beat = best_ ? 0.997 * real(best_->estimated_cycles()) : never_fits;
-      if (next->second.next.cycles >= to_beat) return;
-      improve(next->first);
+  /// Repeats a beam search with ever more plans for each operator, so that it looks further ahead.
+  void broaden(Terms terms, int64_t effort_of_one, int64_t most_effort) {
+    constexpr size_t broadest = 8;
+    for (terms.breadth = 2; terms.breadth <= broadest; terms.breadth *= 2) {
+      const int64_t before = effort();
+      if (before + 3 * effort_of_one > most_effort) return;
+      if (const std::optional<Path> path = search_beam(terms)) finalists_.add(*path);
+      combine(terms);
+      effort_of_one = effort() - before;
     }
   }
 
-  bool is_as_good_as_free() const {
-    return best_ && real(best_->estimated_cycles()) <= 1.005 * trials_.front().cycles;
-  }
-
-  void search() {
-    const std::optional<int> first = first_rung();
-    if (!first) return settle();
-    if (is_as_good_as_free()) return;
-    improve(size_at(*first));
-    const int rung = climb(*first);
-    settle();
-    // Any effort that is left goes to the other rungs, nearest first.
-    constexpr int furthest = 24;
-    for (int distance = 1; distance <= furthest && has_effort_left(0.9) && !is_as_good_as_free();
-         ++distance) {
-      for (const int other : {rung - distance, rung + distance}) {
-        if (size_at(other - 2) <= trials_.front().arena_bytes)
-          probe(other, *tracks_.at(size_at(rung)).trials.back());
-      }
-      settle();
+  void share_out_sram(const Path& free, int64_t spare_bytes) {
+    const int64_t effort_of_one = effort();
+    const double streaming_price =
+        real(graph_->arch().tiles.count * graph_->read_cycles_of(1 << 24)) / (1 << 24);
+    TermsSearch search(usable_bytes_, free, -spare_bytes, streaming_price);
+    const auto combine_leaders = [&] {
+      std::vector<TermsSearch::Probe> leaders = search.leaders(1.05 * finalists_.path_cycles());
+      leaders.resize(std::min<size_t>(leaders.size(), 4));
+      for (const TermsSearch::Probe& leader : leaders) combine(search.terms_of(leader));
+    };
+    // A part of the effort is kept for looking further ahead, if it is enough for that.
+    const int64_t most_effort = effort_near_the_limit;
+    const int64_t kept_effort = 8 * effort_of_one < most_effort ? most_effort / 2 : 0;
+    for (int searches = 1; searches <= most_searches; ++searches) {
+      const std::optional<TermsSearch::Probe> probe = search.next(finalists_.path_cycles());
+      if (!probe) break;
+      const std::optional<Path> path = search_beam(search.terms_of(*probe));
+      search.record(*probe, path ? &*path : nullptr, finalists_.room_bytes());
+      if (path && path->bytes() <= finalists_.room_bytes() &&
+          real(path->cycles) < 1.1 * finalists_.path_cycles())
+        finalists_.add(*path);
+      // Where code and constants were all that overflowed, no program is much faster than the free one.
+      if (spare_bytes < 0 && !is_cramped(free) && finalists_.path_cycles() <= 1.01 * real(free.cycles)) break;
+      if (searches < fewest_searches || effort() < most_effort - kept_effort) continue;
+      combine_leaders();
+      if (finalists_.fastest() || effort() > 4 * most_effort) break;
     }
+    combine_leaders();
+    const std::vector<TermsSearch::Probe> leaders = search.leaders(std::numeric_limits<double>::infinity());
+    if (!leaders.empty()) broaden(search.terms_of(leaders.front()), effort_of_one, most_effort);
   }
 
   /// These last attempts are the same for every size of SRAM, so a workload that they fit goes on fitting.
   void shrink_until_it_fits() {
-    const Forecast smallest{0, highest_level, std::vector<bool>(graph_->graph().values.size(), true)};
-    for (int half_bits = 2 * ceil_log2(real(usable_bytes_)); half_bits > 6 && !best_; --half_bits) {
+    constexpr double prohibitive_price = 0x1p40;
+    for (int half_bits = 2 * ceil_log2(real(usable_bytes_)); half_bits > 6 && !finalists_.fastest();
+         --half_bits) {
       const int64_t arena_bytes = std::llround(std::exp2(half_bits / 2.0)) / 8 * 8;
       if (arena_bytes >= usable_bytes_) continue;
-      const size_t trials_before = trials_.size();
-      attempt(arena_bytes, smallest);
-      if (trials_.size() == trials_before) return;
+      const std::optional<Path> path = search_beam({arena_bytes, prohibitive_price});
+      if (!path) return;
+      finalists_.add(*path);
     }
   }
 
@@ -219,8 +131,9 @@ class ResidenceSearch {
     const TileConfig& tiles = graph_->arch().tiles;
     const OperatorId id = misfit_ ? misfit_->op : graph_->nodes().front().id;
     const Operator& op = graph_->graph().operators[id];
-    if (!smallest_) {
-      const OutOfMemory& lack = misfit_.value().out_of_memory;
+    const std::optional<TileProgram>& smallest = finalists_.smallest();
+    if (!smallest) {
+      const OutOfMemory& lack = misfit_.value().need;
       return {id, fmt::format("{}: {} '{}' does not fit: {} {} bytes on a tile beside its code, and a tile "
                               "has {}. The largest part is "
                               "the {}, with {} bytes, and the runtime takes {}",
@@ -234,21 +147,17 @@ class ResidenceSearch {
         fmt::format(
             "{}: {} '{}' does not fit: the smallest plan found needs {} bytes on a tile, and a tile has {}. "
             "Buffers take {}, resident constants {}, all operators' code {}, and the runtime {}",
-            to_string(op.location), op.type(), op.name, tiles.sram_bytes() - smallest_->spare_bytes(),
-            tiles.sram_bytes(), smallest_->arena_bytes(), smallest_->constants().bytes,
-            smallest_->code_bytes(), tiles.runtime_bytes)};
+            to_string(op.location), op.type(), op.name, tiles.sram_bytes() - smallest->spare_bytes(),
+            tiles.sram_bytes(), smallest->arena_bytes(), smallest->constants().bytes, smallest->code_bytes(),
+            tiles.runtime_bytes)};
   }
 
   std::shared_ptr<const TileGraph> graph_;
   int64_t usable_bytes_;
-  int64_t least_arena_bytes_ = 8;
-  int64_t passes_ = 0;
-  double work_of_a_pass_ = 1;
-  ResidenceCosts residences_;
-  std::deque<Trial> trials_;  ///< The first has the whole SRAM for its arena, and no price.
-  std::map<int64_t, Track> tracks_;
-  std::optional<TileProgram> best_;
-  std::optional<TileProgram> smallest_;
+  int64_t first_effort_;
+  int64_t own_effort_ = 0;
+  Lattice lattice_;
+  Finalists finalists_;
   std::optional<Misfit> misfit_;
 };
 

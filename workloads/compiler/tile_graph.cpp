@@ -7,13 +7,24 @@
 #include "workloads/drivers/legality.hpp"
 
 namespace tilesim {
+namespace {
+
+/// Returns the axis of the input channels, if the value is the weights of a contraction.
+std::optional<size_t> summed_axis(const Operator& op, ValueId id, size_t rank) {
+  if (!op.is_contraction() || op.operands[1] != id || rank < 2) return std::nullopt;
+  if (op.mapping.transformed_filter == id) return rank - 2;
+  if (const auto* conv = op.find<ConvAttributes>()) return conv->transposed ? 0 : 1;
+  return op.as<MatmulAttributes>().transposes_weights ? rank - 1 : rank - 2;
+}
+
+}  // namespace
 
 TileGraph::TileGraph(const Graph& graph, const std::vector<bool>& on_tiles, PlanCache& cache)
     : graph_(graph),
       cache_(cache),
       uses_(graph.values.size()),
       even_layouts_(graph.values.size()),
-      row_major_layouts_(graph.values.size()) {
+      stored_layouts_(graph.values.size()) {
   for (ValueId id = 0; id < uses_.size(); ++id) uses_[id].origin = id;
   for (OperatorId id = 0; id < on_tiles.size(); ++id) {
     if (on_tiles[id]) add_node(id);
@@ -66,16 +77,15 @@ void TileGraph::settle_use(ValueId id, const std::vector<bool>& on_tiles, bool i
   use.memory = value.memory;
   if (value.filter_of) use.memory = graph_.values[graph_.operators[*value.filter_of].operands[1]].memory;
   if (!use.memory && value.role == Role::constant) use.memory = graph_.constants_memory;
-  if (!value.producer) {
-    // Scalars steer the run, and take next to no room.
-    if (!use.memory && value.type.shape.empty()) use.memory = Memory::sram;
-    return;
-  }
+  // Scalars steer the run, and take next to no room.
+  if (!use.memory && !value.producer && value.type.shape.empty()) use.memory = Memory::sram;
   const auto is_off_tiles = [&](OperatorId op) { return !on_tiles[op]; };
-  const bool is_shared =
-      is_off_tiles(*value.producer) || std::any_of(value.users.begin(), value.users.end(), is_off_tiles);
-  if (is_shared) use.memory = Memory::dram;
+  const bool is_shared = (value.producer && is_off_tiles(*value.producer)) ||
+                         std::any_of(value.users.begin(), value.users.end(), is_off_tiles);
   use.is_seen_outside = is_shared || is_output;
+  // An input or a constant has a copy in DRAM anyway, but a result has only one place.
+  if (!value.producer) return;
+  if (is_shared) use.memory = Memory::dram;
   if (is_output && !is_shared) use.last_time = end_time();
 }
 
@@ -114,14 +124,23 @@ const Layout* TileGraph::even_layout(ValueId id) const {
   return even_layouts_[id];
 }
 
-const Layout* TileGraph::row_major_layout(ValueId id) const {
-  if (row_major_layouts_[id] == nullptr)
-    row_major_layouts_[id] = cache_.own(row_major_in_dram(graph_.type_of(id).shape));
-  return row_major_layouts_[id];
+const Layout* TileGraph::stored_layout(ValueId id) const {
+  if (stored_layouts_[id] != nullptr) return stored_layouts_[id];
+  const Shape& shape = graph_.type_of(id).shape;
+  std::vector<size_t> order = first_axes(shape.size());
+  if (graph_.is_constant(id) && !uses_[id].is_seen_outside) {
+    for (const Variant& variant : nodes_[uses_[id].read_times.front()].variants) {
+      const std::optional<size_t> axis = summed_axis(variant.op, id, shape.size());
+      if (!axis) continue;
+      std::rotate(order.begin() + *axis, order.begin() + *axis + 1, order.end());
+      break;
+    }
+  }
+  return stored_layouts_[id] = cache_.own(dram_layout(shape, order));
 }
 
-int64_t TileGraph::read_cycles(ValueId id) const {
-  const DramTraffic traffic{.read_bytes = graph_.type_of(id).bytes(), .runs = 1};
+int64_t TileGraph::read_cycles_of(int64_t bytes) const {
+  const DramTraffic traffic{.read_bytes = bytes, .runs = 1};
   return arrival_cycles(arch(), traffic, tiles_link_time(arch(), traffic));
 }
 

@@ -21,7 +21,7 @@ class TileGraph {
 
   struct Use {
     std::optional<Memory> memory;  ///< If this is set, the value cannot be in the other memory.
-    bool is_seen_outside = false;  ///< The value is an output, or another unit reads it.
+    bool is_seen_outside = false;  ///< The value is an output, or another unit computes or reads it.
     int64_t first_time = -1;       ///< A value that the tiles do not compute is there from time -1.
     int64_t last_time = -1;
     std::vector<int64_t> read_times;
@@ -44,9 +44,12 @@ class TileGraph {
   int64_t even_shard_bytes(ValueId id) const;
   /// Returns the layout of an input, or of a constant whose layout no driver chooses.
   const Layout* even_layout(ValueId id) const;
-  const Layout* row_major_layout(ValueId id) const;
+  /// Returns the layout in DRAM of a value that the tiles do not compute. A constant that only they read has
+  /// the summed axis of its first reader innermost, as the matrix unit wants it.
+  const Layout* stored_layout(ValueId id) const;
   /// Returns the cycles that it takes to read the whole value from DRAM.
-  int64_t read_cycles(ValueId id) const;
+  int64_t read_cycles(ValueId id) const { return read_cycles_of(graph_.type_of(id).bytes()); }
+  int64_t read_cycles_of(int64_t bytes) const;
 
  private:
   void add_node(OperatorId id);
@@ -60,7 +63,7 @@ class TileGraph {
   std::vector<Use> uses_;
   // These are filled as they are asked for.
   mutable std::vector<const Layout*> even_layouts_;
-  mutable std::vector<const Layout*> row_major_layouts_;
+  mutable std::vector<const Layout*> stored_layouts_;
 };
 
 }  // namespace tilesim

@@ -74,7 +74,7 @@ int64_t TileProgram::address_of(ValueId id, const std::vector<int64_t>& dram_add
 
 std::vector<int64_t> TileProgram::first_tiles_of(const Step& step) const {
   std::vector<int64_t> first_tiles;
-  for (const ValueId id : step.op->operands) first_tiles.push_back(constants_.first_tiles[id]);
+  for (const ValueId id : step.op().operands) first_tiles.push_back(constants_.first_tiles[id]);
   return first_tiles;
 }
 
@@ -111,7 +111,7 @@ Decision TileProgram::decision(OperatorId id) const {
   Decision decision{.plan = step.plan->plan.choice, .estimated_cycles = cycles_[time_of(id)]};
   // A view moves nothing.
   if (step.plan->plan.kernel->code.empty()) return decision;
-  for (const std::vector<ValueId>* ids : {&step.op->operands, &step.op->results}) {
+  for (const std::vector<ValueId>* ids : {&step.op().operands, &step.op().results}) {
     for (const ValueId value : *ids) {
       if (!draft_.layouts[value]->in_dram) continue;
       const bool is_constant = graph_->graph().is_constant(draft_.owners[value]);
@@ -125,7 +125,7 @@ std::vector<Instruction> TileProgram::kernel_code(size_t time,
                                                   const std::vector<int64_t>& dram_addresses) const {
   const Step& step = draft_.steps[time];
   KernelArguments arguments = arguments_for(
-      *step.op, step.op->operands, [&](ValueId id) { return address_of(id, dram_addresses); },
+      step.op(), step.op().operands, [&](ValueId id) { return address_of(id, dram_addresses); },
       arena_.scratch[time]);
   for (Address& address : arguments.scratch) address.offset += constants_.bytes;
   arguments.first_tiles = first_tiles_of(step);
@@ -147,7 +147,7 @@ std::vector<Instruction> TileProgram::code_at(size_t time, const std::vector<int
 }
 
 Section TileProgram::operator_section(OperatorId id, const std::vector<int64_t>& dram_addresses) const {
-  const Operator& op = *step_of(id).op;
+  const Operator& op = step_of(id).op();
   Section section{Section::Kind::op, op.name, code_at(time_of(id), dram_addresses)};
   for (const ValueId result : op.results) {
     const Layout& layout = *draft_.layouts[result];
@@ -183,7 +183,9 @@ Section TileProgram::store_section(const std::vector<int64_t>& dram_addresses) c
   Section section{Section::Kind::store};
   for (ValueId id = 0; id < graph.values.size(); ++id) {
     const Layout* layout = draft_.layouts[id];
-    if (!graph_->use(id).is_seen_outside || layout == nullptr || layout->in_dram) continue;
+    if (!graph.values[id].producer || !graph_->use(id).is_seen_outside || layout == nullptr ||
+        layout->in_dram)
+      continue;
     if (section.instructions.empty())
       section.instructions.push_back({Sync(), all_tiles(graph_->arch().tiles.count)});
     section.instructions.push_back(

@@ -57,6 +57,9 @@ struct PlanRequest {
   Destination destination = Destination::sram;
   Overlap overlap = Overlap::none;
   Prices prices;
+  /// The best plan may leave a layout that suits its readers badly. This asks for the one that comes so many
+  /// places behind it, or else for the last that fits.
+  size_t rank = 0;
 };
 
 /// Returns `PlanRequest::are_constant` for the operator.
@@ -109,8 +112,8 @@ struct OutOfMemory {
 
 using Outcome = std::variant<Plan, OutOfMemory>;
 
-/// A planner serves requests that differ only in budget and prices, and keeps what it has worked out. Its
-/// answer depends on the request alone.
+/// A planner serves requests that differ only in budget, prices and rank, and keeps what it has worked out.
+/// Its answer depends on the request alone.
 using Planner = std::function<Outcome(const PlanRequest&)>;
 
 /// Returns a planner of the tiles' driver for the operator's kind.

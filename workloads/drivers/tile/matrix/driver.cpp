@@ -94,14 +94,15 @@ class ProductPlanner {
                      {candidate_for(*pinned_, *choice, false), candidate_for(*pinned_, *choice, true)});
     }
     if (!usual_) usual_.emplace(problems_for(request, usual_kernel_steps(request)));
-    Outcome outcome = best_of(request, usual_->shortlist(request.budget_bytes, request.prices));
+    Outcome outcome = best_of(request, usual_->shortlist(request.budget_bytes, request.prices, request.rank));
     const std::vector<KernelSteps> finer = finer_kernel_steps(request);
     // A kernel in parts needs less room, which is of use only if the usual plan is short of it.
     const auto* plan = std::get_if<Plan>(&outcome);
     if (finer.empty() || (plan != nullptr && product_of(plan->choice.value().temporal) < 4)) return outcome;
     if (!in_parts_) in_parts_.emplace(problems_for(request, finer));
-    return better_of(request, std::move(outcome),
-                     best_of(request, in_parts_->shortlist(request.budget_bytes, request.prices)));
+    return better_of(
+        request, std::move(outcome),
+        best_of(request, in_parts_->shortlist(request.budget_bytes, request.prices, request.rank)));
   }
 
  private:
@@ -125,14 +126,20 @@ class ProductPlanner {
       return std::pair(std::max(each->figures.budget_bytes, request.budget_bytes),
                        each->figures.priced(request.prices));
     };
-    Lowered* best = nullptr;
+    std::vector<Lowered*> ranking;
     int64_t steps = 0;
     for (const Candidate& candidate : candidates) {
       steps += product_of(candidate.choice.temporal);
-      if (best != nullptr && steps > most_lowered_steps && !pinned_) break;
-      Lowered* next = &lowered(request, candidate);
-      if (best == nullptr || rank(next) < rank(best)) std::swap(best, next);
-      if (next != nullptr && next != best && !next->has_won) next->plan.reset();
+      if (ranking.size() > request.rank && steps > most_lowered_steps && !pinned_) break;
+      ranking.push_back(&lowered(request, candidate));
+    }
+    std::stable_sort(ranking.begin(), ranking.end(),
+                     [&](const Lowered* a, const Lowered* b) { return rank(a) < rank(b); });
+    size_t place = std::min(request.rank, ranking.size() - 1);
+    while (place > 0 && ranking[place]->figures.budget_bytes > request.budget_bytes) --place;
+    Lowered* best = ranking[place];
+    for (Lowered* loser : ranking) {
+      if (loser != best && !loser->has_won) loser->plan.reset();
     }
     best->has_won = true;
     if (!best->plan) best->plan = lower(*best->candidate.problem, geometry_for(best->candidate));

@@ -117,16 +117,16 @@ std::vector<Candidate> promising(const std::vector<Candidate>& candidates) {
 /// Collects the best candidates that fit, and the smallest of those that do not.
 class Shortlist {
  public:
-  Shortlist(int64_t budget_bytes, const Prices& prices) : budget_bytes_(budget_bytes), prices_(prices) {}
+  Shortlist(int64_t budget_bytes, const Prices& prices, size_t rank)
+      : budget_bytes_(budget_bytes), prices_(prices), length_(8 + rank), margin_(rank == 0 ? 0.15 : 0.4) {}
 
   /// The estimates are not exact, so candidates a little behind the best are kept too.
   double price_to_beat() const {
-    constexpr double margin = 0.15;
     if (fitting_.empty()) return no_cycles_yet;
     const PlanFigures& best = fitting_.front().figures;
-    const double near_best = best.priced(prices_) + margin * (best.cycles + prices_.of(best.code_bytes, 0));
-    return fitting_.size() < length ? near_best
-                                    : std::min(near_best, fitting_.back().figures.priced(prices_));
+    const double near_best = best.priced(prices_) + margin_ * (best.cycles + prices_.of(best.code_bytes, 0));
+    return fitting_.size() < length_ ? near_best
+                                     : std::min(near_best, fitting_.back().figures.priced(prices_));
   }
 
   void add(const Candidate& candidate) {
@@ -143,7 +143,7 @@ class Shortlist {
     }
     const auto is_no_dearer = [&](const Candidate& other) { return other.figures.priced(prices_) <= price; };
     fitting_.insert(std::partition_point(fitting_.begin(), fitting_.end(), is_no_dearer), candidate);
-    if (fitting_.size() > length) fitting_.pop_back();
+    if (fitting_.size() > length_) fitting_.pop_back();
     while (fitting_.size() > 1 && fitting_.back().figures.priced(prices_) > price_to_beat())
       fitting_.pop_back();
   }
@@ -153,10 +153,10 @@ class Shortlist {
   }
 
  private:
-  static constexpr size_t length = 8;
-
   int64_t budget_bytes_;
   Prices prices_;
+  size_t length_;
+  double margin_;
   std::vector<Candidate> fitting_;
   std::optional<Candidate> smallest_;
 };
@@ -248,8 +248,8 @@ const std::vector<Candidate>& MatrixSearch::band(size_t index) {
   return bands_.emplace_back(promising(all));
 }
 
-std::vector<Candidate> MatrixSearch::shortlist(int64_t budget_bytes, const Prices& prices) {
-  Shortlist best(budget_bytes, prices);
+std::vector<Candidate> MatrixSearch::shortlist(int64_t budget_bytes, const Prices& prices, size_t rank) {
+  Shortlist best(budget_bytes, prices, rank);
   const StepSearch steps(budget_bytes, prices);
   const double unavoidable = unavoidable_price(*problems_.front(), prices);
   for (size_t index = 0;

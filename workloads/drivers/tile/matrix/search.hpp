@@ -25,8 +25,9 @@ class MatrixSearch {
  public:
   explicit MatrixSearch(std::vector<std::shared_ptr<const MatrixProblem>> problems);
 
-  /// Returns the few best candidates that fit, best first. If none fits, returns the smallest.
-  std::vector<Candidate> shortlist(int64_t budget_bytes, const Prices& prices);
+  /// Returns the few best candidates that fit, best first. If none fits, returns the smallest. The list
+  /// is longer if the plan that is wanted is not the first by `rank`.
+  std::vector<Candidate> shortlist(int64_t budget_bytes, const Prices& prices, size_t rank = 0);
 
  private:
   const std::vector<Candidate>& band(size_t index);

@@ -29,16 +29,24 @@ class VectorPlanner {
     };
     std::stable_sort(order.begin(), order.end(),
                      [&](size_t a, size_t b) { return in_one_step(a) < in_one_step(b); });
-    std::optional<Outcome> best;
+    const auto rank = [&](const Plan* each) {
+      return std::pair(std::max(budget_taken(request, *each), request.budget_bytes),
+                       priced_cycles(request, *each));
+    };
+    std::vector<const Plan*> ranking;
     for (const size_t strategy : order) {
       // Steps only add time, unless they overlap. Then they halve it at best.
       const double least = in_one_step(strategy) / (uses_dma(plan(request, strategy, 1)) ? 2 : 1);
-      const Plan* rival = best ? std::get_if<Plan>(&*best) : nullptr;
-      if (rival != nullptr && least >= priced_cycles(request, *rival)) continue;
-      Outcome outcome = if_it_fits(request, in_best_steps(request, strategy));
-      best = best ? better_of(request, std::move(*best), std::move(outcome)) : std::move(outcome);
+      if (ranking.size() > request.rank &&
+          rank(ranking[request.rank]) <= std::pair(request.budget_bytes, least))
+        continue;
+      ranking.push_back(&in_best_steps(request, strategy));
+      std::stable_sort(ranking.begin(), ranking.end(),
+                       [&](const Plan* a, const Plan* b) { return rank(a) < rank(b); });
     }
-    return std::move(best.value());
+    size_t place = std::min(request.rank, ranking.size() - 1);
+    while (place > 0 && budget_taken(request, *ranking[place]) > request.budget_bytes) --place;
+    return if_it_fits(request, *ranking[place]);
   }
 
  private:

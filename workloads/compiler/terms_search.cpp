@@ -1,0 +1,142 @@
+#include "workloads/compiler/terms_search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace tilesim {
+namespace {
+
+/// Each rung has 13% higher odds of arena to rest than the one below, and each level 41% more price.
+constexpr double rung_step = 0.125;
+constexpr double lowest_price = 0x1p-12;
+
+double price_at(int level) { return level == 0 ? 0 : lowest_price * std::exp2(level / 2.0); }
+
+}  // namespace
+
+TermsSearch::TermsSearch(int64_t usable_bytes, const Path& free, int64_t overflow_bytes,
+                         double streaming_price)
+    : usable_bytes_(usable_bytes),
+      highest_rung_(std::min(rung_below(free.arena_bytes) + 3, rung_below(usable_bytes - 16))) {
+  // The arena gets what code and constants leave, but no less than a fair share.
+  const int64_t fair_bytes = std::min(free.arena_bytes, usable_bytes / 2) * 3 / 4;
+  const int64_t arena_bytes = std::max(free.arena_bytes - std::max<int64_t>(overflow_bytes, 0), fair_bytes);
+  // The first price is a guess. It grows with what still overflows, up to about where streaming sets in.
+  const double share =
+      std::max(real(overflow_bytes - free.arena_bytes + arena_bytes) / real(free.lasting_bytes + 1), 0.02);
+  const double price = std::min(real(free.cycles + 1) / real(free.lasting_bytes + 1) * 20 * share * share,
+                                1.5 * streaming_price);
+  first_ = {rung_below(arena_bytes),
+            std::clamp(static_cast<int>(2 * std::log2(price / lowest_price)), 1, highest_level)};
+}
+
+int TermsSearch::rung_below(int64_t arena_bytes) const {
+  const double odds =
+      real(std::max<int64_t>(arena_bytes, 8)) / real(std::max<int64_t>(usable_bytes_ - arena_bytes, 8));
+  return static_cast<int>(std::floor(std::log(odds) / rung_step));
+}
+
+Terms TermsSearch::terms_of(const Probe& probe) const {
+  return {std::llround(real(usable_bytes_) / (1 + std::exp(-rung_step * probe.rung))) / 8 * 8,
+          price_at(probe.level)};
+}
+
+/// Strides double until the level is bracketed, and then the bracket is halved.
+int TermsSearch::Track::next_level() const {
+  const int stride = 1 << std::min(searches, 5);
+  if (enough_level > highest_level) return std::min(too_low_level + stride, highest_level);
+  if (too_low_level < 0) return std::max(enough_level - stride, 0);
+  return (too_low_level + enough_level) / 2;
+}
+
+void TermsSearch::record(const Probe& probe, const Path* path, int64_t room_bytes) {
+  Track& track = tracks_[probe.rung];
+  ++track.searches;
+  if (path == nullptr) {
+    track.bound = hopeless_bound;
+    return;
+  }
+  const double price = price_at(probe.level);
+  const bool fits = path->bytes() <= room_bytes;
+  track.used_bytes = std::max<int64_t>({track.used_bytes, path->arena_bytes, 1});
+  (fits ? track.enough_level : track.too_low_level) = probe.level;
+  // This is the Lagrangian dual: no path with this arena that fits is faster, as far as the beam found the
+  // best.
+  track.bound = std::max(track.bound, path->price - price * real(room_bytes - path->arena_bytes));
+  // A price is as good as none if all lasting bytes cost next to nothing, and as any higher if one word costs
+  // all.
+  if (fits && price * real(path->lasting_bytes) < 0.002 * real(path->cycles))
+    track.too_low_level = probe.level - 1;
+  if (!fits && price * 8 > real(path->cycles)) track.bound = hopeless_bound;
+}
+
+std::vector<TermsSearch::Probe> TermsSearch::leaders(double cycles) const {
+  std::vector<Probe> probes;
+  for (const auto& [rung, track] : tracks_) {
+    if (track.bound < cycles) probes.push_back({rung, track.best_level()});
+  }
+  std::stable_sort(probes.begin(), probes.end(), [&](const Probe& a, const Probe& b) {
+    return tracks_.at(a.rung).bound < tracks_.at(b.rung).bound;
+  });
+  return probes;
+}
+
+/// A rung is not worth a search if an operator did not fit a higher one.
+bool TermsSearch::is_new(int rung) const {
+  const auto above = tracks_.lower_bound(rung);
+  if (above != tracks_.end() && (above->first == rung || above->second.used_bytes == 0)) return false;
+  return rung <= highest_rung_ && terms_of({rung}).arena_bytes > 0;
+}
+
+std::optional<TermsSearch::Probe> TermsSearch::beside(const Probe& leader, double cycles_to_beat,
+                                                      bool goes_far) const {
+  // Going down starts from the part of the arena that was used.
+  const int lower = std::min(leader.rung, rung_below(tracks_.at(leader.rung).used_bytes) + 2);
+  for (const int stride : {4, 2, 1}) {
+    for (const int rung : {lower - stride, std::min(leader.rung + stride, highest_rung_)}) {
+      if (is_new(rung)) return Probe{rung, leader.level};
+    }
+  }
+  for (const int direction : {-1, 1}) {
+    constexpr int furthest = 24;
+    for (int distance = 1; goes_far && distance <= furthest; ++distance) {
+      const int rung = leader.rung + direction * distance;
+      if (is_new(rung)) return Probe{rung, leader.level};
+      if (tracks_.contains(rung) && tracks_.at(rung).bound > 1.1 * cycles_to_beat) break;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Each arena so far was too small for an operator, or left too little for the code. This looks in between.
+std::optional<TermsSearch::Probe> TermsSearch::towards_fitting() const {
+  const auto too_large = std::find_if(tracks_.begin(), tracks_.end(),
+                                      [](const auto& entry) { return entry.second.used_bytes > 0; });
+  if (too_large == tracks_.end()) {
+    const int rung = std::min(tracks_.rbegin()->first + 6, highest_rung_);
+    return is_new(rung) ? std::optional(Probe{rung, first_.level}) : std::nullopt;
+  }
+  const int rung = too_large == tracks_.begin()
+                       ? too_large->first - 6
+                       : std::midpoint(std::prev(too_large)->first, too_large->first);
+  return is_new(rung) ? std::optional(Probe{rung, std::max(too_large->second.best_level() - 12, 1)})
+                      : std::nullopt;
+}
+
+std::optional<TermsSearch::Probe> TermsSearch::next(double cycles_to_beat) const {
+  if (tracks_.empty()) return first_;
+  const std::vector<Probe> probes = leaders(hopeless_bound);
+  if (probes.empty()) return towards_fitting();
+  if (tracks_.at(probes.front().rung).open_levels() <= 1) {
+    if (const std::optional<Probe> neighbour = beside(probes.front(), cycles_to_beat, false))
+      return neighbour;
+  }
+  for (const Probe& probe : probes) {
+    const Track& track = tracks_.at(probe.rung);
+    if (track.open_levels() > 0 && track.bound < cycles_to_beat) return Probe{probe.rung, track.next_level()};
+  }
+  return beside(probes.front(), cycles_to_beat, true);
+}
+
+}  // namespace tilesim
