@@ -22,6 +22,7 @@ OPERATORS = (
     "conv, inputs: [x, w], padding: 1",
     "conv, inputs: [x, w], algorithm: winograd",
     "cast, inputs: [x], to: mxfp4_e2m1",
+    "conv, inputs: [x, w], memory: dram, plan: {serial: {rows: 2, out_channels: 2}}",
     "softmax, inputs: [x]",
     "hbc, inputs: [t, t, t]",
 )
@@ -58,7 +59,8 @@ def archives() -> Iterator[bytes]:
 
 def programs(tilesim: str) -> Iterator[bytes]:
     for operator in OPERATORS:
-        for arch in (["mini", "--set", "tiles.count=2"], ["vanilla"]):
+        other = ["hbm", "--set", "tiles.count=2", "--weights-in", "dram"] if "dram" in operator else ["vanilla"]
+        for arch in (["mini", "--set", "tiles.count=2"], other):
             command = [tilesim, "run", "/dev/stdin", "--arch", *arch, "--timing-only", "--dump-program", "/dev/stderr"]
             yield subprocess.run(
                 command, input=(PROGRAM_SOURCE % operator).encode(), capture_output=True, check=True

@@ -8,7 +8,9 @@
 
 #include "isa/io/npy.hpp"
 #include "isa/io/npz.hpp"
+#include "isa/loops.hpp"
 #include "isa/text/text.hpp"
+#include "isa/verify/races.hpp"
 #include "isa/verify/verifier.hpp"
 #include "models/arch/loader.hpp"
 #include "support/input_files.hpp"
@@ -41,8 +43,13 @@ void read_workload_file(const std::string& name, std::string_view bytes) {
 
 void read_program_text(std::string_view text) {
   const Program program = parse_program(text, "input");
+  RaceDetector races;
   for (const Section& section : program.sections) {
-    verify(section, {16, 1 << 16, 1 << 20});
+    // A valid loop may take longer to unroll than the fuzzer allows.
+    if (run_count(section.instructions) > 4096) return;
+    const Section runs{section.kind, section.name, unrolled(section.instructions)};
+    verify(runs, {16, 1 << 16, 1 << 20});
+    races.check(runs);
     const std::string written = to_text(section);
     try {
       ensure(to_text(parse_program(header_text({}) + written, "again").sections.at(0)) == written,

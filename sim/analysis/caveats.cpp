@@ -58,6 +58,20 @@ std::optional<std::string> fallback_caveat(const Assignment& assignment) {
   return "matrix operators fell back to another unit: " + assignment.fallback;
 }
 
+std::optional<std::string> host_link_caveat(const Report& report) {
+  int64_t cycles = 0;
+  for (const OperatorReport& op : report.operators) {
+    const Performance& work = op.performance;
+    if (work.busy.host_link > work.busy.dram) cycles += work.busy.host_link;
+  }
+  if (20 * cycles <= report.total.cycles) return std::nullopt;
+  return fmt::format(
+             "the host link, and not DRAM, limits the transfers of {}, so dram.gb_per_s hardly counts",
+             report.arch.dram.is_on_tiles() ? "the host's operators" : "the tiles") +
+         (report.arch.dram.is_on_tiles() ? ""
+                                         : ". For memory that is the chip's own, set dram.attached to tiles");
+}
+
 void add_warning(Names& warnings, const std::optional<std::string>& warning) {
   if (warning) add_once(warnings, *warning);
 }

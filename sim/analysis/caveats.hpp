@@ -6,6 +6,7 @@
 
 #include "isa/program.hpp"
 #include "models/arch/architecture.hpp"
+#include "sim/report/report.hpp"
 #include "workloads/compiler/decision.hpp"
 #include "workloads/graph/graph.hpp"
 
@@ -23,6 +24,9 @@ std::optional<std::string> mac_caveat(const TileConfig& tiles, const Section& se
 
 /// Warns if a matrix operator went to one accelerator because the other does not support it.
 std::optional<std::string> fallback_caveat(const Assignment& assignment);
+
+/// Warns if the host link, and not DRAM, limits transfers that take a good part of the run.
+std::optional<std::string> host_link_caveat(const Report& report);
 
 /// Adds the warning, unless the list has it already.
 void add_warning(Names& warnings, const std::optional<std::string>& warning);

@@ -4,7 +4,7 @@
 #include "sim/cli/commands.hpp"
 #include "sim/cli/flags.hpp"
 #include "sim/report/json.hpp"
-#include "sim/sweep/results.hpp"
+#include "sim/sweep/lesser_points.hpp"
 #include "sim/sweep/sweep_folder.hpp"
 #include "support/child_process.hpp"
 #include "support/files.hpp"
@@ -33,6 +33,7 @@ std::string pending_json(const Sweep& sweep, const SweepFolder& folder,
 ExitStatus deliver(const Arguments& arguments, const Sweep& sweep, const SweepFolder& folder,
                    std::vector<PointResult> results) {
   mark_feasible_and_pareto(sweep, results);
+  mark_points_that_less_beats(results);
   write_file(folder.file("results.csv"), csv_table(result_rows(sweep, results)));
   write_file(folder.file("results.json"), to_json(sweep, results));
   if (const auto file = arguments.text("html")) write_file(*file, to_html(sweep, results));

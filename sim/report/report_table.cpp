@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <set>
 
 #include "models/cost/area.hpp"
 #include "sim/report/diagnosis_table.hpp"
@@ -154,7 +155,7 @@ void add_details(const OperatorReport& op, std::vector<Names>& rows) {
           change.mean));
 }
 
-void add_totals(const Report& report, std::vector<Names>& rows) {
+void add_time(const Report& report, std::vector<Names>& rows) {
   const Performance& total = report.total;
   const double seconds = report.seconds();
   std::string time = fmt::format("{} cycles, {}", with_separators(total.cycles), duration(seconds));
@@ -168,6 +169,17 @@ void add_totals(const Report& report, std::vector<Names>& rows) {
         fmt::format("{} {}", name_of(activity), share_of(total.breakdown[activity], total.cycles)));
   }
   rows.push_back({"spent on", joined(shares)});
+  // Only DMA engines let the tiles' transfers overlap, so that busy time tells more than the line above.
+  if (uses_unit(report, Unit::tiles) && report.arch.tiles.dma_engines > 0) {
+    rows.push_back(
+        {"busy",
+         fmt::format("compute {}, exchange {}, DRAM {}", share_of(total.busy.compute, total.cycles),
+                     share_of(total.busy.exchange, total.cycles), share_of(total.busy.dram, total.cycles))});
+  }
+}
+
+void add_resources(const Report& report, std::vector<Names>& rows) {
+  const Performance& total = report.total;
   rows.push_back({"energy", fmt::format("about {} at {}: {}", with_prefix(total.energy.total(), "J"),
                                         with_prefix(report.power_watts(), "W"),
                                         itemized_text(Joules::names, total.energy.amounts))});
@@ -176,7 +188,7 @@ void add_totals(const Report& report, std::vector<Names>& rows) {
     rows.push_back({"area", fmt::format("about {:.4g} mm2: {}", area.total(),
                                         itemized_text(SquareMillimetres::names, area.amounts))});
   }
-  if (!uses_only_tiles(report) || total.dram_read_bytes > 0) {
+  if (!uses_only_tiles(report) || total.dram_read_bytes + total.dram_written_bytes > 0) {
     rows.push_back({"DRAM", fmt::format("{} bytes read, {} written", with_separators(total.dram_read_bytes),
                                         with_separators(total.dram_written_bytes))});
   }
@@ -232,15 +244,18 @@ void add_inputs(const Report& report, std::vector<Names>& rows) {
   }
 }
 
-void add_streaming(const Report& report, std::vector<Names>& rows) {
-  Names streamed;
-  for (const OperatorReport& op : report.operators) {
-    for (const std::string& name : op.decision ? op.decision->streamed : Names()) {
-      streamed.push_back(short_name(name));
+void add_tensors_in_dram(const Report& report, std::vector<Names>& rows) {
+  for (const auto& [label, list] :
+       {std::pair("streamed", &Decision::streamed), {"spilled", &Decision::spilled}}) {
+    Names names;
+    std::set<std::string_view> seen;
+    for (const OperatorReport& op : report.operators) {
+      if (!op.decision) continue;
+      for (const std::string& name : *op.decision.*list) {
+        if (seen.insert(name).second) names.push_back(short_name(name));
+      }
     }
-  }
-  if (!streamed.empty()) {
-    rows.push_back({"streamed", short_list(streamed) + ": SRAM has no room to keep them"});
+    if (!names.empty()) rows.push_back({label, short_list(names)});
   }
 }
 
@@ -266,8 +281,9 @@ void add_outputs(const Report& report, std::vector<Names>& rows) {
 
 std::string to_table(const Report& report) {
   std::vector<Names> summary;
-  add_totals(report, summary);
-  add_streaming(report, summary);
+  add_time(report, summary);
+  add_resources(report, summary);
+  add_tensors_in_dram(report, summary);
   std::vector<Names> details;
   for (const OperatorReport& op : report.operators) add_details(op, details);
   if (std::ssize(details) <= most_detail_lines) summary.insert(summary.end(), details.begin(), details.end());

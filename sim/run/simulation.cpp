@@ -80,6 +80,7 @@ class Simulation {
       report_.mismatch = mismatch.what();
     }
     for (const std::string& message : slow_path_messages(report_)) warn(message);
+    add_warning(report_.warnings, host_link_caveat(report_));
     report_.cosim = machine_.cosim_counts();
     report_.peak_tile_bytes = machine_.peak_tile_bytes();
     if (footprint_) record_tile_bytes();

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+#include <limits>
+
 #include "sim/report/json.hpp"
 #include "sim/report/metrics.hpp"
 
@@ -56,6 +59,40 @@ Json value_json(const Yaml& value) {
   return value.scalar == "true" || value.scalar == "false" ? Json(value.as_bool()) : Json(value_text(value));
 }
 
+/// Names the values in which the point with less hardware differs, and says how much longer this one takes.
+std::string slower_than_text(const PointResult& result) {
+  const PointResult* lesser = result.faster_with_less;
+  if (lesser == nullptr) return "";
+  Names values;
+  for (size_t key = 0; const Yaml* value : lesser->point.values) {
+    if (value->scalar != result.point.values[key++]->scalar)
+      values.push_back(value->key + "=" + value->scalar);
+  }
+  const double excess = result.seconds() / lesser->seconds() - 1;
+  return joined(values, " ") +
+         (std::isinf(excess) ? ", which fits" : fmt::format(", by {:.2f}%", 100 * excess));
+}
+
+std::optional<std::string> slower_points_warning(const Sweep& sweep,
+                                                 const std::vector<PointResult>& results) {
+  const auto slowdown = [](const PointResult& each) {
+    return each.faster_with_less != nullptr ? each.seconds() / each.faster_with_less->seconds() : 0;
+  };
+  const auto count = std::count_if(results.begin(), results.end(),
+                                   [&](const PointResult& each) { return slowdown(each) > 0; });
+  if (count == 0) return std::nullopt;
+  const PointResult& worst = *std::max_element(
+      results.begin(), results.end(),
+      [&](const PointResult& a, const PointResult& b) { return slowdown(a) < slowdown(b); });
+  Names values{worst.point.workload->scalar};
+  for (size_t key = 0; key < sweep.varied_keys.size(); ++key)
+    values.push_back(sweep.varied_keys[key] + "=" + value_text(*worst.point.values[key]));
+  return fmt::format(
+      "{} of the points did worse than one with less hardware, which the column slower_than names. At worst, "
+      "{} is slower than {}",
+      with_separators(count), joined(values, " "), slower_than_text(worst));
+}
+
 Json row_json(const Sweep& sweep, const PointResult& result) {
   Json row{{"workload", result.point.workload->scalar}};
   for (const Yaml* value : result.point.values) row[value->key] = value_json(*value);
@@ -68,7 +105,9 @@ Json row_json(const Sweep& sweep, const PointResult& result) {
                               : Json(result.metric_value(metric));
     }
   }
-  row.update({{"feasible", result.is_feasible}, {"pareto", result.is_pareto}});
+  row.update({{"feasible", result.is_feasible},
+              {"pareto", result.is_pareto},
+              {"slower_than", slower_than_text(result)}});
   return row;
 }
 
@@ -86,6 +125,10 @@ double PointResult::metric_value(const Metric& metric) const {
     throw InputError(fmt::format("a stored point has no {}; delete the folder 'points'", metric.name));
   }
   return found->second;
+}
+
+double PointResult::seconds() const {
+  return outcome.status == "ok" ? metric_value({"seconds"}) : std::numeric_limits<double>::infinity();
 }
 
 void mark_feasible_and_pareto(const Sweep& sweep, std::vector<PointResult>& results) {
@@ -168,6 +211,7 @@ Names sweep_warnings(const Sweep& sweep, const std::vector<PointResult>& results
   if (counts.size() > most_warnings) {
     warnings.push_back(fmt::format("the points' files have {} more messages", counts.size() - most_warnings));
   }
+  if (const auto warning = slower_points_warning(sweep, results)) warnings.push_back(*warning);
   const auto grows_with_batch = [](const Metric& metric) {
     return metric.name == "seconds" || metric.name == "cycles" || metric.name == "energy_joules";
   };

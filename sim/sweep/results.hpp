@@ -11,7 +11,11 @@ struct PointResult {
   bool is_feasible = false;  ///< A feasible point ran, and meets the constraints.
   /// No other feasible point of a Pareto point's workload is as good in every objective and better in one.
   bool is_pareto = false;
+  /// This is the fastest of the points with less hardware, if it is faster than this one.
+  const PointResult* faster_with_less = nullptr;
 
+  /// The time is infinite for a point that did not run.
+  double seconds() const;
   double metric_value(const Metric& metric) const;
 };
 

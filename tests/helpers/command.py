@@ -104,7 +104,28 @@ class Tilesim:
         for part in (run.total, *run.report["ops"]):
             assert sum(part["breakdown"].values()) == part["cycles"]
             assert 0 <= part["utilization"] <= 1
+        assert max(run.total["busy"].values()) <= run.total["cycles"]
         return run
+
+    def runs_short_of_sram(self, workload, rng):
+        """Puts some of a workload's tensors in DRAM, and runs it on a random chip with ever less SRAM."""
+        content = json.loads(workload.read_text())
+        for entry in (*content["tensors"].values(), *content["ops"]):
+            entry |= {"memory": "dram"} if rng.random() < 0.4 else {}
+        path = self.text_file(json.dumps(content, indent=1))
+        arch, engines = (("hbm", 4), ("hbm", 1), ("mini", 0), ("mini", 2))[rng.integers(4)]
+        chip = settings(tiles__count=rng.choice([1, 3, 8, 21]), tiles__dma_engines=engines)
+        sram_kib = 16384
+        for attempt in range(3):
+            flags = [*chip, *settings(tiles__sram_kib=sram_kib)]
+            if self.call(
+                "run", path, "--arch", arch, "--timing-only", *flags, status=(0, 4) if attempt else 0
+            ).returncode:
+                return
+            run = self.run(path, arch, *flags)
+            assert run.total["peak_tile_bytes"] <= sram_kib * 1024
+            yield run
+            sram_kib = 5 + int((run.total["peak_tile_bytes"] - 4096) * rng.uniform(0.2, 0.7)) // 1024
 
     def refusal(self, workload, arch, *flags, status=2):
         done = self.call("run", workload, "--arch", arch, *flags, status=status)

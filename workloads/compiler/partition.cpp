@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "workloads/compiler/residence.hpp"
+#include "workloads/compiler/residence/residence.hpp"
 #include "workloads/compiler/unit_search.hpp"
 #include "workloads/drivers/legality.hpp"
 

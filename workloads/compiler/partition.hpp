@@ -1,6 +1,6 @@
 #pragma once
 
-#include "workloads/compiler/tile_program.hpp"
+#include "workloads/compiler/tiles/tile_program.hpp"
 
 namespace tilesim {
 

@@ -44,18 +44,37 @@ void add_peak(const Architecture& arch, const OperatorReport& op, Roofline& roof
                      op.unit == Unit::tiles ? op.operands->name : "peak");
 }
 
-Roofline roofline_of(const Report& report, Unit unit) {
+/// A unit has a roof for each way by which its operands come.
+struct Roof {
+  Unit unit;
+  bool is_of_dram;
+  std::string_view title;
+};
+
+constexpr std::array<Roof, 3> roofs{{{Unit::tiles, false, "Roofline of the tiles"},
+                                     {Unit::tiles, true, "Roofline of the tiles against DRAM"},
+                                     {Unit::array, true, "Roofline of the array"}}};
+
+double gb_per_s_of(const Architecture& arch, const Roof& roof) {
+  const double giga_cycles = arch.clock_mhz / 1e3;
+  if (!roof.is_of_dram) {
+    return real(arch.tiles.count) * arch.exchange.bytes_per_cycle *
+           (arch.exchange.pairs_share_a_bus ? 2 : 1) * giga_cycles;
+  }
+  const double dram = arch.dram.sustained_gb_per_s();
+  if (roof.unit == Unit::array) return std::min(dram, real(arch.array.bus_bytes) * giga_cycles);
+  return arch.dram.is_on_tiles() ? dram : std::min(dram, arch.host_link.gb_per_s);
+}
+
+Roofline roofline_of(const Report& report, const Roof& kind) {
   const Architecture& arch = report.arch;
-  const double exchange =
-      real(arch.tiles.count) * arch.exchange.bytes_per_cycle * (arch.exchange.pairs_share_a_bus ? 2 : 1);
-  Roofline roof{unit == Unit::tiles
-                    ? exchange * arch.clock_mhz / 1e6
-                    : std::min(arch.dram.gb_per_s / 1e3, real(arch.array.bus_bytes) * arch.clock_mhz / 1e6)};
+  Roofline roof{gb_per_s_of(arch, kind) / 1e3};
   for (const OperatorReport& op : report.operators) {
     const Performance& work = op.performance;
     const int64_t bytes =
-        unit == Unit::tiles ? work.exchanged_bytes : work.dram_read_bytes + work.dram_written_bytes;
-    if (op.unit != unit || op.operands == nullptr || work.useful_macs == 0) continue;
+        kind.is_of_dram ? work.dram_read_bytes + work.dram_written_bytes : work.exchanged_bytes;
+    if (kind.is_of_dram && bytes == 0) continue;
+    if (op.unit != kind.unit || op.operands == nullptr || work.useful_macs == 0) continue;
     roof.operators.push_back(&op);
     roof.intensities.push_back(2 * real(work.useful_macs) / real(std::max<int64_t>(bytes, 1)));
     roof.rates.push_back(2e-12 * real(work.useful_macs) / arch.seconds(work.cycles));
@@ -139,15 +158,14 @@ std::string energy_panel(const Report& report) {
 
 std::string roofline_panels(const Report& report) {
   std::string markup;
-  for (const Unit unit : {Unit::tiles, Unit::array}) {
-    const Roofline roof = roofline_of(report, unit);
+  for (const Roof& kind : roofs) {
+    const Roofline roof = roofline_of(report, kind);
     if (roof.operators.empty()) continue;
-    markup +=
-        panel(unit == Unit::tiles ? "Roofline of the tiles" : "Roofline of the array",
-              fmt::format("The slope is {}. A larger dot takes longer.",
-                          with_prefix(roof.terabytes_per_second * 1e12, "B/s")),
-              roofline_chart(report, roof, unit == Unit::tiles ? "through the exchange" : "to and from DRAM"),
-              false);
+    markup += panel(
+        kind.title,
+        fmt::format("The slope is {}. A larger dot takes longer.",
+                    with_prefix(roof.terabytes_per_second * 1e12, "B/s")),
+        roofline_chart(report, roof, kind.is_of_dram ? "to and from DRAM" : "through the exchange"), false);
   }
   return markup;
 }

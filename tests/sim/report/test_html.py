@@ -103,6 +103,19 @@ def test_a_trace_adds_up_to_the_report(tilesim, arch):
         assert conv["ts"] < matrix["ts"] < matrix["ts"] + matrix["dur"] <= conv["ts"] + conv["dur"] + 1e-9
 
 
+def test_what_dram_does_has_a_roof_and_a_track(tilesim):
+    path = tilesim.product("float16", 64, 2048, 2048, memory="dram")
+    flags = ["--timing-only", "--weights-in", "dram", "--html", "page.html", "--trace", "trace.json"]
+    total = tilesim.run(path, "hbm", *flags).total
+    texts = Page("page.html").texts
+    assert texts[texts.index("Roofline of the tiles against DRAM") + 1].startswith("The slope is 1.84 TB/s")
+    spans = tracks_of("trace.json")["DRAM"]
+    assert all(a["ts"] + a["dur"] <= b["ts"] + 1e-9 for a, b in itertools.pairwise(spans))
+    moved = {name: sum(span["args"]["bytes"] for span in spans if span["name"] == name) for name in ("read", "write")}
+    # The first read brings the input, before the run.
+    assert moved == {"read": total["dram_read_bytes"] + 2 * 64 * 2048, "write": 2 * 64 * 2048}
+
+
 def test_a_trace_stays_small(tilesim):
     plan = {"parallel": {"rows": 1, "columns": 64}, "serial": {"columns": 2048}}
     tensors = {"a": seeded("float16", 2**17, 16), "b": seeded("float16", 16, 16)}

@@ -231,3 +231,17 @@ def test_a_fallback_to_the_host_shows(tilesim, layer):
     done = tilesim.call("sweep", tilesim.text_file(json.dumps({"workloads": layer, "vary": vary})), "--out", "out")
     assert [row["fallbacks"] for row in results()[:2]] == ["1", "0"]
     assert "multiplied on the host" in done.stderr
+
+
+def test_a_point_that_is_slower_than_one_with_less_is_flagged(tilesim):
+    # A pinned plan has to fetch its input from wherever more tiles have put it, in shorter messages.
+    product = tilesim.product("float16", 64, 64, 16, plan={}).name
+    vary = {"tiles.count": [1, 64], "exchange.sync_cycles": [100, 20000], "format": ["float16", "float32"]}
+    done = tilesim.call("sweep", sweep_file(tilesim, product, vary=vary), "--out", "out")
+    rows = results()
+    for row in rows:
+        fewer = [other for other in rows if other | row != other and other["tiles.count"] == "1"]
+        (twin,) = [other for other in fewer if all(other[key] == row[key] for key in list(vary)[1:])] or [row]
+        excess = 100 * (float(row["seconds"]) / float(twin["seconds"]) - 1)
+        assert row["slower_than"] == ("" if twin is row else f"tiles.count=1, by {excess:.2f}%")
+    assert "4 of the points did worse than one with less hardware" in done.stderr

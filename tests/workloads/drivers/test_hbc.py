@@ -92,6 +92,14 @@ def test_random_calibrations_are_as_defined(tilesim, seed):
     assert run.last_op["estimated_cycles"] == pytest.approx(run.last_op["cycles"], rel=0.05)
 
 
+@pytest.mark.parametrize("seed", SEEDS[::3])
+def test_operands_and_results_may_be_in_dram(tilesim, seed):
+    rng = np.random.default_rng(1000 + seed)
+    tensors, scalars = random_case(rng)
+    for run in tilesim.runs_short_of_sram(workload(tilesim, tensors, **scalars), rng):
+        assert_as_defined(run, tensors, scalars)
+
+
 def large_tables(rng, count=4000):
     tensors = {
         "logits": rng.normal(0, 2, count).astype(np.float32),

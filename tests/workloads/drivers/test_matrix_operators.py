@@ -72,6 +72,16 @@ def test_shrinking_memory_keeps_the_result(tilesim, kind, seed):
     assert "' does not fit: " in tilesim.refusal(path, "mini", *settings(tiles__sram_kib=4), status=4)
 
 
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("seed", SEEDS[::3])
+def test_operands_and_results_may_be_in_dram(tilesim, kind, seed):
+    rng = np.random.default_rng(4000 + seed)
+    path, want = random_case(tilesim, rng, kind)
+    for run in tilesim.runs_short_of_sram(path, rng):
+        assert_exact(run, want)
+        assert run.last_op["estimated_cycles"] == pytest.approx(run.last_op["cycles"], rel=0.05)
+
+
 @pytest.mark.parametrize("seed", SEEDS[::3])
 def test_operators_take_earlier_results_as_they_lie(tilesim, seed):
     rng = np.random.default_rng(3000 + seed)

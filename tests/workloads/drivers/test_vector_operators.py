@@ -39,14 +39,26 @@ class Chain:
         self.wanted[self.ops[-1]["name"]] = want = np.asarray(want)
         return self.ops[-1]["name"], want
 
+    def extend(self, count):
+        """Starts the chain, and adds up to this many random operators."""
+        name, x = self.start(4)
+        for _ in range(count):
+            case = vector_definitions.CASES[self.rng.integers(len(vector_definitions.CASES))]
+            if 2 <= x.ndim <= 6 and 0 < x.size < 50_000 and (case is not vector_definitions.pool or x.ndim in (3, 4)):
+                name, x = self.add(case, name, x)
+
+    def assert_values(self, run):
+        tolerance = 1e-5 if self.dtype == "float32" else 2e-3
+        for index, output in enumerate(run.report["outputs"]):
+            want = self.wanted[output["name"]]
+            assert run.output(index).shape == want.shape, output["name"]
+            np.testing.assert_allclose(run.output(index), want, tolerance, tolerance, err_msg=output["name"])
+            assert output["max_abs_error"] <= tolerance * (1 + np.abs(want).max(initial=0))
+
     def check(self, tilesim, arch, *flags):
         path = tilesim.workload(self.tensors, self.ops, outputs=list(self.wanted))
         run = tilesim.run(path, arch, *flags)
-        tolerance = 1e-5 if self.dtype == "float32" else 2e-3
-        for index, (name, want) in enumerate(self.wanted.items()):
-            assert run.output(index).shape == want.shape, name
-            np.testing.assert_allclose(run.output(index), want, tolerance, tolerance, err_msg=name)
-            assert run.report["outputs"][index]["max_abs_error"] <= tolerance * (1 + np.abs(want).max(initial=0))
+        self.assert_values(run)
         assert tilesim.run(path, arch, "--timing-only", *flags).total["cycles"] == run.total["cycles"]
         return run
 
@@ -70,16 +82,22 @@ def test_each_operator_equals_numpy(tilesim, case, seed):
 
 @pytest.mark.parametrize("seed", range(3 * len(SEEDS)))
 def test_chains_of_operators_equal_numpy(tilesim, seed):
-    rng = np.random.default_rng(500 + seed)
-    chain = Chain(rng, "float32")
-    name, x = chain.start(4)
-    for _ in range(6):
-        case = vector_definitions.CASES[rng.integers(len(vector_definitions.CASES))]
-        if 2 <= x.ndim <= 6 and 0 < x.size < 50_000 and (case is not vector_definitions.pool or x.ndim in (3, 4)):
-            name, x = chain.add(case, name, x)
+    chain = Chain(np.random.default_rng(500 + seed), "float32")
+    chain.extend(6)
     if chain.ops:
         arch, tiles = (*MACHINES, ("hybrid", 16))[seed % 5]
         chain.check(tilesim, arch, *settings(tiles__count=tiles, tiles__sram_kib=4096))
+
+
+@pytest.mark.parametrize("seed", range(3 * len(SEEDS)))
+def test_operands_and_results_may_be_in_dram(tilesim, seed):
+    rng = np.random.default_rng(1000 + seed)
+    chain = Chain(rng, "float32")
+    chain.extend(5)
+    # A result that is no output may lie in DRAM in any order.
+    outputs = [name for name in chain.wanted if rng.random() < 0.3 or name == chain.ops[-1]["name"]]
+    for run in tilesim.runs_short_of_sram(tilesim.workload(chain.tensors, chain.ops, outputs=outputs), rng):
+        chain.assert_values(run)
 
 
 def test_a_reshape_and_a_transpose_move_nothing_and_take_no_room(tilesim):

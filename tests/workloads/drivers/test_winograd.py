@@ -75,6 +75,14 @@ def test_any_pinned_plan_gives_the_result(tilesim, seed):
     np.testing.assert_allclose(run.output(), want, rtol=0, atol=0 if tile == 2 else 1e-3)
 
 
+@pytest.mark.parametrize("seed", SEEDS[::3])
+def test_operands_and_results_may_be_in_dram(tilesim, seed):
+    rng = np.random.default_rng(2000 + seed)
+    path, want = random_case(tilesim, rng, FORMAT_PAIRS[rng.integers(4)])
+    for run in tilesim.runs_short_of_sram(path, rng):
+        np.testing.assert_array_equal(run.output(), want)
+
+
 def test_what_does_not_fit_at_once_goes_in_steps(tilesim):
     rng = np.random.default_rng(0)
     x, w = definitions.small_integers(rng, (2, 16, 37, 30)), definitions.small_integers(rng, (16, 16, 3, 3))

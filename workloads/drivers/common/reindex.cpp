@@ -1,5 +1,7 @@
 #include "workloads/drivers/common/reindex.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -20,8 +22,13 @@ IndexRun run_from(PadMode mode, int64_t index, int64_t size, int64_t end) {
   return {index, period - phase, period - phase, -1};
 }
 
-std::vector<IndexRun> padded_runs(const PadAttributes& pad, size_t axis, int64_t size) {
+std::vector<IndexRun> padded_runs(const Operator& op, const PadAttributes& pad, size_t axis, int64_t size) {
   if (pad.mode == PadMode::constant) return {{pad.before[axis], size}};
+  // Each entry that is copied can take a piece of a transfer, or an instruction of the host.
+  constexpr int64_t most_copies = 1 << 20;
+  if (pad.before[axis] + pad.after[axis] > most_copies) {
+    op.refuse(fmt::format("a pad copies at most {} entries along an axis", most_copies));
+  }
   std::vector<IndexRun> runs;
   const int64_t end = size + pad.after[axis];
   for (int64_t index = -pad.before[axis]; index < end; index += runs.back().count) {
@@ -41,7 +48,8 @@ std::vector<std::vector<IndexRun>> index_runs(const Graph& graph, const Operator
   dispatch(
       op.as<ReindexAttributes>(),
       [&](const PadAttributes& pad) {
-        for (size_t axis = 0; axis < shape.size(); ++axis) runs[axis] = padded_runs(pad, axis, shape[axis]);
+        for (size_t axis = 0; axis < shape.size(); ++axis)
+          runs[axis] = padded_runs(op, pad, axis, shape[axis]);
       },
       [&](const SliceAttributes& slice) {
         for (const AxisSlice& part : slice.axes) runs[part.axis] = {{0, part.count, part.begin, part.step}};

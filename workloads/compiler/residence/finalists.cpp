@@ -1,4 +1,4 @@
-#include "workloads/compiler/finalists.hpp"
+#include "workloads/compiler/residence/finalists.hpp"
 
 #include <algorithm>
 

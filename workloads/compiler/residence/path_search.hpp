@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "workloads/compiler/lattice.hpp"
+#include "workloads/compiler/residence/lattice.hpp"
 
 namespace tilesim {
 

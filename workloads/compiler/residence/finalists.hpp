@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "workloads/compiler/path_search.hpp"
-#include "workloads/compiler/tile_program.hpp"
+#include "workloads/compiler/residence/path_search.hpp"
+#include "workloads/compiler/tiles/tile_program.hpp"
 
 namespace tilesim {
 

@@ -2,7 +2,7 @@
 
 #include <variant>
 
-#include "workloads/compiler/expansion.hpp"
+#include "workloads/compiler/residence/expansion.hpp"
 
 namespace tilesim {
 

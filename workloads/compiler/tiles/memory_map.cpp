@@ -1,4 +1,4 @@
-#include "workloads/compiler/memory_map.hpp"
+#include "workloads/compiler/tiles/memory_map.hpp"
 
 #include <algorithm>
 #include <deque>

@@ -1,4 +1,4 @@
-#include "workloads/compiler/lattice.hpp"
+#include "workloads/compiler/residence/lattice.hpp"
 
 #include <algorithm>
 #include <set>

@@ -1,4 +1,4 @@
-#include "workloads/compiler/beam_search.hpp"
+#include "workloads/compiler/residence/beam_search.hpp"
 
 #include <algorithm>
 #include <utility>

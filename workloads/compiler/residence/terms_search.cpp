@@ -1,4 +1,4 @@
-#include "workloads/compiler/terms_search.hpp"
+#include "workloads/compiler/residence/terms_search.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "workloads/compiler/expansion.hpp"
+#include "workloads/compiler/residence/expansion.hpp"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 // Decides what lives where: searches for the terms under which the tiles' program fits and is fastest.
 #pragma once
 
-#include "workloads/compiler/tile_program.hpp"
+#include "workloads/compiler/tiles/tile_program.hpp"
 
 namespace tilesim {
 

@@ -4,7 +4,7 @@
 #include <limits>
 #include <map>
 
-#include "workloads/compiler/expansion.hpp"
+#include "workloads/compiler/residence/expansion.hpp"
 
 namespace tilesim {
 

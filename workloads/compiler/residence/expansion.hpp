@@ -2,7 +2,7 @@
 // streamed, and its results kept or spilled.
 #pragma once
 
-#include "workloads/compiler/lattice.hpp"
+#include "workloads/compiler/residence/lattice.hpp"
 
 namespace tilesim {
 

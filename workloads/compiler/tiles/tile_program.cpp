@@ -1,4 +1,4 @@
-#include "workloads/compiler/tile_program.hpp"
+#include "workloads/compiler/tiles/tile_program.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -1,4 +1,4 @@
-#include "workloads/compiler/tile_graph.hpp"
+#include "workloads/compiler/tiles/tile_graph.hpp"
 
 #include <algorithm>
 #include <numeric>

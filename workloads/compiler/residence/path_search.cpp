@@ -1,4 +1,4 @@
-#include "workloads/compiler/path_search.hpp"
+#include "workloads/compiler/residence/path_search.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "workloads/compiler/draft.hpp"
+#include "workloads/compiler/tiles/draft.hpp"
 
 namespace tilesim {
 

@@ -1,4 +1,4 @@
-#include "workloads/compiler/residence.hpp"
+#include "workloads/compiler/residence/residence.hpp"
 
 #include <fmt/format.h>
 
@@ -6,9 +6,9 @@
 #include <cmath>
 
 #include "isa/loops.hpp"
-#include "workloads/compiler/beam_search.hpp"
-#include "workloads/compiler/finalists.hpp"
-#include "workloads/compiler/terms_search.hpp"
+#include "workloads/compiler/residence/beam_search.hpp"
+#include "workloads/compiler/residence/finalists.hpp"
+#include "workloads/compiler/residence/terms_search.hpp"
 
 namespace tilesim {
 namespace {

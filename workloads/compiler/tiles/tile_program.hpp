@@ -2,7 +2,7 @@
 
 #include "isa/program.hpp"
 #include "workloads/compiler/decision.hpp"
-#include "workloads/compiler/memory_map.hpp"
+#include "workloads/compiler/tiles/memory_map.hpp"
 
 namespace tilesim {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "workloads/compiler/tile_graph.hpp"
+#include "workloads/compiler/tiles/tile_graph.hpp"
 
 namespace tilesim {
 

@@ -1,7 +1,7 @@
 // Gives a draft's buffers their places in SRAM. The constants are at the bottom, and the arena is above them.
 #pragma once
 
-#include "workloads/compiler/draft.hpp"
+#include "workloads/compiler/tiles/draft.hpp"
 
 namespace tilesim {
 

@@ -1,4 +1,4 @@
-#include "workloads/compiler/draft.hpp"
+#include "workloads/compiler/tiles/draft.hpp"
 
 #include <limits>
 

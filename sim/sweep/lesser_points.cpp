@@ -1,0 +1,63 @@
+#include "sim/sweep/lesser_points.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace tilesim {
+namespace {
+
+/// Returns the key's value if more of it is better hardware, and its negative if less is. A key's name ends
+/// in its unit.
+std::optional<double> amount_of(const Yaml& value) {
+  const std::optional<double> number = parse_real(value.scalar);
+  const auto ends_with_any = [&](std::initializer_list<std::string_view> ends) {
+    return number && std::any_of(ends.begin(), ends.end(),
+                                 [&](std::string_view end) { return value.key.ends_with(end); });
+  };
+  if (ends_with_any({"_per_cycle", "_per_s", "_mhz", "_kib", ".gib", ".count", ".workers", ".dma_engines",
+                     ".matrix_units", ".rows", ".cols", ".efficiency", ".weight_load_bytes", ".bus_bytes"}))
+    return number;
+  if (ends_with_any(
+          {"_cycles", "_slots", "_ns", ".runtime_bytes", ".instruction_bytes", ".descriptor_bytes"}))
+    return -number.value();
+  return std::nullopt;
+}
+
+struct RankedPoint {
+  double seconds;
+  std::vector<double> amounts;
+  PointResult* result;
+};
+
+/// The points differ in amounts alone.
+void mark_among(std::vector<RankedPoint>& points) {
+  std::stable_sort(points.begin(), points.end(),
+                   [](const RankedPoint& a, const RankedPoint& b) { return a.seconds < b.seconds; });
+  for (auto point = points.begin(); point != points.end(); ++point) {
+    const auto lesser = std::find_if(points.begin(), point, [&](const RankedPoint& other) {
+      return std::equal(other.amounts.begin(), other.amounts.end(), point->amounts.begin(),
+                        std::less_equal());
+    });
+    if (lesser->seconds < point->seconds) point->result->faster_with_less = lesser->result;
+  }
+}
+
+}  // namespace
+
+void mark_points_that_less_beats(std::vector<PointResult>& results) {
+  std::map<std::pair<const Yaml*, Names>, std::vector<RankedPoint>> groups;
+  for (PointResult& result : results) {
+    if (result.outcome.status == "failed") continue;
+    RankedPoint point{result.seconds(), {}, &result};
+    Names other_values;
+    for (const Yaml* value : result.point.values) {
+      const std::optional<double> amount = amount_of(*value);
+      point.amounts.push_back(amount.value_or(0));
+      other_values.push_back(amount ? "" : value_text(*value));
+    }
+    groups[{result.point.workload, other_values}].push_back(std::move(point));
+  }
+  for (auto& [keys, points] : groups) mark_among(points);
+}
+
+}  // namespace tilesim
