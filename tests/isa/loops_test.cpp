@@ -7,7 +7,7 @@ namespace tilesim::test {
 namespace {
 
 std::string fill_in(const std::string& loops) {
-  return "fill tiles=0 element_bytes=1 shape=[1] destination=1000[1] " + loops + "\n";
+  return "fill " + loops + " tiles=0 element_bytes=1 shape=[1] destination=1000[1]\n";
 }
 
 Shape filled_addresses(const std::string& instructions) {

@@ -1,6 +1,7 @@
 #include "workloads/kernels/overlap.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <map>
 
 #include "isa/loops.hpp"
@@ -79,13 +80,35 @@ std::vector<Instruction> with_waits(std::vector<Bundle> bundles) {
   return code;
 }
 
-/// Says which of a buffer and its twin the code uses at the moment.
+/// Returns the iteration of an unrolled instruction, which is the same with and without trailing zeros.
+Shape iteration_of(const Instruction& instruction) {
+  Shape iteration;
+  for (const LoopRange& range : instruction.loops) iteration.push_back(range.first);
+  while (!iteration.empty() && iteration.back() == 0) iteration.pop_back();
+  return iteration;
+}
+
+/// Says which of a buffer and its twin the code uses at the moment. A buffer that is stored switches after
+/// each store. Any other switches with each iteration that loads it, before that iteration's first use.
 struct Alternation {
   bool is_stored = false;
-  bool is_switch_due = false;
+  bool was_just_stored = false;
+  std::deque<Shape> loading_iterations;  ///< These are yet to come, without the first of all.
+  std::optional<Shape> last_loading_iteration;
   bool uses_twin = false;
-  std::optional<std::vector<LoopRange>> last_loaded_in;
   std::optional<Symbol> twin;
+
+  void add_load(Shape iteration) {
+    if (last_loading_iteration && last_loading_iteration != iteration)
+      loading_iterations.push_back(iteration);
+    last_loading_iteration = std::move(iteration);
+  }
+  bool is_switch_due(const Instruction& user) {
+    if (is_stored) return std::exchange(was_just_stored, false);
+    if (loading_iterations.empty() || loading_iterations.front() != iteration_of(user)) return false;
+    loading_iterations.pop_front();
+    return true;
+  }
 };
 
 }  // namespace
@@ -110,25 +133,25 @@ void alternate_buffers(std::vector<Instruction>& code, const std::function<Symbo
   };
   for (const Instruction& instruction : code) {
     Alternation* own = alternation_of(instruction);
-    if (own != nullptr && !is_load(std::get<Transfer>(instruction.operation))) own->is_stored = true;
+    if (own == nullptr) continue;
+    if (is_load(std::get<Transfer>(instruction.operation))) {
+      own->add_load(iteration_of(instruction));
+    } else {
+      own->is_stored = true;
+    }
   }
   for (Instruction& instruction : code) {
-    // A buffer that is stored switches after each store, and any other before an iteration's first load.
     Alternation* own = alternation_of(instruction);
-    if (own != nullptr && !own->is_stored) {
-      own->is_switch_due = own->last_loaded_in && own->last_loaded_in != instruction.loops;
-      own->last_loaded_in = instruction.loops;
-    }
     for (Address* address : addresses_in(instruction.operation)) {
       const auto found = by_scratch.find(address->base.index);
       if (address->base.kind != Symbol::Kind::scratch || found == by_scratch.end()) continue;
       Alternation& used = found->second;
-      if (std::exchange(used.is_switch_due, false)) used.uses_twin = !used.uses_twin;
+      if (used.is_switch_due(instruction)) used.uses_twin = !used.uses_twin;
       if (!used.uses_twin) continue;
       if (!used.twin) used.twin = make_twin(address->base);
       address->base = *used.twin;
     }
-    if (own != nullptr && !is_load(std::get<Transfer>(instruction.operation))) own->is_switch_due = true;
+    if (own != nullptr && !is_load(std::get<Transfer>(instruction.operation))) own->was_just_stored = true;
   }
 }
 

@@ -21,7 +21,8 @@ Symbol buffer_of(const Transfer& transfer);
 bool suits_dma(const Operation& operation);
 
 /// Renames every other use of each scratch buffer that is loaded or stored in several iterations. The code
-/// must be unrolled, and must not rely on what such a buffer held before a load, or holds after a store.
+/// must be unrolled, and must not rely on what such a buffer held before an iteration that loads it, or holds
+/// after a store.
 void alternate_buffers(std::vector<Instruction>& code, const std::function<Symbol(Symbol)>& make_twin);
 
 /// Tags the loads and stores of unrolled code, starts each load as early as its buffer allows, and waits for

@@ -28,7 +28,7 @@ def small_network(tilesim, rng):
     for layer in range(rng.integers(2, 7)):
         kind, taps = rng.choice(["plain", "plain", "residual", "depthwise", "pool"]), int(rng.choice([1, 3]))
         if kind == "pool":
-            ops.append(op("max_pool", f"y{layer}", last, kernel=3, stride=2, padding=1))
+            ops.append(op("max_pool", f"y{layer}", last, kernel_shape=3, stride=2, padding=1))
         else:
             groups = int(channels) if kind == "depthwise" else 1
             outputs = rng.choice([16, 48, 96, 256]) if kind == "plain" else channels

@@ -195,3 +195,14 @@ def test_what_has_no_room_for_a_copy_of_its_input_goes_in_steps(tilesim, kind):
     np.testing.assert_array_equal(tight.output(), want)
     assert tight.total["peak_tile_bytes"] < roomy.total["peak_tile_bytes"]
     assert tight.total["breakdown"]["sync"] > roomy.total["breakdown"]["sync"]
+
+
+def test_a_buffer_that_an_exchange_and_a_load_both_fill_keeps_both_parts(tilesim):
+    rng = np.random.default_rng(0)
+    a, b = (rng.normal(size=shape).astype(np.float32) for shape in ((10, 8, 5, 23), (10, 23, 8, 7)))
+    ops = [op("transpose", "t", "a", perm=[0, 3, 1, 2]), op("concat", "y", "t", "b", "t", axis=-1, memory="dram")]
+    path = tilesim.workload({"a": a, "b": given(b, "float32", memory="dram")}, ops)
+    t = a.transpose(0, 3, 1, 2)
+    np.testing.assert_array_equal(
+        tilesim.run(path, "hbm", *settings(tiles__count=1)).output(), np.concatenate([t, b, t], -1)
+    )
