@@ -23,8 +23,7 @@ struct Edge {
   Step step;
   size_t to = 0;  ///< The edge leads to this frontier of the next time.
   int64_t arena_bytes = 0;
-  int64_t constant_bytes =
-      0;  ///< These are of the resident constants that the operator is the first to read.
+  int64_t constant_bytes = 0;  ///< The operator is the first to read these resident constants.
 
   int64_t cycles() const { return step.plan != nullptr ? step.plan->cycles : 0; }
   int64_t code_bytes() const { return step.plan != nullptr ? step.plan->plan.code_bytes : 0; }

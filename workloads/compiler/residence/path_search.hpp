@@ -13,8 +13,8 @@ class PathSearch {
   struct Limits {
     int64_t arena_bytes = 0;
     int64_t lasting_bytes = 0;
-    double cycles_per_byte =
-        0;  ///< If there are too many paths, those that are dear at this price are dropped.
+    /// If there are too many paths, those that are dear at this price are dropped.
+    double cycles_per_byte = 0;
   };
 
   struct Summary {

@@ -16,7 +16,8 @@ namespace {
 // The search is limited by the cache's measure of effort. The smaller a graph, the more one plan matters to
 // it, and the more searches this allows.
 constexpr int64_t effort_with_ample_sram = 100'000;
-constexpr int64_t effort_near_the_limit = 500'000;
+constexpr int64_t least_effort_near_the_limit = 500'000;
+constexpr int64_t most_effort_near_the_limit = 3'000'000;
 constexpr int fewest_searches = 6;
 constexpr int most_searches = 80;
 
@@ -32,11 +33,15 @@ class ResidenceSearch {
   std::variant<TileProgram, Refusal> run() {
     const std::optional<Path> free = search_beam({usable_bytes_});
     if (!free) return refusal();
+    free_cycles_ = real(free->cycles);
+    effort_of_one_ = effort();
     const int64_t spare_bytes = finalists_.add(*free);
     if (spare_bytes >= 0 && !is_cramped(*free)) {
-      broaden({usable_bytes_}, effort(), effort_with_ample_sram);
+      broaden({usable_bytes_}, effort_with_ample_sram - effort());
     } else {
-      share_out_sram(*free, spare_bytes);
+      TermsSearch search(usable_bytes_, *free, -spare_bytes, streaming_price());
+      share_out_sram(search, !is_cramped(*free));
+      look_further(search);
     }
     if (!finalists_.fastest()) shrink_until_it_fits();
     if (!finalists_.fastest()) return refusal();
@@ -45,6 +50,19 @@ class ResidenceSearch {
 
  private:
   int64_t effort() const { return graph_->cache().effort() - first_effort_ + own_effort_; }
+
+  /// The further the best path is behind the free one, the more there is to gain.
+  int64_t effort_worth() const {
+    const double loss = finalists_.path_cycles() / (free_cycles_ + 1) - 1;
+    return std::llround(std::clamp(20 * loss * least_effort_near_the_limit, real(least_effort_near_the_limit),
+                                   real(most_effort_near_the_limit)));
+  }
+
+  /// Returns the cycles that it takes to stream one byte to each tile.
+  double streaming_price() const {
+    constexpr int64_t many_bytes = 1 << 24;
+    return real(graph_->arch().tiles.count * graph_->read_cycles_of(many_bytes)) / many_bytes;
+  }
 
   /// Returns whether the size of SRAM has shaped the path, so that other terms may give a better one.
   bool is_cramped(const Path& path) const {
@@ -70,48 +88,80 @@ class ResidenceSearch {
                    terms.cycles_per_byte}));
   }
 
-  /// Repeats a beam search with ever more plans for each operator, so that it looks further ahead.
-  void broaden(Terms terms, int64_t effort_of_one, int64_t most_effort) {
-    constexpr size_t broadest = 8;
-    for (terms.breadth = 2; terms.breadth <= broadest; terms.breadth *= 2) {
-      const int64_t before = effort();
-      if (before + 3 * effort_of_one > most_effort) return;
-      if (const std::optional<Path> path = search_beam(terms)) finalists_.add(*path);
-      combine(terms);
-      effort_of_one = effort() - before;
-    }
+  void combine_leaders(const TermsSearch& search, size_t count) {
+    std::vector<Terms> leaders = search.leading_terms(1.05 * finalists_.path_cycles());
+    leaders.resize(std::min(leaders.size(), count));
+    for (const Terms& terms : leaders) combine(terms);
   }
 
-  void share_out_sram(const Path& free, int64_t spare_bytes) {
-    const int64_t effort_of_one = effort();
-    const double streaming_price =
-        real(graph_->arch().tiles.count * graph_->read_cycles_of(1 << 24)) / (1 << 24);
-    TermsSearch search(usable_bytes_, free, -spare_bytes, streaming_price);
-    const auto combine_leaders = [&] {
-      std::vector<TermsSearch::Probe> leaders = search.leaders(1.05 * finalists_.path_cycles());
-      leaders.resize(std::min<size_t>(leaders.size(), 4));
-      for (const TermsSearch::Probe& leader : leaders) combine(search.terms_of(leader));
-    };
-    // A part of the effort is kept for looking further ahead, if it is enough for that.
-    const int64_t most_effort = effort_near_the_limit;
-    const int64_t kept_effort = 8 * effort_of_one < most_effort ? most_effort / 2 : 0;
+  /// `only_lasting_bytes_overflow` says that SRAM has not shaped the free path, which is then the best there
+  /// is.
+  void share_out_sram(TermsSearch& search, bool only_lasting_bytes_overflow) {
+    int64_t effort_when_combined = effort();
     for (int searches = 1; searches <= most_searches; ++searches) {
       const std::optional<TermsSearch::Probe> probe = search.next(finalists_.path_cycles());
       if (!probe) break;
       const std::optional<Path> path = search_beam(search.terms_of(*probe));
       search.record(*probe, path ? &*path : nullptr, finalists_.room_bytes());
       if (path && path->bytes() <= finalists_.room_bytes() &&
-          real(path->cycles) < 1.1 * finalists_.path_cycles())
+          real(path->cycles) < 1.1 * finalists_.path_cycles()) {
         finalists_.add(*path);
-      // Where code and constants were all that overflowed, no program is much faster than the free one.
-      if (spare_bytes < 0 && !is_cramped(free) && finalists_.path_cycles() <= 1.01 * real(free.cycles)) break;
-      if (searches < fewest_searches || effort() < most_effort - kept_effort) continue;
-      combine_leaders();
-      if (finalists_.fastest() || effort() > 4 * most_effort) break;
+      }
+      if (only_lasting_bytes_overflow && finalists_.path_cycles() <= 1.01 * free_cycles_) break;
+      if (effort() > effort_when_combined + least_effort_near_the_limit / 2) {
+        combine_leaders(search, 1);
+        effort_when_combined = effort();
+      }
+      // Once a program fits, most of the effort is kept for looking further.
+      const int64_t share =
+          std::max(effort_worth() / (finalists_.fastest() ? 3 : 1), least_effort_near_the_limit / 2);
+      if (searches >= fewest_searches && effort() > share) break;
     }
-    combine_leaders();
-    const std::vector<TermsSearch::Probe> leaders = search.leaders(std::numeric_limits<double>::infinity());
-    if (!leaders.empty()) broaden(search.terms_of(leaders.front()), effort_of_one, most_effort);
+    combine_leaders(search, 4);
+  }
+
+  /// Broadens the search under the best terms and, if the graph is small, under a few less likely ones.
+  void look_further(const TermsSearch& search) {
+    const std::vector<Terms> leaders = search.leading_terms(std::numeric_limits<double>::infinity());
+    if (leaders.empty()) return;
+    broaden(leaders.front(), effort_worth() - std::min(effort(), least_effort_near_the_limit));
+    const int64_t most_effort = std::min(effort_worth(), 100 * effort_of_one_ + least_effort_near_the_limit);
+    const auto effort_for_one_more = [&] { return std::min(most_effort - effort(), 12 * effort_of_one_); };
+    for (const double price : {leaders.front().cycles_per_byte, 2 * streaming_price()}) {
+      if (effort() + 20 * effort_of_one_ > most_effort) return;
+      const Terms terms = largest_arena_at(price);
+      broaden(terms, effort_for_one_more());
+    }
+    for (size_t rank = 1; rank < std::min<size_t>(leaders.size(), 4); ++rank)
+      broaden(leaders[rank], effort_for_one_more());
+  }
+
+  /// Repeats a beam search with ever more plans for each operator, so that it looks further ahead.
+  void broaden(Terms terms, int64_t allowed_effort) {
+    constexpr size_t broadest = 8;
+    int64_t last_effort = effort_of_one_;
+    for (terms.breadth = 2; terms.breadth <= broadest && 3 * last_effort <= allowed_effort;
+         terms.breadth *= 2) {
+      const int64_t before = effort();
+      if (const std::optional<Path> path = search_beam(terms)) finalists_.add(*path);
+      combine(terms);
+      last_effort = effort() - before;
+      allowed_effort -= last_effort;
+    }
+  }
+
+  /// A plan that just fits can be far faster than the next smaller one, and the rungs may miss it. So this
+  /// comes down from the whole of SRAM, each time by what has overflowed.
+  Terms largest_arena_at(double price) {
+    constexpr int most_rounds = 5;
+    Terms terms{usable_bytes_, price};
+    for (int round = 0; round < most_rounds; ++round) {
+      const std::optional<Path> path = search_beam(terms);
+      const int64_t spare_bytes = path ? finalists_.add(*path) : 0;
+      if (spare_bytes >= 0 || path->arena_bytes + spare_bytes <= 0) break;
+      terms.arena_bytes = path->arena_bytes + spare_bytes;
+    }
+    return terms;
   }
 
   /// These last attempts are the same for every size of SRAM, so a workload that they fit goes on fitting.
@@ -156,6 +206,9 @@ class ResidenceSearch {
   int64_t usable_bytes_;
   int64_t first_effort_;
   int64_t own_effort_ = 0;
+  // These are of the free path, which has all of SRAM for its arena and pays nothing for what lasts.
+  double free_cycles_ = 0;
+  int64_t effort_of_one_ = 0;
   Lattice lattice_;
   Finalists finalists_;
   std::optional<Misfit> misfit_;

@@ -25,12 +25,12 @@ class TermsSearch {
 
   Terms terms_of(const Probe& probe) const;
   /// Returns nothing once no rung is left that could beat these cycles.
-  std::optional<Probe> next(double cycles_to_beat) const;
+  std::optional<Probe> next(double cycles_to_beat);
   /// `path` is null if an operator did not fit the arena. Paths have `room_bytes` for all that they count.
   void record(const Probe& probe, const Path* path, int64_t room_bytes);
 
-  /// Returns the rungs that may come near these cycles, best first, each with its own level.
-  std::vector<Probe> leaders(double cycles) const;
+  /// Returns the terms of the rungs that may come near these cycles, best first.
+  std::vector<Terms> leading_terms(double cycles) const;
 
  private:
   static constexpr double hopeless_bound = std::numeric_limits<double>::infinity();
@@ -42,20 +42,25 @@ class TermsSearch {
     int searches = 0;
     int64_t used_bytes = 0;  ///< This is zero if an operator did not fit.
     double bound = 0;
+    int best_level = 0;  ///< This level gave the bound.
 
     int open_levels() const { return enough_level - too_low_level - 1; }
-    int best_level() const {
-      return enough_level <= highest_level ? enough_level : std::min(too_low_level + 1, highest_level);
-    }
-    int next_level() const;
   };
 
+  std::vector<Probe> leaders() const;
+  std::optional<Probe> with_smaller_arena();
+  double price_at(int level) const;
+  int next_level(const Track& track) const;
+  int rung_worth(int level) const;
   int rung_below(int64_t arena_bytes) const;
   bool is_new(int rung) const;
   std::optional<Probe> beside(const Probe& leader, double cycles_to_beat, bool goes_far) const;
   std::optional<Probe> towards_fitting() const;
 
   int64_t usable_bytes_;
+  double free_byte_cycles_;  ///< This is the product of the free path's arena and cycles.
+  double streaming_price_;
+  int streaming_level_;
   int highest_rung_;
   Probe first_;
   std::map<int, Track> tracks_;

@@ -16,9 +16,9 @@ struct Step {
 /// A draft has a plan for each operator and a layout for each value, but no addresses.
 struct Draft {
   std::vector<Step> steps;
-  std::vector<const Layout*>
-      layouts;                  ///< The index is a ValueId. A value that the tiles do not use has none.
-  std::vector<ValueId> owners;  ///< Each value lies in this value's buffer, which is usually its own.
+  // The index of the next two is a ValueId.
+  std::vector<const Layout*> layouts;  ///< A value that the tiles do not use has none.
+  std::vector<ValueId> owners;         ///< Each value lies in this value's buffer, which is usually its own.
 };
 
 /// Collects the layouts that the steps have chosen, and plans the casts of constants in those.

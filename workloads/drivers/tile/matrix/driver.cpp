@@ -202,8 +202,7 @@ class MatrixPlanner {
       if (!transposable_input(request)) {
         request.op.refuse(
             "the plan has transpose_first, which needs a direct convolution's input or a matmul's b, and not "
-            "a "
-            "constant");
+            "a constant");
       }
       return transposing_(request);
     }
