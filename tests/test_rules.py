@@ -199,7 +199,7 @@ def test_what_does_not_fit_is_refused_with_a_size_that_would_do(tilesim):
         message = tilesim.call(
             "run", path, "--arch", "mini", "--timing-only", *settings(tiles__sram_kib=needed // 1024 + 1), status=(0, 4)
         ).stderr
-    if message:
+    if "does not fit" in message:
         needed = int(re.search(r"the smallest plan found needs (\d+) bytes", message)[1])
     tilesim.refusal(path, "mini", *settings(tiles__sram_kib=needed * 97 // 100 // 1024), status=4)
     tilesim.run(path, "mini", "--timing-only", *settings(tiles__sram_kib=needed * 103 // 100 // 1024))

@@ -226,7 +226,8 @@ def test_weights_that_do_not_fit_are_streamed_at_their_cost(tilesim, cast, sram_
     assert "w2" not in streamed
     assert run.total["peak_tile_bytes"] <= sram_kib * 1024
     sizes = {tensor["name"]: np.prod(tensor["shape"]) * (2 if cast else 4) for tensor in run.report["inputs"]}
-    assert run.total["dram_read_bytes"] == sum(sizes[name] for name in streamed)
+    # A cast whose result does not fit either writes it to DRAM, and its reader fetches it from there.
+    assert run.total["dram_read_bytes"] == sum(sizes[name] for name in streamed) + run.total["dram_written_bytes"]
     assert (
         run.total["breakdown"]["memory"]
         > resident.total["breakdown"]["memory"]

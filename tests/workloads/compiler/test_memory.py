@@ -20,10 +20,10 @@ def streamed_product(tilesim, m, k, n, **attributes):
     return tilesim.workload(tensors, [op("matmul", "y", "a", "b", **attributes)])
 
 
-def like_layers(tilesim, depth, width=256, rows=64):
-    tensors, ops = {"y0": seeded("float16", rows, width)}, []
+def like_layers(tilesim, depth):
+    tensors, ops = {"y0": seeded("float16", 64, 256)}, []
     for layer in range(depth):
-        tensors[f"w{layer}"] = seeded("float16", width, width)
+        tensors[f"w{layer}"] = seeded("float16", 256, 256)
         ops.append(op("matmul", f"y{layer + 1}", f"y{layer}", f"w{layer}"))
     return tilesim.workload(tensors, ops)
 
@@ -63,7 +63,7 @@ def test_time_that_dram_bounds_is_memory_and_near_the_roofline(tilesim):
 
 
 def test_dma_engines_hide_transfers_behind_compute(tilesim):
-    path = streamed_product(tilesim, 192, 8192, 8192)
+    path = streamed_product(tilesim, 384, 8192, 8192)
     hidden, held = (timed(tilesim, path, "hbm", *settings(tiles__dma_engines=count)).total for count in (4, 0))
     assert held["busy"]["compute"] + held["busy"]["dram"] <= held["cycles"]
     assert hidden["busy"]["compute"] + hidden["busy"]["dram"] > 1.6 * hidden["cycles"]
@@ -71,11 +71,19 @@ def test_dma_engines_hide_transfers_behind_compute(tilesim):
 
 
 def test_an_operator_prefetches_the_weights_of_the_next(tilesim):
-    one, eight = (
-        timed(tilesim, like_layers(tilesim, depth, 1024, 512), "hbm", "--weights-in", "dram") for depth in (1, 8)
+    tensors = {
+        "x": seeded("float16", 2048, 2048),
+        "v": seeded("float16", 1, 1024),
+        "w": seeded("float16", 1024, 1024, memory="dram"),
+    }
+    ops = [op("matmul", "long", "x", "x"), op("matmul", "y", "v", "w")]
+    alone, second = (
+        timed(tilesim, tilesim.workload(tensors, some, outputs=[each["name"] for each in some]), "hbm").last_op
+        for some in (ops[1:], ops)
     )
-    assert one.last_op["breakdown"]["memory"] > 0 == eight.last_op["breakdown"]["memory"]
-    assert eight.total["dram_read_bytes"] == 8 * 2 * 1024**2
+    assert alone["breakdown"]["memory"] > 0.8 * alone["busy"]["dram"]
+    assert second["breakdown"]["memory"] == 0
+    assert second["dram_read_bytes"] == alone["dram_read_bytes"] == 2 * 1024**2
 
 
 def test_the_weights_are_where_the_flag_says_unless_a_tensor_says_otherwise(tilesim):
@@ -90,7 +98,9 @@ def test_the_weights_are_where_the_flag_says_unless_a_tensor_says_otherwise(tile
     assert "does not fit" in tilesim.refusal(
         path, "mini", "--weights-in", "sram", *settings(tiles__sram_kib=16), status=4
     )
-    assert "--weights-in: unknown memory 'hbm'" in tilesim.refusal(path, "mini", "--weights-in", "hbm")
+    assert "--weights-in: unknown weights-in 'hbm'. Valid: sram, dram" in tilesim.refusal(
+        path, "mini", "--weights-in", "hbm"
+    )
 
 
 def test_an_override_sends_a_layers_result_to_dram(tilesim):

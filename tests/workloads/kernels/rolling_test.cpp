@@ -6,7 +6,7 @@
 namespace tilesim::test {
 namespace {
 
-Instruction fill_run(int64_t elements, int64_t address, const Shape& iteration) {
+Instruction fill_run(int64_t elements, const Address& address, const Shape& iteration) {
   return {Fill{1, {elements}, {address, {1}}}, {0}, 0, only_in(iteration)};
 }
 
@@ -18,17 +18,20 @@ std::vector<Operation> operations_of(const std::vector<Instruction>& runs) {
 }
 
 TEST(Rolling, CodeDoesNotGrowWithTheIterations) {
-  for (const int64_t steps : {8, 200}) {
+  const auto instructions_for = [](int64_t steps) {
     std::vector<Instruction> runs;
     for (int64_t outer = 0; outer < steps; ++outer) {
-      for (int64_t inner = 0; inner < 6; ++inner) {
-        runs.push_back(fill_run(1, 100 * outer + 4 * inner, {outer, inner}));
-        runs.push_back(fill_run(2, inner % 2 * 64, {outer, inner}));
+      for (int64_t inner = 0; inner < steps; ++inner) {
+        runs.push_back(fill_run(1, 1000 * outer + 4 * inner, {outer, inner}));
+        runs.push_back(
+            fill_run(2, {0, {Symbol::Kind::scratch, static_cast<uint32_t>(inner % 2)}}, {outer, inner}));
       }
     }
-    // The second fill alternates between two buffers, and needs an instruction for each.
-    EXPECT_EQ(rolled(runs).size(), 3);
-  }
+    return rolled(runs).size();
+  };
+  // The second fill alternates between two buffers, and needs an instruction for each.
+  EXPECT_EQ(instructions_for(8), 3);
+  EXPECT_EQ(instructions_for(100), 3);
 }
 
 TEST(Rolling, UnrollsToTheSameRunsInTheSameOrder) {
