@@ -31,7 +31,8 @@ def test_the_example_files_run(tilesim):
 
 
 def test_the_examples_of_blocks_and_overrides_run(tilesim):
-    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/workload-files.md").read_text(), re.S)[1]
+    _, layer, blocks, *_ = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/workload-files.md").read_text(), re.S)
+    assert tilesim.run(tilesim.text_file(layer), "hbm", "--timing-only").last_op["bound"] == "memory"
     assert tilesim.run(tilesim.text_file(blocks), "mini").output().shape == (1, 10)
     run = tilesim.run(tilesim.text_file(example("docs/networks.md", "yaml")), "c600", "--timing-only")
     assert (run.report["ops"][0]["format"], run.last_op["scales"]["log2_scale"]) == ("float16", -15)

@@ -171,6 +171,20 @@ def exchanges() -> Iterator[Case]:
         yield Case(f"sum of {terms}", ns * 1e-9 * GC2_HZ, partial(total_cycles, workload, "gc2", []))
 
 
+def streaming_memory() -> Iterator[Case]:
+    ops = [
+        {"name": "keys", "op": "transpose", "inputs": ["k"], "perm": [0, 2, 1]},
+        {"name": "scores", "op": "matmul", "inputs": ["q", "keys"]},
+        {"name": "weights", "op": "softmax", "axis": -1},
+        {"name": "y", "op": "matmul", "inputs": ["weights", "v"]},
+    ]
+    for tokens, batch, microseconds in DATA["attention"]["dram"]:
+        cache = {"shape": [32 * batch, tokens, 128], "dtype": "float16", "role": "input", "memory": "dram"}
+        tensors = {"q": {"shape": [32 * batch, 1, 128], "dtype": "float16"}, "k": cache, "v": cache}
+        predict = partial(total_cycles, {"tensors": tensors, "ops": ops}, "bow", [])
+        yield Case(f"{tokens} tokens, batch {batch}", microseconds * 1e-6 * BOW_HZ, predict, is_in_fit=True)
+
+
 GROUPS = (
     Group("One tile", list(one_tile()), (0.02, 0.08)),
     Group("Whole-chip products", list(products()), (0.12, 0.35)),
@@ -178,4 +192,5 @@ GROUPS = (
     Group("Matrix phases", list(matrix_phases())),
     Group("Custom kernels", list(custom_kernels())),
     Group("Exchange", [replace(case, is_in_fit=True) for case in exchanges()], sets_keys_directly=True),
+    Group("Streaming Memory", list(streaming_memory()), sets_keys_directly=True),
 )

@@ -92,7 +92,7 @@ def plot(all_results: Results) -> None:
     figure, axes = plt.subplots(figsize=(9, 4.5), layout="constrained")
     axes.axhspan(1 - BAD_FIT, 1 + BAD_FIT, color="0.93")
     axes.axhline(1, color="0.4", linewidth=0.8)
-    for (group, results), marker in zip(all_results, ".os^vx", strict=True):
+    for (group, results), marker in zip(all_results, ".os^vxD", strict=True):
         axes.scatter(
             [result.case.measured_cycles for result in results],
             [1 + result.error for result in results],

@@ -73,7 +73,7 @@ def test_dma_engines_hide_transfers_behind_compute(tilesim):
 def test_an_operator_prefetches_the_weights_of_the_next(tilesim):
     tensors = {
         "x": seeded("float16", 2048, 2048),
-        "v": seeded("float16", 1, 1024),
+        "v": seeded("float16", 1, 1024, memory="sram"),
         "w": seeded("float16", 1024, 1024, memory="dram"),
     }
     ops = [op("matmul", "long", "x", "x"), op("matmul", "y", "v", "w")]
