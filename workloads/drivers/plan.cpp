@@ -33,13 +33,16 @@ std::vector<Layout> placed_operands(const PlanRequest& request) {
 
 Plan tile_plan(const Architecture& arch, Kernel kernel, std::vector<Layout> operands, Layout result) {
   const SectionCost cost = section_cost(arch, kernel.code);
-  return {std::make_shared<const Kernel>(std::move(kernel)),
-          cost.estimated_cycles,
-          std::nullopt,
-          cost.most_code_bytes(),
-          0,
-          std::move(operands),
-          std::move(result)};
+  Plan plan{.estimated_cycles = cost.estimated_cycles,
+            .code_bytes = cost.most_code_bytes(),
+            .operands = std::move(operands),
+            .result = std::move(result)};
+  if (kernel.leading_loads > 0) {
+    const std::vector rest(kernel.code.begin() + kernel.leading_loads, kernel.code.end());
+    plan.prefetchable_cycles = cost.estimated_cycles - section_cost(arch, rest).estimated_cycles;
+  }
+  plan.kernel = std::make_shared<const Kernel>(std::move(kernel));
+  return plan;
 }
 
 int64_t budget_taken(const PlanRequest& request, const Plan& plan) {
@@ -70,7 +73,7 @@ int64_t cycles_with_casts(const PlanRequest& request, const Plan& plan) {
 }
 
 double priced_cycles(const PlanRequest& request, const Plan& plan) {
-  return real(cycles_with_casts(request, plan)) +
+  return real(cycles_with_casts(request, plan)) - request.prices.credit_for(real(plan.prefetchable_cycles)) +
          request.prices.of(real(plan.code_bytes), real(plan.constant_bytes));
 }
 

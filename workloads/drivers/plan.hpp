@@ -33,10 +33,12 @@ enum class Destination {
 struct Prices {
   double code_byte = 0;
   double constant_byte = 0;
+  bool assumes_prefetches = false;  ///< The cycles that a prefetch could hide cost nothing.
 
   double of(double code_bytes, double constant_bytes) const {
     return code_byte * code_bytes + constant_byte * constant_bytes;
   }
+  double credit_for(double prefetchable_cycles) const { return assumes_prefetches ? prefetchable_cycles : 0; }
   auto operator<=>(const Prices&) const = default;
 };
 
@@ -88,6 +90,7 @@ struct Plan {
   std::optional<BlockChoice> blocks;  ///< The array's first job uses these block sizes.
 
   // The rest concerns only the tiles.
+  int64_t prefetchable_cycles = 0;  ///< The plan is this much faster if its leading loads are done already.
   int64_t code_bytes = 0;
   int64_t constant_bytes = 0;  ///< The constants whose layout the driver chose take this much of a tile.
   std::vector<Layout> operands;

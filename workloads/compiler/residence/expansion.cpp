@@ -168,7 +168,8 @@ class Expander {
   /// Asks for a plan with double buffers and, if they leave little room, for one without.
   void ask(const Variant& variant, const Variant& asked, TileQuery query, const Streamed& streamed) {
     const int64_t budget_bytes = terms_.arena_bytes - frontier_.arena_bytes;
-    const Prices prices{terms_.cycles_per_byte / real(node_.like_nodes), terms_.cycles_per_byte};
+    const Prices prices{terms_.cycles_per_byte / real(node_.like_nodes), terms_.cycles_per_byte,
+                        terms_.assumes_prefetches};
     const TileAnswer& answer =
         graph_.cache().plan_on_tiles(graph_.graph(), asked.op, query, budget_bytes, prices);
     const TilePlan* plan = answer.plan;

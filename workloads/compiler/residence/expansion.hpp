@@ -11,13 +11,14 @@ struct Terms {
   int64_t arena_bytes = 0;
   double cycles_per_byte = 0;  ///< This is the price of code and of resident constants.
   size_t breadth = 1;          ///< This many plans are asked of a driver each time.
+  bool assumes_prefetches = false;
   /// An input or a result may spill if it ever shares a tile with this many bytes of them, or else does not
   /// fit.
   int64_t crowded_bytes = 0;
 
   bool lets_spill(const TileGraph::Use& use) const { return !use.memory && use.crowd_bytes >= crowded_bytes; }
   double price_of(const Edge& edge, const TileGraph::Node& node) const {
-    return real(edge.cycles()) +
+    return real(edge.cycles(assumes_prefetches)) +
            cycles_per_byte * (real(edge.code_bytes()) / real(node.like_nodes) + real(edge.constant_bytes));
   }
 };

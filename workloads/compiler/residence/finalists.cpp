@@ -16,7 +16,9 @@ int64_t Finalists::add(const Path& path) {
     return spare_bytes;
   }
   path_cycles_ = std::min(path_cycles_, real(path.cycles));
-  if (!fastest_ || program.estimated_cycles() < fastest_->estimated_cycles()) fastest_ = std::move(program);
+  if (fastest_ && fastest_->estimated_cycles() <= program.estimated_cycles()) return spare_bytes;
+  fastest_ = std::move(program);
+  fastest_arena_bytes_ = path.arena_bytes;
   return spare_bytes;
 }
 
@@ -44,7 +46,6 @@ void Finalists::add_best_of(const PathSearch& paths) {
   if (graph_->arch().tiles.dma_engines > 0) add_leaner_ones(paths);
 }
 
-/// A path's cycles do not show what prefetching gains, and a smaller path leaves it more room.
 void Finalists::add_leaner_ones(const PathSearch& paths) {
   const std::vector<PathSearch::Summary> all = paths.summaries();
   int64_t most_bytes = room_bytes_;

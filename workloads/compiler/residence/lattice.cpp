@@ -30,7 +30,7 @@ Path path_along(const std::vector<Edge>& edges) {
   std::set<const TilePlan*> plans;
   for (const Edge& edge : edges) {
     path.steps.push_back(edge.step);
-    path.cycles = add_cycles(path.cycles, edge.cycles());
+    path.cycles = add_cycles(path.cycles, edge.cycles(false));
     path.arena_bytes = std::max(path.arena_bytes, edge.arena_bytes);
     path.lasting_bytes += edge.constant_bytes + (plans.insert(edge.step.plan).second ? edge.code_bytes() : 0);
   }

@@ -25,7 +25,10 @@ struct Edge {
   int64_t arena_bytes = 0;
   int64_t constant_bytes = 0;  ///< The operator is the first to read these resident constants.
 
-  int64_t cycles() const { return step.plan != nullptr ? step.plan->cycles : 0; }
+  int64_t cycles(bool is_prefetched) const {
+    if (step.plan == nullptr) return 0;
+    return step.plan->cycles - (is_prefetched ? step.plan->plan.prefetchable_cycles : 0);
+  }
   int64_t code_bytes() const { return step.plan != nullptr ? step.plan->plan.code_bytes : 0; }
 };
 

@@ -54,8 +54,8 @@ void PathSearch::find_rests() {
         const Rest& after = rests_[time + 1][edge.to];
         const double bytes = real(edge.constant_bytes) +
                              real(edge.code_bytes()) / real(std::ssize(times_by_plan_.at(edge.step.plan)));
-        rest.price =
-            std::min(rest.price, after.price + real(edge.cycles()) + limits_.cycles_per_byte * bytes);
+        rest.price = std::min(rest.price, after.price + real(edge.cycles(limits_.assumes_prefetches)) +
+                                              limits_.cycles_per_byte * bytes);
         rest.lasting_bytes = std::min(rest.lasting_bytes, after.lasting_bytes + bytes);
       }
     }
@@ -72,7 +72,7 @@ std::vector<PathSearch::Contender> PathSearch::extended(int64_t time,
       if (edge.arena_bytes > limits_.arena_bytes || std::isinf(rest.price)) continue;
       const bool is_paid = std::any_of(from.paid.begin(), from.paid.end(),
                                        [&](const auto& each) { return each.plan == edge.step.plan; });
-      const Summary sums{from.label.cycles + edge.cycles(),
+      const Summary sums{from.label.cycles + edge.cycles(limits_.assumes_prefetches),
                          std::max(from.label.arena_bytes, edge.arena_bytes),
                          from.label.lasting_bytes + edge.constant_bytes + (is_paid ? 0 : edge.code_bytes())};
       // No operator comes after the last frontiers, so they count as one.
@@ -130,6 +130,19 @@ std::vector<PathSearch::Contender> PathSearch::thinned(std::vector<Contender> co
 
 std::vector<PathSearch::Summary> PathSearch::summaries() const {
   return {labels_.back().begin(), labels_.back().end()};
+}
+
+double PathSearch::worth_of_a_byte(int64_t bytes) const {
+  const std::vector<Label>& front = labels_.back();
+  if (front.empty()) return 0;
+  const auto last_within = [&](int64_t most) {
+    return *std::prev(std::partition_point(front.begin() + 1, front.end(),
+                                           [&](const Label& each) { return each.bytes() <= most; }));
+  };
+  const int64_t window = bytes / 32 + 1;
+  const Label smaller = last_within(bytes - window);
+  return real(smaller.cycles - last_within(bytes + window).cycles) /
+         real(std::max(bytes + window - smaller.bytes(), window));
 }
 
 Path PathSearch::path(size_t index) const {

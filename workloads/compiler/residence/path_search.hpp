@@ -15,6 +15,7 @@ class PathSearch {
     int64_t lasting_bytes = 0;
     /// If there are too many paths, those that are dear at this price are dropped.
     double cycles_per_byte = 0;
+    bool assumes_prefetches = false;
   };
 
   struct Summary {
@@ -29,6 +30,8 @@ class PathSearch {
 
   /// Each path is larger and faster than the one before.
   std::vector<Summary> summaries() const;
+  /// Returns the cycles that each further byte saves, among the paths of about this size.
+  double worth_of_a_byte(int64_t bytes) const;
   /// The index is that of a summary.
   Path path(size_t index) const;
 

@@ -1,13 +1,10 @@
 #include "workloads/compiler/residence/residence.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "isa/loops.hpp"
-#include "workloads/compiler/residence/beam_search.hpp"
-#include "workloads/compiler/residence/finalists.hpp"
+#include "workloads/compiler/residence/explorer.hpp"
 #include "workloads/compiler/residence/terms_search.hpp"
 
 namespace tilesim {
@@ -17,51 +14,47 @@ namespace {
 // it, and the more searches this allows.
 constexpr int64_t effort_with_ample_sram = 100'000;
 constexpr int64_t least_effort_near_the_limit = 500'000;
-constexpr int64_t most_effort_near_the_limit = 3'000'000;
 constexpr int fewest_searches = 6;
 constexpr int most_searches = 80;
 
+/// Decides which terms are worth a search. It starts from the free path, which has all of SRAM for its arena,
+/// and pays nothing for code and constants.
 class ResidenceSearch {
  public:
-  explicit ResidenceSearch(std::shared_ptr<const TileGraph> graph)
-      : graph_(std::move(graph)),
-        usable_bytes_(graph_->arch().tiles.sram_bytes() - graph_->arch().tiles.runtime_bytes),
-        first_effort_(graph_->cache().effort()),
-        lattice_(graph_->end_time()),
-        finalists_(graph_) {}
+  ResidenceSearch(Explorer& explorer, const Path& free)
+      : explorer_(explorer),
+        finalists_(explorer.finalists()),
+        free_(free),
+        usable_bytes_(explorer.usable_bytes()),
+        effort_of_one_(explorer.effort_of_first_search()) {}
 
-  std::variant<TileProgram, Refusal> run() {
-    const std::optional<Path> free = search_beam({usable_bytes_});
-    if (!free) return refusal();
-    free_cycles_ = real(free->cycles);
-    effort_of_one_ = effort();
-    const int64_t spare_bytes = finalists_.add(*free);
-    if (spare_bytes >= 0 && !is_cramped(*free)) {
-      broaden({usable_bytes_}, effort_with_ample_sram - effort());
-    } else {
-      TermsSearch search(usable_bytes_, *free, -spare_bytes, streaming_price());
-      share_out_sram(search, !is_cramped(*free));
-      look_further(search);
+  void run() {
+    const int64_t spare_bytes = finalists_.add(free_);
+    if (explorer_.has_dma()) try_prefetching();
+    if (spare_bytes >= 0 && !is_cramped(free_)) {
+      return explorer_.broaden({usable_bytes_}, effort_with_ample_sram - effort_of_one_);
     }
-    if (!finalists_.fastest()) shrink_until_it_fits();
-    if (!finalists_.fastest()) return refusal();
-    return std::move(*finalists_.fastest());
+    TermsSearch search(usable_bytes_, free_, -spare_bytes, streaming_price());
+    share_out_sram(search);
+    const std::vector<Terms> leaders = search.leading_terms(std::numeric_limits<double>::infinity());
+    if (!leaders.empty() && finalists_.fastest()) follow_the_best(leaders.front().cycles_per_byte);
+    if (!leaders.empty()) try_unlikely_terms(leaders);
+    shrink_until_it_fits();
   }
 
  private:
-  int64_t effort() const { return graph_->cache().effort() - first_effort_ + own_effort_; }
-
   /// The further the best path is behind the free one, the more there is to gain.
   int64_t effort_worth() const {
-    const double loss = finalists_.path_cycles() / (free_cycles_ + 1) - 1;
-    return std::llround(std::clamp(20 * loss * least_effort_near_the_limit, real(least_effort_near_the_limit),
-                                   real(most_effort_near_the_limit)));
+    const double loss = finalists_.path_cycles() / (real(free_.cycles) + 1) - 1;
+    const int64_t least = std::max(least_effort_near_the_limit, 7 * effort_of_one_);
+    return std::llround(real(least) * std::clamp(20 * loss, 1.0, 6.0));
   }
 
   /// Returns the cycles that it takes to stream one byte to each tile.
   double streaming_price() const {
     constexpr int64_t many_bytes = 1 << 24;
-    return real(graph_->arch().tiles.count * graph_->read_cycles_of(many_bytes)) / many_bytes;
+    return real(explorer_.graph().arch().tiles.count * explorer_.graph().read_cycles_of(many_bytes)) /
+           many_bytes;
   }
 
   /// Returns whether the size of SRAM has shaped the path, so that other terms may give a better one.
@@ -73,81 +66,96 @@ class ResidenceSearch {
            });
   }
 
-  std::optional<Path> search_beam(const Terms& terms) {
-    own_effort_ += 10 * graph_->end_time() * static_cast<int64_t>(terms.breadth);
-    std::variant<Path, Misfit> outcome = beam_search(*graph_, terms, lattice_);
-    if (auto* path = std::get_if<Path>(&outcome)) return std::move(*path);
-    misfit_ = std::get<Misfit>(outcome);
+  /// Returns terms near these that no search has had yet, and whose search the effort that is left allows.
+  std::optional<Terms> new_terms_near(const Terms& terms) const {
+    constexpr std::array<std::pair<double, size_t>, 9> factors_and_breadths{
+        {{1, 1}, {1, 2}, {0.82, 1}, {1.22, 1}, {1.1, 1}, {0.91, 1}, {1.15, 2}, {0.87, 2}, {1, 4}}};
+    for (const auto& [factor, breadth] : factors_and_breadths) {
+      const Terms near{std::llround(factor * real(terms.arena_bytes)), terms.cycles_per_byte, breadth};
+      const bool is_affordable =
+          explorer_.effort() + static_cast<int64_t>(breadth * breadth) * effort_of_one_ <= effort_worth();
+      if (near.arena_bytes < usable_bytes_ && is_affordable && explorer_.is_new(near)) return near;
+    }
     return std::nullopt;
   }
 
-  void combine(const Terms& terms) {
-    const int64_t lasting_bytes = finalists_.room_bytes() + usable_bytes_ / 16 - terms.arena_bytes / 2;
-    finalists_.add_best_of(PathSearch(
-        lattice_, {terms.arena_bytes, terms.cycles_per_byte > 0 ? lasting_bytes : usable_bytes_ * 2,
-                   terms.cycles_per_byte}));
+  /// Searches around the best program so far, with its arena and at the price that a byte is worth to it.
+  void follow_the_best(double price) {
+    const double negligible_price = 0.002 * real(free_.cycles) / real(usable_bytes_);
+    for (int searches = 0; searches < most_searches / 4; ++searches) {
+      // A byte will be worth less once there are more plans to choose from.
+      const double worth = 0.75 * explorer_.combine({finalists_.fastest_arena_bytes(), price});
+      price = std::max({worth, price / 4, negligible_price});
+      const std::optional<Terms> terms = new_terms_near({finalists_.fastest_arena_bytes(), price});
+      if (!terms) return;
+      const std::optional<Path> path = explorer_.search_beam(*terms);
+      if (!path) continue;
+      explorer_.combine(*terms);
+      // A path with room to spare has paid too much for it.
+      const Terms cheaper{terms->arena_bytes, price / 4};
+      if (path->bytes() < finalists_.room_bytes() && cheaper.cycles_per_byte > negligible_price &&
+          explorer_.is_new(cheaper) && explorer_.search_beam(cheaper))
+        explorer_.combine(cheaper);
+    }
+  }
+
+  /// A prefetch puts weights right where they are used. That can beat an exchange of resident ones, at any
+  /// size of SRAM.
+  void try_prefetching() {
+    for (const double share : {0.125, 2.0}) {
+      const Terms terms{.arena_bytes = free_.arena_bytes,
+                        .cycles_per_byte = share * streaming_price(),
+                        .assumes_prefetches = true};
+      if (!explorer_.search_beam(terms)) return;
+      explorer_.combine(terms);
+      explorer_.broaden(terms, least_effort_near_the_limit / 4);
+    }
   }
 
   void combine_leaders(const TermsSearch& search, size_t count) {
     std::vector<Terms> leaders = search.leading_terms(1.05 * finalists_.path_cycles());
     leaders.resize(std::min(leaders.size(), count));
-    for (const Terms& terms : leaders) combine(terms);
+    for (const Terms& terms : leaders) explorer_.combine(terms);
   }
 
-  /// `only_lasting_bytes_overflow` says that SRAM has not shaped the free path, which is then the best there
-  /// is.
-  void share_out_sram(TermsSearch& search, bool only_lasting_bytes_overflow) {
-    int64_t effort_when_combined = effort();
+  void share_out_sram(TermsSearch& search) {
+    int64_t effort_when_combined = explorer_.effort();
     for (int searches = 1; searches <= most_searches; ++searches) {
       const std::optional<TermsSearch::Probe> probe = search.next(finalists_.path_cycles());
       if (!probe) break;
-      const std::optional<Path> path = search_beam(search.terms_of(*probe));
+      const std::optional<Path> path = explorer_.search_beam(search.terms_of(*probe));
       search.record(*probe, path ? &*path : nullptr, finalists_.room_bytes());
       if (path && path->bytes() <= finalists_.room_bytes() &&
           real(path->cycles) < 1.1 * finalists_.path_cycles()) {
         finalists_.add(*path);
       }
-      if (only_lasting_bytes_overflow && finalists_.path_cycles() <= 1.01 * free_cycles_) break;
-      if (effort() > effort_when_combined + least_effort_near_the_limit / 2) {
+      // Where code and constants were all that overflowed, no program is much faster than the free one.
+      if (!is_cramped(free_) && finalists_.path_cycles() <= 1.01 * real(free_.cycles)) break;
+      if (explorer_.effort() > effort_when_combined + least_effort_near_the_limit / 2) {
         combine_leaders(search, 1);
-        effort_when_combined = effort();
+        effort_when_combined = explorer_.effort();
       }
-      // Once a program fits, most of the effort is kept for looking further.
-      const int64_t share =
-          std::max(effort_worth() / (finalists_.fastest() ? 3 : 1), least_effort_near_the_limit / 2);
-      if (searches >= fewest_searches && effort() > share) break;
+      // Once a program fits, the effort is better spent around it.
+      if (finalists_.fastest() ? explorer_.effort() > least_effort_near_the_limit / 2
+                               : searches >= fewest_searches && explorer_.effort() > effort_worth())
+        break;
     }
     combine_leaders(search, 4);
   }
 
-  /// Broadens the search under the best terms and, if the graph is small, under a few less likely ones.
-  void look_further(const TermsSearch& search) {
-    const std::vector<Terms> leaders = search.leading_terms(std::numeric_limits<double>::infinity());
-    if (leaders.empty()) return;
-    broaden(leaders.front(), effort_worth() - std::min(effort(), least_effort_near_the_limit));
+  /// Only a small graph has effort left for this.
+  void try_unlikely_terms(const std::vector<Terms>& leaders) {
     const int64_t most_effort = std::min(effort_worth(), 100 * effort_of_one_ + least_effort_near_the_limit);
-    const auto effort_for_one_more = [&] { return std::min(most_effort - effort(), 12 * effort_of_one_); };
+    const auto effort_for_one_more = [&] {
+      return std::min(most_effort - explorer_.effort(), 12 * effort_of_one_);
+    };
     for (const double price : {leaders.front().cycles_per_byte, 2 * streaming_price()}) {
-      if (effort() + 20 * effort_of_one_ > most_effort) return;
+      if (explorer_.effort() + 20 * effort_of_one_ > most_effort) return;
       const Terms terms = largest_arena_at(price);
-      broaden(terms, effort_for_one_more());
+      explorer_.broaden(terms, effort_for_one_more());
     }
-    for (size_t rank = 1; rank < std::min<size_t>(leaders.size(), 4); ++rank)
-      broaden(leaders[rank], effort_for_one_more());
-  }
-
-  /// Repeats a beam search with ever more plans for each operator, so that it looks further ahead.
-  void broaden(Terms terms, int64_t allowed_effort) {
-    constexpr size_t broadest = 8;
-    int64_t last_effort = effort_of_one_;
-    for (terms.breadth = 2; terms.breadth <= broadest && 3 * last_effort <= allowed_effort;
-         terms.breadth *= 2) {
-      const int64_t before = effort();
-      if (const std::optional<Path> path = search_beam(terms)) finalists_.add(*path);
-      combine(terms);
-      last_effort = effort() - before;
-      allowed_effort -= last_effort;
-    }
+    for (size_t rank = 0; rank < std::min<size_t>(leaders.size(), 3); ++rank)
+      explorer_.broaden(leaders[rank], effort_for_one_more());
   }
 
   /// A plan that just fits can be far faster than the next smaller one, and the rungs may miss it. So this
@@ -156,7 +164,7 @@ class ResidenceSearch {
     constexpr int most_rounds = 5;
     Terms terms{usable_bytes_, price};
     for (int round = 0; round < most_rounds; ++round) {
-      const std::optional<Path> path = search_beam(terms);
+      const std::optional<Path> path = explorer_.search_beam(terms);
       const int64_t spare_bytes = path ? finalists_.add(*path) : 0;
       if (spare_bytes >= 0 || path->arena_bytes + spare_bytes <= 0) break;
       terms.arena_bytes = path->arena_bytes + spare_bytes;
@@ -171,54 +179,27 @@ class ResidenceSearch {
          --half_bits) {
       const int64_t arena_bytes = std::llround(std::exp2(half_bits / 2.0)) / 8 * 8;
       if (arena_bytes >= usable_bytes_) continue;
-      const std::optional<Path> path = search_beam({arena_bytes, prohibitive_price});
+      const std::optional<Path> path = explorer_.search_beam({arena_bytes, prohibitive_price});
       if (!path) return;
       finalists_.add(*path);
     }
   }
 
-  Refusal refusal() const {
-    const TileConfig& tiles = graph_->arch().tiles;
-    const OperatorId id = misfit_ ? misfit_->op : graph_->nodes().front().id;
-    const Operator& op = graph_->graph().operators[id];
-    const std::optional<TileProgram>& smallest = finalists_.smallest();
-    if (!smallest) {
-      const OutOfMemory& lack = misfit_.value().need;
-      return {id, fmt::format("{}: {} '{}' does not fit: {} {} bytes on a tile beside its code, and a tile "
-                              "has {}. The largest part is "
-                              "the {}, with {} bytes, and the runtime takes {}",
-                              to_string(op.location), op.type(), op.name,
-                              lack.is_lower_bound ? "it needs at least" : "the smallest plan found needs",
-                              lack.needed_bytes + tiles.runtime_bytes, tiles.sram_bytes(), lack.largest.name,
-                              lack.largest.bytes, tiles.runtime_bytes)};
-    }
-    return {
-        id,
-        fmt::format(
-            "{}: {} '{}' does not fit: the smallest plan found needs {} bytes on a tile, and a tile has {}. "
-            "Buffers take {}, resident constants {}, all operators' code {}, and the runtime {}",
-            to_string(op.location), op.type(), op.name, tiles.sram_bytes() - smallest->spare_bytes(),
-            tiles.sram_bytes(), smallest->arena_bytes(), smallest->constants().bytes, smallest->code_bytes(),
-            tiles.runtime_bytes)};
-  }
-
-  std::shared_ptr<const TileGraph> graph_;
+  Explorer& explorer_;
+  Finalists& finalists_;
+  const Path& free_;
   int64_t usable_bytes_;
-  int64_t first_effort_;
-  int64_t own_effort_ = 0;
-  // These are of the free path, which has all of SRAM for its arena and pays nothing for what lasts.
-  double free_cycles_ = 0;
-  int64_t effort_of_one_ = 0;
-  Lattice lattice_;
-  Finalists finalists_;
-  std::optional<Misfit> misfit_;
+  int64_t effort_of_one_;
 };
 
 }  // namespace
 
 std::variant<TileProgram, Refusal> plan_tiles(const Graph& graph, const std::vector<bool>& on_tiles,
                                               PlanCache& cache) {
-  return ResidenceSearch(std::make_shared<const TileGraph>(graph, on_tiles, cache)).run();
+  Explorer explorer(std::make_shared<const TileGraph>(graph, on_tiles, cache));
+  if (const std::optional<Path> free = explorer.search_beam({explorer.usable_bytes()}))
+    ResidenceSearch(explorer, *free).run();
+  return std::move(explorer).outcome();
 }
 
 }  // namespace tilesim

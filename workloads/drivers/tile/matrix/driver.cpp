@@ -170,7 +170,8 @@ class ProductPlanner {
     const PlanFigures figures{.cycles = real(cycles_with_casts(request, plan)),
                               .budget_bytes = budget_taken(request, plan),
                               .code_bytes = real(plan.code_bytes),
-                              .constant_bytes = real(plan.constant_bytes)};
+                              .constant_bytes = real(plan.constant_bytes),
+                              .prefetchable_cycles = real(plan.prefetchable_cycles)};
     return lowered_.emplace_back(Lowered{candidate, figures, std::move(plan)});
   }
 

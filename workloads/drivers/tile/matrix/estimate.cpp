@@ -212,6 +212,12 @@ Estimate estimate(const MatrixProblem& problem, const PlanChoice& choice, bool s
                     instructions * real(arch.tiles.instruction_bytes) +
                         work.messages * real(arch.exchange.descriptor_bytes),
                     real(free_constant_bytes(problem, geometry))};
+  if (weights.dma_cycles() > 0) {
+    const double first_load_cycles =
+        weights.dma_cycles() / real(geometry.weights.fetches) + real(arch.dram_latency_cycles());
+    result.figures.prefetchable_cycles =
+        std::min(first_load_cycles, result.figures.cycles - work.tile_cycles(arch.tiles));
+  }
   return result;
 }
 

@@ -11,8 +11,11 @@ struct PlanFigures {
   int64_t result_bytes = 0;  ///< No number of steps shrinks this part.
   double code_bytes = 0;
   double constant_bytes = 0;
+  double prefetchable_cycles = 0;
 
-  double priced(const Prices& prices) const { return cycles + prices.of(code_bytes, constant_bytes); }
+  double priced(const Prices& prices) const {
+    return cycles - prices.credit_for(prefetchable_cycles) + prices.of(code_bytes, constant_bytes);
+  }
 };
 
 /// Estimates a plan from its busiest tile, in closed form. That is fast enough to try every tiling, and
