@@ -85,7 +85,38 @@ class Arena {
   std::vector<Node> nodes_;
 };
 
+/// Places the buffers in this order. While that leaves gaps, it tries again with the highest buffers first.
+std::vector<int64_t> with_fewer_gaps(const std::vector<Allocation>& buffers, std::vector<size_t> order) {
+  constexpr int most_rounds = 12;
+  const std::vector<int64_t> live_bytes = live_bytes_by_time(buffers);
+  const int64_t least_bytes = *std::max_element(live_bytes.begin(), live_bytes.end());
+  std::vector<int64_t> addresses = assign_in_order(buffers, order);
+  std::vector<int64_t> best = addresses;
+  for (int round = 0; round < most_rounds && top_of(buffers, best) > least_bytes + least_bytes / 128;
+       ++round) {
+    const int64_t too_high = std::midpoint(least_bytes, top_of(buffers, best));
+    std::stable_partition(order.begin(), order.end(),
+                          [&](size_t index) { return addresses[index] + buffers[index].bytes > too_high; });
+    addresses = assign_in_order(buffers, order);
+    if (top_of(buffers, addresses) < top_of(buffers, best)) best = addresses;
+  }
+  return best;
+}
+
 }  // namespace
+
+std::vector<int64_t> live_bytes_by_time(const std::vector<Allocation>& buffers) {
+  // Each entry holds the change from the previous one, until the prefix sum below.
+  std::vector<int64_t> bytes(1);
+  for (const Allocation& buffer : buffers) {
+    bytes.resize(std::max<size_t>(bytes.size(), buffer.last_use + 2));
+    int64_t& at_start = bytes[std::max<int64_t>(buffer.first_use, 0)];
+    at_start = checked_add(at_start, buffer.bytes);
+    bytes[buffer.last_use + 1] -= buffer.bytes;
+  }
+  std::partial_sum(bytes.begin(), bytes.end(), bytes.begin(), checked_add);
+  return bytes;
+}
 
 int64_t top_of(const std::vector<Allocation>& buffers, const std::vector<int64_t>& addresses) {
   int64_t top = 0;
@@ -122,7 +153,7 @@ std::vector<int64_t> assign_addresses(const std::vector<Allocation>& buffers) {
     };
     std::vector<size_t> order = first_axes(buffers.size());
     std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) { return rank(a) > rank(b); });
-    return assign_in_order(buffers, order);
+    return with_fewer_gaps(buffers, std::move(order));
   };
   const std::vector<int64_t> first = placed(false);
   const std::vector<int64_t> second = placed(true);

@@ -26,4 +26,7 @@ std::vector<int64_t> assign_addresses(const std::vector<Allocation>& buffers);
 /// Returns one past the highest address.
 int64_t top_of(const std::vector<Allocation>& buffers, const std::vector<int64_t>& addresses);
 
+/// Returns the bytes that are live at each time from 0 on, up to one past the last use.
+std::vector<int64_t> live_bytes_by_time(const std::vector<Allocation>& buffers);
+
 }  // namespace tilesim

@@ -12,6 +12,12 @@ TEST(Allocator, ReusesWhatIsDead) {
   EXPECT_THAT(assign_addresses(chain), testing::ElementsAre(8, 108, 8, 0));
 }
 
+TEST(Allocator, ClosesTheGapThatLargestFirstWouldLeave) {
+  // Both large buffers would go to address 0, and the two others, which meet, above them: 4 + 3 + 3 bytes.
+  const std::vector<Allocation> chain{{4, 0, 1}, {3, 1, 2}, {3, 2, 3}, {4, 3, 4}};
+  EXPECT_EQ(top_of(chain, assign_addresses(chain)), 7);
+}
+
 TEST(Allocator, GivesTheAddressesOfANaiveFirstFit) {
   Random random(9);
   for (int trial = 0; trial < 200; ++trial) {

@@ -124,11 +124,12 @@ class ResidenceSearch {
       const std::optional<TermsSearch::Probe> probe = search.next(finalists_.path_cycles());
       if (!probe) break;
       const std::optional<Path> path = explorer_.search_beam(search.terms_of(*probe));
-      search.record(*probe, path ? &*path : nullptr, finalists_.room_bytes());
-      if (path && path->bytes() <= finalists_.room_bytes() &&
-          real(path->cycles) < 1.1 * finalists_.path_cycles()) {
+      // Until a program fits, the room is a guess from the free path, which any path that might fit corrects.
+      const int64_t room_bytes = std::max(finalists_.room_bytes(), finalists_.fastest() ? 0 : usable_bytes_);
+      if (path && path->bytes() <= room_bytes && real(path->cycles) < 1.1 * finalists_.path_cycles()) {
         finalists_.add(*path);
       }
+      search.record(*probe, path ? &*path : nullptr, finalists_.room_bytes());
       // Where code and constants were all that overflowed, no program is much faster than the free one.
       if (!is_cramped(free_) && finalists_.path_cycles() <= 1.01 * real(free_.cycles)) break;
       if (explorer_.effort() > effort_when_combined + least_effort_near_the_limit / 2) {

@@ -167,10 +167,14 @@ std::optional<TermsSearch::Probe> TermsSearch::with_smaller_arena() {
   const auto& [rung, track] = *tracks_.begin();
   if (tracks_.size() > 1 || track.enough_level <= highest_level) return std::nullopt;
   const int level = next_level(track);
-  if (level > streaming_level_ || rung_worth(level) >= rung || !is_new(rung_worth(level)))
-    return std::nullopt;
+  // Well past the streaming level the weights have left, so an arena that takes most of SRAM has to give way.
+  const bool is_too_large =
+      track.too_low_level >= streaming_level_ + 3 && 2 * track.used_bytes > usable_bytes_;
+  if (!is_too_large && level > streaming_level_) return std::nullopt;
+  const Probe next = is_too_large ? Probe{rung - 4, track.too_low_level} : Probe{rung_worth(level), level};
+  if (next.rung >= rung || !is_new(next.rung)) return std::nullopt;
   tracks_.clear();
-  return first_ = {rung_worth(level), level};
+  return first_ = next;
 }
 
 std::optional<TermsSearch::Probe> TermsSearch::next(double cycles_to_beat) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <deque>
-#include <numeric>
 
 #include "workloads/kernels/allocator.hpp"
 
@@ -73,7 +72,7 @@ class ArenaBuffers {
   /// Starts each leading load as early as the room allows. It stays behind the transfers that are needed
   /// sooner.
   void prefetch(int64_t room_bytes) {
-    std::vector<int64_t> live_bytes = live_bytes_by_time();
+    std::vector<int64_t> live_bytes = live_bytes_by_time(buffers_);
     int64_t earliest = 0;
     for (int64_t time = 0; time < graph_.end_time(); ++time) {
       const Step& step = draft_.steps[time];
@@ -118,17 +117,6 @@ class ArenaBuffers {
     return std::count_if(kernel.code.begin(), kernel.code.end(), [](const Instruction& instruction) {
       return as_dma(instruction.operation) != nullptr;
     });
-  }
-
-  std::vector<int64_t> live_bytes_by_time() const {
-    // Each entry holds the change from the previous one, until the prefix sum below.
-    std::vector<int64_t> bytes(draft_.steps.size() + 2);
-    for (const Allocation& buffer : buffers_) {
-      bytes[std::max<int64_t>(buffer.first_use, 0)] += buffer.bytes;
-      bytes[buffer.last_use + 1] -= buffer.bytes;
-    }
-    std::partial_sum(bytes.begin(), bytes.end(), bytes.begin());
-    return bytes;
   }
 
   const TileGraph& graph_;

@@ -1,7 +1,6 @@
 #include "workloads/compiler/tiles/tile_graph.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "models/cost/dram_cost.hpp"
 #include "workloads/drivers/legality.hpp"
@@ -90,17 +89,15 @@ void TileGraph::settle_use(ValueId id, const std::vector<bool>& on_tiles, bool i
 }
 
 void TileGraph::measure_crowds() {
-  // Each entry holds the change from the previous one, until the prefix sum below.
-  std::vector<int64_t> live_bytes(nodes_.size() + 2);
   const auto may_take_room = [&](ValueId id) {
     return !graph_.is_constant(id) && uses_[id].last_time >= 0 && uses_[id].memory != Memory::dram;
   };
+  std::vector<Allocation> shards;
   for (ValueId id = 0; id < uses_.size(); ++id) {
-    if (!may_take_room(id)) continue;
-    live_bytes[std::max<int64_t>(uses_[id].first_time, 0)] += even_shard_bytes(id);
-    live_bytes[uses_[id].last_time + 1] -= even_shard_bytes(id);
+    if (may_take_room(id))
+      shards.push_back({even_shard_bytes(id), uses_[id].first_time, uses_[id].last_time});
   }
-  std::partial_sum(live_bytes.begin(), live_bytes.end(), live_bytes.begin());
+  const std::vector<int64_t> live_bytes = live_bytes_by_time(shards);
   for (ValueId id = 0; id < uses_.size(); ++id) {
     Use& use = uses_[id];
     if (!may_take_room(id)) continue;
