@@ -46,6 +46,7 @@ def measure(tilesim: Path, folder: Path) -> list[Row]:
         *rows_of("ResNet-50, timing only", plain, "ONNX Runtime, ", (peer_s, 500), (8, 1)),
         *rows_of("ResNet-50 with values", process_cost(one), "ONNX Runtime, ", (peer_s, 2000), (25, 1)),
         Row("Speed-up by two threads", f"{two_s:.2f} s", f"one, {one_s:.2f} s", one_s / two_s, at_least=1.3),
+        *rows_of("Near the limit of SRAM", process_cost([*timing, "--set", "tiles.sram_kib=64"]), "", plain, (3, 3)),
         *rows_of("Ten times the batch", process_cost([*timing, "--batch", "10"]), "", plain, (3, 3)),
         *rows_of("Ten times the tiles", process_cost([*timing, "--set", "tiles.count=14720"]), "", plain, (12, 12)),
     ]

@@ -134,7 +134,7 @@ def test_the_study_has_todays_figures(tilesim):
     rows = re.findall(
         r"^\| (\d+) \| (\d+) \| (\d+) \| `(\w+)` \| (.*) \|$", (ROOT / "docs/sweeps.md").read_text(), re.M
     )
-    assert len(rows) == 8
+    assert len(rows) == 12
     for count, kib, width, name, figures in rows[2::5]:
         keys = settings(tiles__count=count, tiles__sram_kib=kib, exchange__bytes_per_cycle=width)
         total = tilesim.run("resnet50", "c600", "--timing-only", "--batch", 4, "--format", name, *keys).total

@@ -30,7 +30,9 @@ CASES = {
     "streamed": (NETWORK, "mini", *settings(tiles__count=4, tiles__sram_kib=64)),
     "hybrid_with_few_tiles": (NETWORK, "hybrid", *settings(tiles__count=4, tiles__sram_kib=40)),
     "resnet18_fp8_on_c600": ("resnet18", "c600", *FP8, "--timing-only"),
-    "too_large": (NETWORK, "mini", *settings(tiles__count=1, tiles__sram_kib=24)),
+    "spilled": (NETWORK, "mini", *settings(tiles__count=1, tiles__sram_kib=24)),
+    "prefetched": (NETWORK, "hbm", *settings(tiles__count=8), "--weights-in", "dram"),
+    "too_large": (NETWORK, "mini", *settings(tiles__count=1, tiles__sram_kib=5)),
     "unsupported_partials": (NETWORK, "c600", *FP8, "--partials", "bfloat16"),
 }
 

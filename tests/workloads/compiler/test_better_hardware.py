@@ -94,3 +94,14 @@ def test_on_random_networks(tilesim, seed):
 @pytest.mark.parametrize("seed", seeds(24)[::4])
 def test_on_the_presets(tilesim, seed):
     assert_never_slower(tilesim, *preset_case(tilesim, seed))
+
+
+@pytest.mark.parametrize(
+    ("model", "dtype", "sram_kib", "key", "values"),
+    [
+        ("mobilenet", "float16", 70, "tiles.count", [2944, 4096]),
+        ("resnet50", "float8_143", 144, "exchange.sync_cycles", [400, 200]),
+    ],
+)
+def test_where_a_greedy_planner_is_many_times_slower(tilesim, model, dtype, sram_kib, key, values):
+    assert_never_slower(tilesim, model, "c600", ["--format", dtype, *settings(tiles__sram_kib=sram_kib)], key, values)

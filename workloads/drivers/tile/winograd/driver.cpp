@@ -223,8 +223,8 @@ Outcome best_of(const PlanRequest& request, const std::vector<PatchSteps>& chunk
     }
   }
   if (fastest) return std::move(*fastest);
-  return smallest.value_or(
-      OutOfMemory{.needed_bytes = least_bytes(request, chunks.back()), .is_lower_bound = true});
+  const int64_t bytes = least_bytes(request, chunks.back());
+  return smallest.value_or(OutOfMemory{bytes, {"smallest step", bytes}, true});
 }
 
 Outcome plan_winograd(const PlanRequest& request, std::map<PatchSteps, ChunkMemo>& memos) {
