@@ -50,8 +50,9 @@ LoopRange read_loop(Scanner& in, size_t addresses) {
   range.count = (last - range.first) / range.step + 1;
   if (in.is_at_end()) return range;
   range.advances = in.list(-largest_offset / range.count, largest_offset / range.count, addresses);
-  if (range.advances.size() != addresses)
+  if (range.advances.size() != addresses) {
     in.fail(fmt::format("{} advances, one for each address", addresses));
+  }
   return range;
 }
 
@@ -288,8 +289,9 @@ void check_unrolled_size(const Section& section) {
   for (const Instruction& instruction : section.instructions) {
     size_t run_bytes = sizeof(Instruction) + instruction.tiles.size() * sizeof(TileId);
     if (const auto* transfer = std::get_if<Transfer>(&instruction.operation)) {
-      for (const TransferAxis& axis : transfer->descriptor.axes)
+      for (const TransferAxis& axis : transfer->descriptor.axes) {
         run_bytes += axis.pieces.size() * sizeof(Piece);
+      }
     }
     double runs = 1;
     for (const LoopRange& range : instruction.loops) runs *= real(range.count);

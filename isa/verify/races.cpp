@@ -24,8 +24,9 @@ void RaceDetector::check(const Section& section) {
     } else if (is_local(instruction.operation) && !claims_.empty()) {
       const Accesses accesses = accesses_of(instruction.operation);
       check_use(section, index, accesses.written.bytes(), instruction.tiles, true);
-      for (const Access& read : accesses.read)
+      for (const Access& read : accesses.read) {
         check_use(section, index, read.bytes(), instruction.tiles, false);
+      }
     }
   }
   check_end(section);

@@ -11,8 +11,9 @@ namespace {
 std::vector<Instruction> without_arguments(const std::vector<Instruction>& code) {
   std::vector<Instruction> routine;
   for (const Instruction& instruction : code) {
-    if (as_dma(instruction.operation) != nullptr || std::holds_alternative<Wait>(instruction.operation))
+    if (as_dma(instruction.operation) != nullptr || std::holds_alternative<Wait>(instruction.operation)) {
       continue;
+    }
     routine.push_back(instruction);
     routine.back().line = 0;
     Operation& operation = routine.back().operation;

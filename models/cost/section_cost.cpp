@@ -25,8 +25,9 @@ std::vector<size_t> exchange_after(const std::vector<Instruction>& code, const s
 Address tag_in(const Instruction& instruction, Address tag, const Shape& iteration) {
   for (size_t loop = 0; loop < iteration.size(); ++loop) {
     const LoopRange& range = instruction.loops[loop];
-    if (!range.advances.empty())
+    if (!range.advances.empty()) {
       tag.offset += (iteration[loop] - range.first) / range.step * range.advances[0];
+    }
   }
   return tag;
 }
@@ -69,8 +70,9 @@ SectionCost SectionCoster::add(const std::vector<Instruction>& code) {
         return completion.first == tag;
       });
     } else {
-      for (const TileId tile : instruction.tiles)
+      for (const TileId tile : instruction.tiles) {
         busy_cycles_[tile] = add_cycles(busy_cycles_[tile], cycles[index]);
+      }
     }
   }
   hold_tiles_until(0);

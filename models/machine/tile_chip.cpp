@@ -80,8 +80,9 @@ void TileChip::unload() {
 /// The code of every operator stays in SRAM, above the data. The host drives the other sections.
 void TileChip::load(const Section& section, int64_t data_bytes) {
   data_bytes_ = std::max(data_bytes_, data_bytes);
-  if (section.is_operator())
+  if (section.is_operator()) {
     code_.add(section.instructions, section_cost(arch_, section.instructions).code_bytes);
+  }
   if (peak_tile_bytes() <= arch_.tiles.sram_bytes()) return;
   throw DoesNotFit(fmt::format(
       "the program does not fit: with {} a tile needs {} bytes and has {} (data {}, code {}, runtime {})",

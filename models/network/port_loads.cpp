@@ -32,8 +32,9 @@ RunAxes run_axes_of(const TransferDescriptor& descriptor) {
 std::vector<Piece> without_multicast_copies(std::vector<Piece> pieces) {
   const auto sent = [](const Piece& piece) { return std::tie(piece.source, piece.count); };
   const auto by_source = [&](const Piece& a, const Piece& b) { return sent(a) < sent(b); };
-  if (!std::is_sorted(pieces.begin(), pieces.end(), by_source))
+  if (!std::is_sorted(pieces.begin(), pieces.end(), by_source)) {
     std::sort(pieces.begin(), pieces.end(), by_source);
+  }
   const auto same = [&](const Piece& a, const Piece& b) { return sent(a) == sent(b); };
   pieces.erase(std::unique(pieces.begin(), pieces.end(), same), pieces.end());
   return pieces;

@@ -43,8 +43,9 @@ void submit(Engine* engine, std::initializer_list<QueueEntry> entries) {
 }  // namespace
 
 void check_supported(const Section& section, const TileConfig& tiles) {
-  for (size_t index = 0; index < section.instructions.size(); ++index)
+  for (size_t index = 0; index < section.instructions.size(); ++index) {
     check_instruction(section, index, tiles);
+  }
 }
 
 void Schedule::start(const Section& section, const TileConfig& tiles, const Engines& engines) {

@@ -130,8 +130,9 @@ void Session::load(Machine& machine, const std::function<void(ValueId, std::opti
 
 Tensor Session::reload(ValueId id) {
   Tensor tensor = initial_values(graph_, id, seed_);
-  if (!tensor.bytes.empty())
+  if (!tensor.bytes.empty()) {
     copy_loops(*dram_tensors_[id], Side::destination).copy(tensor.bytes.data(), dram_of(id));
+  }
   return tensor;
 }
 
@@ -153,8 +154,9 @@ std::optional<Tensor> Session::read_result(const Section& section, const Operato
 
 Tensor Session::read_output(ValueId id) {
   Tensor tensor = zero_tensor(graph_.type_of(id));
-  if (!tensor.bytes.empty())
+  if (!tensor.bytes.empty()) {
     copy_loops(*dram_tensors_[id], Side::source).copy(dram_of(id), tensor.bytes.data());
+  }
   return tensor;
 }
 

@@ -1,25 +1,28 @@
 #include "sim/sweep/lesser_points.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 namespace tilesim {
 namespace {
 
-/// Returns the key's value if more of it is better hardware, and its negative if less is. A key's name ends
-/// in its unit.
+// A key's name ends in its unit, or in what it counts.
+constexpr std::array ends_of_resources{
+    "_per_cycle",         "_per_s",       "_mhz",          "_kib",  ".gib",  ".count",
+    ".workers",           ".dma_engines", ".matrix_units", ".rows", ".cols", ".efficiency",
+    ".weight_load_bytes", ".bus_bytes"};
+constexpr std::array ends_of_overheads{
+    "_cycles", "_slots", "_ns", ".runtime_bytes", ".instruction_bytes", ".descriptor_bytes"};
+
+/// Returns the key's value if more of it is better hardware, and its negative if less is.
 std::optional<double> amount_of(const Yaml& value) {
   const std::optional<double> number = parse_real(value.scalar);
-  const auto ends_with_any = [&](std::initializer_list<std::string_view> ends) {
-    return number && std::any_of(ends.begin(), ends.end(),
-                                 [&](std::string_view end) { return value.key.ends_with(end); });
-  };
-  if (ends_with_any({"_per_cycle", "_per_s", "_mhz", "_kib", ".gib", ".count", ".workers", ".dma_engines",
-                     ".matrix_units", ".rows", ".cols", ".efficiency", ".weight_load_bytes", ".bus_bytes"}))
-    return number;
-  if (ends_with_any(
-          {"_cycles", "_slots", "_ns", ".runtime_bytes", ".instruction_bytes", ".descriptor_bytes"}))
-    return -number.value();
+  // Energy and area change no time, whatever their units.
+  if (!number || value.key.starts_with("energy.") || value.key.starts_with("area.")) return std::nullopt;
+  const auto is_its_end = [&](std::string_view end) { return value.key.ends_with(end); };
+  if (std::any_of(ends_of_resources.begin(), ends_of_resources.end(), is_its_end)) return number;
+  if (std::any_of(ends_of_overheads.begin(), ends_of_overheads.end(), is_its_end)) return -*number;
   return std::nullopt;
 }
 

@@ -65,8 +65,9 @@ std::string slower_than_text(const PointResult& result) {
   if (lesser == nullptr) return "";
   Names values;
   for (size_t key = 0; const Yaml* value : lesser->point.values) {
-    if (value->scalar != result.point.values[key++]->scalar)
+    if (value->scalar != result.point.values[key++]->scalar) {
       values.push_back(value->key + "=" + value->scalar);
+    }
   }
   const double excess = result.seconds() / lesser->seconds() - 1;
   return joined(values, " ") +
@@ -85,8 +86,9 @@ std::optional<std::string> slower_points_warning(const Sweep& sweep,
       results.begin(), results.end(),
       [&](const PointResult& a, const PointResult& b) { return slowdown(a) < slowdown(b); });
   Names values{worst.point.workload->scalar};
-  for (size_t key = 0; key < sweep.varied_keys.size(); ++key)
+  for (size_t key = 0; key < sweep.varied_keys.size(); ++key) {
     values.push_back(sweep.varied_keys[key] + "=" + value_text(*worst.point.values[key]));
+  }
   return fmt::format(
       "{} of the points did worse than one with less hardware, which the column slower_than names. At worst, "
       "{} is slower than {}",

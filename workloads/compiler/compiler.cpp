@@ -40,8 +40,9 @@ void Compiler::order_constants(const Draft& draft) {
     DramTensor& tensor = dram_tensors_[index++];
     const Layout* layout = draft.layouts[id];
     if (!graph_.is_constant(id) || layout == nullptr || !layout->in_dram ||
-        *layout == row_major_in_dram(tensor.type.shape))
+        *layout == row_major_in_dram(tensor.type.shape)) {
       continue;
+    }
     const std::vector<size_t> order = local_view(*layout, 0, *tensor.type.format).memory_order();
     tensor.order.assign(order.begin(), order.end());
   }
@@ -62,8 +63,9 @@ void Compiler::lay_out_work_area(int64_t start) {
       if (!is_in_dram || owners[id] != id || dram_addresses_[id] >= 0) continue;
       buffers[id] = {round_up(graph_.type_of(id).bytes(), dram_alignment), time, time};
     }
-    if (planned)
+    if (planned) {
       buffers[values + time] = {round_up(planned->plan.kernel->scratch_bytes, dram_alignment), time, time};
+    }
   }
   const std::vector<int64_t> offsets = assign_addresses(buffers);
   const int64_t bytes = top_of(buffers, offsets);
@@ -91,8 +93,9 @@ Decision Compiler::decision(OperatorId index) const {
 Section Compiler::section(size_t index) const {
   const std::optional<TileProgram>& tiles = partition_.tiles;
   if (index == 0) return tiles ? tiles->load_section(dram_addresses_) : Section{Section::Kind::load};
-  if (index + 1 == section_count())
+  if (index + 1 == section_count()) {
     return tiles ? tiles->store_section(dram_addresses_) : Section{Section::Kind::store};
+  }
   return partition_.dram_plans[index - 1] ? host_section(index - 1)
                                           : tiles.value().operator_section(index - 1, dram_addresses_);
 }

@@ -48,8 +48,9 @@ Signature PlanCache::signature_of(const Graph& graph, const Operator& variant) {
   epilogue.log2_scale.reset();
   epilogue.channel_scales.clear();
   if (epilogue.cast) epilogue.cast->log2_scale.reset();
-  for (const ValueId id : variant.operands)
+  for (const ValueId id : variant.operands) {
     key.operands.emplace_back(graph.type_of(id), graph.values[id].quantization);
+  }
   return signatures_.try_emplace(std::move(key), signatures_.size()).first->second;
 }
 
@@ -84,8 +85,9 @@ const TileAnswer& PlanCache::plan_on_tiles(const Graph& graph, const Operator& v
                                            const TileQuery& query, int64_t budget_bytes, const Prices& prices,
                                            size_t rank) {
   Slot& slot = slots_[query];
-  if (const auto known = slot.answers.find({budget_bytes, prices, rank}); known != slot.answers.end())
+  if (const auto known = slot.answers.find({budget_bytes, prices, rank}); known != slot.answers.end()) {
     return known->second;
+  }
   const int64_t weight = variant.is_contraction() ? 6 : 1;
   effort_ += 15 * weight;
   if (!slot.planner) {

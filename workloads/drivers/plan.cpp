@@ -55,8 +55,9 @@ int64_t budget_taken(const PlanRequest& request, const Plan& plan) {
 }
 
 std::optional<OutOfMemory> hopeless(const PlanRequest& request) {
-  if (!request.last_uses.empty() || request.op.is<ReshapeAttributes, TransposeAttributes>())
+  if (!request.last_uses.empty() || request.op.is<ReshapeAttributes, TransposeAttributes>()) {
     return std::nullopt;
+  }
   const int64_t parts =
       request.arch.tiles.count * (request.destination == Destination::sram ? 1 : most_steps);
   const int64_t bytes = ceil_div(request.graph.type_of(request.op.result()).bytes(), parts);

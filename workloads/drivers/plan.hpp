@@ -33,12 +33,12 @@ enum class Destination {
 struct Prices {
   double code_byte = 0;
   double constant_byte = 0;
-  bool assumes_prefetches = false;  ///< The cycles that a prefetch could hide cost nothing.
+  double hidden_share = 0;  ///< This part of the cycles that a prefetch could hide costs nothing.
 
   double of(double code_bytes, double constant_bytes) const {
     return code_byte * code_bytes + constant_byte * constant_bytes;
   }
-  double credit_for(double prefetchable_cycles) const { return assumes_prefetches ? prefetchable_cycles : 0; }
+  double credit_for(double prefetchable_cycles) const { return hidden_share * prefetchable_cycles; }
   auto operator<=>(const Prices&) const = default;
 };
 

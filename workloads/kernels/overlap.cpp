@@ -75,8 +75,9 @@ std::vector<Instruction> with_waits(std::vector<Bundle> bundles) {
     if (bundle.dma_buffer) in_flight.push_back(*bundle.dma_buffer);
     std::move(bundle.instructions.begin(), bundle.instructions.end(), std::back_inserter(code));
   }
-  for (const Symbol& buffer : in_flight)
+  for (const Symbol& buffer : in_flight) {
     code.push_back({.operation = Wait{{0, buffer}}, .loops = code.back().loops});
+  }
   return code;
 }
 
@@ -99,8 +100,9 @@ struct Alternation {
   std::optional<Symbol> twin;
 
   void add_load(Shape iteration) {
-    if (last_loading_iteration && last_loading_iteration != iteration)
+    if (last_loading_iteration && last_loading_iteration != iteration) {
       loading_iterations.push_back(iteration);
+    }
     last_loading_iteration = std::move(iteration);
   }
   bool is_switch_due(const Instruction& user) {
@@ -110,6 +112,29 @@ struct Alternation {
     return true;
   }
 };
+
+/// Returns null unless the instruction is for the DMA, and moves a scratch buffer.
+const Transfer* scratch_transfer(const Instruction& instruction) {
+  if (!suits_dma(instruction.operation)) return nullptr;
+  const auto& transfer = std::get<Transfer>(instruction.operation);
+  return buffer_of(transfer).kind == Symbol::Kind::scratch ? &transfer : nullptr;
+}
+
+/// The key is the index of a scratch buffer.
+std::map<uint32_t, Alternation> alternations_in(const std::vector<Instruction>& code) {
+  std::map<uint32_t, Alternation> by_scratch;
+  for (const Instruction& instruction : code) {
+    const Transfer* transfer = scratch_transfer(instruction);
+    if (transfer == nullptr) continue;
+    Alternation& alternation = by_scratch[buffer_of(*transfer).index];
+    if (is_load(*transfer)) {
+      alternation.add_load(iteration_of(instruction));
+    } else {
+      alternation.is_stored = true;
+    }
+  }
+  return by_scratch;
+}
 
 }  // namespace
 
@@ -125,23 +150,11 @@ bool suits_dma(const Operation& operation) {
 }
 
 void alternate_buffers(std::vector<Instruction>& code, const std::function<Symbol(Symbol)>& make_twin) {
-  std::map<uint32_t, Alternation> by_scratch;
-  const auto alternation_of = [&](const Instruction& instruction) -> Alternation* {
-    if (!suits_dma(instruction.operation)) return nullptr;
-    const Symbol buffer = buffer_of(std::get<Transfer>(instruction.operation));
-    return buffer.kind == Symbol::Kind::scratch ? &by_scratch[buffer.index] : nullptr;
-  };
-  for (const Instruction& instruction : code) {
-    Alternation* own = alternation_of(instruction);
-    if (own == nullptr) continue;
-    if (is_load(std::get<Transfer>(instruction.operation))) {
-      own->add_load(iteration_of(instruction));
-    } else {
-      own->is_stored = true;
-    }
-  }
+  std::map<uint32_t, Alternation> by_scratch = alternations_in(code);
   for (Instruction& instruction : code) {
-    Alternation* own = alternation_of(instruction);
+    const Transfer* transfer = scratch_transfer(instruction);
+    Alternation* stored =
+        transfer != nullptr && !is_load(*transfer) ? &by_scratch.at(buffer_of(*transfer).index) : nullptr;
     for (Address* address : addresses_in(instruction.operation)) {
       const auto found = by_scratch.find(address->base.index);
       if (address->base.kind != Symbol::Kind::scratch || found == by_scratch.end()) continue;
@@ -151,7 +164,7 @@ void alternate_buffers(std::vector<Instruction>& code, const std::function<Symbo
       if (!used.twin) used.twin = make_twin(address->base);
       address->base = *used.twin;
     }
-    if (own != nullptr && !is_load(std::get<Transfer>(instruction.operation))) own->was_just_stored = true;
+    if (stored != nullptr) stored->was_just_stored = true;
   }
 }
 

@@ -50,8 +50,9 @@ class AxisQueue {
 
 TransferAxis intersect(LayoutAxis from, const LayoutAxis& to, int64_t element_bytes) {
   const auto by_index = [](const Span& a, const Span& b) { return a.begin < b.begin; };
-  if (!std::is_sorted(from.spans.begin(), from.spans.end(), by_index))
+  if (!std::is_sorted(from.spans.begin(), from.spans.end(), by_index)) {
     std::sort(from.spans.begin(), from.spans.end(), by_index);
+  }
   TransferAxis axis{from.stride * to.step * element_bytes, to.stride * element_bytes};
   axis.pieces.reserve(std::max(from.spans.size(), to.spans.size()));
   for (const Span& wanted : to.spans) {

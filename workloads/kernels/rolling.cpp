@@ -34,11 +34,13 @@ void move_offsets_to_addresses(TransferDescriptor& descriptor) {
 }
 
 Line line_of(Instruction instruction) {
-  if (auto* transfer = std::get_if<Transfer>(&instruction.operation))
+  if (auto* transfer = std::get_if<Transfer>(&instruction.operation)) {
     move_offsets_to_addresses(transfer->descriptor);
+  }
   Shape offsets;
-  for (Address* address : addresses_in(instruction.operation))
+  for (Address* address : addresses_in(instruction.operation)) {
     offsets.push_back(std::exchange(address->offset, 0));
+  }
   return {std::move(instruction), std::move(offsets)};
 }
 
@@ -129,8 +131,9 @@ Lines roll_loop(Lines lines, size_t loop) {
   Lines all;
   while (!lines.empty()) {
     LoopBody body(loop);
-    for (Lines pass = take_iteration(lines, loop); !pass.empty();)
+    for (Lines pass = take_iteration(lines, loop); !pass.empty();) {
       body.add_iteration(take_iteration(pass, loop + 1));
+    }
     all.splice(all.end(), body.lines());
   }
   return all;
@@ -141,8 +144,9 @@ std::vector<size_t> real_loops(const std::vector<Instruction>& runs) {
   std::vector<size_t> loops;
   for (const Instruction& run : runs) {
     for (size_t loop = 0; loop < run.loops.size(); ++loop) {
-      if (run.loops[loop].first > 0 && std::count(loops.begin(), loops.end(), loop) == 0)
+      if (run.loops[loop].first > 0 && std::count(loops.begin(), loops.end(), loop) == 0) {
         loops.push_back(loop);
+      }
     }
   }
   std::sort(loops.begin(), loops.end());

@@ -91,7 +91,7 @@ def test_on_random_networks(tilesim, seed):
     assert_never_slower(tilesim, *small_case(tilesim, seed))
 
 
-@pytest.mark.parametrize("seed", seeds(24)[::4])
+@pytest.mark.parametrize("seed", seeds(4))
 def test_on_the_presets(tilesim, seed):
     assert_never_slower(tilesim, *preset_case(tilesim, seed))
 

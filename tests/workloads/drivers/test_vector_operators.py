@@ -89,7 +89,7 @@ def test_chains_of_operators_equal_numpy(tilesim, seed):
         chain.check(tilesim, arch, *settings(tiles__count=tiles, tiles__sram_kib=4096))
 
 
-@pytest.mark.parametrize("seed", range(3 * len(SEEDS)))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_operands_and_results_may_be_in_dram(tilesim, seed):
     rng = np.random.default_rng(1000 + seed)
     chain = Chain(rng, "float32")

@@ -23,8 +23,9 @@ class BeamSearch {
       for (size_t parent = 0; parent < beams_.back().size(); ++parent) {
         const State& state = beams_.back()[parent];
         const auto [edges, least_need] = expand(graph_, terms_, lattice_, time, state.edge.to);
-        for (const Edge& edge : edges)
+        for (const Edge& edge : edges) {
           next.push_back({edge, parent, state.price + terms_.price_of(edge, node)});
+        }
         if (least_need && (!need || least_need->needed_bytes < need->needed_bytes)) need = least_need;
       }
       if (next.empty()) return Misfit{node.id, need.value()};
@@ -131,8 +132,9 @@ class BeamSearch {
     };
     std::vector<std::pair<double, size_t>> ranking;
     ranking.reserve(states.size());
-    for (const State& state : states)
+    for (const State& state : states) {
       ranking.emplace_back(state.price + debt_of(frontier_of(state), time), ranking.size());
+    }
     std::sort(ranking.begin(), ranking.end());
     std::vector<State> beam;
     for (const auto& entry : ranking) {

@@ -63,8 +63,9 @@ class Expander {
     for (const ValueId id : op.operands) {
       const TileGraph::Use& use = graph_.use(id);
       if (!graph_.graph().is_constant(id) || use.memory || use.read_times.front() != time_ ||
-          std::count(candidates.begin(), candidates.end(), id) > 0)
+          std::count(candidates.begin(), candidates.end(), id) > 0) {
         continue;
+      }
       const double price = terms_.cycles_per_byte * real(graph_.even_shard_bytes(id));
       if (price > least_share * real(graph_.read_cycles(id))) candidates.push_back(id);
     }
@@ -90,8 +91,9 @@ class Expander {
 
   CastChain chain_of(ValueId id) const {
     CastChain chain{graph_.graph().type_of(graph_.use(id).origin).format};
-    for (const Operator* cast : graph_.graph().casts_before(id))
+    for (const Operator* cast : graph_.graph().casts_before(id)) {
       chain.push_back(graph_.graph().type_of(cast->result()).format);
+    }
     return chain;
   }
 
@@ -139,8 +141,9 @@ class Expander {
     const Edge best = *std::min_element(
         expansion_.edges.begin() + first, expansion_.edges.end(),
         [&](const Edge& a, const Edge& b) { return terms_.price_of(a, node_) < terms_.price_of(b, node_); });
-    if (choices.size() > 1 && best.step.plan != nullptr && best.step.plan->plan.choice)
+    if (choices.size() > 1 && best.step.plan != nullptr && best.step.plan->plan.choice) {
       add_twins(best, choices, destination);
+    }
     return true;
   }
 
@@ -160,8 +163,9 @@ class Expander {
                             return (asked != nullptr && asked->in_dram) == got->in_dram;
                           });
       };
-      if (std::none_of(expansion_.edges.begin(), expansion_.edges.end(), is_twin))
+      if (std::none_of(expansion_.edges.begin(), expansion_.edges.end(), is_twin)) {
         ask(variant, pinned, query, streamed);
+      }
     }
   }
 
@@ -169,7 +173,7 @@ class Expander {
   void ask(const Variant& variant, const Variant& asked, TileQuery query, const Streamed& streamed) {
     const int64_t budget_bytes = terms_.arena_bytes - frontier_.arena_bytes;
     const Prices prices{terms_.cycles_per_byte / real(node_.like_nodes), terms_.cycles_per_byte,
-                        terms_.assumes_prefetches};
+                        terms_.assumes_prefetches ? 1.0 : 0.0};
     const TileAnswer& answer =
         graph_.cache().plan_on_tiles(graph_.graph(), asked.op, query, budget_bytes, prices);
     const TilePlan* plan = answer.plan;
@@ -218,8 +222,9 @@ class Expander {
       const Layout* before = layout_of(id, streamed);
       if (is_placed || !graph.is_constant(origin) || (before != nullptr && id != origin)) continue;
       values.push_back(live_value(graph_, origin, step.plan->operands[operand]));
-      if (before == nullptr && !driver_places(graph, step.op(), operand))
+      if (before == nullptr && !driver_places(graph, step.op(), operand)) {
         bytes += ceil_div(graph.type_of(origin).bytes(), graph_.arch().tiles.count);
+      }
     }
     return bytes;
   }

@@ -11,8 +11,9 @@ int64_t arena_bytes_of(const std::vector<LiveValue>& values) {
   for (auto value = values.begin(); value != values.end(); ++value) {
     const auto shares_buffer = [&](const LiveValue& other) { return other.owner == value->owner; };
     // An owner comes before its views, so only a view has to look for an earlier value in its buffer.
-    if (value->owner == value->id || std::none_of(values.begin(), value, shares_buffer))
+    if (value->owner == value->id || std::none_of(values.begin(), value, shares_buffer)) {
       bytes += value->arena_bytes;
+    }
   }
   return bytes;
 }
@@ -46,8 +47,9 @@ size_t Lattice::frontier_of(int64_t time, std::vector<LiveValue> values) {
 
 void Lattice::add(int64_t time, size_t from, const Edge& edge) {
   std::vector<Edge>& edges = layers_[time].frontiers[from].edges;
-  if (std::none_of(edges.begin(), edges.end(), [&](const Edge& other) { return other.step == edge.step; }))
+  if (std::none_of(edges.begin(), edges.end(), [&](const Edge& other) { return other.step == edge.step; })) {
     edges.push_back(edge);
+  }
 }
 
 }  // namespace tilesim

@@ -51,43 +51,49 @@ void PathSearch::find_rests() {
       Rest& rest = rests_[time].emplace_back();
       for (const Edge& edge : frontier.edges) {
         if (edge.arena_bytes > limits_.arena_bytes) continue;
-        const Rest& after = rests_[time + 1][edge.to];
+        const Rest& next = rests_[time + 1][edge.to];
         const double bytes = real(edge.constant_bytes) +
                              real(edge.code_bytes()) / real(std::ssize(times_by_plan_.at(edge.step.plan)));
-        rest.price = std::min(rest.price, after.price + real(edge.cycles(limits_.assumes_prefetches)) +
+        rest.price = std::min(rest.price, next.price + real(edge.cycles(limits_.assumes_prefetches)) +
                                               limits_.cycles_per_byte * bytes);
-        rest.lasting_bytes = std::min(rest.lasting_bytes, after.lasting_bytes + bytes);
+        rest.lasting_bytes = std::min(rest.lasting_bytes, next.lasting_bytes + bytes);
       }
     }
   }
+}
+
+PathSearch::Contender PathSearch::after(const Contender& from, size_t parent, const Edge& edge,
+                                        int64_t time) const {
+  const bool is_paid = std::any_of(from.paid.begin(), from.paid.end(),
+                                   [&](const auto& each) { return each.plan == edge.step.plan; });
+  const Summary sums{from.label.cycles + edge.cycles(limits_.assumes_prefetches),
+                     std::max(from.label.arena_bytes, edge.arena_bytes),
+                     from.label.lasting_bytes + edge.constant_bytes + (is_paid ? 0 : edge.code_bytes())};
+  // No operator comes after the last frontiers, so they count as one.
+  Contender next{{sums, &edge, parent}, time + 1 < lattice_.end_time() ? edge.to : 0, sums.lasting_bytes};
+  for (const auto& each : from.paid) {
+    if (each.last_time > time && each.plan != edge.step.plan) next.paid.push_back(each);
+  }
+  const std::vector<int64_t>& times = times_by_plan_.at(edge.step.plan);
+  if (const int64_t later = times.end() - std::upper_bound(times.begin(), times.end(), time); later > 0) {
+    next.paid.push_back({edge.step.plan, times.back(), edge.code_bytes() * later / std::ssize(times)});
+  }
+  for (const auto& each : next.paid) next.net_bytes -= each.credit_bytes;
+  next.price =
+      real(sums.cycles) + limits_.cycles_per_byte * real(next.net_bytes) + rests_[time + 1][edge.to].price;
+  return next;
 }
 
 std::vector<PathSearch::Contender> PathSearch::extended(int64_t time,
                                                         const std::vector<Contender>& before) const {
   std::vector<Contender> all;
   for (size_t parent = 0; parent < before.size(); ++parent) {
-    const Contender& from = before[parent];
-    for (const Edge& edge : lattice_.at(time)[from.frontier].edges) {
+    for (const Edge& edge : lattice_.at(time)[before[parent].frontier].edges) {
       const Rest& rest = rests_[time + 1][edge.to];
       if (edge.arena_bytes > limits_.arena_bytes || std::isinf(rest.price)) continue;
-      const bool is_paid = std::any_of(from.paid.begin(), from.paid.end(),
-                                       [&](const auto& each) { return each.plan == edge.step.plan; });
-      const Summary sums{from.label.cycles + edge.cycles(limits_.assumes_prefetches),
-                         std::max(from.label.arena_bytes, edge.arena_bytes),
-                         from.label.lasting_bytes + edge.constant_bytes + (is_paid ? 0 : edge.code_bytes())};
-      // No operator comes after the last frontiers, so they count as one.
-      Contender next{{sums, &edge, parent}, time + 1 < lattice_.end_time() ? edge.to : 0, sums.lasting_bytes};
-      for (const auto& each : from.paid) {
-        if (each.last_time > time && each.plan != edge.step.plan) next.paid.push_back(each);
-      }
-      const std::vector<int64_t>& times = times_by_plan_.at(edge.step.plan);
-      if (const int64_t later = times.end() - std::upper_bound(times.begin(), times.end(), time); later > 0) {
-        next.paid.push_back({edge.step.plan, times.back(), edge.code_bytes() * later / std::ssize(times)});
-      }
-      for (const auto& each : next.paid) next.net_bytes -= each.credit_bytes;
-      next.price = real(sums.cycles) + limits_.cycles_per_byte * real(next.net_bytes) + rest.price;
-      if (real(next.net_bytes) + rest.lasting_bytes <= real(limits_.lasting_bytes))
-        all.push_back(std::move(next));
+      Contender next = after(before[parent], parent, edge, time);
+      if (real(next.net_bytes) + rest.lasting_bytes > real(limits_.lasting_bytes)) continue;
+      all.push_back(std::move(next));
     }
   }
   return all;
@@ -107,8 +113,9 @@ std::vector<PathSearch::Contender> PathSearch::thinned(std::vector<Contender> co
   std::vector<Contender> front;
   for (Contender& each : contenders) {
     if (front.empty() || front.back().frontier != each.frontier ||
-        each.label.cycles < front.back().label.cycles)
+        each.label.cycles < front.back().label.cycles) {
       front.push_back(std::move(each));
+    }
   }
   if (front.size() <= most_paths || time == lattice_.end_time()) return front;
   constexpr int64_t ranges = 24;
@@ -147,8 +154,9 @@ double PathSearch::worth_of_a_byte(int64_t bytes) const {
 
 Path PathSearch::path(size_t index) const {
   std::vector<Edge> edges(labels_.size());
-  for (size_t time = edges.size(); time-- > 0; index = labels_[time][index].parent)
+  for (size_t time = edges.size(); time-- > 0; index = labels_[time][index].parent) {
     edges[time] = *labels_[time][index].edge;
+  }
   return path_along(edges);
 }
 

@@ -52,6 +52,7 @@ class PathSearch {
 
   void find_shared_plans();
   void find_rests();
+  Contender after(const Contender& from, size_t parent, const Edge& edge, int64_t time) const;
   std::vector<Contender> extended(int64_t time, const std::vector<Contender>& before) const;
   std::vector<Contender> thinned(std::vector<Contender> contenders, int64_t time) const;
 

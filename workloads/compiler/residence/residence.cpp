@@ -94,8 +94,9 @@ class ResidenceSearch {
       // A path with room to spare has paid too much for it.
       const Terms cheaper{terms->arena_bytes, price / 4};
       if (path->bytes() < finalists_.room_bytes() && cheaper.cycles_per_byte > negligible_price &&
-          explorer_.is_new(cheaper) && explorer_.search_beam(cheaper))
+          explorer_.is_new(cheaper) && explorer_.search_beam(cheaper)) {
         explorer_.combine(cheaper);
+      }
     }
   }
 
@@ -138,8 +139,9 @@ class ResidenceSearch {
       }
       // Once a program fits, the effort is better spent around it.
       if (finalists_.fastest() ? explorer_.effort() > least_effort_near_the_limit / 2
-                               : searches >= fewest_searches && explorer_.effort() > effort_worth())
+                               : searches >= fewest_searches && explorer_.effort() > effort_worth()) {
         break;
+      }
     }
     combine_leaders(search, 4);
   }
@@ -155,8 +157,9 @@ class ResidenceSearch {
       const Terms terms = largest_arena_at(price);
       explorer_.broaden(terms, effort_for_one_more());
     }
-    for (size_t rank = 0; rank < std::min<size_t>(leaders.size(), 3); ++rank)
+    for (size_t rank = 0; rank < std::min<size_t>(leaders.size(), 3); ++rank) {
       explorer_.broaden(leaders[rank], effort_for_one_more());
+    }
   }
 
   /// A plan that just fits can be far faster than the next smaller one, and the rungs may miss it. So this
@@ -198,8 +201,9 @@ class ResidenceSearch {
 std::variant<TileProgram, Refusal> plan_tiles(const Graph& graph, const std::vector<bool>& on_tiles,
                                               PlanCache& cache) {
   Explorer explorer(std::make_shared<const TileGraph>(graph, on_tiles, cache));
-  if (const std::optional<Path> free = explorer.search_beam({explorer.usable_bytes()}))
+  if (const std::optional<Path> free = explorer.search_beam({explorer.usable_bytes()})) {
     ResidenceSearch(explorer, *free).run();
+  }
   return std::move(explorer).outcome();
 }
 

@@ -32,8 +32,9 @@ TermsSearch::TermsSearch(int64_t usable_bytes, const Path& free, int64_t overflo
   const double price = real(free.cycles + 1) / real(free.lasting_bytes + 1) * 20 * share * share;
   first_ = {rung_below(arena_bytes), std::clamp(static_cast<int>(level_of(price)), 1, streaming_level_)};
   // Streaming makes room for as large an arena as is worth its price.
-  if (first_.level == streaming_level_)
+  if (first_.level == streaming_level_) {
     first_.rung = std::min(rung_below(usable_bytes * 7 / 10), highest_rung_);
+  }
   first_.rung = std::min(first_.rung, rung_worth(first_.level));
 }
 
@@ -70,8 +71,9 @@ int TermsSearch::next_level(const Track& track) const {
     return std::min(2 * low + 1 - streaming_level_, highest_level);
   }
   if (high == streaming_level_) return high - 1;
-  if (low >= 0)
+  if (low >= 0) {
     return low < streaming_level_ && streaming_level_ < high ? streaming_level_ : (low + high) / 2;
+  }
   return std::max(high - stride, high > streaming_level_ ? streaming_level_ : 0);
 }
 
@@ -89,12 +91,14 @@ void TermsSearch::record(const Probe& probe, const Path* path, int64_t room_byte
   // This is the Lagrangian dual: no path with this arena that fits is faster, as far as the beam found the
   // best.
   const double bound = path->price - price * real(room_bytes - path->arena_bytes);
-  if (track.searches == 1 || bound > track.bound)
+  if (track.searches == 1 || bound > track.bound) {
     std::tie(track.bound, track.best_level) = std::pair(bound, probe.level);
+  }
   // A price is as good as none if all lasting bytes cost next to nothing, and as any higher if one word costs
   // all.
-  if (fits && price * real(path->lasting_bytes) < 0.002 * real(path->cycles))
+  if (fits && price * real(path->lasting_bytes) < 0.002 * real(path->cycles)) {
     track.too_low_level = probe.level - 1;
+  }
   if (!fits && price * 8 > real(path->cycles)) track.bound = hopeless_bound;
 }
 
@@ -121,8 +125,9 @@ std::vector<Terms> TermsSearch::leading_terms(double cycles) const {
 bool TermsSearch::is_new(int rung) const {
   const auto above = tracks_.lower_bound(rung);
   if (above != tracks_.end() &&
-      (above->first == rung || above->second.used_bytes <= terms_of({rung}).arena_bytes))
+      (above->first == rung || above->second.used_bytes <= terms_of({rung}).arena_bytes)) {
     return false;
+  }
   return rung <= highest_rung_ && terms_of({rung}).arena_bytes > 0;
 }
 
@@ -183,8 +188,9 @@ std::optional<TermsSearch::Probe> TermsSearch::next(double cycles_to_beat) {
   if (probes.empty()) return towards_fitting();
   if (const std::optional<Probe> restart = with_smaller_arena()) return restart;
   if (tracks_.at(probes.front().rung).open_levels() <= 1) {
-    if (const std::optional<Probe> neighbour = beside(probes.front(), cycles_to_beat, false))
+    if (const std::optional<Probe> neighbour = beside(probes.front(), cycles_to_beat, false)) {
       return neighbour;
+    }
   }
   for (const Probe& probe : probes) {
     const Track& track = tracks_.at(probe.rung);

@@ -33,13 +33,15 @@ Draft draft_of(const TileGraph& graph, std::vector<Step> steps) {
     for (size_t operand = 0; operand < op.operands.size(); ++operand) {
       const ValueId id = op.operands[operand];
       const ValueId origin = graph.use(id).origin;
-      if (layouts[id] == nullptr && layouts[origin] == nullptr)
+      if (layouts[id] == nullptr && layouts[origin] == nullptr) {
         layouts[origin] = step.plan->operands[operand];
+      }
       layouts[id] = step.plan->operands[operand];
     }
     for (const ValueId id : op.results) layouts[id] = step.plan->result;
-    if (const auto reused = step.plan->plan.reused_operand)
+    if (const auto reused = step.plan->plan.reused_operand) {
       draft.owners[op.result()] = draft.owners[op.operands[*reused]];
+    }
   }
   for (Step& step : draft.steps) {
     if (step.plan == nullptr) plan_cast_of_constant(graph, step, layouts);

@@ -94,8 +94,9 @@ void TileGraph::measure_crowds() {
   };
   std::vector<Allocation> shards;
   for (ValueId id = 0; id < uses_.size(); ++id) {
-    if (may_take_room(id))
+    if (may_take_room(id)) {
       shards.push_back({even_shard_bytes(id), uses_[id].first_time, uses_[id].last_time});
+    }
   }
   const std::vector<int64_t> live_bytes = live_bytes_by_time(shards);
   for (ValueId id = 0; id < uses_.size(); ++id) {

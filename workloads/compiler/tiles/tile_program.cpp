@@ -91,8 +91,9 @@ void TileProgram::cost_each_alone() {
                    [](int64_t a, int64_t b) { return std::max(a, b); });
   }
   std::vector<int64_t> total(arch.tiles.count);
-  for (const auto& [kernel, bytes] : code_by_kernel)
+  for (const auto& [kernel, bytes] : code_by_kernel) {
     std::transform(bytes.begin(), bytes.end(), total.begin(), total.begin(), std::plus());
+  }
   code_bytes_ = *std::max_element(total.begin(), total.end());
 }
 
@@ -167,8 +168,9 @@ Section TileProgram::load_section(const std::vector<int64_t>& dram_addresses) co
     if (graph.values[id].role == Role::result || layout == nullptr || layout->in_dram) continue;
     const int64_t bytes = graph.type_of(id).format->bytes();
     const int64_t address = address_of(id, dram_addresses);
-    if (layout->zero_padded)
+    if (layout->zero_padded) {
       code.run(Fill{bytes, {layout->elements_per_tile}, {address, {bytes}}}, tiles_of(*layout));
+    }
     Transfer& load = loads.emplace_back(
         transfer_of(row_major_in_dram(extents_of(*layout)), dram_addresses[id], *layout, address, bytes));
     shift_tiles(load.descriptor, Side::destination, constants_.first_tiles[id]);
@@ -184,10 +186,12 @@ Section TileProgram::store_section(const std::vector<int64_t>& dram_addresses) c
   for (ValueId id = 0; id < graph.values.size(); ++id) {
     const Layout* layout = draft_.layouts[id];
     if (!graph.values[id].producer || !graph_->use(id).is_seen_outside || layout == nullptr ||
-        layout->in_dram)
+        layout->in_dram) {
       continue;
-    if (section.instructions.empty())
+    }
+    if (section.instructions.empty()) {
       section.instructions.push_back({Sync(), all_tiles(graph_->arch().tiles.count)});
+    }
     section.instructions.push_back(
         {transfer_of(*layout, address_of(id, dram_addresses), row_major_in_dram(extents_of(*layout)),
                      dram_addresses[id], graph.type_of(id).format->bytes())});

@@ -48,8 +48,9 @@ std::vector<std::vector<IndexRun>> index_runs(const Graph& graph, const Operator
   dispatch(
       op.as<ReindexAttributes>(),
       [&](const PadAttributes& pad) {
-        for (size_t axis = 0; axis < shape.size(); ++axis)
+        for (size_t axis = 0; axis < shape.size(); ++axis) {
           runs[axis] = padded_runs(op, pad, axis, shape[axis]);
+        }
       },
       [&](const SliceAttributes& slice) {
         for (const AxisSlice& part : slice.axes) runs[part.axis] = {{0, part.count, part.begin, part.step}};

@@ -31,8 +31,9 @@ Strategy cast_on(const Layout& layout, const std::vector<size_t>& axes, const st
                                cast.rounding,
                                cast.overflow,
                                scale};
-              if (op.is_block_cast())
+              if (op.is_block_cast()) {
                 instruction.blocks = {layout.axes[1].extent, part.layout.axes[1].stride};
+              }
               emitter.code().run(instruction, tiles_of(part.layout));
             });
           }};

@@ -64,8 +64,9 @@ Work estimate_move(const Architecture& arch, const DramMove& move) {
       .wasted_bytes = in_all(round_up(move.run_bytes, arch.dram.burst_bytes) - move.run_bytes)};
   const LinkTime link = tiles_link_time(arch, traffic);
   const double arrival = real(arrival_cycles(arch, traffic, link));
-  if (arch.tiles.dma_engines == 0)
+  if (arch.tiles.dma_engines == 0) {
     return {.local_cycles = std::max(arrival, move.port_cycles), .messages = 1};
+  }
   // Each engine waits out the latency of its own transfer.
   const double streaming = real(std::max(streaming_cycles(arch, traffic.bus_bytes()), link.streaming_cycles));
   return {.dram_cycles = std::max(streaming, arrival / real(arch.tiles.dma_engines)),

@@ -238,8 +238,9 @@ Scratch scratch_of(const MatrixProblem& problem, const Geometry& geometry) {
   if (problem.channel_scales) {
     scratch[Buffer::scale] = buffer_bytes(channel_scales_box(geometry).elements, formats::int32);
   }
-  if (problem.stores_result())
+  if (problem.stores_result()) {
     scratch[Buffer::result] = buffer_bytes(geometry.result.elements, *problem.result_format);
+  }
   return scratch;
 }
 
@@ -265,8 +266,9 @@ int64_t added_scratch_bytes(const MatrixProblem& problem, const Geometry& geomet
   int64_t bytes = stages_result(problem, geometry) ? scratch[Buffer::result] : 0;
   if (problem.overlap != Overlap::double_buffers) return bytes;
   const auto add_twin = [&](const Source& source, const Feed& feed, Buffer staged, Buffer plain) {
-    if (source.layout.in_dram && feed.fetches > 1)
+    if (source.layout.in_dram && feed.fetches > 1) {
       bytes += scratch[feed.route == Route::staged ? staged : plain];
+    }
   };
   add_twin(problem.input, geometry.input, Buffer::staged_input, Buffer::input);
   add_twin(problem.weights, geometry.weights, Buffer::staged_weights, Buffer::weights);

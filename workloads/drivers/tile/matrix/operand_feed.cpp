@@ -6,8 +6,9 @@ namespace tilesim {
 
 void StepCode::append_to(KernelBuilder& kernel) && {
   for (Transfer& transfer : transfers) kernel.send(std::move(transfer));
-  for (Instruction& instruction : local)
+  for (Instruction& instruction : local) {
     kernel.run(std::move(instruction.operation), std::move(instruction.tiles));
+  }
 }
 
 Layout OperandFeed::layout_in_use(const Windows& windows) const {

@@ -131,8 +131,9 @@ class Shortlist {
 
   void add(const Candidate& candidate) {
     if (candidate.figures.budget_bytes > budget_bytes_) {
-      if (!smallest_ || candidate.figures.budget_bytes < smallest_->figures.budget_bytes)
+      if (!smallest_ || candidate.figures.budget_bytes < smallest_->figures.budget_bytes) {
         smallest_ = candidate;
+      }
       return;
     }
     const double price = candidate.figures.priced(prices_);
@@ -144,8 +145,9 @@ class Shortlist {
     const auto is_no_dearer = [&](const Candidate& other) { return other.figures.priced(prices_) <= price; };
     fitting_.insert(std::partition_point(fitting_.begin(), fitting_.end(), is_no_dearer), candidate);
     if (fitting_.size() > length_) fitting_.pop_back();
-    while (fitting_.size() > 1 && fitting_.back().figures.priced(prices_) > price_to_beat())
+    while (fitting_.size() > 1 && fitting_.back().figures.priced(prices_) > price_to_beat()) {
       fitting_.pop_back();
+    }
   }
 
   std::vector<Candidate> candidates() const {

@@ -38,8 +38,9 @@ class VectorPlanner {
       // Steps only add time, unless they overlap. Then they halve it at best.
       const double least = in_one_step(strategy) / (uses_dma(plan(request, strategy, 1)) ? 2 : 1);
       if (ranking.size() > request.rank &&
-          rank(ranking[request.rank]) <= std::pair(request.budget_bytes, least))
+          rank(ranking[request.rank]) <= std::pair(request.budget_bytes, least)) {
         continue;
+      }
       ranking.push_back(&in_best_steps(request, strategy));
       std::stable_sort(ranking.begin(), ranking.end(),
                        [&](const Plan* a, const Plan* b) { return rank(a) < rank(b); });
@@ -82,8 +83,9 @@ class VectorPlanner {
       steps =
           std::min(usual_steps(std::max(steps + 1, whole_cycles(real(best_steps) * shortfall))), most_steps);
       const Plan& finer = plan(request, strategy, steps);
-      if (finer.kernel->scratch_bytes < best->kernel->scratch_bytes)
+      if (finer.kernel->scratch_bytes < best->kernel->scratch_bytes) {
         std::tie(best, best_steps) = std::pair(&finer, steps);
+      }
     }
     // More steps shorten the first load and the last store, which nothing hides.
     constexpr int64_t enough_steps = 64;

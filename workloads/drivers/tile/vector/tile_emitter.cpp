@@ -40,8 +40,9 @@ void TileEmitter::in_steps(const Layout& result, const std::vector<size_t>& axes
   Shape counts;
   int64_t steps_left = steps_;
   for (const size_t axis : whole.memory_order()) {
-    if (steps_left == 1 || whole.shape[axis] == 1 || std::count(axes.begin(), axes.end(), axis) == 0)
+    if (steps_left == 1 || whole.shape[axis] == 1 || std::count(axes.begin(), axes.end(), axis) == 0) {
       continue;
+    }
     cuts.push_back({axis, 0, ceil_div(whole.shape[axis], steps_left)});
     counts.push_back(ceil_div(whole.shape[axis], cuts.back().count));
     steps_left = ceil_div(steps_left, whole.shape[axis]);
@@ -62,8 +63,9 @@ void TileEmitter::emit_part(const Layout& result, Part part, const std::function
   part.layout = part.of(result);
   // A layout may have gaps, and a whole part can fall into one.
   const std::vector<LayoutAxis>& axes = part.layout.axes;
-  if (std::any_of(axes.begin(), axes.end(), [](const LayoutAxis& axis) { return axis.spans.empty(); }))
+  if (std::any_of(axes.begin(), axes.end(), [](const LayoutAxis& axis) { return axis.spans.empty(); })) {
     return;
+  }
   const Format& format = *graph().type_of(op().result()).format;
   const bool is_stored = request_.destination != Destination::sram;
   const size_t mark = code().mark();

@@ -214,8 +214,9 @@ Outcome best_of(const PlanRequest& request, const std::vector<PatchSteps>& chunk
     if (least_bytes(request, chunk) > request.budget_bytes) continue;
     Outcome outcome = Lowering(request, chunk, memos[chunk]).run();
     auto* plan = std::get_if<Plan>(&outcome);
-    if (fastest && (plan == nullptr || priced_cycles(request, *plan) >= priced_cycles(request, *fastest)))
+    if (fastest && (plan == nullptr || priced_cycles(request, *plan) >= priced_cycles(request, *fastest))) {
       break;
+    }
     if (plan != nullptr) {
       fastest = std::move(*plan);
     } else if (!smallest || std::get<OutOfMemory>(outcome).needed_bytes < smallest->needed_bytes) {

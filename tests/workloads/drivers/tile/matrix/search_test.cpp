@@ -37,8 +37,9 @@ struct ProductToSearch {
         choice.spatial[Axis::column] = 1 + all % tiles;
         choice.spatial[Axis::in] = 1 + all / tiles % tiles;
         choice.spatial[Axis::out] = 1 + all / tiles / tiles;
-        if (product_of(choice.spatial) <= tiles)
+        if (product_of(choice.spatial) <= tiles) {
           least = std::min(least, estimate(*problem, choice).figures.cycles);
+        }
       }
     }
     return least;
