@@ -15,7 +15,7 @@ tiles:
   dma_engines: 4
   matrix_units: 64
   weight_load_bytes: 512
-  mac: exact
+  mac: ipu                       # float32 fused multiply-adds
   modes:                         # A mode does block_inputs x 64 / slots_per_position MACs a cycle.
     fp32: &mode
       {operands: [float32], partials: float32, block_inputs: 16, units_per_output: 1, slots_per_position: 4}
