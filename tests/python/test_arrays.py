@@ -102,7 +102,7 @@ def test_a_defined_format_works_here_and_in_a_run():
 
 def test_errors_keep_their_kind():
     with pytest.raises(tilesim.DoesNotFit, match="does not fit"):
-        tilesim.run("fp8-conv", "mini", timing_only=True)
+        tilesim.run("fp8-conv", "mini", settings={"tiles.sram_kib": 4}, timing_only=True)
     with pytest.raises(ValueError, match="neither a file nor"):
         tilesim.run("-h.yaml", "mini")
 
