@@ -85,11 +85,11 @@ class Arena {
   std::vector<Node> nodes_;
 };
 
-/// Places the buffers in this order. While that leaves gaps, it tries again with the highest buffers first.
-std::vector<int64_t> with_fewer_gaps(const std::vector<Allocation>& buffers, std::vector<size_t> order) {
+/// Places the buffers in this order. While that takes more than the `least_bytes` that are live at once, it
+/// tries again with the highest buffers first.
+std::vector<int64_t> with_fewer_gaps(const std::vector<Allocation>& buffers, std::vector<size_t> order,
+                                     int64_t least_bytes) {
   constexpr int most_rounds = 12;
-  const std::vector<int64_t> live_bytes = live_bytes_by_time(buffers);
-  const int64_t least_bytes = *std::max_element(live_bytes.begin(), live_bytes.end());
   std::vector<int64_t> addresses = assign_in_order(buffers, order);
   std::vector<int64_t> best = addresses;
   for (int round = 0; round < most_rounds && top_of(buffers, best) > least_bytes + least_bytes / 128;
@@ -143,6 +143,8 @@ std::vector<int64_t> assign_in_order(const std::vector<Allocation>& buffers,
 std::vector<int64_t> assign_addresses(const std::vector<Allocation>& buffers) {
   int64_t latest = 0;
   for (const Allocation& buffer : buffers) latest = std::max(latest, buffer.last_use);
+  const std::vector<int64_t> live_bytes = live_bytes_by_time(buffers);
+  const int64_t least_bytes = *std::max_element(live_bytes.begin(), live_bytes.end());
   // Buffers that are always live go to the bottom, where they split no gap. The rest are placed largest
   // first. A second try places the buffers that are live for a single operator last.
   const auto placed = [&](bool brief_ones_last) {
@@ -153,9 +155,10 @@ std::vector<int64_t> assign_addresses(const std::vector<Allocation>& buffers) {
     };
     std::vector<size_t> order = first_axes(buffers.size());
     std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) { return rank(a) > rank(b); });
-    return with_fewer_gaps(buffers, std::move(order));
+    return with_fewer_gaps(buffers, std::move(order), least_bytes);
   };
-  const std::vector<int64_t> first = placed(false);
+  std::vector<int64_t> first = placed(false);
+  if (top_of(buffers, first) == least_bytes) return first;
   const std::vector<int64_t> second = placed(true);
   return top_of(buffers, second) < top_of(buffers, first) ? second : first;
 }

@@ -35,9 +35,7 @@ class BeamSearch {
     for (size_t time = edges.size(), index = 0; time > 0; index = beams_[time--][index].parent) {
       edges[time - 1] = beams_[time][index].edge;
     }
-    Path path = path_along(edges);
-    path.price = beams_.back().front().price;
-    return path;
+    return path_along(edges);
   }
 
  private:

@@ -55,19 +55,23 @@ class Expander {
     return origin != nullptr ? origin->layout : nullptr;
   }
 
-  /// Returns the sets of constants that it could pay to stream: none, the largest, and all.
-  std::vector<Streamed> streaming_choices(const Operator& op) const {
+  bool could_pay_to_stream(const Operator& op, ValueId id) const {
+    const TileGraph::Use& use = graph_.use(id);
+    if (!graph_.graph().is_constant(id) || use.memory || use.read_times.front() != time_) return false;
+    if (terms_.assumes_prefetches && op.is_contraction() && id == op.operands[1]) return true;
     // Streaming also spares padding and descriptors, and the DMA may hide most of its time.
     const double least_share = graph_.arch().tiles.dma_engines > 0 ? 0.02 : 0.3;
+    const double price = terms_.cycles_per_byte * real(graph_.even_shard_bytes(id));
+    return price > least_share * real(graph_.read_cycles(id));
+  }
+
+  /// Returns the sets of constants that it could pay to stream: none, the largest, and all.
+  std::vector<Streamed> streaming_choices(const Operator& op) const {
     Streamed candidates;
     for (const ValueId id : op.operands) {
-      const TileGraph::Use& use = graph_.use(id);
-      if (!graph_.graph().is_constant(id) || use.memory || use.read_times.front() != time_ ||
-          std::count(candidates.begin(), candidates.end(), id) > 0) {
-        continue;
+      if (could_pay_to_stream(op, id) && std::count(candidates.begin(), candidates.end(), id) == 0) {
+        candidates.push_back(id);
       }
-      const double price = terms_.cycles_per_byte * real(graph_.even_shard_bytes(id));
-      if (price > least_share * real(graph_.read_cycles(id))) candidates.push_back(id);
     }
     std::stable_sort(candidates.begin(), candidates.end(), [&](ValueId a, ValueId b) {
       return graph_.even_shard_bytes(a) > graph_.even_shard_bytes(b);

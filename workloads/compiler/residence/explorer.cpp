@@ -58,6 +58,7 @@ double Explorer::combine(const Terms& terms) {
   own_effort_ += 100 * graph_->end_time();
   finalists_.add_best_of(paths);
   if (has_dma()) {
+    finalists_.add_leaner_ones(paths);
     limits.assumes_prefetches = true;
     finalists_.add_leaner_ones(PathSearch(lattice_, limits));
   }

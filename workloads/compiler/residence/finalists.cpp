@@ -43,7 +43,6 @@ void Finalists::add_best_of(const PathSearch& paths) {
     room_bytes = all[*next].bytes() + spare_bytes;
     misses += spare_bytes < 0 && fastest_ ? 1 : 0;
   }
-  if (graph_->arch().tiles.dma_engines > 0) add_leaner_ones(paths);
 }
 
 void Finalists::add_leaner_ones(const PathSearch& paths) {

@@ -48,7 +48,6 @@ struct Path {
   int64_t cycles = 0;
   int64_t arena_bytes = 0;
   int64_t lasting_bytes = 0;
-  double price = 0;  ///< Only a beam search sets this, to what it has minimised.
 
   int64_t bytes() const { return arena_bytes + lasting_bytes; }
 };

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "isa/loops.hpp"
 #include "workloads/compiler/residence/explorer.hpp"
-#include "workloads/compiler/residence/terms_search.hpp"
+#include "workloads/compiler/residence/guesses.hpp"
 
 namespace tilesim {
 namespace {
@@ -14,8 +15,7 @@ namespace {
 // it, and the more searches this allows.
 constexpr int64_t effort_with_ample_sram = 100'000;
 constexpr int64_t least_effort_near_the_limit = 500'000;
-constexpr int fewest_searches = 6;
-constexpr int most_searches = 80;
+constexpr int most_searches_in_a_phase = 20;
 
 /// Decides which terms are worth a search. It starts from the free path, which has all of SRAM for its arena,
 /// and pays nothing for code and constants.
@@ -26,7 +26,8 @@ class ResidenceSearch {
         finalists_(explorer.finalists()),
         free_(free),
         usable_bytes_(explorer.usable_bytes()),
-        effort_of_one_(explorer.effort_of_first_search()) {}
+        effort_of_one_(explorer.effort_of_first_search()),
+        guesses_(explorer.graph(), free, usable_bytes_) {}
 
   void run() {
     const int64_t spare_bytes = finalists_.add(free_);
@@ -34,29 +35,12 @@ class ResidenceSearch {
     if (spare_bytes >= 0 && !is_cramped(free_)) {
       return explorer_.broaden({usable_bytes_}, effort_with_ample_sram - effort_of_one_);
     }
-    TermsSearch search(usable_bytes_, free_, -spare_bytes, streaming_price());
-    share_out_sram(search);
-    const std::vector<Terms> leaders = search.leading_terms(std::numeric_limits<double>::infinity());
-    if (!leaders.empty() && finalists_.fastest()) follow_the_best(leaders.front().cycles_per_byte);
-    if (!leaders.empty()) try_unlikely_terms(leaders);
+    const double price = tighten_until_it_fits(guesses_.first_terms(std::max<int64_t>(-spare_bytes, 0)));
     shrink_until_it_fits();
+    if (finalists_.fastest()) try_other_arenas(follow_the_best(price));
   }
 
  private:
-  /// The further the best path is behind the free one, the more there is to gain.
-  int64_t effort_worth() const {
-    const double loss = finalists_.path_cycles() / (real(free_.cycles) + 1) - 1;
-    const int64_t least = std::max(least_effort_near_the_limit, 7 * effort_of_one_);
-    return std::llround(real(least) * std::clamp(20 * loss, 1.0, 6.0));
-  }
-
-  /// Returns the cycles that it takes to stream one byte to each tile.
-  double streaming_price() const {
-    constexpr int64_t many_bytes = 1 << 24;
-    return real(explorer_.graph().arch().tiles.count * explorer_.graph().read_cycles_of(many_bytes)) /
-           many_bytes;
-  }
-
   /// Returns whether the size of SRAM has shaped the path, so that other terms may give a better one.
   bool is_cramped(const Path& path) const {
     return 2 * path.arena_bytes > usable_bytes_ &&
@@ -66,46 +50,20 @@ class ResidenceSearch {
            });
   }
 
-  /// Returns terms near these that no search has had yet, and whose search the effort that is left allows.
-  std::optional<Terms> new_terms_near(const Terms& terms) const {
-    constexpr std::array<std::pair<double, size_t>, 9> factors_and_breadths{
-        {{1, 1}, {1, 2}, {0.82, 1}, {1.22, 1}, {1.1, 1}, {0.91, 1}, {1.15, 2}, {0.87, 2}, {1, 4}}};
-    for (const auto& [factor, breadth] : factors_and_breadths) {
-      const Terms near{std::llround(factor * real(terms.arena_bytes)), terms.cycles_per_byte, breadth};
-      const bool is_affordable =
-          explorer_.effort() + static_cast<int64_t>(breadth * breadth) * effort_of_one_ <= effort_worth();
-      if (near.arena_bytes < usable_bytes_ && is_affordable && explorer_.is_new(near)) return near;
-    }
-    return std::nullopt;
-  }
-
-  /// Searches around the best program so far, with its arena and at the price that a byte is worth to it.
-  void follow_the_best(double price) {
-    const double negligible_price = 0.002 * real(free_.cycles) / real(usable_bytes_);
-    for (int searches = 0; searches < most_searches / 4; ++searches) {
-      // A byte will be worth less once there are more plans to choose from.
-      const double worth = 0.75 * explorer_.combine({finalists_.fastest_arena_bytes(), price});
-      price = std::max({worth, price / 4, negligible_price});
-      const std::optional<Terms> terms = new_terms_near({finalists_.fastest_arena_bytes(), price});
-      if (!terms) return;
-      const std::optional<Path> path = explorer_.search_beam(*terms);
-      if (!path) continue;
-      explorer_.combine(*terms);
-      // A path with room to spare has paid too much for it.
-      const Terms cheaper{terms->arena_bytes, price / 4};
-      if (path->bytes() < finalists_.room_bytes() && cheaper.cycles_per_byte > negligible_price &&
-          explorer_.is_new(cheaper) && explorer_.search_beam(cheaper)) {
-        explorer_.combine(cheaper);
-      }
-    }
+  /// The further the best path is behind the free one, the more there is to gain.
+  int64_t effort_worth() const {
+    const double loss = finalists_.path_cycles() / (real(free_.cycles) + 1) - 1;
+    const int64_t least = std::max(least_effort_near_the_limit, 7 * effort_of_one_);
+    return std::llround(real(least) * std::clamp(20 * loss, 1.0, 6.0));
   }
 
   /// A prefetch puts weights right where they are used. That can beat an exchange of resident ones, at any
   /// size of SRAM.
   void try_prefetching() {
-    for (const double share : {0.125, 2.0}) {
-      const Terms terms{.arena_bytes = free_.arena_bytes,
-                        .cycles_per_byte = share * streaming_price(),
+    const int64_t most_bytes = std::max(free_.arena_bytes, finalists_.room_bytes() - free_.lasting_bytes);
+    for (const auto& [arena_bytes, share] : {std::pair(most_bytes, 0.125), {free_.arena_bytes, 2.0}}) {
+      const Terms terms{.arena_bytes = arena_bytes,
+                        .cycles_per_byte = share * guesses_.streaming_price(),
                         .assumes_prefetches = true};
       if (!explorer_.search_beam(terms)) return;
       explorer_.combine(terms);
@@ -113,67 +71,37 @@ class ResidenceSearch {
     }
   }
 
-  void combine_leaders(const TermsSearch& search, size_t count) {
-    std::vector<Terms> leaders = search.leading_terms(1.05 * finalists_.path_cycles());
-    leaders.resize(std::min(leaders.size(), count));
-    for (const Terms& terms : leaders) explorer_.combine(terms);
+  /// Raises the price and shrinks the arena, as far as each operator still fits that. Returns the last price.
+  double tighten_until_it_fits(Terms terms) {
+    int64_t too_small_bytes = 0;
+    int64_t too_large_bytes = usable_bytes_;
+    for (int searches = 0; searches < most_searches_in_a_phase; ++searches) {
+      if (const std::optional<Path> path = explorer_.search_beam(terms)) {
+        if (path->bytes() <= std::max(finalists_.room_bytes(), usable_bytes_)) finalists_.add(*path);
+        explorer_.combine(terms);
+        if (finalists_.fastest()) break;
+        too_large_bytes = terms.arena_bytes;
+        terms = tighter(terms, *path, std::pow(3, searches + 1));
+      } else {
+        if (terms.arena_bytes + 8 >= too_large_bytes) break;
+        too_small_bytes = terms.arena_bytes;
+      }
+      if (too_small_bytes == 0) continue;
+      terms.arena_bytes = std::max(terms.arena_bytes, std::midpoint(too_small_bytes, too_large_bytes));
+    }
+    return terms.cycles_per_byte;
   }
 
-  void share_out_sram(TermsSearch& search) {
-    int64_t effort_when_combined = explorer_.effort();
-    for (int searches = 1; searches <= most_searches; ++searches) {
-      const std::optional<TermsSearch::Probe> probe = search.next(finalists_.path_cycles());
-      if (!probe) break;
-      const std::optional<Path> path = explorer_.search_beam(search.terms_of(*probe));
-      // Until a program fits, the room is a guess from the free path, which any path that might fit corrects.
-      const int64_t room_bytes = std::max(finalists_.room_bytes(), finalists_.fastest() ? 0 : usable_bytes_);
-      if (path && path->bytes() <= room_bytes && real(path->cycles) < 1.1 * finalists_.path_cycles()) {
-        finalists_.add(*path);
-      }
-      search.record(*probe, path ? &*path : nullptr, finalists_.room_bytes());
-      // Where code and constants were all that overflowed, no program is much faster than the free one.
-      if (!is_cramped(free_) && finalists_.path_cycles() <= 1.01 * real(free_.cycles)) break;
-      if (explorer_.effort() > effort_when_combined + least_effort_near_the_limit / 2) {
-        combine_leaders(search, 1);
-        effort_when_combined = explorer_.effort();
-      }
-      // Once a program fits, the effort is better spent around it.
-      if (finalists_.fastest() ? explorer_.effort() > least_effort_near_the_limit / 2
-                               : searches >= fewest_searches && explorer_.effort() > effort_worth()) {
-        break;
-      }
+  /// Most weights leave SRAM at once at the price of streaming. So no stride passes that price, and the
+  /// strides from there on are short.
+  Terms tighter(const Terms& terms, const Path& too_large, double price_stride) const {
+    if (terms.cycles_per_byte < guesses_.streaming_price()) {
+      const double price = std::min(terms.cycles_per_byte * price_stride, guesses_.streaming_price());
+      return {std::min(terms.arena_bytes, guesses_.arena_worth(price)), price};
     }
-    combine_leaders(search, 4);
-  }
-
-  /// Only a small graph has effort left for this.
-  void try_unlikely_terms(const std::vector<Terms>& leaders) {
-    const int64_t most_effort = std::min(effort_worth(), 100 * effort_of_one_ + least_effort_near_the_limit);
-    const auto effort_for_one_more = [&] {
-      return std::min(most_effort - explorer_.effort(), 12 * effort_of_one_);
-    };
-    for (const double price : {leaders.front().cycles_per_byte, 2 * streaming_price()}) {
-      if (explorer_.effort() + 20 * effort_of_one_ > most_effort) return;
-      const Terms terms = largest_arena_at(price);
-      explorer_.broaden(terms, effort_for_one_more());
-    }
-    for (size_t rank = 0; rank < std::min<size_t>(leaders.size(), 3); ++rank) {
-      explorer_.broaden(leaders[rank], effort_for_one_more());
-    }
-  }
-
-  /// A plan that just fits can be far faster than the next smaller one, and the rungs may miss it. So this
-  /// comes down from the whole of SRAM, each time by what has overflowed.
-  Terms largest_arena_at(double price) {
-    constexpr int most_rounds = 5;
-    Terms terms{usable_bytes_, price};
-    for (int round = 0; round < most_rounds; ++round) {
-      const std::optional<Path> path = explorer_.search_beam(terms);
-      const int64_t spare_bytes = path ? finalists_.add(*path) : 0;
-      if (spare_bytes >= 0 || path->arena_bytes + spare_bytes <= 0) break;
-      terms.arena_bytes = path->arena_bytes + spare_bytes;
-    }
-    return terms;
+    const int64_t overflow_bytes = too_large.bytes() - finalists_.room_bytes();
+    const int64_t bytes = too_large.arena_bytes;
+    return {bytes - std::clamp(overflow_bytes / 2, bytes / 16, bytes / 6), 2 * terms.cycles_per_byte};
   }
 
   /// These last attempts are the same for every size of SRAM, so a workload that they fit goes on fitting.
@@ -189,11 +117,104 @@ class ResidenceSearch {
     }
   }
 
+  /// Searches around the best program so far, with its arena and at the price that a byte is worth to it.
+  /// Returns the last price.
+  double follow_the_best(double price) {
+    bool has_overflowed = false;
+    for (int searches = 0; searches < most_searches_in_a_phase; ++searches) {
+      // A byte will be worth less once there are more plans to choose from.
+      const double worth = 0.75 * explorer_.combine({finalists_.fastest_arena_bytes(), price});
+      price = std::max({worth, (has_overflowed ? 0.75 : 0.25) * price, guesses_.negligible_price()});
+      const std::optional<Terms> terms = new_terms_near({finalists_.fastest_arena_bytes(), price});
+      if (!terms) break;
+      const std::optional<Path> path = explorer_.search_beam(*terms);
+      if (!path) continue;
+      explorer_.combine(*terms);
+      has_overflowed = path->bytes() > finalists_.room_bytes();
+      // A path with room to spare has paid too much for it.
+      const Terms cheaper{terms->arena_bytes, price / 4};
+      if (!has_overflowed && cheaper.cycles_per_byte > guesses_.negligible_price() &&
+          explorer_.is_new(cheaper) && explorer_.search_beam(cheaper)) {
+        explorer_.combine(cheaper);
+      }
+    }
+    return price;
+  }
+
+  /// Returns terms near these that no search has had yet, and whose search the effort that is left allows.
+  std::optional<Terms> new_terms_near(const Terms& terms) const {
+    constexpr std::array<std::pair<double, size_t>, 9> factors_and_breadths{
+        {{1, 1}, {1, 2}, {0.82, 1}, {1.22, 1}, {1.1, 1}, {0.91, 1}, {1.15, 2}, {0.87, 2}, {1, 4}}};
+    for (const auto& [factor, breadth] : factors_and_breadths) {
+      const Terms near{std::llround(factor * real(terms.arena_bytes)), terms.cycles_per_byte, breadth};
+      const bool is_affordable =
+          explorer_.effort() + static_cast<int64_t>(breadth * breadth) * effort_of_one_ <= effort_worth();
+      if (near.arena_bytes < usable_bytes_ && is_affordable && explorer_.is_new(near)) return near;
+    }
+    return std::nullopt;
+  }
+
+  /// Only a small graph has effort left for this.
+  void try_other_arenas(double price) {
+    constexpr size_t most_leaders = 4;
+    const int64_t most_effort = std::min(effort_worth(), 100 * effort_of_one_ + least_effort_near_the_limit);
+    std::vector<Terms> leaders;
+    for (const auto& [bound, terms] : scan_arenas(price, most_effort - 20 * effort_of_one_)) {
+      if (leaders.size() < most_leaders) leaders.push_back(terms);
+    }
+    const auto allowed_effort = [&] {
+      return std::min(most_effort - explorer_.effort(), 12 * effort_of_one_);
+    };
+    for (const Terms& terms : leaders) explorer_.broaden(terms, allowed_effort());
+    explorer_.broaden({finalists_.fastest_arena_bytes(), price}, allowed_effort());
+  }
+
+  /// A plan that just fits can be far faster than the next smaller one. So this comes down from the whole of
+  /// SRAM until the paths fall behind. Returns each arena's terms, by the fewest cycles that it can reach.
+  std::multimap<double, Terms> scan_arenas(double price, int64_t most_effort) {
+    std::multimap<double, Terms> terms_by_bound;
+    Terms terms{usable_bytes_, price};
+    for (int arenas = 0; arenas < most_searches_in_a_phase && explorer_.effort() <= most_effort; ++arenas) {
+      const std::optional<Path> path = balance_price(terms);
+      if (!path) break;
+      const int64_t spare_bytes = finalists_.add(*path);
+      explorer_.combine(terms);
+      // This is the Lagrangian dual: no path with this arena that fits is faster, if the beam found the best.
+      const double bound = real(path->cycles) - terms.cycles_per_byte * real(spare_bytes);
+      terms_by_bound.emplace(bound, terms);
+      const bool is_past_the_best = terms.arena_bytes < finalists_.fastest_arena_bytes();
+      if (spare_bytes >= 0 && is_past_the_best && bound > 1.1 * finalists_.path_cycles()) break;
+      const int64_t bytes = path->arena_bytes;
+      terms.arena_bytes = bytes - (spare_bytes < 0 ? std::min(-spare_bytes, bytes / 4 + 8) : bytes / 16 + 8);
+    }
+    return terms_by_bound;
+  }
+
+  /// Moves the price to about the lowest with which a path fits, and returns the last path.
+  std::optional<Path> balance_price(Terms& terms) {
+    double& price = terms.cycles_per_byte;
+    for (double too_low = 0, enough = 0;;) {
+      std::optional<Path> path = explorer_.search_beam(terms);
+      if (!path) return path;
+      const bool fits = path->bytes() <= finalists_.room_bytes();
+      (fits ? enough : too_low) = price;
+      if (fits && real(path->cycles) < finalists_.path_cycles()) finalists_.add(*path);
+      if (too_low > 0 && enough > 0) {
+        if (enough < 1.8 * too_low) return path;
+        price = std::sqrt(too_low * enough);
+      } else {
+        if (fits ? price <= guesses_.negligible_price() : price >= guesses_.highest_price()) return path;
+        price *= fits ? 0.125 : 8;
+      }
+    }
+  }
+
   Explorer& explorer_;
   Finalists& finalists_;
   const Path& free_;
   int64_t usable_bytes_;
   int64_t effort_of_one_;
+  Guesses guesses_;
 };
 
 }  // namespace

@@ -98,7 +98,7 @@ class ProductPlanner {
     const std::vector<KernelSteps> finer = finer_kernel_steps(request);
     // A kernel in parts needs less room, which is of use only if the usual plan is short of it.
     const auto* plan = std::get_if<Plan>(&outcome);
-    if (finer.empty() || (plan != nullptr && product_of(plan->choice.value().temporal) < 4)) return outcome;
+    if (finer.empty() || (plan != nullptr && product_of(plan->choice.value().temporal) == 1)) return outcome;
     if (!in_parts_) in_parts_.emplace(problems_for(request, finer));
     return better_of(
         request, std::move(outcome),

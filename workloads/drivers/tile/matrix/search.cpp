@@ -266,8 +266,10 @@ std::vector<Candidate> MatrixSearch::shortlist(int64_t budget_bytes, const Price
     if (index >= most_vain_bands && best.price_to_beat() == no_cycles_yet) break;
   }
   const std::vector<Candidate> leaders = best.candidates();
-  for (const Candidate& leader : std::span(leaders).first(std::min<size_t>(leaders.size(), 3))) {
-    best.add(steps.refine(leader));
+  // Refining is dear where steps are many, so there only the first few candidates get it.
+  constexpr int64_t few_steps = 24;
+  for (size_t place = 0; const Candidate& leader : leaders) {
+    if (place++ < 3 || product_of(leader.choice.temporal) <= few_steps) best.add(steps.refine(leader));
   }
   return best.candidates();
 }
