@@ -21,6 +21,17 @@ std::vector<uint64_t> number_bits_of(const Meaning& meaning) {
   return bits;
 }
 
+/// An exchange among all tiles may have a piece for each pair of them, and then outweighs all else.
+int64_t piece_count(const Kernel& kernel) {
+  int64_t count = 0;
+  for (const Instruction& instruction : kernel.code) {
+    const auto* transfer = std::get_if<Transfer>(&instruction.operation);
+    if (transfer == nullptr) continue;
+    for (const TransferAxis& axis : transfer->descriptor.axes) count += std::ssize(axis.pieces);
+  }
+  return count;
+}
+
 }  // namespace
 
 KernelArguments arguments_for(const Operator& op, const std::vector<ValueId>& operands,
@@ -121,7 +132,8 @@ const TileAnswer& PlanCache::plan_on_tiles(const Graph& graph, const Operator& v
       known.operands.push_back(query.layouts[operand] != nullptr ? query.layouts[operand]
                                                                  : own(plan->operands[operand]));
     }
-    effort_ += (weight + 2) * run_count(plan->kernel->code) * (3 + arch_.tiles.count / 200);
+    effort_ += std::max((weight + 2) * run_count(plan->kernel->code) * (3 + arch_.tiles.count / 200),
+                        piece_count(*plan->kernel) / 8);
     known.result = own(plan->result);
     known.budget_bytes = budget_taken(request, *plan);
     known.cycles = cycles_with_casts(request, *plan);

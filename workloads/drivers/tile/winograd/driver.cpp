@@ -17,6 +17,8 @@ namespace {
 
 /// Each step holds all the steps of its products, and the planner goes through every one.
 constexpr int64_t most_patch_steps = 1024;
+/// A plan with more steps in all takes long to lower, and is seldom the best. It is the last resort.
+constexpr int64_t usual_most_steps = 4 * most_patch_steps;
 
 /// Divides along each axis and rounds up. That turns a chunk into its numbers of steps, and the reverse.
 PatchSteps divided(const PatchSteps& patches, const PatchSteps& by) {
@@ -99,7 +101,8 @@ class Lowering {
 
   /// The sizes of the inverse transform's buffers are known only after the products are
   /// planned. If the total is over budget, the products are planned again with a smaller budget.
-  Outcome run() {
+  /// Products that take more than `allowed_steps` in all count as out of memory.
+  Outcome run(int64_t allowed_steps) {
     constexpr int most_rounds = 4;
     const int64_t result_shard = ceil_div(kept_result_bytes(request_), request_.arch.tiles.count);
     int64_t reserved_bytes = filter_bytes() + input_.result_bytes() + result_shard;
@@ -110,13 +113,17 @@ class Lowering {
         out_of_memory->needed_bytes += reserved_bytes;
         return outcome;
       }
-      const auto [entry, is_new] = memo_.plans.try_emplace(std::get<Plan>(outcome).kernel);
-      if (is_new) entry->second = assemble(std::get<Plan>(outcome));
+      const Plan& multiply = std::get<Plan>(outcome);
+      if (checked_product(steps_) * product_of(multiply.choice.value().temporal) > allowed_steps) {
+        return OutOfMemory{request_.budget_bytes + 1};
+      }
+      const auto [entry, is_new] = memo_.plans.try_emplace(multiply.kernel);
+      if (is_new) entry->second = assemble(multiply);
       const int64_t bytes = budget_taken(request_, entry->second);
       if (bytes <= request_.budget_bytes || round == most_rounds || request_.op.hints.plan) {
         return if_it_fits(request_, entry->second);
       }
-      reserved_bytes = std::max(reserved_bytes + 1, bytes - budget_taken(product, std::get<Plan>(outcome)));
+      reserved_bytes = std::max(reserved_bytes + 1, bytes - budget_taken(product, multiply));
     }
   }
 
@@ -207,12 +214,13 @@ class Lowering {
 
 /// More steps add overhead but leave the products more memory, so they are tried until they stop helping.
 Outcome best_of(const PlanRequest& request, const std::vector<PatchSteps>& chunks,
-                std::map<PatchSteps, ChunkMemo>& memos) {
+                std::map<PatchSteps, ChunkMemo>& memos,
+                int64_t allowed_steps = most_patch_steps * most_steps) {
   std::optional<Plan> fastest;
   std::optional<OutOfMemory> smallest;
   for (const PatchSteps& chunk : chunks) {
     if (least_bytes(request, chunk) > request.budget_bytes) continue;
-    Outcome outcome = Lowering(request, chunk, memos[chunk]).run();
+    Outcome outcome = Lowering(request, chunk, memos[chunk]).run(allowed_steps);
     auto* plan = std::get_if<Plan>(&outcome);
     if (fastest && (plan == nullptr || priced_cycles(request, *plan) >= priced_cycles(request, *fastest))) {
       break;
@@ -233,7 +241,11 @@ Outcome plan_winograd(const PlanRequest& request, std::map<PatchSteps, ChunkMemo
   if (const std::optional<OutOfMemory> out_of_memory = hopeless(request)) return *out_of_memory;
   const PatchSteps patches = patch_counts(request.graph, request.op);
   const std::optional<PlanChoice>& pinned = request.op.hints.plan;
-  if (!pinned) return best_of(request, chunks_to_try(patches), memos);
+  if (!pinned) {
+    const std::vector<PatchSteps> chunks = chunks_to_try(patches);
+    Outcome usual = best_of(request, chunks, memos, usual_most_steps);
+    return std::holds_alternative<Plan>(usual) ? std::move(usual) : best_of(request, chunks, memos);
+  }
   const PatchSteps chunk = divided(patches, pinned->patch_steps.value_or(PatchSteps{1, 1, 1}));
   if (has_too_many_steps(patches, chunk)) {
     request.op.refuse(fmt::format("the plan has more than {} patch steps", most_patch_steps));
