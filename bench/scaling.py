@@ -37,7 +37,7 @@ def seconds_to_first_point(tilesim: Path, folder: Path, points: int) -> float:
     """The point is a short one, so this is not much more than the time until it starts."""
     sweep, out = folder / f"sweep{points}.yaml", folder / f"sweep{points}"
     vary = {"clock_mhz": list(range(1000, 1010)), "dram.latency_ns": list(range(points // 10))}
-    sweep.write_text(json.dumps({"workloads": ["fp8-conv"], "arch": "mini", "vary": vary}))
+    sweep.write_text(json.dumps({"workloads": ["fp8-conv"], "arch": "c600", "vary": vary}))
     start = time.monotonic()
     with subprocess.Popen([tilesim, "sweep", sweep, "--out", out, "--jobs", "1"], stdout=subprocess.DEVNULL) as run:
         while not list(out.glob("points/*.json")):
