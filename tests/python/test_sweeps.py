@@ -44,7 +44,8 @@ def test_the_records_are_the_rows_of_the_csv(tmp_path):
         "vary": {"tiles.count": range(8, 24, 8), "tiles.sram_kib": np.array([4, 624])},
     }
     frame = pd.DataFrame(tilesim.sweep(sweep, tmp_path))
-    stored = pd.read_csv(tmp_path / "results.csv").fillna({"reason": "", "slower_than": ""})
+    texts = ["reason", "slower_than"]
+    stored = pd.read_csv(tmp_path / "results.csv", dtype=dict.fromkeys(texts, "str")).fillna(dict.fromkeys(texts, ""))
     pd.testing.assert_frame_equal(frame, stored, rtol=1e-12, atol=0)
     assert frame.status.tolist() == ["does_not_fit", "ok"] * 2
 

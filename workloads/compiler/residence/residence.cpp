@@ -103,8 +103,9 @@ class ResidenceSearch {
     const int64_t bytes = too_large.arena_bytes;
     const double price = 2 * terms.cycles_per_byte;
     // A large overflow means that weights have yet to leave, and a smaller arena would only add steps.
-    if (2 * overflow_bytes > bytes && price < 9 * guesses_.streaming_price())
+    if (2 * overflow_bytes > bytes && price < 9 * guesses_.streaming_price()) {
       return {terms.arena_bytes, price};
+    }
     return {bytes - std::clamp(overflow_bytes / 2, bytes / 16, bytes / 6), price};
   }
 
