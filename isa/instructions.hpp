@@ -97,6 +97,7 @@ struct FinalCast {
 };
 
 /// Adds `depth` partials in order and then the bias, in float32, clamps the sum, and rounds it once.
+/// Any scalar ops then work on that value, which is their only source, and give another in the same format.
 struct MatrixEpilogue {
   const Format* from = nullptr;
   const Format* to = nullptr;
@@ -109,6 +110,7 @@ struct MatrixEpilogue {
   double lowest = -std::numeric_limits<double>::infinity();
   double highest = std::numeric_limits<double>::infinity();
   FinalCast cast;
+  std::vector<ScalarOp> ops;
 
   const Format& stored_format() const { return cast.to != nullptr ? *cast.to : *to; }
   bool operator==(const MatrixEpilogue&) const = default;
@@ -138,8 +140,9 @@ inline Map map_of(const Expression& expression, const std::vector<Typed>& tensor
   return map;
 }
 
-/// At each point of `shape`, reduces over the axes in `terms` in row-major order. The function takes two
-/// arguments, and is computed in the destination's format.
+/// At each point of `shape`, reduces over the axes in `terms`. The function takes two arguments, and is
+/// computed in the destination's format. In row-major order, term t joins the accumulator of lane t % lanes.
+/// While n > 1 lanes are left, lane i + ceil(n / 2) then joins lane i.
 struct Reduce {
   Function function = Function::add;
   bool running = false;  ///< If set, this is a scan: it stores every intermediate result, not only the last.
@@ -147,6 +150,7 @@ struct Reduce {
   Shape terms;
   Typed source;  ///< The strides cover `shape` and then `terms`, as do those of a scan's destination.
   Typed destination;
+  int64_t lanes = 1;  ///< A scan has one lane, and no reduction has more lanes than terms.
 
   Shape source_shape() const { return concatenated(shape, terms); }
   Shape destination_shape() const { return running ? source_shape() : shape; }

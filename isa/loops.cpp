@@ -20,6 +20,8 @@ Addresses operand_addresses(Operation& operation) {
       operation, [](Sync&) { return Addresses(); }, [](Wait& wait) { return Addresses{&wait.tag}; },
       [](Transfer& transfer) {
         Addresses addresses{&transfer.descriptor.source_address, &transfer.descriptor.destination_address};
+        Indexing& indexing = transfer.descriptor.indexing;
+        if (indexing.is_used()) addresses.push_back(&indexing.indices);
         if (transfer.tag) addresses.insert(addresses.begin(), &*transfer.tag);
         return addresses;
       },

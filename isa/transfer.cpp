@@ -1,6 +1,7 @@
 #include "isa/transfer.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 
 #include "support/arithmetic.hpp"
@@ -27,6 +28,22 @@ class MessageWalk {
 
   const Message& message() const { return message_; }
 
+  /// Copies the message, one step of its first axis at a time if indices move the source.
+  void copy(const Memories& from, const Memories& to) const {
+    const Indexing& indexing = descriptor_.indexing;
+    if (!indexing.is_used())
+      return message_.loops.copy(from.at(message_.source), to.at(message_.destination));
+    const TransferAxis& axis = descriptor_.axes.front();
+    const std::byte* indices = to.at({message_.destination.tile, indexing.indices.offset});
+    for (int64_t step = 0; step < chosen_.front()->count; ++step) {
+      int32_t index = 0;
+      std::memcpy(&index, indices + step * sizeof index, sizeof index);
+      const int64_t entry = std::clamp<int64_t>(index, 0, indexing.entries - 1);
+      message_.loops.copy(from.at(message_.source) + step * axis.source_stride + entry * indexing.entry_bytes,
+                          to.at(message_.destination) + step * axis.destination_stride);
+    }
+  }
+
   void advance() {
     bool counts_change = false;
     for (size_t axis = descriptor_.axes.size(); axis-- > 0;) {
@@ -51,7 +68,8 @@ class MessageWalk {
 
   void set_loops() {
     message_.loops.reset(descriptor_.element_bytes);
-    for (size_t axis = descriptor_.axes.size(); axis-- > 0;) {
+    const size_t first = descriptor_.indexing.is_used() ? 1 : 0;
+    for (size_t axis = descriptor_.axes.size(); axis-- > first;) {
       message_.loops.wrap(chosen_[axis]->count, descriptor_.axes[axis].source_stride,
                           descriptor_.axes[axis].destination_stride);
     }
@@ -113,6 +131,10 @@ Reach reach_of(const TransferDescriptor& descriptor, Side side) {
     reach.lowest = {reach.lowest.tile + lowest.tile, checked_add(reach.lowest.offset, lowest.offset)};
     reach.highest = {reach.highest.tile + highest.tile, checked_add(reach.highest.offset, highest.offset)};
   }
+  if (const Indexing& indexing = descriptor.indexing; side == Side::source && indexing.is_used()) {
+    reach.highest.offset =
+        checked_add(reach.highest.offset, checked_multiply(indexing.entries - 1, indexing.entry_bytes));
+  }
   return reach;
 }
 
@@ -152,10 +174,7 @@ void deliver(const TransferDescriptor& descriptor, const Memories& from, const M
   parallel_for(message_count(descriptor), [&](int64_t first, int64_t last) {
     if (first == last) return;
     MessageWalk walk(descriptor, first);
-    for (int64_t index = first; index < last; ++index, walk.advance()) {
-      const Message& message = walk.message();
-      message.loops.copy(from.at(message.source), to.at(message.destination));
-    }
+    for (int64_t index = first; index < last; ++index, walk.advance()) walk.copy(from, to);
   });
 }
 

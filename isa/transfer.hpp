@@ -35,6 +35,18 @@ struct TransferAxis {
   bool operator==(const TransferAxis&) const = default;
 };
 
+/// Indices choose the entries of a table that a load reads. Step s of a piece of the first axis reads int32
+/// number s on its destination tile, and its source moves on by that many entries. No index reaches outside
+/// the table.
+struct Indexing {
+  Address indices;
+  int64_t entries = 0;  ///< Zero means that the transfer has no indices.
+  int64_t entry_bytes = 0;
+
+  bool is_used() const { return entries > 0; }
+  bool operator==(const Indexing&) const = default;
+};
+
 /// Each choice of one piece from every axis is a message, whose tiles and offsets are the sums over those
 /// pieces. A few hundred pieces can thus describe millions of messages. DRAM counts as tile 0.
 struct TransferDescriptor {
@@ -42,6 +54,7 @@ struct TransferDescriptor {
   Address destination_address;
   int64_t element_bytes = 1;
   std::vector<TransferAxis> axes;  ///< The outermost axis comes first.
+  Indexing indexing;
 
   bool operator==(const TransferDescriptor&) const = default;
 };

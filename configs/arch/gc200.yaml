@@ -73,12 +73,18 @@ tiles:
     reduce_vector_slots: 7       # PopLibs has 5 to 8, for partials that lie side by side
     reduce_term_slots: 2         # PopLibs, likewise
     map_launch_cycles: 192       # assumed: as a reduction
-    division_slots: 3            # assumed
-    transcendental_slots: 3      # assumed
+    dual_issue: true             # PopLibs: a sum of two vectors takes 3 slots, and a square 2
+    fold_row_slots: 12           # PopLibs
+    division_slots: 5            # PopLibs has 5 to 5.75 for a division and a square root
+    transcendental_slots: 3      # PopLibs
+    # PopLibs' cycles an element, over 3. For gelu_tanh in float16 they are those of its assembly loop.
+    times_16_bit: {exp: 0.333, tanh: 0.333, sigmoid: 0.5, silu: 0.416, gelu_tanh: 0.666, gelu: 5.33, erf: 4.33, pow: 108, sin: 8.33}
+    times_32_bit: {exp: 1, tanh: 2, sigmoid: 2, silu: 1.833, gelu_tanh: 1.666, gelu: 7.33, erf: 13.66, pow: 104, sin: 767}
     float64_slots: 30            # assumed: software on 32-bit integers, as are the next two
     float64_division_slots: 150  # assumed
     float64_transcendental_slots: 600  # assumed
     lookup_slots: 6              # assumed: load the key, bound it twice, address, load, store
+    lookup_row_slots: 13         # PopLibs has 19 in all for each row that it gathers
     patch_slots: 14              # PopLibs has 13 for an input patch and 15 for an inverse
     patch_store_slots: 1.5       # fitted to PopLibs' 56 and 30 slots a vector for those two
 exchange:

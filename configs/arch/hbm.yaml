@@ -42,6 +42,10 @@ tiles:
     reduce_term_slots: 1
     division_slots: 1
     transcendental_slots: 1
+    divisions_per_cycle: 16
+    transcendentals_per_cycle: 32
+    integers_per_cycle: 64
+    dual_issue: true
     float64_slots: 2
     float64_division_slots: 16
     float64_transcendental_slots: 64

@@ -56,6 +56,7 @@ void store_sums(const MatrixEpilogue& epilogue, std::span<float> sums, std::byte
   }
   std::vector<std::byte> codes(sums.size() * epilogue.to->bytes());
   from_float32(sums.data(), *epilogue.to, codes.data(), std::ssize(sums));
+  if (!epilogue.ops.empty()) apply_ops(epilogue.ops, *epilogue.to, codes);
   if (const FinalCast& cast = epilogue.cast; cast.to != nullptr) {
     std::vector<std::byte> uncast(sums.size() * cast.to->bytes());
     codes.swap(uncast);

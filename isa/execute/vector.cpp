@@ -108,6 +108,12 @@ void write_codes(const std::vector<std::byte>& codes, const Typed& operand, cons
       .copy(codes.data(), memory + operand.at.address.offset);
 }
 
+void apply_ops(const std::vector<ScalarOp>& ops, const Format& format, std::span<std::byte> codes) {
+  const int64_t bytes = format.bytes();
+  const Typed values{&format, {0, {bytes}}};
+  execute_map({{std::ssize(codes) / bytes}, {values}, ops, values}, codes.data());
+}
+
 void execute_map(const Map& map, std::byte* memory) {
   const int64_t elements = element_count(map.shape);
   std::vector<std::vector<std::byte>> sources;
@@ -139,13 +145,20 @@ void execute_reduce(const Reduce& reduce, std::byte* memory) {
   const Shape all = concatenated(reduce.terms, reduce.shape);
   std::vector<double> values = read_values(terms_first(reduce.source), all, memory);
   round_values(format, values);
-  for (size_t at = points; at < values.size(); at += points) {
-    const std::array<const double*, 2> arguments{&values[at - points], &values[at]};
-    const std::span<double> results = std::span(values).subspan(at, points);
+  const auto join = [&](size_t first, size_t second, size_t to, size_t count) {
+    const std::array<const double*, 2> arguments{&values[first], &values[second]};
+    const std::span<double> results = std::span(values).subspan(to, count);
     record_of(reduce.function).apply({format, arguments, results});
     round_values(format, results);
+  };
+  const size_t width = reduce.lanes * points;
+  for (size_t at = width; at < values.size(); at += width) {
+    join(reduce.running ? at - width : 0, at, reduce.running ? at : 0, std::min(width, values.size() - at));
   }
-  const std::span<double> kept = reduce.running ? std::span(values) : std::span(values).last(points);
+  for (size_t left = reduce.lanes; left > 1; left -= left / 2) {
+    join(0, (left - left / 2) * points, 0, left / 2 * points);
+  }
+  const std::span<double> kept = std::span(values).first(reduce.running ? values.size() : points);
   std::vector<std::byte> codes(kept.size() * format.bytes());
   store_values(kept, format, codes.data());
   write_codes(codes, reduce.running ? terms_first(reduce.destination) : reduce.destination,

@@ -12,6 +12,9 @@ void execute_map(const Map& map, std::byte* memory);
 void execute_reduce(const Reduce& reduce, std::byte* memory);
 void execute_lookup(const Lookup& lookup, std::byte* memory);
 
+/// Replaces each code with the value of the ops, whose only source it is.
+void apply_ops(const std::vector<ScalarOp>& ops, const Format& format, std::span<std::byte> codes);
+
 void execute_transform(const Transform& transform, std::byte* memory);
 
 /// Returns the operand's codes, packed in row-major order.

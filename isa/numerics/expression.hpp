@@ -1,6 +1,7 @@
 // This file defines expressions over the vector unit's scalar functions.
 #pragma once
 
+#include <algorithm>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -39,14 +40,32 @@ struct Expression {
   std::vector<ScalarOp> ops;
 
   ScalarOperand read(size_t tensor) {
-    sources.push_back(tensor);
-    return {ScalarOperand::Kind::source, sources.size() - 1};
+    const size_t source = std::find(sources.begin(), sources.end(), tensor) - sources.begin();
+    if (source == sources.size()) sources.push_back(tensor);
+    return {ScalarOperand::Kind::source, source};
   }
 
   ScalarOperand apply(Function function, const Format& format, std::vector<ScalarOperand> arguments) {
     ops.push_back({function, &format, std::move(arguments)});
     return {ScalarOperand::Kind::op, ops.size() - 1};
   }
+
+  /// Appends the ops of another expression, whose tensor i is arguments[i]. Returns its value.
+  ScalarOperand call(const Expression& callee, const std::vector<ScalarOperand>& arguments) {
+    const size_t first = ops.size();
+    for (const ScalarOp& op : callee.ops) {
+      for (ScalarOperand& operand : ops.emplace_back(op).arguments) {
+        if (operand.kind == ScalarOperand::Kind::op) {
+          operand.index += first;
+        } else if (operand.kind == ScalarOperand::Kind::source) {
+          operand = arguments[callee.sources[operand.index]];
+        }
+      }
+    }
+    return {ScalarOperand::Kind::op, ops.size() - 1};
+  }
+
+  bool operator==(const Expression&) const = default;
 };
 
 }  // namespace tilesim

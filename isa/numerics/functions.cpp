@@ -1,5 +1,7 @@
 #include "isa/numerics/functions.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -7,6 +9,7 @@
 #include <vector>
 
 #include "isa/numerics/convert.hpp"
+#include "isa/numerics/elementary.hpp"
 
 namespace tilesim {
 namespace {
@@ -25,6 +28,10 @@ void binary(const FunctionCall& call) {
 
 double same(double a) { return a; }
 double ceiling(double a) { return std::ceil(a); }
+double rounded_down(double a) { return std::floor(a); }
+double nearest_even(double a) { return std::nearbyint(a); }
+double magnitude(double a) { return std::abs(a); }
+double truncated_remainder(double a, double b) { return std::fmod(a, b); }
 double root(double a) { return std::sqrt(a); }
 double sum(double a, double b) { return a + b; }
 double difference(double a, double b) { return a - b; }
@@ -49,6 +56,13 @@ double high_product(double a, double b) {
 }
 double zeros_above(double a) { return std::countl_zero(static_cast<uint32_t>(as_int32(a))); }
 
+/// A negative index counts from the end.
+double checked_index(double index, double entries) {
+  if (index >= -entries && index < entries) return index < 0 ? index + entries : index;
+  throw IndexOutOfRange(
+      fmt::format("the index {} is outside the range [{}, {}]", index, -entries, entries - 1));
+}
+
 /// Integers divide toward zero.
 void divide(const FunctionCall& call) {
   binary<quotient>(call);
@@ -59,26 +73,6 @@ void divide(const FunctionCall& call) {
 void choose(const FunctionCall& call) {
   for (size_t i = 0; i < call.results.size(); ++i) {
     call.results[i] = call.arguments[call.arguments[0][i] != 0 ? 1 : 2][i];
-  }
-}
-
-/// Avoids the C library's exp() for doubles, because its last bit depends on the host's FMA unit. float64
-/// goes through long double, and every other format through float.
-void exponential(const FunctionCall& call) {
-  const bool wide = call.format.bits > 32;
-  for (size_t i = 0; i < call.results.size(); ++i) {
-    const double x = call.arguments[0][i];
-    call.results[i] =
-        wide ? static_cast<double>(std::exp(static_cast<long double>(x))) : std::exp(static_cast<float>(x));
-  }
-}
-
-void hyperbolic_tangent(const FunctionCall& call) {
-  const bool wide = call.format.bits > 32;
-  for (size_t i = 0; i < call.results.size(); ++i) {
-    const double x = call.arguments[0][i];
-    call.results[i] =
-        wide ? static_cast<double>(std::tanh(static_cast<long double>(x))) : static_cast<float>(std::tanh(x));
   }
 }
 
@@ -105,7 +99,7 @@ constexpr std::array records{
     FunctionRecord{"equal", 2, simple, binary<is_equal>},
     FunctionRecord{"select", 3, simple, choose},
     FunctionRecord{"ceil", 1, simple, unary<ceiling>},
-    FunctionRecord{"exp", 1, transcendental, exponential},
+    FunctionRecord{"exp", 1, transcendental, unary<portable::exp>},
     FunctionRecord{"confine", 3, simple, clamp},
     FunctionRecord{"round", 1, simple, unary<nearest_away>},
     FunctionRecord{"shift", 2, simple, binary<shifted>},
@@ -113,8 +107,25 @@ constexpr std::array records{
     FunctionRecord{"multiply_high", 2, simple, binary<high_product>},
     FunctionRecord{"leading_zeros", 1, simple, unary<zeros_above>},
     FunctionRecord{"sqrt", 1, division, unary<root>},
-    FunctionRecord{"tanh", 1, transcendental, hyperbolic_tangent},
+    FunctionRecord{"tanh", 1, transcendental, unary<portable::tanh>, Family::tanh},
     FunctionRecord{"scale", 2, simple, binary<scaled>},
+    FunctionRecord{"abs", 1, simple, unary<magnitude>},
+    FunctionRecord{"floor", 1, simple, unary<rounded_down>},
+    FunctionRecord{"round_even", 1, simple, unary<nearest_even>},
+    FunctionRecord{"remainder", 2, division, binary<truncated_remainder>},
+    FunctionRecord{"index", 2, simple, binary<checked_index>},
+    FunctionRecord{"expm1", 1, transcendental, unary<portable::expm1>},
+    FunctionRecord{"log", 1, transcendental, unary<portable::log>},
+    FunctionRecord{"log1p", 1, transcendental, unary<portable::log1p>},
+    FunctionRecord{"pow", 2, transcendental, binary<portable::pow>, Family::pow},
+    FunctionRecord{"sin", 1, transcendental, unary<portable::sin>, Family::sin},
+    FunctionRecord{"cos", 1, transcendental, unary<portable::cos>, Family::sin},
+    FunctionRecord{"atan", 1, transcendental, unary<portable::atan>, Family::erf},
+    FunctionRecord{"erf", 1, transcendental, unary<portable::erf>, Family::erf},
+    FunctionRecord{"sigmoid", 1, transcendental, unary<portable::sigmoid>, Family::sigmoid},
+    FunctionRecord{"silu", 1, transcendental, unary<portable::silu>, Family::silu},
+    FunctionRecord{"gelu", 1, transcendental, unary<portable::gelu>, Family::gelu},
+    FunctionRecord{"gelu_tanh", 1, transcendental, unary<portable::gelu_tanh>, Family::gelu_tanh},
 };
 
 void round_to_integers(const Format& format, std::span<double> values) {

@@ -1,6 +1,7 @@
 // This file defines the functions that the vector unit applies to elements.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -31,12 +32,40 @@ enum class Function {
   square_root,
   tanh,
   scale,
+  abs,
+  floor,
+  round_even,
+  remainder,
+  index,
+  expm1,
+  log,
+  log1p,
+  pow,
+  sin,
+  cos,
+  atan,
+  erf,
+  sigmoid,
+  silu,
+  gelu,
+  gelu_tanh,
 };
 
 inline constexpr size_t most_arguments = 3;
 
 /// Selects which of the vector unit's rates a function runs at.
 enum class Effort { simple, division, transcendental };
+
+/// The transcendental functions of one family take the same time.
+enum class Family { exp, tanh, sigmoid, silu, gelu_tanh, gelu, erf, pow, sin };
+inline constexpr std::array<std::string_view, 9> family_names{"exp",  "tanh", "sigmoid", "silu", "gelu_tanh",
+                                                              "gelu", "erf",  "pow",     "sin"};
+
+/// The function `index` throws this. The processor that ran it adds where that was.
+class IndexOutOfRange : public DeviceFault {
+ public:
+  using DeviceFault::DeviceFault;
+};
 
 /// Holds the arguments and the results of one function over a run of elements.
 struct FunctionCall {
@@ -51,6 +80,7 @@ struct FunctionRecord {
   Effort effort;
   /// The arguments must be values of the call's format. The caller rounds the results to that format.
   void (*apply)(const FunctionCall& call);
+  Family family = Family::exp;
 };
 
 const FunctionRecord& record_of(Function function);

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "isa/numerics/convert.hpp"
+#include "isa/numerics/elementary.hpp"
 #include "isa/numerics/random.hpp"
 #include "support/arithmetic.hpp"
 #include "support/parallel.hpp"
@@ -17,8 +18,8 @@ namespace {
 double unit_interval(uint64_t bits) { return static_cast<int32_t>(bits & 0xffffff) * 0x1p-24; }
 
 double standard_normal(uint64_t bits) {
-  const double radius = std::sqrt(-2 * std::log(1 - unit_interval(bits >> 32)));
-  return radius * std::cos(2 * std::numbers::pi * unit_interval(bits));
+  const double radius = std::sqrt(-2 * portable::log(1 - unit_interval(bits >> 32)));
+  return radius * portable::cos(2 * std::numbers::pi * unit_interval(bits));
 }
 
 /// Draws the elements from `first` on. `first` and the count must be even: two uniform values share a draw.

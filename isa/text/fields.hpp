@@ -34,6 +34,14 @@ void visit_fields(auto& fields, MaybeConst<Transfer> auto& transfer) {
     fields.tag("tag", transfer.tag);
   }
   visit_fields(fields, transfer.descriptor);
+  auto& indexing = transfer.descriptor.indexing;
+  if (!fields.has("indices", indexing.is_used())) return;
+  fields.require(
+      transfer.route == Transfer::Route::from_dram && !transfer.tag && !transfer.descriptor.axes.empty(),
+      "only a load with an axis, and without a tag, has indices");
+  fields.address("indices", indexing.indices);
+  fields.count("entries", indexing.entries);
+  fields.count("entry_bytes", indexing.entry_bytes);
 }
 
 void visit_fields(auto& fields, MaybeConst<Wait> auto& wait) { fields.address("tag", wait.tag); }
@@ -90,6 +98,7 @@ void visit_fields(auto& fields, MaybeConst<MatrixEpilogue> auto& epilogue) {
   }
   if (fields.has("lowest", std::isfinite(epilogue.lowest))) fields.number("lowest", epilogue.lowest);
   if (fields.has("highest", std::isfinite(epilogue.highest))) fields.number("highest", epilogue.highest);
+  if (fields.has("step", !epilogue.ops.empty())) fields.scalar_ops("step", epilogue.ops, 1);
   if (fields.has("cast", epilogue.cast.to != nullptr)) {
     fields.format("cast", epilogue.cast.to);
     visit_cast_mode(fields, epilogue.cast);
@@ -111,6 +120,9 @@ void visit_fields(auto& fields, MaybeConst<Reduce> auto& reduce) {
   fields.shape("terms", reduce.terms);
   fields.typed("source", reduce.source, reduce.source_shape().size());
   fields.typed("destination", reduce.destination, reduce.destination_shape().size());
+  if (fields.has("lanes", reduce.lanes > 1)) {
+    fields.integer("lanes", reduce.lanes, 1, reduce.running ? 1 : element_count(reduce.terms));
+  }
 }
 
 void visit_fields(auto& fields, MaybeConst<Lookup> auto& lookup) {

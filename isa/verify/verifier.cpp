@@ -155,6 +155,19 @@ class SectionVerifier {
     if (const auto clash = find_clash(accesses)) fail(tile, overlapping(*clash, space.name));
   }
 
+  void check_indices(const TransferDescriptor& load) {
+    int64_t count = 0;
+    for (const Piece& piece : load.axes.front().pieces) count = std::max(count, piece.count);
+    const int64_t bytes = formats::int32.bytes();
+    const Access indices{"indices", {load.indexing.indices, {bytes}}, {count}, bytes, bytes};
+    const int64_t tile = reach_of(load, Side::destination).first_tile;
+    if (const auto cause = check_access(indices, space_of(limits_, false))) fail(tile, *cause);
+    if (indices.bytes().overlaps(reach_of(load, Side::destination).bytes())) {
+      fail(tile, "overlapping access: the load's destination overlaps its indices");
+    }
+    data_bytes_ = std::max(data_bytes_, indices.bytes().end);
+  }
+
   void check_transfer(const Transfer& transfer) {
     for (const Side side : {Side::source, Side::destination}) {
       const bool in_dram = transfer.is_in_dram(side);
@@ -163,6 +176,7 @@ class SectionVerifier {
       }
       if (!in_dram) data_bytes_ = std::max(data_bytes_, reach_of(transfer.descriptor, side).highest.offset);
     }
+    if (transfer.descriptor.indexing.is_used()) check_indices(transfer.descriptor);
     if (transfer.tag) {
       exchange_open_ = false;
     } else if (!exchange_open_) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "isa/numerics/format.hpp"
+#include "isa/numerics/functions.hpp"
 #include "isa/numerics/mac.hpp"
 
 namespace tilesim {
@@ -52,6 +53,9 @@ struct LaneKernel {
   int64_t fill_positions = 0;
 };
 
+/// Each family of transcendental functions takes so many times as long as exp in float32.
+using FamilyTimes = std::array<double, family_names.size()>;
+
 struct VectorUnit {
   int64_t bytes_per_cycle = 0;
   int64_t fill_launch_cycles = 0;
@@ -69,6 +73,14 @@ struct VectorUnit {
   int64_t map_launch_cycles = 0;
   int64_t division_slots = 0;
   int64_t transcendental_slots = 0;
+  double divisions_per_cycle = 0;  ///< If this rate or the next is zero, the slots above apply.
+  double transcendentals_per_cycle = 0;
+  FamilyTimes times_16_bit{1, 1, 1, 1, 1, 1, 1, 2, 1};
+  FamilyTimes times_32_bit = times_16_bit;
+  int64_t integers_per_cycle = 1;
+  bool dual_issue = false;
+  int64_t fold_row_slots = 0;
+  int64_t lookup_row_slots = 0;
   int64_t float64_slots = 0;
   int64_t float64_division_slots = 0;
   int64_t float64_transcendental_slots = 0;

@@ -75,6 +75,38 @@ void describe(const KeyList& keys, LaneKernel& kernel) {
            "more in each row, to fill and drain the pipeline");
 }
 
+void describe_functions(const KeyList& keys, VectorUnit& unit) {
+  constexpr std::string_view rate = "elements/cycle";
+  const KeyList optional = keys.optional();
+  optional.add_overhead("map_launch_cycles", &unit.map_launch_cycles,
+                        "once a map, fold, lookup or transform");
+  optional.add("dual_issue", &unit.dual_issue, "flag", 0, 0,
+               "in a map or a fold, a load or a store shares its slot with arithmetic");
+  optional.add_overhead("fold_row_slots", &unit.fold_row_slots,
+                        "for each row that a worker folds in vectors");
+  optional.add("integers_per_cycle", &unit.integers_per_cycle, rate, 1, 4096,
+               "of simple functions on 32 bits or less; on floats they take a slot a vector");
+  keys.add_overhead("division_slots", &unit.division_slots,
+                    "for each element of a division or a square root");
+  optional.add("divisions_per_cycle", &unit.divisions_per_cycle, rate, 0, 4096,
+               "replaces division_slots, unless 0");
+  keys.add_overhead("transcendental_slots", &unit.transcendental_slots, "for each element of exp in float32");
+  optional.add("transcendentals_per_cycle", &unit.transcendentals_per_cycle, rate, 0, 4096,
+               "replaces transcendental_slots, unless 0");
+  for (const auto& [name, times] :
+       {std::pair("times_16_bit", &unit.times_16_bit), {"times_32_bit", &unit.times_32_bit}}) {
+    for (size_t family = 0; family < family_names.size(); ++family) {
+      optional.under(name).add(family_names.at(family), &times->at(family), "factor", 0.001, 1e6,
+                               "on the time of a transcendental, for this family of functions");
+    }
+  }
+  keys.add_overhead("float64_slots", &unit.float64_slots,
+                    "for a simple function of one float64, which is emulated");
+  keys.add_overhead("float64_division_slots", &unit.float64_division_slots, "for a division of one");
+  keys.add_overhead("float64_transcendental_slots", &unit.float64_transcendental_slots,
+                    "for a transcendental of one");
+}
+
 void describe(const KeyList& keys, VectorUnit& unit) {
   constexpr std::string_view rate = "elements/cycle";
   keys.add("bytes_per_cycle", &unit.bytes_per_cycle, "bytes/cycle", 1, 4096,
@@ -97,17 +129,11 @@ void describe(const KeyList& keys, VectorUnit& unit) {
            "of partials that a worker sums side by side");
   keys.add_overhead("reduce_vector_slots", &unit.reduce_vector_slots, "to start and store one such vector");
   keys.add_overhead("reduce_term_slots", &unit.reduce_term_slots, "to add one term, or the bias, to it");
-  keys.optional().add_overhead("map_launch_cycles", &unit.map_launch_cycles,
-                               "once a map, fold, lookup or transform");
-  keys.add_overhead("division_slots", &unit.division_slots,
-                    "for each element; simple functions take a slot a vector");
-  keys.add_overhead("transcendental_slots", &unit.transcendental_slots, "for each element, as of exp");
-  keys.add_overhead("float64_slots", &unit.float64_slots,
-                    "for a simple function of one float64, which is emulated");
-  keys.add_overhead("float64_division_slots", &unit.float64_division_slots, "for a division of one");
-  keys.add_overhead("float64_transcendental_slots", &unit.float64_transcendental_slots, "for exp of one");
+  describe_functions(keys, unit);
   keys.add_overhead("lookup_slots", &unit.lookup_slots,
                     "to read a table at one key, or for one halving of a search");
+  keys.optional().add_overhead("lookup_row_slots", &unit.lookup_row_slots,
+                               "more, if the key's entry is a row, which is then copied in vectors");
   keys.optional().add_overhead("patch_slots", &unit.patch_slots,
                                "for each Winograd patch that a worker starts");
   keys.add_overhead("patch_store_slots", &unit.patch_store_slots, "for each vector that a transform stores");

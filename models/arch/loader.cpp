@@ -24,6 +24,13 @@ Document load_architecture_document(const std::string& name_or_path, Names& warn
   return load_document(PresetKind::architecture, name_or_path, folder, asked_at);
 }
 
+/// Returns whether setting a key drops what an earlier file said about another. A MAC unit drops the changes
+/// to the previous one, and a number of slots drops the rate that would hide it.
+bool supersedes(const std::string& path, const std::string& earlier) {
+  return (path + "." == mac_prefix && earlier.starts_with(mac_prefix)) ||
+         (path.ends_with("_slots") && earlier == replaced(path, "_slots", "s_per_cycle"));
+}
+
 /// Holds the values of a chain of architecture files, each keyed by its dotted path. A later value replaces
 /// an earlier one in place.
 class Settings {
@@ -87,12 +94,9 @@ class Settings {
     }
     if (!paths_in_file.insert(path).second) value.fail(fmt::format("duplicate key '{}'", path));
     if (value.kind == Yaml::Kind::null && remove(path)) return;
-    if (path + "." == mac_prefix) {
-      // Choosing another MAC unit drops the changes that earlier files made to the previous one.
-      std::erase_if(values_, [&](const Yaml& other) {
-        return other.key.starts_with(mac_prefix) && !paths_in_file.contains(other.key);
-      });
-    }
+    std::erase_if(values_, [&](const Yaml& other) {
+      return supersedes(path, other.key) && !paths_in_file.contains(other.key);
+    });
     const Yaml* earlier = find(path);
     Yaml& slot = earlier != nullptr ? values_[earlier - values_.data()] : values_.emplace_back();
     slot = value;

@@ -24,9 +24,12 @@ DramTraffic dram_traffic(const Architecture& arch, std::span<const Transfer* con
   for (const Transfer* transfer : transfers) {
     for (const Side side : {Side::source, Side::destination}) {
       if (!transfer->is_in_dram(side)) continue;
-      // DRAM counts as a single port, so its side has exactly one PortLoad.
+      // Tiles have indices of their own, so an indexed load has no multicasts, and reads all that arrives.
+      const Side counted = transfer->descriptor.indexing.is_used() ? Side::destination : side;
       const auto sum_over_runs = [&](const auto& weight) {
-        return port_loads(transfer->descriptor, side, weight).front().weight;
+        int64_t sum = 0;
+        for (const PortLoad& load : port_loads(transfer->descriptor, counted, weight)) sum += load.weight;
+        return sum;
       };
       (side == Side::source ? traffic.read_bytes : traffic.written_bytes) +=
           sum_over_runs([](int64_t bytes) { return bytes; });

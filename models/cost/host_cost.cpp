@@ -23,6 +23,12 @@ double function_cycles(const HostConfig& host, Function function) {
   unreachable("a function has an effort");
 }
 
+double cycles_of_ops(const HostConfig& host, const std::vector<ScalarOp>& ops) {
+  double cycles = 0;
+  for (const ScalarOp& op : ops) cycles += function_cycles(host, op.function);
+  return cycles;
+}
+
 double transform_operations(const Transform& transform) {
   const auto terms = std::count_if(transform.coefficients.begin(), transform.coefficients.end(),
                                    [](double entry) { return entry != 0; });
@@ -40,7 +46,9 @@ double arithmetic_cycles(const HostConfig& host, const Operation& operation) {
       },
       [](const OneOf<Fill, Copy> auto&) { return 0.0; },
       [&](const Cast& cast) { return real(cast.count) * simple; },
-      [&](const MatrixEpilogue& epilogue) { return points(epilogue.shape) * real(epilogue.depth) * simple; },
+      [&](const MatrixEpilogue& epilogue) {
+        return points(epilogue.shape) * (real(epilogue.depth) * simple + cycles_of_ops(host, epilogue.ops));
+      },
       [&](const Reduce& reduce) {
         return points(reduce.source_shape()) * function_cycles(host, reduce.function);
       },
@@ -54,11 +62,7 @@ double arithmetic_cycles(const HostConfig& host, const Operation& operation) {
       [&](const Convolve& work) {
         return real(work.groups * work.m()) * real(work.n) * real(work.k()) / host.macs_per_cycle;
       },
-      [&](const Map& map) {
-        double cycles = 0;
-        for (const ScalarOp& step : map.ops) cycles += function_cycles(host, step.function);
-        return points(map.shape) * cycles;
-      });
+      [&](const Map& map) { return points(map.shape) * cycles_of_ops(host, map.ops); });
 }
 
 /// Counts the elements accessed. A broadcast element is loaded only once.

@@ -21,24 +21,43 @@ double casts_per_cycle(const VectorUnit& unit, const Format& from, const Format&
   return wide == 16 ? unit.casts_8_16_per_cycle : unit.casts_8_32_per_cycle;
 }
 
+int64_t vector_lanes(const TileConfig& tiles, const Format& format) {
+  return std::max<int64_t>(tiles.vector.bytes_per_cycle / format.bytes(), 1);
+}
+
 /// Counts the slots that one worker takes for `count` elements, which are contiguous in runs of `run`.
 class Worker {
  public:
   Worker(const VectorUnit& unit, int64_t count, int64_t run) : unit_(unit), count_(count), run_(run) {}
 
-  /// Floats of up to 32 bits are processed a whole vector at a time.
-  double arithmetic(const Format& format, Effort effort = Effort::simple) const {
+  /// Simple functions of floats of up to 32 bits take a whole vector at a time.
+  double arithmetic(const Format& format, Function function) const {
+    const FunctionRecord& record = record_of(function);
     const bool emulated = format.is_float() && format.bits > 32;
-    switch (effort) {
+    switch (record.effort) {
       case Effort::simple:
         if (emulated) return each(unit_.float64_slots);
-        return format.is_float() ? vectors(format) : each(ceil_div(format.bits, 32));
+        return format.is_float() ? vectors(format) : integers() * real(ceil_div(format.bits, 32));
       case Effort::division:
-        return each(emulated ? unit_.float64_division_slots : unit_.division_slots);
+        return emulated ? each(unit_.float64_division_slots)
+                        : at_rate(unit_.divisions_per_cycle, unit_.division_slots);
       case Effort::transcendental:
-        return each(emulated ? unit_.float64_transcendental_slots : unit_.transcendental_slots);
+        if (emulated) return each(unit_.float64_transcendental_slots);
+        return at_rate(unit_.transcendentals_per_cycle, unit_.transcendental_slots) *
+               (format.bits <= 16 ? unit_.times_16_bit : unit_.times_32_bit)
+                   .at(static_cast<size_t>(record.family));
     }
     unreachable("a function has an effort");
+  }
+
+  /// Returns the slots of a loop with so many for loads and stores, and so many for arithmetic.
+  double issued(double accesses, double arithmetic) const {
+    return unit_.dual_issue ? std::max(accesses, arithmetic) : accesses + arithmetic;
+  }
+
+  /// A value that stays the same for `repeats` elements is loaded and converted once, and kept in a register.
+  double unless_kept(double slots, int64_t repeats) const {
+    return repeats > 1 ? std::min(slots, real(ceil_div(count_, repeats))) : slots;
   }
 
   /// Returns the slots to load or store an operand. A non-contiguous one moves an element at a time.
@@ -54,7 +73,7 @@ class Worker {
   double conversion(const Format& from, const Format& to) const {
     if (&from == &to) return 0;
     return from.is_float() || to.is_float() ? std::ceil(real(count_) / casts_per_cycle(unit_, from, to))
-                                            : each(1);
+                                            : integers();
   }
 
   double each(int64_t slots) const { return real(count_) * real(slots); }
@@ -66,6 +85,11 @@ class Worker {
   }
 
  private:
+  double integers() const { return real(ceil_div(count_, unit_.integers_per_cycle)); }
+  double at_rate(double per_cycle, int64_t slots) const {
+    return per_cycle > 0 ? std::ceil(real(count_) / per_cycle) : each(slots);
+  }
+
   const VectorUnit& unit_;
   int64_t count_;
   int64_t run_;
@@ -86,6 +110,75 @@ Worker busiest_worker(const TileConfig& tiles, const Shape& shape, const Typed& 
 int64_t launched(const TileConfig& tiles, double slots) {
   return checked_add(tiles.vector.map_launch_cycles,
                      checked_multiply(whole_cycles(slots), tiles.slot_cycles()));
+}
+
+/// Returns for how many consecutive points of the shape the operand is the same element.
+int64_t repeats_of(const Typed& operand, const Shape& shape) {
+  int64_t repeats = 1;
+  for (size_t axis = shape.size(); axis-- > 0 && (shape[axis] == 1 || operand.at.strides[axis] == 0);) {
+    repeats *= shape[axis];
+  }
+  return repeats;
+}
+
+/// A value is converted to each format once, however many ops read it.
+double arithmetic_slots(const Worker& worker, const Map& map) {
+  double slots = worker.conversion(*map.ops.back().format, *map.destination.format);
+  std::vector<std::pair<ScalarOperand, const Format*>> converted;
+  for (const ScalarOp& step : map.ops) {
+    if (step.function != Function::convert) slots += worker.arithmetic(*step.format, step.function);
+    for (size_t index = 0; index < step.arguments.size(); ++index) {
+      const ScalarOperand& argument = step.arguments[index];
+      const Format* from = map.format_of(argument);
+      if (from == nullptr || from == step.format || is_condition(step.function, index) ||
+          std::count(converted.begin(), converted.end(), std::pair(argument, step.format)) > 0) {
+        continue;
+      }
+      converted.emplace_back(argument, step.format);
+      const bool is_source = argument.kind == ScalarOperand::Kind::source;
+      slots += worker.unless_kept(worker.conversion(*from, *step.format),
+                                  is_source ? repeats_of(map.sources[argument.index], map.shape) : 1);
+    }
+  }
+  return slots;
+}
+
+/// The elements of a vector are different points, and each worker keeps accumulators for its own.
+double slots_across_rows(const TileConfig& tiles, const Reduce& reduce) {
+  const auto at_one_term = [&](Typed operand) {
+    operand.at.strides.resize(reduce.shape.size());
+    return operand;
+  };
+  const Typed destination = at_one_term(reduce.destination);
+  const Worker worker(tiles.vector, ceil_div(element_count(reduce.shape) * reduce.lanes, tiles.workers),
+                      run_elements(reduce.shape, destination));
+  const double term = worker.issued(worker.access(at_one_term(reduce.source), reduce.shape),
+                                    worker.conversion(*reduce.source.format, *destination.format) +
+                                        worker.arithmetic(*destination.format, reduce.function));
+  const double terms = real(ceil_div(element_count(reduce.terms), reduce.lanes));
+  const double joins = reduce.lanes > 1 ? real(tiles.vector.map_launch_cycles / tiles.slot_cycles()) +
+                                              real(reduce.lanes) * term
+                                        : 0;
+  return terms * term + joins + (reduce.running ? terms : 1) * worker.access(destination, reduce.shape);
+}
+
+/// The elements of a vector are lanes of one row, and a row with more lanes than that is shared by workers,
+/// which meet in a second launch. The accumulators widen floats as they take them in.
+double slots_along_rows(const TileConfig& tiles, const Reduce& reduce) {
+  const Format& from = *reduce.source.format;
+  const Format& to = *reduce.destination.format;
+  const int64_t width = std::min(vector_lanes(tiles, from), reduce.lanes);
+  const int64_t sharers = ceil_div(reduce.lanes, width);
+  const int64_t run = run_elements(reduce.terms, reduce.source);
+  const Worker vector(tiles.vector, width, width);
+  const bool is_plain = from.is_float() && to.is_float() && to.bits <= 32;
+  const double step =
+      vector.issued(1, is_plain ? vector.arithmetic(from, reduce.function)
+                                : vector.conversion(from, to) + vector.arithmetic(to, reduce.function));
+  const int64_t steps = ceil_div(element_count(reduce.terms) / run * ceil_div(run, width), sharers);
+  const double row = real(tiles.vector.fold_row_slots) + real(steps + ceil_log2(real(reduce.lanes))) * step;
+  const int64_t meeting = sharers > 1 ? tiles.vector.map_launch_cycles / tiles.slot_cycles() : 0;
+  return real(ceil_div(element_count(reduce.shape) * sharers, tiles.workers)) * row + real(meeting);
 }
 
 int64_t bound_count(const MatrixEpilogue& epilogue) {
@@ -184,6 +277,11 @@ int64_t epilogue_cycles(const TileConfig& tiles, const MatrixEpilogue& epilogue,
   if (depth == 1 && has_one_format(epilogue)) {
     cycles = std::min(cycles, elementwise_cycles(tiles, epilogue, outputs, run));
   }
+  if (!epilogue.ops.empty()) {
+    const Typed sums{epilogue.to, {}};
+    const Worker worker(unit, ceil_div(outputs, tiles.workers), run);
+    cycles += whole_cycles(arithmetic_slots(worker, {{}, {sums}, epilogue.ops, sums})) * tiles.slot_cycles();
+  }
   if (epilogue.cast.to == nullptr) return cycles;
   return cycles + cast_cycles(tiles, *epilogue.to, *epilogue.cast.to, outputs) - unit.cast_launch_cycles;
 }
@@ -197,44 +295,44 @@ int64_t epilogue_cycles(const TileConfig& tiles, const MatrixEpilogue& epilogue)
 
 int64_t map_cycles(const TileConfig& tiles, const Map& map) {
   const Worker worker = busiest_worker(tiles, map.shape, map.destination);
-  double slots = worker.access(map.destination, map.shape) +
-                 worker.conversion(*map.ops.back().format, *map.destination.format);
-  for (const Typed& source : map.sources) slots += worker.access(source, map.shape);
-  for (const ScalarOp& step : map.ops) {
-    if (step.function != Function::convert) {
-      slots += worker.arithmetic(*step.format, record_of(step.function).effort);
-    }
-    for (size_t index = 0; index < step.arguments.size(); ++index) {
-      const Format* from = map.format_of(step.arguments[index]);
-      if (from != nullptr && !is_condition(step.function, index)) {
-        slots += worker.conversion(*from, *step.format);
-      }
-    }
+  double accesses = worker.access(map.destination, map.shape);
+  for (const Typed& source : map.sources) {
+    accesses += worker.unless_kept(worker.access(source, map.shape), repeats_of(source, map.shape));
   }
-  return launched(tiles, slots);
+  return launched(tiles, worker.issued(accesses, arithmetic_slots(worker, map)));
 }
 
 int64_t reduce_cycles(const TileConfig& tiles, const Reduce& reduce) {
-  const auto at_one_term = [&](Typed operand) {
-    operand.at.strides.resize(reduce.shape.size());
-    return operand;
-  };
-  const Typed destination = at_one_term(reduce.destination);
-  const Worker worker = busiest_worker(tiles, reduce.shape, destination);
-  const double term = worker.access(at_one_term(reduce.source), reduce.shape) +
-                      worker.conversion(*reduce.source.format, *destination.format) +
-                      worker.arithmetic(*destination.format, record_of(reduce.function).effort);
-  const double terms = real(element_count(reduce.terms));
-  return launched(tiles,
-                  terms * term + (reduce.running ? terms : 1) * worker.access(destination, reduce.shape));
+  const bool has_long_runs = reduce.lanes > 1 && run_elements(reduce.terms, reduce.source) > 1;
+  return launched(tiles, has_long_runs ? slots_along_rows(tiles, reduce) : slots_across_rows(tiles, reduce));
+}
+
+int64_t fastest_lanes(const TileConfig& tiles, Reduce reduce) {
+  const int64_t width =
+      run_elements(reduce.terms, reduce.source) > 1 ? vector_lanes(tiles, *reduce.source.format) : 1;
+  reduce.lanes = 1;
+  std::pair best(reduce_cycles(tiles, reduce), reduce.lanes);
+  for (int64_t sharers = 1; sharers <= tiles.workers; ++sharers) {
+    reduce.lanes = std::min(sharers * width, element_count(reduce.terms));
+    best = std::min(best, {reduce_cycles(tiles, reduce), reduce.lanes});
+  }
+  return best.second;
 }
 
 int64_t lookup_cycles(const TileConfig& tiles, const Lookup& lookup) {
+  const VectorUnit& unit = tiles.vector;
+  const int64_t row =
+      std::min({repeats_of(lookup.keys, lookup.shape), run_elements(lookup.shape, lookup.table),
+                run_elements(lookup.shape, {lookup.table.format, lookup.destination})});
   // Sorted floats compare like integers, a word at a time, so a search of float64 needs no emulation.
   const auto halvings = static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(lookup.entries)));
   const int64_t reads = lookup.search ? halvings * ceil_div(lookup.table.format->bits, 32) : 1;
-  return launched(tiles,
-                  busiest_worker(tiles, lookup.shape, lookup.keys).each(reads * tiles.vector.lookup_slots));
+  const double by_elements = busiest_worker(tiles, lookup.shape, lookup.keys).each(reads * unit.lookup_slots);
+  if (lookup.search) return launched(tiles, by_elements);
+  const double by_rows = real(ceil_div(element_count(lookup.shape) / row, tiles.workers)) *
+                         (real(unit.lookup_slots + unit.lookup_row_slots) +
+                          2 * Worker(unit, row, row).vectors(*lookup.table.format));
+  return launched(tiles, std::min(by_elements, by_rows));
 }
 
 int64_t transform_cycles(const TileConfig& tiles, const Transform& transform) {

@@ -25,6 +25,8 @@ int64_t epilogue_cycles(const TileConfig& tiles, const MatrixEpilogue& epilogue)
 
 int64_t map_cycles(const TileConfig& tiles, const Map& map);
 int64_t reduce_cycles(const TileConfig& tiles, const Reduce& reduce);
+/// Returns the number of lanes with which the reduction is fastest, and the lowest of several.
+int64_t fastest_lanes(const TileConfig& tiles, Reduce reduce);
 int64_t lookup_cycles(const TileConfig& tiles, const Lookup& lookup);
 int64_t transform_cycles(const TileConfig& tiles, const Transform& transform);
 

@@ -69,8 +69,10 @@ void HostCpu::check_scale(const Operation& operation) {
 
 void HostCpu::run(const Operation& operation) {
   if (const auto* job = std::get_if<ArrayJob>(&operation)) return launch(*job);
-  if (!timing_only_) {
-    execute(operation, dram.memory(), {.random_key = random_bits(random_key_, position_)});
+  try {
+    if (!timing_only_) execute(operation, dram.memory(), {.random_key = random_bits(random_key_, position_)});
+  } catch (const IndexOutOfRange& fault) {
+    raise_fault(*section_, position_, 0, fault.what());
   }
   const HostWork work = host_work(arch_, operation);
   counters_.traffic += work.traffic;

@@ -44,9 +44,13 @@ void Datapath::run(TileId tile, uint32_t instruction) {
     if (!lanes_[tile].wrapped_scale) lanes_[tile].wrapped_scale = scale->value;
   }
   if (timing_only_) return;
-  execute(operation, memory,
-          {&tiles_.mac, random_bits(random_bits(random_key_, tile), instruction),
-           tile < tiles_.rtl_count ? &rtl_ : nullptr});
+  try {
+    execute(operation, memory,
+            {&tiles_.mac, random_bits(random_bits(random_key_, tile), instruction),
+             tile < tiles_.rtl_count ? &rtl_ : nullptr});
+  } catch (const IndexOutOfRange& fault) {
+    raise_fault(*section_, instruction, tile, fault.what());
+  }
 }
 
 void Datapath::run_issued(TileId tile) {

@@ -69,6 +69,8 @@ void FusedReports::add_tensor(ValueId id, const Tensor& tensor) {
 void FusedReports::add_operator(const Operator& op, OperatorReport& entry, Names& warnings) const {
   if (!op.is<FusedAttributes>()) return;
   switch (op.as<FusedAttributes>().kernel) {
+    case FusedKernel::attention:
+      return;
     case FusedKernel::hbc:
       return report_hbc(op, entry, warnings);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/arithmetic.hpp"
+#include "workloads/ops/attention.hpp"
 #include "workloads/ops/contraction.hpp"
 #include "workloads/ops/winograd/winograd.hpp"
 
@@ -58,7 +59,7 @@ OperatorReport report_operator(const Graph& graph, const Operator& op, const Sec
                         .array = counters.array,
                         .quantization = op.epilogue.quantization};
   report.fused = op.mapping.fused;
-  if (op.is_contraction()) {
+  if (multiplies(op)) {
     report.operands = graph.type_of(op.operands[0]).format;
     report.operand_scales = op.hints.precision.scales;
     if (op.hints.precision.scales[1]) report.weight_scales = op.hints.precision.weight_scales;

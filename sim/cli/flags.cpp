@@ -70,6 +70,7 @@ std::vector<Flag> run_flags() {
         {"threads", "N", "host threads (default: all cores); results do not depend on it"},
         {"seed", "N", "for tensors without given values, and for stochastic rounding (default: 0)"},
         {"batch", "N", "the first axis of the inputs"},
+        {"tokens", "N", "the length of a text model's input"},
         {"weights-in", "MEMORY", "sram or dram: where the constants are at the start (default: as they fit)"},
         {"input", "[NAME=]FILE.npy", "values for a tensor; without names, for the inputs in order", true}},
        rtl_flags()});
@@ -112,6 +113,7 @@ RunOptions read_run_flags(const Arguments& arguments) {
           .seed = read_seed(arguments),
           .inputs = arguments.all("input"),
           .batch = arguments.integer("batch", 1, most_tensor_elements),
+          .tokens = arguments.integer("tokens", 1, most_tensor_elements),
           .cosim = read_rtl_flags(arguments),
           .weights_memory = read_weights_memory(arguments)};
 }

@@ -11,6 +11,7 @@
 #include "sim/run/simulation.hpp"
 #include "support/child_process.hpp"
 #include "support/parallel.hpp"
+#include "workloads/ops/attention.hpp"
 
 namespace tilesim {
 namespace {
@@ -60,7 +61,7 @@ std::vector<size_t> chosen_layers(const Graph& graph, const Names& wanted) {
   std::vector<size_t> indices;
   for (size_t index = 0; index < graph.operators.size(); ++index) {
     const Operator& op = graph.operators[index];
-    if (!op.is_contraction() && !op.is<FusedAttributes>()) continue;
+    if (!op.is_contraction() && (!op.is<FusedAttributes>() || is_attention(op))) continue;
     const std::string& name = names.emplace_back(op.name);
     if (wanted.empty() || std::count(wanted.begin(), wanted.end(), name) > 0) indices.push_back(index);
   }

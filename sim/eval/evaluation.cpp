@@ -59,7 +59,7 @@ class Candidate {
       if (op.is_contraction()) precisions[op.name] = op.hints.precision;
     }
     for (Operator& op : graph_.operators) {
-      if (op.is_contraction()) op.hints.precision = precisions.at(op.name);
+      if (precisions.contains(op.name)) op.hints.precision = precisions.at(op.name);
     }
   }
 

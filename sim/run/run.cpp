@@ -43,8 +43,8 @@ void check_absent_values(Graph& graph, bool timing_only) {
 }  // namespace
 
 Graph read_graph(const RunOptions& options) {
-  Graph graph = load_workload(options.workload,
-                              {options.inputs, options.batch, options.conversion, options.weights_memory});
+  Graph graph = load_workload(options.workload, {options.inputs, options.batch, options.conversion,
+                                                 options.weights_memory, options.tokens});
   graph.fuses = graph.fuses && options.fuses;
   check_absent_values(graph, options.timing_only);
   return graph;

@@ -20,6 +20,7 @@ struct RunOptions {
   Names expected;
   std::optional<double> min_sqnr_db;
   std::optional<int64_t> batch;
+  std::optional<int64_t> tokens;
   bool fuses = true;
   ConversionOptions conversion;
   bool diagnoses = false;

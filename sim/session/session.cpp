@@ -75,6 +75,13 @@ Session::Session(Graph graph, const Architecture& arch, const SessionOptions& op
     run_passes(as_it_is, for_timing);
     if (why_not_for(stored_, as_it_is)) adopt_algorithms(open, stored_);
   };
+  const auto suits_the_program = [&](bool is_as_in_version_1) {
+    Graph trial = graph_;
+    trial.is_as_in_version_1 = is_as_in_version_1;
+    run_passes(trial, {seed_, &arch, false, {}, settle_algorithms}, options.passes);
+    return !why_not_for(stored_, trial);
+  };
+  graph_.is_as_in_version_1 = file && !suits_the_program(false) && suits_the_program(true);
   run_passes(graph_, {seed_, &arch, options.needs_scales, {}, settle_algorithms, options.after_each_pass},
              options.passes);
   if (!file) {

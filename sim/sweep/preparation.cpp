@@ -20,6 +20,8 @@ void apply(const Yaml& value, RunOptions& run) {
     run.arch = value.as_text();
   } else if (value.key == "batch") {
     run.batch = value.as_integer(1, most_tensor_elements);
+  } else if (value.key == "tokens") {
+    run.tokens = value.as_integer(1, most_tensor_elements);
   } else if (value.key == "format") {
     run.conversion.format = value.as_text();
   } else if (value.key == "weight_format") {

@@ -82,6 +82,7 @@ std::string to_json(const Task& task) {
                              {"seed", run.seed},
                              {"inputs", run.inputs},
                              {"batch", or_null(run.batch)},
+                             {"tokens", or_null(run.tokens)},
                              {"format", or_null(run.conversion.format)},
                              {"weight_format", or_null(run.conversion.weight_format)},
                              {"partials", or_null(run.conversion.partials)},
@@ -107,6 +108,7 @@ Task parse_task(const std::string& json) try {
             fields.at("formats"),
             fields.at("files")};
   read_optional(fields.at("batch"), task.run.batch);
+  read_optional(fields.value("tokens", Json()), task.run.tokens);
   read_optional(fields.at("format"), task.run.conversion.format);
   read_optional(fields.at("weight_format"), task.run.conversion.weight_format);
   read_optional(fields.at("partials"), task.run.conversion.partials);

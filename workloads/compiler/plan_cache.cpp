@@ -16,6 +16,11 @@ std::vector<uint64_t> number_bits_of(const Meaning& meaning) {
   std::vector<double> numbers = meaning.parameters;
   numbers.insert(numbers.end(), {meaning.epilogue.clamp.lowest, meaning.epilogue.clamp.highest});
   if (const auto* pad = meaning.find<PadAttributes>()) numbers.push_back(pad->value);
+  if (meaning.epilogue.chain) {
+    for (const ScalarOp& op : meaning.epilogue.chain->expression.ops) {
+      for (const ScalarOperand& argument : op.arguments) numbers.push_back(argument.number);
+    }
+  }
   std::vector<uint64_t> bits(numbers.size());
   std::transform(numbers.begin(), numbers.end(), bits.begin(), std::bit_cast<uint64_t, double>);
   return bits;

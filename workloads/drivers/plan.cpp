@@ -19,6 +19,7 @@ int64_t chain_cycles(const TileConfig& tiles, const CastChain& chain, int64_t el
 
 bool driver_places(const Graph& graph, const Operator& variant, size_t operand) {
   if (variant.algorithm() == Algorithm::winograd) return operand == 1 && variant.mapping.transformed_filter;
+  if (variant.is<GatherAttributes>()) return operand == 0 && variant.operands[0] != variant.operands[1];
   return variant.is_contraction() && operand < 2 &&
          graph.cast_origin(variant.operands[0]) != graph.cast_origin(variant.operands[1]);
 }

@@ -101,7 +101,9 @@ struct AxisSlice {
   int64_t begin = 0;
   int64_t count = 0;
   int64_t step = 1;
+  Shape listed;  ///< Unless this is empty, it has the `count` indices, in place of `begin` and `step`.
 
+  int64_t index_at(int64_t place) const { return listed.empty() ? begin + place * step : listed[place]; }
   bool operator==(const AxisSlice&) const = default;
 };
 
@@ -135,6 +137,19 @@ struct ReshapeAttributes {
 using ReindexAttributes =
     std::variant<PadAttributes, SliceAttributes, TransposeAttributes, ConcatAttributes, ReshapeAttributes>;
 
+/// A gather reads its first operand at indices that the second gives. A negative index counts from the end.
+struct GatherAttributes {
+  /// These are ONNX's Gather, GatherElements and GatherND. For `elements`, the operands differ in shape only
+  /// along the axis. For `coordinates`, they share the axes before it, and the last axis of the indices has
+  /// one for each axis from there on.
+  enum class Form { entries, elements, coordinates };
+
+  Form form = Form::entries;
+  size_t axis = 0;
+
+  bool operator==(const GatherAttributes&) const = default;
+};
+
 /// The fused kernels are listed in workloads/ops/table.hpp.
 enum class FusedKernel;
 
@@ -145,7 +160,8 @@ struct FusedAttributes {
   bool operator==(const FusedAttributes&) const = default;
 };
 
-using Attributes = std::variant<ContractionAttributes, ElementwiseAttributes, ReductionAttributes,
-                                PoolAttributes, ReindexAttributes, CastAttributes, FusedAttributes>;
+using Attributes =
+    std::variant<ContractionAttributes, ElementwiseAttributes, ReductionAttributes, PoolAttributes,
+                 ReindexAttributes, GatherAttributes, CastAttributes, FusedAttributes>;
 
 }  // namespace tilesim

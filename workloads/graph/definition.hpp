@@ -31,6 +31,7 @@ struct Body {
     Function function;
     size_t tensor;
     const Format* format;
+    bool running = false;  ///< A scan keeps the result after each element. Its rows have one axis.
   };
 
   size_t operand_count = 0;
@@ -41,8 +42,8 @@ struct Body {
     stages.emplace_back(MapStage{expression, value, &format});
     return operand_count + stages.size() - 1;
   }
-  size_t reduce(Function function, size_t tensor, const Format& format) {
-    stages.emplace_back(ReduceStage{function, tensor, &format});
+  size_t reduce(Function function, size_t tensor, const Format& format, bool running = false) {
+    stages.emplace_back(ReduceStage{function, tensor, &format, running});
     return operand_count + stages.size() - 1;
   }
 };
@@ -75,22 +76,40 @@ struct Parameter {
 /// A sum and a product may have that operand in either place.
 enum class Linearity { none, identity, sum, product, factor_and_offset };
 
+/// Says how the formats of the operands and the result of an elementwise operator or a reduction are related.
+enum class Typing {
+  uniform,    ///< All have one format.
+  mixed,      ///< The result has the format of the first operand, and the others have any.
+  relation,   ///< The operands have one format. The result is a truth value, which is an int8 of 0 or 1.
+  selection,  ///< The first operand is a condition, and the others and the result have one format.
+  position,   ///< The result is an int64.
+};
+
+enum class Integers {
+  refused,
+  computed,  ///< The result may overflow, so on the device the integers must be int32 or int64.
+  kept,      ///< Any integers will do.
+};
+
 struct OpDefinition {
   std::string_view name;
   Attributes kind;
   std::vector<std::string_view> operands;  ///< The last name repeats if an operator has more operands.
   std::vector<Parameter> parameters;
 
-  /// An elementwise operator without a body can only be applied to constants.
   std::function<Body(const Graph&, const Operator&)> body;
 
   // The float64 definition is written independently of the body, so that each checks the other. Elementwise
-  // operators set `on_floats` or `on_integers` or both, reductions `on_row`, and fused kernels `on_tensors`.
+  // operators set `on_floats` or `on_integers` or both, reductions `on_row`, and hbc `on_tensors`.
   ScalarFunction<double> on_floats;
   ScalarFunction<int64_t> on_integers;
   std::vector<double> (*on_row)(const Operator&, const ArrayViews& rows) = nullptr;
   Arrays (*on_tensors)(const Operator&, const ArrayViews& inputs, int log2_scale) = nullptr;
 
+  Typing typing = Typing::uniform;
+  Integers integers = Integers::refused;
+  /// If set, an importer computes the result of constants. The device would round it in the same way.
+  bool folds = false;
   size_t optional_operands = 0;
   /// If set, the operands after the first are constants, unless the workload says otherwise.
   bool has_weights = false;

@@ -52,6 +52,23 @@ void Graph::relink() {
   for (OperatorId index = 0; index < operators.size(); ++index) link(*this, index);
 }
 
+void Graph::remove_unused(const std::vector<ValueId>& candidates) {
+  std::vector<int64_t> uses = use_counts();
+  std::vector<bool> is_candidate(values.size());
+  for (const ValueId id : candidates) is_candidate[id] = true;
+  const auto is_unused = [&](ValueId id) { return is_candidate[id] && uses[id] == 0; };
+  std::vector<Operator> kept;
+  for (auto op = operators.rbegin(); op != operators.rend(); ++op) {
+    if (!std::all_of(op->results.begin(), op->results.end(), is_unused)) {
+      kept.push_back(std::move(*op));
+      continue;
+    }
+    for (const ValueId id : op->operands) is_candidate[id] = --uses[id] == 0;
+  }
+  operators.assign(std::make_move_iterator(kept.rbegin()), std::make_move_iterator(kept.rend()));
+  relink();
+}
+
 std::string Graph::unused_name(const std::string& wanted) const {
   std::string unused = wanted;
   for (int attempt = 2; ids_by_name.contains(unused); ++attempt) {

@@ -16,6 +16,9 @@ struct Graph {
   std::string name;
   bool check_log2_scale = true;
   bool fuses = true;
+  bool is_exported = false;  ///< An exporter wrote the operators, and may have taken an attention apart.
+  /// Version 1 merged no operators into chains or composites, and widened no masks. Its programs need this.
+  bool is_as_in_version_1 = false;
   std::optional<Memory> constants_memory;  ///< The constants that name no memory of their own go here.
   Names warnings;
   std::vector<Value> values;
@@ -32,10 +35,18 @@ struct Graph {
   void add(Operator op);
   /// Recomputes each value's producer and users. Call it after changing or removing operators.
   void relink();
+  /// Removes the operators that compute only these values, if nothing uses them, and then what only those
+  /// used.
+  void remove_unused(const std::vector<ValueId>& candidates);
+
   std::string unused_name(const std::string& wanted) const;
 
   const TensorType& type_of(ValueId id) const { return values[id].type; }
   bool is_constant(ValueId id) const { return values[id].role == Role::constant; }
+  /// Returns null for an input or a constant.
+  const Operator* producer_of(ValueId id) const {
+    return values[id].producer ? &operators[*values[id].producer] : nullptr;
+  }
   /// Returns [batch, channels, rows, columns] for the input or the result of a convolution or a pool,
   /// whatever the order of its axes. A tensor with three axes has one row.
   Shape image_shape(const Operator& op, ValueId id) const;

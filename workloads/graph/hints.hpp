@@ -142,6 +142,8 @@ struct Hints {
   WinogradAttributes winograd;
   std::optional<PlanChoice> plan;
   std::optional<BlockChoice> blocks;
+  bool is_overridden = false;     ///< An override names the operator, so it is not merged into an attention.
+  bool works_in_float32 = false;  ///< The operator is part of a norm, and no conversion narrows it.
 };
 
 }  // namespace tilesim

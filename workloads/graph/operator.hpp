@@ -30,6 +30,26 @@ struct FusedCast {
   bool operator==(const FusedCast&) const = default;
 };
 
+/// A chain is elementwise operators that run as one expression. Each still rounds to its own format. The
+/// sources are the operands of an elementwise operator, whose own body is the first link, or a contraction's
+/// result.
+struct Chain {
+  struct Link {
+    const OpDefinition* definition = nullptr;
+    std::vector<double> parameters;
+    ClampRange clamp;
+    bool gives_integers = false;
+    std::vector<ScalarOperand> arguments;  ///< Each is a source, an earlier link or a number.
+
+    bool operator==(const Link&) const = default;
+  };
+
+  std::vector<Link> links;  ///< The float64 evaluation follows these, and the device the expression.
+  Expression expression;
+
+  bool operator==(const Chain&) const = default;
+};
+
 /// The epilogue is what happens to each element on its way to the result, in this order. A contraction adds
 /// its bias after the scales.
 struct Epilogue {
@@ -37,6 +57,7 @@ struct Epilogue {
   Shape channel_scales;               ///< Unless this is empty, each output channel has its own log2 scale.
   std::optional<Quantization> quantization;  ///< The result is int8 if it is quantized.
   ClampRange clamp;
+  std::optional<Chain> chain;
   std::optional<FusedCast> cast;
 
   bool operator==(const Epilogue&) const = default;

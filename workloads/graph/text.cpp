@@ -22,7 +22,9 @@ std::string reindex_text(const ReindexAttributes& reindex) {
       [](const SliceAttributes& slice) {
         Names parts;
         for (const AxisSlice& part : slice.axes) {
-          parts.push_back(fmt::format("axis {} from {} by {}", part.axis, part.begin, part.step));
+          parts.push_back(part.listed.empty()
+                              ? fmt::format("axis {} from {} by {}", part.axis, part.begin, part.step)
+                              : fmt::format("axis {} at listed indices", part.axis));
         }
         return joined(parts);
       },
@@ -49,6 +51,7 @@ std::string attributes_text(const Attributes& attributes) {
         return fmt::format("kernel {}, {}", pool.kernel, window_text(pool.window));
       },
       [](const ReindexAttributes& reindex) { return reindex_text(reindex); },
+      [](const GatherAttributes& gather) { return fmt::format("axis {}", gather.axis); },
       [](const CastAttributes& cast) { return std::string(name_of(cast.rounding)); },
       [](const OneOf<ElementwiseAttributes, FusedAttributes> auto&) { return std::string(); });
 }
@@ -58,7 +61,7 @@ Names meaning_entries(const Operator& op) {
   for (const Parameter& parameter : op.definition->parameters) {
     entries.push_back(fmt::format("{} {}", parameter.name, op.parameter(parameter.name)));
   }
-  const auto& [log2_scale, channel_scales, quantization, clamp, cast] = op.epilogue;
+  const auto& [log2_scale, channel_scales, quantization, clamp, chain, cast] = op.epilogue;
   if (log2_scale) entries.push_back(fmt::format("log2 scale {}", *log2_scale));
   if (!channel_scales.empty()) entries.emplace_back("a log2 scale for each channel");
   if (quantization) {
@@ -66,6 +69,7 @@ Names meaning_entries(const Operator& op) {
         fmt::format("scale {}, zero point {}", quantization->scale(), quantization->zero_point));
   }
   if (clamp.clamps()) entries.push_back(fmt::format("clamp to [{}, {}]", clamp.lowest, clamp.highest));
+  if (chain) entries.push_back(fmt::format("a chain of {}", chain->links.size()));
   if (cast) {
     entries.push_back(
         fmt::format("cast from {} with log2 scale {}", cast->from->name, cast->log2_scale.value_or(0)));

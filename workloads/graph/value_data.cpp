@@ -144,6 +144,14 @@ std::vector<double> ideal_values(const Value& value, uint64_t seed) {
   return given ? std::move(*given) : real_values(value, own_values(value, seed));
 }
 
+std::optional<double> scalar_constant(const Value& value, uint64_t seed) {
+  if (value.role != Role::constant || value.type.elements() != 1 || value.quantization ||
+      !as_written(value).absence.empty()) {
+    return std::nullopt;
+  }
+  return values_of(own_values(value, seed)).front();
+}
+
 void keep_source(Value& value) {
   if (value.source) return;
   auto source = std::make_shared<const Value>(std::move(value));

@@ -26,6 +26,9 @@ std::optional<std::vector<double>> unnarrowed_values(const Value& value, uint64_
 /// Returns unnarrowed_values() if there are any, or else the real values that the tensor holds.
 std::vector<double> ideal_values(const Value& value, uint64_t seed);
 
+/// Returns the only element of a constant that has one, in the constant's format.
+std::optional<double> scalar_constant(const Value& value, uint64_t seed);
+
 /// Moves the input or constant into its own `source`, so that its format, scale and factors can change.
 void keep_source(Value& value);
 inline const Value& as_written(const Value& value) { return value.source ? *value.source : value; }

@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <map>
 #include <utility>
 
 #include "isa/io/format_file.hpp"
+#include "support/arithmetic.hpp"
 #include "support/files.hpp"
 #include "workloads/import/bindings.hpp"
 #include "workloads/import/onnx/model.hpp"
@@ -12,6 +15,8 @@
 #include "workloads/import/tflite/model.hpp"
 #include "workloads/import/yaml/overrides.hpp"
 #include "workloads/import/yaml/workload.hpp"
+#include "workloads/ops/attention.hpp"
+#include "workloads/ops/gather.hpp"
 #include "workloads/passes/batch.hpp"
 #include "workloads/passes/conversion.hpp"
 
@@ -38,15 +43,44 @@ void check_effect(const Graph& graph, const Format* Precision::*field, const std
   }
 }
 
+void fill_in_tokens(Yaml& node, int64_t tokens) {
+  if (node.scalar == "$tokens") node.scalar = std::to_string(tokens);
+  for (Yaml& child : node.children) fill_in_tokens(child, tokens);
+}
+
+/// Makes the seeded values of an input that indexes a table valid, unless the workload has chosen their
+/// range.
+void draw_indices_in_range(Graph& graph) {
+  std::map<ValueId, int64_t> entries;
+  for (const Operator& op : graph.operators) {
+    if (!op.is<GatherAttributes>()) continue;
+    ValueId id = op.operands[1];
+    while (graph.producer_of(id) != nullptr && graph.producer_of(id)->is<ReindexAttributes, CastAttributes>())
+      id = graph.producer_of(id)->operands.front();
+    // The values are drawn in float32.
+    int64_t& least = entries.try_emplace(id, 1 << 24).first->second;
+    for (const int64_t extent : gather_sizes(graph, op).extents) least = std::min(least, extent);
+  }
+  for (const auto& [id, count] : entries) {
+    Value& value = graph.values[id];
+    if (value.role != Role::result && !value.data && !value.has_init && value.distribution.is_random()) {
+      value.distribution = {Distribution::Kind::uniform, 0, real(count)};
+    }
+  }
+}
+
 class Loader {
  public:
   explicit Loader(LoadOptions options) : options_(std::move(options)) {}
 
   Graph load(const std::string& name_or_path) {
     Graph graph = read(name_or_path, {}, {});
+    if (options_.tokens && !has_tokens_)
+      throw InputError({"--tokens"}, "the workload has no number of tokens");
+    draw_indices_in_range(graph);
     const ConversionOptions& conversion = options_.conversion;
     for (Operator& op : graph.operators) {
-      if (!conversion.partials || !op.is_contraction()) continue;
+      if (!conversion.partials || !multiplies(op)) continue;
       op.hints.partials = &format_named(*conversion.partials, {"--partials"});
     }
     ask_for_formats(graph, {asked_format(conversion.format, {"--format"}),
@@ -62,7 +96,10 @@ class Loader {
  private:
   Graph read(const std::string& name_or_path, const std::filesystem::path& folder, const Location& asked_at) {
     const std::filesystem::path path = folder / name_or_path;
-    if (has_extension(path, ".onnx")) return read_onnx_model(path, options_.inputs, options_.batch);
+    if (has_extension(path, ".onnx")) {
+      has_tokens_ = true;
+      return read_onnx_model(path, options_.inputs, options_.batch, options_.tokens);
+    }
     if (has_extension(path, ".tflite")) return with_inputs(read_tflite_model(path));
     if (!has_extension(path, ".csv")) {
       return read_document(load_document(PresetKind::workload, name_or_path, folder, asked_at));
@@ -80,18 +117,49 @@ class Loader {
     return graph;
   }
 
-  Graph read_document(const Document& document) {
+  /// Reads the model, and the operators that go on from it. The document's own tensors get their values by
+  /// name.
+  Graph read_wrapper(const Document& document, const Yaml& model) {
+    const Yaml* tensors = document.root.find("tensors");
+    const auto is_for_the_model = [&](const std::string& argument) {
+      return tensors == nullptr ||
+             std::none_of(tensors->as_map().begin(), tensors->as_map().end(),
+                          [&](const Yaml& tensor) { return argument.starts_with(tensor.key + "="); });
+    };
+    Names& inputs = options_.inputs;
+    const auto first_own = std::stable_partition(inputs.begin(), inputs.end(), is_for_the_model);
+    const Names own(first_own, inputs.end());
+    inputs.erase(first_own, inputs.end());
+    const std::optional<int64_t> batch = options_.batch;
+    Graph graph = read(model.as_text(), document.folder, model.location);
+    if (document.root.find("ops") == nullptr) return graph;
+    read_workload(document, graph, batch);
+    bind_inputs(graph, own);
+    return graph;
+  }
+
+  Graph read_plain(const Document& document) const {
+    Graph graph;
+    read_workload(document, graph);
+    return with_inputs(std::move(graph));
+  }
+
+  Graph read_document(Document document) {
     constexpr int deepest_wrapping = 16;
     const Yaml& root = document.root;
     check_file_version(root);
     const Yaml* model = root.find("model");
     Names keys{"version", "name", "description", "options", "overrides", "model", "formats"};
-    if (model == nullptr) keys.insert(keys.end(), {"tensors", "blocks", "ops", "outputs"});
+    if (model == nullptr || root.find("ops") != nullptr)
+      keys.insert(keys.end(), {"tokens", "tensors", "blocks", "ops", "outputs"});
     root.allow_only(keys);
+    if (const Yaml* tokens = root.find("tokens")) {
+      fill_in_tokens(document.root, options_.tokens.value_or(tokens->as_integer(1, most_tensor_elements)));
+      has_tokens_ = true;
+    }
     define_formats(root);
     if (model != nullptr && ++depth_ > deepest_wrapping) model->fail("the workload is its own model");
-    Graph graph = model != nullptr ? read(model->as_text(), document.folder, model->location)
-                                   : with_inputs(read_workload(document));
+    Graph graph = model != nullptr ? read_wrapper(document, *model) : read_plain(document);
     graph.name = root.find("name") != nullptr ? root.at("name").as_text() : document.name;
     if (const Yaml* options = root.find("options")) {
       options->allow_only({"check_log2_scale", "fusion"});
@@ -107,6 +175,7 @@ class Loader {
   LoadOptions options_;
   std::vector<Yaml> overrides_;  ///< A model's overrides precede those of the workload that wraps it.
   int depth_ = 0;
+  bool has_tokens_ = false;
 };
 
 }  // namespace

@@ -19,6 +19,7 @@ struct LoadOptions {
   std::optional<int64_t> batch;
   ConversionOptions conversion;
   std::optional<Memory> weights_memory;
+  std::optional<int64_t> tokens;
 };
 
 /// Loads a preset, or a file whose extension tells its kind. The operators' `precision` hints are set, but

@@ -146,7 +146,7 @@ Symbol buffer_of(const Transfer& transfer) {
 bool suits_dma(const Operation& operation) {
   const auto* transfer = std::get_if<Transfer>(&operation);
   return transfer != nullptr && transfer->route != Transfer::Route::between_tiles && !transfer->is_control &&
-         !transfer->tag;
+         !transfer->tag && !transfer->descriptor.indexing.is_used();
 }
 
 void alternate_buffers(std::vector<Instruction>& code, const std::function<Symbol(Symbol)>& make_twin) {

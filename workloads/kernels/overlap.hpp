@@ -17,7 +17,7 @@ enum class Overlap {
 Symbol buffer_of(const Transfer& transfer);
 
 /// Returns whether the operation is a load or a store that has yet to be given to the DMA. A control transfer
-/// stays in its exchange.
+/// or an indexed load stays in its exchange.
 bool suits_dma(const Operation& operation);
 
 /// Renames every other use of each scratch buffer that is loaded or stored in several iterations. The code

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "support/arithmetic.hpp"
+#include "workloads/ops/attention.hpp"
 #include "workloads/ops/infer.hpp"
 #include "workloads/ops/window.hpp"
 
@@ -151,6 +152,7 @@ TensorType infer_contraction(const Graph& graph, Operator& op) {
 }
 
 int64_t mac_count(const Graph& graph, const Operator& op) {
+  if (is_attention(op)) return Attention(graph, op).mac_count();
   if (!op.is_contraction()) return 0;
   const TensorType& x = graph.type_of(op.operands[0]);
   const TensorType& w = graph.type_of(op.operands[1]);

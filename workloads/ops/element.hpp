@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "isa/numerics/elementary.hpp"
 #include "support/arithmetic.hpp"
 #include "workloads/graph/graph.hpp"
 
@@ -24,13 +25,14 @@ struct Element : Expression {
   const Graph& graph;
   const Operator& op;
 
-  const Format& format() const { return arithmetic_format(*graph.type_of(op.result()).format); }
+  const Format& own_format() const {
+    return *graph.type_of(op.definition->typing == Typing::relation ? op.operands[0] : op.result()).format;
+  }
+  const Format& format() const { return arithmetic_format(own_format()); }
 
   /// The operands are numbered first, and then the parameters.
   ScalarOperand operator[](size_t index) {
-    if (index >= op.operands.size()) return op.parameters[index - op.operands.size()];
-    const size_t source = std::find(sources.begin(), sources.end(), index) - sources.begin();
-    return source < sources.size() ? ScalarOperand(ScalarOperand::Kind::source, source) : read(index);
+    return index < op.operands.size() ? read(index) : op.parameters[index - op.operands.size()];
   }
 
   ScalarOperand operator()(Function function, std::vector<ScalarOperand> arguments) {
@@ -39,6 +41,16 @@ struct Element : Expression {
 
   ScalarOperand wide(Function function, std::vector<ScalarOperand> arguments) {
     return apply(function, wide_format(format()), std::move(arguments));
+  }
+
+  /// Applies an operator's only function, so that a narrow result is not first rounded to 16 bits.
+  ScalarOperand once(Function function, std::vector<ScalarOperand> arguments) {
+    return apply(function, own_format().is_narrow() ? formats::float32 : format(), std::move(arguments));
+  }
+
+  /// Returns a truth value, which is `is_true` if the condition holds.
+  ScalarOperand truth(const ScalarOperand& condition, bool is_true = true) {
+    return apply(Function::select, formats::int8, {condition, is_true, !is_true});
   }
 };
 
@@ -58,12 +70,8 @@ inline int64_t row_length(const Graph& graph, const Operator& op) {
   return element_count(permuted(graph.type_of(op.operands.front()).shape, op.as<ReductionAttributes>().axes));
 }
 
-// The float64 definitions share the next two functions.
-
-/// Returns the maximum. Unlike std::max, it propagates a NaN.
+/// Returns the maximum for the float64 definitions. Unlike std::max, it propagates a NaN.
 inline double larger(double a, double b) { return std::isnan(a) || std::isnan(b) ? a + b : std::max(a, b); }
-
-/// Computes in a wider type, so that the last bit does not depend on the host's FMA unit.
-inline double exponential(double x) { return static_cast<double>(std::exp(static_cast<long double>(x))); }
+inline double smaller(double a, double b) { return -larger(-a, -b); }
 
 }  // namespace tilesim

@@ -7,6 +7,7 @@
 
 #include "support/arithmetic.hpp"
 #include "workloads/ops/contraction.hpp"
+#include "workloads/ops/gather.hpp"
 #include "workloads/ops/quantization.hpp"
 #include "workloads/ops/window.hpp"
 #include "workloads/ops/winograd/winograd.hpp"
@@ -62,6 +63,10 @@ class ShapeRule {
     return without_axes(shape_, reduction.axes);
   }
 
+  Shape operator()(const GatherAttributes& /*gather*/) const {
+    return gather_sizes(graph_, op_).result_shape;
+  }
+
   Shape operator()(const ReindexAttributes& reindex) const {
     return dispatch(reindex,
                     [this](const OneOf<PadAttributes, SliceAttributes, TransposeAttributes, ConcatAttributes,
@@ -72,8 +77,7 @@ class ShapeRule {
   Shape reindexed(const SliceAttributes& slice) const {
     Shape shape = shape_;
     for (const AxisSlice& part : slice.axes) {
-      if (part.count > 0 &&
-          std::max(part.begin, part.begin + (part.count - 1) * part.step) >= shape[part.axis]) {
+      if (part.count > 0 && std::max(part.index_at(0), part.index_at(part.count - 1)) >= shape[part.axis]) {
         op_.refuse(
             fmt::format("the slice reaches past the end of axis {}, and {}", part.axis, describe(first_)));
       }
@@ -140,22 +144,34 @@ class ShapeRule {
   const Shape& shape_;
 };
 
+void check_vector_operand(const Operator& op, const Value& input, bool is_like_the_result) {
+  const bool only_moves = op.is<ReindexAttributes, GatherAttributes>();
+  const bool takes_integers = only_moves || op.definition->integers != Integers::refused;
+  if (!input.quantization && !input.type.format->is_float() && !takes_integers) {
+    op.refuse("the inputs must be floats or quantized, and " + describe(input));
+  }
+  if (input.type.format->is_microscaled()) {
+    op.refuse("only casts and matrix operators read an MX format, and " + describe(input));
+  }
+  if (!is_like_the_result && op.definition->typing == Typing::selection && input.type.format->is_float()) {
+    op.refuse("the condition must be truth values or integers, and " + describe(input));
+  }
+}
+
 const Format& vector_result_format(const Graph& graph, const Operator& op) {
-  const Value& first = graph.values[op.operands.front()];
-  const bool mixes_formats = op.is<ElementwiseAttributes>() && op.as<ElementwiseAttributes>().per_channel;
-  for (const ValueId id : op.inputs()) {
-    const Value& input = graph.values[id];
-    if (!input.quantization && !input.type.format->is_float() && !op.is<ReindexAttributes>()) {
-      op.refuse("the inputs must be floats or quantized, and " + describe(input));
-    }
-    if (input.type.format->is_microscaled()) {
-      op.refuse("only casts and matrix operators read an MX format, and " + describe(input));
-    }
-    if (input.type.format != first.type.format && !mixes_formats) {
+  const Typing typing = op.is<GatherAttributes>() ? Typing::mixed : op.definition->typing;
+  const size_t leader = typing == Typing::selection ? 1 : 0;
+  const Value& first = graph.values[op.operands[leader]];
+  for (size_t index = 0; index < op.inputs().size(); ++index) {
+    const Value& input = graph.values[op.operands[index]];
+    const bool is_like_first = index >= leader && typing != Typing::mixed && typing != Typing::position;
+    check_vector_operand(op, input, is_like_first);
+    if (is_like_first && input.type.format != first.type.format) {
       op.refuse(fmt::format("the inputs must have one format; {} and {}", describe(first), describe(input)));
     }
   }
-  if (op.epilogue.quantization) return formats::int8;
+  if (op.epilogue.quantization || typing == Typing::relation) return formats::int8;
+  if (typing == Typing::position) return formats::int64;
   return first.quantization ? formats::float32 : *first.type.format;
 }
 
@@ -164,7 +180,8 @@ std::vector<TensorType> infer_by_kind(const Graph& graph, Operator& op) {
   const TensorType& first = graph.type_of(op.operands.front());
   return dispatch(
       op.attributes, [&](const ContractionAttributes&) { return Types{infer_contraction(graph, op)}; },
-      [&](OneOf<ElementwiseAttributes, ReductionAttributes, PoolAttributes, ReindexAttributes> auto& kind) {
+      [&](OneOf<ElementwiseAttributes, ReductionAttributes, PoolAttributes, ReindexAttributes,
+                GatherAttributes> auto& kind) {
         return Types{{&vector_result_format(graph, op), ShapeRule(graph, op)(kind)}};
       },
       [&](const CastAttributes& cast) {

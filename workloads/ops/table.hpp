@@ -7,14 +7,14 @@
 
 namespace tilesim {
 
-enum class FusedKernel { hbc };
+enum class FusedKernel { attention, hbc };
 
 const std::vector<OpDefinition>& op_table();
 
 /// Returns the operator of this name, with the table's default attributes and parameters.
 Meaning meaning_of(std::string_view name);
 
-/// Returns the contraction, pool, reindexing or cast that has these attributes.
+/// Returns the contraction, pool, reindexing, gather or cast that has these attributes.
 Meaning meaning_of(const Attributes& attributes);
 
 /// Returns the named reduction over these axes. Set `drops_axes` only if it reduces a row to one element.

@@ -6,6 +6,7 @@
 
 #include "support/arithmetic.hpp"
 #include "support/dispatch.hpp"
+#include "workloads/ops/attention.hpp"
 #include "workloads/ops/infer.hpp"
 
 namespace tilesim {
@@ -54,6 +55,7 @@ bool works_along_first_axis(const Operator& op) {
       [](const OneOf<ContractionAttributes, ElementwiseAttributes, PoolAttributes, CastAttributes,
                      FusedAttributes> auto&) { return false; },
       [](const ReductionAttributes& reduction) { return starts_with_zero(reduction.axes); },
+      [](const GatherAttributes& gather) { return gather.axis == 0; },
       [](const ReindexAttributes& reindex) { return moves_first_axis(reindex); });
 }
 
@@ -70,8 +72,11 @@ bool keeps_samples_apart(const Graph& graph, const Operator& op, const std::vect
   };
   const std::span<const ValueId> inputs = op.inputs();
   if (op.is<ReshapeAttributes>()) return written > 0 && !result.empty() && result.front() % written == 0;
+  if (op.is<GatherAttributes>() && !has_batch(inputs[0])) return works_along_first_axis(op);
   if (works_along_first_axis(op)) return false;
-  if (op.is<ElementwiseAttributes, ConcatAttributes>()) {
+  if (op.is<GatherAttributes>() && op.as<GatherAttributes>().form != GatherAttributes::Form::entries)
+    return has_batch(inputs[1]);
+  if (op.is<ElementwiseAttributes, ConcatAttributes>() || is_attention(op)) {
     return std::all_of(inputs.begin(), inputs.end(), lines_up);
   }
   if (op.is<MatmulAttributes>() && before[inputs[1]].size() > 2) {

@@ -9,16 +9,16 @@
 #include <utility>
 
 #include "workloads/graph/value_data.hpp"
+#include "workloads/ops/attention.hpp"
 #include "workloads/ops/contraction.hpp"
 #include "workloads/ops/infer.hpp"
-#include "workloads/ops/table.hpp"
 
 namespace tilesim {
 namespace {
 
 /// A demand gives the format, scaling and rounding in which an operator needs one operand.
 struct Demand {
-  const Format* format = nullptr;
+  const Format* format = nullptr;  ///< If this is null, a result is taken as it comes.
   std::optional<int64_t> log2_scale;
   Rounding rounding = Rounding::nearest_even;
   BlockLayout blocks;
@@ -30,6 +30,8 @@ struct Demand {
   }
   bool operator<(const Demand& other) const { return fields() < other.fields(); }
 };
+
+bool keeps_its_formats(const Operator& op) { return op.is<FusedAttributes>() && !is_attention(op); }
 
 Demand operand_demand(const Graph& graph, const Operator& op, size_t side) {
   const Precision& precision = op.hints.precision;
@@ -71,8 +73,12 @@ class Converter {
     for (const ValueId id : op.inputs()) {
       const Format* own = graph_.type_of(id).format;
       const bool changes = op.hints.precision.format != nullptr && own->is_float() && !own->is_narrow() &&
-                           !op.is<FusedAttributes>();
+                           !keeps_its_formats(op);
       demands.push_back({changes ? &activation_format(*op.hints.precision.format) : own});
+    }
+    if (const std::optional<size_t> mask = op.position_of(operand_name::mask)) {
+      const Value& value = graph_.values[op.operands[*mask]];
+      demands[*mask].format = value.role == Role::result ? nullptr : value.type.format;
     }
     if (!op.is_contraction() || !is_converted(op)) return demands;
     choose_scales(graph_, observations_, seed_, op);
@@ -135,7 +141,7 @@ class Converter {
 
   ValueId operand(ValueId id, const Demand& demand, const Operator& reader) {
     const bool is_constant = graph_.values[id].role == Role::constant;
-    if (!is_constant && graph_.type_of(id).format == demand.format) return id;
+    if (demand.format == nullptr || (!is_constant && graph_.type_of(id).format == demand.format)) return id;
     const auto [entry, is_new] = supplied_.try_emplace({id, demand});
     if (is_new) entry->second = is_constant ? converted_constant(id, demand) : cast(id, demand, reader);
     return entry->second;
@@ -179,7 +185,7 @@ class Converter {
 void ask_for_formats(Graph& graph, const Precision& precision) {
   for (Operator& op : graph.operators) {
     op.hints.precision = op.is_contraction() ? precision : Precision{precision.format};
-    if (precision.format != nullptr && op.is<FusedAttributes>()) {
+    if (precision.format != nullptr && keeps_its_formats(op)) {
       graph.warnings.push_back(
           fmt::format("{} '{}' keeps the formats that the workload gives it", op.type(), op.name));
     }

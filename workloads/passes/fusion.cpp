@@ -7,7 +7,10 @@
 #include "workloads/ops/contraction.hpp"
 #include "workloads/ops/infer.hpp"
 #include "workloads/ops/winograd/winograd.hpp"
+#include "workloads/passes/attention.hpp"
+#include "workloads/passes/chains.hpp"
 #include "workloads/passes/conversion.hpp"
+#include "workloads/passes/patterns/matcher.hpp"
 
 namespace tilesim {
 namespace {
@@ -22,7 +25,7 @@ bool hints_allow_fusion(const Operator& head, const Operator& next) {
 }
 
 /// Fuses the only reader of each operator's result into that operator, for as long as `absorb` accepts it.
-void fuse_chains(Graph& graph, const std::function<bool(Operator& head, const Operator& next)>& absorb) {
+void fuse_readers(Graph& graph, const std::function<bool(Operator& head, const Operator& next)>& absorb) {
   const std::vector<int64_t> uses = graph.use_counts();
   std::vector<bool> is_absorbed(graph.operators.size());
   std::vector<Operator> kept;
@@ -38,6 +41,8 @@ void fuse_chains(Graph& graph, const std::function<bool(Operator& head, const Op
       if (memory) graph.values[next.result()].memory = memory;
       head.results = next.results;
       head.mapping.fused.push_back({next.name, next.type()});
+      head.mapping.fused.insert(head.mapping.fused.end(), next.mapping.fused.begin(),
+                                next.mapping.fused.end());
       is_absorbed[user] = true;
     }
   }
@@ -147,6 +152,15 @@ class LayerFusion {
 
 }  // namespace
 
+void recognise_composites(Graph& graph, uint64_t seed) {
+  Rewriter rewriter(graph);
+  for (const auto recognise : {recognise_norms, recognise_activations, recognise_attentions}) {
+    if (recognise != recognise_attentions || graph.is_exported) recognise(rewriter, seed);
+    rewriter.commit();
+  }
+  simplify_attentions(graph, seed);
+}
+
 void precompute_parameters(Graph& graph, uint64_t seed) {
   for (Operator& op : graph.operators) {
     const bool are_constant = std::all_of(op.operands.begin() + 1, op.operands.end(),
@@ -155,10 +169,20 @@ void precompute_parameters(Graph& graph, uint64_t seed) {
   }
 }
 
-void fuse_layers(Graph& graph, uint64_t seed) { fuse_chains(graph, LayerFusion(graph, seed)); }
+void fuse_layers(Graph& graph, uint64_t seed) { fuse_readers(graph, LayerFusion(graph, seed)); }
+
+void fuse_elementwise(Graph& graph, uint64_t seed) {
+  merge_elementwise(graph, seed);
+  fuse_readers(graph, [&](Operator& head, const Operator& next) {
+    if (!head.is_contraction() || head.epilogue.chain || head.epilogue.cast || may_use_winograd(graph, head))
+      return false;
+    head.epilogue.chain = chain_on(graph, next, head.result(), seed);
+    return head.epilogue.chain.has_value();
+  });
+}
 
 void fuse_casts(Graph& graph) {
-  fuse_chains(graph, [&](Operator& head, const Operator& next) {
+  fuse_readers(graph, [&](Operator& head, const Operator& next) {
     const Format& format = *graph.type_of(head.result()).format;
     if (!head.is_contraction() || head.epilogue.cast || may_use_winograd(graph, head) ||
         !holds_exactly(formats::float32, format) || !next.is_element_cast() ||

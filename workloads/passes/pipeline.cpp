@@ -1,9 +1,11 @@
 #include "workloads/passes/pipeline.hpp"
 
+#include "workloads/passes/attention.hpp"
 #include "workloads/passes/blocks.hpp"
 #include "workloads/passes/conversion.hpp"
 #include "workloads/passes/fusion.hpp"
 #include "workloads/passes/target.hpp"
+#include "workloads/passes/widening.hpp"
 
 namespace tilesim {
 namespace {
@@ -19,15 +21,21 @@ void calibrate_and_convert(Graph& graph, const PassContext& context) {
   convert_formats(graph, observations, context.seed);
 }
 
+bool merges(const Graph& graph) { return graph.fuses && !graph.is_as_in_version_1; }
+
 using Context = const PassContext&;
 
 // clang-format off
 constexpr std::array pass_list{
     Pass{"choose_algorithms",       [](Graph& graph, Context c) { if (c.settle_algorithms) c.settle_algorithms(graph); }},
+    Pass{"recognise_composites",    [](Graph& graph, Context c) { if (merges(graph)) recognise_composites(graph, c.seed); }},
+    Pass{"keep_in_float32",         [](Graph& graph, Context)   { if (!graph.is_as_in_version_1) keep_in_float32(graph); }},
     Pass{"precompute_parameters",   [](Graph& graph, Context c) { precompute_parameters(graph, c.seed); }},
     Pass{"fuse_layers",             [](Graph& graph, Context c) { if (graph.fuses) fuse_layers(graph, c.seed); }},
     Pass{"convert_formats",         calibrate_and_convert},
     Pass{"assign_blocks",           [](Graph& graph, Context)   { assign_blocks(graph); }},
+    Pass{"lower_attentions",        [](Graph& graph, Context c) { if (c.arch != nullptr) lower_attentions(graph, *c.arch); }},
+    Pass{"fuse_elementwise",        [](Graph& graph, Context c) { if (merges(graph)) fuse_elementwise(graph, c.seed); }},
     Pass{"fuse_casts",              [](Graph& graph, Context)   { if (graph.fuses) fuse_casts(graph); }},
     Pass{"choose_partials",         [](Graph& graph, Context c) { if (c.arch != nullptr) choose_partials(graph, *c.arch); }},
     Pass{"add_transformed_filters", [](Graph& graph, Context c) { if (c.arch != nullptr) add_transformed_filters(graph); }},

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "models/arch/modes.hpp"
+#include "workloads/ops/attention.hpp"
 #include "workloads/ops/quantization.hpp"
 #include "workloads/ops/winograd/winograd.hpp"
 
@@ -22,7 +23,7 @@ void check_filter_scales(const Graph& graph, const Operator& conv) {
 
 void choose_partials(Graph& graph, const Architecture& arch) {
   for (Operator& op : graph.operators) {
-    if (!op.is_contraction()) continue;
+    if (!multiplies(op)) continue;
     const Format& input = *graph.type_of(op.operands[0]).format;
     const MatrixMode* mode = default_mode_for(arch.tiles, input, *graph.type_of(op.operands[1]).format);
     const Format* preferred = mode != nullptr ? mode->partials : &default_partials(input);

@@ -6,7 +6,8 @@
 
 namespace tilesim {
 
-/// Gives each contraction the partials that its hints ask for, or else those that the tiles prefer.
+/// Gives each contraction and attention the partials that its hints ask for, or else those that the tiles
+/// prefer.
 void choose_partials(Graph& graph, const Architecture& arch);
 
 /// Gives a transformed filter to each convolution that may use Winograd's algorithm and has constant weights.

@@ -6,6 +6,7 @@
 
 #include "workloads/ops/element.hpp"
 #include "workloads/ops/exact_arithmetic.hpp"
+#include "workloads/ops/gather.hpp"
 #include "workloads/ops/infer.hpp"
 #include "workloads/reference/kinds.hpp"
 
@@ -108,7 +109,8 @@ template std::vector<int64_t> evaluate_elementwise(const Meaning&,
                                                    const std::vector<std::span<const int64_t>>&,
                                                    const std::vector<Shape>&, const Shape&);
 
-std::vector<double> evaluate_reduction(const Graph& graph, const Operator& op, const ArrayViews& inputs) {
+std::vector<double> evaluate_reduction(const Graph& graph, const Operator& op, const ArrayViews& inputs,
+                                       const Shape& result_shape) {
   const auto& [result, axes] = op.as<ReductionAttributes>();
   const Shape& shape = graph.type_of(op.operands.front()).shape;
   // For each operand, `starts` has the offset of each row, and `steps` the offsets of the elements within it.
@@ -119,7 +121,7 @@ std::vector<double> evaluate_reduction(const Graph& graph, const Operator& op, c
     starts.push_back(offsets_of(collapsed(shape, axes), strides));
     steps.push_back(offsets_of(permuted(shape, axes), permuted(strides, axes)));
   }
-  std::vector<double> y(graph.type_of(op.result()).elements());
+  std::vector<double> y(element_count(result_shape));
   Arrays rows(inputs.size());
   for (size_t row = 0; row < starts[0].size(); ++row) {
     for (size_t input = 0; input < inputs.size(); ++input) {
@@ -163,7 +165,7 @@ std::vector<int64_t> reindexed_offsets(const Graph& graph, const Operator& op, c
       [&](const SliceAttributes& slice) {
         return offsets_by_axis(strides, result, [&](size_t axis, int64_t index) {
           for (const AxisSlice& part : slice.axes) {
-            if (part.axis == axis) return part.begin + index * part.step;
+            if (part.axis == axis) return part.index_at(index);
           }
           return index;
         });
@@ -173,6 +175,31 @@ std::vector<int64_t> reindexed_offsets(const Graph& graph, const Operator& op, c
       },
       [&](const ConcatAttributes&) { return concatenated_offsets(graph, op, result); },
       [&](const ReshapeAttributes&) { return offsets_of(shape, strides); });
+}
+
+std::vector<int64_t> gathered_offsets(const Graph& graph, const Operator& op,
+                                      std::span<const double> indices) {
+  const GatherSizes sizes = gather_sizes(graph, op);
+  std::vector<int64_t> entries;
+  for (const double* next = indices.data(); next != indices.data() + indices.size();) {
+    int64_t entry = 0;
+    for (const int64_t extent : sizes.extents) {
+      const double index = *next++;
+      const bool is_valid = entry >= 0 && index >= -real(extent) && index < real(extent);
+      entry = is_valid ? entry * extent + (static_cast<int64_t>(index) + extent) % extent : -1;
+    }
+    entries.push_back(entry);
+  }
+  std::vector<int64_t> offsets;
+  for (int64_t row = 0; row < sizes.batch * sizes.outer * sizes.picks; ++row) {
+    const int64_t table = row / sizes.picks;
+    const int64_t pick = table / sizes.outer * sizes.picks + row % sizes.picks;
+    for (int64_t column = 0; column < sizes.inner; ++column) {
+      const int64_t entry = entries[sizes.is_per_element ? pick * sizes.inner + column : pick];
+      offsets.push_back(entry < 0 ? -1 : (table * sizes.entries() + entry) * sizes.inner + column);
+    }
+  }
+  return offsets;
 }
 
 std::vector<double> permuted_values(std::span<const double> values, const Shape& shape,

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "workloads/drivers/common/epilogue.hpp"
+#include "workloads/ops/body.hpp"
 
 namespace tilesim {
 namespace {
@@ -13,8 +13,13 @@ class BodyEmitter {
       : emitter_(emitter), reduce_(reduce), tensors_(std::move(operands)), is_per_row_(tensors_.size()) {}
 
   void emit(const Body::ReduceStage& stage, bool is_needed_everywhere) {
-    tensors_.push_back(reduce_(stage.function, tensors_[stage.tensor], *stage.format, is_needed_everywhere));
-    is_per_row_.push_back(true);
+    const View from = tensors_[stage.tensor];
+    is_per_row_.push_back(!stage.running);
+    if (!stage.running)
+      return tensors_.push_back(reduce_(stage.function, from, *stage.format, is_needed_everywhere));
+    tensors_.push_back(emitter_.scratch(*stage.format, from.shape, from));
+    emitter_.scan(stage.function, from, tensors_.back(),
+                  emitter_.op().as<ReductionAttributes>().axes.front());
   }
 
   void emit(const Body::MapStage& stage) {
@@ -51,8 +56,8 @@ void emit_body(VectorEmitter& emitter, std::vector<View> operands, const View& r
   const auto* reduction = op.find<ReductionAttributes>();
   const bool is_per_row =
       reduction != nullptr && reduction->result != ReductionAttributes::Result::whole_rows;
-  Body body = op.definition->body(emitter.graph(), op);
-  Body::MapStage last = std::get<Body::MapStage>(body.stages.back());
+  Body body = body_of(emitter.graph(), op);
+  const Body::MapStage last = std::get<Body::MapStage>(body.stages.back());
   body.stages.pop_back();
   BodyEmitter stages(emitter, std::move(operands), reduce);
   for (const auto& stage : body.stages) {
@@ -61,7 +66,6 @@ void emit_body(VectorEmitter& emitter, std::vector<View> operands, const View& r
         stage, [&](const Body::MapStage& map) { stages.emit(map); },
         [&](const Body::ReduceStage& rows) { stages.emit(rows, is_needed_everywhere); });
   }
-  apply_epilogue(last.expression, last.value, op.epilogue, *last.format);
   stages.map(last.expression, result, is_per_row);
 }
 

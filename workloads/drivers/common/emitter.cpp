@@ -1,6 +1,7 @@
 #include "workloads/drivers/common/emitter.hpp"
 
 #include <cmath>
+#include <utility>
 
 namespace tilesim {
 
@@ -38,19 +39,42 @@ void VectorEmitter::map(const Expression& expression, const std::vector<View>& t
 }
 
 void VectorEmitter::reduce(Function function, const View& from, const View& to) {
+  run(reduction_of(function, from, to, first_axes(from.shape.size())));
+}
+
+void VectorEmitter::scan(Function function, const View& from, const View& to, size_t axis) {
+  std::vector<size_t> order = to.memory_order();
+  std::erase(order, axis);
+  const Shape points = permuted(to.shape, order);
+  order.push_back(axis);
+  run(Reduce{
+      function, true, points, {to.shape[axis]}, from.permuted(order).typed(), to.permuted(order).typed()});
+}
+
+void VectorEmitter::look_up(const View& table, size_t axis, const View& keys, const View& to) {
+  Typed entries = table.typed();
+  entries.at.strides.insert(entries.at.strides.begin(), std::exchange(entries.at.strides[axis], 0));
+  run(Lookup{false, table.shape[axis], to.shape, keys.broadcast(to.shape).typed(), entries, to.at});
+}
+
+Reduce VectorEmitter::reduction_of(Function function, const View& from, const View& to,
+                                   const std::vector<size_t>& order) {
   std::vector<size_t> points;
   std::vector<size_t> terms;
   for (const size_t axis : to.memory_order()) {
     if (to.shape[axis] > 1) points.push_back(axis);
   }
-  for (size_t axis = 0; axis < from.shape.size(); ++axis) {
+  for (const size_t axis : order) {
     if (axis >= to.shape.size() || to.shape[axis] < from.shape[axis]) terms.push_back(axis);
   }
   Typed source = from.permuted(points).typed();
   source.at.strides = concatenated(source.at.strides, permuted(from.at.strides, terms));
-  code_.run(Reduce{function, false, permuted(to.shape, points), permuted(from.shape, terms), source,
-                   to.permuted(points).typed()},
-            tiles_);
+  return {function,
+          false,
+          permuted(to.shape, points),
+          permuted(from.shape, terms),
+          source,
+          to.permuted(points).typed()};
 }
 
 }  // namespace tilesim

@@ -19,6 +19,7 @@ class VectorEmitter {
   Kernel finish() && { return std::move(code_).finish(); }
   /// Selects the tiles that run the instructions emitted from now on.
   void use_tiles(TileSet tiles) { tiles_ = std::move(tiles); }
+  void run(Operation operation) { code_.run(std::move(operation), tiles_); }
 
   View scratch(const Format& format, const Shape& shape);
   /// Allocates a scratch buffer whose axes have the same order in memory as those of `like`.
@@ -29,6 +30,14 @@ class VectorEmitter {
   void map(const Expression& expression, const std::vector<View>& tensors, const View& to);
   /// Reduces over the axes where `to` has extent 1, and over the trailing axes that `to` lacks.
   void reduce(Function function, const View& from, const View& to);
+  void scan(Function function, const View& from, const View& to, size_t axis);
+  /// Copies the entries that the keys name. The table has its entries along `axis`, where `to` has the picks.
+  void look_up(const View& table, size_t axis, const View& keys, const View& to);
+
+ protected:
+  /// Returns the instruction for reduce(). It takes the terms in this order of the axes.
+  static Reduce reduction_of(Function function, const View& from, const View& to,
+                             const std::vector<size_t>& order);
 
  private:
   const Graph& graph_;

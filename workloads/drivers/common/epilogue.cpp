@@ -1,41 +1,8 @@
 #include "workloads/drivers/common/epilogue.hpp"
 
-#include <algorithm>
-#include <cmath>
-
-#include "support/arithmetic.hpp"
+#include "workloads/ops/body.hpp"
 
 namespace tilesim {
-namespace {
-
-using enum Function;
-
-double code_of(double bound, const Quantization& quantization) {
-  return std::clamp<double>(
-      std::round(static_cast<float>(bound) / quantization.scale()) + real(quantization.zero_point), -128,
-      127);
-}
-
-}  // namespace
-
-void apply_clamp(Expression& e, const ScalarOperand& value, const Epilogue& epilogue, const Format& format) {
-  // Storing an int8 saturates, so a quantized value needs no bounds other than the clamp's.
-  ScalarOperand clamped = value;
-  for (const auto& [function, bound] :
-       {std::pair(maximum, epilogue.clamp.lowest), {minimum, epilogue.clamp.highest}}) {
-    if (!std::isfinite(bound)) continue;
-    clamped = e.apply(function, format,
-                      {clamped, epilogue.quantization ? code_of(bound, *epilogue.quantization) : bound});
-  }
-  if (clamped.kind != ScalarOperand::Kind::op) e.apply(convert, format, {clamped});
-}
-
-void apply_epilogue(Expression& e, const ScalarOperand& value, const Epilogue& epilogue,
-                    const Format& format) {
-  if (!epilogue.quantization) return apply_clamp(e, value, epilogue, format);
-  apply_clamp(e, e.apply(add, formats::int32, {value, epilogue.quantization->zero_point}), epilogue,
-              formats::int32);
-}
 
 bool needs_wide_sums(const Operator& op) {
   return op.has(operand_name::bias) || op.has(operand_name::multipliers) ||
@@ -43,6 +10,7 @@ bool needs_wide_sums(const Operator& op) {
 }
 
 void emit_epilogue(HostEmitter& emitter, const View& sums, const View& result, size_t channel_axis) {
+  using enum Function;
   const Operator& op = emitter.op();
   Expression e;
   std::vector<View> tensors{sums};
@@ -63,6 +31,10 @@ void emit_epilogue(HostEmitter& emitter, const View& sums, const View& result, s
     }
   }
   apply_epilogue(e, value, op.epilogue, *sums.format);
+  if (op.epilogue.chain) {
+    const ScalarOperand clamped(ScalarOperand::Kind::op, e.ops.size() - 1);
+    e.call(op.epilogue.chain->expression, {e.apply(convert, *result.format, {clamped})});
+  }
   emitter.map(e, tensors, result);
 }
 
@@ -74,6 +46,7 @@ MatrixEpilogue epilogue_instruction(const Graph& graph, const Operator& op, cons
   if (op.has(operand_name::bias)) {
     instruction.bias_format = graph.type_of(op.operand(operand_name::bias)).format;
   }
+  if (op.epilogue.chain) instruction.ops = op.epilogue.chain->expression.ops;
   if (const std::optional<FusedCast>& cast = op.epilogue.cast) {
     instruction.to = cast->from;
     instruction.cast = {cast->attributes.to, cast->attributes.rounding, cast->attributes.overflow};

@@ -1,22 +1,17 @@
-// Lowers an operator's epilogue. Every back end uses these functions.
+// Lowers a contraction's epilogue. Every back end uses these functions.
 #pragma once
 
 #include "workloads/drivers/host/emitter.hpp"
 
 namespace tilesim {
 
-/// Ends the expression with the epilogue's clamp. For a quantized result, `value` must already be quantized.
-void apply_clamp(Expression& e, const ScalarOperand& value, const Epilogue& epilogue, const Format& format);
-
-/// Adds the zero point of a quantized result, and then clamps.
-void apply_epilogue(Expression& e, const ScalarOperand& value, const Epilogue& epilogue,
-                    const Format& format);
-
 /// Returns whether a contraction's sums must stay unrounded for its epilogue. A clamp alone gives the same
 /// bits after the rounding, from fewer bytes.
 bool needs_wide_sums(const Operator& op);
 
-inline bool has_epilogue(const Operator& op) { return needs_wide_sums(op) || op.epilogue.clamp.clamps(); }
+inline bool has_epilogue(const Operator& op) {
+  return needs_wide_sums(op) || op.epilogue.clamp.clamps() || op.epilogue.chain;
+}
 
 /// Emits a contraction's epilogue, except for a fused cast, as a map. `channel_axis` has the output channels.
 void emit_epilogue(HostEmitter& emitter, const View& sums, const View& result, size_t channel_axis);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "workloads/drivers/common/epilogue.hpp"
+#include "workloads/ops/body.hpp"
 #include "workloads/ops/element.hpp"
 #include "workloads/ops/window.hpp"
 

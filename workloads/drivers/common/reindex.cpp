@@ -39,6 +39,21 @@ std::vector<IndexRun> padded_runs(const Operator& op, const PadAttributes& pad, 
   return runs;
 }
 
+std::vector<IndexRun> sliced_runs(const AxisSlice& slice) {
+  if (slice.listed.empty()) return {{0, slice.count, slice.begin, slice.step}};
+  std::vector<IndexRun> runs{{0, 1, slice.listed.front()}};
+  for (int64_t place = 1; place < slice.count; ++place) {
+    const int64_t step = slice.listed[place] - slice.listed[place - 1];
+    if (runs.back().count == 1) runs.back().step = step;
+    if (runs.back().step == step) {
+      ++runs.back().count;
+    } else {
+      runs.push_back({place, 1, slice.listed[place]});
+    }
+  }
+  return runs;
+}
+
 }  // namespace
 
 std::vector<std::vector<IndexRun>> index_runs(const Graph& graph, const Operator& op, size_t input) {
@@ -53,7 +68,7 @@ std::vector<std::vector<IndexRun>> index_runs(const Graph& graph, const Operator
         }
       },
       [&](const SliceAttributes& slice) {
-        for (const AxisSlice& part : slice.axes) runs[part.axis] = {{0, part.count, part.begin, part.step}};
+        for (const AxisSlice& part : slice.axes) runs[part.axis] = sliced_runs(part);
       },
       [&](const ConcatAttributes& concat) {
         for (size_t earlier = 0; earlier < input; ++earlier) {

@@ -2,6 +2,7 @@
 
 #include "models/cost/host_cost.hpp"
 #include "workloads/drivers/common/body.hpp"
+#include "workloads/drivers/common/gather.hpp"
 #include "workloads/drivers/common/pool.hpp"
 #include "workloads/drivers/common/reindex.hpp"
 #include "workloads/drivers/tile/hbc/driver.hpp"
@@ -77,8 +78,21 @@ void emit_on_host(HostEmitter& emitter, const ReindexAttributes& reindex) {
       });
 }
 
+void emit_on_host(HostEmitter& emitter, const GatherAttributes& /*gather*/) {
+  const GatherSizes n = gather_sizes(emitter.graph(), emitter.op());
+  const auto as = [](const View& view, const Shape& shape) {
+    return dense_view(view.at.address, *view.format, shape);
+  };
+  const View keys = entry_numbers(
+      emitter, n, as(emitter.operand(1), {n.batch, 1, n.picks, n.inner_indices(), n.coordinates()}));
+  emitter.look_up(as(emitter.operand(0), {n.batch, n.outer, n.entries(), n.inner}), 2, keys,
+                  as(emitter.result(), {n.batch, n.outer, n.picks, n.inner}));
+}
+
 void emit_fused_on_host(HostEmitter& emitter, FusedKernel kernel) {
   switch (kernel) {
+    case FusedKernel::attention:
+      unreachable("an attention that the tiles do not run has been taken apart");
     case FusedKernel::hbc:
       return emit_hbc_on_host(emitter.graph(), emitter.op(), emitter.code());
   }
@@ -91,8 +105,8 @@ Kernel host_kernel(const Graph& graph, const Operator& op, Staging staging) {
   if (graph.type_of(op.result()).elements() == 0) return std::move(emitter).finish();
   dispatch(
       op.attributes, [&](const ContractionAttributes&) { emit_matrix_operator(emitter, staging); },
-      [&](const OneOf<ElementwiseAttributes, ReductionAttributes, PoolAttributes, ReindexAttributes> auto&
-              kind) { emit_on_host(emitter, kind); },
+      [&](const OneOf<ElementwiseAttributes, ReductionAttributes, PoolAttributes, ReindexAttributes,
+                      GatherAttributes> auto& kind) { emit_on_host(emitter, kind); },
       [&](const CastAttributes& cast) { emitter.cast(emitter.operand(0), cast, emitter.scale()); },
       [&](const FusedAttributes& fused) { emit_fused_on_host(emitter, fused.kernel); });
   if (op.epilogue.cast) {

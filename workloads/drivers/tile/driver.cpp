@@ -1,6 +1,7 @@
 #include "workloads/drivers/tile/hbc/driver.hpp"
 
 #include "workloads/drivers/plan.hpp"
+#include "workloads/drivers/tile/attention/driver.hpp"
 #include "workloads/drivers/tile/cast.hpp"
 #include "workloads/drivers/tile/matrix/driver.hpp"
 #include "workloads/drivers/tile/vector/strategy.hpp"
@@ -12,6 +13,8 @@ namespace {
 
 Planner fused_planner(FusedKernel kernel) {
   switch (kernel) {
+    case FusedKernel::attention:
+      return attention_planner();
     case FusedKernel::hbc:
       return plan_hbc;
   }
@@ -30,6 +33,7 @@ Planner tile_planner(const Operator& op) {
       [](const ReductionAttributes&) { return vector_planner(reduction_strategies); },
       [](const PoolAttributes&) { return vector_planner(pool_strategies); },
       [](const ReindexAttributes&) { return vector_planner(reindex_strategies); },
+      [](const GatherAttributes&) { return vector_planner(gather_strategies); },
       [](const CastAttributes&) { return vector_planner(cast_strategies); },
       [](const FusedAttributes& fused) { return fused_planner(fused.kernel); });
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "support/arithmetic.hpp"
 #include "workloads/import/onnx/node.hpp"
@@ -73,38 +74,115 @@ Tensor reindexed(const Graph& graph, const Operator& op, const std::vector<const
   for (const Tensor* input : inputs) {
     all.bytes.insert(all.bytes.end(), input->bytes.begin(), input->bytes.end());
   }
-  return op.is<ReshapeAttributes>() ? all : gathered(all, shape, reindexed_offsets(graph, op, shape));
+  if (op.is<ReshapeAttributes>()) return all;
+  std::vector<int64_t> offsets = reindexed_offsets(graph, op, shape);
+  if (const auto* pad = op.find<PadAttributes>()) {
+    std::replace(offsets.begin(), offsets.end(), int64_t{-1}, inputs.front()->type.elements());
+    const Tensor value = tensor_of({all.type.format, {}}, std::array{pad->value});
+    all.bytes.insert(all.bytes.end(), value.bytes.begin(), value.bytes.end());
+  }
+  return gathered(all, shape, offsets);
 }
 
-/// Unlike the device, constant folding supports arithmetic on integers.
-TensorType type_when_folded(const Graph& graph, Operator op) {
-  if (!op.is<ElementwiseAttributes>()) return infer_results(graph, op).front();
-  const TensorType& first = graph.type_of(op.operands.front());
-  const TensorType& last = graph.type_of(op.operands.back());
-  if (first.format != last.format) throw UndefinedResult("its inputs must have one type");
-  return {first.format, common_shape({first.shape, last.shape})};
+/// Computes in integers if all inputs are integers, and otherwise in float64.
+Tensor folded_elementwise(const Operator& op, const std::vector<const Tensor*>& inputs,
+                          const OnnxType& result, const Shape& shape) {
+  std::vector<Shape> shapes;
+  shapes.reserve(inputs.size());
+  for (const Tensor* input : inputs) shapes.push_back(input->type.shape);
+  if (std::any_of(inputs.begin(), inputs.end(),
+                  [](const Tensor* input) { return input->type.format->is_float(); })) {
+    return from_floats(result, shape, evaluated(op, inputs, shapes, values_of));
+  }
+  return wrapped_tensor(result, shape, evaluated(op, inputs, shapes, integers_of));
+}
+
+/// The others multiply matrices, clamp or quantize.
+bool is_computable(const Operator& op) {
+  const bool is_per_channel = op.is<ElementwiseAttributes>() && op.as<ElementwiseAttributes>().per_channel;
+  return op.is<ElementwiseAttributes, ReindexAttributes, GatherAttributes, CastAttributes,
+               ReductionAttributes>() &&
+         !is_per_channel && op.epilogue == Epilogue();
+}
+
+/// Returns the results that the value needs, in their order, or else a value that cannot be computed.
+std::variant<std::set<ValueId>, ValueId> results_needed(const Graph& graph, ValueId wanted,
+                                                        const std::map<ValueId, Tensor>& computed) {
+  std::set<ValueId> results;
+  for (std::vector next{wanted}; !next.empty();) {
+    const ValueId id = next.back();
+    next.pop_back();
+    if (graph.values[id].data || computed.contains(id) || !results.insert(id).second) continue;
+    const Operator* op = graph.producer_of(id);
+    if (op == nullptr || !is_computable(*op) || graph.type_of(id).elements() > most_folded_elements)
+      return id;
+    next.insert(next.end(), op->operands.begin(), op->operands.end());
+  }
+  return results;
 }
 
 }  // namespace
 
-std::optional<TensorType> folded_type(const Graph& graph, const Operator& op) {
-  // Only operators that models compute shapes with are folded. The rest must round as the device does.
-  const bool is_simple =
-      op.definition->on_integers || (op.is<CastAttributes, ReindexAttributes>() && !op.is<PadAttributes>());
+bool can_fold(const Graph& graph, const Operator& op, const TensorType& result, bool must) {
   const auto is_ready = [&](ValueId id) {
-    return is_known(graph.values[id]) || !graph.values[id].absence.empty();
+    return has_constant_data(graph.values[id]) || !graph.values[id].absence.empty();
   };
-  if (!is_simple || !std::all_of(op.operands.begin(), op.operands.end(), is_ready)) return std::nullopt;
-  TensorType type = type_when_folded(graph, op);
-  return type.elements() <= most_folded_elements ? std::optional(std::move(type)) : std::nullopt;
+  return (must || op.definition->folds) && result.elements() <= most_folded_elements &&
+         std::all_of(op.operands.begin(), op.operands.end(), is_ready);
 }
 
-Tensor folded(const Graph& graph, const Operator& op, const OnnxType& type, const Shape& shape) {
-  std::vector<const Tensor*> inputs;
-  for (const ValueId id : op.operands) inputs.push_back(&graph.values[id].data.value());
-  if (const auto* cast = op.find<CastAttributes>()) return cast_of(*inputs.front(), *cast, type);
-  return op.is<ReindexAttributes>() ? reindexed(graph, op, inputs, shape)
-                                    : folded_elementwise(op, inputs, type);
+Tensor folded(const Graph& graph, const Operator& op, const std::vector<const Tensor*>& inputs,
+              const OnnxType& type, const Shape& shape) {
+  return dispatch(
+      op.attributes, [&](const CastAttributes& cast) { return cast_of(*inputs.front(), cast, type); },
+      [&](const ReindexAttributes&) { return reindexed(graph, op, inputs, shape); },
+      [&](const ElementwiseAttributes&) { return folded_elementwise(op, inputs, type, shape); },
+      [&](const GatherAttributes&) {
+        const std::vector<int64_t> offsets = gathered_offsets(graph, op, values_of(*inputs[1]));
+        if (std::count(offsets.begin(), offsets.end(), -1) > 0)
+          throw UndefinedResult("an index is outside its axis");
+        return gathered(*inputs[0], shape, offsets);
+      },
+      [&](const ReductionAttributes&) {
+        Arrays values;
+        for (const Tensor* input : inputs) values.push_back(values_of(*input));
+        return from_floats(type, shape, evaluate_reduction(graph, op, {values.begin(), values.end()}, shape));
+      },
+      [](const OneOf<ContractionAttributes, PoolAttributes, FusedAttributes> auto&) -> Tensor {
+        unreachable("the operator folds");
+      });
+}
+
+const Tensor* computed_early(const Graph& graph, ValueId id, ModelState& model) {
+  const auto needed = results_needed(graph, id, model.computed);
+  if (std::holds_alternative<ValueId>(needed)) return nullptr;
+  const auto data_of = [&](ValueId own) {
+    return graph.values[own].data ? &graph.values[own].data.value() : &model.computed.at(own);
+  };
+  for (const ValueId result : std::get<std::set<ValueId>>(needed)) {
+    const Operator& op = *graph.producer_of(result);
+    std::vector<const Tensor*> inputs(op.operands.size());
+    std::transform(op.operands.begin(), op.operands.end(), inputs.begin(), data_of);
+    const auto& [format, shape] = graph.type_of(result);
+    model.computed[result] =
+        folded(graph, op, inputs,
+               model.widened.contains(result) ? model.widened[result] : onnx_type_of(*format), shape);
+  }
+  return data_of(id);
+}
+
+ValueId unknown_origin(const Graph& graph, ValueId id) {
+  const auto needed = results_needed(graph, id, {});
+  return std::holds_alternative<ValueId>(needed) ? std::get<ValueId>(needed) : id;
+}
+
+bool has_huge_integers(const Value& value) {
+  if (!value.data || value.type.format != &formats::int64) return false;
+  const std::vector<int64_t> numbers = integers_of(*value.data);
+  return std::any_of(numbers.begin(), numbers.end(), [](int64_t number) {
+    return number != std::numeric_limits<int64_t>::max() && number != std::numeric_limits<int64_t>::min() &&
+           std::abs(number) > int64_t{1} << 53;
+  });
 }
 
 Shape common_shape(const std::vector<Shape>& shapes) {
@@ -136,20 +214,6 @@ Tensor broadcast_to(const Tensor& tensor, const Shape& shape) {
   if (tensor.type.shape == shape) return tensor;
   check_folded_size(shape);
   return gathered(tensor, shape, offsets_of(shape, broadcast_strides(tensor.type.shape, shape)));
-}
-
-Tensor folded_elementwise(const Meaning& op, const std::vector<const Tensor*>& inputs,
-                          const OnnxType& result) {
-  std::vector<Shape> shapes;
-  shapes.reserve(inputs.size());
-  for (const Tensor* input : inputs) shapes.push_back(input->type.shape);
-  const Shape shape = common_shape(shapes);
-  check_folded_size(shape);
-  if (std::any_of(inputs.begin(), inputs.end(),
-                  [](const Tensor* input) { return input->type.format->is_float(); })) {
-    return from_floats(result, shape, evaluated(op, inputs, shapes, values_of));
-  }
-  return wrapped_tensor(result, shape, evaluated(op, inputs, shapes, integers_of));
 }
 
 int64_t wrapped(const OnnxType& type, int64_t number) {

@@ -10,19 +10,29 @@ namespace tilesim {
 /// Constant folding computes no tensor with more elements than this.
 inline constexpr int64_t most_folded_elements = int64_t{1} << 28;
 
-/// Returns the result's type if the operator can be folded. It must be a cast, simple arithmetic or a change
-/// of layout, every input must be known or an absent weight, and the result must not be too large.
-std::optional<TensorType> folded_type(const Graph& graph, const Operator& op);
-/// Computes the result of an operator that folded_type() accepts. All inputs must have their data.
-Tensor folded(const Graph& graph, const Operator& op, const OnnxType& type, const Shape& shape);
+/// Returns whether every input is a constant or an absent weight, the result is not too large, and the
+/// operator is one that folds, or `must` be folded.
+bool can_fold(const Graph& graph, const Operator& op, const TensorType& result, bool must);
+
+/// Computes the result of an elementwise operator, a reduction, a reindexing, a gather or a cast.
+Tensor folded(const Graph& graph, const Operator& op, const std::vector<const Tensor*>& inputs,
+              const OnnxType& type, const Shape& shape);
+
+struct ModelState;
+
+/// Computes an operator's result from constants and given inputs. Returns null if it depends on anything
+/// else.
+const Tensor* computed_early(const Graph& graph, ValueId id, ModelState& model);
+
+/// Returns a value that keeps computed_early() from computing this one.
+ValueId unknown_origin(const Graph& graph, ValueId id);
+
+/// Returns whether the value has an int64 that float64 cannot hold. The largest is held by saturation.
+bool has_huge_integers(const Value& value);
 
 void check_folded_size(const Shape& shape);
 Shape common_shape(const std::vector<Shape>& shapes);
 Tensor broadcast_to(const Tensor& tensor, const Shape& shape);
-
-/// Runs the reference evaluator, in integers if all inputs are integers and otherwise in float64.
-Tensor folded_elementwise(const Meaning& op, const std::vector<const Tensor*>& inputs,
-                          const OnnxType& result);
 
 /// Returns the integer of this type that has the number's low bits. Refuses a uint64 that int64 cannot hold.
 int64_t wrapped(const OnnxType& type, int64_t number);

@@ -70,7 +70,9 @@ class OpenSizes {
     if (const auto known = symbols_.find(size.symbol); known != symbols_.end()) return known->second;
     const std::string open =
         fmt::format("axis {} of the input '{}' has the open size '{}'", axis, port.name, size.symbol);
-    if (axis > 0) throw InputError(where_, open + ", so give the input with --input");
+    if (axis > 0)
+      throw InputError(where_,
+                       open + ", so give the input with --input, or a number of tokens with --tokens");
     warnings.push_back(open + ", and is taken as 1; --batch sets it");
     return 1;
   }
@@ -142,6 +144,26 @@ std::map<size_t, Given> read_given(const OnnxFile& file, const std::vector<OnnxT
 
 bool has_open_batch(const OnnxPort& input) {
   return !input.shape || (!input.shape->empty() && !input.shape->front().fixed);
+}
+
+void set_tokens(std::vector<OnnxPort>& inputs, int64_t tokens) {
+  std::set<std::string> symbols;
+  bool has_tokens = false;
+  for (OnnxPort& input : inputs) {
+    if (onnx_type(input.type).is_float() || !input.shape || input.shape->size() != 2) continue;
+    OnnxSize& length = input.shape->back();
+    if (!length.fixed && !length.symbol.empty()) symbols.insert(length.symbol);
+    length.fixed = length.fixed.value_or(tokens);
+    has_tokens = has_tokens || length.fixed == tokens;
+  }
+  if (!has_tokens)
+    throw InputError({"--tokens"}, "the model has no input of integers whose second axis is open");
+  for (OnnxPort& input : inputs) {
+    for (size_t axis = 0; input.shape && axis < input.shape->size(); ++axis) {
+      OnnxSize& size = (*input.shape)[axis];
+      if (!size.fixed && symbols.contains(size.symbol)) size.fixed = tokens;
+    }
+  }
 }
 
 WidenedTypes add_onnx_tensors(OnnxFile& file, const Names& arguments, std::optional<int64_t> batch,

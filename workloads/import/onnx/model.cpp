@@ -3,57 +3,35 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <limits>
 #include <map>
 #include <set>
 
-#include "support/arithmetic.hpp"
 #include "workloads/import/bindings.hpp"
 #include "workloads/import/onnx/inputs.hpp"
-#include "workloads/ops/exact_arithmetic.hpp"
 #include "workloads/ops/infer.hpp"
 #include "workloads/passes/batch.hpp"
 
 namespace tilesim {
 namespace {
 
-/// Integers that are wide enough to form a shape count as known once their values are given.
-bool may_be_shape(const Format* format) {
-  return format != nullptr && !format->is_float() && format->bits >= 32;
-}
-
-/// Returns whether all of the node's inputs but the first are shapes, axes, indices or the like.
-bool has_parameters_as_inputs(const Node& node) {
-  static const std::set<std::string> types{"Expand",  "Gather", "Pad",   "ReduceMax", "ReduceMean",
-                                           "Reshape", "Slice",  "Split", "Squeeze",   "Unsqueeze"};
-  return types.contains(node.type);
-}
-
-bool reads_only_shapes(const Node& node) { return node.type == "Shape" || node.type == "Size"; }
-
-void read_node(NodeReader reader) {
-  const std::string& type = reader.node().type;
-  try {
-    (reader_for(type) != nullptr ? reader_for(type) : constant_readers().at(type))(reader);
-  } catch (const CountOverflow& error) {
-    reader.fail(error.what());
-  } catch (const UndefinedResult& error) {
-    reader.fail(error.what());
-  }
+bool may_have_several_outputs(const std::string& type) {
+  static const std::set<std::string> types{"Attention", "If", "LayerNormalization", "Loop", "Split"};
+  return types.contains(type);
 }
 
 /// Reads a model's tensors and nodes, and collects every reason why it cannot run, for one error message. A
-/// node that depends on a failed node cannot be read, so it is judged by its type, its attributes, and
-/// whether its inputs would be known.
+/// node that depends on a failed node cannot be read, so it is judged by its type and its attributes.
 class ModelReader {
  public:
   ModelReader(OnnxFile& file, Location where, Scope& scope, Graph& graph)
       : file_(file), where_(std::move(where)), scope_(scope), graph_(graph) {}
 
-  void read(const Names& inputs, std::optional<int64_t> batch) {
+  /// Returns the values that may turn out to be of no use.
+  std::vector<ValueId> read(const Names& inputs, std::optional<int64_t> batch) {
     try_tensors(inputs, batch);
     for (const Node& node : file_.nodes) try_node(node);
     refuse_if_any_failed();
+    return std::move(model_.droppable);
   }
 
  private:
@@ -75,68 +53,42 @@ class ModelReader {
 
   void try_tensors(const Names& inputs, std::optional<int64_t> batch) {
     try {
-      types_ = add_onnx_tensors(file_, inputs, batch, where_, scope_, graph_);
+      model_.widened = add_onnx_tensors(file_, inputs, batch, where_, scope_, graph_);
     } catch (const InputError& error) {
       record("", error);
-      for (const auto& initializer : file_.initializers) undefined_[initializer.first] = true;
-      for (const OnnxPort& input : file_.inputs) {
-        undefined_[input.name] =
-            may_be_shape(onnx_type(input.type).format) && (!input.shape || input.shape->size() <= 1);
-      }
+      for (const auto& initializer : file_.initializers) undefined_.insert(initializer.first);
+      for (const OnnxPort& input : file_.inputs) undefined_.insert(input.name);
     }
   }
 
   void try_node(const Node& node) {
-    const bool has_inputs = std::none_of(node.inputs.begin(), node.inputs.end(),
-                                         [&](const std::string& name) { return undefined_.contains(name); });
-    std::string label = unsupported_as(node);
-    if (label.empty() && has_inputs) {
+    const auto is_undefined = [&](const std::string& name) {
+      return !name.empty() && undefined_.contains(name);
+    };
+    if (const std::string label = unsupported_as(node); !label.empty()) {
+      unsupported_[label].push_back(node.name);
+    } else if (std::none_of(node.inputs.begin(), node.inputs.end(), is_undefined) &&
+               std::none_of(node.captured.begin(), node.captured.end(), is_undefined)) {
       try {
-        return read_node({node, scope_, graph_, &types_});
+        return read_node({node, scope_, graph_, &model_});
       } catch (const InputError& error) {
         record(node.type, error);
       }
     }
-    if (label.empty() && !has_inputs && has_parameters_as_inputs(node) && !are_ready(node.inputs, 1)) {
-      label = node.type + " by a tensor that only the run gives";
-    }
-    if (!label.empty()) unsupported_[label].push_back(node.name);
-    const bool would_be_known = reads_only_shapes(node) ||
-                                are_ready(node.inputs, 0, node.type == "CastLike" ? 1 : node.inputs.size());
-    for (const std::string& name : node.outputs) {
-      if (!name.empty()) undefined_[name] = would_be_known;
-    }
-  }
-
-  bool is_ready(const std::string& name) const {
-    if (const auto found = undefined_.find(name); found != undefined_.end()) return found->second;
-    const auto found = scope_.find(name);
-    if (found == scope_.end()) return true;
-    const Value& value = graph_.values[found->second];
-    return value.role == Role::constant || (value.data && may_be_shape(value.type.format));
-  }
-
-  bool are_ready(const Names& names, size_t first, size_t end = std::numeric_limits<size_t>::max()) const {
-    return std::all_of(names.begin() + std::min(first, names.size()),
-                       names.begin() + std::min(end, names.size()),
-                       [&](const std::string& name) { return is_ready(name); });
+    undefined_.insert(node.outputs.begin(), node.outputs.end());
   }
 
   /// Returns the node's label in the list of unsupported operators, or an empty string if it is supported.
   std::string unsupported_as(const Node& node) const {
     if (node.type.empty()) return "a node without a type";
-    if (reader_for(node.type) == nullptr) {
-      if (!constant_readers().contains(node.type)) return node.type;
-      return reads_only_shapes(node) || are_ready(node.inputs, 0) ? ""
-                                                                  : node.type + " of other than constants";
-    }
+    if (reader_for(node.type) == nullptr) return node.type;
     const auto kernel = node.attributes.find("kernel_shape");
     if (kernel != node.attributes.end() && kernel->second.numbers.size() > 2) {
       return fmt::format("{} in {} dimensions", node.type, kernel->second.numbers.size());
     }
     const bool has_more = std::any_of(node.outputs.begin() + 1, node.outputs.end(),
                                       [&](const std::string& name) { return file_.needed.contains(name); });
-    return has_more && node.type != "Split" ? node.type + " with a second output" : "";
+    return has_more && !may_have_several_outputs(node.type) ? node.type + " with a second output" : "";
   }
 
   void refuse_if_any_failed() const {
@@ -163,8 +115,8 @@ class ModelReader {
   Location where_;
   Scope& scope_;
   Graph& graph_;
-  WidenedTypes types_;
-  std::map<std::string, bool> undefined_;  ///< True marks a name that would be known before the run.
+  ModelState model_;
+  std::set<std::string> undefined_;
   std::map<std::string, Names> unsupported_;
   std::vector<Failure> failures_;
 };
@@ -200,17 +152,20 @@ void add_output(const OnnxPort& port, const Scope& scope, const Location& where,
 
 }  // namespace
 
-Graph read_onnx_model(const std::filesystem::path& path, const Names& inputs, std::optional<int64_t> batch) {
+Graph read_onnx_model(const std::filesystem::path& path, const Names& inputs, std::optional<int64_t> batch,
+                      std::optional<int64_t> tokens) {
   OnnxFile file = read_onnx_file(path);
   const Location where{path.string()};
   if (file.outputs.empty()) throw InputError(where, "the model has no outputs");
-  Graph graph{.name = path.stem().string(), .warnings = file.warnings};
+  if (tokens) set_tokens(file.inputs, *tokens);
+  Graph graph{.name = path.stem().string(), .is_exported = true, .warnings = file.warnings};
   Scope scope;
-  ModelReader(file, where, scope, graph).read(inputs, batch);
+  const std::vector<ValueId> droppable = ModelReader(file, where, scope, graph).read(inputs, batch);
   std::set<std::string> added;
   for (const OnnxPort& output : file.outputs) {
     if (added.insert(output.name).second) add_output(output, scope, where, graph);
   }
+  graph.remove_unused(droppable);
   if (batch && std::none_of(file.inputs.begin(), file.inputs.end(), has_open_batch)) {
     set_batch(graph, *batch);
     bind_inputs(graph, inputs);

@@ -5,18 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/arithmetic.hpp"
 #include "workloads/import/onnx/folding.hpp"
+#include "workloads/ops/exact_arithmetic.hpp"
 #include "workloads/ops/infer.hpp"
 
 namespace tilesim {
-
-bool is_known(const Value& value) {
-  constexpr int64_t most_integers = 4 * highest_tensor_rank;
-  const TensorType& type = value.type;
-  return value.data &&
-         (value.role == Role::constant || (!type.format->is_float() && type.format->bits >= 32 &&
-                                           type.shape.size() <= 1 && type.elements() <= most_integers));
-}
 
 Value constant_of(const std::string& name, StoredTensor tensor, const Location& where) {
   return {.name = name,
@@ -28,11 +22,45 @@ Value constant_of(const std::string& name, StoredTensor tensor, const Location& 
 }
 
 NodeReaders::mapped_type reader_for(std::string_view type) {
-  for (const NodeReaders* readers :
-       {&matrix_readers(), &arithmetic_readers(), &cast_readers(), &layout_readers()}) {
-    if (const auto found = readers->find(type); found != readers->end()) return found->second;
+  static const NodeReaders all = [] {
+    NodeReaders readers;
+    for (const auto family :
+         {arithmetic_readers, attention_readers, cast_readers, constant_readers, control_readers,
+          gather_readers, layout_readers, matrix_readers, norm_readers, reduction_readers, resize_readers}) {
+      readers.merge(family());
+    }
+    return readers;
+  }();
+  const auto found = all.find(type);
+  return found != all.end() ? found->second : nullptr;
+}
+
+void read_node(NodeReader reader) {
+  try {
+    reader_for(reader.node().type)(reader);
+  } catch (const CountOverflow& error) {
+    reader.fail(error.what());
+  } catch (const UndefinedResult& error) {
+    reader.fail(error.what());
   }
-  return nullptr;
+}
+
+std::vector<size_t> axes_from(size_t first, size_t rank) {
+  std::vector<size_t> axes = first_axes(rank);
+  std::erase_if(axes, [&](size_t axis) { return axis < first; });
+  return axes;
+}
+
+Meaning with_attributes(const NodeReader& reader, Meaning meaning) {
+  for (const auto& [name, otherwise] : meaning.definition->parameters)
+    meaning.set_parameter(name, reader.number(name, otherwise));
+  return meaning;
+}
+
+SliceAttributes listed_slice(size_t axis, Shape indices) {
+  const int64_t count = std::ssize(indices);
+  if (count == 1) return {{{axis, indices.front(), 1}}};
+  return {{{.axis = axis, .count = count, .listed = std::move(indices)}}};
 }
 
 void NodeReader::fail(const std::string& cause) const {
@@ -55,19 +83,28 @@ std::vector<ValueId> NodeReader::inputs() const {
 }
 
 OnnxType NodeReader::element_type(ValueId id) const {
-  return types_ != nullptr && types_->contains(id) ? types_->at(id)
-                                                   : onnx_type_of(*graph_.type_of(id).format);
+  return model_ != nullptr && model_->widened.contains(id) ? model_->widened.at(id)
+                                                           : onnx_type_of(*graph_.type_of(id).format);
+}
+
+const Tensor* NodeReader::known(ValueId id) const {
+  if (const std::optional<Tensor>& data = graph_.values[id].data) return &*data;
+  if (model_ == nullptr) return nullptr;
+  model_->droppable.push_back(id);
+  return computed_early(graph_, id, *model_);
 }
 
 const Tensor& NodeReader::values(size_t index) const {
   const Value& value = graph_.values[input(index)];
-  if (value.data) return *value.data;
+  if (const Tensor* data = known(input(index))) return *data;
   if (!value.absence.empty()) {
     fail(fmt::format("it needs the values of '{}', and {}", value.name, value.absence));
   }
-  fail(
-      fmt::format("'{}' must be known before the run, {}", value.name,
-                  value.role == Role::input ? "so give it with --input" : "and only the device computes it"));
+  const Value& cause = graph_.values[unknown_origin(graph_, input(index))];
+  if (cause.role != Role::input)
+    fail(fmt::format("'{}' must be known before the run, and only the device computes it", value.name));
+  fail(fmt::format("'{}' must be known before the run, so give {} with --input", value.name,
+                   &cause == &value ? "it" : "'" + cause.name + "'"));
 }
 
 double NodeReader::scalar(size_t index) const {
@@ -122,6 +159,15 @@ Shape NodeReader::required_integers(std::string_view key, size_t index) const {
   return std::move(*given);
 }
 
+size_t NodeReader::choice(std::string_view key, const Names& options) const {
+  const std::string word = text(key, options.front());
+  const auto found = std::find_if(options.begin(), options.end(), [&](const std::string& option) {
+    return lower_case(option) == lower_case(word);
+  });
+  if (found == options.end()) fail(unknown_name_message(std::string(key), word, options));
+  return found - options.begin();
+}
+
 size_t NodeReader::axis(int64_t axis, size_t rank) const {
   const auto count = static_cast<int64_t>(rank);
   if (axis < -count || axis >= count) fail(fmt::format("there is no axis {} among {}", axis, rank));
@@ -150,39 +196,111 @@ std::optional<std::vector<size_t>> NodeReader::reduced_axes() const {
 
 ValueId NodeReader::store(const std::string& name, StoredTensor tensor) {
   check_shape_limits(tensor.shape, fmt::format("'{}'", name), node_.location);
-  if (types_ != nullptr && tensor.type.is_widened()) (*types_)[graph_.values.size()] = tensor.type;
+  if (model_ != nullptr && tensor.type.is_widened()) model_->widened[graph_.values.size()] = tensor.type;
   return graph_.add_unique(constant_of(name, std::move(tensor), node_.location));
+}
+
+/// The device's integers saturate, where narrower ones should wrap, and it computes in float64.
+bool NodeReader::suits_the_device(const Operator& op) const {
+  if (!op.is<ElementwiseAttributes, ReductionAttributes>()) return true;
+  const OnnxType first = element_type(op.operands.front());
+  const bool could_wrap = op.definition->integers == Integers::computed && !first.is_float() &&
+                          (first.bits < 32 || first.is_widened());
+  return !could_wrap && std::none_of(op.operands.begin(), op.operands.end(),
+                                     [&](ValueId id) { return has_huge_integers(graph_.values[id]); });
+}
+
+OnnxType NodeReader::result_type(const Operator& op, const Format& format) const {
+  if (op.definition->typing == Typing::relation) return onnx_bool();
+  if (op.definition->typing == Typing::position) return onnx_type_of(format);
+  return element_type(op.operands[op.definition->typing == Typing::selection ? 1 : 0]);
 }
 
 /// A result folded from absent weights is marked absent too, so that the graph has the same structure as it
 /// would with the weights present.
-ValueId NodeReader::add(Operator op, const std::string& result_name, const OnnxType& type) {
-  if (const std::optional<TensorType> result = types_ != nullptr ? folded_type(graph_, op) : std::nullopt) {
-    StoredTensor constant{type, result->shape};
-    for (const ValueId id : op.inputs()) {
+ValueId NodeReader::add(Operator op, const std::string& result_name, std::optional<OnnxType> type) {
+  const TensorType result = infer_results(graph_, op).front();
+  if (!type) type = result_type(op, *result.format);
+  const bool must_fold = !suits_the_device(op);
+  for (ValueId& id : op.operands) id = must_fold && model_ != nullptr ? as_constant(id).value_or(id) : id;
+  if (model_ != nullptr && can_fold(graph_, op, result, must_fold)) {
+    StoredTensor constant{*type, result.shape};
+    std::vector<const Tensor*> inputs;
+    for (const ValueId id : op.operands) {
       if (constant.absence.empty()) constant.absence = graph_.values[id].absence;
+      inputs.push_back(known(id));
     }
-    if (constant.absence.empty()) constant.values = folded(graph_, op, type, result->shape);
+    if (constant.absence.empty()) constant.values = folded(graph_, op, inputs, *type, result.shape);
     return store(result_name, std::move(constant));
   }
-  const ValueId id = append(graph_, std::move(op), graph_.unused_name(result_name));
-  if (types_ != nullptr && type.is_widened() && graph_.type_of(id).format == type.format) {
-    (*types_)[id] = type;
+  if (must_fold) {
+    fail(fmt::format(
+        "the device computes on int32, and on int64 up to 2^53, and '{}' is {}, or meets a larger number",
+        graph_.values[op.operands.front()].name, element_type(op.operands.front()).name));
   }
+  const ValueId id = append(graph_, std::move(op), graph_.unused_name(result_name));
+  if (model_ != nullptr && type->is_widened() && result.format == type->format) model_->widened[id] = *type;
   return id;
 }
 
 ValueId NodeReader::add_part(std::string_view suffix, Meaning meaning, const std::vector<ValueId>& inputs,
                              std::optional<OnnxType> type) {
   const std::string name = suffix.empty() ? node_.name : fmt::format("{}.{}", node_.name, suffix);
-  if (!type) type = element_type(inputs.front());
   return add({name, node_.location, std::move(meaning), inputs},
-             suffix.empty() ? node_.outputs.front() : name, *type);
+             suffix.empty() ? node_.prefix + node_.outputs.front() : name, type);
 }
 
-ValueId NodeReader::add_scalar(std::string_view suffix, const Format& format, double value) {
+ValueId NodeReader::reshaped(std::string_view suffix, ValueId id, const Shape& shape) {
+  return graph_.type_of(id).shape == shape ? id : add_part(suffix, ReshapeAttributes{shape}, {id});
+}
+
+ValueId NodeReader::add_constant(std::string_view suffix, const TensorType& type,
+                                 std::span<const double> values) {
   return store(fmt::format("{}.{}", node_.name, suffix),
-               {onnx_type_of(format), {}, tensor_of({&format, {}}, std::array{value})});
+               {onnx_type_of(*type.format), type.shape, tensor_of(type, values)});
+}
+
+std::optional<ValueId> NodeReader::as_constant(ValueId id) {
+  if (graph_.is_constant(id)) return id;
+  const Tensor* data = known(id);
+  if (data == nullptr) return std::nullopt;
+  return store(std::string(graph_.values[id].name), {element_type(id), data->type.shape, *data});
+}
+
+void NodeReader::keep_parts_wide() {
+  for (Operator& op : std::span(graph_.operators).subspan(first_operator_)) op.hints.works_in_float32 = true;
+}
+
+std::vector<ValueId> NodeReader::run_subgraph(std::string_view key, const std::string& label,
+                                              const std::vector<ValueId>& arguments) {
+  constexpr int64_t most_unrolled_nodes = 2'000'000;
+  const NodeAttribute* given = attribute(key);
+  if (given == nullptr || !given->subgraph || given->subgraph->inputs.size() != arguments.size()) {
+    fail(fmt::format("{} must be a graph with {} inputs", key, arguments.size()));
+  }
+  const Subgraph& subgraph = *given->subgraph;
+  if ((model_->unrolled_nodes += std::ssize(subgraph.nodes) + 1) > most_unrolled_nodes) {
+    fail(fmt::format("the model's loops come to more than {} nodes", with_separators(most_unrolled_nodes)));
+  }
+  Scope scope;
+  for (size_t index = 0; index < arguments.size(); ++index) scope[subgraph.inputs[index]] = arguments[index];
+  // A branch may have a name of its own that the other branch takes from around it.
+  for (const std::string& name : subgraph.captured) {
+    if (scope_.contains(name)) scope.emplace(name, scope_.at(name));
+  }
+  for (Node node : subgraph.nodes) {
+    node.prefix = fmt::format("{}/{}/", node_.name, label);
+    node.name.insert(0, node.prefix);
+    if (reader_for(node.type) == nullptr)
+      fail(fmt::format("its {} has a {}, which is not supported", key, node.type));
+    read_node({node, scope, graph_, model_});
+  }
+  std::vector<ValueId> outputs;
+  for (const std::string& name : subgraph.outputs) {
+    if (!scope.contains(name)) fail(fmt::format("nothing in its {} writes '{}'", key, name));
+    outputs.push_back(scope[name]);
+  }
+  return outputs;
 }
 
 void NodeReader::define(size_t output, ValueId id) {
@@ -193,8 +311,8 @@ void NodeReader::define(size_t output, ValueId id) {
 
 void NodeReader::finish(Meaning meaning, const std::vector<ValueId>& inputs, size_t output) {
   const std::string name = output == 0 ? node_.name : fmt::format("{}.{}", node_.name, output);
-  define(output, add({name, node_.location, std::move(meaning), inputs}, node_.outputs[output],
-                     element_type(inputs.front())));
+  define(output, add({name, node_.location, std::move(meaning), inputs}, node_.prefix + node_.outputs[output],
+                     std::nullopt));
 }
 
 void NodeReader::finish(const OnnxType& type, Tensor constant) {
@@ -203,13 +321,14 @@ void NodeReader::finish(const OnnxType& type, Tensor constant) {
 }
 
 void NodeReader::finish(StoredTensor constant) {
-  define(0, store(node_.outputs.front(), std::move(constant)));
+  define(0, store(node_.prefix + node_.outputs.front(), std::move(constant)));
 }
 
-void NodeReader::finish(ValueId id) {
+void NodeReader::finish(ValueId id, size_t output) {
   // In a workload file every operator has a result of its own.
-  if (types_ == nullptr) return finish(ReshapeAttributes{graph_.type_of(id).shape}, {id});
-  define(0, id);
+  const bool is_own = graph_.values[id].producer && graph_.values[id].name == node_.name;
+  if (model_ == nullptr && !is_own) return finish(ReshapeAttributes{graph_.type_of(id).shape}, {id});
+  define(output, id);
 }
 
 }  // namespace tilesim

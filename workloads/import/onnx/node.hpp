@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 
 #include "workloads/graph/graph.hpp"
@@ -21,11 +22,25 @@ using Scope = std::map<std::string, ValueId>;
 /// Records the ONNX element type of each value that is stored in a wider format.
 using WidenedTypes = std::map<ValueId, OnnxType>;
 
+/// Holds what the nodes of one ONNX model share.
+struct ModelState {
+  WidenedTypes widened;
+  std::map<ValueId, Tensor> computed;  ///< These results were needed before the run, as shapes or the like.
+  std::vector<ValueId>
+      droppable;  ///< The operators that give these go, unless something reads them after all.
+  /// A value stands for each sequence. Unless that is empty, it is another sequence and one more tensor.
+  std::map<ValueId, std::optional<std::pair<ValueId, ValueId>>> sequences;
+  int64_t unrolled_nodes = 0;
+};
+
+struct Subgraph;
+
 struct NodeAttribute {
   std::vector<double> numbers;
   std::string text;
   std::vector<int64_t> integers;  ///< If a model gives `numbers` as integers, these are exact copies.
   std::optional<StoredTensor> tensor;
+  std::shared_ptr<const Subgraph> subgraph;
 };
 
 struct Node {
@@ -36,33 +51,49 @@ struct Node {
   std::map<std::string, NodeAttribute, std::less<>> attributes;
   Location location;
   int64_t opset = std::numeric_limits<int64_t>::max();
+  Names captured;      ///< The node's subgraphs read these values from around it.
+  std::string prefix;  ///< This sets the results of one run of a subgraph apart from those of the others.
 };
 
-/// A known value is a constant with data, or given integers few enough to be a shape, axes or pads.
-bool is_known(const Value& value);
+struct Subgraph {
+  Names inputs;
+  Names outputs;
+  Names captured;
+  std::vector<Node> nodes;  ///< The initializers come first, as Constant nodes.
+};
+
+inline bool has_constant_data(const Value& value) { return value.role == Role::constant && value.data; }
 
 Value constant_of(const std::string& name, StoredTensor tensor, const Location& where);
 
 /// Reads one node's operands and attributes, and adds the equivalent operators to the graph.
 class NodeReader {
  public:
-  /// `types` is null for a workload file. For an ONNX model it is set, and operators whose inputs are all
-  /// known are then folded into constants.
-  NodeReader(const Node& node, Scope& scope, Graph& graph, WidenedTypes* types)
-      : node_(node), scope_(scope), graph_(graph), types_(types) {}
+  /// `model` is null for a workload file. For an ONNX model it is set, and operators whose inputs are all
+  /// constants are then folded into constants.
+  NodeReader(const Node& node, Scope& scope, Graph& graph, ModelState* model)
+      : node_(node), scope_(scope), graph_(graph), model_(model) {}
 
   const Node& node() const { return node_; }
   const Graph& graph() const { return graph_; }
+  bool is_in_a_model() const { return model_ != nullptr; }
+  ModelState& model() const { return *model_; }
   [[noreturn]] void fail(const std::string& cause) const;
 
   bool has_input(size_t index) const { return index < node_.inputs.size() && !node_.inputs[index].empty(); }
+  bool has_output(size_t index) const {
+    return index < node_.outputs.size() && !node_.outputs[index].empty();
+  }
   ValueId input(size_t index) const;
   std::vector<ValueId> inputs() const;
   /// Returns a copy, because a reference would dangle when the graph grows.
   TensorType type_of(size_t index) const { return graph_.type_of(input(index)); }
   Shape shape_of(size_t index) const { return type_of(index).shape; }
   OnnxType element_type(ValueId id) const;
-  /// Returns an input's data. The input must be a constant, or have been given with --input.
+  /// Returns the value's data if it follows from constants and given inputs, or else null. The value is then
+  /// part of the program, and no longer data that the device reads.
+  const Tensor* known(ValueId id) const;
+  /// Returns an input's data, which must be known.
   const Tensor& values(size_t index) const;
   /// Returns the only element of an input, which must have data as for values().
   double scalar(size_t index) const;
@@ -76,6 +107,8 @@ class NodeReader {
                                 size_t index = std::numeric_limits<size_t>::max()) const;
   Shape required_integers(std::string_view key, size_t index = std::numeric_limits<size_t>::max()) const;
 
+  /// Returns the position of the attribute's text among the options, of which the first is the default.
+  size_t choice(std::string_view key, const Names& options) const;
   /// A negative axis counts from the end.
   size_t axis(int64_t axis, size_t rank) const;
   /// Resolves each axis, keeps their order, and refuses duplicates.
@@ -93,7 +126,22 @@ class NodeReader {
                    std::optional<OnnxType> type = std::nullopt) {
     return add_part(suffix, meaning_of(attributes), inputs, type);
   }
-  ValueId add_scalar(std::string_view suffix, const Format& format, double value);
+  ValueId add_part(std::string_view suffix, const char* op, const std::vector<ValueId>& inputs) {
+    return add_part(suffix, meaning_of(op), inputs);
+  }
+  /// Returns the value in this shape, and adds a reshape only if it has another.
+  ValueId reshaped(std::string_view suffix, ValueId id, const Shape& shape);
+  ValueId add_constant(std::string_view suffix, const TensorType& type, std::span<const double> values);
+  ValueId add_scalar(std::string_view suffix, const Format& format, double value) {
+    return add_constant(suffix, {&format, {}}, std::array{value});
+  }
+  /// Returns a constant with the value's data, if that is known.
+  std::optional<ValueId> as_constant(ValueId id);
+  /// Keeps the operators that this node has added in float32 under a conversion.
+  void keep_parts_wide();
+  /// Reads one run of the subgraph in this attribute, and returns its outputs.
+  std::vector<ValueId> run_subgraph(std::string_view key, const std::string& label,
+                                    const std::vector<ValueId>& arguments);
   /// Adds the operator that produces one of the node's outputs.
   void finish(Meaning meaning, const std::vector<ValueId>& inputs, size_t output = 0);
   void finish(const Attributes& attributes, const std::vector<ValueId>& inputs, size_t output = 0) {
@@ -101,24 +149,27 @@ class NodeReader {
   }
   void finish(const OnnxType& type, Tensor constant);
   void finish(StoredTensor constant);
-  /// Defines the first output as an existing value.
-  void finish(ValueId id);
+  /// Defines an output as an existing value.
+  void finish(ValueId id, size_t output = 0);
 
  private:
-  ValueId add(Operator op, const std::string& result_name, const OnnxType& type);
+  ValueId add(Operator op, const std::string& result_name, std::optional<OnnxType> type);
+  bool suits_the_device(const Operator& op) const;
+  OnnxType result_type(const Operator& op, const Format& format) const;
   ValueId store(const std::string& name, StoredTensor tensor);
   void define(size_t output, ValueId id);
 
   const Node& node_;
   Scope& scope_;
   Graph& graph_;
-  WidenedTypes* types_;
+  ModelState* model_;
+  size_t first_operator_ = graph_.operators.size();
 };
 
 using NodeReaders = std::map<std::string_view, std::function<void(NodeReader& reader)>>;
 
 /// A plain node maps directly to a row of the operator table: its inputs are the operands and its attributes
-/// the parameters. A reduction covers the axes from `axis` on. Workload files can use plain nodes too.
+/// the parameters. Workload files can use plain nodes too.
 struct PlainNode {
   std::string_view type;
   std::string_view op;
@@ -126,14 +177,32 @@ struct PlainNode {
 
 std::span<const PlainNode> plain_nodes();
 
-/// Searches the four tables below. Returns null if no graph operator implements the node type.
+/// Returns null if the node type is not supported.
 NodeReaders::mapped_type reader_for(std::string_view type);
-const NodeReaders& matrix_readers();
-const NodeReaders& arithmetic_readers();
-const NodeReaders& cast_readers();
-const NodeReaders& layout_readers();
 
-/// Returns the readers of the node types that are supported only by constant folding.
-const NodeReaders& constant_readers();
+/// Reads a node of a supported type, and names it in any error.
+void read_node(NodeReader reader);
+
+// Each file in nodes/ has one of these.
+NodeReaders arithmetic_readers();
+NodeReaders attention_readers();
+NodeReaders cast_readers();
+NodeReaders constant_readers();
+NodeReaders control_readers();
+NodeReaders gather_readers();
+NodeReaders layout_readers();
+NodeReaders matrix_readers();
+NodeReaders norm_readers();
+NodeReaders reduction_readers();
+NodeReaders resize_readers();
+
+/// Returns the axes of a tensor from `first` on.
+std::vector<size_t> axes_from(size_t first, size_t rank);
+
+/// Gives the operator the parameters that the node has as attributes.
+Meaning with_attributes(const NodeReader& reader, Meaning meaning);
+
+/// Returns a slice that keeps these indices of the axis, which must be in range.
+SliceAttributes listed_slice(size_t axis, Shape indices);
 
 }  // namespace tilesim

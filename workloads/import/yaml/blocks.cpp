@@ -90,10 +90,8 @@ class BlockArguments {
 
 class Expander {
  public:
-  explicit Expander(const Yaml& workload) : blocks_(workload.find("blocks")) {
-    const std::vector<Yaml>& tensors = workload.at("tensors").as_map();
-    if (!tensors.empty()) previous_ = tensors.front().key;
-  }
+  Expander(const Yaml& workload, std::string first_input)
+      : blocks_(workload.find("blocks")), previous_(std::move(first_input)) {}
 
   void add(Yaml item, size_t depth) {
     if (++visited_ > most_items || depth > deepest_nesting) {
@@ -141,8 +139,8 @@ class Expander {
 
 }  // namespace
 
-std::vector<Yaml> expanded_ops(const Yaml& workload) {
-  Expander expander(workload);
+std::vector<Yaml> expanded_ops(const Yaml& workload, const std::string& first_input) {
+  Expander expander(workload, first_input);
   const Yaml& ops = workload.at("ops");
   for (const Yaml& item : ops.as_list()) expander.add(item, 0);
   std::vector<Yaml> items = expander.take();

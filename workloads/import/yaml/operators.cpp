@@ -5,87 +5,13 @@
 #include <algorithm>
 #include <limits>
 
+#include "workloads/import/yaml/kinds.hpp"
 #include "workloads/import/yaml/tensors.hpp"
+#include "workloads/ops/attention.hpp"
 #include "workloads/ops/infer.hpp"
 
 namespace tilesim {
 namespace {
-
-/// Describes an operator of workload files. `type` names the ONNX node type that implements it. An operator
-/// without one has its own reader in this folder.
-struct NodeKind {
-  std::string_view kind;
-  std::string_view type;
-  size_t fewest_inputs;
-  size_t most_inputs;
-  Names keys;
-};
-
-std::vector<NodeKind> with_plain_nodes(std::vector<NodeKind> kinds) {
-  for (const auto& [type, op] : plain_nodes()) {
-    const Meaning meaning = meaning_of(op);
-    const size_t most = meaning.definition->operands.size();
-    Names keys(meaning.is<ReductionAttributes>() ? 1 : 0, "axis");
-    for (const Parameter& parameter : meaning.definition->parameters) keys.emplace_back(parameter.name);
-    kinds.push_back({op, type, most - meaning.definition->optional_operands, most, keys});
-  }
-  return kinds;
-}
-
-const std::vector<NodeKind>& node_kinds() {
-  constexpr size_t any_number = 1 << 16;
-  // clang-format off
-  static const std::vector<NodeKind> kinds = with_plain_nodes(
-      {{"cast", "", 1, 1, {"log2_scale", "to", "rounding", "overflow"}},
-       {"conv", "", 2, 3,
-        {"log2_scale", "stride", "padding", "dilation", "groups", "partials", "algorithm", "winograd_tile",
-         "winograd_points", "winograd_scales", "filters", "kernel_shape", "bias", "gain"}},
-       {"conv_transpose", "", 2, 3,
-        {"log2_scale", "stride", "padding", "dilation", "groups", "output_padding", "partials"}},
-       {"matmul", "", 2, 2, {"log2_scale", "partials"}},
-       {"dense", "", 2, 3, {"log2_scale", "partials", "features", "bias", "gain"}},
-       {"max_pool", "", 1, 1, {"kernel_shape", "stride", "padding", "dilation", "ceil_mode"}},
-       {"average_pool", "", 1, 1,
-        {"kernel_shape", "stride", "padding", "dilation", "ceil_mode", "count_include_pad"}},
-       {"hbc", "", 3, 3,
-        {"log2_scale", "segment_values", "segment_lengths", "segment_offsets", "bin_boundaries",
-         "num_segments", "num_bins", "positive_weight", "lower_bound", "upper_bound", "bin_ctr_in_use_after",
-         "bin_ctr_weight_value", "precision"}},
-       {"min", "Min", 1, any_number},
-       {"max", "Max", 1, any_number},
-       {"relu", "Relu", 1, 1},
-       {"clip", "Clip", 1, 3, {"min", "max"}},
-       {"softmax", "Softmax", 1, 1, {"axis"}},
-       {"batch_norm", "BatchNormalization", 5, 5, {"epsilon", "gain"}},
-       {"gemm", "Gemm", 2, 3, {"alpha", "beta", "transA", "transB"}},
-       {"mean", "ReduceMean", 1, 1, {"axes", "keepdims"}},
-       {"reduce_max", "ReduceMax", 1, 1, {"axes", "keepdims"}},
-       {"global_average_pool", "GlobalAveragePool", 1, 1},
-       {"global_max_pool", "GlobalMaxPool", 1, 1},
-       {"concat", "Concat", 1, any_number, {"axis"}},
-       {"pad", "Pad", 1, 1, {"pads", "axes", "mode", "value"}},
-       {"slice", "Slice", 1, 1, {"starts", "ends", "axes", "steps"}},
-       {"reshape", "Reshape", 1, 1, {"shape"}},
-       {"flatten", "Flatten", 1, 1, {"axis"}},
-       {"squeeze", "Squeeze", 1, 1, {"axes"}},
-       {"unsqueeze", "Unsqueeze", 1, 1, {"axes"}},
-       {"transpose", "Transpose", 1, 1, {"perm"}},
-       {"identity", "Identity", 1, 1}});
-  // clang-format on
-  return kinds;
-}
-
-const NodeKind& kind_named(const Yaml& name) {
-  static const std::map<std::string, std::string> onnx_names{{"batch_normalization", "batch_norm"},
-                                                             {"reduce_mean", "mean"}};
-  const std::string word = lower_case(name.as_text());
-  const std::string& wanted = onnx_names.contains(word) ? onnx_names.at(word) : word;
-  Names names;
-  for (const NodeKind& kind : node_kinds()) {
-    if (names.emplace_back(kind.kind) == wanted) return kind;
-  }
-  name.fail(unknown_name_message("operator", wanted, names));
-}
 
 CastAttributes read_cast(const Yaml& item) {
   const Yaml& to = item.at("to");
@@ -139,8 +65,12 @@ Meaning read_meaning(const Yaml& item, std::string_view kind, const Shape& input
 
 NodeAttribute attribute_of(const Yaml& item, const Yaml& value) {
   const std::string key = value.key_word();
-  if (key == "mode") return {.text = lower_case(value.as_text())};
-  if (key == "keepdims" || key.starts_with("trans")) return {{item.flag(key) ? 1.0 : 0.0}};
+  const Names flags{"keepdims",          "transa", "transb",          "is_causal",
+                    "interleaved",       "upper",  "exclusive",       "reverse",
+                    "select_last_index", "fmod",   "detect_negative", "detect_positive"};
+  if (key.ends_with("mode") || key == "approximate" || key == "dtype" || key == "partials")
+    return {.text = lower_case(value.as_text())};
+  if (std::count(flags.begin(), flags.end(), key) > 0) return {{item.flag(key) ? 1.0 : 0.0}};
   const Names bounds{"min", "max", "starts", "ends"};
   auto read = std::count(bounds.begin(), bounds.end(), key) > 0 ? &Yaml::as_bound : &Yaml::as_real;
   if (key == "value") read = &Yaml::as_any_number;
@@ -164,6 +94,7 @@ void read_as_onnx(const Yaml& item, const NodeKind& kind, const std::vector<Valu
   if (kind.kind == "clip" && inputs.size() > 1 && !node.attributes.empty()) {
     reader.fail("its bounds are inputs or keys, not both");
   }
+  if (kind.read != nullptr) return kind.read(reader);
   reader_for(kind.type)(reader);
 }
 
@@ -201,7 +132,7 @@ void read_choices(const Yaml& item, Operator& op, Names& warnings) {
   if (unit != nullptr && op.hints.unit != named) {
     unit->fail("the plan is one for the host, and this is another unit");
   }
-  if (!op.is_contraction()) return;
+  if (!multiplies(op)) return;
   if (const Yaml* partials = item.find("partials")) {
     op.hints.partials = &format_named(partials->as_text(), partials->location);
   }

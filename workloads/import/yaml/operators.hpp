@@ -12,7 +12,8 @@ ValueId look_up(const Scope& scope, const Yaml& name);
 void declare(const Graph& graph, ValueId id, Scope& scope);
 
 /// Returns the workload's `ops`, with every use of a block expanded and `inputs` filled in for every item.
-std::vector<Yaml> expanded_ops(const Yaml& workload);
+/// The first reads `first_input` by default.
+std::vector<Yaml> expanded_ops(const Yaml& workload, const std::string& first_input);
 
 /// Appends one item of a workload's `ops`, and declares its results.
 void read_operator(const Yaml& item, Scope& scope, Graph& graph);
@@ -37,8 +38,8 @@ void read_algorithm_keys(const Yaml& item, Hints& hints);
 /// Sets an hbc operator's parameters, and adds the operands that the item names outside `inputs`.
 void read_hbc(const Yaml& item, const Scope& scope, Operator& op);
 
-/// Returns the seeded random weights of a conv, dense or batch_norm item that names only its input. Returns
-/// an empty list for any other item.
+/// Returns the seeded random weights of a conv, a dense, a norm or an embedding that names only its input.
+/// Returns an empty list for any other item.
 std::vector<Value> seeded_parameters(const Yaml& item, std::string_view kind, const Graph& graph,
                                      const std::vector<ValueId>& inputs);
 

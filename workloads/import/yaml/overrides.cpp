@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "workloads/import/yaml/operators.hpp"
+#include "workloads/ops/attention.hpp"
 #include "workloads/ops/winograd/winograd.hpp"
 
 namespace tilesim {
@@ -19,6 +20,7 @@ bool takes(const Operator& op, const Yaml& entry) {
   const std::string key = entry.key_word();
   if (key == "plan") return takes_plan(op, entry);
   if (key == "algorithm" || key == "winograd_tile") return op.is_forward_conv();
+  if (key == "partials") return multiplies(op);
   return key == "match" || key == "unit" || key == "format" || key == "memory" || op.is_contraction();
 }
 
@@ -77,9 +79,15 @@ void apply_to(const Yaml& item, Graph& graph, Operator& op) {
     op.hints.plan.reset();
     op.hints.blocks.reset();
   }
+  op.hints.is_overridden = true;
   read_choices(item, op, graph.warnings);
   read_result_memory(item, op, graph);
   read_precision(item, op);
+  if (is_attention(op) && item.find("format") != nullptr && op.hints.precision.format->is_narrow()) {
+    graph.warnings.push_back(
+        fmt::format("attention '{}' multiplies in the format of the activations, not in {}", op.name,
+                    op.hints.precision.format->name));
+  }
   if (!op.is_forward_conv()) return;
   if (const Yaml* algorithm = item.find("algorithm")) op.hints.algorithm = read_algorithm(*algorithm);
   if (const Yaml* tile = item.find("winograd_tile")) {

@@ -37,6 +37,25 @@ class SeededParameters {
             uniform("running_mean", shape, 0, 0.1), uniform("running_var", shape, 1, 0.2)};
   }
 
+  /// The parameters cover the axes from `axis` on, or only the channels.
+  std::vector<Value> of_norm(std::string_view kind) const {
+    const int64_t rank = std::ssize(input_.shape);
+    const int64_t axis = item_.find("axis") != nullptr ? item_.at("axis").as_integer(-rank, rank - 1) : -1;
+    const bool is_per_channel = kind == "instance_norm" || kind == "group_norm";
+    const Shape shape = is_per_channel
+                            ? Shape{input_.shape[1]}
+                            : Shape(input_.shape.begin() + (axis + rank) % rank, input_.shape.end());
+    std::vector<Value> values{uniform("weight", shape, 1, 0.2)};
+    if (kind != "rms_norm") values.push_back(uniform("bias", shape, 0, 0.1));
+    return values;
+  }
+
+  std::vector<Value> of_embedding() const {
+    const Shape shape{count("entries"), count("features")};
+    check_shape_limits(shape, "the table", item_.location);
+    return {uniform("weight", shape, 0, 1)};
+  }
+
  private:
   int64_t count(std::string_view key) const { return item_.at(key).as_integer(1, most_tensor_elements); }
 
@@ -67,14 +86,22 @@ class SeededParameters {
 
 std::vector<Value> seeded_parameters(const Yaml& item, std::string_view kind, const Graph& graph,
                                      const std::vector<ValueId>& inputs) {
-  if (kind != "conv" && kind != "dense" && kind != "batch_norm") return {};
+  if (kind != "conv" && kind != "dense" && !kind.ends_with("_norm") && !kind.starts_with("embedding"))
+    return {};
   if (inputs.size() == 1) {
     const TensorType& input = graph.type_of(inputs.front());
     if (kind == "batch_norm") return SeededParameters(item, input).of_batch_norm();
+    if (kind.ends_with("_norm")) return SeededParameters(item, input).of_norm(kind);
+    if (kind.starts_with("embedding")) {
+      const Yaml* dtype = item.find("dtype");
+      const TensorType table{
+          dtype != nullptr ? &format_named(dtype->as_text(), dtype->location) : &formats::float32, {1, 1}};
+      return SeededParameters(item, table).of_embedding();
+    }
     if (item.find("filters") != nullptr) return SeededParameters(item, input).of_conv();
     if (item.find("features") != nullptr) return SeededParameters(item, input).of_dense();
   }
-  for (const char* key : {"filters", "kernel_shape", "features", "bias", "gain"}) {
+  for (const char* key : {"filters", "kernel_shape", "features", "entries", "dtype", "bias", "gain"}) {
     if (const Yaml* entry = item.find(key); entry != nullptr && inputs.size() > 1) {
       entry->fail(fmt::format("{} is for seeded weights, and these are among the inputs", key));
     }

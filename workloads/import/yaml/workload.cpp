@@ -26,7 +26,7 @@ void read_outputs(const Yaml& root, const Scope& scope, Graph& graph) {
   }
 }
 
-/// Returns for each value whether it feeds only weights, directly or through casts.
+/// Returns for each value whether it feeds only weights and embedding tables, directly or through casts.
 std::vector<bool> feeds_only_weights(const Graph& graph) {
   std::vector<bool> answers(graph.values.size());
   // A value's users produce values with higher IDs, so one backward pass is enough.
@@ -35,6 +35,8 @@ std::vector<bool> feeds_only_weights(const Graph& graph) {
     answers[id] = !users.empty() && std::all_of(users.begin(), users.end(), [&](OperatorId user) {
       const Operator& op = graph.operators[user];
       if (op.has(operand_name::log2_scale) && op.operands.back() == id) return false;
+      if (op.is<GatherAttributes>())
+        return op.as<GatherAttributes>() == GatherAttributes() && op.operands[1] != id;
       return op.is<CastAttributes>() ? bool{answers[op.result()]}
                                      : op.definition->has_weights && op.operands.front() != id;
     });
@@ -42,12 +44,13 @@ std::vector<bool> feeds_only_weights(const Graph& graph) {
   return answers;
 }
 
-/// Makes weights without a `role` constants. The tensors are the graph's first values, in the file's order.
-void settle_roles(const std::vector<Yaml>& tensors, Graph& graph) {
+/// Makes weights without a `role` constants. The tensors are the graph's values from `first` on, in the
+/// file's order.
+void settle_roles(const std::vector<Yaml>& tensors, ValueId first, Graph& graph) {
   const std::vector<int64_t> uses = graph.use_counts();
   const std::vector<bool> weights = feeds_only_weights(graph);
-  for (ValueId id = 0; id < tensors.size(); ++id) {
-    if (weights[id] && tensors[id].find("role") == nullptr) graph.values[id].role = Role::constant;
+  for (ValueId id = first; id < first + tensors.size(); ++id) {
+    if (weights[id] && tensors[id - first].find("role") == nullptr) graph.values[id].role = Role::constant;
     if (uses[id] == 0) {
       graph.warnings.push_back(fmt::format("nothing uses the tensor '{}'", graph.values[id].name));
     }
@@ -56,18 +59,29 @@ void settle_roles(const std::vector<Yaml>& tensors, Graph& graph) {
 
 }  // namespace
 
-Graph read_workload(const Document& document) {
+void read_workload(const Document& document, Graph& graph, std::optional<int64_t> batch) {
   const Yaml& root = document.root;
-  Graph graph;
-  Scope scope;
-  const std::vector<Yaml>& tensors = root.at("tensors").as_map();
+  const bool goes_on = !graph.outputs.empty();
+  Scope scope(graph.ids_by_name.begin(), graph.ids_by_name.end());
+  for (const ValueId id : graph.outputs) scope[graph.values[id].name] = id;
+  const std::vector<Yaml> tensors =
+      goes_on && root.find("tensors") == nullptr ? std::vector<Yaml>() : root.at("tensors").as_map();
+  const ValueId first = graph.values.size();
   for (const Yaml& entry : tensors) {
-    declare(graph, graph.add(read_tensor(entry, document.folder, graph.warnings)), scope);
+    Value value = read_tensor(entry, document.folder, graph.warnings);
+    if (batch && entry.find("role") != nullptr && value.role == Role::input && !value.data &&
+        !value.type.shape.empty()) {
+      value.type.shape.front() = *batch;
+      check_shape_limits(value.type.shape, fmt::format("'{}'", value.name), value.location);
+    }
+    declare(graph, graph.add(std::move(value)), scope);
   }
-  for (const Yaml& item : expanded_ops(root)) read_operator(item, scope, graph);
+  std::string first_input = tensors.empty() ? "" : tensors.front().key;
+  if (goes_on) first_input = graph.values[graph.outputs.front()].name;
+  graph.outputs.clear();
+  for (const Yaml& item : expanded_ops(root, first_input)) read_operator(item, scope, graph);
   read_outputs(root, scope, graph);
-  settle_roles(tensors, graph);
-  return graph;
+  settle_roles(tensors, first, graph);
 }
 
 }  // namespace tilesim

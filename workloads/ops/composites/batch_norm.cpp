@@ -16,6 +16,7 @@ const OpDefinition& precomputed_batch_norm() {
         return e(add, {e(multiply, {e[0], e[1]}), e[2]});
       }),
       .on_floats = +[](double x, double factor, double offset) { return x * factor + offset; },
+      .typing = Typing::mixed,
       .linearity = Linearity::factor_and_offset};
   return definition;
 }
@@ -60,6 +61,7 @@ OpDefinition batch_norm_definition() {
       .body = one_map(normalized_element),
       .on_floats = +[](double x, double gain, double bias, double mean, double variance,
                        double epsilon) { return (x - mean) / std::sqrt(variance + epsilon) * gain + bias; },
+      .typing = Typing::mixed,
       .has_weights = true,
       .precompute = precompute_batch_norm};
 }

@@ -105,19 +105,53 @@ Body softmax_body(const Graph& graph, const Operator& op) {
       power.apply(subtract, wide, {power.read(0), power.read(body.reduce(maximum, 0, own))});
   if (beta != 1) exponent = power.apply(multiply, wide, {exponent, beta});
   const size_t powers = body.map(power, power.apply(exp, wide, {exponent}), wide);
+  Expression row;
+  const size_t inverse =
+      body.map(row, row.apply(divide, wide, {1, row.read(body.reduce(add, powers, wide))}), wide);
   Expression e;
-  body.map(e, e.apply(divide, wide, {e.read(powers), e.read(body.reduce(add, powers, wide))}), wide);
+  body.map(e, e.apply(multiply, wide, {e.read(powers), e.read(inverse)}), wide);
   return body;
+}
+
+Body log_softmax_body(const Graph& graph, const Operator& op) {
+  const Format& own = *graph.type_of(op.operands.front()).format;
+  const Format& wide = wide_format(own);
+  Body body{1};
+  const size_t largest = body.reduce(maximum, 0, own);
+  const auto lowered = [&](Expression& e) { return e.apply(subtract, wide, {e.read(0), e.read(largest)}); };
+  Expression power;
+  const size_t powers = body.map(power, power.apply(exp, wide, {lowered(power)}), wide);
+  Expression row;
+  const size_t logarithm =
+      body.map(row, row.apply(log, wide, {row.read(body.reduce(add, powers, wide))}), wide);
+  Expression e;
+  body.map(e, e.apply(subtract, wide, {lowered(e), e.read(logarithm)}), wide);
+  return body;
+}
+
+std::vector<double> below_largest(std::span<const double> row) {
+  const double largest =
+      std::accumulate(row.begin(), row.end(), -std::numeric_limits<double>::infinity(), larger);
+  std::vector<double> y(row.begin(), row.end());
+  for (double& value : y) value -= largest;
+  return y;
 }
 
 std::vector<double> softmax_of_row(const Operator& op, const ArrayViews& rows) {
   const double beta = op.parameter("beta");
-  const double largest =
-      std::accumulate(rows[0].begin(), rows[0].end(), -std::numeric_limits<double>::infinity(), larger);
-  std::vector<double> y;
+  std::vector<double> y = below_largest(rows[0]);
   double sum = 0;
-  for (const double x : rows[0]) sum += y.emplace_back(exponential(beta * (x - largest)));
+  for (double& value : y) sum += value = portable::exp(beta * value);
   for (double& value : y) value /= sum;
+  return y;
+}
+
+std::vector<double> log_softmax_of_row(const Operator& /*op*/, const ArrayViews& rows) {
+  std::vector<double> y = below_largest(rows[0]);
+  double sum = 0;
+  for (const double value : y) sum += portable::exp(value);
+  const double logarithm = portable::log(sum);
+  for (double& value : y) value -= logarithm;
   return y;
 }
 
@@ -136,14 +170,20 @@ void check_softmax(const Graph& graph, const Operator& op) {
 
 }  // namespace
 
-OpDefinition softmax_definition() {
-  return {.name = "softmax",
-          .kind = ReductionAttributes(),
-          .operands = {"x"},
-          .parameters = {{"beta", 1}},
-          .body = softmax_body,
-          .on_row = softmax_of_row,
-          .check = check_softmax};
+std::vector<OpDefinition> softmax_definitions() {
+  return {{.name = "softmax",
+           .kind = ReductionAttributes(),
+           .operands = {"x"},
+           .parameters = {{"beta", 1}},
+           .body = softmax_body,
+           .on_row = softmax_of_row,
+           .check = check_softmax},
+          {.name = "log_softmax",
+           .kind = ReductionAttributes(),
+           .operands = {"x"},
+           .body = log_softmax_body,
+           .on_row = log_softmax_of_row,
+           .check = check_softmax}};
 }
 
 }  // namespace tilesim

@@ -13,7 +13,8 @@ double rounded(const Format& type, double value) {
 
 double probability_of(const HbcSettings& hbc, const Format& type, double logit) {
   const double shifted = rounded(type, decode(type, encode(type, logit)) + hbc.logit_shift());
-  const double odds = type.bits > 32 ? exponential(-shifted) : std::exp(static_cast<float>(-shifted));
+  const double odds = type.bits > 32 ? portable::exp(-shifted)
+                                     : static_cast<float>(portable::exp(static_cast<float>(-shifted)));
   return 1 / (1 + odds);
 }
 

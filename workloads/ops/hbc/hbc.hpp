@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "isa/numerics/elementary.hpp"
 #include "workloads/graph/graph.hpp"
 
 namespace tilesim {
@@ -26,9 +27,7 @@ struct HbcSettings {
 
   double bin_width() const { return (upper_bound - lower_bound) / static_cast<double>(num_bins); }
   /// The logarithm is taken in a wider type, so that the last bit does not depend on the host's FMA unit.
-  double logit_shift() const {
-    return static_cast<double>(std::log(static_cast<long double>(positive_weight)));
-  }
+  double logit_shift() const { return portable::log(positive_weight); }
 };
 
 /// Collects the settings from the operator's parameters and the names of its operands.

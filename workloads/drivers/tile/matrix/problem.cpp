@@ -158,7 +158,7 @@ std::vector<std::shared_ptr<const MatrixProblem>> problems_for(const PlanRequest
 }
 
 bool MatrixProblem::sums_are_results() const {
-  return !bias && epilogue.from == epilogue.to && epilogue.cast.to == nullptr &&
+  return !bias && epilogue.from == epilogue.to && epilogue.cast.to == nullptr && epilogue.ops.empty() &&
          !std::isfinite(epilogue.lowest) && !std::isfinite(epilogue.highest);
 }
 

@@ -1,9 +1,56 @@
 #include "workloads/drivers/tile/vector/boxes.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 namespace tilesim {
+namespace {
+
+/// Splits an axis into rows of `length` indices. Each span must have whole rows, or else each row must lie on
+/// its tiles as the first does.
+std::optional<std::array<LayoutAxis, 2>> in_rows(const LayoutAxis& axis, int64_t length) {
+  LayoutAxis outer{axis.extent / length, axis.stride * length};
+  LayoutAxis inner{length, axis.stride};
+  const auto has_whole_rows = [&](const Span& span) {
+    return span.begin % length == 0 && span.count % length == 0 && span.offset % outer.stride == 0;
+  };
+  if (std::all_of(axis.spans.begin(), axis.spans.end(), has_whole_rows)) {
+    for (const Span& span : axis.spans)
+      outer.spans.push_back({span.begin / length, span.count / length, span.tile, span.offset});
+    inner.spans = {{0, length}};
+    return std::array{outer, inner};
+  }
+  const int64_t per_row = std::ssize(axis.spans) / outer.extent;
+  if (per_row * outer.extent != std::ssize(axis.spans)) return std::nullopt;
+  inner.spans.assign(axis.spans.begin(), axis.spans.begin() + per_row);
+  for (int64_t index = 0; index < std::ssize(axis.spans); ++index) {
+    const int64_t row = index / per_row;
+    const int64_t tile = axis.spans[row * per_row].tile - axis.spans.front().tile;
+    const Span& like = inner.spans[index % per_row];
+    const Span expected{row * length + like.begin, like.count, tile + like.tile, like.offset};
+    if (axis.spans[index] != expected || tile < 0 || like.begin + like.count > length) return std::nullopt;
+    if (index % per_row == 0) outer.spans.push_back({row, 1, tile});
+  }
+  outer.stride = axis.stride * entries_of(inner);
+  return std::array{outer, inner};
+}
+
+}  // namespace
+
+Layout split_along(Layout layout, const Shape& shape) {
+  for (const int64_t boundary : row_major_strides(shape)) {
+    int64_t below = element_count(shape);
+    for (auto axis = layout.axes.begin(); axis != layout.axes.end(); ++axis) {
+      const int64_t above = std::exchange(below, below / axis->extent);
+      if (boundary <= below || boundary >= above || boundary % below != 0 || above % boundary != 0) continue;
+      if (const auto both = in_rows(*axis, boundary / below))
+        layout.axes.insert(layout.axes.erase(axis), both->begin(), both->end());
+      break;
+    }
+  }
+  return layout;
+}
 
 std::vector<size_t> memory_order(const Layout& layout, const Shape& shape) {
   View view{nullptr, Shape(shape.size(), 1), {0, Shape(shape.size(), layout.elements_per_tile)}};

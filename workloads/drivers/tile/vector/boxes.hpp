@@ -13,6 +13,9 @@ std::vector<size_t> memory_order(const Layout& layout, const Shape& shape);
 /// Returns the axis of `shape` that each layout axis is part of, or nothing if a layout axis spans two.
 std::optional<std::vector<size_t>> owning_axes(const Layout& layout, const Shape& shape);
 
+/// Splits each layout axis that spans two of `shape`, as far as its shards allow. No element moves.
+Layout split_along(Layout layout, const Shape& shape);
+
 /// Returns an axis of extent 1 that is replicated on every tile along `axis`.
 LayoutAxis copies_along(const LayoutAxis& axis);
 

@@ -105,6 +105,7 @@ Strategy strategy_for(const PlanRequest& request, Elementwise work) {
 void add_strategy(const PlanRequest& request, const Broadcasting& broadcasting, Layout result,
                   std::vector<Strategy>& strategies) {
   result.zero_padded = false;
+  result = split_along(std::move(result), broadcasting.shape);
   const std::optional<std::vector<size_t>> owners = owning_axes(result, broadcasting.shape);
   if (!owners || std::any_of(strategies.begin(), strategies.end(),
                              [&](const Strategy& strategy) { return strategy.result == result; })) {

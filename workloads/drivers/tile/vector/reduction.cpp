@@ -35,7 +35,7 @@ class GridReducer {
         gathered, emitter_.code().take("buffer of parts", gathered.elements_per_tile, format).at.address,
         format);
     emitter_.code().send(redistribute(parts, own.at.address, gathered, all.at.address, format.bytes()));
-    emitter_.reduce(function, all, own);
+    emitter_.fold(function, all, own);
     return own;
   }
 
@@ -45,7 +45,7 @@ class GridReducer {
                      std::vector<std::vector<TileId>>& offsets) const {
     if (level == axes_.size()) {
       emitter_.use_tiles(tile_sums(offsets));
-      return emitter_.reduce(function, from, to);
+      return emitter_.fold(function, from, to);
     }
     const size_t axis = axes_[level];
     std::map<int64_t, std::vector<TileId>> by_count;
@@ -105,6 +105,15 @@ void emit_rows(TileEmitter& emitter, const Layout& rows, const View& result,
   emit_body(emitter, operands, result, GridReducer(emitter, rows, axes));
 }
 
+/// A scan needs each row whole on one tile.
+bool scans(const PlanRequest& request) {
+  const Body body = request.op.definition->body(request.graph, request.op);
+  return std::any_of(body.stages.begin(), body.stages.end(), [](const auto& stage) {
+    const auto* rows = std::get_if<Body::ReduceStage>(&stage);
+    return rows != nullptr && rows->running;
+  });
+}
+
 Strategy reduction_on(const Layout& rows, const ReductionAttributes& reduction) {
   Layout result = rows;
   if (reduction.result != ReductionAttributes::Result::whole_rows) {
@@ -130,7 +139,9 @@ std::vector<Strategy> reduction_strategies(const PlanRequest& request) {
   const std::vector<size_t> order = memory_order(request.layouts.front().value(), shape);
   const int64_t tiles = request.arch.tiles.count;
   const int64_t most =
-      std::clamp<int64_t>(element_count(permuted(shape, axes)) / fewest_elements_on_a_tile, 1, tiles);
+      scans(request)
+          ? 1
+          : std::clamp<int64_t>(element_count(permuted(shape, axes)) / fewest_elements_on_a_tile, 1, tiles);
   std::vector<Strategy> strategies;
   for (int64_t sharing = 1; sharing < 4 * most; sharing *= 4) {
     strategies.push_back(

@@ -27,7 +27,7 @@ LayoutAxis wanted_along(const LayoutAxis& result, const std::vector<IndexRun>& r
   return wanted;
 }
 
-void emit_gather(TileEmitter& emitter, const Part& part) {
+void emit_runs(TileEmitter& emitter, const Part& part) {
   const Layout& result = part.layout;
   if (const std::optional<double> value = gap_value(emitter.op())) {
     emitter.use_tiles(tiles_of(result));
@@ -44,8 +44,8 @@ void emit_gather(TileEmitter& emitter, const Part& part) {
   }
 }
 
-/// Returns the transposed tensor's layout over the same bytes, or nothing if a layout axis would be split.
-std::optional<Layout> transposed(const Layout& held, const Shape& shape, const std::vector<size_t>& order) {
+/// Returns the transposed tensor's layout over the same bytes, or nothing if its shards do not allow one.
+std::optional<Layout> transposed(const Layout& whole, const Shape& shape, const std::vector<size_t>& order) {
   // Axes that stay neighbours move as one group. `groups` holds each group's size, and `places` holds its
   // position in the result.
   std::vector<size_t> moved = order;
@@ -61,6 +61,7 @@ std::optional<Layout> transposed(const Layout& held, const Shape& shape, const s
     }
     groups.back() *= shape[axis];
   }
+  const Layout held = split_along(whole, groups);
   const std::optional<std::vector<size_t>> owners = owning_axes(held, groups);
   if (!owners) return std::nullopt;
   std::vector<size_t> axes = first_axes(held.axes.size());
@@ -114,7 +115,7 @@ std::vector<Strategy> reindex_strategies(const PlanRequest& request) {
     }
     const Layout result = distribute(type.shape, order, tiles);
     strategies.push_back({result, [=](TileEmitter& emitter) {
-                            emitter.in_steps(result, [&](const Part& part) { emit_gather(emitter, part); });
+                            emitter.in_steps(result, [&](const Part& part) { emit_runs(emitter, part); });
                           }});
   }
   return strategies;

@@ -57,10 +57,13 @@ class VectorPlanner {
         [](const Instruction& instruction) { return as_dma(instruction.operation) != nullptr; });
   }
 
-  const Plan& plan(const PlanRequest& request, size_t index, int64_t steps) {
+  const Plan& plan(const PlanRequest& asked, size_t index, int64_t steps) {
     const auto [entry, is_new] = plans_.try_emplace({index, steps});
     if (!is_new) return entry->second;
     const Strategy& strategy = strategies_[index];
+    std::optional<PlanRequest> with_layout;
+    if (strategy.placed) with_layout.emplace(asked).layouts.front() = strategy.placed;
+    const PlanRequest& request = with_layout ? *with_layout : asked;
     TileEmitter emitter(request, steps);
     if (strategy.emit) strategy.emit(emitter);
     const bool is_stored = strategy.emit && request.destination != Destination::sram;
@@ -68,6 +71,10 @@ class VectorPlanner {
         tile_plan(request.arch, std::move(emitter.code()).finish(request.overlap), placed_operands(request),
                   is_stored ? stored_layout(request, strategy.result) : strategy.result);
     entry->second.reused_operand = strategy.reused_operand;
+    if (strategy.placed) {
+      entry->second.constant_bytes =
+          buffer_bytes(strategy.placed->elements_per_tile, *request.chains.front().front());
+    }
     return entry->second;
   }
 

@@ -9,10 +9,12 @@ struct Strategy {
   Layout result;  ///< The tiles compute the result in this layout, even if they then store it.
   std::function<void(TileEmitter& emitter)> emit;  ///< `emit` is empty if the result is only a view.
   std::optional<size_t> reused_operand;
+  std::optional<Layout> placed;  ///< The first operand gets this layout, if it is a constant that has none.
 };
 
-// Every operand must already have a layout.
+// Every operand but the table of a gather must already have a layout.
 std::vector<Strategy> elementwise_strategies(const PlanRequest& request);
+std::vector<Strategy> gather_strategies(const PlanRequest& request);
 std::vector<Strategy> pool_strategies(const PlanRequest& request);
 /// Softmax counts as a reduction here.
 std::vector<Strategy> reduction_strategies(const PlanRequest& request);

@@ -2,10 +2,34 @@
 
 #include <algorithm>
 
+#include "models/cost/vector_cost.hpp"
 #include "workloads/drivers/tile/vector/boxes.hpp"
 #include "workloads/kernels/redistribute.hpp"
 
 namespace tilesim {
+namespace {
+
+/// Returns the layout in which a tensor should arrive, for its tiles to transpose it, if `wanted` has another
+/// axis innermost. The exchange would move it an element at a time.
+std::optional<Layout> arrival_layout(const Layout& held, Layout wanted) {
+  constexpr int64_t shortest_run = 4;
+  constexpr int64_t fewest_elements = 256;
+  const auto has_runs = [](const LayoutAxis& axis) {
+    return axis.stride == 1 && entries_of(axis) >= shortest_run;
+  };
+  if (wanted.elements_per_tile < fewest_elements ||
+      std::none_of(held.axes.begin(), held.axes.end(), has_runs)) {
+    return std::nullopt;
+  }
+  const std::vector<size_t> order = memory_order(held, extents_of(wanted));
+  const LayoutAxis& innermost = wanted.axes[order.back()];
+  if (innermost.stride == 1 || innermost.step != 1 || entries_of(innermost) < shortest_run)
+    return std::nullopt;
+  compact(wanted, order);
+  return wanted;
+}
+
+}  // namespace
 
 Layout Part::of(Layout whole) const {
   for (const Cut& cut : cuts) whole = part_of(std::move(whole), cut.axis, cut.first, cut.count);
@@ -19,14 +43,38 @@ View Part::of(View whole) const {
 
 View TileEmitter::fetch(size_t input, const Layout& wanted) {
   const Format& format = *graph().type_of(op().operands[input]).format;
-  const Typed buffer =
-      code().fetch("input buffer", format, request_.layouts[input].value(), operand_address(input), wanted);
-  return local_view(wanted, buffer.at.address, format);
+  return matches_layout(layout_of(input), wanted) ? local_view(wanted, operand_address(input), format)
+                                                  : copy_of(input, wanted);
+}
+
+View TileEmitter::copy_of(size_t input, const Layout& wanted) {
+  const Format& format = *graph().type_of(op().operands[input]).format;
+  const auto buffer_for = [&](const char* name, const Layout& layout) {
+    return local_view(layout, code().take(name, layout.elements_per_tile, format).at.address, format);
+  };
+  View buffer = buffer_for("input buffer", wanted);
+  const std::optional<Layout> arrival = arrival_layout(layout_of(input), wanted);
+  if (!arrival) {
+    deliver(input, wanted, buffer.at.address);
+    return buffer;
+  }
+  const std::vector<size_t> order = buffer.memory_order();
+  const View staged = buffer_for("staging buffer of the input", *arrival).permuted(order);
+  deliver(input, *arrival, staged.at.address);
+  code().run(Copy{format.bytes(), staged.shape, staged.at, buffer.permuted(order).at}, tiles_of(wanted));
+  return buffer;
+}
+
+void TileEmitter::fold(Function function, const View& from, const View& to) {
+  Reduce in_lanes = reduction_of(function, from, to, from.memory_order());
+  in_lanes.lanes = fastest_lanes(request_.arch.tiles, in_lanes);
+  if (in_lanes.lanes == 1) return reduce(function, from, to);
+  run(std::move(in_lanes));
 }
 
 void TileEmitter::deliver(size_t input, const Layout& wanted, const Address& buffer) {
-  code().send(transfer_of(request_.layouts[input].value(), operand_address(input), wanted, buffer,
-                          graph().type_of(op().result()).format->bytes()));
+  code().send(transfer_of(layout_of(input), operand_address(input), wanted, buffer,
+                          graph().type_of(op().operands[input]).format->bytes()));
 }
 
 void TileEmitter::in_steps(const Layout& result, const std::function<void(const Part&)>& emit) {

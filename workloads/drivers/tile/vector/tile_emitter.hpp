@@ -34,8 +34,14 @@ class TileEmitter : public VectorEmitter {
 
   /// Returns a view of the input in the wanted layout, and redistributes the input if necessary.
   View fetch(size_t input, const Layout& wanted);
+  /// Does the same, but always into a buffer of its own.
+  View copy_of(size_t input, const Layout& wanted);
   /// Sends the input straight to a buffer, at the positions that `wanted` gives.
   void deliver(size_t input, const Layout& wanted, const Address& buffer);
+  /// Reduces as reduce() does, but in as many lanes as is fastest.
+  void fold(Function function, const View& from, const View& to);
+  const Layout& layout_of(size_t input) const { return request_.layouts[input].value(); }
+
   /// Cuts the result along these axes, the outermost in memory first, and calls `emit` for each part. Stores
   /// each part if the result goes to DRAM. The buffers that a call takes are released when it returns.
   void in_steps(const Layout& result, const std::vector<size_t>& axes,

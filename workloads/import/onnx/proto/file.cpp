@@ -25,6 +25,37 @@ OnnxPort port_of(const onnx::ValueInfoProto& info) {
   return port;
 }
 
+void read_attributes(const AttributeSources& sources, const std::filesystem::path& path, Node& node);
+
+std::shared_ptr<const Subgraph> subgraph_of(const onnx::GraphProto& source, const Node& owner,
+                                            const std::filesystem::path& path) {
+  Subgraph subgraph;
+  for (const onnx::ValueInfoProto& input : source.input()) subgraph.inputs.push_back(input.name());
+  for (const onnx::ValueInfoProto& output : source.output()) subgraph.outputs.push_back(output.name());
+  for (const onnx::TensorProto& tensor : source.initializer()) {
+    subgraph.nodes.push_back({"Constant",
+                              tensor.name(),
+                              {},
+                              {tensor.name()},
+                              {{"value", {.tensor = load_tensor(tensor, path)}}},
+                              owner.location,
+                              owner.opset});
+  }
+  std::set<std::string> read(subgraph.outputs.begin(), subgraph.outputs.end());
+  for (SourceNode& own : plain_nodes_of(source, owner)) {
+    read_attributes(own.attributes, path, own.node);
+    read.insert(own.node.inputs.begin(), own.node.inputs.end());
+    read.insert(own.node.captured.begin(), own.node.captured.end());
+    subgraph.nodes.push_back(std::move(own.node));
+  }
+  for (const std::string& name : subgraph.inputs) read.erase(name);
+  for (const Node& node : subgraph.nodes) {
+    for (const std::string& name : node.outputs) read.erase(name);
+  }
+  subgraph.captured.assign(read.begin(), read.end());
+  return std::make_shared<const Subgraph>(std::move(subgraph));
+}
+
 NodeAttribute attribute_of(const onnx::AttributeProto& source, const std::filesystem::path& path) {
   NodeAttribute attribute{{source.floats().begin(), source.floats().end()},
                           source.s(),
@@ -34,6 +65,16 @@ NodeAttribute attribute_of(const onnx::AttributeProto& source, const std::filesy
   attribute.numbers.insert(attribute.numbers.end(), attribute.integers.begin(), attribute.integers.end());
   if (source.has_t()) attribute.tensor = load_tensor(source.t(), path);
   return attribute;
+}
+
+void read_attributes(const AttributeSources& sources, const std::filesystem::path& path, Node& node) {
+  for (const auto& [key, source] : sources) {
+    NodeAttribute& attribute = node.attributes[key] = attribute_of(*source, path);
+    if (!source->has_g()) continue;
+    attribute.subgraph = subgraph_of(source->g(), node, path);
+    node.captured.insert(node.captured.end(), attribute.subgraph->captured.begin(),
+                         attribute.subgraph->captured.end());
+  }
 }
 
 void check_opset(int64_t opset, const Location& where, Names& warnings) {
@@ -72,9 +113,8 @@ void add_live_nodes(std::vector<SourceNode> sources, const std::filesystem::path
     if (std::none_of(node.outputs.begin(), node.outputs.end(), is_needed)) continue;
     check_opset(node.opset, node.location, file.warnings);
     file.needed.insert(node.inputs.begin(), node.inputs.end());
-    for (const auto& [key, attribute] : source->attributes) {
-      node.attributes[key] = attribute_of(*attribute, path);
-    }
+    read_attributes(source->attributes, path, node);
+    file.needed.insert(node.captured.begin(), node.captured.end());
     file.nodes.push_back(std::move(node));
   }
   file.needed.erase("");

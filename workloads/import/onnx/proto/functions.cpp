@@ -65,6 +65,26 @@ struct Frame {
   }
 };
 
+SourceNode in_frame(const onnx::NodeProto& source, const Frame& frame, const Location& where) {
+  SourceNode result{{.type = qualified(source.domain(), source.op_type()),
+                     .name = frame.prefix + (source.name().empty() ? source.output(0) : source.name()),
+                     .location = where,
+                     .opset = frame.opset}};
+  for (const std::string& name : source.input()) result.node.inputs.push_back(frame.outer_name(name));
+  for (const std::string& name : source.output()) result.node.outputs.push_back(frame.outer_name(name));
+  for (const onnx::AttributeProto& attribute : source.attribute()) {
+    // The names in a subgraph would have to be resolved in the frame too.
+    if (attribute.has_g() && frame.depth > 0) result.node.type = source.op_type() + " in a function";
+    const auto given = frame.attributes.find(attribute.ref_attr_name());
+    if (attribute.ref_attr_name().empty()) {
+      result.attributes[attribute.name()] = &attribute;
+    } else if (given != frame.attributes.end()) {
+      result.attributes[attribute.name()] = given->second;
+    }
+  }
+  return result;
+}
+
 class Inliner {
  public:
   Inliner(const onnx::ModelProto& model, Location where) : where_(std::move(where)) {
@@ -110,31 +130,13 @@ class Inliner {
                 deepest_call, with_separators(most_inlined_nodes)));
       }
       if (source.output().empty()) continue;
-      SourceNode node = in_frame(source, frame);
+      SourceNode node = in_frame(source, frame, where_);
       if (const Function* function = called_by(source)) {
         add_call(node, *function, frame.depth + 1);
       } else {
         graph_.nodes.push_back(std::move(node));
       }
     }
-  }
-
-  SourceNode in_frame(const onnx::NodeProto& source, const Frame& frame) const {
-    SourceNode result{{.type = qualified(source.domain(), source.op_type()),
-                       .name = frame.prefix + (source.name().empty() ? source.output(0) : source.name()),
-                       .location = where_,
-                       .opset = frame.opset}};
-    for (const std::string& name : source.input()) result.node.inputs.push_back(frame.outer_name(name));
-    for (const std::string& name : source.output()) result.node.outputs.push_back(frame.outer_name(name));
-    for (const onnx::AttributeProto& attribute : source.attribute()) {
-      const auto given = frame.attributes.find(attribute.ref_attr_name());
-      if (attribute.ref_attr_name().empty()) {
-        result.attributes[attribute.name()] = &attribute;
-      } else if (given != frame.attributes.end()) {
-        result.attributes[attribute.name()] = given->second;
-      }
-    }
-    return result;
   }
 
   /// Returns a prefix with which none of the function's own tensors gets a name that is already taken.
@@ -191,6 +193,14 @@ class Inliner {
 };
 
 }  // namespace
+
+std::vector<SourceNode> plain_nodes_of(const onnx::GraphProto& subgraph, const Node& owner) {
+  std::vector<SourceNode> nodes;
+  for (const onnx::NodeProto& source : subgraph.node()) {
+    if (!source.output().empty()) nodes.push_back(in_frame(source, {owner.opset}, owner.location));
+  }
+  return nodes;
+}
 
 InlinedGraph inline_functions(const onnx::ModelProto& model, const Location& where) {
   return Inliner(model, where).result();

@@ -27,4 +27,7 @@ struct InlinedGraph {
 /// function that contains it.
 InlinedGraph inline_functions(const onnx::ModelProto& model, const Location& where);
 
+/// Returns the nodes of a subgraph as they are. They have the place and the opset of the node that owns it.
+std::vector<SourceNode> plain_nodes_of(const onnx::GraphProto& subgraph, const Node& owner);
+
 }  // namespace tilesim

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "support/arithmetic.hpp"
+#include "workloads/import/onnx/folding.hpp"
 #include "workloads/import/onnx/node.hpp"
 #include "workloads/ops/infer.hpp"
 
@@ -149,28 +150,15 @@ void read_split(NodeReader& reader) {
   }
 }
 
-/// Unless the data is known, Gather supports only a single index, which is how PyTorch exports x[:, i].
-void read_gather(NodeReader& reader) {
-  if (is_known(reader.graph().values[reader.input(0)])) return constant_readers().at("Gather")(reader);
-  Shape shape = reader.shape_of(0);
-  const size_t axis = reader.axis(reader.integer("axis", 0), shape.size());
-  const Shape indices = reader.required_integers("the indices", 1);
-  if (indices.size() != 1 || indices.front() < -shape[axis] || indices.front() >= shape[axis]) {
-    reader.fail("only one index, within the axis, is supported");
-  }
-  const ValueId slice =
-      reader.add_part("slice", SliceAttributes{{{axis, (indices.front() + shape[axis]) % shape[axis], 1}}},
-                      {reader.input(0)});
-  const Shape units = reader.shape_of(1);
-  shape.insert(shape.erase(shape.begin() + axis), units.begin(), units.end());
-  reader.finish(ReshapeAttributes{shape}, {slice});
-}
-
-/// Expand becomes a slice with steps of zero. A known input is folded instead, within the size limit.
+/// Expand becomes a slice with steps of zero. A constant is folded instead, within the size limit.
 void read_expand(NodeReader& reader) {
-  if (is_known(reader.graph().values[reader.input(0)])) return constant_readers().at("Expand")(reader);
   const Shape own = reader.shape_of(0);
-  const std::optional<Shape> shape = broadcast_shape(own, reader.required_integers("the shape", 1));
+  const Shape wanted = reader.required_integers("shape", 1);
+  if (reader.is_in_a_model() && has_constant_data(reader.graph().values[reader.input(0)])) {
+    return reader.finish(reader.element_type(reader.input(0)),
+                         broadcast_to(reader.values(0), common_shape({own, wanted})));
+  }
+  const std::optional<Shape> shape = broadcast_shape(own, wanted);
   if (!shape || std::any_of(shape->begin(), shape->end(), [](int64_t size) { return size < 0; })) {
     reader.fail("the shapes do not broadcast");
   }
@@ -180,17 +168,63 @@ void read_expand(NodeReader& reader) {
     if (from[axis] != (*shape)[axis]) repeats.axes.push_back({axis, 0, (*shape)[axis], 0});
   }
   if (repeats.axes.empty()) return reshape_to(reader, from);
-  reader.finish(repeats,
-                {from == own ? reader.input(0)
-                             : reader.add_part("reshape", ReshapeAttributes{from}, {reader.input(0)})});
+  reader.finish(repeats, {reader.reshaped("reshape", reader.input(0), from)});
 }
 
-PadMode pad_mode(const NodeReader& reader) {
-  const Names modes{"constant", "reflect", "edge", "wrap"};
-  const std::string mode = reader.text("mode", modes.front());
-  const auto found = std::find(modes.begin(), modes.end(), mode);
-  if (found == modes.end()) reader.fail(unknown_name_message("mode", mode, modes));
-  return static_cast<PadMode>(found - modes.begin());
+void read_tile(NodeReader& reader) {
+  constexpr int64_t longest_axis = 1 << 24;
+  const Shape from = reader.shape_of(0);
+  const Shape repeats = reader.required_integers("repeats", 1);
+  if (repeats.size() != from.size())
+    reader.fail(fmt::format("repeats must have a number for each of the {} axes", from.size()));
+  ValueId x = reader.input(0);
+  for (size_t axis = 0; axis < from.size(); ++axis) {
+    if (repeats[axis] == 1) continue;
+    if (repeats[axis] < 0 || checked_multiply(from[axis], repeats[axis]) > longest_axis) {
+      reader.fail(fmt::format("axis {} cannot be repeated {} times", axis, repeats[axis]));
+    }
+    Shape indices(from[axis] * repeats[axis]);
+    for (int64_t place = 0; int64_t & index : indices) index = place++ % from[axis];
+    const bool is_last = std::count(repeats.begin() + axis + 1, repeats.end(), 1) ==
+                         std::ssize(from) - 1 - static_cast<int64_t>(axis);
+    x = reader.add_part(is_last ? "" : fmt::format("axis{}", axis), listed_slice(axis, std::move(indices)),
+                        {x});
+  }
+  reader.finish(x);
+}
+
+int64_t block_size_of(const NodeReader& reader) {
+  const int64_t size = reader.integer("blocksize", 0);
+  if (reader.shape_of(0).size() != 4 || size < 1 || size > 1 << 16)
+    reader.fail("it needs an input with 4 axes, and a blocksize above 0");
+  return size;
+}
+
+void rearrange(NodeReader& reader, const Shape& blocks, const std::vector<size_t>& order,
+               const Shape& result) {
+  const ValueId moved = reader.add_part("transpose", TransposeAttributes{order},
+                                        {reader.reshaped("blocks", reader.input(0), blocks)});
+  reader.finish(ReshapeAttributes{result}, {moved});
+}
+
+void read_depth_to_space(NodeReader& reader) {
+  const int64_t size = block_size_of(reader);
+  const Shape x = reader.shape_of(0);
+  const int64_t channels = x[1] / size / size;
+  const Shape result{x[0], channels, x[2] * size, x[3] * size};
+  if (reader.choice("mode", {"DCR", "CRD"}) == 0)
+    return rearrange(reader, {x[0], size, size, channels, x[2], x[3]}, {0, 3, 4, 1, 5, 2}, result);
+  rearrange(reader, {x[0], channels, size, size, x[2], x[3]}, {0, 1, 4, 2, 5, 3}, result);
+}
+
+void read_space_to_depth(NodeReader& reader) {
+  const int64_t size = block_size_of(reader);
+  const Shape x = reader.shape_of(0);
+  const std::vector<size_t> order = reader.choice("mode", {"DCR", "CRD"}) == 0
+                                        ? std::vector<size_t>{0, 3, 5, 1, 2, 4}
+                                        : std::vector<size_t>{0, 1, 3, 5, 2, 4};
+  rearrange(reader, {x[0], x[1], x[2] / size, size, x[3] / size, size}, order,
+            {x[0], x[1] * size * size, x[2] / size, x[3] / size});
 }
 
 /// Negative amounts crop. The crop follows the padding in constant mode, and precedes it in the other modes.
@@ -204,7 +238,8 @@ void read_pad(NodeReader& reader) {
     reader.fail(
         fmt::format("pads must have {} entries: the starts of all axes, and then the ends", 2 * axes.size()));
   }
-  PadAttributes pad{Shape(from.size()), Shape(from.size()), reader.number("value", 0), pad_mode(reader)};
+  PadAttributes pad{Shape(from.size()), Shape(from.size()), reader.number("value", 0),
+                    static_cast<PadMode>(reader.choice("mode", {"constant", "reflect", "edge", "wrap"}))};
   if (reader.has_input(2) && reader.type_of(2).elements() > 0) pad.value = reader.scalar(2);
   SliceAttributes crop;
   for (size_t i = 0; i < axes.size(); ++i) {
@@ -224,21 +259,22 @@ void read_pad(NodeReader& reader) {
 
 }  // namespace
 
-const NodeReaders& layout_readers() {
-  static const NodeReaders readers{{"Identity", read_identity},
-                                   {"Dropout", read_dropout},
-                                   {"Reshape", read_reshape},
-                                   {"Flatten", read_flatten},
-                                   {"Squeeze", read_squeeze},
-                                   {"Unsqueeze", read_unsqueeze},
-                                   {"Transpose", read_transpose},
-                                   {"Concat", read_concat},
-                                   {"Slice", read_slice},
-                                   {"Split", read_split},
-                                   {"Gather", read_gather},
-                                   {"Expand", read_expand},
-                                   {"Pad", read_pad}};
-  return readers;
+NodeReaders layout_readers() {
+  return {{"Identity", read_identity},
+          {"Dropout", read_dropout},
+          {"Reshape", read_reshape},
+          {"Flatten", read_flatten},
+          {"Squeeze", read_squeeze},
+          {"Unsqueeze", read_unsqueeze},
+          {"Transpose", read_transpose},
+          {"Concat", read_concat},
+          {"Slice", read_slice},
+          {"Split", read_split},
+          {"Tile", read_tile},
+          {"DepthToSpace", read_depth_to_space},
+          {"SpaceToDepth", read_space_to_depth},
+          {"Expand", read_expand},
+          {"Pad", read_pad}};
 }
 
 }  // namespace tilesim

@@ -35,14 +35,18 @@ ValueId cast(NodeReader& reader, std::string_view suffix, ValueId id, const Onnx
     return id;
   }
   const Value& value = reader.graph().values[id];
-  if (is_known(value) || !value.absence.empty()) return reader.add_part(suffix, attributes, {id}, to);
+  if (has_constant_data(value) || !value.absence.empty())
+    return reader.add_part(suffix, attributes, {id}, to);
   if (to.kind == Kind::boolean) {
     const ValueId floats = from.is_float() ? id : cast(reader, "float", id, onnx_type_of(formats::float32));
     return reader.add_part(suffix, CastAttributes{to.format},
                            {reader.add_part("nonzero", meaning_of("nonzero"), {floats})}, to);
   }
   if (to.is_widened() && !holds_integers_of(to, from)) {
-    reader.fail(fmt::format("a cast from {} to {} is supported only on constants", from.name, to.name));
+    const std::optional<ValueId> constant = reader.as_constant(id);
+    if (!constant)
+      reader.fail(fmt::format("a cast from {} to {} is supported only on constants", from.name, to.name));
+    return reader.add_part(suffix, attributes, {*constant}, to);
   }
   if (from.format != to.format || clips_infinity) return reader.add_part(suffix, attributes, {id}, to);
   return reader.add_part(suffix, ReshapeAttributes{value.type.shape}, {id}, to);
@@ -133,12 +137,11 @@ void read_cast_like(NodeReader& reader) {
 
 }  // namespace
 
-const NodeReaders& cast_readers() {
-  static const NodeReaders readers{{"Cast", read_cast},
-                                   {"CastLike", read_cast_like},
-                                   {"QuantizeLinear", read_quantize},
-                                   {"DequantizeLinear", read_dequantize}};
-  return readers;
+NodeReaders cast_readers() {
+  return {{"Cast", read_cast},
+          {"CastLike", read_cast_like},
+          {"QuantizeLinear", read_quantize},
+          {"DequantizeLinear", read_dequantize}};
 }
 
 }  // namespace tilesim

@@ -156,11 +156,9 @@ void read_gemm(NodeReader& reader) {
 
 }  // namespace
 
-const NodeReaders& matrix_readers() {
-  static const NodeReaders readers{{"Conv", read_conv<false>},    {"ConvTranspose", read_conv<true>},
-                                   {"MatMul", read_matmul},       {"Gemm", read_gemm},
-                                   {"MaxPool", read_pool<false>}, {"AveragePool", read_pool<true>}};
-  return readers;
+NodeReaders matrix_readers() {
+  return {{"Conv", read_conv<false>}, {"ConvTranspose", read_conv<true>}, {"MatMul", read_matmul},
+          {"Gemm", read_gemm},        {"MaxPool", read_pool<false>},      {"AveragePool", read_pool<true>}};
 }
 
 }  // namespace tilesim

@@ -73,11 +73,6 @@ void read_constant_of_shape(NodeReader& reader) {
   reader.finish(value.type, broadcast_to(*value.values, reader.required_integers("the shape", 0)));
 }
 
-void fold_expand(NodeReader& reader) {
-  const Shape shape = common_shape({reader.shape_of(0), reader.required_integers("the shape", 1)});
-  reader.finish(type_of_input(reader, 0), broadcast_to(reader.values(0), shape));
-}
-
 /// The distances are unsigned, because they may be too large for int64.
 std::vector<int64_t> integer_range(int64_t start, int64_t limit, int64_t step) {
   const bool rises = step > 0;
@@ -114,27 +109,6 @@ void read_range(NodeReader& reader) {
   reader.finish(type, wrapped_tensor(type, {std::ssize(numbers)}, numbers));
 }
 
-void fold_gather(NodeReader& reader) {
-  const Shape from = reader.shape_of(0);
-  const size_t axis = reader.axis(reader.integer("axis", 0), from.size());
-  const Shape outer(from.begin(), from.begin() + axis);
-  const Shape inner(from.begin() + axis + 1, from.end());
-  const Shape shape = concatenated(concatenated(outer, reader.shape_of(1)), inner);
-  check_folded_size(shape);
-  const Shape indices = reader.required_integers("the indices", 1);
-  const int64_t run = element_count(inner);
-  std::vector<int64_t> offsets(element_count(shape));
-  for (int64_t i = 0; i < std::ssize(offsets); ++i) {
-    const int64_t index = indices[i / run % std::ssize(indices)];
-    if (index < -from[axis] || index >= from[axis]) {
-      reader.fail(fmt::format("the index {} is outside an axis of {}", index, from[axis]));
-    }
-    offsets[i] =
-        (i / run / std::ssize(indices) * from[axis] + (index + from[axis]) % from[axis]) * run + i % run;
-  }
-  reader.finish(type_of_input(reader, 0), gathered(reader.values(0), shape, offsets));
-}
-
 /// Multiplies each factors[i] into the product whose index is groups[i].
 template <class Number>
 std::vector<Number> products_of(const std::vector<Number>& factors, const std::vector<int64_t>& groups,
@@ -147,6 +121,10 @@ std::vector<Number> products_of(const std::vector<Number>& factors, const std::v
 void read_product(NodeReader& reader) {
   const std::optional<std::vector<size_t>> axes = reader.reduced_axes();
   if (!axes) return reader.finish(reader.input(0));
+  if (!reader.graph().is_constant(reader.input(0)) || !reader.is_in_a_model()) {
+    return reader.finish(reduction_over("reduce_prod", *axes, reader.integer("keepdims", 1) == 0),
+                         {reader.input(0)});
+  }
   const Tensor& x = reader.values(0);
   const Shape kept = collapsed(x.type.shape, *axes);
   check_folded_size(kept);
@@ -163,58 +141,45 @@ void read_product(NodeReader& reader) {
                 : wrapped_tensor(type, shape, products_of(integers_of(x), groups, count, exact::product)));
 }
 
-void fold_as(NodeReader& reader, std::string_view op, const OnnxType& result) {
-  const Meaning meaning = meaning_of(op);
-  std::vector<const Tensor*> inputs;
-  while (inputs.size() < meaning.definition->operands.size()) inputs.push_back(&reader.values(inputs.size()));
-  reader.finish(result, folded_elementwise(meaning, inputs, result));
-}
-
-auto function_reader(std::string_view op) {
-  return [op](NodeReader& reader) { fold_as(reader, op, type_of_input(reader, 0)); };
-}
-
-auto relation_reader(std::string_view op) {
-  return [op](NodeReader& reader) {
-    shared_type(reader, 0, 1);
-    fold_as(reader, op, onnx_bool());
-  };
-}
-
-void read_remainder(NodeReader& reader) {
-  fold_as(reader, reader.integer("fmod", 0) != 0 ? "fmod" : "mod", shared_type(reader, 0, 1));
+/// Exporters build constant masks in this way.
+void read_scatter(NodeReader& reader) {
+  Tensor result = reader.values(0);
+  const Shape indices = reader.shape_of(1);
+  const Shape& shape = result.type.shape;
+  if (reader.choice("reduction", {"none"}) != 0 || indices.empty() || indices.back() < 1 ||
+      indices.back() > std::ssize(shape) ||
+      reader.type_of(2) !=
+          TensorType{result.type.format, concatenated({indices.begin(), indices.end() - 1},
+                                                      {shape.begin() + indices.back(), shape.end()})}) {
+    reader.fail("the indices and the updates do not suit the data");
+  }
+  const Shape coordinates = reader.required_integers("the indices", 1);
+  const int64_t row_bytes =
+      element_count({shape.begin() + indices.back(), shape.end()}) * result.type.format->bytes();
+  auto update = reader.values(2).bytes.begin();
+  for (auto next = coordinates.begin(); next != coordinates.end(); update += row_bytes) {
+    int64_t row = 0;
+    for (const int64_t extent : std::span(shape).first(indices.back())) {
+      const int64_t index = *next++;
+      if (index < -extent || index >= extent)
+        reader.fail(fmt::format("the index {} is outside an axis of {}", index, extent));
+      row = row * extent + (index + extent) % extent;
+    }
+    std::copy_n(update, row_bytes, result.bytes.begin() + row * row_bytes);
+  }
+  reader.finish(type_of_input(reader, 0), std::move(result));
 }
 
 }  // namespace
 
-const NodeReaders& constant_readers() {
-  static const NodeReaders readers{
-      {"Constant", read_constant},
-      {"Shape", read_shape},
-      {"Size", [](NodeReader& reader) { finish_int64s(reader, {}, {reader.type_of(0).elements()}); }},
-      {"ConstantOfShape", read_constant_of_shape},
-      {"Expand", fold_expand},
-      {"Range", read_range},
-      {"Gather", fold_gather},
-      {"ReduceProd", read_product},
-      {"Mod", read_remainder},
-      {"Where", [](NodeReader& reader) { fold_as(reader, "where", shared_type(reader, 1, 2)); }},
-      {"Equal", relation_reader("equal")},
-      {"Less", relation_reader("less")},
-      {"LessOrEqual", relation_reader("less_or_equal")},
-      {"Greater", relation_reader("greater")},
-      {"GreaterOrEqual", relation_reader("greater_or_equal")},
-      {"And", relation_reader("and")},
-      {"Or", relation_reader("or")},
-      {"Pow", function_reader("pow")},
-      {"Not", function_reader("not")},
-      {"Neg", function_reader("neg")},
-      {"Abs", function_reader("abs")},
-      {"Floor", function_reader("floor")},
-      {"Ceil", function_reader("ceil")},
-      {"Sqrt", function_reader("sqrt")},
-      {"Reciprocal", function_reader("reciprocal")}};
-  return readers;
+NodeReaders constant_readers() {
+  return {{"Constant", read_constant},
+          {"Shape", read_shape},
+          {"Size", [](NodeReader& reader) { finish_int64s(reader, {}, {reader.type_of(0).elements()}); }},
+          {"ConstantOfShape", read_constant_of_shape},
+          {"Range", read_range},
+          {"ReduceProd", read_product},
+          {"ScatterND", read_scatter}};
 }
 
 }  // namespace tilesim

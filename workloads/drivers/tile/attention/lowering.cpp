@@ -1,0 +1,264 @@
+// Emits an attention's steps: it brings each block's operands to their tiles, and puts the results in place.
+#include <map>
+
+#include "workloads/drivers/tile/attention/block.hpp"
+#include "workloads/drivers/tile/vector/boxes.hpp"
+#include "workloads/kernels/redistribute.hpp"
+
+namespace tilesim {
+// The namespace lets this file name the axes plainly.
+namespace attention_axis {
+namespace {
+
+using Axes = std::vector<size_t>;
+
+/// A grid says which indices of each axis the tiles have in one step. Its strides are all one.
+using Grid = std::array<LayoutAxis, count>;
+
+LayoutAxis undivided(int64_t extent) { return {extent, 1, 1, {{0, extent}}}; }
+
+TileSet tiles_in(const Grid& grid) { return tiles_of(Layout{{grid.begin(), grid.end()}}); }
+
+/// Returns the extents of a buffer that has only these axes.
+Shape shape_in(const Grid& grid, const Axes& axes) {
+  Shape shape(count, 1);
+  for (const size_t axis : axes) shape[axis] = entries_of(grid.at(axis));
+  return shape;
+}
+
+/// Returns the layout of a buffer for a tensor with these axes, of which the tiles along the others get
+/// copies.
+Layout layout_in(const Grid& grid, const Axes& axes, const View& buffer) {
+  const int64_t bytes = buffer.format->bytes();
+  Layout layout{.elements_per_tile = buffer.shape[batch] * buffer.at.strides[batch] / bytes};
+  for (const size_t axis : axes) {
+    LayoutAxis& own = layout.axes.emplace_back(grid.at(axis));
+    own.stride = buffer.at.strides[axis] / bytes;
+    for (Span& span : own.spans) span.offset *= own.stride;
+  }
+  for (size_t axis = 0; axis < count; ++axis) {
+    if (std::count(axes.begin(), axes.end(), axis) > 0) continue;
+    LayoutAxis copies = copies_along(grid.at(axis));
+    if (copies.spans.size() > 1) layout.axes.push_back(std::move(copies));
+  }
+  return layout;
+}
+
+class AttentionEmitter {
+ public:
+  AttentionEmitter(const PlanRequest& request, const AttentionProblem& problem,
+                   const AttentionBlocking& blocking)
+      : request_(request), problem_(problem), blocking_(blocking), emitter_(request, 1) {
+    // Neighbouring tiles get the same keys, which some exchanges deliver faster.
+    for (int64_t stride = 1; const size_t axis : {query, member, key, head, batch}) {
+      tile_strides_.at(axis) = std::exchange(stride, stride * blocking.parts.at(axis));
+    }
+    for (const size_t axis : {batch, head, member, query}) {
+      steps_.push_back(blocking.steps(axis, problem.extents[axis]));
+      result_grid_.at(axis) = {problem.extents[axis], 1};
+      for (int64_t step = 0; step < steps_.back(); ++step) {
+        for (Span span : chunks(axis, step, problem.extents[axis]).spans) {
+          span.offset = step * blocking.chunk.at(axis);
+          append_span(result_grid_.at(axis), span);
+        }
+      }
+    }
+    // The tiles that split the keys share out the columns of the result.
+    result_grid_[key] = undivided(1);
+    result_grid_[column] = {problem.value_size, 1};
+    const int64_t columns = round_up(ceil_div(problem.value_size, blocking.parts[key]), 2);
+    for (int64_t begin = 0; begin < problem.value_size; begin += columns) {
+      result_grid_[column].spans.push_back(
+          {begin, std::min(columns, problem.value_size - begin), begin / columns * tile_strides_[key]});
+    }
+  }
+
+  Plan plan() && {
+    const Shape strides = row_major_strides(steps_);
+    for (int64_t index = 0; index < element_count(steps_); ++index) {
+      Shape step;
+      for (size_t axis = 0; axis < steps_.size(); ++axis)
+        step.push_back(index / strides[axis] % steps_[axis]);
+      const size_t mark = emitter_.code().mark();
+      emit_queries(step);
+      emitter_.code().release(mark);
+    }
+    return tile_plan(request_.arch, std::move(emitter_.code()).finish(request_.overlap),
+                     placed_operands(request_),
+                     is_stored() ? stored_layout(request_, result_layout()) : result_layout());
+  }
+
+ private:
+  bool is_stored() const { return request_.destination != Destination::sram; }
+
+  Axes axes_of(Attention::Side side) const {
+    const bool has_queries = side == Attention::q || side == Attention::y;
+    if (problem_.has_tokens_first.at(side))
+      return has_queries ? Axes{batch, query, head, member, column} : Axes{batch, key, head, column};
+    return has_queries ? Axes{batch, head, member, query, column} : Axes{batch, head, key, column};
+  }
+
+  /// A mask lacks the axes along which it is broadcast.
+  Axes mask_axes() const {
+    Axes axes;
+    for (const size_t axis : {batch, head, member, query, key}) {
+      if (problem_.mask_shape[axis < member ? axis : axis - 1] > 1) axes.push_back(axis);
+    }
+    return axes;
+  }
+
+  LayoutAxis chunks(size_t axis, int64_t step, int64_t end) const {
+    const int64_t chunk = blocking_.chunk.at(axis);
+    LayoutAxis own{problem_.extents[axis], 1};
+    for (int64_t part = 0; part < blocking_.parts.at(axis); ++part) {
+      const int64_t begin = (step * blocking_.parts.at(axis) + part) * chunk;
+      if (begin < end)
+        own.spans.push_back({begin, std::min(chunk, end - begin), part * tile_strides_.at(axis)});
+    }
+    return own;
+  }
+
+  View result_view(const Grid& grid, const Address& address) const {
+    Axes order = axes_of(Attention::y);
+    order.insert(order.end() - 1, key);
+    return dense_view(address, problem_.format, shape_in(grid, axes_of(Attention::y)), order);
+  }
+  Layout result_layout() const {
+    return layout_in(result_grid_, axes_of(Attention::y), result_view(result_grid_, 0));
+  }
+
+  /// Pads the operand to whole weight blocks along the axis that its product sums, which comes innermost.
+  View fetch_factor(Attention::Side side, Grid grid) {
+    grid[column] = undivided(side == Attention::v ? problem_.value_size : problem_.size);
+    const Axes order =
+        side == Attention::v ? Axes{batch, head, member, query, column, key} : first_axes(count);
+    const Shape shape = shape_in(grid, axes_of(side));
+    Shape padded = shape;
+    padded[order.back()] = round_up(shape[order.back()], problem_.block_inputs());
+    if (side != Attention::q) padded[order[key]] = round_up(shape[order[key]], problem_.block_outputs());
+    View view = dense_view(0, problem_.format, padded, order);
+    view.at.address = emitter_.copy_of(side, layout_in(grid, axes_of(side), view)).at.address;
+    view.shape = shape;
+    return view;
+  }
+
+  View fetch_named(std::string_view name, const Grid& grid, const Axes& axes) {
+    const Operator& op = request_.op;
+    View view = dense_view(0, *request_.graph.type_of(op.operand(name)).format, shape_in(grid, axes));
+    view.at.address = emitter_.fetch(op.position_of(name).value(), layout_in(grid, axes, view)).at.address;
+    return view;
+  }
+
+  /// Runs one chunk of queries on each tile through all the keys that any of them sees.
+  void emit_queries(const Shape& step) {
+    const int64_t keys = blocking_.keys_seen(problem_, step[query]);
+    const int64_t key_steps = blocking_.steps(key, keys);
+    Grid grid;
+    for (const size_t axis : {batch, head, member, query})
+      grid.at(axis) = chunks(axis, step[axis], problem_.extents[axis]);
+    grid[key] = chunks(key, 0, keys);
+    grid[column] = undivided(problem_.value_size);
+    emitter_.code().begin_iteration(concatenated(step, {0}));
+    const View q = fetch_factor(Attention::q, grid);
+    const Shape rows = shape_in(grid, {batch, head, member, query});
+    const RunningSoftmax running{
+        emitter_.scratch(formats::float32, rows), emitter_.scratch(formats::float32, rows),
+        padded_buffer(emitter_, "buffer of weighted sums",
+                      key_steps > 1 ? formats::float32 : *problem_.mode.partials,
+                      shape_in(grid, axes_of(Attention::y)), column, problem_.block_outputs())};
+    for (int64_t key_step = 0; key_step < key_steps; ++key_step) {
+      if (key_step > 0) emitter_.code().begin_iteration(concatenated(step, {key_step}));
+      Grid block = grid;
+      block[key] = chunks(key, key_step, keys);
+      const size_t mark = emitter_.code().mark();
+      emit_block(block, {.q = q, .is_first = key_step == 0}, running);
+      emitter_.code().release(mark);
+    }
+    finish_queries(step, grid, running);
+  }
+
+  void emit_block(const Grid& grid, AttentionBlock block, const RunningSoftmax& running) {
+    const Span& last_keys = grid[key].spans.back();
+    if (problem_.keys_seen_by(grid[query].spans.front().begin + 1) < last_keys.begin + last_keys.count) {
+      block.positions = {fetch_named(operand_name::query_positions, grid, {query}),
+                         fetch_named(operand_name::key_positions, grid, {key})};
+    }
+    if (!problem_.mask_shape.empty()) block.mask = fetch_named(operand_name::mask, grid, mask_axes());
+    block.k = fetch_factor(Attention::k, grid);
+    block.v = fetch_factor(Attention::v, grid);
+    // The last tiles along the keys may have fewer, and then get instructions of their own.
+    std::map<int64_t, std::vector<Span>> by_count;
+    for (const Span& span : grid[key].spans) by_count[span.count].push_back(span);
+    for (const auto& [keys, spans] : by_count) {
+      Grid own_grid = grid;
+      own_grid[key].spans = spans;
+      AttentionBlock own = block;
+      own.k.shape[key] = own.v.shape[key] = keys;
+      if (own.positions) (*own.positions)[1].shape[key] = keys;
+      if (own.mask) own.mask->shape[key] = std::min(own.mask->shape[key], keys);
+      emitter_.use_tiles(tiles_in(own_grid));
+      if (own.is_first) clear_padding(emitter_, own.q, column, problem_.block_inputs());
+      clear_padding(emitter_, own.k, column, problem_.block_inputs());
+      clear_padding(emitter_, own.v, key, problem_.block_inputs());
+      const size_t mark = emitter_.code().mark();
+      add_block(emitter_, problem_, own, running);
+      emitter_.code().release(mark);
+    }
+  }
+
+  /// Sends each tile's running softmax to the tiles that keep its columns. There they lie along the axis
+  /// `key`.
+  RunningSoftmax gathered(Grid from, Grid to, const RunningSoftmax& running) {
+    from[key].extent = std::ssize(from[key].spans);
+    for (int64_t part = 0; Span & span : from[key].spans) span = {part++, 1, span.tile};
+    to[key] = undivided(from[key].extent);
+    const auto gather = [&](const View& own, const Axes& axes) {
+      View all = emitter_.scratch(*own.format, shape_in(to, axes));
+      emitter_.code().send(redistribute(layout_in(from, axes, own), own.at.address, layout_in(to, axes, all),
+                                        all.at.address, own.format->bytes()));
+      return all;
+    };
+    return {gather(running.largest, first_axes(column)), gather(running.sum, first_axes(column)),
+            gather(running.weighted, first_axes(count))};
+  }
+
+  void finish_queries(const Shape& step, const Grid& computing, RunningSoftmax running) {
+    Grid keeping = computing;
+    keeping[key] = result_grid_[key];
+    keeping[column] = result_grid_[column];
+    emitter_.use_tiles(tiles_in(keeping));
+    if (blocking_.parts[key] > 1)
+      running = joined_softmax(emitter_, problem_, gathered(computing, keeping, running));
+    if (!is_stored()) {
+      View result = result_view(result_grid_, result_address());
+      for (const size_t axis : {batch, head, member, query}) {
+        result = result.sliced(axis, step[axis] * blocking_.chunk.at(axis), entries_of(keeping.at(axis)));
+      }
+      return normalize(emitter_, running, result);
+    }
+    View result = result_view(keeping, 0);
+    result.at.address =
+        emitter_.code().take("result buffer", element_count(result.shape), problem_.format).at.address;
+    normalize(emitter_, running, result);
+    emitter_.code().store(layout_in(keeping, axes_of(Attention::y), result), result.at.address,
+                          problem_.format, stored_layout(request_, result_layout()), result_address());
+  }
+
+  const PlanRequest& request_;
+  const AttentionProblem& problem_;
+  const AttentionBlocking& blocking_;
+  TileEmitter emitter_;
+  std::array<int64_t, column> tile_strides_{};
+  Shape steps_;
+  Grid result_grid_;
+};
+
+}  // namespace
+}  // namespace attention_axis
+
+Plan lower_attention(const PlanRequest& request, const AttentionProblem& problem,
+                     const AttentionBlocking& blocking) {
+  return attention_axis::AttentionEmitter(request, problem, blocking).plan();
+}
+
+}  // namespace tilesim

@@ -1,0 +1,229 @@
+#include "workloads/passes/attention.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "models/arch/modes.hpp"
+#include "workloads/graph/value_data.hpp"
+#include "workloads/ops/attention.hpp"
+#include "workloads/ops/element.hpp"
+#include "workloads/passes/rewriter.hpp"
+
+namespace tilesim {
+namespace {
+
+constexpr double minus_infinity = -std::numeric_limits<double>::infinity();
+
+bool swaps_heads_and_tokens(const Operator* op) {
+  return op != nullptr && op->is<TransposeAttributes>() &&
+         op->as<TransposeAttributes>().order == swapping_heads_and_tokens && !op->epilogue.quantization;
+}
+
+/// Returns [batch, heads, 1, tokens, size] if the value repeats each head of such a tensor.
+std::optional<ValueId> unrepeated(const Graph& graph, ValueId id) {
+  const Operator* op = graph.producer_of(before_reshapes(graph, id));
+  const auto* slice = op != nullptr ? op->find<SliceAttributes>() : nullptr;
+  if (slice == nullptr || slice->axes.size() != 1) return std::nullopt;
+  const Shape& whole = graph.type_of(id).shape;
+  const int64_t times = slice->axes.front().count;
+  const Shape single{whole[0], whole[1] / times, 1, whole[2], whole[3]};
+  const bool repeats =
+      slice->axes.front() == AxisSlice{2, 0, times, 0} && graph.type_of(op->operands.front()).shape == single;
+  return repeats ? std::optional(op->operands.front()) : std::nullopt;
+}
+
+bool hides_just_the_keys_ahead(const Value& mask, const Attention& attention, uint64_t seed) {
+  // No score is large enough to make up for this.
+  constexpr double highest_hiding = -1e4;
+  if (mask.role != Role::constant || !mask.absence.empty() || attention.mask_shape[2] != attention.queries ||
+      attention.mask_shape[3] != attention.keys) {
+    return false;
+  }
+  const std::vector<double> values = ideal_values(mask, seed);
+  for (int64_t index = 0; index < std::ssize(values); ++index) {
+    const bool lies_ahead =
+        index % attention.keys > attention.past + index / attention.keys % attention.queries;
+    const double value = values[index];
+    if (mask.type.format->is_float() ? !(lies_ahead ? value <= highest_hiding : value == 0)
+                                     : lies_ahead != (value == 0))
+      return false;
+  }
+  return true;
+}
+
+void simplify_operands(Rewriter& rewriter, const Operator& op, uint64_t seed) {
+  const Graph& graph = rewriter.graph();
+  const Attention attention(graph, op);
+  Meaning meaning = op;
+  std::vector<ValueId> operands = op.operands;
+  rewriter.replace(op);
+  if (op.has(operand_name::mask) &&
+      hides_just_the_keys_ahead(graph.values[operands.back()], attention, seed)) {
+    meaning.set_parameter("is_causal", 1);
+    operands.pop_back();
+  }
+  const std::optional<ValueId> k = unrepeated(graph, operands[Attention::k]);
+  const std::optional<ValueId> v = unrepeated(graph, operands[Attention::v]);
+  const bool has_fewer_heads = k && v && graph.type_of(*k).shape[1] == graph.type_of(*v).shape[1] &&
+                               !attention.has_tokens_first[Attention::k] &&
+                               !attention.has_tokens_first[Attention::v];
+  for (const Attention::Side side : {Attention::q, Attention::k, Attention::v}) {
+    ValueId& id = operands[side];
+    Shape shape = graph.type_of(id).shape;
+    if (has_fewer_heads && side != Attention::q) {
+      id = side == Attention::k ? *k : *v;
+      shape[1] = graph.type_of(id).shape[1];
+    }
+    id = rewriter.reshaped("heads", id, shape);
+    if (attention.has_tokens_first.at(side) || !swaps_heads_and_tokens(graph.producer_of(id))) continue;
+    meaning.set_parameter(tokens_first_names.at(side), 1);
+    id = graph.producer_of(id)->operands.front();
+  }
+  rewriter.finish(meaning, operands, {&op});
+}
+
+/// Makes the attention that feeds this transpose, and nothing else, leave its result transposed.
+void absorb_transpose(Rewriter& rewriter, const Operator& transpose, const std::vector<int64_t>& uses) {
+  const Graph& graph = rewriter.graph();
+  const Shape& shape = graph.type_of(transpose.operands.front()).shape;
+  for (const Operator* op = &transpose; op == &transpose || op->is<ReshapeAttributes>();) {
+    const ValueId id = op->operands.front();
+    op = graph.producer_of(id);
+    if (op == nullptr || uses[id] > 1 || graph.values[id].memory) return;
+    if (!is_attention(*op) || graph.type_of(id).shape != shape ||
+        op->parameter(tokens_first_names.back()) != 0)
+      continue;
+    rewriter.replace(transpose);
+    Operator& whole = rewriter.finish(*op, op->operands, {op});
+    whole.set_parameter(tokens_first_names.back(), 1);
+    whole.name = op->name;
+    whole.hints = op->hints;
+    whole.mapping.fused.front() = {transpose.name, transpose.type()};
+  }
+}
+
+ValueId add_positions(Rewriter& rewriter, std::string_view name, const Shape& shape, int64_t first) {
+  std::vector<double> positions(element_count(shape));
+  std::iota(positions.begin(), positions.end(), real(first));
+  return rewriter.add_constant(name, {&formats::float32, shape}, positions);
+}
+
+class Decomposition : Attention {
+ public:
+  Decomposition(Rewriter& rewriter, const Operator& op)
+      : Attention(rewriter.graph(), op),
+        rewriter_(rewriter),
+        op_(op),
+        own_(*rewriter.graph().type_of(op.result()).format),
+        wide_(wide_format(own_)) {}
+
+  /// The heads that share their keys are stacked, as the rows of one product.
+  void add() {
+    const ValueId rows =
+        rewriter_.reshaped("rows", operand(q), {batch, kv_heads, group_size * queries, size});
+    const ValueId products =
+        rewriter_.add("scores", meaning_of(MatmulAttributes{.transposes_weights = true}), {rows, operand(k)});
+    const ValueId scores = masked(
+        scaled(rewriter_.reshaped("by_head", in_format(wide_, products), {batch, heads(), queries, keys})));
+    ValueId weights = rewriter_.add("softmax", reduction_over("softmax", {3}), {scores});
+    if (!mask_shape.empty()) {
+      const ValueId largest = rewriter_.add("largest", reduction_over("reduce_max", {3}), {scores});
+      weights = apply("where", {apply("equal", {largest, number(minus_infinity)}), number(0), weights});
+    }
+    weights = rewriter_.reshaped("weights", in_format(own_, weights),
+                                 {batch, kv_heads, group_size * queries, keys});
+    const ValueId result = rewriter_.add("values", meaning_of(MatmulAttributes()), {weights, operand(v)});
+    const Shape shape{batch, heads(), queries, value_size};
+    Operator& last = has_tokens_first[y]
+                         ? rewriter_.finish(meaning_of(TransposeAttributes{swapping_heads_and_tokens}),
+                                            {rewriter_.reshaped("result", result, shape)}, {&op_})
+                         : rewriter_.finish(meaning_of(ReshapeAttributes{shape}), {result}, {&op_});
+    last.hints = {.unit = op_.hints.unit == Unit::array ? Unit::host : op_.hints.unit};
+  }
+
+ private:
+  ValueId apply(std::string_view type, const std::vector<ValueId>& operands) {
+    return rewriter_.add(type, meaning_of(type), operands);
+  }
+  ValueId number(double value) { return rewriter_.add_constant("number", {&wide_}, {value}); }
+
+  ValueId in_format(const Format& format, ValueId id) {
+    return rewriter_.graph().type_of(id).format == &format
+               ? id
+               : rewriter_.add(format.name, meaning_of(CastAttributes{&format}), {id});
+  }
+
+  ValueId operand(Side side) {
+    if (!has_tokens_first.at(side)) return op_.operands[side];
+    return rewriter_.add(op_.operand_names[side], meaning_of(TransposeAttributes{swapping_heads_and_tokens}),
+                         {op_.operands[side]});
+  }
+
+  ValueId scaled(ValueId scores) {
+    if (softcap == 0) return apply("mul", {scores, number(scale)});
+    return apply("mul", {apply("tanh", {apply("mul", {scores, number(scale / softcap)})}), number(softcap)});
+  }
+
+  ValueId masked(ValueId scores) {
+    if (!mask_shape.empty()) {
+      const ValueId mask = op_.operand(operand_name::mask);
+      scores = rewriter_.graph().type_of(mask).format->is_float()
+                   ? apply("add", {scores, in_format(wide_, mask)})
+                   : apply("where", {mask, scores, number(minus_infinity)});
+    }
+    if (!is_causal) return scores;
+    const ValueId lies_ahead =
+        apply("less", {add_positions(rewriter_, operand_name::query_positions, {queries, 1}, past),
+                       add_positions(rewriter_, operand_name::key_positions, {keys}, 0)});
+    return apply("where", {lies_ahead, number(minus_infinity), scores});
+  }
+
+  Rewriter& rewriter_;
+  const Operator& op_;
+  const Format& own_;
+  const Format& wide_;
+};
+
+bool suits_tiles(const Graph& graph, const Operator& op, const Architecture& arch) {
+  const Format& format = *graph.type_of(op.result()).format;
+  if (!arch.has_tiles || op.hints.unit.value_or(Unit::tiles) != Unit::tiles) return false;
+  const MatrixMode* mode = op.hints.partials != nullptr
+                               ? mode_for(arch.tiles, format, format, *op.hints.partials)
+                               : default_mode_for(arch.tiles, format, format);
+  return mode != nullptr && mode->takes(format);
+}
+
+}  // namespace
+
+void simplify_attentions(Graph& graph, uint64_t seed) {
+  Rewriter rewriter(graph);
+  for (const Operator& op : graph.operators) {
+    if (is_attention(op)) simplify_operands(rewriter, op, seed);
+  }
+  rewriter.commit();
+  const std::vector<int64_t> uses = graph.use_counts();
+  for (const Operator& op : graph.operators) {
+    if (swaps_heads_and_tokens(&op)) absorb_transpose(rewriter, op, uses);
+  }
+  rewriter.commit();
+}
+
+void lower_attentions(Graph& graph, const Architecture& arch) {
+  Rewriter rewriter(graph);
+  for (Operator& op : graph.operators) {
+    if (!is_attention(op)) continue;
+    const Attention attention(graph, op);
+    rewriter.replace(op);
+    if (!suits_tiles(graph, op, arch)) {
+      Decomposition(rewriter, op).add();
+    } else if (attention.is_causal) {
+      op.set_operand(operand_name::query_positions, add_positions(rewriter, operand_name::query_positions,
+                                                                  {attention.queries}, attention.past));
+      op.set_operand(operand_name::key_positions,
+                     add_positions(rewriter, operand_name::key_positions, {attention.keys}, 0));
+    }
+  }
+  rewriter.commit();
+}
+
+}  // namespace tilesim

@@ -1,0 +1,14 @@
+// Builds chains: runs of elementwise operators that become one expression.
+#pragma once
+
+#include "workloads/graph/graph.hpp"
+
+namespace tilesim {
+
+/// Merges elementwise operators of one shape into one, where nothing else reads the results between them.
+void merge_elementwise(Graph& graph, uint64_t seed);
+
+/// Returns the elementwise operator as a chain whose only source is this value, if it is one.
+std::optional<Chain> chain_on(const Graph& graph, const Operator& op, ValueId source, uint64_t seed);
+
+}  // namespace tilesim
