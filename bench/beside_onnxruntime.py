@@ -1,4 +1,4 @@
-"""Times ResNet-50 in FP8 on c600 beside one float32 inference in ONNX Runtime, and how the simulation scales."""
+"""Times ResNet-50 and ViT-B/16 in FP8 on c600 beside float32 in ONNX Runtime, and how the simulation scales."""
 
 import subprocess
 import sys
@@ -14,9 +14,9 @@ from measure import Row, best_seconds, process_cost, run_benchmark
 Command = Sequence[str | Path]
 
 
-def inference_seconds(folder: Path) -> float:
-    image, path = torch.randn(1, 3, 224, 224), folder / "resnet50.onnx"
-    torch.onnx.export(torchvision.models.resnet50().eval(), (image,), path, input_names=["image"], verbose=False)
+def inference_seconds(name: str, folder: Path) -> float:
+    image, path = torch.randn(1, 3, 224, 224), folder / f"{name}.onnx"
+    torch.onnx.export(torchvision.models.get_model(name).eval(), (image,), path, input_names=["image"], verbose=False)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     session = onnxruntime.InferenceSession(path, options)
@@ -36,11 +36,21 @@ def rows_of(
     ]
 
 
+def transformer_rows(tilesim: Path, folder: Path) -> list[Row]:
+    run: Command = [tilesim, "run", "vit_b16", "--arch", "c600", "--format", "float8_143", "--threads", "1"]
+    peer_s = inference_seconds("vit_b_16", folder)
+    timing, values = (process_cost([*run, flag]) for flag in ("--timing-only", "--no-reference"))
+    return [
+        *rows_of("ViT-B/16, timing only", timing, "ONNX Runtime, ", (peer_s, 500), (2, 1)),
+        *rows_of("ViT-B/16 with values", values, "ONNX Runtime, ", (peer_s, 2000), (12, 1)),
+    ]
+
+
 def measure(tilesim: Path, folder: Path) -> list[Row]:
     run: Command = [tilesim, "run", "resnet50", "--arch", "c600", "--format", "float8_143"]
     timing: Command = [*run, "--timing-only", "--threads", "1"]
     one, two = ([*run, "--no-reference", "--threads", threads] for threads in "12")
-    peer_s, plain = inference_seconds(folder), process_cost(timing)
+    peer_s, plain = inference_seconds("resnet50", folder), process_cost(timing)
     one_s, two_s = wall_seconds(one), wall_seconds(two)
     return [
         *rows_of("ResNet-50, timing only", plain, "ONNX Runtime, ", (peer_s, 500), (8, 1)),
@@ -49,6 +59,7 @@ def measure(tilesim: Path, folder: Path) -> list[Row]:
         *rows_of("Near the limit of SRAM", process_cost([*timing, "--set", "tiles.sram_kib=64"]), "", plain, (3, 3)),
         *rows_of("Ten times the batch", process_cost([*timing, "--batch", "10"]), "", plain, (3, 3)),
         *rows_of("Ten times the tiles", process_cost([*timing, "--set", "tiles.count=14720"]), "", plain, (12, 12)),
+        *transformer_rows(tilesim, folder),
     ]
 
 

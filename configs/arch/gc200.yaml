@@ -74,7 +74,8 @@ tiles:
     reduce_term_slots: 2         # PopLibs, likewise
     map_launch_cycles: 192       # assumed: as a reduction
     dual_issue: true             # PopLibs: a sum of two vectors takes 3 slots, and a square 2
-    fold_row_slots: 12           # PopLibs
+    row_slots: 12                # PopLibs, for a reduction; assumed for a map
+    mask_slots: 5                # PopLibs: truth values are bytes, which only the integer pipeline can test
     division_slots: 5            # PopLibs has 5 to 5.75 for a division and a square root
     transcendental_slots: 3      # PopLibs
     # PopLibs' cycles an element, over 3. For gelu_tanh in float16 they are those of its assembly loop.

@@ -33,8 +33,10 @@ class MapRun {
  public:
   static constexpr int64_t block_size = 512;
 
-  explicit MapRun(const Map& map)
-      : map_(map), rows_((map.sources.size() + map.ops.size() + most_arguments) * block_size) {}
+  MapRun(const Map& map, std::vector<double>& rows) : map_(map), rows_(rows) {
+    rows.resize(
+        std::max<size_t>(rows.size(), (map.sources.size() + map.ops.size() + most_arguments) * block_size));
+  }
 
   /// The first rows hold the sources, which the caller fills.
   std::span<double> row(size_t index, int64_t count) {
@@ -74,7 +76,7 @@ class MapRun {
   }
 
   const Map& map_;
-  std::vector<double> rows_;  ///< The rows hold the sources, the ops' results, and the converted arguments.
+  std::vector<double>& rows_;  ///< The rows hold the sources, the ops' results, and the converted arguments.
 };
 
 int32_t entries_below(const Lookup& lookup, const std::byte* table, double key) {
@@ -121,7 +123,8 @@ void execute_map(const Map& map, std::byte* memory) {
   for (const Typed& source : map.sources) sources.push_back(read_codes(source, map.shape, memory));
   const Format& to = *map.destination.format;
   std::vector<std::byte> results(elements * to.bytes());
-  MapRun run(map);
+  thread_local std::vector<double> rows;
+  MapRun run(map, rows);
   for (int64_t done = 0; done < elements; done += MapRun::block_size) {
     const int64_t count = std::min(MapRun::block_size, elements - done);
     for (size_t index = 0; index < sources.size(); ++index) {

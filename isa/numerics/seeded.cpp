@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <numbers>
 
 #include "isa/numerics/convert.hpp"
@@ -13,6 +14,8 @@
 
 namespace tilesim {
 namespace {
+
+constexpr int64_t draw_block_size = 4096;
 
 /// Returns a number in [0, 1), made from the low 24 bits.
 double unit_interval(uint64_t bits) { return static_cast<int32_t>(bits & 0xffffff) * 0x1p-24; }
@@ -33,11 +36,13 @@ void draw(const Distribution distribution, uint64_t key, int64_t first, std::spa
     }
     return;
   }
+  // The bits are drawn apart from their conversion, which is then vectorised.
+  std::array<uint32_t, draw_block_size> halves;
   for (size_t pair = 0; pair < values.size() / 2; ++pair) {
     const uint64_t bits = random_bits(key, first / 2 + pair);
-    values[2 * pair] = spread(unit_interval(bits));
-    values[2 * pair + 1] = spread(unit_interval(bits >> 32));
+    std::memcpy(&halves[2 * pair], &bits, sizeof bits);
   }
+  for (size_t i = 0; i < values.size(); ++i) values[i] = spread(unit_interval(halves[i]));
 }
 
 Tensor constant_tensor(const TensorType& type, uint64_t code) {
@@ -70,13 +75,12 @@ Tensor seeded_tensor(const TensorType& type, const Distribution& distribution, u
   const CastMode mode{log2_scale, format.is_float() ? Rounding::nearest_even : Rounding::down,
                       Overflow::saturate};
 
-  constexpr int64_t block_size = 4096;
   Tensor tensor = zero_tensor(type);
   const int64_t elements = type.elements();
-  parallel_for(ceil_div(elements, block_size), [&](int64_t begin, int64_t end) {
-    std::array<float, block_size> block{};
-    for (int64_t first = begin * block_size; first < end * block_size; first += block_size) {
-      const int64_t size = std::min(block_size, elements - first);
+  parallel_for(ceil_div(elements, draw_block_size), [&](int64_t begin, int64_t end) {
+    std::array<float, draw_block_size> block{};
+    for (int64_t first = begin * draw_block_size; first < end * draw_block_size; first += draw_block_size) {
+      const int64_t size = std::min(draw_block_size, elements - first);
       draw(distribution, key, first, std::span(block).first(round_up(size, 2)));
       from_float32(block.data(), format, &tensor.bytes[first * format.bytes()], size, mode);
     }

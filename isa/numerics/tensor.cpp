@@ -176,9 +176,13 @@ Tensor transposed(const Tensor& tensor, const std::vector<size_t>& order) {
 }
 
 double largest_magnitude(std::span<const double> values) {
+  // Few values raise the largest, so a branch is well predicted, where a maximum would wait for the one
+  // before.
   double largest = 0;
   for (const double value : values) {
-    if (std::abs(value) > largest && std::isfinite(value)) largest = std::abs(value);
+    if (std::abs(value) > largest && std::isfinite(value)) [[unlikely]] {
+      largest = std::abs(value);
+    }
   }
   return largest;
 }

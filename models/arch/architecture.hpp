@@ -79,7 +79,8 @@ struct VectorUnit {
   FamilyTimes times_32_bit = times_16_bit;
   int64_t integers_per_cycle = 1;
   bool dual_issue = false;
-  int64_t fold_row_slots = 0;
+  int64_t row_slots = 0;
+  int64_t mask_slots = 0;
   int64_t lookup_row_slots = 0;
   int64_t float64_slots = 0;
   int64_t float64_division_slots = 0;

@@ -82,8 +82,11 @@ void describe_functions(const KeyList& keys, VectorUnit& unit) {
                         "once a map, fold, lookup or transform");
   optional.add("dual_issue", &unit.dual_issue, "flag", 0, 0,
                "in a map or a fold, a load or a store shares its slot with arithmetic");
-  optional.add_overhead("fold_row_slots", &unit.fold_row_slots,
-                        "for each row that a worker folds in vectors");
+  optional.add_overhead("row_slots", &unit.row_slots,
+                        "for each row of a map, or of a fold in vectors, that a worker starts");
+  optional.add_overhead("mask_slots", &unit.mask_slots,
+                        "for each element of a select between floats by integers, or the reverse; 0 if it is "
+                        "a simple function");
   optional.add("integers_per_cycle", &unit.integers_per_cycle, rate, 1, 4096,
                "of simple functions on 32 bits or less; on floats they take a slot a vector");
   keys.add_overhead("division_slots", &unit.division_slots,

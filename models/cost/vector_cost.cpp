@@ -50,6 +50,18 @@ class Worker {
     unreachable("a function has an effort");
   }
 
+  /// `first` is the format of the op's first argument, or null for a number.
+  double step(const ScalarOp& op, const Format* first) const {
+    const bool masks =
+        op.function == Function::select && first != nullptr && first->is_float() != op.format->is_float();
+    return std::max(arithmetic(*op.format, op.function), masks ? each(unit_.mask_slots) : 0);
+  }
+
+  /// Returns the slots to start the loop again after each row. The first start is part of the launch.
+  double restarts(int64_t row_length) const {
+    return real((ceil_div(count_, row_length) - 1) * unit_.row_slots);
+  }
+
   /// Returns the slots of a loop with so many for loads and stores, and so many for arithmetic.
   double issued(double accesses, double arithmetic) const {
     return unit_.dual_issue ? std::max(accesses, arithmetic) : accesses + arithmetic;
@@ -121,12 +133,27 @@ int64_t repeats_of(const Typed& operand, const Shape& shape) {
   return repeats;
 }
 
+/// Returns over how many of the last points every operand moves by one stride, so that they are one loop.
+int64_t row_length_of(const Map& map) {
+  int64_t length = 1;
+  std::optional<size_t> inner;
+  for (size_t axis = map.shape.size(); axis-- > 0; length *= map.shape[axis]) {
+    if (map.shape[axis] == 1) continue;
+    const auto goes_on = [&](const Typed& operand) {
+      return !inner || operand.at.strides[axis] == operand.at.strides[*inner] * map.shape[*inner];
+    };
+    if (!goes_on(map.destination) || !std::all_of(map.sources.begin(), map.sources.end(), goes_on)) break;
+    inner = axis;
+  }
+  return length;
+}
+
 /// A value is converted to each format once, however many ops read it.
 double arithmetic_slots(const Worker& worker, const Map& map) {
   double slots = worker.conversion(*map.ops.back().format, *map.destination.format);
   std::vector<std::pair<ScalarOperand, const Format*>> converted;
   for (const ScalarOp& step : map.ops) {
-    if (step.function != Function::convert) slots += worker.arithmetic(*step.format, step.function);
+    if (step.function != Function::convert) slots += worker.step(step, map.format_of(step.arguments.front()));
     for (size_t index = 0; index < step.arguments.size(); ++index) {
       const ScalarOperand& argument = step.arguments[index];
       const Format* from = map.format_of(argument);
@@ -176,7 +203,7 @@ double slots_along_rows(const TileConfig& tiles, const Reduce& reduce) {
       vector.issued(1, is_plain ? vector.arithmetic(from, reduce.function)
                                 : vector.conversion(from, to) + vector.arithmetic(to, reduce.function));
   const int64_t steps = ceil_div(element_count(reduce.terms) / run * ceil_div(run, width), sharers);
-  const double row = real(tiles.vector.fold_row_slots) + real(steps + ceil_log2(real(reduce.lanes))) * step;
+  const double row = real(tiles.vector.row_slots) + real(steps + ceil_log2(real(reduce.lanes))) * step;
   const int64_t meeting = sharers > 1 ? tiles.vector.map_launch_cycles / tiles.slot_cycles() : 0;
   return real(ceil_div(element_count(reduce.shape) * sharers, tiles.workers)) * row + real(meeting);
 }
@@ -299,7 +326,8 @@ int64_t map_cycles(const TileConfig& tiles, const Map& map) {
   for (const Typed& source : map.sources) {
     accesses += worker.unless_kept(worker.access(source, map.shape), repeats_of(source, map.shape));
   }
-  return launched(tiles, worker.issued(accesses, arithmetic_slots(worker, map)));
+  return launched(
+      tiles, worker.issued(accesses, arithmetic_slots(worker, map)) + worker.restarts(row_length_of(map)));
 }
 
 int64_t reduce_cycles(const TileConfig& tiles, const Reduce& reduce) {

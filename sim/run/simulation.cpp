@@ -121,7 +121,10 @@ class Simulation {
 
   void record_input(ValueId id, std::optional<Tensor> tensor) {
     const Value& value = graph_.values[id];
-    if (value.is_derived) return;
+    if (value.is_derived) {
+      if (accuracy_ && tensor) accuracy_->add_tensor(id, std::move(*tensor));
+      return;
+    }
     const Value& written = as_written(value);
     const bool seeded = !written.data && written.distribution.is_random();
     InputReport& input = report_.inputs.emplace_back(InputReport{.name = value.name,

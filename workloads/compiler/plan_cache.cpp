@@ -8,6 +8,7 @@
 #include "isa/loops.hpp"
 #include "isa/numerics/random.hpp"
 #include "workloads/drivers/legality.hpp"
+#include "workloads/ops/attention.hpp"
 
 namespace tilesim {
 namespace {
@@ -104,7 +105,7 @@ const TileAnswer& PlanCache::plan_on_tiles(const Graph& graph, const Operator& v
   if (const auto known = slot.answers.find({budget_bytes, prices, rank}); known != slot.answers.end()) {
     return known->second;
   }
-  const int64_t weight = variant.is_contraction() ? 6 : 1;
+  const int64_t weight = multiplies(variant) ? 6 : 1;
   effort_ += 15 * weight;
   if (!slot.planner) {
     slot.planner = tile_planner(variant);

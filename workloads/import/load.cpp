@@ -15,7 +15,6 @@
 #include "workloads/import/tflite/model.hpp"
 #include "workloads/import/yaml/overrides.hpp"
 #include "workloads/import/yaml/workload.hpp"
-#include "workloads/ops/attention.hpp"
 #include "workloads/ops/gather.hpp"
 #include "workloads/passes/batch.hpp"
 #include "workloads/passes/conversion.hpp"
@@ -80,7 +79,7 @@ class Loader {
     draw_indices_in_range(graph);
     const ConversionOptions& conversion = options_.conversion;
     for (Operator& op : graph.operators) {
-      if (!conversion.partials || !multiplies(op)) continue;
+      if (!conversion.partials || !op.is_contraction()) continue;
       op.hints.partials = &format_named(*conversion.partials, {"--partials"});
     }
     ask_for_formats(graph, {asked_format(conversion.format, {"--format"}),
@@ -133,15 +132,9 @@ class Loader {
     const std::optional<int64_t> batch = options_.batch;
     Graph graph = read(model.as_text(), document.folder, model.location);
     if (document.root.find("ops") == nullptr) return graph;
-    read_workload(document, graph, batch);
+    graph = read_workload(document, std::move(graph), batch);
     bind_inputs(graph, own);
     return graph;
-  }
-
-  Graph read_plain(const Document& document) const {
-    Graph graph;
-    read_workload(document, graph);
-    return with_inputs(std::move(graph));
   }
 
   Graph read_document(Document document) {
@@ -159,7 +152,7 @@ class Loader {
     }
     define_formats(root);
     if (model != nullptr && ++depth_ > deepest_wrapping) model->fail("the workload is its own model");
-    Graph graph = model != nullptr ? read_wrapper(document, *model) : read_plain(document);
+    Graph graph = model != nullptr ? read_wrapper(document, *model) : with_inputs(read_workload(document));
     graph.name = root.find("name") != nullptr ? root.at("name").as_text() : document.name;
     if (const Yaml* options = root.find("options")) {
       options->allow_only({"check_log2_scale", "fusion"});

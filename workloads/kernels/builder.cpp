@@ -50,7 +50,9 @@ std::vector<Address> KernelBuilder::allocate_for(const Kernel& callee, int64_t s
 }
 
 Address KernelBuilder::take(const std::string& name, int64_t bytes) {
-  const auto [entry, is_new] = taken_before_.try_emplace({taken_.size(), name}, uses_.size());
+  const auto has_the_name = [&](size_t buffer) { return kernel_.scratch[buffer].name == name; };
+  const auto [entry, is_new] = taken_before_.try_emplace(
+      {std::count_if(taken_.begin(), taken_.end(), has_the_name), name}, uses_.size());
   if (is_new) allocate(name, {0, stage_, stage_});
   Allocation& use = uses_[taken_.emplace_back(entry->second)];
   use.bytes = std::max(use.bytes, bytes);

@@ -64,7 +64,8 @@ class KernelBuilder {
   Kernel kernel_;
   std::vector<Allocation> uses_;
   std::vector<size_t> taken_;
-  std::map<std::pair<size_t, std::string>, uint32_t> taken_before_;  ///< The key has the depth and the name.
+  /// The key has the name, after the number of buffers of that name that were in use.
+  std::map<std::pair<size_t, std::string>, uint32_t> taken_before_;
   std::optional<uint32_t> store_staging_;
   std::vector<uint32_t> always_live_;
   int64_t stage_ = 0;  ///< Each release starts a new stage.

@@ -138,7 +138,7 @@ class Decomposition : Attention {
                          ? rewriter_.finish(meaning_of(TransposeAttributes{swapping_heads_and_tokens}),
                                             {rewriter_.reshaped("result", result, shape)}, {&op_})
                          : rewriter_.finish(meaning_of(ReshapeAttributes{shape}), {result}, {&op_});
-    last.hints = {.unit = op_.hints.unit == Unit::array ? Unit::host : op_.hints.unit};
+    if (last.hints.unit == Unit::array) last.hints.unit = Unit::host;
   }
 
  private:

@@ -26,7 +26,7 @@ ValueId Rewriter::add(std::string_view suffix, Meaning meaning, const std::vecto
               operands);
   op.hints.unit = old.hints.unit == Unit::array && !op.is_contraction() ? Unit::host : old.hints.unit;
   op.hints.precision.format = old.hints.precision.format;
-  if (multiplies(op)) op.hints.partials = old.hints.partials;
+  if (is_attention(old) && op.is_contraction()) op.hints.partials = old.hints.partials;
   op.results = {graph_.add({op.name, infer_results(graph_, op).front(), Role::result, op.location})};
   return replacements_[replaced_].emplace_back(std::move(op)).result();
 }
@@ -56,6 +56,7 @@ Operator& Rewriter::finish(Meaning meaning, const std::vector<ValueId>& operands
   Operator& op = replacements_[replaced_].emplace_back(old.name, old.location, std::move(meaning), operands);
   op.results = old.results;
   op.hints = old.hints;
+  if (op.definition != old.definition) op.hints.partials = nullptr;
   for (const Operator* member : members) {
     if (member != &old) op.mapping.fused.push_back({member->name, member->type()});
     op.mapping.fused.insert(op.mapping.fused.end(), member->mapping.fused.begin(),

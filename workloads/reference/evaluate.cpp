@@ -117,7 +117,7 @@ Arrays after_epilogue(const Graph& graph, const Operator& op, const ArrayViews& 
 
 }  // namespace
 
-Arrays evaluate(const Graph& graph, const Operator& op, const ArrayViews& inputs, int log2_scale) {
+Arrays evaluate(const Graph& graph, const Operator& op, const ArrayViews& inputs, int log2_scale, Sums sums) {
   const TensorType& type = graph.type_of(op.result());
   if (type.elements() == 0) return Arrays(op.results.size());
   const auto with_epilogue = [&](std::vector<double> y) {
@@ -125,7 +125,9 @@ Arrays evaluate(const Graph& graph, const Operator& op, const ArrayViews& inputs
   };
   return dispatch(
       op.attributes,
-      [&](const ContractionAttributes&) { return with_epilogue(evaluate_contraction(graph, op, inputs)); },
+      [&](const ContractionAttributes&) {
+        return with_epilogue(evaluate_contraction(graph, op, inputs, sums));
+      },
       [&](const ElementwiseAttributes&) { return with_epilogue(evaluate_elements(graph, op, inputs)); },
       [&](const ReductionAttributes&) {
         return with_epilogue(evaluate_reduction(graph, op, inputs, type.shape));

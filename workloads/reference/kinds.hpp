@@ -2,11 +2,13 @@
 #pragma once
 
 #include "workloads/graph/graph.hpp"
+#include "workloads/reference/matrix_product.hpp"
 
 namespace tilesim {
 
 /// The bias is left to the epilogue.
-std::vector<double> evaluate_contraction(const Graph& graph, const Operator& op, const ArrayViews& inputs);
+std::vector<double> evaluate_contraction(const Graph& graph, const Operator& op, const ArrayViews& inputs,
+                                         Sums sums);
 
 /// `shapes` has the inputs' shapes, which must broadcast to `result`. Number is double or int64_t.
 template <class Number>

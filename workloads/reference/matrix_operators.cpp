@@ -44,8 +44,9 @@ void add_multiple(double weight, const double* input, double* output, const Pair
 
 class Convolution {
  public:
-  Convolution(const Graph& graph, const Operator& op, const ConvAttributes& conv)
+  Convolution(const Graph& graph, const Operator& op, const ConvAttributes& conv, Sums sums)
       : conv_(conv),
+        sums_(sums),
         x_(graph.image_shape(op, op.operands[0])),
         w_(graph.kernel_shape(op)),
         y_(graph.image_shape(op, op.result())) {
@@ -114,7 +115,8 @@ class Convolution {
       }
     }
     add_product({filters, terms, pixels, w + first_plane % y_[1] * terms, windows.data(), pixels,
-                 y + (first_plane * y_[2] + first_row) * y_[3], y_[2] * y_[3]});
+                 y + (first_plane * y_[2] + first_row) * y_[3], y_[2] * y_[3]},
+                sums_);
   }
 
   /// A plane is one channel of one image.
@@ -144,60 +146,67 @@ class Convolution {
   }
 
   const ConvAttributes& conv_;
+  Sums sums_;
   Shape x_;
   Shape w_;
   Shape y_;
   std::array<std::vector<Pairs>, 2> taps_;
 };
 
-std::vector<double> multiply_matrices(const Graph& graph, const Operator& op, const ArrayViews& inputs) {
-  constexpr int64_t rows_per_task = 64;
+std::vector<double> multiply_matrices(const Graph& graph, const Operator& op, const ArrayViews& inputs,
+                                      Sums sums) {
+  constexpr int64_t task_side = 256;
   const Shape a_shape = left_matrix_shape(graph, op);
   const Shape b_shape = right_matrix_shape(graph, op);
   const Shape& shape = graph.type_of(op.result()).shape;
   const int64_t m = shape[shape.size() - 2];
   const int64_t k = a_shape.back();
   const int64_t n = shape.back();
-  const std::vector<double> moved =
-      op.as<MatmulAttributes>().transposes_weights
-          ? permuted_values(inputs[1], {element_count(b_shape) / (k * n), n, k}, {0, 2, 1})
-          : std::vector<double>();
-  const double* b = moved.empty() ? inputs[1].data() : moved.data();
+  const bool is_transposed = op.as<MatmulAttributes>().transposes_weights;
+  const int64_t row_stride = is_transposed ? 1 : n;
+  const int64_t column_stride = is_transposed ? k : 1;
   const std::vector<int64_t> from_a = broadcast_matrices(a_shape, shape);
   const std::vector<int64_t> from_b = broadcast_matrices(b_shape, shape);
   std::vector<double> y(element_count(shape));
-  const int64_t tasks = ceil_div(m, rows_per_task);
+  const int64_t bands = ceil_div(n, task_side);
+  const int64_t tasks = ceil_div(m, task_side) * bands;
   parallel_for(std::ssize(from_a) * tasks, [&](int64_t begin, int64_t end) {
     for (int64_t task = begin; task < end; ++task) {
       const int64_t matrix = task / tasks;
-      const int64_t row = task % tasks * rows_per_task;
-      add_product({std::min(rows_per_task, m - row), k, n, &inputs[0][(from_a[matrix] * m + row) * k],
-                   b + from_b[matrix] * k * n, n, &y[(matrix * m + row) * n], n});
+      const int64_t row = task % tasks / bands * task_side;
+      const int64_t column = task % bands * task_side;
+      add_product({std::min(task_side, m - row), k, std::min(task_side, n - column),
+                   &inputs[0][(from_a[matrix] * m + row) * k],
+                   &inputs[1][from_b[matrix] * k * n + column * column_stride], row_stride,
+                   &y[(matrix * m + row) * n + column], n, column_stride},
+                  sums);
     }
   });
   return y;
 }
 
 std::vector<double> convolve(const Graph& graph, const Operator& op, const ConvAttributes& conv,
-                             const ArrayViews& inputs) {
+                             const ArrayViews& inputs, Sums sums) {
   const Shape shape = graph.image_shape(op, op.result());
   const std::vector<double> moved =
       conv.channels_last ? permuted_values(inputs[0], graph.type_of(op.operands[0]).shape, to_channels_first)
                          : std::vector<double>();
   const double* x = conv.channels_last ? moved.data() : inputs[0].data();
   std::vector<double> y(element_count(shape));
-  Convolution(graph, op, conv).add(x, inputs[1], y.data());
+  Convolution(graph, op, conv, sums).add(x, inputs[1], y.data());
   if (conv.channels_last) return permuted_values(y, shape, to_channels_last);
   return y;
 }
 
 }  // namespace
 
-std::vector<double> evaluate_contraction(const Graph& graph, const Operator& op, const ArrayViews& inputs) {
+std::vector<double> evaluate_contraction(const Graph& graph, const Operator& op, const ArrayViews& inputs,
+                                         Sums sums) {
   const int64_t elements = graph.type_of(op.result()).elements();
   if (elements == 0 || inputs[0].empty() || inputs[1].empty()) return std::vector<double>(elements);
   const auto* conv = op.find<ConvAttributes>();
-  return conv != nullptr ? convolve(graph, op, *conv, inputs) : multiply_matrices(graph, op, inputs);
+  return conv != nullptr ? convolve(graph, op, *conv, inputs, sums)
+                         : multiply_matrices(graph, op, inputs, sums);
 }
 
 }  // namespace tilesim

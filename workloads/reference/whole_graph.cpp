@@ -13,7 +13,7 @@ namespace {
 
 using Visit = std::function<void(const Operator& op, const ArrayViews& inputs)>;
 
-std::vector<double> walk(const Graph& graph, uint64_t seed, const Visit& visit) {
+std::vector<double> walk(const Graph& graph, uint64_t seed, Sums sums, const Visit& visit) {
   std::vector<int64_t> uses_left = graph.use_counts();
   Arrays values(graph.values.size());
   const auto values_for = [&](ValueId id) -> std::vector<double>& {
@@ -27,7 +27,7 @@ std::vector<double> walk(const Graph& graph, uint64_t seed, const Visit& visit) 
     for (const ValueId id : op.inputs()) inputs.emplace_back(values_for(id));
     visit(op, inputs);
     check_values(graph, op, seed);
-    Arrays results = evaluate(graph, op, inputs, low_six_bits(log2_scale_of(graph, op, seed)));
+    Arrays results = evaluate(graph, op, inputs, low_six_bits(log2_scale_of(graph, op, seed)), sums);
     for (size_t index = 0; index < results.size(); ++index) {
       values[op.results[index]] = std::move(results[index]);
     }
@@ -41,7 +41,7 @@ std::vector<double> walk(const Graph& graph, uint64_t seed, const Visit& visit) 
 }  // namespace
 
 std::vector<double> evaluate_graph(const Graph& graph, uint64_t seed) {
-  return walk(graph, seed, [](const Operator&, const auto&) {});
+  return walk(graph, seed, Sums::float64, [](const Operator&, const auto&) {});
 }
 
 void observe_operands(const Graph& graph, uint64_t seed, Observations& observations) {
@@ -50,7 +50,7 @@ void observe_operands(const Graph& graph, uint64_t seed, Observations& observati
   for (ValueId id = 0; id < observations.size(); ++id) is_seen[id] = graph.values[id].role == Role::constant;
   const bool is_first = observations.empty();
   observations.resize(graph.values.size());
-  walk(graph, seed, [&](const Operator& op, const ArrayViews& inputs) {
+  walk(graph, seed, Sums::float32, [&](const Operator& op, const ArrayViews& inputs) {
     if (is_first) report_progress("calibrating", &op - graph.operators.data(), std::ssize(graph.operators));
     for (size_t side = 0; op.is_contraction() && side < 2; ++side) {
       const ValueId id = op.operands[side];

@@ -59,7 +59,7 @@ void settle_roles(const std::vector<Yaml>& tensors, ValueId first, Graph& graph)
 
 }  // namespace
 
-void read_workload(const Document& document, Graph& graph, std::optional<int64_t> batch) {
+Graph read_workload(const Document& document, Graph graph, std::optional<int64_t> batch) {
   const Yaml& root = document.root;
   const bool goes_on = !graph.outputs.empty();
   Scope scope(graph.ids_by_name.begin(), graph.ids_by_name.end());
@@ -82,6 +82,7 @@ void read_workload(const Document& document, Graph& graph, std::optional<int64_t
   for (const Yaml& item : expanded_ops(root, first_input)) read_operator(item, scope, graph);
   read_outputs(root, scope, graph);
   settle_roles(tensors, first, graph);
+  return graph;
 }
 
 }  // namespace tilesim

@@ -27,7 +27,7 @@ class OnnxNode : public testing::Test {
 
   Graph graph;
   Scope scope;
-  WidenedTypes types;
+  ModelState types;
 };
 
 TEST_F(OnnxNode, EachPlainNodeBecomesItsRowOfTheTable) {

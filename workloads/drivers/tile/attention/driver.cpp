@@ -19,22 +19,26 @@ const MatrixMode& attention_mode(const PlanRequest& request) {
 class AttentionPlanner {
  public:
   Outcome operator()(const PlanRequest& request) {
-    constexpr int64_t most_lowered_blocks = 256;
+    constexpr int64_t most_lowered_blocks = 64;
     if (const std::optional<OutOfMemory> out_of_memory = hopeless(request)) return *out_of_memory;
     const AttentionProblem problem(request);
     if (candidates_.empty()) candidates_ = attention_candidates(request, problem);
     std::vector<const Plan*> ranking;
     int64_t blocks = 0;
+    int64_t excess_bytes = 0;  // The estimates leave out the staging of operands that arrive transposed.
     OutOfMemory need{std::numeric_limits<int64_t>::max()};
     for (size_t index = 0; index < candidates_.size(); ++index) {
       const AttentionCandidate& candidate = candidates_[index];
-      if (ranking.size() > request.rank + 2 || (!ranking.empty() && blocks > most_lowered_blocks)) break;
-      if (candidate.blocks > most_steps) continue;
-      int64_t bytes = candidate.budget_bytes;
+      if (ranking.size() > request.rank + 2 ||
+          (ranking.size() > request.rank && blocks > most_lowered_blocks))
+        break;
+      int64_t bytes = candidate.budget_bytes +
+                      (candidate.budget_bytes > 4 * excess_bytes ? excess_bytes : candidate.budget_bytes / 2);
       if (bytes <= request.budget_bytes) {
         if (!plans_.contains(index)) plans_[index] = lower_attention(request, problem, candidate.blocking);
         blocks += candidate.blocks;
         bytes = budget_taken(request, plans_[index]);
+        excess_bytes = std::max(excess_bytes, bytes - candidate.budget_bytes);
         if (bytes <= request.budget_bytes) ranking.push_back(&plans_[index]);
       }
       if (bytes < need.needed_bytes) need = {bytes, {"buffers of a block", bytes}};

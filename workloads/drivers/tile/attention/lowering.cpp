@@ -137,7 +137,10 @@ class AttentionEmitter {
     padded[order.back()] = round_up(shape[order.back()], problem_.block_inputs());
     if (side != Attention::q) padded[order[key]] = round_up(shape[order[key]], problem_.block_outputs());
     View view = dense_view(0, problem_.format, padded, order);
-    view.at.address = emitter_.copy_of(side, layout_in(grid, axes_of(side), view)).at.address;
+    view.at.address = emitter_
+                          .copy_of(side, layout_in(grid, axes_of(side), view),
+                                   "buffer of " + std::string(request_.op.operand_names[side]))
+                          .at.address;
     view.shape = shape;
     return view;
   }
@@ -178,12 +181,12 @@ class AttentionEmitter {
   }
 
   void emit_block(const Grid& grid, AttentionBlock block, const RunningSoftmax& running) {
+    if (!problem_.mask_shape.empty()) block.mask = fetch_named(operand_name::mask, grid, mask_axes());
     const Span& last_keys = grid[key].spans.back();
     if (problem_.keys_seen_by(grid[query].spans.front().begin + 1) < last_keys.begin + last_keys.count) {
       block.positions = {fetch_named(operand_name::query_positions, grid, {query}),
                          fetch_named(operand_name::key_positions, grid, {key})};
     }
-    if (!problem_.mask_shape.empty()) block.mask = fetch_named(operand_name::mask, grid, mask_axes());
     block.k = fetch_factor(Attention::k, grid);
     block.v = fetch_factor(Attention::v, grid);
     // The last tiles along the keys may have fewer, and then get instructions of their own.

@@ -17,14 +17,15 @@ class BlockingEstimator {
       : request_(request),
         problem_(problem),
         tiles_(problem.arch.tiles),
-        keys_in_dram_(request.layouts[Attention::k].value().in_dram),
-        queries_in_dram_(request.layouts[Attention::q].value().in_dram),
+        keys_in_dram_(is_in_dram(Attention::k) || is_in_dram(Attention::v)),
         launch_cycles_(real(tiles_.dispatch_cycles + tiles_.vector.map_launch_cycles)),
         simple_cycles_(cycles_an_element(Function::multiply)),
         // Beside its exp, a score takes about six simple steps, and four more if it is masked.
         score_cycles_(cycles_an_element(Function::exp) + (problem.scales_first() ? 10 : 6) * simple_cycles_) {
     if (request.op.has(operand_name::mask)) {
-      mask_bytes_ = request.graph.type_of(request.op.operand(operand_name::mask)).format->bytes();
+      const Format& mask = *request.graph.type_of(request.op.operand(operand_name::mask)).format;
+      mask_bytes_ = mask.bytes();
+      score_cycles_ += mask.is_float() ? 0 : real(tiles_.vector.mask_slots);
     }
   }
 
@@ -50,6 +51,8 @@ class BlockingEstimator {
     int64_t keys;
     int64_t mask_bytes;
   };
+
+  bool is_in_dram(Attention::Side side) const { return request_.layouts[side].value().in_dram; }
 
   Sizes sizes_of(const AttentionBlocking& blocking) const {
     const auto& [batch, heads, members, queries, keys] = blocking.chunk;
@@ -85,7 +88,7 @@ class BlockingEstimator {
     };
     const int64_t bytes = problem_.format.bytes();
     const double per_row = real(n.keys) * score_cycles_ + 3 * real(problem_.value_size) * simple_cycles_ +
-                           2 * real(tiles_.vector.fold_row_slots + 4);
+                           5 * real(tiles_.vector.row_slots + 2);
     const double compute = product_cycles(problem_.size, n.keys) +
                            product_cycles(n.keys, problem_.value_size) +
                            real(transposition_cycles(tiles_, n.groups * n.keys * problem_.value_size, bytes,
@@ -121,7 +124,7 @@ class BlockingEstimator {
     const int64_t parts = blocking.parts[dimension::key];
     // An operand that is transposed on arrival takes a second buffer. That is the rule for v alone.
     const int64_t operands =
-        n.rows * size * bytes * (queries_in_dram_ ? twins : 1) +
+        n.rows * size * bytes * (is_in_dram(Attention::q) ? twins : 1) +
         (n.groups * keys * (size + values) * bytes + n.mask_bytes + 4 * (keys + n.rows)) *
             (keys_in_dram_ ? twins : 1) +
         n.groups * keys * values * bytes;
@@ -138,7 +141,6 @@ class BlockingEstimator {
   const AttentionProblem& problem_;
   const TileConfig& tiles_;
   bool keys_in_dram_;
-  bool queries_in_dram_;
   double launch_cycles_;
   double simple_cycles_;
   double score_cycles_;
@@ -204,6 +206,17 @@ std::vector<AttentionCandidate> attention_candidates(const PlanRequest& request,
         halve(rows.blocking, {dimension::batch, dimension::head, dimension::query, dimension::member}, 1));
   }
   std::stable_sort(all.begin(), all.end(), is_faster);
+  // Lowering takes time for each block. Blocks that are far smaller than the tiles can hold are not worth it.
+  int64_t fewest_blocks = most_steps;
+  for (const AttentionCandidate& candidate : all) {
+    if (4 * candidate.budget_bytes <= problem.arch.tiles.sram_bytes())
+      fewest_blocks = std::min(fewest_blocks, candidate.blocks);
+  }
+  const int64_t most_blocks = std::clamp<int64_t>(2 * fewest_blocks, 512, most_steps);
+  const auto has_too_many = [&](const AttentionCandidate& candidate) {
+    return candidate.blocks > most_blocks;
+  };
+  all.erase(std::remove_if(all.begin() + 1, all.end(), has_too_many), all.end());
   return all;
 }
 

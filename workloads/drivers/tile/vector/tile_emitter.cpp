@@ -47,19 +47,19 @@ View TileEmitter::fetch(size_t input, const Layout& wanted) {
                                                   : copy_of(input, wanted);
 }
 
-View TileEmitter::copy_of(size_t input, const Layout& wanted) {
+View TileEmitter::copy_of(size_t input, const Layout& wanted, const std::string& name) {
   const Format& format = *graph().type_of(op().operands[input]).format;
-  const auto buffer_for = [&](const char* name, const Layout& layout) {
-    return local_view(layout, code().take(name, layout.elements_per_tile, format).at.address, format);
+  const auto buffer_for = [&](const std::string& own_name, const Layout& layout) {
+    return local_view(layout, code().take(own_name, layout.elements_per_tile, format).at.address, format);
   };
-  View buffer = buffer_for("input buffer", wanted);
+  View buffer = buffer_for(name, wanted);
   const std::optional<Layout> arrival = arrival_layout(layout_of(input), wanted);
   if (!arrival) {
     deliver(input, wanted, buffer.at.address);
     return buffer;
   }
   const std::vector<size_t> order = buffer.memory_order();
-  const View staged = buffer_for("staging buffer of the input", *arrival).permuted(order);
+  const View staged = buffer_for("staging " + name, *arrival).permuted(order);
   deliver(input, *arrival, staged.at.address);
   code().run(Copy{format.bytes(), staged.shape, staged.at, buffer.permuted(order).at}, tiles_of(wanted));
   return buffer;

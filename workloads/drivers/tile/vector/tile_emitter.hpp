@@ -35,7 +35,7 @@ class TileEmitter : public VectorEmitter {
   /// Returns a view of the input in the wanted layout, and redistributes the input if necessary.
   View fetch(size_t input, const Layout& wanted);
   /// Does the same, but always into a buffer of its own.
-  View copy_of(size_t input, const Layout& wanted);
+  View copy_of(size_t input, const Layout& wanted, const std::string& name = "input buffer");
   /// Sends the input straight to a buffer, at the positions that `wanted` gives.
   void deliver(size_t input, const Layout& wanted, const Address& buffer);
   /// Reduces as reduce() does, but in as many lanes as is fastest.
