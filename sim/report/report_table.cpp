@@ -35,7 +35,7 @@ std::vector<Activity> shown_activities(const Report& report) {
 }
 
 std::string kind_with_fused(const OperatorReport& op) {
-  constexpr size_t most_named = 3;
+  constexpr size_t most_named = 5;
   if (op.fused.size() > most_named) return fmt::format("{}+{}", op.kind, op.fused.size());
   std::string kind = op.kind;
   for (const FusedOperator& part : op.fused) {

@@ -6,6 +6,7 @@
 
 #include "isa/convolve.hpp"
 #include "models/arch/modes.hpp"
+#include "workloads/ops/attention.hpp"
 #include "workloads/ops/winograd/winograd.hpp"
 
 namespace tilesim {
@@ -95,6 +96,7 @@ Illegality of_memories(const Graph& graph, const Operator& op) {
 }
 
 Illegality of_host(const Graph& graph, const Operator& op) {
+  if (is_attention(op)) return "only the tiles run an attention whole";
   if (!op.is_contraction()) return std::nullopt;
   const Format& format = *graph.type_of(op.operands[0]).format;
   if (&format != &formats::int8 && !holds_exactly(formats::float32, format)) {

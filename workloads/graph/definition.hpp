@@ -91,6 +91,9 @@ enum class Integers {
   kept,      ///< Any integers will do.
 };
 
+/// Some operands have a range or a precision that 16 bits do not cover.
+enum class Reads { activations, masked_scores, angles };
+
 struct OpDefinition {
   std::string_view name;
   Attributes kind;
@@ -108,6 +111,7 @@ struct OpDefinition {
 
   Typing typing = Typing::uniform;
   Integers integers = Integers::refused;
+  Reads reads = Reads::activations;
   /// If set, an importer computes the result of constants. The device would round it in the same way.
   bool folds = false;
   size_t optional_operands = 0;

@@ -75,7 +75,10 @@ class ChainBuilder {
 /// because one can join only if all its readers have.
 Links chain_ending_in(const Graph& graph, const Operator& last, const std::vector<int64_t>& uses) {
   constexpr size_t most_links = 32;
+  // Each tensor takes a pointer in the loop, and may take a buffer.
+  constexpr size_t most_tensors = 6;
   Links links;
+  std::set<ValueId> tensors;
   std::map<ValueId, int64_t> reads;
   for (std::set<const Operator*, std::greater<>> next{&last}; !next.empty() && links.size() < most_links;) {
     const Operator& op = *next.extract(next.begin()).value();
@@ -84,6 +87,12 @@ Links chain_ending_in(const Graph& graph, const Operator& last, const std::vecto
                           op.hints.unit == last.hints.unit &&
                           result.type.shape == graph.type_of(last.result()).shape;
     if (!can_link(graph, op) || (&op != &last && !can_join)) continue;
+    std::set<ValueId> with_it = tensors;
+    with_it.erase(op.result());
+    std::copy_if(op.operands.begin(), op.operands.end(), std::inserter(with_it, with_it.end()),
+                 [&](ValueId id) { return !graph.is_constant(id) || graph.type_of(id).elements() > 1; });
+    if (with_it.size() > most_tensors) continue;
+    tensors = std::move(with_it);
     links.insert(links.begin(), &op);
     for (const ValueId id : op.operands) {
       ++reads[id];

@@ -7,10 +7,10 @@
 #include "workloads/ops/contraction.hpp"
 #include "workloads/ops/infer.hpp"
 #include "workloads/ops/winograd/winograd.hpp"
-#include "workloads/passes/attention.hpp"
 #include "workloads/passes/chains.hpp"
+#include "workloads/passes/composites/fitting.hpp"
+#include "workloads/passes/composites/matcher.hpp"
 #include "workloads/passes/conversion.hpp"
-#include "workloads/passes/patterns/matcher.hpp"
 
 namespace tilesim {
 namespace {

@@ -1,7 +1,7 @@
 #include "workloads/passes/pipeline.hpp"
 
-#include "workloads/passes/attention.hpp"
 #include "workloads/passes/blocks.hpp"
+#include "workloads/passes/composites/fitting.hpp"
 #include "workloads/passes/conversion.hpp"
 #include "workloads/passes/fusion.hpp"
 #include "workloads/passes/target.hpp"

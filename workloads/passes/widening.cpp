@@ -24,8 +24,6 @@ Marks traced_back(const Graph& graph, Marks values, const Test& passes) {
   return values;
 }
 
-bool is_softmax(const Operator& op) { return op.type() == "softmax" || op.type() == "log_softmax"; }
-
 bool is_masking_constant(const Value& value) {
   constexpr double highest_hiding = -1e4;
   if (value.role != Role::constant || !value.type.format->is_float()) return false;
@@ -37,11 +35,12 @@ bool is_masking_constant(const Value& value) {
 /// Marks the values on the way from a masking constant to a softmax or an attention.
 Marks masked_values(const Graph& graph) {
   const auto is_on_the_way = [](const Operator& op) {
-    return op.is<ElementwiseAttributes, ReindexAttributes, CastAttributes>() || is_softmax(op);
+    return op.is<ElementwiseAttributes, ReindexAttributes, CastAttributes>() ||
+           op.definition->reads == Reads::masked_scores;
   };
   Marks ends(graph.values.size());
   for (const Operator& op : graph.operators) {
-    if (is_softmax(op)) ends[op.result()] = true;
+    if (op.definition->reads == Reads::masked_scores) ends[op.result()] = true;
     if (op.has(operand_name::mask)) ends[op.operand(operand_name::mask)] = true;
   }
   const Marks leading = traced_back(graph, ends, is_on_the_way);
@@ -64,7 +63,7 @@ Marks angles(const Graph& graph) {
   for (const Operator& op : graph.operators) {
     const bool is_float = graph.type_of(op.result()).format->is_float();
     are_activations[op.result()] = is_float && (op.is<GatherAttributes>() || reads_any(op, are_activations));
-    ends[op.result()] = (op.type() == "sin" || op.type() == "cos") && !are_activations[op.result()];
+    ends[op.result()] = op.definition->reads == Reads::angles && !are_activations[op.result()];
   }
   return traced_back(graph, ends,
                      [&](const Operator& op) { return graph.type_of(op.result()).format->is_float(); });

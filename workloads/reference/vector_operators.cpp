@@ -4,7 +4,6 @@
 #include <tuple>
 #include <utility>
 
-#include "isa/strided.hpp"
 #include "workloads/ops/element.hpp"
 #include "workloads/ops/exact_arithmetic.hpp"
 #include "workloads/ops/gather.hpp"
@@ -205,12 +204,11 @@ std::vector<int64_t> gathered_offsets(const Graph& graph, const Operator& op,
 
 std::vector<double> permuted_values(std::span<const double> values, const Shape& shape,
                                     const std::vector<size_t>& order) {
-  constexpr int64_t bytes = sizeof(double);
-  const Shape moved = permuted(shape, order);
-  std::vector<double> result(values.size());
-  if (result.empty()) return result;
-  LoopNest(moved, permuted(dense(0, shape, bytes).strides, order), dense(0, moved, bytes).strides, bytes)
-      .copy(std::as_bytes(values).data(), std::as_writable_bytes(std::span(result)).data());
+  std::vector<double> result;
+  result.reserve(values.size());
+  for (const int64_t offset : offsets_of(permuted(shape, order), permuted(row_major_strides(shape), order))) {
+    result.push_back(values[offset]);
+  }
   return result;
 }
 

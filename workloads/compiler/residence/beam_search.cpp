@@ -124,7 +124,8 @@ class BeamSearch {
 
   /// Keeps the few cheapest states, and the leanest of the others, from which the rest is surest to fit.
   std::vector<State> most_promising(const std::vector<State>& states, int64_t time) const {
-    const size_t width = 3 + 2 * terms_.breadth;
+    const size_t breadth = std::max(terms_.breadth, graph_.nodes()[time - 1].plans_followed);
+    const size_t width = 3 + 2 * breadth;
     const auto frontier_of = [&](const State& state) -> const Frontier& {
       return lattice_.at(time)[state.edge.to];
     };
@@ -140,8 +141,7 @@ class BeamSearch {
       const auto is_same = [&](const State& kept) { return &frontier_of(kept) == &frontier; };
       const auto covers_it = [&](const State& kept) { return covers(frontier_of(kept), frontier); };
       if (std::any_of(beam.begin(), beam.end(), is_same) ||
-          std::cmp_greater_equal(std::count_if(beam.begin(), beam.end(), covers_it),
-                                 2 * terms_.breadth - 1)) {
+          std::cmp_greater_equal(std::count_if(beam.begin(), beam.end(), covers_it), 2 * breadth - 1)) {
         continue;
       }
       if (beam.size() > width && frontier.arena_bytes < frontier_of(beam.back()).arena_bytes) beam.pop_back();

@@ -183,7 +183,7 @@ class Expander {
     const TilePlan* plan = answer.plan;
     for (size_t rank = 1; plan != nullptr; ++rank) {
       add_edge({&variant, plan}, streamed);
-      if (rank == terms_.breadth) break;
+      if (rank == std::max(terms_.breadth, node_.plans_offered)) break;
       const TilePlan* next =
           graph_.cache().plan_on_tiles(graph_.graph(), asked.op, query, budget_bytes, prices, rank).plan;
       plan = next != plan ? next : nullptr;

@@ -29,6 +29,7 @@ TileGraph::TileGraph(const Graph& graph, const std::vector<bool>& on_tiles, Plan
     if (on_tiles[id]) add_node(id);
   }
   count_like_nodes();
+  look_past_transposes();
   const std::vector<int64_t> use_counts = graph.use_counts();
   for (ValueId id = 0; id < uses_.size(); ++id) {
     settle_use(id, on_tiles, use_counts[id] > std::ssize(graph.values[id].users));
@@ -68,6 +69,28 @@ void TileGraph::count_like_nodes() {
     ++counts[contexts.emplace_back(signature, before)];
   }
   for (size_t time = 0; time < nodes_.size(); ++time) nodes_[time].like_nodes = counts[contexts[time]];
+}
+
+void TileGraph::look_past_transposes() {
+  constexpr size_t plans = 3;
+  constexpr int64_t furthest_reader = 16;
+  std::vector<int64_t> chosen_at(uses_.size(), -1);
+  std::vector<bool> is_transposed(uses_.size());
+  for (int64_t time = 0; time < end_time(); ++time) {
+    const Operator& op = graph_.operators[nodes_[time].id];
+    const bool passes_layout_on =
+        op.is<ReshapeAttributes, TransposeAttributes, ElementwiseAttributes, CastAttributes>();
+    const ValueId first = op.operands.front();
+    chosen_at[op.result()] = passes_layout_on ? chosen_at[first] : time;
+    is_transposed[op.result()] = op.is<TransposeAttributes>() || (passes_layout_on && is_transposed[first]);
+    for (const ValueId id : op.operands) {
+      if (passes_layout_on || !is_transposed[id] ||
+          chosen_at[id] < std::max<int64_t>(time - furthest_reader, 0))
+        continue;
+      nodes_[chosen_at[id]].plans_offered = plans;
+      for (int64_t between = chosen_at[id]; between < time; ++between) nodes_[between].plans_followed = plans;
+    }
+  }
 }
 
 void TileGraph::settle_use(ValueId id, const std::vector<bool>& on_tiles, bool is_output) {

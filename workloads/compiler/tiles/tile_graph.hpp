@@ -17,6 +17,11 @@ class TileGraph {
     OperatorId id;
     std::vector<Variant> variants;
     int64_t like_nodes = 1;  ///< This many nodes are likely to share one kernel.
+    /// A layout that goes through a transpose suits its reader only by luck. So the node that chooses one
+    /// offers at least this many plans, and until the reader has been costed, the search follows at least so
+    /// many.
+    size_t plans_offered = 1;
+    size_t plans_followed = 1;
   };
 
   struct Use {
@@ -54,6 +59,7 @@ class TileGraph {
  private:
   void add_node(OperatorId id);
   void count_like_nodes();
+  void look_past_transposes();
   void settle_use(ValueId id, const std::vector<bool>& on_tiles, bool is_output);
   void measure_crowds();
 

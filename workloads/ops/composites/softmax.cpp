@@ -177,12 +177,14 @@ std::vector<OpDefinition> softmax_definitions() {
            .parameters = {{"beta", 1}},
            .body = softmax_body,
            .on_row = softmax_of_row,
+           .reads = Reads::masked_scores,
            .check = check_softmax},
           {.name = "log_softmax",
            .kind = ReductionAttributes(),
            .operands = {"x"},
            .body = log_softmax_body,
            .on_row = log_softmax_of_row,
+           .reads = Reads::masked_scores,
            .check = check_softmax}};
 }
 

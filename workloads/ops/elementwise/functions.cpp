@@ -14,6 +14,11 @@ OpDefinition unary(std::string_view name, ScalarOperand (*expression)(Element&),
   return elementwise(name, {"x"}, {}, expression, on_floats);
 }
 
+OpDefinition of_angles(OpDefinition definition) {
+  definition.reads = Reads::angles;
+  return folding(std::move(definition));
+}
+
 ScalarOperand with_sign_of_x(Element& e, const ScalarOperand& magnitude) {
   return e.wide(select, {e.wide(less, {e[0], 0}), e.wide(multiply, {magnitude, -1}), magnitude});
 }
@@ -76,8 +81,8 @@ std::vector<OpDefinition> function_definitions() {
       folding(unary("reciprocal", [](Element& e) { return e.once(divide, {1, e[0]}); }, [](double x) { return 1 / x; })),
       folding(unary("exp", of_one<exp>, portable::exp)),
       folding(unary("log", of_one<log>, portable::log)),
-      folding(unary("sin", of_one<sin>, portable::sin)),
-      folding(unary("cos", of_one<cos>, portable::cos)),
+      of_angles(unary("sin", of_one<sin>, portable::sin)),
+      of_angles(unary("cos", of_one<cos>, portable::cos)),
       folding(unary("atan", of_one<atan>, portable::atan)),
       folding(unary("erf", of_one<erf>, portable::erf)),
       unary("tanh", of_one<tanh>, portable::tanh),

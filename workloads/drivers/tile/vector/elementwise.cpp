@@ -2,6 +2,7 @@
 
 #include "workloads/drivers/common/body.hpp"
 #include "workloads/drivers/tile/vector/boxes.hpp"
+#include "workloads/drivers/tile/vector/broadcasting.hpp"
 #include "workloads/drivers/tile/vector/strategy.hpp"
 #include "workloads/kernels/redistribute.hpp"
 #include "workloads/ops/infer.hpp"
@@ -9,52 +10,12 @@
 namespace tilesim {
 namespace {
 
-/// Holds the result's shape, with neighbouring axes merged where each input broadcasts both or neither.
-struct Broadcasting {
-  Shape shape;
-  std::vector<std::vector<bool>> lacks;  ///< lacks[axis][input] is set if the input is broadcast.
-};
-
-Broadcasting broadcasting_of(const PlanRequest& request) {
-  const Shape& shape = request.graph.type_of(request.op.result()).shape;
-  const size_t inputs = request.op.inputs().size();
-  Broadcasting joined{{1}, {std::vector<bool>(inputs)}};
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] == 1) continue;
-    std::vector<bool> lacks;
-    for (size_t input = 0; input < inputs; ++input) {
-      lacks.push_back(aligned_shape(request.graph, request.op, input)[axis] == 1);
-    }
-    if (lacks != joined.lacks.back()) {
-      joined.shape.push_back(1);
-      joined.lacks.push_back(lacks);
-    }
-    joined.shape.back() *= shape[axis];
-  }
-  return joined;
-}
-
-/// Returns the layout that gives each tile the input elements that its shard of the result needs.
-Layout needed(const Layout& result, const std::vector<size_t>& owners, const Broadcasting& broadcasting,
-              size_t input) {
-  Layout layout = result;
-  bool is_broadcast = false;
-  for (size_t axis = 0; axis < owners.size(); ++axis) {
-    if (result.axes[axis].extent == 1 || !broadcasting.lacks[owners[axis]][input]) continue;
-    layout.axes[axis] = copies_along(result.axes[axis]);
-    is_broadcast = true;
-  }
-  if (is_broadcast) compact(layout);
-  return layout;
-}
-
 enum class Supply { in_place, into_result, fetched };
 
 /// Emits an elementwise operator. Padding entries are computed too, so that all tiles run one instruction.
 struct Elementwise {
   Layout result;
-  std::vector<size_t> owners;
-  Broadcasting broadcasting;
+  Alignment alignment;
   std::vector<Supply> supplies;
 
   void operator()(TileEmitter& emitter) const {
@@ -66,8 +27,8 @@ struct Elementwise {
       for (size_t input = 0; input < supplies.size(); ++input) {
         if (supplies[input] == Supply::in_place) operands[input] = part.of(emitter.fetch(input, result));
         if (supplies[input] == Supply::fetched) {
-          operands[input] = emitter.fetch(input, needed(part.layout, owners, broadcasting, input))
-                                .broadcast(part.result.shape);
+          operands[input] =
+              emitter.fetch(input, alignment.needed(part.layout, input)).broadcast(part.result.shape);
         }
       }
       emitter.use_tiles(tiles_of(part.layout));
@@ -104,25 +65,21 @@ Strategy strategy_for(const PlanRequest& request, Elementwise work) {
 
 void add_strategy(const PlanRequest& request, const Broadcasting& broadcasting, Layout result,
                   std::vector<Strategy>& strategies) {
-  result.zero_padded = false;
-  result = split_along(std::move(result), broadcasting.shape);
-  const std::optional<std::vector<size_t>> owners = owning_axes(result, broadcasting.shape);
-  if (!owners || std::any_of(strategies.begin(), strategies.end(),
-                             [&](const Strategy& strategy) { return strategy.result == result; })) {
+  // A scalar has no axis to step along.
+  if (result.axes.empty()) result = distribute_row_major({1}, 1);
+  const std::optional<Alignment> alignment = broadcasting.align(result);
+  if (!alignment || std::any_of(strategies.begin(), strategies.end(),
+                                [&](const Strategy& strategy) { return strategy.result == result; })) {
     return;
   }
-  // A scalar has no axis to step along.
-  if (result.axes.empty()) {
-    return add_strategy(request, broadcasting, distribute_row_major({1}, 1), strategies);
-  }
-  strategies.push_back(strategy_for(request, {result, *owners, broadcasting}));
+  strategies.push_back(strategy_for(request, {result, *alignment}));
 }
 
 }  // namespace
 
 std::vector<Strategy> elementwise_strategies(const PlanRequest& request) {
   const TensorType& type = request.graph.type_of(request.op.result());
-  const Broadcasting broadcasting = broadcasting_of(request);
+  const Broadcasting broadcasting(type.shape, aligned_shapes(request.graph, request.op));
   std::vector<Strategy> strategies;
   std::vector<size_t> order = first_axes(type.shape.size());
   for (size_t input = 0; input < request.op.inputs().size(); ++input) {

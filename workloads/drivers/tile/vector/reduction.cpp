@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "workloads/drivers/common/body.hpp"
 #include "workloads/drivers/tile/vector/boxes.hpp"
+#include "workloads/drivers/tile/vector/broadcasting.hpp"
 #include "workloads/drivers/tile/vector/strategy.hpp"
 #include "workloads/kernels/redistribute.hpp"
 
@@ -85,24 +87,40 @@ Layout grid_for(const Shape& shape, const std::vector<size_t>& order, const std:
   return grid(shape, order, shards);
 }
 
-/// Returns what each tile needs of an operand that broadcasts to the rows.
-Layout needed_for_rows(Layout rows, const Shape& operand) {
-  for (size_t axis = 0; axis < operand.size(); ++axis) {
-    if (operand[axis] < rows.axes[axis].extent) rows.axes[axis] = copies_along(rows.axes[axis]);
-  }
-  compact(rows);
-  return rows;
-}
+/// Describes a reduction on tiles that hold its first operand in the layout `rows`.
+struct RowLayout {
+  Layout rows;
+  Alignment alignment;
+  std::vector<size_t> axes;  ///< These axes of the layout are reduced.
 
-void emit_rows(TileEmitter& emitter, const Layout& rows, const View& result,
-               const std::vector<size_t>& axes) {
-  std::vector<View> operands{emitter.fetch(0, rows)};
-  for (size_t input = 1; input < emitter.op().operands.size(); ++input) {
-    const Layout wanted = needed_for_rows(rows, aligned_shape(emitter.graph(), emitter.op(), input));
-    operands.push_back(emitter.fetch(input, wanted).broadcast(operands.front().shape));
+  void emit(TileEmitter& emitter, const Part& part) const {
+    const Layout own = part.of(rows);
+    std::vector<View> operands{emitter.fetch(0, own)};
+    for (size_t input = 1; input < emitter.op().operands.size(); ++input) {
+      operands.push_back(
+          emitter.fetch(input, alignment.needed(own, input)).broadcast(operands.front().shape));
+    }
+    emitter.use_tiles(tiles_of(own));
+    emit_body(emitter, operands, part.result, GridReducer(emitter, own, axes));
   }
-  emitter.use_tiles(tiles_of(rows));
-  emit_body(emitter, operands, result, GridReducer(emitter, rows, axes));
+};
+
+/// Returns nothing unless each tile has one box of the tensor.
+std::optional<RowLayout> row_layout(const PlanRequest& request, Layout rows) {
+  const std::vector<size_t>& axes = request.op.as<ReductionAttributes>().axes;
+  // What a row reduces to counts as one more tensor, which is broadcast along the reduced axes.
+  std::vector<Shape> shapes = aligned_shapes(request.graph, request.op);
+  shapes.push_back(collapsed(shapes.front(), axes));
+  const std::optional<Alignment> alignment = Broadcasting(shapes.front(), shapes).align(rows);
+  if (!alignment || rows.in_dram) return std::nullopt;
+  RowLayout layout{rows, *alignment};
+  for (size_t axis = 0; axis < rows.axes.size(); ++axis) {
+    const std::vector<Span>& spans = rows.axes[axis].spans;
+    if (std::any_of(spans.begin(), spans.end(), [](const Span& span) { return span.offset != 0; }))
+      return std::nullopt;
+    if (alignment->lacks[axis].back()) layout.axes.push_back(axis);
+  }
+  return layout;
 }
 
 /// A scan needs each row whole on one tile.
@@ -114,18 +132,16 @@ bool scans(const PlanRequest& request) {
   });
 }
 
-Strategy reduction_on(const Layout& rows, const ReductionAttributes& reduction) {
-  Layout result = rows;
+Strategy reduction_on(const RowLayout& layout, const ReductionAttributes& reduction) {
+  Layout result = layout.rows;
   if (reduction.result != ReductionAttributes::Result::whole_rows) {
-    for (const size_t axis : reduction.axes) result.axes[axis] = {1, rows.axes[axis].stride, 1, {{0, 1}}};
+    for (const size_t axis : layout.axes) result.axes[axis] = {1, result.axes[axis].stride, 1, {{0, 1}}};
     compact(result);
   }
-  std::vector<size_t> kept = first_axes(rows.axes.size());
-  for (const size_t axis : reduction.axes) std::erase(kept, axis);
+  std::vector<size_t> kept = first_axes(result.axes.size());
+  for (const size_t axis : layout.axes) std::erase(kept, axis);
   return {result, [=](TileEmitter& emitter) {
-            emitter.in_steps(result, kept, [&](const Part& part) {
-              emit_rows(emitter, part.of(rows), part.result, reduction.axes);
-            });
+            emitter.in_steps(result, kept, [&](const Part& part) { layout.emit(emitter, part); });
           }};
 }
 
@@ -142,10 +158,17 @@ std::vector<Strategy> reduction_strategies(const PlanRequest& request) {
       scans(request)
           ? 1
           : std::clamp<int64_t>(element_count(permuted(shape, axes)) / fewest_elements_on_a_tile, 1, tiles);
+  std::set<int64_t> sharings{std::clamp<int64_t>(tiles / element_count(collapsed(shape, axes)), 1, most)};
+  for (int64_t sharing = 1; sharing < 4 * most; sharing *= 4) sharings.insert(std::min(sharing, most));
   std::vector<Strategy> strategies;
-  for (int64_t sharing = 1; sharing < 4 * most; sharing *= 4) {
-    strategies.push_back(
-        reduction_on(grid_for(shape, order, axes, std::min(sharing, most), tiles), reduction));
+  for (const int64_t sharing : sharings) {
+    RowLayout layout = row_layout(request, grid_for(shape, order, axes, sharing, tiles)).value();
+    layout.axes = axes;
+    strategies.push_back(reduction_on(layout, reduction));
+  }
+  if (const std::optional<RowLayout> as_it_lies =
+          most > 1 ? row_layout(request, request.layouts.front().value()) : std::nullopt) {
+    strategies.push_back(reduction_on(*as_it_lies, reduction));
   }
   return strategies;
 }

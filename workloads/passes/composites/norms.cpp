@@ -1,7 +1,7 @@
 // Recognises layer norm and RMS norm.
 #include "workloads/ops/infer.hpp"
 #include "workloads/ops/table.hpp"
-#include "workloads/passes/patterns/matcher.hpp"
+#include "workloads/passes/composites/matcher.hpp"
 
 namespace tilesim {
 namespace {

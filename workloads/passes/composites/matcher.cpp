@@ -1,4 +1,4 @@
-#include "workloads/passes/patterns/matcher.hpp"
+#include "workloads/passes/composites/matcher.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "workloads/passes/attention.hpp"
+#include "workloads/passes/composites/fitting.hpp"
 
 #include <algorithm>
 #include <numeric>

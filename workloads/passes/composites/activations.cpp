@@ -6,7 +6,7 @@
 #include <map>
 
 #include "workloads/ops/table.hpp"
-#include "workloads/passes/patterns/matcher.hpp"
+#include "workloads/passes/composites/matcher.hpp"
 
 namespace tilesim {
 namespace {

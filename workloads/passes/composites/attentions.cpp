@@ -4,7 +4,7 @@
 
 #include "workloads/graph/value_data.hpp"
 #include "workloads/ops/attention.hpp"
-#include "workloads/passes/patterns/matcher.hpp"
+#include "workloads/passes/composites/matcher.hpp"
 
 namespace tilesim {
 namespace {
