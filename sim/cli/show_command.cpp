@@ -5,6 +5,9 @@
 #include "sim/cli/flags.hpp"
 #include "sim/report/report.hpp"
 #include "support/presets.hpp"
+#include "workloads/drivers/legality.hpp"
+#include "workloads/import/spellings.hpp"
+#include "workloads/ops/table.hpp"
 
 namespace tilesim {
 namespace {
@@ -17,7 +20,29 @@ std::string preset_table(PresetKind kind) {
   return aligned_columns(rows, 2);
 }
 
-ExitStatus list(const Arguments& /*arguments*/) {
+std::string operator_table() {
+  std::string table =
+      "| Operator | Operands | YAML | ONNX | TFLite | Tiles | Array | Host |\n"
+      "|---|---|---|---|---|---|---|---|\n";
+  for (const OpDefinition& definition : op_table()) {
+    const Spellings spellings = spellings_of(definition.name);
+    Names cells{fmt::format("`{}`", definition.name),
+                joined({definition.operands.begin(), definition.operands.end()}), joined(spellings.yaml),
+                joined(spellings.onnx), joined(spellings.tflite)};
+    for (const Unit unit : {Unit::tiles, Unit::array, Unit::host})
+      cells.emplace_back(may_run(unit, definition) ? "yes" : "");
+    table += fmt::format("| {} |\n", joined(cells, " | "));
+  }
+  const Spellings rest = spellings_without_a_row();
+  return fmt::format("{}\nThese become other operators, or constants:\n\n- YAML: {}\n- ONNX: {}\n", table,
+                     joined(rest.yaml), joined(rest.onnx));
+}
+
+ExitStatus list(const Arguments& arguments) {
+  if (arguments.has("operators")) {
+    print_result(operator_table());
+    return ExitStatus::done;
+  }
   print_result(fmt::format("Architectures\n{}\nWorkloads\n{}\nSweeps\n{}\nMAC units\n{}\nFormats\n  {}\n",
                            preset_table(PresetKind::architecture), preset_table(PresetKind::workload),
                            preset_table(PresetKind::sweep), preset_table(PresetKind::mac),
@@ -35,11 +60,12 @@ ExitStatus show(const Arguments& arguments) {
 }  // namespace
 
 Command list_command() {
-  return {"list",
-          "Name the presets of architectures, workloads, sweeps and MAC units, and the number formats.",
-          {},
-          {},
-          list};
+  return {
+      "list",
+      "Name the presets of architectures, workloads, sweeps and MAC units, and the number formats.",
+      {},
+      {{"operators", "", "print instead a Markdown table of the operators, their importers and their units"}},
+      list};
 }
 
 Command show_command() {

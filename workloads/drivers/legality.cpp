@@ -111,6 +111,18 @@ bool has_unit(const Architecture& arch, Unit unit) {
   return unit == Unit::host || (unit == Unit::tiles ? arch.has_tiles : arch.has_array);
 }
 
+bool may_run(Unit unit, const OpDefinition& definition) {
+  switch (unit) {
+    case Unit::tiles:
+      return !definition.name.ends_with("quantize");
+    case Unit::array:
+      return std::holds_alternative<ContractionAttributes>(definition.kind);
+    case Unit::host:
+      return true;
+  }
+  unreachable("the unit is known");
+}
+
 std::optional<std::string> why_unsupported(const Architecture& arch, Unit unit, const Graph& graph,
                                            const Operator& op) {
   if (!has_unit(arch, unit)) {

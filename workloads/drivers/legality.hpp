@@ -12,6 +12,9 @@ namespace tilesim {
 
 bool has_unit(const Architecture& arch, Unit unit);
 
+/// Tells whether the unit runs the operator in some format. The host runs an attention in its parts.
+bool may_run(Unit unit, const OpDefinition& definition);
+
 /// Returns why the unit cannot run the operator, or nothing if it can.
 std::optional<std::string> why_unsupported(const Architecture& arch, Unit unit, const Graph& graph,
                                            const Operator& op);

@@ -83,7 +83,7 @@ class ModelReader {
     if (node.type.empty()) return "a node without a type";
     if (reader_for(node.type) == nullptr) return node.type;
     const auto kernel = node.attributes.find("kernel_shape");
-    if (kernel != node.attributes.end() && kernel->second.numbers.size() > 2) {
+    if (kernel != node.attributes.end() && kernel->second.numbers.size() > 2 && !is_pool_along_depth(node)) {
       return fmt::format("{} in {} dimensions", node.type, kernel->second.numbers.size());
     }
     const bool has_more = std::any_of(node.outputs.begin() + 1, node.outputs.end(),

@@ -21,7 +21,7 @@ Value constant_of(const std::string& name, StoredTensor tensor, const Location& 
           .absence = tensor.absence};
 }
 
-NodeReaders::mapped_type reader_for(std::string_view type) {
+const NodeReaders& node_readers() {
   static const NodeReaders all = [] {
     NodeReaders readers;
     for (const auto family :
@@ -31,8 +31,12 @@ NodeReaders::mapped_type reader_for(std::string_view type) {
     }
     return readers;
   }();
-  const auto found = all.find(type);
-  return found != all.end() ? found->second : nullptr;
+  return all;
+}
+
+NodeReaders::mapped_type reader_for(std::string_view type) {
+  const auto found = node_readers().find(type);
+  return found != node_readers().end() ? found->second : nullptr;
 }
 
 void read_node(NodeReader reader) {

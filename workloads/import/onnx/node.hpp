@@ -177,6 +177,7 @@ struct PlainNode {
 
 std::span<const PlainNode> plain_nodes();
 
+const NodeReaders& node_readers();
 /// Returns null if the node type is not supported.
 NodeReaders::mapped_type reader_for(std::string_view type);
 
@@ -196,6 +197,8 @@ NodeReaders norm_readers();
 NodeReaders reduction_readers();
 NodeReaders resize_readers();
 
+/// Of the windows in three dimensions, only those of pools that are one element high and wide are read.
+bool is_pool_along_depth(const Node& node);
 /// Returns the axes of a tensor from `first` on.
 std::vector<size_t> axes_from(size_t first, size_t rank);
 

@@ -298,30 +298,35 @@ class OperatorReader {
   ClampRange clamp_;
 };
 
-const std::map<std::string_view, void (OperatorReader::*)()>& readers() {
+struct Builtin {
+  std::string_view op;
+  void (OperatorReader::*read)();
+};
+
+const std::map<std::string_view, Builtin>& readers() {
   using Reader = OperatorReader;
-  static const std::map<std::string_view, void (Reader::*)()> by_name{
-      {"CONV_2D", &Reader::conv},
-      {"DEPTHWISE_CONV_2D", &Reader::depthwise_conv},
-      {"TRANSPOSE_CONV", &Reader::transpose_conv},
-      {"FULLY_CONNECTED", &Reader::fully_connected},
-      {"ADD", &Reader::arithmetic},
-      {"MUL", &Reader::arithmetic},
-      {"AVERAGE_POOL_2D", &Reader::pool},
-      {"MAX_POOL_2D", &Reader::pool},
-      {"MEAN", &Reader::mean},
-      {"PAD", &Reader::pad},
-      {"PADV2", &Reader::pad},
-      {"CONCATENATION", &Reader::concatenation},
-      {"RESHAPE", &Reader::reshape},
-      {"SQUEEZE", &Reader::reshape},
-      {"EXPAND_DIMS", &Reader::reshape},
-      {"SOFTMAX", &Reader::softmax},
-      {"QUANTIZE", &Reader::requantize},
-      {"DEQUANTIZE", &Reader::requantize},
-      {"RELU", &Reader::requantize},
-      {"RELU_N1_TO_1", &Reader::requantize},
-      {"RELU6", &Reader::requantize}};
+  static const std::map<std::string_view, Builtin> by_name{
+      {"CONV_2D", {"conv", &Reader::conv}},
+      {"DEPTHWISE_CONV_2D", {"conv", &Reader::depthwise_conv}},
+      {"TRANSPOSE_CONV", {"conv_transpose", &Reader::transpose_conv}},
+      {"FULLY_CONNECTED", {"matmul", &Reader::fully_connected}},
+      {"ADD", {"add", &Reader::arithmetic}},
+      {"MUL", {"mul", &Reader::arithmetic}},
+      {"AVERAGE_POOL_2D", {"average_pool", &Reader::pool}},
+      {"MAX_POOL_2D", {"max_pool", &Reader::pool}},
+      {"MEAN", {"mean", &Reader::mean}},
+      {"PAD", {"pad", &Reader::pad}},
+      {"PADV2", {"pad", &Reader::pad}},
+      {"CONCATENATION", {"concat", &Reader::concatenation}},
+      {"RESHAPE", {"reshape", &Reader::reshape}},
+      {"SQUEEZE", {"reshape", &Reader::reshape}},
+      {"EXPAND_DIMS", {"reshape", &Reader::reshape}},
+      {"SOFTMAX", {"softmax", &Reader::softmax}},
+      {"QUANTIZE", {"quantize", &Reader::requantize}},
+      {"DEQUANTIZE", {"dequantize", &Reader::requantize}},
+      {"RELU", {"relu", &Reader::requantize}},
+      {"RELU_N1_TO_1", {"clip", &Reader::requantize}},
+      {"RELU6", {"clip", &Reader::requantize}}};
   return by_name;
 }
 
@@ -329,10 +334,18 @@ const std::map<std::string_view, void (OperatorReader::*)()>& readers() {
 
 bool is_supported_tflite_operator(std::string_view name) { return readers().contains(name); }
 
+Names tflite_operators_for(std::string_view op) {
+  Names names;
+  for (const auto& [name, builtin] : readers()) {
+    if (builtin.op == op) names.emplace_back(name);
+  }
+  return names;
+}
+
 void read_tflite_operator(const tflite::Operator& source, std::string_view name, TfliteTensors& tensors,
                           Graph& graph) {
   OperatorReader reader(source, name, tensors, graph);
-  (reader.*readers().at(name))();
+  (reader.*readers().at(name).read)();
 }
 
 }  // namespace tilesim

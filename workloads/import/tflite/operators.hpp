@@ -5,6 +5,8 @@
 namespace tilesim {
 
 bool is_supported_tflite_operator(std::string_view name);
+/// Returns the TFLite operators that become this row of the operator table.
+Names tflite_operators_for(std::string_view op);
 
 /// Appends the operator to the graph, or folds it into a constant.
 void read_tflite_operator(const tflite::Operator& source, std::string_view name, TfliteTensors& tensors,

@@ -102,13 +102,16 @@ const std::vector<NodeKind>& node_kinds() {
   return kinds;
 }
 
+bool is_same_name(std::string_view a, std::string_view b) {
+  return replaced(lower_case(a), "_", "") == replaced(lower_case(b), "_", "");
+}
+
 const NodeKind& kind_named(const Yaml& name) {
-  const auto plain = [](std::string_view word) { return replaced(lower_case(std::string(word)), "_", ""); };
-  const std::string wanted = plain(name.as_text());
   Names names;
   for (const NodeKind& kind : node_kinds()) {
-    if (plain(names.emplace_back(kind.kind)) == wanted || (!kind.type.empty() && plain(kind.type) == wanted))
-      return kind;
+    names.emplace_back(kind.kind);
+    if (is_same_name(kind.kind, name.as_text())) return kind;
+    if (!kind.type.empty() && is_same_name(kind.type, name.as_text())) return kind;
   }
   name.fail(unknown_name_message("operator", name.word(), names));
 }

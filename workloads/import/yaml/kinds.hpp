@@ -20,7 +20,9 @@ struct NodeKind {
 
 const std::vector<NodeKind>& node_kinds();
 
-/// Underscores do not count, and ONNX's name will do.
+/// Case and underscores do not count.
+bool is_same_name(std::string_view a, std::string_view b);
+/// ONNX's name for the operator will do too.
 const NodeKind& kind_named(const Yaml& name);
 
 }  // namespace tilesim

@@ -88,8 +88,29 @@ void read_conv(NodeReader& reader) {
       inputs);
 }
 
+/// PyTorch exports a local response norm as a pool over the first of three spatial axes.
+void read_pool_along_depth(NodeReader& reader, bool averages) {
+  const Shape ones(3, 1);
+  const bool is_plain = reader.integers("strides").value_or(ones) == ones &&
+                        reader.integers("dilations").value_or(ones) == ones &&
+                        reader.integers("pads").value_or(Shape(6, 0)) == Shape(6, 0) &&
+                        !reader.text("auto_pad", "").starts_with("SAME");
+  const int64_t depth = reader.required_integers("kernel_shape").front();
+  Shape shape = reader.shape_of(0);
+  if (!is_plain || shape.size() != 5 || depth < 1 || depth > shape[2]) {
+    reader.fail("a pool in 3 dimensions must lie within its input, with no stride, dilation or padding");
+  }
+  const ValueId planes =
+      reader.reshaped("planes", reader.input(0), {shape[0], shape[1], shape[2], shape[3] * shape[4]});
+  const ValueId pooled =
+      reader.add_part("pool", PoolAttributes{.averages = averages, .kernel = {depth, 1}}, {planes});
+  shape[2] -= depth - 1;
+  reader.finish(ReshapeAttributes{shape}, {pooled});
+}
+
 template <bool averages>
 void read_pool(NodeReader& reader) {
+  if (is_pool_along_depth(reader.node())) return read_pool_along_depth(reader, averages);
   const WindowReader windows(reader);
   reader.required_integers("kernel_shape");
   const Shape kernel = windows.list("kernel_shape", windows.count(), 1);
@@ -155,6 +176,13 @@ void read_gemm(NodeReader& reader) {
 }
 
 }  // namespace
+
+bool is_pool_along_depth(const Node& node) {
+  const auto kernel = node.attributes.find("kernel_shape");
+  if (!node.type.ends_with("Pool") || kernel == node.attributes.end()) return false;
+  const std::vector<double>& sizes = kernel->second.numbers;
+  return sizes.size() == 3 && sizes[1] == 1 && sizes[2] == 1;
+}
 
 NodeReaders matrix_readers() {
   return {{"Conv", read_conv<false>}, {"ConvTranspose", read_conv<true>}, {"MatMul", read_matmul},

@@ -18,6 +18,7 @@ struct ResizedAxis {
   double exact_length;
 };
 
+enum class Interpolation { nearest, linear, cubic };
 enum class Coordinates { half_pixel, half_pixel_symmetric, pytorch_half_pixel, align_corners, asymmetric };
 enum class Nearest { round_prefer_floor, round_prefer_ceil, floor, ceil };
 
@@ -54,6 +55,12 @@ double nearest_to(Nearest mode, double source) {
   unreachable("the rounding has a mode");
 }
 
+/// This is Keys's cubic convolution kernel, whose parameter is `a`.
+double cubic_weight(double distance, double a) {
+  const double d = std::abs(distance);
+  return d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : (((d - 5) * d + 8) * d - 4) * a;
+}
+
 std::vector<double> scales_of(const NodeReader& reader) {
   const size_t input = reader.node().opset < 11 ? 1 : 2;
   if (const NodeAttribute* given = reader.attribute("scales")) return given->numbers;
@@ -88,7 +95,7 @@ class Resizer {
  public:
   explicit Resizer(NodeReader& reader)
       : reader_(reader),
-        is_linear_(reader.choice("mode", {"nearest", "linear"}) == 1),
+        interpolation_(static_cast<Interpolation>(reader.choice("mode", {"nearest", "linear", "cubic"}))),
         coordinates_(static_cast<Coordinates>(reader.choice(
             "coordinate_transformation_mode",
             {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric"}))),
@@ -101,32 +108,78 @@ class Resizer {
 
   ValueId resized(ValueId x, const ResizedAxis& along, bool is_last) {
     const std::string name = fmt::format("axis{}", along.axis);
-    // Before opset 11, ONNX Runtime rounds down where it enlarges, and up where it shrinks.
-    const Nearest old_rounding = along.outputs < along.inputs ? Nearest::ceil : Nearest::floor;
-    const Nearest rounding = reader_.node().opset < 11 ? old_rounding : nearest_;
-    Shape below;
-    Shape above;
-    std::vector<double> weights;
+    const std::string result = is_last ? "" : name;
+    std::vector<double> sources;
     for (int64_t output = 0; output < along.outputs; ++output) {
-      const double source =
-          std::clamp(source_of(coordinates_, along, real(output)), 0.0, real(along.inputs - 1));
-      below.push_back(static_cast<int64_t>(nearest_to(is_linear_ ? Nearest::floor : rounding, source)));
-      above.push_back(static_cast<int64_t>(std::ceil(source)));
-      weights.push_back(source - real(below.back()));
+      sources.push_back(source_of(coordinates_, along, real(output)));
     }
-    if (!is_linear_) return reader_.add_part(is_last ? "" : name, listed_slice(along.axis, below), {x});
-    const TensorType type{
-        reader_.type_of(0).format,
-        concatenated({along.outputs}, Shape(reader_.shape_of(0).size() - along.axis - 1, 1))};
-    return reader_.add_part(is_last ? "" : name, "lerp",
-                            {reader_.add_part(name + ".below", listed_slice(along.axis, below), {x}),
-                             reader_.add_part(name + ".above", listed_slice(along.axis, above), {x}),
-                             reader_.add_constant(name + ".weights", type, weights)});
+    switch (interpolation_) {
+      case Interpolation::nearest:
+        return pick(result, x, along, sources, nearest_for(along));
+      case Interpolation::linear:
+        return reader_.add_part(result, "lerp", neighbours(name, x, along, sources));
+      case Interpolation::cubic:
+        return cubic(name, result, x, along, sources);
+    }
+    unreachable("the interpolation has a mode");
   }
 
  private:
+  /// Before opset 11, ONNX Runtime rounds down where it enlarges, and up where it shrinks.
+  Nearest nearest_for(const ResizedAxis& along) const {
+    if (reader_.node().opset >= 11) return nearest_;
+    return along.outputs < along.inputs ? Nearest::ceil : Nearest::floor;
+  }
+
+  /// Takes the input that is `offset` places from each rounded source, or the one at the edge.
+  ValueId pick(const std::string& name, ValueId x, const ResizedAxis& along,
+               const std::vector<double>& sources, Nearest rounding, int offset = 0) {
+    Shape indices;
+    for (const double source : sources) {
+      indices.push_back(static_cast<int64_t>(
+          std::clamp(nearest_to(rounding, source) + offset, 0.0, real(along.inputs - 1))));
+    }
+    return reader_.add_part(name, listed_slice(along.axis, indices), {x});
+  }
+
+  ValueId add_weights(const std::string& name, const ResizedAxis& along, std::span<const double> weights) {
+    const Shape shape = concatenated({along.outputs}, Shape(reader_.shape_of(0).size() - along.axis - 1, 1));
+    return reader_.add_constant(name + ".weights", {reader_.type_of(0).format, shape}, weights);
+  }
+
+  std::vector<ValueId> neighbours(const std::string& name, ValueId x, const ResizedAxis& along,
+                                  std::vector<double> sources) {
+    std::vector<double> weights;
+    for (double& source : sources) {
+      source = std::clamp(source, 0.0, real(along.inputs - 1));
+      weights.push_back(source - std::floor(source));
+    }
+    return {pick(name + ".below", x, along, sources, Nearest::floor),
+            pick(name + ".above", x, along, sources, Nearest::ceil), add_weights(name, along, weights)};
+  }
+
+  ValueId cubic(const std::string& name, const std::string& result, ValueId x, const ResizedAxis& along,
+                const std::vector<double>& sources) {
+    if (reader_.integer("exclude_outside", 0) != 0) reader_.fail("exclude_outside is not supported");
+    const double a = reader_.number("cubic_coeff_a", -0.75);
+    const auto term = [&](int offset) {
+      const std::string tap = fmt::format("{}.tap{}", name, offset + 1);
+      std::vector<double> weights = sources;
+      for (double& weight : weights) weight = cubic_weight(weight - std::floor(weight) - offset, a);
+      return reader_.add_part(
+          tap + ".term", "mul",
+          {pick(tap, x, along, sources, Nearest::floor, offset), add_weights(tap, along, weights)});
+    };
+    ValueId sum = term(-1);
+    for (const int offset : {0, 1, 2}) {
+      sum = reader_.add_part(offset == 2 ? result : fmt::format("{}.sum{}", name, offset + 1), "add",
+                             {sum, term(offset)});
+    }
+    return sum;
+  }
+
   NodeReader& reader_;
-  bool is_linear_;
+  Interpolation interpolation_;
   Coordinates coordinates_;
   Nearest nearest_;
 };
