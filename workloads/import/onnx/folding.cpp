@@ -127,7 +127,8 @@ bool can_fold(const Graph& graph, const Operator& op, const TensorType& result, 
   const auto is_ready = [&](ValueId id) {
     return has_constant_data(graph.values[id]) || !graph.values[id].absence.empty();
   };
-  return (must || op.definition->folds) && result.elements() <= most_folded_elements &&
+  const bool is_exact = op.is<ReductionAttributes>() && !result.format->is_float();
+  return (must || is_exact || op.definition->folds) && result.elements() <= most_folded_elements &&
          std::all_of(op.operands.begin(), op.operands.end(), is_ready);
 }
 

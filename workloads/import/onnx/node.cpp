@@ -24,9 +24,9 @@ Value constant_of(const std::string& name, StoredTensor tensor, const Location& 
 const NodeReaders& node_readers() {
   static const NodeReaders all = [] {
     NodeReaders readers;
-    for (const auto family :
-         {arithmetic_readers, attention_readers, cast_readers, constant_readers, control_readers,
-          gather_readers, layout_readers, matrix_readers, norm_readers, reduction_readers, resize_readers}) {
+    for (const auto family : {arithmetic_readers, attention_readers, cast_readers, constant_readers,
+                              control_readers, einsum_readers, gather_readers, layout_readers, matrix_readers,
+                              norm_readers, reduction_readers, resize_readers}) {
       readers.merge(family());
     }
     return readers;

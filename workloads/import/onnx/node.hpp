@@ -190,6 +190,7 @@ NodeReaders attention_readers();
 NodeReaders cast_readers();
 NodeReaders constant_readers();
 NodeReaders control_readers();
+NodeReaders einsum_readers();
 NodeReaders gather_readers();
 NodeReaders layout_readers();
 NodeReaders matrix_readers();

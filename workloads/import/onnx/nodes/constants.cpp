@@ -141,35 +141,6 @@ void read_product(NodeReader& reader) {
                 : wrapped_tensor(type, shape, products_of(integers_of(x), groups, count, exact::product)));
 }
 
-/// Exporters build constant masks in this way.
-void read_scatter(NodeReader& reader) {
-  Tensor result = reader.values(0);
-  const Shape indices = reader.shape_of(1);
-  const Shape& shape = result.type.shape;
-  if (reader.choice("reduction", {"none"}) != 0 || indices.empty() || indices.back() < 1 ||
-      indices.back() > std::ssize(shape) ||
-      reader.type_of(2) !=
-          TensorType{result.type.format, concatenated({indices.begin(), indices.end() - 1},
-                                                      {shape.begin() + indices.back(), shape.end()})}) {
-    reader.fail("the indices and the updates do not suit the data");
-  }
-  const Shape coordinates = reader.required_integers("the indices", 1);
-  const int64_t row_bytes =
-      element_count({shape.begin() + indices.back(), shape.end()}) * result.type.format->bytes();
-  auto update = reader.values(2).bytes.begin();
-  for (auto next = coordinates.begin(); next != coordinates.end(); update += row_bytes) {
-    int64_t row = 0;
-    for (const int64_t extent : std::span(shape).first(indices.back())) {
-      const int64_t index = *next++;
-      if (index < -extent || index >= extent)
-        reader.fail(fmt::format("the index {} is outside an axis of {}", index, extent));
-      row = row * extent + (index + extent) % extent;
-    }
-    std::copy_n(update, row_bytes, result.bytes.begin() + row * row_bytes);
-  }
-  reader.finish(type_of_input(reader, 0), std::move(result));
-}
-
 }  // namespace
 
 NodeReaders constant_readers() {
@@ -178,8 +149,7 @@ NodeReaders constant_readers() {
           {"Size", [](NodeReader& reader) { finish_int64s(reader, {}, {reader.type_of(0).elements()}); }},
           {"ConstantOfShape", read_constant_of_shape},
           {"Range", read_range},
-          {"ReduceProd", read_product},
-          {"ScatterND", read_scatter}};
+          {"ReduceProd", read_product}};
 }
 
 }  // namespace tilesim
