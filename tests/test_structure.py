@@ -70,11 +70,13 @@ def test_no_two_types_have_one_name():
 @pytest.mark.parametrize("name", ["softmax", "layer_norm", "hbc"])
 def test_passes_back_ends_and_the_machine_know_no_operator_by_name(name):
     naming = {path.relative_to(ROOT) for path, text in SOURCES.items() if name in re.sub("//.*", "", text).lower()}
-    assert Path("workloads/ops/table.cpp") in naming
+    assert any(path.is_relative_to("workloads/ops") for path in naming)
     # HBC is a fused kernel, so it has a driver and a part of the report, which these files choose.
     choosing = {"workloads/drivers/tile/driver.cpp", "workloads/drivers/host/driver.cpp"} if name == "hbc" else set()
     inner = ("isa/", "models/", "workloads/graph", "workloads/passes", "workloads/kernels", "workloads/compiler")
-    outer = [str(path) for path in naming if not (name == "hbc" and "hbc" in str(path))]
+    # It is the job of passes/composites to find these operators in their pieces.
+    own = "hbc" if name == "hbc" else "passes/composites/"
+    outer = [str(path) for path in naming if own not in str(path)]
     assert {
         path for path in outer if path.startswith((*inner, "workloads/drivers", "sim/run", "sim/session"))
     } == choosing

@@ -171,26 +171,79 @@ def exchanges() -> Iterator[Case]:
         yield Case(f"sum of {terms}", ns * 1e-9 * GC2_HZ, partial(total_cycles, workload, "gc2", []))
 
 
-def streaming_memory() -> Iterator[Case]:
+def encoders() -> Iterator[Case]:
+    for model, rows in DATA["encoders"].items():
+        for tokens, batch, dtype, load_bytes, per_second in rows:
+            flags = ["--batch", str(batch), "--format", dtype, "--partials", "float16"]
+            flags += ["--set", f"tiles.weight_load_bytes={load_bytes}"]
+            flags += ["--tokens", str(tokens)] if model.startswith("bert") else []
+            predict = partial(total_cycles, {"model": model}, "c600", flags)
+            yield Case(f"{model}, {tokens} tokens, {dtype}, batch {batch}", batch / per_second * C600_HZ, predict)
+
+
+def vector_kernel(steps: Sequence[str], rows: int, width: int) -> Json:
+    entries: dict[str, Json] = {
+        "softmax": {"op": "softmax"},
+        "cast to FP8": {"op": "cast", "to": "float8_143"},
+        "add": {"op": "add", "inputs": ["x", "other"]},
+        "bias": {"op": "add", "inputs": ["x", "other"]},
+        "layer norm": {"op": "layer_norm"},
+        "GELU": {"op": "gelu", "approximate": "tanh"},
+    }
+    shapes = {"x": [rows, width]} | {"add": {"other": [rows, width]}, "bias": {"other": [width]}}.get(steps[0], {})
+    return {
+        "tensors": {name: {"shape": shape, "dtype": "float16"} for name, shape in shapes.items()},
+        "ops": [{"name": step, **entries[step]} for step in steps],
+    }
+
+
+def vector_kernels() -> Iterator[Case]:
+    for author, kernels in DATA["vector_kernels"].items():
+        for kernel, cases in kernels.items():
+            for rows, width, cycles in cases:
+                predict = partial(one_tile_cycles, vector_kernel(kernel.split(", "), rows, width), "c600")
+                yield Case(f"{author}: {kernel}, [{rows}, {width}]", cycles, predict)
+
+
+def decoding_step(tokens: int, batch: int, **cache: str) -> Json:
+    """Returns one query for each of 32 heads. `cache` has further keys for the tensors of keys and values."""
     ops = [
         {"name": "keys", "op": "transpose", "inputs": ["k"], "perm": [0, 2, 1]},
         {"name": "scores", "op": "matmul", "inputs": ["q", "keys"]},
         {"name": "weights", "op": "softmax", "axis": -1},
         {"name": "y", "op": "matmul", "inputs": ["weights", "v"]},
     ]
-    for tokens, batch, microseconds in DATA["attention"]["dram"]:
-        cache = {"shape": [32 * batch, tokens, 128], "dtype": "float16", "role": "input", "memory": "dram"}
-        tensors = {"q": {"shape": [32 * batch, 1, 128], "dtype": "float16"}, "k": cache, "v": cache}
-        predict = partial(total_cycles, {"tensors": tensors, "ops": ops}, "bow", [])
-        yield Case(f"{tokens} tokens, batch {batch}", microseconds * 1e-6 * BOW_HZ, predict, is_in_fit=True)
+    stored = {"shape": [32 * batch, tokens, 128], "dtype": "float16", **cache}
+    return {"tensors": {"q": {"shape": [32 * batch, 1, 128], "dtype": "float16"}, "k": stored, "v": stored}, "ops": ops}
+
+
+def cycles_with_the_cache_as_weights(tokens: int, batch: int, simulator: Simulator) -> int:
+    """As constants, the keys and values go through the weight loads. They start in place, so one exchange is added."""
+    workload = decoding_step(tokens, batch, role="constant")
+    workload["tensors"]["keys"] = workload["tensors"].pop("k") | {"shape": [32 * batch, 128, tokens]}
+    report = simulator.run(workload | {"ops": workload["ops"][1:]}, "bow")
+    tile_bytes = 2 * 32 * batch * tokens * 128 * 2 // report["arch"]["tiles"]["count"]
+    return int(report["total"]["cycles"] + tile_bytes // report["arch"]["exchange"]["bytes_per_cycle"])
+
+
+def decoding(memory: str, as_weights: bool = False) -> Iterator[Case]:
+    for tokens, batch, microseconds in DATA["attention"][memory]:
+        predict = partial(total_cycles, decoding_step(tokens, batch, role="input", memory=memory), "bow", [])
+        if as_weights:
+            predict = partial(cycles_with_the_cache_as_weights, tokens, batch)
+        yield Case(f"{tokens} tokens, batch {batch}", microseconds * 1e-6 * BOW_HZ, predict, memory == "dram")
 
 
 GROUPS = (
     Group("One tile", list(one_tile()), (0.02, 0.08)),
     Group("Whole-chip products", list(products()), (0.12, 0.35)),
     Group("ResNet-50", list(resnet50()), (0.15, 0.30)),
+    Group("BERT and ViT", list(encoders()), (0.20, 0.45)),
+    Group("Vector kernels", list(vector_kernels())),
+    Group("Decoding in SRAM", list(decoding("sram"))),
+    Group("Decoding with the cache as weights", list(decoding("sram", as_weights=True))),
     Group("Matrix phases", list(matrix_phases())),
     Group("Custom kernels", list(custom_kernels())),
     Group("Exchange", [replace(case, is_in_fit=True) for case in exchanges()], sets_keys_directly=True),
-    Group("Streaming Memory", list(streaming_memory()), sets_keys_directly=True),
+    Group("Streaming Memory", list(decoding("dram")), sets_keys_directly=True),
 )

@@ -89,10 +89,10 @@ def plot(all_results: Results) -> None:
     import matplotlib.pyplot as plt  # The import is here because --check does not need matplotlib.
 
     plt.rcParams |= {"svg.hashsalt": "tilesim", "svg.fonttype": "none"}
-    figure, axes = plt.subplots(figsize=(9, 4.5), layout="constrained")
+    figure, axes = plt.subplots(figsize=(9, 5.5), layout="constrained")
     axes.axhspan(1 - BAD_FIT, 1 + BAD_FIT, color="0.93")
     axes.axhline(1, color="0.4", linewidth=0.8)
-    for (group, results), marker in zip(all_results, ".os^vxD", strict=True):
+    for (group, results), marker in zip(all_results, ".osP*<>^vxD", strict=True):
         axes.scatter(
             [result.case.measured_cycles for result in results],
             [1 + result.error for result in results],
@@ -101,10 +101,10 @@ def plot(all_results: Results) -> None:
             label=group.title,
         )
     axes.set(xscale="log", yscale="log", xlabel="Measured cycles", ylabel="Predicted speed over measured")
-    ticks = [0.2, 0.5, 0.8, 1, 1.2, 1.5, 2, 3]
+    ticks = [0.2, 0.5, 0.8, 1, 1.2, 1.5, 2, 3, 5]
     axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
     axes.minorticks_off()
-    axes.legend(loc="lower right")
+    figure.legend(loc="outside lower center", ncols=4)
     figure.savefig(PAGE.with_suffix(".svg"), metadata={"Date": None, "Creator": None})
 
 

@@ -139,3 +139,17 @@ def reshape(rng, x):
 
 
 CASES = (arithmetic, curve, batch_norm, pool, reduction, softmax, layer_norm, pad, slice_, concat, transpose, reshape)
+
+
+def attention(q, k, v, mask=None, *, scale, is_causal=0, softcap=0, past=0):
+    """All are [batch, heads, tokens, size]. A row that sees no key gives zeros."""
+    k, v = (np.repeat(x.astype(np.float64), q.shape[1] // x.shape[1], axis=1) for x in (k, v))
+    scores = scale * q.astype(np.float64) @ k.swapaxes(2, 3)
+    if softcap:
+        scores = softcap * np.tanh(scores / softcap)
+    if mask is not None:
+        scores = scores + (mask if mask.dtype.kind == "f" else np.where(mask, 0, -np.inf))
+    if is_causal:
+        scores = np.where(np.tri(*scores.shape[2:], past), scores, -np.inf)
+    weights = np.exp(scores - scores.max(-1, keepdims=True, initial=-1e300))
+    return weights / np.maximum(weights.sum(-1, keepdims=True), 1e-300) @ v

@@ -1,5 +1,6 @@
 """Whole networks: the presets, blocks, conversion to other formats, overrides, batches and streaming."""
 
+import json
 import os
 import pty
 import subprocess
@@ -190,11 +191,33 @@ def test_an_override_that_cannot_hold_is_refused(tilesim, network, override, mes
         ("block: residual", "block: residal", "did you mean 'residual'"),
         ("$name, op: relu", "$name, block: residual, width: 32", "blocks may nest 32 deep"),
         ("[one, two]", "[one, one]", "the name 'one.conv.weight' is taken"),
-        ("tensors:", "model: resnet50\ntensors:", "unknown key 'tensors'"),
+        ("tensors:", "model: resnet50\ntensor:", "unknown key 'tensor'"),
     ],
 )
 def test_mistakes_in_blocks_are_named(tilesim, old, new, message):
     assert message in tilesim.refusal(tilesim.text_file(NETWORK.replace(old, new)), "mini")
+
+
+def test_a_wrapped_model_goes_on_with_further_operators(tilesim):
+    inner = tilesim.workload({"x": np.float32([[1, -2, 3]])}, [op("relu", "logits", "x")])
+    ops = [op("mul", "scaled", "logits", "factors"), {"name": "best", "op": "arg_max", "axis": 1}]
+    outer = {"model": str(inner), "tensors": {"factors": {"value": [5.0, 9.0, 1.0]}}, "ops": ops}
+    run = tilesim.run(tilesim.text_file(json.dumps(outer | {"outputs": ["scaled", "best"]})), "mini")
+    assert (run.output(0).tolist(), run.output(1).tolist()) == ([[5, 0, 3]], [[0]])
+
+
+@pytest.mark.parametrize(
+    ("preset", "flags", "tokens", "layers", "width", "other_macs"),
+    [
+        ("bert_base", [], 128, 12, 768, 768**2),
+        ("bert_large", ["--tokens", 32], 32, 24, 1024, 1024**2),
+        ("vit_b16", [], 197, 12, 768, 196 * 768**2 + 768 * 1000),
+    ],
+)
+def test_the_encoders_have_the_macs_of_their_papers(tilesim, preset, flags, tokens, layers, width, other_macs):
+    run = tilesim.run(preset, "c600", "--timing-only", "--format", "float8_143", *flags)
+    assert run.total["macs"] == layers * tokens * (12 * width**2 + 2 * tokens * width) + other_macs
+    assert {entry["unit"] for entry in run.report["ops"]} == {"tiles"}
 
 
 def test_what_is_narrow_already_or_its_own_model_is_refused(tilesim):

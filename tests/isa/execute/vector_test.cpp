@@ -57,6 +57,18 @@ TEST(Reduce, JoinsInOrderInTheDestinationsFormat) {
   EXPECT_THAT(sram.get(40, int16, 3), ElementsAre(1, 1, 2048));
 }
 
+TEST(Reduce, JoinsEachLaneAndThenHalvesTheLanes) {
+  Sram sram;
+  sram.put(0, float16, {2048, 1, 1, 1, 1, 1});
+  for (const int lanes : {1, 2, 3, 6}) {
+    sram.run("fold tiles=0 function=add running=0 shape=[] terms=[6] source=float16:0[2] destination=float16:" +
+             std::to_string(32 + 2 * lanes) + "[] lanes=" + std::to_string(lanes));
+  }
+  // Above 2048, a 1 that comes alone is lost. Two lanes give 2048 + 3, and three give (2048 + 2) + 2.
+  EXPECT_THAT(sram.get(34, float16, 3), ElementsAre(2048, 2052, 2052));
+  EXPECT_THAT(sram.get(44, float16, 1), ElementsAre(2052));
+}
+
 TEST(Lookup, NoKeyLeavesTheTable) {
   Sram sram;
   sram.put(0, float32, {-5, 1, 9, nan, 20});

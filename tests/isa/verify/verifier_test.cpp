@@ -30,6 +30,16 @@ TEST(Verifier, BoundsHoldToTheLastByte) {
               HasSubstr("too large"));
 }
 
+TEST(Verifier, AnIndexedLoadMustHaveRoomForAnyIndex) {
+  const auto load = [](const std::string& rest) {
+    return "sync tiles=0\nload live=0 element_bytes=4 source=0 destination=0 axis=0>4,0@0>0@0*2 entry_bytes=4 " + rest;
+  };
+  EXPECT_EQ(verify(section_of(load("entries=16 indices=8")), limits), 16);
+  EXPECT_THAT(fault(load("entries=17 indices=8")), HasSubstr("DRAM has bytes 0 to 63"));
+  EXPECT_THAT(fault(load("entries=16 indices=4")), HasSubstr("overlaps its indices"));
+  EXPECT_THAT(fault(load("entries=16 indices=1020")), HasSubstr("reaches byte 1027"));
+}
+
 TEST(Verifier, NamesTheTileThatATransferOverruns) {
   EXPECT_THAT(fault("sync tiles=0-15\ntransfer live=0 element_bytes=1 source=0 destination=1000 "
                     "axis=1>1,0@0>3@0*24,0@0>5@0*25"),

@@ -50,18 +50,38 @@ int64_t c600_cycles(const std::string& instruction) {
 }
 
 TEST(VectorCost, Float64IsEmulatedAnElementAtATime) {
-  // Each worker has 10 elements. It loads, adds and stores two float32 a slot.
+  // Each worker has 10 elements. It loads or stores two float32 a slot, and adds in the same slots.
   EXPECT_EQ(
       c600_cycles(
           "map tiles=0 shape=[60] source=float32:0[4] step=float32:add($0,1) destination=float32:512[4]"),
-      192 + 6 * (5 + 5 + 5));
+      192 + 6 * (5 + 5));
   EXPECT_EQ(
       c600_cycles(
           "map tiles=0 shape=[60] source=float64:0[8] step=float64:add($0,1) destination=float64:512[8]"),
-      192 + 6 * (10 + 300 + 10));
+      192 + 6 * 300);
   EXPECT_EQ(c600_cycles("lookup tiles=0 search=1 entries=100 shape=[60] keys=float32:0[4] "
                         "table=float64:512[8,0] destination=256[4]"),
             192 + 6 * 10 * 7 * 2 * 6);
+}
+
+int64_t wide_unit_cycles(const std::string& instruction, const Names& settings = {}) {
+  Names all{"tiles.dispatch_cycles=0", "tiles.vector.map_launch_cycles=0", "tiles.vector.bytes_per_cycle=256"};
+  all.insert(all.end(), settings.begin(), settings.end());
+  return instruction_cycles(load_architecture("hbm", all).tiles, section_of(instruction).instructions.front().operation);
+}
+
+TEST(VectorCost, TranscendentalsGoAtTheUnitsRate) {
+  const std::string exp = "map tiles=0 shape=[6400] source=float32:0[4] step=float32:exp($0) destination=float32:0[4]";
+  EXPECT_EQ(wide_unit_cycles(exp, {"tiles.vector.transcendentals_per_cycle=4"}), 1600);
+  EXPECT_EQ(wide_unit_cycles(exp, {"tiles.vector.transcendentals_per_cycle=16"}), 400);
+  EXPECT_EQ(wide_unit_cycles(exp, {"tiles.vector.transcendental_slots=3"}), 3 * 6400);
+}
+
+TEST(VectorCost, ARowIsReducedAVectorAtATime) {
+  const std::string sum = "fold tiles=0 function=add running=0 shape=[] terms=[6400] source=float32:4[4] destination=float32:0[]";
+  EXPECT_GE(wide_unit_cycles(sum), 6400);
+  // There are 100 vectors, and then six halvings of the lanes.
+  EXPECT_EQ(wide_unit_cycles(sum + " lanes=64"), 100 + 6);
 }
 
 TEST(VectorCost, WinogradsTransformsTakePopLibsSlots) {

@@ -10,20 +10,25 @@
 namespace tilesim::test {
 namespace {
 
-/// Applies the row to seeded inputs. They are positive but for the first, because some are divisors or
-/// variances.
+/// The inputs are positive but for the first, because some are divisors or variances. Both sides must give NaN
+/// outside a function's domain.
+Value operand_for(const OpDefinition& definition, std::string_view name) {
+  const bool is_first = name == definition.operands.front();
+  const bool is_whole = name == "condition" || (!definition.on_floats && !definition.on_row);
+  Value value{.name = std::string(name),
+              .type = {is_whole ? &formats::int32 : &formats::float32, is_first ? Shape{20, 50} : Shape{50}},
+              .role = Role::input,
+              .distribution = {Distribution::Kind::uniform, is_first ? -4 : 0.5, is_first ? 8.0 : 4.0}};
+  if (name == "positions") value.distribution = {Distribution::Kind::linspace, 0, 49};
+  return value;
+}
+
 Graph graph_applying(const OpDefinition& definition) {
   Graph graph;
   Meaning meaning = meaning_of(definition.name);
   if (meaning.is<ReductionAttributes>()) meaning.as<ReductionAttributes>().axes = {1};
   std::vector<ValueId> operands;
-  for (const std::string_view name : definition.operands) {
-    const bool is_first = operands.empty();
-    operands.push_back(graph.add({.name = std::string(name),
-                                  .type = {&formats::float32, is_first ? Shape{20, 50} : Shape{50}},
-                                  .role = Role::input,
-                                  .distribution = {Distribution::Kind::uniform, is_first ? -4 : 0.5, 4}}));
-  }
+  for (const std::string_view name : definition.operands) operands.push_back(graph.add(operand_for(definition, name)));
   graph.outputs = {append(graph, {"y", {}, meaning, operands})};
   return graph;
 }
@@ -40,7 +45,7 @@ TEST(OperatorTable, EachBodyAgreesWithItsFloat64Definition) {
     session.run(0, [](const Section&, const SectionCounters&) {});
     const std::vector<double> wanted = evaluate_graph(session.graph(), 0);
     EXPECT_THAT(values_of(session.read_output(session.graph().outputs.front())),
-                testing::Pointwise(testing::DoubleNear(1e-6 * largest_magnitude(wanted)), wanted))
+                testing::Pointwise(testing::NanSensitiveDoubleNear(1e-6 * largest_magnitude(wanted)), wanted))
         << definition.name;
     checked.emplace_back(definition.name);
   }

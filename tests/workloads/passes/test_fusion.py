@@ -3,7 +3,7 @@
 import definitions
 import numpy as np
 import pytest
-from command import given, op, seeded
+from command import given, op, seeded, seeds
 from definitions import small_integers
 
 RNG = np.random.default_rng(0)
@@ -101,7 +101,7 @@ def test_what_another_reads_or_what_varies_by_position_stays_apart(tilesim):
     run = tilesim.run(tilesim.workload(tensors, ops, outputs=["a", "b relu", "d", "e"]), "mini")
     assert {name: kinds for name, kinds in fused(run).items() if kinds} == {
         "b": ["relu"],
-        "clamped": ["relu"],
+        "clamped": ["relu", "mul"],
         "scaled": ["mul"],
     }
     y = x @ w
@@ -132,6 +132,26 @@ def test_nothing_is_folded_that_would_leave_the_range_of_float16(tilesim, dtype,
         "k": constant(factor, dtype),
     }
     path = tilesim.workload(tensors, [op("matmul", "p", "x", "w"), op("mul", "y", "p", "k")])
-    run = tilesim.run(path, "mini", *(["--format", "float16"] if dtype == "float32" else []))
-    assert (len(run.report["ops"]) == 1) == folds
+    program = tilesim.path(".txt")
+    run = tilesim.run(path, "mini", "--dump-program", program, *(["--format", "float16"] if dtype == "float32" else []))
+    assert ("multiply(" not in program.read_text()) == folds
     assert run.report["outputs"][0]["sqnr_db"] > 60
+
+
+@pytest.mark.parametrize("seed", seeds(12))
+def test_a_chain_is_one_operator_with_the_bits_of_its_links(tilesim, seed):
+    rng = np.random.default_rng(seed)
+    dtype, follows_a_product = ("float16", "float32")[seed % 2], seed % 4 < 2
+    shapes = {"x": (5, 24), "w": (24, 24), "row": (24,), "column": (5, 1)}
+    tensors = {name: seeded(dtype, *shape, role="input", range=[-1, 1]) for name, shape in shapes.items()}
+    ops = [op("matmul", "t0", "x", "w") if follows_a_product else op("neg", "t0", "x"), op("tanh", "t1", "t0")]
+    for link in range(2, 8):
+        others = [f"t{rng.integers(link)}", *([] if follows_a_product else ["row", "column"])]
+        kind = str(rng.choice(["add", "mul", "sub", "max", "gelu", "silu", "abs", "sin"]))
+        ops.append(op(kind, f"t{link}", f"t{link - 1}", *[rng.choice(others)] * (kind in "add mul sub max")))
+    arch = ("mini", "c600", "vanilla")[seed % 3]
+    together = tilesim.run(tilesim.workload(tensors, ops), arch)
+    apart = tilesim.run(tilesim.workload(tensors, ops, options={"fusion": False}), arch)
+    assert together.output().tobytes() == apart.output().tobytes()
+    assert (len(together.report["ops"]), len(apart.report["ops"])) == (1, 8)
+    assert together.total["cycles"] < apart.total["cycles"]

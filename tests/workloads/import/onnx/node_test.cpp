@@ -32,8 +32,12 @@ class OnnxNode : public testing::Test {
 
 TEST_F(OnnxNode, EachPlainNodeBecomesItsRowOfTheTable) {
   input("x", {2, 3});
+  scope["flags"] = graph.add({"flags", {&formats::int8, {2, 3}}, Role::input});
   for (const auto& [type, op] : plain_nodes()) {
-    read({std::string(type), std::string(op), Names(meaning_of(op).definition->operands.size(), "x")});
+    const OpDefinition& definition = *meaning_of(op).definition;
+    Names inputs(definition.operands.size(), definition.on_floats ? "x" : "flags");
+    if (op == "where") inputs.front() = "flags";
+    read({std::string(type), std::string(op), inputs});
     EXPECT_EQ(graph.operators.back().type(), op);
     EXPECT_EQ(graph.operators.back().parameters, meaning_of(op).parameters);
   }

@@ -1,34 +1,35 @@
 """The ONNX reader, on ONNX's own test cases and on models made here."""
 
+import re
 from pathlib import Path
 
 import definitions
 import numpy as np
 import onnx
 import pytest
+from command import ROOT
 from onnx import TensorProto, helper, numpy_helper
 from onnx_models import E4M3FN, FLOAT, INT64, model, node, saved
 
 CONFORMANCE = Path("/usr/share/libonnx-testdata/data/node")
-OPERATORS = """Add AveragePool BatchNormalization Clip Concat Constant Conv ConvTranspose Div Exp Flatten Gemm
-    GlobalAveragePool GlobalMaxPool HardSigmoid HardSwish Identity LeakyRelu MatMul Max MaxPool Min Mul Pad ReduceMax
-    ReduceMean Relu Reshape Sigmoid Slice Softmax Split Squeeze Sub Sum Tanh Transpose Unsqueeze"""
 X = np.arange(-12, 12, dtype=np.float32).reshape(2, 3, 4)
+OPERATORS = set(re.findall(r"\b[A-Z]\w+", (ROOT / "docs/operators.md").read_text().split("| Operator |")[1]))
+# These cases use a feature that is refused.
+BEYOND = "3d_default|transpose_3d|training|expanded"
 
 
 def is_in_scope(path):
     model = onnx.load(str(path))
+    types = {port.type.tensor_type.elem_type for port in (*model.graph.input, *model.graph.output)}
     return (
-        {node.op_type for node in model.graph.node} <= set(OPERATORS.split())
+        {node.op_type for node in model.graph.node} <= OPERATORS
         and model.opset_import[0].version >= 7
-        and all(port.type.tensor_type.elem_type in (FLOAT, INT64) for port in model.graph.input)
-        and all(port.type.tensor_type.elem_type == FLOAT for port in model.graph.output)
-        and not any(word in path.parent.name for word in ("3d_default", "transpose_3d", "training"))
+        and types <= {FLOAT, INT64, TensorProto.INT32, TensorProto.BOOL}
+        and not re.search(BEYOND, path.parent.name)
     )
 
 
 CASES = [path.parent for path in sorted(CONFORMANCE.glob("*/model.onnx")) if is_in_scope(path)]
-LAYER_NORMS = [path for path in sorted(CONFORMANCE.glob("test_layer_normalization*")) if "expanded" not in path.name]
 
 
 def arrays_of(folder, prefix):
@@ -57,17 +58,6 @@ def test_onnxs_own_cases(tilesim, folder, as_constants):
         assert run.output(index).shape == want.shape
         np.testing.assert_allclose(run.output(index), want, 1e-5, 1e-6)
         assert (run.report["outputs"][index]["sqnr_db"] or 200) > 110
-
-
-@pytest.mark.parametrize("as_constants", [False, True], ids=["given", "constant"])
-@pytest.mark.parametrize("folder", LAYER_NORMS, ids=lambda folder: folder.name)
-def test_onnxs_own_layer_norms_without_their_statistics(tilesim, folder, as_constants):
-    proto = with_constant_inputs(folder) if as_constants else onnx.load(str(folder / "model.onnx"))
-    flags = [] if as_constants else tilesim.inputs(*arrays_of(folder, "input"))
-    assert "LayerNormalization with a second output" in tilesim.refusal(saved(tilesim, proto), "mini", *flags)
-    del proto.graph.output[1:]
-    run = tilesim.run(saved(tilesim, proto), ("mini", "c600", "vanilla")[LAYER_NORMS.index(folder) % 3], *flags)
-    np.testing.assert_allclose(run.output(), arrays_of(folder, "output")[0], 1e-5, 1e-5)
 
 
 def test_shape_arithmetic_is_done_as_the_model_is_read(tilesim):
@@ -204,11 +194,11 @@ def test_all_unsupported_operators_are_named_at_once(tilesim):
         node("MaxPool", "c", "d,indices", kernel_shape=[2]),
         node("AveragePool", "d", "e", kernel_shape=[2, 2, 2]),
         node("Gelu", "e,indices", "y", domain="com.microsoft"),
-        node("Erf", "x", "unused"),
+        node("Hardmax", "x", "unused"),
     ]
     assert (
         "these operators are not supported: AveragePool in 3 dimensions ('e'), Det ('first' and 1 more), "
-        "MaxPool with a second output ('d'), Sqrt of other than constants ('c'), com.microsoft.Gelu ('y')\n"
+        "MaxPool with a second output ('d'), com.microsoft.Gelu ('y')\n"
     ) in tilesim.refusal(saved(tilesim, model(nodes, {"x": [3, 3]})), "mini")
 
 
@@ -218,12 +208,12 @@ def test_no_obstacle_hides_another(tilesim):
         node("Cast", "a", "b", to=INT64),
         node("Reshape", "x,b", "c"),
         node("Split", "x,short", "d,e"),
-        node("Erf", "d", "f"),
+        node("Hardmax", "d", "f"),
         node("Gather", "x,b", "g"),
         node("Sum", "c,f,g", "y"),
     ]
     message = tilesim.refusal(saved(tilesim, model(nodes, {"x": [3, 3]}, short=[1, 1])), "mini")
-    for part in ("Det ('a')", "Erf ('f')", "Reshape by a tensor", "Gather by a tensor", "cannot be split into 2"):
+    for part in ("Det ('a')", "Hardmax ('f')", "cannot be split into 2"):
         assert part in message
     ports = {"x": [3, 3], "text": (TensorProto.STRING, [1])}
     message = tilesim.refusal(saved(tilesim, model([node("Det", "x", "y")], ports)), "mini")

@@ -49,7 +49,7 @@ TEST(WorkloadFile, ExpandsABlockOnceForEachName) {
 
 TEST(WorkloadFile, NamesTheLineOfAMistake) {
   const std::string message = message_of<InputError>(
-      [] { graph_of("x: {shape: [2, 3]}", "{name: a, op: exp},\n {name: b, op: layer_norm, inputs: [a]}"); });
+      [] { graph_of("x: {shape: [2, 3]}", "{name: a, op: exp},\n {name: b, op: where, inputs: [a]}"); });
   EXPECT_THAT(message, HasSubstr("w.yaml:3"));
 }
 

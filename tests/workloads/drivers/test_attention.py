@@ -1,0 +1,81 @@
+"""Attention against its definition in NumPy, in whatever blocks the planner has room for."""
+
+import numpy as np
+import pytest
+from command import given, op, seeded, seeds, settings
+from vector_definitions import attention
+
+
+def random_case(rng, dtype="float32"):
+    """Returns the tensors, the operator and NumPy's result."""
+    batch, kv_heads, group, size, value_size = rng.integers(1, [3, 4, 4, 24, 24])
+    queries, keys = rng.integers(1, 70, 2)
+    heads = kv_heads * group
+    shapes = {"q": (heads, queries, size), "k": (kv_heads, keys, size), "v": (kv_heads, keys, value_size)}
+    arrays = {name: rng.normal(0, 2, (batch, *shape)).astype(dtype) for name, shape in shapes.items()}
+    attributes = {"is_causal": int(rng.integers(2)), "scale": 0.25, "softcap": float(rng.choice([0, 0, 3]))}
+    if kind := rng.integers(3):
+        shape = [rng.choice([1, extent]) for extent in (batch, heads, queries)] + [keys]
+        is_seen = rng.random(shape[rng.integers(3) :]) < 0.6
+        addends = np.where(is_seen, rng.normal(size=is_seen.shape), -np.inf).astype(dtype)
+        arrays["mask"] = is_seen if kind == 1 else addends
+    want = attention(*arrays.values(), **attributes)
+    if rng.random() < 0.4:
+        attributes |= {"q_num_heads": int(heads), "kv_num_heads": int(kv_heads)}
+        arrays |= {name: tokens_first(arrays[name]) for name in "qkv"}
+        want = tokens_first(want)
+    tensors = {name: given(array, array.dtype.name) for name, array in arrays.items()}
+    return tensors, op("attention", "y", *arrays, **attributes), want
+
+
+def tokens_first(x):
+    return x.swapaxes(1, 2).reshape(x.shape[0], x.shape[2], -1)
+
+
+@pytest.mark.parametrize("seed", seeds(20))
+def test_attention_equals_numpy(tilesim, seed):
+    dtype, tolerance = (("float32", 1e-4), ("float16", 0.03))[seed % 2]
+    tensors, entry, want = random_case(np.random.default_rng(seed), dtype)
+    path, arch = tilesim.workload(tensors, [entry]), ("c600", "mini", "hbm", "gc2", "vanilla")[seed % 5]
+    run = tilesim.run(path, arch)
+    np.testing.assert_allclose(run.output(), want, atol=tolerance)
+    assert run.report["outputs"][0]["max_abs_error"] < tolerance
+    assert ("attention" in [entry["op"] for entry in run.report["ops"]]) == (arch != "vanilla")
+    assert tilesim.run(path, arch, "--timing-only").total == run.total
+
+
+@pytest.mark.parametrize("seed", seeds(12))
+def test_attention_short_of_sram(tilesim, seed):
+    rng = np.random.default_rng(100 + seed)
+    tensors, entry, want = random_case(rng)
+    for run in tilesim.runs_short_of_sram(tilesim.workload(tensors, [entry]), rng):
+        np.testing.assert_allclose(run.output(), want, atol=1e-4)
+
+
+def test_the_scores_are_never_whole_and_masked_blocks_are_skipped(tilesim):
+    def total(is_causal):
+        tensors = {name: seeded("float16", 1, 1, 2048, 16) for name in "qkv"}
+        path = tilesim.workload(tensors, [op("attention", "y", *"qkv", is_causal=is_causal)])
+        return tilesim.run(path, "mini", "--timing-only", *settings(tiles__count=4, tiles__sram_kib=256)).total
+
+    # The scores would take 8 MiB in float16, and the chip has 1.
+    full, causal = total(0), total(1)
+    assert (full["macs"], causal["macs"]) == (2048 * 2048 * 32, 2048 * 2049 // 2 * 32)
+    assert causal["issued_macs"] < 0.7 * full["issued_macs"]
+    assert causal["cycles"] < 0.7 * full["cycles"]
+
+
+@pytest.mark.parametrize("seed", seeds(3))
+def test_a_dumped_attention_replays_to_the_same_bits(tilesim, seed):
+    tensors, entry, _ = random_case(np.random.default_rng(200 + seed))
+    path, program = tilesim.workload(tensors, [entry]), tilesim.path(".txt")
+    compiled = tilesim.run(path, "mini", "--dump-program", program)
+    replayed = tilesim.run(path, "mini", "--program", program)
+    assert (replayed.output().tobytes(), replayed.total) == (compiled.output().tobytes(), compiled.total)
+
+
+def test_shapes_that_do_not_suit_each_other_are_refused(tilesim):
+    tensors = {"q": seeded("float32", 1, 3, 4, 8), "k": seeded("float32", 1, 2, 4, 8), "mask": seeded("float32", 3, 4)}
+    assert "a multiple of their heads" in tilesim.refusal(tilesim.workload(tensors, [op("attention", "y", *"qkk")]), "mini")
+    path = tilesim.workload(tensors, [op("attention", "y", *"kkk", "mask")])
+    assert "the mask must broadcast to the scores" in tilesim.refusal(path, "mini")
