@@ -38,6 +38,15 @@ def test_the_examples_of_blocks_and_overrides_run(tilesim):
     assert (run.report["ops"][0]["format"], run.last_op["scales"]["log2_scale"]) == ("float16", -15)
 
 
+def test_the_table_of_operators_is_todays(tilesim):
+    assert (ROOT / "docs/operators.md").read_text().endswith("\n\n" + tilesim.call("list", "--operators").stdout)
+
+
+def test_the_examples_of_transformers_run(tilesim):
+    for text in re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/transformers.md").read_text(), re.S):
+        assert tilesim.run(tilesim.text_file(text), "hbm", "--timing-only").total["macs"] > 0
+
+
 def test_the_example_program_multiplies(tilesim):
     rng = np.random.default_rng(0)
     a, b = (rng.integers(-2, 3, shape).astype(np.float32) for shape in ((12, 64), (64, 16)))

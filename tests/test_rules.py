@@ -144,10 +144,15 @@ def test_every_key_of_the_architecture_has_an_effect(tilesim):
         op("cast", "k8", "k", to="float8_143"),
         op("conv", "narrow depthwise", "x8", "k8", groups=32, plan={"groups_in_lanes": True}),
         op("embedding", "rows", "ids", entries=50, features=16),
+        op("softmax", "shares", "tall"),
         op("less", "is less", "ids", "ids"),
         op("where", "masked", "is less", "line", "line"),
     ]
-    tensors |= {"ids": {"shape": [4000], "dtype": "int32"}, "line": seeded("float32", 4000), "short": seeded("float16", 4000)}
+    tensors |= {
+        "ids": {"shape": [4000], "dtype": "int32"},
+        "line": seeded("float32", 4000),
+        "short": seeded("float16", 4000),
+    }
     for name in ("line", "short"):
         functions = ("exp", "tanh", "sigmoid", "silu", "gelu", "erf", "sin")
         ops += [op(kind, f"{kind} {name}", name) for kind in functions]

@@ -64,3 +64,11 @@ def test_a_sweep_goes_on_in_its_folder_and_keeps_its_columns(tilesim):
     assert "2 points: 2 ok" in tilesim.call("sweep", "sweep.yaml", "--out", "sweep").stdout
     assert stored_columns <= columns()
     assert stored_keys <= keys(loaded("sweep/results.json"))
+
+
+def test_a_program_with_a_section_for_each_link_of_a_chain_still_runs(tilesim):
+    ops = [{"name": "a", "op": "tanh"}, {"name": "b", "op": "exp"}]
+    path, program = tilesim.workload({"x": {"value": [0.0, 0.0]}}, ops), tilesim.path(".txt")
+    tilesim.run(path, "mini", "--no-fusion", "--dump-program", program)
+    run = tilesim.run(path, "mini", "--program", program)
+    assert (len(run.report["ops"]), run.output().tolist()) == (2, [1, 1])

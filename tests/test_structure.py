@@ -74,9 +74,9 @@ def test_passes_back_ends_and_the_machine_know_no_operator_by_name(name):
     # HBC is a fused kernel, so it has a driver and a part of the report, which these files choose.
     choosing = {"workloads/drivers/tile/driver.cpp", "workloads/drivers/host/driver.cpp"} if name == "hbc" else set()
     inner = ("isa/", "models/", "workloads/graph", "workloads/passes", "workloads/kernels", "workloads/compiler")
-    # It is the job of passes/composites to find these operators in their pieces.
-    own = "hbc" if name == "hbc" else "passes/composites/"
-    outer = [str(path) for path in naming if own not in str(path)]
+    # It is the job of passes/composites to find these operators in their pieces, and attention has its own softmax.
+    own = "hbc" if name == "hbc" else "passes/composites/|tile/attention/"
+    outer = [str(path) for path in naming if not re.search(own, str(path))]
     assert {
         path for path in outer if path.startswith((*inner, "workloads/drivers", "sim/run", "sim/session"))
     } == choosing
