@@ -31,8 +31,9 @@ class MessageWalk {
   /// Copies the message, one step of its first axis at a time if indices move the source.
   void copy(const Memories& from, const Memories& to) const {
     const Indexing& indexing = descriptor_.indexing;
-    if (!indexing.is_used())
+    if (!indexing.is_used()) {
       return message_.loops.copy(from.at(message_.source), to.at(message_.destination));
+    }
     const TransferAxis& axis = descriptor_.axes.front();
     const std::byte* indices = to.at({message_.destination.tile, indexing.indices.offset});
     for (int64_t step = 0; step < chosen_.front()->count; ++step) {

@@ -42,8 +42,9 @@ void store_block_scales(const Real* values, const Format& to, std::byte* codes, 
 void widen_to_float64(float* source, std::byte* destination, int64_t count, int log2_scale) {
   const double scale = std::ldexp(1.0, log2_scale);
   // As one loop, these two would not be vectorised.
-  for (int64_t i = 0; i < count; ++i)
+  for (int64_t i = 0; i < count; ++i) {
     source[i] = std::isnan(source[i]) ? std::numeric_limits<float>::quiet_NaN() : source[i];
+  }
   for (int64_t i = 0; i < count; ++i) {
     const double value = source[i] * scale;
     std::memcpy(destination + i * sizeof value, &value, sizeof value);

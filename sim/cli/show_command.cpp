@@ -29,8 +29,9 @@ std::string operator_table() {
     Names cells{fmt::format("`{}`", definition.name),
                 joined({definition.operands.begin(), definition.operands.end()}), joined(spellings.yaml),
                 joined(spellings.onnx), joined(spellings.tflite)};
-    for (const Unit unit : {Unit::tiles, Unit::array, Unit::host})
+    for (const Unit unit : {Unit::tiles, Unit::array, Unit::host}) {
       cells.emplace_back(may_run(unit, definition) ? "yes" : "");
+    }
     table += fmt::format("| {} |\n", joined(cells, " | "));
   }
   const Spellings rest = spellings_without_a_row();

@@ -54,8 +54,10 @@ void draw_indices_in_range(Graph& graph) {
   for (const Operator& op : graph.operators) {
     if (!op.is<GatherAttributes>()) continue;
     ValueId id = op.operands[1];
-    while (graph.producer_of(id) != nullptr && graph.producer_of(id)->is<ReindexAttributes, CastAttributes>())
+    while (graph.producer_of(id) != nullptr &&
+           graph.producer_of(id)->is<ReindexAttributes, CastAttributes>()) {
       id = graph.producer_of(id)->operands.front();
+    }
     // The values are drawn in float32.
     int64_t& least = entries.try_emplace(id, 1 << 24).first->second;
     for (const int64_t extent : gather_sizes(graph, op).extents) least = std::min(least, extent);
@@ -74,8 +76,9 @@ class Loader {
 
   Graph load(const std::string& name_or_path) {
     Graph graph = read(name_or_path, {}, {});
-    if (options_.tokens && !has_tokens_)
+    if (options_.tokens && !has_tokens_) {
       throw InputError({"--tokens"}, "the workload has no number of tokens");
+    }
     draw_indices_in_range(graph);
     const ConversionOptions& conversion = options_.conversion;
     for (Operator& op : graph.operators) {
@@ -143,8 +146,9 @@ class Loader {
     check_file_version(root);
     const Yaml* model = root.find("model");
     Names keys{"version", "name", "description", "options", "overrides", "model", "formats"};
-    if (model == nullptr || root.find("ops") != nullptr)
+    if (model == nullptr || root.find("ops") != nullptr) {
       keys.insert(keys.end(), {"tokens", "tensors", "blocks", "ops", "outputs"});
+    }
     root.allow_only(keys);
     if (const Yaml* tokens = root.find("tokens")) {
       fill_in_tokens(document.root, options_.tokens.value_or(tokens->as_integer(1, most_tensor_elements)));

@@ -61,8 +61,9 @@ Attention::Attention(const Graph& graph, const Operator& op)
   group_size = of_q[1] / kv_heads;
   queries = of_q[2];
   value_size = of_v[3];
-  for (const Side side : {q, k, v, y})
+  for (const Side side : {q, k, v, y}) {
     has_tokens_first.at(side) = op.parameter(tokens_first_names.at(side)) != 0;
+  }
   if (op.has(operand_name::mask)) {
     mask_shape =
         mask_shape_of(op, graph.values[op.operand(operand_name::mask)], {batch, heads(), queries, keys});
@@ -70,8 +71,9 @@ Attention::Attention(const Graph& graph, const Operator& op)
   if (!std::isfinite(scale) || !std::isfinite(softcap) || softcap < 0) {
     op.refuse("the scale and the softcap must be finite, and the softcap not negative");
   }
-  if (is_causal && std::max(keys, past + queries) > 1 << 24)
+  if (is_causal && std::max(keys, past + queries) > 1 << 24) {
     op.refuse("a causal attention has at most 2^24 tokens");
+  }
 }
 
 int64_t Attention::mac_count() const {

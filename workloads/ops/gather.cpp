@@ -42,9 +42,10 @@ GatherSizes gather_sizes(const Graph& graph, const Operator& op) {
   if (indices.type.format->is_float()) op.refuse("the indices must be integers, and " + describe(indices));
   const Shape& shape = table.type.shape;
   const std::optional<Shape> picks = picks_shape(gather, shape, indices.type.shape);
-  if (!picks)
+  if (!picks) {
     op.refuse(
         fmt::format("the indices do not suit the table; {} and {}", describe(table), describe(indices)));
+  }
   const size_t end = gather.axis + (gather.form == coordinates ? indices.type.shape.back() : 1);
   const Shape before = axes_between(shape, 0, gather.axis);
   const Shape after = axes_between(shape, end, shape.size());

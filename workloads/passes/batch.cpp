@@ -74,8 +74,9 @@ bool keeps_samples_apart(const Graph& graph, const Operator& op, const std::vect
   if (op.is<ReshapeAttributes>()) return written > 0 && !result.empty() && result.front() % written == 0;
   if (op.is<GatherAttributes>() && !has_batch(inputs[0])) return works_along_first_axis(op);
   if (works_along_first_axis(op)) return false;
-  if (op.is<GatherAttributes>() && op.as<GatherAttributes>().form != GatherAttributes::Form::entries)
+  if (op.is<GatherAttributes>() && op.as<GatherAttributes>().form != GatherAttributes::Form::entries) {
     return has_batch(inputs[1]);
+  }
   if (op.is<ElementwiseAttributes, ConcatAttributes>() || is_attention(op)) {
     return std::all_of(inputs.begin(), inputs.end(), lines_up);
   }

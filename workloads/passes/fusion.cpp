@@ -174,8 +174,10 @@ void fuse_layers(Graph& graph, uint64_t seed) { fuse_readers(graph, LayerFusion(
 void fuse_elementwise(Graph& graph, uint64_t seed) {
   merge_elementwise(graph, seed);
   fuse_readers(graph, [&](Operator& head, const Operator& next) {
-    if (!head.is_contraction() || head.epilogue.chain || head.epilogue.cast || may_use_winograd(graph, head))
+    if (!head.is_contraction() || head.epilogue.chain || head.epilogue.cast ||
+        may_use_winograd(graph, head)) {
       return false;
+    }
     head.epilogue.chain = chain_on(graph, next, head.result(), seed);
     return head.epilogue.chain.has_value();
   });

@@ -45,8 +45,9 @@ Marks masked_values(const Graph& graph) {
   }
   const Marks leading = traced_back(graph, ends, is_on_the_way);
   Marks masked(graph.values.size());
-  for (ValueId id = 0; id < masked.size(); ++id)
+  for (ValueId id = 0; id < masked.size(); ++id) {
     masked[id] = leading[id] && is_masking_constant(graph.values[id]);
+  }
   for (const Operator& op : graph.operators) {
     masked[op.result()] = leading[op.result()] && is_on_the_way(op) && reads_any(op, masked);
   }

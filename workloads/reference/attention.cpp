@@ -51,8 +51,9 @@ class AttentionReference : Attention {
     std::vector<double> scores(rows * keys);
     add_product(
         {rows, size, keys, &queries_[first_row * size], &keys_[first_key * size], keys, scores.data(), keys});
-    for (int64_t row = 0; row < rows; ++row)
+    for (int64_t row = 0; row < rows; ++row) {
       to_weights(head, first + row, std::span(scores).subspan(row * keys, keys));
+    }
     add_product({rows, keys, value_size, scores.data(), &values_[first_key * value_size], value_size,
                  &all[first_row * value_size], value_size});
   }

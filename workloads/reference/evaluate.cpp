@@ -24,8 +24,9 @@ std::vector<double> evaluate_reindexing(const Graph& graph, const Operator& op, 
 /// An index out of range gives zero, and is left for the device to find.
 std::vector<double> evaluate_gather(const Graph& graph, const Operator& op, const ArrayViews& inputs) {
   std::vector<double> y;
-  for (const int64_t offset : gathered_offsets(graph, op, inputs[1]))
+  for (const int64_t offset : gathered_offsets(graph, op, inputs[1])) {
     y.push_back(offset < 0 ? 0 : inputs[0][offset]);
+  }
   return y;
 }
 

@@ -35,8 +35,9 @@ class PanelMultiplier {
       for (int64_t band = 0; band < product_.n; band += band_columns) {
         const std::span used =
             std::span(panels).first(ceil_div(std::min(band_columns, product_.n - band), panel_columns));
-        for (int64_t column = band; Panel & panel : used)
+        for (int64_t column = band; Panel & panel : used) {
           pack(k, std::exchange(column, column + panel_columns), panel);
+        }
         int64_t row = 0;
         for (; row + most_rows <= product_.m; row += most_rows) {
           for (const Panel& panel : used) add_rows<most_rows>(panel, row);
@@ -93,8 +94,9 @@ class PanelMultiplier {
     }
 #pragma GCC unroll 10
     for (int64_t i = 0; i < 2 * rows; ++i) hn::StoreU(sums[i], tag, block + i / 2 * pitch + i % 2 * lanes);
-    for (int64_t row = 0; !is_whole && row < rows; ++row)
+    for (int64_t row = 0; !is_whole && row < rows; ++row) {
       std::copy_n(&narrow[row * panel_columns], panel.columns, c + row * c_stride);
+    }
   }
 
   void pack(int64_t first_k, int64_t first_column, Panel& panel) const {
@@ -125,8 +127,9 @@ void add_panels(const MatrixProduct& product, Sums sums) {
   dense.c_row_stride = product.n;
   PanelMultiplier(dense, a.data(), c.data()).add();
   for (int64_t row = 0; row < product.m; ++row) {
-    for (int64_t column = 0; column < product.n; ++column)
+    for (int64_t column = 0; column < product.n; ++column) {
       product.c[row * product.c_row_stride + column] += c[row * product.n + column];
+    }
   }
 }
 

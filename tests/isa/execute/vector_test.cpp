@@ -61,8 +61,9 @@ TEST(Reduce, JoinsEachLaneAndThenHalvesTheLanes) {
   Sram sram;
   sram.put(0, float16, {2048, 1, 1, 1, 1, 1});
   for (const int lanes : {1, 2, 3, 6}) {
-    sram.run("fold tiles=0 function=add running=0 shape=[] terms=[6] source=float16:0[2] destination=float16:" +
-             std::to_string(32 + 2 * lanes) + "[] lanes=" + std::to_string(lanes));
+    sram.run(
+        "fold tiles=0 function=add running=0 shape=[] terms=[6] source=float16:0[2] destination=float16:" +
+        std::to_string(32 + 2 * lanes) + "[] lanes=" + std::to_string(lanes));
   }
   // Above 2048, a 1 that comes alone is lost. Two lanes give 2048 + 3, and three give (2048 + 2) + 2.
   EXPECT_THAT(sram.get(34, float16, 3), ElementsAre(2048, 2052, 2052));

@@ -34,8 +34,10 @@ const std::vector<ElementaryCase>& elementary_cases() {
       {"erf", portable::erf, [](Wide x) { return std::erf(x); }, 1e3},
       {"sigmoid", portable::sigmoid, logistic, 700},
       {"silu", portable::silu, [](Wide x) { return x * logistic(x); }, 700},
-      {"x^2.5", [](double x) { return portable::pow(x, 2.5); }, [](Wide x) { return std::pow(x, 2.5L); }, 1e100, 1},
-      {"1.5^x", [](double x) { return portable::pow(1.5, x); }, [](Wide x) { return std::pow(1.5L, x); }, 1e3, 1}};
+      {"x^2.5", [](double x) { return portable::pow(x, 2.5); }, [](Wide x) { return std::pow(x, 2.5L); },
+       1e100, 1},
+      {"1.5^x", [](double x) { return portable::pow(1.5, x); }, [](Wide x) { return std::pow(1.5L, x); }, 1e3,
+       1}};
   return cases;
 }
 
@@ -52,7 +54,8 @@ TEST(ElementaryFunctions, AreWithinAFewLastPlacesOfFloat64) {
         continue;
       }
       const long double last_place = std::ldexp(1.0L, std::ilogb(exact) - 52);
-      ASSERT_LE(std::abs(function.ours(x) - exact) / last_place, function.most_last_places) << function.name << " of " << x;
+      ASSERT_LE(std::abs(function.ours(x) - exact) / last_place, function.most_last_places)
+          << function.name << " of " << x;
     }
   }
 }
@@ -64,7 +67,8 @@ TEST(ElementaryFunctions, GeluKeepsItsTinyNegativeTail) {
     EXPECT_NEAR(portable::gelu(static_cast<double>(x)), exact, 1e-12 * std::abs(exact));
     const long double gate = 2 * std::sqrt(2 / std::acos(-1.0L)) * (x + 0.044715L * x * x * x);
     const auto approximate = static_cast<double>(x * logistic(gate));
-    EXPECT_NEAR(portable::gelu_tanh(static_cast<double>(x)), approximate, 1e-12 * std::abs(approximate) + 1e-300);
+    EXPECT_NEAR(portable::gelu_tanh(static_cast<double>(x)), approximate,
+                1e-12 * std::abs(approximate) + 1e-300);
   }
 }
 

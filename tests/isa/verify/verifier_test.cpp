@@ -32,7 +32,9 @@ TEST(Verifier, BoundsHoldToTheLastByte) {
 
 TEST(Verifier, AnIndexedLoadMustHaveRoomForAnyIndex) {
   const auto load = [](const std::string& rest) {
-    return "sync tiles=0\nload live=0 element_bytes=4 source=0 destination=0 axis=0>4,0@0>0@0*2 entry_bytes=4 " + rest;
+    return "sync tiles=0\nload live=0 element_bytes=4 source=0 destination=0 axis=0>4,0@0>0@0*2 "
+           "entry_bytes=4 " +
+           rest;
   };
   EXPECT_EQ(verify(section_of(load("entries=16 indices=8")), limits), 16);
   EXPECT_THAT(fault(load("entries=17 indices=8")), HasSubstr("DRAM has bytes 0 to 63"));

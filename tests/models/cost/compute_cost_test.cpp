@@ -65,20 +65,24 @@ TEST(VectorCost, Float64IsEmulatedAnElementAtATime) {
 }
 
 int64_t wide_unit_cycles(const std::string& instruction, const Names& settings = {}) {
-  Names all{"tiles.dispatch_cycles=0", "tiles.vector.map_launch_cycles=0", "tiles.vector.bytes_per_cycle=256"};
+  Names all{"tiles.dispatch_cycles=0", "tiles.vector.map_launch_cycles=0",
+            "tiles.vector.bytes_per_cycle=256"};
   all.insert(all.end(), settings.begin(), settings.end());
-  return instruction_cycles(load_architecture("hbm", all).tiles, section_of(instruction).instructions.front().operation);
+  return instruction_cycles(load_architecture("hbm", all).tiles,
+                            section_of(instruction).instructions.front().operation);
 }
 
 TEST(VectorCost, TranscendentalsGoAtTheUnitsRate) {
-  const std::string exp = "map tiles=0 shape=[6400] source=float32:0[4] step=float32:exp($0) destination=float32:0[4]";
+  const std::string exp =
+      "map tiles=0 shape=[6400] source=float32:0[4] step=float32:exp($0) destination=float32:0[4]";
   EXPECT_EQ(wide_unit_cycles(exp, {"tiles.vector.transcendentals_per_cycle=4"}), 1600);
   EXPECT_EQ(wide_unit_cycles(exp, {"tiles.vector.transcendentals_per_cycle=16"}), 400);
   EXPECT_EQ(wide_unit_cycles(exp, {"tiles.vector.transcendental_slots=3"}), 3 * 6400);
 }
 
 TEST(VectorCost, ARowIsReducedAVectorAtATime) {
-  const std::string sum = "fold tiles=0 function=add running=0 shape=[] terms=[6400] source=float32:4[4] destination=float32:0[]";
+  const std::string sum =
+      "fold tiles=0 function=add running=0 shape=[] terms=[6400] source=float32:4[4] destination=float32:0[]";
   EXPECT_GE(wide_unit_cycles(sum), 6400);
   // There are 100 vectors, and then six halvings of the lanes.
   EXPECT_EQ(wide_unit_cycles(sum + " lanes=64"), 100 + 6);

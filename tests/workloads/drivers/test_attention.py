@@ -76,6 +76,8 @@ def test_a_dumped_attention_replays_to_the_same_bits(tilesim, seed):
 
 def test_shapes_that_do_not_suit_each_other_are_refused(tilesim):
     tensors = {"q": seeded("float32", 1, 3, 4, 8), "k": seeded("float32", 1, 2, 4, 8), "mask": seeded("float32", 3, 4)}
-    assert "a multiple of their heads" in tilesim.refusal(tilesim.workload(tensors, [op("attention", "y", *"qkk")]), "mini")
+    assert "a multiple of their heads" in tilesim.refusal(
+        tilesim.workload(tensors, [op("attention", "y", *"qkk")]), "mini"
+    )
     path = tilesim.workload(tensors, [op("attention", "y", *"kkk", "mask")])
     assert "the mask must broadcast to the scores" in tilesim.refusal(path, "mini")

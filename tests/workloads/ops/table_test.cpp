@@ -10,11 +10,11 @@
 namespace tilesim::test {
 namespace {
 
-/// The inputs are positive but for the first, because some are divisors or variances. Both sides must give NaN
-/// outside a function's domain.
+/// The inputs are positive but for the first, because some are divisors or variances. Both sides must give
+/// NaN outside a function's domain.
 Value operand_for(const OpDefinition& definition, std::string_view name) {
   const bool is_first = name == definition.operands.front();
-  const bool is_whole = name == "condition" || (!definition.on_floats && !definition.on_row);
+  const bool is_whole = name == "condition" || (!definition.on_floats && definition.on_row == nullptr);
   Value value{.name = std::string(name),
               .type = {is_whole ? &formats::int32 : &formats::float32, is_first ? Shape{20, 50} : Shape{50}},
               .role = Role::input,
@@ -28,7 +28,9 @@ Graph graph_applying(const OpDefinition& definition) {
   Meaning meaning = meaning_of(definition.name);
   if (meaning.is<ReductionAttributes>()) meaning.as<ReductionAttributes>().axes = {1};
   std::vector<ValueId> operands;
-  for (const std::string_view name : definition.operands) operands.push_back(graph.add(operand_for(definition, name)));
+  for (const std::string_view name : definition.operands) {
+    operands.push_back(graph.add(operand_for(definition, name)));
+  }
   graph.outputs = {append(graph, {"y", {}, meaning, operands})};
   return graph;
 }

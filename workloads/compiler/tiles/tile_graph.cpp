@@ -85,8 +85,9 @@ void TileGraph::look_past_transposes() {
     is_transposed[op.result()] = op.is<TransposeAttributes>() || (passes_layout_on && is_transposed[first]);
     for (const ValueId id : op.operands) {
       if (passes_layout_on || !is_transposed[id] ||
-          chosen_at[id] < std::max<int64_t>(time - furthest_reader, 0))
+          chosen_at[id] < std::max<int64_t>(time - furthest_reader, 0)) {
         continue;
+      }
       nodes_[chosen_at[id]].plans_offered = plans;
       for (int64_t between = chosen_at[id]; between < time; ++between) nodes_[between].plans_followed = plans;
     }

@@ -15,8 +15,9 @@ class BodyEmitter {
   void emit(const Body::ReduceStage& stage, bool is_needed_everywhere) {
     const View from = tensors_[stage.tensor];
     is_per_row_.push_back(!stage.running);
-    if (!stage.running)
+    if (!stage.running) {
       return tensors_.push_back(reduce_(stage.function, from, *stage.format, is_needed_everywhere));
+    }
     tensors_.push_back(emitter_.scratch(*stage.format, from.shape, from));
     emitter_.scan(stage.function, from, tensors_.back(),
                   emitter_.op().as<ReductionAttributes>().axes.front());

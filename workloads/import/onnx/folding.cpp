@@ -114,8 +114,9 @@ std::variant<std::set<ValueId>, ValueId> results_needed(const Graph& graph, Valu
     next.pop_back();
     if (graph.values[id].data || computed.contains(id) || !results.insert(id).second) continue;
     const Operator* op = graph.producer_of(id);
-    if (op == nullptr || !is_computable(*op) || graph.type_of(id).elements() > most_folded_elements)
+    if (op == nullptr || !is_computable(*op) || graph.type_of(id).elements() > most_folded_elements) {
       return id;
+    }
     next.insert(next.end(), op->operands.begin(), op->operands.end());
   }
   return results;
@@ -140,8 +141,9 @@ Tensor folded(const Graph& graph, const Operator& op, const std::vector<const Te
       [&](const ElementwiseAttributes&) { return folded_elementwise(op, inputs, type, shape); },
       [&](const GatherAttributes&) {
         const std::vector<int64_t> offsets = gathered_offsets(graph, op, values_of(*inputs[1]));
-        if (std::count(offsets.begin(), offsets.end(), -1) > 0)
+        if (std::count(offsets.begin(), offsets.end(), -1) > 0) {
           throw UndefinedResult("an index is outside its axis");
+        }
         return gathered(*inputs[0], shape, offsets);
       },
       [&](const ReductionAttributes&) {

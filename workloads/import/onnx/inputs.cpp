@@ -70,9 +70,10 @@ class OpenSizes {
     if (const auto known = symbols_.find(size.symbol); known != symbols_.end()) return known->second;
     const std::string open =
         fmt::format("axis {} of the input '{}' has the open size '{}'", axis, port.name, size.symbol);
-    if (axis > 0)
+    if (axis > 0) {
       throw InputError(where_,
                        open + ", so give the input with --input, or a number of tokens with --tokens");
+    }
     warnings.push_back(open + ", and is taken as 1; --batch sets it");
     return 1;
   }
@@ -156,8 +157,9 @@ void set_tokens(std::vector<OnnxPort>& inputs, int64_t tokens) {
     length.fixed = length.fixed.value_or(tokens);
     has_tokens = has_tokens || length.fixed == tokens;
   }
-  if (!has_tokens)
+  if (!has_tokens) {
     throw InputError({"--tokens"}, "the model has no input of integers whose second axis is open");
+  }
   for (OnnxPort& input : inputs) {
     for (size_t axis = 0; input.shape && axis < input.shape->size(); ++axis) {
       OnnxSize& size = (*input.shape)[axis];

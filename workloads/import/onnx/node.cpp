@@ -56,8 +56,9 @@ std::vector<size_t> axes_from(size_t first, size_t rank) {
 }
 
 Meaning with_attributes(const NodeReader& reader, Meaning meaning) {
-  for (const auto& [name, otherwise] : meaning.definition->parameters)
+  for (const auto& [name, otherwise] : meaning.definition->parameters) {
     meaning.set_parameter(name, reader.number(name, otherwise));
+  }
   return meaning;
 }
 
@@ -105,8 +106,9 @@ const Tensor& NodeReader::values(size_t index) const {
     fail(fmt::format("it needs the values of '{}', and {}", value.name, value.absence));
   }
   const Value& cause = graph_.values[unknown_origin(graph_, input(index))];
-  if (cause.role != Role::input)
+  if (cause.role != Role::input) {
     fail(fmt::format("'{}' must be known before the run, and only the device computes it", value.name));
+  }
   fail(fmt::format("'{}' must be known before the run, so give {} with --input", value.name,
                    &cause == &value ? "it" : "'" + cause.name + "'"));
 }
@@ -295,8 +297,9 @@ std::vector<ValueId> NodeReader::run_subgraph(std::string_view key, const std::s
   for (Node node : subgraph.nodes) {
     node.prefix = fmt::format("{}/{}/", node_.name, label);
     node.name.insert(0, node.prefix);
-    if (reader_for(node.type) == nullptr)
+    if (reader_for(node.type) == nullptr) {
       fail(fmt::format("its {} has a {}, which is not supported", key, node.type));
+    }
     read_node({node, scope, graph_, model_});
   }
   std::vector<ValueId> outputs;

@@ -68,8 +68,9 @@ NodeAttribute attribute_of(const Yaml& item, const Yaml& value) {
   const Names flags{"keepdims",          "transa", "transb",          "is_causal",
                     "interleaved",       "upper",  "exclusive",       "reverse",
                     "select_last_index", "fmod",   "detect_negative", "detect_positive"};
-  if (key.ends_with("mode") || key == "approximate" || key == "dtype" || key == "partials")
+  if (key.ends_with("mode") || key == "approximate" || key == "dtype" || key == "partials") {
     return {.text = lower_case(value.as_text())};
+  }
   if (std::count(flags.begin(), flags.end(), key) > 0) return {{item.flag(key) ? 1.0 : 0.0}};
   const Names bounds{"min", "max", "starts", "ends"};
   auto read = std::count(bounds.begin(), bounds.end(), key) > 0 ? &Yaml::as_bound : &Yaml::as_real;

@@ -86,8 +86,9 @@ class SeededParameters {
 
 std::vector<Value> seeded_parameters(const Yaml& item, std::string_view kind, const Graph& graph,
                                      const std::vector<ValueId>& inputs) {
-  if (kind != "conv" && kind != "dense" && !kind.ends_with("_norm") && !kind.starts_with("embedding"))
+  if (kind != "conv" && kind != "dense" && !kind.ends_with("_norm") && !kind.starts_with("embedding")) {
     return {};
+  }
   if (inputs.size() == 1) {
     const TensorType& input = graph.type_of(inputs.front());
     if (kind == "batch_norm") return SeededParameters(item, input).of_batch_norm();

@@ -158,8 +158,9 @@ Value read_tensor(const Yaml& entry, const std::filesystem::path& folder, Names&
   if (const Yaml* memory = entry.find("memory")) value.memory = read_memory(*memory);
   const Yaml* dtype = entry.find("dtype");
   const bool is_bool = dtype != nullptr && dtype->as_text() == "bool";
-  if (dtype != nullptr)
+  if (dtype != nullptr) {
     value.type.format = is_bool ? &formats::int8 : &format_named(dtype->as_text(), dtype->location);
+  }
   std::optional<Tensor> given = read_given(entry, folder, value.type.format);
   if (value.type.format == nullptr) value.type.format = &formats::float32;
   value.type.shape =
@@ -179,8 +180,9 @@ Value read_tensor(const Yaml& entry, const std::filesystem::path& folder, Names&
   value.has_init = entry.find("init") != nullptr || entry.find("range") != nullptr;
   if (!given) {
     value.distribution = read_distribution(entry, *value.type.format);
-    if (is_bool && !std::exchange(value.has_init, true))
+    if (is_bool && !std::exchange(value.has_init, true)) {
       value.distribution = {Distribution::Kind::uniform, 0, 2};
+    }
   } else if (entry.find("value") != nullptr && given->type.shape.empty() && !value.type.shape.empty()) {
     repeat_number(value, std::move(*given), warnings);
   } else {

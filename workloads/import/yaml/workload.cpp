@@ -35,8 +35,9 @@ std::vector<bool> feeds_only_weights(const Graph& graph) {
     answers[id] = !users.empty() && std::all_of(users.begin(), users.end(), [&](OperatorId user) {
       const Operator& op = graph.operators[user];
       if (op.has(operand_name::log2_scale) && op.operands.back() == id) return false;
-      if (op.is<GatherAttributes>())
+      if (op.is<GatherAttributes>()) {
         return op.as<GatherAttributes>() == GatherAttributes() && op.operands[1] != id;
+      }
       return op.is<CastAttributes>() ? bool{answers[op.result()]}
                                      : op.definition->has_weights && op.operands.front() != id;
     });

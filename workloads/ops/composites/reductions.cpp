@@ -90,8 +90,9 @@ std::vector<double> position_in_row(const Operator& op, const ArrayViews& rows) 
   const bool takes_last = op.parameter("select_last_index") != 0;
   size_t best = 0;
   for (size_t index = 1; index < rows[0].size(); ++index) {
-    if (takes_last ? !beats(rows[0][best], rows[0][index]) : beats(rows[0][index], rows[0][best]))
+    if (takes_last ? !beats(rows[0][best], rows[0][index]) : beats(rows[0][index], rows[0][best])) {
       best = index;
+    }
   }
   return {static_cast<double>(best)};
 }

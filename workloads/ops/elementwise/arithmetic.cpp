@@ -68,8 +68,9 @@ ScalarOperand floored_remainder(Element& e) {
 /// An exponent is not narrowed to the format of its base. A power of an integer is cut toward zero.
 ScalarOperand power_of_operands(Element& e) {
   const Format& exponent = *e.graph.type_of(e.op.operands[1]).format;
-  if (e.format().is_float())
+  if (e.format().is_float()) {
     return e.apply(pow, &exponent == &e.format() ? exponent : wide_format(e.format()), {e[0], e[1]});
+  }
   const ScalarOperand power = e.apply(pow, formats::float64, {e[0], e[1]});
   return e(convert,
            {e.apply(subtract, formats::float64, {power, e.apply(remainder, formats::float64, {power, 1})})});

@@ -42,8 +42,9 @@ double value_at(const Matcher& matcher, ValueId input, double x) {
   std::map<ValueId, double> values{{input, x}};
   for (const Operator* op : matcher.members()) {
     std::vector<double> arguments;
-    for (const ValueId id : op->operands)
+    for (const ValueId id : op->operands) {
       arguments.push_back(values.contains(id) ? values[id] : matcher.scalar(id).value());
+    }
     values[op->result()] = op->definition->on_floats(arguments.data());
   }
   return values[matcher.members().back()->result()];

@@ -82,8 +82,9 @@ std::optional<AttentionMatch> masked_scores_at(AttentionMatch match, ValueId id)
           {choice->operands[0], side == 0 ? std::array{0.0, hidden} : std::array{hidden, 0.0}});
     }
     if (auto found =
-            masked_scores_at(trial, sum != nullptr ? sum->operands[side] : choice->operands[1 + side]))
+            masked_scores_at(trial, sum != nullptr ? sum->operands[side] : choice->operands[1 + side])) {
       return found;
+    }
   }
   return std::nullopt;
 }
@@ -94,8 +95,9 @@ ValueId before_nan_guard(Matcher& matcher, ValueId id) {
   const Operator* choice = trial.made_by(id, "where");
   const Operator* test = choice != nullptr ? trial.graph().producer_of(choice->operands[0]) : nullptr;
   if (test == nullptr || test->type() != "is_nan" || test->operands[0] != choice->operands[2] ||
-      trial.scalar(choice->operands[1]) != 0)
+      trial.scalar(choice->operands[1]) != 0) {
     return id;
+  }
   matcher = trial;
   matcher.join(*test);
   return choice->operands[2];
@@ -122,8 +124,9 @@ std::optional<AttentionMatch> attention_at(Matcher matcher, const Operator& last
   const Operator* softmax = matcher.made_by(before_no_ops(matcher, weights), "softmax");
   const size_t rank = matcher.graph().type_of(weights).shape.size();
   if (softmax == nullptr || softmax->parameter("beta") != 1 ||
-      softmax->as<ReductionAttributes>().axes != std::vector{rank - 1})
+      softmax->as<ReductionAttributes>().axes != std::vector{rank - 1}) {
     return std::nullopt;
+  }
   const std::optional<AttentionMatch> match = masked_scores_at({matcher}, softmax->operands.front());
   return match && match->matcher.is_closed() && has_heads(matcher.graph(), *match->scores, last)
              ? match
@@ -148,8 +151,9 @@ ValueId untransposed(Rewriter& rewriter, ValueId id) {
     }
   }
   order = swapped(order);
-  if (!std::is_sorted(order.begin(), order.end()))
+  if (!std::is_sorted(order.begin(), order.end())) {
     id = rewriter.add("keys", meaning_of(TransposeAttributes{order}), {id});
+  }
   return rewriter.reshaped("keys", id, swapped(shape));
 }
 
@@ -189,8 +193,9 @@ void replace_with_attention(Rewriter& rewriter, const Operator& last, AttentionM
       last.operands[1]};
   const Shape result = rewriter.graph().type_of(last.result()).shape;
   for (ValueId& id : operands) {
-    if (result.size() == 3)
+    if (result.size() == 3) {
       id = rewriter.reshaped("heads", id, concatenated({1}, rewriter.graph().type_of(id).shape));
+    }
   }
   if (!match.masks.empty()) operands.push_back(sum_of_masks(rewriter, match.masks, seed));
   Meaning meaning = meaning_of("attention");
@@ -208,8 +213,9 @@ void replace_with_attention(Rewriter& rewriter, const Operator& last, AttentionM
 
 void recognise_attentions(Rewriter& rewriter, uint64_t seed) {
   for (const Operator& last : rewriter.graph().operators) {
-    if (const auto match = attention_at({rewriter.graph(), seed}, last))
+    if (const auto match = attention_at({rewriter.graph(), seed}, last)) {
       replace_with_attention(rewriter, last, *match, seed);
+    }
   }
 }
 

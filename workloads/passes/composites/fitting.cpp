@@ -45,8 +45,9 @@ bool hides_just_the_keys_ahead(const Value& mask, const Attention& attention, ui
         index % attention.keys > attention.past + index / attention.keys % attention.queries;
     const double value = values[index];
     if (mask.type.format->is_float() ? !(lies_ahead ? value <= highest_hiding : value == 0)
-                                     : lies_ahead != (value == 0))
+                                     : lies_ahead != (value == 0)) {
       return false;
+    }
   }
   return true;
 }
@@ -91,8 +92,9 @@ void absorb_transpose(Rewriter& rewriter, const Operator& transpose, const std::
     op = graph.producer_of(id);
     if (op == nullptr || uses[id] > 1 || graph.values[id].memory) return;
     if (!is_attention(*op) || graph.type_of(id).shape != shape ||
-        op->parameter(tokens_first_names.back()) != 0)
+        op->parameter(tokens_first_names.back()) != 0) {
       continue;
+    }
     rewriter.replace(transpose);
     Operator& whole = rewriter.finish(*op, op->operands, {op});
     whole.set_parameter(tokens_first_names.back(), 1);

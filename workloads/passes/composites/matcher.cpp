@@ -16,8 +16,9 @@ const Operator* Matcher::made_by(ValueId id, std::string_view type) {
   const Operator* op = graph_->producer_of(id);
   const Format& format = *graph_->type_of(id).format;
   if (op == nullptr || op->type() != type || op->epilogue != Epilogue() || !format.is_float() ||
-      format.is_narrow())
+      format.is_narrow()) {
     return nullptr;
+  }
   join(*op);
   return op;
 }
@@ -38,8 +39,9 @@ std::optional<Matcher::WithScalar> Matcher::with_scalar(ValueId id, std::string_
 }
 
 std::optional<Matcher::WithScalar> Matcher::scaled(ValueId id) {
-  if (const std::optional<WithScalar> quotient = with_scalar(id, "div"))
+  if (const std::optional<WithScalar> quotient = with_scalar(id, "div")) {
     return WithScalar{quotient->tensor, 1 / quotient->number};
+  }
   return with_scalar(id, "mul");
 }
 

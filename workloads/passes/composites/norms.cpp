@@ -19,8 +19,9 @@ std::optional<ValueId> root_of(Matcher& matcher, ValueId id) {
 }
 
 std::optional<ValueId> inverse_root_of(Matcher& matcher, ValueId id) {
-  if (const Operator* inverse = matcher.made_by(id, "reciprocal"))
+  if (const Operator* inverse = matcher.made_by(id, "reciprocal")) {
     return root_of(matcher, inverse->operands[0]);
+  }
   if (const Operator* quotient = matcher.made_by(id, "div")) {
     return matcher.scalar(quotient->operands[0]) == 1 ? root_of(matcher, quotient->operands[1])
                                                       : std::nullopt;
@@ -42,8 +43,9 @@ std::optional<ValueId> centred_from(Matcher& matcher, ValueId id, const Reductio
   const Operator* difference = matcher.made_by(id, "sub");
   const Operator* mean = difference != nullptr ? matcher.made_by(difference->operands[1], "mean") : nullptr;
   if (mean == nullptr || mean->as<ReductionAttributes>() != rows ||
-      mean->operands[0] != difference->operands[0])
+      mean->operands[0] != difference->operands[0]) {
     return std::nullopt;
+  }
   return mean->operands[0];
 }
 
@@ -54,8 +56,9 @@ std::optional<NormMatch> normalized(Matcher matcher, ValueId x, std::optional<Va
   const Operator* mean = sum ? matcher.made_by(sum->tensor, "mean") : nullptr;
   const std::optional<ValueId> squared =
       mean != nullptr ? square_of(matcher, mean->operands[0]) : std::nullopt;
-  if (!squared || mean->as<ReductionAttributes>().result != ReductionAttributes::Result::keeps_axes)
+  if (!squared || mean->as<ReductionAttributes>().result != ReductionAttributes::Result::keeps_axes) {
     return std::nullopt;
+  }
   const auto& rows = mean->as<ReductionAttributes>();
   const auto as = [&](std::string_view type, const Matcher& whole, ValueId input) {
     NormMatch match{whole, reduction_over(type, rows.axes), {input}};
@@ -64,8 +67,9 @@ std::optional<NormMatch> normalized(Matcher matcher, ValueId x, std::optional<Va
   };
   Matcher with_mean = matcher;
   const std::optional<ValueId> origin = centred_from(with_mean, x, rows);
-  if (origin && origin == centred_from(with_mean, *squared, rows))
+  if (origin && origin == centred_from(with_mean, *squared, rows)) {
     return as("layer_norm", with_mean, *origin);
+  }
   return x == *squared ? std::optional(as("rms_norm", matcher, x)) : std::nullopt;
 }
 

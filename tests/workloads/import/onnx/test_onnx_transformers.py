@@ -27,7 +27,9 @@ def test_causal_attention_sees_all_of_the_past(tilesim, arch):
     nodes = [node("Attention", "q,k,v,,old k,old v", "y,all k,all v", is_causal=1)]
     run = run_on(tilesim, arch, nodes, arrays, "y,all k,all v")
     k, v = (np.concatenate([arrays[f"old {name}"], arrays[name]], 2) for name in "kv")
-    np.testing.assert_allclose(run.output(), attention(arrays["q"], k, v, scale=8**-0.5, is_causal=1, past=5), atol=1e-5)
+    np.testing.assert_allclose(
+        run.output(), attention(arrays["q"], k, v, scale=8**-0.5, is_causal=1, past=5), atol=1e-5
+    )
     assert (run.output(1).tolist(), run.output(2).tolist()) == (k.tolist(), v.tolist())
 
 
@@ -50,10 +52,14 @@ def test_group_and_rms_norms(tilesim, arch):
     groups = x.reshape(2, 3, 10)
     unit = (groups - groups.mean(-1, keepdims=True)) / np.sqrt(groups.var(-1, keepdims=True) + 1e-5)
     np.testing.assert_allclose(run.output(), unit.reshape(x.shape) * scale[:, None] + bias[:, None], atol=1e-5)
-    np.testing.assert_allclose(run.output(1), x / np.sqrt((x * x).mean(-1, keepdims=True) + 1e-5) * scale[:5], atol=1e-5)
+    np.testing.assert_allclose(
+        run.output(1), x / np.sqrt((x * x).mean(-1, keepdims=True) + 1e-5) * scale[:5], atol=1e-5
+    )
 
 
-@pytest.mark.parametrize("equation", ["bij,bjk->bik", "b h i d, b h j d -> b h i j", "ijk,kjl->li", "i,j->ji", "ij,ij->"])
+@pytest.mark.parametrize(
+    "equation", ["bij,bjk->bik", "b h i d, b h j d -> b h i j", "ijk,kjl->li", "i,j->ji", "ij,ij->"]
+)
 def test_einsum_of_two_operands(tilesim, equation):
     sizes = dict(zip("bhijkld", range(2, 9), strict=True))
     a, b = (normal(*map(sizes.get, term)) for term in equation.replace(" ", "").split("->")[0].split(","))

@@ -30,8 +30,9 @@ class AttentionPlanner {
     for (size_t index = 0; index < candidates_.size(); ++index) {
       const AttentionCandidate& candidate = candidates_[index];
       if (ranking.size() > request.rank + 2 ||
-          (ranking.size() > request.rank && blocks > most_lowered_blocks))
+          (ranking.size() > request.rank && blocks > most_lowered_blocks)) {
         break;
+      }
       int64_t bytes = candidate.budget_bytes +
                       (candidate.budget_bytes > 4 * excess_bytes ? excess_bytes : candidate.budget_bytes / 2);
       if (bytes <= request.budget_bytes) {

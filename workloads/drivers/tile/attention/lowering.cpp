@@ -77,8 +77,9 @@ class AttentionEmitter {
     const Shape strides = row_major_strides(steps_);
     for (int64_t index = 0; index < element_count(steps_); ++index) {
       Shape step;
-      for (size_t axis = 0; axis < steps_.size(); ++axis)
+      for (size_t axis = 0; axis < steps_.size(); ++axis) {
         step.push_back(index / strides[axis] % steps_[axis]);
+      }
       const size_t mark = emitter_.code().mark();
       emit_queries(step);
       emitter_.code().release(mark);
@@ -93,8 +94,9 @@ class AttentionEmitter {
 
   Axes axes_of(Attention::Side side) const {
     const bool has_queries = side == Attention::q || side == Attention::y;
-    if (problem_.has_tokens_first.at(side))
+    if (problem_.has_tokens_first.at(side)) {
       return has_queries ? Axes{batch, query, head, member, column} : Axes{batch, key, head, column};
+    }
     return has_queries ? Axes{batch, head, member, query, column} : Axes{batch, head, key, column};
   }
 
@@ -112,8 +114,9 @@ class AttentionEmitter {
     LayoutAxis own{problem_.extents[axis], 1};
     for (int64_t part = 0; part < blocking_.parts.at(axis); ++part) {
       const int64_t begin = (step * blocking_.parts.at(axis) + part) * chunk;
-      if (begin < end)
+      if (begin < end) {
         own.spans.push_back({begin, std::min(chunk, end - begin), part * tile_strides_.at(axis)});
+      }
     }
     return own;
   }
@@ -157,8 +160,9 @@ class AttentionEmitter {
     const int64_t keys = blocking_.keys_seen(problem_, step[query]);
     const int64_t key_steps = blocking_.steps(key, keys);
     Grid grid;
-    for (const size_t axis : {batch, head, member, query})
+    for (const size_t axis : {batch, head, member, query}) {
       grid.at(axis) = chunks(axis, step[axis], problem_.extents[axis]);
+    }
     grid[key] = chunks(key, 0, keys);
     grid[column] = undivided(problem_.value_size);
     emitter_.code().begin_iteration(concatenated(step, {0}));
@@ -230,8 +234,9 @@ class AttentionEmitter {
     keeping[key] = result_grid_[key];
     keeping[column] = result_grid_[column];
     emitter_.use_tiles(tiles_in(keeping));
-    if (blocking_.parts[key] > 1)
+    if (blocking_.parts[key] > 1) {
       running = joined_softmax(emitter_, problem_, gathered(computing, keeping, running));
+    }
     if (!is_stored()) {
       View result = result_view(result_grid_, result_address());
       for (const size_t axis : {batch, head, member, query}) {

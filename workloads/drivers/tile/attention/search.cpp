@@ -58,8 +58,9 @@ class BlockingEstimator {
     const auto& [batch, heads, members, queries, keys] = blocking.chunk;
     const Shape masked{batch, heads * members, queries, keys};
     int64_t mask_bytes = mask_bytes_;
-    for (size_t axis = 0; axis < problem_.mask_shape.size(); ++axis)
+    for (size_t axis = 0; axis < problem_.mask_shape.size(); ++axis) {
       mask_bytes *= std::min(masked[axis], problem_.mask_shape[axis]);
+    }
     return {batch * heads, batch * heads * members * queries, keys, mask_bytes};
   }
 
@@ -209,8 +210,9 @@ std::vector<AttentionCandidate> attention_candidates(const PlanRequest& request,
   // Lowering takes time for each block. Blocks that are far smaller than the tiles can hold are not worth it.
   int64_t fewest_blocks = most_steps;
   for (const AttentionCandidate& candidate : all) {
-    if (4 * candidate.budget_bytes <= problem.arch.tiles.sram_bytes())
+    if (4 * candidate.budget_bytes <= problem.arch.tiles.sram_bytes()) {
       fewest_blocks = std::min(fewest_blocks, candidate.blocks);
+    }
   }
   const int64_t most_blocks = std::clamp<int64_t>(2 * fewest_blocks, 512, most_steps);
   const auto has_too_many = [&](const AttentionCandidate& candidate) {

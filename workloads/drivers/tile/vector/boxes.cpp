@@ -16,8 +16,9 @@ std::optional<std::array<LayoutAxis, 2>> in_rows(const LayoutAxis& axis, int64_t
     return span.begin % length == 0 && span.count % length == 0 && span.offset % outer.stride == 0;
   };
   if (std::all_of(axis.spans.begin(), axis.spans.end(), has_whole_rows)) {
-    for (const Span& span : axis.spans)
+    for (const Span& span : axis.spans) {
       outer.spans.push_back({span.begin / length, span.count / length, span.tile, span.offset});
+    }
     inner.spans = {{0, length}};
     return std::array{outer, inner};
   }
@@ -44,8 +45,9 @@ Layout split_along(Layout layout, const Shape& shape) {
     for (auto axis = layout.axes.begin(); axis != layout.axes.end(); ++axis) {
       const int64_t above = std::exchange(below, below / axis->extent);
       if (boundary <= below || boundary >= above || boundary % below != 0 || above % boundary != 0) continue;
-      if (const auto both = in_rows(*axis, boundary / below))
+      if (const auto both = in_rows(*axis, boundary / below)) {
         layout.axes.insert(layout.axes.erase(axis), both->begin(), both->end());
+      }
       break;
     }
   }

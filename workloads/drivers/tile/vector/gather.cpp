@@ -89,8 +89,9 @@ struct SplitTable {
     if (kept) kept->deliver(emitter);
     const View table = emitter.fetch(table_operand, table_for(part.layout, picks)).permuted(first_axes(4));
     emitter.use_tiles(tiles_of(read.layout));
-    if (!kept)
+    if (!kept) {
       return emitter.look_up(table, pick_axis, entry_numbers(emitter, sizes, read.view), part.result);
+    }
 
     const int64_t shard = entries_of(entries);
     const Layout found = packed({in_shards(shard_count(), 1, tile_stride), axes[batch_axis], axes[outer_axis],

@@ -116,8 +116,9 @@ std::optional<RowLayout> row_layout(const PlanRequest& request, Layout rows) {
   RowLayout layout{rows, *alignment};
   for (size_t axis = 0; axis < rows.axes.size(); ++axis) {
     const std::vector<Span>& spans = rows.axes[axis].spans;
-    if (std::any_of(spans.begin(), spans.end(), [](const Span& span) { return span.offset != 0; }))
+    if (std::any_of(spans.begin(), spans.end(), [](const Span& span) { return span.offset != 0; })) {
       return std::nullopt;
+    }
     if (alignment->lacks[axis].back()) layout.axes.push_back(axis);
   }
   return layout;

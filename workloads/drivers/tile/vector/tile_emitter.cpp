@@ -23,8 +23,9 @@ std::optional<Layout> arrival_layout(const Layout& held, Layout wanted) {
   }
   const std::vector<size_t> order = memory_order(held, extents_of(wanted));
   const LayoutAxis& innermost = wanted.axes[order.back()];
-  if (innermost.stride == 1 || innermost.step != 1 || entries_of(innermost) < shortest_run)
+  if (innermost.stride == 1 || innermost.step != 1 || entries_of(innermost) < shortest_run) {
     return std::nullopt;
+  }
   compact(wanted, order);
   return wanted;
 }

@@ -74,8 +74,9 @@ void read_attention(NodeReader& reader) {
     operands.push_back(side == Attention::q ? id : with_past(reader, meaning, side, id));
   }
   const Shape k = reader.graph().type_of(operands[Attention::k]).shape;
-  if (reader.has_input(3))
+  if (reader.has_input(3)) {
     operands.push_back(mask_for(reader, k[meaning.parameter(tokens_first_names[Attention::k]) != 0 ? 1 : 2]));
+  }
   meaning.set_parameter("scale", reader.number("scale", 1 / std::sqrt(real(k[3]))));
   meaning.set_parameter("softcap", reader.number("softcap", 0));
   meaning.set_parameter("is_causal", real(reader.integer("is_causal", 0)));
@@ -88,13 +89,15 @@ void read_attention(NodeReader& reader) {
 /// Returns a table of sines or cosines, with an entry for each token, so that it broadcasts over the heads.
 ValueId rotation_table(NodeReader& reader, size_t input, bool has_tokens_first, bool is_interleaved) {
   ValueId id = reader.input(input);
-  if (reader.has_input(3))
+  if (reader.has_input(3)) {
     id = reader.add_part(fmt::format("gather{}", input), GatherAttributes(), {id, reader.input(3)});
+  }
   Shape shape = reader.graph().type_of(id).shape;
-  if (shape.size() != 3)
+  if (shape.size() != 3) {
     reader.fail(
         "the tables must be [batch, tokens, pairs], or [positions, pairs] with position_ids of [batch, "
         "tokens]");
+  }
   shape.insert(shape.begin() + (has_tokens_first ? 2 : 1), 1);
   shape.insert(shape.end() - (is_interleaved ? 0 : 1), 1);
   return reader.reshaped(fmt::format("table{}", input), id, shape);
@@ -110,8 +113,9 @@ void read_rotary_embedding(NodeReader& reader) {
   shape.back() =
       reader.integer("rotary_embedding_dim", 0) != 0 ? reader.integer("rotary_embedding_dim", 0) : size;
   const int64_t turned = shape.back();
-  if (turned < 2 || turned > size || turned % 2 != 0)
+  if (turned < 2 || turned > size || turned % 2 != 0) {
     reader.fail(fmt::format("it cannot turn {} of {} features in pairs", turned, size));
+  }
   const auto slice = [&](const char* name, ValueId id, size_t axis, int64_t begin, int64_t count) {
     return reader.add_part(name, SliceAttributes{{{axis, begin, count}}}, {id});
   };

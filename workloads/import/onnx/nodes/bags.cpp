@@ -139,8 +139,9 @@ std::optional<ValueId> all_bags_at_once(NodeReader& reader, const std::vector<Va
   for (const ValueId id : parts) {
     const std::optional<Bag> bag = bag_of(graph, id);
     if (!bag || graph.type_of(id) != graph.type_of(parts.front()) ||
-        (recipe && bag->recipe && recipe != bag->recipe))
+        (recipe && bag->recipe && recipe != bag->recipe)) {
       return std::nullopt;
+    }
     if (bag->recipe) recipe = bag->recipe;
     longest = std::max(longest, bags.emplace_back(*bag).rows.count);
   }

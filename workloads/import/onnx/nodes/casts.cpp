@@ -35,8 +35,9 @@ ValueId cast(NodeReader& reader, std::string_view suffix, ValueId id, const Onnx
     return id;
   }
   const Value& value = reader.graph().values[id];
-  if (has_constant_data(value) || !value.absence.empty())
+  if (has_constant_data(value) || !value.absence.empty()) {
     return reader.add_part(suffix, attributes, {id}, to);
+  }
   if (to.kind == Kind::boolean) {
     const ValueId floats = from.is_float() ? id : cast(reader, "float", id, onnx_type_of(formats::float32));
     return reader.add_part(suffix, CastAttributes{to.format},
@@ -44,8 +45,9 @@ ValueId cast(NodeReader& reader, std::string_view suffix, ValueId id, const Onnx
   }
   if (to.is_widened() && !holds_integers_of(to, from)) {
     const std::optional<ValueId> constant = reader.as_constant(id);
-    if (!constant)
+    if (!constant) {
       reader.fail(fmt::format("a cast from {} to {} is supported only on constants", from.name, to.name));
+    }
     return reader.add_part(suffix, attributes, {*constant}, to);
   }
   if (from.format != to.format || clips_infinity) return reader.add_part(suffix, attributes, {id}, to);

@@ -29,8 +29,9 @@ ValueId joined_parts(NodeReader& reader, std::string_view name, std::vector<Valu
   Shape shape = reader.graph().type_of(parts.front()).shape;
   const size_t axis = reader.axis(given_axis, shape.size() + (is_new ? 1 : 0));
   const bool could_be_bags = axis == 0 && (is_new ? shape.size() == 1 : shape.size() == 2 && shape[0] == 1);
-  if (const std::optional<ValueId> bags = could_be_bags ? all_bags_at_once(reader, parts) : std::nullopt)
+  if (const std::optional<ValueId> bags = could_be_bags ? all_bags_at_once(reader, parts) : std::nullopt) {
     return *bags;
+  }
   if (is_new) shape.insert(shape.begin() + axis, 1);
   for (size_t index = 0; index < parts.size() && is_new; ++index) {
     parts[index] = reader.reshaped(fmt::format("{}.{}", name, index), parts[index], shape);
@@ -40,8 +41,9 @@ ValueId joined_parts(NodeReader& reader, std::string_view name, std::vector<Valu
 
 bool goes_on(const NodeReader& reader, ValueId condition) {
   const Tensor* data = reader.known(condition);
-  if (data == nullptr || data->type.elements() != 1)
+  if (data == nullptr || data->type.elements() != 1) {
     reader.fail("its condition must be one value that is known before the run");
+  }
   return values_of(*data).front() != 0;
 }
 
@@ -52,8 +54,9 @@ void read_loop(NodeReader& reader) {
   // The first of these is the condition.
   std::vector<ValueId> carried{reader.has_input(1) ? reader.input(1)
                                                    : reader.add_scalar("true", formats::int8, 1)};
-  while (carried.size() + 1 < reader.node().inputs.size())
+  while (carried.size() + 1 < reader.node().inputs.size()) {
     carried.push_back(reader.input(carried.size() + 1));
+  }
   std::vector<std::vector<ValueId>> scans(reader.node().outputs.size() -
                                           std::min(carried.size() - 1, reader.node().outputs.size()));
   for (int iteration = 0;
@@ -93,8 +96,9 @@ void read_sequence_insertion(NodeReader& reader) {
 void read_sequence_join(NodeReader& reader) {
   const auto& sequences = reader.model().sequences;
   std::vector<ValueId> parts;
-  for (auto link = sequences.at(sequence_input(reader)); link; link = sequences.at(link->first))
+  for (auto link = sequences.at(sequence_input(reader)); link; link = sequences.at(link->first)) {
     parts.push_back(link->second);
+  }
   std::reverse(parts.begin(), parts.end());
   reader.finish(
       joined_parts(reader, "", parts, reader.integer("axis", 0), reader.integer("new_axis", 0) != 0));

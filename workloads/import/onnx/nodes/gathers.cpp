@@ -26,8 +26,9 @@ void read_gather(NodeReader& reader) {
   const TensorType picks = reader.type_of(1);
   const bool is_slice = reader.is_in_a_model() && has_constant_data(reader.graph().values[reader.input(1)]) &&
                         !picks.format->is_float() && picks.elements() <= most_listed_indices;
-  if (!is_slice)
+  if (!is_slice) {
     return reader.finish(GatherAttributes{Form::entries, axis}, {reader.input(0), reader.input(1)});
+  }
   Shape indices = reader.required_integers("the indices", 1);
   for (int64_t& index : indices) index = checked_index(reader, index, shape[axis]);
   const ValueId slice = reader.add_part("slice", listed_slice(axis, std::move(indices)), {reader.input(0)});
@@ -118,8 +119,9 @@ void read_scatter_elements(NodeReader& reader) {
 void read_triangle(NodeReader& reader) {
   const TensorType x = reader.type_of(0);
   const Shape given = reader.integers("k", 1).value_or(Shape{0});
-  if (x.shape.size() < 2 || given.size() != 1)
+  if (x.shape.size() < 2 || given.size() != 1) {
     reader.fail("it needs an input with at least 2 axes, and one integer for k");
+  }
   const Shape matrix(x.shape.end() - 2, x.shape.end());
   check_folded_size(matrix);
   const bool is_upper = reader.integer("upper", 1) != 0;

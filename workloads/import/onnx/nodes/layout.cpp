@@ -175,8 +175,9 @@ void read_tile(NodeReader& reader) {
   constexpr int64_t longest_axis = 1 << 24;
   const Shape from = reader.shape_of(0);
   const Shape repeats = reader.required_integers("repeats", 1);
-  if (repeats.size() != from.size())
+  if (repeats.size() != from.size()) {
     reader.fail(fmt::format("repeats must have a number for each of the {} axes", from.size()));
+  }
   ValueId x = reader.input(0);
   for (size_t axis = 0; axis < from.size(); ++axis) {
     if (repeats[axis] == 1) continue;
@@ -195,8 +196,9 @@ void read_tile(NodeReader& reader) {
 
 int64_t block_size_of(const NodeReader& reader) {
   const int64_t size = reader.integer("blocksize", 0);
-  if (reader.shape_of(0).size() != 4 || size < 1 || size > 1 << 16)
+  if (reader.shape_of(0).size() != 4 || size < 1 || size > 1 << 16) {
     reader.fail("it needs an input with 4 axes, and a blocksize above 0");
+  }
   return size;
 }
 
@@ -212,8 +214,9 @@ void read_depth_to_space(NodeReader& reader) {
   const Shape x = reader.shape_of(0);
   const int64_t channels = x[1] / size / size;
   const Shape result{x[0], channels, x[2] * size, x[3] * size};
-  if (reader.choice("mode", {"DCR", "CRD"}) == 0)
+  if (reader.choice("mode", {"DCR", "CRD"}) == 0) {
     return rearrange(reader, {x[0], size, size, channels, x[2], x[3]}, {0, 3, 4, 1, 5, 2}, result);
+  }
   rearrange(reader, {x[0], channels, size, size, x[2], x[3]}, {0, 1, 4, 2, 5, 3}, result);
 }
 

@@ -82,11 +82,13 @@ std::vector<ResizedAxis> resized_axes(const NodeReader& reader) {
   for (size_t index = 0; index < axes.size(); ++index) {
     const int64_t inputs = x[axes[index]];
     const double length = sizes.empty() ? scales[index] * real(inputs) : real(sizes[index]);
-    if (!(length >= 1 && length <= longest_axis) || inputs == 0)
+    if (!(length >= 1 && length <= longest_axis) || inputs == 0) {
       reader.fail(fmt::format("axis {} cannot go from {} to {}", axes[index], inputs, length));
+    }
     // ONNX multiplies in float32, in which 10 x 0.7 is 7.
-    if (length != real(inputs))
+    if (length != real(inputs)) {
       resized.push_back({axes[index], inputs, static_cast<int64_t>(static_cast<float>(length)), length});
+    }
   }
   return resized;
 }
