@@ -76,7 +76,7 @@ def test_the_paths_and_the_rows_in_the_development_guide_exist():
     assert len(paths) > 30
     assert [path for path in paths if not (ROOT / path).exists()] == []
     sources = [(ROOT / path).read_text() for path in paths if path.endswith(".cpp")]
-    assert [sum(row in text for text in sources) for row in re.findall(r"^ {7}(\w.*)", page, re.M)] == [1, 1]
+    assert [sum(row in text for text in sources) for row in re.findall(r"^ {7}([\w{].*)", page, re.M)] == [1, 1]
 
 
 def table_rows(page, first_cell):

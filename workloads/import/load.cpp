@@ -15,6 +15,7 @@
 #include "workloads/import/tflite/model.hpp"
 #include "workloads/import/yaml/overrides.hpp"
 #include "workloads/import/yaml/workload.hpp"
+#include "workloads/ops/attention.hpp"
 #include "workloads/ops/gather.hpp"
 #include "workloads/passes/batch.hpp"
 #include "workloads/passes/conversion.hpp"
@@ -70,6 +71,20 @@ void draw_indices_in_range(Graph& graph) {
   }
 }
 
+/// A narrow format is for the matrix operators around an attention. If it is aimed at the attention itself,
+/// or there are none, the run is not what the user will take it for.
+void warn_of_wide_attentions(Graph& graph) {
+  const bool has_contraction = std::any_of(graph.operators.begin(), graph.operators.end(),
+                                           [](const Operator& op) { return op.is_contraction(); });
+  for (const Operator& op : graph.operators) {
+    const Format* format = op.hints.precision.format;
+    if (!is_attention(op) || format == nullptr || !format->is_narrow()) continue;
+    if (has_contraction && !op.hints.is_overridden) continue;
+    graph.warnings.push_back(fmt::format(
+        "attention '{}' multiplies in the format of the activations, not in {}", op.name, format->name));
+  }
+}
+
 class Loader {
  public:
   explicit Loader(LoadOptions options) : options_(std::move(options)) {}
@@ -92,6 +107,7 @@ class Loader {
     for (const Yaml& item : overrides_) apply_override(item, graph);
     check_effect(graph, &Precision::format, conversion.format, {"--format"});
     check_effect(graph, &Precision::weight_format, conversion.weight_format, {"--weight-format"});
+    warn_of_wide_attentions(graph);
     return graph;
   }
 

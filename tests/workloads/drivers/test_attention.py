@@ -81,3 +81,12 @@ def test_shapes_that_do_not_suit_each_other_are_refused(tilesim):
     )
     path = tilesim.workload(tensors, [op("attention", "y", *"kkk", "mask")])
     assert "the mask must broadcast to the scores" in tilesim.refusal(path, "mini")
+
+
+def test_a_narrow_format_that_changes_no_product_gives_a_warning(tilesim):
+    tensors = {"x": seeded("float32", 1, 1, 2, 8), "mask": {"dtype": "bool", "value": [True, False]}}
+    run = tilesim.run(
+        tilesim.workload(tensors, [op("attention", "y", *"xxx", "mask")]), "mini", "--format", "float8_143"
+    )
+    assert "attention 'y' multiplies in the format of the activations, not in float8_143" in run.report["warnings"]
+    np.testing.assert_array_equal(run.output()[0, 0, 0], run.output()[0, 0, 1])

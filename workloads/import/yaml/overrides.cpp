@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "workloads/import/yaml/operators.hpp"
-#include "workloads/ops/attention.hpp"
 #include "workloads/ops/winograd/winograd.hpp"
 
 namespace tilesim {
@@ -83,11 +82,6 @@ void apply_to(const Yaml& item, Graph& graph, Operator& op) {
   read_choices(item, op, graph.warnings);
   read_result_memory(item, op, graph);
   read_precision(item, op);
-  if (is_attention(op) && item.find("format") != nullptr && op.hints.precision.format->is_narrow()) {
-    graph.warnings.push_back(
-        fmt::format("attention '{}' multiplies in the format of the activations, not in {}", op.name,
-                    op.hints.precision.format->name));
-  }
   if (!op.is_forward_conv()) return;
   if (const Yaml* algorithm = item.find("algorithm")) op.hints.algorithm = read_algorithm(*algorithm);
   if (const Yaml* tile = item.find("winograd_tile")) {

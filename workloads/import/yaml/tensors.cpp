@@ -13,6 +13,10 @@
 namespace tilesim {
 namespace {
 
+bool holds_bools(const Yaml& entry) {
+  return entry.find("dtype") != nullptr && entry.at("dtype").word() == "bool";
+}
+
 Shape read_shape(const Yaml& list) {
   Shape shape;
   for (const Yaml& size : list.as_list()) shape.push_back(size.as_integer(1, most_tensor_elements));
@@ -30,6 +34,7 @@ Tensor read_tensor_file(const Yaml& file, const std::filesystem::path& folder, c
 
 /// A literal holds the numbers that a workload file writes as nested lists.
 struct Literal {
+  bool is_bool = false;
   Shape shape;
   std::vector<double> numbers;
   bool all_whole = true;
@@ -43,6 +48,7 @@ struct Literal {
       for (const Yaml& child : item.children) add(child, depth + 1);
       return;
     }
+    if (is_bool && !parse_integer(item.scalar)) return numbers.push_back(item.as_bool() ? 1 : 0);
     const double number = numbers.emplace_back(item.as_any_number());
     const bool is_hexadecimal = item.word().find('x') != std::string::npos;
     all_whole = all_whole && (is_hexadecimal || item.scalar.find_first_of(".eE") == std::string::npos);
@@ -51,8 +57,8 @@ struct Literal {
   }
 };
 
-Literal read_literal(const Yaml& value) {
-  Literal literal;
+Literal read_literal(const Yaml& value, bool is_bool) {
+  Literal literal{is_bool};
   for (const Yaml* item = &value; item->kind == Yaml::Kind::list; item = &item->children.front()) {
     if (item->children.empty()) item->fail_expecting("at least one number");
     literal.shape.push_back(std::ssize(item->children));
@@ -122,7 +128,7 @@ std::optional<Tensor> read_given(const Yaml& entry, const std::filesystem::path&
     if (format == nullptr) format = tensor.type.format;
     return tensor;
   }
-  const Literal literal = read_literal(*source);
+  const Literal literal = read_literal(*source, holds_bools(entry));
   if (format == nullptr) format = literal.all_whole ? &formats::int32 : &formats::float32;
   if (literal.too_long != nullptr && format == &formats::int64) {
     literal.too_long->fail_expecting("an integer that float64 holds; give larger ones in a .npy file");
@@ -157,7 +163,7 @@ Value read_tensor(const Yaml& entry, const std::filesystem::path& folder, Names&
   Value value{.name = entry.key, .role = read_role(entry.find("role")), .location = entry.location};
   if (const Yaml* memory = entry.find("memory")) value.memory = read_memory(*memory);
   const Yaml* dtype = entry.find("dtype");
-  const bool is_bool = dtype != nullptr && dtype->as_text() == "bool";
+  const bool is_bool = holds_bools(entry);
   if (dtype != nullptr) {
     value.type.format = is_bool ? &formats::int8 : &format_named(dtype->as_text(), dtype->location);
   }
