@@ -115,3 +115,9 @@ def test_a_loop_over_bags_becomes_one_gather(tilesim, offsets, reduction, pool):
 def test_tokens_fill_the_open_axis_and_seeded_ids_stay_in_the_table(tilesim):
     proto = model([node("Gather", "table,ids", "y")], {"ids": (INT64, ["batch", "sequence"])}, table=normal(7, 2))
     assert tilesim.run(saved(tilesim, proto), "mini", "--batch", 3, "--tokens", 50).output().shape == (3, 50, 2)
+
+
+def test_no_bools_have_a_false_maximum_and_a_true_minimum(tilesim):
+    nodes = [node("ReduceMax", "x", "y", axes=[1]), node("ReduceMin", "x", "z", axes=[1])]
+    run = tilesim.run(saved(tilesim, model(nodes, {"x": (TensorProto.BOOL, [1, 0])}, "y,z")), "mini")
+    assert (run.output(0).item(), run.output(1).item()) == (0, 1)
