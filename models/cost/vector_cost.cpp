@@ -217,16 +217,25 @@ bool has_one_format(const MatrixEpilogue& epilogue) {
          (epilogue.bias_format == nullptr || epilogue.bias_format == epilogue.to);
 }
 
+/// Returns the slots of what follows the sum: a step for each bound, and the chain.
+double activation_slots(const Worker& worker, const MatrixEpilogue& epilogue) {
+  const Typed sums{epilogue.to, {}};
+  return real(bound_count(epilogue)) * worker.vectors(*epilogue.to) +
+         (epilogue.ops.empty() ? 0 : arithmetic_slots(worker, {{}, {sums}, epilogue.ops, sums}));
+}
+
 /// An epilogue of depth 1 in a single format has nothing to reduce, so a map with the same result can replace
-/// it. The map takes a load and a store, a load and an add for the bias, and a step for each bound. If a cast
+/// it. The map takes a load and a store, a load and an add for the bias, and the activation. If a cast
 /// is the only work and the elements form one run, the cast does the load and the store itself.
 int64_t elementwise_cycles(const TileConfig& tiles, const MatrixEpilogue& epilogue, int64_t outputs,
                            int64_t run) {
-  const int64_t steps = (epilogue.bias_format != nullptr ? 2 : 0) + bound_count(epilogue);
-  const bool only_casts = steps == 0 && epilogue.cast.to != nullptr && run >= outputs;
-  if (only_casts) return tiles.vector.cast_launch_cycles;
   const Worker worker(tiles.vector, ceil_div(outputs, tiles.workers), run);
-  return launched(tiles, real(2 + steps) * worker.vectors(*epilogue.to));
+  const double vectors = worker.vectors(*epilogue.to);
+  const double biases = epilogue.bias_format != nullptr ? vectors : 0;
+  const double arithmetic = biases + activation_slots(worker, epilogue);
+  if (arithmetic == 0 && epilogue.cast.to != nullptr && run >= outputs)
+    return tiles.vector.cast_launch_cycles;
+  return launched(tiles, worker.issued(2 * vectors + biases, arithmetic));
 }
 
 /// Returns how many of the operand's elements are contiguous when the axes may be taken in any order.
@@ -298,16 +307,12 @@ int64_t epilogue_cycles(const TileConfig& tiles, const MatrixEpilogue& epilogue,
   const VectorUnit& unit = tiles.vector;
   const int64_t vectors = ceil_div(outputs * epilogue.from->bytes(), unit.reduce_vector_bytes);
   const int64_t terms = depth + (epilogue.bias_format != nullptr ? 1 : 0);
-  const int64_t slots = unit.reduce_vector_slots + terms * unit.reduce_term_slots +
-                        bound_count(epilogue) * ceil_div(unit.reduce_vector_bytes, unit.bytes_per_cycle);
+  const int64_t slots = unit.reduce_vector_slots + terms * unit.reduce_term_slots;
   int64_t cycles = unit.reduce_launch_cycles + checked_multiply(distributed_cycles(tiles, vectors), slots);
+  const Worker in_registers(unit, ceil_div(outputs, tiles.workers), outputs);
+  cycles += whole_cycles(activation_slots(in_registers, epilogue)) * tiles.slot_cycles();
   if (depth == 1 && has_one_format(epilogue)) {
     cycles = std::min(cycles, elementwise_cycles(tiles, epilogue, outputs, run));
-  }
-  if (!epilogue.ops.empty()) {
-    const Typed sums{epilogue.to, {}};
-    const Worker worker(unit, ceil_div(outputs, tiles.workers), run);
-    cycles += whole_cycles(arithmetic_slots(worker, {{}, {sums}, epilogue.ops, sums})) * tiles.slot_cycles();
   }
   if (epilogue.cast.to == nullptr) return cycles;
   return cycles + cast_cycles(tiles, *epilogue.to, *epilogue.cast.to, outputs) - unit.cast_launch_cycles;

@@ -114,8 +114,8 @@ TEST(VectorCost, FollowsTheKeys) {
   const MatrixEpilogue fused{
       .from = &float16, .to = &float16, .bias_format = &float16, .lowest = 0, .cast = {&float8_143}};
   EXPECT_EQ(epilogue_cycles(tiles, fused, 96, 1, 1), 192 + 6 * 2 * (7 + 2 * 2 + 2) + 96 / 4);
-  // In one run, a map is faster: five slots for each of a worker's four vectors.
-  EXPECT_EQ(epilogue_cycles(tiles, fused, 96, 1, 96), 192 + 6 * 4 * 5 + 96 / 4);
+  // In one run, a map is faster: two loads and a store for each of a worker's four vectors.
+  EXPECT_EQ(epilogue_cycles(tiles, fused, 96, 1, 96), 192 + 6 * 4 * 3 + 96 / 4);
 }
 
 TEST(VectorCost, ATranspositionGoesInBlocksWhereThatIsFaster) {

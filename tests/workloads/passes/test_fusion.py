@@ -155,3 +155,14 @@ def test_a_chain_is_one_operator_with_the_bits_of_its_links(tilesim, seed):
     assert together.output().tobytes() == apart.output().tobytes()
     assert (len(together.report["ops"]), len(apart.report["ops"])) == (1, 8)
     assert together.total["cycles"] < apart.total["cycles"]
+
+
+@pytest.mark.parametrize("dtype", ["float8_143", "float16", "float32"])
+@pytest.mark.parametrize("activation", [{"op": "relu"}, {"op": "clip", "min": 0, "max": 6}, {"op": "gelu"}], ids=str)
+def test_an_epilogue_is_no_slower_than_a_map(tilesim, dtype, activation):
+    ops = [op("conv", "y", "x", filters=32, kernel_shape=3), {"name": "z", **activation}]
+    path = tilesim.workload({"x": seeded("float32", 1, 32, 30, 30)}, ops)
+    together, apart = (
+        tilesim.run(path, "mini", "--timing-only", "--format", dtype, *flags) for flags in ([], ["--no-fusion"])
+    )
+    assert together.total["cycles"] <= apart.total["cycles"]
