@@ -104,7 +104,7 @@ def plot(all_results: Results) -> None:
     ticks = [0.2, 0.5, 0.8, 1, 1.2, 1.5, 2, 3, 5]
     axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
     axes.minorticks_off()
-    figure.legend(loc="outside lower center", ncols=4)
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.12), ncols=3)
     figure.savefig(PAGE.with_suffix(".svg"), metadata={"Date": None, "Creator": None})
 
 
