@@ -233,8 +233,9 @@ int64_t elementwise_cycles(const TileConfig& tiles, const MatrixEpilogue& epilog
   const double vectors = worker.vectors(*epilogue.to);
   const double biases = epilogue.bias_format != nullptr ? vectors : 0;
   const double arithmetic = biases + activation_slots(worker, epilogue);
-  if (arithmetic == 0 && epilogue.cast.to != nullptr && run >= outputs)
+  if (arithmetic == 0 && epilogue.cast.to != nullptr && run >= outputs) {
     return tiles.vector.cast_launch_cycles;
+  }
   return launched(tiles, worker.issued(2 * vectors + biases, arithmetic));
 }
 

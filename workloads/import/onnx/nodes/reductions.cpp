@@ -18,8 +18,9 @@ void reduce(NodeReader& reader, std::string_view op, ValueId x) {
   const std::optional<std::vector<size_t>> axes = reader.reduced_axes();
   if (!axes) return reader.finish(op == "reduce_l2" ? reader.add_part("", "abs", {x}) : x);
   const Meaning reduction = reduction_over(op, *axes, reader.integer("keepdims", 1) == 0);
-  if (reader.element_type(x) != onnx_bool() || reader.graph().type_of(x).elements() > 0)
+  if (reader.element_type(x) != onnx_bool() || reader.graph().type_of(x).elements() > 0) {
     return reader.finish(reduction, {x});
+  }
   // An empty row gives an end of the range of int8, which stores the bools.
   reader.finish(meaning_of("greater"),
                 {reader.add_part("end", reduction, {x}), reader.add_scalar("zero", formats::int8, 0)});
