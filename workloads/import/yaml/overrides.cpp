@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "workloads/import/yaml/operators.hpp"
+#include "workloads/ops/attention.hpp"
 #include "workloads/ops/winograd/winograd.hpp"
 
 namespace tilesim {
