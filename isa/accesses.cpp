@@ -9,8 +9,9 @@ namespace {
 
 /// The matrix unit moves 64 bits at a time, unless its block is too small for that.
 Access channel_access(std::string_view operand, const Strided& at, const Shape& shape, int64_t blocks,
-                      int64_t block_bytes) {
-  return {operand, at, shape, checked_multiply(blocks, block_bytes), std::gcd(block_bytes, int64_t{8})};
+                      int64_t block_bits) {
+  return {operand, at, shape, ceil_div(checked_multiply(blocks, block_bits), 8),
+          ceil_div(std::gcd(block_bits, int64_t{64}), 8)};
 }
 
 Access element_access(std::string_view operand, const Strided& at, const Shape& shape,
@@ -96,19 +97,61 @@ Accesses accesses(const Transform& transform) {
   return all;
 }
 
+Accesses accesses(const BlockCast& cast) {
+  const Scaling& scaling = cast.format->scaling;
+  std::vector<Access> operands{typed_access("values", cast.values, cast.blocks.shape)};
+  if (scaling.has_tensor_scale)
+    operands.push_back(typed_access("tensor scale", {&formats::float32, {cast.tensor_scale}}, {}));
+  if (cast.format->is_scaled())
+    operands.push_back(typed_access("scales", {scaling.scale, cast.scales}, cast.blocks.scales_shape()));
+  if (cast.step != BlockCast::Step::find_scales) {
+    operands.push_back(element_access("codes", cast.codes, cast.blocks.packed_shape(cast.format->bits), 1));
+  }
+  if (cast.step == BlockCast::Step::unpack) std::swap(operands.front(), operands.back());
+  return with_scale({operands.back(), {operands.begin(), operands.end() - 1}}, cast.scale, {});
+}
+
+/// `shape` has the operand's rows and channels in place of the tables' entries along these two axes.
+void add_tables(const Encoding& encoding, Shape shape, size_t row_axis, size_t channel_axis, Accesses& all) {
+  shape[row_axis] = ceil_div(shape[row_axis], encoding.block.rows);
+  shape[channel_axis] = encoding.blocks_in(shape[channel_axis]);
+  for (const Table table : all_tables) {
+    if (!encoding.has(table)) continue;
+    Access& access = all.read.emplace_back(typed_access(table_names[table], encoding.tables[table], shape));
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      if (access.at.strides[axis] == 0) access.shape[axis] = 1;
+    }
+  }
+}
+
 Accesses accesses(const Matrix& matrix) {
-  return with_scale({partials_access(matrix), {input_access(matrix), weights_access(matrix)}}, matrix.scale,
-                    scale_shape(matrix));
+  Accesses all{partials_access(matrix), {input_access(matrix), weights_access(matrix)}};
+  if (matrix.is_encoded()) {
+    add_tables(matrix.input_encoding, concatenated(all.read[0].shape, {matrix.in_channels()}), 3, 6, all);
+    add_tables(matrix.weight_encoding, concatenated(all.read[1].shape, {matrix.in_channels()}), 1, 4, all);
+  }
+  return with_scale(std::move(all), matrix.scale, scale_shape(matrix));
 }
 
 Accesses accesses(const Convolve& work) {
   const int64_t inputs = checked_multiply(work.rows.inputs, work.columns.inputs);
-  const int64_t terms = checked_product(std::array{work.channels, work.rows.taps, work.columns.taps});
+  const int64_t taps = checked_multiply(work.rows.taps, work.columns.taps);
   const int64_t outputs = checked_multiply(work.rows.outputs, work.columns.outputs);
-  return with_scale({typed_access("result", work.result, {work.groups, work.batch, work.n, outputs}),
-                     {typed_access("input", work.input, {work.groups, work.batch, work.channels, inputs}),
-                      typed_access("filter", work.filter, {work.groups, work.n, terms})}},
-                    work.scale, {});
+  const auto stored = [&](const Encoding& encoding) {
+    return encoding.is_packed ? packed_bytes(work.channels, encoding.code_bits()) : work.channels;
+  };
+  Accesses all{
+      typed_access("result", work.result, {work.groups, work.batch, work.n, outputs}),
+      {element_access("input", work.input.at, {work.groups, work.batch, stored(work.input_encoding), inputs},
+                      stored_bytes(*work.input.format, work.input_encoding)),
+       element_access("filter", work.filter.at,
+                      {work.groups, work.n, checked_multiply(stored(work.filter_encoding), taps)},
+                      stored_bytes(*work.filter.format, work.filter_encoding))}};
+  if (work.is_encoded()) {
+    add_tables(work.input_encoding, {work.groups, work.batch, work.channels, inputs}, 3, 2, all);
+    add_tables(work.filter_encoding, {work.groups, work.n, work.channels, taps}, 1, 2, all);
+  }
+  return with_scale(std::move(all), work.scale, {});
 }
 
 Accesses accesses(const ArrayJob& job) { return accesses(job.work); }
@@ -119,20 +162,20 @@ Access input_access(const Matrix& matrix) {
   const MatrixShape& n = matrix.shape;
   return channel_access("input", matrix.input,
                         {n.groups, n.batch, n.rows, n.columns, n.kernel_rows, n.kernel_columns}, n.in_blocks,
-                        matrix.block_inputs * matrix.input_format->bytes());
+                        matrix.block_inputs * code_bits(*matrix.input_format, matrix.input_encoding));
 }
 
 Access weights_access(const Matrix& matrix) {
   const MatrixShape& n = matrix.shape;
   return channel_access("weights", matrix.weights,
                         {n.groups, matrix.out_channels(), n.kernel_rows, n.kernel_columns}, n.in_blocks,
-                        matrix.block_inputs * matrix.weight_format->bytes());
+                        matrix.block_inputs * code_bits(*matrix.weight_format, matrix.weight_encoding));
 }
 
 Access partials_access(const Matrix& matrix) {
   const MatrixShape& n = matrix.shape;
   return channel_access("partials", matrix.partials, {n.groups, n.batch, n.rows, n.columns}, n.out_blocks,
-                        matrix.block_outputs * matrix.partials_format->bytes());
+                        matrix.block_outputs * matrix.partials_format->bits);
 }
 
 Shape scale_shape(const Matrix& matrix) {

@@ -7,6 +7,15 @@
 namespace tilesim {
 namespace {
 
+/// The register holds zero for no format, and else one more than the format's number.
+struct OptionalFormat {
+  const Format*& format;
+};
+
+int64_t number_of(const Format* format) {
+  return std::find(all_formats().begin(), all_formats().end(), format) - all_formats().begin();
+}
+
 /// Visits the job's fields in the order of their register addresses.
 template <class Visit>
 void visit_registers(ArrayJob& job, const Visit& visit) {
@@ -29,20 +38,32 @@ void visit_registers(ArrayJob& job, const Visit& visit) {
     visit(*field);
   }
   visit(job.blocking.n_outermost);
+  for (Encoding* encoding : {&work.input_encoding, &work.filter_encoding}) {
+    visit(OptionalFormat{encoding->element});
+    visit(encoding->is_packed);
+    visit(encoding->block.rows);
+    visit(encoding->block.length);
+    for (Typed& table : encoding->tables.items) {
+      visit(OptionalFormat{table.format});
+      visit(table.at.address.offset);
+      table.at.strides.resize(4);
+      for (int64_t& stride : table.at.strides) visit(stride);
+    }
+  }
 }
 
 }  // namespace
 
 JobRegisters to_registers(ArrayJob job) {
-  const std::span<const Format* const> formats = all_formats();
-  JobRegisters registers{};
-  size_t next = 0;
-  visit_registers(job, Overloaded{[&](int64_t number) { registers.at(next++) = number; },
-                                  [&](const Format* format) {
-                                    registers.at(next++) =
-                                        std::find(formats.begin(), formats.end(), format) - formats.begin();
-                                  }});
-  ensure(next == registers.size(), "a job fills its registers");
+  JobRegisters registers;
+  visit_registers(job,
+                  Overloaded{[&](int64_t number) { registers.push_back(number); },
+                             [&](const Format* format) { registers.push_back(number_of(format)); },
+                             [&](OptionalFormat field) {
+                               registers.push_back(field.format != nullptr ? number_of(field.format) + 1 : 0);
+                             }});
+  ensure(registers.size() == job_register_count + encoding_register_count, "a job fills its registers");
+  registers.resize(register_count(job.work));
   return registers;
 }
 
@@ -52,7 +73,11 @@ ArrayJob from_registers(const JobRegisters& registers) {
   visit_registers(job,
                   Overloaded{[&](int64_t& number) { number = registers.at(next++); },
                              [&](bool& flag) { flag = registers.at(next++) != 0; },
-                             [&](const Format*& format) { format = all_formats()[registers.at(next++)]; }});
+                             [&](const Format*& format) { format = all_formats()[registers.at(next++)]; },
+                             [&](OptionalFormat field) {
+                               const int64_t number = registers.at(next++);
+                               field.format = number > 0 ? all_formats()[number - 1] : nullptr;
+                             }});
   return job;
 }
 

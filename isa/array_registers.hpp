@@ -1,7 +1,7 @@
 // This file defines the array's register map.
 #pragma once
 
-#include <array>
+#include <vector>
 
 #include "isa/convolve.hpp"
 
@@ -14,10 +14,17 @@ inline constexpr int64_t control_register = 0;
 inline constexpr int64_t first_job_register = register_bytes;
 inline constexpr size_t job_register_count = 39;
 
-using JobRegisters = std::array<int64_t, job_register_count>;
+/// These follow, and are written only for a job with an encoded operand. Starting a job clears them.
+inline constexpr size_t encoding_register_count = 44;
+using JobRegisters = std::vector<int64_t>;
+
+inline size_t register_count(const Convolve& work) {
+  return job_register_count + (work.is_encoded() ? encoding_register_count : 0);
+}
 
 /// The job's scale must be an immediate.
 JobRegisters to_registers(ArrayJob job);
+/// All registers must be there.
 ArrayJob from_registers(const JobRegisters& registers);
 
 }  // namespace tilesim

@@ -1,6 +1,9 @@
 #include "isa/array_steps.hpp"
 
 #include <numeric>
+#include <tuple>
+
+#include "isa/numerics/scaled/blocks.hpp"
 
 namespace tilesim {
 namespace {
@@ -22,6 +25,61 @@ int64_t pixel_under(const Convolve& work, int64_t pixel, int64_t tap_row, int64_
   const int64_t image = pixel / work.image_outputs() * work.image_inputs();
   if (y < 0 || y >= rows.inputs) return image + (y < 0 ? 0 : work.image_inputs());
   return image + y * columns.inputs + std::clamp<int64_t>(x, 0, columns.inputs);
+}
+
+/// Returns the entries that cover the range, if each serves so many indices. With a stride of zero, one
+/// serves all.
+Range entries_for(const Range& range, int64_t each, int64_t stride) {
+  if (each == 0 || stride == 0) return {0, std::min<int64_t>(range.count, 1)};
+  return {range.begin / each, range.count == 0 ? 0 : ceil_div(range.end(), each) - range.begin / each};
+}
+
+/// Returns where the codes of these channels are along the stored axis.
+Range stored_channels(const Range& channels, const Encoding& encoding) {
+  if (!encoding.is_packed) return channels;
+  const int64_t begin = packed_bytes(channels.begin, encoding.code_bits());
+  return {begin, packed_bytes(channels.end(), encoding.code_bits()) - begin};
+}
+
+Range times(const Range& range, int64_t factor) { return {range.begin * factor, range.count * factor}; }
+
+/// `rows` are the pixels of the input, or the filters.
+BankParts operand_parts(const Convolve& work, bool is_input, const Range& rows, const Range& k) {
+  const Typed& operand = is_input ? work.input : work.filter;
+  const Encoding& encoding = is_input ? work.input_encoding : work.filter_encoding;
+  const Range channels = input_channels(work, k);
+  const Range stored = stored_channels(channels, encoding);
+  BankParts parts{{stored_bytes(*operand.format, encoding), &operand.at, stored, rows, work.image_inputs()}};
+  if (!is_input) {
+    parts.codes.outer = rows;
+    parts.codes.inner = encoding.is_packed ? times(stored, work.taps()) : k;
+  }
+  int64_t end = parts.codes.end();
+  for (const Table table : all_tables) {
+    if (!encoding.has(table)) continue;
+    const auto& [format, at] = encoding.tables[table];
+    const Range blocks = entries_for(channels, encoding.block.length, at.strides[2]);
+    const Range own_rows = entries_for(rows, encoding.block.rows, at.strides[is_input ? 3 : 1]);
+    BankPart& part =
+        parts.tables[table] = {format->bytes(), &at, blocks, own_rows, work.image_inputs(), round_up(end, 4)};
+    if (!is_input)
+      std::tie(part.outer, part.inner) =
+          std::pair(own_rows, times(blocks, at.strides[3] != 0 ? work.taps() : 1));
+    end = part.end();
+  }
+  return parts;
+}
+
+int64_t end_of(const BankParts& parts) {
+  int64_t end = parts.codes.end();
+  for (const BankPart& table : parts.tables.items) end = std::max(end, table.end());
+  return end;
+}
+
+/// Returns the range of this length that reaches into the most blocks, of those that start at multiples of
+/// `step`.
+Range worst_range(int64_t count, int64_t step, int64_t block, int64_t extent) {
+  return {count < extent && block > 1 ? block - std::gcd(block, step) : 0, count};
 }
 
 }  // namespace
@@ -86,11 +144,50 @@ int64_t bank_bytes_needed(const ArrayJob& job, ArrayOperand operand) {
   if (operand == ArrayOperand::result) {
     return checked_product(std::array{std::min(size.m, work.m()), n, sum_bytes});
   }
-  if (operand == ArrayOperand::filter) {
-    return checked_product(std::array{n, std::min(size.k, work.k()), work.filter.format->bytes()});
+  const bool is_input = operand == ArrayOperand::input;
+  const Encoding& encoding = is_input ? work.input_encoding : work.filter_encoding;
+  const Range rows = is_input
+                         ? worst_range(most_input_pixels(work, size.m), size.m, encoding.block.rows, work.m())
+                         : worst_range(n, n, encoding.block.rows, work.n);
+  Range k{0, is_input ? most_input_channels(work, size.k) * work.taps() : std::min(size.k, work.k())};
+  if (work.is_encoded()) k = worst_range(k.count, size.k, encoding.block.length * work.taps(), work.k());
+  return end_of(operand_parts(work, is_input, rows, k));
+}
+
+int64_t channels_at_one_scale(const Convolve& work) {
+  constexpr int64_t longest_run = 32;
+  return std::gcd(longest_run, std::gcd(work.input_encoding.block.length, work.filter_encoding.block.length));
+}
+
+int64_t terms_grain(const Convolve& work) {
+  if (!work.is_encoded()) return 1;
+  int64_t channels = work.promotes_with_scales() ? channels_at_one_scale(work) : 1;
+  for (const Encoding* encoding : {&work.input_encoding, &work.filter_encoding}) {
+    if (encoding->is_packed) channels = std::lcm(channels, pack_size(encoding->code_bits()));
   }
-  return checked_product(std::array{most_input_pixels(work, size.m), most_input_channels(work, size.k),
-                                    work.input.format->bytes()});
+  return channels * work.taps();
+}
+
+bool has_tables_in_runs(const Convolve& work) {
+  const bool is_one_row = work.batch == 1 && work.rows.inputs == 1 && work.rows.taps == 1 &&
+                          work.columns.taps == 1 && work.columns.stride == 1 && work.columns.padding == 0;
+  return std::all_of(all_tables.begin(), all_tables.end(), [&](Table table) {
+    const Shape& input = work.input_encoding.tables[table].at.strides;
+    const Shape& filter = work.filter_encoding.tables[table].at.strides;
+    return (!work.input_encoding.has(table) ||
+            (input[3] == 0 ? input[1] == 0 || work.batch == 1
+                           : work.input_encoding.block.rows == 1 || is_one_row)) &&
+           (!work.filter_encoding.has(table) || filter[3] == 0 || filter[2] == 0 ||
+            filter[2] / work.rows.taps / work.columns.taps == filter[3]);
+  });
+}
+
+BankParts bank_parts(const Convolve& work, const Block& block, ArrayOperand operand) {
+  if (operand == ArrayOperand::result) {
+    return {{work.result.format->bytes(), &work.result.at, block.n, block.m, work.image_outputs()}};
+  }
+  const bool is_input = operand == ArrayOperand::input;
+  return operand_parts(work, is_input, is_input ? input_pixels(work, block.m) : block.n, block.k);
 }
 
 }  // namespace tilesim

@@ -43,11 +43,41 @@ int64_t most_input_pixels(const Convolve& work, int64_t block_m);
 int64_t most_input_channels(const Convolve& work, int64_t block_k);
 int64_t bank_bytes_needed(const ArrayJob& job, ArrayOperand operand);
 
-/// A patch is a rectangle of elements in DRAM, together with its place in a bank. A bank holds the input as
+/// With scales on promotion, the sums go through K in runs of so many channels, a tap at a time, and each of
+/// those is promoted.
+int64_t channels_at_one_scale(const Convolve& work);
+/// Returns the number that a block's terms must be a multiple of, unless it has all.
+int64_t terms_grain(const Convolve& work);
+
+/// Returns whether the tables are as the DMA needs them. An input's entries are for single pixels, unless it
+/// is one row, or one serves all. A filter's follow its taps as its codes do, or one serves all taps.
+bool has_tables_in_runs(const Convolve& work);
+
+/// A bank holds an operand's codes and then its tables, each as a dense matrix: the input as
 /// [channel][pixel], the filter as [N][K] and the result as [M][N].
+struct BankPart {
+  int64_t element_bytes = 0;  ///< This is zero for a table that the operand lacks.
+  const Strided* in_dram = nullptr;
+  Range outer;  ///< The ranges count stored entries. The outer one is of channels, or for the filter of N.
+  Range inner;
+  int64_t plane = 1;  ///< An image has this many of the inner entries.
+  int64_t offset = 0;
+
+  int64_t end() const {
+    return offset + checked_product(std::array{outer.count, inner.count, element_bytes});
+  }
+};
+
+struct BankParts {
+  BankPart codes;
+  PerTable<BankPart> tables;
+};
+
+BankParts bank_parts(const Convolve& work, const Block& block, ArrayOperand operand);
+
+/// A patch is a rectangle of elements in DRAM, together with its place in a bank.
 struct Patch {
   using Pair = std::array<int64_t, 2>;
-
   int64_t element_bytes;
   Pair counts;
   int64_t address;
@@ -56,39 +86,44 @@ struct Patch {
   Pair bank_strides;
 };
 
-/// Calls visit(patch) for each image's part of the block.
+/// Calls visit(patch) for each image's share of the part.
 template <class Visit>
-void for_each_patch(const Convolve& work, const Block& block, ArrayOperand operand, const Visit& visit) {
+void for_each_patch(const BankPart& part, int64_t group, ArrayOperand operand, const Visit& visit) {
+  if (part.element_bytes == 0) return;
+  const Shape& strides = part.in_dram->strides;
+  const int64_t address = part.in_dram->address.offset + group * strides[0];
+  const int64_t first = part.offset / part.element_bytes;
+  const Patch::Pair bank_strides =
+      operand == ArrayOperand::result ? Patch::Pair{1, part.outer.count} : Patch::Pair{part.inner.count, 1};
   if (operand == ArrayOperand::filter) {
-    const Shape& strides = work.filter.at.strides;
-    const int64_t offset = block.group * strides[0] + block.n.begin * strides[1] + block.k.begin * strides[2];
-    visit(Patch{work.filter.format->bytes(),
-                {block.n.count, block.k.count},
-                work.filter.at.address.offset + offset,
-                {strides[1], strides[2]},
-                0,
-                {block.k.count, 1}});
+    const int64_t stride = strides.back() != 0 ? strides.back() : strides[2];
+    visit(Patch{part.element_bytes,
+                {part.outer.count, part.inner.count},
+                address + part.outer.begin * strides[1] + part.inner.begin * stride,
+                {strides[1], stride},
+                first,
+                bank_strides});
     return;
   }
-  const bool is_input = operand == ArrayOperand::input;
-  const Typed& tensor = is_input ? work.input : work.result;
-  const Shape& strides = tensor.at.strides;
-  const Range pixels = is_input ? input_pixels(work, block.m) : block.m;
-  const Range channels = is_input ? input_channels(work, block.k) : block.n;
-  const int64_t plane = is_input ? work.image_inputs() : work.image_outputs();
-  const Patch::Pair bank_strides = is_input ? Patch::Pair{pixels.count, 1} : Patch::Pair{1, channels.count};
-  for (int64_t pixel = pixels.begin; pixel < pixels.end();) {
-    const int64_t count = std::min(pixels.end() - pixel, plane - pixel % plane);
-    const int64_t offset = block.group * strides[0] + pixel / plane * strides[1] +
-                           channels.begin * strides[2] + pixel % plane * strides[3];
-    visit(Patch{tensor.format->bytes(),
-                {channels.count, count},
-                tensor.at.address.offset + offset,
+  for (int64_t pixel = part.inner.begin; pixel < part.inner.end();) {
+    const int64_t count = std::min(part.inner.end() - pixel, part.plane - pixel % part.plane);
+    const int64_t offset =
+        pixel / part.plane * strides[1] + part.outer.begin * strides[2] + pixel % part.plane * strides[3];
+    visit(Patch{part.element_bytes,
+                {part.outer.count, count},
+                address + offset,
                 {strides[2], strides[3]},
-                (pixel - pixels.begin) * bank_strides[1],
+                first + (pixel - part.inner.begin) * bank_strides[1],
                 bank_strides});
     pixel += count;
   }
+}
+
+template <class Visit>
+void for_each_patch(const Convolve& work, const Block& block, ArrayOperand operand, const Visit& visit) {
+  const BankParts parts = bank_parts(work, block, operand);
+  for_each_patch(parts.codes, block.group, operand, visit);
+  for (const BankPart& table : parts.tables.items) for_each_patch(table, block.group, operand, visit);
 }
 
 }  // namespace tilesim

@@ -2,10 +2,16 @@
 
 #include <cstdint>
 
+#include "isa/encoding.hpp"
 #include "isa/numerics/format.hpp"
 #include "isa/strided.hpp"
 
 namespace tilesim {
+
+/// Returns the format in which a convolution sums the products of such operands.
+inline const Format& wide_sums(const Format& operands) {
+  return operands.is_float() ? formats::float32 : formats::int32;
+}
 
 /// Describes one axis of a convolution. Tap t of output o reads input o * stride + t * dilation - padding.
 struct Slide {
@@ -22,7 +28,7 @@ struct Slide {
 /// Convolves tensors in DRAM, as one matrix product [M, K] x [K, N] for each group. M runs over the batch and
 /// the output's rows and columns, K over the channels and the kernel's rows and columns, and N over the
 /// filters. Each result is summed along K in that order, from zero, either in float32 with every product
-/// rounded or in int32.
+/// rounded or in int32. Scales that are applied on promotion have another order, which array_steps.hpp gives.
 struct Convolve {
   int64_t groups = 1;
   int64_t batch = 1;
@@ -36,6 +42,19 @@ struct Convolve {
   int64_t input_zero_point = 0;  ///< This is subtracted from every int8 input. Padding is zero after that.
   Log2Scale scale;               ///< The scale multiplies a float sum as it is rounded for the result.
 
+  /// An encoded operand is multiplied in the format above. Its channels count bytes if it is packed. The
+  /// tables' axes are [group, image, block, pixel] and [group, N, block, tap].
+  Encoding input_encoding;
+  Encoding filter_encoding;
+
+  bool is_encoded() const { return input_encoding.is_used() || filter_encoding.is_used(); }
+  bool promotes_with_scales() const {
+    return is_promoted_with_scales(*input.format, input_encoding) ||
+           is_promoted_with_scales(*filter.format, filter_encoding);
+  }
+  const Format& sums_format() const {
+    return promotes_with_scales() ? formats::float32 : wide_sums(*input.format);
+  }
   int64_t taps() const { return rows.taps * columns.taps; }
   int64_t k() const { return channels * taps(); }
   int64_t image_inputs() const { return rows.inputs * columns.inputs; }
@@ -64,10 +83,5 @@ struct ArrayJob {
 };
 
 inline constexpr int64_t sum_bytes = 4;
-
-/// Returns the format in which a convolution sums the products of such operands.
-inline const Format& wide_sums(const Format& operands) {
-  return operands.is_float() ? formats::float32 : formats::int32;
-}
 
 }  // namespace tilesim

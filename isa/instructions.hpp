@@ -12,6 +12,7 @@
 #include "isa/convolve.hpp"
 #include "isa/numerics/expression.hpp"
 #include "isa/numerics/rounding.hpp"
+#include "isa/numerics/scaled/blocks.hpp"
 #include "isa/strided.hpp"
 #include "isa/transfer.hpp"
 #include "support/arithmetic.hpp"
@@ -53,11 +54,12 @@ struct Wait {
   bool operator==(const Wait&) const = default;
 };
 
-/// Writes zeros.
+/// Sets every byte of the elements to one value.
 struct Fill {
   int64_t element_bytes = 1;
   Shape shape;
   Strided destination;
+  int64_t byte = 0;
 
   bool operator==(const Fill&) const = default;
 };
@@ -81,9 +83,29 @@ struct Cast {
   Rounding rounding = Rounding::nearest_even;
   Overflow overflow = Overflow::nonfinite;
   Log2Scale scale;
-  BlockLayout blocks;  ///< Only a cast to an MX format uses the blocks.
+  /// A cast to a scaled format views the elements as [any, block_length, block_stride], with blocks along the
+  /// middle axis, and gives codes that stand alone. Only programs of version 1 have such casts.
+  int64_t block_length = 1;
+  int64_t block_stride = 1;
 
   bool operator==(const Cast&) const = default;
+};
+
+/// Does one step of a cast between plain values and a tensor that is packed or scaled. Each operand has a
+/// stride for each axis of the blocks' shape.
+struct BlockCast {
+  enum class Step { find_scales, pack, unpack };
+  Step step = Step::pack;
+  const Format* format = nullptr;
+  BlockLayout blocks;
+  Typed values;
+  Strided codes;         ///< These are bytes, in the packed shape. `find_scales` has none.
+  Strided scales;        ///< Only a scaled format has these.
+  Address tensor_scale;  ///< If the format has one, it is a float32 that every step reads.
+  Rounding rounding = Rounding::nearest_even;
+  Overflow overflow = Overflow::nonfinite;
+  Log2Scale scale;
+  bool operator==(const BlockCast&) const = default;
 };
 
 /// Casts each result on its way to the destination.
@@ -96,7 +118,8 @@ struct FinalCast {
   bool operator==(const FinalCast&) const = default;
 };
 
-/// Adds `depth` partials in order and then the bias, in float32, clamps the sum, and rounds it once.
+/// Adds `depth` partials in order and then the bias, in float32, clamps the sum, and rounds it once. Partials
+/// of int32 are added as such, and are not clamped.
 /// Any scalar ops then work on that value, which is their only source, and give another in the same format.
 struct MatrixEpilogue {
   const Format* from = nullptr;
@@ -232,7 +255,16 @@ struct Matrix {
   Log2Scale scale;          ///< The axes are [group, output channel, input block].
   bool accumulate = false;  ///< If false, the partials start from zero.
   Lanes lanes;
+  /// A table has the axes of its operand, and then one for the blocks along the channels.
+  Encoding input_encoding;
+  Encoding weight_encoding;
+  int64_t input_zero_point = 0;  ///< This is subtracted from every input, which must be an integer.
 
+  bool is_encoded() const { return input_encoding.is_used() || weight_encoding.is_used(); }
+  bool promotes_with_scales() const {
+    return is_promoted_with_scales(*input_format, input_encoding) ||
+           is_promoted_with_scales(*weight_format, weight_encoding);
+  }
   int64_t in_channels() const { return shape.in_blocks * block_inputs; }
   int64_t out_channels() const { return shape.out_blocks * block_outputs; }
   int64_t issued_macs() const {
@@ -243,8 +275,25 @@ struct Matrix {
   bool operator==(const Matrix&) const = default;
 };
 
-using Operation = std::variant<Sync, Transfer, Wait, Fill, Copy, Cast, MatrixEpilogue, Map, Reduce, Lookup,
-                               Transform, Matrix, Convolve, ArrayJob>;
+/// Returns how many consecutive products of a dot product have the same scales, if its shape were this one.
+inline int64_t terms_at_one_scale(const Matrix& matrix, const MatrixShape& shape) {
+  int64_t channels = 0;
+  bool varies_with_taps = false;
+  for (const auto& [format, encoding] : {std::pair(matrix.input_format, &matrix.input_encoding),
+                                         {matrix.weight_format, &matrix.weight_encoding}}) {
+    if (!is_promoted_with_scales(*format, *encoding)) continue;
+    const Shape& strides = encoding->tables[Table::scales].at.strides;
+    channels = std::gcd(channels, encoding->block.length);
+    varies_with_taps = varies_with_taps || (shape.kernel_rows > 1 && strides.end()[-3] != 0) ||
+                       (shape.kernel_columns > 1 && strides.end()[-2] != 0);
+  }
+  if (varies_with_taps || channels % matrix.block_inputs != 0) return std::gcd(channels, matrix.block_inputs);
+  return (channels > 0 ? channels : shape.in_blocks * matrix.block_inputs) *
+         round_up(shape.kernel_columns, matrix.lanes.taps) * shape.kernel_rows;
+}
+
+using Operation = std::variant<Sync, Transfer, Wait, Fill, Copy, Cast, BlockCast, MatrixEpilogue, Map, Reduce,
+                               Lookup, Transform, Matrix, Convolve, ArrayJob>;
 
 enum class Runner { tiles, host, either };
 
@@ -252,7 +301,7 @@ inline Runner runner_of(const Operation& operation) {
   return dispatch(
       operation, [](const OneOf<Sync, Transfer, Wait, Matrix> auto&) { return Runner::tiles; },
       [](const OneOf<Convolve, ArrayJob> auto&) { return Runner::host; },
-      [](const OneOf<Fill, Copy, Cast, MatrixEpilogue, Map, Reduce, Lookup, Transform> auto&) {
+      [](const OneOf<Fill, Copy, Cast, BlockCast, MatrixEpilogue, Map, Reduce, Lookup, Transform> auto&) {
         return Runner::either;
       });
 }
@@ -261,7 +310,7 @@ inline Runner runner_of(const Operation& operation) {
 inline const Log2Scale* scale_of(const Operation& operation) {
   using Scale = const Log2Scale*;
   return dispatch(
-      operation, [](const OneOf<Cast, Matrix, Convolve> auto& scaled) { return &scaled.scale; },
+      operation, [](const OneOf<Cast, BlockCast, Matrix, Convolve> auto& scaled) { return &scaled.scale; },
       [](const MatrixEpilogue& epilogue) { return &epilogue.cast.scale; },
       [](const ArrayJob& job) { return &job.work.scale; },
       [](const OneOf<Sync, Transfer, Wait, Fill, Copy, Map, Reduce, Lookup, Transform> auto&) {

@@ -12,9 +12,26 @@ Addresses with_optional(Addresses addresses, const Format* format, Strided& oper
   return addresses;
 }
 
+Addresses with_tables(Addresses addresses, Encoding& input, Encoding& weights) {
+  for (Encoding* encoding : {&input, &weights}) {
+    for (Typed& table : encoding->tables.items)
+      addresses = with_optional(std::move(addresses), table.format, table.at);
+  }
+  return addresses;
+}
+
+Addresses block_cast_addresses(BlockCast& cast) {
+  Addresses addresses{&cast.values.at.address};
+  if (cast.step != BlockCast::Step::find_scales) addresses.push_back(&cast.codes.address);
+  if (cast.format->is_scaled()) addresses.push_back(&cast.scales.address);
+  if (cast.format->scaling.has_tensor_scale) addresses.push_back(&cast.tensor_scale);
+  return addresses;
+}
+
 Addresses operand_addresses(Operation& operation) {
   const auto of_convolve = [](Convolve& work) {
-    return Addresses{&work.input.at.address, &work.filter.at.address, &work.result.at.address};
+    return with_tables({&work.input.at.address, &work.filter.at.address, &work.result.at.address},
+                       work.input_encoding, work.filter_encoding);
   };
   return dispatch(
       operation, [](Sync&) { return Addresses(); }, [](Wait& wait) { return Addresses{&wait.tag}; },
@@ -32,6 +49,7 @@ Addresses operand_addresses(Operation& operation) {
       [](Cast& cast) {
         return Addresses{&cast.source, &cast.destination};
       },
+      [](BlockCast& cast) { return block_cast_addresses(cast); },
       [](MatrixEpilogue& sums) {
         return with_optional({&sums.source.address, &sums.destination.address}, sums.bias_format, sums.bias);
       },
@@ -51,7 +69,8 @@ Addresses operand_addresses(Operation& operation) {
                              patches.bias.format, patches.bias.at);
       },
       [](Matrix& matrix) {
-        return Addresses{&matrix.input.address, &matrix.weights.address, &matrix.partials.address};
+        return with_tables({&matrix.input.address, &matrix.weights.address, &matrix.partials.address},
+                           matrix.input_encoding, matrix.weight_encoding);
       },
       of_convolve, [&](ArrayJob& job) { return of_convolve(job.work); });
 }

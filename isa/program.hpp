@@ -46,8 +46,9 @@ inline std::string_view name_of(Section::Kind kind) { return section_names.at(st
 /// In the text form, a MatrixEpilogue is spelled "reduce", and a Reduce is spelled "fold".
 inline std::string_view mnemonic(const Operation& operation) {
   constexpr std::array routes{"transfer", "load", "store"};
-  constexpr std::array others{"sync", "",     "wait",   "fill",      "copy",   "cast",     "reduce",
-                              "map",  "fold", "lookup", "transform", "matrix", "convolve", "array"};
+  constexpr std::array others{"sync",   "",           "wait",   "fill",     "copy",
+                              "cast",   "block_cast", "reduce", "map",      "fold",
+                              "lookup", "transform",  "matrix", "convolve", "array"};
   static_assert(others.size() == std::variant_size_v<Operation>);
   const auto* transfer = std::get_if<Transfer>(&operation);
   return transfer != nullptr ? routes.at(static_cast<size_t>(transfer->route)) : others.at(operation.index());

@@ -7,6 +7,7 @@
 #include "isa/io/format_file.hpp"
 #include "isa/io/mac_file.hpp"
 #include "isa/numerics/random.hpp"
+#include "isa/numerics/scaled/parts.hpp"
 #include "sim/report/json.hpp"
 
 namespace tilesim {
@@ -42,13 +43,16 @@ void deliver(const Tensor& tensor, std::byte* result) {
 std::string cast(const Json& request, const std::byte* data, std::byte* result) {
   const Tensor source = tensor_from(request.at("x"), data);
   const Format& to = format_in(request, "to");
-  const CastMode mode{
-      request.at("log2_scale"), rounding_named(request.at("rounding").get<std::string>(), {}),
-      overflow_named(request.at("overflow").get<std::string>(), {}),
-      to.is_microscaled() ? blocks_along(source.type.shape, request.at("axis")) : BlockLayout(),
-      random_bits(request.at("seed"), 0)};
-  const Tensor rounded = converted(source, to, mode);
+  const CastMode mode{request.at("log2_scale"), rounding_named(request.at("rounding").get<std::string>(), {}),
+                      overflow_named(request.at("overflow").get<std::string>(), {}),
+                      random_bits(request.at("seed"), 0)};
+  const BlockLayout blocks = blocks_along(source.type.shape, request.at("axis"), to.scaling.block);
   const Format& stored = format_in(request, "stored");
+  if (to.is_scaled() && &stored == &formats::float32) {
+    deliver(scaled_back(scaled_parts(source, to.scaling, blocks, mode), blocks), result);
+    return "";
+  }
+  const Tensor rounded = converted(source, to, mode, blocks);
   deliver(&stored == &to ? rounded : converted(rounded, stored), result);
   return "";
 }
@@ -70,20 +74,28 @@ std::string describe_formats(const Json& definitions) {
   Json list = Json::array();
   for (const Format* format : all_formats()) {
     if (!format->is_float()) continue;
-    const Format& element = format->is_microscaled() ? *format->element : *format;
+    const Format& element = format->element();
+    const Scaling& scaling = format->scaling;
+    const bool is_float = element.is_float();
     list.push_back({{"name", format->name},
                     {"alias", format->alias},
                     {"shorthand", shorthand_of(*format)},
                     {"bits", element.bits},
-                    {"exponent_bits", element.exponent_bits()},
+                    {"exponent_bits", is_float ? element.exponent_bits() : 0},
                     {"fraction_bits", element.fraction_bits},
                     {"bias", element.bias},
-                    {"nonfinite", name_of(element.specials)},
+                    {"nonfinite", name_of(is_float ? element.specials : Specials::none)},
                     {"subnormals", element.has_subnormals},
-                    {"block_size", format->is_microscaled() ? mx_block_size : 1},
+                    {"block_size", format->is_scaled() ? scaling.block.length : 1},
                     {"largest", largest_value(element)},
-                    {"smallest_normal", std::ldexp(1.0, element.lowest_normal_exponent())},
+                    {"smallest_normal", is_float ? std::ldexp(1.0, element.lowest_normal_exponent()) : 1},
                     {"smallest", smallest_positive_value(element)}});
+    if (!format->is_scaled()) continue;
+    list.back().update({{"element", element.name},
+                        {"block_rows", scaling.block.rows},
+                        {"scale", scale_name(scaling)},
+                        {"scale_rounding", name_of(scaling.scale_rounding)},
+                        {"tensor_scale", scaling.has_tensor_scale}});
   }
   return dumped(list);
 }

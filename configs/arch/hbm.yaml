@@ -19,16 +19,18 @@ tiles:
   modes:                         # A mode does block_inputs x 64 / slots_per_position MACs a cycle.
     fp32: &mode
       {operands: [float32], partials: float32, block_inputs: 16, units_per_output: 1, slots_per_position: 4}
+    tf32: {<<: *mode, operands: [tf32], slots_per_position: 1}
     fp16: {<<: *mode, operands: [float16, bfloat16], block_inputs: 32, slots_per_position: 1}
-    fp8:
+    fp8: &narrow
       <<: *mode
       operands: [float8_143, float8_152, float8_e4m3b11fnuz, float8_e4m3fn, float8_e5m2, float8_e3m4, binary8p3,
                  binary8p4, float6_e2m3fn, float6_e3m2fn]
+      scale_block: 16            # so it also takes the scaled formats with these elements
       block_inputs: 64
       slots_per_position: 1
-    fp4: {<<: *mode, operands: [float4_e2m1fn], block_inputs: 128, slots_per_position: 1}
-    mx8: {<<: *mode, operands: [mxfp8_e4m3, mxfp8_e5m2, mxfp6_e2m3, mxfp6_e3m2], block_inputs: 64, slots_per_position: 1}
-    mx4: {<<: *mode, operands: [mxfp4_e2m1], block_inputs: 128, slots_per_position: 1}
+    fp4: {<<: *narrow, operands: [float4_e2m1fn], block_inputs: 128}
+    int8: {<<: *narrow, operands: [int8], partials: int32}
+    int4: {<<: *narrow, operands: [int4], partials: int32, block_inputs: 128}
   lanes: {taps_16_bit: 1, taps_32_bit: 1}
   vector:
     bytes_per_cycle: 256

@@ -21,9 +21,12 @@ tiles:
       windowed:
         {launch_cycles: 120, in_block_cycles: 0, out_block_cycles: 88, kernel_row_cycles: 70, pass_cycles: 86,
          worker_slots: 18, row_slots: 31, row_of_one_slots: 0, row_of_two_slots: 0, clears_partials: true}
+      scale_block: 16            # so it also takes the scaled formats with these elements
+    int8: {<<: *wide_partials, operands: [int8, int4], partials: int32}
     mx:
       <<: *wide_partials
+      scale_block: 0
       operands: &mx [mxfp8_e4m3, mxfp8_e5m2, mxfp6_e2m3, mxfp6_e3m2, mxfp4_e2m1]
       partials: float16
       units_per_output: 1
-    mx_fp32: {<<: *wide_partials, operands: *mx}
+    mx_fp32: {<<: *wide_partials, operands: *mx, scale_block: 0}

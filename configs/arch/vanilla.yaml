@@ -8,7 +8,7 @@ vanilla:
   cols: 16
   dataflow: os
   impl: model
-  operands: [int8, float32, float16, float8_143, float8_152, float8_e4m3b11fnuz, float8_e4m3fn, float8_e5m2,
+  operands: [int8, int4, float32, float16, float8_143, float8_152, float8_e4m3b11fnuz, float8_e4m3fn, float8_e5m2,
              float8_e3m4, binary8p3, binary8p4, float6_e2m3fn, float6_e3m2fn, float4_e2m1fn, mxfp8_e4m3, mxfp8_e5m2,
              mxfp6_e2m3, mxfp6_e3m2, mxfp4_e2m1]
   patterns: [conv, conv_transpose, matmul, stride, dilation, groups]

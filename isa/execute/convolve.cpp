@@ -1,49 +1,28 @@
 #include "isa/execute/convolve.hpp"
 
 #include <cstring>
+#include <numeric>
 #include <vector>
 
+#include "isa/execute/banks.hpp"
 #include "isa/execute/execute.hpp"
+#include "isa/execute/opened.hpp"
 #include "isa/numerics/convert.hpp"
 #include "support/parallel.hpp"
 
 namespace tilesim {
 namespace {
 
-/// The values are unsigned, so that a sum wraps as it does in the hardware.
-void decode_bank(const Format& /*int8*/, const std::byte* bank, int64_t zero_point,
-                 std::vector<uint32_t>& values) {
-  for (size_t i = 0; i < values.size(); ++i) {
-    values[i] = static_cast<uint32_t>(static_cast<int8_t>(bank[i]) - zero_point);
-  }
-}
-
-void decode_bank(const Format& format, const std::byte* bank, int64_t /*zero_point*/,
-                 std::vector<float>& values) {
-  if (!values.empty()) to_float32(format, bank, values.data(), std::ssize(values));
-}
-
-template <class Number>
-class BlockProduct {
+/// Finds the inputs under a block's windows.
+class BlockWindows {
  public:
-  BlockProduct(const Convolve& work, const Block& block, const Banks& banks)
-      : work_(work),
-        block_(block),
-        pixels_(input_pixels(work, block.m)),
-        channels_(input_channels(work, block.k)),
-        inputs_(pixels_.count * channels_.count),
-        weights_(block.k.count * block.n.count) {
-    decode_bank(*work.input.format, banks.input, work.input_zero_point, inputs_);
-    std::vector<Number> by_filter(weights_.size());
-    decode_bank(*work.filter.format, banks.filter, 0, by_filter);
-    for (int64_t term = 0, next = 0; term < block.k.count; ++term) {
-      for (int64_t filter = 0; filter < block.n.count; ++filter) {
-        weights_[next++] = by_filter[filter * block.k.count + term];
-      }
-    }
-  }
+  BlockWindows(const Convolve& work, const Block& block)
+      : work_(work), block_(block), pixels_(input_pixels(work, block.m)) {}
 
-  void add_terms(int64_t pixel, std::span<Number> sums) const {
+  /// Calls visit(index) for each of the pixel's terms in order, with its input's index in the opened bank, or
+  /// with -1 in the padding.
+  template <class Visit>
+  void for_each_term(int64_t pixel, const Visit& visit) const {
     const Slide& rows = work_.rows;
     const Slide& columns = work_.columns;
     const int64_t within = pixel % work_.image_outputs();
@@ -53,13 +32,11 @@ class BlockProduct {
     int64_t channel = 0;
     int64_t tap_row = block_.k.begin % work_.taps() / columns.taps;
     int64_t tap_column = block_.k.begin % columns.taps;
-    for (const Number* weights = weights_.data(); weights != weights_.data() + weights_.size();
-         weights += sums.size()) {
+    for (int64_t term = 0; term < block_.k.count; ++term) {
       const int64_t y = top + tap_row * rows.dilation;
       const int64_t x = left + tap_column * columns.dilation;
       const bool inside = y >= 0 && y < rows.inputs && x >= 0 && x < columns.inputs;
-      const Number input = inside ? inputs_[channel * pixels_.count + image + y * columns.inputs + x] : 0;
-      for (size_t filter = 0; filter < sums.size(); ++filter) sums[filter] += input * weights[filter];
+      visit(inside ? channel * pixels_.count + image + y * columns.inputs + x : -1);
       if (++tap_column < columns.taps) continue;
       tap_column = 0;
       if (++tap_row < rows.taps) continue;
@@ -72,9 +49,100 @@ class BlockProduct {
   const Convolve& work_;
   const Block& block_;
   Range pixels_;
-  Range channels_;
-  std::vector<Number> inputs_;
+};
+
+/// Integers become unsigned, so that a sum wraps as it does in the hardware.
+template <class Number>
+Number as_number(float value) {
+  return std::is_same_v<Number, float> ? static_cast<Number>(value)
+                                       : static_cast<Number>(static_cast<int32_t>(value));
+}
+
+template <class Number>
+class BlockProduct {
+ public:
+  BlockProduct(const Convolve& work, const Block& block, const Banks& banks)
+      : windows_(work, block),
+        inputs_(open_inputs(work, block, banks.input).values),
+        weights_(block.k.count * block.n.count) {
+    const std::vector<float> by_filter = open_filters(work, block, banks.filter).values;
+    for (int64_t term = 0, next = 0; term < block.k.count; ++term) {
+      for (int64_t filter = 0; filter < block.n.count; ++filter) {
+        weights_[next++] = as_number<Number>(by_filter[filter * block.k.count + term]);
+      }
+    }
+  }
+
+  void add_terms(int64_t pixel, std::span<Number> sums) const {
+    const Number* weights = weights_.data();
+    windows_.for_each_term(pixel, [&](int64_t index) {
+      const Number input = index >= 0 ? as_number<Number>(inputs_[index]) : 0;
+      for (size_t filter = 0; filter < sums.size(); ++filter) sums[filter] += input * weights[filter];
+      weights += sums.size();
+    });
+  }
+
+ private:
+  BlockWindows windows_;
+  std::vector<float> inputs_;
   std::vector<Number> weights_;  ///< The layout is [K][N].
+};
+
+/// Gives a block's terms their places in the order of summation, and hands them to the MAC unit's kernels.
+class UnitProduct {
+ public:
+  UnitProduct(const Convolve& work, const Block& block, int64_t block_depth)
+      : work_(work), block_(block), run_(block_depth), places_(block.k.count) {
+    std::iota(places_.begin(), places_.end(), 0);
+    depth_ = round_up(block.k.count, run_);
+    if (!work.promotes_with_scales()) return;
+    run_ = std::min(channels_at_one_scale(work), work.channels);
+    depth_ = round_up(block.k.count, run_ * work.taps());
+    for (int64_t& place : places_) {
+      const int64_t channel = place / work.taps();
+      place = (channel / run_ * work.taps() + place % work.taps()) * run_ + channel % run_;
+    }
+  }
+
+  void accumulate(const MacRecord& mac, const Banks& banks) const {
+    const OpenedBank input_bank = open_inputs(work_, block_, banks.input);
+    const OpenedBank filter_bank = open_filters(work_, block_, banks.filter);
+    const BlockWindows windows(work_, block_);
+    OpenedOperand inputs =
+        operand_for(block_.m.count, is_promoted_with_scales(*work_.input.format, work_.input_encoding));
+    OpenedOperand filters = operand_for(block_.n.count, !filter_bank.scales.empty());
+    for (int64_t row = 0; row < inputs.rows; ++row) {
+      int64_t term = 0;
+      windows.for_each_term(block_.m.begin + row,
+                            [&](int64_t index) { place(input_bank, index, row, term++, inputs); });
+    }
+    for (int64_t index = 0; index < std::ssize(filter_bank.values); ++index) {
+      place(filter_bank, index, index / block_.k.count, index % block_.k.count, filters);
+    }
+    if (block_.k.begin == 0) std::memset(banks.result, 0, inputs.rows * filters.rows * sum_bytes);
+    const DotFormats formats{&work_.input.format->element(), &work_.filter.format->element(),
+                             &formats::float32, run_};
+    multiply_opened(mac, {formats, depth_, run_, inputs, filters, std::vector<int>(filters.rows)},
+                    banks.result);
+  }
+
+ private:
+  OpenedOperand operand_for(int64_t rows, bool has_scales) const {
+    return {rows, std::vector<float>(rows * depth_),
+            std::vector<float>(has_scales ? rows * depth_ / run_ : 0)};
+  }
+
+  void place(const OpenedBank& bank, int64_t index, int64_t row, int64_t term, OpenedOperand& operand) const {
+    if (index < 0) return;
+    operand.values[row * depth_ + places_[term]] = bank.values[index];
+    if (!bank.scales.empty()) operand.scales[places_[term] / run_ * operand.rows + row] = bank.scales[index];
+  }
+
+  const Convolve& work_;
+  const Block& block_;
+  int64_t run_;
+  int64_t depth_;
+  std::vector<int64_t> places_;
 };
 
 template <class Number>
@@ -113,17 +181,18 @@ TransferDescriptor descriptor_of(const Patch& patch, bool loads) {
   return descriptor;
 }
 
-void accumulate_block(const Convolve& work, const Block& block, const Banks& banks) {
-  if (work.input.format->is_float()) return accumulate<float>(work, block, banks);
-  accumulate<uint32_t>(work, block, banks);
+void accumulate_block(const Convolve& work, const Block& block, const Banks& banks, const MacRecord* mac,
+                      int64_t block_depth) {
+  if (!work.sums_format().is_float()) return accumulate<uint32_t>(work, block, banks);
+  if (mac == nullptr && !work.promotes_with_scales()) return accumulate<float>(work, block, banks);
+  UnitProduct(work, block, block_depth).accumulate(mac != nullptr ? *mac : MacRecord(), banks);
 }
 
 std::vector<std::byte> rounded_sums(const Convolve& work, const Block& block, const std::byte* bank) {
   const Format& format = *work.result.format;
   const int64_t count = block.m.count * block.n.count;
   std::vector<std::byte> codes(count * format.bytes());
-  convert(wide_sums(*work.input.format), bank, format, codes.data(), count,
-          {low_six_bits(work.scale.immediate)});
+  convert(work.sums_format(), bank, format, codes.data(), count, {low_six_bits(work.scale.immediate)});
   return codes;
 }
 

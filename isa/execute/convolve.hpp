@@ -3,6 +3,7 @@
 #pragma once
 
 #include "isa/array_steps.hpp"
+#include "isa/numerics/mac.hpp"
 #include "isa/transfer.hpp"
 
 namespace tilesim {
@@ -17,11 +18,14 @@ struct Banks {
 /// Returns the transfer descriptor that copies the patch from DRAM to its bank if `loads`, or else back.
 TransferDescriptor descriptor_of(const Patch& patch, bool loads);
 /// Adds the block's products to its sums, which start from zero in the first block along K.
-void accumulate_block(const Convolve& work, const Block& block, const Banks& banks);
+/// Without a MAC record, each product is rounded to float32 and added on its own. With one, the unit's weight
+/// block is `block_depth` terms.
+void accumulate_block(const Convolve& work, const Block& block, const Banks& banks,
+                      const MacRecord* mac = nullptr, int64_t block_depth = 1);
 /// Returns the scaled and rounded sums, laid out as their bank is. The scale must be an immediate.
 std::vector<std::byte> rounded_sums(const Convolve& work, const Block& block, const std::byte* bank);
 
-/// Runs the convolution on the host, which gives the same bits as the array.
+/// Runs the convolution on the host, which gives the same bits as an array without a MAC record.
 void execute_convolve(Convolve work, std::byte* dram);
 
 }  // namespace tilesim

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "isa/io/mac_file.hpp"
 #include "isa/numerics/convert.hpp"
+#include "isa/numerics/scaled/definition.hpp"
 
 namespace tilesim {
 namespace {
@@ -27,20 +29,57 @@ void check_shapes(const std::array<Tensor, 3>& operands, const std::array<std::s
   }
 }
 
-std::vector<uint32_t> exact_codes(const Tensor& given, const Format& format, const std::string& name) {
+Tensor held_exactly(const Tensor& given, const Format& format, const std::string& name) {
+  Tensor tensor = converted(given, format);
+  // Rounded values would get other scales than those that they were rounded with.
+  if (format.is_scaled() && format.scaling.scale != &formats::e8m0) return tensor;
   const Shape& shape = given.type.shape;
   const std::vector<double> values = values_of(given);
-  const Tensor tensor = converted(given, format, {.blocks = blocks_along(shape, shape.size() - 1)});
   const std::vector<double> held = values_of(tensor);
-  std::vector<uint32_t> codes;
   for (int64_t i = 0; i < std::ssize(values); ++i) {
-    codes.push_back(load_code(format, &tensor.bytes[i * format.bytes()]));
     if (values[i] == held[i] || (std::isnan(values[i]) && std::isnan(held[i]))) continue;
     const std::string place = to_string(shape.size() == 1 ? Shape{i} : Shape{i / shape[1], i % shape[1]});
     throw InputError({name}, fmt::format("{} cannot hold {}, which is at {}; 'tilesim cast' rounds an array",
                                          format.name, values[i], place));
   }
+  return tensor;
+}
+
+uint64_t code_at(const Tensor& tensor, int64_t index) {
+  return load_code(*tensor.type.format, &tensor.bytes[index * tensor.type.format->bytes()]);
+}
+
+/// Returns the codes of the elements, without any scales.
+std::vector<uint32_t> elements_at(const Tensor& tensor, int64_t first, int64_t count) {
+  std::vector<uint32_t> codes(count);
+  for (int64_t i = 0; i < count; ++i)
+    codes[i] = code_at(tensor, first + i) & (2 * tensor.type.format->sign_bit() - 1);
   return codes;
+}
+
+float scale_at(const Tensor& tensor, int64_t index) {
+  const Format& format = *tensor.type.format;
+  return format.is_scaled() ? scale_of(format.scaling, split_code(format.scaling, code_at(tensor, index)))
+                            : 1;
+}
+
+/// Sums one dot product in runs of terms that have the same scales, as a tile does.
+uint32_t scaled_dot(const MacRecord& mac, const DotFormats& formats, const DotCodes& dot, const Tensor& a,
+                    const Tensor& b, int64_t row) {
+  const int64_t depth = a.type.shape[1];
+  int64_t run = std::gcd(a.type.format->scaling.block.length, b.type.format->scaling.block.length);
+  if (run % formats.block_depth != 0) run = std::gcd(run, formats.block_depth);
+  const std::vector<float> inputs = decode_floats(*formats.inputs, dot.inputs);
+  const std::vector<float> weights = decode_floats(*formats.weights, dot.weights);
+  auto partial = static_cast<float>(decode(*formats.partials, dot.partial));
+  for (int64_t begin = 0, count = 0; begin < depth; begin += count) {
+    count = run > 0 ? std::min(run, depth - begin) : depth;
+    const float scale =
+        scale_at(a, row * depth + begin) * std::ldexp(scale_at(b, row * depth + begin), dot.log2_scale);
+    partial = accumulate_scaled(mac, formats, partial, std::span(inputs).subspan(begin, count),
+                                std::span(weights).subspan(begin, count), scale);
+  }
+  return encode(*formats.partials, partial);
 }
 
 const MacRecord& checked_record(const MacUnit& mac, const DotOptions& options) {
@@ -64,20 +103,23 @@ Tensor dot_products(const MacUnit& mac, const DotOptions& options, const std::ar
                     const std::array<std::string, 3>& names, ArithmeticUnits& units) {
   const MacRecord& record = checked_record(mac, options);
   check_shapes(operands, names);
-  const std::vector<uint32_t> a = exact_codes(operands[0], *options.inputs, names[0]);
-  const std::vector<uint32_t> b = exact_codes(operands[1], *options.weights, names[1]);
-  const int64_t depth = operands[0].type.shape[1];
+  const Tensor a = held_exactly(operands[0], *options.inputs, names[0]);
+  const Tensor b = held_exactly(operands[1], *options.weights, names[1]);
+  const Tensor c = held_exactly(operands[2], *options.partials, names[2]);
+  const int64_t depth = a.type.shape[1];
   std::vector<DotCodes> dots;
-  for (const uint32_t partial : exact_codes(operands[2], *options.partials, names[2])) {
+  for (const uint32_t partial : elements_at(c, 0, c.type.elements())) {
     const int64_t first = std::ssize(dots) * depth;
-    dots.push_back({{a.begin() + first, a.begin() + first + depth},
-                    {b.begin() + first, b.begin() + first + depth},
-                    partial,
-                    options.log2_scale});
+    dots.push_back({elements_at(a, first, depth), elements_at(b, first, depth), partial, options.log2_scale});
   }
-  const int64_t block_depth =
-      std::min(usual_block_depth(*options.inputs), usual_block_depth(*options.weights));
-  units.multiply(record, {options.inputs, options.weights, options.partials, block_depth}, dots);
+  const DotFormats formats{&options.inputs->element(), &options.weights->element(), options.partials,
+                           std::min(usual_block_depth(*options.inputs), usual_block_depth(*options.weights))};
+  if (options.inputs->is_scaled() || options.weights->is_scaled()) {
+    for (int64_t row = 0; row < std::ssize(dots); ++row)
+      dots[row].partial = scaled_dot(record, formats, dots[row], a, b, row);
+  } else {
+    units.multiply(record, formats, dots);
+  }
   std::vector<double> sums(dots.size());
   std::transform(dots.begin(), dots.end(), sums.begin(),
                  [&](const DotCodes& dot) { return decode(*options.partials, dot.partial); });

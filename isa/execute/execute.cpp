@@ -11,6 +11,7 @@
 #include "isa/execute/matrix.hpp"
 #include "isa/execute/vector.hpp"
 #include "isa/numerics/convert.hpp"
+#include "isa/numerics/scaled/parts.hpp"
 #include "support/dispatch.hpp"
 
 namespace tilesim {
@@ -19,7 +20,7 @@ namespace {
 void execute_fill(const Fill& fill, std::byte* sram) {
   const LoopNest loops(fill.shape, fill.destination.strides, fill.destination.strides, fill.element_bytes);
   loops.all_runs(0, fill.destination.address.offset, [&](int64_t, int64_t address) {
-    std::memset(sram + address, 0, loops.run_bytes());
+    std::memset(sram + address, static_cast<int>(fill.byte), loops.run_bytes());
     return true;
   });
 }
@@ -29,21 +30,69 @@ void execute_copy(const Copy& copy, std::byte* sram) {
       .copy(sram + copy.source.address.offset, sram + copy.destination.address.offset);
 }
 
-void cast_codes(const Processor& processor, const Format& from, const std::byte* source, const Format& to,
-                std::byte* destination, int64_t count, CastMode mode) {
-  mode.random_key = processor.random_key;
-  if (processor.units != nullptr) return processor.units->cast(from, source, to, destination, count, mode);
-  convert(from, source, to, destination, count, mode);
-}
-
 void execute_cast(const Cast& cast, std::byte* sram, const Processor& processor) {
-  cast_codes(processor, *cast.from, sram + cast.source.offset, *cast.to, sram + cast.destination.offset,
-             cast.count,
-             {low_six_bits(read_scale(cast.scale, sram)), cast.rounding, cast.overflow, cast.blocks});
+  const CastMode mode{low_six_bits(read_scale(cast.scale, sram)), cast.rounding, cast.overflow,
+                      processor.random_key};
+  if (!cast.to->is_scaled() || processor.units != nullptr) {
+    return cast_codes(processor, *cast.from, sram + cast.source.offset, *cast.to,
+                      sram + cast.destination.offset, cast.count, mode);
+  }
+  const Shape shape{cast.count / cast.block_length / cast.block_stride, cast.block_length, cast.block_stride};
+  const std::byte* source = sram + cast.source.offset;
+  const Tensor codes = converted({{cast.from, shape}, {source, source + cast.count * cast.from->bytes()}},
+                                 *cast.to, mode, blocks_along(shape, 1, cast.to->scaling.block));
+  std::copy(codes.bytes.begin(), codes.bytes.end(), sram + cast.destination.offset);
 }
 
-void store_sums(const MatrixEpilogue& epilogue, std::span<float> sums, std::byte* sram,
-                const Processor& processor) {
+/// `codes` has the sums in the epilogue's format `to`.
+void store_results(const MatrixEpilogue& epilogue, std::vector<std::byte> codes, std::byte* sram,
+                   const Processor& processor) {
+  const int64_t count = element_count(epilogue.shape);
+  if (!epilogue.ops.empty()) apply_ops(epilogue.ops, *epilogue.to, codes);
+  if (const FinalCast& cast = epilogue.cast; cast.to != nullptr) {
+    std::vector<std::byte> uncast(count * cast.to->bytes());
+    codes.swap(uncast);
+    cast_codes(processor, *epilogue.to, uncast.data(), *cast.to, codes.data(), count,
+               {low_six_bits(read_scale(cast.scale, sram)), cast.rounding, cast.overflow});
+  }
+  write_codes(codes, {&epilogue.stored_format(), epilogue.destination}, epilogue.shape, sram);
+}
+
+/// Returns the partials and the bias, added in order. `Sum` is float, or uint32_t, which wraps as int32 does.
+template <class Sum>
+std::vector<Sum> sums_of(const MatrixEpilogue& epilogue, const std::byte* sram) {
+  const int64_t count = element_count(epilogue.shape);
+  std::vector<Sum> sums;
+  std::vector<Sum> term(count);
+  const auto add = [&](const Typed& operand) {
+    const std::vector<std::byte> codes = read_codes(operand, epilogue.shape, sram);
+    if constexpr (std::is_same_v<Sum, float>) {
+      to_float32(*operand.format, codes.data(), term.data(), count);
+    } else {
+      convert(*operand.format, codes.data(), formats::int32, std::as_writable_bytes(std::span(term)).data(),
+              count);
+    }
+    if (sums.empty()) {
+      sums = term;
+    } else {
+      std::transform(sums.begin(), sums.end(), term.begin(), sums.begin(), std::plus());
+    }
+  };
+  const auto& [address, strides] = epilogue.source;
+  for (int64_t index = 0; index < epilogue.depth; ++index) {
+    add({epilogue.from, {address + index * strides.front(), {strides.begin() + 1, strides.end()}}});
+  }
+  if (epilogue.bias_format != nullptr) add({epilogue.bias_format, epilogue.bias});
+  return sums;
+}
+
+void execute_epilogue(const MatrixEpilogue& epilogue, std::byte* sram, const Processor& processor) {
+  std::vector<std::byte> codes(element_count(epilogue.shape) * epilogue.to->bytes());
+  if (!epilogue.from->is_float()) {
+    std::memcpy(codes.data(), sums_of<uint32_t>(epilogue, sram).data(), codes.size());
+    return store_results(epilogue, std::move(codes), sram, processor);
+  }
+  std::vector<float> sums = sums_of<float>(epilogue, sram);
   if (std::isfinite(epilogue.lowest) || std::isfinite(epilogue.highest)) {
     const auto lowest =
         static_cast<float>(decode(formats::float32, encode(formats::float32, epilogue.lowest)));
@@ -54,45 +103,18 @@ void store_sums(const MatrixEpilogue& epilogue, std::span<float> sums, std::byte
       sum = sum >= highest ? highest : sum;
     }
   }
-  std::vector<std::byte> codes(sums.size() * epilogue.to->bytes());
   from_float32(sums.data(), *epilogue.to, codes.data(), std::ssize(sums));
-  if (!epilogue.ops.empty()) apply_ops(epilogue.ops, *epilogue.to, codes);
-  if (const FinalCast& cast = epilogue.cast; cast.to != nullptr) {
-    std::vector<std::byte> uncast(sums.size() * cast.to->bytes());
-    codes.swap(uncast);
-    cast_codes(processor, *epilogue.to, uncast.data(), *cast.to, codes.data(), std::ssize(sums),
-               {low_six_bits(read_scale(cast.scale, sram)), cast.rounding, cast.overflow});
-  }
-  write_codes(codes, {&epilogue.stored_format(), epilogue.destination}, epilogue.shape, sram);
-}
-
-void execute_epilogue(const MatrixEpilogue& epilogue, std::byte* sram, const Processor& processor) {
-  const int64_t count = element_count(epilogue.shape);
-  std::vector<float> sums;
-  std::vector<float> term(count);
-  std::vector<std::byte> codes(count * sizeof(float));
-  const auto add = [&](const Format& format, int64_t address, const Shape& strides) {
-    LoopNest(epilogue.shape, strides, dense(0, epilogue.shape, format.bytes()).strides, format.bytes())
-        .copy(sram + address, codes.data());
-    to_float32(format, codes.data(), term.data(), count);
-    if (sums.empty()) {
-      sums = term;
-    } else {
-      std::transform(sums.begin(), sums.end(), term.begin(), sums.begin(), std::plus());
-    }
-  };
-  const Shape term_strides(epilogue.source.strides.begin() + 1, epilogue.source.strides.end());
-  for (int64_t index = 0; index < epilogue.depth; ++index) {
-    add(*epilogue.from, epilogue.source.address.offset + index * epilogue.source.strides.front(),
-        term_strides);
-  }
-  if (epilogue.bias_format != nullptr) {
-    add(*epilogue.bias_format, epilogue.bias.address.offset, epilogue.bias.strides);
-  }
-  store_sums(epilogue, sums, sram, processor);
+  store_results(epilogue, std::move(codes), sram, processor);
 }
 
 }  // namespace
+
+void cast_codes(const Processor& processor, const Format& from, const std::byte* source, const Format& to,
+                std::byte* destination, int64_t count, CastMode mode) {
+  mode.random_key = processor.random_key;
+  if (processor.units != nullptr) return processor.units->cast(from, source, to, destination, count, mode);
+  convert(from, source, to, destination, count, mode);
+}
 
 void execute(const Operation& operation, std::byte* sram, const Processor& processor) {
   dispatch(
@@ -103,12 +125,16 @@ void execute(const Operation& operation, std::byte* sram, const Processor& proce
       [&](const Fill& fill) { execute_fill(fill, sram); },
       [&](const Copy& copy) { execute_copy(copy, sram); },
       [&](const Cast& cast) { execute_cast(cast, sram, processor); },
+      [&](const BlockCast& cast) { execute_block_cast(cast, sram, processor); },
       [&](const MatrixEpilogue& epilogue) { execute_epilogue(epilogue, sram, processor); },
       [&](const Map& map) { execute_map(map, sram); },
       [&](const Reduce& reduce) { execute_reduce(reduce, sram); },
       [&](const Lookup& lookup) { execute_lookup(lookup, sram); },
       [&](const Transform& transform) { execute_transform(transform, sram); },
       [&](const Matrix& matrix) {
+        if (matrix.is_encoded() || !matrix.input_format->is_float() || !matrix.weight_format->is_float()) {
+          return execute_encoded(matrix, sram, *processor.mac, processor.units);
+        }
         if (processor.units == nullptr) return execute_matrix(matrix, sram, *processor.mac);
         execute_by_definition(matrix, sram, *processor.mac, *processor.units);
       });

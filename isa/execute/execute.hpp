@@ -19,6 +19,11 @@ struct Processor {
 /// Syncs, transfers and the array's jobs do nothing here: they are not the work of one processor.
 void execute(const Operation& operation, std::byte* sram, const Processor& processor);
 
+void execute_block_cast(const BlockCast& cast, std::byte* memory, const Processor& processor);
+/// Does the same as convert(), with the processor's units and its random key.
+void cast_codes(const Processor& processor, const Format& from, const std::byte* source, const Format& to,
+                std::byte* destination, int64_t count, CastMode mode);
+
 /// Returns the immediate, or the value `offset` bytes into the scale operand, without cutting it to six bits.
 int64_t read_scale(const Log2Scale& scale, const std::byte* sram, int64_t offset = 0);
 

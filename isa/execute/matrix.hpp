@@ -11,6 +11,10 @@ void execute_matrix(const Matrix& matrix, std::byte* sram, const MacUnit& mac);
 /// Defines the result that execute_matrix() is tested against. `units` computes each output as a dot product.
 void execute_by_definition(const Matrix& matrix, std::byte* sram, const MacUnit& mac, ArithmeticUnits& units);
 
+/// Executes an instruction with an encoded operand or with integers. Its log2 scale must not vary with the
+/// input block. If `units` are given, they compute the dot products.
+void execute_encoded(const Matrix& matrix, std::byte* sram, const MacUnit& mac, ArithmeticUnits* units);
+
 /// Returns how many input blocks form one dot product: all of them, or one if each has its own scale.
 inline int64_t in_blocks_at_one_scale(const Matrix& matrix) {
   return matrix.scale.in_memory && matrix.scale.in_memory->strides[2] != 0 ? 1 : matrix.shape.in_blocks;

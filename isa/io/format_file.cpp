@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "isa/numerics/rounding.hpp"
+
 namespace tilesim {
 namespace {
 
@@ -36,8 +38,59 @@ void check_codes(const Yaml& entry, const Format& format) {
   }
 }
 
-Format read_format(const Yaml& entry) {
-  check_name(entry);
+const Format& read_element(const Yaml& name) {
+  const Format& format = format_named(name.as_text(), name.location);
+  if (format.is_scaled() || format.bits > 8)
+    name.fail_expecting("a format of at most 8 bits, without scales");
+  if (largest_value(format) > 0x1p64 || smallest_positive_value(format) < 0x1p-64) {
+    name.fail_expecting("a format whose values lie between 2^-64 and 2^64");
+  }
+  return format;
+}
+
+const Format& read_scale_format(const Yaml& name) {
+  const Names exponents{"e8m0", "float8_e8m0", "float8_e8m0fnu"};
+  if (std::count(exponents.begin(), exponents.end(), name.word()) > 0) return formats::e8m0;
+  const Format& format = format_named(name.as_text(), name.location);
+  if (format.is_scaled() || !holds_exactly(formats::float32, format) || !format.has_nan()) {
+    name.fail_expecting("e8m0, or a float format of at most 32 bits that has a NaN");
+  }
+  return format;
+}
+
+BlockShape read_block(const Yaml& block) {
+  constexpr int64_t longest_side = 1 << 20;
+  if (block.as_list().size() != 2) block.fail_expecting("[rows, length along the summed axis]");
+  const auto side = [](const Yaml& count) {
+    return count.word() == "all" ? 0 : count.as_integer(0, longest_side);
+  };
+  return {side(block.children[0]), side(block.children[1])};
+}
+
+/// A scale for the tensor brings the blocks' scales into a short range, and their product must be a float32.
+bool read_tensor_scale(const Yaml& flag, const Format& scale) {
+  if (flag.word() != formats::float32.name && !flag.as_bool()) return false;
+  if (!holds_exactly(formats::float16, scale) || scale.bytes() > 2) {
+    flag.fail("a scale for the tensor needs scales for the blocks in a float format that float16 holds");
+  }
+  return true;
+}
+
+Format read_scaled_format(const Yaml& entry) {
+  entry.allow_only({"element", "block", "scale", "scale_rounding", "tensor_scale"});
+  Scaling scaling{&read_element(entry.at("element")), read_block(entry.at("block")),
+                  &read_scale_format(entry.at("scale"))};
+  if (scaling.scale == &formats::e8m0) scaling.scale_rounding = Rounding::down;
+  if (const Yaml* rounding = entry.find("scale_rounding")) {
+    constexpr std::array modes{Rounding::nearest_even, Rounding::nearest_even, Rounding::up, Rounding::down};
+    scaling.scale_rounding = modes.at(rounding->as_choice({"nearest_even", "nearest", "up", "down"}));
+  }
+  if (const Yaml* flag = entry.find("tensor_scale"))
+    scaling.has_tensor_scale = read_tensor_scale(*flag, *scaling.scale);
+  return scaled_format(entry.key, scaling);
+}
+
+Format read_float_format(const Yaml& entry) {
   entry.allow_only({"exponent_bits", "fraction_bits", "bias", "nonfinite", "subnormals"});
   const auto exponent_bits = static_cast<int>(entry.at("exponent_bits").as_integer(1, 8));
   const auto fraction_bits = static_cast<int>(entry.at("fraction_bits").as_integer(0, most_bits - 2));
@@ -52,7 +105,23 @@ Format read_format(const Yaml& entry) {
 
 auto definition_of(const Format& format) {
   return std::tie(format.bits, format.fraction_bits, format.bias, format.specials, format.has_subnormals,
-                  format.element);
+                  format.scaling);
+}
+
+std::string record_text(const Format& format) {
+  if (!format.is_scaled()) {
+    return fmt::format("{{exponent_bits: {}, fraction_bits: {}, bias: {}, nonfinite: {}, subnormals: {}}}",
+                       format.exponent_bits(), format.fraction_bits, format.bias, name_of(format.specials),
+                       format.has_subnormals);
+  }
+  const Scaling& scaling = format.scaling;
+  return fmt::format("{{element: {}, block: [{}, {}], scale: {}, scale_rounding: {}, tensor_scale: {}}}",
+                     scaling.element->name, scaling.block.rows, scaling.block.length, scale_name(scaling),
+                     name_of(scaling.scale_rounding), scaling.has_tensor_scale);
+}
+
+bool is_scaled_record(const Yaml& entry) {
+  return entry.find("element") != nullptr || entry.find("block") != nullptr || entry.find("scale") != nullptr;
 }
 
 }  // namespace
@@ -61,23 +130,20 @@ void define_formats(const Yaml& document) {
   const Yaml* entries = document.find("formats");
   if (entries == nullptr) return;
   for (const Yaml& entry : entries->as_map()) {
-    const Format format = read_format(entry);
+    check_name(entry);
+    const Format format = is_scaled_record(entry) ? read_scaled_format(entry) : read_float_format(entry);
     const Format* known = find_registered_format(format.name);
-    if (known == nullptr) {
-      add_format(format);
-    } else if (definition_of(*known) != definition_of(format)) {
+    if (known != nullptr && definition_of(*known) == definition_of(format)) continue;
+    if (!is_free_name(format.name))
       entry.fail(fmt::format("another format is named '{}' already", format.name));
-    }
+    add_format(format);
   }
 }
 
 std::string defined_formats_yaml() {
   std::string text = defined_formats().empty() ? "" : "formats:\n";
   for (const Format* format : defined_formats()) {
-    text += fmt::format(
-        "  {}: {{exponent_bits: {}, fraction_bits: {}, bias: {}, nonfinite: {}, subnormals: {}}}\n",
-        format->name, format->exponent_bits(), format->fraction_bits, format->bias, name_of(format->specials),
-        format->has_subnormals);
+    text += fmt::format("  {}: {}\n", format->name, record_text(*format));
   }
   return text;
 }

@@ -17,6 +17,10 @@ inline std::string_view name_of(Specials specials) {
   return specials_names.at(static_cast<size_t>(specials) - 1);
 }
 
+inline std::string_view scale_name(const Scaling& scaling) {
+  return scaling.scale == &formats::e8m0 ? "e8m0" : scaling.scale->name;
+}
+
 /// Adds the formats under the document's `formats` key, if any. A known one may be repeated, but not changed.
 void define_formats(const Yaml& document);
 

@@ -172,7 +172,7 @@ Tensor as_codes(Array array, const Format& format, const std::string& file) {
 }
 
 bool may_be_untyped(const Format* format, const Array& array) {
-  return format != nullptr && format->is_float() && !format->is_microscaled() &&
+  return format != nullptr && format->is_float() && !format->is_scaled() &&
          format->bytes() == array.item_bytes && numpy_format('f', array.item_bytes) != format;
 }
 
@@ -248,6 +248,8 @@ void write_npy(const std::filesystem::path& path, const Tensor& tensor) {
   const char kind = format.is_float() ? 'f' : 'i';
   if (numpy_format(kind, format.bytes()) == &format) {
     write_array(path, kind, tensor);
+  } else if (!format.is_float()) {
+    write_array(path, kind, converted(tensor, formats::int8));
   } else {
     write_array(path, 'f', widened_to_plain_floats(tensor));
   }

@@ -8,6 +8,7 @@
 #include <limits>
 #include <vector>
 
+#include "isa/numerics/scaled/definition.hpp"
 #include "isa/numerics/simd/convert_simd.hpp"
 
 namespace tilesim {
@@ -17,25 +18,35 @@ static_assert(std::endian::native == std::endian::little,
 
 namespace {
 
-/// Writes each block's scale into its codes. The elements are filled in later.
-template <class Real>
-void store_block_scales(const Real* values, const Format& to, std::byte* codes, int64_t count,
-                        const CastMode& mode) {
-  const auto [length, inner] = mode.blocks;
-  for (int64_t slab = 0; slab < count; slab += length * inner) {
-    for (int64_t first = 0; first < length; first += mx_block_size) {
-      const int64_t end = slab + std::min(first + mx_block_size, length) * inner;
-      for (int64_t column = 0; column < inner; ++column) {
-        const int64_t begin = slab + first * inner + column;
-        Real largest = 0;
-        for (int64_t i = begin; i < end; i += inner) {
-          largest = std::max(
-              largest, std::isnan(values[i]) ? std::numeric_limits<Real>::infinity() : std::abs(values[i]));
-        }
-        const auto code = static_cast<uint16_t>(block_scale(to, largest, mode.log2_scale) << 8);
-        for (int64_t i = begin; i < end; i += inner) std::memcpy(codes + i * sizeof code, &code, sizeof code);
-      }
+void decode_integers(const Format& from, const std::byte* source, float* destination, int64_t count) {
+  const int unused_bits = 8 - from.bits;
+  for (int64_t i = 0; i < count; ++i) {
+    destination[i] = static_cast<float>(static_cast<int8_t>(source[i] << unused_bits) >> unused_bits);
+  }
+}
+
+template <class Code>
+void decode_with_scales(const Format& from, const std::byte* source, float* destination, int64_t count) {
+  constexpr int64_t block_size = 1024;
+  const Scaling& scaling = from.scaling;
+  std::array<std::byte, block_size> elements;
+  alignas(float) std::array<std::byte, block_size * sizeof(float)> scale_codes;
+  std::array<float, block_size> scales;
+  std::array<float, block_size> tensor_scales;
+  constexpr size_t most_scale_bytes = sizeof(Code) / 2;
+  const int64_t scale_bytes = scaling.scale->bytes();
+  for (int64_t done = 0; done < count; done += block_size) {
+    const int64_t size = std::min(block_size, count - done);
+    for (int64_t i = 0; i < size; ++i) {
+      const std::byte* code = source + (done + i) * sizeof(Code);
+      elements[i] = code[0];
+      std::memcpy(&scale_codes[i * scale_bytes], code + 1, most_scale_bytes);
+      if constexpr (sizeof(Code) == sizeof(uint64_t)) std::memcpy(&tensor_scales[i], code + 4, sizeof(float));
     }
+    to_float32(*scaling.element, elements.data(), destination + done, size);
+    decode_scales(*scaling.element, *scaling.scale, scale_codes.data(), scales.data(), size);
+    for (int64_t i = 0; scaling.has_tensor_scale && i < size; ++i) scales[i] *= tensor_scales[i];
+    for (int64_t i = 0; i < size; ++i) destination[done + i] *= scales[i];
   }
 }
 
@@ -65,33 +76,15 @@ void convert_integers(const Format& from, const std::byte* source, const Format&
   const auto largest = static_cast<int64_t>(to.largest_code());
   for (int64_t i = 0; i < count; ++i) {
     const int64_t value = decode_integer(from, load_code(from, source + i * from.bytes()));
-    store_code(to, overflow == Overflow::wrap ? value : std::clamp(value, -largest - 1, largest),
-               destination + i * to.bytes());
+    const uint64_t code = overflow == Overflow::wrap ? value : std::clamp(value, -largest - 1, largest);
+    store_code(to, code & (2 * to.sign_bit() - 1), destination + i * to.bytes());
   }
 }
 
-/// The largest scales of an MX format carry its elements past float32, where they read as infinity.
+/// The largest scales that are powers of two carry their elements past float32, where they read as infinity.
 bool exceeds_float32(const Format& from, std::span<const float> decoded) {
-  return from.is_microscaled() &&
+  return from.is_scaled() &&
          std::any_of(decoded.begin(), decoded.end(), [](float value) { return std::isinf(value); });
-}
-
-void convert_to_blocks(const Format& from, const std::byte* source, const Format& to, std::byte* destination,
-                       int64_t count, const CastMode& mode) {
-  ensure(count % mode.blocks.elements() == 0, "the array has whole rows of blocks");
-  if (from.is_float() && from.bits <= 32) {
-    std::vector<float> values(count);
-    to_float32(from, source, values.data(), count);
-    if (!exceeds_float32(from, values)) return from_float32(values.data(), to, destination, count, mode);
-  }
-  std::vector<double> values(count);
-  convert(from, source, formats::float64, reinterpret_cast<std::byte*>(values.data()), count);
-  store_block_scales(values.data(), to, destination, count, mode);
-  for (int64_t i = 0; i < count; ++i, destination += to.bytes()) {
-    store_code(to,
-               encode_in_block(to, values[i], static_cast<int>(load_code(to, destination) >> 8), mode.at(i)),
-               destination);
-  }
 }
 
 void convert_through_float32(const Format& from, const std::byte* source, const Format& to,
@@ -125,18 +118,34 @@ void store_code(const Format& format, uint64_t code, std::byte* destination) {
 }
 
 void to_float32(const Format& from, const std::byte* source, float* destination, int64_t count) {
-  ensure(from.is_float() && from.bits <= 32, "float32 holds the format");
   if (&from == &formats::float32) {
     std::copy_n(source, count * from.bytes(), reinterpret_cast<std::byte*>(destination));
+  } else if (from.is_scaled()) {
+    const std::array decoders{decode_with_scales<uint16_t>, decode_with_scales<uint32_t>,
+                              decode_with_scales<uint64_t>};
+    decoders.at(from.bytes() / 4)(from, source, destination, count);
   } else {
-    simd_decode(from, source, destination, count);
+    ensure(from.bits <= (from.is_float() ? 32 : 8), "float32 holds the format");
+    (from.is_float() ? simd_decode : decode_integers)(from, source, destination, count);
+  }
+}
+
+void decode_scales(const Format& element, const Format& scale, const std::byte* source, float* destination,
+                   int64_t count) {
+  if (&scale != &formats::e8m0) return to_float32(scale, source, destination, count);
+  const float lowest = decode_scale(element, scale, 0);
+  const float one = decode_scale(element, scale, formats::float32.bias);
+  for (int64_t i = 0; i < count; ++i) {
+    const auto code = static_cast<uint32_t>(source[i]);
+    const float power = std::bit_cast<float>(code << formats::float32.fraction_bits) * one;
+    destination[i] =
+        code == 0 ? lowest : (std::isinf(power) ? std::numeric_limits<float>::quiet_NaN() : power);
   }
 }
 
 void from_float32(const float* source, const Format& to, std::byte* destination, int64_t count,
                   const CastMode& mode) {
-  if (to.is_microscaled()) store_block_scales(source, to, destination, count, mode);
-  if (to.is_float() && to.bits <= 32) {
+  if (has_simd_encoder(to)) {
     simd_encode(reinterpret_cast<const std::byte*>(source), to, destination, count, mode);
     return;
   }
@@ -159,14 +168,12 @@ void round_floats(const Format& format, std::span<float> values) {
 void convert(const Format& from, const std::byte* source, const Format& to, std::byte* destination,
              int64_t count, const CastMode& mode) {
   if (count == 0) return;
-  if (to.is_microscaled()) {
-    convert_to_blocks(from, source, to, destination, count, mode);
-  } else if (&from == &formats::float32 && to.is_float() && to.bits <= 32) {
+  if (&from == &formats::float32 && has_simd_encoder(to)) {
     simd_encode(source, to, destination, count, mode);
-  } else if (from.is_float() && from.bits <= 32) {
-    convert_through_float32(from, source, to, destination, count, mode);
   } else if (!from.is_float() && !to.is_float() && mode.log2_scale == 0) {
     convert_integers(from, source, to, destination, count, mode.overflow);
+  } else if (from.bits <= (from.is_float() ? 32 : 8)) {
+    convert_through_float32(from, source, to, destination, count, mode);
   } else {
     convert_one_by_one(from, source, to, destination, count, mode);
   }

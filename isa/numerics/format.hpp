@@ -20,6 +20,28 @@ enum class Specials {
   none              ///< Every code is a finite number.
 };
 
+enum class Rounding { nearest_even, nearest_away, toward_zero, up, down, stochastic };
+
+/// A block has so many rows, and so many elements of each along the summed axis. Zero stands for all.
+struct BlockShape {
+  int64_t rows = 1;
+  int64_t length = 0;
+  bool is_whole_tensor() const { return rows == 0 && length == 0; }
+  bool operator==(const BlockShape&) const = default;
+};
+
+struct Format;
+
+/// In a scaled format, the elements of a block share a scale, and the scales may share one for the tensor.
+struct Scaling {
+  const Format* element = nullptr;
+  BlockShape block;
+  const Format* scale = nullptr;
+  Rounding scale_rounding = Rounding::nearest_even;
+  bool has_tensor_scale = false;
+  bool operator==(const Scaling&) const = default;
+};
+
 /// Describes a number format. Each format exists once, so formats are compared by address.
 struct Format {
   std::string_view name;
@@ -29,17 +51,24 @@ struct Format {
   Specials specials;
   std::string_view alias = {};
   bool has_subnormals = true;  ///< If false, subnormals are flushed to zero when read and when written.
-  /// Only a microscaling (MX) format has an element format, from which its other fields are copied. An MX
-  /// code is the element's code, with the scale of the element's block in the byte above.
-  const Format* element = nullptr;
+  Scaling scaling = {};        ///< A scaled format has the fields above from its element.
 
-  /// Returns the size of one code in memory, where codes are not bit-packed.
-  constexpr int64_t bytes() const { return is_microscaled() ? 2 : std::bit_ceil((bits + 7U) / 8); }
-  constexpr bool is_float() const { return specials != Specials::integer; }
-  /// FP8 and other floats below 16 bits are narrow. They take log2 scales, and their products are float16.
+  /// Returns the size of a code that stands alone. That of a scaled format has its element in the low byte,
+  /// its block's scale above that, and any scale of the tensor in the upper four bytes. The device stores
+  /// such tensors in parts, and packed.
+  constexpr int64_t bytes() const {
+    if (!is_scaled()) return std::bit_ceil((bits + 7U) / 8);
+    return scaling.has_tensor_scale ? 8 : 2 * scaling.scale->bytes();
+  }
+  /// The values of a scaled format count as floats, even if its elements are integers.
+  constexpr bool is_float() const { return specials != Specials::integer || is_scaled(); }
+  /// FP8 and other floats below 16 bits are narrow. They need scales, and their products are wider.
   constexpr bool is_narrow() const { return is_float() && bits < 16; }
-  constexpr bool is_microscaled() const { return element != nullptr; }
-  constexpr bool has_nan() const { return is_float() && (specials != Specials::none || is_microscaled()); }
+  constexpr bool is_scaled() const { return scaling.element != nullptr; }
+  constexpr const Format& element() const { return is_scaled() ? *scaling.element : *this; }
+  /// Packed codes follow each other without gaps.
+  constexpr bool can_be_packed() const { return bits < 16 && bits != 8; }
+  constexpr bool has_nan() const { return is_float() && (specials != Specials::none || is_scaled()); }
   constexpr bool has_infinity() const {
     return specials == Specials::ieee || specials == Specials::infinity_at_top;
   }
@@ -66,15 +95,10 @@ struct Format {
   }
 };
 
-constexpr Format microscaled(std::string_view name, const Format& element) {
-  return {name, element.bits, element.fraction_bits, element.bias, element.specials, {}, true, &element};
+constexpr Format scaled_format(std::string_view name, const Scaling& scaling) {
+  const Format& element = *scaling.element;
+  return {name, element.bits, element.fraction_bits, element.bias, element.specials, {}, true, scaling};
 }
-
-/// This many elements of an MX format share one scale.
-inline constexpr int64_t mx_block_size = 32;
-/// The code of an MX scale is its exponent plus this bias.
-inline constexpr int mx_scale_bias = 127;
-inline constexpr int mx_nan_scale = 255;
 
 namespace formats {
 
@@ -93,23 +117,25 @@ inline constexpr Format binary8p4{"binary8p4", 8, 3, 8, Specials::infinity_at_to
 inline constexpr Format float6_e2m3fn{"float6_e2m3fn", 6, 3, 1, Specials::none};
 inline constexpr Format float6_e3m2fn{"float6_e3m2fn", 6, 2, 3, Specials::none};
 inline constexpr Format float4_e2m1fn{"float4_e2m1fn", 4, 1, 1, Specials::none};
-inline constexpr Format mxfp8_e4m3 = microscaled("mxfp8_e4m3", float8_e4m3fn);
-inline constexpr Format mxfp8_e5m2 = microscaled("mxfp8_e5m2", float8_e5m2);
-inline constexpr Format mxfp6_e2m3 = microscaled("mxfp6_e2m3", float6_e2m3fn);
-inline constexpr Format mxfp6_e3m2 = microscaled("mxfp6_e3m2", float6_e3m2fn);
-inline constexpr Format mxfp4_e2m1 = microscaled("mxfp4_e2m1", float4_e2m1fn);
+inline constexpr Format tf32{"tf32", 19, 10, 127, Specials::ieee};
+inline constexpr Format int4{"int4", 4, 0, 0, Specials::integer};
 inline constexpr Format int8{"int8", 8, 0, 0, Specials::integer};
 inline constexpr Format int16{"int16", 16, 0, 0, Specials::integer};
 inline constexpr Format int32{"int32", 32, 0, 0, Specials::integer};
 inline constexpr Format int64{"int64", 64, 0, 0, Specials::integer};
 
+/// A scale that is a power of two is stored as its biased exponent, which takes a byte like an int8.
+inline constexpr const Format& e8m0 = int8;
 }  // namespace formats
 
-/// Returns the built-in formats above, followed by those that files have defined.
+/// Returns the formats above and the scaled ones that are built in, followed by those that files have
+/// defined.
 std::span<const Format* const> all_formats();
 std::span<const Format* const> defined_formats();
 
-/// Keeps a copy for the life of the process. The name must be new, and no thread may be looking formats up.
+/// A file may take the name of a built-in format that version 1 lacked, because it may be older than that.
+bool is_free_name(std::string_view name);
+/// Keeps a copy for the life of the process. The name must be free, and no thread may be looking formats up.
 const Format& add_format(Format format);
 
 /// Finds a format by its name or alias. Returns null if there is none.
@@ -132,6 +158,8 @@ bool holds_exactly(const Format& wide, const Format& narrow);
 /// Returns whether `wide` holds every value of `narrow` exactly, including NaN and the infinities.
 bool can_stand_for(const Format& wide, const Format& narrow);
 
+/// Returns whether a matrix unit could multiply the format, or some wider one in its place.
+bool can_be_multiplied(const Format& format);
 /// Returns the partials' format for such operands, unless the workload asks or the chip supports otherwise.
 const Format& default_partials(const Format& operands);
 

@@ -79,10 +79,20 @@ MacRecord MacUnit::record_for(const Format& inputs, const Format& weights) const
 
 float accumulate(const MacRecord& mac, const DotFormats& formats, float partial,
                  std::span<const float> inputs, std::span<const float> weights, int log2_scale) {
+  if (!mac.is_chained())
+    return accumulate_scaled(mac, formats, partial, inputs, weights, std::ldexp(1.0F, log2_scale));
+  return rounded(*formats.partials,
+                 add_products(mac, partial, {formats, inputs, weights, log2_scale}, 0, std::ssize(inputs)));
+}
+
+float accumulate_scaled(const MacRecord& mac, const DotFormats& formats, float partial,
+                        std::span<const float> inputs, std::span<const float> weights, float scale) {
   const int64_t count = std::ssize(inputs);
-  if (mac.is_chained()) {
+  if (formats.are_integers()) {
+    uint32_t sum = 0;
+    for (int64_t i = 0; i < count; ++i) sum += static_cast<int32_t>(inputs[i] * weights[i]);
     return rounded(*formats.partials,
-                   add_products(mac, partial, {formats, inputs, weights, log2_scale}, 0, count));
+                   std::fma(static_cast<float>(static_cast<int32_t>(sum)), scale, partial));
   }
   for (int64_t begin = 0, end = 0; begin < count; begin = end) {
     end = begin + std::min(mac.run_length(formats.block_depth), count - begin);
@@ -92,7 +102,7 @@ float accumulate(const MacRecord& mac, const DotFormats& formats, float partial,
     } else {
       sum = add_products(mac, 0, {formats, inputs, weights, 0}, begin, end);
     }
-    partial = rounded(*formats.partials, std::fma(sum, std::ldexp(1.0F, log2_scale), partial));
+    partial = rounded(*formats.partials, std::fma(sum, scale, partial));
   }
   return partial;
 }

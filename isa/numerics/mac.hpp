@@ -55,18 +55,25 @@ struct MacUnit {
 struct DotFormats {
   const Format* inputs;
   const Format* weights;
-  const Format* partials;  ///< Partials are float16 or float32.
+  const Format* partials;  ///< Partials are float16 or float32, or int32 for integers without scales.
   int64_t block_depth;
+  bool are_integers() const { return !inputs->is_float() && !weights->is_float(); }
 };
 
-/// Subnormal operands count as having this exponent. MX elements count as normalised.
+/// Subnormal operands count as having this exponent. Integers, and scaled codes that stand alone, count as
+/// normalised.
 inline int lowest_operand_exponent(const Format& format) {
-  return format.is_microscaled() ? formats::float32.lowest_normal_exponent()
-                                 : format.lowest_normal_exponent();
+  return format.is_scaled() || !format.is_float() ? formats::float32.lowest_normal_exponent()
+                                                  : format.lowest_normal_exponent();
 }
 
 /// This scalar definition returns partial + 2^log2_scale * (inputs . weights), in the partials' format.
 float accumulate(const MacRecord& mac, const DotFormats& formats, float partial,
                  std::span<const float> inputs, std::span<const float> weights, int log2_scale);
+
+/// Does the same for products that share `scale`, which multiplies each sum as it is promoted. Even a chained
+/// unit promotes at their end. Integers are summed in int32, and promoted once.
+float accumulate_scaled(const MacRecord& mac, const DotFormats& formats, float partial,
+                        std::span<const float> inputs, std::span<const float> weights, float scale);
 
 }  // namespace tilesim

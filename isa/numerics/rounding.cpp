@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "isa/numerics/random.hpp"
+#include "isa/numerics/scaled/definition.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
 
@@ -67,12 +68,6 @@ uint64_t unbounded_code(const Format& format, double magnitude, const CastMode& 
   return format.has_subnormals || code >= format.lowest_normal_code() ? code : 0;
 }
 
-double decode_in_block(const Format& format, uint64_t code) {
-  const auto scale = static_cast<int>(code >> 8 & 0xff);
-  if (scale == mx_nan_scale) return std::numeric_limits<double>::quiet_NaN();
-  return std::ldexp(decode(*format.element, code), scale - mx_scale_bias);
-}
-
 }  // namespace
 
 std::string_view name_of(Rounding rounding) { return rounding_names.at(static_cast<size_t>(rounding)); }
@@ -101,7 +96,7 @@ int64_t decode_integer(const Format& format, uint64_t code) {
 
 double decode(const Format& format, uint64_t code) {
   if (!format.is_float()) return static_cast<double>(decode_integer(format, code));
-  if (format.is_microscaled()) return decode_in_block(format, code);
+  if (format.is_scaled()) return decode_scaled(format.scaling, code);
   const uint64_t magnitude = code & (format.sign_bit() - 1);
   const double sign = (code & format.sign_bit()) != 0 ? -1 : 1;
   if (format.has_infinity() && magnitude == format.largest_code() + 1) {
@@ -120,9 +115,7 @@ double decode(const Format& format, uint64_t code) {
 
 uint64_t encode(const Format& format, double value, const CastMode& mode) {
   if (!format.is_float()) return encode_integer(format, value, mode);
-  if (format.is_microscaled()) {
-    return encode_in_block(format, value, block_scale(format, std::abs(value), mode.log2_scale), mode);
-  }
+  if (format.is_scaled()) return encode_alone(format.scaling, value, mode);
   const bool infinite = std::isinf(value);
   // In a format with one NaN and no infinity, infinity becomes NaN even when saturating, as in PopART.
   const bool loses_infinity = format.specials == Specials::nan_at_sign && mode.overflow != Overflow::clamp;
@@ -138,20 +131,6 @@ uint64_t encode(const Format& format, double value, const CastMode& mode) {
     return sign | format.largest_code();
   }
   return format.has_infinity() ? sign | (format.largest_code() + 1) : format.nan_code();
-}
-
-int block_scale(const Format& format, double largest, int log2_scale) {
-  if (!std::isfinite(largest)) return mx_nan_scale;
-  if (largest == 0) return 0;
-  return mx_scale_bias + std::clamp(std::ilogb(largest) + log2_scale - format.highest_exponent(),
-                                    -mx_scale_bias, mx_scale_bias);
-}
-
-uint64_t encode_in_block(const Format& format, double value, int scale, CastMode mode) {
-  mode.log2_scale -= scale - mx_scale_bias;
-  mode.overflow = Overflow::saturate;
-  return static_cast<uint64_t>(scale) << 8 |
-         (scale == mx_nan_scale ? 0 : encode(*format.element, value, mode));
 }
 
 }  // namespace tilesim

@@ -8,7 +8,6 @@
 
 namespace tilesim {
 
-enum class Rounding { nearest_even, nearest_away, toward_zero, up, down, stochastic };
 /// `clamp` and `wrap` are the rules of ONNX's casts. `clamp` is like `saturate`, but turns infinity into a
 /// finite value in every format. `wrap` keeps the low bits of an integer that is cast to a narrower one.
 enum class Overflow { nonfinite, saturate, clamp, wrap };
@@ -31,29 +30,16 @@ constexpr int low_six_bits(int64_t value) { return static_cast<int>(((value & 63
 /// Returns the largest log2 scale with which this positive magnitude does not overflow the format.
 int fitting_log2_scale(double magnitude, const Format& format);
 
-/// Tells a cast to an MX format where its blocks are. The array is viewed as [any, length, inner], and its
-/// middle axis is cut into blocks, of which the last may be short.
-struct BlockLayout {
-  int64_t length = 1;
-  int64_t inner = 1;
-
-  int64_t elements() const { return length * inner; }
-  bool operator==(const BlockLayout&) const = default;
-};
-
 struct CastMode {
   int log2_scale = 0;
   Rounding rounding = Rounding::nearest_even;
   Overflow overflow = Overflow::nonfinite;
-  BlockLayout blocks;
   // The key and the element's index select the random bits for stochastic rounding.
   uint64_t random_key = 0;
   int64_t index = 0;
 
   /// Returns the mode for the element `offset` places further on.
-  CastMode at(int64_t offset) const {
-    return {log2_scale, rounding, overflow, blocks, random_key, index + offset};
-  }
+  CastMode at(int64_t offset) const { return {log2_scale, rounding, overflow, random_key, index + offset}; }
 };
 
 /// Returns whether this mode never rounds up the magnitude of a value with this sign.
@@ -68,12 +54,7 @@ double decode(const Format& format, uint64_t code);
 int64_t decode_integer(const Format& format, uint64_t code);
 
 /// Returns the code of value * 2^log2_scale, rounded once. Integers always saturate, and take NaN as 0.
+/// In a scaled format the value is a tensor of its own.
 uint64_t encode(const Format& format, double value, const CastMode& mode = {});
-
-/// Returns the scale code of an MX block with this largest magnitude, or the NaN scale if that is not finite.
-int block_scale(const Format& format, double largest, int log2_scale);
-
-/// Encodes an MX element under a given scale; encode() makes each value its own block. Elements saturate.
-uint64_t encode_in_block(const Format& format, double value, int scale, CastMode mode);
 
 }  // namespace tilesim

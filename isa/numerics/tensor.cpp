@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "isa/numerics/convert.hpp"
+#include "isa/numerics/scaled/parts.hpp"
 #include "support/arithmetic.hpp"
 #include "support/parallel.hpp"
 
@@ -18,7 +19,7 @@ namespace {
 
 void convert_in_parallel(const Tensor& tensor, const Format& to, std::byte* destination,
                          const CastMode& mode) {
-  const int64_t task_elements = round_up(1 << 16, std::max<int64_t>(mode.blocks.elements(), 1));
+  constexpr int64_t task_elements = 1 << 16;
   const Format& from = *tensor.type.format;
   const int64_t elements = tensor.type.elements();
   parallel_for(ceil_div(elements, task_elements), [&](int64_t begin, int64_t end) {
@@ -97,10 +98,6 @@ std::vector<int64_t> offsets_of(const Shape& shape, const Shape& strides) {
   return offsets;
 }
 
-BlockLayout blocks_along(const Shape& shape, size_t axis) {
-  return shape.empty() ? BlockLayout() : BlockLayout{shape[axis], row_major_strides(shape)[axis]};
-}
-
 std::string to_string(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
 
 std::string to_string(const TensorType& type) {
@@ -130,7 +127,10 @@ Tensor tensor_of(const TensorType& type, std::span<const double> values) {
 }
 
 Tensor converted(const Tensor& tensor, const Format& to, const CastMode& mode) {
-  Tensor result = zero_tensor({&to, tensor.type.shape});
+  const Shape& shape = tensor.type.shape;
+  if (to.is_scaled())
+    return converted(tensor, to, mode, blocks_along(shape, shape.size() - 1, to.scaling.block));
+  Tensor result = zero_tensor({&to, shape});
   convert_in_parallel(tensor, to, result.bytes.data(), mode);
   return result;
 }
@@ -157,8 +157,7 @@ Tensor tensor_of_integers(const TensorType& type, std::span<const int64_t> integ
 
 Tensor widened_to_plain_floats(const Tensor& tensor) {
   Tensor floats = converted(tensor, formats::float32);
-  const bool overflows =
-      tensor.type.format->is_microscaled() && count_nonfinite(floats) > count_nonfinite(tensor);
+  const bool overflows = tensor.type.format->is_scaled() && count_nonfinite(floats) > count_nonfinite(tensor);
   return overflows ? converted(tensor, formats::float64) : floats;
 }
 

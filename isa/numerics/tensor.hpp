@@ -31,8 +31,6 @@ std::vector<size_t> inverse_order(const std::vector<size_t>& order);
 Shape broadcast_strides(const Shape& shape, const Shape& wider);
 /// Returns the offset of each element of an array with these strides, in row-major order.
 std::vector<int64_t> offsets_of(const Shape& shape, const Shape& strides);
-/// A scalar is one block, whatever the axis.
-BlockLayout blocks_along(const Shape& shape, size_t axis);
 /// Returns a text such as "[2, 3]".
 std::string to_string(const Shape& shape);
 
@@ -59,13 +57,18 @@ struct Tensor {
 
 Tensor zero_tensor(const TensorType& type);
 Tensor tensor_of(const TensorType& type, std::span<const double> values);
+/// A scaled format's blocks lie along the last axis.
 Tensor converted(const Tensor& tensor, const Format& to, const CastMode& mode = {});
 std::vector<double> values_of(const Tensor& tensor);
+/// The tensor must be float32.
+inline std::span<const float> floats_of(const Tensor& tensor) {
+  return {reinterpret_cast<const float*>(tensor.bytes.data()), tensor.bytes.size() / sizeof(float)};
+}
 /// The tensor must hold integers. The result is exact for any int64.
 std::vector<int64_t> integers_of(const Tensor& tensor);
 /// Keeps as many low bits of each integer as the format has room for.
 Tensor tensor_of_integers(const TensorType& type, std::span<const int64_t> integers);
-/// Converts to float32, or to float64 if an MX value is too large for float32.
+/// Converts to float32, or to float64 if a scaled value is too large for float32.
 Tensor widened_to_plain_floats(const Tensor& tensor);
 /// Returns a tensor of the elements at these row-major offsets.
 Tensor gathered(const Tensor& tensor, const Shape& shape, const std::vector<int64_t>& offsets);

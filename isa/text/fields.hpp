@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "isa/array_steps.hpp"
 #include "isa/program.hpp"
 
 namespace tilesim {
@@ -17,6 +18,18 @@ inline constexpr std::string_view program_header = "tilesim-program 1";
 /// The writer passes const instructions and the reader does not.
 template <class T, class Plain>
 concept MaybeConst = std::same_as<std::remove_const_t<T>, Plain>;
+
+inline constexpr std::array<std::string_view, 3> block_cast_steps{"find_scales", "pack", "unpack"};
+inline std::string_view name_of(BlockCast::Step step) {
+  return block_cast_steps.at(static_cast<size_t>(step));
+}
+
+inline BlockCast::Step block_cast_step_named(std::string_view name, const Location& where) {
+  const auto* const found = std::find(block_cast_steps.begin(), block_cast_steps.end(), name);
+  if (found != block_cast_steps.end()) return static_cast<BlockCast::Step>(found - block_cast_steps.begin());
+  throw InputError(where,
+                   unknown_name_message("step", name, {block_cast_steps.begin(), block_cast_steps.end()}));
+}
 
 void visit_fields(auto& /*fields*/, MaybeConst<Sync> auto& /*sync*/) {}
 
@@ -50,6 +63,7 @@ void visit_fields(auto& fields, MaybeConst<Fill> auto& fill) {
   fields.element_bytes("element_bytes", fill.element_bytes);
   fields.shape("shape", fill.shape);
   fields.operand("destination", fill.destination, fill.shape.size());
+  if (fields.has("byte", fill.byte != 0)) fields.integer("byte", fill.byte, -128, 127);
 }
 
 void visit_fields(auto& fields, MaybeConst<Copy> auto& copy) {
@@ -77,23 +91,49 @@ void visit_fields(auto& fields, MaybeConst<Cast> auto& cast) {
   fields.address("source", cast.source);
   fields.address("destination", cast.destination);
   visit_cast_mode(fields, cast);
-  if (!cast.to->is_microscaled()) return;
-  fields.count("block_length", cast.blocks.length);
-  fields.count("block_stride", cast.blocks.inner);
+  if (!cast.to->is_scaled()) return;
+  fields.count("block_length", cast.block_length);
+  fields.count("block_stride", cast.block_stride);
   fields.require(
-      cast.count % cast.blocks.length == 0 && cast.count / cast.blocks.length % cast.blocks.inner == 0,
+      cast.count % cast.block_length == 0 && cast.count / cast.block_length % cast.block_stride == 0,
       "count must be a multiple of block_length x block_stride");
 }
 
+void visit_fields(auto& fields, MaybeConst<BlockCast> auto& cast) {
+  auto& [shape, block, axis] = cast.blocks;
+  fields.choice("step", cast.step, block_cast_step_named);
+  fields.format("format", cast.format);
+  fields.require(
+      cast.format->is_scaled() || (cast.format->can_be_packed() && cast.step != BlockCast::Step::find_scales),
+      "the format must be scaled or packed, and only a scaled one has scales to find");
+  fields.shape("shape", shape);
+  fields.shape("block", block);
+  fields.require(!shape.empty() && block.size() == shape.size(),
+                 "the shape needs an axis, and the block has as many");
+  fields.index("axis", axis, shape.size());
+  fields.typed("values", cast.values, shape.size());
+  fields.require(!cast.values.format->is_scaled(), "the values must be in a format without scales");
+  if (cast.step != BlockCast::Step::find_scales) fields.operand("codes", cast.codes, shape.size());
+  if (cast.format->is_scaled()) fields.operand("scales", cast.scales, shape.size());
+  if (cast.format->scaling.has_tensor_scale) fields.address("tensor_scale", cast.tensor_scale);
+  visit_cast_mode(fields, cast);
+}
+
 void visit_fields(auto& fields, MaybeConst<MatrixEpilogue> auto& epilogue) {
-  fields.arithmetic_format("from", epilogue.from);
-  fields.arithmetic_format("to", epilogue.to);
+  fields.format("from", epilogue.from);
+  fields.format("to", epilogue.to);
+  const bool adds_integers = epilogue.from == &formats::int32 && epilogue.to == &formats::int32;
+  fields.require(adds_integers || (holds_exactly(formats::float32, *epilogue.from) &&
+                                   holds_exactly(formats::float32, *epilogue.to)),
+                 "from and to must be float formats of at most 32 bits, or both int32");
   fields.count("depth", epilogue.depth);
   fields.shape("shape", epilogue.shape);
   fields.operand("source", epilogue.source, epilogue.shape.size() + 1);
   fields.operand("destination", epilogue.destination, epilogue.shape.size());
   if (fields.has("bias", epilogue.bias_format != nullptr)) {
-    fields.arithmetic_format("bias_format", epilogue.bias_format);
+    fields.format("bias_format", epilogue.bias_format);
+    fields.require(epilogue.bias_format->bits <= 32 && epilogue.bias_format->is_float() != adds_integers,
+                   "the bias must have at most 32 bits, and be a float if the partials are");
     fields.operand("bias", epilogue.bias, epilogue.shape.size());
   }
   if (fields.has("lowest", std::isfinite(epilogue.lowest))) fields.number("lowest", epilogue.lowest);
@@ -158,10 +198,36 @@ void visit_fields(auto& fields, MaybeConst<Transform> auto& transform) {
   }
 }
 
+void visit_encoding(auto& fields, std::string_view operand, auto& encoding, size_t table_rank) {
+  constexpr int64_t longest_side = 1 << 20;
+  const auto key = [&](std::string_view name) { return std::string(operand).append("_").append(name); };
+  if (!fields.has(key("element"), encoding.is_used())) return;
+  fields.multiplied_format(key("element"), encoding.element);
+  fields.flag(key("packed"), encoding.is_packed);
+  fields.require(!encoding.element->is_scaled() && (!encoding.is_packed || encoding.element->can_be_packed()),
+                 "an element has no scale of its own, and is packed only if it has under 16 bits, but not 8");
+  fields.integer(key("block_rows"), encoding.block.rows, 1, longest_side);
+  fields.integer(key("block_length"), encoding.block.length, 0, longest_side);
+  for (const Table table : all_tables) {
+    if (!fields.has(key(table_names[table]), encoding.has(table))) continue;
+    fields.typed(key(table_names[table]), encoding.tables[table], table_rank);
+    fields.require(can_be_multiplied(*encoding.tables[table].format),
+                   "a table holds floats of at most 32 bits, or bytes");
+  }
+}
+
+/// Integers have int32 sums, unless scales make floats of those.
+void require_sums(auto& fields, const Format& input, const Format& weights, bool has_scales,
+                  const Format& sums) {
+  const bool are_integers = !input.is_float() && !weights.is_float() && !has_scales;
+  fields.require(are_integers ? &sums == &formats::int32 : holds_exactly(formats::float32, sums),
+                 "the results must be floats of at most 32 bits, or int32 for integers without scales");
+}
+
 void visit_fields(auto& fields, MaybeConst<Matrix> auto& matrix) {
-  fields.arithmetic_format("input_format", matrix.input_format);
-  fields.arithmetic_format("weight_format", matrix.weight_format);
-  fields.arithmetic_format("partials_format", matrix.partials_format);
+  fields.multiplied_format("input_format", matrix.input_format);
+  fields.multiplied_format("weight_format", matrix.weight_format);
+  fields.format("partials_format", matrix.partials_format);
   fields.count("block_inputs", matrix.block_inputs);
   fields.count("block_outputs", matrix.block_outputs);
   fields.count("groups", matrix.shape.groups);
@@ -181,6 +247,15 @@ void visit_fields(auto& fields, MaybeConst<Matrix> auto& matrix) {
     fields.integer("block_groups", matrix.lanes.groups, 1, 4096);
     fields.integer("block_taps", matrix.lanes.taps, 1, 4096);
   }
+  visit_encoding(fields, "input", matrix.input_encoding, 7);
+  visit_encoding(fields, "weight", matrix.weight_encoding, 5);
+  if (fields.has("input_zero_point", matrix.input_zero_point != 0)) {
+    fields.integer("input_zero_point", matrix.input_zero_point, -128, 127);
+  }
+  fields.require(!matrix.is_encoded() || !matrix.scale.in_memory || matrix.scale.in_memory->strides[2] == 0,
+                 "with an encoded operand, all input blocks have one log2 scale");
+  require_sums(fields, *matrix.input_format, *matrix.weight_format, matrix.promotes_with_scales(),
+               *matrix.partials_format);
 }
 
 void visit_slide(auto& fields, std::string_view axis, auto& slide) {
@@ -204,11 +279,16 @@ void visit_fields(auto& fields, MaybeConst<Convolve> auto& work) {
   fields.typed("input", work.input, 4);
   fields.typed("filter", work.filter, 3);
   fields.typed("result", work.result, 4);
-  const auto is_float = [](const Typed& operand) { return holds_exactly(formats::float32, *operand.format); };
-  fields.require((is_float(work.input) && is_float(work.filter) && is_float(work.result)) ||
-                     (work.input.format == &formats::int8 && work.filter.format == &formats::int8 &&
-                      work.result.format == &formats::int32),
-                 "a convolution takes floats of at most 32 bits, or int8 with an int32 result");
+  visit_encoding(fields, "input", work.input_encoding, 4);
+  visit_encoding(fields, "filter", work.filter_encoding, 4);
+  fields.require(
+      can_be_multiplied(*work.input.format) && can_be_multiplied(*work.filter.format) &&
+          (work.input.format->is_float() == work.filter.format->is_float() || work.promotes_with_scales()),
+      "a convolution takes floats of at most 32 bits, or integers of at most 8");
+  require_sums(fields, *work.input.format, *work.filter.format, work.promotes_with_scales(),
+               *work.result.format);
+  fields.require(has_tables_in_runs(work),
+                 "a table's entries must follow the pixels, or the taps, at one stride");
   fields.integer("input_zero_point", work.input_zero_point, -128, 127);
   visit_scale(fields, work.scale, 0);
 }
@@ -218,6 +298,9 @@ void visit_fields(auto& fields, MaybeConst<ArrayJob> auto& job) {
   fields.count("block_pixels", job.blocking.m);
   fields.count("block_filters", job.blocking.n);
   fields.count("block_terms", job.blocking.k);
+  fields.require(
+      job.blocking.k % terms_grain(job.work) == 0 || job.blocking.k / job.work.taps() >= job.work.channels,
+      "a block's terms must not cut a pack, or a run of channels at one scale");
   fields.flag("filters_outermost", job.blocking.n_outermost);
 }
 

@@ -136,6 +136,19 @@ class FieldReader {
     }
   }
 
+  void multiplied_format(std::string_view key, const Format*& value) {
+    format(key, value);
+    if (can_be_multiplied(*value)) return;
+    throw InputError(
+        where_,
+        fmt::format("{} is {}; expected a float format of at most 32 bits, or an integer of at most 8", key,
+                    value->name));
+  }
+
+  void index(std::string_view key, size_t& value, size_t count) {
+    value = integer(key, 0, static_cast<int64_t>(count) - 1);
+  }
+
   void shape(std::string_view key, Shape& value) {
     value = read(key, [](Scanner& in) { return in.list(1, largest_offset); });
   }

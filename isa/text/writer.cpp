@@ -62,6 +62,8 @@ class FieldWriter {
   void flag(std::string_view key, bool value) { write(key, value ? 1 : 0); }
   void format(std::string_view key, const Format* value) { write(key, value->name); }
   void arithmetic_format(std::string_view key, const Format* value) { format(key, value); }
+  void multiplied_format(std::string_view key, const Format* value) { format(key, value); }
+  void index(std::string_view key, size_t value, size_t /*count*/) { write(key, value); }
   void choice(std::string_view key, auto value, auto /*parse*/) { write(key, name_of(value)); }
   void shape(std::string_view key, const Shape& value) {
     write(key, fmt::format("[{}]", fmt::join(value, ",")));

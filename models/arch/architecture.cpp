@@ -6,8 +6,14 @@
 
 namespace tilesim {
 
-bool MatrixMode::takes(const Format& format) const {
-  return std::find(operands.begin(), operands.end(), &format) != operands.end();
+bool MatrixMode::takes(const Format& format, size_t side) const {
+  return std::count(formats_of(side).begin(), formats_of(side).end(), &format) > 0;
+}
+
+bool ArrayConfig::takes(const Format& format) const {
+  return std::any_of(operands.begin(), operands.end(), [&](const std::string& name) {
+    return name == format.name || name == format.element().name;
+  });
 }
 
 int64_t TileConfig::block_outputs(const MatrixMode& mode) const {
@@ -21,13 +27,13 @@ double TileConfig::macs_per_cycle(const MatrixMode& mode) const {
 
 int64_t TileConfig::lane_taps(const MatrixMode& mode) const {
   if (mode.operands.front()->is_narrow()) return 0;
-  return mode.operand_bytes() == 2 ? lanes.taps_16_bit : lanes.taps_32_bit;
+  return mode.operand_bytes() <= 2 ? lanes.taps_16_bit : lanes.taps_32_bit;
 }
 
 const MatrixMode* TileConfig::find_mode(const Format& input, const Format& weights,
                                         const Format& partials) const {
   const auto found = std::find_if(modes.begin(), modes.end(), [&](const MatrixMode& mode) {
-    return mode.takes(input) && mode.takes(weights) && mode.partials == &partials;
+    return mode.takes(input) && mode.takes(weights, 1) && mode.partials == &partials;
   });
   return found == modes.end() ? nullptr : &*found;
 }

@@ -31,15 +31,21 @@ struct KernelOverheads {
 struct MatrixMode {
   std::string name;
   std::vector<const Format*> operands;
+  std::vector<const Format*> weights;  ///< Unless this is empty, `operands` are only for the inputs.
   const Format* partials = nullptr;
+  int64_t scale_block = 0;  ///< The unit applies scales to sums of any multiple of this many products.
   int64_t block_inputs = 0;
   int64_t units_per_output = 0;
   int64_t slots_per_position = 0;
   KernelOverheads pointwise;
   KernelOverheads windowed;
 
-  bool takes(const Format& format) const;
-  int64_t operand_bytes() const { return operands.front()->bytes(); }
+  /// Side 0 is the input, and side 1 the weights.
+  const std::vector<const Format*>& formats_of(size_t side) const {
+    return side == 1 && !weights.empty() ? weights : operands;
+  }
+  bool takes(const Format& format, size_t side = 0) const;
+  int64_t operand_bytes() const { return operands.front()->element().bytes(); }
 };
 
 /// The lane kernel runs groups of few channels on the matrix unit, streaming one channel vector per position.
@@ -173,15 +179,15 @@ struct ArrayConfig {
   size_t implementation = 0;
   Names operands;
   Names patterns;
+  MacUnit mac;  ///< Without a record for the operands, the cells round each product and add it in float32.
   std::array<int64_t, 3> buffer_kib{};  ///< The order is input, filter, result.
   int64_t bus_bytes = 0;
   int64_t step_cycles = 0;
 
   Dataflow dataflow() const { return static_cast<Dataflow>(dataflow_index); }
   bool is_rtl() const { return implementation == 1; }
-  bool takes(const Format& format) const {
-    return std::find(operands.begin(), operands.end(), format.name) != operands.end();
-  }
+  /// The cells apply any scales, so the array takes a scaled format if it takes the element.
+  bool takes(const Format& format) const;
 };
 
 inline constexpr std::array<std::string_view, 3> array_buffer_names{"input", "filter", "result"};

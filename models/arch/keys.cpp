@@ -52,7 +52,12 @@ void describe(const KeyList& keys, KernelOverheads& kernel) {
 
 void describe(const KeyList& keys, MatrixMode& mode) {
   keys.add("operands", &mode.operands, "formats", 0, 0, "what inputs and weights may be, in any mix");
-  keys.add("partials", &mode.partials, "format", 0, 0, "what partial sums are stored as: float16 or float32");
+  keys.optional().add("weights", &mode.weights, "formats", 0, 0, "if any, what the weights may be instead");
+  keys.add("partials", &mode.partials, "format", 0, 0,
+           "what partial sums are stored as: float16 or float32, or int32 for integers");
+  keys.optional().add(
+      "scale_block", &mode.scale_block, "products", 0, 4096,
+      "it applies any scales to sums of multiples of this; with 0 only those of the formats it names");
   keys.add("block_inputs", &mode.block_inputs, "channels", 1, 4096,
            "products summed for an output in one weight block");
   keys.add("units_per_output", &mode.units_per_output, "units", 1, 64,
@@ -210,9 +215,9 @@ void describe(const KeyList& keys, DramConfig& dram) {
 }
 
 void describe(const KeyList& keys, ArrayConfig& array) {
-  Names operands{"int8"};
+  Names operands;
   for (const Format* format : all_formats()) {
-    if (holds_exactly(formats::float32, *format)) operands.emplace_back(format->name);
+    if (can_be_multiplied(*format)) operands.emplace_back(format->name);
   }
   keys.add("rows", &array.rows, "MAC units", 1, 4096, "the array's height");
   keys.add("cols", &array.cols, "MAC units", 1, 4096, "its width");
@@ -225,6 +230,8 @@ void describe(const KeyList& keys, ArrayConfig& array) {
   keys.add("patterns",
            Choices{&array.patterns, {"conv", "conv_transpose", "matmul", "stride", "dilation", "groups"}},
            "names", 0, 0, "the operators that it takes, and what a convolution may have");
+  keys.optional().add("mac", &array.mac, "preset or record", 0, 0,
+                      "how floats are summed; without one, each product is rounded and added in float32");
   for (size_t index = 0; index < array_buffer_names.size(); ++index) {
     keys.add(std::string(array_buffer_names.at(index)) + "_buffer_kib", &array.buffer_kib.at(index), "KiB", 1,
              1048576, "both banks; a block must fit one");

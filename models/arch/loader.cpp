@@ -24,10 +24,15 @@ Document load_architecture_document(const std::string& name_or_path, Names& warn
   return load_document(PresetKind::architecture, name_or_path, folder, asked_at);
 }
 
+bool is_mac_field(const std::string& path) {
+  return std::any_of(mac_prefixes.begin(), mac_prefixes.end(),
+                     [&](std::string_view prefix) { return path.starts_with(prefix); });
+}
+
 /// Returns whether setting a key drops what an earlier file said about another. A MAC unit drops the changes
 /// to the previous one, and a number of slots drops the rate that would hide it.
 bool supersedes(const std::string& path, const std::string& earlier) {
-  return (path + "." == mac_prefix && earlier.starts_with(mac_prefix)) ||
+  return (is_mac_field(earlier) && earlier.starts_with(path + ".")) ||
          (path.ends_with("_slots") && earlier == replaced(path, "_slots", "s_per_cycle"));
 }
 
@@ -138,8 +143,7 @@ void refuse_unknown_keys(const Settings& settings, const std::vector<Key>& keys)
   Names paths;
   for (const Key& key : keys) paths.push_back(key.path);
   for (const Yaml& value : settings.values()) {
-    if (std::find(paths.begin(), paths.end(), value.key) != paths.end() ||
-        value.key.starts_with(mac_prefix)) {
+    if (std::find(paths.begin(), paths.end(), value.key) != paths.end() || is_mac_field(value.key)) {
       continue;
     }
     const auto is_inside = [&](const std::string& path) { return path.starts_with(value.key + "."); };
@@ -151,7 +155,7 @@ void refuse_unknown_keys(const Settings& settings, const std::vector<Key>& keys)
 
 const Format* read_operand_format(const Yaml& value) {
   const Format& format = format_named(value.as_text(), value.location);
-  if (!holds_exactly(formats::float32, format)) value.fail_expecting("float formats of at most 32 bits");
+  if (!can_be_multiplied(format)) value.fail_expecting("float formats of at most 32 bits, int8 or int4");
   return &format;
 }
 
@@ -170,12 +174,12 @@ std::filesystem::path folder_of(const Yaml& value) {
   return value.location.line > 0 ? std::filesystem::path(value.location.file).parent_path() : "";
 }
 
-/// Collects the keys below `tiles.mac` into a map.
-Yaml mac_fields(const Settings& settings) {
+/// Collects the keys below that of a MAC unit into a map.
+Yaml mac_fields(const Settings& settings, const std::string& path) {
   Yaml map{.kind = Yaml::Kind::map};
   for (const Yaml& value : settings.values()) {
-    if (!value.key.starts_with(mac_prefix)) continue;
-    map.children.emplace_back(value).key = value.key.substr(mac_prefix.size());
+    if (!value.key.starts_with(path + ".")) continue;
+    map.children.emplace_back(value).key = value.key.substr(path.size() + 1);
     map.location = value.location;
   }
   return map;
@@ -196,21 +200,23 @@ void assign(const Key& key, const Yaml& value) {
       [&](bool* field) { *field = value.as_bool(); },
       [&](const Format** field) {
         *field = &format_named(value.as_text(), value.location);
-        if (*field != &formats::float16 && *field != &formats::float32) {
-          value.fail_expecting("float16 or float32");
+        if (*field != &formats::float16 && *field != &formats::float32 && *field != &formats::int32) {
+          value.fail_expecting("float16 or float32, or int32 for integers");
         }
       },
       [&](std::vector<const Format*>* field) {
-        if (value.as_list().empty()) value.fail_expecting("at least one format");
+        if (value.as_list().empty() && !key.is_optional) value.fail_expecting("at least one format");
         for (const Yaml& item : value.as_list()) {
           field->push_back(read_operand_format(item));
-          if (field->back()->bytes() != field->front()->bytes() ||
-              field->back()->is_microscaled() != field->front()->is_microscaled()) {
-            value.fail_expecting("formats that take as many bytes each, and are all MX formats or none");
+          if (field->back()->element().bytes() != field->front()->element().bytes()) {
+            value.fail_expecting("formats whose elements take as many bytes each");
           }
         }
       },
-      [&](MacUnit* field) { *field = read_mac_unit(value, folder_of(value)); },
+      [&](MacUnit* field) {
+        const bool is_none = key.is_optional && value.kind == Yaml::Kind::list && value.children.empty();
+        if (!is_none) *field = read_mac_unit(value, folder_of(value));
+      },
       [&](const Choice& field) { *field.index = value.as_choice(field.options); },
       [&](const Choices& field) {
         for (Yaml item : value.as_list()) {
@@ -220,6 +226,25 @@ void assign(const Key& key, const Yaml& value) {
       });
 }
 
+void check_mode_formats(const TileConfig& tiles, const MatrixMode& mode, const Yaml& operands) {
+  for (const Format* input : mode.operands) {
+    for (const Format* weights : mode.formats_of(1)) {
+      if (mode.partials->is_float() != (input->is_float() || weights->is_float())) {
+        operands.fail(fmt::format(
+            "the mode '{}' has {} partials for {} by {}; integers, and only those, are summed in int32",
+            mode.name, mode.partials->name, input->name, weights->name));
+      }
+      const MatrixMode* first = tiles.find_mode(*input, *weights, *mode.partials);
+      if (first == &mode) continue;
+      operands.fail(fmt::format(
+          "the modes '{}' and '{}' both take {} with {} partials; remove one by setting it to null",
+          first->name, mode.name,
+          input == weights ? std::string(input->name) : fmt::format("{} by {}", input->name, weights->name),
+          mode.partials->name));
+    }
+  }
+}
+
 void check_modes(const TileConfig& tiles, const Settings& settings) {
   for (const MatrixMode& mode : tiles.modes) {
     if (tiles.matrix_units % mode.units_per_output != 0) {
@@ -227,15 +252,24 @@ void check_modes(const TileConfig& tiles, const Settings& settings) {
           ->fail_expecting(fmt::format("a multiple of {}{}.units_per_output, which is {}", modes_prefix,
                                        mode.name, mode.units_per_output));
     }
-    for (const Format* format : mode.operands) {
-      const MatrixMode* first = tiles.find_mode(*format, *format, *mode.partials);
-      if (first == &mode) continue;
-      settings.find(fmt::format("{}{}.operands", modes_prefix, mode.name))
-          ->fail(fmt::format(
-              "the modes '{}' and '{}' both take {} with {} partials; remove one by setting it to null",
-              first->name, mode.name, format->name, mode.partials->name));
-    }
+    check_mode_formats(tiles, mode, *settings.find(fmt::format("{}{}.operands", modes_prefix, mode.name)));
   }
+}
+
+/// A MAC unit is a value, a record in the keys below its own, or a value that such keys change.
+void read_key(const Key& key, const Settings& settings, const Yaml& root) {
+  MacUnit* const* mac = std::get_if<MacUnit*>(&key.field);
+  const Yaml record = mac != nullptr ? mac_fields(settings, key.path) : Yaml{.kind = Yaml::Kind::map};
+  const Yaml* value = is_whole_record(record) ? &record : settings.find(key.path);
+  if (value == nullptr && !key.is_optional) {
+    root.fail(fmt::format("the key '{}' is missing ({}: {}); give it, or start from a preset with 'extends'",
+                          key.path, key.unit, key.meaning));
+  }
+  if (value != nullptr) assign(key, *value);
+  if (record.children.empty()) return;
+  if ((*mac)->records.empty())
+    record.fail(fmt::format("{} has no record to change; name a preset, or give a whole one", key.path));
+  change_records(record, **mac);
 }
 
 }  // namespace
@@ -258,19 +292,7 @@ Architecture load_architecture(const std::string& name_or_path, const Names& set
   arch.tiles.modes = named_modes(values);
   const std::vector<Key> keys = keys_of(arch);
   refuse_unknown_keys(values, keys);
-  const Yaml record = mac_fields(values);
-  for (const Key& key : keys) {
-    const bool is_record = std::holds_alternative<MacUnit*>(key.field) && is_whole_record(record);
-    const Yaml* value = is_record ? &record : values.find(key.path);
-    if (value == nullptr && key.is_optional) continue;
-    if (value == nullptr) {
-      document.root.fail(
-          fmt::format("the key '{}' is missing ({}: {}); give it, or start from a preset with 'extends'",
-                      key.path, key.unit, key.meaning));
-    }
-    assign(key, *value);
-  }
-  if (!record.children.empty()) change_records(record, arch.tiles.mac);
+  for (const Key& key : keys) read_key(key, values, document.root);
   if (arch.tiles.rtl_count > arch.tiles.count) {
     values.find("tiles.rtl_count")
         ->fail_expecting(fmt::format("at most tiles.count, which is {}", arch.tiles.count));

@@ -7,12 +7,9 @@
 namespace tilesim {
 namespace {
 
-int significand_bits(const Format& format) {
-  return format.is_float() ? format.fraction_bits + 1 : format.bits;
-}
-
 /// Returns the number of bits from the lowest bit of the smallest value to the highest bit of the largest.
 int span_bits(const Format& format) {
+  if (!format.element().is_float()) return format.bits;
   return format.highest_exponent() - format.lowest_normal_exponent() + significand_bits(format);
 }
 
@@ -24,8 +21,7 @@ class Datapaths {
   void need(const Format& format, const MacWidths& widths, double units, double more_adder_bits = 0) {
     const double um2 = units * (widths.bit_pairs * table_.multiplier_um2_per_bit_pair +
                                 (widths.adder_bits + more_adder_bits) * table_.adder_um2_per_bit);
-    // An MX format's scale does not widen the datapath.
-    double& largest = um2_[(format.is_microscaled() ? *format.element : format).bytes()];
+    double& largest = um2_[format.element().bytes()];
     largest = std::max(largest, um2);
   }
 
@@ -45,10 +41,13 @@ SquareMillimetres tile_area(const Architecture& arch) {
   Datapaths datapaths(arch.area);
   for (const MatrixMode& mode : tiles.modes) {
     const double units = real(mode.block_inputs * tiles.block_outputs(mode)) / real(mode.slots_per_position);
-    for (const Format* format : mode.operands) {
-      datapaths.need(*format,
-                     mac_widths(tiles.mac.record_for(*format, *format), *format, *format, mode.block_inputs),
-                     units, significand_bits(*mode.partials) / real(mode.block_inputs));
+    for (const Format* input : mode.operands) {
+      for (const Format* weights : mode.weights.empty() ? std::vector{input} : mode.weights) {
+        MacWidths widths =
+            mac_widths(tiles.mac.record_for(*input, *weights), *input, *weights, mode.block_inputs);
+        if (mode.scale_block > 0) widths += promotion_widths(formats::float32, mode.scale_block);
+        datapaths.need(*input, widths, units, significand_bits(*mode.partials) / real(mode.block_inputs));
+      }
     }
   }
   SquareMillimetres area;
@@ -65,7 +64,9 @@ SquareMillimetres array_area(const Architecture& arch) {
   Datapaths datapaths(arch.area);
   for (const std::string& name : arch.array.operands) {
     const Format& format = format_named(name, {});
-    datapaths.need(format, mac_widths({}, format, format, 1), real(arch.array.rows * arch.array.cols));
+    datapaths.need(format,
+                   mac_widths(arch.array.mac.record_for(format, format), format, format, arch.array.rows),
+                   real(arch.array.rows * arch.array.cols));
   }
   SquareMillimetres area;
   area[AreaPart::mac] = datapaths.mm2();
@@ -78,14 +79,25 @@ SquareMillimetres array_area(const Architecture& arch) {
 
 }  // namespace
 
+int significand_bits(const Format& format) {
+  return format.element().is_float() ? format.fraction_bits + 1 : format.bits;
+}
+
 MacWidths mac_widths(const MacRecord& mac, const Format& inputs, const Format& weights, int64_t depth) {
   const double bit_pairs = significand_bits(inputs) * significand_bits(weights);
-  if (!inputs.is_float()) return {bit_pairs, real(formats::int32.bits)};
+  if (!inputs.element().is_float() && !weights.element().is_float())
+    return {bit_pairs, real(formats::int32.bits)};
   const double sum_bits = mac.fraction_bits + 1;
   if (mac.terms == 1 && !mac.alignment_bits) return {bit_pairs, sum_bits};
   const double aligned_bits =
       mac.alignment_bits ? *mac.alignment_bits + 1 : span_bits(inputs) + span_bits(weights);
   return {bit_pairs, aligned_bits + sum_bits / real(std::min(mac.terms, depth))};
+}
+
+MacWidths promotion_widths(const Format& scale, int64_t run) {
+  const double sum_bits = significand_bits(formats::float32);
+  if (&scale == &formats::e8m0) return {0, scale.bits / real(run)};
+  return {(sum_bits + significand_bits(scale)) * significand_bits(scale) / real(run), 0};
 }
 
 SquareMillimetres area_of(const Architecture& arch) {

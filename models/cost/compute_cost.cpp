@@ -62,21 +62,24 @@ MatrixKernel kernel_of(const Matrix& matrix) {
 int64_t matrix_unit_cycles(const TileConfig& tiles, const Matrix& matrix) {
   const MatrixMode* mode = mode_of(tiles, matrix);
   ensure(mode != nullptr, "the matrix unit offers the instruction's mode");
-  return matrix.lanes.are_used()
-             ? lane_cycles(tiles, *mode, matrix.shape, matrix.lanes, column_step_of(matrix))
-             : matrix_cycles(tiles, *mode, kernel_of(matrix), matrix.shape, matrix.accumulate);
+  return encoding_cycles(tiles, *mode, matrix, matrix.shape) +
+         (matrix.lanes.are_used()
+              ? lane_cycles(tiles, *mode, matrix.shape, matrix.lanes, column_step_of(matrix))
+              : matrix_cycles(tiles, *mode, kernel_of(matrix), matrix.shape, matrix.accumulate,
+                              weight_bits(matrix, matrix.shape)));
 }
 
 }  // namespace
 
 int64_t matrix_cycles(const TileConfig& tiles, const MatrixMode& mode, MatrixKernel kernel,
-                      const MatrixShape& shape, bool accumulate) {
+                      const MatrixShape& shape, bool accumulate, std::optional<double> bits_of_weight) {
   const bool windowed = kernel == MatrixKernel::windowed;
   const KernelOverheads& overheads = windowed ? mode.windowed : mode.pointwise;
   const int64_t outputs = tiles.block_outputs(mode);
   const int64_t positions = shape.m();
-  const int64_t weight_load =
-      ceil_div(mode.block_inputs * outputs * mode.operand_bytes(), tiles.weight_load_bytes);
+  const int64_t weight_load = whole_cycles(real(mode.block_inputs * outputs) *
+                                           bits_of_weight.value_or(real(8 * mode.operand_bytes())) /
+                                           real(8 * tiles.weight_load_bytes));
   const int64_t streaming =
       tiles.slot_cycles() * slowest_worker_slots(tiles, mode.slots_per_position, overheads, positions,
                                                  windowed ? shape.columns : positions);
@@ -89,6 +92,40 @@ int64_t matrix_cycles(const TileConfig& tiles, const MatrixMode& mode, MatrixKer
   return overheads.launch_cycles +
          checked_multiply(shape.groups, shape.in_blocks * overheads.in_block_cycles +
                                             checked_multiply(shape.out_blocks, out_block));
+}
+
+double weight_bits(const Matrix& matrix, const MatrixShape& shape) {
+  const Format& format = *matrix.weight_format;
+  const Encoding& encoding = matrix.weight_encoding;
+  if (is_widened(format, encoding)) return real(8 * format.bytes());
+  return code_bits(format, encoding) +
+         table_bits(encoding, shape.taps() * shape.in_blocks * matrix.block_inputs);
+}
+
+int64_t encoding_cycles(const TileConfig& tiles, const MatrixMode& mode, const Matrix& matrix,
+                        const MatrixShape& shape) {
+  if (!matrix.is_encoded()) return 0;
+  const int64_t channels = checked_product(std::array{shape.groups, shape.in_blocks, matrix.block_inputs});
+  const int64_t outputs = shape.out_blocks * matrix.block_outputs;
+  int64_t cycles = 0;
+  if (is_widened(*matrix.input_format, matrix.input_encoding)) {
+    cycles += widening_cycles(tiles, matrix.input_encoding, *matrix.input_format,
+                              checked_multiply(channels, shape.m()));
+  }
+  if (is_widened(*matrix.weight_format, matrix.weight_encoding)) {
+    cycles += widening_cycles(tiles, matrix.weight_encoding, *matrix.weight_format,
+                              checked_product(std::array{channels, outputs, shape.taps()}));
+  }
+  const auto lacks_hardware = [&](const Format& format, const Encoding& encoding) {
+    return is_promoted_with_scales(format, encoding) && !format.is_scaled() && mode.scale_block == 0;
+  };
+  if (lacks_hardware(*matrix.input_format, matrix.input_encoding) ||
+      lacks_hardware(*matrix.weight_format, matrix.weight_encoding)) {
+    const int64_t runs =
+        ceil_div(shape.in_blocks * matrix.block_inputs * shape.taps(), terms_at_one_scale(matrix, shape));
+    cycles += scaling_cycles(tiles, checked_product(std::array{runs, shape.groups, shape.m(), outputs}));
+  }
+  return cycles;
 }
 
 int64_t lane_cycles(const TileConfig& tiles, const MatrixMode& mode, const MatrixShape& shape,
@@ -108,8 +145,10 @@ int64_t lane_cycles(const TileConfig& tiles, const MatrixMode& mode, const Matri
 }
 
 const MatrixMode* mode_of(const TileConfig& tiles, const Matrix& matrix) {
-  const MatrixMode* mode =
-      tiles.find_mode(*matrix.input_format, *matrix.weight_format, *matrix.partials_format);
+  const bool are_integers = !matrix.input_format->is_float() && !matrix.weight_format->is_float();
+  const bool scales_integers = are_integers && matrix.partials_format == &formats::float32;
+  const MatrixMode* mode = tiles.find_mode(*matrix.input_format, *matrix.weight_format,
+                                           scales_integers ? formats::int32 : *matrix.partials_format);
   return mode != nullptr && has_block(tiles, *mode, matrix) ? mode : nullptr;
 }
 
@@ -129,6 +168,7 @@ int64_t instruction_cycles(const TileConfig& tiles, const Operation& operation) 
       },
       [&](const Copy& copy) { return dispatched(copy_cycles(tiles, copy)); },
       [&](const Cast& cast) { return dispatched(cast_cycles(tiles, *cast.from, *cast.to, cast.count)); },
+      [&](const BlockCast& cast) { return dispatched(block_cast_cycles(tiles, cast)); },
       [&](const MatrixEpilogue& epilogue) { return dispatched(epilogue_cycles(tiles, epilogue)); },
       [&](const Map& map) { return dispatched(map_cycles(tiles, map)); },
       [&](const Reduce& reduce) { return dispatched(reduce_cycles(tiles, reduce)); },

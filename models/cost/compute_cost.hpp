@@ -15,7 +15,13 @@ namespace tilesim {
 enum class MatrixKernel { pointwise, windowed };
 
 int64_t matrix_cycles(const TileConfig& tiles, const MatrixMode& mode, MatrixKernel kernel,
-                      const MatrixShape& shape, bool accumulate);
+                      const MatrixShape& shape, bool accumulate, std::optional<double> bits_of_weight = {});
+// The next two take an instruction's formats and encodings, as if it had this shape.
+/// Returns the bits that the unit loads for each weight, with its share of the scales.
+double weight_bits(const Matrix& matrix, const MatrixShape& shape);
+/// Returns the vector unit's cycles for widening operands, and for scales that the mode has no hardware for.
+int64_t encoding_cycles(const TileConfig& tiles, const MatrixMode& mode, const Matrix& matrix,
+                        const MatrixShape& shape);
 /// `column_step` is the distance, in inputs of a row, between the first taps of two consecutive positions.
 int64_t lane_cycles(const TileConfig& tiles, const MatrixMode& mode, const MatrixShape& shape,
                     const Lanes& lanes, int64_t column_step);

@@ -10,6 +10,11 @@ namespace {
 
 double bytes_of(const Access& access) { return real(element_count(access.shape)) * real(access.item_bytes); }
 
+/// Returns what one element of an operand takes, with its share of the scales.
+double bytes_of(const Format& unit_format, const Encoding& encoding, int64_t row_length) {
+  return (code_bits(unit_format, encoding) + table_bits(encoding, row_length)) / 8;
+}
+
 Joules from_pj(const Joules& picojoules) {
   Joules energy;
   energy.add(picojoules, 1e-12);
@@ -23,10 +28,25 @@ EnergyModel::EnergyModel(const Architecture& arch)
 
 double EnergyModel::mac_pj(const MacRecord& mac, const Format& inputs, const Format& weights,
                            int64_t depth) const {
-  if (!inputs.is_float()) return table_.int8_mac_pj;
   const MacWidths widths = mac_widths(mac, inputs, weights, depth);
-  return table_.multiply_pj + widths.bit_pairs * table_.multiply_pj_per_bit_pair +
-         widths.adder_bits * table_.add_pj_per_bit;
+  if (inputs.element().is_float() || weights.element().is_float())
+    return table_.multiply_pj + widths_pj(widths);
+  // Jouppi's int8 product takes seven tenths of it. That share is assumed to follow the multiplier's size.
+  const double size = widths.bit_pairs / (formats::int8.bits * formats::int8.bits);
+  return table_.int8_mac_pj * (1 - 0.7 * (1 - size));
+}
+
+double EnergyModel::widths_pj(const MacWidths& widths) const {
+  return widths.bit_pairs * table_.multiply_pj_per_bit_pair + widths.adder_bits * table_.add_pj_per_bit;
+}
+
+double EnergyModel::scaling_pj(const Encoding& input, const Encoding& weights, int64_t run) const {
+  const Format& scale = *(input.has_scales() ? input : weights).tables[Table::scales].format;
+  return widths_pj(promotion_widths(scale, run));
+}
+
+double EnergyModel::widening_pj(const Format& unit_format, const Encoding& encoding) const {
+  return is_widened(unit_format, encoding) ? real(unit_format.bytes()) * table_.vector_pj_per_byte : 0;
 }
 
 double EnergyModel::sram_pj_per_byte(int64_t kib) const {
@@ -40,15 +60,25 @@ Joules EnergyModel::matrix_pj(const Matrix& matrix) const {
   const int64_t depth = matrix.block_inputs * matrix.lanes.taps;
   const double macs = real(matrix.issued_macs());
   const double sums = macs / real(depth);
+  const double weights_read = macs / real(matrix.shape.m());
+  const double inputs_read = macs / real(matrix.block_outputs * matrix.lanes.taps);
+  const int64_t row_length = matrix.in_channels();
   const double first_sums = real(matrix.shape.groups * matrix.shape.m()) * real(matrix.out_channels());
   const double bytes =
-      macs / real(matrix.shape.m()) * real(weights.bytes()) +
-      macs / real(matrix.block_outputs * matrix.lanes.taps) * real(inputs.bytes()) +
+      weights_read * bytes_of(weights, matrix.weight_encoding, row_length) +
+      inputs_read * bytes_of(inputs, matrix.input_encoding, row_length) +
       (2 * sums - (matrix.accumulate ? 0 : first_sums)) * real(matrix.partials_format->bytes());
   Joules energy;
   energy[EnergyPart::mac] =
       macs * mac_pj(arch_.tiles.mac.record_for(inputs, weights), inputs, weights, depth) +
-      sums * (matrix.partials_format->fraction_bits + 1) * table_.add_pj_per_bit;
+      sums * significand_bits(*matrix.partials_format) * table_.add_pj_per_bit;
+  if (matrix.promotes_with_scales()) {
+    energy[EnergyPart::mac] += macs * scaling_pj(matrix.input_encoding, matrix.weight_encoding,
+                                                 std::min(depth, terms_at_one_scale(matrix, matrix.shape)));
+  }
+  energy[EnergyPart::vector] =
+      weights_read * widening_pj(weights, matrix.weight_encoding) +
+      real(matrix.shape.groups * matrix.shape.m() * row_length) * widening_pj(inputs, matrix.input_encoding);
   energy[EnergyPart::sram] = bytes * sram_pj_per_byte(arch_.tiles.sram_kib);
   return energy;
 }
@@ -70,7 +100,7 @@ Joules EnergyModel::of_instruction(const Operation& operation, int64_t cycles) c
   Joules energy = dispatch(
       operation, [&](const Matrix& matrix) { return matrix_pj(matrix); },
       [&](const OneOf<Fill, Copy> auto&) { return vector_pj(operation, false); },
-      [&](const OneOf<Cast, MatrixEpilogue, Map, Reduce, Lookup, Transform> auto&) {
+      [&](const OneOf<Cast, BlockCast, MatrixEpilogue, Map, Reduce, Lookup, Transform> auto&) {
         return vector_pj(operation, true);
       },
       [](const OneOf<Sync, Transfer, Wait, Convolve, ArrayJob> auto&) -> Joules {
@@ -108,12 +138,21 @@ Joules EnergyModel::of_array(const ArrayJob& job, const ArrayCounters& counters)
   if (array.dataflow() == Dataflow::input_stationary) {
     words = {once_a_fold(work.n, job.blocking.n), along_rows, 2 * along_cols};
   }
-  const std::array word_bytes{work.input.format->bytes(), work.filter.format->bytes(), sum_bytes};
+  const std::array word_bytes{bytes_of(*work.input.format, work.input_encoding, work.channels),
+                              bytes_of(*work.filter.format, work.filter_encoding, work.channels),
+                              real(sum_bytes)};
   Joules energy;
-  energy[EnergyPart::mac] = macs * mac_pj({}, *work.input.format, *work.filter.format, 1);
+  energy[EnergyPart::mac] = macs * mac_pj(array.mac.record_for(*work.input.format, *work.filter.format),
+                                          *work.input.format, *work.filter.format, array.rows);
+  if (work.promotes_with_scales()) {
+    energy[EnergyPart::mac] +=
+        macs * scaling_pj(work.input_encoding, work.filter_encoding, channels_at_one_scale(work));
+  }
+  energy[EnergyPart::mac] += words[0] * widening_pj(*work.input.format, work.input_encoding) +
+                             words[1] * widening_pj(*work.filter.format, work.filter_encoding);
   for (size_t operand = 0; operand < words.size(); ++operand) {
     energy[EnergyPart::sram] +=
-        (words.at(operand) * real(word_bytes.at(operand)) + real(counters.bytes.at(operand))) *
+        (words.at(operand) * word_bytes.at(operand) + real(counters.bytes.at(operand))) *
         sram_pj_per_byte(array.buffer_kib.at(operand));
   }
   return from_pj(energy);

@@ -2,6 +2,7 @@
 
 #include "isa/instructions.hpp"
 #include "models/arch/architecture.hpp"
+#include "models/cost/area.hpp"
 #include "models/cost/array_counters.hpp"
 #include "models/cost/itemized.hpp"
 
@@ -23,6 +24,10 @@ class EnergyModel {
 
  private:
   double mac_pj(const MacRecord& mac, const Format& inputs, const Format& weights, int64_t depth) const;
+  double widths_pj(const MacWidths& widths) const;
+  // The next two are for each product, and for each element that is read.
+  double scaling_pj(const Encoding& input, const Encoding& weights, int64_t run) const;
+  double widening_pj(const Format& unit_format, const Encoding& encoding) const;
   double sram_pj_per_byte(int64_t kib) const;
   Joules matrix_pj(const Matrix& matrix) const;
   Joules vector_pj(const Operation& operation, bool computes) const;

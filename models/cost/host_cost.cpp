@@ -46,6 +46,10 @@ double arithmetic_cycles(const HostConfig& host, const Operation& operation) {
       },
       [](const OneOf<Fill, Copy> auto&) { return 0.0; },
       [&](const Cast& cast) { return real(cast.count) * simple; },
+      [&](const BlockCast& cast) {
+        return points(cast.blocks.shape) * simple * (cast.format->is_scaled() ? 2 : 1) +
+               (cast.format->is_scaled() ? points(cast.blocks.scales_shape()) * host.division_cycles : 0);
+      },
       [&](const MatrixEpilogue& epilogue) {
         return points(epilogue.shape) * (real(epilogue.depth) * simple + cycles_of_ops(host, epilogue.ops));
       },
@@ -109,8 +113,8 @@ int64_t host_cycles(const Architecture& arch, const Operation& operation) {
          std::max(work.busy_cycles, arrival_cycles(arch, work.traffic, hosts_link_time(arch, work.traffic)));
 }
 
-int64_t job_handling_cycles(const Architecture& arch) {
-  constexpr int64_t accesses = job_register_count + 2;
+int64_t job_handling_cycles(const Architecture& arch, const Convolve& work) {
+  const auto accesses = static_cast<int64_t>(register_count(work) + 2);
   return from_host_cycles(arch, real(arch.host.launch_cycles)) +
          accesses * from_host_cycles(arch, real(arch.host.register_cycles));
 }

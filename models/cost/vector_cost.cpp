@@ -21,6 +21,11 @@ double casts_per_cycle(const VectorUnit& unit, const Format& from, const Format&
   return wide == 16 ? unit.casts_8_16_per_cycle : unit.casts_8_32_per_cycle;
 }
 
+/// The integers of a packed or scaled tensor are converted as fast as FP8 is.
+const Format& as_float(const Format& element) {
+  return element.is_float() || element.bits > 8 ? element : formats::float8_e4m3fn;
+}
+
 int64_t vector_lanes(const TileConfig& tiles, const Format& format) {
   return std::max<int64_t>(tiles.vector.bytes_per_cycle / format.bytes(), 1);
 }
@@ -298,9 +303,43 @@ int64_t copy_cycles(const TileConfig& tiles, const Copy& copy) {
 
 int64_t cast_cycles(const TileConfig& tiles, const Format& from, const Format& to, int64_t count) {
   const double steps = real(count) / casts_per_cycle(tiles.vector, from, to);
-  // An MX result needs an extra pass to find each block's largest magnitude.
-  const int64_t search = to.is_microscaled() ? local_move_cycles(tiles, 1, count * from.bytes()) : 0;
+  // A scaled result needs an extra pass to find each block's largest magnitude.
+  const int64_t search = to.is_scaled() ? local_move_cycles(tiles, 1, count * from.bytes()) : 0;
   return tiles.vector.cast_launch_cycles + search + distributed_cycles(tiles, whole_cycles(steps));
+}
+
+int64_t widening_cycles(const TileConfig& tiles, const Encoding& encoding, const Format& to, int64_t count) {
+  const Worker worker(tiles.vector, ceil_div(count, tiles.workers), count);
+  const bool multiplies = encoding.has_scales() && !is_promoted_with_scales(to, encoding);
+  const double arithmetic = (multiplies ? 1 : 0) + (encoding.has(Table::zero_points) ? 1 : 0);
+  return whole_cycles(worker.conversion(as_float(*encoding.element), as_float(to)) +
+                      arithmetic * worker.vectors(to)) *
+         tiles.slot_cycles();
+}
+
+int64_t scaling_cycles(const TileConfig& tiles, int64_t sums) {
+  const Worker worker(tiles.vector, ceil_div(sums, tiles.workers), sums);
+  const double vectors = worker.vectors(formats::float32);
+  return whole_cycles(worker.issued(3 * vectors, 2 * vectors)) * tiles.slot_cycles();
+}
+
+int64_t block_cast_cycles(const TileConfig& tiles, const BlockCast& cast) {
+  const Format& plain = *cast.values.format;
+  const Worker worker(tiles.vector, ceil_div(element_count(cast.blocks.shape), tiles.workers),
+                      element_count(cast.blocks.shape));
+  const Worker of_blocks(tiles.vector, ceil_div(element_count(cast.blocks.scales_shape()), tiles.workers),
+                         element_count(cast.blocks.scales_shape()));
+  const bool has_real_scales = cast.format->is_scaled() && cast.format->scaling.scale != &formats::e8m0;
+  double slots = has_real_scales ? of_blocks.arithmetic(formats::float32, Function::divide) : 0;
+  if (cast.step == BlockCast::Step::find_scales) {
+    slots += worker.issued(worker.vectors(plain), worker.vectors(plain)) +
+             of_blocks.conversion(formats::float32, formats::float8_e4m3fn);
+  } else {
+    if (cast.step == BlockCast::Step::unpack) slots = 0;
+    slots += worker.conversion(as_float(plain), as_float(cast.format->element())) +
+             (has_real_scales ? worker.vectors(formats::float32) : 0);
+  }
+  return tiles.vector.cast_launch_cycles + whole_cycles(slots) * tiles.slot_cycles();
 }
 
 int64_t epilogue_cycles(const TileConfig& tiles, const MatrixEpilogue& epilogue, int64_t outputs,

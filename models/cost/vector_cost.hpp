@@ -18,6 +18,13 @@ int64_t transposition_cycles(const TileConfig& tiles, int64_t elements, int64_t 
 int64_t copy_cycles(const TileConfig& tiles, const Copy& copy);
 int64_t cast_cycles(const TileConfig& tiles, const Format& from, const Format& to, int64_t count);
 
+/// Finding scales takes a pass over the values and a division for each block. Packing and unpacking take a
+/// cast, and a product if the scales are no powers of two.
+int64_t block_cast_cycles(const TileConfig& tiles, const BlockCast& cast);
+// The next two are parts of a matrix instruction, and have no launch of their own.
+int64_t widening_cycles(const TileConfig& tiles, const Encoding& encoding, const Format& to, int64_t count);
+/// Returns the cycles to multiply sums by their two scales, and to add them to the partials.
+int64_t scaling_cycles(const TileConfig& tiles, int64_t sums);
 /// Costs an instruction like `epilogue` at these sizes. The outputs are contiguous in runs of `run`.
 int64_t epilogue_cycles(const TileConfig& tiles, const MatrixEpilogue& epilogue, int64_t outputs,
                         int64_t depth, int64_t run);

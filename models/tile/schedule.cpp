@@ -12,7 +12,7 @@ Activity activity_of(const Operation& operation) {
       operation, [](const Sync&) { return Activity::sync; },
       [](const Transfer&) { return Activity::exchange; }, [](const Wait&) { return Activity::memory; },
       [](const OneOf<Fill, Copy> auto&) { return Activity::rearrange; },
-      [](const OneOf<Cast, MatrixEpilogue, Map, Reduce, Lookup, Transform, Matrix> auto&) {
+      [](const OneOf<Cast, BlockCast, MatrixEpilogue, Map, Reduce, Lookup, Transform, Matrix> auto&) {
         return Activity::compute;
       },
       [](const OneOf<Convolve, ArrayJob> auto&) -> Activity {

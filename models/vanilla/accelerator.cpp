@@ -30,6 +30,7 @@ void Accelerator::advance() {
 
 void Accelerator::begin_job() {
   job_ = from_registers(job_registers_);
+  std::fill(job_registers_.begin() + job_register_count, job_registers_.end(), 0);
   steps_ = step_count(job_);
   stage_ = 0;
   start_cycle_ = current_cycle();

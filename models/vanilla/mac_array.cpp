@@ -8,7 +8,8 @@ void MacArray::start(const Convolve& work, const std::optional<Block>& block) {
   Folds folds;
   if (block) {
     folds = folds_of(config_, block->m.count, block->n.count, block->k.count);
-    if (!timing_only_) accumulate_block(work, *block, buffers_.for_array());
+    const MacRecord* mac = config_.mac.find_record(*work.input.format, *work.filter.format);
+    if (!timing_only_) accumulate_block(work, *block, buffers_.for_array(), mac, config_.rows);
   }
   counters_.fold_cycles += folds.cycles;
   counters_.issued_macs = checked_add(counters_.issued_macs, folds.issued_macs);

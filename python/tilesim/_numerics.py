@@ -18,7 +18,11 @@ from ._errors import InputError, TilesimWarning
 
 @dataclass(frozen=True)
 class Format:
-    """Describes a float format. An MX format has the properties of its element, and a `block_size` above 1."""
+    """Describes a float format.
+
+    A scaled format names its `element`, and has the properties of that. Its blocks have `block_rows` rows of
+    `block_size` elements, where 0 stands for all.
+    """
 
     name: str
     alias: str
@@ -33,6 +37,11 @@ class Format:
     smallest_normal: float
     smallest: float
     shorthand: str = ""
+    element: str = ""
+    block_rows: int = 1
+    scale: str = ""
+    scale_rounding: str = ""
+    tensor_scale: bool = False
 
 
 FormatLike = Format | str | DTypeLike
@@ -82,7 +91,7 @@ def _within(name: str, number: int, lowest: int, highest: int) -> int:
 
 def _code_type(name: str) -> np.dtype[Any]:
     format = _known().get(name)
-    if format is None or format.block_size > 1:
+    if format is None or format.element:
         raise InputError(f"codes are for float formats without block scales, and '{name}' is none")
     return np.min_scalar_type(2**format.bits - 1)
 
@@ -101,15 +110,10 @@ def _codes_of(x: ArrayLike, name: str) -> NDArray[Any]:
 
 
 def _check_target(source: NDArray[Any], format: Format, overflow: str | None) -> None:
-    if format.block_size > 1 and (overflow or "").lower() == "nonfinite":
+    if format.element and (overflow or "").lower() == "nonfinite":
         raise InputError(f"the elements of {format.name} always saturate")
-    if format.nonfinite == "none" and format.block_size == 1 and np.isnan(source).any():
+    if format.nonfinite == "none" and not format.element and np.isnan(source).any():
         warnings.warn(f"{format.name} has no NaN, so NaN becomes its largest value", TilesimWarning, stacklevel=3)
-
-
-def _float32_if_it_fits(values: NDArray[Any]) -> NDArray[Any]:
-    too_large = np.isfinite(values) & (np.abs(values) > np.finfo(np.float32).max)
-    return values if too_large.any() else values.astype(np.float32)
 
 
 def cast(
@@ -129,15 +133,14 @@ def cast(
     The values come back as float32, or as float64 or integers if those were asked for, or as float64 if an MX value
     is too large for float32. `codes` gives the unsigned codes instead, and `from_format` reads x as codes of that
     format. `overflow` is "nonfinite", the default, or "saturate". `seed` is for stochastic rounding, and `axis` for the
-    blocks of an MX format.
+    blocks of a scaled format.
     """
     name, source_name = format_name(to), None if from_format is None else format_name(from_format)
     source = plain_array(x) if source_name is None else _codes_of(x, source_name)
     if name in _known():
         _check_target(source, _known()[name], overflow)
-    has_blocks = name in _known() and _known()[name].block_size > 1
-    plain_floats = "float64" if has_blocks else "float32"
-    stored = name if codes or name in ("float64", "int8", "int16", "int32", "int64") else plain_floats
+    exact_types = {"int4": "int8", **{own: own for own in ("int8", "int16", "int32", "int64", "float64")}}
+    stored = name if codes else exact_types.get(name, "float32")
     result = np.empty(source.shape, _code_type(name) if codes else stored)
     rank = max(source.ndim, 1)
     request = {
@@ -151,7 +154,11 @@ def cast(
         "axis": _within("axis", axis, -rank, rank - 1) % rank,
     }
     _native.call("cast", request, source, result=result)
-    return _float32_if_it_fits(result) if has_blocks else result
+    # The elements of a scaled format saturate, so only float32 itself can have made an infinity.
+    if name in _known() and _known()[name].element and np.isinf(result).any():
+        result = np.empty(source.shape, np.float64)
+        _native.call("cast", {**request, "stored": "float64"}, source, result=result)
+    return result
 
 
 def dot(

@@ -45,6 +45,8 @@ def run(
     settings: Mapping[str, object] | None = None,
     format: FormatLike | None = None,
     weight_format: FormatLike | None = None,
+    activation_format: FormatLike | None = None,
+    attention_format: FormatLike | None = None,
     partials: FormatLike | None = None,
     timing_only: bool = False,
     reference: bool = True,
@@ -58,7 +60,13 @@ def run(
     override keys of the architecture. Other keywords are the command's flags, such as batch=4 or html="page.html".
     """
     check_flags("run", more_flags)
-    chosen = {"format": format, "weight_format": weight_format, "partials": partials}
+    chosen = {
+        "format": format,
+        "weight_format": weight_format,
+        "activation_format": activation_format,
+        "attention_format": attention_format,
+        "partials": partials,
+    }
     with TemporaryDirectory(prefix="tilesim-") as name:
         folder = Path(name)
         flags = {

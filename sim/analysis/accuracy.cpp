@@ -64,7 +64,7 @@ std::optional<OperatorErrors> AccuracyTracker::add_results(size_t operator_index
           op, {inputs_of(op, false, decoded), log2_scale, own, results.front(), errors->own});
     }
   }
-  for (size_t index = 0; index < op.results.size(); ++index) {
+  for (size_t index = 0; index < op.outputs().size(); ++index) {
     const bool is_exact = index == 0 && operands_exact && errors && errors->own.mismatches == 0;
     if (!is_exact) values_[op.results[index]].ideal = std::move(ideal[index]);
     if (!results.empty()) values_[op.results[index]].simulated = std::move(results[index]);

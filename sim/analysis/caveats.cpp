@@ -27,22 +27,11 @@ std::optional<std::string> range_caveat(const Value& value, const Tensor& tensor
                      value.name, format.name);
 }
 
-Names storage_caveats(const Graph& graph) {
-  Names caveats;
-  for (const Value& value : graph.values) {
-    const Format& format = *value.type.format;
-    if (format.bits == 8 * format.bytes()) continue;
-    add_warning(caveats, fmt::format("{} is not packed: an element takes {} bits of memory and of every "
-                                     "transfer, so those figures are upper bounds",
-                                     format.name, 8 * format.bytes()));
-  }
-  return caveats;
-}
-
 std::optional<std::string> mac_caveat(const TileConfig& tiles, const Section& section) {
   for (const Instruction& instruction : section.instructions) {
     const auto* matrix = std::get_if<Matrix>(&instruction.operation);
     if (matrix == nullptr ||
+        (!matrix->input_format->element().is_float() && !matrix->weight_format->element().is_float()) ||
         tiles.mac.find_record(*matrix->input_format, *matrix->weight_format) != nullptr) {
       continue;
     }

@@ -16,9 +16,6 @@ namespace tilesim {
 /// range. Unlike a narrow format, such a format has no scale to bring the tensor into range.
 std::optional<std::string> range_caveat(const Value& value, const Tensor& tensor, uint64_t seed);
 
-/// Warns of each format in the graph that takes more memory here than in a chip that packs its codes.
-Names storage_caveats(const Graph& graph);
-
 /// Warns if the section multiplies formats that the MAC unit has no record for.
 std::optional<std::string> mac_caveat(const TileConfig& tiles, const Section& section);
 

@@ -6,6 +6,7 @@
 #include "workloads/ops/attention.hpp"
 #include "workloads/ops/contraction.hpp"
 #include "workloads/ops/winograd/winograd.hpp"
+#include "workloads/passes/target.hpp"
 
 namespace tilesim {
 namespace {
@@ -60,11 +61,13 @@ OperatorReport report_operator(const Graph& graph, const Operator& op, const Sec
                         .quantization = op.epilogue.quantization};
   report.fused = op.mapping.fused;
   if (multiplies(op)) {
-    report.operands = graph.type_of(op.operands[0]).format;
+    const auto [input, weights] = factors_of(graph, op);
+    report.operands = input.format;
+    report.weights = weights.format;
     report.operand_scales = op.hints.precision.scales;
     if (op.hints.precision.scales[1]) report.weight_scales = op.hints.precision.weight_scales;
     if (op.epilogue.cast) report.cast_scale = op.epilogue.cast->log2_scale;
-    report.partials = unit == Unit::tiles ? op.mapping.partials : &wide_sums(*report.operands);
+    report.partials = unit == Unit::tiles ? op.mapping.partials : &sums_format(graph, op);
   }
   if (may_use_winograd(graph, op) && section.find<Transform>() != nullptr) {
     report.winograd = {op.hints.winograd.tile, winograd_scales(graph, op)};

@@ -1,32 +1,44 @@
 #include <fmt/format.h>
 
 #include "isa/io/npy.hpp"
-#include "isa/numerics/mx_parts.hpp"
 #include "isa/numerics/random.hpp"
+#include "isa/numerics/scaled/parts.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/flags.hpp"
 
 namespace tilesim {
 namespace {
 
-size_t block_axis(const Arguments& arguments, const Shape& shape) {
+BlockLayout blocks_for(const Arguments& arguments, const Format& format, const Shape& shape) {
   const int64_t rank = std::max<int64_t>(std::ssize(shape), 1);
-  return (arguments.integer("axis", -rank, rank - 1).value_or(-1) + rank) % rank;
+  return blocks_along(shape, (arguments.integer("axis", -rank, rank - 1).value_or(-1) + rank) % rank,
+                      format.scaling.block);
+}
+
+/// The scales have as many axes as the elements.
+Shape scales_shape_for(const BlockLayout& blocks, const Shape& shape) {
+  const Shape counts = blocks.scales_shape();
+  return {counts.end() - std::ssize(shape), counts.end()};
 }
 
 void check_block_flags(const Arguments& arguments, const Format* from, const Format& to, Overflow overflow) {
-  const bool reads_blocks = from != nullptr && from->is_microscaled();
-  const bool writes_blocks = to.is_microscaled() && arguments.has("codes");
+  const bool reads_blocks = from != nullptr && from->is_scaled();
+  const bool writes_blocks = to.is_scaled() && arguments.has("codes");
   if (reads_blocks && writes_blocks) {
     throw InputError("--scales names one file, so cast to float32 first, and from there to the codes");
   }
   if ((reads_blocks || writes_blocks) != arguments.has("scales")) {
-    throw InputError("the codes of an MX format, and only those, need --scales for their blocks' scales");
+    throw InputError("the codes of a scaled format, and only those, need --scales for their blocks' scales");
   }
-  if (arguments.has("axis") && !reads_blocks && !to.is_microscaled()) {
-    throw InputError("--axis is only for MX formats");
+  if (((reads_blocks && from->scaling.has_tensor_scale) || (writes_blocks && to.scaling.has_tensor_scale)) !=
+      arguments.has("tensor-scale")) {
+    throw InputError(
+        "the codes of a format with a scale for the tensor, and only those, need --tensor-scale");
   }
-  if (arguments.has("overflow") && overflow != Overflow::saturate && to.is_microscaled()) {
+  if (arguments.has("axis") && !reads_blocks && !to.is_scaled()) {
+    throw InputError("--axis is only for scaled formats");
+  }
+  if (arguments.has("overflow") && overflow != Overflow::saturate && to.is_scaled()) {
     throw InputError(fmt::format(
         "the elements of {} always saturate, so it does not go with --overflow nonfinite", to.name));
   }
@@ -35,43 +47,60 @@ void check_block_flags(const Arguments& arguments, const Format* from, const For
 Tensor read_source(const Arguments& arguments, const Format* from) {
   const std::string& file = arguments.operand(0);
   if (from == nullptr) return read_npy(file);
-  if (!from->is_microscaled()) return read_npy_codes(file, *from);
-  const MxParts parts{read_npy_codes(file, *from->element),
-                      read_npy_codes(arguments.required("scales"), formats::int8)};
-  return join_mx(*from, parts, block_axis(arguments, parts.elements.type.shape),
-                 {arguments.required("scales")});
+  if (!from->is_scaled()) return read_npy_codes(file, *from);
+  ScaledParts parts{read_npy_codes(file, from->element()),
+                    read_npy_codes(arguments.required("scales"), *from->scaling.scale)};
+  const Shape& shape = parts.elements.type.shape;
+  const BlockLayout blocks = blocks_for(arguments, *from, shape);
+  if (parts.scales.type.shape != scales_shape_for(blocks, shape)) {
+    throw InputError(
+        {arguments.required("scales")},
+        fmt::format("codes of shape {} with blocks along axis {} need scales of shape {}, and these have {}",
+                    to_string(shape), shape.size() > 1 ? blocks.axis : 0,
+                    to_string(scales_shape_for(blocks, shape)), to_string(parts.scales.type.shape)));
+  }
+  if (const std::optional<std::string> scale_file = arguments.text("tensor-scale")) {
+    const Tensor scale = read_npy(*scale_file);
+    if (scale.type.elements() != 1)
+      throw InputError({*scale_file}, "expected one number, and this is " + to_string(scale.type));
+    parts.tensor_scale = floats_of(converted(scale, formats::float32)).front();
+  }
+  return joined(*from, parts, blocks);
 }
 
 void write_codes(const Arguments& arguments, const Tensor& result) {
-  if (!result.type.format->is_microscaled()) return write_npy_codes(arguments.operand(1), result);
-  const MxParts parts = split_mx(result, block_axis(arguments, result.type.shape));
+  if (!result.type.format->is_scaled()) return write_npy_codes(arguments.operand(1), result);
+  const BlockLayout blocks = blocks_for(arguments, *result.type.format, result.type.shape);
+  ScaledParts parts = split(result, blocks);
+  parts.scales.type.shape = scales_shape_for(blocks, result.type.shape);
   write_npy_codes(arguments.required("scales"), parts.scales);
+  if (const std::optional<std::string> file = arguments.text("tensor-scale")) {
+    write_npy(*file, tensor_of({&formats::float32}, std::array{double{parts.tensor_scale}}));
+  }
   write_npy_codes(arguments.operand(1), parts.elements);
 }
 
 ExitStatus cast(const Arguments& arguments) {
   const Format& to = required_format(arguments, "to");
   const Format* from = read_format(arguments, "from");
-  CastMode mode{.log2_scale = read_log2_scale(arguments),
-                .rounding = read_rounding(arguments),
-                .overflow = overflow_named(arguments.text("overflow").value_or("nonfinite"),
-                                           Arguments::location("overflow")),
-                .random_key = random_bits(read_seed(arguments), 0)};
+  const CastMode mode{.log2_scale = read_log2_scale(arguments),
+                      .rounding = read_rounding(arguments),
+                      .overflow = overflow_named(arguments.text("overflow").value_or("nonfinite"),
+                                                 Arguments::location("overflow")),
+                      .random_key = random_bits(read_seed(arguments), 0)};
   check_block_flags(arguments, from, to, mode.overflow);
   const Tensor source = read_source(arguments, from);
-  if (to.is_microscaled()) {
-    mode.blocks = blocks_along(source.type.shape, block_axis(arguments, source.type.shape));
-  }
   if (const int64_t nans = to.has_nan() || !to.is_float() ? 0 : count_nans(source); nans > 0) {
     print_message("warning",
                   fmt::format("{} has no NaN, so {} of them become its largest value", to.name, nans));
   }
-  const Tensor result = converted(source, to, mode);
+  const Tensor result = converted(source, to, mode, blocks_for(arguments, to, source.type.shape));
   if (arguments.has("codes")) {
     write_codes(arguments, result);
   } else {
-    write_npy(arguments.operand(1),
-              holds_exactly(formats::float32, to) ? widened_to_plain_floats(result) : result);
+    write_npy(arguments.operand(1), to.is_scaled() || holds_exactly(formats::float32, to)
+                                        ? widened_to_plain_floats(result)
+                                        : result);
   }
   return ExitStatus::done;
 }
@@ -89,8 +118,9 @@ Command cast_command() {
            {"seed", "N", "for stochastic rounding (default: 0)"},
            {"overflow", "MODE", "nonfinite (default) or saturate"},
            {"codes", "", "write the codes instead, as unsigned integers"},
-           {"axis", "N", "along which an MX format's blocks lie (default: the last)"},
-           {"scales", "FILE.npy", "the E8M0 scales that go with the codes of an MX format"},
+           {"axis", "N", "along which a scaled format's blocks lie (default: the last)"},
+           {"scales", "FILE.npy", "the codes of the scales that go with those of a scaled format"},
+           {"tensor-scale", "FILE.npy", "likewise the scale for the tensor, as a float32"},
            define_flag()},
           cast};
 }

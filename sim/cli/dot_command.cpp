@@ -19,6 +19,9 @@ ExitStatus dot(const Arguments& arguments) {
   ArithmeticUnits model;
   RtlUnits rtl(read_rtl_flags(arguments), counts);
   const bool uses_rtl = arguments.has("rtl") || arguments.has("rtl-sources");
+  if (uses_rtl && (options.inputs->is_scaled() || options.weights->is_scaled())) {
+    throw InputError("the RTL dot_unit takes no formats with block scales");
+  }
   const std::array operands{read_npy(files[0], options.inputs), read_npy(files[1], options.weights),
                             read_npy(files[2])};
   write_npy(arguments.operand(3), dot_products(mac, options, operands, files, uses_rtl ? rtl : model));

@@ -8,6 +8,7 @@
 #include "sim/cli/commands.hpp"
 #include "support/files.hpp"
 #include "support/yaml.hpp"
+#include "workloads/import/yaml/overrides.hpp"
 #include "workloads/import/yaml/tensors.hpp"
 
 namespace tilesim {
@@ -96,7 +97,11 @@ std::vector<Flag> economy_flags() {
 
 std::vector<Flag> conversion_flags() {
   return {
-      {"weight-format", "FORMAT", "another format for the weights of the matrix operators"},
+      {"weight-format", "FORMAT", "another format for the constant operands of the matrix operators"},
+      {"activation-format", "FORMAT",
+       "what lies between the layers (default for a narrow format: float16, or a model's bfloat16)"},
+      {"attention-format", "FORMAT", "the two products of each attention (default: the activations')"},
+      {"smooth", "ALPHA", "move range from narrow inputs to the weights, as SmoothQuant does; 0.5 is usual"},
       {"partials", "FORMAT", "the partial sums of every matrix operator"},
       rounding_flag(),
       {"calibration", "METHOD", "how log2 scales are chosen: largest (default), percentile or least_error"},
@@ -136,8 +141,15 @@ ConversionOptions read_conversion_flags(const Arguments& arguments) {
     throw InputError(
         "--rounding needs --format or --weight-format; a cast or an override has a 'rounding' of its own");
   }
-  return {arguments.text("format"), arguments.text("weight-format"), arguments.text("partials"),
-          read_rounding(arguments), rule};
+  const std::optional<double> alpha = arguments.real("smooth");
+  return {arguments.text("format"),
+          arguments.text("weight-format"),
+          arguments.text("partials"),
+          read_rounding(arguments),
+          rule,
+          arguments.text("activation-format"),
+          arguments.text("attention-format"),
+          alpha ? std::optional(smoothing_strength(*alpha, Arguments::location("smooth"))) : std::nullopt};
 }
 
 int read_threads(const Arguments& arguments) {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "isa/io/format_file.hpp"
 #include "isa/numerics/rounding.hpp"
 #include "models/arch/loader.hpp"
 #include "models/arch/modes.hpp"
@@ -27,14 +28,24 @@ std::string nonfinite_text(const Format& format) {
          (format.has_infinity() ? "; infinity " + both(format.largest_code() + 1) : "");
 }
 
-/// An MX format's row shows the range of its element format.
+std::string block_text(const BlockShape& block) {
+  if (block.length == 0 && block.rows <= 1) return block.rows == 0 ? "tensor" : "row";
+  const auto count = [](int64_t size) { return size > 0 ? std::to_string(size) : "all"; };
+  return block.rows == 1 ? count(block.length) : count(block.rows) + "x" + count(block.length);
+}
+
+/// A scaled format's row shows the range of its element format.
 Names range_row(const Format& named, bool is_exact) {
-  const Format& format = named.is_microscaled() ? *named.element : named;
+  const Format& format = named.element();
   const auto number = [&](double value) {
     return is_exact ? fmt::format("{}", value) : fmt::format("{:.6g}", value);
   };
-  const std::string note =
-      named.is_microscaled() ? fmt::format("{} x {}", mx_block_size, format.name) : std::string(format.alias);
+  const std::string note = named.is_scaled()
+                               ? fmt::format("{} x {}", block_text(named.scaling.block), format.name)
+                               : std::string(format.alias);
+  if (!format.is_float())
+    return {std::string(named.name),       note, "none", std::to_string(format.bits), "", "", "", "no",
+            number(largest_value(format)), "",   "1"};
   return {std::string(named.name),
           note,
           nonfinite_text(format),
@@ -48,18 +59,34 @@ Names range_row(const Format& named, bool is_exact) {
           number(smallest_positive_value(format))};
 }
 
+std::vector<Names> scaling_rows(std::span<const Format* const> formats) {
+  std::vector<Names> rows{{"format", "scale", "scale rounding", "tensor scale", "bits with scales"}};
+  for (const Format* format : formats) {
+    if (!format->is_scaled()) continue;
+    const Scaling& scaling = format->scaling;
+    const double elements = real(scaling.block.rows) * real(scaling.block.length);
+    rows.push_back(
+        {std::string(format->name), std::string(scale_name(scaling)),
+         std::string(name_of(scaling.scale_rounding)), scaling.has_tensor_scale ? "yes" : "no",
+         fmt::format("{:.3g}",
+                     format->bits + (elements > 0 ? 8 * real(scaling.scale->bytes()) / elements : 0))});
+  }
+  return rows;
+}
+
 /// Appends the modes and MAC rates that the format gets when a run does not choose the partials.
 void add_rates(const Architecture& arch, const Format& format, Names& row) {
   const MatrixMode* mode = default_mode_for(arch.tiles, format, format);
   if (arch.has_tiles && mode == nullptr) row.insert(row.end(), {"no", ""});
   if (mode != nullptr) {
-    row.insert(row.end(), {printable(mode->name) + (mode->takes(format) ? "" : ", widened"),
-                           fmt::format("{:g}", arch.tiles.macs_per_cycle(*mode))});
+    row.insert(row.end(),
+               {printable(mode->name) + (takes_as_they_are(*mode, format, format) ? "" : ", widened"),
+                fmt::format("{:g}", arch.tiles.macs_per_cycle(*mode))});
   }
   if (arch.has_array) {
     row.push_back(arch.array.takes(format) ? std::to_string(arch.array.rows * arch.array.cols) : "no");
   }
-  if (arch.has_tiles) row.emplace_back(mode != nullptr ? mode->partials->name : "");
+  if (arch.has_tiles) row.emplace_back(mode != nullptr ? partials_in_mode(*mode, format, format).name : "");
 }
 
 std::vector<Names> range_rows(std::span<const Format* const> formats, const std::optional<Architecture>& arch,
@@ -88,6 +115,10 @@ std::vector<Names> code_rows(const Format& format) {
   for (uint64_t code = 0; code < 2 * format.sign_bit(); ++code) {
     const std::string bits = fmt::format("{:0{}b}", code, format.bits);
     const double value = decode(format, code);
+    if (!format.is_float()) {
+      rows.push_back({code_text(format, code), bits, "integer", fmt::format("{}", value)});
+      continue;
+    }
     rows.push_back({code_text(format, code),
                     fmt::format("{}.{}.{}", bits[0], bits.substr(1, format.exponent_bits()),
                                 bits.substr(1 + format.exponent_bits())),
@@ -106,7 +137,8 @@ ExitStatus list_formats(const Arguments& arguments) {
     return is_csv ? csv_table(rows) : aligned_columns(rows, 3);
   };
   if (arguments.operand_count() == 0) {
-    print_result(text_of(range_rows(all_formats(), arch, is_csv)));
+    print_result(text_of(range_rows(all_formats(), arch, is_csv)) +
+                 (is_csv ? "" : "\n" + text_of(scaling_rows(all_formats()))));
     return ExitStatus::done;
   }
   const Format* format = &format_named(arguments.operand(0), {});
@@ -115,8 +147,9 @@ ExitStatus list_formats(const Arguments& arguments) {
   if (!is_csv || format->bits > most_listed_bits) {
     tables.push_back(text_of(range_rows({&format, 1}, arch, is_csv)));
   }
+  if (format->is_scaled() && !is_csv) tables.push_back(text_of(scaling_rows({&format, 1})));
   if (format->bits <= most_listed_bits) {
-    tables.push_back(text_of(code_rows(format->is_microscaled() ? *format->element : *format)));
+    tables.push_back(text_of(code_rows(format->element())));
   }
   print_result(joined(tables, "\n"));
   return ExitStatus::done;

@@ -12,6 +12,7 @@
 #include "workloads/ops/winograd/winograd.hpp"
 #include "workloads/passes/scales.hpp"
 #include "workloads/reference/evaluate.hpp"
+#include "workloads/reference/kinds.hpp"
 
 namespace tilesim {
 namespace {
@@ -140,10 +141,12 @@ Value Layers::operand_as_written(ValueId id) const {
   return value;
 }
 
-Value Layers::operand_in(const Format& format, ValueId id, int log2_scale) const {
+Value Layers::operand_in(const Format& format, const Operator& op, size_t index, int log2_scale) const {
+  const ValueId id = op.operands[index];
   Value value = blank_operand(graph_, id, format);
   if (!needs_values_) return value;
-  const std::vector<double> values = scaled(origin_values(id), log2_scale);
+  std::vector<double> values = scaled(origin_values(id), log2_scale);
+  if (index < 2 && op.given_scales.at(index)) values = dequantized(graph_, op, index, values);
   value.log2_scale = needs_scale(format) ? calibrated_scale(values, format) : 0;
   value.unconverted = tensor_of({&formats::float64, value.type.shape}, values);
   value.data =
@@ -164,13 +167,18 @@ void Layers::convert_operands(const Operator& op, const Format& format, Graph& l
   int undo = 0;
   for (size_t index = 0; index < count; ++index) {
     const int log2_scale = (index == 0 ? net_scale : 0) - scale_on_loading(index);
-    const ValueId id = layer.add(operand_in(format, op.operands[index], log2_scale));
+    const ValueId id = layer.add(operand_in(format, op, index, log2_scale));
     undo -= layer.values[id].log2_scale;
   }
   if (op.epilogue.quantization && op.inputs().size() > count) {
-    layer.add(operand_in(formats::float32, op.operands[count], 0));
+    layer.add(operand_in(formats::float32, op, count, 0));
   }
   copy.hints.precision = {};
+  copy.epilogue.format = nullptr;
+  copy.given_scales = {};
+  for (const PerTable<std::string_view>& names : operand_name::tables) {
+    for (const std::string_view name : names.items) copy.remove_operand(name);
+  }
   copy.epilogue.quantization.reset();
   copy.remove_operand(operand_name::log2_scale);
   copy.epilogue.log2_scale = format.is_narrow() ? std::optional(undo) : std::nullopt;

@@ -36,7 +36,7 @@ class Layers {
   /// Returns the values before any rounding, and without the scales of the casts that lead to `id`.
   std::vector<double> origin_values(ValueId id) const;
   Value operand_as_written(ValueId id) const;
-  Value operand_in(const Format& format, ValueId id, int log2_scale) const;
+  Value operand_in(const Format& format, const Operator& op, size_t index, int log2_scale) const;
   void convert_operands(const Operator& op, const Format& format, Graph& layer, Operator& copy) const;
 
   const Graph& graph_;

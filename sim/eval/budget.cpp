@@ -39,8 +39,8 @@ bool drop_a_layer(const Budget& budget, const Trial& trial, BudgetResult& result
 
 }  // namespace
 
-BudgetResult meet_budget(const Budget& budget, const Names& layers, const Scores& baseline,
-                         const Trial& trial) {
+BudgetResult meet_budget(const Budget& budget, const Names& layers, const Trial& trial) {
+  const Scores baseline = trial({}, true);
   if (budget.is_met_by(baseline) || layers.empty()) return {budget.is_met_by(baseline), {}, baseline};
   BudgetResult result{false, layers, trial(layers, true)};
   if (!budget.is_met_by(result.scores)) return result;

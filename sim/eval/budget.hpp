@@ -6,13 +6,12 @@
 
 namespace tilesim {
 
-/// A trial scores the model with the named layers in float16. It uses either all samples or, to be quick,
-/// only the calibration samples.
+/// A trial scores the model with the named layers in float16. It uses either all the samples that
+/// choose the layers or, to be quick, only the calibration samples.
 using Trial = std::function<Scores(const Names& float16_layers, bool on_all_samples)>;
 
-/// Finds a few narrow layers to keep in float16, so that the scores on all samples meet the budget. It adds
-/// the most harmful layers first, then drops those that prove unnecessary. `baseline` keeps none in float16.
-BudgetResult meet_budget(const Budget& budget, const Names& layers, const Scores& baseline,
-                         const Trial& trial);
+/// Finds a few narrow layers to keep in float16, so that the trials' scores meet the budget. It adds
+/// the most harmful layers first, then drops those that prove unnecessary.
+BudgetResult meet_budget(const Budget& budget, const Names& layers, const Trial& trial);
 
 }  // namespace tilesim

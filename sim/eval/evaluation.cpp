@@ -1,6 +1,7 @@
 #include "sim/eval/evaluation.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 #include "models/arch/loader.hpp"
@@ -25,7 +26,10 @@ std::string label_of(const Graph& graph) {
 Names narrow_layers(const Graph& graph) {
   Names layers;
   for (const Operator& op : graph.operators) {
-    if (op.is_contraction() && is_converted(op) && operand_format(graph, op, 1).is_narrow()) {
+    const auto is_narrowed = [&](size_t side) {
+      return operand_format(graph, op, side).is_narrow() && !op.given_scales.at(side);
+    };
+    if (op.is_contraction() && is_converted(op) && (is_narrowed(0) || is_narrowed(1))) {
       layers.push_back(op.name);
     }
   }
@@ -36,19 +40,40 @@ bool is_seeded_constant(const Value& value) {
   return value.role == Role::constant && !value.data && !value.source && value.distribution.is_random();
 }
 
+/// Each entry is the index of a sample.
+struct SampleSets {
+  std::vector<int64_t> all;
+  std::vector<int64_t> choosing;  ///< With a budget, these choose the layers, and the rest are held out.
+  std::vector<int64_t> held_out;
+  std::vector<int64_t> calibration;  ///< These are some of `choosing`.
+};
+
+/// The sets interleave, because the file may be sorted by class. A file's classes may also take turns, so the
+/// parity of an index's bits decides, which has no period.
+SampleSets sample_sets(int64_t count, const EvalOptions& options) {
+  SampleSets sets;
+  for (int64_t sample = 0; sample < count; ++sample) {
+    sets.all.push_back(sample);
+    const bool is_held_out =
+        options.budget.is_given() && std::popcount(static_cast<uint64_t>(sample)) % 2 == 1;
+    (is_held_out ? sets.held_out : sets.choosing).push_back(sample);
+  }
+  if (sets.held_out.empty()) sets.held_out = sets.all;
+  const int64_t wanted = std::min(options.calibration_samples, std::ssize(sets.choosing));
+  for (int64_t i = 0; i < wanted; ++i)
+    sets.calibration.push_back(sets.choosing[i * std::ssize(sets.choosing) / wanted]);
+  return sets;
+}
+
 /// A candidate is the model in one format.
 class Candidate {
  public:
-  Candidate(RunOptions options, Scorer& scorer, std::vector<int64_t> calibration, std::vector<int64_t> all)
-      : options_(std::move(options)),
-        scorer_(scorer),
-        calibration_(std::move(calibration)),
-        all_(std::move(all)),
-        graph_(read_graph(options_)) {
+  Candidate(RunOptions options, Scorer& scorer, const SampleSets& sets)
+      : options_(std::move(options)), scorer_(scorer), sets_(sets), graph_(read_graph(options_)) {
     Graph converted = graph_;
     const auto observe = [&](const Graph& fused) {
       is_calibrated_ = true;
-      return scorer.observe(fused, calibration_);
+      return scorer.observe(fused, sets_.calibration);
     };
     run_passes(converted, {.seed = options_.seed, .observe = observe});
     label_ = label_of(converted);
@@ -67,11 +92,15 @@ class Candidate {
 
   void evaluate(const Budget& budget, FormatResult& result) {
     const Trial trial = [&](const Names& layers, bool on_all_samples) {
-      return scorer_.score(with_float16(layers), on_all_samples ? all_ : calibration_);
+      return scorer_.score(with_float16(layers), on_all_samples ? sets_.choosing : sets_.calibration);
     };
     if (result.format.empty()) result.format = label_;
-    const Scores& scores = result.scores.emplace(trial({}, true));
-    if (budget.is_given()) result.budget = meet_budget(budget, narrow_layers(graph_), scores, trial);
+    result.scores = scorer_.score(graph_, sets_.all);
+    if (budget.is_given()) {
+      BudgetResult& chosen = result.budget.emplace(meet_budget(budget, narrow_layers(graph_), trial));
+      chosen.held_out = scorer_.score(with_float16(chosen.float16_layers), sets_.held_out);
+      chosen.is_met_held_out = budget.is_met_by(chosen.held_out);
+    }
     if (!options_.save_folder || (result.budget && !result.budget->is_met)) return;
     const std::filesystem::path folder = *options_.save_folder;
     const std::filesystem::path file = folder / (result.format + ".yaml");
@@ -97,8 +126,7 @@ class Candidate {
 
   RunOptions options_;
   Scorer& scorer_;
-  std::vector<int64_t> calibration_;
-  std::vector<int64_t> all_;
+  const SampleSets& sets_;
   Graph graph_;  ///< The graph is neither fused nor converted, but has the calibrated scales.
   bool is_calibrated_ = false;
   std::string label_;
@@ -120,7 +148,10 @@ EvalReport evaluate_model(const EvalOptions& options) {
                     .seed = run.seed,
                     .rule = run.conversion.rule,
                     .rounding = run.conversion.rounding,
-                    .weight_format = run.conversion.weight_format};
+                    .weight_format = run.conversion.weight_format,
+                    .activation_format = run.conversion.activation_format,
+                    .attention_format = run.conversion.attention_format,
+                    .smoothing = run.conversion.smoothing};
   Graph model = read_graph(run);
   check_names(options);
   report.workload = model.name;
@@ -138,13 +169,15 @@ EvalReport evaluate_model(const EvalOptions& options) {
     report.warnings.emplace_back(
         "even the reference is hardly better than chance; are x and labels as the model expects them?");
   }
-  const std::vector<int64_t> calibration = samples.evenly_spaced(options.calibration_samples);
+  const SampleSets sets = sample_sets(samples.count(), options);
+  if (options.budget.is_given() && samples.count() == 1)
+    report.warnings.emplace_back("with one sample, none is held out from the budget's choice");
   for (const std::string& format : options.formats.empty() ? Names{""} : options.formats) {
     FormatResult& result = report.results.emplace_back(FormatResult{format});
     if (!format.empty()) run.conversion.format = format;
     try {
-      Candidate candidate(run, scorer, calibration, samples.evenly_spaced(samples.count()));
-      if (candidate.is_calibrated()) report.calibration_samples = std::ssize(calibration);
+      Candidate candidate(run, scorer, sets);
+      if (candidate.is_calibrated()) report.calibration_samples = std::ssize(sets.calibration);
       candidate.evaluate(options.budget, result);
     } catch (const Error& error) {
       // After a fault, or with RTL, the machine may have stopped in the middle of a run.

@@ -42,13 +42,24 @@ Names scale_entries(const Precision& precision) {
   return entries;
 }
 
-/// Returns the operator's override entries, leaving out the format that is common to all operators.
-Names entries_of(const Operator& op, const Format* common) {
-  const Precision& precision = op.hints.precision;
+/// Returns the entries for the formats that differ from those of an earlier override.
+Names format_entries(const Precision& precision, const Precision& before) {
   Names entries;
-  if (precision.format != nullptr && precision.format != common) {
-    entries.push_back(fmt::format("format: {}", precision.format->name));
-  }
+  const auto add = [&](std::string_view key, const Format* format, bool differs) {
+    if (format != nullptr && differs) entries.push_back(fmt::format("{}: {}", key, format->name));
+  };
+  const bool differs = precision.format != before.format;
+  add("format", precision.format, differs);
+  add("activation_format", precision.activation_format,
+      differs || precision.activation_format != before.activation_format);
+  add("attention_format", precision.attention_format, precision.attention_format != before.attention_format);
+  return entries;
+}
+
+/// Returns the operator's override entries, leaving out the formats that are common to all operators.
+Names entries_of(const Operator& op, const Precision& common) {
+  const Precision& precision = op.hints.precision;
+  Names entries = format_entries(precision, common);
   if (!op.is_contraction()) return entries;
   if (precision.weight_format != nullptr) {
     entries.push_back(fmt::format("weight_format: {}", precision.weight_format->name));
@@ -56,6 +67,12 @@ Names entries_of(const Operator& op, const Format* common) {
   if (op.hints.partials != nullptr) entries.push_back(fmt::format("partials: {}", op.hints.partials->name));
   if (precision.rounding != Rounding::nearest_even) {
     entries.push_back(fmt::format("rounding: {}", name_of(precision.rounding)));
+  }
+  if (!precision.smoothing_factors.empty()) {
+    entries.push_back(fmt::format(
+        "smooth: [{}]",
+        fmt::join(std::vector<float>(precision.smoothing_factors.begin(), precision.smoothing_factors.end()),
+                  ", ")));
   }
   if (const Names scales = scale_entries(precision); !scales.empty()) {
     entries.push_back(fmt::format("scales: {{{}}}", joined(scales)));
@@ -66,9 +83,9 @@ Names entries_of(const Operator& op, const Format* common) {
 }  // namespace
 
 std::string recipe_text(const RunOptions& options, const Graph& graph, const std::filesystem::path& folder) {
-  const Format* common = find_format(options.conversion.format.value_or(""));
-  std::string overrides =
-      common != nullptr ? fmt::format("  - {{match: \"*\", format: {}}}\n", common->name) : "";
+  const Precision common = asked_precision(options.conversion);
+  const Names for_all = format_entries(common, {});
+  std::string overrides = for_all.empty() ? "" : fmt::format("  - {{match: \"*\", {}}}\n", joined(for_all));
   for (const Operator& op : graph.operators) {
     const Names entries = entries_of(op, common);
     if (!entries.empty()) {

@@ -24,7 +24,9 @@ void add_scores(Json& json, const Scores& scores, const Architecture& arch) {
 
 Json budget_json(const BudgetResult& budget, const Architecture& arch) {
   Json json{{"met", budget.is_met}, {"float16_layers", budget.float16_layers}};
-  add_scores(json, budget.scores, arch);
+  add_scores(json, budget.held_out, arch);
+  json["met_held_out"] = budget.is_met_held_out;
+  add_scores(json["chosen_on"], budget.scores, arch);
   json["sensitivities"] = Json::array();
   for (const Sensitivity& entry : budget.sensitivities) {
     json["sensitivities"].push_back({{"name", entry.layer}, {"sqnr_db", or_null(entry.sqnr_db)}});
@@ -71,8 +73,24 @@ void add_notes(const FormatResult& result, std::vector<Names>& notes) {
                                                      short_name(*scores->first_nan))
                                        : "")});
   }
-  if (result.budget) notes.push_back({result.format, "the budget " + budget_text(*result.budget)});
+  if (const std::optional<BudgetResult>& budget = result.budget) {
+    notes.push_back({result.format, "the budget " + budget_text(*budget)});
+    notes.push_back(
+        {result.format,
+         fmt::format("that was chosen on {} samples; {} others give {} and {} agreement, which {} it",
+                     budget->scores.samples, budget->held_out.samples, sqnr_text(budget->held_out.sqnr_db),
+                     share_of(budget->held_out.agreeing, budget->held_out.samples),
+                     budget->is_met_held_out ? "meets" : "misses")});
+  }
   if (!result.file.empty()) notes.push_back({result.format, "saved as " + printable(result.file)});
+}
+
+std::string flags_text(const EvalReport& report) {
+  std::string text;
+  if (report.weight_format) text += "; weights in " + *report.weight_format;
+  if (report.activation_format) text += "; activations in " + *report.activation_format;
+  if (report.attention_format) text += "; attention in " + *report.attention_format;
+  return report.smoothing ? fmt::format("{}; smoothed by {}", text, *report.smoothing) : text;
 }
 
 std::string calibration_text(const EvalReport& report) {
@@ -96,6 +114,9 @@ std::string to_json(const EvalReport& report) {
   Json json{{"version", 1},        {"tilesim", TILESIM_VERSION}, {"workload", report.workload},
             {"seed", report.seed}, {"batch", report.batch},      {"rounding", name_of(report.rounding)}};
   if (report.weight_format) json["weight_format"] = *report.weight_format;
+  if (report.activation_format) json["activation_format"] = *report.activation_format;
+  if (report.attention_format) json["attention_format"] = *report.attention_format;
+  if (report.smoothing) json["smooth"] = *report.smoothing;
   json["arch"] = architecture_json(report.arch);
   json["calibration"] = {{"samples", report.calibration_samples},
                          {"method", scale_method_names.at(static_cast<size_t>(report.rule.method))},
@@ -122,16 +143,15 @@ std::string to_table(const EvalReport& report) {
     if (result.scores) rows.push_back(score_row(result.format, *result.scores));
     if (const auto& budget = result.budget; budget && !budget->float16_layers.empty()) {
       rows.push_back(
-          score_row(fmt::format("  with {} in float16", budget->float16_layers.size()), budget->scores));
+          score_row(fmt::format("  with {} in float16", budget->float16_layers.size()), budget->held_out));
     }
     add_notes(result, notes);
   }
   if (report.cosim) notes.push_back({"cosim", cosim_text(*report.cosim)});
   return fmt::format("{} on {}: {} samples, {} at a time{}{}\n\n{}{}{}", printable(report.workload),
                      printable(report.arch.name), with_separators(report.reference.samples), report.batch,
-                     report.weight_format ? fmt::format("; weights in {}", *report.weight_format) : "",
-                     calibration_text(report), aligned_columns(rows, 1), notes.empty() ? "" : "\n",
-                     aligned_columns(notes, 2));
+                     flags_text(report), calibration_text(report), aligned_columns(rows, 1),
+                     notes.empty() ? "" : "\n", aligned_columns(notes, 2));
 }
 
 }  // namespace tilesim

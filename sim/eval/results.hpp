@@ -37,10 +37,12 @@ struct Sensitivity {
 };
 
 struct BudgetResult {
-  bool is_met = false;
+  bool is_met = false;  ///< This and `scores` are for the samples that chose the layers.
   Names float16_layers;
   Scores scores;
   std::vector<Sensitivity> sensitivities;  ///< The worst is first. It is empty unless a search ran.
+  Scores held_out;                         ///< These are for the other samples.
+  bool is_met_held_out = false;
 };
 
 struct FormatResult {
@@ -60,6 +62,9 @@ struct EvalReport {
   ScaleRule rule;
   Rounding rounding = Rounding::nearest_even;
   std::optional<std::string> weight_format;
+  std::optional<std::string> activation_format;
+  std::optional<std::string> attention_format;
+  std::optional<double> smoothing;
   Scores reference;
   std::vector<FormatResult> results;
   std::optional<CosimCounts> cosim;

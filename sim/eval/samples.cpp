@@ -92,11 +92,7 @@ void Samples::read_labels(const Tensor& labels) {
   }
 }
 
-std::vector<int64_t> Samples::evenly_spaced(int64_t wanted) const {
-  std::vector<int64_t> samples(std::min(wanted, count()));
-  for (int64_t i = 0; i < std::ssize(samples); ++i) samples[i] = i * count() / std::ssize(samples);
-  return samples;
-}
+std::vector<int64_t> Samples::indices() const { return offsets_of({count()}, {1}); }
 
 void Samples::bind(std::span<const int64_t> samples, Graph& graph) const {
   Value& input = graph.values[input_];

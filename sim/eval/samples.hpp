@@ -20,9 +20,7 @@ class Samples {
   int64_t classes() const { return classes_; }
   ValueId input() const { return input_; }
 
-  /// Returns up to `wanted` sample indices. They are evenly spaced, because the file may be sorted by class.
-  std::vector<int64_t> evenly_spaced(int64_t wanted) const;
-
+  std::vector<int64_t> indices() const;
   /// Sets the graph's input to a batch of samples. A short batch is filled by repeating its last sample.
   void bind(std::span<const int64_t> samples, Graph& graph) const;
 

@@ -45,7 +45,7 @@ Scorer::Scorer(Graph model, const Samples& samples, const Architecture& arch, co
       seed_(options.seed),
       warnings_(warnings),
       machine_(arch, false, options.cosim) {
-  for_each_batch("reference", samples.evenly_spaced(samples.count()), [&](std::span<const int64_t> batch) {
+  for_each_batch("reference", samples.indices(), [&](std::span<const int64_t> batch) {
     samples.bind(batch, model);
     const std::vector<double> scores = evaluate_graph(model, seed_);
     reference_.insert(reference_.end(), scores.begin(),
@@ -77,9 +77,7 @@ Scores Scorer::scores_of(std::span<const double> outputs, std::span<const int64_
   return scores;
 }
 
-Scores Scorer::reference_scores() const {
-  return scores_of(reference_, samples_.evenly_spaced(samples_.count()));
-}
+Scores Scorer::reference_scores() const { return scores_of(reference_, samples_.indices()); }
 
 Observations Scorer::observe(Graph graph, std::span<const int64_t> part) const {
   Observations observations;
@@ -102,7 +100,7 @@ void Scorer::warn_of_caveats(const Session& session) const {
     paths.add(op.name, slow_path_of(arch_, graph, op, section, decision));
     if (op.is_contraction()) add_warning(fallbacks, fallback_caveat(decision.value().assignment));
   }
-  for (const Names& warnings : {fallbacks, paths.messages(), graph.warnings, storage_caveats(graph)}) {
+  for (const Names& warnings : {fallbacks, paths.messages(), graph.warnings}) {
     for (const std::string& warning : warnings) add_warning(warnings_, warning);
   }
 }

@@ -22,6 +22,13 @@ Json mac_json(const MacUnit& mac) {
 }
 
 Json format_json(const Format& format) {
+  if (const Scaling& scaling = format.scaling; format.is_scaled()) {
+    return {{"element", scaling.element->name},
+            {"block", {scaling.block.rows, scaling.block.length}},
+            {"scale", scale_name(scaling)},
+            {"scale_rounding", name_of(scaling.scale_rounding)},
+            {"tensor_scale", scaling.has_tensor_scale}};
+  }
   return {{"exponent_bits", format.exponent_bits()},
           {"fraction_bits", format.fraction_bits},
           {"bias", format.bias},

@@ -28,15 +28,16 @@ std::string value_text(const Key::Field& field) {
       });
 }
 
-/// Lists each float format's mode when a run does not choose the partials, like `tilesim formats --arch`.
+/// Lists each format's mode when a run does not choose the partials, like `tilesim formats --arch`.
 std::string default_modes(const TileConfig& tiles) {
   std::map<std::string, Names> by_fate;
   for (const Format* format : all_formats()) {
-    if (!format->is_float()) continue;
+    if (!can_be_multiplied(*format) && !format->is_float()) continue;
     const MatrixMode* mode = default_mode_for(tiles, *format, *format);
-    const std::string fate = mode == nullptr
-                                 ? "not on the tiles"
-                                 : printable(mode->name) + (mode->takes(*format) ? "" : ", widened");
+    const std::string fate =
+        mode == nullptr
+            ? "not on the tiles"
+            : printable(mode->name) + (takes_as_they_are(*mode, *format, *format) ? "" : ", widened");
     by_fate[fate].emplace_back(format->name);
   }
   std::string text = "# The mode of each format, unless a run asks for other partials:\n";

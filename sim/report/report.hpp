@@ -92,6 +92,7 @@ struct OperatorReport {
   std::optional<int64_t> cast_scale;
   std::vector<FusedOperator> fused;
   const Format* operands = nullptr;  ///< A matrix operator's first operand has this format.
+  const Format* weights = nullptr;
   std::optional<OperatorErrors> errors;
   std::optional<WinogradReport> winograd;
   std::optional<CalibrationReport> calibration;

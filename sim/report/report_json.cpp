@@ -181,6 +181,7 @@ Json operator_json(const OperatorReport& op) {
   json["tiles"] = op.tiles;
   if (op.array) json["array"] = array_json(*op.array);
   if (op.operands != nullptr) json["format"] = op.operands->name;
+  if (op.weights != op.operands) json["weight_format"] = op.weights->name;
   if (op.partials != nullptr) json["partials"] = op.partials->name;
   json["plan"] = op.unit == Unit::host ? Json{{"unit", name_of(Unit::host)}} : Json::object();
   if (!op.slow_path.empty()) json["slow_path"] = op.slow_path;

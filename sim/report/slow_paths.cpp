@@ -6,6 +6,7 @@
 
 #include "models/arch/modes.hpp"
 #include "sim/report/metrics.hpp"
+#include "workloads/passes/target.hpp"
 
 namespace tilesim {
 namespace {
@@ -24,17 +25,24 @@ std::string widening_of(const Architecture& arch, const Graph& graph, const Oper
                         const Matrix& matrix) {
   Names widened;
   bool lacks_mode = false;
-  for (const size_t operand : {0, 1}) {
-    const Format* format = graph.type_of(op.operands[operand]).format;
-    if (format == matrix.input_format || format == matrix.weight_format) continue;
-    add_once(widened, std::string(format->name));
-    lacks_mode = lacks_mode || !has_mode_for(arch.tiles, *format);
+  const std::array<Factor, 2> factors = factors_of(graph, op);
+  for (const size_t side : {0, 1}) {
+    const Factor& factor = factors.at(side);
+    const Format& element = factor.format->element();
+    // Widening is what a weight-only format asks for.
+    if (&element == &matrix.input_format->element() || &element == &matrix.weight_format->element() ||
+        follows(element, *factors.at(1 - side).format))
+      continue;
+    add_once(widened, std::string(factor.format->name));
+    lacks_mode = lacks_mode || !has_mode_for(arch.tiles, factor, factor);
   }
   if (widened.empty()) return "";
   const Format* wide = std::max(matrix.input_format, matrix.weight_format,
                                 [](const Format* a, const Format* b) { return a->bits < b->bits; });
   std::string cause = matrix.lanes.are_used() ? "the kernel for groups of few channels takes no narrow format"
                                               : "the program says so";
+  if (!matrix.lanes.are_used() && !has_mode_for(arch.tiles, factors[0], factors[1]))
+    cause = fmt::format("the tiles of {} have no mode for the pair", arch.name);
   if (lacks_mode) cause = fmt::format("the tiles of {} have no mode for it", arch.name);
   return fmt::format("{} is widened to {}, because {}", joined(widened, " and "), wide->name, cause);
 }

@@ -55,7 +55,6 @@ class Simulation {
                 .warnings = arch.warnings},
         fused_(graph_, options.seed, options.reference) {
     for (const std::string& warning : graph_.warnings) warn(warning);
-    for (const std::string& caveat : storage_caveats(graph_)) warn(caveat);
 
     if (options.reference && !options.timing_only) accuracy_.emplace(graph_, options.seed, options.diagnoses);
     if (options.save_folder) saved_.emplace(*options.save_folder);
@@ -168,7 +167,7 @@ class Simulation {
     const Operator& op = graph_.operators[index];
     const bool wants_all = accuracy_ || options_.save_all;
     std::vector<Tensor> results;
-    for (size_t position = 0; position < op.results.size(); ++position) {
+    for (size_t position = 0; position < op.outputs().size(); ++position) {
       if (!wants_all && !fused_.wants(op.results[position])) continue;
       std::optional<Tensor> result = session_.read_result(section, op, position);
       if (!result) continue;

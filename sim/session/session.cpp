@@ -8,6 +8,7 @@
 #include "sim/session/algorithm_choice.hpp"
 #include "support/files.hpp"
 #include "support/progress.hpp"
+#include "workloads/graph/storage.hpp"
 #include "workloads/kernels/view.hpp"
 #include "workloads/ops/initial_values.hpp"
 
@@ -52,9 +53,9 @@ std::optional<std::string> why_not_for(const Program& program, const Graph& grap
     if (!tensors.contains(value.name)) {
       return fmt::format("the program does not declare the workload's tensor '{}'", value.name);
     }
-    if (const TensorType& type = tensors.at(value.name)->type; type != value.type) {
+    if (const TensorType& type = tensors.at(value.name)->type; type != stored_type(value)) {
       return fmt::format("'{}' is {} in the program, and {} in the workload", value.name, to_string(type),
-                         to_string(value.type));
+                         to_string(stored_type(value)));
     }
   }
   return std::nullopt;
@@ -123,11 +124,11 @@ void Session::load(Machine& machine, const std::function<void(ValueId, std::opti
   dram_tensors_.resize(graph_.values.size());
   const TensorsByName declared = by_name(tensors());
   const std::vector<ValueId> ids = graph_.boundary_values();
+  for (const ValueId id : ids) dram_tensors_[id] = declared.at(graph_.values[id].name);
   for (int64_t done = 0; const ValueId id : ids) {
     report_progress("loading", done++, std::ssize(ids));
     const Value& value = graph_.values[id];
-    dram_tensors_[id] = declared.at(value.name);
-    if (value.role == Role::result) continue;
+    if (value.role == Role::result || value.is_table) continue;
     // A scalar may be a log2 scale, whose range is checked even where there are no other values.
     std::optional<Tensor> tensor;
     if (!machine.is_timing_only() || value.type.shape.empty()) tensor = reload(id);
@@ -137,9 +138,10 @@ void Session::load(Machine& machine, const std::function<void(ValueId, std::opti
 
 Tensor Session::reload(ValueId id) {
   Tensor tensor = initial_values(graph_, id, seed_);
-  if (!tensor.bytes.empty()) {
-    copy_loops(*dram_tensors_[id], Side::destination).copy(tensor.bytes.data(), dram_of(id));
-  }
+  write_parts(graph_, id, tensor, [&](ValueId part, const Tensor& stored) {
+    if (!stored.bytes.empty())
+      copy_loops(*dram_tensors_[part], Side::destination).copy(stored.bytes.data(), dram_of(part));
+  });
   return tensor;
 }
 
@@ -152,19 +154,24 @@ void Session::run(uint64_t random_key, const SectionObserver& after_each) {
 }
 
 std::optional<Tensor> Session::read_result(const Section& section, const Operator& op, size_t index) {
-  Tensor result = zero_tensor(graph_.type_of(op.results[index]));
-  if (result.bytes.empty()) return result;
+  const TensorType& type = graph_.type_of(op.results[index]);
+  if (type.elements() == 0) return zero_tensor(type);
   if (section.results.size() < op.results.size()) return std::nullopt;
-  machine_->read_result(section, index, result.bytes);
-  return result;
+  return read_parts(graph_, op.results[index], [&](ValueId part) {
+    Tensor stored = zero_tensor(graph_.stored_type_of(part));
+    machine_->read_result(section, std::find(op.results.begin(), op.results.end(), part) - op.results.begin(),
+                          stored.bytes);
+    return stored;
+  });
 }
 
 Tensor Session::read_output(ValueId id) {
-  Tensor tensor = zero_tensor(graph_.type_of(id));
-  if (!tensor.bytes.empty()) {
-    copy_loops(*dram_tensors_[id], Side::source).copy(dram_of(id), tensor.bytes.data());
-  }
-  return tensor;
+  if (graph_.type_of(id).elements() == 0) return zero_tensor(graph_.type_of(id));
+  return read_parts(graph_, id, [&](ValueId part) {
+    Tensor stored = zero_tensor(graph_.stored_type_of(part));
+    copy_loops(*dram_tensors_[part], Side::source).copy(dram_of(part), stored.bytes.data());
+    return stored;
+  });
 }
 
 std::byte* Session::dram_of(ValueId id) { return machine_->dram().data() + dram_tensors_[id]->address; }

@@ -8,6 +8,7 @@
 #include "support/files.hpp"
 #include "support/input_files.hpp"
 #include "support/presets.hpp"
+#include "workloads/import/yaml/overrides.hpp"
 #include "workloads/import/yaml/tensors.hpp"
 
 namespace tilesim {
@@ -26,6 +27,12 @@ void apply(const Yaml& value, RunOptions& run) {
     run.conversion.format = value.as_text();
   } else if (value.key == "weight_format") {
     run.conversion.weight_format = value.as_text();
+  } else if (value.key == "activation_format") {
+    run.conversion.activation_format = value.as_text();
+  } else if (value.key == "attention_format") {
+    run.conversion.attention_format = value.as_text();
+  } else if (value.key == "smooth") {
+    run.conversion.smoothing = smoothing_strength(value.as_real(), value.location);
   } else if (value.key == "weights_in") {
     run.weights_memory = read_memory(value);
   } else if (value.key == "partials") {

@@ -85,6 +85,9 @@ std::string to_json(const Task& task) {
                              {"tokens", or_null(run.tokens)},
                              {"format", or_null(run.conversion.format)},
                              {"weight_format", or_null(run.conversion.weight_format)},
+                             {"activation_format", or_null(run.conversion.activation_format)},
+                             {"attention_format", or_null(run.conversion.attention_format)},
+                             {"smooth", or_null(run.conversion.smoothing)},
                              {"partials", or_null(run.conversion.partials)},
                              {"weights_in", run.weights_memory ? Json(*run.weights_memory) : Json()},
                              {"timeout_seconds", task.timeout_seconds},
@@ -111,6 +114,9 @@ Task parse_task(const std::string& json) try {
   read_optional(fields.value("tokens", Json()), task.run.tokens);
   read_optional(fields.at("format"), task.run.conversion.format);
   read_optional(fields.at("weight_format"), task.run.conversion.weight_format);
+  read_optional(fields.value("activation_format", Json()), task.run.conversion.activation_format);
+  read_optional(fields.value("attention_format", Json()), task.run.conversion.attention_format);
+  read_optional(fields.value("smooth", Json()), task.run.conversion.smoothing);
   read_optional(fields.at("partials"), task.run.conversion.partials);
   read_optional(fields.value("weights_in", Json()), task.run.weights_memory);
   return task;

@@ -29,8 +29,8 @@ int64_t Compiler::lay_out_boundary() {
   for (const ValueId id : graph_.boundary_values()) {
     const Value& value = graph_.values[id];
     dram_addresses_[id] = address;
-    dram_tensors_.push_back({value.name, value.type, address});
-    address += round_up(value.type.bytes(), dram_alignment);
+    dram_tensors_.push_back({value.name, stored_type(value), address});
+    address += round_up(stored_type(value).bytes(), dram_alignment);
   }
   return address;
 }
@@ -61,7 +61,7 @@ void Compiler::lay_out_work_area(int64_t start) {
     for (const ValueId id : op.results) {
       const bool is_in_dram = planned || partition_.tiles.value().draft().layouts[id]->in_dram;
       if (!is_in_dram || owners[id] != id || dram_addresses_[id] >= 0) continue;
-      buffers[id] = {round_up(graph_.type_of(id).bytes(), dram_alignment), time, time};
+      buffers[id] = {round_up(graph_.stored_type_of(id).bytes(), dram_alignment), time, time};
     }
     if (planned) {
       buffers[values + time] = {round_up(planned->plan.kernel->scratch_bytes, dram_alignment), time, time};
@@ -109,7 +109,7 @@ Section Compiler::host_section(size_t index) const {
               arguments_for(op, operands, address_of, scratch_at(*plan.kernel, scratch_addresses_[index])),
               section.instructions);
   for (const ValueId id : op.results) {
-    const TensorType& type = graph_.type_of(id);
+    const TensorType type = graph_.stored_type_of(id);
     if (type.elements() == 0) continue;
     const int64_t bytes = type.format->bytes();
     section.results.push_back(

@@ -66,7 +66,8 @@ Signature PlanCache::signature_of(const Graph& graph, const Operator& variant) {
   epilogue.channel_scales.clear();
   if (epilogue.cast) epilogue.cast->log2_scale.reset();
   for (const ValueId id : variant.operands) {
-    key.operands.emplace_back(graph.type_of(id), graph.values[id].quantization);
+    key.operands.emplace_back(graph.type_of(id), graph.values[id].quantization,
+                              graph.values[id].storage.has_value());
   }
   return signatures_.try_emplace(std::move(key), signatures_.size()).first->second;
 }
@@ -77,7 +78,7 @@ size_t PlanCache::Hash::operator()(const Key& key) const {
   uint64_t hash = random_key(0, key.meaning.type());
   const auto mix = [&](double number) { hash = random_bits(hash, std::hash<double>()(number)); };
   for (const uint64_t bits : key.number_bits) hash = random_bits(hash, bits);
-  for (const auto& [type, quantization] : key.operands) {
+  for (const auto& [type, quantization, is_in_parts] : key.operands) {
     std::for_each(type.shape.begin(), type.shape.end(), mix);
     if (quantization) mix(quantization->scale());
   }
@@ -140,7 +141,8 @@ const TileAnswer& PlanCache::plan_on_tiles(const Graph& graph, const Operator& v
     }
     effort_ += std::max((weight + 2) * run_count(plan->kernel->code) * (3 + arch_.tiles.count / 200),
                         piece_count(*plan->kernel) / 8);
-    known.result = own(plan->result);
+    for (size_t index = 0; index < variant.results.size(); ++index)
+      known.results.push_back(own(plan->layout_of_result(index)));
     known.budget_bytes = budget_taken(request, *plan);
     known.cycles = cycles_with_casts(request, *plan);
     known.plan = std::move(*plan);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <tuple>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -39,7 +40,7 @@ struct TileQuery {
 struct TilePlan {
   Plan plan;
   std::vector<const Layout*> operands;
-  const Layout* result = nullptr;
+  std::vector<const Layout*> results;
   int64_t budget_bytes = 0;  ///< The plan takes this much of a budget.
   int64_t cycles = 0;        ///< These include the casts of the constants whose layout the plan chooses.
 };
@@ -78,7 +79,8 @@ class PlanCache {
     std::vector<uint64_t> number_bits;  ///< These tell -0 from +0, which the meaning takes as equal.
     bool checks_log2_scale;
     std::vector<std::string_view> operand_names;
-    std::vector<std::pair<TensorType, std::optional<Quantization>>> operands;
+    /// The flag says that the operand is stored in parts.
+    std::vector<std::tuple<TensorType, std::optional<Quantization>, bool>> operands;
     std::tuple<const Format*, Algorithm, bool> mapping;
     std::tuple<WinogradAttributes, std::optional<PlanChoice>, std::optional<BlockChoice>> hints;
     std::array<bool, 2> are_constant;

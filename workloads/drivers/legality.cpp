@@ -6,8 +6,11 @@
 
 #include "isa/convolve.hpp"
 #include "models/arch/modes.hpp"
+#include "workloads/drivers/array/operand_views.hpp"
 #include "workloads/ops/attention.hpp"
+#include "workloads/ops/contraction.hpp"
 #include "workloads/ops/winograd/winograd.hpp"
+#include "workloads/passes/target.hpp"
 
 namespace tilesim {
 namespace {
@@ -28,16 +31,12 @@ bool suits_winograd_on_tiles(const Operator& conv) {
 }
 
 Illegality of_tiles(const Architecture& arch, const Graph& graph, const Operator& op) {
-  if (op.is<CastAttributes, FusedAttributes>()) return std::nullopt;
-  const bool is_quantized = op.epilogue.quantization || graph.values[op.operands.front()].quantization;
-  if (!op.is_contraction()) {
-    return is_quantized ? Illegality("the tiles take no quantized tensors") : std::nullopt;
-  }
-  const Format& first = *graph.type_of(op.operands[0]).format;
-  const Format& second = *graph.type_of(op.operands[1]).format;
+  if (!op.is_contraction()) return std::nullopt;
+  const auto [first, second] = factors_of(graph, op);
   if (mode_for(arch.tiles, first, second, *op.mapping.partials) == nullptr) {
     return fmt::format(
-        "the tiles of {} do not multiply {} by {}{}. They offer {}", arch.name, first.name, second.name,
+        "the tiles of {} do not multiply {} by {}{}. They offer {}", arch.name, first.format->name,
+        second.format->name,
         op.hints.partials != nullptr ? fmt::format(" with {} partials", op.mapping.partials->name) : "",
         describe_modes(arch.tiles));
   }
@@ -64,7 +63,7 @@ Names patterns_of(const Operator& op) {
 
 /// Rejects any other partials that a hint asks for: the array and the host always accumulate in 32 bits.
 Illegality to_partials(std::string_view who, const Graph& graph, const Operator& op) {
-  const Format& sums = wide_sums(*graph.type_of(op.operands[0]).format);
+  const Format& sums = sums_format(graph, op);
   if (op.hints.partials == nullptr || op.mapping.partials == &sums) return std::nullopt;
   return fmt::format("{} sums in {}, not in {} partials", who, sums.name, op.mapping.partials->name);
 }
@@ -76,7 +75,7 @@ Illegality of_array(const ArrayConfig& array, const Graph& graph, const Operator
     }
   }
   for (const size_t input : {0, 1}) {
-    const Format& format = *graph.type_of(op.operands[input]).format;
+    const Format& format = unit_format_of(graph, op, input);
     if (!array.takes(format)) return fmt::format("the array does not multiply {}", format.name);
   }
   return to_partials("the array", graph, op);
@@ -98,8 +97,8 @@ Illegality of_memories(const Graph& graph, const Operator& op) {
 Illegality of_host(const Graph& graph, const Operator& op) {
   if (is_attention(op)) return "only the tiles run an attention whole";
   if (!op.is_contraction()) return std::nullopt;
-  const Format& format = *graph.type_of(op.operands[0]).format;
-  if (&format != &formats::int8 && !holds_exactly(formats::float32, format)) {
+  const Format& format = unit_format_of(graph, op, 0);
+  if (!can_be_multiplied(format)) {
     return fmt::format("the host does not multiply {}", format.name);
   }
   return to_partials("the host", graph, op);
@@ -112,15 +111,7 @@ bool has_unit(const Architecture& arch, Unit unit) {
 }
 
 bool may_run(Unit unit, const OpDefinition& definition) {
-  switch (unit) {
-    case Unit::tiles:
-      return !definition.name.ends_with("quantize");
-    case Unit::array:
-      return std::holds_alternative<ContractionAttributes>(definition.kind);
-    case Unit::host:
-      return true;
-  }
-  unreachable("the unit is known");
+  return unit != Unit::array || std::holds_alternative<ContractionAttributes>(definition.kind);
 }
 
 std::optional<std::string> why_unsupported(const Architecture& arch, Unit unit, const Graph& graph,

@@ -20,7 +20,11 @@ int64_t chain_cycles(const TileConfig& tiles, const CastChain& chain, int64_t el
 bool driver_places(const Graph& graph, const Operator& variant, size_t operand) {
   if (variant.algorithm() == Algorithm::winograd) return operand == 1 && variant.mapping.transformed_filter;
   if (variant.is<GatherAttributes>()) return operand == 0 && variant.operands[0] != variant.operands[1];
-  return variant.is_contraction() && operand < 2 &&
+  const auto is_table = [&](const PerTable<std::string_view>& names) {
+    return std::count(names.items.begin(), names.items.end(), variant.operand_names[operand]) > 0;
+  };
+  return variant.is_contraction() &&
+         (operand < 2 || std::any_of(operand_name::tables.begin(), operand_name::tables.end(), is_table)) &&
          graph.cast_origin(variant.operands[0]) != graph.cast_origin(variant.operands[1]);
 }
 
@@ -49,8 +53,9 @@ Plan tile_plan(const Architecture& arch, Kernel kernel, std::vector<Layout> oper
 int64_t budget_taken(const PlanRequest& request, const Plan& plan) {
   int64_t bytes = plan.kernel->scratch_bytes;
   if (plan.reused_operand || plan.result.in_dram) return bytes;
-  for (const ValueId id : request.op.results) {
-    bytes += buffer_bytes(plan.result.elements_per_tile, *request.graph.type_of(id).format);
+  for (size_t index = 0; const ValueId id : request.op.results) {
+    bytes += buffer_bytes(plan.layout_of_result(index++).elements_per_tile,
+                          *request.graph.stored_type_of(id).format);
   }
   return bytes;
 }
@@ -61,7 +66,7 @@ std::optional<OutOfMemory> hopeless(const PlanRequest& request) {
   }
   const int64_t parts =
       request.arch.tiles.count * (request.destination == Destination::sram ? 1 : most_steps);
-  const int64_t bytes = ceil_div(request.graph.type_of(request.op.result()).bytes(), parts);
+  const int64_t bytes = ceil_div(request.graph.stored_type_of(request.op.result()).bytes(), parts);
   if (bytes <= request.budget_bytes) return std::nullopt;
   return OutOfMemory{bytes, {fmt::format("tensor '{}'", request.op.name), bytes}, true};
 }

@@ -94,10 +94,15 @@ struct Plan {
   int64_t code_bytes = 0;
   int64_t constant_bytes = 0;  ///< The constants whose layout the driver chose take this much of a tile.
   std::vector<Layout> operands;
-  Layout result;  ///< All results have this layout.
+  Layout result;  ///< All results have this layout, but for their tables.
   std::optional<PlanChoice> choice;
   /// The result reuses this operand's buffer, either as a view of it or by overwriting it.
   std::optional<size_t> reused_operand;
+  std::vector<Layout> tables;
+
+  const Layout& layout_of_result(size_t index) const {
+    return index == 0 || tables.empty() ? result : tables[index - 1];
+  }
 };
 
 /// Builds a plan from a kernel, taking its cycles and its code size from the cost model.

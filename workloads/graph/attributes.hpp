@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "isa/numerics/scaled/blocks.hpp"
 #include "isa/numerics/tensor.hpp"
 
 namespace tilesim {
@@ -16,7 +17,8 @@ struct CastAttributes {
   const Format* to = nullptr;
   Rounding rounding = Rounding::nearest_even;
   Overflow overflow = Overflow::nonfinite;
-  BlockLayout blocks;  ///< Only a cast to an MX format has blocks.
+  /// If the result or the operand is stored in parts, this has its blocks.
+  std::optional<BlockLayout> blocks;
 
   bool operator==(const CastAttributes&) const = default;
 };
@@ -156,6 +158,7 @@ enum class FusedKernel;
 /// A fused kernel has a driver of its own. Everything else about it is in its OpDefinition.
 struct FusedAttributes {
   FusedKernel kernel;
+  const Format* products = nullptr;  ///< If set, an attention casts the operands of its products to this.
 
   bool operator==(const FusedAttributes&) const = default;
 };

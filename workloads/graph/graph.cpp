@@ -88,8 +88,9 @@ Shape Graph::kernel_shape(const Operator& conv) const {
 
 std::vector<const Operator*> Graph::casts_before(ValueId id) const {
   std::vector<const Operator*> casts;
-  while (values[id].producer && operators[*values[id].producer].is_element_cast()) {
-    id = casts.emplace_back(&operators[*values[id].producer])->operands.front();
+  for (const Operator* op = producer_of(id);
+       op != nullptr && op->is<CastAttributes>() && !op->finds_scales();) {
+    op = producer_of(casts.emplace_back(op)->operands.front());
   }
   std::reverse(casts.begin(), casts.end());
   return casts;
@@ -103,7 +104,12 @@ ValueId Graph::cast_origin(ValueId id) const {
 std::vector<int64_t> Graph::use_counts() const {
   std::vector<int64_t> counts;
   for (const Value& value : values) counts.push_back(std::ssize(value.users));
-  for (const ValueId id : outputs) ++counts[id];
+  for (const ValueId id : outputs) {
+    ++counts[id];
+    for (const std::optional<ValueId>& table : values[id].storage.value_or(Storage()).tables.items) {
+      if (table) ++counts[*table];
+    }
+  }
   return counts;
 }
 

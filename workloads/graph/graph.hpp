@@ -17,7 +17,8 @@ struct Graph {
   bool check_log2_scale = true;
   bool fuses = true;
   bool is_exported = false;  ///< An exporter wrote the operators, and may have taken an attention apart.
-  /// Version 1 merged no operators into chains or composites, and widened no masks. Its programs need this.
+  /// Version 1 merged no operators into chains or composites, widened no masks, and stored no tensor in
+  /// parts. Its programs need this.
   bool is_as_in_version_1 = false;
   std::optional<Memory> constants_memory;  ///< The constants that name no memory of their own go here.
   Names warnings;
@@ -42,6 +43,7 @@ struct Graph {
   std::string unused_name(const std::string& wanted) const;
 
   const TensorType& type_of(ValueId id) const { return values[id].type; }
+  TensorType stored_type_of(ValueId id) const { return stored_type(values[id]); }
   bool is_constant(ValueId id) const { return values[id].role == Role::constant; }
   /// Returns null for an input or a constant.
   const Operator* producer_of(ValueId id) const {
@@ -53,11 +55,11 @@ struct Graph {
   /// Returns the shape of a convolution's weights with four axes. Weights with three axes have one row.
   Shape kernel_shape(const Operator& conv) const;
 
-  /// Returns the element casts that lead to the value, from the first to the last.
+  /// Returns the casts that lead to the value, from the first to the last. None is to a scaled format.
   std::vector<const Operator*> casts_before(ValueId id) const;
-  /// Returns the input of the first element cast that leads to the value, or else the value itself.
+  /// Returns the input of the first of those casts, or else the value itself.
   ValueId cast_origin(ValueId id) const;
-  /// Returns how often each value is used as an operand, plus one if it is an output.
+  /// Returns how often each value is used as an operand, plus one if it is an output or part of one.
   std::vector<int64_t> use_counts() const;
   /// Returns the values that pass between host and device: the used inputs and constants, and the outputs.
   std::vector<ValueId> boundary_values() const;

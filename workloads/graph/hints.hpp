@@ -68,6 +68,11 @@ struct Precision {
   std::array<std::optional<int64_t>, 2> scales;
   /// Each output channel has a scale here, unless this is empty. `scales[1]` is then the lowest of them.
   Shape weight_scales;
+  const Format* activation_format = nullptr;  ///< By default this follows from `format`.
+  const Format* attention_format = nullptr;
+  std::optional<double> smoothing;  ///< This is SmoothQuant's alpha.
+  std::vector<double>
+      smoothing_factors;  ///< Each input channel is divided by one, and its weights multiplied.
 };
 
 inline constexpr std::array matrix_operand_names{"input", "weights"};

@@ -8,8 +8,12 @@ namespace tilesim {
 namespace {
 
 bool holds_scales(std::string_view name) {
+  const auto is_among = [&](const PerTable<std::string_view>& names) {
+    return std::count(names.items.begin(), names.items.end(), name) > 0;
+  };
   return name == operand_name::log2_scale || name == operand_name::channel_scales ||
-         name == operand_name::multipliers;
+         name == operand_name::multipliers || name == operand_name::largest ||
+         std::any_of(operand_name::tables.begin(), operand_name::tables.end(), is_among);
 }
 
 size_t parameter_index(const OpDefinition& definition, std::string_view name) {
@@ -44,8 +48,9 @@ Operator::Operator(std::string own_name, Location where, Meaning meaning, const 
 }
 
 std::span<const ValueId> Operator::inputs() const {
-  return std::span(operands).first(operands.size() -
-                                   (!operands.empty() && holds_scales(operand_names.back()) ? 1 : 0));
+  size_t count = operands.size();
+  while (count > 0 && holds_scales(operand_names[count - 1])) --count;
+  return std::span(operands).first(count);
 }
 
 std::optional<size_t> Operator::position_of(std::string_view operand) const {

@@ -59,8 +59,18 @@ struct Epilogue {
   ClampRange clamp;
   std::optional<Chain> chain;
   std::optional<FusedCast> cast;
+  const Format* format =
+      nullptr;  ///< If set, a contraction rounds to this before the chain, whatever its operands.
 
   bool operator==(const Epilogue&) const = default;
+};
+
+/// A model gives the scales of this operand of a contraction. They are further operands, one entry a block.
+struct GivenScales {
+  BlockShape block;
+  int64_t zero_point = 0;  ///< Only the input has this, in the place of a table of equal ones.
+
+  bool operator==(const GivenScales&) const = default;
 };
 
 /// The meaning is what an operator computes from its operands, on any hardware.
@@ -69,6 +79,7 @@ struct Meaning {
   Attributes attributes;
   std::vector<double> parameters;  ///< The parameters are in the order of the definition.
   Epilogue epilogue;
+  std::array<std::optional<GivenScales>, 2> given_scales;
 
   std::string_view type() const { return definition->name; }
   double parameter(std::string_view name) const;
@@ -105,8 +116,10 @@ struct Meaning {
 
   bool is_contraction() const { return is<ContractionAttributes>(); }
   bool is_forward_conv() const { return is<ConvAttributes>() && !as<ConvAttributes>().transposed; }
-  /// A cast to an MX format needs each element's neighbours, so it does not work in every layout.
-  bool is_block_cast() const { return is<CastAttributes>() && as<CastAttributes>().to->is_microscaled(); }
+  /// A cast to or from a tensor in parts needs each element's neighbours, so it does not work in every
+  /// layout.
+  bool is_block_cast() const { return is<CastAttributes>() && as<CastAttributes>().blocks; }
+  bool finds_scales() const { return is<CastAttributes>() && as<CastAttributes>().to->is_scaled(); }
   bool is_element_cast() const { return is<CastAttributes>() && !is_block_cast(); }
   bool has_channels_last() const;
 
@@ -132,7 +145,14 @@ struct Mapping {
 /// Passes and drivers look up operands by these names.
 namespace operand_name {
 inline constexpr std::string_view bias = "bias";
-// An operator has at most one of the next three, as its last operand.
+// The rest are no data, and follow the operands that are.
+/// The first operand has the first tables, and a contraction's weights the second.
+inline constexpr std::array<PerTable<std::string_view>, 2> tables{
+    {{{"input_scales", "input_zero_points", "input_tensor_scale"}},
+     {{"weight_scales", "weight_zero_points", "weight_tensor_scale"}}}};
+/// A cast reads its operand's largest magnitude here, if a scale is for the whole tensor.
+inline constexpr std::string_view largest = "largest";
+// An operator has at most one of the next three.
 inline constexpr std::string_view log2_scale = "log2_scale";
 inline constexpr std::string_view channel_scales = "channel_scales";
 /// The shape is [3, channels]: each quantized output channel's left shift, multiplier and right shift.
@@ -152,8 +172,12 @@ struct Operator : Meaning {
   Operator(std::string own_name, Location where, Meaning meaning, const std::vector<ValueId>& ids);
 
   ValueId result() const { return results.front(); }
-  /// Returns the data operands, which are all but the tensor of scales.
+  /// Returns the data operands, which are all but the scales and the zero points.
   std::span<const ValueId> inputs() const;
+  /// Returns the results without their tables.
+  std::span<const ValueId> outputs() const {
+    return std::span(results).first(1 + definition->further_results.size());
+  }
   std::optional<size_t> position_of(std::string_view operand) const;
   bool has(std::string_view operand) const { return position_of(operand).has_value(); }
   ValueId operand(std::string_view wanted) const { return operands[position_of(wanted).value()]; }

@@ -53,7 +53,10 @@ std::string attributes_text(const Attributes& attributes) {
       [](const ReindexAttributes& reindex) { return reindex_text(reindex); },
       [](const GatherAttributes& gather) { return fmt::format("axis {}", gather.axis); },
       [](const CastAttributes& cast) { return std::string(name_of(cast.rounding)); },
-      [](const OneOf<ElementwiseAttributes, FusedAttributes> auto&) { return std::string(); });
+      [](const FusedAttributes& fused) {
+        return fused.products != nullptr ? fmt::format("products in {}", fused.products->name) : "";
+      },
+      [](const ElementwiseAttributes&) { return std::string(); });
 }
 
 Names meaning_entries(const Operator& op) {
@@ -61,7 +64,8 @@ Names meaning_entries(const Operator& op) {
   for (const Parameter& parameter : op.definition->parameters) {
     entries.push_back(fmt::format("{} {}", parameter.name, op.parameter(parameter.name)));
   }
-  const auto& [log2_scale, channel_scales, quantization, clamp, chain, cast] = op.epilogue;
+  const auto& [log2_scale, channel_scales, quantization, clamp, chain, cast, format] = op.epilogue;
+  if (op.given_scales[0] || op.given_scales[1]) entries.emplace_back("the model's scales");
   if (log2_scale) entries.push_back(fmt::format("log2 scale {}", *log2_scale));
   if (!channel_scales.empty()) entries.emplace_back("a log2 scale for each channel");
   if (quantization) {
@@ -85,6 +89,7 @@ Names hint_entries(const Hints& hints) {
   return {hints.unit ? fmt::format("unit {}", name_of(*hints.unit)) : "",
           format_entry("format", hints.precision.format),
           format_entry("weight format", hints.precision.weight_format),
+          format_entry("activation format", hints.precision.activation_format),
           format_entry("partials", hints.partials),
           hints.algorithm != Algorithm::direct ? fmt::format("algorithm {}", name_of(hints.algorithm)) : "",
           hints.plan || hints.blocks ? "a pinned plan" : ""};
@@ -105,7 +110,10 @@ std::string detail_line(std::string_view title, Names entries) {
   return entries.empty() ? "" : fmt::format("    {}: {}\n", title, joined(entries));
 }
 
-std::string declaration(const Value& value) { return in_quotes(value.name) + " " + to_string(value.type); }
+std::string declaration(const Value& value) {
+  return in_quotes(value.name) + " " + to_string(value.type) +
+         (value.storage ? " as " + to_string(stored_type(value)) : "");
+}
 
 }  // namespace
 

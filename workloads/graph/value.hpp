@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "isa/numerics/scaled/blocks.hpp"
+#include "isa/numerics/scaled/tables.hpp"
 #include "isa/numerics/seeded.hpp"
 #include "isa/numerics/tensor.hpp"
 #include "support/error.hpp"
@@ -38,6 +40,23 @@ struct Quantization {
   bool operator==(const Quantization&) const = default;
 };
 
+/// The device keeps such a tensor in parts: its codes as bytes, packed along the summed axis, and any tables.
+struct Storage {
+  PerTable<std::optional<ValueId>> tables;
+};
+
+/// Says that a model has computed a tensor as (codes - zero_points) * (scales * tensor_scale).
+struct Dequantization {
+  ValueId codes = 0;
+  const Format* element = nullptr;  ///< This holds every code, once `offset` is subtracted from it.
+  int64_t offset = 0;
+  Shape block;  ///< An entry of the tables serves so many indices along each axis.
+  Tensor scales;
+  Tensor zero_points;  ///< These are int8, less the offset, and in the shape of the scales.
+  std::optional<Tensor> tensor_scale;
+  std::string absence;  ///< If this is not empty, the model came without these values.
+};
+
 struct Value {
   std::string name;
   TensorType type;
@@ -59,7 +78,7 @@ struct Value {
   ChannelFactors factors;          ///< Fusion multiplies the source's values by these factors.
   ChannelFactors channel_scaling;  ///< Per-channel scales apply these powers of two on top of `log2_scale`.
   Rounding rounding = Rounding::nearest_even;  ///< The conversion from the source rounds in this way.
-  BlockLayout blocks;                          ///< Any MX tensor has blocks, even a result.
+  BlockLayout blocks;                          ///< Any scaled or packed tensor has blocks, even a result.
 
   /// If set, the value is the transformed filter of this operator, and is computed instead of given.
   std::optional<OperatorId> filter_of;
@@ -67,10 +86,20 @@ struct Value {
   std::string absence;
   bool is_derived = false;  ///< A pass added the value, so it is not part of the workload.
 
+  std::optional<Storage> storage;
+  bool is_table = false;  ///< The value is a part of another one, and is written and read with that.
+  std::shared_ptr<const Dequantization> dequantization;
+
   // The graph keeps the producer and the users up to date.
   std::optional<OperatorId> producer;
   std::vector<OperatorId> users;  ///< The users ascend. An operator appears once for each use as an operand.
 };
+
+/// Returns the type of what the device's memories hold, which is what layouts and transfers go by.
+inline TensorType stored_type(const Value& value) {
+  return value.storage ? TensorType{&formats::int8, value.blocks.packed_shape(value.type.format->bits)}
+                       : value.type;
+}
 
 /// Returns text for a message, such as "'x' is float16 [2, 3]".
 inline std::string describe(const Value& value) { return "'" + value.name + "' is " + to_string(value.type); }

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "isa/numerics/random.hpp"
+#include "isa/numerics/scaled/parts.hpp"
 
 namespace tilesim {
 namespace {
@@ -65,9 +66,10 @@ Tensor own_values(const Value& value, uint64_t seed) {
     multiply(std::span(reinterpret_cast<float*>(tensor.bytes.data()), tensor.type.elements()), *factors, 1);
   }
   if (tensor.type == value.type && value.log2_scale == 0) return tensor;
-  return converted(tensor, *value.type.format,
-                   {value.log2_scale, value.rounding, Overflow::saturate, value.blocks,
-                    random_key(seed, value.name + " rounded")});
+  return converted(
+      tensor, *value.type.format,
+      {value.log2_scale, value.rounding, Overflow::saturate, random_key(seed, value.name + " rounded")},
+      value.blocks);
 }
 
 ValueId add_vector(Graph& graph, const Operator& op, const std::string& suffix, const Format& format,

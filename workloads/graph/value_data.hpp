@@ -31,7 +31,9 @@ std::optional<double> scalar_constant(const Value& value, uint64_t seed);
 
 /// Moves the input or constant into its own `source`, so that its format, scale and factors can change.
 void keep_source(Value& value);
-inline const Value& as_written(const Value& value) { return value.source ? *value.source : value; }
+inline const Value& as_written(const Value& value) {
+  return value.source ? as_written(*value.source) : value;
+}
 
 /// Returns the largest magnitude in the data. Without data, it draws nothing, and returns the magnitude at
 /// the end of the distribution's range, or at four standard deviations.

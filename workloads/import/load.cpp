@@ -71,17 +71,21 @@ void draw_indices_in_range(Graph& graph) {
   }
 }
 
-/// A narrow format is for the matrix operators around an attention. If it is aimed at the attention itself,
-/// or there are none, the run is not what the user will take it for.
+/// A narrow format is for the matrix operators around an attention. If there are none, the run is not what
+/// the user will take it for.
 void warn_of_wide_attentions(Graph& graph) {
-  const bool has_contraction = std::any_of(graph.operators.begin(), graph.operators.end(),
-                                           [](const Operator& op) { return op.is_contraction(); });
+  if (std::any_of(graph.operators.begin(), graph.operators.end(),
+                  [](const Operator& op) { return op.is_contraction(); }))
+    return;
   for (const Operator& op : graph.operators) {
-    const Format* format = op.hints.precision.format;
-    if (!is_attention(op) || format == nullptr || !format->is_narrow()) continue;
-    if (has_contraction && !op.hints.is_overridden) continue;
-    graph.warnings.push_back(fmt::format(
-        "attention '{}' multiplies in the format of the activations, not in {}", op.name, format->name));
+    const Precision& precision = op.hints.precision;
+    if (!is_attention(op) || precision.format == nullptr || !precision.format->is_narrow() ||
+        precision.attention_format != nullptr)
+      continue;
+    graph.warnings.push_back(
+        fmt::format("attention '{}' multiplies in the format of the activations, not in {}; "
+                    "--attention-format changes that",
+                    op.name, precision.format->name));
   }
 }
 
@@ -100,9 +104,7 @@ class Loader {
       if (!conversion.partials || !op.is_contraction()) continue;
       op.hints.partials = &format_named(*conversion.partials, {"--partials"});
     }
-    ask_for_formats(graph, {asked_format(conversion.format, {"--format"}),
-                            asked_format(conversion.weight_format, {"--weight-format"}), conversion.rounding,
-                            conversion.rule});
+    ask_for_formats(graph, asked_precision(conversion));
     graph.constants_memory = options_.weights_memory;
     for (const Yaml& item : overrides_) apply_override(item, graph);
     check_effect(graph, &Precision::format, conversion.format, {"--format"});
@@ -192,6 +194,24 @@ class Loader {
 };
 
 }  // namespace
+
+Precision asked_precision(const ConversionOptions& options) {
+  Precision precision{asked_format(options.format, {"--format"}),
+                      asked_format(options.weight_format, {"--weight-format"}), options.rounding,
+                      options.rule};
+  precision.smoothing = options.smoothing;
+  const auto named = [](const std::string& name, const Location& flag, auto checked) {
+    return &checked(format_named(name, flag), flag);
+  };
+  if (options.activation_format)
+    precision.activation_format =
+        named(*options.activation_format, {"--activation-format"}, format_for_activations);
+  if (options.attention_format)
+    precision.attention_format =
+        named(*options.attention_format, {"--attention-format"}, format_for_attention);
+  if (precision.format == nullptr) precision.format = precision.activation_format;
+  return precision;
+}
 
 Graph load_workload(const std::string& name_or_path, const LoadOptions& options) {
   return Loader(options).load(name_or_path);

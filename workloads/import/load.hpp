@@ -11,7 +11,12 @@ struct ConversionOptions {
   std::optional<std::string> partials;
   Rounding rounding = Rounding::nearest_even;
   ScaleRule rule;
+  std::optional<std::string> activation_format;
+  std::optional<std::string> attention_format;
+  std::optional<double> smoothing;
 };
+
+Precision asked_precision(const ConversionOptions& options);
 
 /// Holds the command line's options for a workload. The workload's own `overrides` apply later, and win.
 struct LoadOptions {

@@ -26,7 +26,7 @@ Shape heads_shape(const Graph& graph, const Operator& op, Attention::Side side) 
 }
 
 Shape mask_shape_of(const Operator& op, const Value& mask, const Shape& scores) {
-  if (!broadcasts_to(mask.type.shape, scores) || mask.type.format->is_microscaled()) {
+  if (!broadcasts_to(mask.type.shape, scores) || mask.type.format->is_scaled()) {
     op.refuse(fmt::format("the mask must broadcast to the scores, which are {}, and {}", to_string(scores),
                           describe(mask)));
   }

@@ -18,6 +18,9 @@ inline constexpr std::array<std::string_view, 4> tokens_first_names{"q_tokens_fi
                                                                     "v_tokens_first", "y_tokens_first"};
 inline const std::vector<size_t> swapping_heads_and_tokens{0, 2, 1, 3};
 
+/// A mask hides a key with this or less, because no score is large enough to make up for it.
+inline constexpr double highest_hiding = -1e4;
+
 namespace operand_name {
 /// A mask of floats is added to the scores. One of integers hides the keys where it is zero.
 inline constexpr std::string_view mask = "mask";

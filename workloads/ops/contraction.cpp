@@ -13,14 +13,24 @@ namespace {
 const Format& product_format(const Graph& graph, const Operator& op) {
   const Value& x = graph.values[op.operands[0]];
   const Value& w = graph.values[op.operands[1]];
-  const Format& format = *x.type.format;
-  if (&format != w.type.format && !(format.is_narrow() && w.type.format->is_narrow())) {
-    op.refuse(fmt::format("the operands must have one format, or both be narrow, as FP8 is; {} and {}",
-                          describe(x), describe(w)));
+  const std::array formats{x.type.format, w.type.format};
+  const auto is_narrow = [&](size_t side) {
+    return formats.at(side)->is_narrow() || op.given_scales.at(side);
+  };
+  const auto is_wide = [&](size_t side) { return formats.at(side)->is_float() && !is_narrow(side); };
+  const bool are_small_integers =
+      !formats[0]->is_float() && !formats[1]->is_float() && std::max(formats[0]->bits, formats[1]->bits) <= 8;
+  const bool go_together = is_narrow(0) ? is_narrow(1) || is_wide(1) : is_wide(0) && is_narrow(1);
+  if (formats[0] != formats[1] && !go_together && !are_small_integers) {
+    op.refuse(
+        fmt::format("the operands must have one format, unless both are small integers or one is narrow, as "
+                    "FP8 is; {} and {}",
+                    describe(x), describe(w)));
   }
-  check_log2_scale(graph, op, format, *w.type.format);
-  if (format.is_narrow()) return formats::float16;
-  return &format == &formats::int8 && !op.epilogue.quantization ? formats::int32 : format;
+  check_log2_scale(graph, op, *formats[0], *formats[1]);
+  if (op.epilogue.format != nullptr) return *op.epilogue.format;
+  if (is_narrow(0)) return is_wide(1) ? *formats[1] : formats::float16;
+  return are_small_integers && !op.epilogue.quantization ? formats::int32 : *formats[0];
 }
 
 int64_t output_channels(const Operator& op, const ConvAttributes& conv, const Value& x, int64_t channels,
@@ -45,8 +55,7 @@ void check_bias(const Graph& graph, const Operator& op, int64_t channels) {
     op.refuse(fmt::format("the bias must have shape [{}], a value for each output channel, and {}", channels,
                           describe(bias)));
   }
-  if (!graph.type_of(op.operands[0]).format->is_float() &&
-      (bias.type.format->is_float() || bias.type.format->bits > 32)) {
+  if (sums_integers(graph, op) && (bias.type.format->is_float() || bias.type.format->bits > 32)) {
     op.refuse("the bias of integer operands must be an integer of at most 32 bits, and " + describe(bias));
   }
 }
@@ -108,9 +117,9 @@ Shape right_matrix_shape(const Graph& graph, const Operator& matmul) {
   return shape;
 }
 
-size_t channel_axis(const Graph& graph, const Operator& op) {
+size_t channel_axis(const Graph& graph, const Operator& op, ValueId id) {
   const bool is_last = op.is<MatmulAttributes>() || op.has_channels_last();
-  return is_last ? graph.type_of(op.result()).shape.size() - 1 : 1;
+  return is_last ? graph.type_of(id).shape.size() - 1 : 1;
 }
 
 ChannelFactors factors_for_weights(const Graph& graph, const Operator& op,
@@ -131,16 +140,8 @@ ChannelFactors factors_for_weights(const Graph& graph, const Operator& op,
   return expanded;
 }
 
-BlockLayout operand_blocks(const Graph& graph, const Operator& op, size_t side) {
-  const Shape& shape = graph.type_of(op.operands[side]).shape;
-  const auto* conv = op.find<ConvAttributes>();
-  if (conv == nullptr) {
-    if (side == 0) return {left_matrix_shape(graph, op).back(), 1};
-    return blocks_along(shape, shape.size() - (op.as<MatmulAttributes>().transposes_weights ? 1 : 2));
-  }
-  if (side == 1 && !conv->transposed) return blocks_along(shape, 1);
-  const BlockLayout all = blocks_along(shape, side == 1 ? 0 : channel_axis(graph, op));
-  return {all.length / conv->groups, all.inner};
+bool sums_integers(const Graph& graph, const Operator& op) {
+  return !graph.type_of(op.operands[0]).format->is_float() && !op.given_scales[0];
 }
 
 TensorType infer_contraction(const Graph& graph, Operator& op) {

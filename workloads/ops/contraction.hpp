@@ -14,16 +14,24 @@ Shape left_matrix_shape(const Graph& graph, const Operator& matmul);
 /// Returns the second operand's shape as [..., K, N], even if it is stored transposed.
 Shape right_matrix_shape(const Graph& graph, const Operator& matmul);
 
-/// Returns the axis of a matrix operator's result that holds the output channels.
-size_t channel_axis(const Graph& graph, const Operator& op);
+/// Returns the axis that holds the channels of a matrix operator's input or result.
+size_t channel_axis(const Graph& graph, const Operator& op, ValueId id);
+inline size_t channel_axis(const Graph& graph, const Operator& op) {
+  return channel_axis(graph, op, op.result());
+}
 
 /// Maps one scale factor for each output channel onto the elements of the weights. The operator must be a
 /// convolution, or a matmul whose weights have two axes.
 ChannelFactors factors_for_weights(const Graph& graph, const Operator& op,
                                    const std::vector<double>& factors);
 
-/// Returns the MX blocks of operand 0 or 1. They run along the reduction channels, and stay within a group.
-BlockLayout operand_blocks(const Graph& graph, const Operator& op, size_t side);
+/// Returns whether the sums are of integers without scales.
+bool sums_integers(const Graph& graph, const Operator& op);
+
+/// Returns the format in which the array and the host sum a contraction's products.
+inline const Format& sums_format(const Graph& graph, const Operator& op) {
+  return sums_integers(graph, op) ? formats::int32 : formats::float32;
+}
 
 /// Returns the index of the matmul operand's matrix that each matrix of the result reads, in row-major order.
 std::vector<int64_t> broadcast_matrices(const Shape& operand, const Shape& result);

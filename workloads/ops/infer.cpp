@@ -150,8 +150,8 @@ void check_vector_operand(const Operator& op, const Value& input, bool is_like_t
   if (!input.quantization && !input.type.format->is_float() && !takes_integers) {
     op.refuse("the inputs must be floats or quantized, and " + describe(input));
   }
-  if (input.type.format->is_microscaled()) {
-    op.refuse("only casts and matrix operators read an MX format, and " + describe(input));
+  if (input.type.format->is_scaled()) {
+    op.refuse("only casts and matrix operators read a format with block scales, and " + describe(input));
   }
   if (!is_like_the_result && op.definition->typing == Typing::selection && input.type.format->is_float()) {
     op.refuse("the condition must be truth values or integers, and " + describe(input));
@@ -230,7 +230,7 @@ void check_log2_scale(const Graph& graph, const Operator& op, const Format& firs
         fmt::format("log2_scale is only for FP8 and other narrow formats, and the formats here are {} and {}",
                     first.name, second.name));
   }
-  if (op.is_block_cast()) {
+  if (op.finds_scales()) {
     op.refuse(fmt::format("{} has a scale for each block, and takes no log2_scale", second.name));
   }
   if (!op.has(operand_name::log2_scale)) return;

@@ -12,10 +12,7 @@ Tensor values_after_casts(const Graph& graph, ValueId id, uint64_t seed) {
   for (const Operator* op : graph.casts_before(id)) {
     const auto& cast = op->as<CastAttributes>();
     tensor = converted(tensor, *cast.to,
-                       {low_six_bits(op->epilogue.log2_scale.value_or(0)),
-                        cast.rounding,
-                        cast.overflow,
-                        {},
+                       {low_six_bits(op->epilogue.log2_scale.value_or(0)), cast.rounding, cast.overflow,
                         random_key(seed, op->name)});
   }
   return tensor;

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "workloads/graph/value_data.hpp"
-#include "workloads/ops/contraction.hpp"
+#include "workloads/ops/operand_blocks.hpp"
 
 namespace tilesim {
 namespace {
@@ -16,9 +16,9 @@ std::map<ValueId, BlockLayout> wanted_blocks(const Graph& graph) {
     for (size_t side = 0; op.is_contraction() && side < 2; ++side) {
       const ValueId id = graph.cast_origin(op.operands[side]);
       const Value& value = graph.values[id];
-      if (!value.type.format->is_microscaled()) continue;
-      const BlockLayout blocks = operand_blocks(graph, op, side);
-      if (wanted.try_emplace(id, blocks).first->second == blocks) continue;
+      if (!value.type.format->is_scaled()) continue;
+      const BlockLayout blocks = operand_blocks(graph, op, side, value.type.format->scaling.block).layout;
+      if (are_same_blocks(wanted.try_emplace(id, blocks).first->second, blocks)) continue;
       op.refuse(
           fmt::format("it needs the blocks of '{}' along another axis than that tensor's other reader; give "
                       "each a cast of its own",
@@ -28,7 +28,7 @@ std::map<ValueId, BlockLayout> wanted_blocks(const Graph& graph) {
   return wanted;
 }
 
-/// Defers the conversion of an MX tensor's data, which is only possible once its blocks are known.
+/// Defers the conversion of a scaled tensor's data, which is only possible once its blocks are known.
 void keep_unconverted(Value& value) {
   const Format* format = value.type.format;
   if (value.data) value.data = std::move(value.unconverted);
@@ -44,13 +44,11 @@ void assign_blocks(Graph& graph) {
   const std::map<ValueId, BlockLayout> wanted = wanted_blocks(graph);
   for (ValueId id = 0; id < graph.values.size(); ++id) {
     Value& value = graph.values[id];
-    if (!value.type.format->is_microscaled()) continue;
+    if (!value.type.format->is_scaled()) continue;
     if (value.role != Role::result && !value.source) keep_unconverted(value);
-    value.blocks =
-        wanted.contains(id) ? wanted.at(id) : blocks_along(value.type.shape, value.type.shape.size() - 1);
-  }
-  for (Operator& op : graph.operators) {
-    if (op.is_block_cast()) op.as<CastAttributes>().blocks = graph.values[op.result()].blocks;
+    value.blocks = wanted.contains(id) ? wanted.at(id)
+                                       : blocks_along(value.type.shape, value.type.shape.size() - 1,
+                                                      value.type.format->scaling.block);
   }
 }
 

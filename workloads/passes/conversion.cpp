@@ -12,6 +12,8 @@
 #include "workloads/ops/attention.hpp"
 #include "workloads/ops/contraction.hpp"
 #include "workloads/ops/infer.hpp"
+#include "workloads/ops/operand_blocks.hpp"
+#include "workloads/ops/winograd/winograd.hpp"
 
 namespace tilesim {
 namespace {
@@ -25,8 +27,8 @@ struct Demand {
   ChannelFactors channel_scaling;
 
   auto fields() const {
-    return std::tie(format->name, log2_scale, rounding, blocks.length, blocks.inner, channel_scaling.values,
-                    channel_scaling.run);
+    return std::tie(format->name, log2_scale, rounding, blocks.shape, blocks.block, blocks.axis,
+                    channel_scaling.values, channel_scaling.run);
   }
   bool operator<(const Demand& other) const { return fields() < other.fields(); }
 };
@@ -37,7 +39,8 @@ Demand operand_demand(const Graph& graph, const Operator& op, size_t side) {
   const Precision& precision = op.hints.precision;
   Demand demand{&operand_format(graph, op, side), precision.scales.at(side)};
   if (demand.format->is_narrow()) demand.rounding = precision.rounding;
-  if (demand.format->is_microscaled()) demand.blocks = operand_blocks(graph, op, side);
+  if (demand.format->is_scaled())
+    demand.blocks = with_fewest_axes(operand_blocks(graph, op, side, demand.format->scaling.block).layout);
   if (side == 0 || precision.weight_scales.empty()) return demand;
   std::vector<double> factors;
   for (const int64_t scale : precision.weight_scales) {
@@ -47,12 +50,24 @@ Demand operand_demand(const Graph& graph, const Operator& op, size_t side) {
   return demand;
 }
 
+bool is_stored_in_bfloat16(const Graph& graph) {
+  int64_t lead = 0;
+  for (const Value& value : graph.values) {
+    if (value.role == Role::result || !value.type.format->is_float() || value.type.format->is_narrow())
+      continue;
+    lead += (value.type.format == &formats::bfloat16 ? 1 : -1) * value.type.elements();
+  }
+  return lead > 0;
+}
+
 class Converter {
  public:
   Converter(Graph& graph, const Observations& observations, uint64_t seed)
       : graph_(graph),
         observations_(observations),
         seed_(seed),
+        usual_(!graph.is_as_in_version_1 && is_stored_in_bfloat16(graph) ? formats::bfloat16
+                                                                         : formats::float16),
         written_(std::exchange(graph.operators, {})),
         is_settled_(graph.values.size()) {}
 
@@ -68,13 +83,21 @@ class Converter {
   }
 
  private:
+  /// Returns null if the operator's floats keep their formats.
+  const Format* activations_of(const Operator& op) const {
+    const Precision& precision = op.hints.precision;
+    const Format* products = is_attention(op) ? precision.attention_format : nullptr;
+    if (products != nullptr && !products->is_narrow()) return products;
+    return precision.format != nullptr && !keeps_its_formats(op) ? &activation_format(precision, usual_)
+                                                                 : nullptr;
+  }
+
   std::vector<Demand> demands_of(Operator& op) const {
     std::vector<Demand> demands;
+    const Format* activations = activations_of(op);
     for (const ValueId id : op.inputs()) {
       const Format* own = graph_.type_of(id).format;
-      const bool changes = op.hints.precision.format != nullptr && own->is_float() && !own->is_narrow() &&
-                           !keeps_its_formats(op);
-      demands.push_back({changes ? &activation_format(*op.hints.precision.format) : own});
+      demands.push_back({activations != nullptr && own->is_float() && !own->is_narrow() ? activations : own});
     }
     if (const std::optional<size_t> mask = op.position_of(operand_name::mask)) {
       const Value& value = graph_.values[op.operands[*mask]];
@@ -83,7 +106,8 @@ class Converter {
     if (!op.is_contraction() || !is_converted(op)) return demands;
     choose_scales(graph_, observations_, seed_, op);
     for (const size_t side : {0, 1}) demands[side] = operand_demand(graph_, op, side);
-    if (demands[0].format->is_narrow() && !demands[1].format->is_narrow()) {
+    if (demands[0].format->is_narrow() && op.hints.precision.weight_format == demands[1].format &&
+        !demands[1].format->is_narrow()) {
       op.refuse(fmt::format(
           "its input is to be {}, so its weights must be FP8 too, or another narrow format, and not {}",
           demands[0].format->name, demands[1].format->name));
@@ -99,7 +123,10 @@ class Converter {
         const ValueId id = written_[index].operands[input];
         if (graph_.values[id].role != Role::input || is_settled_[id]) continue;
         const Format* wanted = demands[index][input].format;
-        if (wanted != graph_.type_of(id).format) wanted = &activation_format(*wanted);
+        if (wanted != graph_.type_of(id).format && written_[index].is_contraction()) {
+          wanted = activations_of(written_[index]) != nullptr ? activations_of(written_[index])
+                                                              : graph_.type_of(id).format;
+        }
         if (const Format*& format = widest[id]; format == nullptr || format->bits < wanted->bits) {
           format = wanted;
         }
@@ -151,40 +178,78 @@ class Converter {
     for (size_t input = 0; input < demands.size(); ++input) {
       op.operands[input] = operand(op.operands[input], demands[input], op);
     }
-    if (op.is_contraction() && is_converted(op)) undo_scales(op, *demands[0].format, *demands[1].format);
+    const Format* products = op.hints.precision.attention_format;
+    if (is_attention(op) && products != nullptr && products->is_narrow())
+      op.as<FusedAttributes>().products = products;
+    if (op.is_contraction() && is_converted(op)) {
+      if (const Format* activations = activations_of(op)) op.epilogue.format = activations;
+      undo_scales(op, {demands[0].format, demands[1].format});
+    }
     graph_.values[op.result()].type = infer_results(graph_, op).front();
     graph_.add(std::move(op));
   }
 
-  /// Undoes the operands' scales. Unless the input is narrow, the device casts the weights to its format.
-  void undo_scales(Operator& op, const Format& input, const Format& weights) {
-    const auto& [of_input, of_weights] = op.hints.precision.scales;
-    const bool is_known = (of_input || of_weights) && (of_input || !needs_scale(input)) &&
-                          (of_weights || !needs_scale(weights));
-    const int64_t undo = -of_input.value_or(0) - of_weights.value_or(0);
+  /// Undoes the operands' scales. Weights that the matrix unit cannot widen a block at a time get a cast.
+  void undo_scales(Operator& op, const std::array<const Format*, 2>& formats) {
+    const std::array<std::optional<int64_t>, 2>& scales = op.hints.precision.scales;
+    const auto is_settled = [&](size_t side) {
+      return scales.at(side) || op.given_scales.at(side) || !needs_scale(*formats.at(side));
+    };
+    const int64_t undo = -scales[0].value_or(0) - scales[1].value_or(0);
+    const std::optional<int64_t> known =
+        (scales[0] || scales[1]) && is_settled(0) && is_settled(1) ? std::optional(undo) : std::nullopt;
+    const size_t side = weights_side(graph_, op).value_or(1);
+    const Format& weights = *formats.at(side);
+    const Format& partner = *formats.at(1 - side);
+    const bool is_widened_by_unit =
+        (weights.is_scaled() || (weights.is_narrow() && can_stand_for(partner, weights))) &&
+        op.algorithm() == Algorithm::direct && !graph_.is_as_in_version_1;
+    const bool casts = &weights != &partner && !partner.is_narrow() && !op.given_scales[0] &&
+                       !op.given_scales[1] && !is_widened_by_unit;
     for (const int64_t scale : op.hints.precision.weight_scales) {
-      op.epilogue.channel_scales.push_back(input.is_narrow() ? -of_input.value_or(0) - scale : -undo - scale);
+      op.epilogue.channel_scales.push_back(casts ? -undo - scale : -scales[0].value_or(0) - scale);
     }
-    if (input.is_narrow()) {
-      if (is_known && op.epilogue.channel_scales.empty()) op.epilogue.log2_scale = undo;
-    } else if (&weights != &input) {
-      op.operands[1] = cast(op.operands[1], {&input, is_known ? std::optional(undo) : std::nullopt}, op);
+    if (casts) {
+      op.operands[side] = cast(op.operands[side], {&partner, known}, op);
+    } else if (op.epilogue.channel_scales.empty()) {
+      op.epilogue.log2_scale = known;
     }
   }
 
   Graph& graph_;
   const Observations& observations_;
   uint64_t seed_;
+  const Format& usual_;  ///< The activations of narrow products have this format by default.
   std::vector<Operator> written_;
   std::vector<bool> is_settled_;  ///< The format of a settled input or constant must not change any more.
   std::map<std::pair<ValueId, Demand>, ValueId> supplied_;
 };
 
+void warn_of_idle_formats(Graph& graph) {
+  const auto is_idle = [&](const Format* Precision::*format, const auto& takes_it) {
+    const auto asks = [&](const Operator& op) { return op.hints.precision.*format != nullptr; };
+    return std::any_of(graph.operators.begin(), graph.operators.end(), asks) &&
+           std::none_of(graph.operators.begin(), graph.operators.end(),
+                        [&](const Operator& op) { return asks(op) && takes_it(op); });
+  };
+  const auto has_weights = [&](const Operator& op) {
+    const std::optional<size_t> side = weights_side(graph, op);
+    return side && !op.given_scales.at(*side);
+  };
+  if (is_idle(&Precision::weight_format, has_weights)) {
+    add_once(
+        graph.warnings,
+        "the weight format changes nothing: it is for operands that are constants, and not yet quantized");
+  }
+  if (is_idle(&Precision::attention_format, is_attention))
+    add_once(graph.warnings, "the attention format changes nothing: the workload has no attention");
+}
+
 }  // namespace
 
 void ask_for_formats(Graph& graph, const Precision& precision) {
   for (Operator& op : graph.operators) {
-    op.hints.precision = op.is_contraction() ? precision : Precision{precision.format};
+    op.hints.precision = op.is_contraction() ? precision : of_activations(precision);
     if (precision.format != nullptr && keeps_its_formats(op)) {
       graph.warnings.push_back(
           fmt::format("{} '{}' keeps the formats that the workload gives it", op.type(), op.name));
@@ -196,9 +261,10 @@ void check_convertible(const Graph& graph) {
   for (const Operator& op : graph.operators) {
     check_given_scales(graph, op);
     if (!is_converted(op)) continue;
-    for (const ValueId id : op.inputs()) {
-      const Value& value = graph.values[id];
-      if (value.quantization || (op.is_contraction() && value.type.format->bits < 16)) {
+    for (size_t input = 0; input < op.inputs().size(); ++input) {
+      const Value& value = graph.values[op.operands[input]];
+      const bool has_given_scales = input < 2 && op.given_scales.at(input);
+      if (value.quantization || (op.is_contraction() && value.type.format->bits < 16 && !has_given_scales)) {
         op.refuse(
             fmt::format("only operators on floats of 16 bits or more can be converted to another format, and "
                         "{}. 'tilesim compare --format' converts single layers",
@@ -209,6 +275,7 @@ void check_convertible(const Graph& graph) {
 }
 
 void convert_formats(Graph& graph, const Observations& observations, uint64_t seed) {
+  warn_of_idle_formats(graph);
   if (std::any_of(graph.operators.begin(), graph.operators.end(), is_converted)) {
     Converter(graph, observations, seed).run();
   }

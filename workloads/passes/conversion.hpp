@@ -4,12 +4,21 @@
 
 namespace tilesim {
 
-/// Returns the format of the activations between matrix operators whose operands have this format.
-inline const Format& activation_format(const Format& operands) {
-  return operands.is_narrow() ? formats::float16 : operands;
+/// Returns the format of the activations between matrix operators. The precision must have a `format`.
+inline const Format& activation_format(const Precision& precision, const Format& usual = formats::float16) {
+  if (precision.activation_format != nullptr) return *precision.activation_format;
+  if (precision.format == &formats::tf32) return formats::float32;
+  return precision.format->is_narrow() ? usual : *precision.format;
 }
 
-/// Gives every operator this precision. Either of its formats may be null.
+/// Returns the part of a precision that concerns an operator which is no contraction.
+inline Precision of_activations(const Precision& precision) {
+  return {.format = precision.format,
+          .activation_format = precision.activation_format,
+          .attention_format = precision.attention_format};
+}
+
+/// Gives every operator this precision. Any of its formats may be null.
 void ask_for_formats(Graph& graph, const Precision& precision);
 
 /// Rejects a graph whose operators cannot be converted to their `precision`.

@@ -20,8 +20,8 @@ bool hints_allow_fusion(const Operator& head, const Operator& next) {
   return (!next.hints.unit || next.hints.unit == head.hints.unit) && !head.epilogue.quantization &&
          !next.epilogue.quantization &&
          (next.hints.precision.format == nullptr ||
-          (head.hints.precision.format != nullptr && &activation_format(*next.hints.precision.format) ==
-                                                         &activation_format(*head.hints.precision.format)));
+          (head.hints.precision.format != nullptr &&
+           &activation_format(next.hints.precision) == &activation_format(head.hints.precision)));
 }
 
 /// Fuses the only reader of each operator's result into that operator, for as long as `absorb` accepts it.
@@ -112,7 +112,8 @@ class LayerFusion {
   /// the scaled weights must suit its range.
   bool can_scale(const Operator& head, const std::vector<double>& factors) const {
     const Value& weights = graph_.values[head.operands[1]];
-    if (weights.role != Role::constant || weights.type.format->is_narrow() || weights.type.elements() == 0) {
+    if (weights.role != Role::constant || weights.type.format->is_narrow() || head.given_scales[1] ||
+        weights.type.elements() == 0) {
       return false;
     }
     const Format* asked = head.hints.precision.weight_format != nullptr ? head.hints.precision.weight_format
@@ -187,7 +188,7 @@ void fuse_casts(Graph& graph) {
   fuse_readers(graph, [&](Operator& head, const Operator& next) {
     const Format& format = *graph.type_of(head.result()).format;
     if (!head.is_contraction() || head.epilogue.cast || may_use_winograd(graph, head) ||
-        !holds_exactly(formats::float32, format) || !next.is_element_cast() ||
+        !holds_exactly(formats::float32, format) || !next.is_element_cast() || next.finds_scales() ||
         next.has(operand_name::log2_scale)) {
       return false;
     }

@@ -4,21 +4,34 @@
 #include "workloads/passes/composites/fitting.hpp"
 #include "workloads/passes/conversion.hpp"
 #include "workloads/passes/fusion.hpp"
+#include "workloads/passes/given_scales.hpp"
+#include "workloads/passes/smoothing.hpp"
+#include "workloads/passes/storage.hpp"
 #include "workloads/passes/target.hpp"
 #include "workloads/passes/widening.hpp"
 
 namespace tilesim {
 namespace {
 
+/// Returns no observations if the graph is only timed, unless they decide its structure.
+Observations observed(const Graph& graph, const PassContext& context, bool decide_structure) {
+  if (context.observe) return context.observe(graph);
+  Observations observations;
+  if (context.needs_scales || decide_structure) observe_operands(graph, context.seed, observations);
+  return observations;
+}
+
+void smooth(Graph& graph, const PassContext& context) {
+  smooth_operands(graph, lacks_smoothing_factors(graph) ? observed(graph, context, false) : Observations(),
+                  context.seed);
+}
+
 void calibrate_and_convert(Graph& graph, const PassContext& context) {
   check_convertible(graph);
-  Observations observations;
-  if (needs_calibration(graph) && context.observe) {
-    observations = context.observe(graph);
-  } else if (needs_calibration(graph) && (context.needs_scales || scales_decide_sharing(graph))) {
-    observe_operands(graph, context.seed, observations);
-  }
-  convert_formats(graph, observations, context.seed);
+  convert_formats(
+      graph,
+      needs_calibration(graph) ? observed(graph, context, scales_decide_sharing(graph)) : Observations(),
+      context.seed);
 }
 
 bool merges(const Graph& graph) { return graph.fuses && !graph.is_as_in_version_1; }
@@ -27,14 +40,17 @@ using Context = const PassContext&;
 
 // clang-format off
 constexpr std::array pass_list{
+    Pass{"adopt_given_scales",      [](Graph& graph, Context)   { if (!graph.is_as_in_version_1) adopt_given_scales(graph); }},
     Pass{"choose_algorithms",       [](Graph& graph, Context c) { if (c.settle_algorithms) c.settle_algorithms(graph); }},
     Pass{"recognise_composites",    [](Graph& graph, Context c) { if (merges(graph)) recognise_composites(graph, c.seed); }},
     Pass{"keep_in_float32",         [](Graph& graph, Context)   { if (!graph.is_as_in_version_1) keep_in_float32(graph); }},
     Pass{"precompute_parameters",   [](Graph& graph, Context c) { precompute_parameters(graph, c.seed); }},
     Pass{"fuse_layers",             [](Graph& graph, Context c) { if (graph.fuses) fuse_layers(graph, c.seed); }},
+    Pass{"smooth_operands",         smooth},
     Pass{"convert_formats",         calibrate_and_convert},
-    Pass{"assign_blocks",           [](Graph& graph, Context)   { assign_blocks(graph); }},
     Pass{"lower_attentions",        [](Graph& graph, Context c) { if (c.arch != nullptr) lower_attentions(graph, *c.arch); }},
+    Pass{"assign_blocks",           [](Graph& graph, Context)   { assign_blocks(graph); }},
+    Pass{"store_in_parts",          [](Graph& graph, Context c) { if (c.arch != nullptr && !graph.is_as_in_version_1) store_in_parts(graph); }},
     Pass{"fuse_elementwise",        [](Graph& graph, Context c) { if (merges(graph)) fuse_elementwise(graph, c.seed); }},
     Pass{"fuse_casts",              [](Graph& graph, Context)   { if (graph.fuses) fuse_casts(graph); }},
     Pass{"choose_partials",         [](Graph& graph, Context c) { if (c.arch != nullptr) choose_partials(graph, *c.arch); }},

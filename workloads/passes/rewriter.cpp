@@ -4,6 +4,7 @@
 
 #include "workloads/ops/attention.hpp"
 #include "workloads/ops/infer.hpp"
+#include "workloads/passes/conversion.hpp"
 
 namespace tilesim {
 namespace {
@@ -25,7 +26,7 @@ ValueId Rewriter::add(std::string_view suffix, Meaning meaning, const std::vecto
   Operator op(graph_.unused_name(fmt::format("{}.{}", old.name, suffix)), old.location, std::move(meaning),
               operands);
   op.hints.unit = old.hints.unit == Unit::array && !op.is_contraction() ? Unit::host : old.hints.unit;
-  op.hints.precision.format = old.hints.precision.format;
+  op.hints.precision = of_activations(old.hints.precision);
   if (is_attention(old) && op.is_contraction()) op.hints.partials = old.hints.partials;
   op.results = {graph_.add({op.name, infer_results(graph_, op).front(), Role::result, op.location})};
   return replacements_[replaced_].emplace_back(std::move(op)).result();
@@ -38,6 +39,11 @@ ValueId Rewriter::add_constant(std::string_view suffix, const TensorType& type,
                              .type = type,
                              .location = old.location,
                              .data = tensor_of(type, values)});
+}
+
+ValueId Rewriter::in_format(const Format& format, ValueId id) {
+  return graph_.type_of(id).format == &format ? id
+                                              : add(format.name, meaning_of(CastAttributes{&format}), {id});
 }
 
 ValueId Rewriter::reshaped(std::string_view suffix, ValueId id, const Shape& shape) {

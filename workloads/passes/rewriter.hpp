@@ -19,6 +19,8 @@ class Rewriter {
   void replace(const Operator& op) { replaced_ = id_of(op); }
   ValueId add(std::string_view suffix, Meaning meaning, const std::vector<ValueId>& operands);
   ValueId add_constant(std::string_view suffix, const TensorType& type, const std::vector<double>& values);
+  /// Adds a cast, unless the value has the format.
+  ValueId in_format(const Format& format, ValueId id);
   /// Returns the value in this shape, which it may have had before a reshape.
   ValueId reshaped(std::string_view suffix, ValueId id, const Shape& shape);
   /// Adds the operator that gives the results of the replaced one, and has its name and its hints. It lists
@@ -26,6 +28,8 @@ class Rewriter {
   Operator& finish(Meaning meaning, const std::vector<ValueId>& operands,
                    const std::vector<const Operator*>& members = {});
 
+  /// Adds the replaced operator itself, after what was added for it.
+  void keep() { replacements_[replaced_].push_back(graph_.operators[replaced_]); }
   /// Also removes the operators whose results only replaced ones used.
   void commit();
 

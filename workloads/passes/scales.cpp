@@ -88,18 +88,30 @@ Shape channel_scales(const Graph& graph, const Operator& op, const Observed& who
   return scales;
 }
 
+bool takes_log2_scale(const Graph& graph, const Operator& op, size_t side) {
+  return needs_scale(operand_format(graph, op, side)) && !op.given_scales.at(side);
+}
+
 }  // namespace
+
+std::optional<size_t> weights_side(const Graph& graph, const Operator& op) {
+  // Version 1 took any second operand for the weights, and what it saved has their scale.
+  if (graph.is_constant(op.operands[1]) || graph.is_as_in_version_1 || op.hints.precision.scales[1]) return 1;
+  return graph.is_constant(op.operands[0]) ? std::optional<size_t>(0) : std::nullopt;
+}
 
 const Format& operand_format(const Graph& graph, const Operator& op, size_t side) {
   const Precision& precision = op.hints.precision;
-  if (side == 1 && precision.weight_format != nullptr) return *precision.weight_format;
-  return precision.format != nullptr ? *precision.format : *graph.type_of(op.operands[side]).format;
+  const Format& own = *graph.type_of(op.operands[side]).format;
+  if (op.given_scales.at(side)) return own;
+  if (precision.weight_format != nullptr && side == weights_side(graph, op)) return *precision.weight_format;
+  return precision.format != nullptr ? *precision.format : own;
 }
 
 bool needs_calibration(const Graph& graph) {
   return std::any_of(graph.operators.begin(), graph.operators.end(), [&](const Operator& op) {
     const auto lacks_scale = [&](size_t side) {
-      return needs_scale(operand_format(graph, op, side)) && !op.hints.precision.scales.at(side);
+      return takes_log2_scale(graph, op, side) && !op.hints.precision.scales.at(side);
     };
     return op.is_contraction() && is_converted(op) && (lacks_scale(0) || lacks_scale(1));
   });
@@ -125,8 +137,7 @@ bool scales_decide_sharing(const Graph& graph) {
 
 void check_given_scales(const Graph& graph, const Operator& op) {
   for (const size_t side : {0, 1}) {
-    if (op.hints.precision.scales.at(side) &&
-        !(is_converted(op) && needs_scale(operand_format(graph, op, side)))) {
+    if (op.hints.precision.scales.at(side) && !(is_converted(op) && takes_log2_scale(graph, op, side))) {
       op.refuse(
           fmt::format("an override gives a scale for its {}, and nothing converts that to FP8, or another "
                       "format with log2 scales",
@@ -160,7 +171,7 @@ void choose_scales(Graph& graph, const Observations& observations, uint64_t seed
   for (const size_t side : {0, 1}) {
     const Format& format = operand_format(graph, op, side);
     const ValueId id = op.operands[side];
-    if (!needs_scale(format) || precision.scales.at(side)) continue;
+    if (!takes_log2_scale(graph, op, side) || precision.scales.at(side)) continue;
     const bool per_channel = side == 1 && precision.rule.per_channel && can_scale_channels(graph, op);
     if (observations.empty()) {
       // The program depends on whether there are per-channel scales, though not on their values.

@@ -7,14 +7,18 @@
 namespace tilesim {
 
 inline bool is_converted(const Operator& op) {
-  return op.hints.precision.format != nullptr || op.hints.precision.weight_format != nullptr;
+  return op.hints.precision.format != nullptr || op.hints.precision.weight_format != nullptr ||
+         (op.is<FusedAttributes>() && op.hints.precision.attention_format != nullptr);
 }
+
+/// Returns the operand that `weight_format` is for, which is a constant.
+std::optional<size_t> weights_side(const Graph& graph, const Operator& op);
 
 /// Returns the format that a matrix operator's input (side 0) or weights (side 1) are rounded to.
 const Format& operand_format(const Graph& graph, const Operator& op, size_t side);
 
-/// An MX format needs no log2 scale, because each block has a scale of its own.
-inline bool needs_scale(const Format& format) { return format.is_narrow() && !format.is_microscaled(); }
+/// A scaled format needs no log2 scale, because each block has a scale of its own.
+inline bool needs_scale(const Format& format) { return format.is_narrow() && !format.is_scaled(); }
 
 /// Returns whether a conversion will have to choose a scale. Each operator's `precision` must be complete.
 bool needs_calibration(const Graph& graph);

@@ -21,12 +21,24 @@ void check_filter_scales(const Graph& graph, const Operator& conv) {
 
 }  // namespace
 
+std::array<Factor, 2> factors_of(const Graph& graph, const Operator& op) {
+  const auto factor = [&](size_t side) {
+    const Format* products = is_attention(op) ? op.as<FusedAttributes>().products : nullptr;
+    Factor own(products != nullptr ? *products : *graph.type_of(op.operands[side]).format);
+    if (const std::optional<GivenScales>& given = op.given_scales.at(side))
+      own.block_length = given->block.length;
+    return own;
+  };
+  return {factor(0), factor(1)};
+}
+
 void choose_partials(Graph& graph, const Architecture& arch) {
   for (Operator& op : graph.operators) {
     if (!multiplies(op)) continue;
-    const Format& input = *graph.type_of(op.operands[0]).format;
-    const MatrixMode* mode = default_mode_for(arch.tiles, input, *graph.type_of(op.operands[1]).format);
-    const Format* preferred = mode != nullptr ? mode->partials : &default_partials(input);
+    const auto [input, weights] = factors_of(graph, op);
+    const MatrixMode* mode = default_mode_for(arch.tiles, input, weights);
+    const Format* preferred =
+        mode != nullptr ? &partials_in_mode(*mode, input, weights) : &default_partials(*input.format);
     op.mapping.partials = op.hints.partials != nullptr ? op.hints.partials : preferred;
   }
 }

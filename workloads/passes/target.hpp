@@ -2,9 +2,13 @@
 #pragma once
 
 #include "models/arch/architecture.hpp"
+#include "models/arch/modes.hpp"
 #include "workloads/graph/graph.hpp"
 
 namespace tilesim {
+
+/// Returns the two operands of a contraction's or an attention's products, as the matrix unit must take them.
+std::array<Factor, 2> factors_of(const Graph& graph, const Operator& op);
 
 /// Gives each contraction and attention the partials that its hints ask for, or else those that the tiles
 /// prefer.

@@ -4,6 +4,7 @@
 
 #include "workloads/graph/value_data.hpp"
 #include "workloads/ops/attention.hpp"
+#include "workloads/passes/conversion.hpp"
 
 namespace tilesim {
 namespace {
@@ -25,7 +26,6 @@ Marks traced_back(const Graph& graph, Marks values, const Test& passes) {
 }
 
 bool is_masking_constant(const Value& value) {
-  constexpr double highest_hiding = -1e4;
   if (value.role != Role::constant || !value.type.format->is_float()) return false;
   const std::vector<double> numbers =
       value.data ? values_of(*value.data) : std::vector{value.distribution.offset};
@@ -75,7 +75,9 @@ Marks angles(const Graph& graph) {
 void keep_in_float32(Graph& graph) {
   const auto narrows = [](const Operator& op) {
     const Precision& precision = op.hints.precision;
-    return precision.weight_format != nullptr || (precision.format != nullptr && precision.format->bits < 32);
+    return precision.weight_format != nullptr ||
+           (precision.format != nullptr &&
+            std::min(precision.format->bits, activation_format(precision).bits) < 32);
   };
   if (std::none_of(graph.operators.begin(), graph.operators.end(), narrows)) return;
   const Marks masked = masked_values(graph);

@@ -6,8 +6,12 @@
 
 namespace tilesim {
 
+/// Applies the scales and the zero points that the model gives for an operand of a contraction.
+std::vector<double> dequantized(const Graph& graph, const Operator& op, size_t side,
+                                std::span<const double> codes);
+
 /// The bias is left to the epilogue.
-std::vector<double> evaluate_contraction(const Graph& graph, const Operator& op, const ArrayViews& inputs,
+std::vector<double> evaluate_contraction(const Graph& graph, const Operator& op, ArrayViews inputs,
                                          Sums sums);
 
 /// `shapes` has the inputs' shapes, which must broadcast to `result`. Number is double or int64_t.

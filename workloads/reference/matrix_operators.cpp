@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "isa/numerics/scaled/parts.hpp"
 #include "support/arithmetic.hpp"
 #include "support/parallel.hpp"
 #include "workloads/ops/contraction.hpp"
+#include "workloads/ops/operand_blocks.hpp"
 #include "workloads/reference/kinds.hpp"
 #include "workloads/reference/matrix_product.hpp"
 
@@ -200,10 +202,37 @@ std::vector<double> convolve(const Graph& graph, const Operator& op, const ConvA
 
 }  // namespace
 
-std::vector<double> evaluate_contraction(const Graph& graph, const Operator& op, const ArrayViews& inputs,
+std::vector<double> dequantized(const Graph& graph, const Operator& op, size_t side,
+                                std::span<const double> codes) {
+  const BlockLayout blocks = operand_blocks(graph, op, side).layout;
+  const auto table = [&](Table which) {
+    const std::string_view name = operand_name::tables.at(side)[which];
+    return op.has(name) ? &graph.values[op.operand(name)].data.value() : nullptr;
+  };
+  std::vector<double> values(codes.begin(), codes.end());
+  if (const Tensor* points = table(Table::zero_points)) {
+    const std::vector<double> of_blocks = values_of(*points);
+    const std::vector<float> each = for_each_element(blocks, {of_blocks.begin(), of_blocks.end()});
+    for (size_t i = 0; i < values.size(); ++i) values[i] -= each[i];
+  }
+  const float common =
+      table(Table::tensor_scale) != nullptr ? floats_of(*table(Table::tensor_scale)).front() : 1;
+  const std::vector<float> scales = for_each_element(
+      blocks, decode_scales(*graph.type_of(op.operands[side]).format, *table(Table::scales), common));
+  const double zero_point = real(op.given_scales.at(side).value().zero_point);
+  for (size_t i = 0; i < values.size(); ++i) values[i] = (values[i] - zero_point) * scales[i];
+  return values;
+}
+
+std::vector<double> evaluate_contraction(const Graph& graph, const Operator& op, ArrayViews inputs,
                                          Sums sums) {
   const int64_t elements = graph.type_of(op.result()).elements();
   if (elements == 0 || inputs[0].empty() || inputs[1].empty()) return std::vector<double>(elements);
+  std::array<std::vector<double>, 2> real_values;
+  for (const size_t side : {0, 1}) {
+    if (op.given_scales.at(side))
+      inputs[side] = real_values.at(side) = dequantized(graph, op, side, inputs[side]);
+  }
   const auto* conv = op.find<ConvAttributes>();
   return conv != nullptr ? convolve(graph, op, *conv, inputs, sums)
                          : multiply_matrices(graph, op, inputs, sums);

@@ -5,6 +5,7 @@
 
 #include "isa/numerics/convert.hpp"
 #include "isa/numerics/histogram.hpp"
+#include "isa/numerics/scaled/definition.hpp"
 #include "workloads/graph/value_data.hpp"
 
 namespace tilesim {
@@ -13,9 +14,9 @@ namespace {
 std::vector<double> relative_to_blocks(const Tensor& tensor, std::span<const double> values) {
   const Format& format = *tensor.type.format;
   std::vector<double> relative(values.begin(), values.end());
-  for (size_t i = 0; format.is_microscaled() && i < relative.size(); ++i) {
-    const auto scale = static_cast<int>(load_code(format, &tensor.bytes[i * format.bytes()]) >> 8);
-    relative[i] = scale == mx_nan_scale ? std::nan("") : std::ldexp(relative[i], mx_scale_bias - scale);
+  for (size_t i = 0; format.is_scaled() && i < relative.size(); ++i) {
+    relative[i] /= scale_of(format.scaling,
+                            split_code(format.scaling, load_code(format, &tensor.bytes[i * format.bytes()])));
   }
   return relative;
 }
@@ -24,9 +25,9 @@ ErrorMeasures unquantized_error(const Tensor& tensor, std::span<const double> re
   const Format& format = *tensor.type.format;
   const std::vector<double> values = values_of(tensor);
   ErrorMeasures error = measure_error(values, reference, format);
-  if (!format.is_microscaled()) return error;
+  if (!format.is_scaled()) return error;
   const ErrorMeasures within = measure_error(relative_to_blocks(tensor, values),
-                                             relative_to_blocks(tensor, reference), *format.element);
+                                             relative_to_blocks(tensor, reference), format.element());
   error.saturated = within.saturated;
   error.underflowed = within.underflowed;
   return error;
@@ -45,7 +46,7 @@ RangeUse range_use_of(const Tensor& tensor, std::span<const double> unrounded,
     use.headroom_bits =
         std::round(1e3 * (std::log2(largest_value(format)) - std::log2(histogram.largest()))) / 1e3;
   }
-  if (log2_scale && format.is_narrow() && !use.format->is_microscaled()) {
+  if (log2_scale && format.is_narrow() && !use.format->is_scaled()) {
     use.log2_scale = log2_scale;
     use.best_log2_scale = *log2_scale + histogram.least_error_log2_scale(format);
   }

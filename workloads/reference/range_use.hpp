@@ -10,8 +10,8 @@
 
 namespace tilesim {
 
-/// Describes how a float tensor's values use its format's range. In an MX format, values are taken relative
-/// to their blocks' scales, and the range is that of the element format.
+/// Describes how a float tensor's values use its format's range. In a scaled format, values are taken
+/// relative to their blocks' scales, and the range is that of the element format.
 struct RangeUse {
   const Format* format = nullptr;
   ErrorMeasures rounding;
@@ -24,15 +24,15 @@ struct RangeUse {
   std::optional<int64_t> log2_scale;
   std::optional<int64_t> best_log2_scale;
 
-  const Format& element_format() const { return format->is_microscaled() ? *format->element : *format; }
+  const Format& element_format() const { return format->element(); }
 };
 
 /// `unrounded` holds the tensor's values before rounding, with `log2_scale` already applied.
 RangeUse range_use_of(const Tensor& tensor, std::span<const double> unrounded,
                       std::optional<int64_t> log2_scale);
 
-/// Measures the error of a tensor that holds this value, which may be quantized. For an MX tensor, saturation
-/// and underflow are judged against each block's range.
+/// Measures the error of a tensor that holds this value, which may be quantized. For a scaled tensor,
+/// saturation and underflow are judged against each block's range.
 ErrorMeasures error_of(const Value& value, const Tensor& tensor, std::span<const double> reference);
 
 }  // namespace tilesim

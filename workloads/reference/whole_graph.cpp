@@ -1,10 +1,12 @@
 #include "workloads/reference/whole_graph.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 #include "support/progress.hpp"
 #include "workloads/graph/value_data.hpp"
+#include "workloads/ops/contraction.hpp"
 #include "workloads/ops/initial_values.hpp"
 #include "workloads/reference/evaluate.hpp"
 
@@ -40,6 +42,16 @@ std::vector<double> walk(const Graph& graph, uint64_t seed, Sums sums, const Vis
 
 }  // namespace
 
+void raise_largest_along(size_t axis, const Shape& shape, std::span<const double> values,
+                         std::vector<double>& largest) {
+  largest.resize(shape[axis]);
+  const size_t run = row_major_strides(shape)[axis];
+  for (size_t i = 0; i < values.size(); ++i) {
+    double& own = largest[i / run % largest.size()];
+    if (std::isfinite(values[i])) own = std::max(own, std::abs(values[i]));
+  }
+}
+
 std::vector<double> evaluate_graph(const Graph& graph, uint64_t seed) {
   return walk(graph, seed, Sums::float64, [](const Operator&, const auto&) {});
 }
@@ -52,6 +64,10 @@ void observe_operands(const Graph& graph, uint64_t seed, Observations& observati
   observations.resize(graph.values.size());
   walk(graph, seed, Sums::float32, [&](const Operator& op, const ArrayViews& inputs) {
     if (is_first) report_progress("calibrating", &op - graph.operators.data(), std::ssize(graph.operators));
+    if (op.is_contraction() && op.hints.precision.smoothing) {
+      raise_largest_along(channel_axis(graph, op, op.operands[0]), graph.type_of(op.operands[0]).shape,
+                          inputs[0], observations[op.result()].of_input_channels);
+    }
     for (size_t side = 0; op.is_contraction() && side < 2; ++side) {
       const ValueId id = op.operands[side];
       if (is_seen[id]) continue;

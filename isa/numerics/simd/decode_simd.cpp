@@ -31,7 +31,8 @@ class Decoder {
         shift_(fraction_bits - format.fraction_bits),
         sign_shift_(32 - format.bits) {}
 
-  HWY_INLINE IntVector bits_of(IntVector code) const {
+  HWY_INLINE void operator()(const std::byte* source, std::byte* destination, int64_t /*index*/) const {
+    const IntVector code = load_codes<Code>(source);
     const IntVector magnitude = hn::And(code, magnitude_mask_);
     const IntVector sign = hn::And(code, sign_bit_);
     const IntVector as_normal = wrapping_add(hn::ShiftLeftSame(magnitude, shift_), rebias_);
@@ -44,11 +45,7 @@ class Decoder {
           hn::IfThenElse(hn::Eq(magnitude, infinity_code_), all(infinity_bits), all(nan_bits));
       bits = hn::IfThenElse(nonfinite, special, bits);
     }
-    return hn::Or(bits, hn::ShiftLeftSame(sign, sign_shift_));
-  }
-
-  HWY_INLINE void operator()(const std::byte* source, std::byte* destination, int64_t /*index*/) const {
-    store_codes<int32_t>(bits_of(load_codes<Code>(source)), destination);
+    store_codes<int32_t>(hn::Or(bits, hn::ShiftLeftSame(sign, sign_shift_)), destination);
   }
 
  private:
@@ -63,24 +60,8 @@ struct Bfloat16Decoder {
   }
 };
 
-struct MicroscaledDecoder {
-  Decoder<uint16_t> element;
-
-  HWY_INLINE void operator()(const std::byte* source, std::byte* destination, int64_t /*index*/) const {
-    const IntVector code = load_codes<uint16_t>(source);
-    const IntVector scale = hn::ShiftRight<8>(code);
-    // The smallest scale is a subnormal float32.
-    const IntVector factor = hn::Max(hn::ShiftLeft<fraction_bits>(scale), all(1 << (fraction_bits - 1)));
-    const IntVector bits = as_bits(hn::Mul(as_floats(element.bits_of(code)), as_floats(factor)));
-    store_codes<int32_t>(hn::IfThenElse(hn::Eq(scale, all(mx_nan_scale)), all(nan_bits), bits), destination);
-  }
-};
-
 void decode_array(const Format& from, const std::byte* source, float* destination, int64_t count) {
-  if (from.is_microscaled()) {
-    for_each_vector<uint16_t, float>(source, destination, count,
-                                     MicroscaledDecoder{Decoder<uint16_t>(*from.element)});
-  } else if (&from == &formats::bfloat16) {
+  if (&from == &formats::bfloat16) {
     for_each_vector<uint16_t, float>(source, destination, count, Bfloat16Decoder());
   } else if (from.bytes() == 4) {
     for_each_vector<int32_t, float>(source, destination, count, Decoder<int32_t>(from));

@@ -103,10 +103,7 @@ class GeneralRounder {
         most_binades_(format.highest_exponent() + format.bias) {}
 
   HWY_INLINE IntVector operator()(const Elements& elements) const {
-    return round(elements, all(mode_.log2_scale));
-  }
-
-  HWY_INLINE IntVector round(const Elements& elements, IntVector log2_scale) const {
+    const IntVector log2_scale = all(mode_.log2_scale);
     const IntVector leading_one = all(1 << fraction_bits);
     // A subnormal's bits are a whole number of 2^-149, and converting that normalises it.
     const auto is_subnormal = hn::Lt(elements.magnitude, leading_one);
@@ -199,31 +196,35 @@ class Finisher {
   bool has_specials_ = false;
 };
 
-template <class Code, class Rounder>
+/// Integers round as the subnormals of a float format whose last place is 1.
+constexpr Format as_subnormals(const Format& integers) {
+  return {"", integers.bits + 1, integers.bits - 1, 2 - integers.bits, Specials::none};
+}
+
+/// Turns a rounder's code into two's complement. It saturates, and takes NaN as zero.
+class IntegerFinisher {
+ public:
+  IntegerFinisher(const Format& format, const CastMode& /*mode*/)
+      : largest_(all(format.largest_code())), mask_(all(2 * format.sign_bit() - 1)) {}
+
+  HWY_INLINE IntVector operator()(const Elements& elements, IntVector code) const {
+    const IntVector magnitude = hn::Min(code, hn::Sub(largest_, elements.negative));
+    const IntVector value = hn::Sub(hn::Xor(magnitude, elements.negative), elements.negative);
+    return hn::IfThenZeroElse(hn::Gt(elements.magnitude, all(infinity_bits)), hn::And(value, mask_));
+  }
+
+ private:
+  IntVector largest_, mask_;
+};
+
+template <class Code, class Rounder, class Finish>
 struct Encoder {
   Rounder round;
-  Finisher finish;
+  Finish finish;
 
   HWY_INLINE void operator()(const std::byte* source, std::byte* destination, int64_t index) {
     const Elements elements = load_elements(source, index);
     store_codes<Code>(finish(elements, round(elements)), destination);
-  }
-};
-
-/// Reads each element's block scale from the destination, and stores the element's code beside it.
-struct MicroscaledEncoder {
-  GeneralRounder rounder;
-  Finisher finish;
-  int log2_scale;
-
-  HWY_INLINE void operator()(const std::byte* source, std::byte* destination, int64_t index) {
-    const Elements elements = load_elements(source, index);
-    const IntVector scale = hn::ShiftRight<8>(load_codes<uint16_t>(destination));
-    const IntVector code =
-        finish(elements, rounder.round(elements, hn::Sub(all(log2_scale + mx_scale_bias), scale)));
-    store_codes<uint16_t>(
-        hn::Or(hn::ShiftLeft<8>(scale), hn::IfThenZeroElse(hn::Eq(scale, all(mx_nan_scale)), code)),
-        destination);
   }
 };
 
@@ -234,16 +235,25 @@ struct Cast {
   int64_t count;
   const CastMode& mode;
 
-  template <class Code, class Rounder>
+  template <class Code, class Finish = Finisher, class Rounder>
   void store_as(const Rounder& rounder) const {
-    for_each_vector<float, Code>(source, destination, count, Encoder<Code, Rounder>{rounder, {to, mode}});
+    for_each_vector<float, Code>(source, destination, count,
+                                 Encoder<Code, Rounder, Finish>{rounder, {to, mode}});
   }
 
-  template <class Rounder>
+  template <class Finish, class Rounder>
   void round_with(const Rounder& rounder) const {
-    if (to.bytes() == 1) return store_as<uint8_t>(rounder);
-    if (to.bytes() == 2) return store_as<uint16_t>(rounder);
-    store_as<int32_t>(rounder);
+    if (to.bytes() == 1) return store_as<uint8_t, Finish>(rounder);
+    if (to.bytes() == 2) return store_as<uint16_t, Finish>(rounder);
+    store_as<int32_t, Finish>(rounder);
+  }
+
+  template <class Finish>
+  void round_to(const Format& format) const {
+    if (mode.rounding == Rounding::nearest_even && NarrowRounder::suits(format, mode.log2_scale)) {
+      return round_with<Finish>(NarrowRounder(format, mode.log2_scale));
+    }
+    round_with<Finish>(GeneralRounder(format, mode));
   }
 };
 
@@ -251,19 +261,14 @@ void encode_array(const std::byte* source, const Format& to, std::byte* destinat
                   const CastMode& mode) {
   const Cast cast{source, to, destination, count, mode};
   const bool to_even = mode.rounding == Rounding::nearest_even;
-  if (to.is_microscaled()) {
-    const CastMode saturating{.rounding = mode.rounding, .overflow = Overflow::saturate};
-    for_each_vector<float, uint16_t>(
-        source, destination, count,
-        MicroscaledEncoder{{*to.element, mode}, {*to.element, saturating}, mode.log2_scale});
+  if (!to.is_float()) {
+    cast.round_to<IntegerFinisher>(as_subnormals(to));
   } else if (to_even && &to == &formats::float32) {
     cast.store_as<int32_t>(Float32Rounder{all(power_of_two_bits(mode.log2_scale))});
   } else if (to_even && &to == &formats::bfloat16 && mode.log2_scale == 0) {
     cast.store_as<uint16_t>(Bfloat16Rounder());
-  } else if (to_even && NarrowRounder::suits(to, mode.log2_scale)) {
-    cast.round_with(NarrowRounder(to, mode.log2_scale));
   } else {
-    cast.round_with(GeneralRounder(to, mode));
+    cast.round_to<Finisher>(to);
   }
 }
 

@@ -34,6 +34,20 @@ inline void multiply_panel(const MacRecord& mac, const PanelProduct& product) {
   multiply_panel_grouped(mac, product);
 }
 
+/// Describes the promotion of one sum for each position and channel of a panel.
+struct PanelPromotion {
+  int64_t positions;
+  float* sums;                ///< There are panel_width for each position. They are left at zero.
+  const float* input_scales;  ///< There is one for each position.
+  const float* weight_scales;
+  float* partials;
+  int64_t partials_stride;
+  bool has_float16_partials;
+};
+
+/// Adds sum * (input scale * weight scale) to each partial.
+void promote_panel(const PanelPromotion& promotion);
+
 /// Turns `rows` (at most panel_width) weight rows of `depth` values into [depth][panel_width], zero-padded.
 void pack_panel(const float* weights, int64_t row_stride, int64_t rows, int64_t depth, float* panel);
 

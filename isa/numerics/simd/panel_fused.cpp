@@ -111,6 +111,23 @@ void multiply_all(const PanelProduct& product) {
   }
 }
 
+void promote(const PanelPromotion& promotion) {
+  const Floats tag;
+  const auto [positions, sums, input_scales, weight_scales, partials, stride, has_float16_partials] =
+      promotion;
+  for (int64_t position = 0; position < positions; ++position) {
+    for (int64_t lane = 0; lane < panel_width; lane += lanes) {
+      float* sum = sums + position * panel_width + lane;
+      float* partial = partials + position * stride + lane;
+      const Vector scale =
+          hn::Mul(hn::Set(tag, input_scales[position]), hn::LoadU(tag, weight_scales + lane));
+      const Vector promoted = fused_multiply_add(hn::LoadU(tag, sum), scale, hn::LoadU(tag, partial));
+      hn::StoreU(has_float16_partials ? round_to_float16(promoted) : promoted, tag, partial);
+      hn::StoreU(hn::Zero(tag), tag, sum);
+    }
+  }
+}
+
 HWY_INLINE void transpose_4x4(const float* source, int64_t row_stride, float* panel) {
 #if HWY_TARGET == HWY_SCALAR
   for (int64_t i = 0; i < 16; ++i) panel[i / 4 * panel_width + i % 4] = source[i % 4 * row_stride + i / 4];
@@ -154,9 +171,12 @@ HWY_AFTER_NAMESPACE();
 namespace tilesim {
 
 HWY_EXPORT(multiply_all);
+HWY_EXPORT(promote);
 HWY_EXPORT(pack);
 
 void multiply_panel_fused(const PanelProduct& product) { HWY_DYNAMIC_DISPATCH(multiply_all)(product); }
+
+void promote_panel(const PanelPromotion& promotion) { HWY_DYNAMIC_DISPATCH(promote)(promotion); }
 
 void pack_panel(const float* weights, int64_t row_stride, int64_t rows, int64_t depth, float* panel) {
   HWY_DYNAMIC_DISPATCH(pack)(weights, row_stride, rows, depth, panel);

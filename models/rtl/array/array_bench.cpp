@@ -64,6 +64,7 @@ void check_rtl_implements(const ArrayConfig& array) {
 
 void check_rtl_implements(const Convolve& work) {
   if (work.input.format != &formats::int8) refuse(fmt::format("{}, but only int8", work.input.format->name));
+  if (work.is_encoded() || work.filter.format != &formats::int8) refuse("scaled or packed operands");
   const Accesses accesses = accesses_of(work);
   int64_t largest = std::max({accesses.written.bytes().end, accesses.read.at(0).bytes().end,
                               accesses.read.at(1).bytes().end, work.m(), work.k(), work.groups,

@@ -66,7 +66,7 @@ RtlUnit own_dot_unit(const std::vector<std::filesystem::path>& sources, const Ma
   const std::string parameters = fmt::format(
       "OperandWidth: {}, Depth: {}, Terms: {}, AlignmentBits: {}, FractionBits: {}, Rounding: 3'd{}, "
       "Chained: 1'b{:d}",
-      operands.is_microscaled() ? 8 : 8 * operands.bytes(), depth, std::min(mac.terms, depth),
+      operands.is_scaled() ? 8 : 8 * operands.bytes(), depth, std::min(mac.terms, depth),
       mac.alignment_bits.value_or(-1), mac.fraction_bits, static_cast<int>(mac.rounding), mac.is_chained());
   MacRecord record = mac;
   record.operand_bits.reset();

@@ -31,7 +31,7 @@ auto read_setting(const Yaml& value, const Read& read_option) {
 
 const Format* unit_format(const std::string& name, const Location& where) {
   const Format& format = format_named(name, where);
-  if (!holds_exactly(formats::float32, format) || format.is_microscaled()) {
+  if (!holds_exactly(formats::float32, format) || format.is_scaled()) {
     throw InputError(
         where,
         fmt::format("a unit is checked on floats of at most 32 bits without block scales, and not on {}",

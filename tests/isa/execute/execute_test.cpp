@@ -56,7 +56,7 @@ Matrix random_matrix(Random& random) {
                                 std::pair{&float16, &float16},
                                 std::pair{&float32, &float32},
                                 std::pair{&float4_e2m1fn, &float6_e3m2fn},
-                                std::pair{&mxfp8_e4m3, &mxfp4_e2m1}};
+                                std::pair{find_format("mxfp8_e4m3"), find_format("mxfp4_e2m1")}};
   const auto pair = operands.at(random.between(0, std::ssize(operands) - 1));
   Matrix matrix{pair.first, pair.second, random.between(0, 1) == 0 ? &float16 : &float32,
                 random.between(1, 9), random.between(1, 12)};

@@ -1,5 +1,6 @@
 #include "isa/numerics/convert.hpp"
 
+#include "isa/numerics/scaled/parts.hpp"
 #include "isa/numerics/tensor.hpp"
 #include "tests/helpers/matchers.hpp"
 #include "tests/helpers/random_numerics.hpp"
@@ -52,7 +53,7 @@ TEST_P(Convert, DecodesEveryCodeAsTheDefinitionDoes) {
     for (uint64_t code = 0; code < 2 * format->sign_bit(); ++code) {
       // From the smallest scale of a block to NaN, but for those that leave float32.
       for (const uint64_t scale : {0, 1, 127, 200, 255}) {
-        if (scale == 0 || format->is_microscaled()) codes.push_back(scale << 8 | code);
+        if (scale == 0 || format->is_scaled()) codes.push_back(scale << 8 | code);
       }
     }
     expect_equals_definition(*format, codes, formats::float32, {});
@@ -101,22 +102,24 @@ TEST_P(Convert, AnyFormatAndModeEqualsTheDefinition) {
   }
 }
 
+/// A source of float64 takes the scalar definition.
 TEST_P(Convert, BlocksFromFloat32EqualThoseFromFloat64) {
   Random random(5);
   const std::vector<uint64_t> hard = hard_float32_codes();
-  for (int trial = 0; trial < 60; ++trial) {
-    const CastMode mode{.log2_scale = static_cast<int>(random.between(-32, 31)),
-                        .rounding = static_cast<Rounding>(random.between(0, 5)),
-                        .blocks = {random.between(1, 70), random.between(1, 5)},
-                        .random_key = random.bits()};
-    std::vector<uint64_t> codes(3 * mode.blocks.elements());
-    const int64_t first = random.between(0, std::ssize(hard) - 1);
-    for (uint64_t& code : codes) code = hard[(first + random.between(0, 600)) % hard.size()];
-    const Tensor source = tensor_of_codes(formats::float32, codes);
-    const Format& to = trial % 2 == 0 ? formats::mxfp8_e5m2 : formats::mxfp4_e2m1;
-    ASSERT_TRUE(converted(source, to, mode).bytes ==
-                converted(converted(source, formats::float64), to, mode).bytes)
-        << trial;
+  for (const Format* to : all_formats()) {
+    for (int trial = 0; trial < 24 && to->is_scaled(); ++trial) {
+      const CastMode mode{.rounding = static_cast<Rounding>(random.between(0, 5)),
+                          .random_key = random.bits()};
+      const Shape shape{3, random.between(1, 140), random.between(1, 5)};
+      const BlockLayout blocks = blocks_along(shape, 1, to->scaling.block);
+      std::vector<uint64_t> codes(element_count(shape));
+      const int64_t first = random.between(0, std::ssize(hard) - 1);
+      for (uint64_t& code : codes) code = hard[(first + random.between(0, 600)) % hard.size()];
+      const Tensor source = tensor_of_codes(formats::float32, codes);
+      ASSERT_TRUE(converted(source, *to, mode, blocks).bytes ==
+                  converted(converted(source, formats::float64), *to, mode, blocks).bytes)
+          << to->name << " " << trial;
+    }
   }
 }
 

@@ -31,8 +31,8 @@ TEST(Formats, KnowWhichHoldsWhich) {
   EXPECT_FALSE(holds_exactly(float16, bfloat16));
   EXPECT_FALSE(holds_exactly(bfloat16, float16));
   EXPECT_FALSE(holds_exactly(float32, int8));
-  EXPECT_TRUE(holds_exactly(float32, mxfp8_e5m2));
-  EXPECT_FALSE(holds_exactly(mxfp8_e4m3, float4_e2m1fn));
+  EXPECT_TRUE(holds_exactly(float32, *find_format("mxfp8_e5m2")));
+  EXPECT_FALSE(holds_exactly(*find_format("mxfp8_e4m3"), float4_e2m1fn));
   // It lacks the subnormals, but the last place of its smallest values is finer than any of float16.
   EXPECT_FALSE(holds_exactly(float16, {"flushing", 11, 5, 22, Specials::ieee, {}, false}));
   const Format with_infinity{"e2m1", 4, 1, 1, Specials::ieee};
@@ -91,7 +91,7 @@ void expect_rounds_between(const Format& format, uint64_t below) {
 
 TEST(Encode, PicksTheRightNeighbourInEveryGap) {
   for (const Format* format : all_formats()) {
-    if (!format->is_float() || format->bits > 16 || format->is_microscaled()) continue;
+    if (!format->is_float() || format->bits > 16 || format->is_scaled()) continue;
     for (uint64_t code = 0; code < format->largest_code() && !HasFailure(); ++code) {
       expect_rounds_between(*format, code);
     }

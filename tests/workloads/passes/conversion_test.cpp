@@ -1,6 +1,7 @@
 #include "workloads/passes/conversion.hpp"
 
 #include "tests/helpers/graphs.hpp"
+#include "workloads/ops/operand_blocks.hpp"
 #include "workloads/passes/blocks.hpp"
 
 namespace tilesim::test {
@@ -45,8 +46,12 @@ TEST(Conversion, RunsMxBlocksAlongTheSummedAxisOfBothOperands) {
   Graph graph = converted_to("mxfp4_e2m1", "{name: y, op: matmul, inputs: [x, w]}");
   assign_blocks(graph);
   ASSERT_THAT(types_in(graph), ElementsAre("cast", "matmul"));
-  EXPECT_EQ(graph.operators[0].as<CastAttributes>().blocks, blocks_along({1, 2}, 1));
-  EXPECT_EQ(graph.values[graph.operators[1].operand("weights")].blocks, blocks_along({2, 2}, 0));
+  const auto blocks_of_operand = [&](std::string_view name) {
+    return graph.values[graph.operators[1].operand(name)].blocks;
+  };
+  EXPECT_TRUE(are_same_blocks(blocks_of_operand("input"), blocks_along({1, 2}, 1, {1, 32})));
+  EXPECT_TRUE(are_same_blocks(blocks_of_operand("weights"), blocks_along({2, 2}, 0, {1, 32})));
+  EXPECT_FALSE(are_same_blocks(blocks_of_operand("weights"), blocks_along({2, 2}, 1, {1, 32})));
 }
 
 }  // namespace

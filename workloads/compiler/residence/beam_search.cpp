@@ -88,7 +88,7 @@ class BeamSearch {
           if (input.layout->in_dram) continue;
           input = live_value(
               graph_, input.id,
-              graph_.cache().own(distribute_row_major(graph_.graph().type_of(input.id).shape, tiles)));
+              graph_.cache().own(distribute_row_major(graph_.graph().stored_type_of(input.id).shape, tiles)));
         }
       }
       beam.push_back({{.to = lattice_.frontier_of(0, inputs)}});

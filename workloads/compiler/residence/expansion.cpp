@@ -94,9 +94,11 @@ class Expander {
   }
 
   CastChain chain_of(ValueId id) const {
-    CastChain chain{graph_.graph().type_of(graph_.use(id).origin).format};
-    for (const Operator* cast : graph_.graph().casts_before(id)) {
-      chain.push_back(graph_.graph().type_of(cast->result()).format);
+    const Graph& graph = graph_.graph();
+    CastChain chain{graph.stored_type_of(id).format};
+    while (id != graph_.use(id).origin) {
+      id = graph.producer_of(id)->operands.front();
+      chain.insert(chain.begin(), graph.type_of(id).format);
     }
     return chain;
   }
@@ -227,14 +229,15 @@ class Expander {
       if (is_placed || !graph.is_constant(origin) || (before != nullptr && id != origin)) continue;
       values.push_back(live_value(graph_, origin, step.plan->operands[operand]));
       if (before == nullptr && !driver_places(graph, step.op(), operand)) {
-        bytes += ceil_div(graph.type_of(origin).bytes(), graph_.arch().tiles.count);
+        bytes += ceil_div(graph.stored_type_of(origin).bytes(), graph_.arch().tiles.count);
       }
     }
     return bytes;
   }
 
   void add_results(const Step& step, std::vector<LiveValue>& values) const {
-    for (const ValueId id : step.op().results) values.push_back(live_value(graph_, id, step.plan->result));
+    for (size_t index = 0; const ValueId id : step.op().results)
+      values.push_back(live_value(graph_, id, step.plan->results[index++]));
     const std::optional<size_t> reused = step.plan->plan.reused_operand;
     if (!reused) return;
     const LiveValue* viewed = frontier_.find(step.op().operands[*reused]);
@@ -271,8 +274,9 @@ class Expander {
 
 LiveValue live_value(const TileGraph& graph, ValueId id, const Layout* layout) {
   const bool is_in_arena = !layout->in_dram && !graph.graph().is_constant(id);
-  return {id, id, layout,
-          is_in_arena ? buffer_bytes(layout->elements_per_tile, *graph.graph().type_of(id).format) : 0};
+  return {
+      id, id, layout,
+      is_in_arena ? buffer_bytes(layout->elements_per_tile, *graph.graph().stored_type_of(id).format) : 0};
 }
 
 Expansion expand(const TileGraph& graph, const Terms& terms, Lattice& lattice, int64_t time, size_t from) {

@@ -46,7 +46,7 @@ class ResidenceSearch {
     return 2 * path.arena_bytes > usable_bytes_ &&
            std::any_of(path.steps.begin(), path.steps.end(), [](const Step& step) {
              return step.plan != nullptr &&
-                    (step.plan->result->in_dram || has_loops(step.plan->plan.kernel->code));
+                    (step.plan->plan.result.in_dram || has_loops(step.plan->plan.kernel->code));
            });
   }
 

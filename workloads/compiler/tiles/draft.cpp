@@ -18,7 +18,7 @@ void plan_cast_of_constant(const TileGraph& graph, Step& step, std::vector<const
   step.plan = graph.cache()
                   .plan_on_tiles(graph.graph(), step.op(), query, std::numeric_limits<int64_t>::max(), {})
                   .plan;
-  layouts[step.op().result()] = step.plan->result;
+  layouts[step.op().result()] = step.plan->results.front();
 }
 
 }  // namespace
@@ -38,7 +38,8 @@ Draft draft_of(const TileGraph& graph, std::vector<Step> steps) {
       }
       layouts[id] = step.plan->operands[operand];
     }
-    for (const ValueId id : op.results) layouts[id] = step.plan->result;
+    for (size_t index = 0; index < op.results.size(); ++index)
+      layouts[op.results[index]] = step.plan->results[index];
     if (const auto reused = step.plan->plan.reused_operand) {
       draft.owners[op.result()] = draft.owners[op.operands[*reused]];
     }

@@ -11,7 +11,7 @@ namespace {
 int64_t shard_bytes(const TileGraph& graph, const Draft& draft, ValueId id) {
   const Layout* layout = draft.layouts[id];
   if (layout == nullptr || layout->in_dram || draft.owners[id] != id) return 0;
-  return buffer_bytes(layout->elements_per_tile, *graph.graph().type_of(id).format);
+  return buffer_bytes(layout->elements_per_tile, *graph.graph().stored_type_of(id).format);
 }
 
 std::vector<bool> movable_constants(const TileGraph& graph, const Draft& draft) {

@@ -132,12 +132,12 @@ void TileGraph::measure_crowds() {
 }
 
 int64_t TileGraph::even_shard_bytes(ValueId id) const {
-  const TensorType& type = graph_.type_of(id);
+  const TensorType type = graph_.stored_type_of(id);
   return buffer_bytes(ceil_div(type.elements(), arch().tiles.count), *type.format);
 }
 
 const Layout* TileGraph::even_layout(ValueId id) const {
-  const TensorType& type = graph_.type_of(id);
+  const TensorType type = graph_.stored_type_of(id);
   const int64_t tiles = arch().tiles.count;
   if (even_layouts_[id] == nullptr) {
     even_layouts_[id] = cache_.own(
@@ -148,11 +148,13 @@ const Layout* TileGraph::even_layout(ValueId id) const {
 
 const Layout* TileGraph::stored_layout(ValueId id) const {
   if (stored_layouts_[id] != nullptr) return stored_layouts_[id];
-  const Shape& shape = graph_.type_of(id).shape;
+  const Shape shape = graph_.stored_type_of(id).shape;
   std::vector<size_t> order = first_axes(shape.size());
   if (graph_.is_constant(id) && !uses_[id].is_seen_outside) {
     for (const Variant& variant : nodes_[uses_[id].read_times.front()].variants) {
-      const std::optional<size_t> axis = summed_axis(variant.op, id, shape.size());
+      const std::optional<size_t> axis = graph_.values[id].storage
+                                             ? graph_.values[id].blocks.axis
+                                             : summed_axis(variant.op, id, shape.size());
       if (!axis) continue;
       std::rotate(order.begin() + *axis, order.begin() + *axis + 1, order.end());
       break;

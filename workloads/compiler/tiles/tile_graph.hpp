@@ -53,7 +53,7 @@ class TileGraph {
   /// the summed axis of its first reader innermost, as the matrix unit wants it.
   const Layout* stored_layout(ValueId id) const;
   /// Returns the cycles that it takes to read the whole value from DRAM.
-  int64_t read_cycles(ValueId id) const { return read_cycles_of(graph_.type_of(id).bytes()); }
+  int64_t read_cycles(ValueId id) const { return read_cycles_of(graph_.stored_type_of(id).bytes()); }
   int64_t read_cycles_of(int64_t bytes) const;
 
  private:

@@ -14,7 +14,8 @@ namespace {
 bool is_log2_scale(const Graph& graph, ValueId id) {
   const std::vector<OperatorId>& users = graph.values[id].users;
   return std::any_of(users.begin(), users.end(), [&](OperatorId user) {
-    return graph.operators[user].has(operand_name::log2_scale) && graph.operators[user].operands.back() == id;
+    return graph.operators[user].has(operand_name::log2_scale) &&
+           graph.operators[user].operand(operand_name::log2_scale) == id;
   });
 }
 
@@ -154,7 +155,7 @@ Section TileProgram::operator_section(OperatorId id, const std::vector<int64_t>&
     const Layout& layout = *draft_.layouts[result];
     section.results.push_back(transfer_of(layout, address_of(result, dram_addresses),
                                           distribute_row_major(extents_of(layout), 1), 0,
-                                          graph_->graph().type_of(result).format->bytes()));
+                                          graph_->graph().stored_type_of(result).format->bytes()));
   }
   return section;
 }
@@ -166,7 +167,7 @@ Section TileProgram::load_section(const std::vector<int64_t>& dram_addresses) co
   for (ValueId id = 0; id < graph.values.size(); ++id) {
     const Layout* layout = draft_.layouts[id];
     if (graph.values[id].role == Role::result || layout == nullptr || layout->in_dram) continue;
-    const int64_t bytes = graph.type_of(id).format->bytes();
+    const int64_t bytes = graph.stored_type_of(id).format->bytes();
     const int64_t address = address_of(id, dram_addresses);
     if (layout->zero_padded) {
       code.run(Fill{bytes, {layout->elements_per_tile}, {address, {bytes}}}, tiles_of(*layout));
@@ -194,7 +195,7 @@ Section TileProgram::store_section(const std::vector<int64_t>& dram_addresses) c
     }
     section.instructions.push_back(
         {transfer_of(*layout, address_of(id, dram_addresses), row_major_in_dram(extents_of(*layout)),
-                     dram_addresses[id], graph.type_of(id).format->bytes())});
+                     dram_addresses[id], graph.stored_type_of(id).format->bytes())});
   }
   return section;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 #include "models/cost/array_cost.hpp"
 
@@ -99,19 +100,21 @@ class BlockSearch {
   }
 
  private:
-  int64_t room_for(ArrayOperand operand, int64_t element_bytes) const {
-    return bank_bytes(arch_.array, operand) / element_bytes;
+  /// Returns how many elements the bank holds, if it holds no tables.
+  int64_t room_for(ArrayOperand operand, int64_t element_bits) const {
+    return 8 * bank_bytes(arch_.array, operand) / element_bits;
   }
 
   void try_sizes(const Blocking& grain) {
     const Convolve& work = job_.work;
-    const int64_t sums = room_for(ArrayOperand::result, sum_bytes);
+    const int64_t sums = room_for(ArrayOperand::result, 8 * sum_bytes);
     for (const int64_t pixels : sizes_of(work.m(), {grain.m, 1}, sums)) {
       // Stop once compute alone is too slow, because smaller blocks only refill the array more often.
       job_.blocking = {pixels, work.n, work.k()};
       if (real(work.groups) * busy_cycles(arch_.array, job_) > 2 * cycles_to_beat()) return;
-      const int64_t channels = room_for(ArrayOperand::input, work.input.format->bytes()) /
-                               std::max<int64_t>(most_input_pixels(work, pixels), 1);
+      const int64_t channels =
+          room_for(ArrayOperand::input, code_bits(*work.input.format, work.input_encoding)) /
+          std::max<int64_t>(most_input_pixels(work, pixels), 1);
       for (const int64_t n : sizes_of(work.n, {grain.n, 1}, sums / pixels)) {
         job_.blocking.n = n;
         try_k(grain.k, channels);
@@ -122,13 +125,22 @@ class BlockSearch {
   void try_k(int64_t grain, int64_t most_channels) {
     const Convolve& work = job_.work;
     const int64_t largest =
-        std::min(room_for(ArrayOperand::filter, work.filter.format->bytes()) / job_.blocking.n,
+        std::min(room_for(ArrayOperand::filter, code_bits(*work.filter.format, work.filter_encoding)) /
+                     job_.blocking.n,
                  std::min(most_channels, work.channels) * work.taps());
     int64_t limit = largest;
+    // A MAC record's groups must not depend on the blocks.
+    const bool has_groups = arch_.array.mac.find_record(*work.input.format, *work.filter.format) != nullptr &&
+                            !work.promotes_with_scales();
+    const int64_t least = std::lcm(terms_grain(work), has_groups ? arch_.array.rows : 1);
     // If K is not cut into folds, blocks of whole channels avoid fetching a channel twice.
-    for (const int64_t k : sizes_of(work.k(), {grain > 1 ? grain : work.taps(), work.taps(), 1}, largest)) {
+    const int64_t whole_channels = std::lcm(least, work.taps());
+    for (const int64_t k :
+         sizes_of(work.k(), {grain > 1 ? std::lcm(least, grain) : whole_channels, whole_channels, least},
+                  largest)) {
       if (k > limit || most_input_channels(work, k) > most_channels) continue;
       job_.blocking.k = k;
+      if (work.is_encoded() && !fits_banks(arch_.array, job_)) continue;
       if (!add_candidate()) return;
       limit = k * 3 / 4;
     }

@@ -6,6 +6,7 @@
 #include "models/cost/array_cost.hpp"
 #include "models/cost/host_cost.hpp"
 #include "workloads/drivers/array/blocking.hpp"
+#include "workloads/drivers/common/product_operand.hpp"
 #include "workloads/drivers/plan.hpp"
 #include "workloads/ops/contraction.hpp"
 
@@ -24,7 +25,8 @@ std::optional<Blocking> blocking_for(const PlanRequest& request, const Convolve&
   const std::optional<BlockChoice>& pinned = request.op.hints.blocks;
   if (!pinned) return choose_blocking(request.arch, work);
   const Blocking blocking{std::min(pinned->sizes[0], work.m()), std::min(pinned->sizes[1], work.n),
-                          std::min(pinned->sizes[2], work.k()), pinned->n_outermost};
+                          std::min(round_up(pinned->sizes[2], terms_grain(work)), work.k()),
+                          pinned->n_outermost};
   return fits_banks(request.arch.array, {work, blocking}) ? std::optional(blocking) : std::nullopt;
 }
 
@@ -52,8 +54,8 @@ std::optional<Plan> plan_with(const PlanRequest& request, Staging staging) {
     if (!plan.blocks) {
       plan.blocks = {{job.blocking.m, job.blocking.n, job.blocking.k}, job.blocking.n_outermost};
     }
-    plan.estimated_cycles =
-        add_cycles(plan.estimated_cycles, job_handling_cycles(request.arch) + job_cycles(request.arch, job));
+    plan.estimated_cycles = add_cycles(
+        plan.estimated_cycles, job_handling_cycles(request.arch, *work) + job_cycles(request.arch, job));
     instruction.operation = job;
   }
   plan.kernel = std::make_shared<const Kernel>(std::move(kernel));
@@ -70,8 +72,11 @@ Outcome plan_on_array(const PlanRequest& request) {
   };
   consider(Staging::none);
   if (request.op.is<ConvAttributes>() && request.op.algorithm() == Algorithm::direct) {
-    if (request.op.has_channels_last()) consider(Staging::channels_first);
-    if (!best || least_im2col_cycles(request) < best->estimated_cycles / 2) consider(Staging::im2col);
+    if (request.op.has_channels_last() && !ProductOperand(request.graph, request.op, 0).encoding.is_packed)
+      consider(Staging::channels_first);
+    if (allows_im2col(request.graph, request.op) &&
+        (!best || least_im2col_cycles(request) < best->estimated_cycles / 2))
+      consider(Staging::im2col);
   }
   return best ? Outcome(std::move(*best)) : Outcome(OutOfMemory());
 }

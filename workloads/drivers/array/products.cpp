@@ -1,20 +1,30 @@
 #include "workloads/drivers/array/products.hpp"
 
 #include "support/arithmetic.hpp"
+#include "workloads/drivers/array/operand_views.hpp"
 #include "workloads/drivers/array/winograd.hpp"
 #include "workloads/drivers/common/epilogue.hpp"
 #include "workloads/drivers/tile/matrix/loops.hpp"
 #include "workloads/ops/contraction.hpp"
-#include "workloads/ops/quantization.hpp"
 
 namespace tilesim {
 namespace {
 
 using Slides = std::array<Slide, 2>;
 
-int64_t zero_point_of(const HostEmitter& emitter) {
-  return emitter.op().epilogue.quantization ? quantization_of(emitter.graph(), emitter.op(), 0).zero_point
-                                            : 0;
+/// Completes the instruction with its operands. Unless the input is packed, `work` already says where it is.
+void run_product(HostEmitter& emitter, Convolve work, const OperandViews& input, const OperandViews& filter) {
+  const Shape& strides = filter.codes.at.strides;
+  if (input.encoding.is_packed) work.input.at = input.codes.at;
+  work.input.format = input.unit_format;
+  work.filter = {
+      filter.unit_format,
+      {filter.codes.at.address, {strides[0], strides[1], strides[filter.codes.shape[3] > 1 ? 3 : 2]}}};
+  work.input_zero_point = input.zero_point;
+  work.scale = emitter.scale();
+  work.input_encoding = input.placed_encoding();
+  work.filter_encoding = filter.placed_encoding();
+  emitter.code().run(std::move(work));
 }
 
 /// Flattens rows and columns into one pixel axis. The row stride must be the width times the column stride.
@@ -59,7 +69,8 @@ View im2col(HostEmitter& emitter, const View& x, const Slides& slides) {
   View image = x;
   if (is_padded(slides)) {
     image = emitter.scratch(*x.format, {x.shape[0], x.shape[1], reach_of(slides[0]), reach_of(slides[1])});
-    emitter.pad(x, {0, 0, slides[0].padding, slides[1].padding}, image, real(zero_point_of(emitter)));
+    emitter.pad(x, {0, 0, slides[0].padding, slides[1].padding}, image,
+                real(OperandViews(emitter, 0).zero_point));
   }
   const View windows = windows_of(image, slides);
   const View gathered = emitter.scratch(*x.format, windows.shape);
@@ -67,36 +78,46 @@ View im2col(HostEmitter& emitter, const View& x, const Slides& slides) {
   return as_matrix(gathered).value();
 }
 
-/// The kernel must be row-major, with the shape [output channels, input channels of a group, rows, columns].
-void convolve(HostEmitter& emitter, View x, const View& kernel, const View& y, Slides slides,
+/// The kernel's codes must be row-major.
+void convolve(HostEmitter& emitter, View x, const OperandViews& kernel, const View& y, Slides slides,
               Staging staging) {
   const int64_t groups = emitter.op().as<ConvAttributes>().groups;
-  if (const auto matrix =
-          staging == Staging::im2col ? im2col(emitter, x, slides) : matrix_in_place(x, slides)) {
+  const std::optional<View> matrix =
+      staging == Staging::im2col ? im2col(emitter, x, slides) : matrix_in_place(x, slides);
+  if (matrix && allows_im2col(emitter.graph(), emitter.op())) {
     x = *matrix;
     for (Slide& slide : slides) slide = {slide.outputs, slide.outputs};
   }
-  const int64_t n = y.shape[1] / groups;
-  const int64_t k = element_count(kernel.shape) / y.shape[1];
-  emitter.code().run(
-      Convolve{groups,
+  run_product(emitter,
+              {groups,
                x.shape[0],
                x.shape[1] / groups,
-               n,
+               y.shape[1] / groups,
                slides[0],
                slides[1],
                by_pixels(x, groups),
-               {kernel.format, dense(kernel.at.address, {groups, n, k}, kernel.format->bytes())},
-               by_pixels(y, groups),
-               zero_point_of(emitter),
-               emitter.scale()});
+               {},
+               by_pixels(y, groups)},
+              OperandViews(emitter, 0), kernel);
+}
+
+/// Copies a phase's taps of the kernel or of a table, in reverse, into a row-major buffer.
+View reversed_taps(HostEmitter& emitter, const View& all, const std::array<const Phase*, 2>& phases) {
+  if (all.at.strides[3] == 0) return all;
+  View taps = all.split(3, emitter.kernel().shape[2]);
+  for (const size_t axis : {0, 1}) {
+    const Phase& phase = *phases.at(axis);
+    taps = taps.sliced(3 + axis, phase.first_tap + (phase.taps - 1) * phase.tap_step, phase.taps,
+                       -phase.tap_step);
+  }
+  View copy = emitter.scratch(*taps.format, taps.shape);
+  emitter.copy(taps, copy);
+  return copy.merged(3, 2).value();
 }
 
 /// Emits one phase of a transposed convolution as a dense convolution with that phase's taps reversed.
 void convolve_phase(HostEmitter& emitter, const View& x, View y, const std::array<const Field*, 2>& fields,
                     const std::array<const Phase*, 2>& phases, Staging staging) {
-  const int64_t groups = emitter.op().as<ConvAttributes>().groups;
-  View taps = emitter.kernel().split(0, groups).permuted({0, 2, 1, 3, 4});
   Slides slides;
   for (const size_t axis : {0, 1}) {
     const Field& field = *fields.at(axis);
@@ -106,12 +127,12 @@ void convolve_phase(HostEmitter& emitter, const View& x, View y, const std::arra
     slides.at(axis) = {field.input_extent, outputs,
                        phase.taps,         1,
                        -phase.input_step,  -(field.origin + phase.first_input + last * phase.input_step)};
-    taps = taps.sliced(3 + axis, phase.first_tap + last * phase.tap_step, phase.taps, -phase.tap_step);
     y = y.sliced(2 + axis, phase.output_offset, outputs, field.output_step);
   }
   const size_t mark = emitter.code().mark();
-  const View kernel = emitter.scratch(*taps.format, taps.shape);
-  emitter.copy(taps, kernel);
+  const OperandViews kernel = OperandViews(emitter, 1).changed([&](const View& part) {
+    return reversed_taps(emitter, part, phases);
+  });
   const bool is_strided = fields[0]->output_step * fields[1]->output_step > 1;
   const View outputs = is_strided ? emitter.scratch(*y.format, y.shape) : y;
   convolve(emitter, x, kernel, outputs, slides, staging);
@@ -141,7 +162,7 @@ void emit_conv(HostEmitter& emitter, const ConvAttributes& conv, Staging staging
     x = staged;
   }
   const bool is_in_place = !needs_wide_sums(emitter.op()) && staging != Staging::channels_first;
-  const View sums = is_in_place ? y : emitter.scratch(wide_sums(*x.format), y.shape);
+  const View sums = is_in_place ? y : emitter.scratch(sums_format(emitter.graph(), emitter.op()), y.shape);
   if (conv.transposed) {
     convolve_transposed(emitter, conv, x, sums, staging);
   } else {
@@ -152,60 +173,55 @@ void emit_conv(HostEmitter& emitter, const ConvAttributes& conv, Staging staging
       slides.at(axis) = {x.shape[2 + axis], y.shape[2 + axis], kernel.shape[2 + axis],
                          window.stride,     window.dilation,   window.padding_before};
     }
-    convolve(emitter, x, kernel, sums, slides, staging);
+    convolve(emitter, x, OperandViews(emitter, 1), sums, slides, staging);
   }
   if (!is_in_place || has_epilogue(emitter.op())) emit_epilogue(emitter, sums, y, 1);
 }
 
-/// The returned view has the shape [matrices, rows, columns].
-View as_matrices(const View& view, int64_t rows, int64_t columns) {
-  return dense_view(view.at.address, *view.format,
-                    {element_count(view.shape) / (rows * columns), rows, columns});
-}
-
-/// Emits a batched matrix product. An operand with only one matrix is broadcast over the batch.
-void multiply_matrices(HostEmitter& emitter, const View& a, const View& b, const View& y) {
-  const auto step = [](const View& view) { return view.shape[0] > 1 ? view.at.strides[0] : 0; };
-  const auto by_rows = [&](const View& view) {
-    return Typed{view.format, {view.at.address, {step(view), 0, view.at.strides[2], view.at.strides[1]}}};
+/// Emits a batched matrix product into [matrices, M, N]. An operand with only one matrix is broadcast.
+void multiply_matrices(HostEmitter& emitter, const OperandViews& a, const OperandViews& b, const View& y) {
+  const auto broadcast = [](View view) {
+    if (view.shape[0] == 1) view.at.strides[0] = 0;
+    return view;
   };
-  emitter.code().run(
-      Convolve{.groups = y.shape[0],
-               .channels = a.shape[2],
+  const OperandViews input = a.changed([&](View view) {
+    view.at.strides[1] = 0;
+    return broadcast(std::move(view));
+  });
+  run_product(emitter,
+              {.groups = y.shape[0],
+               .channels = left_matrix_shape(emitter.graph(), emitter.op()).back(),
                .n = y.shape[2],
                .columns = {y.shape[1], y.shape[1]},
-               .input = by_rows(a),
-               .filter = {b.format, {b.at.address, {step(b), b.at.strides[2], b.at.strides[1]}}},
-               .result = by_rows(y),
-               .input_zero_point = zero_point_of(emitter),
-               .scale = emitter.scale()});
+               .input = input.codes.typed(),
+               .result = {y.format,
+                          {y.at.address, {broadcast(y).at.strides[0], 0, y.at.strides[2], y.at.strides[1]}}}},
+              input, b.changed(broadcast));
 }
 
 void emit_matmul(HostEmitter& emitter) {
-  const Shape left = left_matrix_shape(emitter.graph(), emitter.op());
-  const View right = emitter.operand(1);
+  const Graph& graph = emitter.graph();
+  const Operator& op = emitter.op();
   const View result = emitter.result();
-  const int64_t k = left.back();
-  const View sums =
-      needs_wide_sums(emitter.op()) ? emitter.scratch(wide_sums(*right.format), result.shape) : result;
-  const View b = emitter.op().as<MatmulAttributes>().transposes_weights
-                     ? as_matrices(right, result.shape.back(), k).permuted({0, 2, 1})
-                     : as_matrices(right, k, result.shape.back());
-  // If all matrices use the same weights, they are stacked along M into one product.
-  const int64_t rows = b.shape[0] == 1 ? element_count(left) / k : left[left.size() - 2];
-  const View a = as_matrices(emitter.operand(0), rows, k);
-  const View y = as_matrices(sums, rows, b.shape[2]);
-  if (b.shape[0] == y.shape[0] && (a.shape[0] == 1 || a.shape[0] == y.shape[0])) {
+  const View sums = needs_wide_sums(op) ? emitter.scratch(sums_format(graph, op), result.shape) : result;
+  const OperandViews a(emitter, 0);
+  const OperandViews b(emitter, 1);
+  const Shape matrix{a.codes.shape[3], b.codes.shape[1]};
+  const int64_t count = element_count(result.shape) / element_count(matrix);
+  const View y = dense_view(sums.at.address, *sums.format, concatenated({count}, matrix));
+  if (b.codes.shape[0] == count && (a.codes.shape[0] == 1 || a.codes.shape[0] == count)) {
     multiply_matrices(emitter, a, b, y);
   } else {
-    const std::vector<int64_t> from_a = broadcast_matrices(left, result.shape);
-    const std::vector<int64_t> from_b = broadcast_matrices(right.shape, result.shape);
-    for (int64_t index = 0; index < y.shape[0]; ++index) {
-      multiply_matrices(emitter, a.sliced(0, from_a[index], 1), b.sliced(0, from_b[index], 1),
-                        y.sliced(0, index, 1));
+    const std::vector<int64_t> from_a = broadcast_matrices(left_matrix_shape(graph, op), result.shape);
+    const std::vector<int64_t> from_b = broadcast_matrices(right_matrix_shape(graph, op), result.shape);
+    const auto one_of = [](const OperandViews& all, int64_t index) {
+      return all.changed([&](const View& view) { return view.sliced(0, index, 1); });
+    };
+    for (int64_t index = 0; index < count; ++index) {
+      multiply_matrices(emitter, one_of(a, from_a[index]), one_of(b, from_b[index]), y.sliced(0, index, 1));
     }
   }
-  if (has_epilogue(emitter.op())) emit_epilogue(emitter, sums, result, result.shape.size() - 1);
+  if (has_epilogue(op)) emit_epilogue(emitter, sums, result, result.shape.size() - 1);
 }
 
 }  // namespace
@@ -213,7 +229,7 @@ void emit_matmul(HostEmitter& emitter) {
 void emit_matrix_operator(HostEmitter& emitter, Staging staging) {
   const auto* conv = emitter.op().find<ConvAttributes>();
   if (element_count(emitter.operand(0).shape) == 0 || element_count(emitter.operand(1).shape) == 0) {
-    const View zeros = emitter.scratch(wide_sums(*emitter.operand(0).format), emitter.result().shape);
+    const View zeros = emitter.scratch(sums_format(emitter.graph(), emitter.op()), emitter.result().shape);
     emitter.fill(zeros, 0);
     return emit_epilogue(emitter, zeros, emitter.result(), channel_axis(emitter.graph(), emitter.op()));
   }

@@ -9,33 +9,39 @@ bool needs_wide_sums(const Operator& op) {
          op.has(operand_name::channel_scales);
 }
 
-void emit_epilogue(HostEmitter& emitter, const View& sums, const View& result, size_t channel_axis) {
+Expression epilogue_expression(const Operator& op, const Format& sums, const Format& result) {
   using enum Function;
-  const Operator& op = emitter.op();
   Expression e;
-  std::vector<View> tensors{sums};
   ScalarOperand value = e.read(0);
-  const auto apply_by_channel = [&](Function function, const View& row) {
-    View& view =
-        tensors.emplace_back(View{row.format, sums.shape, {row.at.address, Shape(sums.shape.size())}});
-    view.at.strides[channel_axis] = row.shape.back() > 1 ? row.at.strides.back() : 0;
-    value = e.apply(function, *sums.format, {value, e.read(tensors.size() - 1)});
-  };
-  if (const auto scales = op.position_of(operand_name::channel_scales)) {
-    apply_by_channel(scale, emitter.operand(*scales));
+  size_t tensors = 1;
+  const auto apply = [&](Function function) { value = e.apply(function, sums, {value, e.read(tensors++)}); };
+  if (op.has(operand_name::channel_scales)) apply(scale);
+  if (op.has(operand_name::bias)) apply(add);
+  if (op.has(operand_name::multipliers)) {
+    for (const Function function : {shift, multiply_high, rounding_shift}) apply(function);
   }
-  if (const auto bias = op.position_of(operand_name::bias)) apply_by_channel(add, emitter.operand(*bias));
-  if (const auto multipliers = op.position_of(operand_name::multipliers)) {
-    for (int64_t row = 0; const Function function : {shift, multiply_high, rounding_shift}) {
-      apply_by_channel(function, emitter.operand(*multipliers).sliced(0, row++, 1));
-    }
-  }
-  apply_epilogue(e, value, op.epilogue, *sums.format);
+  apply_epilogue(e, value, op.epilogue, sums);
   if (op.epilogue.chain) {
     const ScalarOperand clamped(ScalarOperand::Kind::op, e.ops.size() - 1);
-    e.call(op.epilogue.chain->expression, {e.apply(convert, *result.format, {clamped})});
+    e.call(op.epilogue.chain->expression, {e.apply(convert, result, {clamped})});
   }
-  emitter.map(e, tensors, result);
+  return e;
+}
+
+void emit_epilogue(HostEmitter& emitter, const View& sums, const View& result, size_t channel_axis) {
+  const Operator& op = emitter.op();
+  std::vector<View> tensors{sums};
+  for (const std::string_view name :
+       {operand_name::channel_scales, operand_name::bias, operand_name::multipliers}) {
+    if (!op.has(name)) continue;
+    const View all = emitter.operand(op.position_of(name).value());
+    for (int64_t row = 0; row < (name == operand_name::multipliers ? multiplier_rows : 1); ++row) {
+      View& view = tensors.emplace_back(
+          View{all.format, sums.shape, {all.sliced(0, row, 1).at.address, Shape(sums.shape.size())}});
+      view.at.strides[channel_axis] = all.shape.back() > 1 ? all.at.strides.back() : 0;
+    }
+  }
+  emitter.map(epilogue_expression(op, *sums.format, *result.format), tensors, result);
 }
 
 MatrixEpilogue epilogue_instruction(const Graph& graph, const Operator& op, const Format& partials) {

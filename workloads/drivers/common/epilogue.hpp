@@ -13,6 +13,12 @@ inline bool has_epilogue(const Operator& op) {
   return needs_wide_sums(op) || op.epilogue.clamp.clamps() || op.epilogue.chain;
 }
 
+inline constexpr int64_t multiplier_rows = 3;
+
+/// Returns a contraction's epilogue, except for a fused cast. Its tensors are the sums, and then those of the
+/// channel scales, the bias and the rows of multipliers that the operator has.
+Expression epilogue_expression(const Operator& op, const Format& sums, const Format& result);
+
 /// Emits a contraction's epilogue, except for a fused cast, as a map. `channel_axis` has the output channels.
 void emit_epilogue(HostEmitter& emitter, const View& sums, const View& result, size_t channel_axis);
 

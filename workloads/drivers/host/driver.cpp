@@ -1,6 +1,7 @@
 #include "workloads/drivers/host/driver.hpp"
 
 #include "models/cost/host_cost.hpp"
+#include "workloads/drivers/common/block_cast.hpp"
 #include "workloads/drivers/common/body.hpp"
 #include "workloads/drivers/common/gather.hpp"
 #include "workloads/drivers/common/pool.hpp"
@@ -89,6 +90,30 @@ void emit_on_host(HostEmitter& emitter, const GatherAttributes& /*gather*/) {
                   as(emitter.result(), {n.batch, n.outer, n.picks, n.inner}));
 }
 
+void emit_on_host(HostEmitter& emitter, const CastAttributes& cast) {
+  if (!cast.blocks) return emitter.cast(emitter.operand(0), cast, emitter.scale());
+  const Graph& graph = emitter.graph();
+  const Operator& op = emitter.op();
+  const bool is_packing = packs(graph, op);
+  const Format& format = format_in_parts(graph, op);
+  const View plain = is_packing ? emitter.operand(0) : emitter.result();
+  BlockViews views{&format, *cast.blocks, dense_view(plain.at.address, *plain.format, cast.blocks->shape),
+                   dense_view(is_packing ? result_address() : operand_address(0), formats::int8,
+                              cast.blocks->packed_shape(format.bits))};
+  const Storage& storage = graph.values[is_packing ? op.result() : op.operands[0]].storage.value();
+  for (size_t result = 1; const Table table : all_tables) {
+    if (!storage.tables[table]) continue;
+    const TensorType& type = graph.type_of(*storage.tables[table]);
+    const Address address = is_packing
+                                ? result_address(result++)
+                                : operand_address(op.position_of(operand_name::tables[0][table]).value());
+    views.tables[table] = dense_view(address, *type.format, type.shape);
+  }
+  if (const auto largest = op.position_of(operand_name::largest))
+    emit_tensor_scales(emitter, format, operand_address(*largest), views.tables);
+  emit_block_cast(emitter, views, emitter.scale());
+}
+
 void emit_fused_on_host(HostEmitter& emitter, FusedKernel kernel) {
   switch (kernel) {
     case FusedKernel::attention:
@@ -106,8 +131,7 @@ Kernel host_kernel(const Graph& graph, const Operator& op, Staging staging) {
   dispatch(
       op.attributes, [&](const ContractionAttributes&) { emit_matrix_operator(emitter, staging); },
       [&](const OneOf<ElementwiseAttributes, ReductionAttributes, PoolAttributes, ReindexAttributes,
-                      GatherAttributes> auto& kind) { emit_on_host(emitter, kind); },
-      [&](const CastAttributes& cast) { emitter.cast(emitter.operand(0), cast, emitter.scale()); },
+                      GatherAttributes, CastAttributes> auto& kind) { emit_on_host(emitter, kind); },
       [&](const FusedAttributes& fused) { emit_fused_on_host(emitter, fused.kernel); });
   if (op.epilogue.cast) {
     emitter.cast(emitter.result(), op.epilogue.cast->attributes,

@@ -12,7 +12,7 @@ HostEmitter::HostEmitter(const Graph& graph, const Operator& op) : VectorEmitter
 
 View HostEmitter::operand(size_t index) const {
   const TensorType& type = graph().type_of(op().operands[index]);
-  return dense_view(operand_address(index), *type.format, type.shape);
+  return dense_view(operand_address(index), type.format->element(), type.shape);
 }
 
 View HostEmitter::as_image(const View& view) const {
@@ -46,7 +46,7 @@ void HostEmitter::pad(View from, const Shape& before, View to, double value) {
 
 void HostEmitter::cast(const View& from, const CastAttributes& cast, const Log2Scale& scale) {
   code().run(Cast{from.format, cast.to, element_count(from.shape), from.at.address, result_address(),
-                  cast.rounding, cast.overflow, scale, cast.blocks});
+                  cast.rounding, cast.overflow, scale});
 }
 
 }  // namespace tilesim

@@ -9,6 +9,7 @@ class HostEmitter : public VectorEmitter {
  public:
   HostEmitter(const Graph& graph, const Operator& op);
 
+  /// The view of a packed operand has the right address and shape, but not the right strides.
   View operand(size_t index) const;
   /// Returns where the result is written. If a cast is fused, that is a scratch buffer, which the cast reads.
   View result() const { return result_; }

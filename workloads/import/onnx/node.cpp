@@ -26,7 +26,7 @@ const NodeReaders& node_readers() {
     NodeReaders readers;
     for (const auto family : {arithmetic_readers, attention_readers, cast_readers, constant_readers,
                               control_readers, einsum_readers, gather_readers, layout_readers, matrix_readers,
-                              norm_readers, reduction_readers, resize_readers}) {
+                              norm_readers, quantization_readers, reduction_readers, resize_readers}) {
       readers.merge(family());
     }
     return readers;
@@ -237,7 +237,10 @@ ValueId NodeReader::add(Operator op, const std::string& result_name, std::option
       inputs.push_back(known(id));
     }
     if (constant.absence.empty()) constant.values = folded(graph_, op, inputs, *type, result.shape);
-    return store(result_name, std::move(constant));
+    const ValueId id = store(result_name, std::move(constant));
+    if (op.is<TransposeAttributes>() && graph_.values[op.operands[0]].dequantization)
+      transpose_dequantization(op, id);
+    return id;
   }
   if (must_fold) {
     fail(fmt::format(
@@ -247,6 +250,16 @@ ValueId NodeReader::add(Operator op, const std::string& result_name, std::option
   const ValueId id = append(graph_, std::move(op), graph_.unused_name(result_name));
   if (model_ != nullptr && type->is_widened() && result.format == type->format) model_->widened[id] = *type;
   return id;
+}
+
+void NodeReader::transpose_dequantization(const Operator& transpose, ValueId result) {
+  const std::vector<size_t>& order = transpose.as<TransposeAttributes>().order;
+  Dequantization given = *graph_.values[transpose.operands[0]].dequantization;
+  given.codes = add_part("codes", Meaning(transpose), {given.codes});
+  given.block = permuted(given.block, order);
+  given.scales = transposed(given.scales, order);
+  given.zero_points = transposed(given.zero_points, order);
+  note(result, std::move(given));
 }
 
 ValueId NodeReader::add_part(std::string_view suffix, Meaning meaning, const std::vector<ValueId>& inputs,

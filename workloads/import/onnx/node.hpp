@@ -137,6 +137,9 @@ class NodeReader {
   }
   /// Returns a constant with the value's data, if that is known.
   std::optional<ValueId> as_constant(ValueId id);
+  void note(ValueId id, Dequantization given) {
+    graph_.values[id].dequantization = std::make_shared<const Dequantization>(std::move(given));
+  }
   /// Keeps the operators that this node has added in float32 under a conversion.
   void keep_parts_wide();
   /// Reads one run of the subgraph in this attribute, and returns its outputs.
@@ -154,6 +157,7 @@ class NodeReader {
 
  private:
   ValueId add(Operator op, const std::string& result_name, std::optional<OnnxType> type);
+  void transpose_dequantization(const Operator& transpose, ValueId result);
   bool suits_the_device(const Operator& op) const;
   OnnxType result_type(const Operator& op, const Format& format) const;
   ValueId store(const std::string& name, StoredTensor tensor);
@@ -195,8 +199,18 @@ NodeReaders gather_readers();
 NodeReaders layout_readers();
 NodeReaders matrix_readers();
 NodeReaders norm_readers();
+NodeReaders quantization_readers();
 NodeReaders reduction_readers();
 NodeReaders resize_readers();
+
+// The next two add operators that are named by `suffix`, as in NodeReader::add_part().
+/// Returns `id` itself if the cast would change nothing.
+ValueId add_cast(NodeReader& reader, std::string_view suffix, ValueId id, const OnnxType& to);
+/// A vector operand becomes a matrix: one row if it is on the left, and one column if it is on the right.
+ValueId add_matmul(NodeReader& reader, std::string_view suffix, ValueId left, ValueId right);
+
+/// Reads the attributes of a convolution of the node's first input, with weights of this shape.
+ConvAttributes conv_attributes(const NodeReader& reader, const Shape& weights, bool transposed);
 
 /// Of the windows in three dimensions, only those of pools that are one element high and wide are read.
 bool is_pool_along_depth(const Node& node);

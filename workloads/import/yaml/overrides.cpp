@@ -8,6 +8,7 @@
 #include "workloads/import/yaml/operators.hpp"
 #include "workloads/ops/attention.hpp"
 #include "workloads/ops/winograd/winograd.hpp"
+#include "workloads/passes/smoothing.hpp"
 
 namespace tilesim {
 namespace {
@@ -21,7 +22,8 @@ bool takes(const Operator& op, const Yaml& entry) {
   if (key == "plan") return takes_plan(op, entry);
   if (key == "algorithm" || key == "winograd_tile") return op.is_forward_conv();
   if (key == "partials") return multiplies(op);
-  return key == "match" || key == "unit" || key == "format" || key == "memory" || op.is_contraction();
+  return key == "match" || key == "unit" || key == "format" || key == "activation_format" ||
+         key == "attention_format" || key == "memory" || op.is_contraction();
 }
 
 int64_t read_given_scale(const Yaml& scale) {
@@ -49,19 +51,49 @@ std::array<const Format*, 2> operand_formats(const Precision& precision) {
   return {precision.format, precision.weight_format != nullptr ? precision.weight_format : precision.format};
 }
 
-void read_precision(const Yaml& item, Operator& op) {
-  const auto read_format = [&](const char* key, const Format*& format) {
-    const Yaml* name = item.find(key);
-    if (name != nullptr) {
-      format = &convertible_format(format_named(name->as_text(), name->location), name->location);
+void read_smoothing(const Yaml& smooth, Precision& precision) {
+  precision.smoothing_factors.clear();
+  precision.smoothing.reset();
+  if (smooth.kind != Yaml::Kind::list) {
+    precision.smoothing = smoothing_strength(smooth.as_real(), smooth.location);
+    return;
+  }
+  for (const Yaml& factor : smooth.children) {
+    const double value = precision.smoothing_factors.emplace_back(static_cast<float>(factor.as_real()));
+    if (!(value >= 1 / largest_smoothing_factor && value <= largest_smoothing_factor)) {
+      factor.fail(fmt::format("a factor must be from 1/{0} to {0}", largest_smoothing_factor));
     }
+  }
+}
+
+void read_formats(const Yaml& item, Operator& op) {
+  const auto read = [&](const char* key, auto checked, const Format*& format) {
+    const Yaml* name = item.find(key);
+    if (name != nullptr) format = &checked(format_named(name->as_text(), name->location), name->location);
+    return name != nullptr;
   };
   Precision& precision = op.hints.precision;
+  if (read("format", convertible_format, precision.format)) {
+    precision.weight_format = nullptr;
+    if (!precision.format->is_narrow()) precision.activation_format = nullptr;
+    // A pattern for all operators stands for --format, which leaves an attention alone.
+    if (is_attention(op) && item.at("match").as_text() != "*")
+      read("format", format_for_attention, precision.attention_format);
+  }
+  if (read("activation_format", format_for_activations, precision.activation_format) &&
+      precision.format == nullptr) {
+    precision.format = precision.activation_format;
+  }
+  read("attention_format", format_for_attention, precision.attention_format);
+  if (op.is_contraction()) read("weight_format", convertible_format, precision.weight_format);
+}
+
+void read_precision(const Yaml& item, Operator& op) {
+  Precision& precision = op.hints.precision;
   const std::array before = operand_formats(precision);
-  read_format("format", precision.format);
-  if (item.find("format") != nullptr) precision.weight_format = nullptr;
+  read_formats(item, op);
   if (!op.is_contraction()) return;
-  read_format("weight_format", precision.weight_format);
+  if (const Yaml* smooth = item.find("smooth")) read_smoothing(*smooth, precision);
   // A scale suits only the format that it was given for.
   for (const size_t side : {0, 1}) {
     if (before.at(side) == nullptr || before.at(side) == operand_formats(precision).at(side)) continue;
@@ -98,8 +130,8 @@ void apply_to(const Yaml& item, Graph& graph, Operator& op) {
 }  // namespace
 
 void apply_override(const Yaml& item, Graph& graph) {
-  item.allow_only({"match", "format", "weight_format", "partials", "rounding", "scales", "unit", "algorithm",
-                   "winograd_tile", "plan", "memory"});
+  item.allow_only({"match", "format", "weight_format", "activation_format", "attention_format", "smooth",
+                   "partials", "rounding", "scales", "unit", "algorithm", "winograd_tile", "plan", "memory"});
   const Yaml& pattern = item.at("match");
   Names names;
   std::vector<Operator*> matched;
@@ -117,9 +149,38 @@ void apply_override(const Yaml& item, Graph& graph) {
 
 const Format& convertible_format(const Format& format, const Location& where) {
   if (!format.is_float()) {
-    throw InputError(where, fmt::format("a workload can be converted to floats, and not to {}", format.name));
+    throw InputError(where, fmt::format("a workload can be converted to floats, and not to {}. Integers need "
+                                        "scales, as int8_row and int4_1x128 have",
+                                        format.name));
   }
   return format;
+}
+
+const Format& format_for_activations(const Format& format, const Location& where) {
+  if (!format.is_float() || format.is_narrow()) {
+    throw InputError(where,
+                     fmt::format("activations need a float of 16 bits or more, and not {}", format.name));
+  }
+  return format;
+}
+
+const Format& format_for_attention(const Format& format, const Location& where) {
+  if (!convertible_format(format, where).is_narrow() || format.is_scaled()) return format;
+  const std::string name = fmt::format("{}_row", format.name);
+  const Scaling scaling{&format, {1, 0}, &formats::e8m0, Rounding::up};
+  const Format* known = find_registered_format(name);
+  if (format.bits > 8 || (known != nullptr && known->scaling != scaling)) {
+    throw InputError(
+        where, fmt::format("an attention cannot give {} a scale for each row; define a scaled format for it",
+                           format.name));
+  }
+  return known != nullptr ? *known : add_format(scaled_format(name, scaling));
+}
+
+double smoothing_strength(double alpha, const Location& where) {
+  if (!(alpha >= 0 && alpha <= 1))
+    throw InputError(where, fmt::format("the strength is {}; expected a number from 0 to 1", alpha));
+  return alpha;
 }
 
 }  // namespace tilesim

@@ -34,7 +34,7 @@ std::vector<bool> feeds_only_weights(const Graph& graph) {
     const std::vector<OperatorId>& users = graph.values[id].users;
     answers[id] = !users.empty() && std::all_of(users.begin(), users.end(), [&](OperatorId user) {
       const Operator& op = graph.operators[user];
-      if (op.has(operand_name::log2_scale) && op.operands.back() == id) return false;
+      if (op.has(operand_name::log2_scale) && op.operand(operand_name::log2_scale) == id) return false;
       if (op.is<GatherAttributes>()) {
         return op.as<GatherAttributes>() == GatherAttributes() && op.operands[1] != id;
       }

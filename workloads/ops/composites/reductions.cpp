@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "workloads/ops/quantization.hpp"
+#include "workloads/ops/table.hpp"
 
 namespace tilesim {
 namespace {
@@ -49,6 +50,17 @@ Body folding_body(const Graph& graph, const Operator& op) {
   Expression e;
   const ScalarOperand folded = e.read(body.reduce(function, 0, format, running));
   body.map(e, folded, format);
+  return body;
+}
+
+Body magnitude_body(const Graph& /*graph*/, const Operator& /*op*/) {
+  Body body{1};
+  Expression e;
+  const ScalarOperand highest = e.read(body.reduce(maximum, 0, formats::float32));
+  const ScalarOperand lowest = e.read(body.reduce(minimum, 0, formats::float32));
+  const auto magnitude = [&](const ScalarOperand& value) { return e.apply(abs, formats::float32, {value}); };
+  const ScalarOperand value = e.apply(maximum, formats::float32, {magnitude(highest), magnitude(lowest)});
+  body.map(e, value, formats::float32);
   return body;
 }
 
@@ -112,6 +124,10 @@ double smallest_of(std::span<const double> row) {
   return std::accumulate(row.begin(), row.end(), std::numeric_limits<double>::infinity(), smaller);
 }
 
+double largest_magnitude_of(std::span<const double> row) {
+  return row.empty() ? 0 : larger(largest_of(row), -smallest_of(row));
+}
+
 template <double (*of_row)(std::span<const double>)>
 OpDefinition to_one(std::string_view name, Body (*body)(const Graph&, const Operator&), Integers integers) {
   return {.name = name,
@@ -142,6 +158,12 @@ std::vector<double> running_sums(const Operator& /*op*/, const ArrayViews& rows)
 }
 
 }  // namespace
+
+const OpDefinition& largest_magnitude_definition() {
+  static const OpDefinition& definition =
+      *new OpDefinition(to_one<largest_magnitude_of>("largest_magnitude", magnitude_body, Integers::kept));
+  return definition;
+}
 
 std::vector<OpDefinition> reduction_definitions() {
   return {to_one<mean_of>("mean", mean_body, Integers::refused),

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "support/arithmetic.hpp"
+#include "workloads/ops/operand_blocks.hpp"
 
 namespace tilesim {
 namespace {
@@ -17,8 +18,10 @@ std::optional<std::string> obstacle(const Graph& graph, const Operator& conv) {
   const Format& format = *graph.type_of(conv.operands[0]).format;
   if (!format.is_float()) return fmt::format("floats, and the operands are {}", format.name);
   for (const size_t factor : {0, 1}) {
-    if (graph.type_of(conv.operands[factor]).format->is_microscaled()) return "operands without block scales";
+    if (block_of_scales(graph, conv, factor)) return "operands without block scales";
   }
+  if (format.is_narrow() != graph.type_of(conv.operands[1]).format->is_narrow())
+    return "operands of one format, or both narrow";
   if (!conv.epilogue.channel_scales.empty()) return "one scale for all channels";
   if (element_count(kernel) == 0) return "a kernel that is not empty";
   if (kernel[2] != taps || kernel[3] != taps) {

@@ -172,14 +172,11 @@ ValueId additive_mask(Rewriter& rewriter, const MaskMatch& mask, uint64_t seed) 
 }
 
 ValueId sum_of_masks(Rewriter& rewriter, const std::vector<MaskMatch>& masks, uint64_t seed) {
-  const auto in_float32 = [&](ValueId id) {
-    if (rewriter.graph().type_of(id).format == &formats::float32) return id;
-    return rewriter.add("mask", meaning_of(CastAttributes{&formats::float32}), {id});
-  };
   ValueId sum = additive_mask(rewriter, masks.front(), seed);
   for (const MaskMatch& mask : std::span(masks).subspan(1)) {
     sum = rewriter.add("mask", meaning_of("add"),
-                       {in_float32(sum), in_float32(additive_mask(rewriter, mask, seed))});
+                       {rewriter.in_format(formats::float32, sum),
+                        rewriter.in_format(formats::float32, additive_mask(rewriter, mask, seed))});
   }
   return sum;
 }

@@ -1,5 +1,7 @@
 #include "workloads/passes/composites/fitting.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -8,6 +10,7 @@
 #include "workloads/ops/attention.hpp"
 #include "workloads/ops/element.hpp"
 #include "workloads/passes/rewriter.hpp"
+#include "workloads/passes/target.hpp"
 
 namespace tilesim {
 namespace {
@@ -33,8 +36,6 @@ std::optional<ValueId> unrepeated(const Graph& graph, ValueId id) {
 }
 
 bool hides_just_the_keys_ahead(const Value& mask, const Attention& attention, uint64_t seed) {
-  // No score is large enough to make up for this.
-  constexpr double highest_hiding = -1e4;
   if (mask.role != Role::constant || !mask.absence.empty() || attention.mask_shape[2] != attention.queries ||
       attention.mask_shape[3] != attention.keys) {
     return false;
@@ -123,18 +124,17 @@ class Decomposition : Attention {
   void add() {
     const ValueId rows =
         rewriter_.reshaped("rows", operand(q), {batch, kv_heads, group_size * queries, size});
-    const ValueId products =
-        rewriter_.add("scores", meaning_of(MatmulAttributes{.transposes_weights = true}), {rows, operand(k)});
-    const ValueId scores = masked(
-        scaled(rewriter_.reshaped("by_head", in_format(wide_, products), {batch, heads(), queries, keys})));
+    const ValueId products = product("scores", {.transposes_weights = true}, {rows, operand(k)});
+    const ValueId scores = masked(scaled(rewriter_.reshaped("by_head", rewriter_.in_format(wide_, products),
+                                                            {batch, heads(), queries, keys})));
     ValueId weights = rewriter_.add("softmax", reduction_over("softmax", {3}), {scores});
     if (!mask_shape.empty()) {
       const ValueId largest = rewriter_.add("largest", reduction_over("reduce_max", {3}), {scores});
       weights = apply("where", {apply("equal", {largest, number(minus_infinity)}), number(0), weights});
     }
-    weights = rewriter_.reshaped("weights", in_format(own_, weights),
+    weights = rewriter_.reshaped("weights", rewriter_.in_format(own_, weights),
                                  {batch, kv_heads, group_size * queries, keys});
-    const ValueId result = rewriter_.add("values", meaning_of(MatmulAttributes()), {weights, operand(v)});
+    const ValueId result = product("values", {}, {weights, operand(v)});
     const Shape shape{batch, heads(), queries, value_size};
     Operator& last = has_tokens_first[y]
                          ? rewriter_.finish(meaning_of(TransposeAttributes{swapping_heads_and_tokens}),
@@ -149,10 +149,13 @@ class Decomposition : Attention {
   }
   ValueId number(double value) { return rewriter_.add_constant("number", {&wide_}, {value}); }
 
-  ValueId in_format(const Format& format, ValueId id) {
-    return rewriter_.graph().type_of(id).format == &format
-               ? id
-               : rewriter_.add(format.name, meaning_of(CastAttributes{&format}), {id});
+  ValueId product(std::string_view name, const MatmulAttributes& matmul, std::vector<ValueId> operands) {
+    Meaning meaning = meaning_of(matmul);
+    if (const Format* format = op_.as<FusedAttributes>().products) {
+      for (ValueId& id : operands) id = rewriter_.in_format(*format, id);
+      meaning.epilogue.format = &own_;
+    }
+    return rewriter_.add(name, meaning, operands);
   }
 
   ValueId operand(Side side) {
@@ -170,7 +173,7 @@ class Decomposition : Attention {
     if (!mask_shape.empty()) {
       const ValueId mask = op_.operand(operand_name::mask);
       scores = rewriter_.graph().type_of(mask).format->is_float()
-                   ? apply("add", {scores, in_format(wide_, mask)})
+                   ? apply("add", {scores, rewriter_.in_format(wide_, mask)})
                    : apply("where", {mask, scores, number(minus_infinity)});
     }
     if (!is_causal) return scores;
@@ -186,13 +189,20 @@ class Decomposition : Attention {
   const Format& wide_;
 };
 
+/// A tile sees only its own block of the scores, so it cannot find a scale that several rows share.
+bool has_scales_across_rows(const Operator& op) {
+  const Format* products = op.as<FusedAttributes>().products;
+  return products != nullptr && (products->scaling.block.rows != 1 || products->scaling.has_tensor_scale);
+}
+
 bool suits_tiles(const Graph& graph, const Operator& op, const Architecture& arch) {
-  const Format& format = *graph.type_of(op.result()).format;
-  if (!arch.has_tiles || op.hints.unit.value_or(Unit::tiles) != Unit::tiles) return false;
+  const Factor factor = factors_of(graph, op).front();
+  if (!arch.has_tiles || op.hints.unit.value_or(Unit::tiles) != Unit::tiles || has_scales_across_rows(op))
+    return false;
   const MatrixMode* mode = op.hints.partials != nullptr
-                               ? mode_for(arch.tiles, format, format, *op.hints.partials)
-                               : default_mode_for(arch.tiles, format, format);
-  return mode != nullptr && mode->takes(format);
+                               ? mode_for(arch.tiles, factor, factor, *op.hints.partials)
+                               : default_mode_for(arch.tiles, factor, factor);
+  return mode != nullptr && takes_as_they_are(*mode, factor, factor);
 }
 
 }  // namespace
@@ -216,6 +226,11 @@ void lower_attentions(Graph& graph, const Architecture& arch) {
     if (!is_attention(op)) continue;
     const Attention attention(graph, op);
     rewriter.replace(op);
+    if (arch.has_tiles && has_scales_across_rows(op)) {
+      add_once(graph.warnings, fmt::format("an attention in {} is taken apart, and keeps all its scores in "
+                                           "memory, because several rows share a scale",
+                                           op.as<FusedAttributes>().products->name));
+    }
     if (!suits_tiles(graph, op, arch)) {
       Decomposition(rewriter, op).add();
     } else if (attention.is_causal) {

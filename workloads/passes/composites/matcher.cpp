@@ -50,12 +50,15 @@ bool Matcher::is_closed() const {
   const auto is_member = [&](OperatorId user) {
     return std::binary_search(members_.begin(), members_.end(), &graph_->operators[user]);
   };
-  return std::all_of(members_.begin(), members_.end() - 1, [&](const Operator* op) {
-    const Value& result = graph_->values[op->result()];
-    return op->hints.unit == last.hints.unit && op->hints.precision.format == last.hints.precision.format &&
-           !result.memory && std::all_of(result.users.begin(), result.users.end(), is_member) &&
-           std::count(graph_->outputs.begin(), graph_->outputs.end(), op->result()) == 0;
-  });
+  const auto has_given_scales = [](const Operator* op) { return op->given_scales[0] || op->given_scales[1]; };
+  return std::none_of(members_.begin(), members_.end(), has_given_scales) &&
+         std::all_of(members_.begin(), members_.end() - 1, [&](const Operator* op) {
+           const Value& result = graph_->values[op->result()];
+           return op->hints.unit == last.hints.unit &&
+                  op->hints.precision.format == last.hints.precision.format && !result.memory &&
+                  std::all_of(result.users.begin(), result.users.end(), is_member) &&
+                  std::count(graph_->outputs.begin(), graph_->outputs.end(), op->result()) == 0;
+         });
 }
 
 }  // namespace tilesim

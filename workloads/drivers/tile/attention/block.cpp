@@ -56,9 +56,10 @@ class BlockEmitter {
   }
 
   void emit() {
-    const View products = padded_buffer(emitter_, "buffer of scores", *problem_.mode.partials, scores_shape_,
+    const View products = padded_buffer(emitter_, "buffer of scores", problem_.partials, scores_shape_,
                                         along::key, problem_.block_outputs());
-    multiply(block_.q, block_.k, along::column, along::key, products, false);
+    if (block_.is_first) block_.queries->cast(emitter_);
+    block_.queries->multiply(emitter_, cast(block_.k, along::key, along::column), products, false);
     const View scores = masked(products);
     const std::optional<View> decay = raise_largest(scores);
     const View powers = padded_buffer(emitter_, "buffer of weights", problem_.format, scores_shape_,
@@ -77,28 +78,10 @@ class BlockEmitter {
  private:
   View per_row() { return emitter_.scratch(float32, running_.sum.shape); }
 
-  /// The groups and the rows of a buffer are dense, so each is one loop of the matrix unit.
-  void multiply(const View& input, const View& weights, size_t summed, size_t outputs, const View& to,
-                bool accumulates) {
-    const Shape& shape = to.shape;
-    const auto by_rows = [](const View& view) {
-      return Strided{view.at.address, {view.at.strides[along::head], 0, 0, view.at.strides[along::query]}};
-    };
-    Matrix matrix{input.format,
-                  weights.format,
-                  to.format,
-                  problem_.block_inputs(),
-                  problem_.block_outputs(),
-                  problem_.product_shape(shape[along::batch] * shape[along::head],
-                                         shape[along::member] * shape[along::query], input.shape[summed],
-                                         shape[outputs]),
-                  by_rows(input),
-                  {weights.at.address, {weights.at.strides[along::head], weights.at.strides[outputs], 0, 0}},
-                  by_rows(to),
-                  {},
-                  accumulates};
-    matrix.input.strides.resize(6);
-    emitter_.run(std::move(matrix));
+  AttentionFactor cast(const View& buffer, size_t rows, size_t summed) {
+    AttentionFactor factor(emitter_, problem_, buffer, rows, summed);
+    factor.cast(emitter_);
+    return factor;
   }
 
   ScalarOperand scaled_and_masked(ScalarOperand score) {
@@ -148,13 +131,15 @@ class BlockEmitter {
 
   void weigh_values(const View& powers, const std::optional<View>& decay) {
     const View& total = running_.weighted;
-    if (total.format == problem_.mode.partials) {
+    const AttentionFactor weights = cast(powers, along::query, along::key);
+    const AttentionFactor values = cast(block_.v, along::column, along::key);
+    if (total.format == &problem_.partials) {
       if (decay) add_decayed(total, *decay, std::nullopt);
-      return multiply(powers, block_.v, along::key, along::column, total, decay.has_value());
+      return weights.multiply(emitter_, values, total, decay.has_value());
     }
-    const View own = padded_buffer(emitter_, "buffer of partials", *problem_.mode.partials, total.shape,
+    const View own = padded_buffer(emitter_, "buffer of partials", problem_.partials, total.shape,
                                    along::column, problem_.block_outputs());
-    multiply(powers, block_.v, along::key, along::column, own, false);
+    weights.multiply(emitter_, values, own, false);
     if (decay) return add_decayed(total, *decay, own);
     f_(Function::convert, {f_[own]});
     f_.store(emitter_, total);

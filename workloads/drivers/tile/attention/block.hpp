@@ -2,6 +2,7 @@
 #pragma once
 
 #include "workloads/drivers/tile/attention/blocking.hpp"
+#include "workloads/drivers/tile/attention/product.hpp"
 #include "workloads/drivers/tile/vector/tile_emitter.hpp"
 
 namespace tilesim {
@@ -17,6 +18,7 @@ struct RunningSoftmax {
 /// Holds a block's operands. The views do not cover the padding, which must be zero along the summed axes.
 struct AttentionBlock {
   View q;
+  const AttentionFactor* queries;  ///< The first block casts them for all.
   View k;
   View v;
   std::optional<View> mask;

@@ -17,6 +17,8 @@ struct AttentionProblem : Attention {
 
   const Architecture& arch;
   const Format& format;
+  const Format* products;  ///< If set, the tiles cast each factor of a product to this, in their own blocks.
+  const Format& partials;
   const MatrixMode& mode;
   Shape extents;  ///< These are of the axes up to `key`.
 

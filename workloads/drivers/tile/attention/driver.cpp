@@ -4,13 +4,14 @@
 #include <map>
 
 #include "workloads/drivers/tile/attention/search.hpp"
+#include "workloads/passes/target.hpp"
 
 namespace tilesim {
 namespace {
 
 const MatrixMode& attention_mode(const PlanRequest& request) {
-  const Format& format = *request.graph.type_of(request.op.result()).format;
-  const MatrixMode* mode = request.arch.tiles.find_mode(format, format, *request.op.mapping.partials);
+  const Factor factor = factors_of(request.graph, request.op).front();
+  const MatrixMode* mode = mode_for(request.arch.tiles, factor, factor, *request.op.mapping.partials);
   ensure(mode != nullptr, "an attention that the tiles cannot multiply has been taken apart");
   return *mode;
 }
@@ -62,6 +63,8 @@ AttentionProblem::AttentionProblem(const PlanRequest& request)
     : Attention(request.graph, request.op),
       arch(request.arch),
       format(*request.graph.type_of(request.op.result()).format),
+      products(request.op.as<FusedAttributes>().products),
+      partials(*request.op.mapping.partials),
       mode(attention_mode(request)),
       extents{batch, kv_heads, group_size, queries, keys} {}
 

@@ -167,18 +167,19 @@ class AttentionEmitter {
     grid[column] = undivided(problem_.value_size);
     emitter_.code().begin_iteration(concatenated(step, {0}));
     const View q = fetch_factor(Attention::q, grid);
+    const AttentionFactor queries(emitter_, problem_, q, query, column);
     const Shape rows = shape_in(grid, {batch, head, member, query});
     const RunningSoftmax running{
         emitter_.scratch(formats::float32, rows), emitter_.scratch(formats::float32, rows),
         padded_buffer(emitter_, "buffer of weighted sums",
-                      key_steps > 1 ? formats::float32 : *problem_.mode.partials,
+                      key_steps > 1 ? formats::float32 : problem_.partials,
                       shape_in(grid, axes_of(Attention::y)), column, problem_.block_outputs())};
     for (int64_t key_step = 0; key_step < key_steps; ++key_step) {
       if (key_step > 0) emitter_.code().begin_iteration(concatenated(step, {key_step}));
       Grid block = grid;
       block[key] = chunks(key, key_step, keys);
       const size_t mark = emitter_.code().mark();
-      emit_block(block, {.q = q, .is_first = key_step == 0}, running);
+      emit_block(block, {.q = q, .queries = &queries, .is_first = key_step == 0}, running);
       emitter_.code().release(mark);
     }
     finish_queries(step, grid, running);

@@ -82,6 +82,17 @@ class BlockingEstimator {
     return std::max(arrival, real(arrival_cycles(arch, traffic, tiles_link_time(arch, traffic))));
   }
 
+  /// Counts the elements of a block's keys, values and scores, if the tiles cast those for their products.
+  int64_t cast_elements(const Sizes& n) const {
+    return problem_.products != nullptr ? n.keys * (n.groups * (problem_.size + problem_.value_size) + n.rows)
+                                        : 0;
+  }
+
+  double cast_cycles(const Sizes& n) const {
+    return problem_.products != nullptr ? 2 * real(cast_elements(n)) * simple_cycles_ + 6 * launch_cycles_
+                                        : 0;
+  }
+
   double block_cycles(const AttentionBlocking& blocking, const Sizes& n) const {
     const auto product_cycles = [&](int64_t terms, int64_t outputs) {
       return real(matrix_cycles(tiles_, problem_.mode, MatrixKernel::pointwise,
@@ -94,7 +105,7 @@ class BlockingEstimator {
                            product_cycles(n.keys, problem_.value_size) +
                            real(transposition_cycles(tiles_, n.groups * n.keys * problem_.value_size, bytes,
                                                      problem_.value_size, n.keys)) +
-                           real(n.rows) * per_row + 8 * launch_cycles_;
+                           real(n.rows) * per_row + 8 * launch_cycles_ + cast_cycles(n);
     const auto& parts = blocking.parts;
     const double fetch =
         fetch_cycles(n.groups * n.keys * (problem_.size + problem_.value_size) * bytes + n.mask_bytes,
@@ -120,7 +131,7 @@ class BlockingEstimator {
     const int64_t size = round_up(problem_.size, grain);
     const int64_t values = round_up(problem_.value_size, grain);
     const int64_t bytes = problem_.format.bytes();
-    const int64_t partials = problem_.mode.partials->bytes();
+    const int64_t partials = problem_.partials.bytes();
     const int64_t twins = request_.overlap == Overlap::double_buffers ? 2 : 1;
     const int64_t parts = blocking.parts[dimension::key];
     // An operand that is transposed on arrival takes a second buffer. That is the rule for v alone.
@@ -135,7 +146,7 @@ class BlockingEstimator {
                                    (parts > 1 ? 8 * values + 32 * parts : 0));
     const int64_t results = n.rows * round_up(ceil_div(problem_.value_size, parts), 2) * bytes *
                             (request_.destination == Destination::sram ? row_steps : twins);
-    return operands + scores + sums + results;
+    return operands + scores + sums + results + cast_elements(n);
   }
 
   const PlanRequest& request_;

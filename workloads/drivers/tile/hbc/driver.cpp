@@ -50,8 +50,8 @@ class HbcEmitter {
       run(bin_id(hbc_), {segments(), bins}, ids);
       code_.release(mark);
     }
-    const Table examples = table(HbcSettings::examples);
-    const Table positives = table(HbcSettings::positives);
+    const ShardedTable examples = table(HbcSettings::examples);
+    const ShardedTable positives = table(HbcSettings::positives);
     look_up({owners_, false, ids, type_of(HbcSettings::examples).elements(), {examples, positives}});
     run(prediction(hbc_), {probabilities, examples.answers, positives.answers},
         row_at(results[0], *result_.format));
@@ -73,7 +73,7 @@ class HbcEmitter {
 
   void look_up(const TableLookup& lookup) { emit_lookup(code_, lookup, choose_(lookup), tile_count_); }
 
-  Table table(size_t input) {
+  ShardedTable table(size_t input) {
     const Format* format = type_of(input).format;
     return {layouts_[input], operand_address(input), format, row("table entries", *format)};
   }
@@ -137,7 +137,7 @@ class HbcEmitter {
 
   Typed segments() {
     const auto [starts, lengths] = segment_extents();
-    const Table values = table(HbcSettings::segment_values);
+    const ShardedTable values = table(HbcSettings::segment_values);
     look_up({owners_, false, starts, type_of(HbcSettings::segment_values).elements(), {values}});
     Typed numbers = row("segments", int32);
     run(segment_number(hbc_), {values.answers, lengths}, numbers);

@@ -48,7 +48,7 @@ class LookupEmitter {
     const size_t mark = code_.mark();
     Layout wanted = parts_.layout();
     wanted.axes.push_back(tile_axis(1, teams_.count(), parts_.count()));
-    for (const Table& table : lookup_.tables) {
+    for (const ShardedTable& table : lookup_.tables) {
       parts_at_.push_back(code_.fetch("part of a table", *table.format, table.layout, table.address, wanted));
     }
     if (parts_.count() == 1) {

@@ -7,7 +7,7 @@
 
 namespace tilesim {
 
-struct Table {
+struct ShardedTable {
   Layout layout;
   Address address;
   const Format* format = nullptr;
@@ -20,7 +20,7 @@ struct TableLookup {
   bool search = false;  ///< This has the same meaning as `Lookup::search`.
   Typed keys;
   int64_t entries = 1;
-  std::vector<Table> tables;
+  std::vector<ShardedTable> tables;
 };
 
 /// The exchange is static, so a key cannot be sent to the tile that has its entry. The tiles form a grid

@@ -39,6 +39,9 @@ std::shared_ptr<const MatrixProblem> pinned_problem(const PlanRequest& request, 
         fmt::format("the plan has more parallel parts than the {} tiles", request.arch.tiles.count));
   }
   const int64_t kernel_steps = (*problem)->loops.kernel_step_count();
+  if (choice.im2col && !(*problem)->allows_im2col) {
+    request.op.refuse("the plan has im2col, which needs elements of whole bytes, and one scale for all taps");
+  }
   if (choice.im2col && kernel_steps > 1) {
     request.op.refuse("the plan both packs the kernel and splits it into steps");
   }

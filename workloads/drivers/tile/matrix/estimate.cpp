@@ -6,6 +6,7 @@
 #include "models/network/network.hpp"
 #include "support/arithmetic.hpp"
 #include "workloads/drivers/tile/matrix/fetch_estimate.hpp"
+#include "workloads/kernels/builder.hpp"
 
 namespace tilesim {
 namespace {
@@ -23,11 +24,12 @@ class Estimator {
         spreads_constants_(spreads_constants) {}
 
   /// Estimates all the fetches and casts of an operand, and sets the feed's route to the fastest.
-  Work supply(const Source& source, Feed& feed, const AxisOrder& order, int64_t copies) const {
+  Work supply(const Source& source, Feed& feed) const {
+    int64_t parts = 1;
+    for (const Axis axis : all_axes) parts *= source.varies_along(axis) ? geometry_.parts(axis) : 1;
     const bool may_stay = feed.route == Route::in_place && !spreads_constants_;
     Work work{.local_cycles = real(chain_cycles(tiles_, source.chain, source.layout.elements_per_tile))};
-    Work fetch = estimate_fetch(*problem_.arch, network_, source, feed, order,
-                                product_of(geometry_.choice.spatial) / copies);
+    Work fetch = estimate_fetch(*problem_.arch, network_, source, feed, parts);
     add_channel_padding(source, feed, fetch);
     // Another part of a tensor in SRAM comes from other tiles, and so needs other descriptors.
     if (!source.layout.in_dram) fetch.messages *= real(feed.distinct_fetches);
@@ -52,7 +54,9 @@ class Estimator {
     for (const Phase& rows : loops_.rows.phases) {
       for (const Phase& columns : loops_.columns.phases) {
         const MatrixShape shape = pass_shape(problem_, geometry_, counts, rows, columns);
-        if (geometry_.choice.im2col) add_im2col(shape.groups * shape.m(), rows, columns, work);
+        if (geometry_.choice.im2col)
+          add_im2col(problem_.input, shape.groups * shape.m(), rows, columns, work);
+        work.local_cycles += real(encoding_cycles(tiles_, *problem_.mode, problem_.matrix, shape));
         if (problem_.lanes.are_used()) {
           work.add_instruction(
               lane_cycles(tiles_, *problem_.mode, shape, problem_.lanes, loops_.columns.input_step));
@@ -63,7 +67,8 @@ class Estimator {
                                            shape.rows * shape.columns * geometry_.partials.strides[column]);
         const MatrixKernel kernel =
             shape.taps() == 1 && one_run ? MatrixKernel::pointwise : MatrixKernel::windowed;
-        work.add_instruction(matrix_cycles(tiles_, *problem_.mode, kernel, shape, false));
+        work.add_instruction(
+            matrix_cycles(tiles_, *problem_.mode, kernel, shape, false, weight_bits(problem_.matrix, shape)));
       }
     }
     return work;
@@ -74,7 +79,7 @@ class Estimator {
     if (!geometry_.repacks_weights) return work;
     for (const Phase& rows : loops_.rows.phases) {
       for (const Phase& columns : loops_.columns.phases) {
-        add_im2col(geometry_.chunk[group] * geometry_.chunk[out], rows, columns, work);
+        add_im2col(problem_.weights, geometry_.chunk[group] * geometry_.chunk[out], rows, columns, work);
       }
     }
     return work;
@@ -83,7 +88,7 @@ class Estimator {
   Work epilogue() const {
     Work work;
     if (geometry_.writes_result_directly) return work;
-    const Format& partials = *problem_.mode->partials;
+    const Format& partials = problem_.partials_format();
     const int64_t k_parts = geometry_.parts(in);
     const int64_t outputs = product_of(geometry_.slice);
     if (k_parts > 1) {
@@ -96,8 +101,15 @@ class Estimator {
     }
     const bool has_whole_rows = geometry_.slice[out] == geometry_.partials.sizes[out] &&
                                 geometry_.slice[out] == geometry_.result.sizes[out];
-    work.add_instruction(epilogue_cycles(tiles_, problem_.epilogue, outputs, k_parts,
-                                         has_whole_rows ? outputs : geometry_.slice[out]));
+    if (!problem_.integer_epilogue || k_parts > 1) {
+      work.add_instruction(epilogue_cycles(tiles_, problem_.epilogue, outputs, k_parts,
+                                           has_whole_rows ? outputs : geometry_.slice[out]));
+    }
+    if (const std::optional<Expression>& expression = problem_.integer_epilogue) {
+      const std::vector tensors(expression->sources.size(), row_at(0, partials));
+      work.add_instruction(
+          map_cycles(tiles_, map_of(*expression, tensors, row_at(0, *problem_.result_format), {outputs})));
+    }
     return work;
   }
 
@@ -138,14 +150,17 @@ class Estimator {
 
  private:
   void add_channel_padding(const Source& source, const Feed& feed, Work& work) const {
-    const int64_t past_last = loops_.extents[in] % grain_of(problem_, geometry_.choice.im2col, in);
-    if (past_last == 0) return;
-    work.add_instruction(fill_cycles(tiles_, feed.box.elements / feed.box.sizes[in],
-                                     (problem_.block_inputs() - past_last) * source.format->bytes()));
+    const int64_t past_last =
+        loops_.extents[in] % grain_of(problem_, geometry_.choice.im2col, in) % problem_.block_inputs();
+    if (past_last == 0 || !source.varies_along(in)) return;
+    work.add_instruction(
+        fill_cycles(tiles_, feed.box.elements / feed.box.sizes[in],
+                    source.granules[in].of(problem_.block_inputs() - past_last) * source.format->bytes()));
   }
 
-  void add_im2col(int64_t rows_packed, const Phase& rows, const Phase& columns, Work& work) const {
-    const int64_t bytes = problem_.mode->operand_bytes();
+  void add_im2col(const Source& source, int64_t rows_packed, const Phase& rows, const Phase& columns,
+                  Work& work) const {
+    const int64_t bytes = source.unit_format->bytes();
     const int64_t channels = geometry_.chunk[in];
     const int64_t taps = rows.taps * columns.taps;
     const int64_t adjacent_taps = columns.input_step == 1 ? columns.taps : 1;
@@ -185,16 +200,16 @@ Estimate estimate(const MatrixProblem& problem, const PlanChoice& choice, bool s
   const Architecture& arch = *problem.arch;
   const Estimator estimator(problem, geometry, spreads_constants);
   const int64_t steps = product_of(geometry.choice.temporal) * problem.loops.kernel_step_count();
-  const int64_t position_parts = geometry.parts(batch) * geometry.parts(row) * geometry.parts(column);
-  const Work input =
-      estimator.supply(problem.input, geometry.input, problem.input_order(), geometry.parts(out));
-  const Work weights = estimator.supply(problem.weights, geometry.weights, weights_order, position_parts);
+  const Work input = estimator.supply(problem.input, geometry.input);
+  const Work weights = estimator.supply(problem.weights, geometry.weights);
   const Work store = estimator.store();
 
   Work work = estimator.syncs();
   work.add(estimator.multiply(), steps);
   work.add(input);
   work.add(weights);
+  for (size_t index = 0; index < problem.tables.size(); ++index)
+    work.add(estimator.supply(problem.tables[index], geometry.tables[index]));
   work.add(estimator.repack_weights(), geometry.weights.fetches);
   work.add(estimator.epilogue(), geometry.epilogues());
   work.add(store, geometry.epilogues());

@@ -74,8 +74,11 @@ Work estimate_move(const Architecture& arch, const DramMove& move) {
 }
 
 Work estimate_fetch(const Architecture& arch, const Network& network, const Source& source, Feed& feed,
-                    const AxisOrder& order, int64_t parts) {
+                    int64_t parts) {
+  const AxisOrder& order = source.buffer_order;
   const Work direct = receive(arch, network, source, feed, feed.box, order, parts);
+  feed.route = Route::direct;
+  if (source.table) return direct;
   const Box arrival = dense_box(feed.fetched, source.order);
   Work staged = receive(arch, network, source, feed, arrival, source.order, parts);
   staged.add_instruction(rearranging_cycles(arch.tiles, source, feed, order));

@@ -59,6 +59,6 @@ Work estimate_move(const Architecture& arch, const DramMove& move);
 /// Estimates one fetch in closed form, for tiles that need `parts` different parts of the source. Sets the
 /// feed's route to the faster of direct and staged.
 Work estimate_fetch(const Architecture& arch, const Network& network, const Source& source, Feed& feed,
-                    const AxisOrder& order, int64_t parts);
+                    int64_t parts);
 
 }  // namespace tilesim

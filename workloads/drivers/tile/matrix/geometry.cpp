@@ -1,8 +1,10 @@
 #include "workloads/drivers/tile/matrix/geometry.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "support/arithmetic.hpp"
+#include "workloads/drivers/common/epilogue.hpp"
 
 namespace tilesim {
 namespace {
@@ -47,65 +49,63 @@ void slice_outputs(Geometry& geometry) {
   }
 }
 
-/// A buffer is fetched again after every step along one of its own axes, which are all but `other_axes`.
-int64_t count_fetches(const MatrixProblem& problem, const Geometry& geometry,
-                      std::initializer_list<Axis> other_axes) {
-  int64_t fetches = problem.loops.kernel_step_count();
+/// A buffer is fetched again after every step along one of its own axes.
+void count_fetches(const MatrixProblem& problem, const Geometry& geometry, const Source& source, Feed& feed) {
+  feed.fetches = feed.distinct_fetches = problem.loops.kernel_step_count();
   for (auto axis = step_order.rbegin(); axis != step_order.rend(); ++axis) {
-    const bool is_own = std::find(other_axes.begin(), other_axes.end(), *axis) == other_axes.end();
-    if (is_own || fetches > 1) fetches *= geometry.steps(*axis);
+    if (source.varies_along(*axis)) feed.distinct_fetches *= geometry.steps(*axis);
+    if (source.varies_along(*axis) || feed.fetches > 1) feed.fetches *= geometry.steps(*axis);
   }
-  return fetches;
 }
 
-/// Returns whether tiles 2n and 2n + 1 differ only along one of `axes`. The last split axis varies fastest.
-bool pairs_differ_along(const Geometry& geometry, std::initializer_list<Axis> axes) {
+/// Returns whether tiles 2n and 2n + 1 need the same entries. The last split axis varies fastest.
+bool pairs_share(const Geometry& geometry, const Source& source) {
   const auto fastest =
       std::find_if(all_axes.rbegin(), all_axes.rend(), [&](Axis axis) { return geometry.parts(axis) > 1; });
-  return fastest != all_axes.rend() && geometry.parts(*fastest) % 2 == 0 &&
-         std::find(axes.begin(), axes.end(), *fastest) != axes.end();
+  return fastest != all_axes.rend() && geometry.parts(*fastest) % 2 == 0 && !source.varies_along(*fastest);
 }
 
-Feed size_input_feed(const MatrixProblem& problem, const Geometry& geometry) {
-  const MatrixLoops& loops = problem.loops;
-  AxisCounts sizes = geometry.chunk;
-  sizes[row] = loops.rows.window(sizes[row]);
-  sizes[column] = loops.columns.window(sizes[column]);
-  sizes[out] = 1;
-  Feed feed{dense_box(sizes, problem.input_order()), sizes, Route::direct,
-            count_fetches(problem, geometry, {out})};
-  feed.fetched[in] = std::min(sizes[in], loops.extents[in]);
-  feed.distinct_fetches =
-      loops.kernel_step_count() * product_of(geometry.choice.temporal) / geometry.steps(out);
-  feed.goes_to_pairs = pairs_differ_along(geometry, {out});
-  const bool each_element_once = geometry.parts(out) == 1 && loops.rows.is_pointwise() &&
-                                 loops.columns.is_pointwise() && loops.input.matrices.empty();
-  if (problem.input.is_free() && each_element_once && feed.fetches == 1) feed.route = Route::in_place;
-  return feed;
+bool has_each_entry_once(const MatrixLoops& loops, const Geometry& geometry, const Source& source) {
+  const auto has_no_copies = [&](Axis axis) {
+    return source.varies_along(axis) || geometry.parts(axis) == 1;
+  };
+  return std::all_of(all_axes.begin(), all_axes.end(), has_no_copies) && source.operand.matrices.empty() &&
+         (source.is_weights || (loops.rows.is_pointwise() && loops.columns.is_pointwise()));
 }
 
-Feed size_weights_feed(const MatrixProblem& problem, const Geometry& geometry) {
+Feed size_feed(const MatrixProblem& problem, const Geometry& geometry, const Source& source) {
   const MatrixLoops& loops = problem.loops;
   AxisCounts sizes = geometry.chunk;
-  sizes[batch] = 1;
-  sizes[row] = loops.rows.kernel;
-  sizes[column] = loops.columns.kernel;
-  Feed feed{dense_box(sizes, weights_order), sizes, Route::direct,
-            count_fetches(problem, geometry, {batch, row, column})};
-  for (const Axis axis : {in, out}) feed.fetched[axis] = std::min(sizes[axis], loops.extents[axis]);
-  feed.distinct_fetches =
-      loops.kernel_step_count() * geometry.steps(group) * geometry.steps(out) * geometry.steps(in);
-  feed.goes_to_pairs = pairs_differ_along(geometry, {batch, row, column});
-  if (geometry.choice.im2col && !geometry.repacks_weights) {
+  sizes[source.is_weights ? batch : out] = 1;
+  for (const Axis axis : {row, column})
+    sizes[axis] = source.is_weights ? loops.field(axis).kernel : loops.field(axis).window(sizes[axis]);
+  sizes = source.entries_for(sizes);
+  Feed feed{dense_box(sizes, source.buffer_order), sizes};
+  for (const Axis axis : {in, out}) feed.fetched[axis] = std::min(sizes[axis], source.operand.extents[axis]);
+  count_fetches(problem, geometry, source, feed);
+  feed.goes_to_pairs = pairs_share(geometry, source);
+  if (&source == &problem.weights && geometry.choice.im2col && !geometry.repacks_weights) {
     // The taps are already in order, so im2col only needs to pad each output channel's row.
     feed.box.strides[out] = im2col_k(problem, geometry, loops.taps());
     feed.box.strides[group] = sizes[out] * feed.box.strides[out];
     feed.box.elements = sizes[group] * feed.box.strides[group];
   }
-  const bool each_element_once = geometry.parts(batch) * geometry.parts(row) * geometry.parts(column) == 1 &&
-                                 loops.weights.matrices.empty();
-  if (problem.weights.is_free() && each_element_once && feed.fetches == 1) feed.route = Route::in_place;
+  if (source.is_free() && source.padding_byte == 0 && feed.fetches == 1 &&
+      has_each_entry_once(loops, geometry, source))
+    feed.route = Route::in_place;
   return feed;
+}
+
+int64_t staging_bytes(const Source& source, const Feed& feed) {
+  return buffer_bytes(dense_box(feed.fetched, all_axes).elements, *source.format);
+}
+
+int64_t unit_grain_of(const MatrixProblem& problem, bool im2col, Axis axis) {
+  if (axis == out) return problem.block_outputs();
+  if (axis == group && problem.lanes.are_used()) return problem.lanes.groups;
+  if (axis != in) return 1;
+  // Many channels fill their blocks anyway, and splitting them finely would only lengthen the search.
+  return im2col && problem.loops.extents[in] < 2 * problem.block_inputs() ? 1 : problem.block_inputs();
 }
 
 /// Huge strides or dilations could overflow a buffer's size. Nothing near the cap fits any tile.
@@ -127,11 +127,9 @@ Box dense_box(const AxisCounts& sizes, const AxisOrder& order) {
 }
 
 int64_t grain_of(const MatrixProblem& problem, bool im2col, Axis axis) {
-  if (axis == out) return problem.block_outputs();
-  if (axis == group && problem.lanes.are_used()) return problem.lanes.groups;
-  if (axis != in) return 1;
-  // Many channels fill their blocks anyway, and splitting them finely would only lengthen the search.
-  return im2col && problem.loops.extents[in] < 2 * problem.block_inputs() ? 1 : problem.block_inputs();
+  const int64_t grain = unit_grain_of(problem, im2col, axis);
+  if (problem.grains[axis] == 1) return grain;
+  return std::min(std::lcm(grain, problem.grains[axis]), round_up(problem.loops.extents[axis], grain));
 }
 
 int64_t im2col_k(const MatrixProblem& problem, const Geometry& geometry, int64_t taps) {
@@ -167,8 +165,9 @@ Geometry geometry_of(const MatrixProblem& problem, const PlanChoice& choice) {
   slice_outputs(geometry);
   geometry.repacks_weights =
       choice.im2col && !(loops.rows.has_one_full_phase() && loops.columns.has_one_full_phase());
-  geometry.input = size_input_feed(problem, geometry);
-  geometry.weights = size_weights_feed(problem, geometry);
+  geometry.tables.resize(problem.tables.size());
+  for_each_feed(problem, geometry,
+                [&](const Source& source, Feed& feed) { feed = size_feed(problem, geometry, source); });
   geometry.writes_result_directly = geometry.parts(in) == 1 && problem.sums_are_results() &&
                                     loops.extents[out] % problem.block_outputs() == 0;
   AxisCounts sizes = geometry.outputs;
@@ -189,6 +188,12 @@ Box bias_box(const MatrixProblem& problem, const Geometry& geometry) {
   return dense_box(sizes, all_axes);
 }
 
+Box multipliers_box(const MatrixProblem& problem, const Geometry& geometry) {
+  AxisCounts sizes = has_channel_multipliers(problem) ? bias_box(problem, geometry).sizes : all_ones;
+  sizes[in] = multiplier_rows;
+  return dense_box(sizes, multipliers_order);
+}
+
 Box channel_scales_box(const Geometry& geometry) {
   AxisCounts sizes = all_ones;
   for (const Axis axis : {group, out}) sizes[axis] = geometry.chunk[axis];
@@ -201,18 +206,20 @@ Box reduction_box(const Geometry& geometry) {
   return dense_box(sizes, result_order);
 }
 
+std::array<Buffer, 3> buffers_of(const Source& source) {
+  if (source.table) return {Buffer::tables, Buffer::tables, Buffer::tables};
+  return source.is_weights ? std::array{Buffer::staged_weights, Buffer::weights, Buffer::wide_weights}
+                           : std::array{Buffer::staged_input, Buffer::input, Buffer::wide_input};
+}
+
 Scratch scratch_of(const MatrixProblem& problem, const Geometry& geometry) {
   Scratch scratch;
-  const auto add_feed = [&](const Source& source, const Feed& feed, Buffer staged, Buffer plain,
-                            Buffer wide) {
-    if (feed.route == Route::staged) {
-      scratch[staged] = buffer_bytes(dense_box(feed.fetched, all_axes).elements, *source.format);
-    }
-    if (feed.route != Route::in_place) scratch[plain] = buffer_bytes(feed.box.elements, *source.format);
+  for_each_feed(problem, geometry, [&](const Source& source, const Feed& feed) {
+    const auto [staged, plain, wide] = buffers_of(source);
+    if (feed.route == Route::staged) scratch[staged] = staging_bytes(source, feed);
+    if (feed.route != Route::in_place) scratch[plain] += buffer_bytes(feed.box.elements, *source.format);
     if (source.is_widened()) scratch[wide] = buffer_bytes(feed.box.elements, *source.unit_format);
-  };
-  add_feed(problem.input, geometry.input, Buffer::staged_input, Buffer::input, Buffer::wide_input);
-  add_feed(problem.weights, geometry.weights, Buffer::staged_weights, Buffer::weights, Buffer::wide_weights);
+  });
   const MatrixLoops& loops = problem.loops;
   const AxisCounts& chunk = geometry.chunk;
   if (geometry.choice.im2col) {
@@ -226,10 +233,10 @@ Scratch scratch_of(const MatrixProblem& problem, const Geometry& geometry) {
         buffer_bytes(capped_product(phases * chunk[group] * chunk[out], depth), *problem.weights.unit_format);
   }
   if (!geometry.writes_result_directly) {
-    scratch[Buffer::partials] = buffer_bytes(geometry.partials.elements, *problem.mode->partials);
+    scratch[Buffer::partials] = buffer_bytes(geometry.partials.elements, problem.partials_format());
   }
   if (geometry.parts(in) > 1) {
-    scratch[Buffer::reduction] = buffer_bytes(reduction_box(geometry).elements, *problem.mode->partials);
+    scratch[Buffer::reduction] = buffer_bytes(reduction_box(geometry).elements, problem.partials_format());
   }
   if (problem.bias) {
     scratch[Buffer::bias] = buffer_bytes(bias_box(problem, geometry).elements, *problem.epilogue.bias_format);
@@ -238,6 +245,10 @@ Scratch scratch_of(const MatrixProblem& problem, const Geometry& geometry) {
   if (problem.channel_scales) {
     scratch[Buffer::scale] = buffer_bytes(channel_scales_box(geometry).elements, formats::int32);
   }
+  if (problem.multipliers)
+    scratch[Buffer::scale] = buffer_bytes(multipliers_box(problem, geometry).elements, formats::int32);
+  if (problem.integer_epilogue && geometry.parts(in) > 1)
+    scratch[Buffer::sums] = buffer_bytes(product_of(geometry.slice), formats::int32);
   if (problem.stores_result()) {
     scratch[Buffer::result] = buffer_bytes(geometry.result.elements, *problem.result_format);
   }
@@ -251,7 +262,10 @@ int64_t free_constant_bytes(const MatrixProblem& problem, const Geometry& geomet
     return buffer_bytes(source.layout.elements_per_tile, *source.chain.front()) * source.tiles /
            problem.arch->tiles.count;
   };
-  return bytes_of(problem.input, geometry.input) + bytes_of(problem.weights, geometry.weights);
+  int64_t bytes = 0;
+  for_each_feed(problem, geometry,
+                [&](const Source& source, const Feed& feed) { bytes += bytes_of(source, feed); });
+  return bytes;
 }
 
 bool stages_result(const MatrixProblem& problem, const Geometry& geometry) {
@@ -265,16 +279,16 @@ bool stages_result(const MatrixProblem& problem, const Geometry& geometry) {
 int64_t added_scratch_bytes(const MatrixProblem& problem, const Geometry& geometry, Scratch scratch) {
   int64_t bytes = stages_result(problem, geometry) ? scratch[Buffer::result] : 0;
   if (problem.overlap != Overlap::double_buffers) return bytes;
-  const auto add_twin = [&](const Source& source, const Feed& feed, Buffer staged, Buffer plain) {
-    if (source.layout.in_dram && feed.fetches > 1) {
-      bytes += scratch[feed.route == Route::staged ? staged : plain];
-    }
-  };
-  add_twin(problem.input, geometry.input, Buffer::staged_input, Buffer::input);
-  add_twin(problem.weights, geometry.weights, Buffer::staged_weights, Buffer::weights);
+  for_each_feed(problem, geometry, [&](const Source& source, const Feed& feed) {
+    if (!source.layout.in_dram || feed.fetches == 1) return;
+    bytes += feed.route == Route::staged ? staging_bytes(source, feed)
+                                         : buffer_bytes(feed.box.elements, *source.format);
+  });
   if (geometry.epilogues() == 1) return bytes;
-  if (problem.bias && problem.bias->in_dram) bytes += scratch[Buffer::bias];
-  if (problem.channel_scales && problem.channel_scales->in_dram) bytes += scratch[Buffer::scale];
+  if (problem.bias && problem.bias->layout.in_dram) bytes += scratch[Buffer::bias];
+  const std::optional<PlacedOperand>& scales =
+      problem.multipliers ? problem.multipliers : problem.channel_scales;
+  if (scales && scales->layout.in_dram) bytes += scratch[Buffer::scale];
   return bytes + scratch[Buffer::result];
 }
 

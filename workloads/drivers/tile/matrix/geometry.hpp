@@ -48,6 +48,7 @@ struct Geometry {
   AxisCounts slice{};
   Feed input;
   Feed weights;
+  std::vector<Feed> tables;
   Box partials;
   Box result;  ///< If the result goes to DRAM, this holds only the slice of one chunk.
   /// If this is set, the partials are the result: nothing is left to add, round or compact.
@@ -58,6 +59,15 @@ struct Geometry {
   int64_t steps(Axis axis) const { return choice.temporal[axis]; }
   int64_t epilogues() const { return product_of(choice.temporal) / steps(Axis::in); }
 };
+
+/// Calls visit(source, feed) for the input, the weights and each table.
+template <class SomeGeometry, class Visit>
+void for_each_feed(const MatrixProblem& problem, SomeGeometry& geometry, const Visit& visit) {
+  visit(problem.input, geometry.input);
+  visit(problem.weights, geometry.weights);
+  for (size_t index = 0; index < problem.tables.size(); ++index)
+    visit(problem.tables[index], geometry.tables[index]);
+}
 
 /// Returns the number that this axis's shards and chunks must be multiples of.
 int64_t grain_of(const MatrixProblem& problem, bool im2col, Axis axis);
@@ -83,8 +93,10 @@ enum class Buffer {
   weights,
   wide_weights,
   packed_weights,
+  tables,
   partials,
   reduction,
+  sums,
   result,
 };
 
@@ -98,9 +110,14 @@ inline constexpr std::array buffer_names{"scale buffer",
                                          "weight buffer",
                                          "buffer of widened weights",
                                          "buffer of packed weights",
+                                         "buffer of scales",
                                          "buffer of partials",
                                          "reduction buffer",
+                                         "buffer of sums",
                                          "result buffer"};
+
+/// Returns the source's buffers: for staging, as stored, and widened. All tables count as one buffer.
+std::array<Buffer, 3> buffers_of(const Source& source);
 
 /// All of a plan's scratch buffers are in use throughout.
 struct Scratch {
@@ -126,6 +143,8 @@ int64_t added_scratch_bytes(const MatrixProblem& problem, const Geometry& geomet
 /// Returns the box for a tile's part of the bias.
 Box bias_box(const MatrixProblem& problem, const Geometry& geometry);
 
+/// Returns the box for a tile's multipliers, whose rows are along `in`.
+Box multipliers_box(const MatrixProblem& problem, const Geometry& geometry);
 /// Returns the box for the scales of a chunk's output channels.
 Box channel_scales_box(const Geometry& geometry);
 /// Returns the reduction buffer's box: one slice from each tile that the input channels are split over.

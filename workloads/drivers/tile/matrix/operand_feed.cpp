@@ -12,7 +12,7 @@ void StepCode::append_to(KernelBuilder& kernel) && {
 }
 
 Layout OperandFeed::layout_in_use(const Windows& windows) const {
-  Layout layout = layout_of(windows, operand_.view, feed_.box);
+  Layout layout = layout_of(windows, source_.operand.view, feed_.box);
   layout.zero_padded = !fills(windows, 0).empty();
   return layout;
 }
@@ -20,17 +20,19 @@ Layout OperandFeed::layout_in_use(const Windows& windows) const {
 bool OperandFeed::is_in_place(const Windows& windows) const {
   if (feed_.fetches > 1 || source_.layout.elements_per_tile < feed_.box.elements) return false;
   const Layout wanted = layout_in_use(windows);
-  return wanted.zero_padded ? wanted == source_.layout : matches_layout(source_.layout, wanted);
+  return wanted.zero_padded ? wanted == source_.layout && source_.padding_byte == 0
+                            : matches_layout(source_.layout, wanted);
 }
 
 std::vector<Instruction> OperandFeed::fills(const Windows& windows, const Address& address) const {
   const Box& box = feed_.box;
   const int64_t bytes = source_.format->bytes();
-  std::vector<Instruction> code = padding_fills(windows, box, order_, address, bytes);
+  std::vector<Instruction> code = padding_fills(windows, box, source_.buffer_order, address, bytes);
+  for (Instruction& fill : code) std::get<Fill>(fill.operation).byte = source_.padding_byte;
   // Packed weights have a gap after each output channel's taps.
   const int64_t used = box.sizes[Axis::row] * box.strides[Axis::row];
   const int64_t pitch = box.strides[Axis::out];
-  if (&order_ == &weights_order && pitch > used) {
+  if (source_.is_weights && !source_.table && pitch > used) {
     code.push_back(
         {Fill{bytes, {box.elements / pitch, pitch - used}, {address + used * bytes, {pitch * bytes, bytes}}},
          tiles_of(windows)});
@@ -44,13 +46,13 @@ void OperandFeed::fetch(const Windows& windows, const Addresses& at, StepCode& c
   if (feed_.route != Route::in_place) {
     const Box arrival = staged ? dense_box(feed_.fetched, source_.order) : feed_.box;
     code.transfers.push_back(transfer_of(source_.layout, at.tensor,
-                                         layout_of(windows, operand_.view, arrival),
+                                         layout_of(windows, source_.operand.view, arrival),
                                          staged ? at.staging : at.buffer, bytes));
     if (staged) {
       code.local.push_back({Copy{bytes,
-                                 ordered(feed_.fetched, order_),
-                                 {at.staging, ordered(arrival.strides, order_, bytes)},
-                                 {at.buffer, ordered(feed_.box.strides, order_, bytes)}},
+                                 ordered(feed_.fetched, source_.buffer_order),
+                                 {at.staging, ordered(arrival.strides, source_.buffer_order, bytes)},
+                                 {at.buffer, ordered(feed_.box.strides, source_.buffer_order, bytes)}},
                             tiles_of(windows)});
     }
     for (Instruction& fill : fills(windows, at.buffer)) code.local.push_back(std::move(fill));

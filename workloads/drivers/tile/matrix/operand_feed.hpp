@@ -12,7 +12,7 @@ struct StepCode {
   void append_to(KernelBuilder& kernel) &&;
 };
 
-/// Moves one operand from its current layout into the buffer that the matrix unit reads.
+/// Moves one tensor from its current layout into the buffer that the matrix unit reads.
 class OperandFeed {
  public:
   struct Addresses {
@@ -22,8 +22,7 @@ class OperandFeed {
     Address wide;
   };
 
-  OperandFeed(const Source& source, const Feed& feed, const MatrixOperand& operand, const AxisOrder& order)
-      : source_(source), feed_(feed), operand_(operand), order_(order) {}
+  OperandFeed(const Source& source, const Feed& feed) : source_(source), feed_(feed) {}
 
   /// Returns the layout that the operand must have to be used in place.
   Layout layout_in_use(const Windows& windows) const;
@@ -41,8 +40,6 @@ class OperandFeed {
 
   const Source& source_;
   const Feed& feed_;
-  const MatrixOperand& operand_;
-  const AxisOrder& order_;
 };
 
 }  // namespace tilesim

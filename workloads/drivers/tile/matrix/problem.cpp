@@ -9,25 +9,12 @@
 #include "models/arch/modes.hpp"
 #include "support/arithmetic.hpp"
 #include "workloads/drivers/common/epilogue.hpp"
+#include "workloads/drivers/common/product_operand.hpp"
+#include "workloads/ops/contraction.hpp"
+#include "workloads/passes/target.hpp"
 
 namespace tilesim {
 namespace {
-
-const Format& input_format(const PlanRequest& request, size_t input) {
-  return *request.graph.type_of(request.op.operands[input]).format;
-}
-
-const MatrixMode& block_mode(const PlanRequest& request) {
-  const MatrixMode* mode = mode_for(request.arch.tiles, input_format(request, 0), input_format(request, 1),
-                                    *request.op.mapping.partials);
-  ensure(mode != nullptr, "the tiles offer the operator");
-  return *mode;
-}
-
-const MatrixMode* lane_mode(const PlanRequest& request) {
-  return lane_mode_for(request.arch.tiles, input_format(request, 0), input_format(request, 1),
-                       *request.op.mapping.partials);
-}
 
 Lanes lanes_for(const TileConfig& tiles, const MatrixMode& mode, const MatrixLoops& loops) {
   const int64_t lanes = tiles.lane_count(mode);
@@ -38,84 +25,120 @@ Lanes lanes_for(const TileConfig& tiles, const MatrixMode& mode, const MatrixLoo
   return {lanes / channels, slides && loops.columns.most_taps() > 1 ? tiles.lane_taps(mode) : 1};
 }
 
-Layout distribute_constant(const MatrixOperand& operand, const AxisOrder& order, int64_t tiles) {
-  Shape shape;
-  std::vector<size_t> memory_order;
-  for (size_t index = 0; index < order.size(); ++index) {
-    shape.push_back(operand.extents[operand.view[index]]);
-    memory_order.push_back(std::find(operand.view.begin(), operand.view.end(), order[index]) -
-                           operand.view.begin());
+/// Adds the sources of the unit's input or its weights, and says in the instruction how they are encoded.
+void add_sources(const PlanRequest& request, bool is_weights, const Format& unit_format,
+                 MatrixProblem& problem) {
+  const MatrixOperand& operand = is_weights ? problem.loops.weights : problem.loops.input;
+  const ProductOperand stored(request.graph, request.op, operand.input);
+  const auto placed = [&](Source source) {
+    source.operand.extents = source.entries_for(operand.extents);
+    source.buffer_order = is_weights                 ? weights_order
+                          : problem.lanes.are_used() ? lane_input_order
+                                                     : block_input_order;
+    place(request, source);
+    for (const Axis axis : all_axes) {
+      problem.grains[axis] = std::lcm(problem.grains[axis], source.granules[axis].grain());
+      // A window that skips inputs finds fewer on each tile, and further apart.
+      const int64_t step = is_weights ? 1 : problem.loops.field(axis).source_step;
+      source.spans[axis] = ceil_div(source.spans[axis], step);
+      source.strides[axis] *= step;
+    }
+    return source;
+  };
+  Encoding& encoding = (is_weights ? problem.matrix.weight_encoding : problem.matrix.input_encoding) =
+      stored.encoding;
+  Source codes{operand, is_weights,           {},
+               {},      stored.stored_format, encoding.is_used() ? stored.stored_format : &unit_format};
+  if (encoding.is_packed) codes.granules[Axis::in] = {encoding.code_bits(), 8};
+  codes.padding_byte = static_cast<int64_t>(encode(*codes.format, real(stored.zero_point)));
+  (is_weights ? problem.weights : problem.input) = placed(codes);
+  for (const Table table : all_tables) {
+    if (!encoding.has(table)) continue;
+    const Format* format = encoding.tables[table].format;
+    Source own{operand,
+               is_weights,
+               table,
+               granules_of(table == Table::tensor_scale ? BlockShape{0, 0} : stored.blocks.block, is_weights),
+               format,
+               format};
+    own.operand.input = stored.positions[table];
+    Source& source = problem.tables.emplace_back(placed(own));
+    // The matrix unit reads a table at any strides, so it keeps its order.
+    source.buffer_order = source.order;
+    // The costs need to know only which strides are zero.
+    const int64_t of_taps = source.granules[Axis::row].is_shared() ? 0 : 1;
+    encoding.tables[table].at.strides = {of_taps, of_taps, 1};
   }
-  return distribute(shape, memory_order, tiles);
-}
-
-Source source_of(const PlanRequest& request, const MatrixMode& mode, const MatrixOperand& operand,
-                 const AxisOrder& order) {
-  const TensorType& type = request.graph.type_of(request.op.operands[operand.input]);
-  const std::optional<Layout>& placed = request.layouts[operand.input];
-  Source source{type.format, format_in_mode(mode, *type.format), {}, request.chains[operand.input]};
-  source.layout = placed ? *placed
-                         : distribute_constant(operand, order,
-                                               tiles_for_constant({source.chain.front(), type.shape},
-                                                                  request.arch.tiles.count));
-  summarise(operand, source);
-  return source;
 }
 
 std::vector<MatrixLoops> allowed_loops(const PlanRequest& request, const KernelSteps& steps) {
   std::vector<MatrixLoops> nests = loops_of(request.graph, request.op, steps);
-  // The matrix unit has a scale for each of its own output channels, and none for each position.
-  if (!request.op.epilogue.channel_scales.empty()) nests.resize(1);
+  // The matrix unit has a log2 scale for each of its own output channels, and none for each position. It
+  // takes one zero point for the whole input, and none for the weights.
+  const ProductOperand first(request.graph, request.op, 0);
+  if (!request.op.epilogue.channel_scales.empty() || first.zero_point != 0 ||
+      first.encoding.has(Table::zero_points))
+    nests.resize(1);
   if (nests.size() == 1 || !request.arch.tiles.stationary_constants || request.op.hints.plan) {
     return nests;
   }
   const auto is_constant = [&](const MatrixOperand& operand) {
     return !request.chains[operand.input].empty() || request.are_constant.at(operand.input);
   };
+  const auto [input, weights] = factors_of(request.graph, request.op);
+  if (!formats_in_mode(*mode_for(request.arch.tiles, input, weights, *request.op.mapping.partials), weights,
+                       input))
+    return nests;
   std::erase_if(nests, [&](const MatrixLoops& loops) {
     return is_constant(loops.input) && !is_constant(loops.weights);
   });
   return nests;
 }
 
+/// Returns null if the mode does not take the operands this way round.
 std::shared_ptr<const MatrixProblem> with_sources(const PlanRequest& request, MatrixProblem problem) {
-  problem.input = source_of(request, *problem.mode, problem.loops.input, problem.input_order());
-  for (const Axis axis : {Axis::row, Axis::column}) {
-    // A window that skips inputs finds fewer on each tile, and further apart.
-    problem.input.spans[axis] = ceil_div(problem.input.spans[axis], problem.loops.field(axis).source_step);
-    problem.input.strides[axis] *= problem.loops.field(axis).source_step;
-  }
-  problem.weights = source_of(request, *problem.mode, problem.loops.weights, weights_order);
+  const std::array<Factor, 2> factors = factors_of(request.graph, request.op);
+  const auto formats = formats_in_mode(*problem.mode, factors.at(problem.loops.input.input),
+                                       factors.at(problem.loops.weights.input));
+  if (!formats) return nullptr;
+  problem.matrix = {
+      .input_format = (*formats)[0],
+      .weight_format = (*formats)[1],
+      .partials_format = request.op.mapping.partials,
+      .block_inputs = problem.block_inputs(),
+      .block_outputs = problem.block_outputs(),
+      .scale = scale_argument(request.graph),
+      .lanes = problem.lanes,
+      .input_zero_point = ProductOperand(request.graph, request.op, problem.loops.input.input).zero_point};
+  add_sources(request, false, *(*formats)[0], problem);
+  add_sources(request, true, *(*formats)[1], problem);
   return std::make_shared<const MatrixProblem>(std::move(problem));
+}
+
+void add_epilogue(const PlanRequest& request, MatrixProblem& problem) {
+  const Operator& op = request.op;
+  const Format& partials = *op.mapping.partials;
+  const auto placed = [&](std::string_view name) -> std::optional<PlacedOperand> {
+    const std::optional<size_t> position = op.position_of(name);
+    if (!position) return std::nullopt;
+    return PlacedOperand{*position, request.layouts[*position].value()};
+  };
+  problem.bias = placed(operand_name::bias);
+  problem.scale = placed(operand_name::log2_scale);
+  problem.channel_scales = placed(operand_name::channel_scales);
+  problem.multipliers = placed(operand_name::multipliers);
+  problem.epilogue = epilogue_instruction(request.graph, op, partials);
+  problem.epilogue.cast.scale = scale_argument(request.graph, Log2Scale::Argument::of_cast);
+  if (!partials.is_float() && (problem.multipliers || op.epilogue.clamp.clamps() || op.epilogue.chain)) {
+    problem.integer_epilogue = epilogue_expression(op, partials, *problem.result_format);
+  }
 }
 
 }  // namespace
 
-/// Matches each of the operand's axes with the layout axis that one step along it falls in.
-void summarise(const MatrixOperand& operand, Source& source) {
-  auto held = source.layout.axes.rbegin();
-  int64_t held_step = 1;
-  int64_t step = 1;
-  for (auto axis = operand.view.rbegin(); axis != operand.view.rend(); step *= operand.extents[*axis++]) {
-    if (operand.extents[*axis] == 1) continue;
-    while (held_step * held->extent <= step) held_step *= (held++)->extent;
-    int64_t longest = 1;
-    for (const Span& span : held->spans) longest = std::max(longest, span.count);
-    const int64_t entries_per_step = step / held_step;
-    source.spans[*axis] = std::clamp<int64_t>(longest / entries_per_step, 1, operand.extents[*axis]);
-    source.strides[*axis] = held->stride * entries_per_step;
-  }
-  source.order = operand.view;
-  std::stable_sort(source.order.begin(), source.order.end(), [&](Axis a, Axis b) {
-    return std::pair(source.spans[a] == 1, source.strides[a]) >
-           std::pair(source.spans[b] == 1, source.strides[b]);
-  });
-  source.tiles = std::ssize(tiles_of(source.layout));
-}
-
 void check_bias_format(const PlanRequest& request) {
-  if (!request.op.has(operand_name::bias)) return;
-  const Format& format = input_format(request, 2);
+  if (!request.op.has(operand_name::bias) || sums_integers(request.graph, request.op)) return;
+  const Format& format = *request.graph.type_of(request.op.operand(operand_name::bias)).format;
   if (!holds_exactly(formats::float32, format)) {
     request.op.refuse(fmt::format(
         "the bias is {}; the tiles add floats of at most 32 bits, so give it a dtype", format.name));
@@ -125,19 +148,19 @@ void check_bias_format(const PlanRequest& request) {
 std::vector<std::shared_ptr<const MatrixProblem>> problems_for(const PlanRequest& request,
                                                                const std::vector<KernelSteps>& kernel_steps) {
   const Operator& op = request.op;
+  const auto [input, weights] = factors_of(request.graph, op);
   MatrixProblem problem{.arch = &request.arch,
                         .network = network_of(request.arch),
-                        .mode = &block_mode(request),
+                        .mode = mode_for(request.arch.tiles, input, weights, *op.mapping.partials),
+                        .operand_count = op.operands.size(),
+                        .allows_im2col = allows_im2col(request.graph, op),
                         .result_format = request.graph.type_of(op.result()).format,
                         .destination = request.destination,
                         .overlap = request.overlap};
+  ensure(problem.mode != nullptr, "the tiles offer the operator");
+  const MatrixMode* lane_mode = lane_mode_for(request.arch.tiles, input, weights, *op.mapping.partials);
   check_bias_format(request);
-  if (op.has(operand_name::bias)) problem.bias = request.layouts[2];
-  if (op.has(operand_name::log2_scale)) problem.scale = request.layouts.back();
-  if (op.has(operand_name::channel_scales)) problem.channel_scales = request.layouts.back();
-  problem.epilogue = epilogue_instruction(request.graph, op, *problem.mode->partials);
-  problem.epilogue.cast.scale = scale_argument(request.graph, Log2Scale::Argument::of_cast);
-  problem.log2_scale = scale_argument(request.graph);
+  add_epilogue(request, problem);
   std::vector<std::shared_ptr<const MatrixProblem>> problems;
   for (const KernelSteps& steps : kernel_steps) {
     for (MatrixLoops& loops : allowed_loops(request, steps)) {
@@ -146,20 +169,20 @@ std::vector<std::shared_ptr<const MatrixProblem>> problems_for(const PlanRequest
       const AxisCounts& extents = problem.loops.extents;
       const bool has_small_groups = op.is<ConvAttributes>() && !problem.loops.swapped &&
                                     extents[Axis::group] > 1 && extents[Axis::in] < problem.block_inputs();
-      if (const MatrixMode* mode = has_small_groups ? lane_mode(request) : nullptr) {
-        MatrixProblem in_lanes = problem;
-        in_lanes.mode = mode;
-        in_lanes.lanes = lanes_for(request.arch.tiles, *mode, problem.loops);
-        problems.push_back(with_sources(request, std::move(in_lanes)));
-      }
+      if (!has_small_groups || lane_mode == nullptr) continue;
+      MatrixProblem in_lanes = problem;
+      in_lanes.mode = lane_mode;
+      in_lanes.lanes = lanes_for(request.arch.tiles, *lane_mode, problem.loops);
+      problems.push_back(with_sources(request, std::move(in_lanes)));
     }
   }
+  std::erase(problems, nullptr);
   return problems;
 }
 
 bool MatrixProblem::sums_are_results() const {
-  return !bias && epilogue.from == epilogue.to && epilogue.cast.to == nullptr && epilogue.ops.empty() &&
-         !std::isfinite(epilogue.lowest) && !std::isfinite(epilogue.highest);
+  return !bias && !integer_epilogue && epilogue.from == epilogue.to && epilogue.cast.to == nullptr &&
+         epilogue.ops.empty() && !std::isfinite(epilogue.lowest) && !std::isfinite(epilogue.highest);
 }
 
 }  // namespace tilesim

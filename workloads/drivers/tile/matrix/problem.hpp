@@ -4,8 +4,10 @@
 #include <memory>
 
 #include "models/network/network.hpp"
+#include "workloads/drivers/common/epilogue.hpp"
 #include "workloads/drivers/plan.hpp"
 #include "workloads/drivers/tile/matrix/loops.hpp"
+#include "workloads/drivers/tile/matrix/source.hpp"
 
 namespace tilesim {
 
@@ -18,26 +20,15 @@ inline constexpr AxisOrder weights_order{Axis::batch, Axis::group,  Axis::out,
                                          Axis::row,   Axis::column, Axis::in};
 inline constexpr AxisOrder result_order{Axis::in,     Axis::batch, Axis::row,
                                         Axis::column, Axis::group, Axis::out};
+inline constexpr AxisOrder multipliers_order{Axis::in,  Axis::group,  Axis::batch,
+                                             Axis::row, Axis::column, Axis::out};
 
-/// Holds an operand's layout before the operator runs, and a summary of that layout for quick estimates.
-struct Source {
-  const Format* format = nullptr;
-  /// The matrix unit reads the operand in this format, which is wider if the unit does not support `format`.
-  const Format* unit_format = nullptr;
+struct PlacedOperand {
+  size_t position = 0;
   Layout layout;
-  CastChain chain;  ///< Only a free constant, whose layout the driver may choose, has a cast chain.
 
-  AxisCounts spans = all_ones;  ///< One tile's shard covers this many indices along each axis.
-  AxisCounts strides{};
-  AxisOrder order{};  ///< The axes are sorted by `strides`, outermost first.
-  int64_t tiles = 1;
-
-  bool is_free() const { return !chain.empty(); }
-  bool is_widened() const { return format != unit_format; }
+  Address address() const { return operand_address(position); }
 };
-
-/// Fills in the summary from the source's layout.
-void summarise(const MatrixOperand& operand, Source& source);
 
 struct MatrixProblem {
   const Architecture* arch = nullptr;
@@ -46,13 +37,19 @@ struct MatrixProblem {
   MatrixLoops loops;
   Source input;
   Source weights;
+  std::vector<Source> tables;
+  AxisCounts grains = all_ones;  ///< Multiples of these take whole entries of every source.
+  size_t operand_count = 0;
+  bool allows_im2col = true;
   const Format* result_format = nullptr;
-  std::optional<Layout> bias;
-  std::optional<Layout> scale;
-  std::optional<Layout> channel_scales;
-
-  MatrixEpilogue epilogue;  ///< The epilogue's sizes and operands are filled in by the lowering.
-  Log2Scale log2_scale;
+  std::optional<PlacedOperand> bias;
+  std::optional<PlacedOperand> scale;
+  std::optional<PlacedOperand> channel_scales;
+  std::optional<PlacedOperand> multipliers;
+  // The lowering fills in the sizes and the addresses of these instructions.
+  Matrix matrix;
+  MatrixEpilogue epilogue;
+  std::optional<Expression> integer_epilogue;  ///< A map does whatever `epilogue` cannot do to integers.
   Lanes lanes;
   Destination destination = Destination::sram;
   Overlap overlap = Overlap::none;
@@ -63,17 +60,19 @@ struct MatrixProblem {
   int64_t block_outputs() const {
     return lanes.are_used() ? block_inputs() : arch->tiles.block_outputs(*mode);
   }
-  const AxisOrder& input_order() const { return lanes.are_used() ? lane_input_order : block_input_order; }
+  const Format& partials_format() const { return *matrix.partials_format; }
   bool stores_result() const { return destination != Destination::sram; }
   /// Returns the order of a stored result's axes in DRAM.
   const AxisOrder& stored_order() const {
     return destination == Destination::row_major_dram ? loops.result_view : result_order;
   }
-  /// Returns the address of the tensor of scales, which is the last operand.
-  Address scales_address() const { return operand_address(bias ? 3 : 2); }
   /// Returns whether the complete sums are the results, with no bias, clamp or conversion left to apply.
   bool sums_are_results() const;
 };
+
+inline bool has_channel_multipliers(const MatrixProblem& problem) {
+  return element_count(extents_of(problem.multipliers.value().layout)) > multiplier_rows;
+}
 
 /// Refuses a bias in a format that the tiles cannot add.
 void check_bias_format(const PlanRequest& request);

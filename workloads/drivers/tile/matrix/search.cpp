@@ -14,11 +14,11 @@ namespace {
 constexpr double no_cycles_yet = std::numeric_limits<double>::infinity();
 
 /// With half a block of channels or less, im2col is used even if it is slower, because it rounds the partials
-/// less often. MX formats cannot use it: a weight block has one scale per side, and so only one tap.
+/// less often.
 std::vector<bool> im2col_options(const MatrixProblem& problem) {
   const MatrixLoops& loops = problem.loops;
   if (loops.rows.most_taps() * loops.columns.most_taps() <= 1 || loops.kernel_step_count() > 1 ||
-      problem.lanes.are_used() || problem.input.unit_format->is_microscaled()) {
+      problem.lanes.are_used() || !problem.allows_im2col) {
     return {false};
   }
   if (2 * loops.extents[Axis::in] <= problem.block_inputs()) return {true};
@@ -190,9 +190,8 @@ std::vector<Candidate> seeds_for_steps(const std::vector<Candidate>& band, int64
 /// tiles.
 double unavoidable_price(const MatrixProblem& problem, const Prices& prices) {
   double price = 0;
-  for (const auto& [source, operand] :
-       {std::pair(&problem.input, &problem.loops.input), {&problem.weights, &problem.loops.weights}}) {
-    const int64_t elements = product_of(operand->extents);
+  for (const Source* source : {&problem.input, &problem.weights}) {
+    const int64_t elements = product_of(source->operand.extents);
     if (source->is_free()) {
       price += prices.of(0, real(elements * source->chain.front()->bytes() / problem.arch->tiles.count));
     }

@@ -100,6 +100,26 @@ Windows Tiling::weights(const AxisCounts& step, int64_t kernel_step) const {
   return windows;
 }
 
+Windows Tiling::entries(const Source& source, const AxisCounts& step, int64_t kernel_step) const {
+  Windows windows = source.is_weights ? weights(step, kernel_step) : input(step, kernel_step);
+  for (const Axis axis : all_axes) {
+    const Granule& granule = source.granules[axis];
+    WindowAxis& along = windows[axis];
+    if (granule.is_shared()) {
+      std::erase_if(along.windows, [](const Window& window) { return window.local > 0; });
+      along = replicated(along);
+      continue;
+    }
+    along.extent = granule.of(along.extent);
+    for (Window& window : along.windows) {
+      const int64_t count = granule.of(window.count);
+      window = {window.tile, granule.of(window.begin), count, window.local,
+                granule.of(window.count + window.padding) - count};
+    }
+  }
+  return windows;
+}
+
 Windows Tiling::work(const AxisCounts& step) const {
   Windows windows;
   for (const Axis axis : all_axes) windows[axis] = outputs(axis, step[axis]);
@@ -126,6 +146,15 @@ Windows Tiling::bias(const AxisCounts& step) const {
   for (const Axis axis : all_axes) {
     if (axis != group && axis != problem_.loops.bias_axis) windows[axis] = replicated(windows[axis]);
   }
+  return windows;
+}
+
+Windows Tiling::multipliers(const AxisCounts& step) const {
+  Windows windows = bias(step);
+  for (const Axis axis : {group, problem_.loops.bias_axis}) {
+    if (!has_channel_multipliers(problem_)) windows[axis] = replicated(windows[axis]);
+  }
+  windows[in] = {multiplier_rows, {{.count = multiplier_rows}}};
   return windows;
 }
 

@@ -9,8 +9,8 @@ class Tiling {
  public:
   Tiling(const MatrixProblem& problem, const Geometry& geometry);
 
-  Windows input(const AxisCounts& step, int64_t kernel_step) const;
-  Windows weights(const AxisCounts& step, int64_t kernel_step) const;
+  /// Returns the entries of the source that each tile needs.
+  Windows entries(const Source& source, const AxisCounts& step, int64_t kernel_step) const;
 
   /// Returns the outputs that each tile computes, with the tile's input channels along `in`.
   Windows work(const AxisCounts& step) const;
@@ -21,6 +21,7 @@ class Tiling {
   /// Returns the outputs for which each tile runs the epilogue, and which it keeps.
   Windows slices(const AxisCounts& step) const;
   Windows bias(const AxisCounts& step) const;
+  Windows multipliers(const AxisCounts& step) const;
   /// The windows of the scales are padded to whole weight blocks.
   Windows channel_scales(const AxisCounts& step) const;
 
@@ -28,6 +29,8 @@ class Tiling {
   Layout result() const;
 
  private:
+  Windows input(const AxisCounts& step, int64_t kernel_step) const;
+  Windows weights(const AxisCounts& step, int64_t kernel_step) const;
   WindowAxis chunks(Axis axis, int64_t step) const;
   WindowAxis outputs(Axis axis, int64_t step) const;
   WindowAxis slices(Axis axis, int64_t step) const;

@@ -100,7 +100,10 @@ std::optional<size_t> transposable_input(const PlanRequest& request) {
   const size_t input = matmul != nullptr ? 1 : 0;
   const std::optional<Layout>& layout = request.layouts[input];
   const bool is_turned = matmul != nullptr ? matmul->transposes_weights : op.has_channels_last();
-  return layout && !is_turned && op.mapping.part_of.empty() ? std::optional(input) : std::nullopt;
+  return layout && !is_turned && !request.graph.values[op.operands[input]].storage &&
+                 op.mapping.part_of.empty()
+             ? std::optional(input)
+             : std::nullopt;
 }
 
 Planner transposing_first(Planner rest) { return TransposingPlanner(std::move(rest)); }

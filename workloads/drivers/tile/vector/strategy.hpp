@@ -10,9 +10,11 @@ struct Strategy {
   std::function<void(TileEmitter& emitter)> emit;  ///< `emit` is empty if the result is only a view.
   std::optional<size_t> reused_operand;
   std::optional<Layout> placed;  ///< The first operand gets this layout, if it is a constant that has none.
+  std::vector<Layout> tables;    ///< These are the layouts of the result's tables.
 };
 
 // Every operand but the table of a gather must already have a layout.
+std::vector<Strategy> block_cast_strategies(const PlanRequest& request);
 std::vector<Strategy> elementwise_strategies(const PlanRequest& request);
 std::vector<Strategy> gather_strategies(const PlanRequest& request);
 std::vector<Strategy> pool_strategies(const PlanRequest& request);

@@ -43,13 +43,13 @@ View Part::of(View whole) const {
 }
 
 View TileEmitter::fetch(size_t input, const Layout& wanted) {
-  const Format& format = *graph().type_of(op().operands[input]).format;
+  const Format& format = *graph().stored_type_of(op().operands[input]).format;
   return matches_layout(layout_of(input), wanted) ? local_view(wanted, operand_address(input), format)
                                                   : copy_of(input, wanted);
 }
 
 View TileEmitter::copy_of(size_t input, const Layout& wanted, const std::string& name) {
-  const Format& format = *graph().type_of(op().operands[input]).format;
+  const Format& format = *graph().stored_type_of(op().operands[input]).format;
   const auto buffer_for = [&](const std::string& own_name, const Layout& layout) {
     return local_view(layout, code().take(own_name, layout.elements_per_tile, format).at.address, format);
   };
@@ -75,7 +75,7 @@ void TileEmitter::fold(Function function, const View& from, const View& to) {
 
 void TileEmitter::deliver(size_t input, const Layout& wanted, const Address& buffer) {
   code().send(transfer_of(layout_of(input), operand_address(input), wanted, buffer,
-                          graph().type_of(op().operands[input]).format->bytes()));
+                          graph().stored_type_of(op().operands[input]).format->bytes()));
 }
 
 void TileEmitter::in_steps(const Layout& result, const std::function<void(const Part&)>& emit) {
@@ -84,7 +84,16 @@ void TileEmitter::in_steps(const Layout& result, const std::function<void(const 
 
 void TileEmitter::in_steps(const Layout& result, const std::vector<size_t>& axes,
                            const std::function<void(const Part&)>& emit) {
-  const View whole = local_view(result, 0, formats::int8);
+  for_each_part(result, axes, [&](Part part) {
+    part.result = result_view(0, result, part);
+    emit(part);
+    if (stores_results()) store_result(0, result, part.layout, part.result);
+  });
+}
+
+void TileEmitter::for_each_part(const Layout& layout, const std::vector<size_t>& axes,
+                                const std::function<void(const Part&)>& emit) {
+  const View whole = local_view(layout, 0, formats::int8);
   std::vector<Part::Cut> cuts;
   Shape counts;
   int64_t steps_left = steps_;
@@ -104,32 +113,27 @@ void TileEmitter::in_steps(const Layout& result, const std::vector<size_t>& axes
       cuts[cut].first = iteration[cut] * cuts[cut].count;
     }
     if (!cuts.empty()) code().begin_iteration(iteration);
-    emit_part(result, {cuts}, emit);
+    Part part{cuts};
+    part.layout = part.of(layout);
+    // A layout may have gaps, and a whole part can fall into one.
+    const auto is_empty = [](const LayoutAxis& axis) { return axis.spans.empty(); };
+    if (std::any_of(part.layout.axes.begin(), part.layout.axes.end(), is_empty)) continue;
+    const size_t mark = code().mark();
+    emit(part);
+    code().release(mark);
   }
 }
 
-void TileEmitter::emit_part(const Layout& result, Part part, const std::function<void(const Part&)>& emit) {
-  part.layout = part.of(result);
-  // A layout may have gaps, and a whole part can fall into one.
-  const std::vector<LayoutAxis>& axes = part.layout.axes;
-  if (std::any_of(axes.begin(), axes.end(), [](const LayoutAxis& axis) { return axis.spans.empty(); })) {
-    return;
-  }
-  const Format& format = *graph().type_of(op().result()).format;
-  const bool is_stored = request_.destination != Destination::sram;
-  const size_t mark = code().mark();
-  if (is_stored) {
-    const Address buffer = code().take("result buffer", part.layout.elements_per_tile, format).at.address;
-    part.result = local_view(part.layout, buffer, format);
-  } else {
-    part.result = part.of(local_view(result, result_address(), format));
-  }
-  emit(part);
-  if (is_stored) {
-    code().store(part.layout, part.result.at.address, format, stored_layout(request_, result),
-                 result_address());
-  }
-  code().release(mark);
+View TileEmitter::result_view(size_t result, const Layout& whole, const Part& part) {
+  const Format& format = *graph().stored_type_of(op().results[result]).format;
+  if (!stores_results()) return part.of(local_view(whole, result_address(result), format));
+  return local_view(part.layout,
+                    code().take("result buffer", part.layout.elements_per_tile, format).at.address, format);
+}
+
+void TileEmitter::store_result(size_t result, const Layout& whole, const Layout& part, const View& buffer) {
+  code().store(part, buffer.at.address, *buffer.format, stored_layout(request_, whole),
+               result_address(result));
 }
 
 }  // namespace tilesim

@@ -40,6 +40,7 @@ class TileEmitter : public VectorEmitter {
   void deliver(size_t input, const Layout& wanted, const Address& buffer);
   /// Reduces as reduce() does, but in as many lanes as is fastest.
   void fold(Function function, const View& from, const View& to);
+  const PlanRequest& request() const { return request_; }
   const Layout& layout_of(size_t input) const { return request_.layouts[input].value(); }
 
   /// Cuts the result along these axes, the outermost in memory first, and calls `emit` for each part. Stores
@@ -48,9 +49,15 @@ class TileEmitter : public VectorEmitter {
                 const std::function<void(const Part&)>& emit);
   void in_steps(const Layout& result, const std::function<void(const Part&)>& emit);
 
- private:
-  void emit_part(const Layout& result, Part part, const std::function<void(const Part&)>& emit);
+  // in_steps() consists of the following, which also serve an operator with several results.
+  void for_each_part(const Layout& layout, const std::vector<size_t>& axes,
+                     const std::function<void(const Part&)>& emit);
+  bool stores_results() const { return request_.destination != Destination::sram; }
+  /// Returns where a step leaves its part of a result, which is a buffer if the results are stored.
+  View result_view(size_t result, const Layout& whole, const Part& part);
+  void store_result(size_t result, const Layout& whole, const Layout& part, const View& buffer);
 
+ private:
   const PlanRequest& request_;
   int64_t steps_;
 };

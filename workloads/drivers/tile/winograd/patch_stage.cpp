@@ -42,9 +42,13 @@ Shape strides_of(const PatchSide& side, int64_t length, const Box& box, int64_t 
 PatchStage::PatchStage(PatchProblem problem)
     : problem_(std::move(problem)),
       network_(network_of(*problem_.arch)),
-      source_{problem_.pattern.source.format, problem_.pattern.source.format, problem_.source},
+      source_{.operand = problem_.from.tensor,
+              .format = problem_.pattern.source.format,
+              .unit_format = problem_.pattern.source.format,
+              .buffer_order = block_input_order,
+              .layout = problem_.source},
       sharding_{.cycles = std::numeric_limits<double>::infinity()} {
-  summarise(problem_.from.tensor, source_);
+  summarise(source_);
   Sharding sharding;
   search(0, problem_.arch->tiles.count, sharding);
 }
@@ -81,8 +85,7 @@ void PatchStage::complete(Sharding& sharding) const {
   const double runs_sent =
       real(product_of(sharding.shard) / channels) * real(pattern.outputs * pattern.outputs);
   sharding.cycles =
-      estimate_fetch(arch, *network_, source_, sharding.feed, block_input_order, product_of(sharding.parts))
-          .cycles(arch.tiles) +
+      estimate_fetch(arch, *network_, source_, sharding.feed, product_of(sharding.parts)).cycles(arch.tiles) +
       real(transform_cycles(arch.tiles, transform_of(sharding, sharding.shard))) +
       runs_sent * real(network_->run_cycles(channels * pattern.destination.format->bytes(), false));
 }
@@ -186,7 +189,7 @@ PatchStage::Addresses PatchStage::with_buffers(Addresses at, int64_t when, Kerne
 void PatchStage::emit(const AxisCounts& step, const Addresses& at, KernelBuilder& kernel) const {
   const Windows patches = patches_in(step);
   StepCode stage;
-  OperandFeed(source_, sharding_.feed, problem_.from.tensor, block_input_order)
+  OperandFeed(source_, sharding_.feed)
       .fetch(entries_of(patches, problem_.from, problem_.pattern.inputs, step),
              {at.source, at.staging_buffer, at.input_buffer}, stage);
   if (problem_.bias) {

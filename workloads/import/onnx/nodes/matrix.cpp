@@ -72,20 +72,9 @@ class WindowReader {
 
 template <bool transposed>
 void read_conv(NodeReader& reader) {
-  const WindowReader windows(reader);
-  const Shape weights = reader.shape_of(1);
-  if (weights.size() != windows.count() + 2) reader.fail("the weights must have as many axes as the input");
-  const Shape kernel(weights.begin() + 2, weights.end());
-  if (reader.integers("kernel_shape").value_or(kernel) != kernel) {
-    reader.fail(fmt::format("kernel_shape is not that of the weights, {}", to_string(weights)));
-  }
-  const int64_t groups = reader.integer("group", 1);
-  if (groups < 1 || groups > most_groups) reader.fail(fmt::format("group is {}", groups));
   std::vector<ValueId> inputs{reader.input(0), reader.input(1)};
   if (reader.has_input(2)) inputs.push_back(reader.input(2));
-  reader.finish(
-      ConvAttributes{.transposed = transposed, .groups = groups, .window = windows.read(kernel, transposed)},
-      inputs);
+  reader.finish(conv_attributes(reader, reader.shape_of(1), transposed), inputs);
 }
 
 /// PyTorch exports a local response norm as a pool over the first of three spatial axes.
@@ -123,21 +112,8 @@ void read_pool(NodeReader& reader) {
                 {reader.input(0)});
 }
 
-/// A vector operand becomes a matrix: one row if it is on the left, and one column if it is on the right.
 void read_matmul(NodeReader& reader) {
-  const Shape a = reader.shape_of(0);
-  const Shape b = reader.shape_of(1);
-  const ValueId left = a.size() == 1 ? reader.add_part("row", ReshapeAttributes{{1, a[0]}}, {reader.input(0)})
-                                     : reader.input(0);
-  const ValueId right = b.size() == 1
-                            ? reader.add_part("column", ReshapeAttributes{{b[0], 1}}, {reader.input(1)})
-                            : reader.input(1);
-  if (a.size() != 1 && b.size() != 1) return reader.finish(MatmulAttributes(), {left, right});
-  const ValueId product = reader.add_part("product", MatmulAttributes(), {left, right});
-  Shape shape = reader.graph().type_of(product).shape;
-  if (a.size() == 1) shape.erase(shape.end() - 2);
-  if (b.size() == 1) shape.pop_back();
-  reader.finish(ReshapeAttributes{shape}, {product});
+  reader.finish(add_matmul(reader, "", reader.input(0), reader.input(1)));
 }
 
 ValueId times(NodeReader& reader, ValueId id, std::string_view key) {
@@ -176,6 +152,31 @@ void read_gemm(NodeReader& reader) {
 }
 
 }  // namespace
+
+ConvAttributes conv_attributes(const NodeReader& reader, const Shape& weights, bool transposed) {
+  const WindowReader windows(reader);
+  if (weights.size() != windows.count() + 2) reader.fail("the weights must have as many axes as the input");
+  const Shape kernel(weights.begin() + 2, weights.end());
+  if (reader.integers("kernel_shape").value_or(kernel) != kernel) {
+    reader.fail(fmt::format("kernel_shape is not that of the weights, {}", to_string(weights)));
+  }
+  const int64_t groups = reader.integer("group", 1);
+  if (groups < 1 || groups > most_groups) reader.fail(fmt::format("group is {}", groups));
+  return {.transposed = transposed, .groups = groups, .window = windows.read(kernel, transposed)};
+}
+
+ValueId add_matmul(NodeReader& reader, std::string_view suffix, ValueId left, ValueId right) {
+  const Shape a = reader.graph().type_of(left).shape;
+  const Shape b = reader.graph().type_of(right).shape;
+  if (a.size() == 1) left = reader.add_part("row", ReshapeAttributes{{1, a[0]}}, {left});
+  if (b.size() == 1) right = reader.add_part("column", ReshapeAttributes{{b[0], 1}}, {right});
+  if (a.size() != 1 && b.size() != 1) return reader.add_part(suffix, MatmulAttributes(), {left, right});
+  const ValueId product = reader.add_part("product", MatmulAttributes(), {left, right});
+  Shape shape = reader.graph().type_of(product).shape;
+  if (a.size() == 1) shape.erase(shape.end() - 2);
+  if (b.size() == 1) shape.pop_back();
+  return reader.add_part(suffix, ReshapeAttributes{shape}, {product});
+}
 
 bool is_pool_along_depth(const Node& node) {
   const auto kernel = node.attributes.find("kernel_shape");

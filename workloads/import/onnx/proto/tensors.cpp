@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "isa/numerics/convert.hpp"
+#include "isa/numerics/scaled/definition.hpp"
 #include "support/arithmetic.hpp"
 #include "support/input_files.hpp"
 #include "workloads/import/onnx/folding.hpp"
@@ -109,8 +110,7 @@ class TensorReader {
     }
     const uint64_t code = item & (~uint64_t{0} >> (64 - type.bits));
     if (type.kind == OnnxType::Kind::floating) return code;
-    return encode(*type.format,
-                  code == mx_nan_scale ? NAN : std::ldexp(1.0, static_cast<int>(code) - mx_scale_bias));
+    return encode(*type.format, decode_scale(formats::float32, formats::e8m0, code));
   } catch (const UndefinedResult& error) {
     fail(error.what());
   }

@@ -1,0 +1,139 @@
+#include "workloads/passes/storage.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "workloads/ops/infer.hpp"
+#include "workloads/ops/operand_blocks.hpp"
+#include "workloads/ops/table.hpp"
+#include "workloads/ops/winograd/winograd.hpp"
+
+namespace tilesim {
+namespace {
+
+/// Returns nothing if the contraction needs a byte for each element: for Winograd's transforms, to gather the
+/// taps of a few channels into one row, or to pad with a zero point.
+std::optional<BlockLayout> packs_for(const Graph& graph, const Operator& op, size_t side) {
+  constexpr int64_t fewest_channels = 8;
+  const BlockLayout blocks = operand_blocks(graph, op, side).layout;
+  const bool is_short = op.is<ConvAttributes>() && blocks.shape[blocks.axis] < fewest_channels;
+  const bool has_zero_point = op.given_scales.at(side).value_or(GivenScales()).zero_point != 0;
+  if (may_use_winograd(graph, op) || is_short || has_zero_point) return std::nullopt;
+  return blocks_of(blocks.shape, blocks.axis, 0, {1, 1});
+}
+
+/// Returns the packs that suit the producer and all the readers of a plain tensor, if there are any. A cast
+/// either packs or unpacks.
+std::optional<BlockLayout> packs_of(const Graph& graph, ValueId id) {
+  const Value& value = graph.values[id];
+  const Operator* producer = graph.producer_of(id);
+  if (producer != nullptr && (!producer->is<CastAttributes>() || graph.values[producer->operands[0]].storage))
+    return std::nullopt;
+  std::vector<BlockLayout> wanted;
+  for (const OperatorId user : value.users) {
+    const Operator& op = graph.operators[user];
+    if (op.is<CastAttributes>() && !op.finds_scales() && op.operands[0] == id) continue;
+    if (!op.is_contraction() || std::count(op.operands.begin() + 2, op.operands.end(), id) > 0)
+      return std::nullopt;
+    for (const size_t side : {0, 1}) {
+      if (op.operands[side] != id) continue;
+      const std::optional<BlockLayout> packs = packs_for(graph, op, side);
+      if (!packs || !are_same_blocks(wanted.emplace_back(*packs), wanted.front())) return std::nullopt;
+    }
+  }
+  return wanted.empty() ? blocks_along(value.type.shape, value.type.shape.size() - 1, {1, 1})
+                        : wanted.front();
+}
+
+class Storer {
+ public:
+  explicit Storer(Graph& graph) : graph_(graph), uses_(graph.use_counts()) {}
+
+  void run() {
+    for (ValueId id = 0; id < uses_.size(); ++id) {
+      if (!graph_.values[id].producer && uses_[id] > 0) store(id);
+    }
+    for (const Operator& op : graph_.operators) store(op.result());
+    for (Operator& op : std::exchange(graph_.operators, {})) {
+      if (op.is<CastAttributes>()) complete_cast(op);
+      for (size_t side = 0; op.is_contraction() && side < 2; ++side) read_tables(op, side);
+      graph_.operators.push_back(std::move(op));
+    }
+  }
+
+ private:
+  void store(ValueId id) {
+    const Format& format = *graph_.type_of(id).format;
+    if (!format.is_scaled()) {
+      const std::optional<BlockLayout> packs = format.can_be_packed() ? packs_of(graph_, id) : std::nullopt;
+      if (packs) std::tie(graph_.values[id].blocks, graph_.values[id].storage) = std::pair(*packs, Storage());
+      return;
+    }
+    Storage storage;
+    storage.tables[Table::scales] =
+        add_table(id, Table::scales, {format.scaling.scale, graph_.values[id].blocks.scales_shape()});
+    if (format.scaling.has_tensor_scale)
+      storage.tables[Table::tensor_scale] = add_table(id, Table::tensor_scale, {&formats::float32, {1}});
+    graph_.values[id].storage = storage;
+  }
+
+  ValueId add_table(ValueId id, Table table, const TensorType& type) {
+    const Value& owner = graph_.values[id];
+    return graph_.add_unique({.name = fmt::format("{}.{}", owner.name, table_names[table]),
+                              .type = type,
+                              .role = owner.role,
+                              .location = owner.location,
+                              .memory = owner.memory,
+                              .is_derived = true,
+                              .is_table = true});
+  }
+
+  void read_tables(Operator& op, size_t side) const {
+    const Storage storage = graph_.values[op.operands[side]].storage.value_or(Storage());
+    for (const Table table : all_tables) {
+      if (storage.tables[table]) op.set_operand(operand_name::tables.at(side)[table], *storage.tables[table]);
+    }
+  }
+
+  /// Adds an operator on the cast's operand, with a result of float32.
+  ValueId add_before(const Operator& cast, std::string_view suffix, Meaning meaning, const Shape& shape) {
+    Operator op(graph_.unused_name(fmt::format("{}.{}", cast.name, suffix)), cast.location,
+                std::move(meaning), {cast.operands[0]});
+    op.hints.unit = cast.hints.unit;
+    op.results = {graph_.add({op.name, {&formats::float32, shape}, Role::result, op.location})};
+    if (op.is<CastAttributes>()) complete_cast(op);
+    return graph_.operators.emplace_back(std::move(op)).result();
+  }
+
+  void complete_cast(Operator& op) {
+    const Shape shape = graph_.type_of(op.operands[0]).shape;
+    const std::optional<Storage> storage = graph_.values[op.result()].storage;
+    if (graph_.values[op.operands[0]].storage && !storage) {
+      op.as<CastAttributes>().blocks = graph_.values[op.operands[0]].blocks;
+      return read_tables(op, 0);
+    }
+    if (!storage) return;
+    if (graph_.values[op.operands[0]].storage)
+      op.operands[0] = add_before(op, "float32", meaning_of(CastAttributes{&formats::float32}), shape);
+    op.as<CastAttributes>().blocks = graph_.values[op.result()].blocks;
+    for (const std::optional<ValueId>& table : storage->tables.items) {
+      if (table) op.results.push_back(*table);
+    }
+    const Scaling& scaling = op.as<CastAttributes>().to->scaling;
+    if (!op.finds_scales() || (!scaling.has_tensor_scale && !scaling.block.is_whole_tensor())) return;
+    const ReductionAttributes all{ReductionAttributes::Result::keeps_axes, first_axes(shape.size())};
+    op.set_operand(operand_name::largest,
+                   add_before(op, operand_name::largest, {&largest_magnitude_definition(), all},
+                              Shape(shape.size(), 1)));
+  }
+
+  Graph& graph_;
+  std::vector<int64_t> uses_;
+};
+
+}  // namespace
+
+void store_in_parts(Graph& graph) { Storer(graph).run(); }
+
+}  // namespace tilesim
