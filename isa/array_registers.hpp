@@ -18,6 +18,8 @@ inline constexpr size_t job_register_count = 39;
 inline constexpr size_t encoding_register_count = 44;
 using JobRegisters = std::vector<int64_t>;
 
+inline JobRegisters cleared_registers() { return JobRegisters(job_register_count + encoding_register_count); }
+
 inline size_t register_count(const Convolve& work) {
   return job_register_count + (work.is_encoded() ? encoding_register_count : 0);
 }

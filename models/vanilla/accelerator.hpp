@@ -33,7 +33,7 @@ class Accelerator : public ArrayModule {
   DoubleBuffers buffers_;
   Dma dma_;
   MacArray array_;
-  JobRegisters job_registers_ = JobRegisters(job_register_count + encoding_register_count);
+  JobRegisters job_registers_ = cleared_registers();
   ArrayJob job_;
   State state_ = State::idle;
   int64_t steps_ = 0;

@@ -161,6 +161,7 @@ void keep_source(Value& value) {
            .type = source->type,
            .role = source->role,
            .location = source->location,
+           .memory = source->memory,
            .source = source,
            .is_derived = source->is_derived};
 }

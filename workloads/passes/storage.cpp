@@ -30,7 +30,7 @@ std::optional<BlockLayout> packs_of(const Graph& graph, ValueId id) {
   const Operator* producer = graph.producer_of(id);
   if (producer != nullptr && (!producer->is<CastAttributes>() || graph.values[producer->operands[0]].storage))
     return std::nullopt;
-  std::vector<BlockLayout> wanted;
+  std::optional<BlockLayout> wanted;
   for (const OperatorId user : value.users) {
     const Operator& op = graph.operators[user];
     if (op.is<CastAttributes>() && !op.finds_scales() && op.operands[0] == id) continue;
@@ -39,11 +39,11 @@ std::optional<BlockLayout> packs_of(const Graph& graph, ValueId id) {
     for (const size_t side : {0, 1}) {
       if (op.operands[side] != id) continue;
       const std::optional<BlockLayout> packs = packs_for(graph, op, side);
-      if (!packs || !are_same_blocks(wanted.emplace_back(*packs), wanted.front())) return std::nullopt;
+      if (!packs || !are_same_blocks(*packs, wanted.value_or(*packs))) return std::nullopt;
+      wanted = packs;
     }
   }
-  return wanted.empty() ? blocks_along(value.type.shape, value.type.shape.size() - 1, {1, 1})
-                        : wanted.front();
+  return wanted.value_or(blocks_along(value.type.shape, value.type.shape.size() - 1, {1, 1}));
 }
 
 class Storer {

@@ -57,7 +57,7 @@ class ArrayBench {
   Port clock_, register_write_, register_index_, register_input_, register_output_, interrupt_;
   Port valid_, ready_, operand_, last_, address_, bytes_, write_data_, read_valid_, read_data_, write_done_;
   Port launch_, folding_, streaming_;
-  JobRegisters registers_{};
+  JobRegisters registers_ = cleared_registers();
   std::optional<ArrayChecker> checker_;
   int64_t start_cycle_ = 0;
   int64_t cycle_limit_ = 0;

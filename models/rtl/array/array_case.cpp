@@ -23,7 +23,7 @@ constexpr std::array operand_names{"input", "filter"};
 /// Runs one job on the bench, without contention for DRAM.
 void run_alone(const Architecture& arch, const JobRegisters& registers, std::byte* memory, ArrayBench& bench,
                std::optional<int64_t> traced_cycle = std::nullopt) {
-  for (size_t index = 0; index < registers.size(); ++index) {
+  for (size_t index = 0; index < job_register_count; ++index) {
     bench.write_register(index + 1, registers.at(index));
   }
   bench.write_register(0, 1);

@@ -51,12 +51,12 @@ TEST(Execute, AnUncheckedScaleKeepsItsLowSixBits) {
 /// Operands at 0, 32 KiB and 64 KiB and scales at 96 KiB, with strides that overlap, repeat and run
 /// backwards.
 Matrix random_matrix(Random& random) {
-  constexpr std::array operands{std::pair{&float8_143, &float8_152},
-                                std::pair{&float8_e5m2, &float8_e4m3fn},
-                                std::pair{&float16, &float16},
-                                std::pair{&float32, &float32},
-                                std::pair{&float4_e2m1fn, &float6_e3m2fn},
-                                std::pair{find_format("mxfp8_e4m3"), find_format("mxfp4_e2m1")}};
+  const std::array operands{std::pair{&float8_143, &float8_152},
+                            std::pair{&float8_e5m2, &float8_e4m3fn},
+                            std::pair{&float16, &float16},
+                            std::pair{&float32, &float32},
+                            std::pair{&float4_e2m1fn, &float6_e3m2fn},
+                            std::pair{find_format("mxfp8_e4m3"), find_format("mxfp4_e2m1")}};
   const auto pair = operands.at(random.between(0, std::ssize(operands) - 1));
   Matrix matrix{pair.first, pair.second, random.between(0, 1) == 0 ? &float16 : &float32,
                 random.between(1, 9), random.between(1, 12)};

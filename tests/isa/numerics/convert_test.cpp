@@ -19,7 +19,8 @@ Tensor tensor_of_codes(const Format& format, const std::vector<uint64_t>& codes)
 
 void expect_equals_definition(const Format& from, const std::vector<uint64_t>& codes, const Format& to,
                               const CastMode& mode) {
-  const Tensor result = converted(tensor_of_codes(from, codes), to, mode);
+  Tensor result = zero_tensor({&to, {std::ssize(codes)}});
+  convert(from, tensor_of_codes(from, codes).bytes.data(), to, result.bytes.data(), std::ssize(codes), mode);
   for (size_t i = 0; i < codes.size(); ++i) {
     const uint64_t got = load_code(to, &result.bytes[i * to.bytes()]);
     if (got == encode(to, decode(from, codes[i]), mode.at(static_cast<int64_t>(i)))) continue;

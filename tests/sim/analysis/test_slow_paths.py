@@ -39,7 +39,7 @@ def test_partials_that_are_asked_for_are_not_replaced(tilesim):
     ("dtype", "chip", "cause"),
     [
         ("float32", ["vanilla", *ONLY_INT8], "multiplied on the host, because the array"),
-        ("int8", ["mini"], "multiplied on the host, because the tiles of mini do not multiply int8"),
+        ("int8", ["bow"], "multiplied on the host, because the tiles of bow do not multiply int8"),
         ("float8_143", ["bow"], "float8_143 is widened to float16, because the tiles of bow have no mode for it"),
         ("bfloat16", ["mini"], "bfloat16 is widened to float32, because the tiles of mini have no mode for it"),
     ],

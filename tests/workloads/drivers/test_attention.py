@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 from command import given, op, seeded, seeds, settings
+from definitions import sqnr_db
+from scaled import PRESETS
 from vector_definitions import attention
 
 
@@ -90,3 +92,38 @@ def test_a_narrow_format_that_changes_no_product_gives_a_warning(tilesim):
     )
     assert "attention 'y' multiplies in the format of the activations, not in float8_143" in run.report["warnings"]
     np.testing.assert_array_equal(run.output()[0, 0, 0], run.output()[0, 0, 1])
+
+
+@pytest.mark.parametrize("seed", seeds(12))
+def test_narrow_products_of_an_attention(tilesim, seed):
+    rng = np.random.default_rng(300 + seed)
+    tensors, entry, want = random_case(rng)
+    name, least_db = (("int8_row", 28), ("mxint8", 25), ("float8_e4m3fn", 15), ("mxfp4_e2m1_up", 5))[seed % 4]
+    path = tilesim.workload(tensors, [entry], overrides=[{"match": "y", "attention_format": name}])
+    for run in tilesim.runs_short_of_sram(path, rng):
+        assert least_db < sqnr_db(run.output(), want) < 60
+        assert [entry["format"] for entry in run.report["ops"] if entry["macs"]] == [name.replace("fn", "fn_row")]
+
+
+@pytest.mark.parametrize(("name", "arch"), [("int8_row", "hbm"), ("int8_row", "vanilla"), ("nvfp4", "hbm")])
+def test_each_factor_of_an_attention_is_rounded_along_its_sum(tilesim, name, arch):
+    q, k, v = np.random.default_rng(0).normal(size=(3, 1, 1, 32, 32)).astype(np.float32)
+    rounded = PRESETS[name].rounded
+    scores = 0.25 * rounded(q).astype(np.float64) @ rounded(k).swapaxes(2, 3)
+    weights = np.exp(scores - scores.max(-1, keepdims=True))
+    weights = (weights / weights.sum(-1, keepdims=True)).astype(np.float32)
+    path = tilesim.workload({"q": q, "k": k, "v": v}, [op("attention", "y", *"qkv", scale=0.25)])
+    run = tilesim.run(path, arch, "--attention-format", name, *(settings(tiles__count=1) if arch == "hbm" else []))
+    assert sqnr_db(run.output(), rounded(weights) @ rounded(v, -2, -1)) > 100
+    assert any("taken apart" in warning for warning in run.report["warnings"]) == (name == "nvfp4")
+
+
+def test_only_its_own_flag_or_an_override_narrows_an_attention(tilesim):
+    path = tilesim.workload({name: seeded("float32", 1, 2, 64, 64) for name in "qkv"}, [op("attention", "y", *"qkv")])
+    for workload, flags, name in (
+        (path, ["--format", "fp8_row", "--weight-format", "nvfp4"], "float16"),
+        (path, ["--format", "fp8_row", "--attention-format", "bfloat16"], "bfloat16"),
+        (tilesim.wrapped(path, {"match": "*", "format": "fp8_row"}), [], "float16"),
+        (tilesim.wrapped(path, {"match": "y", "format": "fp8_row"}), [], "fp8_row"),
+    ):
+        assert tilesim.run(workload, "hbm", "--timing-only", *flags).last_op["format"] == name

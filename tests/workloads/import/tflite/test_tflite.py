@@ -39,11 +39,11 @@ def test_each_operator_equals_the_reference_kernel(tilesim, name):
         np.testing.assert_array_equal(run.output(), want)
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if CASES[f"{name}.input0"].dtype == np.float32])
-def test_float_operators_run_on_the_tiles(tilesim, name):
-    run, want = run_case(tilesim, name, "c600"), CASES[f"{name}.output"]
+@pytest.mark.parametrize("name", NAMES)
+def test_every_operator_runs_on_the_tiles(tilesim, name):
+    run, want = run_case(tilesim, name, "hbm"), CASES[f"{name}.output"]
     np.testing.assert_allclose(run.output(), want, 1e-5, 1e-5)
-    assert {entry["unit"] for entry in run.report["ops"]} == {"tiles"} or "QUANTIZE" in name or "KERAS" in name
+    assert {entry["unit"] for entry in run.report["ops"]} == {"tiles"}
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -59,7 +59,7 @@ def tiny(reference_dir, task):
     return folder, json.loads((folder / "model.json").read_text())
 
 
-@pytest.mark.parametrize("arch", ["vanilla", "hybrid"])
+@pytest.mark.parametrize("arch", ["vanilla", "hybrid", "hbm", "mini"])
 @pytest.mark.parametrize("task", TASKS)
 def test_mlperf_tiny_is_exact_in_every_tensor(tilesim, reference_dir, task, arch):
     folder, facts = tiny(reference_dir, task)
@@ -68,6 +68,7 @@ def test_mlperf_tiny_is_exact_in_every_tensor(tilesim, reference_dir, task, arch
     for entry, operator in zip(run.report["ops"], facts["ops"], strict=True):
         np.testing.assert_array_equal(np.load(run.folder / entry["file"]), want[f"t{operator['output']}"])
         assert entry["macs"] == operator.get("macs", 0)
+        assert entry["unit"] == "tiles" or arch not in ("hbm", "mini")
 
 
 @pytest.mark.parametrize(("arch", "unit"), [("vanilla", None), ("c600", "tiles")])

@@ -110,12 +110,9 @@ class CellCast {
     for (size_t result = 1; result < op.results.size(); ++result) {
       const View& own = scalars[tables.at(result - 1)];
       if (own.format == nullptr) continue;
-      const View from = dense_view(own.at.address, *own.format, {1});
-      if (emitter.stores_results()) {
-        emitter.store_result(result, single, single, from);
-      } else {
-        emitter.copy(from, local_view(single, result_address(result), *own.format));
-      }
+      const View to = emitter.result_view(result, single, {.layout = single});
+      emitter.copy(dense_view(own.at.address, *own.format, {1}), to);
+      if (emitter.stores_results()) emitter.store_result(result, single, single, to);
     }
     return scalars;
   }
