@@ -1,4 +1,4 @@
-"""Times tilesim beside PyTorch and the core's own peak, in one run, on one thread.
+"""Times tilesim beside PyTorch, torchao and the core's own peak, in one run, on one thread.
 
 Prints a Markdown table, and exits with 1 if a goal is missed. scripts/bench builds and runs it.
 """
@@ -7,13 +7,17 @@ import argparse
 import json
 import subprocess
 import sys
+import tempfile
 from functools import partial
 from pathlib import Path
 
 import torch
 from measure import REPEATS, Row, best_seconds, print_table, process_cost
+from torchao.prototype.mx_formats.mx_tensor import to_mx
+from torchao.prototype.mx_formats.nvfp4_tensor import nvfp4_quantize, per_tensor_amax_to_scale
 
 MAC_UNITS = ("h100", "ada", "a100", "b200", "exact")
+BLOCK_FORMATS = ("nvfp4", "mxfp4_e2m1", "mxfp8_e4m3", "fp8_1x128", "int4_1x128")
 
 
 def whole_run_rows(build: Path) -> list[Row]:
@@ -76,6 +80,36 @@ def cast_row(rate: float) -> Row:
     )
 
 
+def block_cast_rows(rates: dict[str, float]) -> list[Row]:
+    x = torch.randn(1024, 4096)
+    peers = {
+        "nvfp4": best_seconds(lambda: nvfp4_quantize(x, 16, per_tensor_amax_to_scale(x.abs().max()))),
+        "mxfp4_e2m1": best_seconds(lambda: to_mx(x, torch.float4_e2m1fn_x2, 32)),
+    }
+    rows = []
+    for name, seconds in peers.items():
+        rate, peer = rates[f"block_cast/{name}"], x.numel() / seconds
+        rows.append(Row(f"Cast to `{name}`", f"{rate / 1e9:.2f} G/s", f"torchao, {peer / 1e9:.3f} G/s", rate / peer, at_least=2))
+    return rows
+
+
+def block_product_rows(build: Path) -> list[Row]:
+    def seconds_in(name: str, override: str = "") -> float:
+        with tempfile.TemporaryDirectory() as folder:
+            workload = Path(folder) / "converted.yaml"
+            model = json.dumps(str(Path(__file__).with_name("product.yaml")))
+            workload.write_text(f"{{model: {model}, overrides: [{{match: y, format: {name}, {override}}}]}}")
+            return process_cost([build / "tilesim", "run", workload, "--arch", "hbm", "--no-reference", "--threads", "1"], 5)[0]
+
+    # Plain FP8 is given its log2 scales, so that it has no calibration to pay for.
+    peer = seconds_in("float8_143", "scales: {input: 0, weights: 0}")
+    own = {name: seconds_in(name) for name in BLOCK_FORMATS}
+    return [
+        Row(f"A product in `{name}`", f"{seconds:.2f} s", f"in `float8_143`, {peer:.2f} s", seconds / peer, at_most=3)
+        for name, seconds in own.items()
+    ]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="a build folder configured with -DTILESIM_BENCH=ON")
@@ -90,10 +124,9 @@ def main() -> int:
             for mac in MAC_UNITS
         ),
         cast_row(rates["cast/fp8"]),
-        *(
-            beside_default(f"Cast, {kind}", rates[f"cast/{kind}"], rates["cast/fp8"], "G/s")
-            for kind in ("stochastic", "mxfp4")
-        ),
+        beside_default("Cast, stochastic", rates["cast/stochastic"], rates["cast/fp8"], "G/s"),
+        *block_cast_rows(rates),
+        *block_product_rows(build),
     ]
     print(f"PyTorch {torch.__version__}, {torch.backends.cpu.get_cpu_capability()}\n")
     return print_table(rows)

@@ -5,6 +5,7 @@
 #include "isa/execute/execute.hpp"
 #include "isa/io/mac_file.hpp"
 #include "isa/numerics/convert.hpp"
+#include "isa/numerics/scaled/parts.hpp"
 #include "isa/numerics/seeded.hpp"
 
 namespace tilesim {
@@ -58,10 +59,19 @@ void cast(benchmark::State& state, const Format* to, Rounding rounding) {
   const Tensor source = normal_values(formats::float32, count);
   Tensor codes = zero_tensor({to, {count}});
   while (state.KeepRunning()) {
-    convert(formats::float32, source.bytes.data(), *to, codes.bytes.data(), count,
-            {.rounding = rounding, .blocks = {mx_block_size, 1}});
+    convert(formats::float32, source.bytes.data(), *to, codes.bytes.data(), count, {.rounding = rounding});
   }
   state.SetItemsProcessed(static_cast<int64_t>(state.iterations()) * count);
+}
+
+/// Times the way from float32 to what the device stores: the scales, and the packed codes.
+void block_cast(benchmark::State& state, const char* name) {
+  const Scaling& scaling = find_format(name)->scaling;
+  const BlockLayout blocks = blocks_along({1024, 4096}, 1, scaling.block);
+  const Tensor source = normal_values(formats::float32, element_count(blocks.shape));
+  while (state.KeepRunning())
+    benchmark::DoNotOptimize(packed(scaled_parts(source, scaling, blocks, {}).elements, blocks));
+  state.SetItemsProcessed(static_cast<int64_t>(state.iterations()) * source.type.elements());
 }
 
 BENCHMARK(fma_peak);
@@ -75,7 +85,8 @@ BENCHMARK_CAPTURE(matrix, b200, &formats::float8_e4m3fn, &formats::float32, 32, 
 BENCHMARK_CAPTURE(matrix, exact, &formats::float8_e4m3fn, &formats::float32, 32, "exact");
 BENCHMARK_CAPTURE(cast, fp8, &formats::float8_143, Rounding::nearest_even);
 BENCHMARK_CAPTURE(cast, stochastic, &formats::float8_143, Rounding::stochastic);
-BENCHMARK_CAPTURE(cast, mxfp4, &formats::mxfp4_e2m1, Rounding::nearest_even);
+BENCHMARK_CAPTURE(block_cast, mxfp4_e2m1, "mxfp4_e2m1");
+BENCHMARK_CAPTURE(block_cast, nvfp4, "nvfp4");
 
 }  // namespace
 }  // namespace tilesim

@@ -10,7 +10,10 @@
 #include "sim/eval/scorer.hpp"
 #include "support/files.hpp"
 #include "workloads/import/yaml/overrides.hpp"
+#include "workloads/ops/attention.hpp"
+#include "workloads/passes/conversion.hpp"
 #include "workloads/passes/scales.hpp"
+#include "workloads/passes/target.hpp"
 
 namespace tilesim {
 namespace {
@@ -77,14 +80,23 @@ class Candidate {
     };
     run_passes(converted, {.seed = options_.seed, .observe = observe});
     label_ = label_of(converted);
-    if (!is_calibrated_) return;
-    graph_.warnings = converted.warnings;
+    if (is_calibrated_) graph_.warnings = converted.warnings;
     std::map<std::string, Precision> precisions;
     for (const Operator& op : converted.operators) {
       if (op.is_contraction()) precisions[op.name] = op.hints.precision;
+      if (is_attention(op)) attention_format_ = factors_of(converted, op).front().format;
     }
+    narrow_layers_ = narrow_layers(graph_);
+    std::erase_if(narrow_layers_, [&](const std::string& name) { return !precisions.contains(name); });
     for (Operator& op : graph_.operators) {
-      if (precisions.contains(op.name)) op.hints.precision = precisions.at(op.name);
+      if (!op.is_contraction()) continue;
+      if (const auto own = precisions.find(op.name); own == precisions.end()) {
+        // The product is a piece of an attention, which an override of its own would take apart.
+        op.hints.precision = of_activations(op.hints.precision);
+        op.hints.partials = nullptr;
+      } else if (is_calibrated_) {
+        op.hints.precision = own->second;
+      }
     }
   }
 
@@ -97,7 +109,7 @@ class Candidate {
     if (result.format.empty()) result.format = label_;
     result.scores = scorer_.score(graph_, sets_.all);
     if (budget.is_given()) {
-      BudgetResult& chosen = result.budget.emplace(meet_budget(budget, narrow_layers(graph_), trial));
+      BudgetResult& chosen = result.budget.emplace(meet_budget(budget, narrow_layers_, trial));
       chosen.held_out = scorer_.score(with_float16(chosen.float16_layers), sets_.held_out);
       chosen.is_met_held_out = budget.is_met_by(chosen.held_out);
     }
@@ -107,9 +119,9 @@ class Candidate {
     if (std::error_code error; std::filesystem::equivalent(file, options_.workload, error)) {
       throw InputError({file.string()}, "saving would replace the model itself; give --save another folder");
     }
-    write_file(
-        file,
-        recipe_text(options_, with_float16(result.budget ? result.budget->float16_layers : Names()), folder));
+    write_file(file,
+               recipe_text(options_, with_float16(result.budget ? result.budget->float16_layers : Names()),
+                           attention_format_, folder));
     result.file = file.string();
   }
 
@@ -130,6 +142,8 @@ class Candidate {
   Graph graph_;  ///< The graph is neither fused nor converted, but has the calibrated scales.
   bool is_calibrated_ = false;
   std::string label_;
+  Names narrow_layers_;
+  const Format* attention_format_ = nullptr;
 };
 
 /// Checks the formats' names before the long work starts, so that a typo costs no time.

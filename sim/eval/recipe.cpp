@@ -82,8 +82,12 @@ Names entries_of(const Operator& op, const Precision& common) {
 
 }  // namespace
 
-std::string recipe_text(const RunOptions& options, const Graph& graph, const std::filesystem::path& folder) {
-  const Precision common = asked_precision(options.conversion);
+std::string recipe_text(const RunOptions& options, const Graph& graph, const Format* attention_format,
+                        const std::filesystem::path& folder) {
+  Precision common = asked_precision(options.conversion);
+  // Unlike the flag, an override's format would apply to the attentions too.
+  if (common.format != nullptr && common.attention_format == nullptr)
+    common.attention_format = attention_format;
   const Names for_all = format_entries(common, {});
   std::string overrides = for_all.empty() ? "" : fmt::format("  - {{match: \"*\", {}}}\n", joined(for_all));
   for (const Operator& op : graph.operators) {

@@ -41,14 +41,16 @@ std::optional<std::vector<int64_t>> entries_for(const BlockLayout& blocks, const
 
 /// Returns the blocks that the model's could be, the largest first.
 std::vector<BlockShape> blocks_to_try(const Shape& shape, const Dequantization& given) {
-  std::vector<BlockShape> blocks{{0, 0}, {1, 0}};
+  constexpr int64_t usual_block_length = 32;
+  std::vector<BlockShape> blocks{{0, 0}, {1, 0}, {0, 1}};
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (const int64_t size = given.block[axis]; size > 1 && size < shape[axis]) {
-      blocks.push_back({1, size});
-      if (shape.size() == 2) blocks.push_back({size, 1});
-    }
+    const int64_t size = given.block[axis];
+    if (size == 1 || size == shape[axis]) continue;
+    blocks.push_back({1, size});
+    if (shape.size() == 2) blocks.push_back({size, 1});
   }
-  blocks.insert(blocks.begin() + 2, {0, 1});
+  // A kernel may have a scale for each tap, which covers all its channels.
+  if (shape.size() > 2) blocks.push_back({1, round_up(shape[1], usual_block_length)});
   return blocks;
 }
 
@@ -63,7 +65,7 @@ class Adopter {
         continue;
       rewriter_.replace(op);
       Operator own = op;
-      for (const size_t side : {0, 1}) adopt(op, side, own);
+      for (const size_t side : {1, 0}) adopt(op, side, own);
       if (!own.given_scales[0] && !own.given_scales[1]) continue;
       own.epilogue.format = graph_.type_of(op.result()).format;
       rewriter_.finish(own, own.operands).operand_names = own.operand_names;
@@ -85,9 +87,10 @@ class Adopter {
     if (element_count(shape) == 0) return;
     const std::vector<int64_t> points = integers_of(given->zero_points);
     const bool has_one_point = std::equal(points.begin() + 1, points.end(), points.begin());
-    // An image is padded with one zero point.
-    const bool is_possible =
-        (moves.empty() || points.size() == 1) && (has_one_point || side == 1 || op.is<MatmulAttributes>());
+    // Padding must give zeros, so an image has one zero point, and only one side has a table of them.
+    const bool may_have_points =
+        side == 1 || (op.is<MatmulAttributes>() && !own.has(operand_name::tables[1][Table::zero_points]));
+    const bool is_possible = (moves.empty() || points.size() == 1) && (has_one_point || may_have_points);
     for (const BlockShape& block : is_possible ? blocks_to_try(shape, *given) : std::vector<BlockShape>()) {
       const OperandBlocks blocks = operand_blocks(graph_, op, side, block);
       const std::optional<std::vector<int64_t>> entries = entries_for(blocks.layout, shape, *given);

@@ -50,7 +50,7 @@ constexpr std::array pass_list{
     Pass{"convert_formats",         calibrate_and_convert},
     Pass{"lower_attentions",        [](Graph& graph, Context c) { if (c.arch != nullptr) lower_attentions(graph, *c.arch); }},
     Pass{"assign_blocks",           [](Graph& graph, Context)   { assign_blocks(graph); }},
-    Pass{"store_in_parts",          [](Graph& graph, Context c) { if (c.arch != nullptr && !graph.is_as_in_version_1) store_in_parts(graph); }},
+    Pass{"store_in_parts",          [](Graph& graph, Context c) { if (c.arch != nullptr && !graph.is_as_in_version_1) store_in_parts(graph, *c.arch); }},
     Pass{"fuse_elementwise",        [](Graph& graph, Context c) { if (merges(graph)) fuse_elementwise(graph, c.seed); }},
     Pass{"fuse_casts",              [](Graph& graph, Context)   { if (graph.fuses) fuse_casts(graph); }},
     Pass{"choose_partials",         [](Graph& graph, Context c) { if (c.arch != nullptr) choose_partials(graph, *c.arch); }},

@@ -48,7 +48,7 @@ std::optional<BlockLayout> packs_of(const Graph& graph, ValueId id) {
 
 class Storer {
  public:
-  explicit Storer(Graph& graph) : graph_(graph), uses_(graph.use_counts()) {}
+  Storer(Graph& graph, const Architecture& arch) : graph_(graph), arch_(arch), uses_(graph.use_counts()) {}
 
   void run() {
     for (ValueId id = 0; id < uses_.size(); ++id) {
@@ -96,18 +96,37 @@ class Storer {
     }
   }
 
-  /// Adds an operator on the cast's operand, with a result of float32.
-  ValueId add_before(const Operator& cast, std::string_view suffix, Meaning meaning, const Shape& shape) {
+  /// Adds an operator that serves the cast, with a result of float32.
+  ValueId add_before(const Operator& cast, std::string_view suffix, Meaning meaning, ValueId operand) {
     Operator op(graph_.unused_name(fmt::format("{}.{}", cast.name, suffix)), cast.location,
-                std::move(meaning), {cast.operands[0]});
+                std::move(meaning), {operand});
     op.hints.unit = cast.hints.unit;
+    const Shape shape = infer_results(graph_, op).front().shape;
     op.results = {graph_.add({op.name, {&formats::float32, shape}, Role::result, op.location})};
     if (op.is<CastAttributes>()) complete_cast(op);
     return graph_.operators.emplace_back(std::move(op)).result();
   }
 
+  /// The tiles need all of a row at once, so a tensor that would crowd them is first reduced along short
+  /// rows.
+  ValueId add_largest(const Operator& cast) {
+    constexpr int64_t longest_row = 4096;
+    const auto along = [](std::vector<size_t> axes) {
+      return Meaning{&largest_magnitude_definition(),
+                     ReductionAttributes{ReductionAttributes::Result::keeps_axes, std::move(axes)}};
+    };
+    ValueId id = cast.operands[0];
+    const TensorType type = graph_.type_of(id);
+    std::vector<size_t> row = first_axes(type.shape.size());
+    while (row.size() > 1 && element_count(permuted(type.shape, row)) > longest_row) row.erase(row.begin());
+    if (arch_.has_tiles && row.size() < type.shape.size() &&
+        type.bytes() > arch_.tiles.count * arch_.tiles.sram_bytes() / 8) {
+      id = add_before(cast, "largest_of_rows", along(row), id);
+    }
+    return add_before(cast, operand_name::largest, along(first_axes(type.shape.size())), id);
+  }
+
   void complete_cast(Operator& op) {
-    const Shape shape = graph_.type_of(op.operands[0]).shape;
     const std::optional<Storage> storage = graph_.values[op.result()].storage;
     if (graph_.values[op.operands[0]].storage && !storage) {
       op.as<CastAttributes>().blocks = graph_.values[op.operands[0]].blocks;
@@ -115,25 +134,24 @@ class Storer {
     }
     if (!storage) return;
     if (graph_.values[op.operands[0]].storage)
-      op.operands[0] = add_before(op, "float32", meaning_of(CastAttributes{&formats::float32}), shape);
+      op.operands[0] =
+          add_before(op, "float32", meaning_of(CastAttributes{&formats::float32}), op.operands[0]);
     op.as<CastAttributes>().blocks = graph_.values[op.result()].blocks;
     for (const std::optional<ValueId>& table : storage->tables.items) {
       if (table) op.results.push_back(*table);
     }
     const Scaling& scaling = op.as<CastAttributes>().to->scaling;
-    if (!op.finds_scales() || (!scaling.has_tensor_scale && !scaling.block.is_whole_tensor())) return;
-    const ReductionAttributes all{ReductionAttributes::Result::keeps_axes, first_axes(shape.size())};
-    op.set_operand(operand_name::largest,
-                   add_before(op, operand_name::largest, {&largest_magnitude_definition(), all},
-                              Shape(shape.size(), 1)));
+    if (scaling.has_tensor_scale || scaling.block.is_whole_tensor())
+      op.set_operand(operand_name::largest, add_largest(op));
   }
 
   Graph& graph_;
+  const Architecture& arch_;
   std::vector<int64_t> uses_;
 };
 
 }  // namespace
 
-void store_in_parts(Graph& graph) { Storer(graph).run(); }
+void store_in_parts(Graph& graph, const Architecture& arch) { Storer(graph, arch).run(); }
 
 }  // namespace tilesim

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/arch/architecture.hpp"
 #include "workloads/graph/graph.hpp"
 
 namespace tilesim {
@@ -7,6 +8,6 @@ namespace tilesim {
 /// Stores each scaled tensor as its codes and its tables, which become operands of its readers and results of
 /// its cast. Packs a tensor of fewer bits than whole bytes, unless an operator that cannot open packs needs
 /// it.
-void store_in_parts(Graph& graph);
+void store_in_parts(Graph& graph, const Architecture& arch);
 
 }  // namespace tilesim

@@ -63,11 +63,11 @@ def test_a_wrong_scale_is_bad_input(tilesim, kind, scale, dtype, words):
     assert words in tilesim.refusal(scaled(tilesim, kind, scale, dtype), "mini")
 
 
-def test_fp8_does_not_mix_with_wider_formats(tilesim):
+def test_two_wide_formats_do_not_mix(tilesim):
     path = tilesim.workload(
-        {"a": seeded("float8_143", 2, 2), "b": seeded("float16", 2, 2)}, [op("matmul", "y", "a", "b")]
+        {"a": seeded("float32", 2, 2), "b": seeded("float16", 2, 2)}, [op("matmul", "y", "a", "b")]
     )
-    assert "'a' is float8_143 [2, 2] and 'b' is float16 [2, 2]" in tilesim.refusal(path, "mini")
+    assert "'a' is float32 [2, 2] and 'b' is float16 [2, 2]" in tilesim.refusal(path, "mini")
 
 
 def test_the_bias_is_added_after_the_scale(tilesim):

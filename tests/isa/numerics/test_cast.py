@@ -205,7 +205,7 @@ def test_a_format_of_ones_own_keeps_a_name_that_is_a_shorthand(tilesim):
         ("e4m3", "it could be any of float8_143, float8_e4m3b11fnuz, float8_e4m3fn, mxfp8_e4m3"),
         ("fp8", "it could be any of float8_143, float8_152, "),
         ("flaot16", "did you mean 'float16'?"),
-        ("int3", "'tilesim list' names the formats"),
+        ("posit", "'tilesim list' names the formats"),
         ("half", "'tilesim list' names the formats"),
     ],
 )

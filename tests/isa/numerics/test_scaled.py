@@ -101,3 +101,10 @@ def test_a_wrong_record_is_refused_with_its_line(tilesim, change, cause):
     message = tilesim.call("formats", "--define", path, status=2).stderr
     assert cause in message
     assert f"{path}:" in message
+
+
+def test_a_tensor_larger_than_sram_gets_its_scale(tilesim):
+    x = spread_values(np.random.default_rng(0), (256, 256))
+    path = tilesim.workload({"x": given(x, "float32", memory="dram")}, [op("cast", "y", "x", to="nvfp4")])
+    run = tilesim.run(path, "hbm", *settings(tiles__count=2, tiles__sram_kib=24))
+    np.testing.assert_array_equal(run.output(), tilesim.cast(x, "--to", "nvfp4"))

@@ -8,6 +8,8 @@ import pytest
 from command import op
 from definitions import sqnr_db
 
+HELD_OUT = np.array([bin(index).count("1") % 2 == 1 for index in range(50)])
+
 
 class Classifier:
     """Three layers. One column of the second is so large that four bits leave nothing of the others."""
@@ -81,17 +83,51 @@ def test_a_model_as_it_is_scores_as_numpy_does(tilesim, batch, arch, save):
         ["--format", "float16", "--weight-format", "float4_e2m1fn", "--per-channel"],
         ["--format", "mine", "--percentile", 90],
         ["--format", "float8_143", "--weight-format", "float4_e2m1fn", "--min-sqnr", 20],
+        ["--format", "int8_row", "--smooth", 0.5, "--activation-format", "float32"],
+        ["--format", "bfloat16", "--weight-format", "int4_1x128"],
+        ["--format", "mxfp4_e2m1", "--min-sqnr", 12],
     ],
 )
 def test_run_repeats_what_eval_saved(tilesim, flags):
     model = Classifier(tilesim)
     mine = tilesim.definitions(mine={"exponent_bits": 4, "fraction_bits": 2, "nonfinite": "none"})
     (result,) = model.report(*flags, *mine, "--save", tilesim.path(), "--set", "tiles.count=1")["results"]
-    scores = result.get("budget", result)
     got = model.run_all(result["file"]).output()
-    assert (got.argmax(1) == model.labels).sum() == scores["correct"]
-    assert (got.argmax(1) == model.scores.argmax(1)).sum() == scores["agreeing"]
-    assert sqnr_db(got, model.scores) == pytest.approx(scores["sqnr_db"], abs=1e-4)
+    budget = result.get("budget")
+    for scores, rows in [(budget, HELD_OUT), (budget["chosen_on"], ~HELD_OUT)] if budget else [(result, slice(None))]:
+        assert (got.argmax(1) == model.labels)[rows].sum() == scores["correct"]
+        assert (got.argmax(1) == model.scores.argmax(1))[rows].sum() == scores["agreeing"]
+        assert sqnr_db(got[rows], model.scores[rows]) == pytest.approx(scores["sqnr_db"], abs=1e-4)
+
+
+def test_the_samples_that_a_budget_reports_have_no_part_in_its_choice(tilesim):
+    model = Classifier(tilesim)
+    flags = ["--format", "float8_143", "--weight-format", "float4_e2m1fn", "--min-sqnr", 20]
+    before = model.report(*flags)["results"][0]["budget"]
+    model.x[HELD_OUT] *= 1e-6
+    after = model.report(*flags)["results"][0]["budget"]
+    for key in ("float16_layers", "sensitivities", "chosen_on", "met"):
+        assert after[key] == before[key]
+    assert after["sqnr_db"] < 20 < before["sqnr_db"]
+    assert (before["met_held_out"], after["met_held_out"]) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "flags", [["--format", "float8_143"], ["--format", "mxfp8_e4m3", "--attention-format", "fp8_row", "--min-sqnr", 1]]
+)
+def test_run_repeats_what_eval_saved_of_a_model_with_attention(tilesim, flags):
+    rng, data = np.random.default_rng(0), tilesim.path(".npz")
+    x = rng.normal(size=(1, 2, 8, 32)).astype(np.float32)
+    np.savez(data, x=np.repeat(x, 2, axis=0), labels=[0, 0])
+    tensors = {"x": {"shape": list(x.shape), "dtype": "float32"}, "w": rng.normal(size=(32, 32)).astype(np.float32) / 6}
+    ops = [op("matmul", "q", "x", "w"), op("attention", "a", "q", "x", "x"), op("reshape", "y", "a", shape=[1, 512])]
+    path = tilesim.workload(tensors, ops)
+    done = tilesim.call("eval", path, "--arch", "hbm", "--data", data, *flags, "--save", tilesim.path(), "--json", "-")
+    (result,) = json.loads(done.stdout)["results"]
+    run = tilesim.run(result["file"], "hbm", "--input", tilesim.array_file(x))
+    exact = tilesim.run(path, "hbm", "--input", tilesim.array_file(x))
+    assert run.total["cycles"] == result["cycles"]
+    assert sqnr_db(run.output(), exact.output()) == pytest.approx(result["sqnr_db"], abs=0.01)
 
 
 def test_the_budget_keeps_only_the_layer_that_breaks(tilesim):
@@ -187,4 +223,6 @@ def test_a_layer_that_is_kept_in_float16_folds_as_float16_allows(tilesim):
     model.x *= 1e-3
     (narrow,) = model.report("--format", "float8_143", "--min-sqnr", 200, status=1)["results"]
     (wide,) = model.report("--format", "float16")["results"]
-    assert [narrow["budget"][key] for key in ("sqnr_db", "cycles")] == [wide["sqnr_db"], wide["cycles"]]
+    assert narrow["budget"]["cycles"] == wide["cycles"]
+    held_out = model.data(x=model.x[HELD_OUT], labels=model.labels[HELD_OUT])
+    assert narrow["budget"]["sqnr_db"] == model.report("--format", "float16", data=held_out)["results"][0]["sqnr_db"]

@@ -90,7 +90,7 @@ def test_a_narrow_format_that_changes_no_product_gives_a_warning(tilesim):
     run = tilesim.run(
         tilesim.workload(tensors, [op("attention", "y", *"xxx", "mask")]), "mini", "--format", "float8_143"
     )
-    assert "attention 'y' multiplies in the format of the activations, not in float8_143" in run.report["warnings"]
+    assert "attention 'y' multiplies in the format of the activations, not in float8_143" in run.report["warnings"][0]
     np.testing.assert_array_equal(run.output()[0, 0, 0], run.output()[0, 0, 1])
 
 
@@ -99,7 +99,7 @@ def test_narrow_products_of_an_attention(tilesim, seed):
     rng = np.random.default_rng(300 + seed)
     tensors, entry, want = random_case(rng)
     name, least_db = (("int8_row", 28), ("mxint8", 25), ("float8_e4m3fn", 15), ("mxfp4_e2m1_up", 5))[seed % 4]
-    path = tilesim.workload(tensors, [entry], overrides=[{"match": "y", "attention_format": name}])
+    path = tilesim.workload(tensors, [entry], overrides=[{"match": "*", "attention_format": name}])
     for run in tilesim.runs_short_of_sram(path, rng):
         assert least_db < sqnr_db(run.output(), want) < 60
         assert [entry["format"] for entry in run.report["ops"] if entry["macs"]] == [name.replace("fn", "fn_row")]
@@ -123,7 +123,7 @@ def test_only_its_own_flag_or_an_override_narrows_an_attention(tilesim):
     for workload, flags, name in (
         (path, ["--format", "fp8_row", "--weight-format", "nvfp4"], "float16"),
         (path, ["--format", "fp8_row", "--attention-format", "bfloat16"], "bfloat16"),
-        (tilesim.wrapped(path, {"match": "*", "format": "fp8_row"}), [], "float16"),
+        (tilesim.wrapped(path, {"match": "*", "format": "fp8_row", "attention_format": "float16"}), [], "float16"),
         (tilesim.wrapped(path, {"match": "y", "format": "fp8_row"}), [], "fp8_row"),
     ):
         assert tilesim.run(workload, "hbm", "--timing-only", *flags).last_op["format"] == name

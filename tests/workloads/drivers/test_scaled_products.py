@@ -136,7 +136,8 @@ def test_narrow_weights_move_their_own_bits_and_are_never_widened_whole(tilesim,
     )
     assert [entry["op"] for entry in narrow.report["ops"]] == ["matmul"]
     assert narrow.last_op["weight_format"] == name
-    assert narrow.total["dram_read_bytes"] / wide.total["dram_read_bytes"] == pytest.approx(bits / 16, rel=0.08)
+    passes_over_x = 0 if arch == "hbm" else -(-2048 // narrow.last_op["plan"]["block"]["filters"])
+    assert narrow.total["dram_read_bytes"] == pytest.approx(2048 * 2048 * bits / 8 + passes_over_x * 4096, rel=0.001)
     assert narrow.total["energy_joules"] < wide.total["energy_joules"]
 
 

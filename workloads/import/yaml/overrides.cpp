@@ -76,9 +76,7 @@ void read_formats(const Yaml& item, Operator& op) {
   if (read("format", convertible_format, precision.format)) {
     precision.weight_format = nullptr;
     if (!precision.format->is_narrow()) precision.activation_format = nullptr;
-    // A pattern for all operators stands for --format, which leaves an attention alone.
-    if (is_attention(op) && item.at("match").as_text() != "*")
-      read("format", format_for_attention, precision.attention_format);
+    if (is_attention(op)) read("format", format_for_attention, precision.attention_format);
   }
   if (read("activation_format", format_for_activations, precision.activation_format) &&
       precision.format == nullptr) {
@@ -111,7 +109,8 @@ void apply_to(const Yaml& item, Graph& graph, Operator& op) {
     op.hints.plan.reset();
     op.hints.blocks.reset();
   }
-  op.hints.is_overridden = true;
+  // An override that gives attentions a format wants them whole.
+  if (item.find("attention_format") == nullptr) op.hints.is_overridden = true;
   read_choices(item, op, graph.warnings);
   read_result_memory(item, op, graph);
   read_precision(item, op);

@@ -53,14 +53,15 @@ Body folding_body(const Graph& graph, const Operator& op) {
   return body;
 }
 
-Body magnitude_body(const Graph& /*graph*/, const Operator& /*op*/) {
+Body magnitude_body(const Graph& graph, const Operator& op) {
+  const Format& own = *graph.type_of(op.operands[0]).format;
+  const Format& format = own.is_float() ? arithmetic_format(own) : formats::float32;
   Body body{1};
+  Expression magnitude;
+  const size_t magnitudes = body.map(magnitude, magnitude.apply(abs, format, {magnitude.read(0)}), format);
   Expression e;
-  const ScalarOperand highest = e.read(body.reduce(maximum, 0, formats::float32));
-  const ScalarOperand lowest = e.read(body.reduce(minimum, 0, formats::float32));
-  const auto magnitude = [&](const ScalarOperand& value) { return e.apply(abs, formats::float32, {value}); };
-  const ScalarOperand value = e.apply(maximum, formats::float32, {magnitude(highest), magnitude(lowest)});
-  body.map(e, value, formats::float32);
+  const ScalarOperand largest = e.read(body.reduce(maximum, magnitudes, format));
+  body.map(e, largest, format);
   return body;
 }
 

@@ -29,13 +29,13 @@ def tensor(name, kind, values):
 class Quantizer:
     """Random scales and zero points for one tensor: for all of it, along an axis, or in blocks along one."""
 
-    def __init__(self, rng, name, kind, shape, axis=None, block=0):
+    def __init__(self, rng, name, kind, shape, axis=None, block=0, symmetric=False):
         own = () if axis is None else (shape[axis],)
         if block:
             own = tuple(-(-size // block) if index == axis % len(shape) else size for index, size in enumerate(shape))
         low, high = RANGES.get(kind, (0, 0))
         scales = (rng.uniform(2, 4, own) / (high - low or 6)).astype(np.float32)
-        points = rng.integers(low // 2, high // 2 + 1, own) if rng.random() < 0.7 else np.full(own, (low + high + 1) // 2)
+        points = rng.integers(low // 2, high // 2 + 1, own) if not symmetric else np.full(own, (low + high + 1) // 2)
         self.name, self.kind = name, kind
         self.constants = {f"{name}s": scales, f"{name}z": tensor(f"{name}z", kind, points)}
         self.keys = {} if axis is None else {"axis": axis, **({"block_size": block} if block else {})}
@@ -74,7 +74,7 @@ def random_model(tilesim, rng, is_conv):
     x, w = (rng.normal(size=shape).astype(np.float32) for shape in shapes)
     of_x = ((), (), (1,), (2, 32))[0 if is_conv else rng.integers(4)]
     of_w = (((), (0,), (1, 4)) if is_conv else ((), (1,), (0, 32)))[rng.integers(3)]
-    qx, qw = Quantizer(rng, "x", kinds[0], x.shape, *of_x), Quantizer(rng, "w", kinds[1], w.shape, *of_w)
+    qx, qw = Quantizer(rng, "x", kinds[0], x.shape, *of_x, symmetric=rng.random() < 0.3), Quantizer(rng, "w", kinds[1], w.shape, *of_w, symmetric=bool(of_x) or rng.random() < 0.3)
     if rng.random() < 0.5:
         nodes, constants = qw.there_and_back(), {"w": w}
     else:
