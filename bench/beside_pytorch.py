@@ -99,7 +99,7 @@ def block_product_rows(build: Path) -> list[Row]:
             workload = Path(folder) / "converted.yaml"
             model = json.dumps(str(Path(__file__).with_name("product.yaml")))
             workload.write_text(f"{{model: {model}, overrides: [{{match: y, format: {name}, {override}}}]}}")
-            return process_cost([build / "tilesim", "run", workload, "--arch", "hbm", "--no-reference", "--threads", "1"], 5)[0]
+            return process_cost([build / "tilesim", "run", workload, "--arch", "hbm", "--no-reference", "--threads", "1"], 3)[0]
 
     # Plain FP8 is given its log2 scales, so that it has no calibration to pay for.
     peer = seconds_in("float8_143", "scales: {input: 0, weights: 0}")

@@ -1,7 +1,8 @@
-# This is the product that beside_pytorch.py converts to each format.
+# This is the product that beside_pytorch.py converts to each format. It is large, and its values are cheap to draw,
+# so that the product itself takes most of the time.
 version: 1
 tensors:
-  x: {shape: [1024, 2048], dtype: float16, init: normal}
-  w: {shape: [2048, 2048], dtype: float16, init: normal}
+  x: {shape: [4096, 4096], dtype: float16, init: uniform}
+  w: {shape: [4096, 4096], dtype: float16, init: uniform}
 ops:
   - {name: y, op: dense, inputs: [x, w]}

@@ -12,6 +12,19 @@
 namespace tilesim {
 namespace {
 
+/// Returns the inputs as [runs, rows, terms of a run]. A short run of every row is then dense in the cache.
+std::vector<float> inputs_by_run(const OpenedProduct& product, int64_t run) {
+  const int64_t rows = product.inputs.rows;
+  std::vector<float> inputs(round_up(product.depth, run) * rows);
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t begin = 0; begin < product.depth; begin += run) {
+      std::copy_n(&product.inputs.values[row * product.depth + begin], std::min(run, product.depth - begin),
+                  &inputs[begin * rows + row * run]);
+    }
+  }
+  return inputs;
+}
+
 /// Multiplies all rows by one panel of channels at a time.
 class PanelRun {
  public:
@@ -19,7 +32,10 @@ class PanelRun {
       : mac_(mac),
         product_(product),
         rows_(product.inputs.rows),
-        row_offsets_(offsets_of({rows_}, {product.depth})),
+        is_scaled_(!product.inputs.scales.empty() || !product.weights.scales.empty()),
+        run_(is_scaled_ ? std::min(product.run, product.depth) : product.depth),
+        inputs_(inputs_by_run(product, run_)),
+        row_offsets_(offsets_of({rows_}, {run_})),
         weights_(product.depth * panel_width),
         sums_(rows_ * panel_width),
         ones_(std::max(rows_, panel_width), 1) {}
@@ -51,29 +67,28 @@ class PanelRun {
     Scales powers{};
     for (int64_t lane = 0; lane < count_; ++lane)
       powers[lane] = std::ldexp(1.0F, product_.log2_scales[channel_ + lane]);
-    if (product_.inputs.scales.empty() && product_.weights.scales.empty())
-      return add_unscaled(powers, partials);
-    for (int64_t run = 0; run * product_.run < product_.depth; ++run) {
+    if (!is_scaled_) return add_unscaled(powers, partials);
+    for (int64_t run = 0; run * run_ < product_.depth; ++run) {
       Scales scales = powers;
       for (int64_t lane = 0; lane < count_ && !product_.weights.scales.empty(); ++lane) {
         scales[lane] *= product_.weights.scales[run * product_.weights.rows + channel_ + lane];
       }
       const float* of_inputs =
           product_.inputs.scales.empty() ? ones_.data() : &product_.inputs.scales[run * rows_];
-      add_run(run * product_.run, {rows_, sums_.data(), of_inputs, scales.data(), partials, panel_width,
-                                   product_.formats.partials == &formats::float16});
+      add_run(run * run_, {rows_, sums_.data(), of_inputs, scales.data(), partials, panel_width,
+                           product_.formats.partials == &formats::float16});
     }
   }
 
   void add_unscaled(const Scales& powers, float* partials) const {
     const int64_t depth = product_.formats.block_depth;
     const std::vector<int64_t> blocks = offsets_of({product_.depth / depth}, {depth});
-    multiply_panel(mac_, {product_.formats, product_.inputs.values.data(), row_offsets_, blocks,
-                          weights_.data(), powers.data(), partials, panel_width});
+    multiply_panel(mac_, {product_.formats, inputs_.data(), row_offsets_, blocks, weights_.data(),
+                          powers.data(), partials, panel_width});
   }
 
   void add_run(int64_t begin, const PanelPromotion& promotion) {
-    const int64_t end = std::min(begin + product_.run, product_.depth);
+    const int64_t end = std::min(begin + run_, product_.depth);
     if (product_.formats.are_integers()) {
       sum_integers(begin, end);
       return promote_panel(promotion);
@@ -88,10 +103,11 @@ class PanelRun {
   /// Leaves the unit's running sums of these terms in `sums_`, which must be zero.
   void sum(MacRecord mac, int64_t begin, int64_t count) {
     mac.promotion_interval = MacRecord::each_block;
+    const int64_t offset = begin / run_ * run_ * rows_ + begin % run_;
     multiply_panel(mac, {{product_.formats.inputs, product_.formats.weights, &formats::float32, count},
-                         product_.inputs.values.data(),
+                         inputs_.data(),
                          row_offsets_,
-                         {&begin, 1},
+                         {&offset, 1},
                          &weights_[begin * panel_width],
                          ones_.data(),
                          sums_.data(),
@@ -131,6 +147,9 @@ class PanelRun {
   const MacRecord& mac_;
   const OpenedProduct& product_;
   int64_t rows_;
+  bool is_scaled_;
+  int64_t run_;
+  std::vector<float> inputs_;
   std::vector<int64_t> row_offsets_;
   std::vector<float> weights_;
   std::vector<float> sums_;
