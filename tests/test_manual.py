@@ -112,13 +112,13 @@ def test_the_validation_page_has_todays_cycles_and_meets_its_goals(tilesim):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_the_table_of_accumulators_is_todays(tilesim):
+def test_the_tables_of_formats_and_accumulators_are_todays(tilesim):
     command = [sys.executable, "-B", ROOT / "scripts/format_tables.py", tilesim.binary, "--check"]
     assert subprocess.run(command, check=False).returncode == 0
 
 
 def test_the_cifar_table_has_every_format_and_todays_figures(tilesim, reference_dir):
-    rows = {row[0]: row[1:5] for row in table_rows("docs/choosing-a-format.md", r"(b?float|binary|mxfp)\d+\w*` \| \d")}
+    rows = {row[0]: row[1:5] for row in table_rows("docs/choosing-a-format.md", r"\w+` \| \d+ \| \d+ \| \S+ dB")}
     listed = [row["format"] for row in csv.DictReader(tilesim.call("formats", "--csv").stdout.splitlines())]
     assert list(rows) == listed[1:]
     folder = reference_dir / "mlperf-tiny/ic"
@@ -214,3 +214,14 @@ def test_every_link_of_the_manual_leads_somewhere():
                 page,
                 name,
             )
+
+
+def test_the_examples_of_records_and_modes_run(tilesim):
+    mode = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/architecture-files.md").read_text(), re.S)[1]
+    arch = tilesim.text_file(mode + example("docs/scaled-formats.md", "yaml"))
+    flags = ["--format", "mxfp8_e4m3", "--weight-format", "fp4_64", "--timing-only"]
+    tensors = {"a": seeded("float32", 4096, 4096), "b": seeded("float32", 4096, 4096) | {"role": "constant"}}
+    path = tilesim.workload(tensors, [op("matmul", "y", "a", "b")])
+    with_mode = tilesim.run(path, arch, *flags).last_op["breakdown"]["compute"]
+    without = tilesim.run(path, arch, *flags, "--set", "tiles.modes.w4a8=null").last_op["breakdown"]["compute"]
+    assert with_mode < 0.6 * without
