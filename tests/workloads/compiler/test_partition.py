@@ -29,13 +29,13 @@ def test_a_format_that_an_accelerator_lacks_runs_on_the_host(tilesim):
     assert (
         tilesim.run(conv(tilesim, "bfloat16"), "vanilla").last_op["fallback"] == "the array does not multiply bfloat16"
     )
-    assert "do not multiply int8" in tilesim.run(conv(tilesim, "int8"), "mini").last_op["fallback"]
+    assert "do not multiply int8" in tilesim.run(conv(tilesim, "int8"), "c600").last_op["fallback"]
 
 
 def test_what_the_named_unit_or_every_unit_lacks_is_refused(tilesim):
     assert "vanilla has no tiles" in tilesim.refusal(conv(tilesim, unit="tiles"), "vanilla")
     assert "mini has no array" in tilesim.refusal(conv(tilesim, unit="vanilla"), "mini")
-    assert "do not multiply int8" in tilesim.refusal(conv(tilesim, "int8", unit="tiles"), "hybrid")
+    assert "do not multiply int8" in tilesim.refusal(conv(tilesim, "int8", unit="tiles"), "c600")
     assert "the host does not multiply float64" in tilesim.refusal(conv(tilesim, "float64"), "hybrid")
     assert "not in float16 partials" in tilesim.refusal(conv(tilesim, "float16"), "vanilla", "--partials", "float16")
 
