@@ -89,7 +89,9 @@ def block_cast_rows(rates: dict[str, float]) -> list[Row]:
     rows = []
     for name, seconds in peers.items():
         rate, peer = rates[f"block_cast/{name}"], x.numel() / seconds
-        rows.append(Row(f"Cast to `{name}`", f"{rate / 1e9:.2f} G/s", f"torchao, {peer / 1e9:.3f} G/s", rate / peer, at_least=2))
+        rows.append(
+            Row(f"Cast to `{name}`", f"{rate / 1e9:.2f} G/s", f"torchao, {peer / 1e9:.3f} G/s", rate / peer, at_least=2)
+        )
     return rows
 
 
@@ -99,7 +101,9 @@ def block_product_rows(build: Path) -> list[Row]:
             workload = Path(folder) / "converted.yaml"
             model = json.dumps(str(Path(__file__).with_name("product.yaml")))
             workload.write_text(f"{{model: {model}, overrides: [{{match: y, format: {name}, {override}}}]}}")
-            return process_cost([build / "tilesim", "run", workload, "--arch", "hbm", "--no-reference", "--threads", "1"], 3)[0]
+            return process_cost(
+                [build / "tilesim", "run", workload, "--arch", "hbm", "--no-reference", "--threads", "1"], 3
+            )[0]
 
     # Plain FP8 is given its log2 scales, so that it has no calibration to pay for.
     peer = seconds_in("float8_143", "scales: {input: 0, weights: 0}")

@@ -14,6 +14,8 @@ PROGRAM_SOURCE = """
 tensors:
   x: {shape: [1, 2, 4, 4], dtype: float16, init: normal}
   w: {shape: [2, 2, 3, 3], dtype: float16, init: normal}
+  x4: {shape: [1, 20, 2, 2], dtype: nvfp4, init: normal}
+  w4: {shape: [2, 20, 2, 2], dtype: int4_1x128, init: normal}
   t: {shape: [5], dtype: float64, init: uniform}
 ops:
   - {name: y, op: %s}
@@ -22,6 +24,8 @@ OPERATORS = (
     "conv, inputs: [x, w], padding: 1",
     "conv, inputs: [x, w], algorithm: winograd",
     "cast, inputs: [x], to: mxfp4_e2m1",
+    "cast, inputs: [x], to: nvfp4",
+    "conv, inputs: [x4, w4]",
     "conv, inputs: [x, w], memory: dram, plan: {serial: {rows: 2, out_channels: 2}}",
     "softmax, inputs: [x]",
     "hbc, inputs: [t, t, t]",

@@ -17,7 +17,16 @@ import numpy as np
 
 PAGE = Path(__file__).parents[1] / "docs/choosing-a-format.md"
 LENGTHS = (256, 4096, 65536)
-PLAIN_FORMATS = ("float32", "tf32", "float16", "bfloat16", "float8_e4m3fn", "float8_e5m2", "float6_e2m3fn", "float4_e2m1fn")
+PLAIN_FORMATS = (
+    "float32",
+    "tf32",
+    "float16",
+    "bfloat16",
+    "float8_e4m3fn",
+    "float8_e5m2",
+    "float6_e2m3fn",
+    "float4_e2m1fn",
+)
 WEIGHT_ONLY_FORMATS = ("fp8_row", "int4_1x128", "nvfp4")
 LAYER = (4096, 14336)
 CHAINED = "{{terms: 32, alignment_bits: {0}, fraction_bits: {0}, rounding: toward_zero, promotion_interval: {1}}}"
@@ -37,16 +46,20 @@ def listed_formats(tilesim: Path) -> list[dict[str, str]]:
 
 def product_report(tilesim: Path, folder: Path, x: object, w: object, flags: Sequence[str]) -> Any:
     path = folder / "product.yaml"
-    path.write_text(json.dumps({"tensors": {"x": x, "w": w}, "ops": [{"name": "y", "op": "matmul", "inputs": ["x", "w"]}]}))
+    path.write_text(
+        json.dumps({"tensors": {"x": x, "w": w}, "ops": [{"name": "y", "op": "matmul", "inputs": ["x", "w"]}]})
+    )
     return json.loads(output_of(tilesim, "run", path, "--arch", "hbm", *flags, "--json", "-"))
 
 
 def error_cells(tilesim: Path, folder: Path, flags: Sequence[str]) -> list[str]:
     rng, cells = np.random.RandomState(0), []
     for draw in (rng.standard_normal, partial(rng.standard_t, 3)):
-        np.save(folder / "x.npy", draw((64, 1024)).astype(np.float32))
-        np.save(folder / "w.npy", draw((1024, 128)).astype(np.float32))
-        report = product_report(tilesim, folder, {"file": "x.npy", "role": "input"}, {"file": "w.npy", "role": "constant"}, flags)
+        np.save(folder / "x.npy", np.asarray(draw((64, 1024)), np.float32))
+        np.save(folder / "w.npy", np.asarray(draw((1024, 128)), np.float32))
+        report = product_report(
+            tilesim, folder, {"file": "x.npy", "role": "input"}, {"file": "w.npy", "role": "constant"}, flags
+        )
         cells.append(f"{report['outputs'][0]['sqnr_db']:.1f}")
     return cells
 
@@ -69,7 +82,9 @@ def comparison_table(tilesim: Path) -> str:
     scaled = [row for row in listed_formats(tilesim) if " x " in row["alias or block"]]
     names = [*PLAIN_FORMATS, *(row["format"] for row in sorted(scaled, key=lambda row: -int(row["bits"])))]
     cases = {f"`{name}`": ["--format", name] for name in names}
-    cases |= {f"`{name}` weights only": ["--format", "float16", "--weight-format", name] for name in WEIGHT_ONLY_FORMATS}
+    cases |= {
+        f"`{name}` weights only": ["--format", "float16", "--weight-format", name] for name in WEIGHT_ONLY_FORMATS
+    }
     rows = [["Operands", "Bits", "Normal, dB", "Outliers, dB", "1 token, us", "mJ", "2,048 tokens, us", "mJ"]]
     with tempfile.TemporaryDirectory() as folder:
         rows += [[label, *comparison_row(tilesim, Path(folder), flags)] for label, flags in cases.items()]

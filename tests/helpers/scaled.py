@@ -72,7 +72,9 @@ class Record:
             below = TWO ** exponent_of(largest / self.largest)
             if self.scale_rounding == "down":
                 return TWO ** (exponent_of(largest) - exponent_of(self.largest))
-            is_up = largest / self.largest > below if self.scale_rounding == "up" else largest / self.largest >= 1.5 * below
+            is_up = (
+                largest / self.largest > below if self.scale_rounding == "up" else largest / self.largest >= 1.5 * below
+            )
             return 2 * below if is_up else below
         fraction_bits, lowest, highest = SCALES[self.scale]
         quotient = max(round_sum(round_sum(largest / self.largest) / tensor_scale), TWO**lowest)
@@ -95,7 +97,10 @@ class Record:
             box = tuple(slice(place * size, (place + 1) * size) for place, size in zip(index, sizes, strict=True))
             if largest := Fraction(float(abs(array[box]).max())):
                 scale = self.scale_for(largest, tensor_scale)
-                each = {value: float(self.element_for(Fraction(float(value)), scale, rounding)) for value in np.unique(array[box])}
+                each = {
+                    value: float(self.element_for(Fraction(float(value)), scale, rounding))
+                    for value in np.unique(array[box])
+                }
                 elements[box], scales[box] = np.vectorize(each.get)(array[box]), float(scale)
         return elements, scales
 
@@ -137,6 +142,10 @@ def spread_values(rng, shape):
     """Few distinct values, which keeps the rationals quick, over a wide range and with runs of zeros."""
     values = rng.choice(rng.normal(size=12) * 2.0 ** rng.integers(-4, 4, 12), shape).astype(np.float32)
     for axis, extent in enumerate(shape):
-        factors = np.repeat(rng.choice([0, 0.125, 1, 1, 1, 3], -(-extent // 7)), 7)[:extent] if extent > 7 else np.ones(extent)
+        factors = (
+            np.repeat(rng.choice([0, 0.125, 1, 1, 1, 3], -(-extent // 7)), 7)[:extent]
+            if extent > 7
+            else np.ones(extent)
+        )
         values *= factors.astype(np.float32).reshape(-1, *[1] * (len(shape) - axis - 1))
     return values

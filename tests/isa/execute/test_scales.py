@@ -64,9 +64,7 @@ def test_a_wrong_scale_is_bad_input(tilesim, kind, scale, dtype, words):
 
 
 def test_two_wide_formats_do_not_mix(tilesim):
-    path = tilesim.workload(
-        {"a": seeded("float32", 2, 2), "b": seeded("float16", 2, 2)}, [op("matmul", "y", "a", "b")]
-    )
+    path = tilesim.workload({"a": seeded("float32", 2, 2), "b": seeded("float16", 2, 2)}, [op("matmul", "y", "a", "b")])
     assert "'a' is float32 [2, 2] and 'b' is float16 [2, 2]" in tilesim.refusal(path, "mini")
 
 

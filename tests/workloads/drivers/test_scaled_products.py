@@ -41,7 +41,12 @@ def random_case(tilesim, rng, kind, **hints):
         tensors["b"] = arrays[2]
         want, bound = want + arrays[2][:, None, None], bound + abs(arrays[2][:, None, None])
     formats = {name: record.keys for name, record in zip("ab", records, strict=True) if record}
-    override = {"match": "y", "format": "a" if records[0] else "float32", "weight_format": "b", "activation_format": "float32"}
+    override = {
+        "match": "y",
+        "format": "a" if records[0] else "float32",
+        "weight_format": "b",
+        "activation_format": "float32",
+    }
     entry = op(kind, "y", *tensors, **attributes, **hints)
     return tilesim.workload(tensors, [entry], formats=formats, overrides=[override]), want, 2e-6 * bound
 
@@ -91,7 +96,11 @@ def test_random_records_on_the_array_and_the_host(tilesim, seed):
 def test_scales_are_applied_in_the_order_of_the_manual(tilesim, name):
     """Each run's sum is exact here, so only the promotions round."""
     rng, record = np.random.default_rng(0), PRESETS[name]
-    x, w = (rng.choice([-3, -1, 1, 2, 3], (rows, 256)).astype(np.float32) * rng.uniform(0.5, 1, (rows, 16)).repeat(16, 1).astype(np.float32) for rows in (3, 5))
+    x, w = (
+        rng.choice([-3, -1, 1, 2, 3], (rows, 256)).astype(np.float32)
+        * rng.uniform(0.5, 1, (rows, 16)).repeat(16, 1).astype(np.float32)
+        for rows in (3, 5)
+    )
     (a, a_scales), (b, b_scales) = (record.parts(array, record.sizes(array.shape, -1)) for array in (x, w))
     run_length = record.block[1] or 64  # hbm promotes after each weight block.
     want = np.zeros((3, 5), np.float32)
@@ -113,9 +122,14 @@ def test_integers_are_summed_exactly_on_the_tiles(tilesim, seed):
     kind = KINDS[seed % 4]
     arrays, attributes, _ = random_operator(rng, kind)
     dtypes = [str(dtype) for dtype in rng.choice(["int8", "int4"], 2)]
-    x, w = (rng.integers(*{"int8": (-128, 128), "int4": (-8, 8)}[dtype], array.shape) for array, dtype in zip(arrays, dtypes, strict=False))
+    x, w = (
+        rng.integers(*{"int8": (-128, 128), "int4": (-8, 8)}[dtype], array.shape)
+        for array, dtype in zip(arrays, dtypes, strict=False)
+    )
     want = {"matmul": np.matmul, "conv": conv, "conv_transpose": conv_transpose}[kind](x, w, **attributes)
-    path = tilesim.workload({"x": given(x, dtypes[0]), "w": given(w, dtypes[1])}, [op(kind, "y", "x", "w", **attributes)])
+    path = tilesim.workload(
+        {"x": given(x, dtypes[0]), "w": given(w, dtypes[1])}, [op(kind, "y", "x", "w", **attributes)]
+    )
     for run in (*tilesim.runs_short_of_sram(path, rng), tilesim.run(path, "vanilla")):
         assert run.last_op["partials"] == "int32"
         assert run.last_op["unit"] != "host"
@@ -143,7 +157,14 @@ def test_narrow_weights_move_their_own_bits_and_are_never_widened_whole(tilesim,
 
 def test_fewer_bits_take_less_sram_and_time_and_the_scales_cost_cycles(tilesim):
     runs = [
-        tilesim.run(layer(tilesim, 512), "hbm", "--timing-only", "--format", name, *settings(tiles__count=8, tiles__sram_kib=4096))
+        tilesim.run(
+            layer(tilesim, 512),
+            "hbm",
+            "--timing-only",
+            "--format",
+            name,
+            *settings(tiles__count=8, tiles__sram_kib=4096),
+        )
         for name in ("bfloat16", "mxfp8_e4m3", "mxfp4_e2m1", "nvfp4")
     ]
     assert runs[0].total["cycles"] > runs[1].total["cycles"] > runs[2].total["cycles"]
@@ -167,7 +188,11 @@ def test_the_weight_format_is_for_constants_on_either_side(tilesim):
 @pytest.mark.parametrize("arch", ["hbm", "vanilla"])
 @pytest.mark.parametrize(
     ("stored", "flags", "dtype"),
-    [("float32", [], "float16"), ("bfloat16", [], "bfloat16"), ("float32", ["--activation-format", "float32"], "float32")],
+    [
+        ("float32", [], "float16"),
+        ("bfloat16", [], "bfloat16"),
+        ("float32", ["--activation-format", "float32"], "float32"),
+    ],
 )
 def test_narrow_products_give_the_activation_format(tilesim, arch, stored, flags, dtype):
     x = np.full((4, 64), 64, np.float32)
@@ -184,7 +209,10 @@ def test_tf32_rounds_the_operands_and_keeps_float32_between(tilesim):
 
 
 def test_a_mode_may_take_two_formats(tilesim):
-    mode = "{operands: [float8_e4m3fn], weights: [float4_e2m1fn], partials: float32, block_inputs: 128, units_per_output: 1, slots_per_position: 1, scale_block: 32}"
+    mode = (
+        "{operands: [float8_e4m3fn], weights: [float4_e2m1fn], partials: float32, block_inputs: 128, "
+        "units_per_output: 1, slots_per_position: 1, scale_block: 32}"
+    )
     flags = [layer(tilesim, 256), "hbm", "--format", "mxfp8_e4m3", "--weight-format", "mxfp4_e2m1", "--no-reference"]
     widened, mixed = tilesim.run(*flags), tilesim.run(*flags, *settings(tiles__modes__mixed=mode))
     assert any("is widened" in warning for warning in widened.report["warnings"])

@@ -43,7 +43,11 @@ class Quantizer:
         def spread(table):
             if block:
                 return np.take(table, np.arange(shape[axis]) // block, axis)
-            return table if axis is None else np.expand_dims(table, [own for own in range(len(shape)) if own != axis % len(shape)])
+            return (
+                table
+                if axis is None
+                else np.expand_dims(table, [own for own in range(len(shape)) if own != axis % len(shape)])
+            )
 
         self.scales, self.points = spread(scales), spread(points)
 
@@ -59,11 +63,18 @@ class Quantizer:
         return node(kind, f"{source},{self.name}s,{self.name}z", result, **self.keys)
 
     def there_and_back(self):
-        return [self.node("QuantizeLinear", self.name, f"{self.name}q"), self.node("DequantizeLinear", f"{self.name}q", f"{self.name}d")]
+        return [
+            self.node("QuantizeLinear", self.name, f"{self.name}q"),
+            self.node("DequantizeLinear", f"{self.name}q", f"{self.name}d"),
+        ]
 
 
 def products(run):
-    return [(entry["format"], entry.get("weight_format", entry["format"]), entry["unit"]) for entry in run.report["ops"] if entry["macs"]]
+    return [
+        (entry["format"], entry.get("weight_format", entry["format"]), entry["unit"])
+        for entry in run.report["ops"]
+        if entry["macs"]
+    ]
 
 
 def random_model(tilesim, rng, is_conv):
@@ -74,7 +85,10 @@ def random_model(tilesim, rng, is_conv):
     x, w = (rng.normal(size=shape).astype(np.float32) for shape in shapes)
     of_x = ((), (), (1,), (2, 32))[0 if is_conv else rng.integers(4)]
     of_w = (((), (0,), (1, 4)) if is_conv else ((), (1,), (0, 32)))[rng.integers(3)]
-    qx, qw = Quantizer(rng, "x", kinds[0], x.shape, *of_x, symmetric=rng.random() < 0.3), Quantizer(rng, "w", kinds[1], w.shape, *of_w, symmetric=bool(of_x) or rng.random() < 0.3)
+    qx, qw = (
+        Quantizer(rng, "x", kinds[0], x.shape, *of_x, symmetric=rng.random() < 0.3),
+        Quantizer(rng, "w", kinds[1], w.shape, *of_w, symmetric=bool(of_x) or rng.random() < 0.3),
+    )
     if rng.random() < 0.5:
         nodes, constants = qw.there_and_back(), {"w": w}
     else:
@@ -108,7 +122,9 @@ def test_the_operators_on_codes(tilesim, kind, arch):
     constants = {"w": tensor("w", INT8, qw.codes(w)), **qx.constants, **qw.constants}
     if kind == "QLinearConv":
         constants["b"] = rng.integers(-999, 999, 8).astype(np.int32)
-        real = conv(qx.rounded(x), qw.rounded(w), padding=(1, 1, 1, 1)) + constants["b"][:, None, None] * (qx.scales * qw.scales[:, 0])
+        real = conv(qx.rounded(x), qw.rounded(w), padding=(1, 1, 1, 1)) + constants["b"][:, None, None] * (
+            qx.scales * qw.scales[:, 0]
+        )
         entry = node(kind, "x,xs,xz,w,ws,wz,ys,yz,b", "y", pads=[1, 1, 1, 1])
     else:
         real, entry = qx.rounded(x) @ qw.rounded(w), node(kind, "x,xs,xz,w,ws,wz,ys,yz", "y")
@@ -124,7 +140,11 @@ def test_scales_keep_their_own_format_through_a_transpose(tilesim, scales, bits)
     rng, block = np.random.default_rng(0), 16 if scales == "nvfp4" else 32
     codes = rng.choice([-6, -1.5, 0, 0.5, 2, 4], (128, 256))
     powers = rng.integers(-3, 3, (128, 256 // block))
-    nodes = [node("DequantizeLinear", "w,s", "wide", axis=1, block_size=block, output_dtype=TensorProto.FLOAT), node("Transpose", "wide", "t"), node("MatMul", "x,t", "y")]
+    nodes = [
+        node("DequantizeLinear", "w,s", "wide", axis=1, block_size=block, output_dtype=TensorProto.FLOAT),
+        node("Transpose", "wide", "t"),
+        node("MatMul", "x,t", "y"),
+    ]
     constants = {"w": tensor("w", FLOAT4, codes), "s": tensor("s", E8M0, powers + 127)}
     if scales == "nvfp4":
         nodes.insert(0, node("DequantizeLinear", "s8,common", "s"))
@@ -140,7 +160,10 @@ def test_scales_that_the_matrix_unit_cannot_apply_are_reported(tilesim):
     rng = np.random.default_rng(0)
     x, w = rng.normal(size=(1, 4, 5, 5)).astype(np.float32), rng.normal(size=(4, 4, 3, 3)).astype(np.float32)
     qx = Quantizer(rng, "x", INT8, x.shape, 3, 2)
-    path = saved(tilesim, model([*qx.there_and_back(), node("Conv", "xd,w", "y")], {"x": list(x.shape)}, opset=21, w=w, **qx.constants))
+    path = saved(
+        tilesim,
+        model([*qx.there_and_back(), node("Conv", "xd,w", "y")], {"x": list(x.shape)}, opset=21, w=w, **qx.constants),
+    )
     run = tilesim.run(path, "hbm", *tilesim.inputs(x))
     assert sqnr_db(run.output(), conv(qx.rounded(x), w)) > 115
     assert "cannot apply the model's scales to its input" in run.report["warnings"][0]
@@ -150,10 +173,15 @@ def test_the_flags_leave_a_models_own_codes_alone(tilesim):
     rng = np.random.default_rng(0)
     x, w = rng.normal(size=(2, 64, 64)).astype(np.float32)
     qw = Quantizer(rng, "w", INT4, w.shape, 0, 32)
-    path = saved(tilesim, model([*qw.there_and_back(), node("MatMul", "x,wd", "y")], {"x": [64, 64]}, opset=21, w=w, **qw.constants))
+    path = saved(
+        tilesim,
+        model([*qw.there_and_back(), node("MatMul", "x,wd", "y")], {"x": [64, 64]}, opset=21, w=w, **qw.constants),
+    )
     for name, least_db in (("bfloat16", 40), ("int8_row", 35), ("float8_e4m3fn", 28)):
         run = tilesim.run(path, "hbm", *tilesim.inputs(x), "--format", name)
         assert products(run) == [(name, "int4", "tiles")]
         assert sqnr_db(run.output(), x @ qw.rounded(w)) > least_db
-    table = tilesim.call("compare", path, "--arch", "hbm", "--format", "float32,fp8_row", "--input", tilesim.array_file(x)).stdout
+    table = tilesim.call(
+        "compare", path, "--arch", "hbm", "--format", "float32,fp8_row", "--input", tilesim.array_file(x)
+    ).stdout
     assert "fp8_row" in table
