@@ -72,3 +72,8 @@ def test_a_program_with_a_section_for_each_link_of_a_chain_still_runs(tilesim):
     tilesim.run(path, "mini", "--no-fusion", "--dump-program", program)
     run = tilesim.run(path, "mini", "--program", program)
     assert (len(run.report["ops"]), run.output().tolist()) == (2, [1, 1])
+
+
+def test_a_program_whose_mx_codes_carry_their_scales_still_runs(tilesim):
+    run = tilesim.run("workload.yaml", "architecture.yaml", "--format", "mxfp4_e2m1", "--program", "mxfp4_program.txt")
+    assert run.output().tolist() == [[4, -8]]

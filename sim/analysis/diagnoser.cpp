@@ -66,7 +66,7 @@ Diagnosis Diagnoser::add_result(const Operator& op, const Execution& execution) 
     if (range) diagnosis.ranges.push_back({matrix_operand_names.at(operand), *range});
   }
   const Format& format = *execution.result.type.format;
-  const int64_t log2_scale = op.is_element_cast()
+  const int64_t log2_scale = op.is<CastAttributes>()
                                  ? execution.log2_scale
                                  : op.epilogue.cast.value_or(FusedCast()).log2_scale.value_or(0);
   Tracked& result = values_[op.result()] = {};
@@ -77,7 +77,7 @@ Diagnosis Diagnoser::add_result(const Operator& op, const Execution& execution) 
   if (op.is<CastAttributes>() && unrounded) result.unrounded = std::move(unrounded);
   if ((op.is<CastAttributes>() || op.epilogue.cast) && !result.unrounded) result.unrounded = execution.exact;
   // Weights that are stored in a narrow format and then widened report the narrow format's range.
-  if (op.is_element_cast() && graph_.type_of(op.operands.front()).format->is_narrow() &&
+  if (op.is<CastAttributes>() && graph_.type_of(op.operands.front()).format->is_narrow() &&
       !format.is_narrow()) {
     result.range = values_[op.operands.front()].range;
   }

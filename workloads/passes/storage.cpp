@@ -17,9 +17,11 @@ namespace {
 std::optional<BlockLayout> packs_for(const Graph& graph, const Operator& op, size_t side) {
   constexpr int64_t fewest_channels = 8;
   const BlockLayout blocks = operand_blocks(graph, op, side).layout;
-  const bool is_short = op.is<ConvAttributes>() && blocks.shape[blocks.axis] < fewest_channels;
+  const PlanChoice plan = op.hints.plan.value_or(PlanChoice());
+  const bool gathers_taps = op.is<ConvAttributes>() && (blocks.shape[blocks.axis] < fewest_channels ||
+                                                        plan.im2col || plan.groups_in_lanes);
   const bool has_zero_point = op.given_scales.at(side).value_or(GivenScales()).zero_point != 0;
-  if (may_use_winograd(graph, op) || is_short || has_zero_point) return std::nullopt;
+  if (may_use_winograd(graph, op) || gathers_taps || has_zero_point) return std::nullopt;
   return blocks_of(blocks.shape, blocks.axis, 0, {1, 1});
 }
 

@@ -39,9 +39,6 @@ std::shared_ptr<const MatrixProblem> pinned_problem(const PlanRequest& request, 
         fmt::format("the plan has more parallel parts than the {} tiles", request.arch.tiles.count));
   }
   const int64_t kernel_steps = (*problem)->loops.kernel_step_count();
-  if (choice.im2col && !(*problem)->allows_im2col) {
-    request.op.refuse("the plan has im2col, which needs elements of whole bytes, and one scale for all taps");
-  }
   if (choice.im2col && kernel_steps > 1) {
     request.op.refuse("the plan both packs the kernel and splits it into steps");
   }
@@ -91,8 +88,9 @@ std::vector<KernelSteps> finer_kernel_steps(const PlanRequest& request) {
 class ProductPlanner {
  public:
   Outcome operator()(const PlanRequest& request) {
-    if (const std::optional<PlanChoice>& choice = request.op.hints.plan) {
+    if (std::optional<PlanChoice> choice = request.op.hints.plan) {
       if (!pinned_) pinned_ = pinned_problem(request, *choice);
+      choice->im2col = choice->im2col && pinned_->allows_im2col;
       return best_of(request,
                      {candidate_for(*pinned_, *choice, false), candidate_for(*pinned_, *choice, true)});
     }
