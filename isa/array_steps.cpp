@@ -154,14 +154,31 @@ int64_t bank_bytes_needed(const ArrayJob& job, ArrayOperand operand) {
   return end_of(operand_parts(work, is_input, rows, k));
 }
 
+bool promotes_in_runs(const Convolve& work) {
+  const auto changes = [&](const Format& format, const Encoding& encoding) {
+    return is_promoted_with_scales(format, encoding) &&
+           (encoding.block.length != 0 ||
+            (work.taps() > 1 && encoding.tables[Table::scales].at.strides[3] != 0));
+  };
+  return changes(*work.input.format, work.input_encoding) ||
+         changes(*work.filter.format, work.filter_encoding);
+}
+
 int64_t channels_at_one_scale(const Convolve& work) {
-  constexpr int64_t longest_run = 32;
-  return std::gcd(longest_run, std::gcd(work.input_encoding.block.length, work.filter_encoding.block.length));
+  const int64_t length = std::gcd(work.input_encoding.block.length, work.filter_encoding.block.length);
+  return length == 0 ? work.channels : std::min(length, work.channels);
+}
+
+int64_t run_channels(const Convolve& work) {
+  const int64_t channels = channels_at_one_scale(work);
+  const auto [longest, cut] = work.taps() == 1 ? std::pair(128, 128) : std::pair(32, 16);
+  if (channels <= longest) return channels;
+  return channels == work.channels ? cut : std::gcd<int64_t>(channels, cut);
 }
 
 int64_t terms_grain(const Convolve& work) {
   if (!work.is_encoded()) return 1;
-  int64_t channels = work.promotes_with_scales() ? channels_at_one_scale(work) : 1;
+  int64_t channels = promotes_in_runs(work) ? run_channels(work) : 1;
   for (const Encoding* encoding : {&work.input_encoding, &work.filter_encoding}) {
     if (encoding->is_packed) channels = std::lcm(channels, pack_size(encoding->code_bits()));
   }

@@ -43,8 +43,12 @@ int64_t most_input_pixels(const Convolve& work, int64_t block_m);
 int64_t most_input_channels(const Convolve& work, int64_t block_k);
 int64_t bank_bytes_needed(const ArrayJob& job, ArrayOperand operand);
 
-/// With scales on promotion, the sums go through K in runs of so many channels, a tap at a time, and each of
-/// those is promoted.
+/// Returns whether scales change within a sum. Any that do not are applied once, when the sum is complete.
+bool promotes_in_runs(const Convolve& work);
+/// Such a sum goes through K in runs of so many channels, a tap at a time, and each of those is promoted. A
+/// bank holds whole runs of every tap, so a long block of scales is cut into shorter runs.
+int64_t run_channels(const Convolve& work);
+/// Returns how many consecutive channels have the same scales.
 int64_t channels_at_one_scale(const Convolve& work);
 /// Returns the number that a block's terms must be a multiple of, unless it has all.
 int64_t terms_grain(const Convolve& work);

@@ -20,6 +20,25 @@ std::pair<int64_t, int64_t> filter_entries(const BankPart& part, int64_t row, in
   return strides[3] == 0 ? std::pair(first, int64_t{1}) : std::pair(first + tap, taps);
 }
 
+/// Says where each table's entries for one point are in the bank.
+struct TableRows {
+  PerTable<const std::byte*> entries;
+  PerTable<int64_t> strides;
+};
+
+template <class Entries>
+TableRows table_rows(const BankParts& parts, const std::byte* bank, const Entries& entries_in) {
+  TableRows rows;
+  for (const Table table : all_tables) {
+    const BankPart& part = parts.tables[table];
+    if (part.element_bytes == 0) continue;
+    const auto [entry, step] = entries_in(part);
+    rows.entries[table] = bank + part.offset + entry * part.element_bytes;
+    rows.strides[table] = part.in_dram->strides[2] == 0 ? 0 : step * part.element_bytes;
+  }
+  return rows;
+}
+
 OpenedBank open_encoded(const Convolve& work, const Block& block, ArrayOperand operand,
                         const std::byte* bank) {
   const bool is_input = operand == ArrayOperand::input;
@@ -40,18 +59,11 @@ OpenedBank open_encoded(const Convolve& work, const Block& block, ArrayOperand o
     const int64_t first = is_input ? point : point / taps * parts.codes.inner.count + point % taps;
     LoopNest({std::ssize(codes) / bytes}, {(is_input ? rows.count : taps) * bytes}, {bytes}, bytes)
         .copy(bank + first * bytes, codes.data());
-    PerTable<const std::byte*> tables;
-    PerTable<int64_t> strides;
-    for (const Table table : all_tables) {
-      if (!encoding.has(table)) continue;
-      const BankPart& part = parts.tables[table];
-      const auto [entry, step] = is_input
-                                     ? input_entries(part, row / encoding.block.rows)
-                                     : filter_entries(part, row / encoding.block.rows, point % taps, taps);
-      tables[table] = bank + part.offset + entry * part.element_bytes;
-      strides[table] = part.in_dram->strides[2] == 0 ? 0 : step * part.element_bytes;
-    }
-    opener.open(codes.data(), tables, strides, channels.begin, values);
+    const TableRows tables = table_rows(parts, bank, [&](const BankPart& part) {
+      return is_input ? input_entries(part, row / encoding.block.rows)
+                      : filter_entries(part, row / encoding.block.rows, point % taps, taps);
+    });
+    opener.open(codes.data(), tables.entries, tables.strides, channels.begin, values);
     for (int64_t channel = 0; channel < channels.count; ++channel) {
       opened.values[channel * opened.points + point] = values[channel];
       if (opener.keeps_scales())

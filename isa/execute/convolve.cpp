@@ -1,5 +1,7 @@
 #include "isa/execute/convolve.hpp"
 
+#include <bit>
+#include <cmath>
 #include <cstring>
 #include <numeric>
 #include <vector>
@@ -95,8 +97,8 @@ class UnitProduct {
       : work_(work), block_(block), run_(block_depth), places_(block.k.count) {
     std::iota(places_.begin(), places_.end(), 0);
     depth_ = round_up(block.k.count, run_);
-    if (!work.promotes_with_scales()) return;
-    run_ = std::min(channels_at_one_scale(work), work.channels);
+    if (!promotes_in_runs(work)) return;
+    run_ = run_channels(work);
     depth_ = round_up(block.k.count, run_ * work.taps());
     for (int64_t& place : places_) {
       const int64_t channel = place / work.taps();
@@ -108,9 +110,10 @@ class UnitProduct {
     const OpenedBank input_bank = open_inputs(work_, block_, banks.input);
     const OpenedBank filter_bank = open_filters(work_, block_, banks.filter);
     const BlockWindows windows(work_, block_);
-    OpenedOperand inputs =
-        operand_for(block_.m.count, is_promoted_with_scales(*work_.input.format, work_.input_encoding));
-    OpenedOperand filters = operand_for(block_.n.count, !filter_bank.scales.empty());
+    const bool has_runs = promotes_in_runs(work_);
+    OpenedOperand inputs = operand_for(
+        block_.m.count, has_runs && is_promoted_with_scales(*work_.input.format, work_.input_encoding));
+    OpenedOperand filters = operand_for(block_.n.count, has_runs && !filter_bank.scales.empty());
     for (int64_t row = 0; row < inputs.rows; ++row) {
       int64_t term = 0;
       windows.for_each_term(block_.m.begin + row,
@@ -135,7 +138,8 @@ class UnitProduct {
   void place(const OpenedBank& bank, int64_t index, int64_t row, int64_t term, OpenedOperand& operand) const {
     if (index < 0) return;
     operand.values[row * depth_ + places_[term]] = bank.values[index];
-    if (!bank.scales.empty()) operand.scales[places_[term] / run_ * operand.rows + row] = bank.scales[index];
+    if (!operand.scales.empty())
+      operand.scales[places_[term] / run_ * operand.rows + row] = bank.scales[index];
   }
 
   const Convolve& work_;
@@ -166,6 +170,33 @@ void accumulate(const Convolve& work, const Block& block, const Banks& banks) {
   parallel_for(block.m.count, add_pixels);
 }
 
+bool sums_integers(const Convolve& work) {
+  return !work.input.format->element().is_float() && !work.filter.format->element().is_float();
+}
+
+/// Multiplies complete sums by scales that hold for all their terms.
+void apply_scales(const Convolve& work, const Block& block, const Banks& banks) {
+  const std::vector<float> of_inputs = open_inputs(work, block, banks.input).scales;
+  const std::vector<float> of_filters = open_filters(work, block, banks.filter).scales;
+  const BlockWindows windows(work, block);
+  std::vector<float> sums(block.m.count * block.n.count);
+  std::memcpy(sums.data(), banks.result, sums.size() * sum_bytes);
+  if (sums_integers(work)) {
+    for (float& sum : sums) sum = static_cast<float>(std::bit_cast<int32_t>(sum));
+  }
+  for (int64_t row = 0; row < block.m.count; ++row) {
+    // With several taps, all pixels have one scale. With one tap, a pixel in the padding has a sum of zero.
+    int64_t input = 0;
+    if (work.taps() == 1) windows.for_each_term(block.m.begin + row, [&](int64_t index) { input = index; });
+    const float of_input = of_inputs.empty() || input < 0 ? 1 : of_inputs[input];
+    for (int64_t filter = 0; filter < block.n.count; ++filter) {
+      float& sum = sums[row * block.n.count + filter];
+      sum = std::fma(sum, of_input * (of_filters.empty() ? 1 : of_filters[filter * block.k.count]), 0.0F);
+    }
+  }
+  std::memcpy(banks.result, sums.data(), sums.size() * sum_bytes);
+}
+
 }  // namespace
 
 TransferDescriptor descriptor_of(const Patch& patch, bool loads) {
@@ -183,9 +214,16 @@ TransferDescriptor descriptor_of(const Patch& patch, bool loads) {
 
 void accumulate_block(const Convolve& work, const Block& block, const Banks& banks, const MacRecord* mac,
                       int64_t block_depth) {
-  if (!work.sums_format().is_float()) return accumulate<uint32_t>(work, block, banks);
-  if (mac == nullptr && !work.promotes_with_scales()) return accumulate<float>(work, block, banks);
-  UnitProduct(work, block, block_depth).accumulate(mac != nullptr ? *mac : MacRecord(), banks);
+  if (promotes_in_runs(work) || (mac != nullptr && !sums_integers(work))) {
+    UnitProduct(work, block, block_depth).accumulate(mac != nullptr ? *mac : MacRecord(), banks);
+  } else if (sums_integers(work)) {
+    accumulate<uint32_t>(work, block, banks);
+  } else {
+    accumulate<float>(work, block, banks);
+  }
+  if (work.promotes_with_scales() && !promotes_in_runs(work) && block.k.end() == work.k()) {
+    apply_scales(work, block, banks);
+  }
 }
 
 std::vector<std::byte> rounded_sums(const Convolve& work, const Block& block, const std::byte* bank) {

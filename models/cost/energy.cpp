@@ -145,8 +145,8 @@ Joules EnergyModel::of_array(const ArrayJob& job, const ArrayCounters& counters)
   energy[EnergyPart::mac] = macs * mac_pj(array.mac.record_for(*work.input.format, *work.filter.format),
                                           *work.input.format, *work.filter.format, array.rows);
   if (work.promotes_with_scales()) {
-    energy[EnergyPart::mac] +=
-        macs * scaling_pj(work.input_encoding, work.filter_encoding, channels_at_one_scale(work));
+    energy[EnergyPart::mac] += macs * scaling_pj(work.input_encoding, work.filter_encoding,
+                                                 promotes_in_runs(work) ? run_channels(work) : work.k());
   }
   energy[EnergyPart::mac] += words[0] * widening_pj(*work.input.format, work.input_encoding) +
                              words[1] * widening_pj(*work.filter.format, work.filter_encoding);

@@ -5,12 +5,54 @@
 #include <algorithm>
 #include <cmath>
 
+#include "isa/array_steps.hpp"
+#include "isa/numerics/scaled/parts.hpp"
 #include "workloads/graph/value_data.hpp"
 
 namespace tilesim {
 
+namespace {
+
+/// A block's scale is clamped to its format's normal range, unless a scale for the tensor brings it there.
+std::optional<std::string> scale_caveat(const Value& value, const Tensor& tensor, uint64_t seed) {
+  const Scaling& scaling = value.type.format->scaling;
+  if (scaling.scale == &formats::e8m0 || scaling.has_tensor_scale) return std::nullopt;
+  const double largest = largest_magnitude(values_of(split(tensor, value.blocks).scales));
+  const bool is_too_small = largest == std::ldexp(1.0, scaling.scale->lowest_normal_exponent()) &&
+                            largest_magnitude(ideal_values(value, seed)) != 0;
+  if (largest != largest_value(*scaling.scale) && !is_too_small) return std::nullopt;
+  return fmt::format("'{}' needs scales beyond the range of {}, so it loses its bits in {}", value.name,
+                     scaling.scale->name, value.type.format->name);
+}
+
+std::optional<std::string> record_caveat(std::string_view key, const MacUnit& mac, const Format& inputs,
+                                         const Format& weights, std::string_view otherwise) {
+  if ((!inputs.element().is_float() && !weights.element().is_float()) ||
+      mac.find_record(inputs, weights) != nullptr) {
+    return std::nullopt;
+  }
+  return fmt::format("{} has no record for operands of {} bits, so their products are summed as by {}", key,
+                     std::max(inputs.bits, weights.bits), otherwise);
+}
+
+std::optional<std::string> array_mac_caveat(const MacUnit& mac, const Convolve& work) {
+  if (mac.records.empty()) return std::nullopt;
+  const bool cuts_runs = promotes_in_runs(work) && run_channels(work) < channels_at_one_scale(work);
+  if (cuts_runs && mac.find_record(*work.input.format, *work.filter.format) != nullptr &&
+      work.input.format->is_float()) {
+    return fmt::format(
+        "the array promotes a sum after {} products, before its scales change, which hides some of the error "
+        "of vanilla.mac",
+        run_channels(work));
+  }
+  return record_caveat("vanilla.mac", mac, *work.input.format, *work.filter.format, "the host");
+}
+
+}  // namespace
+
 std::optional<std::string> range_caveat(const Value& value, const Tensor& tensor, uint64_t seed) {
   const Format& format = *value.type.format;
+  if (format.is_scaled()) return scale_caveat(value, tensor, seed);
   if (!value.source || format.is_narrow() || holds_exactly(format, *value.source->type.format)) {
     return std::nullopt;
   }
@@ -27,19 +69,11 @@ std::optional<std::string> range_caveat(const Value& value, const Tensor& tensor
                      value.name, format.name);
 }
 
-std::optional<std::string> mac_caveat(const TileConfig& tiles, const Section& section) {
-  for (const Instruction& instruction : section.instructions) {
-    const auto* matrix = std::get_if<Matrix>(&instruction.operation);
-    if (matrix == nullptr ||
-        (!matrix->input_format->element().is_float() && !matrix->weight_format->element().is_float()) ||
-        tiles.mac.find_record(*matrix->input_format, *matrix->weight_format) != nullptr) {
-      continue;
-    }
-    return fmt::format(
-        "tiles.mac has no record for operands of {} bits, so their products are summed as by 'ipu'",
-        std::max(matrix->input_format->bits, matrix->weight_format->bits));
-  }
-  return std::nullopt;
+std::optional<std::string> mac_caveat(const Architecture& arch, const Section& section) {
+  if (const auto* job = section.find<ArrayJob>()) return array_mac_caveat(arch.array.mac, job->work);
+  const auto* matrix = section.find<Matrix>();
+  if (matrix == nullptr) return std::nullopt;
+  return record_caveat("tiles.mac", arch.tiles.mac, *matrix->input_format, *matrix->weight_format, "'ipu'");
 }
 
 std::optional<std::string> fallback_caveat(const Assignment& assignment) {

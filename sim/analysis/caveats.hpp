@@ -13,11 +13,13 @@
 namespace tilesim {
 
 /// Warns if a tensor was converted to a format such as float16 and is clipped, or is wholly below the normal
-/// range. Unlike a narrow format, such a format has no scale to bring the tensor into range.
+/// range. Unlike a narrow format, such a format has no scale to bring the tensor into range. Likewise
+/// warns if the scales of a scaled format are out of their own range.
 std::optional<std::string> range_caveat(const Value& value, const Tensor& tensor, uint64_t seed);
 
-/// Warns if the section multiplies formats that the MAC unit has no record for.
-std::optional<std::string> mac_caveat(const TileConfig& tiles, const Section& section);
+/// Warns if the section multiplies formats that the MAC unit has no record for, or in shorter runs than it
+/// would.
+std::optional<std::string> mac_caveat(const Architecture& arch, const Section& section);
 
 /// Warns if a matrix operator went to one accelerator because the other does not support it.
 std::optional<std::string> fallback_caveat(const Assignment& assignment);

@@ -104,7 +104,7 @@ class Candidate {
 
   void evaluate(const Budget& budget, FormatResult& result) {
     const Trial trial = [&](const Names& layers, bool on_all_samples) {
-      return scorer_.score(with_float16(layers), on_all_samples ? sets_.choosing : sets_.calibration);
+      return scorer_.score(with_float16(layers), on_all_samples ? sets_.choosing : sets_.calibration, true);
     };
     if (result.format.empty()) result.format = label_;
     result.scores = scorer_.score(graph_, sets_.all);

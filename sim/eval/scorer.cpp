@@ -96,7 +96,7 @@ void Scorer::warn_of_caveats(const Session& session) const {
     const Operator& op = graph.operators[index];
     const Section section = session.section(index + 1);
     const std::optional<Decision> decision = session.decision(index);
-    add_warning(warnings_, mac_caveat(arch_.tiles, section));
+    add_warning(warnings_, mac_caveat(arch_, section));
     paths.add(op.name, slow_path_of(arch_, graph, op, section, decision));
     if (op.is_contraction()) add_warning(fallbacks, fallback_caveat(decision.value().assignment));
   }
@@ -105,11 +105,11 @@ void Scorer::warn_of_caveats(const Session& session) const {
   }
 }
 
-Scores Scorer::score(Graph model, std::span<const int64_t> part) {
+Scores Scorer::score(Graph model, std::span<const int64_t> part, bool is_trial) {
   samples_.bind(part.first(1), model);
   Session session(std::move(model), arch_, {.seed = seed_});
   Graph& graph = session.graph();
-  warn_of_caveats(session);
+  if (!is_trial) warn_of_caveats(session);
   const auto check_range = [&](ValueId id, const std::optional<Tensor>& tensor) {
     add_warning(warnings_, range_caveat(graph.values[id], tensor.value(), seed_));
   };

@@ -27,8 +27,8 @@ class Scorer {
   /// Observes the operands' values for calibration. The graph must be fused, and not yet converted.
   Observations observe(Graph graph, std::span<const int64_t> part) const;
 
-  /// The graph must not have been through the passes.
-  Scores score(Graph model, std::span<const int64_t> part);
+  /// The graph must not have been through the passes. A trial of a search does not warn of its slow paths.
+  Scores score(Graph model, std::span<const int64_t> part, bool is_trial = false);
 
  private:
   void for_each_batch(std::string_view stage, std::span<const int64_t> part,

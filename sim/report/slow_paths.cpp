@@ -44,7 +44,8 @@ std::string widening_of(const Architecture& arch, const Graph& graph, const Oper
   if (!matrix.lanes.are_used() && !has_mode_for(arch.tiles, factors[0], factors[1]))
     cause = fmt::format("the tiles of {} have no mode for the pair", arch.name);
   if (lacks_mode) cause = fmt::format("the tiles of {} have no mode for it", arch.name);
-  return fmt::format("{} is widened to {}, because {}", joined(widened, " and "), wide->name, cause);
+  return fmt::format("{} {} widened to {}, because {}", joined(widened, " and "),
+                     widened.size() > 1 ? "are" : "is", wide->name, cause);
 }
 
 }  // namespace

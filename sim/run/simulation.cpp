@@ -152,7 +152,7 @@ class Simulation {
     report_.total += entry.performance;
     entry.decision = session_.decision(index);
     entry.slow_path = slow_path_of(report_.arch, graph_, op, section, entry.decision);
-    if (!options_.timing_only) add_warning(report_.warnings, mac_caveat(report_.arch.tiles, section));
+    if (!options_.timing_only) add_warning(report_.warnings, mac_caveat(report_.arch, section));
     if (op.epilogue.log2_scale || op.has(operand_name::log2_scale)) {
       entry.log2_scale = log2_scale_of(graph_, op, options_.seed);
     }

@@ -171,9 +171,10 @@ PlannedOperator PlanCache::plan_in_dram(Unit unit, const Graph& graph, const Ope
     }
   }
   if (best) return std::move(*best);
-  throw DoesNotFit(fmt::format(
-      "{}: {} '{}' does not fit: a block of its plan is larger than half of one of the array's buffers",
-      to_string(op.location), op.type(), op.name));
+  throw DoesNotFit(
+      fmt::format("{}: {} '{}' does not fit: {} is larger than half of one of the array's buffers",
+                  to_string(op.location), op.type(), op.name,
+                  op.hints.blocks ? "a block of its plan" : "its smallest block"));
 }
 
 }  // namespace tilesim

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -50,7 +51,9 @@ struct Dequantization {
   ValueId codes = 0;
   const Format* element = nullptr;  ///< This holds every code, once `offset` is subtracted from it.
   int64_t offset = 0;
-  Shape block;  ///< An entry of the tables serves so many indices along each axis.
+  /// An entry of the tables serves so many indices along each axis. `whole_axis` holds for any batch.
+  Shape block;
+  static constexpr int64_t whole_axis = INT64_MAX;
   Tensor scales;
   Tensor zero_points;  ///< These are int8, less the offset, and in the shape of the scales.
   std::optional<Tensor> tensor_scale;

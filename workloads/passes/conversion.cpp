@@ -68,13 +68,13 @@ class Converter {
         seed_(seed),
         usual_(!graph.is_as_in_version_1 && is_stored_in_bfloat16(graph) ? formats::bfloat16
                                                                          : formats::float16),
-        written_(std::exchange(graph.operators, {})),
         is_settled_(graph.values.size()) {}
 
   void run() {
-    graph_.relink();
     std::vector<std::vector<Demand>> demands;
-    for (Operator& op : written_) demands.push_back(demands_of(op));
+    for (Operator& op : graph_.operators) demands.push_back(demands_of(op));
+    written_ = std::exchange(graph_.operators, {});
+    graph_.relink();
     for (const ValueId id : graph_.outputs) is_settled_[id] = true;
     convert_inputs(demands);
     for (size_t index = 0; index < written_.size(); ++index) {
@@ -245,6 +245,27 @@ void warn_of_idle_formats(Graph& graph) {
     add_once(graph.warnings, "the attention format changes nothing: the workload has no attention");
 }
 
+/// A model's own quantization wins over a format. Results must not be labelled with a format that none has.
+void check_quantized_operands(Graph& graph) {
+  const Operator* kept = nullptr;
+  bool converts_some = false;
+  for (const Operator& op : graph.operators) {
+    if (!op.is_contraction() || op.hints.precision.format == nullptr) continue;
+    if (op.given_scales[0] || op.given_scales[1]) kept = &op;
+    converts_some = converts_some || !op.given_scales[0] || !op.given_scales[1];
+  }
+  if (kept == nullptr) return;
+  const Format& format = *kept->hints.precision.format;
+  if (format.is_narrow() && !converts_some) {
+    kept->refuse(fmt::format("the model has quantized every product itself, so none can be converted to {}",
+                             format.name));
+  }
+  add_once(
+      graph.warnings,
+      fmt::format("the operands that the model has quantized keep their formats, and only the rest is in {}",
+                  format.name));
+}
+
 }  // namespace
 
 void ask_for_formats(Graph& graph, const Precision& precision) {
@@ -276,6 +297,7 @@ void check_convertible(const Graph& graph) {
 
 void convert_formats(Graph& graph, const Observations& observations, uint64_t seed) {
   warn_of_idle_formats(graph);
+  check_quantized_operands(graph);
   if (std::any_of(graph.operators.begin(), graph.operators.end(), is_converted)) {
     Converter(graph, observations, seed).run();
   }

@@ -45,7 +45,7 @@ std::vector<BlockShape> blocks_to_try(const Shape& shape, const Dequantization& 
   std::vector<BlockShape> blocks{{0, 0}, {1, 0}, {0, 1}};
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     const int64_t size = given.block[axis];
-    if (size == 1 || size == shape[axis]) continue;
+    if (size == 1 || size >= shape[axis]) continue;
     blocks.push_back({1, size});
     if (shape.size() == 2) blocks.push_back({size, 1});
   }

@@ -88,6 +88,14 @@ Shape channel_scales(const Graph& graph, const Operator& op, const Observed& who
   return scales;
 }
 
+/// A workload may reshape or transpose its weights on the device.
+bool is_moved_constant(const Graph& graph, ValueId id) {
+  const Operator* producer = graph.producer_of(id);
+  if (producer == nullptr) return graph.is_constant(id);
+  return producer->is<ReshapeAttributes, TransposeAttributes>() &&
+         is_moved_constant(graph, producer->operands[0]);
+}
+
 bool takes_log2_scale(const Graph& graph, const Operator& op, size_t side) {
   return needs_scale(operand_format(graph, op, side)) && !op.given_scales.at(side);
 }
@@ -96,8 +104,9 @@ bool takes_log2_scale(const Graph& graph, const Operator& op, size_t side) {
 
 std::optional<size_t> weights_side(const Graph& graph, const Operator& op) {
   // Version 1 took any second operand for the weights, and what it saved has their scale.
-  if (graph.is_constant(op.operands[1]) || graph.is_as_in_version_1 || op.hints.precision.scales[1]) return 1;
-  return graph.is_constant(op.operands[0]) ? std::optional<size_t>(0) : std::nullopt;
+  if (is_moved_constant(graph, op.operands[1]) || graph.is_as_in_version_1 || op.hints.precision.scales[1])
+    return 1;
+  return is_moved_constant(graph, op.operands[0]) ? std::optional<size_t>(0) : std::nullopt;
 }
 
 const Format& operand_format(const Graph& graph, const Operator& op, size_t side) {

@@ -230,3 +230,51 @@ def test_the_array_sums_by_its_mac_record(tilesim, seed):
     flags = ["--format", "float16", "--activation-format", "float32", *settings(vanilla__mac=str(mac))]
     want = [[rationals.dot(mac, a, b, 0, rationals.TWO**-14, 16) for b in w] for a in x]
     np.testing.assert_array_equal(tilesim.run(path, "vanilla", *flags).output(), want)
+
+
+@pytest.mark.parametrize("name", ["fp8_row", "fp8_tensor", "fp8_1x128", "mxfp8_e4m3"])
+def test_the_arrays_mac_record_sums_whole_runs_as_a_tiles_does(tilesim, name):
+    rng = np.random.default_rng(0)
+    tensors = {key: rng.random((4, 2048), np.float32) for key in "xw"}
+    path = tilesim.workload(tensors, [op("dense", "y", "x", "w")])
+    flags = ["--format", name, "--activation-format", "float32"]
+    on_array = tilesim.run(path, "systolic", *flags, *settings(vanilla__mac="h100", vanilla__filter_buffer_kib=2))
+    on_tile = tilesim.run(path, "hbm", *flags, *settings(tiles__mac="h100", tiles__count=1))
+    assert on_array.last_op["plan"]["block"]["terms"] < 2048
+    assert on_array.output().tobytes() == on_tile.output().tobytes()
+    assert on_array.report["warnings"] == []
+
+
+def test_the_array_warns_where_its_mac_record_has_less_effect(tilesim):
+    tensors = {"x": seeded("float16", 1, 64, 4, 4), "w": seeded("float16", 4, 64, 3, 3)}
+    path = tilesim.workload(tensors, [op("conv", "y", "x", "w")])
+    for name, words in (("fp8_row", "promotes a sum after 16 products"), ("float32", "vanilla.mac has no record")):
+        run = tilesim.run(path, "vanilla", "--format", name, *settings(vanilla__mac="h100"))
+        assert any(words in warning for warning in run.report["warnings"])
+
+
+def test_the_weight_format_reaches_a_constant_through_a_transpose(tilesim):
+    w = spread_values(np.random.default_rng(0), (8, 64))
+    ops = [op("transpose", "t", "w"), op("matmul", "y", "x", "t")]
+    path = tilesim.workload(
+        {"x": given(np.eye(64, dtype=np.float32), "float32", role="input"), "w": given(w, "float32", role="constant")},
+        ops,
+    )
+    run = tilesim.run(path, "hbm", "--weight-format", "mxfp4_e2m1")
+    np.testing.assert_array_equal(run.output(), rationals.microscaled(w, "mxfp4_e2m1", 1).T)
+
+
+@pytest.mark.parametrize(("size", "warns"), [(1e4, True), (1e-3, True), (1, False), (0, False)])
+def test_scales_beyond_their_range_give_a_warning(tilesim, size, warns):
+    record = {"element": "float4_e2m1fn", "block": [1, 16], "scale": "float8_e4m3fn"}
+    tensors = {"x": np.ones((1, 16), np.float32), "w": np.full((1, 16), size, np.float32)}
+    path = tilesim.workload(tensors, [op("dense", "y", "x", "w")], formats={"mine": record})
+    warnings = tilesim.run(path, "hbm", "--weight-format", "mine").report["warnings"]
+    assert any("'w' needs scales beyond the range of float8_e4m3fn" in warning for warning in warnings) == warns
+
+
+def test_seeded_int4_values_fill_their_range(tilesim):
+    path = tilesim.workload({"x": {"shape": [4096], "dtype": "int4"}}, [op("cast", "y", "x", to="float32")])
+    values, counts = np.unique(tilesim.run(path, "mini").output(), return_counts=True)
+    assert values.tolist() == list(range(-8, 8))
+    assert counts.max() < 2 * counts.min()

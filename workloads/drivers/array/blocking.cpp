@@ -131,7 +131,7 @@ class BlockSearch {
     int64_t limit = largest;
     // A MAC record's groups must not depend on the blocks.
     const bool has_groups = arch_.array.mac.find_record(*work.input.format, *work.filter.format) != nullptr &&
-                            !work.promotes_with_scales();
+                            !promotes_in_runs(work);
     const int64_t least = std::lcm(terms_grain(work), has_groups ? arch_.array.rows : 1);
     // If K is not cut into folds, blocks of whole channels avoid fetching a channel twice.
     const int64_t whole_channels = std::lcm(least, work.taps());

@@ -75,7 +75,9 @@ double read_parameter(const Yaml& number) {
 
 Distribution read_uniform(const Yaml* range, const Format& format) {
   if (range == nullptr) {
-    return format.is_float() ? Distribution() : Distribution{Distribution::Kind::uniform, -128, 256};
+    if (format.is_float()) return {};
+    const double count = 1 << std::min(format.bits, 8);
+    return {Distribution::Kind::uniform, -count / 2, count};
   }
   const std::vector<Yaml>& ends = range->as_list();
   if (ends.size() != 2 || ends[0].as_real() >= ends[1].as_real()) {

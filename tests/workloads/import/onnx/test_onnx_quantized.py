@@ -185,3 +185,38 @@ def test_the_flags_leave_a_models_own_codes_alone(tilesim):
         "compare", path, "--arch", "hbm", "--format", "float32,fp8_row", "--input", tilesim.array_file(x)
     ).stdout
     assert "fp8_row" in table
+
+
+def quantized_conv(tilesim, rng, domain=""):
+    x, w = rng.normal(size=(3, 4, 5, 5)).astype(np.float32), rng.normal(size=(4, 4, 3, 3)).astype(np.float32)
+    qx, qw = Quantizer(rng, "x", INT8, x.shape), Quantizer(rng, "w", INT8, w.shape, 0, symmetric=True)
+    qx.constants["xz"], qx.points = np.int8(-9), -9
+    nodes = [*qx.there_and_back(), *qw.there_and_back()]
+    for entry in nodes:
+        entry.domain = domain
+    nodes.append(node("Conv", "xd,wd", "y", pads=[1, 1, 1, 1]))
+    path = saved(tilesim, model(nodes, {"x": [1, 4, 5, 5]}, w=w, **qx.constants, **qw.constants))
+    return path, x, conv(qx.rounded(x), qw.rounded(w), padding=(1, 1, 1, 1))
+
+
+@pytest.mark.parametrize(("arch", "domain"), [("hbm", ""), ("vanilla", "com.microsoft")])
+def test_a_larger_batch_keeps_the_scales_and_runs_again_from_its_text(tilesim, arch, domain):
+    path, x, want = quantized_conv(tilesim, np.random.default_rng(0), domain)
+    flags, program = ["--batch", 3, *tilesim.inputs(x)], tilesim.path(".txt")
+    for more in (["--dump-program", program], ["--program", program]):
+        assert sqnr_db(tilesim.run(path, arch, *flags, *more).output(), want) > 115
+
+
+def test_a_format_does_not_pass_for_that_of_a_quantized_product(tilesim):
+    path, *_ = quantized_conv(tilesim, np.random.default_rng(0))
+    assert "none can be converted to nvfp4" in tilesim.refusal(path, "hbm", "--format", "nvfp4")
+    run = tilesim.run(path, "hbm", "--format", "float16", "--timing-only")
+    assert "keep their formats, and only the rest is in float16" in run.report["warnings"][0]
+
+
+@pytest.mark.parametrize(("kind", "dtype"), [(UINT8, np.uint8), (INT8, np.int8)])
+def test_the_maximum_of_codes(tilesim, kind, dtype):
+    x = np.random.default_rng(0).integers(0, 256, (1, 2, 4, 4)).astype(dtype)
+    pool = node("MaxPool", "x", "y", kernel_shape=[2, 2], strides=[2, 2])
+    run = tilesim.run(saved(tilesim, model([pool], {"x": (kind, list(x.shape))})), "mini", *tilesim.inputs(x))
+    np.testing.assert_array_equal(run.output(), x.reshape(1, 2, 2, 2, 2, 2).max((3, 5)))

@@ -103,13 +103,18 @@ void read_pool(NodeReader& reader) {
   const WindowReader windows(reader);
   reader.required_integers("kernel_shape");
   const Shape kernel = windows.list("kernel_shape", windows.count(), 1);
-  reader.finish(PoolAttributes{.averages = averages,
-                               .kernel = {kernel.size() > 1 ? kernel.front() : 1, kernel.back()},
-                               .window = windows.read(kernel, false),
-                               .rounds_up = reader.integer("ceil_mode", 0) != 0 &&
-                                            !reader.text("auto_pad", "").starts_with("SAME"),
-                               .counts_padding = reader.integer("count_include_pad", 0) != 0},
-                {reader.input(0)});
+  const PoolAttributes pool{
+      .averages = averages,
+      .kernel = {kernel.size() > 1 ? kernel.front() : 1, kernel.back()},
+      .window = windows.read(kernel, false),
+      .rounds_up = reader.integer("ceil_mode", 0) != 0 && !reader.text("auto_pad", "").starts_with("SAME"),
+      .counts_padding = reader.integer("count_include_pad", 0) != 0};
+  const OnnxType type = reader.element_type(reader.input(0));
+  if (averages || type.is_float() || type.bits > 8) return reader.finish(pool, {reader.input(0)});
+  // A quantized model takes the maximum of its codes, which float16 holds.
+  const ValueId floats = add_cast(reader, "cast", reader.input(0), onnx_type_of(formats::float16));
+  reader.finish(
+      reader.add_part("", CastAttributes{type.format}, {reader.add_part("pool", pool, {floats})}, type));
 }
 
 void read_matmul(NodeReader& reader) {

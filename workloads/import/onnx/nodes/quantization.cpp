@@ -126,7 +126,9 @@ class LinearQuantizer {
                          from.kind == OnnxType::Kind::unsigned_integer ? (from.highest() + 1) / 2 : 0};
     const Shape shape = table_shape(scale_);
     for (size_t axis = 0; axis < shape.size(); ++axis) {
-      given.block.push_back(shape[axis] == 1 ? shape_[axis] : shape[axis] == shape_[axis] ? 1 : block_size_);
+      given.block.push_back(shape[axis] == 1              ? Dequantization::whole_axis
+                            : shape[axis] == shape_[axis] ? 1
+                                                          : block_size_);
     }
     std::vector<int64_t> points(element_count(shape));
     if (!from.is_float() && has_zero_point()) {
@@ -247,6 +249,9 @@ void read_quantized_matmul(NodeReader& reader) {
 NodeReaders quantization_readers() {
   return {{"QuantizeLinear", read_quantize},
           {"DequantizeLinear", read_dequantize},
+          // ONNX Runtime's quantizer writes these for 4 bits before opset 21. They mean the same.
+          {"com.microsoft.QuantizeLinear", read_quantize},
+          {"com.microsoft.DequantizeLinear", read_dequantize},
           {"QLinearConv", read_quantized_conv},
           {"QLinearMatMul", read_quantized_matmul}};
 }
