@@ -69,8 +69,9 @@ void block_cast(benchmark::State& state, const char* name) {
   const Scaling& scaling = find_format(name)->scaling;
   const BlockLayout blocks = blocks_along({1024, 4096}, 1, scaling.block);
   const Tensor source = normal_values(formats::float32, element_count(blocks.shape));
-  while (state.KeepRunning())
+  while (state.KeepRunning()) {
     benchmark::DoNotOptimize(packed(scaled_parts(source, scaling, blocks, {}).elements, blocks));
+  }
   state.SetItemsProcessed(static_cast<int64_t>(state.iterations()) * source.type.elements());
 }
 

@@ -100,10 +100,12 @@ Accesses accesses(const Transform& transform) {
 Accesses accesses(const BlockCast& cast) {
   const Scaling& scaling = cast.format->scaling;
   std::vector<Access> operands{typed_access("values", cast.values, cast.blocks.shape)};
-  if (scaling.has_tensor_scale)
+  if (scaling.has_tensor_scale) {
     operands.push_back(typed_access("tensor scale", {&formats::float32, {cast.tensor_scale}}, {}));
-  if (cast.format->is_scaled())
+  }
+  if (cast.format->is_scaled()) {
     operands.push_back(typed_access("scales", {scaling.scale, cast.scales}, cast.blocks.scales_shape()));
+  }
   if (cast.step != BlockCast::Step::find_scales) {
     operands.push_back(element_access("codes", cast.codes, cast.blocks.packed_shape(cast.format->bits), 1));
   }

@@ -62,9 +62,10 @@ BankParts operand_parts(const Convolve& work, bool is_input, const Range& rows, 
     const Range own_rows = entries_for(rows, encoding.block.rows, at.strides[is_input ? 3 : 1]);
     BankPart& part =
         parts.tables[table] = {format->bytes(), &at, blocks, own_rows, work.image_inputs(), round_up(end, 4)};
-    if (!is_input)
+    if (!is_input) {
       std::tie(part.outer, part.inner) =
           std::pair(own_rows, times(blocks, at.strides[3] != 0 ? work.taps() : 1));
+    }
     end = part.end();
   }
   return parts;

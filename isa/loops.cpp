@@ -14,8 +14,9 @@ Addresses with_optional(Addresses addresses, const Format* format, Strided& oper
 
 Addresses with_tables(Addresses addresses, Encoding& input, Encoding& weights) {
   for (Encoding* encoding : {&input, &weights}) {
-    for (Typed& table : encoding->tables.items)
+    for (Typed& table : encoding->tables.items) {
       addresses = with_optional(std::move(addresses), table.format, table.at);
+    }
   }
   return addresses;
 }

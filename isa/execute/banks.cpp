@@ -66,8 +66,9 @@ OpenedBank open_encoded(const Convolve& work, const Block& block, ArrayOperand o
     opener.open(codes.data(), tables.entries, tables.strides, channels.begin, values);
     for (int64_t channel = 0; channel < channels.count; ++channel) {
       opened.values[channel * opened.points + point] = values[channel];
-      if (opener.keeps_scales())
+      if (opener.keeps_scales()) {
         opened.scales[channel * opened.points + point] = opener.scale_at(channels.begin + channel);
+      }
     }
   }
   return opened;
@@ -79,8 +80,9 @@ OpenedBank open_inputs(const Convolve& work, const Block& block, const std::byte
   if (work.input_encoding.is_used()) return open_encoded(work, block, ArrayOperand::input, bank);
   OpenedBank opened{input_pixels(work, block.m).count};
   opened.values.resize(opened.points * input_channels(work, block.k).count);
-  if (!opened.values.empty())
+  if (!opened.values.empty()) {
     to_float32(*work.input.format, bank, opened.values.data(), std::ssize(opened.values));
+  }
   if (work.input_zero_point == 0) return opened;
   for (float& value : opened.values) value -= static_cast<float>(work.input_zero_point);
   return opened;
@@ -99,8 +101,9 @@ OpenedBank open_filters(const Convolve& work, const Block& block, const std::byt
                            {block.k.count * bytes, work.taps() * bytes, bytes}, bytes);
   const auto rearrange = [&](const std::vector<float>& from, std::vector<float>& to) {
     to.resize(from.size());
-    if (!from.empty())
+    if (!from.empty()) {
       by_filter.copy(std::as_bytes(std::span(from)).data(), std::as_writable_bytes(std::span(to)).data());
+    }
   };
   rearrange(opened.values, filters.values);
   rearrange(opened.scales, filters.scales);

@@ -15,8 +15,9 @@ class BlockCastRun {
  public:
   BlockCastRun(const BlockCast& cast, std::byte* memory, const Processor& processor)
       : cast_(cast), blocks_(cast.blocks), format_(*cast.format), memory_(memory), processor_(processor) {
-    if (format_.scaling.has_tensor_scale)
+    if (format_.scaling.has_tensor_scale) {
       std::memcpy(&tensor_scale_, memory + cast.tensor_scale.offset, sizeof tensor_scale_);
+    }
   }
 
   void find_scales() const {

@@ -138,8 +138,9 @@ class UnitProduct {
   void place(const OpenedBank& bank, int64_t index, int64_t row, int64_t term, OpenedOperand& operand) const {
     if (index < 0) return;
     operand.values[row * depth_ + places_[term]] = bank.values[index];
-    if (!operand.scales.empty())
+    if (!operand.scales.empty()) {
       operand.scales[places_[term] / run_ * operand.rows + row] = bank.scales[index];
+    }
   }
 
   const Convolve& work_;

@@ -52,8 +52,9 @@ uint64_t code_at(const Tensor& tensor, int64_t index) {
 /// Returns the codes of the elements, without any scales.
 std::vector<uint32_t> elements_at(const Tensor& tensor, int64_t first, int64_t count) {
   std::vector<uint32_t> codes(count);
-  for (int64_t i = 0; i < count; ++i)
+  for (int64_t i = 0; i < count; ++i) {
     codes[i] = code_at(tensor, first + i) & (2 * tensor.type.format->sign_bit() - 1);
+  }
   return codes;
 }
 
@@ -115,8 +116,9 @@ Tensor dot_products(const MacUnit& mac, const DotOptions& options, const std::ar
   const DotFormats formats{&options.inputs->element(), &options.weights->element(), options.partials,
                            std::min(usual_block_depth(*options.inputs), usual_block_depth(*options.weights))};
   if (options.inputs->is_scaled() || options.weights->is_scaled()) {
-    for (int64_t row = 0; row < std::ssize(dots); ++row)
+    for (int64_t row = 0; row < std::ssize(dots); ++row) {
       dots[row].partial = scaled_dot(record, formats, dots[row], a, b, row);
+    }
   } else {
     units.multiply(record, formats, dots);
   }

@@ -44,8 +44,10 @@ class OperandGatherer {
         index.back() = tap % n_.kernel_columns;
         gather_tap(index, row, opened);
       }
-      for (size_t axis = operand_.shape.size(); axis > 0 && ++index[axis] == operand_.shape[axis - 1]; --axis)
+      for (size_t axis = operand_.shape.size(); axis > 0 && ++index[axis] == operand_.shape[axis - 1];
+           --axis) {
         index[axis] = 0;
+      }
     }
   }
 
@@ -122,8 +124,9 @@ void execute_encoded(const Matrix& matrix, std::byte* sram, const MacUnit& mac, 
   const Shape dense_strides = dense(0, access.shape, access.item_bytes).strides;
   std::vector<std::byte> partials(element_count(access.shape) * access.item_bytes);
   std::byte* const stored = sram + matrix.partials.address.offset;
-  if (matrix.accumulate)
+  if (matrix.accumulate) {
     LoopNest(access.shape, access.at.strides, dense_strides, access.item_bytes).copy(stored, partials.data());
+  }
   for (int64_t group = 0; group < n.groups; ++group) {
     input_gatherer.gather(group, inputs);
     weight_gatherer.gather(group, weights);

@@ -65,8 +65,9 @@ class PanelRun {
 
   void add_floats(float* partials) {
     Scales powers{};
-    for (int64_t lane = 0; lane < count_; ++lane)
+    for (int64_t lane = 0; lane < count_; ++lane) {
       powers[lane] = std::ldexp(1.0F, product_.log2_scales[channel_ + lane]);
+    }
     if (!is_scaled_) return add_unscaled(powers, partials);
     for (int64_t run = 0; run * run_ < product_.depth; ++run) {
       Scales scales = powers;
@@ -165,8 +166,9 @@ void multiply_in_units(const MacRecord& mac, const OpenedProduct& product, std::
   }
   const auto codes_of = [&](const Format& format, const OpenedOperand& operand, int64_t row) {
     std::vector<uint32_t> codes(product.depth);
-    for (int64_t term = 0; term < product.depth; ++term)
+    for (int64_t term = 0; term < product.depth; ++term) {
       codes[term] = encode(format, operand.values[row * product.depth + term]);
+    }
     return codes;
   };
   const Format& format = *product.formats.partials;
@@ -179,8 +181,9 @@ void multiply_in_units(const MacRecord& mac, const OpenedProduct& product, std::
                       product.log2_scales[channel]});
     }
     units.multiply(mac, product.formats, dots);
-    for (const DotCodes& dot : dots)
+    for (const DotCodes& dot : dots) {
       store_code(format, dot.partial, std::exchange(partials, partials + format.bytes()));
+    }
   }
 }
 
@@ -197,8 +200,9 @@ void RowOpener::read_table(Table table, const std::byte* entries, int64_t stride
   const Format& format = *encoding_.tables[table].format;
   if (stride != format.bytes()) {
     codes_.resize(count * format.bytes());
-    for (int64_t i = 0; i < count; ++i)
+    for (int64_t i = 0; i < count; ++i) {
       std::memcpy(&codes_[i * format.bytes()], entries + i * stride, format.bytes());
+    }
     entries = codes_.data();
   }
   entries_[table].resize(count);
@@ -214,13 +218,15 @@ void RowOpener::open(const std::byte* codes, const PerTable<const std::byte*>& t
     unpack_row(codes, element_, count, codes_.data());
   }
   to_float32(element_, encoding_.is_packed ? codes_.data() : codes, values.data(), count);
-  if (zero_point_ != 0)
+  if (zero_point_ != 0) {
     std::for_each(values.begin(), values.end(), [&](float& value) { value -= zero_point_; });
+  }
   first_block_ = encoding_.block_at(first);
   const int64_t blocks = encoding_.blocks_in(first + count) - first_block_;
   for (const Table table : all_tables) {
-    if (encoding_.has(table))
+    if (encoding_.has(table)) {
       read_table(table, tables[table], strides[table], table == Table::tensor_scale ? 1 : blocks);
+    }
   }
   if (encoding_.has(Table::tensor_scale)) {
     for (float& scale : entries_[Table::scales]) scale *= entries_[Table::tensor_scale].front();

@@ -40,8 +40,9 @@ void check_codes(const Yaml& entry, const Format& format) {
 
 const Format& read_element(const Yaml& name) {
   const Format& format = format_named(name.as_text(), name.location);
-  if (format.is_scaled() || format.bits > 8)
+  if (format.is_scaled() || format.bits > 8) {
     name.fail_expecting("a format of at most 8 bits, without scales");
+  }
   if (largest_value(format) > 0x1p64 || smallest_positive_value(format) < 0x1p-64) {
     name.fail_expecting("a format whose values lie between 2^-64 and 2^64");
   }
@@ -85,8 +86,9 @@ Format read_scaled_format(const Yaml& entry) {
     constexpr std::array modes{Rounding::nearest_even, Rounding::nearest_even, Rounding::up, Rounding::down};
     scaling.scale_rounding = modes.at(rounding->as_choice({"nearest_even", "nearest", "up", "down"}));
   }
-  if (const Yaml* flag = entry.find("tensor_scale"))
+  if (const Yaml* flag = entry.find("tensor_scale")) {
     scaling.has_tensor_scale = read_tensor_scale(*flag, *scaling.scale);
+  }
   return scaled_format(entry.key, scaling);
 }
 
@@ -134,8 +136,9 @@ void define_formats(const Yaml& document) {
     const Format format = is_scaled_record(entry) ? read_scaled_format(entry) : read_float_format(entry);
     const Format* known = find_registered_format(format.name);
     if (known != nullptr && definition_of(*known) == definition_of(format)) continue;
-    if (!is_free_name(format.name))
+    if (!is_free_name(format.name)) {
       entry.fail(fmt::format("another format is named '{}' already", format.name));
+    }
     add_format(format);
   }
 }

@@ -79,8 +79,9 @@ MacRecord MacUnit::record_for(const Format& inputs, const Format& weights) const
 
 float accumulate(const MacRecord& mac, const DotFormats& formats, float partial,
                  std::span<const float> inputs, std::span<const float> weights, int log2_scale) {
-  if (!mac.is_chained())
+  if (!mac.is_chained()) {
     return accumulate_scaled(mac, formats, partial, inputs, weights, std::ldexp(1.0F, log2_scale));
+  }
   return rounded(*formats.partials,
                  add_products(mac, partial, {formats, inputs, weights, log2_scale}, 0, std::ssize(inputs)));
 }

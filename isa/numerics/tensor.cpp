@@ -128,8 +128,9 @@ Tensor tensor_of(const TensorType& type, std::span<const double> values) {
 
 Tensor converted(const Tensor& tensor, const Format& to, const CastMode& mode) {
   const Shape& shape = tensor.type.shape;
-  if (to.is_scaled())
+  if (to.is_scaled()) {
     return converted(tensor, to, mode, blocks_along(shape, shape.size() - 1, to.scaling.block));
+  }
   Tensor result = zero_tensor({&to, shape});
   convert_in_parallel(tensor, to, result.bytes.data(), mode);
   return result;

@@ -267,8 +267,9 @@ void read_key(const Key& key, const Settings& settings, const Yaml& root) {
   }
   if (value != nullptr) assign(key, *value);
   if (record.children.empty()) return;
-  if ((*mac)->records.empty())
+  if ((*mac)->records.empty()) {
     record.fail(fmt::format("{} has no record to change; name a preset, or give a whole one", key.path));
+  }
   change_records(record, **mac);
 }
 

@@ -85,8 +85,9 @@ int significand_bits(const Format& format) {
 
 MacWidths mac_widths(const MacRecord& mac, const Format& inputs, const Format& weights, int64_t depth) {
   const double bit_pairs = significand_bits(inputs) * significand_bits(weights);
-  if (!inputs.element().is_float() && !weights.element().is_float())
+  if (!inputs.element().is_float() && !weights.element().is_float()) {
     return {bit_pairs, real(formats::int32.bits)};
+  }
   const double sum_bits = mac.fraction_bits + 1;
   if (mac.terms == 1 && !mac.alignment_bits) return {bit_pairs, sum_bits};
   const double aligned_bits =

@@ -29,8 +29,9 @@ EnergyModel::EnergyModel(const Architecture& arch)
 double EnergyModel::mac_pj(const MacRecord& mac, const Format& inputs, const Format& weights,
                            int64_t depth) const {
   const MacWidths widths = mac_widths(mac, inputs, weights, depth);
-  if (inputs.element().is_float() || weights.element().is_float())
+  if (inputs.element().is_float() || weights.element().is_float()) {
     return table_.multiply_pj + widths_pj(widths);
+  }
   // Jouppi's int8 product takes seven tenths of it. That share is assumed to follow the multiplier's size.
   const double size = widths.bit_pairs / (formats::int8.bits * formats::int8.bits);
   return table_.int8_mac_pj * (1 - 0.7 * (1 - size));

@@ -61,8 +61,9 @@ Tensor read_source(const Arguments& arguments, const Format* from) {
   }
   if (const std::optional<std::string> scale_file = arguments.text("tensor-scale")) {
     const Tensor scale = read_npy(*scale_file);
-    if (scale.type.elements() != 1)
+    if (scale.type.elements() != 1) {
       throw InputError({*scale_file}, "expected one number, and this is " + to_string(scale.type));
+    }
     parts.tensor_scale = floats_of(converted(scale, formats::float32)).front();
   }
   return joined(*from, parts, blocks);

@@ -43,9 +43,10 @@ Names range_row(const Format& named, bool is_exact) {
   const std::string note = named.is_scaled()
                                ? fmt::format("{} x {}", block_text(named.scaling.block), format.name)
                                : std::string(format.alias);
-  if (!format.is_float())
+  if (!format.is_float()) {
     return {std::string(named.name),       note, "none", std::to_string(format.bits), "", "", "", "no",
             number(largest_value(format)), "",   "1"};
+  }
   return {std::string(named.name),
           note,
           nonfinite_text(format),

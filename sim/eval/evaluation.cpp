@@ -63,8 +63,9 @@ SampleSets sample_sets(int64_t count, const EvalOptions& options) {
   }
   if (sets.held_out.empty()) sets.held_out = sets.all;
   const int64_t wanted = std::min(options.calibration_samples, std::ssize(sets.choosing));
-  for (int64_t i = 0; i < wanted; ++i)
+  for (int64_t i = 0; i < wanted; ++i) {
     sets.calibration.push_back(sets.choosing[i * std::ssize(sets.choosing) / wanted]);
+  }
   return sets;
 }
 
@@ -184,8 +185,9 @@ EvalReport evaluate_model(const EvalOptions& options) {
         "even the reference is hardly better than chance; are x and labels as the model expects them?");
   }
   const SampleSets sets = sample_sets(samples.count(), options);
-  if (options.budget.is_given() && samples.count() == 1)
+  if (options.budget.is_given() && samples.count() == 1) {
     report.warnings.emplace_back("with one sample, none is held out from the budget's choice");
+  }
   for (const std::string& format : options.formats.empty() ? Names{""} : options.formats) {
     FormatResult& result = report.results.emplace_back(FormatResult{format});
     if (!format.empty()) run.conversion.format = format;

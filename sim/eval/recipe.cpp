@@ -86,8 +86,9 @@ std::string recipe_text(const RunOptions& options, const Graph& graph, const For
                         const std::filesystem::path& folder) {
   Precision common = asked_precision(options.conversion);
   // Unlike the flag, an override's format would apply to the attentions too.
-  if (common.format != nullptr && common.attention_format == nullptr)
+  if (common.format != nullptr && common.attention_format == nullptr) {
     common.attention_format = attention_format;
+  }
   const Names for_all = format_entries(common, {});
   std::string overrides = for_all.empty() ? "" : fmt::format("  - {{match: \"*\", {}}}\n", joined(for_all));
   for (const Operator& op : graph.operators) {

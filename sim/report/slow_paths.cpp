@@ -31,8 +31,9 @@ std::string widening_of(const Architecture& arch, const Graph& graph, const Oper
     const Format& element = factor.format->element();
     // Widening is what a weight-only format asks for.
     if (&element == &matrix.input_format->element() || &element == &matrix.weight_format->element() ||
-        follows(element, *factors.at(1 - side).format))
+        follows(element, *factors.at(1 - side).format)) {
       continue;
+    }
     add_once(widened, std::string(factor.format->name));
     lacks_mode = lacks_mode || !has_mode_for(arch.tiles, factor, factor);
   }
@@ -41,8 +42,9 @@ std::string widening_of(const Architecture& arch, const Graph& graph, const Oper
                                 [](const Format* a, const Format* b) { return a->bits < b->bits; });
   std::string cause = matrix.lanes.are_used() ? "the kernel for groups of few channels takes no narrow format"
                                               : "the program says so";
-  if (!matrix.lanes.are_used() && !has_mode_for(arch.tiles, factors[0], factors[1]))
+  if (!matrix.lanes.are_used() && !has_mode_for(arch.tiles, factors[0], factors[1])) {
     cause = fmt::format("the tiles of {} have no mode for the pair", arch.name);
+  }
   if (lacks_mode) cause = fmt::format("the tiles of {} have no mode for it", arch.name);
   return fmt::format("{} {} widened to {}, because {}", joined(widened, " and "),
                      widened.size() > 1 ? "are" : "is", wide->name, cause);

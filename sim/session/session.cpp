@@ -139,8 +139,9 @@ void Session::load(Machine& machine, const std::function<void(ValueId, std::opti
 Tensor Session::reload(ValueId id) {
   Tensor tensor = initial_values(graph_, id, seed_);
   write_parts(graph_, id, tensor, [&](ValueId part, const Tensor& stored) {
-    if (!stored.bytes.empty())
+    if (!stored.bytes.empty()) {
       copy_loops(*dram_tensors_[part], Side::destination).copy(stored.bytes.data(), dram_of(part));
+    }
   });
   return tensor;
 }

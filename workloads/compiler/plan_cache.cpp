@@ -141,8 +141,9 @@ const TileAnswer& PlanCache::plan_on_tiles(const Graph& graph, const Operator& v
     }
     effort_ += std::max((weight + 2) * run_count(plan->kernel->code) * (3 + arch_.tiles.count / 200),
                         piece_count(*plan->kernel) / 8);
-    for (size_t index = 0; index < variant.results.size(); ++index)
+    for (size_t index = 0; index < variant.results.size(); ++index) {
       known.results.push_back(own(plan->layout_of_result(index)));
+    }
     known.budget_bytes = budget_taken(request, *plan);
     known.cycles = cycles_with_casts(request, *plan);
     known.plan = std::move(*plan);

@@ -75,13 +75,15 @@ void draw_indices_in_range(Graph& graph) {
 /// the user will take it for.
 void warn_of_wide_attentions(Graph& graph) {
   if (std::any_of(graph.operators.begin(), graph.operators.end(),
-                  [](const Operator& op) { return op.is_contraction(); }))
+                  [](const Operator& op) { return op.is_contraction(); })) {
     return;
+  }
   for (const Operator& op : graph.operators) {
     const Precision& precision = op.hints.precision;
     if (!is_attention(op) || precision.format == nullptr || !precision.format->is_narrow() ||
-        precision.attention_format != nullptr)
+        precision.attention_format != nullptr) {
       continue;
+    }
     graph.warnings.push_back(
         fmt::format("attention '{}' multiplies in the format of the activations, not in {}; "
                     "--attention-format changes that",
@@ -203,12 +205,14 @@ Precision asked_precision(const ConversionOptions& options) {
   const auto named = [](const std::string& name, const Location& flag, auto checked) {
     return &checked(format_named(name, flag), flag);
   };
-  if (options.activation_format)
+  if (options.activation_format) {
     precision.activation_format =
         named(*options.activation_format, {"--activation-format"}, format_for_activations);
-  if (options.attention_format)
+  }
+  if (options.attention_format) {
     precision.attention_format =
         named(*options.attention_format, {"--attention-format"}, format_for_attention);
+  }
   if (precision.format == nullptr) precision.format = precision.activation_format;
   return precision;
 }

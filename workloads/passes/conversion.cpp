@@ -39,8 +39,9 @@ Demand operand_demand(const Graph& graph, const Operator& op, size_t side) {
   const Precision& precision = op.hints.precision;
   Demand demand{&operand_format(graph, op, side), precision.scales.at(side)};
   if (demand.format->is_narrow()) demand.rounding = precision.rounding;
-  if (demand.format->is_scaled())
+  if (demand.format->is_scaled()) {
     demand.blocks = with_fewest_axes(operand_blocks(graph, op, side, demand.format->scaling.block).layout);
+  }
   if (side == 0 || precision.weight_scales.empty()) return demand;
   std::vector<double> factors;
   for (const int64_t scale : precision.weight_scales) {
@@ -53,8 +54,9 @@ Demand operand_demand(const Graph& graph, const Operator& op, size_t side) {
 bool is_stored_in_bfloat16(const Graph& graph) {
   int64_t lead = 0;
   for (const Value& value : graph.values) {
-    if (value.role == Role::result || !value.type.format->is_float() || value.type.format->is_narrow())
+    if (value.role == Role::result || !value.type.format->is_float() || value.type.format->is_narrow()) {
       continue;
+    }
     lead += (value.type.format == &formats::bfloat16 ? 1 : -1) * value.type.elements();
   }
   return lead > 0;
@@ -179,8 +181,9 @@ class Converter {
       op.operands[input] = operand(op.operands[input], demands[input], op);
     }
     const Format* products = op.hints.precision.attention_format;
-    if (is_attention(op) && products != nullptr && products->is_narrow())
+    if (is_attention(op) && products != nullptr && products->is_narrow()) {
       op.as<FusedAttributes>().products = products;
+    }
     if (op.is_contraction() && is_converted(op)) {
       if (const Format* activations = activations_of(op)) op.epilogue.format = activations;
       undo_scales(op, {demands[0].format, demands[1].format});
@@ -241,8 +244,9 @@ void warn_of_idle_formats(Graph& graph) {
         graph.warnings,
         "the weight format changes nothing: it is for operands that are constants, and not yet quantized");
   }
-  if (is_idle(&Precision::attention_format, is_attention))
+  if (is_idle(&Precision::attention_format, is_attention)) {
     add_once(graph.warnings, "the attention format changes nothing: the workload has no attention");
+  }
 }
 
 /// A model's own quantization wins over a format. Results must not be labelled with a format that none has.

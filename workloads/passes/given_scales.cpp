@@ -20,8 +20,9 @@ std::optional<std::vector<int64_t>> entries_for(const BlockLayout& blocks, const
   const Shape table_strides = row_major_strides(given.scales.type.shape);
   const auto entry_at = [&](int64_t element) {
     int64_t entry = 0;
-    for (size_t axis = shape.size(); axis-- > 0; element /= shape[axis])
+    for (size_t axis = shape.size(); axis-- > 0; element /= shape[axis]) {
       entry += element % shape[axis] / given.block[axis] * table_strides[axis];
+    }
     return entry;
   };
   std::vector<int64_t> entries;
@@ -61,8 +62,9 @@ class Adopter {
   void run() {
     for (const Operator& op : graph_.operators) {
       if (!op.is_contraction() || op.given_scales[0] || op.given_scales[1] ||
-          op.algorithm() == Algorithm::winograd)
+          op.algorithm() == Algorithm::winograd) {
         continue;
+      }
       rewriter_.replace(op);
       Operator own = op;
       for (const size_t side : {1, 0}) adopt(op, side, own);
@@ -96,8 +98,9 @@ class Adopter {
       const std::optional<std::vector<int64_t>> entries = entries_for(blocks.layout, shape, *given);
       if (!entries) continue;
       own.operands[side] = codes_of(*given);
-      for (const Operator* move : moves)
+      for (const Operator* move : moves) {
         own.operands[side] = rewriter_.add(move->type(), *move, {own.operands[side]});
+      }
       own.given_scales.at(side) = {blocks.block, side == 0 && has_one_point ? points.front() : 0};
       const auto add = [&](Table table, const Tensor& data) {
         add_table(operand_name::tables.at(side)[table], data, given->absence, own);
@@ -123,8 +126,9 @@ class Adopter {
   ValueId codes_of(const Dequantization& given) {
     if (graph_.type_of(given.codes).format == given.element && given.offset == 0) return given.codes;
     const auto [entry, is_new] = codes_.try_emplace(given.codes);
-    if (is_new)
+    if (is_new) {
       entry->second = graph_.is_constant(given.codes) ? shifted_constant(given) : shifted_result(given);
+    }
     return entry->second;
   }
 

@@ -104,8 +104,9 @@ bool takes_log2_scale(const Graph& graph, const Operator& op, size_t side) {
 
 std::optional<size_t> weights_side(const Graph& graph, const Operator& op) {
   // Version 1 took any second operand for the weights, and what it saved has their scale.
-  if (is_moved_constant(graph, op.operands[1]) || graph.is_as_in_version_1 || op.hints.precision.scales[1])
+  if (is_moved_constant(graph, op.operands[1]) || graph.is_as_in_version_1 || op.hints.precision.scales[1]) {
     return 1;
+  }
   return is_moved_constant(graph, op.operands[0]) ? std::optional<size_t>(0) : std::nullopt;
 }
 

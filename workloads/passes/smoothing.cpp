@@ -21,11 +21,13 @@ using Factors = std::vector<double>;
 
 bool can_smooth(const Graph& graph, const Operator& op) {
   if (!op.is_contraction() || op.given_scales[0] || op.given_scales[1] || !is_converted(op) ||
-      !operand_format(graph, op, 0).is_narrow())
+      !operand_format(graph, op, 0).is_narrow()) {
     return false;
+  }
   const TensorType& weights = graph.type_of(op.operands[1]);
-  if (graph.is_constant(op.operands[0]) || !graph.is_constant(op.operands[1]) || weights.elements() == 0)
+  if (graph.is_constant(op.operands[0]) || !graph.is_constant(op.operands[1]) || weights.elements() == 0) {
     return false;
+  }
   if (op.is<ConvAttributes>()) return op.is_forward_conv() && op.as<ConvAttributes>().groups == 1;
   return weights.shape.size() == 2 &&
          left_matrix_shape(graph, op).back() == graph.type_of(op.operands[0]).shape.back();
@@ -52,8 +54,9 @@ void choose_factors(Graph& graph, const Observations& observations, uint64_t see
     const size_t axis = input_channel_axis(graph, op, 1);
     Factors& largest = of_weights[{op.operands[0], input_channel_axis(graph, op, 0)}];
     largest.resize(weights.type.shape[axis]);
-    if (!observations.empty())
+    if (!observations.empty()) {
       raise_largest_along(axis, weights.type.shape, ideal_values(weights, seed), largest);
+    }
   }
   for (Operator& op : graph.operators) {
     if (!needs_factors(graph, op)) continue;
@@ -92,8 +95,9 @@ class Smoother {
       }
       readers[{op.operands[0], axis, factors}].push_back(&op);
     }
-    for (const auto& [key, ops] : readers)
+    for (const auto& [key, ops] : readers) {
       smooth(std::get<0>(key), std::get<1>(key), reciprocals_of(std::get<2>(key)), ops);
+    }
     rewriter_.commit();
   }
 
@@ -122,16 +126,18 @@ class Smoother {
         !std::all_of(norm.operands.begin() + 1, norm.operands.end(), is_by_channel)) {
       return false;
     }
-    for (ValueId& operand : std::span(norm.operands).subspan(1))
+    for (ValueId& operand : std::span(norm.operands).subspan(1)) {
       operand = multiplied(operand, 0, reciprocals);
+    }
     return true;
   }
 
   void smooth(ValueId input, size_t axis, const Factors& reciprocals, const std::vector<Operator*>& readers) {
     Factors factors = reciprocals;
     for (double& factor : factors) factor = 1 / factor;
-    for (Operator* op : readers)
+    for (Operator* op : readers) {
       op->operands[1] = multiplied(op->operands[1], input_channel_axis(graph_, *op, 1), factors);
+    }
     if (uses_[input] == std::ssize(readers) && fold_into_norm(input, axis, reciprocals)) return;
     TensorType type = graph_.type_of(input);
     type.shape = concatenated({std::ssize(factors)}, Shape(type.shape.size() - axis - 1, 1));

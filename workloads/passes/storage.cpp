@@ -30,14 +30,17 @@ std::optional<BlockLayout> packs_for(const Graph& graph, const Operator& op, siz
 std::optional<BlockLayout> packs_of(const Graph& graph, ValueId id) {
   const Value& value = graph.values[id];
   const Operator* producer = graph.producer_of(id);
-  if (producer != nullptr && (!producer->is<CastAttributes>() || graph.values[producer->operands[0]].storage))
+  if (producer != nullptr &&
+      (!producer->is<CastAttributes>() || graph.values[producer->operands[0]].storage)) {
     return std::nullopt;
+  }
   std::optional<BlockLayout> wanted;
   for (const OperatorId user : value.users) {
     const Operator& op = graph.operators[user];
     if (op.is<CastAttributes>() && !op.finds_scales() && op.operands[0] == id) continue;
-    if (!op.is_contraction() || std::count(op.operands.begin() + 2, op.operands.end(), id) > 0)
+    if (!op.is_contraction() || std::count(op.operands.begin() + 2, op.operands.end(), id) > 0) {
       return std::nullopt;
+    }
     for (const size_t side : {0, 1}) {
       if (op.operands[side] != id) continue;
       const std::optional<BlockLayout> packs = packs_for(graph, op, side);
@@ -75,8 +78,9 @@ class Storer {
     Storage storage;
     storage.tables[Table::scales] =
         add_table(id, Table::scales, {format.scaling.scale, graph_.values[id].blocks.scales_shape()});
-    if (format.scaling.has_tensor_scale)
+    if (format.scaling.has_tensor_scale) {
       storage.tables[Table::tensor_scale] = add_table(id, Table::tensor_scale, {&formats::float32, {1}});
+    }
     graph_.values[id].storage = storage;
   }
 
@@ -135,16 +139,18 @@ class Storer {
       return read_tables(op, 0);
     }
     if (!storage) return;
-    if (graph_.values[op.operands[0]].storage)
+    if (graph_.values[op.operands[0]].storage) {
       op.operands[0] =
           add_before(op, "float32", meaning_of(CastAttributes{&formats::float32}), op.operands[0]);
+    }
     op.as<CastAttributes>().blocks = graph_.values[op.result()].blocks;
     for (const std::optional<ValueId>& table : storage->tables.items) {
       if (table) op.results.push_back(*table);
     }
     const Scaling& scaling = op.as<CastAttributes>().to->scaling;
-    if (scaling.has_tensor_scale || scaling.block.is_whole_tensor())
+    if (scaling.has_tensor_scale || scaling.block.is_whole_tensor()) {
       op.set_operand(operand_name::largest, add_largest(op));
+    }
   }
 
   Graph& graph_;

@@ -25,8 +25,9 @@ std::array<Factor, 2> factors_of(const Graph& graph, const Operator& op) {
   const auto factor = [&](size_t side) {
     const Format* products = is_attention(op) ? op.as<FusedAttributes>().products : nullptr;
     Factor own(products != nullptr ? *products : *graph.type_of(op.operands[side]).format);
-    if (const std::optional<GivenScales>& given = op.given_scales.at(side))
+    if (const std::optional<GivenScales>& given = op.given_scales.at(side)) {
       own.block_length = given->block.length;
+    }
     return own;
   };
   return {factor(0), factor(1)};

@@ -230,8 +230,9 @@ std::vector<double> evaluate_contraction(const Graph& graph, const Operator& op,
   if (elements == 0 || inputs[0].empty() || inputs[1].empty()) return std::vector<double>(elements);
   std::array<std::vector<double>, 2> real_values;
   for (const size_t side : {0, 1}) {
-    if (op.given_scales.at(side))
+    if (op.given_scales.at(side)) {
       inputs[side] = real_values.at(side) = dequantized(graph, op, side, inputs[side]);
+    }
   }
   const auto* conv = op.find<ConvAttributes>();
   return conv != nullptr ? convolve(graph, op, *conv, inputs, sums)

@@ -35,8 +35,9 @@ void for_each_row(const BlockLayout& blocks, const Visit& visit) {
   Shape index(blocks.shape.size());
   for (int64_t first = 0, end = element_count(blocks.shape); first < end; first += blocks.shape.back()) {
     int64_t block = 0;
-    for (size_t axis = 0; axis + 1 < index.size(); ++axis)
+    for (size_t axis = 0; axis + 1 < index.size(); ++axis) {
       block += index[axis] / blocks.block[axis] * strides[axis];
+    }
     visit(first, block);
     for (size_t axis = index.size() - 1; axis-- > 0 && ++index[axis] == blocks.shape[axis];) index[axis] = 0;
   }

@@ -25,8 +25,9 @@ void for_each_run(const BlockLayout& blocks, const Visit& visit) {
       for (int64_t i = 0; i < length; ++i) visit(first + i, 1, block + i);
       return;
     }
-    for (int64_t begin = 0; begin < length; begin += run)
+    for (int64_t begin = 0; begin < length; begin += run) {
       visit(first + begin, std::min(run, length - begin), block++);
+    }
   });
 }
 

@@ -236,8 +236,9 @@ class Expander {
   }
 
   void add_results(const Step& step, std::vector<LiveValue>& values) const {
-    for (size_t index = 0; const ValueId id : step.op().results)
+    for (size_t index = 0; const ValueId id : step.op().results) {
       values.push_back(live_value(graph_, id, step.plan->results[index++]));
+    }
     const std::optional<size_t> reused = step.plan->plan.reused_operand;
     if (!reused) return;
     const LiveValue* viewed = frontier_.find(step.op().operands[*reused]);

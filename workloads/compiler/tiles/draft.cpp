@@ -38,8 +38,9 @@ Draft draft_of(const TileGraph& graph, std::vector<Step> steps) {
       }
       layouts[id] = step.plan->operands[operand];
     }
-    for (size_t index = 0; index < op.results.size(); ++index)
+    for (size_t index = 0; index < op.results.size(); ++index) {
       layouts[op.results[index]] = step.plan->results[index];
+    }
     if (const auto reused = step.plan->plan.reused_operand) {
       draft.owners[op.result()] = draft.owners[op.operands[*reused]];
     }

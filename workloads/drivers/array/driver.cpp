@@ -72,11 +72,13 @@ Outcome plan_on_array(const PlanRequest& request) {
   };
   consider(Staging::none);
   if (request.op.is<ConvAttributes>() && request.op.algorithm() == Algorithm::direct) {
-    if (request.op.has_channels_last() && !ProductOperand(request.graph, request.op, 0).encoding.is_packed)
+    if (request.op.has_channels_last() && !ProductOperand(request.graph, request.op, 0).encoding.is_packed) {
       consider(Staging::channels_first);
+    }
     if (allows_im2col(request.graph, request.op) &&
-        (!best || least_im2col_cycles(request) < best->estimated_cycles / 2))
+        (!best || least_im2col_cycles(request) < best->estimated_cycles / 2)) {
       consider(Staging::im2col);
+    }
   }
   return best ? Outcome(std::move(*best)) : Outcome(OutOfMemory());
 }

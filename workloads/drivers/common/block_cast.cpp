@@ -7,8 +7,9 @@ namespace tilesim {
 
 BlockCast BlockViews::instruction(BlockCast::Step step) const {
   BlockLayout own{values.shape, blocks.block, blocks.axis};
-  for (size_t axis = 0; axis < own.shape.size(); ++axis)
+  for (size_t axis = 0; axis < own.shape.size(); ++axis) {
     own.block[axis] = std::min(own.block[axis], own.shape[axis]);
+  }
   return {step,
           format,
           own,
@@ -43,8 +44,9 @@ void emit_tensor_scales(VectorEmitter& emitter, const Format& format, const Addr
 void emit_block_cast(VectorEmitter& emitter, const BlockViews& views, const Log2Scale& scale) {
   using Step = BlockCast::Step;
   const Operator& op = emitter.op();
-  if (op.finds_scales() && !is_for_the_tensor(*views.format, Table::scales))
+  if (op.finds_scales() && !is_for_the_tensor(*views.format, Table::scales)) {
     emitter.run(views.instruction(Step::find_scales));
+  }
   BlockCast cast = views.instruction(packs(emitter.graph(), op) ? Step::pack : Step::unpack);
   cast.rounding = op.as<CastAttributes>().rounding;
   cast.overflow = op.as<CastAttributes>().overflow;

@@ -11,8 +11,9 @@ ProductOperand::ProductOperand(const Graph& graph, const Operator& op, size_t si
   const bool has_scales = block_of_scales(graph, op, side).has_value();
   encoding.is_packed = value.storage && element.can_be_packed();
   stored_format = encoding.is_packed ? &formats::int8 : &element;
-  if (has_scales || encoding.is_packed || follows(element, *graph.type_of(op.operands[1 - side]).format))
+  if (has_scales || encoding.is_packed || follows(element, *graph.type_of(op.operands[1 - side]).format)) {
     encoding.element = &element;
+  }
   encoding.block = {std::max<int64_t>(blocks.block.rows, 1), blocks.block.length};
   for (const Table table : all_tables) {
     const std::optional<size_t> position = op.position_of(operand_name::tables.at(side)[table]);

@@ -109,8 +109,9 @@ void emit_on_host(HostEmitter& emitter, const CastAttributes& cast) {
                                 : operand_address(op.position_of(operand_name::tables[0][table]).value());
     views.tables[table] = dense_view(address, *type.format, type.shape);
   }
-  if (const auto largest = op.position_of(operand_name::largest))
+  if (const auto largest = op.position_of(operand_name::largest)) {
     emit_tensor_scales(emitter, format, operand_address(*largest), views.tables);
+  }
   emit_block_cast(emitter, views, emitter.scale());
 }
 

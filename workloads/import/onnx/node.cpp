@@ -238,8 +238,9 @@ ValueId NodeReader::add(Operator op, const std::string& result_name, std::option
     }
     if (constant.absence.empty()) constant.values = folded(graph_, op, inputs, *type, result.shape);
     const ValueId id = store(result_name, std::move(constant));
-    if (op.is<TransposeAttributes>() && graph_.values[op.operands[0]].dequantization)
+    if (op.is<TransposeAttributes>() && graph_.values[op.operands[0]].dequantization) {
       transpose_dequantization(op, id);
+    }
     return id;
   }
   if (must_fold) {

@@ -177,8 +177,9 @@ const Format& format_for_attention(const Format& format, const Location& where) 
 }
 
 double smoothing_strength(double alpha, const Location& where) {
-  if (!(alpha >= 0 && alpha <= 1))
+  if (!(alpha >= 0 && alpha <= 1)) {
     throw InputError(where, fmt::format("the strength is {}; expected a number from 0 to 1", alpha));
+  }
   return alpha;
 }
 

@@ -20,8 +20,9 @@ std::optional<std::string> obstacle(const Graph& graph, const Operator& conv) {
   for (const size_t factor : {0, 1}) {
     if (block_of_scales(graph, conv, factor)) return "operands without block scales";
   }
-  if (format.is_narrow() != graph.type_of(conv.operands[1]).format->is_narrow())
+  if (format.is_narrow() != graph.type_of(conv.operands[1]).format->is_narrow()) {
     return "operands of one format, or both narrow";
+  }
   if (!conv.epilogue.channel_scales.empty()) return "one scale for all channels";
   if (element_count(kernel) == 0) return "a kernel that is not empty";
   if (kernel[2] != taps || kernel[3] != taps) {

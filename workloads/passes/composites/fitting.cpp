@@ -197,8 +197,9 @@ bool has_scales_across_rows(const Operator& op) {
 
 bool suits_tiles(const Graph& graph, const Operator& op, const Architecture& arch) {
   const Factor factor = factors_of(graph, op).front();
-  if (!arch.has_tiles || op.hints.unit.value_or(Unit::tiles) != Unit::tiles || has_scales_across_rows(op))
+  if (!arch.has_tiles || op.hints.unit.value_or(Unit::tiles) != Unit::tiles || has_scales_across_rows(op)) {
     return false;
+  }
   const MatrixMode* mode = op.hints.partials != nullptr
                                ? mode_for(arch.tiles, factor, factor, *op.hints.partials)
                                : default_mode_for(arch.tiles, factor, factor);

@@ -40,8 +40,9 @@ AttentionFactor::AttentionFactor(TileEmitter& emitter, const AttentionProblem& p
 
 void AttentionFactor::cast(TileEmitter& emitter) const {
   if (parts_.format == nullptr) return;
-  for (const BlockCast::Step step : {BlockCast::Step::find_scales, BlockCast::Step::pack})
+  for (const BlockCast::Step step : {BlockCast::Step::find_scales, BlockCast::Step::pack}) {
     emitter.run(parts_.instruction(step));
+  }
 }
 
 Encoding AttentionFactor::encoding(bool is_weights) const {

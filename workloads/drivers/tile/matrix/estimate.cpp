@@ -54,8 +54,9 @@ class Estimator {
     for (const Phase& rows : loops_.rows.phases) {
       for (const Phase& columns : loops_.columns.phases) {
         const MatrixShape shape = pass_shape(problem_, geometry_, counts, rows, columns);
-        if (geometry_.choice.im2col)
+        if (geometry_.choice.im2col) {
           add_im2col(problem_.input, shape.groups * shape.m(), rows, columns, work);
+        }
         work.local_cycles += real(encoding_cycles(tiles_, *problem_.mode, problem_.matrix, shape));
         if (problem_.lanes.are_used()) {
           work.add_instruction(
@@ -208,8 +209,9 @@ Estimate estimate(const MatrixProblem& problem, const PlanChoice& choice, bool s
   work.add(estimator.multiply(), steps);
   work.add(input);
   work.add(weights);
-  for (size_t index = 0; index < problem.tables.size(); ++index)
+  for (size_t index = 0; index < problem.tables.size(); ++index) {
     work.add(estimator.supply(problem.tables[index], geometry.tables[index]));
+  }
   work.add(estimator.repack_weights(), geometry.weights.fetches);
   work.add(estimator.epilogue(), geometry.epilogues());
   work.add(store, geometry.epilogues());

@@ -77,8 +77,9 @@ Feed size_feed(const MatrixProblem& problem, const Geometry& geometry, const Sou
   const MatrixLoops& loops = problem.loops;
   AxisCounts sizes = geometry.chunk;
   sizes[source.is_weights ? batch : out] = 1;
-  for (const Axis axis : {row, column})
+  for (const Axis axis : {row, column}) {
     sizes[axis] = source.is_weights ? loops.field(axis).kernel : loops.field(axis).window(sizes[axis]);
+  }
   sizes = source.entries_for(sizes);
   Feed feed{dense_box(sizes, source.buffer_order), sizes};
   for (const Axis axis : {in, out}) feed.fetched[axis] = std::min(sizes[axis], source.operand.extents[axis]);
@@ -91,8 +92,9 @@ Feed size_feed(const MatrixProblem& problem, const Geometry& geometry, const Sou
     feed.box.elements = sizes[group] * feed.box.strides[group];
   }
   if (source.is_free() && source.padding_byte == 0 && feed.fetches == 1 &&
-      has_each_entry_once(loops, geometry, source))
+      has_each_entry_once(loops, geometry, source)) {
     feed.route = Route::in_place;
+  }
   return feed;
 }
 
@@ -245,10 +247,12 @@ Scratch scratch_of(const MatrixProblem& problem, const Geometry& geometry) {
   if (problem.channel_scales) {
     scratch[Buffer::scale] = buffer_bytes(channel_scales_box(geometry).elements, formats::int32);
   }
-  if (problem.multipliers)
+  if (problem.multipliers) {
     scratch[Buffer::scale] = buffer_bytes(multipliers_box(problem, geometry).elements, formats::int32);
-  if (problem.integer_epilogue && geometry.parts(in) > 1)
+  }
+  if (problem.integer_epilogue && geometry.parts(in) > 1) {
     scratch[Buffer::sums] = buffer_bytes(product_of(geometry.slice), formats::int32);
+  }
   if (problem.stores_result()) {
     scratch[Buffer::result] = buffer_bytes(geometry.result.elements, *problem.result_format);
   }

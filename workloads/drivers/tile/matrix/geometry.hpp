@@ -65,8 +65,9 @@ template <class SomeGeometry, class Visit>
 void for_each_feed(const MatrixProblem& problem, SomeGeometry& geometry, const Visit& visit) {
   visit(problem.input, geometry.input);
   visit(problem.weights, geometry.weights);
-  for (size_t index = 0; index < problem.tables.size(); ++index)
+  for (size_t index = 0; index < problem.tables.size(); ++index) {
     visit(problem.tables[index], geometry.tables[index]);
+  }
 }
 
 /// Returns the number that this axis's shards and chunks must be multiples of.

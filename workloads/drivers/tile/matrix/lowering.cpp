@@ -115,8 +115,9 @@ class MatrixEmitter {
       if (loops_.kernel_step_count() == 1 && !has_moved(axes)) return;
       const Windows windows = tiling_.entries(source, step_, kernel_step_);
       OperandFeed(source, feed).fetch(windows, addresses_.at(&source), code);
-      if (&source == &problem_.weights && geometry_.repacks_weights)
+      if (&source == &problem_.weights && geometry_.repacks_weights) {
         repack_weights(tiles_of(windows), code.local);
+      }
     });
     if (!has_moved({group, loops_.bias_axis})) return;
     if (problem_.bias) {
@@ -187,8 +188,9 @@ class MatrixEmitter {
   /// Returns a source's buffer over the axes of its operand in the matrix instruction.
   Strided in_buffer(const Source& source, const Feed& feed, const Pass& pass) const {
     AxisCounts n = feed.box.strides;
-    for (const Axis axis : all_axes)
+    for (const Axis axis : all_axes) {
       n[axis] *= source.granules[axis].is_shared() ? 0 : source.unit_format->bytes();
+    }
     const Address address = OperandFeed(source, feed).address_in_use(addresses_.at(&source));
     const auto& [rows, columns, index] = pass;
     Strided own = source.is_weights

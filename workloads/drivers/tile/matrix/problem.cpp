@@ -77,8 +77,9 @@ std::vector<MatrixLoops> allowed_loops(const PlanRequest& request, const KernelS
   // takes one zero point for the whole input, and none for the weights.
   const ProductOperand first(request.graph, request.op, 0);
   if (!request.op.epilogue.channel_scales.empty() || first.zero_point != 0 ||
-      first.encoding.has(Table::zero_points))
+      first.encoding.has(Table::zero_points)) {
     nests.resize(1);
+  }
   if (nests.size() == 1 || !request.arch.tiles.stationary_constants || request.op.hints.plan) {
     return nests;
   }
@@ -87,8 +88,9 @@ std::vector<MatrixLoops> allowed_loops(const PlanRequest& request, const KernelS
   };
   const auto [input, weights] = factors_of(request.graph, request.op);
   if (!formats_in_mode(*mode_for(request.arch.tiles, input, weights, *request.op.mapping.partials), weights,
-                       input))
+                       input)) {
     return nests;
+  }
   std::erase_if(nests, [&](const MatrixLoops& loops) {
     return is_constant(loops.input) && !is_constant(loops.weights);
   });

@@ -85,8 +85,9 @@ class CellCast {
     PerTable<View> scalars;
     for (const Table table : all_tables) {
       const std::optional<size_t> position = emitter.op().position_of(operand_name::tables[0][table]);
-      if (position && is_for_the_tensor(*format_, table))
+      if (position && is_for_the_tensor(*format_, table)) {
         scalars[table] = emitter.fetch(*position, expanded(cells_, scalar_));
+      }
     }
     return scalars;
   }
@@ -125,8 +126,9 @@ class CellCast {
 
   void store(TileEmitter& emitter, size_t result, const CellGrain& grain, const Part& part,
              const View& view) const {
-    if (emitter.stores_results())
+    if (emitter.stores_results()) {
       emitter.store_result(result, expanded(cells_, grain), expanded(part.layout, grain), view);
+    }
   }
 
   /// What follows a ragged cell on its tile would count as part of its block, so that is zeroed.
@@ -136,8 +138,9 @@ class CellCast {
     for (size_t axis = 0; axis < layout.axes.size(); ++axis) {
       const LayoutAxis& along = layout.axes[axis];
       for (const Span& span : along.spans) {
-        if (span.count % cell()[axis] != 0 && span.offset / along.stride + span.count < entries_of(along))
+        if (span.count % cell()[axis] != 0 && span.offset / along.stride + span.count < entries_of(along)) {
           ragged.emplace_back(axis, span);
+        }
       }
     }
     View values = ragged.empty() ? emitter.fetch(0, layout) : emitter.copy_of(0, layout);
@@ -229,8 +232,9 @@ std::optional<Strategy> cast_where_they_lie(const PlanRequest& request, const Bl
 std::vector<Strategy> block_cast_strategies(const PlanRequest& request) {
   const BlockLayout blocks = with_fewest_axes(request.op.as<CastAttributes>().blocks.value());
   std::vector<Strategy> strategies;
-  if (std::optional<Strategy> strategy = cast_where_they_lie(request, blocks))
+  if (std::optional<Strategy> strategy = cast_where_they_lie(request, blocks)) {
     strategies.push_back(std::move(*strategy));
+  }
   const CellCast cast(request, blocks);
   const Shape held_shape = packs(request.graph, request.op)
                                ? blocks.shape

@@ -70,8 +70,9 @@ class VectorPlanner {
     entry->second =
         tile_plan(request.arch, std::move(emitter.code()).finish(request.overlap), placed_operands(request),
                   is_stored ? stored_layout(request, strategy.result) : strategy.result);
-    for (const Layout& table : strategy.tables)
+    for (const Layout& table : strategy.tables) {
       entry->second.tables.push_back(is_stored ? stored_layout(request, table) : table);
+    }
     entry->second.reused_operand = strategy.reused_operand;
     if (strategy.placed) {
       entry->second.constant_bytes =

@@ -37,9 +37,10 @@ class LinearQuantizer {
   ValueId quantized(const OnnxType& to, const OnnxType& precision) {
     const ValueId scale = each(scale_, precision);
     ValueId x = apply("scale", "div", {cast("cast", x_, precision), scale});
-    if (to.is_float())
+    if (to.is_float()) {
       return add_cast(reader_, "",
                       has_zero_point() ? apply("offset", "add", {x, each(point_, precision)}) : x, to);
+    }
     const OnnxType wide =
         to.bits > precision.format->fraction_bits + 1 ? onnx_type_of(formats::float32) : precision;
     x = cast("widen", apply("round", "round", {x}), wide);
@@ -90,8 +91,9 @@ class LinearQuantizer {
     if (own.elements() == 1) return shape;
     const size_t axis = reader_.axis(axis_, shape_.size());
     if (block_size_ == 0 && own.shape.size() > 1 && own.shape.size() == shape_.size() &&
-        broadcasts_to(own.shape, shape_))
+        broadcasts_to(own.shape, shape_)) {
       return own.shape;
+    }
     if (block_size_ > 0) shape = shape_;
     shape[axis] = ceil_div(shape_[axis], std::max<int64_t>(block_size_, 1));
     if (block_size_ > 0 ? own.shape != shape : own.elements() != shape[axis]) {
@@ -109,8 +111,9 @@ class LinearQuantizer {
     const TensorType own = reader_.type_of(input);
     if (own.elements() == 1 && own.shape.size() <= shape_.size()) return id;
     const Shape shape = table_shape(input);
-    if (broadcasts_to(shape, shape_))
+    if (broadcasts_to(shape, shape_)) {
       return reader_.add_part(fmt::format("{}reshape{}", tag_, input), ReshapeAttributes{shape}, {id});
+    }
     const size_t axis = reader_.axis(axis_, shape_.size());
     Shape blocks(shape_[axis]);
     for (int64_t index = 0; index < shape_[axis]; ++index) blocks[index] = index / block_size_;
@@ -163,11 +166,13 @@ class LinearQuantizer {
     std::optional<Tensor> scales = constant_data(id, shape, given);
     if (!scales || !scales->type.format->is_float() || scales->type.format->bits > 32) return false;
     given.scales = std::move(*scales);
-    if (reader_.element_type(id).kind != OnnxType::Kind::power_of_two || !given.element->is_float())
+    if (reader_.element_type(id).kind != OnnxType::Kind::power_of_two || !given.element->is_float()) {
       return true;
+    }
     std::vector<int64_t> exponents;
-    for (const float scale : floats_of(given.scales))
+    for (const float scale : floats_of(given.scales)) {
       exponents.push_back(std::bit_cast<uint32_t>(scale) >> formats::float32.fraction_bits);
+    }
     given.scales = tensor_of_integers({&formats::e8m0, shape}, exponents);
     return true;
   }
