@@ -63,7 +63,7 @@ void visit_fields(auto& fields, MaybeConst<Fill> auto& fill) {
   fields.element_bytes("element_bytes", fill.element_bytes);
   fields.shape("shape", fill.shape);
   fields.operand("destination", fill.destination, fill.shape.size());
-  if (fields.has("byte", fill.byte != 0)) fields.integer("byte", fill.byte, -128, 127);
+  if (fields.has("byte", fill.byte != 0)) fields.integer("byte", fill.byte, 0, 255);
 }
 
 void visit_fields(auto& fields, MaybeConst<Copy> auto& copy) {

@@ -50,7 +50,7 @@ void add_sources(const PlanRequest& request, bool is_weights, const Format& unit
   Source codes{operand, is_weights,           {},
                {},      stored.stored_format, encoding.is_used() ? stored.stored_format : &unit_format};
   if (encoding.is_packed) codes.granules[Axis::in] = {encoding.code_bits(), 8};
-  codes.padding_byte = static_cast<int8_t>(encode(*codes.format, real(stored.zero_point)));
+  codes.padding_byte = static_cast<int64_t>(encode(*codes.format, real(stored.zero_point)));
   (is_weights ? problem.weights : problem.input) = placed(codes);
   for (const Table table : all_tables) {
     if (!encoding.has(table)) continue;
