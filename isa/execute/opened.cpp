@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "isa/numerics/convert.hpp"
 #include "isa/numerics/scaled/blocks.hpp"

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "isa/accesses.hpp"
+#include "isa/array_steps.hpp"
 #include "models/cost/area.hpp"
 
 namespace tilesim {

@@ -7,6 +7,7 @@
 #include <map>
 #include <tuple>
 
+#include "isa/numerics/elementary.hpp"
 #include "isa/numerics/rounding.hpp"
 #include "workloads/graph/value_data.hpp"
 #include "workloads/ops/contraction.hpp"
