@@ -63,6 +63,14 @@ def test_a_wrong_scale_is_bad_input(tilesim, kind, scale, dtype, words):
     assert words in tilesim.refusal(scaled(tilesim, kind, scale, dtype), "mini")
 
 
+@pytest.mark.parametrize(
+    ("a", "b", "keys"), [("float8_143", "float16", {}), ("float16", "float8_143", {"log2_scale": 0})]
+)
+def test_only_weights_without_a_scale_may_be_fp8_alone(tilesim, a, b, keys):
+    path = tilesim.workload({"a": seeded(a, 2, 2), "b": seeded(b, 2, 2)}, [op("matmul", "y", "a", "b", **keys)])
+    assert f"'a' is {a} [2, 2] and 'b' is {b} [2, 2]" in tilesim.refusal(path, "mini")
+
+
 def test_two_wide_formats_do_not_mix(tilesim):
     path = tilesim.workload({"a": seeded("float32", 2, 2), "b": seeded("float16", 2, 2)}, [op("matmul", "y", "a", "b")])
     assert "'a' is float32 [2, 2] and 'b' is float16 [2, 2]" in tilesim.refusal(path, "mini")

@@ -132,7 +132,8 @@ def test_integers_are_summed_exactly_on_the_tiles(tilesim, seed):
     )
     for run in (*tilesim.runs_short_of_sram(path, rng), tilesim.run(path, "vanilla")):
         assert run.last_op["partials"] == "int32"
-        assert run.last_op["unit"] != "host"
+        # If the padding crops every product, the host only writes zeros.
+        assert run.last_op["unit"] != "host" or not want.any()
         np.testing.assert_array_equal(run.output(), want)
 
 

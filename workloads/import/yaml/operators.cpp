@@ -25,6 +25,18 @@ CastAttributes read_cast(const Yaml& item) {
   return cast;
 }
 
+/// As in PopXL, an operand with a log2 scale needs a narrow partner. Only weights may be narrow alone.
+void check_narrow_operands(const Graph& graph, const Operator& op, bool has_log2_scale) {
+  const Value& x = graph.values[op.operands[0]];
+  const Value& w = graph.values[op.operands[1]];
+  const bool is_input_plain_narrow = x.type.format->is_narrow() && !x.type.format->is_scaled();
+  if (x.type.format->is_narrow() != w.type.format->is_narrow() && (has_log2_scale || is_input_plain_narrow)) {
+    op.refuse(
+        fmt::format("with a log2 scale or an input such as FP8, both operands must be narrow; {} and {}",
+                    describe(x), describe(w)));
+  }
+}
+
 void read_scale(const Yaml& scale, const Scope& scope, Operator& op) {
   if (scale.kind != Yaml::Kind::scalar) scale.fail_expecting("an integer, or the name of an int32 scalar");
   if (parse_real(scale.scalar) && !scope.contains(scale.scalar)) {
@@ -161,6 +173,7 @@ void read_operator(const Yaml& item, Scope& scope, Graph& graph) {
     if (kind.kind == "conv") read_algorithm_keys(item, op.hints);
     if (const Yaml* scale = item.find("log2_scale")) read_scale(*scale, scope, op);
     read_choices(item, op, graph.warnings);
+    if (op.is_contraction()) check_narrow_operands(graph, op, item.find("log2_scale") != nullptr);
     append(graph, std::move(op));
   } else {
     read_as_onnx(item, kind, inputs, graph);
