@@ -65,7 +65,8 @@ class PanelRun {
   using Scales = std::array<float, panel_width>;
 
   void add_floats(float* partials) {
-    Scales powers{};
+    Scales powers;
+    powers.fill(1);
     for (int64_t lane = 0; lane < count_; ++lane) {
       powers[lane] = std::ldexp(1.0F, product_.log2_scales[channel_ + lane]);
     }
