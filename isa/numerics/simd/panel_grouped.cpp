@@ -2,7 +2,6 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <utility>
 #include <vector>
 
 #include "isa/numerics/simd/panel.hpp"
@@ -54,7 +53,8 @@ HWY_INLINE Vector reciprocal(Vector power_of_two) {
 
 /// Adds `term` to `sum`, and returns the rounding error of that addition.
 HWY_INLINE Vector add_with_error(Vector& sum, Vector term) {
-  const Vector before = std::exchange(sum, hn::Add(sum, term));
+  const Vector before = sum;
+  sum = hn::Add(sum, term);
   const Vector term_part = hn::Sub(sum, before);
   return hn::Add(hn::Sub(before, hn::Sub(sum, term_part)), hn::Sub(term, term_part));
 }
@@ -202,8 +202,9 @@ class GroupedProduct {
 #pragma GCC unroll 4
     for (int64_t i = 0; i < width; ++i) {
       to_places[i] = aligns ? reciprocal(places[i]) : all(1);
-      rests[i] = aligns ? hn::Trunc(hn::Mul(sums[i], to_places[i])) : sums[i];
-      totals[i] = compensates ? std::exchange(rests[i], all(0)) : all(0);
+      const Vector running = aligns ? hn::Trunc(hn::Mul(sums[i], to_places[i])) : sums[i];
+      rests[i] = compensates ? all(0) : running;
+      totals[i] = compensates ? running : all(0);
     }
     Vector lost = all(0);
     const double* inputs = inputs_.values.data();
