@@ -24,13 +24,16 @@ if(TILESIM_WERROR)
   add_compile_options(-Werror)
 endif()
 if(TILESIM_SANITIZE)
-  add_compile_options(-O1 -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+  # GCC compiles instrumented code twice as fast with -Og as with -O1.
+  add_compile_options(-Og -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
 if(TILESIM_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
+  # The readers need no SIMD, and instrumenting the kernels for each instruction set is most of this build's time.
+  add_compile_definitions(HWY_COMPILE_ONLY_STATIC)
 endif()
 
 # A folder brings the packages of all folders below it. A program that simulates nothing must drop SystemC again,

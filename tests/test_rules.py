@@ -113,6 +113,7 @@ def numeric_keys(tree, prefix=""):
             yield prefix + key, value
 
 
+@pytest.mark.slow
 def test_every_key_of_the_architecture_has_an_effect(tilesim):
     tensors = {
         "x": seeded("float32", 1, 32, 12, 12),
@@ -201,6 +202,7 @@ def test_padding_and_layout_are_not_free(tilesim):
     assert padded["peak_tile_bytes"] > whole["peak_tile_bytes"]
 
 
+@pytest.mark.slow
 def test_what_does_not_fit_is_refused_with_a_size_that_would_do(tilesim):
     tensors = {"x": seeded("float16", 4, 64, 40, 40, memory="sram"), "w": seeded("float16", 32, 64, 3, 3)}
     path = tilesim.workload(tensors, [op("conv", "y", "x", "w", memory="sram")])

@@ -60,6 +60,7 @@ def test_the_presets_have_their_published_sizes(tilesim, name, macs, weights):
     assert sum(sizes) == pytest.approx(weights, rel=0.002)
 
 
+@pytest.mark.slow
 def test_mobilenet_keeps_its_signal_in_fp8_on_the_tiles(tilesim):
     run = tilesim.run("mobilenet", "c600", "--format", "float8_143")
     assert {entry["unit"] for entry in run.report["ops"]} == {"tiles"}
@@ -214,6 +215,7 @@ def test_a_wrapped_model_goes_on_with_further_operators(tilesim):
         ("vit_b16", [], 197, 12, 768, 196 * 768**2 + 768 * 1000),
     ],
 )
+@pytest.mark.slow
 def test_the_encoders_have_the_macs_of_their_papers(tilesim, preset, flags, tokens, layers, width, other_macs):
     run = tilesim.run(preset, "c600", "--timing-only", "--format", "float8_143", *flags)
     assert run.total["macs"] == layers * tokens * (12 * width**2 + 2 * tokens * width) + other_macs
@@ -239,6 +241,7 @@ def streaming_layers(tilesim, cast):
 
 
 @pytest.mark.parametrize(("cast", "sram_kib"), [(False, 24), (False, 40), (True, 20)])
+@pytest.mark.slow
 def test_weights_that_do_not_fit_are_streamed_at_their_cost(tilesim, cast, sram_kib):
     path, want = streaming_layers(tilesim, cast)
     resident, flags = tilesim.run(path, "mini"), settings(tiles__sram_kib=sram_kib)

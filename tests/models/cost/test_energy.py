@@ -76,6 +76,7 @@ def test_they_respond_to_the_hardware(tilesim):
     assert total(tilesim, path, "c600")["area"]["mac"] > total(tilesim, path, "gc200")["area"]["mac"]
 
 
+@pytest.mark.slow
 def test_the_operators_add_up_and_need_no_values(tilesim):
     run = tilesim.run("hbc", "hybrid", "--no-reference")
     assert sum(entry["energy_joules"] for entry in run.report["ops"]) == pytest.approx(run.total["energy_joules"])

@@ -30,6 +30,7 @@ def change(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
+@pytest.mark.slow
 def test_every_input_of_the_cast_unit(tilesim):
     unit = checked(tilesim, "cast", "--cases", 4000)
     # Four 8-bit formats and float16, to six formats, by five roundings and two overflow modes.
@@ -38,6 +39,7 @@ def test_every_input_of_the_cast_unit(tilesim):
     assert min(*unit["coverage"].values(), *unit["cycles"].values()) > 0
 
 
+@pytest.mark.slow
 def test_every_pair_of_operands_of_the_dot_unit(tilesim):
     unit = checked(tilesim, "dot", "--mac", "h100", "--cases", 4000)
     assert (unit["suites"]["every pair"], unit["mismatches"]) == (4 * 4 * 65536, 0)
@@ -155,6 +157,7 @@ def test_a_wrong_description_is_refused(tilesim, example, old, new, cause):
     assert re.search(cause, tilesim.call("cosim", example, status=2).stderr)
 
 
+@pytest.mark.slow
 def test_the_vectors_check_the_example_in_another_simulator(tilesim, example):
     def passes_in_icarus():
         subprocess.run(["iverilog", "-g2012", "-o", "bench", *sorted(example.parent.glob("*.sv"))], check=True)
@@ -166,6 +169,7 @@ def test_the_vectors_check_the_example_in_another_simulator(tilesim, example):
     assert not passes_in_icarus()
 
 
+@pytest.mark.slow
 def test_yosys_gives_the_manuals_first_cell_count(tilesim):
     assert (
         subprocess.run([sys.executable, "-B", ROOT / "scripts/cell_counts.py", tilesim.binary, "--check"]).returncode

@@ -42,6 +42,7 @@ def with_a_changed_byte(content):
     return content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :]
 
 
+@pytest.mark.slow
 def test_a_damaged_entry_is_rebuilt(tilesim, own_cache):
     unit = cast_unit(tilesim)
     assert [is_built_anew(tilesim, unit) for _ in range(2)] == [True, False]

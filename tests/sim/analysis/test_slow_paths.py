@@ -79,6 +79,7 @@ def test_a_product_that_runs_as_asked_has_none(tilesim, arch):
 
 
 @pytest.mark.parametrize("chip", [["c600"], ["gc2"], ["mini", *settings(tiles__modes__fp8="null")]], ids=str)
+@pytest.mark.slow
 def test_formats_and_show_say_what_a_run_does(tilesim, chip):
     arch = tilesim.text_file(shown := tilesim.call("show", *chip).stdout)
     for row in rows(tilesim, "formats", "--arch", arch):

@@ -206,6 +206,7 @@ def test_damaged_archives_are_refused_and_zip64_is_read(tilesim, monkeypatch):
         ("ic", "pretrainedResnet", "float_outputs"),
     ],
 )
+@pytest.mark.slow
 def test_mlperf_tiny_scores_as_tflite_does(tilesim, reference_dir, task, model, key):
     folder, path = reference_dir / "mlperf-tiny" / task, tilesim.path(".npz")
     data = {name: array[:24] for name, array in np.load(folder / "eval.npz").items()}

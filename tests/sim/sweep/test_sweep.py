@@ -94,6 +94,7 @@ def test_constraints_and_an_error_that_needs_values(tilesim, layer):
     assert float(rows[2]["sqnr_db"]) == run.report["outputs"][0]["sqnr_db"]
 
 
+@pytest.mark.slow
 def test_only_the_points_whose_inputs_changed_run_again(tilesim, layer):
     Path("chip.yaml").write_text("extends: mini\n")
     path = sweep_file(tilesim, layer, arch="chip.yaml", vary={"tiles.count": [2, 4]})
@@ -120,6 +121,7 @@ def wait_until(condition):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_a_stopped_sweep_resumes(tilesim, layer, stop):
     path = sweep_file(tilesim, layer, vary={"tiles.count": {"from": 1, "to": 40, "step": 1}})
     with subprocess.Popen([tilesim.binary, "sweep", path, "--out", "out", "--jobs", "1"]) as process:
@@ -132,6 +134,7 @@ def test_a_stopped_sweep_resumes(tilesim, layer, stop):
     assert Path("out/results.csv").read_text() == Path("whole/results.csv").read_text()
 
 
+@pytest.mark.slow
 def test_a_sweep_of_several_batches_runs_each_point_once(tilesim, layer):
     # No point of the first batch has a valid architecture.
     counts = [*range(-69, 0), *range(1, 72)]

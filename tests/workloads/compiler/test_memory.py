@@ -86,6 +86,7 @@ def test_an_operator_prefetches_the_weights_of_the_next(tilesim):
     assert second["dram_read_bytes"] == alone["dram_read_bytes"] == 2 * 1024**2
 
 
+@pytest.mark.slow
 def test_the_weights_are_where_the_flag_says_unless_a_tensor_says_otherwise(tilesim):
     path = like_layers(tilesim, 2)
     free, streamed = tilesim.run(path, "mini"), tilesim.run(path, "mini", "--weights-in", "dram")
@@ -109,6 +110,7 @@ def test_an_override_sends_a_layers_result_to_dram(tilesim):
     assert run.total["dram_written_bytes"] == 2 * 64 * 256
 
 
+@pytest.mark.slow
 def test_activations_that_do_not_fit_spill_and_keep_their_values(tilesim):
     rng = np.random.default_rng(0)
     x, u, v = (definitions.small_integers(rng, shape, 1) for shape in ((1, 8, 80, 80), (24, 8, 3, 3), (8, 24, 3, 3)))
@@ -176,6 +178,7 @@ def test_dram_on_the_tiles_has_an_area_of_its_own_and_spares_the_host_link(tiles
 
 
 @pytest.mark.parametrize(("model", "sram_kib"), [("resnet18", 624), ("mobilenet", 624), ("mobilenet", 96)])
+@pytest.mark.slow
 def test_two_units_are_no_slower_than_either(tilesim, model, sram_kib):
     flags, sram = ["--format", "float8_143"], settings(tiles__sram_kib=sram_kib)
     both, *parts = (

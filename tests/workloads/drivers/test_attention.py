@@ -47,6 +47,7 @@ def test_attention_equals_numpy(tilesim, seed):
 
 
 @pytest.mark.parametrize("seed", seeds(12))
+@pytest.mark.slow
 def test_attention_short_of_sram(tilesim, seed):
     rng = np.random.default_rng(100 + seed)
     tensors, entry, want = random_case(rng)
@@ -54,6 +55,7 @@ def test_attention_short_of_sram(tilesim, seed):
         np.testing.assert_allclose(run.output(), want, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_the_scores_are_never_whole_and_masked_blocks_are_skipped(tilesim):
     def total(is_causal):
         tensors = {name: seeded("float16", 1, 1, 2048, 16) for name in "qkv"}

@@ -93,6 +93,7 @@ def test_random_calibrations_are_as_defined(tilesim, seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS[::3])
+@pytest.mark.slow
 def test_operands_and_results_may_be_in_dram(tilesim, seed):
     rng = np.random.default_rng(1000 + seed)
     tensors, scalars = random_case(rng)
@@ -109,6 +110,7 @@ def large_tables(rng, count=4000):
     return tensors | tables(rng, 43 * 5000), {"num_segments": 42, "num_bins": 5000}
 
 
+@pytest.mark.slow
 def test_tables_larger_than_a_tile_are_spread_and_less_memory_costs_time(tilesim):
     tensors, scalars = large_tables(np.random.default_rng(0))
     path = workload(tilesim, tensors, **scalars)
@@ -122,6 +124,7 @@ def test_tables_larger_than_a_tile_are_spread_and_less_memory_costs_time(tilesim
     assert "does not fit" in tilesim.refusal(path, "mini", *settings(tiles__sram_kib=200), status=4)
 
 
+@pytest.mark.slow
 def test_the_timed_program_is_the_one_that_computes(tilesim):
     tensors, scalars = large_tables(np.random.default_rng(1), 500)
     path, program = workload(tilesim, tensors, **scalars), tilesim.path(".txt")
@@ -259,6 +262,7 @@ def test_linspace_reaches_both_ends(tilesim):
 
 @pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16"])
 @pytest.mark.parametrize("integers", ["int32", "int64"])
+@pytest.mark.slow
 def test_fbgemms_unit_tests(tilesim, reference_dir, dtype, integers):
     cases = yaml.safe_load((reference_dir / "hbc" / "fbgemm_unit_tests.yaml").read_text())
     common = cases.pop("common")

@@ -61,6 +61,7 @@ def test_any_pinned_plan_is_exact(tilesim, kind, seed):
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("seed", SEEDS[::3])
+@pytest.mark.slow
 def test_shrinking_memory_keeps_the_result(tilesim, kind, seed):
     path, want = random_case(tilesim, np.random.default_rng(2000 + seed), kind)
     sram_kib = 2048
@@ -74,6 +75,7 @@ def test_shrinking_memory_keeps_the_result(tilesim, kind, seed):
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("seed", SEEDS[::3])
+@pytest.mark.slow
 def test_operands_and_results_may_be_in_dram(tilesim, kind, seed):
     rng = np.random.default_rng(4000 + seed)
     path, want = random_case(tilesim, rng, kind)

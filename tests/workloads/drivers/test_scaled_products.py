@@ -117,6 +117,7 @@ def test_scales_are_applied_in_the_order_of_the_manual(tilesim, name):
 
 
 @pytest.mark.parametrize("seed", seeds(16))
+@pytest.mark.slow
 def test_integers_are_summed_exactly_on_the_tiles(tilesim, seed):
     rng = np.random.default_rng(300 + seed)
     kind = KINDS[seed % 4]
@@ -144,6 +145,7 @@ def layer(tilesim, tokens, memory="sram"):
 
 @pytest.mark.parametrize(("name", "bits"), [("nvfp4", 4.5), ("int4_1x128", 4.25), ("float8_e4m3fn", 8)])
 @pytest.mark.parametrize("arch", ["hbm", "systolic"])
+@pytest.mark.slow
 def test_narrow_weights_move_their_own_bits_and_are_never_widened_whole(tilesim, name, bits, arch):
     wide, narrow = (
         tilesim.run(layer(tilesim, 1, "dram"), arch, "--timing-only", "--format", "float16", *flags)

@@ -90,6 +90,7 @@ def test_chains_of_operators_equal_numpy(tilesim, seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 def test_operands_and_results_may_be_in_dram(tilesim, seed):
     rng = np.random.default_rng(1000 + seed)
     chain = Chain(rng, "float32")
@@ -116,6 +117,7 @@ def test_a_view_keeps_its_bytes_after_their_first_owner_is_done(tilesim):
     np.testing.assert_array_equal(run.output(), np.maximum(x, 0).reshape(1, -1))
 
 
+@pytest.mark.slow
 def test_a_long_softmax_is_shared_among_the_tiles(tilesim):
     x = np.random.default_rng(0).normal(size=(1, 400_000)).astype(np.float32)
     run = tilesim.run(tilesim.workload({"x": x}, [op("softmax", "y", "x")]), "c600")
@@ -123,6 +125,7 @@ def test_a_long_softmax_is_shared_among_the_tiles(tilesim):
     np.testing.assert_allclose(run.output(), np.exp(x) / np.exp(x.astype(np.float64)).sum(), 1e-4)
 
 
+@pytest.mark.slow
 def test_a_long_layer_norm_is_shared_among_the_tiles_and_keeps_the_variance_beside_a_large_mean(tilesim):
     x, scale, bias = np.random.default_rng(0).normal(size=(3, 40_000)).astype(np.float32)
     x += 3000

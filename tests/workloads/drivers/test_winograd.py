@@ -76,6 +76,7 @@ def test_any_pinned_plan_gives_the_result(tilesim, seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS[::3])
+@pytest.mark.slow
 def test_operands_and_results_may_be_in_dram(tilesim, seed):
     rng = np.random.default_rng(2000 + seed)
     path, want = random_case(tilesim, rng, FORMAT_PAIRS[rng.integers(4)])
@@ -211,6 +212,7 @@ def test_points_can_be_chosen_and_change_the_error(tilesim):
     assert sqnr_db(winograd_points=[0, 1, 2, 3, 4]) < sqnr_db() - 10
 
 
+@pytest.mark.slow
 def test_auto_takes_the_faster_and_falls_back(tilesim):
     def run(dtype, algorithm, **attributes):
         tensors = {"x": seeded(dtype, 8, 64, 56, 56), "w": seeded(dtype, 64, 64, 3, 3)}

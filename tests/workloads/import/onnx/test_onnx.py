@@ -47,7 +47,7 @@ def with_constant_inputs(folder):
     return proto
 
 
-@pytest.mark.parametrize("as_constants", [False, True], ids=["given", "constant"])
+@pytest.mark.parametrize("as_constants", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["given", "constant"])
 @pytest.mark.parametrize("folder", CASES, ids=lambda folder: folder.name)
 def test_onnxs_own_cases(tilesim, folder, as_constants):
     arch = ("mini", "c600", "vanilla")[CASES.index(folder) % 3]

@@ -61,6 +61,7 @@ def tiny(reference_dir, task):
 
 @pytest.mark.parametrize("arch", ["vanilla", "hybrid", "hbm", "mini"])
 @pytest.mark.parametrize("task", TASKS)
+@pytest.mark.slow
 def test_mlperf_tiny_is_exact_in_every_tensor(tilesim, reference_dir, task, arch):
     folder, facts = tiny(reference_dir, task)
     want = np.load(folder / "intermediates_input0.npz")

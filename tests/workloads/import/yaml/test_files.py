@@ -26,6 +26,7 @@ def presets(tilesim, heading):
     return re.findall(r"^  (\S+)", tilesim.call("list").stdout.split(f"{heading}\n")[1].split("\n\n")[0], re.M)
 
 
+@pytest.mark.slow
 def test_every_workload_runs_on_every_chip(tilesim):
     chips = presets(tilesim, "Architectures")
     assert {"c600", "bow", "gc200", "gc2", "mini"} <= set(chips)
