@@ -198,13 +198,13 @@ class GroupedProduct {
     Row to_places;
     Row totals;
     Row rests;
+    Row& running = compensates ? totals : rests;
     if constexpr (aligns) places = last_places(group, sums);
 #pragma GCC unroll 4
     for (int64_t i = 0; i < width; ++i) {
       to_places[i] = aligns ? reciprocal(places[i]) : all(1);
-      const Vector running = aligns ? hn::Trunc(hn::Mul(sums[i], to_places[i])) : sums[i];
-      rests[i] = compensates ? all(0) : running;
-      totals[i] = compensates ? running : all(0);
+      totals[i] = rests[i] = all(0);
+      running[i] = aligns ? hn::Trunc(hn::Mul(sums[i], to_places[i])) : sums[i];
     }
     Vector lost = all(0);
     const double* inputs = inputs_.values.data();
