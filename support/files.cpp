@@ -73,10 +73,13 @@ std::string read_file(const fs::path& path, int64_t most_bytes) {
 
 std::string read_model_file(const fs::path& path) {
   std::string bytes = read_file(path, int64_t{2} << 30);
-  if (bytes.starts_with("version https://git-lfs")) {
-    throw InputError({path.string()}, "this is a Git LFS pointer; fetch the model with 'git lfs pull'");
-  }
+  refuse_lfs_pointer(bytes, path);
   return bytes;
+}
+
+void refuse_lfs_pointer(std::string_view bytes, const std::filesystem::path& path) {
+  if (!bytes.starts_with("version https://git-lfs")) return;
+  throw InputError({path.string()}, "this is a Git LFS pointer; fetch the model with 'git lfs pull'");
 }
 
 bool has_extension(const std::filesystem::path& path, std::string_view extension) {

@@ -18,6 +18,8 @@ std::string read_file(const std::filesystem::path& path, int64_t most_bytes = mo
 /// Refuses a file over 2 GiB, the limit of the model formats, and a Git LFS pointer left by a clone.
 std::string read_model_file(const std::filesystem::path& path);
 
+void refuse_lfs_pointer(std::string_view bytes, const std::filesystem::path& path);
+
 /// Drops a UTF-8 byte-order mark, and turns every kind of line end into '\n'. Refuses UTF-16 and UTF-32.
 std::string read_text_file(const std::filesystem::path& path, int64_t most_bytes = most_typed_bytes);
 

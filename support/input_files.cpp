@@ -20,6 +20,11 @@ std::filesystem::path locate_input(const std::filesystem::path& path) {
   return copy == copies.end() ? path : copy->second;
 }
 
+bool input_exists(const std::filesystem::path& path) {
+  std::error_code error;
+  return std::filesystem::exists(std::filesystem::symlink_status(locate_input(path), error));
+}
+
 void substitute_input(const std::filesystem::path& path, const std::filesystem::path& copy) {
   const std::lock_guard lock(mutex);
   copies[path] = copy;

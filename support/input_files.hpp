@@ -11,6 +11,9 @@ namespace tilesim {
 /// knows which files its points depend on, and can run them on another computer.
 std::filesystem::path locate_input(const std::filesystem::path& path);
 
+/// A link that leads nowhere counts as a file, so that its reader can say what is wrong.
+bool input_exists(const std::filesystem::path& path);
+
 /// Makes locate_input() return `copy` for `path` from now on.
 void substitute_input(const std::filesystem::path& path, const std::filesystem::path& copy);
 

@@ -48,11 +48,12 @@ int64_t streaming_cycles(const Architecture& arch, int64_t bytes) {
   return arch.cycles_of_ns(real(held_bytes) / arch.dram.sustained_gb_per_s());
 }
 
-void check_dram_capacity(const Architecture& arch, int64_t bytes) {
+void check_dram_capacity(const Architecture& arch, int64_t bytes, int64_t kv_cache_bytes) {
   if (bytes <= arch.dram.capacity_bytes()) return;
   throw DoesNotFit(
       fmt::format("the workload does not fit: it needs {} bytes of DRAM, and there are {} (dram.gib is {})",
-                  bytes, arch.dram.capacity_bytes(), arch.dram.gib));
+                  bytes, arch.dram.capacity_bytes(), arch.dram.gib) +
+      (kv_cache_bytes > 0 ? fmt::format(". The KV cache takes {} of them", kv_cache_bytes) : ""));
 }
 
 LinkTime tiles_link_time(const Architecture& arch, const DramTraffic& traffic) {

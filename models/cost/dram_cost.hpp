@@ -33,7 +33,7 @@ inline int64_t added_streaming_cycles(const Architecture& arch, int64_t before, 
 }
 
 /// Throws DoesNotFit if DRAM is too small for this many bytes.
-void check_dram_capacity(const Architecture& arch, int64_t bytes);
+void check_dram_capacity(const Architecture& arch, int64_t bytes, int64_t kv_cache_bytes = 0);
 
 /// Gives the time that traffic spends on the host link. It is zero for traffic that does not cross the link.
 struct LinkTime {

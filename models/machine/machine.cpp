@@ -166,6 +166,10 @@ Machine::Machine(const Architecture& arch, bool timing_only, const CosimOptions&
 
 Machine::~Machine() = default;
 
+bool Machine::needs_every_section() const {
+  return !timing_only_ || parts_->timeline != nullptr || cosim_counts();
+}
+
 void Machine::resize_dram(int64_t bytes) {
   check_dram_capacity(parts_->arch, bytes);
   parts_->dram.resize(bytes);

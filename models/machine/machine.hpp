@@ -23,6 +23,8 @@ class Machine {
   ~Machine();
 
   bool is_timing_only() const { return timing_only_; }
+  /// Returns whether a run has an effect besides its counters: on values, on a timeline, or on RTL.
+  bool needs_every_section() const;
 
   /// Discards DRAM's contents. The resized memory is all zeros. Throws DoesNotFit beyond its capacity.
   void resize_dram(int64_t bytes);

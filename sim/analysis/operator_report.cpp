@@ -29,6 +29,8 @@ std::string_view bound_of(Unit unit, const SectionCounters& counters) {
   return names.at(std::max_element(demands.begin(), demands.end()) - demands.begin());
 }
 
+}  // namespace
+
 Performance performance_of(const SectionCounters& counters, int64_t macs, int64_t products) {
   const double useful_share =
       products < counters.issued_macs ? real(products) / real(counters.issued_macs) : 1;
@@ -46,8 +48,6 @@ Performance performance_of(const SectionCounters& counters, int64_t macs, int64_
           .energy = counters.energy};
 }
 
-}  // namespace
-
 OperatorReport report_operator(const Graph& graph, const Operator& op, const Section& section,
                                const SectionCounters& counters) {
   const Unit unit = unit_of(section, counters);
@@ -64,6 +64,7 @@ OperatorReport report_operator(const Graph& graph, const Operator& op, const Sec
     const auto [input, weights] = factors_of(graph, op);
     report.operands = input.format;
     report.weights = weights.format;
+    if (is_attention(op)) report.cache = op.as<FusedAttributes>().cache;
     report.operand_scales = op.hints.precision.scales;
     if (op.hints.precision.scales[1]) report.weight_scales = op.hints.precision.weight_scales;
     if (op.epilogue.cast) report.cast_scale = op.epilogue.cast->log2_scale;

@@ -10,4 +10,7 @@ namespace tilesim {
 OperatorReport report_operator(const Graph& graph, const Operator& op, const Section& section,
                                const SectionCounters& counters);
 
+/// `products` counts the MACs of the algorithm that ran.
+Performance performance_of(const SectionCounters& counters, int64_t macs, int64_t products);
+
 }  // namespace tilesim

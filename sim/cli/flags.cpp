@@ -14,10 +14,10 @@
 namespace tilesim {
 namespace {
 
-std::optional<Memory> read_weights_memory(const Arguments& arguments) {
-  const std::optional<std::string> name = arguments.text("weights-in");
+std::optional<Memory> read_memory_flag(const Arguments& arguments, const std::string& flag) {
+  const std::optional<std::string> name = arguments.text(flag);
   if (!name) return std::nullopt;
-  return read_memory({Yaml::Kind::scalar, "weights-in", Arguments::location("weights-in"), *name});
+  return read_memory({Yaml::Kind::scalar, flag, Arguments::location(flag), *name});
 }
 
 }  // namespace
@@ -101,6 +101,8 @@ std::vector<Flag> conversion_flags() {
       {"activation-format", "FORMAT",
        "what lies between the layers (default for a narrow format: float16, or a model's bfloat16)"},
       {"attention-format", "FORMAT", "the two products of each attention (default: the activations')"},
+      {"kv-format", "FORMAT",
+       "the keys and values of each attention, and so the KV cache (default: the activations')"},
       {"smooth", "ALPHA", "move range from narrow inputs to the weights, as SmoothQuant does; 0.5 is usual"},
       {"partials", "FORMAT", "the partial sums of every matrix operator"},
       rounding_flag(),
@@ -120,7 +122,19 @@ RunOptions read_run_flags(const Arguments& arguments) {
           .batch = arguments.integer("batch", 1, most_tensor_elements),
           .tokens = arguments.integer("tokens", 1, most_tensor_elements),
           .cosim = read_rtl_flags(arguments),
-          .weights_memory = read_weights_memory(arguments)};
+          .weights_memory = read_memory_flag(arguments, "weights-in")};
+}
+
+std::vector<Flag> generation_flags() {
+  return {{"new-tokens", "N", "decode so many tokens after a language model's prompt, greedily"},
+          {"chunk-tokens", "N",
+           "the prompt goes in steps of so many (default: 2048 over the batch, at least 256)"},
+          {"kv-in", "MEMORY", "sram or dram: where the KV cache is (default: as it fits)"}};
+}
+
+GenerationOptions read_generation_flags(const Arguments& arguments) {
+  return {arguments.integer("new-tokens", 1, most_tensor_elements),
+          arguments.integer("chunk-tokens", 1, most_tensor_elements), read_memory_flag(arguments, "kv-in")};
 }
 
 ConversionOptions read_conversion_flags(const Arguments& arguments) {
@@ -149,7 +163,8 @@ ConversionOptions read_conversion_flags(const Arguments& arguments) {
           rule,
           arguments.text("activation-format"),
           arguments.text("attention-format"),
-          alpha ? std::optional(smoothing_strength(*alpha, Arguments::location("smooth"))) : std::nullopt};
+          alpha ? std::optional(smoothing_strength(*alpha, Arguments::location("smooth"))) : std::nullopt,
+          arguments.text("kv-format")};
 }
 
 int read_threads(const Arguments& arguments) {

@@ -40,6 +40,9 @@ CosimOptions read_rtl_flags(const Arguments& arguments);
 /// Takes the workload from the first operand, and uses the first --arch. Sets no conversion.
 RunOptions read_run_flags(const Arguments& arguments);
 
+std::vector<Flag> generation_flags();
+GenerationOptions read_generation_flags(const Arguments& arguments);
+
 /// Uses the first --format if there are several.
 ConversionOptions read_conversion_flags(const Arguments& arguments);
 

@@ -12,7 +12,10 @@ namespace tilesim {
 namespace {
 
 void check_combinations(const Arguments& arguments) {
-  for (const auto& [flag, needed] : {std::pair{"save-all", "save"}, {"min-sqnr", "expect"}}) {
+  for (const auto& [flag, needed] : {std::pair{"save-all", "save"},
+                                     {"min-sqnr", "expect"},
+                                     {"chunk-tokens", "new-tokens"},
+                                     {"kv-in", "new-tokens"}}) {
     if (arguments.has(flag) && !arguments.has(needed)) {
       throw InputError(fmt::format("--{} needs --{}", flag, needed));
     }
@@ -22,7 +25,11 @@ void check_combinations(const Arguments& arguments) {
                                     {"timing-only", "diagnose"},
                                     {"no-reference", "diagnose"},
                                     {"program", "partials"},
-                                    {"program", "print-kernels"}}) {
+                                    {"program", "print-kernels"},
+                                    {"new-tokens", "diagnose"},
+                                    {"new-tokens", "save-all"},
+                                    {"new-tokens", "program"},
+                                    {"new-tokens", "dump-program"}}) {
     if (arguments.has(flag) && arguments.has(rival)) {
       throw InputError(fmt::format("--{} does not go with --{}", rival, flag));
     }
@@ -36,6 +43,7 @@ RunOptions options_of(const Arguments& arguments) {
   options.min_sqnr_db = arguments.real("min-sqnr");
   options.fuses = !arguments.has("no-fusion");
   options.conversion = read_conversion_flags(arguments);
+  options.generation = read_generation_flags(arguments);
   options.diagnoses = arguments.has("diagnose") || arguments.has("html");
   options.profiles = arguments.has("html") || arguments.has("trace");
   options.save_folder = arguments.text("save");
@@ -100,11 +108,12 @@ ExitStatus run(const Arguments& arguments) {
 Command run_command() {
   return {
       "run",
-      "Simulate a preset, or a YAML, ONNX, TFLite or SCALE-Sim file: cycles, memory and numerical error.",
+      "Simulate a preset, a Hugging Face folder, or a YAML, ONNX, TFLite or SCALE-Sim file: cycles and bits.",
       {"WORKLOAD"},
       joined_flags(
           {{{"arch", "ARCH", "the architecture: a file or a preset's name (required)"}},
            run_flags(),
+           generation_flags(),
            economy_flags(),
            {{"format", "FORMAT", "convert a float workload; narrow formats get calibrated scales"}},
            conversion_flags(),

@@ -201,7 +201,7 @@ Graph Layers::isolated(size_t operator_index, const Variant& variant) const {
     // One tensor may be two operands, and each needs its own place in DRAM.
     if (std::count(operands.begin(), operands.begin() + index, operands[index]) == 0) continue;
     Value& twin = layer.values[index];
-    if (!twin.data && !twin.source && twin.distribution.is_random()) {
+    if (is_seeded(twin)) {
       twin.data = initial_values(graph_, operands[index], seed_);
     }
     twin.name += fmt::format(" as operand {}", index + 1);

@@ -9,6 +9,7 @@
 #include "sim/eval/recipe.hpp"
 #include "sim/eval/scorer.hpp"
 #include "support/files.hpp"
+#include "workloads/graph/value_data.hpp"
 #include "workloads/import/yaml/overrides.hpp"
 #include "workloads/ops/attention.hpp"
 #include "workloads/passes/conversion.hpp"
@@ -40,7 +41,7 @@ Names narrow_layers(const Graph& graph) {
 }
 
 bool is_seeded_constant(const Value& value) {
-  return value.role == Role::constant && !value.data && !value.source && value.distribution.is_random();
+  return value.role == Role::constant && is_seeded(as_written(value));
 }
 
 /// Each entry is the index of a sample.

@@ -77,7 +77,8 @@ struct OperatorReport {
   std::string name;
   std::string kind;
   TensorType type;
-  Performance performance;
+  Performance performance;  ///< In a generation, this covers all steps. The other members are of the last.
+  Performance decode;       ///< This part of it is of the steps after the prompt.
   int64_t tiles = 0;
   Unit unit = Unit::tiles;
   std::string_view bound;            ///< The bound names the operator's bottleneck.
@@ -93,6 +94,8 @@ struct OperatorReport {
   std::vector<FusedOperator> fused;
   const Format* operands = nullptr;  ///< A matrix operator's first operand has this format.
   const Format* weights = nullptr;
+  const Format* cache =
+      nullptr;  ///< An attention's keys and values have this format, and not that of its queries.
   std::optional<OperatorErrors> errors;
   std::optional<WinogradReport> winograd;
   std::optional<CalibrationReport> calibration;
@@ -142,11 +145,54 @@ struct Profile {
   std::vector<int64_t> tile_bytes;    ///< Each entry counts the bytes that a tile ever used.
 };
 
+/// The steps of a bucket run one program, which is that of the longest.
+struct BucketReport {
+  int64_t length = 0;
+  int64_t step_tokens = 0;
+  int64_t steps = 0;
+  int64_t step_cycles = 0;
+};
+
+struct Generation {
+  int64_t batch = 1;
+  int64_t prompt_tokens = 0;
+  int64_t new_tokens = 0;
+  int64_t chunk_tokens = 0;
+  Performance prefill;  ///< The prompt gives the first new token, and each step of decoding one more.
+  Performance decode;
+  std::vector<BucketReport> buckets;
+  int64_t kv_bytes = 0;
+  int64_t kv_sram_bytes = 0;
+  Names kv_formats;
+  std::vector<Shape> tokens;  ///< A timing-only run has none.
+
+  int64_t decode_steps() const { return new_tokens - 1; }
+};
+
+/// These rates are of the steps after the first token. A step gives each sequence of the batch one token.
+struct DecodeRates {
+  double seconds_per_token = 0;
+  double tokens_per_second = 0;
+  double joules_per_token = 0;
+};
+
+/// A kind sums up the operators that have one place in each layer.
+struct OperatorKind {
+  std::string name;
+  const OperatorReport* first = nullptr;
+  int64_t count = 0;
+  Performance performance;
+  Performance decode;
+  std::optional<double> worst_sqnr_db;
+};
+
 struct Report {
   std::string workload;
   Architecture arch;
   uint64_t seed = 0;
   bool timing_only = false;
+  bool repeats_layers = false;  ///< The workload is a language model, whose operators are shown by kind.
+  std::optional<Generation> generation;
   Performance total;
   int64_t io_cycles = 0;
   int64_t peak_tile_bytes = 0;
@@ -161,8 +207,13 @@ struct Report {
   std::vector<std::string> warnings;
 
   double seconds() const { return arch.seconds(total.cycles); }
+  /// Returns nothing unless a generation has had a step after its first token.
+  std::optional<DecodeRates> decode_rates() const;
   double power_watts() const { return total.cycles > 0 ? total.energy.total() / seconds() : 0; }
 };
+
+/// Leaves out the operators that take no time, such as views.
+std::vector<OperatorKind> kinds_of(const Report& report);
 
 /// Returns a message for each cause of a slow path, which names the operators affected.
 Names slow_path_messages(const Report& report);

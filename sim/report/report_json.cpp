@@ -182,6 +182,7 @@ Json operator_json(const OperatorReport& op) {
   if (op.array) json["array"] = array_json(*op.array);
   if (op.operands != nullptr) json["format"] = op.operands->name;
   if (op.weights != op.operands) json["weight_format"] = op.weights->name;
+  if (op.cache != nullptr) json["kv_format"] = op.cache->name;
   if (op.partials != nullptr) json["partials"] = op.partials->name;
   json["plan"] = op.unit == Unit::host ? Json{{"unit", name_of(Unit::host)}} : Json::object();
   if (!op.slow_path.empty()) json["slow_path"] = op.slow_path;
@@ -223,11 +224,45 @@ Json output_json(const OutputReport& output) {
   return json;
 }
 
+Json kind_json(const OperatorKind& kind) {
+  Json json{{"name", kind.name}, {"op", kind.first->kind}, {"count", kind.count}};
+  add_performance(json, kind.performance);
+  if (kind.decode.cycles > 0) add_performance(json["decode"], kind.decode);
+  return json;
+}
+
+Json bucket_json(const BucketReport& bucket) {
+  return {{"length", bucket.length},
+          {"step_tokens", bucket.step_tokens},
+          {"steps", bucket.steps},
+          {"step_cycles", bucket.step_cycles}};
+}
+
 template <class Item>
 Json list_json(const std::vector<Item>& items, Json (*item_json)(const Item&)) {
   Json list = Json::array();
   for (const Item& item : items) list.push_back(item_json(item));
   return list;
+}
+
+Json generation_json(const Report& report, const Generation& generation) {
+  Json json{{"batch", generation.batch},
+            {"prompt_tokens", generation.prompt_tokens},
+            {"new_tokens", generation.new_tokens},
+            {"chunk_tokens", generation.chunk_tokens}};
+  if (!generation.tokens.empty()) json["tokens"] = generation.tokens;
+  json["first_token_seconds"] = report.arch.seconds(generation.prefill.cycles);
+  const std::optional<DecodeRates> rates = report.decode_rates();
+  json["seconds_per_token"] = rates ? Json(rates->seconds_per_token) : Json();
+  json["tokens_per_second"] = rates ? Json(rates->tokens_per_second) : Json();
+  json["joules_per_token"] = rates ? Json(rates->joules_per_token) : Json();
+  json["kv_cache"] = {{"formats", generation.kv_formats},
+                      {"bytes", generation.kv_bytes},
+                      {"sram_bytes", generation.kv_sram_bytes}};
+  add_performance(json["prefill"], generation.prefill);
+  add_performance(json["decode"], generation.decode);
+  json["buckets"] = list_json(generation.buckets, bucket_json);
+  return json;
 }
 
 }  // namespace
@@ -247,6 +282,8 @@ std::string to_json(const Report& report) {
   total["area"] = itemized_json(area_of(report.arch));
   total["io_cycles"] = report.io_cycles;
   total["peak_tile_bytes"] = report.peak_tile_bytes;
+  if (report.generation) json["generation"] = generation_json(report, *report.generation);
+  if (report.repeats_layers) json["kinds"] = list_json(kinds_of(report), kind_json);
   json["inputs"] = list_json(report.inputs, input_json);
   json["ops"] = list_json(report.operators, operator_json);
   json["outputs"] = list_json(report.outputs, output_json);

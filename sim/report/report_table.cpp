@@ -7,6 +7,7 @@
 
 #include "models/cost/area.hpp"
 #include "sim/report/diagnosis_table.hpp"
+#include "sim/report/generation_table.hpp"
 #include "sim/report/metrics.hpp"
 #include "sim/report/report.hpp"
 #include "support/text.hpp"
@@ -56,14 +57,23 @@ class OperatorTable {
 
   std::string text() const {
     std::vector<Names> rows{header()};
-    for (const OperatorReport& op : report_.operators) {
-      Names& row = rows.emplace_back(
-          labels({short_name(op.name), kind_with_fused(op), std::string(op.type.format->name)},
-                 name_of(op.unit), op.bound, op.tiles > 0 ? with_separators(op.tiles) : ""));
-      add_metrics(op.performance, row);
-      if (!op.errors) continue;
-      row.push_back(sqnr_text(op.errors->own.sqnr_db));
-      rows.front().resize(row.size(), "own SQNR");
+    const auto add_row = [&](const std::string& name, const OperatorReport& op,
+                             const Performance& performance, const std::optional<double>& sqnr_db) {
+      Names& row = rows.emplace_back(labels({name, kind_with_fused(op), std::string(op.type.format->name)},
+                                            name_of(op.unit), op.bound,
+                                            op.tiles > 0 ? with_separators(op.tiles) : ""));
+      add_metrics(performance, row);
+      if (!op.errors) return;
+      row.push_back(sqnr_text(sqnr_db));
+      rows.front().resize(row.size(), report_.repeats_layers ? "worst SQNR" : "own SQNR");
+    };
+    if (report_.repeats_layers) {
+      for (const OperatorKind& kind : kinds_of(report_))
+        add_row(label_of(kind), *kind.first, kind.performance, kind.worst_sqnr_db);
+    } else {
+      for (const OperatorReport& op : report_.operators) {
+        add_row(short_name(op.name), op, op.performance, op.errors ? op.errors->own.sqnr_db : std::nullopt);
+      }
     }
     add_metrics(report_.total, rows.emplace_back(labels({"total", "", ""}, "", "", "")));
     return aligned_columns(rows, shows_units_ ? 5 : 3);
@@ -282,13 +292,14 @@ void add_outputs(const Report& report, std::vector<Names>& rows) {
 }  // namespace
 
 std::string to_table(const Report& report) {
-  std::vector<Names> summary;
+  std::vector<Names> summary = generation_summary(report);
   add_time(report, summary);
   add_resources(report, summary);
   add_tensors_in_dram(report, summary);
   std::vector<Names> details;
   for (const OperatorReport& op : report.operators) add_details(op, details);
-  if (std::ssize(details) <= most_detail_lines) summary.insert(summary.end(), details.begin(), details.end());
+  if (std::ssize(details) <= most_detail_lines && !report.repeats_layers)
+    summary.insert(summary.end(), details.begin(), details.end());
   for (const std::string& message : slow_path_messages(report)) {
     summary.push_back({"slow path", printable(message)});
   }
@@ -298,7 +309,8 @@ std::string to_table(const Report& report) {
   add_outputs(report, summary);
   return fmt::format("{} on {}: {}{}\n\n{}\n{}{}", printable(report.workload), printable(report.arch.name),
                      units_text(report.arch), report.timing_only ? ", timing only" : "",
-                     OperatorTable(report).text(), diagnosis_tables(report), aligned_columns(summary, 2));
+                     report.generation ? generation_table(report) : OperatorTable(report).text(),
+                     diagnosis_tables(report), aligned_columns(summary, 2));
 }
 
 }  // namespace tilesim

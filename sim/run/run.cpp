@@ -2,32 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "isa/io/npy.hpp"
 #include "models/arch/loader.hpp"
+#include "sim/run/generation.hpp"
 #include "sim/run/simulation.hpp"
-#include "workloads/import/bindings.hpp"
 
 namespace tilesim {
 namespace {
-
-Expectations read_expectations(Graph& graph, const Names& arguments) {
-  Expectations expectations;
-  for (const FileBinding& binding : bind_outputs(graph, arguments)) {
-    const Value& output = graph.values[binding.index];
-    Tensor values = read_npy_for(binding.file, output.type.format, graph.warnings);
-    if (values.type.shape != output.type.shape) {
-      throw InputError({binding.file},
-                       fmt::format("the output '{}' has shape {}, and this file has {}", output.name,
-                                   to_string(output.type.shape), to_string(values.type.shape)));
-    }
-    expectations[binding.index] = {binding.file, std::move(values)};
-  }
-  return expectations;
-}
-
-void print_graph(std::string_view pass, const Graph& graph) {
-  std::fputs(fmt::format("== after {}\n{}\n", pass, to_text(graph)).c_str(), stderr);
-}
 
 void check_absent_values(Graph& graph, bool timing_only) {
   for (const ValueId id : graph.boundary_values()) {
@@ -53,14 +33,9 @@ Graph read_graph(const RunOptions& options) {
 Report run_workload(const RunOptions& options) {
   const Architecture arch = load_architecture(options.arch, options.settings);
   Graph graph = read_graph(options);
-  // Scales change no plan, so a timing-only run needs them only to print the program or the graph.
-  const bool needs_scales = !options.timing_only || options.dump_program || options.prints_passes;
-  SessionOptions session_options{
-      .seed = options.seed, .needs_scales = needs_scales, .program_file = options.program};
-  if (options.prints_passes) {
-    session_options.after_each_pass = print_graph;
-    print_graph("import", graph);
-  }
+  if (options.generation.new_tokens) return generate(std::move(graph), arch, options);
+  const SessionOptions session_options = session_options_of(options);
+  if (options.prints_passes) session_options.after_each_pass("import", graph);
   Session session(std::move(graph), arch, session_options);
   if (options.prints_kernels) std::fputs(session.kernels_text().c_str(), stderr);
   const Expectations expectations = read_expectations(session.graph(), options.expected);

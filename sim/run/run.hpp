@@ -9,6 +9,12 @@
 
 namespace tilesim {
 
+struct GenerationOptions {
+  std::optional<int64_t> new_tokens;  ///< Without these, a language model scores its input once.
+  std::optional<int64_t> chunk_tokens;
+  std::optional<Memory> kv_memory;
+};
+
 struct RunOptions {
   std::string workload;
   std::string arch;
@@ -27,6 +33,7 @@ struct RunOptions {
   bool profiles = false;
   CosimOptions cosim;
   std::optional<Memory> weights_memory;
+  GenerationOptions generation;
   std::optional<std::string> save_folder;
   bool save_all = false;
   std::optional<std::string> dump_program;

@@ -1,6 +1,7 @@
 #include "sim/session/session.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <map>
 
@@ -61,10 +62,57 @@ std::optional<std::string> why_not_for(const Program& program, const Graph& grap
   return std::nullopt;
 }
 
+/// Guesses what the later programs need of a tile: room for a few of their largest results.
+int64_t bytes_for_later_programs(const Graph& largest, const TileConfig& tiles) {
+  int64_t bytes = 0;
+  for (const Operator& op : largest.operators) {
+    if (!op.is<UpdateAttributes>()) bytes = std::max(bytes, largest.stored_type_of(op.result()).bytes());
+  }
+  return std::clamp(4 * bytes / tiles.count, tiles.sram_bytes() / 8, tiles.sram_bytes() / 2);
+}
+
+/// The system would otherwise end the process without a word, and only after a long time.
+void check_host_memory(const Graph& graph) {
+  int64_t bytes = 0;
+  for (const ValueId id : graph.boundary_values())
+    bytes += graph.is_constant(id) ? graph.stored_type_of(id).bytes() : 0;
+  const int64_t installed = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  if (bytes <= installed) return;
+  throw InputError(fmt::format(
+      "the constants take {} bytes, and this computer has {} of memory; --timing-only needs no values",
+      with_separators(bytes), with_separators(installed)));
+}
+
 }  // namespace
 
-Session::Session(Graph graph, const Architecture& arch, const SessionOptions& options)
-    : graph_(std::move(graph)), seed_(options.seed), cache_(arch) {
+Session::Session(std::vector<Graph> graphs, const Architecture& arch, const SessionOptions& options)
+    : seed_(options.seed), cache_(arch) {
+  for (Graph& each : graphs) {
+    run_passes(each, {seed_, &arch, options.needs_scales, {}, {}, options.after_each_pass}, options.passes);
+    entries_.push_back({std::move(each)});
+  }
+  current_ = &entries_.front();
+  const bool has_company = entries_.size() > 1;
+  try {
+    compile_all({has_company, has_company && arch.has_tiles
+                                  ? bytes_for_later_programs(entries_.back().graph, arch.tiles)
+                                  : 0});
+  } catch (const DoesNotFit&) {
+    compile_all({.has_company = has_company, .streams_constants = true});
+  }
+}
+
+void Session::compile_all(const Sharing& of_first) {
+  for (Entry& entry : entries_) {
+    entry.sharing = &entry == &entries_.front()
+                        ? of_first
+                        : entries_.front().compiler.value().sharing_with(entry.graph, cache_);
+    entry.compiler.emplace(entry.graph, cache_, entry.sharing);
+  }
+}
+
+Session::Session(Graph written, const Architecture& arch, const SessionOptions& options)
+    : seed_(options.seed), cache_(arch), current_(&entries_.emplace_back(Entry{std::move(written)})) {
   const std::optional<std::string>& file = options.program_file;
   if (file) stored_ = parse_program(read_text_file(*file, most_file_bytes), *file);
   const PassContext for_timing{.seed = seed_, .arch = &arch, .needs_scales = false};
@@ -77,30 +125,30 @@ Session::Session(Graph graph, const Architecture& arch, const SessionOptions& op
     if (why_not_for(stored_, as_it_is)) adopt_algorithms(open, stored_);
   };
   const auto suits_the_program = [&](bool is_as_in_version_1) {
-    Graph trial = graph_;
+    Graph trial = graph();
     trial.is_as_in_version_1 = is_as_in_version_1;
     run_passes(trial, {seed_, &arch, false, {}, settle_algorithms}, options.passes);
     return !why_not_for(stored_, trial);
   };
-  graph_.is_as_in_version_1 = file && !suits_the_program(false) && suits_the_program(true);
-  run_passes(graph_, {seed_, &arch, options.needs_scales, {}, settle_algorithms, options.after_each_pass},
+  graph().is_as_in_version_1 = file && !suits_the_program(false) && suits_the_program(true);
+  run_passes(graph(), {seed_, &arch, options.needs_scales, {}, settle_algorithms, options.after_each_pass},
              options.passes);
   if (!file) {
-    compiler_.emplace(graph_, cache_);
-  } else if (const auto cause = why_not_for(stored_, graph_)) {
+    current_->compiler.emplace(graph(), cache_);
+  } else if (const auto cause = why_not_for(stored_, graph())) {
     throw InputError({*file}, *cause);
   }
   // This comes last, so that no values are drawn for a workload that is far too large.
-  for (const Operator& op : graph_.operators) check_values(graph_, op, seed_);
+  for (const Operator& op : graph().operators) check_values(graph(), op, seed_);
 }
 
 std::optional<Decision> Session::decision(OperatorId index) const {
-  return compiler_ ? std::optional(compiler_->decision(index)) : std::nullopt;
+  return current_->compiler ? std::optional(current_->compiler->decision(index)) : std::nullopt;
 }
 
 void Session::write_program(const std::filesystem::path& path) const {
   OutputFile file(path);
-  file.write(header_text(tensors()));
+  file.write(header_text(tensors_of(*current_)));
   for (size_t index = 0; index < section_count(); ++index) file.write(to_text(section(index)));
   file.commit();
 }
@@ -108,9 +156,9 @@ void Session::write_program(const std::filesystem::path& path) const {
 std::string Session::kernels_text() const {
   std::string text;
   std::map<const Kernel*, std::string> first_users;
-  for (OperatorId index = 0; index < graph_.operators.size(); ++index) {
-    const std::string name = in_quotes(graph_.operators[index].name);
-    const Kernel& kernel = *compiler_.value().plan_of(index).kernel;
+  for (OperatorId index = 0; index < graph().operators.size(); ++index) {
+    const std::string name = in_quotes(graph().operators[index].name);
+    const Kernel& kernel = *current_->compiler.value().plan_of(index).kernel;
     const auto [first, is_new] = first_users.emplace(&kernel, name);
     text += is_new ? fmt::format("kernel {}\n{}", name, to_text(kernel))
                    : fmt::format("kernel {} is that of {}\n", name, first->second);
@@ -120,46 +168,77 @@ std::string Session::kernels_text() const {
 
 void Session::load(Machine& machine, const std::function<void(ValueId, std::optional<Tensor>)>& on_tensor) {
   machine_ = &machine;
-  machine.resize_dram(dram_bytes_of(tensors()));
-  dram_tensors_.resize(graph_.values.size());
-  const TensorsByName declared = by_name(tensors());
-  const std::vector<ValueId> ids = graph_.boundary_values();
-  for (const ValueId id : ids) dram_tensors_[id] = declared.at(graph_.values[id].name);
+  int64_t dram_bytes = 0;
+  for (Entry& entry : entries_) {
+    dram_bytes = std::max(dram_bytes, dram_bytes_of(tensors_of(entry)));
+    entry.dram_tensors.resize(entry.graph.values.size());
+    const TensorsByName declared = by_name(tensors_of(entry));
+    for (const ValueId id : entry.graph.boundary_values())
+      entry.dram_tensors[id] = declared.at(entry.graph.values[id].name);
+  }
+  machine.resize_dram(dram_bytes);
+  if (!machine.is_timing_only()) check_host_memory(graph());
+  write_own_tensors(on_tensor);
+}
+
+void Session::write_own_tensors(const std::function<void(ValueId, std::optional<Tensor>)>& on_tensor) {
+  const std::vector<ValueId> ids = graph().boundary_values();
   for (int64_t done = 0; const ValueId id : ids) {
-    report_progress("loading", done++, std::ssize(ids));
-    const Value& value = graph_.values[id];
-    if (value.role == Role::result || value.is_table) continue;
+    if (on_tensor) report_progress("loading", done++, std::ssize(ids));
+    const Value& value = graph().values[id];
+    // State starts as zeros, and so does DRAM.
+    if (value.role == Role::result || value.is_table || value.is_state ||
+        current_->sharing.places.contains(id))
+      continue;
     // A scalar may be a log2 scale, whose range is checked even where there are no other values.
     std::optional<Tensor> tensor;
-    if (!machine.is_timing_only() || value.type.shape.empty()) tensor = reload(id);
+    if (!machine_->is_timing_only() || value.type.shape.empty()) tensor = reload(id);
     if (on_tensor) on_tensor(id, std::move(tensor));
   }
 }
 
+void Session::select(size_t index) {
+  current_ = &entries_.at(index);
+  if (index > 0) write_own_tensors({});
+}
+
+void Session::preload(const SectionObserver& after_it) {
+  machine_->restart(0);
+  const Section loads = entries_.front().compiler.value().section(0);
+  after_it(loads, machine_->run(loads));
+  is_preloaded_ = true;
+}
+
 Tensor Session::reload(ValueId id) {
-  Tensor tensor = initial_values(graph_, id, seed_);
-  write_parts(graph_, id, tensor, [&](ValueId part, const Tensor& stored) {
+  Tensor tensor = initial_values(graph(), id, seed_);
+  write_parts(graph(), id, tensor, [&](ValueId part, const Tensor& stored) {
     if (!stored.bytes.empty()) {
-      copy_loops(*dram_tensors_[part], Side::destination).copy(stored.bytes.data(), dram_of(part));
+      copy_loops(*current_->dram_tensors[part], Side::destination).copy(stored.bytes.data(), dram_of(part));
     }
   });
   return tensor;
 }
 
-void Session::run(uint64_t random_key, const SectionObserver& after_each) {
+void Session::run(uint64_t random_key, const SectionObserver& after_each, int64_t position) {
   machine_->restart(random_key);
+  const RunArguments arguments{position, !is_preloaded_ || current_ != &entries_.front()};
+  const bool skips_twins = current_->compiler && !machine_->needs_every_section();
+  std::vector<SectionCounters> counters;
   for (size_t index = 0; index < section_count(); ++index) {
-    const Section next = section(index);
-    after_each(next, machine_->run(next));
+    const Section next = section(index, arguments);
+    const size_t twin =
+        skips_twins && next.is_operator() ? current_->compiler->twin_of(index - 1) + 1 : index;
+    counters.push_back(twin < index ? SectionCounters(counters[twin]) : machine_->run(next));
+    after_each(next, counters.back());
   }
 }
 
 std::optional<Tensor> Session::read_result(const Section& section, const Operator& op, size_t index) {
-  const TensorType& type = graph_.type_of(op.results[index]);
+  const TensorType& type = graph().type_of(op.results[index]);
   if (type.elements() == 0) return zero_tensor(type);
   if (section.results.size() < op.results.size()) return std::nullopt;
-  return read_parts(graph_, op.results[index], [&](ValueId part) {
-    Tensor stored = zero_tensor(graph_.stored_type_of(part));
+  return read_parts(graph(), op.results[index], [&](ValueId part) {
+    Tensor stored = zero_tensor(graph().stored_type_of(part));
     machine_->read_result(section, std::find(op.results.begin(), op.results.end(), part) - op.results.begin(),
                           stored.bytes);
     return stored;
@@ -167,14 +246,16 @@ std::optional<Tensor> Session::read_result(const Section& section, const Operato
 }
 
 Tensor Session::read_output(ValueId id) {
-  if (graph_.type_of(id).elements() == 0) return zero_tensor(graph_.type_of(id));
-  return read_parts(graph_, id, [&](ValueId part) {
-    Tensor stored = zero_tensor(graph_.stored_type_of(part));
-    copy_loops(*dram_tensors_[part], Side::source).copy(dram_of(part), stored.bytes.data());
+  if (graph().type_of(id).elements() == 0) return zero_tensor(graph().type_of(id));
+  return read_parts(graph(), id, [&](ValueId part) {
+    Tensor stored = zero_tensor(graph().stored_type_of(part));
+    copy_loops(*current_->dram_tensors[part], Side::source).copy(dram_of(part), stored.bytes.data());
     return stored;
   });
 }
 
-std::byte* Session::dram_of(ValueId id) { return machine_->dram().data() + dram_tensors_[id]->address; }
+std::byte* Session::dram_of(ValueId id) {
+  return machine_->dram().data() + current_->dram_tensors[id]->address;
+}
 
 }  // namespace tilesim

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "models/machine/machine.hpp"
 #include "workloads/compiler/compiler.hpp"
 #include "workloads/passes/pipeline.hpp"
@@ -15,23 +17,31 @@ struct SessionOptions {
   std::optional<std::string> program_file;
 };
 
-/// A session has a graph and a program for it. It loads those once and runs them any number of times, and the
-/// memories keep their contents in between.
+/// A session has a graph and a program for it, or several that share their constants and their state. It
+/// loads those once and runs them any number of times, and the memories keep their contents in between.
 class Session {
  public:
   /// Runs the passes and the compiler. The architecture must outlive the session.
   Session(Graph graph, const Architecture& arch, const SessionOptions& options);
+  /// The first graph decides where the constants and the state lie. Values of one name are one value.
+  Session(std::vector<Graph> graphs, const Architecture& arch, const SessionOptions& options);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session() = default;
 
-  const Graph& graph() const { return graph_; }
+  /// Makes another graph the current one, which all other functions concern. The session must be loaded.
+  void select(size_t index);
+  const Graph& graph() const { return current_->graph; }
   /// Only the graph's warnings and the data of its inputs may be changed.
-  Graph& graph() { return graph_; }
-  size_t section_count() const { return compiler_ ? compiler_->section_count() : stored_.sections.size(); }
-  Section section(size_t index) const {
-    return compiler_ ? compiler_->section(index) : stored_.sections[index];
+  Graph& graph() { return current_->graph; }
+
+  size_t section_count() const {
+    return current_->compiler ? current_->compiler->section_count() : stored_.sections.size();
   }
+  Section section(size_t index, const RunArguments& run = {}) const {
+    return current_->compiler ? current_->compiler->section(index, run) : stored_.sections[index];
+  }
+  bool is_in_sram(ValueId id) const { return current_->compiler.value().is_in_sram(id); }
   /// A stored program has no decisions.
   std::optional<Decision> decision(OperatorId index) const;
   void write_program(const std::filesystem::path& path) const;
@@ -45,25 +55,37 @@ class Session {
   Tensor reload(ValueId id);
 
   using SectionObserver = std::function<void(const Section& section, const SectionCounters& counters)>;
-  /// Runs every section once. `random_key` seeds stochastic rounding.
-  void run(uint64_t random_key, const SectionObserver& after_each);
+  /// Brings the first graph's resident constants to SRAM. No run loads them after that.
+  void preload(const SectionObserver& after_it);
+  /// Runs every section once. `random_key` seeds stochastic rounding, and updates write from `position` on.
+  void run(uint64_t random_key, const SectionObserver& after_each, int64_t position = 0);
   /// Returns a result of the operator that ran last. Returns none if the program does not say where it is.
   std::optional<Tensor> read_result(const Section& section, const Operator& op, size_t index);
   Tensor read_output(ValueId id);
 
  private:
-  const std::vector<DramTensor>& tensors() const {
-    return compiler_ ? compiler_->dram_tensors() : stored_.tensors;
+  struct Entry {
+    Graph graph;
+    Sharing sharing;
+    std::optional<Compiler> compiler;
+    std::vector<const DramTensor*> dram_tensors;  ///< The index is a ValueId.
+  };
+
+  void compile_all(const Sharing& of_first);
+  const std::vector<DramTensor>& tensors_of(const Entry& entry) const {
+    return entry.compiler ? entry.compiler->dram_tensors() : stored_.tensors;
   }
+  /// Writes the inputs and the constants that the current graph does not find in place.
+  void write_own_tensors(const std::function<void(ValueId, std::optional<Tensor>)>& on_tensor);
   std::byte* dram_of(ValueId id);
 
-  Graph graph_;
   uint64_t seed_;
   PlanCache cache_;
-  std::optional<Compiler> compiler_;
+  std::deque<Entry> entries_;
+  Entry* current_ = nullptr;
   Program stored_;
   Machine* machine_ = nullptr;
-  std::vector<const DramTensor*> dram_tensors_;  ///< The index is a ValueId.
+  bool is_preloaded_ = false;
 };
 
 }  // namespace tilesim

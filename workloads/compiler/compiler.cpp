@@ -12,27 +12,69 @@ namespace {
 
 constexpr int64_t dram_alignment = 64;
 
-}  // namespace
-
-Compiler::Compiler(const Graph& graph, PlanCache& cache)
-    : graph_(graph), dram_addresses_(graph.values.size(), -1) {
-  const int64_t boundary_bytes = lay_out_boundary();
-  check_dram_capacity(cache.arch(), dram_bytes_of(dram_tensors_));
-  partition_ = partition_of(graph, cache);
-  if (partition_.tiles) order_constants(partition_.tiles->draft());
-  lay_out_work_area(boundary_bytes);
-  check_dram_capacity(cache.arch(), dram_bytes_of(dram_tensors_));
+int64_t kv_cache_bytes(const Graph& graph) {
+  int64_t bytes = 0;
+  for (const Operator& op : graph.operators) {
+    if (op.is<UpdateAttributes>() && op.as<UpdateAttributes>().axis)
+      bytes += graph.stored_type_of(op.result()).bytes();
+  }
+  return bytes;
 }
 
-int64_t Compiler::lay_out_boundary() {
-  int64_t address = 0;
+bool are_one_constant(const Value& a, const Value& b) {
+  const auto bytes_of = [](const Value& value) {
+    return value.data ? value.data->bytes : std::vector<std::byte>();
+  };
+  return a.role == Role::constant && b.role == Role::constant && a.type == b.type &&
+         a.log2_scale == b.log2_scale && stored_type(a) == stored_type(b) && bytes_of(a) == bytes_of(b);
+}
+
+}  // namespace
+
+Compiler::Compiler(const Graph& graph, PlanCache& cache, const Sharing& sharing)
+    : graph_(graph), dram_addresses_(graph.values.size(), -1) {
+  lay_out_boundary(sharing);
+  check_dram_capacity(cache.arch(), dram_bytes_of(dram_tensors_), kv_cache_bytes(graph));
+  partition_ = partition_of(graph, cache, sharing);
+  if (partition_.tiles) order_constants(partition_.tiles->draft());
+  lay_out_work_area();
+  check_dram_capacity(cache.arch(), dram_bytes_of(dram_tensors_), kv_cache_bytes(graph));
+}
+
+Sharing Compiler::sharing_with(const Graph& other, PlanCache& cache) const {
+  const std::optional<TileProgram>& tiles = partition_.tiles;
+  Sharing sharing{.has_company = true,
+                  .placed_bytes = tiles ? tiles->constants().bytes : 0,
+                  .dram_bytes = boundary_bytes_};
+  for (const ValueId id : graph_.boundary_values()) {
+    const auto same = other.ids_by_name.find(graph_.values[id].name);
+    if (same == other.ids_by_name.end() || !are_one_constant(graph_.values[id], other.values[same->second]))
+      continue;
+    const Layout* held = tiles ? tiles->draft().layouts[id] : nullptr;
+    Layout layout = held != nullptr ? *held : row_major_in_dram(graph_.stored_type_of(id).shape);
+    // The other program may compute on the constant where it lies, so its layout must name the true tiles.
+    if (!layout.in_dram && tiles.value().constants().first_tiles[id] > 0) {
+      for (Span& span : layout.axes.front().spans) span.tile += tiles.value().constants().first_tiles[id];
+    }
+    sharing.places[same->second] = {cache.own(layout), tiles ? tiles->constants().addresses[id] : 0,
+                                    dram_addresses_[id]};
+  }
+  return sharing;
+}
+
+void Compiler::lay_out_boundary(const Sharing& sharing) {
+  boundary_bytes_ = sharing.dram_bytes;
   for (const ValueId id : graph_.boundary_values()) {
     const Value& value = graph_.values[id];
-    dram_addresses_[id] = address;
-    dram_tensors_.push_back({value.name, stored_type(value), address});
-    address += round_up(stored_type(value).bytes(), dram_alignment);
+    const auto place = sharing.places.find(id);
+    dram_addresses_[id] = place != sharing.places.end() ? place->second.dram_address : boundary_bytes_;
+    dram_tensors_.push_back({value.name, stored_type(value), dram_addresses_[id]});
+    if (place == sharing.places.end())
+      boundary_bytes_ += round_up(stored_type(value).bytes(), dram_alignment);
   }
-  return address;
+  for (const Operator& op : graph_.operators) {
+    if (op.is<UpdateAttributes>()) dram_addresses_[op.result()] = dram_addresses_[op.operands.front()];
+  }
 }
 
 void Compiler::order_constants(const Draft& draft) {
@@ -49,7 +91,8 @@ void Compiler::order_constants(const Draft& draft) {
 }
 
 /// The work area holds the results that are in DRAM, and the scratch of the host's and the array's operators.
-void Compiler::lay_out_work_area(int64_t start) {
+void Compiler::lay_out_work_area() {
+  const int64_t start = boundary_bytes_;
   const size_t values = graph_.values.size();
   const std::vector<ValueId> owners =
       partition_.tiles ? partition_.tiles->draft().owners : first_axes(values);
@@ -90,24 +133,39 @@ Decision Compiler::decision(OperatorId index) const {
   return decision;
 }
 
-Section Compiler::section(size_t index) const {
+bool Compiler::is_in_sram(ValueId id) const {
+  const Layout* layout = partition_.tiles ? partition_.tiles->draft().layouts[id] : nullptr;
+  return layout != nullptr && !layout->in_dram;
+}
+
+OperatorId Compiler::twin_of(OperatorId index) const {
+  return partition_.dram_plans[index] ? index : partition_.tiles.value().twin_of(index);
+}
+
+Section Compiler::section(size_t index, const RunArguments& run) const {
   const std::optional<TileProgram>& tiles = partition_.tiles;
-  if (index == 0) return tiles ? tiles->load_section(dram_addresses_) : Section{Section::Kind::load};
+  if (index == 0)
+    return tiles ? tiles->load_section(dram_addresses_, run.loads_constants) : Section{Section::Kind::load};
   if (index + 1 == section_count()) {
     return tiles ? tiles->store_section(dram_addresses_) : Section{Section::Kind::store};
   }
-  return partition_.dram_plans[index - 1] ? host_section(index - 1)
-                                          : tiles.value().operator_section(index - 1, dram_addresses_);
+  return partition_.dram_plans[index - 1]
+             ? host_section(index - 1, run.position)
+             : tiles.value().operator_section(index - 1, dram_addresses_, run.position);
 }
 
-Section Compiler::host_section(size_t index) const {
+Section Compiler::host_section(size_t index, int64_t position) const {
   const Operator& op = graph_.operators[index];
   const auto& [operands, plan] = partition_.dram_plans[index].value();
   Section section{Section::Kind::host, op.name};
   const auto address_of = [&](ValueId id) { return dram_addresses_[id]; };
-  bind_kernel(*plan.kernel,
-              arguments_for(op, operands, address_of, scratch_at(*plan.kernel, scratch_addresses_[index])),
-              section.instructions);
+  KernelArguments arguments =
+      arguments_for(op, operands, address_of, scratch_at(*plan.kernel, scratch_addresses_[index]));
+  if (op.is<UpdateAttributes>()) {
+    arguments.results.front().offset +=
+        bytes_to_position(graph_, op, row_major_in_dram(graph_.stored_type_of(op.result()).shape), position);
+  }
+  bind_kernel(*plan.kernel, arguments, section.instructions);
   for (const ValueId id : op.results) {
     const TensorType type = graph_.stored_type_of(id);
     if (type.elements() == 0) continue;

@@ -29,7 +29,7 @@ Assignment first_supporting_unit(const Architecture& arch, const Graph& graph, c
 }
 
 /// Plans every operator on its unit.
-std::variant<Partition, Refusal> planned(const Graph& graph, PlanCache& cache,
+std::variant<Partition, Refusal> planned(const Graph& graph, PlanCache& cache, const Sharing& sharing,
                                          std::vector<Assignment> assignments) {
   Partition partition{std::move(assignments)};
   std::vector<bool> on_tiles;
@@ -40,7 +40,7 @@ std::variant<Partition, Refusal> planned(const Graph& graph, PlanCache& cache,
     if (!on_tiles.back()) partition.dram_plans.back() = cache.plan_in_dram(assignment.unit, graph, op);
   }
   if (std::count(on_tiles.begin(), on_tiles.end(), true) == 0) return partition;
-  std::variant<TileProgram, Refusal> tiles = plan_tiles(graph, on_tiles, cache);
+  std::variant<TileProgram, Refusal> tiles = plan_tiles(graph, on_tiles, cache, sharing);
   if (auto* refusal = std::get_if<Refusal>(&tiles)) return std::move(*refusal);
   partition.tiles = std::move(std::get<TileProgram>(tiles));
   return partition;
@@ -49,9 +49,11 @@ std::variant<Partition, Refusal> planned(const Graph& graph, PlanCache& cache,
 /// Chooses among the tiles, the array and the host.
 class UnitChoice {
  public:
-  UnitChoice(const Graph& graph, PlanCache& cache, std::vector<Assignment> assignments)
+  UnitChoice(const Graph& graph, PlanCache& cache, const Sharing& sharing,
+             std::vector<Assignment> assignments)
       : graph_(graph),
         cache_(cache),
+        sharing_(sharing),
         arch_(cache.arch()),
         assignments_(std::move(assignments)),
         copy_cycles_(graph.values.size()) {
@@ -107,7 +109,7 @@ class UnitChoice {
       assignments.push_back({units.emplace_back(unit_of(index))});
     }
     if (!tried_.insert(units).second) return std::nullopt;
-    std::variant<Partition, Refusal> outcome = planned(graph_, cache_, std::move(assignments));
+    std::variant<Partition, Refusal> outcome = planned(graph_, cache_, sharing_, std::move(assignments));
     if (auto* refusal = std::get_if<Refusal>(&outcome)) return std::move(*refusal);
     auto& partition = std::get<Partition>(outcome);
     if (partition.tiles) learn_from(*partition.tiles);
@@ -134,6 +136,7 @@ class UnitChoice {
 
   const Graph& graph_;
   PlanCache& cache_;
+  const Sharing& sharing_;
   const Architecture& arch_;
   std::vector<Assignment> assignments_;
   std::vector<int64_t> copy_cycles_;
@@ -152,13 +155,14 @@ int64_t Partition::estimated_cycles() const {
   return cycles;
 }
 
-Partition partition_of(const Graph& graph, PlanCache& cache) {
+Partition partition_of(const Graph& graph, PlanCache& cache, const Sharing& sharing) {
   const Architecture& arch = cache.arch();
   std::vector<Assignment> assignments;
   assignments.reserve(graph.operators.size());
   for (const Operator& op : graph.operators) assignments.push_back(first_supporting_unit(arch, graph, op));
-  if (arch.has_tiles && arch.has_array) return UnitChoice(graph, cache, std::move(assignments)).run();
-  std::variant<Partition, Refusal> outcome = planned(graph, cache, std::move(assignments));
+  if (arch.has_tiles && arch.has_array)
+    return UnitChoice(graph, cache, sharing, std::move(assignments)).run();
+  std::variant<Partition, Refusal> outcome = planned(graph, cache, sharing, std::move(assignments));
   if (const auto* refusal = std::get_if<Refusal>(&outcome)) throw DoesNotFit(refusal->message);
   return std::move(std::get<Partition>(outcome));
 }

@@ -16,6 +16,6 @@ struct Partition {
 /// A single accelerator takes all that it supports, and the host the rest. With two, the graph is planned for
 /// each alone and for mixes of them, and the fastest is kept. Throws an InputError if no unit supports an
 /// operator, and DoesNotFit if memory runs out.
-Partition partition_of(const Graph& graph, PlanCache& cache);
+Partition partition_of(const Graph& graph, PlanCache& cache, const Sharing& sharing);
 
 }  // namespace tilesim

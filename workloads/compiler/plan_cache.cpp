@@ -51,6 +51,12 @@ KernelArguments arguments_for(const Operator& op, const std::vector<ValueId>& op
   return arguments;
 }
 
+int64_t bytes_to_position(const Graph& graph, const Operator& op, const Layout& result, int64_t position) {
+  const auto* update = op.find<UpdateAttributes>();
+  if (update == nullptr || !update->axis) return 0;
+  return position * result.axes[*update->axis].stride * graph.stored_type_of(op.result()).format->bytes();
+}
+
 Signature PlanCache::signature_of(const Graph& graph, const Operator& variant) {
   Key key{static_cast<const Meaning&>(variant),
           number_bits_of(variant),

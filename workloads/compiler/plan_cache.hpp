@@ -21,6 +21,10 @@ KernelArguments arguments_for(const Operator& op, const std::vector<ValueId>& op
                               const std::function<int64_t(ValueId)>& address_of,
                               std::vector<Address> scratch);
 
+/// Returns how far an update's entries lie from the start of their state, which has this layout, in a run at
+/// this position. That is zero for any other operator.
+int64_t bytes_to_position(const Graph& graph, const Operator& op, const Layout& result, int64_t position);
+
 /// Operators with the same signature differ in nothing that a driver may look at, except their names.
 using Signature = size_t;
 

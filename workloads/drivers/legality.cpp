@@ -94,6 +94,14 @@ Illegality of_memories(const Graph& graph, const Operator& op) {
   return std::nullopt;
 }
 
+/// All the programs of a session must find their state in one place, so one unit keeps it.
+bool reads_state(const Graph& graph, const Operator& op) {
+  return std::any_of(op.operands.begin(), op.operands.end(), [&](ValueId id) {
+    const Operator* producer = graph.producer_of(id);
+    return graph.values[id].is_state || (producer != nullptr && producer->is<UpdateAttributes>());
+  });
+}
+
 Illegality of_host(const Graph& graph, const Operator& op) {
   if (is_attention(op)) return "only the tiles run an attention whole";
   if (!op.is_contraction()) return std::nullopt;
@@ -123,6 +131,7 @@ std::optional<std::string> why_unsupported(const Architecture& arch, Unit unit, 
   if (op.hints.plan && unit != Unit::tiles) return "its plan is one for the tiles";
   if (op.hints.blocks && unit != Unit::array) return "its plan is one for the array";
   if (unit == Unit::tiles) return of_tiles(arch, graph, op);
+  if (arch.has_tiles && reads_state(graph, op)) return "only the tiles reach the KV cache";
   if (Illegality cause = of_memories(graph, op)) return cause;
   return unit == Unit::array ? of_array(arch.array, graph, op) : of_host(graph, op);
 }

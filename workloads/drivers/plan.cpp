@@ -20,6 +20,7 @@ int64_t chain_cycles(const TileConfig& tiles, const CastChain& chain, int64_t el
 bool driver_places(const Graph& graph, const Operator& variant, size_t operand) {
   if (variant.algorithm() == Algorithm::winograd) return operand == 1 && variant.mapping.transformed_filter;
   if (variant.is<GatherAttributes>()) return operand == 0 && variant.operands[0] != variant.operands[1];
+  if (variant.is<UpdateAttributes>()) return operand == 0;
   const auto is_table = [&](const PerTable<std::string_view>& names) {
     return std::count(names.items.begin(), names.items.end(), variant.operand_names[operand]) > 0;
   };
@@ -61,7 +62,8 @@ int64_t budget_taken(const PlanRequest& request, const Plan& plan) {
 }
 
 std::optional<OutOfMemory> hopeless(const PlanRequest& request) {
-  if (!request.last_uses.empty() || request.op.is<ReshapeAttributes, TransposeAttributes>()) {
+  if (!request.last_uses.empty() ||
+      request.op.is<ReshapeAttributes, TransposeAttributes, UpdateAttributes>()) {
     return std::nullopt;
   }
   const int64_t parts =

@@ -152,6 +152,14 @@ struct GatherAttributes {
   bool operator==(const GatherAttributes&) const = default;
 };
 
+/// An update overwrites a part of its first operand, which is state, with its second. Its result is that
+/// state, in the same place.
+struct UpdateAttributes {
+  /// The new entries go along this axis, from the position of the run on. Without one they replace all.
+  std::optional<size_t> axis;
+  bool operator==(const UpdateAttributes&) const = default;
+};
+
 /// The fused kernels are listed in workloads/ops/table.hpp.
 enum class FusedKernel;
 
@@ -160,11 +168,12 @@ struct FusedAttributes {
   FusedKernel kernel;
   const Format* products = nullptr;  ///< If set, an attention casts the operands of its products to this.
 
+  const Format* cache = nullptr;  ///< If set, an attention's k and v are in this, and not in the format of q.
   bool operator==(const FusedAttributes&) const = default;
 };
 
 using Attributes =
     std::variant<ContractionAttributes, ElementwiseAttributes, ReductionAttributes, PoolAttributes,
-                 ReindexAttributes, GatherAttributes, CastAttributes, FusedAttributes>;
+                 ReindexAttributes, GatherAttributes, UpdateAttributes, CastAttributes, FusedAttributes>;
 
 }  // namespace tilesim

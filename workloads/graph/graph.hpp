@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -12,6 +13,8 @@ namespace tilesim {
 inline const std::vector<size_t> to_channels_first{0, 3, 1, 2};
 inline const std::vector<size_t> to_channels_last{0, 2, 3, 1};
 
+class Decoder;
+
 struct Graph {
   std::string name;
   bool check_log2_scale = true;
@@ -21,6 +24,8 @@ struct Graph {
   /// parts. Its programs need this.
   bool is_as_in_version_1 = false;
   std::optional<Memory> constants_memory;  ///< The constants that name no memory of their own go here.
+  /// The graph of a language model has its decoder, which also builds the steps of a generation.
+  std::shared_ptr<const Decoder> decoder;
   Names warnings;
   std::vector<Value> values;
   std::vector<Operator> operators;  ///< The operators are in execution order.

@@ -70,7 +70,8 @@ struct Precision {
   Shape weight_scales;
   const Format* activation_format = nullptr;  ///< By default this follows from `format`.
   const Format* attention_format = nullptr;
-  std::optional<double> smoothing;  ///< This is SmoothQuant's alpha.
+  const Format* kv_format = nullptr;  ///< An attention's keys and values are kept in this.
+  std::optional<double> smoothing;    ///< This is SmoothQuant's alpha.
   std::vector<double>
       smoothing_factors;  ///< Each input channel is divided by one, and its weights multiplied.
 };
@@ -149,6 +150,8 @@ struct Hints {
   std::optional<BlockChoice> blocks;
   bool is_overridden = false;     ///< An override names the operator, so it is not merged into an attention.
   bool works_in_float32 = false;  ///< The operator is part of a norm, and no conversion narrows it.
+  bool stays_wide = false;  ///< Only an override narrows this contraction, which is a language model's head.
+  bool starts_layer = false;  ///< A language model repeats its operators from here on.
 };
 
 }  // namespace tilesim

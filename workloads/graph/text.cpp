@@ -52,6 +52,7 @@ std::string attributes_text(const Attributes& attributes) {
       },
       [](const ReindexAttributes& reindex) { return reindex_text(reindex); },
       [](const GatherAttributes& gather) { return fmt::format("axis {}", gather.axis); },
+      [](const UpdateAttributes& update) { return update.axis ? fmt::format("axis {}", *update.axis) : ""; },
       [](const CastAttributes& cast) { return std::string(name_of(cast.rounding)); },
       [](const FusedAttributes& fused) {
         return fused.products != nullptr ? fmt::format("products in {}", fused.products->name) : "";

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -70,7 +71,9 @@ struct Value {
   std::optional<Memory> memory;  ///< The workload wants the value here. Otherwise the compiler chooses.
 
   // The fields from here to `is_derived` concern inputs and constants.
-  std::optional<Tensor> data;  ///< If there is no data, the values are drawn from `distribution`.
+  std::optional<Tensor> data;
+  /// Gives the data of a large constant when it is needed. Without either, it is drawn from `distribution`.
+  std::function<Tensor()> read;
   /// If `data` was converted, this keeps the given values. One number may stand for all elements.
   std::optional<Tensor> unconverted;
   Distribution distribution;
@@ -88,6 +91,8 @@ struct Value {
   /// If a model came without this constant's data, this says why. Such a graph can only be timed.
   std::string absence;
   bool is_derived = false;  ///< A pass added the value, so it is not part of the workload.
+  /// State lasts from run to run as a constant does, but it starts as zeros, and an update changes it.
+  bool is_state = false;
 
   std::optional<Storage> storage;
   bool is_table = false;  ///< The value is a part of another one, and is written and read with that.
@@ -97,6 +102,10 @@ struct Value {
   std::optional<OperatorId> producer;
   std::vector<OperatorId> users;  ///< The users ascend. An operator appears once for each use as an operand.
 };
+
+inline bool is_seeded(const Value& value) {
+  return !value.data && !value.read && !value.source && value.distribution.is_random();
+}
 
 /// Returns the type of what the device's memories hold, which is what layouts and transfers go by.
 inline TensorType stored_type(const Value& value) {

@@ -58,6 +58,7 @@ Tensor from_real_values(const Value& value, std::span<const double> values) {
 
 Tensor own_values(const Value& value, uint64_t seed) {
   if (value.data) return *value.data;
+  if (value.read) return value.read();
   if (!value.source) return seeded_tensor(value.type, value.distribution, seed, value.name, value.log2_scale);
   Tensor tensor = own_values(*value.source, seed);
   for (const ChannelFactors* factors : {&value.factors, &value.channel_scaling}) {
@@ -163,11 +164,12 @@ void keep_source(Value& value) {
            .location = source->location,
            .memory = source->memory,
            .source = source,
-           .is_derived = source->is_derived};
+           .is_derived = source->is_derived,
+           .is_state = source->is_state};
 }
 
 double furthest_value(const Value& value) {
-  if (value.data) return largest_magnitude(values_of(*value.data));
+  if (value.data || value.read) return largest_magnitude(values_of(own_values(value, 0)));
   const Distribution& from = value.distribution;
   return std::ldexp(from.kind == Distribution::Kind::normal
                         ? std::abs(from.offset) + 4 * from.spread

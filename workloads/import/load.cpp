@@ -9,7 +9,9 @@
 #include "isa/io/format_file.hpp"
 #include "support/arithmetic.hpp"
 #include "support/files.hpp"
+#include "support/input_files.hpp"
 #include "workloads/import/bindings.hpp"
+#include "workloads/import/huggingface/model.hpp"
 #include "workloads/import/onnx/model.hpp"
 #include "workloads/import/scalesim/topology.hpp"
 #include "workloads/import/tflite/model.hpp"
@@ -32,7 +34,7 @@ void check_effect(const Graph& graph, const Format* Precision::*field, const std
                   const Location& flag) {
   bool is_overridden = false;
   for (const Operator& op : graph.operators) {
-    if (!name || !op.is_contraction()) continue;
+    if (!name || !op.is_contraction() || op.hints.stays_wide) continue;
     if (op.hints.precision.*field == find_format(*name)) return;
     is_overridden = true;
   }
@@ -100,10 +102,11 @@ class Loader {
     if (options_.tokens && !has_tokens_) {
       throw InputError({"--tokens"}, "the workload has no number of tokens");
     }
+    graph.warnings.insert(graph.warnings.begin(), warnings_.begin(), warnings_.end());
     draw_indices_in_range(graph);
     const ConversionOptions& conversion = options_.conversion;
     for (Operator& op : graph.operators) {
-      if (!conversion.partials || !op.is_contraction()) continue;
+      if (!conversion.partials || !op.is_contraction() || op.hints.stays_wide) continue;
       op.hints.partials = &format_named(*conversion.partials, {"--partials"});
     }
     ask_for_formats(graph, asked_precision(conversion));
@@ -118,6 +121,12 @@ class Loader {
  private:
   Graph read(const std::string& name_or_path, const std::filesystem::path& folder, const Location& asked_at) {
     const std::filesystem::path path = folder / name_or_path;
+    if (std::error_code error;
+        input_exists(path / "config.json") || std::filesystem::is_directory(path, error)) {
+      const Names presets = preset_names(PresetKind::workload);
+      if (std::count(presets.begin(), presets.end(), name_or_path) == 0) return read_folder(path);
+      warnings_.push_back(fmt::format("'{0}' is the preset; for the folder, write ./{0}", name_or_path));
+    }
     if (has_extension(path, ".onnx")) {
       has_tokens_ = true;
       return read_onnx_model(path, options_.inputs, options_.batch, options_.tokens);
@@ -131,6 +140,36 @@ class Loader {
     const int64_t batch = std::exchange(options_.batch, std::nullopt).value_or(1);
     return with_inputs(
         read_scalesim_topology(path, format_named(name.value_or("int8"), {"--format"}), batch));
+  }
+
+  Graph read_decoder(const Yaml& config, const std::optional<std::filesystem::path>& folder,
+                     const Yaml* tokens = nullptr) {
+    has_tokens_ = true;
+    PromptOptions prompt{options_.inputs, options_.batch, options_.tokens};
+    if (tokens != nullptr) prompt.usual_tokens = tokens->as_integer(1, most_tensor_elements);
+    return read_language_model(config, folder, prompt);
+  }
+
+  Graph read_folder(const std::filesystem::path& folder) {
+    const std::filesystem::path file = folder / "config.json";
+    Graph graph = read_decoder(parse_yaml(read_yaml_text(file), file.string()), folder);
+    // The hub's cache keeps a model in models--OWNER--NAME/snapshots/REVISION.
+    std::filesystem::path own = std::filesystem::absolute(file).lexically_normal().parent_path();
+    if (own.parent_path().filename() == "snapshots") own = own.parent_path().parent_path();
+    const std::string name = own.filename().string();
+    graph.name = name.starts_with("models--") ? name.substr(name.rfind("--") + 2) : name;
+    return graph;
+  }
+
+  Graph read_lone_config(const Document& document) {
+    Graph graph = read_decoder(document.root, std::nullopt);
+    graph.name = document.name;
+    std::error_code error;
+    for (const char* file : {"model.safetensors", "model.safetensors.index.json"}) {
+      if (!std::filesystem::exists(document.folder / file, error)) continue;
+      add_once(graph.warnings, "a config alone has seeded weights; name its folder to read those beside it");
+    }
+    return graph;
   }
 
   Graph with_inputs(Graph graph) const {
@@ -156,6 +195,7 @@ class Loader {
     Graph graph = read(model.as_text(), document.folder, model.location);
     if (document.root.find("ops") == nullptr) return graph;
     graph = read_workload(document, std::move(graph), batch);
+    graph.decoder.reset();
     bind_inputs(graph, own);
     return graph;
   }
@@ -164,9 +204,13 @@ class Loader {
     constexpr int deepest_wrapping = 16;
     const Yaml& root = document.root;
     check_file_version(root);
+    if (root.find("model_type") != nullptr) return read_lone_config(document);
     const Yaml* model = root.find("model");
+    const Yaml* config = model == nullptr ? root.find("config") : nullptr;
     Names keys{"version", "name", "description", "options", "overrides", "model", "formats"};
-    if (model == nullptr || root.find("ops") != nullptr) {
+    if (config != nullptr) {
+      keys.insert(keys.end(), {"tokens", "config"});
+    } else if (model == nullptr || root.find("ops") != nullptr) {
       keys.insert(keys.end(), {"tokens", "tensors", "blocks", "ops", "outputs"});
     }
     root.allow_only(keys);
@@ -176,7 +220,10 @@ class Loader {
     }
     define_formats(root);
     if (model != nullptr && ++depth_ > deepest_wrapping) model->fail("the workload is its own model");
-    Graph graph = model != nullptr ? read_wrapper(document, *model) : with_inputs(read_workload(document));
+    Graph graph = [&] {
+      if (config != nullptr) return read_decoder(*config, std::nullopt, root.find("tokens"));
+      return model != nullptr ? read_wrapper(document, *model) : with_inputs(read_workload(document));
+    }();
     graph.name = root.find("name") != nullptr ? root.at("name").as_text() : document.name;
     if (const Yaml* options = root.find("options")) {
       options->allow_only({"check_log2_scale", "fusion"});
@@ -191,6 +238,7 @@ class Loader {
 
   LoadOptions options_;
   std::vector<Yaml> overrides_;  ///< A model's overrides precede those of the workload that wraps it.
+  Names warnings_;
   int depth_ = 0;
   bool has_tokens_ = false;
 };
@@ -213,6 +261,7 @@ Precision asked_precision(const ConversionOptions& options) {
     precision.attention_format =
         named(*options.attention_format, {"--attention-format"}, format_for_attention);
   }
+  if (options.kv_format) precision.kv_format = named(*options.kv_format, {"--kv-format"}, format_for_cache);
   if (precision.format == nullptr) precision.format = precision.activation_format;
   return precision;
 }

@@ -14,6 +14,7 @@ struct ConversionOptions {
   std::optional<std::string> activation_format;
   std::optional<std::string> attention_format;
   std::optional<double> smoothing;
+  std::optional<std::string> kv_format;
 };
 
 Precision asked_precision(const ConversionOptions& options);
@@ -27,8 +28,8 @@ struct LoadOptions {
   std::optional<int64_t> tokens;
 };
 
-/// Loads a preset, or a file whose extension tells its kind. The operators' `precision` hints are set, but
-/// the graph is not yet converted to those formats.
+/// Loads a preset, a Hugging Face folder, or a file whose extension tells its kind. The operators'
+/// `precision` hints are set, but the graph is not yet converted to those formats.
 Graph load_workload(const std::string& name_or_path, const LoadOptions& options);
 
 }  // namespace tilesim

@@ -17,7 +17,9 @@ Shape heads_shape(const Graph& graph, const Operator& op, Attention::Side side) 
   if (value.type.shape.size() != 4 || value.type.elements() == 0) {
     op.refuse("q, k and v must have 4 axes, none of them empty, and " + describe(value));
   }
-  if (!format.is_float() || format.is_narrow() || &format != graph.type_of(op.operands[0]).format) {
+  const bool is_cached = side != Attention::q && &format == op.as<FusedAttributes>().cache;
+  if (!is_cached &&
+      (!format.is_float() || format.is_narrow() || &format != graph.type_of(op.operands[0]).format)) {
     op.refuse("q, k and v must have one float format of 16 bits or more, and " + describe(value));
   }
   return op.parameter(tokens_first_names.at(side)) != 0
@@ -46,7 +48,9 @@ Attention::Attention(const Graph& graph, const Operator& op)
     : scale(op.parameter("scale")),
       softcap(op.parameter("softcap")),
       is_causal(op.parameter("is_causal") != 0),
-      past(static_cast<int64_t>(op.parameter("past"))) {
+      past(static_cast<int64_t>(op.parameter("past"))),
+      slack(static_cast<int64_t>(op.parameter("slack"))),
+      window(static_cast<int64_t>(op.parameter("window"))) {
   const Shape of_q = heads_shape(graph, op, q);
   const Shape of_k = heads_shape(graph, op, k);
   const Shape of_v = heads_shape(graph, op, v);
@@ -77,18 +81,23 @@ Attention::Attention(const Graph& graph, const Operator& op)
 }
 
 int64_t Attention::mac_count() const {
-  const int64_t rising = is_causal ? std::clamp<int64_t>(keys - past, 0, queries) : 0;
-  const int64_t pairs = rising * past + rising * (rising + 1) / 2 + checked_multiply(queries - rising, keys);
+  // Counts the pairs if no query sees more than its last `most` keys.
+  const auto pairs_within = [&](int64_t most) {
+    const int64_t rising = is_causal ? std::clamp<int64_t>(most - past, 0, queries) : 0;
+    return rising * past + rising * (rising + 1) / 2 + checked_multiply(queries - rising, most);
+  };
+  const int64_t pairs = pairs_within(window > 0 ? std::min(window, keys) : keys);
   return checked_product(std::array{batch, heads(), pairs, size + value_size});
 }
 
 OpDefinition attention_definition() {
-  OpDefinition definition{.name = "attention",
-                          .kind = FusedAttributes{FusedKernel::attention},
-                          .operands = {"q", "k", "v", operand_name::mask},
-                          .parameters = {{"scale", 1}, {"softcap"}, {"is_causal"}, {"past"}},
-                          .optional_operands = 1,
-                          .infer = infer_attention};
+  OpDefinition definition{
+      .name = "attention",
+      .kind = FusedAttributes{FusedKernel::attention},
+      .operands = {"q", "k", "v", operand_name::mask},
+      .parameters = {{"scale", 1}, {"softcap"}, {"is_causal"}, {"past"}, {"slack"}, {"window"}},
+      .optional_operands = 1,
+      .infer = infer_attention};
   for (const std::string_view name : tokens_first_names) definition.parameters.push_back({name});
   return definition;
 }

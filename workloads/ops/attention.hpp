@@ -24,7 +24,7 @@ inline constexpr double highest_hiding = -1e4;
 namespace operand_name {
 /// A mask of floats is added to the scores. One of integers hides the keys where it is zero.
 inline constexpr std::string_view mask = "mask";
-/// The tiles compare these two, which number the tokens in float32, to find the keys that lie ahead.
+/// The device compares these two, which number the tokens, to find the keys that a query does not see.
 inline constexpr std::string_view query_positions = "query_positions";
 inline constexpr std::string_view key_positions = "key_positions";
 }  // namespace operand_name
@@ -46,6 +46,9 @@ struct Attention {
   double softcap = 0;  ///< Unless this is zero, a score s becomes softcap tanh(s / softcap) before the mask.
   bool is_causal = false;
   int64_t past = 0;  ///< If the attention is causal, query i sees the keys up to past + i.
+  /// The queries' positions are an operand if this is not zero. Their past is then up to this much shorter.
+  int64_t slack = 0;
+  int64_t window = 0;  ///< Unless this is zero, a causal attention's query sees only its last so many keys.
 
   /// Refuses operands that do not go together.
   Attention(const Graph& graph, const Operator& op);
@@ -53,6 +56,15 @@ struct Attention {
   int64_t heads() const { return kv_heads * group_size; }
   /// Returns how many keys the first so many queries see.
   int64_t keys_seen_by(int64_t count) const { return is_causal ? std::min(keys, past + count) : keys; }
+  /// Returns the first key that the query may see, whatever its past.
+  int64_t first_key_seen_by(int64_t query) const {
+    return window > 0 ? std::max<int64_t>(past - slack + query + 1 - window, 0) : 0;
+  }
+  /// Returns whether each of these queries sees each of these keys, whatever its past.
+  bool sees_all(int64_t first_query, int64_t end_query, int64_t first_key, int64_t end_key) const {
+    return (!is_causal || end_key <= past - slack + first_query + 1) &&
+           (window == 0 || past + end_query - window <= first_key);
+  }
   /// Counts the products of both matrices, for the keys that each query sees.
   int64_t mac_count() const;
 };

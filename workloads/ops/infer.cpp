@@ -184,6 +184,7 @@ std::vector<TensorType> infer_by_kind(const Graph& graph, Operator& op) {
                 GatherAttributes> auto& kind) {
         return Types{{&vector_result_format(graph, op), ShapeRule(graph, op)(kind)}};
       },
+      [&](const UpdateAttributes&) { return Types{first}; },
       [&](const CastAttributes& cast) {
         check_log2_scale(graph, op, *first.format, *cast.to);
         return Types{{cast.to, first.shape}};

@@ -72,9 +72,8 @@ std::string_view name_for(const Attributes& attributes) {
         return std::array{"gather", "gather_elements", "gather_nd"}.at(static_cast<size_t>(kind.form));
       },
       [](const CastAttributes&) { return "cast"; },
-      [](const OneOf<ElementwiseAttributes, ReductionAttributes, FusedAttributes> auto&) -> const char* {
-        unreachable("the attributes tell which operator it is");
-      });
+      [](const OneOf<ElementwiseAttributes, ReductionAttributes, UpdateAttributes, FusedAttributes> auto&)
+          -> const char* { unreachable("the attributes tell which operator it is"); });
 }
 
 }  // namespace
@@ -103,6 +102,11 @@ Meaning reduction_over(std::string_view name, std::vector<size_t> axes, bool dro
   reduction.axes = std::move(axes);
   if (drops_axes) reduction.result = ReductionAttributes::Result::drops_axes;
   return meaning;
+}
+
+Meaning update_along(std::optional<size_t> axis) {
+  static const OpDefinition definition{"update", UpdateAttributes(), {"state", "entries"}};
+  return {&definition, UpdateAttributes{axis}};
 }
 
 Meaning clamp_to(const ClampRange& range) {

@@ -23,6 +23,9 @@ Meaning reduction_over(std::string_view name, std::vector<size_t> axes, bool dro
 /// Returns a relu or a clip that clamps to this range.
 Meaning clamp_to(const ClampRange& range);
 
+/// Only the steps of a generation have state to update, so this operator is not in the table.
+Meaning update_along(std::optional<size_t> axis);
+
 /// Only passes add this reduction, so it is not in the table. Its result is float32.
 const OpDefinition& largest_magnitude_definition();
 

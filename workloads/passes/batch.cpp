@@ -52,8 +52,8 @@ bool moves_first_axis(const ReindexAttributes& reindex) {
 bool works_along_first_axis(const Operator& op) {
   return dispatch(
       op.attributes,
-      [](const OneOf<ContractionAttributes, ElementwiseAttributes, PoolAttributes, CastAttributes,
-                     FusedAttributes> auto&) { return false; },
+      [](const OneOf<ContractionAttributes, ElementwiseAttributes, PoolAttributes, UpdateAttributes,
+                     CastAttributes, FusedAttributes> auto&) { return false; },
       [](const ReductionAttributes& reduction) { return starts_with_zero(reduction.axes); },
       [](const GatherAttributes& gather) { return gather.axis == 0; },
       [](const ReindexAttributes& reindex) { return moves_first_axis(reindex); });

@@ -51,25 +51,13 @@ Demand operand_demand(const Graph& graph, const Operator& op, size_t side) {
   return demand;
 }
 
-bool is_stored_in_bfloat16(const Graph& graph) {
-  int64_t lead = 0;
-  for (const Value& value : graph.values) {
-    if (value.role == Role::result || !value.type.format->is_float() || value.type.format->is_narrow()) {
-      continue;
-    }
-    lead += (value.type.format == &formats::bfloat16 ? 1 : -1) * value.type.elements();
-  }
-  return lead > 0;
-}
-
 class Converter {
  public:
   Converter(Graph& graph, const Observations& observations, uint64_t seed)
       : graph_(graph),
         observations_(observations),
         seed_(seed),
-        usual_(!graph.is_as_in_version_1 && is_stored_in_bfloat16(graph) ? formats::bfloat16
-                                                                         : formats::float16),
+        usual_(usual_activation_format(graph)),
         is_settled_(graph.values.size()) {}
 
   void run() {
@@ -105,6 +93,7 @@ class Converter {
       const Value& value = graph_.values[op.operands[*mask]];
       demands[*mask].format = value.role == Role::result ? nullptr : value.type.format;
     }
+    ask_for_the_cache(op, demands);
     if (!op.is_contraction() || !is_converted(op)) return demands;
     choose_scales(graph_, observations_, seed_, op);
     for (const size_t side : {0, 1}) demands[side] = operand_demand(graph_, op, side);
@@ -115,6 +104,20 @@ class Converter {
           demands[0].format->name, demands[1].format->name));
     }
     return demands;
+  }
+
+  /// An update stores keys or values in the cache's format, and an attention then takes them as they come.
+  void ask_for_the_cache(const Operator& op, std::vector<Demand>& demands) const {
+    if (!is_attention(op) && !op.is<UpdateAttributes>()) return;
+    for (const size_t input :
+         is_attention(op) ? std::array<size_t, 2>{Attention::k, Attention::v} : std::array<size_t, 2>{0, 1}) {
+      const Operator* producer = graph_.producer_of(op.operands[input]);
+      if (producer != nullptr && producer->is<UpdateAttributes>()) {
+        demands[input].format = nullptr;
+      } else if (op.hints.precision.kv_format != nullptr && demands[input].format->is_float()) {
+        demands[input] = {op.hints.precision.kv_format, {}, Rounding::nearest_even, {.axis = 3}};
+      }
+    }
   }
 
   /// Loads each input of the graph in the widest activation format that any of its readers needs.
@@ -184,6 +187,10 @@ class Converter {
     if (is_attention(op) && products != nullptr && products->is_narrow()) {
       op.as<FusedAttributes>().products = products;
     }
+    if (is_attention(op)) {
+      const Format* keys = graph_.type_of(op.operands[Attention::k]).format;
+      if (keys != graph_.type_of(op.operands[Attention::q]).format) op.as<FusedAttributes>().cache = keys;
+    }
     if (op.is_contraction() && is_converted(op)) {
       if (const Format* activations = activations_of(op)) op.epilogue.format = activations;
       undo_scales(op, {demands[0].format, demands[1].format});
@@ -244,6 +251,9 @@ void warn_of_idle_formats(Graph& graph) {
         graph.warnings,
         "the weight format changes nothing: it is for operands that are constants, and not yet quantized");
   }
+  if (is_idle(&Precision::kv_format, is_attention)) {
+    add_once(graph.warnings, "the KV format changes nothing: the workload has no attention");
+  }
   if (is_idle(&Precision::attention_format, is_attention)) {
     add_once(graph.warnings, "the attention format changes nothing: the workload has no attention");
   }
@@ -272,9 +282,22 @@ void check_quantized_operands(Graph& graph) {
 
 }  // namespace
 
+const Format& usual_activation_format(const Graph& graph) {
+  int64_t bfloat16_lead = 0;
+  for (const Value& value : graph.values) {
+    const Format& format = *value.type.format;
+    if (value.role == Role::result || !format.is_float() || format.is_narrow()) continue;
+    bfloat16_lead += (&format == &formats::bfloat16 ? 1 : -1) * value.type.elements();
+  }
+  return bfloat16_lead > 0 && !graph.is_as_in_version_1 ? formats::bfloat16 : formats::float16;
+}
+
 void ask_for_formats(Graph& graph, const Precision& precision) {
   for (Operator& op : graph.operators) {
-    op.hints.precision = op.is_contraction() ? precision : of_activations(precision);
+    op.hints.precision = op.is_contraction() && !op.hints.stays_wide ? precision : of_activations(precision);
+    if (op.hints.stays_wide && precision.format != nullptr && precision.format->is_narrow()) {
+      op.hints.precision.format = &activation_format(precision, usual_activation_format(graph));
+    }
     if (precision.format != nullptr && keeps_its_formats(op)) {
       graph.warnings.push_back(
           fmt::format("{} '{}' keeps the formats that the workload gives it", op.type(), op.name));

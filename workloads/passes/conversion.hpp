@@ -15,8 +15,12 @@ inline const Format& activation_format(const Precision& precision, const Format&
 inline Precision of_activations(const Precision& precision) {
   return {.format = precision.format,
           .activation_format = precision.activation_format,
-          .attention_format = precision.attention_format};
+          .attention_format = precision.attention_format,
+          .kv_format = precision.kv_format};
 }
+
+/// Returns the format of the activations around narrow products, unless the user chooses one.
+const Format& usual_activation_format(const Graph& graph);
 
 /// Gives every operator this precision. Any of its formats may be null.
 void ask_for_formats(Graph& graph, const Precision& precision);

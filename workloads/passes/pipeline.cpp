@@ -1,5 +1,7 @@
 #include "workloads/passes/pipeline.hpp"
 
+#include <map>
+
 #include "workloads/passes/blocks.hpp"
 #include "workloads/passes/composites/fitting.hpp"
 #include "workloads/passes/conversion.hpp"
@@ -74,6 +76,20 @@ void run_passes(Graph& graph, const PassContext& context, std::span<const Pass> 
     graph.relink();
     if (context.after_each) context.after_each(pass.name, graph);
   }
+}
+
+Graph fix_precisions(Graph& graph, const PassContext& context) {
+  Graph converted = graph;
+  run_passes(converted, context);
+  for (const std::string& warning : converted.warnings) add_once(graph.warnings, warning);
+  std::map<std::string_view, const Precision*> precisions;
+  for (const Operator& op : converted.operators) {
+    if (op.is_contraction()) precisions[op.name] = &op.hints.precision;
+  }
+  for (Operator& op : graph.operators) {
+    if (op.is_contraction() && precisions.contains(op.name)) op.hints.precision = *precisions.at(op.name);
+  }
+  return converted;
 }
 
 }  // namespace tilesim

@@ -34,4 +34,8 @@ std::span<const Pass> passes_after_conversion();
 
 void run_passes(Graph& graph, const PassContext& context, std::span<const Pass> passes = all_passes());
 
+/// Calibrates a copy of the graph, and gives the graph's contractions the scales and the smoothing factors
+/// that it gets. Any graph with those hints then has the same weights. Returns the converted copy.
+Graph fix_precisions(Graph& graph, const PassContext& context);
+
 }  // namespace tilesim

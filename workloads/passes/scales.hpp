@@ -8,7 +8,8 @@ namespace tilesim {
 
 inline bool is_converted(const Operator& op) {
   return op.hints.precision.format != nullptr || op.hints.precision.weight_format != nullptr ||
-         (op.is<FusedAttributes>() && op.hints.precision.attention_format != nullptr);
+         (op.is<FusedAttributes>() &&
+          (op.hints.precision.attention_format != nullptr || op.hints.precision.kv_format != nullptr));
 }
 
 /// Returns the operand that `weight_format` is for, which is a constant.

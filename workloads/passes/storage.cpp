@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "workloads/ops/attention.hpp"
 #include "workloads/ops/infer.hpp"
 #include "workloads/ops/operand_blocks.hpp"
 #include "workloads/ops/table.hpp"
@@ -62,7 +63,10 @@ class Storer {
     for (const Operator& op : graph_.operators) store(op.result());
     for (Operator& op : std::exchange(graph_.operators, {})) {
       if (op.is<CastAttributes>()) complete_cast(op);
-      for (size_t side = 0; op.is_contraction() && side < 2; ++side) read_tables(op, side);
+      if (op.is<UpdateAttributes>()) update_tables(op);
+      for (size_t side = 0; multiplies(op) && side < 2; ++side) {
+        read_tables(op, side, is_attention(op) ? Attention::k + side : side);
+      }
       graph_.operators.push_back(std::move(op));
     }
   }
@@ -92,11 +96,26 @@ class Storer {
                               .location = owner.location,
                               .memory = owner.memory,
                               .is_derived = true,
+                              .is_state = owner.is_state,
                               .is_table = true});
   }
 
-  void read_tables(Operator& op, size_t side) const {
-    const Storage storage = graph_.values[op.operands[side]].storage.value_or(Storage());
+  /// Each table of the state has an update of its own.
+  void update_tables(const Operator& op) {
+    for (const Table table : all_tables) {
+      const auto table_of = [&](ValueId id) {
+        return graph_.values[id].storage.value_or(Storage()).tables[table];
+      };
+      if (!table_of(op.result())) continue;
+      Operator& own = graph_.operators.emplace_back(op);
+      own.name = fmt::format("{}.{}", op.name, table_names[table]);
+      for (ValueId& id : own.operands) id = table_of(id).value();
+      own.results = {table_of(op.result()).value()};
+    }
+  }
+
+  void read_tables(Operator& op, size_t side, size_t operand) const {
+    const Storage storage = graph_.values[op.operands[operand]].storage.value_or(Storage());
     for (const Table table : all_tables) {
       if (storage.tables[table]) op.set_operand(operand_name::tables.at(side)[table], *storage.tables[table]);
     }
@@ -136,7 +155,7 @@ class Storer {
     const std::optional<Storage> storage = graph_.values[op.result()].storage;
     if (graph_.values[op.operands[0]].storage && !storage) {
       op.as<CastAttributes>().blocks = graph_.values[op.operands[0]].blocks;
-      return read_tables(op, 0);
+      return read_tables(op, 0, 0);
     }
     if (!storage) return;
     if (graph_.values[op.operands[0]].storage) {

@@ -24,7 +24,9 @@ void check_filter_scales(const Graph& graph, const Operator& conv) {
 std::array<Factor, 2> factors_of(const Graph& graph, const Operator& op) {
   const auto factor = [&](size_t side) {
     const Format* products = is_attention(op) ? op.as<FusedAttributes>().products : nullptr;
-    Factor own(products != nullptr ? *products : *graph.type_of(op.operands[side]).format);
+    // An attention brings cached keys and values to the format of its queries.
+    Factor own(products != nullptr ? *products
+                                   : *graph.type_of(op.operands[is_attention(op) ? 0 : side]).format);
     if (const std::optional<GivenScales>& given = op.given_scales.at(side)) {
       own.block_length = given->block.length;
     }

@@ -59,7 +59,7 @@ class AttentionReference : Attention {
   }
 
   double masked(double score, int64_t head, int64_t query, int64_t key) const {
-    if (key >= keys_seen_by(query + 1)) return hidden;
+    if (key >= keys_seen_by(query + 1) || key < first_key_seen_by(query)) return hidden;
     if (mask_.empty()) return score;
     const Shape& step = mask_strides_;
     const double mask =

@@ -136,6 +136,9 @@ Arrays evaluate(const Graph& graph, const Operator& op, const ArrayViews& inputs
       [&](const PoolAttributes&) { return with_epilogue(evaluate_pool(graph, op, inputs.front())); },
       [&](const ReindexAttributes&) { return with_epilogue(evaluate_reindexing(graph, op, inputs)); },
       [&](const GatherAttributes&) { return with_epilogue(evaluate_gather(graph, op, inputs)); },
+      [](const UpdateAttributes&) -> Arrays {
+        unreachable("a generation is evaluated as one whole sequence");
+      },
       [&](const CastAttributes& cast) {
         // ONNX defines a cast to integers as dropping the fraction, so that is no error.
         const bool cuts = !cast.to->is_float() && cast.rounding == Rounding::toward_zero && log2_scale == 0;

@@ -28,10 +28,10 @@ class Expander {
         return std::any_of(op.results.begin(), op.results.end(),
                            [&](ValueId id) { return test(graph_.use(id)); });
       };
-      // A view of a tensor in DRAM costs nothing there.
+      // A view of a tensor in DRAM costs nothing there, and state stays where it is.
       const Layout* first = layout_of(op.operands.front(), {});
-      const bool could_be_view =
-          op.is<ReshapeAttributes, TransposeAttributes>() && (first == nullptr || first->in_dram);
+      const bool could_be_view = op.is<ReshapeAttributes, TransposeAttributes, UpdateAttributes>() &&
+                                 (first == nullptr || first->in_dram);
       if (is_kept && !could_be_view && !terms_.lets_spill(graph_.use(op.result()))) continue;
       const bool is_seen_outside = any_result([](const TileGraph::Use& use) { return use.is_seen_outside; });
       add_edges(variant, is_seen_outside ? Destination::row_major_dram : Destination::dram);
@@ -46,6 +46,7 @@ class Expander {
   const Layout* layout_of(ValueId id, const Streamed& streamed) const {
     const LiveValue* value = frontier_.find(id);
     if (value == nullptr) {
+      if (const Sharing::Place* place = graph_.use(id).place) return place->layout;
       const bool is_in_dram =
           graph_.use(id).memory == Memory::dram || std::count(streamed.begin(), streamed.end(), id) > 0;
       return is_in_dram ? graph_.stored_layout(id) : nullptr;
@@ -128,6 +129,12 @@ class Expander {
            frontier_.arena_bytes + 4 * graph_.even_shard_bytes(op.result()) <= terms_.arena_bytes;
   }
 
+  bool would_move_state(const Operator& op, const Streamed& streamed, Destination destination) const {
+    if (!op.is<UpdateAttributes>()) return false;
+    const Layout* state = layout_of(op.operands.front(), streamed);
+    return (state != nullptr && state->in_dram) != (destination != Destination::sram);
+  }
+
   /// Returns whether any plan fits.
   bool add_edges(const Variant& variant, Destination destination) {
     const Memory other = destination == Destination::sram ? Memory::dram : Memory::sram;
@@ -137,6 +144,7 @@ class Expander {
     const std::vector<Streamed> choices = streaming_choices(variant.op);
     const size_t first = expansion_.edges.size();
     for (const Streamed& streamed : choices) {
+      if (would_move_state(variant.op, streamed, destination)) continue;
       if (destination == Destination::sram && can_defer(variant.op, streamed)) {
         add_edge({&variant}, streamed);
       } else {

@@ -13,9 +13,10 @@ class Explorer {
 
   const TileGraph& graph() const { return *graph_; }
   bool has_dma() const { return graph_->arch().tiles.dma_engines > 0; }
-  /// Returns the SRAM of a tile without the runtime's.
+  /// Returns the SRAM of a tile without the runtime's, and without an earlier program's constants.
   int64_t usable_bytes() const {
-    return graph_->arch().tiles.sram_bytes() - graph_->arch().tiles.runtime_bytes;
+    const TileConfig& tiles = graph_->arch().tiles;
+    return tiles.sram_bytes() - tiles.runtime_bytes - graph_->sharing().placed_bytes;
   }
   /// The unit is that of PlanCache::effort().
   int64_t effort() const { return graph_->cache().effort() - first_effort_ + own_effort_; }

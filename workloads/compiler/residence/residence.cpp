@@ -225,8 +225,8 @@ class ResidenceSearch {
 }  // namespace
 
 std::variant<TileProgram, Refusal> plan_tiles(const Graph& graph, const std::vector<bool>& on_tiles,
-                                              PlanCache& cache) {
-  Explorer explorer(std::make_shared<const TileGraph>(graph, on_tiles, cache));
+                                              PlanCache& cache, const Sharing& sharing) {
+  Explorer explorer(std::make_shared<const TileGraph>(graph, on_tiles, cache, sharing));
   if (const std::optional<Path> free = explorer.search_beam({explorer.usable_bytes()})) {
     ResidenceSearch(explorer, *free).run();
   }

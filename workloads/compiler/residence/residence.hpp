@@ -12,6 +12,6 @@ struct Refusal {
 };
 
 std::variant<TileProgram, Refusal> plan_tiles(const Graph& graph, const std::vector<bool>& on_tiles,
-                                              PlanCache& cache);
+                                              PlanCache& cache, const Sharing& sharing);
 
 }  // namespace tilesim

@@ -77,12 +77,15 @@ class ArenaBuffers {
     for (int64_t time = 0; time < graph_.end_time(); ++time) {
       const Step& step = draft_.steps[time];
       if (time > 0 && graph_.nodes()[time - 1].id + 1 < graph_.nodes()[time].id) earliest = time;
+      if (graph_.separates_layers() && step.op().hints.starts_layer) earliest = time;
       int64_t own_transfers = dma_count(*step.plan->plan.kernel);
       for (size_t load = 0; load < step.plan->plan.kernel->leading_loads; ++load) {
         Allocation& buffer = buffers_[first_buffers_[time] + 1 + load];
         const ValueId source =
             step.op().operands[leading_load(step, load).descriptor.source_address.base.index];
-        const int64_t stored_time = graph_.use(draft_.owners[source]).first_time;
+        const ValueId owner = draft_.owners[source];
+        const int64_t stored_time =
+            graph_.use(graph_.graph().values[owner].is_state ? source : owner).first_time;
         while (buffer.first_use > std::max(earliest, stored_time + 1) &&
                live_bytes[buffer.first_use - 1] + buffer.bytes <= room_bytes) {
           live_bytes[--buffer.first_use] += buffer.bytes;
@@ -135,11 +138,15 @@ ConstantMap place_constants(const TileGraph& graph, const Draft& draft) {
   // Those that cannot move go first, and then the widest, which leave gaps for the narrower ones.
   std::vector<std::tuple<bool, int64_t, ValueId>> order;
   for (ValueId id = 0; id < values; ++id) {
-    if (!graph.graph().is_constant(id) || shard_bytes(graph, draft, id) == 0) continue;
-    order.emplace_back(map.is_movable[id], -tile_span_of(*draft.layouts[id]), id);
+    if (const Sharing::Place* place = graph.use(id).place) {
+      map.addresses[id] = place->address;
+    } else if (graph.graph().is_constant(id) && shard_bytes(graph, draft, id) > 0) {
+      order.emplace_back(map.is_movable[id], -tile_span_of(*draft.layouts[id]), id);
+    }
   }
   std::sort(order.begin(), order.end());
-  std::vector<int64_t> heights(graph.arch().tiles.count);
+  map.bytes = graph.sharing().placed_bytes;
+  std::vector<int64_t> heights(graph.arch().tiles.count, map.bytes);
   for (const auto& [is_movable, negated_width, id] : order) {
     map.first_tiles[id] = is_movable ? emptiest_run(heights, -negated_width) : 0;
     const std::span tiles = std::span(heights).subspan(map.first_tiles[id], -negated_width);

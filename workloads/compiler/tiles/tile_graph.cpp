@@ -18,9 +18,10 @@ std::optional<size_t> summed_axis(const Operator& op, ValueId id, size_t rank) {
 
 }  // namespace
 
-TileGraph::TileGraph(const Graph& graph, const std::vector<bool>& on_tiles, PlanCache& cache)
+TileGraph::TileGraph(const Graph& graph, const std::vector<bool>& on_tiles, PlanCache& cache, Sharing sharing)
     : graph_(graph),
       cache_(cache),
+      sharing_(std::move(sharing)),
       uses_(graph.values.size()),
       even_layouts_(graph.values.size()),
       stored_layouts_(graph.values.size()) {
@@ -28,6 +29,7 @@ TileGraph::TileGraph(const Graph& graph, const std::vector<bool>& on_tiles, Plan
   for (OperatorId id = 0; id < on_tiles.size(); ++id) {
     if (on_tiles[id]) add_node(id);
   }
+  if (graph.decoder) weigh_language_model();
   count_like_nodes();
   look_past_transposes();
   const std::vector<int64_t> use_counts = graph.use_counts();
@@ -54,6 +56,19 @@ void TileGraph::add_node(OperatorId id) {
   }
   for (const ValueId result : op.results) uses_[result].first_time = uses_[result].last_time = time;
   if (op.is_element_cast()) uses_[op.result()].origin = uses_[op.operands.front()].origin;
+}
+
+void TileGraph::weigh_language_model() {
+  constexpr int64_t negligible_share = 32;
+  int64_t bytes = 0;
+  for (const ValueId id : graph_.boundary_values()) {
+    if (graph_.is_constant(id)) bytes = checked_add(bytes, graph_.stored_type_of(id).bytes());
+  }
+  const int64_t layers = std::count_if(graph_.operators.begin(), graph_.operators.end(),
+                                       [](const Operator& op) { return op.hints.starts_layer; });
+  const int64_t times_sram = bytes / (arch().tiles.count * arch().tiles.sram_bytes());
+  streams_every_constant_ = times_sram >= negligible_share;
+  separates_layers_ = streams_every_constant_ && times_sram >= layers;
 }
 
 /// A kernel also depends on its input's layout, which the last contraction before it has chosen.
@@ -99,9 +114,16 @@ void TileGraph::settle_use(ValueId id, const std::vector<bool>& on_tiles, bool i
   Use& use = uses_[id];
   use.memory = value.memory;
   if (value.filter_of) use.memory = graph_.values[graph_.operators[*value.filter_of].operands[1]].memory;
-  if (!use.memory && value.role == Role::constant) use.memory = graph_.constants_memory;
+  if (!use.memory && value.role == Role::constant && !value.is_state) use.memory = graph_.constants_memory;
   // Scalars steer the run, and take next to no room.
   if (!use.memory && !value.producer && value.type.shape.empty()) use.memory = Memory::sram;
+  if (!use.memory && value.role == Role::constant && (streams_every_constant_ || sharing_.streams_constants))
+    use.memory = Memory::dram;
+  if (const auto place = sharing_.places.find(id); place != sharing_.places.end()) {
+    use.place = &place->second;
+    use.memory = use.place->layout->in_dram ? Memory::dram : Memory::sram;
+  }
+
   const auto is_off_tiles = [&](OperatorId op) { return !on_tiles[op]; };
   const bool is_shared = (value.producer && is_off_tiles(*value.producer)) ||
                          std::any_of(value.users.begin(), value.users.end(), is_off_tiles);
@@ -150,8 +172,14 @@ const Layout* TileGraph::stored_layout(ValueId id) const {
   if (stored_layouts_[id] != nullptr) return stored_layouts_[id];
   const Shape shape = graph_.stored_type_of(id).shape;
   std::vector<size_t> order = first_axes(shape.size());
-  if (graph_.is_constant(id) && !uses_[id].is_seen_outside) {
-    for (const Variant& variant : nodes_[uses_[id].read_times.front()].variants) {
+  const std::vector<Variant>& first_reader = nodes_[uses_[id].read_times.front()].variants;
+  if (const auto* update = first_reader.front().op.find<UpdateAttributes>();
+      update != nullptr && update->axis) {
+    // The entries of each head lie together, so that an attention reads them in long runs.
+    std::rotate(order.begin() + *update->axis, order.begin() + *update->axis + 1, order.end() - 1);
+  } else if (graph_.is_constant(id) && !uses_[id].is_seen_outside &&
+             !(sharing_.has_company && arch().has_array)) {
+    for (const Variant& variant : first_reader) {
       const std::optional<size_t> axis = graph_.values[id].storage
                                              ? graph_.values[id].blocks.axis
                                              : summed_axis(variant.op, id, shape.size());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "workloads/compiler/plan_cache.hpp"
+#include "workloads/compiler/sharing.hpp"
 
 namespace tilesim {
 
@@ -25,9 +26,10 @@ class TileGraph {
   };
 
   struct Use {
-    std::optional<Memory> memory;  ///< If this is set, the value cannot be in the other memory.
-    bool is_seen_outside = false;  ///< The value is an output, or another unit computes or reads it.
-    int64_t first_time = -1;       ///< A value that the tiles do not compute is there from time -1.
+    std::optional<Memory> memory;           ///< If this is set, the value cannot be in the other memory.
+    const Sharing::Place* place = nullptr;  ///< An earlier program has put this constant here.
+    bool is_seen_outside = false;           ///< The value is an output, or another unit computes or reads it.
+    int64_t first_time = -1;                ///< A value that the tiles do not compute is there from time -1.
     int64_t last_time = -1;
     std::vector<int64_t> read_times;
     /// The value comes from this one by element casts on the tiles, and can have the same layout.
@@ -37,11 +39,20 @@ class TileGraph {
   };
 
   /// `on_tiles` has an entry for each operator. The graph and the cache must outlive this.
-  TileGraph(const Graph& graph, const std::vector<bool>& on_tiles, PlanCache& cache);
+  TileGraph(const Graph& graph, const std::vector<bool>& on_tiles, PlanCache& cache, Sharing sharing);
+  TileGraph(const TileGraph&) = delete;
+  TileGraph& operator=(const TileGraph&) = delete;
+  ~TileGraph() = default;
 
   const Graph& graph() const { return graph_; }
   const Architecture& arch() const { return cache_.arch(); }
   PlanCache& cache() const { return cache_; }
+  const Sharing& sharing() const { return sharing_; }
+  /// A language model may be so much larger than SRAM that to keep a part of it there gains next to nothing.
+  bool streams_every_constant() const { return streams_every_constant_; }
+  /// If a layer alone is larger than SRAM, its first loads wait for the layer before. That costs one step in
+  /// many, and lets like layers be timed once.
+  bool separates_layers() const { return separates_layers_; }
   const std::vector<Node>& nodes() const { return nodes_; }
   const Use& use(ValueId id) const { return uses_[id]; }
   int64_t end_time() const { return std::ssize(nodes_); }
@@ -58,6 +69,7 @@ class TileGraph {
 
  private:
   void add_node(OperatorId id);
+  void weigh_language_model();
   void count_like_nodes();
   void look_past_transposes();
   void settle_use(ValueId id, const std::vector<bool>& on_tiles, bool is_output);
@@ -65,6 +77,9 @@ class TileGraph {
 
   const Graph& graph_;
   PlanCache& cache_;
+  Sharing sharing_;
+  bool streams_every_constant_ = false;
+  bool separates_layers_ = false;
   std::vector<Node> nodes_;
   std::vector<Use> uses_;
   // These are filled as they are asked for.

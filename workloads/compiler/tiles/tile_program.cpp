@@ -41,19 +41,26 @@ TileProgram::TileProgram(std::shared_ptr<const TileGraph> graph, Draft draft)
   cost_each_alone();
   arena_ = place_arena(*graph_, draft_, 0);
   arena_bytes_ = arena_.bytes;
-  if (graph_->arch().tiles.dma_engines == 0) return;
+  if (graph_->arch().tiles.dma_engines == 0) {
+    twins_ = first_axes(draft_.steps.size());
+    return;
+  }
   // A program that overflows is costed with the prefetches that its arena has room for, to compare like with
   // like.
-  arena_ = place_arena(*graph_, draft_, arena_bytes_ + std::max<int64_t>(spare_bytes(), 0));
+  arena_ = place_arena(
+      *graph_, draft_,
+      std::max(arena_bytes_, graph_->sharing().reserved_bytes) + std::max<int64_t>(spare_bytes(), 0));
   for (const std::vector<Prefetch>& started : arena_.prefetches) {
     for (const Prefetch& prefetch : started) prefetched_[prefetch.time].push_back(prefetch.load);
   }
+  find_twins();
   cost_with_prefetches();
 }
 
 int64_t TileProgram::spare_bytes() const {
   const TileConfig& tiles = graph_->arch().tiles;
-  return tiles.sram_bytes() - tiles.runtime_bytes - code_bytes_ - constants_.bytes - arena_bytes_;
+  return tiles.sram_bytes() - tiles.runtime_bytes - code_bytes_ - constants_.bytes -
+         std::max(arena_bytes_, graph_->sharing().reserved_bytes);
 }
 
 int64_t TileProgram::estimated_cycles() const {
@@ -98,13 +105,43 @@ void TileProgram::cost_each_alone() {
   code_bytes_ = *std::max_element(total.begin(), total.end());
 }
 
+/// Compares stretches of operators, at whose ends no transfer is in flight. No time depends on an address in
+/// DRAM.
+void TileProgram::find_twins() {
+  const std::vector<int64_t> any_addresses(draft_.layouts.size());
+  std::map<std::pair<std::vector<const TilePlan*>, Shape>, size_t> starts;
+  decltype(starts)::key_type stretch;
+  auto& [plans, numbers] = stretch;
+  for (size_t time = 0, last_needed = 0; time < draft_.steps.size(); ++time) {
+    const KernelArguments arguments = arguments_at(time, any_addresses);
+    plans.push_back(draft_.steps[time].plan);
+    for (const auto* addresses : {&arguments.operands, &arguments.results, &arguments.scratch}) {
+      for (const Address& address : *addresses) numbers.push_back(address.offset);
+    }
+    numbers.insert(numbers.end(), arguments.first_tiles.begin(), arguments.first_tiles.end());
+    numbers.insert(numbers.end(), {arguments.log2_scales.value().first, arguments.log2_scales.value().second,
+                                   std::ssize(arena_.prefetches[time])});
+    for (const Prefetch& prefetch : arena_.prefetches[time]) {
+      numbers.insert(numbers.end(),
+                     {prefetch.time - static_cast<int64_t>(time), static_cast<int64_t>(prefetch.load)});
+      last_needed = std::max<size_t>(last_needed, prefetch.time);
+    }
+    if (last_needed > time) continue;
+    size_t twin = starts.try_emplace(std::exchange(stretch, {}), twins_.size()).first->second;
+    while (twins_.size() <= time) twins_.push_back(twin++);
+  }
+}
+
 void TileProgram::cost_with_prefetches() {
   const std::vector<int64_t> any_addresses(draft_.layouts.size());
   SectionCoster coster(graph_->arch());
   for (size_t time = 0; time < cycles_.size(); ++time) {
     const bool is_alone = arena_.prefetches[time].empty() && prefetched_[time].empty();
-    if (is_alone && coster.is_idle()) continue;
-    cycles_[time] = coster.add(code_at(time, any_addresses)).estimated_cycles;
+    if (twins_[time] != time) {
+      cycles_[time] = cycles_[twins_[time]];
+    } else if (!is_alone || !coster.is_idle()) {
+      cycles_[time] = coster.add(code_at(time, any_addresses)).estimated_cycles;
+    }
   }
 }
 
@@ -123,34 +160,42 @@ Decision TileProgram::decision(OperatorId id) const {
   return decision;
 }
 
-std::vector<Instruction> TileProgram::kernel_code(size_t time,
-                                                  const std::vector<int64_t>& dram_addresses) const {
+KernelArguments TileProgram::arguments_at(size_t time, const std::vector<int64_t>& dram_addresses,
+                                          int64_t position) const {
   const Step& step = draft_.steps[time];
   KernelArguments arguments = arguments_for(
       step.op(), step.op().operands, [&](ValueId id) { return address_of(id, dram_addresses); },
       arena_.scratch[time]);
   for (Address& address : arguments.scratch) address.offset += constants_.bytes;
   arguments.first_tiles = first_tiles_of(step);
-  std::vector<Instruction> code;
-  bind_kernel(*step.plan->plan.kernel, arguments, code);
-  return code;
+  arguments.results.front().offset +=
+      bytes_to_position(graph_->graph(), step.op(), step.plan->plan.result, position);
+  return arguments;
 }
 
-std::vector<Instruction> TileProgram::code_at(size_t time, const std::vector<int64_t>& dram_addresses) const {
-  std::vector<Instruction> code = kernel_code(time, dram_addresses);
+std::vector<Instruction> TileProgram::code_at(size_t time, const std::vector<int64_t>& dram_addresses,
+                                              int64_t position) const {
+  const auto bound_code = [&](size_t own_time) {
+    std::vector<Instruction> code;
+    bind_kernel(*draft_.steps[own_time].plan->plan.kernel, arguments_at(own_time, dram_addresses, position),
+                code);
+    return code;
+  };
+  std::vector<Instruction> code = bound_code(time);
   std::for_each(prefetched_[time].rbegin(), prefetched_[time].rend(),
                 [&](size_t load) { code.erase(code.begin() + load); });
   std::vector<Instruction> loads;
   for (const Prefetch& prefetch : arena_.prefetches[time]) {
-    loads.push_back(kernel_code(prefetch.time, dram_addresses)[prefetch.load]);
+    loads.push_back(bound_code(prefetch.time)[prefetch.load]);
   }
   if (!loads.empty()) insert_after_loads(code, std::move(loads));
   return code;
 }
 
-Section TileProgram::operator_section(OperatorId id, const std::vector<int64_t>& dram_addresses) const {
+Section TileProgram::operator_section(OperatorId id, const std::vector<int64_t>& dram_addresses,
+                                      int64_t position) const {
   const Operator& op = step_of(id).op();
-  Section section{Section::Kind::op, op.name, code_at(time_of(id), dram_addresses)};
+  Section section{Section::Kind::op, op.name, code_at(time_of(id), dram_addresses, position)};
   for (const ValueId result : op.results) {
     const Layout& layout = *draft_.layouts[result];
     section.results.push_back(transfer_of(layout, address_of(result, dram_addresses),
@@ -160,18 +205,20 @@ Section TileProgram::operator_section(OperatorId id, const std::vector<int64_t>&
   return section;
 }
 
-Section TileProgram::load_section(const std::vector<int64_t>& dram_addresses) const {
+Section TileProgram::load_section(const std::vector<int64_t>& dram_addresses, bool loads_constants) const {
   const Graph& graph = graph_->graph();
   KernelBuilder code(graph_->arch().tiles.count);
   std::vector<Transfer> loads;
   for (ValueId id = 0; id < graph.values.size(); ++id) {
     const Layout* layout = draft_.layouts[id];
     if (graph.values[id].role == Role::result || layout == nullptr || layout->in_dram) continue;
+    if (graph.is_constant(id) && (!loads_constants || graph_->use(id).place != nullptr)) continue;
     const int64_t bytes = graph.stored_type_of(id).format->bytes();
     const int64_t address = address_of(id, dram_addresses);
-    if (layout->zero_padded) {
+    if (layout->zero_padded || graph.values[id].is_state) {
       code.run(Fill{bytes, {layout->elements_per_tile}, {address, {bytes}}}, tiles_of(*layout));
     }
+    if (graph.values[id].is_state) continue;
     Transfer& load = loads.emplace_back(
         transfer_of(row_major_in_dram(extents_of(*layout)), dram_addresses[id], *layout, address, bytes));
     shift_tiles(load.descriptor, Side::destination, constants_.first_tiles[id]);

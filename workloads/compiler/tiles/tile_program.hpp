@@ -24,9 +24,13 @@ class TileProgram {
   // The operator of the next three must be on the tiles.
   const Step& step_of(OperatorId id) const { return draft_.steps[time_of(id)]; }
   Decision decision(OperatorId id) const;
+  /// Returns the first operator that has this one's code and addresses in SRAM, with the same transfers in
+  /// flight around it. It takes exactly as long.
+  OperatorId twin_of(OperatorId id) const { return graph_->nodes()[twins_[time_of(id)]].id; }
   /// `dram_addresses` has an entry for each value.
-  Section operator_section(OperatorId id, const std::vector<int64_t>& dram_addresses) const;
-  Section load_section(const std::vector<int64_t>& dram_addresses) const;
+  Section operator_section(OperatorId id, const std::vector<int64_t>& dram_addresses, int64_t position) const;
+
+  Section load_section(const std::vector<int64_t>& dram_addresses, bool loads_constants) const;
   Section store_section(const std::vector<int64_t>& dram_addresses) const;
 
  private:
@@ -34,15 +38,19 @@ class TileProgram {
   int64_t address_of(ValueId id, const std::vector<int64_t>& dram_addresses) const;
   std::vector<int64_t> first_tiles_of(const Step& step) const;
   void cost_each_alone();
+  void find_twins();
   void cost_with_prefetches();
-  std::vector<Instruction> kernel_code(size_t time, const std::vector<int64_t>& dram_addresses) const;
-  std::vector<Instruction> code_at(size_t time, const std::vector<int64_t>& dram_addresses) const;
+  KernelArguments arguments_at(size_t time, const std::vector<int64_t>& dram_addresses,
+                               int64_t position = 0) const;
+  std::vector<Instruction> code_at(size_t time, const std::vector<int64_t>& dram_addresses,
+                                   int64_t position = 0) const;
 
   std::shared_ptr<const TileGraph> graph_;
   Draft draft_;
   ConstantMap constants_;
   ArenaMap arena_;
   std::vector<std::vector<size_t>> prefetched_;  ///< Each operator leaves these loads to earlier ones.
+  std::vector<size_t> twins_;
   std::vector<int64_t> cycles_;
   int64_t code_bytes_ = 0;
   int64_t arena_bytes_ = 0;

@@ -90,6 +90,16 @@ void emit_on_host(HostEmitter& emitter, const GatherAttributes& /*gather*/) {
                   as(emitter.result(), {n.batch, n.outer, n.picks, n.inner}));
 }
 
+/// The compiler moves the result's address on to the position of the run.
+void emit_on_host(HostEmitter& emitter, const UpdateAttributes& /*update*/) {
+  const auto stored = [&](ValueId id, const Address& address) {
+    const TensorType type = emitter.graph().stored_type_of(id);
+    return dense_view(address, *type.format, type.shape);
+  };
+  emitter.copy(stored(emitter.op().operands[1], operand_address(1)),
+               stored(emitter.op().result(), result_address()));
+}
+
 void emit_on_host(HostEmitter& emitter, const CastAttributes& cast) {
   if (!cast.blocks) return emitter.cast(emitter.operand(0), cast, emitter.scale());
   const Graph& graph = emitter.graph();
@@ -132,7 +142,9 @@ Kernel host_kernel(const Graph& graph, const Operator& op, Staging staging) {
   dispatch(
       op.attributes, [&](const ContractionAttributes&) { emit_matrix_operator(emitter, staging); },
       [&](const OneOf<ElementwiseAttributes, ReductionAttributes, PoolAttributes, ReindexAttributes,
-                      GatherAttributes, CastAttributes> auto& kind) { emit_on_host(emitter, kind); },
+                      GatherAttributes, UpdateAttributes, CastAttributes> auto& kind) {
+        emit_on_host(emitter, kind);
+      },
       [&](const FusedAttributes& fused) { emit_fused_on_host(emitter, fused.kernel); });
   if (op.epilogue.cast) {
     emitter.cast(emitter.result(), op.epilogue.cast->attributes,

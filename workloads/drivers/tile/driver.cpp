@@ -34,6 +34,7 @@ Planner tile_planner(const Operator& op) {
       [](const PoolAttributes&) { return vector_planner(pool_strategies); },
       [](const ReindexAttributes&) { return vector_planner(reindex_strategies); },
       [](const GatherAttributes&) { return vector_planner(gather_strategies); },
+      [](const UpdateAttributes&) { return vector_planner(update_strategies); },
       [](const CastAttributes&) { return vector_planner(cast_strategies); },
       [](const FusedAttributes& fused) { return fused_planner(fused.kernel); });
 }

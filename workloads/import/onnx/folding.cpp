@@ -151,9 +151,8 @@ Tensor folded(const Graph& graph, const Operator& op, const std::vector<const Te
         for (const Tensor* input : inputs) values.push_back(values_of(*input));
         return from_floats(type, shape, evaluate_reduction(graph, op, {values.begin(), values.end()}, shape));
       },
-      [](const OneOf<ContractionAttributes, PoolAttributes, FusedAttributes> auto&) -> Tensor {
-        unreachable("the operator folds");
-      });
+      [](const OneOf<ContractionAttributes, PoolAttributes, UpdateAttributes, FusedAttributes> auto&)
+          -> Tensor { unreachable("the operator folds"); });
 }
 
 const Tensor* computed_early(const Graph& graph, ValueId id, ModelState& model) {

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "workloads/import/yaml/operators.hpp"
 #include "workloads/ops/attention.hpp"
@@ -23,7 +24,7 @@ bool takes(const Operator& op, const Yaml& entry) {
   if (key == "algorithm" || key == "winograd_tile") return op.is_forward_conv();
   if (key == "partials") return multiplies(op);
   return key == "match" || key == "unit" || key == "format" || key == "activation_format" ||
-         key == "attention_format" || key == "memory" || op.is_contraction();
+         key == "attention_format" || key == "kv_format" || key == "memory" || op.is_contraction();
 }
 
 int64_t read_given_scale(const Yaml& scale) {
@@ -83,6 +84,7 @@ void read_formats(const Yaml& item, Operator& op) {
     precision.format = precision.activation_format;
   }
   read("attention_format", format_for_attention, precision.attention_format);
+  read("kv_format", format_for_cache, precision.kv_format);
   if (op.is_contraction()) read("weight_format", convertible_format, precision.weight_format);
 }
 
@@ -104,13 +106,27 @@ void read_precision(const Yaml& item, Operator& op) {
   if (const Yaml* scales = item.find("scales")) read_scales(*scales, precision);
 }
 
+/// Returns the scaled format that has this suffix after the name of the one that it is derived from.
+const Format& derived_format(const Format& format, std::string_view suffix, const Scaling& scaling,
+                             const Location& where) {
+  const std::string name = fmt::format("{}_{}", format.name, suffix);
+  const Format* known = find_registered_format(name);
+  if (format.bits > 8 || (known != nullptr && known->scaling != scaling)) {
+    throw InputError(
+        where, fmt::format("an attention cannot give {} a scale for each {}; define a scaled format for it",
+                           format.name, suffix));
+  }
+  return known != nullptr ? *known : add_format(scaled_format(name, scaling));
+}
+
 void apply_to(const Yaml& item, Graph& graph, Operator& op) {
   if (item.find("plan") != nullptr) {
     op.hints.plan.reset();
     op.hints.blocks.reset();
   }
   // An override that gives attentions a format wants them whole.
-  if (item.find("attention_format") == nullptr) op.hints.is_overridden = true;
+  if (item.find("attention_format") == nullptr && item.find("kv_format") == nullptr)
+    op.hints.is_overridden = true;
   read_choices(item, op, graph.warnings);
   read_result_memory(item, op, graph);
   read_precision(item, op);
@@ -129,8 +145,9 @@ void apply_to(const Yaml& item, Graph& graph, Operator& op) {
 }  // namespace
 
 void apply_override(const Yaml& item, Graph& graph) {
-  item.allow_only({"match", "format", "weight_format", "activation_format", "attention_format", "smooth",
-                   "partials", "rounding", "scales", "unit", "algorithm", "winograd_tile", "plan", "memory"});
+  item.allow_only({"match", "format", "weight_format", "activation_format", "attention_format", "kv_format",
+                   "smooth", "partials", "rounding", "scales", "unit", "algorithm", "winograd_tile", "plan",
+                   "memory"});
   const Yaml& pattern = item.at("match");
   Names names;
   std::vector<Operator*> matched;
@@ -165,15 +182,18 @@ const Format& format_for_activations(const Format& format, const Location& where
 
 const Format& format_for_attention(const Format& format, const Location& where) {
   if (!convertible_format(format, where).is_narrow() || format.is_scaled()) return format;
-  const std::string name = fmt::format("{}_row", format.name);
-  const Scaling scaling{&format, {1, 0}, &formats::e8m0, Rounding::up};
-  const Format* known = find_registered_format(name);
-  if (format.bits > 8 || (known != nullptr && known->scaling != scaling)) {
+  return derived_format(format, "row", {&format, {1, 0}, &formats::e8m0, Rounding::up}, where);
+}
+
+const Format& format_for_cache(const Format& format, const Location& where) {
+  const Format& own = format_for_attention(format, where);
+  Scaling scaling = own.scaling;
+  if (own.is_scaled() && scaling.block.rows != 1) {
     throw InputError(
-        where, fmt::format("an attention cannot give {} a scale for each row; define a scaled format for it",
-                           format.name));
+        where,
+        fmt::format("a KV cache grows by one token at a time, and in {} several share a scale", own.name));
   }
-  return known != nullptr ? *known : add_format(scaled_format(name, scaling));
+  return std::exchange(scaling.has_tensor_scale, false) ? derived_format(own, "block", scaling, where) : own;
 }
 
 double smoothing_strength(double alpha, const Location& where) {

@@ -17,6 +17,10 @@ const Format& format_for_activations(const Format& format, const Location& where
 /// a power of two for each row.
 const Format& format_for_attention(const Format& format, const Location& where);
 
+/// A cache grows by one row at a time, so each row needs scales of its own. A plain narrow format gets them
+/// as for an attention, and a format with a scale for the tensor loses that one.
+const Format& format_for_cache(const Format& format, const Location& where);
+
 /// Refuses a number that is no alpha of SmoothQuant.
 double smoothing_strength(double alpha, const Location& where);
 

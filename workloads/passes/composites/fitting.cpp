@@ -81,7 +81,8 @@ void simplify_operands(Rewriter& rewriter, const Operator& op, uint64_t seed) {
     meaning.set_parameter(tokens_first_names.at(side), 1);
     id = graph.producer_of(id)->operands.front();
   }
-  rewriter.finish(meaning, operands, {&op});
+  Operator& simpler = rewriter.finish(meaning, operands, {&op});
+  simpler.operand_names.assign(op.operand_names.begin(), op.operand_names.begin() + std::ssize(operands));
 }
 
 /// Makes the attention that feeds this transpose, and nothing else, leave its result transposed.
@@ -111,6 +112,13 @@ ValueId add_positions(Rewriter& rewriter, std::string_view name, const Shape& sh
   return rewriter.add_constant(name, {&formats::float32, shape}, positions);
 }
 
+/// The positions are constants, unless they vary from run to run.
+ValueId positions_of_queries(Rewriter& rewriter, const Operator& op, const Shape& shape) {
+  const std::string_view name = operand_name::query_positions;
+  return op.has(name) ? rewriter.reshaped(name, op.operand(name), shape)
+                      : add_positions(rewriter, name, shape, static_cast<int64_t>(op.parameter("past")));
+}
+
 class Decomposition : Attention {
  public:
   Decomposition(Rewriter& rewriter, const Operator& op)
@@ -118,7 +126,12 @@ class Decomposition : Attention {
         rewriter_(rewriter),
         op_(op),
         own_(*rewriter.graph().type_of(op.result()).format),
-        wide_(wide_format(own_)) {}
+        wide_(wide_format(own_)) {
+    // A cache has room for keys that no query sees yet, and a window leaves others behind.
+    if (!op.has(operand_name::query_positions)) return;
+    first_key_ = first_key_seen_by(0);
+    keys = keys_seen_by(queries) - first_key_;
+  }
 
   /// The heads that share their keys are stacked, as the rows of one product.
   void add() {
@@ -159,9 +172,14 @@ class Decomposition : Attention {
   }
 
   ValueId operand(Side side) {
-    if (!has_tokens_first.at(side)) return op_.operands[side];
+    ValueId id = rewriter_.in_format(own_, op_.operands[side]);
+    const size_t token_axis = has_tokens_first.at(side) ? 1 : 2;
+    if (side != q && rewriter_.graph().type_of(id).shape[token_axis] > keys) {
+      id = rewriter_.add("seen", meaning_of(SliceAttributes{{{token_axis, first_key_, keys}}}), {id});
+    }
+    if (!has_tokens_first.at(side)) return id;
     return rewriter_.add(op_.operand_names[side], meaning_of(TransposeAttributes{swapping_heads_and_tokens}),
-                         {op_.operands[side]});
+                         {id});
   }
 
   ValueId scaled(ValueId scores) {
@@ -177,9 +195,14 @@ class Decomposition : Attention {
                    : apply("where", {mask, scores, number(minus_infinity)});
     }
     if (!is_causal) return scores;
-    const ValueId lies_ahead =
-        apply("less", {add_positions(rewriter_, operand_name::query_positions, {queries, 1}, past),
-                       add_positions(rewriter_, operand_name::key_positions, {keys}, 0)});
+    const ValueId own =
+        rewriter_.in_format(formats::float32, positions_of_queries(rewriter_, op_, {queries, 1}));
+    const auto lie_ahead = [&](int64_t shift) {
+      return apply("less",
+                   {own, add_positions(rewriter_, operand_name::key_positions, {keys}, first_key_ + shift)});
+    };
+    if (window > 0) scores = apply("where", {lie_ahead(window), scores, number(minus_infinity)});
+    const ValueId lies_ahead = lie_ahead(0);
     return apply("where", {lies_ahead, number(minus_infinity), scores});
   }
 
@@ -187,6 +210,7 @@ class Decomposition : Attention {
   const Operator& op_;
   const Format& own_;
   const Format& wide_;
+  int64_t first_key_ = 0;
 };
 
 /// A tile sees only its own block of the scores, so it cannot find a scale that several rows share.
@@ -235,8 +259,7 @@ void lower_attentions(Graph& graph, const Architecture& arch) {
     if (!suits_tiles(graph, op, arch)) {
       Decomposition(rewriter, op).add();
     } else if (attention.is_causal) {
-      op.set_operand(operand_name::query_positions, add_positions(rewriter, operand_name::query_positions,
-                                                                  {attention.queries}, attention.past));
+      op.set_operand(operand_name::query_positions, positions_of_queries(rewriter, op, {attention.queries}));
       op.set_operand(operand_name::key_positions,
                      add_positions(rewriter, operand_name::key_positions, {attention.keys}, 0));
     }

@@ -97,11 +97,16 @@ class BlockEmitter {
     if (!problem_.scales_first() && !block_.positions) return products;
     const bool widens = problem_.scales_first() && products.format != &float32;
     View scores = widens ? emitter_.scratch(float32, products.shape) : products;
-    const ScalarOperand score = problem_.scales_first() ? scaled_and_masked(f_[products]) : f_[products];
+    ScalarOperand score = problem_.scales_first() ? scaled_and_masked(f_[products]) : f_[products];
     if (block_.positions) {
-      const ScalarOperand lies_ahead =
-          f_(Function::less, {f_[(*block_.positions)[0]], f_[(*block_.positions)[1]]});
-      f_(Function::select, {lies_ahead, hidden_score, score}, *scores.format);
+      const ScalarOperand query = f_[(*block_.positions)[0]];
+      const ScalarOperand key = f_[(*block_.positions)[1]];
+      if (problem_.window > 0) {
+        const ScalarOperand is_recent =
+            f_(Function::less, {f_(Function::subtract, {query, key}), problem_.window});
+        score = f_(Function::select, {is_recent, score, hidden_score});
+      }
+      f_(Function::select, {f_(Function::less, {query, key}), hidden_score, score}, *scores.format);
     }
     f_.store(emitter_, scores);
     return scores;

@@ -22,7 +22,7 @@ struct AttentionBlock {
   View k;
   View v;
   std::optional<View> mask;
-  std::optional<std::array<View, 2>> positions;  ///< These are given if some keys lie ahead of some queries.
+  std::optional<std::array<View, 2>> positions;  ///< These are given if some queries do not see some keys.
   bool is_first = true;
 };
 

@@ -18,9 +18,10 @@ struct AttentionProblem : Attention {
   const Architecture& arch;
   const Format& format;
   const Format* products;  ///< If set, the tiles cast each factor of a product to this, in their own blocks.
+  const Format* cache;     ///< If set, the tiles widen each block of k and v from this.
   const Format& partials;
   const MatrixMode& mode;
-  Shape extents;  ///< These are of the axes up to `key`.
+  Shape extents;  ///< These are of the axes up to `key`, along which only the keys count that are seen.
 
   int64_t block_inputs() const { return mode.block_inputs; }
   int64_t block_outputs() const { return arch.tiles.block_outputs(mode); }
@@ -45,10 +46,15 @@ struct AttentionBlocking {
   int64_t steps(size_t axis, int64_t extent) const {
     return ceil_div(extent, parts.at(axis) * chunk.at(axis));
   }
-  /// Returns how many keys the queries of this step see.
-  int64_t keys_seen(const Attention& attention, int64_t step) const {
-    const int64_t end = (step + 1) * parts[attention_axis::query] * chunk[attention_axis::query];
-    return attention.keys_seen_by(std::min(end, attention.queries));
+  /// Returns the first key that the queries of this step see, and the end of those keys.
+  std::pair<int64_t, int64_t> keys_seen(const Attention& attention, int64_t step) const {
+    const int64_t queries = parts[attention_axis::query] * chunk[attention_axis::query];
+    return {attention.first_key_seen_by(step * queries),
+            attention.keys_seen_by(std::min((step + 1) * queries, attention.queries))};
+  }
+  int64_t key_steps(const Attention& attention, int64_t step) const {
+    const auto [first, end] = keys_seen(attention, step);
+    return steps(attention_axis::key, end - first);
   }
 };
 

@@ -64,9 +64,10 @@ AttentionProblem::AttentionProblem(const PlanRequest& request)
       arch(request.arch),
       format(*request.graph.type_of(request.op.result()).format),
       products(request.op.as<FusedAttributes>().products),
+      cache(request.op.as<FusedAttributes>().cache),
       partials(*request.op.mapping.partials),
       mode(attention_mode(request)),
-      extents{batch, kv_heads, group_size, queries, keys} {}
+      extents{batch, kv_heads, group_size, queries, keys_seen_by(queries) - first_key_seen_by(0)} {}
 
 Planner attention_planner() { return AttentionPlanner(); }
 

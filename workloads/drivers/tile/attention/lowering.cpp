@@ -1,6 +1,9 @@
 // Emits an attention's steps: it brings each block's operands to their tiles, and puts the results in place.
+#include <fmt/format.h>
+
 #include <map>
 
+#include "workloads/drivers/common/block_cast.hpp"
 #include "workloads/drivers/tile/attention/block.hpp"
 #include "workloads/drivers/tile/vector/boxes.hpp"
 #include "workloads/kernels/redistribute.hpp"
@@ -57,7 +60,7 @@ class AttentionEmitter {
       steps_.push_back(blocking.steps(axis, problem.extents[axis]));
       result_grid_.at(axis) = {problem.extents[axis], 1};
       for (int64_t step = 0; step < steps_.back(); ++step) {
-        for (Span span : chunks(axis, step, problem.extents[axis]).spans) {
+        for (Span span : chunks(axis, step).spans) {
           span.offset = step * blocking.chunk.at(axis);
           append_span(result_grid_.at(axis), span);
         }
@@ -109,11 +112,16 @@ class AttentionEmitter {
     return axes;
   }
 
-  LayoutAxis chunks(size_t axis, int64_t step, int64_t end) const {
+  LayoutAxis chunks(size_t axis, int64_t step) const {
+    return chunks(axis, step, {0, problem_.extents[axis]});
+  }
+
+  LayoutAxis chunks(size_t axis, int64_t step, std::pair<int64_t, int64_t> range) const {
+    const auto [first, end] = range;
     const int64_t chunk = blocking_.chunk.at(axis);
-    LayoutAxis own{problem_.extents[axis], 1};
+    LayoutAxis own{axis == key ? problem_.keys : problem_.extents[axis], 1};
     for (int64_t part = 0; part < blocking_.parts.at(axis); ++part) {
-      const int64_t begin = (step * blocking_.parts.at(axis) + part) * chunk;
+      const int64_t begin = first + (step * blocking_.parts.at(axis) + part) * chunk;
       if (begin < end) {
         own.spans.push_back({begin, std::min(chunk, end - begin), part * tile_strides_.at(axis)});
       }
@@ -140,12 +148,46 @@ class AttentionEmitter {
     padded[order.back()] = round_up(shape[order.back()], problem_.block_inputs());
     if (side != Attention::q) padded[order[key]] = round_up(shape[order[key]], problem_.block_outputs());
     View view = dense_view(0, problem_.format, padded, order);
-    view.at.address = emitter_
-                          .copy_of(side, layout_in(grid, axes_of(side), view),
-                                   "buffer of " + std::string(request_.op.operand_names[side]))
-                          .at.address;
+    const std::string name = "buffer of " + std::string(request_.op.operand_names[side]);
+    const Layout layout = layout_in(grid, axes_of(side), view);
+    const bool is_cached = side != Attention::q && problem_.cache != nullptr;
+    view.at.address = is_cached
+                          ? emitter_.code().take(name, layout.elements_per_tile, problem_.format).at.address
+                          : emitter_.copy_of(side, layout, name).at.address;
     view.shape = shape;
+    if (is_cached) widen_cached(side, grid, view);
     return view;
+  }
+
+  /// Fetches a block of an operand that has a row for each key, as k, v and their scales do.
+  View fetch_rows(size_t operand, Grid grid, const Axes& axes) {
+    const TensorType type = request_.graph.stored_type_of(request_.op.operands[operand]);
+    grid[column] = undivided(type.shape.back());
+    View view = dense_view(0, *type.format, shape_in(grid, axes));
+    const std::string name = fmt::format("cached {}", request_.op.operand_names[operand]);
+    view.at.address = emitter_.copy_of(operand, layout_in(grid, axes, view), name).at.address;
+    return view;
+  }
+
+  /// Casts a block of k or v from the cache's format. The scales lie along the columns, so v is transposed
+  /// afterwards.
+  void widen_cached(Attention::Side side, const Grid& grid, const View& buffer) {
+    const Format& format = *problem_.cache;
+    const View rows = side == Attention::v ? emitter_.scratch(problem_.format, buffer.shape) : buffer;
+    BlockViews parts{&format, blocks_of(rows.shape, column, key, format.scaling.block), rows,
+                     fetch_rows(side, grid, axes_of(side))};
+    emitter_.use_tiles(tiles_in(grid));
+    if (format.is_scaled()) {
+      const std::string_view scales = operand_name::tables.at(side - Attention::k)[Table::scales];
+      parts.tables[Table::scales] = fetch_rows(request_.op.position_of(scales).value(), grid, axes_of(side));
+      emitter_.run(parts.instruction(BlockCast::Step::unpack));
+    } else {
+      Expression widening;
+      widening.apply(Function::convert, problem_.format, {widening.read(0)});
+      emitter_.map(widening, {parts.codes}, rows);
+    }
+    const Axes order = buffer.memory_order();
+    if (side == Attention::v) emitter_.copy(rows.permuted(order), buffer.permuted(order));
   }
 
   View fetch_named(std::string_view name, const Grid& grid, const Axes& axes) {
@@ -157,11 +199,11 @@ class AttentionEmitter {
 
   /// Runs one chunk of queries on each tile through all the keys that any of them sees.
   void emit_queries(const Shape& step) {
-    const int64_t keys = blocking_.keys_seen(problem_, step[query]);
-    const int64_t key_steps = blocking_.steps(key, keys);
+    const std::pair keys = blocking_.keys_seen(problem_, step[query]);
+    const int64_t key_steps = blocking_.key_steps(problem_, step[query]);
     Grid grid;
     for (const size_t axis : {batch, head, member, query}) {
-      grid.at(axis) = chunks(axis, step[axis], problem_.extents[axis]);
+      grid.at(axis) = chunks(axis, step[axis]);
     }
     grid[key] = chunks(key, 0, keys);
     grid[column] = undivided(problem_.value_size);
@@ -187,8 +229,11 @@ class AttentionEmitter {
 
   void emit_block(const Grid& grid, AttentionBlock block, const RunningSoftmax& running) {
     if (!problem_.mask_shape.empty()) block.mask = fetch_named(operand_name::mask, grid, mask_axes());
-    const Span& last_keys = grid[key].spans.back();
-    if (problem_.keys_seen_by(grid[query].spans.front().begin + 1) < last_keys.begin + last_keys.count) {
+    const auto end_of = [&](size_t axis) {
+      return grid.at(axis).spans.back().begin + grid.at(axis).spans.back().count;
+    };
+    if (!problem_.sees_all(grid[query].spans.front().begin, end_of(query), grid[key].spans.front().begin,
+                           end_of(key))) {
       block.positions = {fetch_named(operand_name::query_positions, grid, {query}),
                          fetch_named(operand_name::key_positions, grid, {key})};
     }

@@ -34,8 +34,7 @@ class BlockingEstimator {
     const int64_t outer_steps = steps(dimension::batch) * steps(dimension::head) * steps(dimension::member);
     // The first and the last step of the queries stand for those between, whose keys grow evenly.
     const int64_t query_steps = steps(dimension::query);
-    const int64_t ends = blocking.steps(dimension::key, blocking.keys_seen(problem_, 0)) +
-                         blocking.steps(dimension::key, blocking.keys_seen(problem_, query_steps - 1));
+    const int64_t ends = blocking.key_steps(problem_, 0) + blocking.key_steps(problem_, query_steps - 1);
     const int64_t blocks = ceil_div(outer_steps * query_steps * ends, 2);
     const Sizes sizes = sizes_of(blocking);
     return {blocking,
@@ -93,6 +92,18 @@ class BlockingEstimator {
                                         : 0;
   }
 
+  /// Counts the elements of a block's keys and values, if the tiles widen them from the cache's format.
+  int64_t cached_elements(const Sizes& n) const {
+    return problem_.cache != nullptr ? n.keys * n.groups * (problem_.size + problem_.value_size) : 0;
+  }
+
+  /// Returns about the bytes in which a block's keys and values arrive.
+  int64_t arriving_bytes(const Sizes& n) const {
+    if (problem_.cache == nullptr)
+      return n.groups * n.keys * (problem_.size + problem_.value_size) * problem_.format.bytes();
+    return cached_elements(n) * (problem_.cache->bits + 1) / 8;
+  }
+
   double block_cycles(const AttentionBlocking& blocking, const Sizes& n) const {
     const auto product_cycles = [&](int64_t terms, int64_t outputs) {
       return real(matrix_cycles(tiles_, problem_.mode, MatrixKernel::pointwise,
@@ -105,10 +116,11 @@ class BlockingEstimator {
                            product_cycles(n.keys, problem_.value_size) +
                            real(transposition_cycles(tiles_, n.groups * n.keys * problem_.value_size, bytes,
                                                      problem_.value_size, n.keys)) +
-                           real(n.rows) * per_row + 8 * launch_cycles_ + cast_cycles(n);
+                           real(n.rows) * per_row + 8 * launch_cycles_ + cast_cycles(n) +
+                           real(cached_elements(n)) * simple_cycles_;
     const auto& parts = blocking.parts;
     const double fetch =
-        fetch_cycles(n.groups * n.keys * (problem_.size + problem_.value_size) * bytes + n.mask_bytes,
+        fetch_cycles(arriving_bytes(n) + n.mask_bytes,
                      parts[dimension::batch] * parts[dimension::head] * parts[dimension::key], keys_in_dram_);
     return keys_in_dram_ && request_.overlap == Overlap::double_buffers
                ? std::max(compute, fetch) + 0.05 * fetch
@@ -146,7 +158,7 @@ class BlockingEstimator {
                                    (parts > 1 ? 8 * values + 32 * parts : 0));
     const int64_t results = n.rows * round_up(ceil_div(problem_.value_size, parts), 2) * bytes *
                             (request_.destination == Destination::sram ? row_steps : twins);
-    return operands + scores + sums + results + cast_elements(n);
+    return operands + scores + sums + results + cast_elements(n) + cached_elements(n);
   }
 
   const PlanRequest& request_;

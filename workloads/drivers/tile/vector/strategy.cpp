@@ -66,7 +66,7 @@ class VectorPlanner {
     const PlanRequest& request = with_layout ? *with_layout : asked;
     TileEmitter emitter(request, steps);
     if (strategy.emit) strategy.emit(emitter);
-    const bool is_stored = strategy.emit && request.destination != Destination::sram;
+    const bool is_stored = !strategy.reused_operand && request.destination != Destination::sram;
     entry->second =
         tile_plan(request.arch, std::move(emitter.code()).finish(request.overlap), placed_operands(request),
                   is_stored ? stored_layout(request, strategy.result) : strategy.result);

@@ -13,7 +13,7 @@ struct Strategy {
   std::vector<Layout> tables;    ///< These are the layouts of the result's tables.
 };
 
-// Every operand but the table of a gather must already have a layout.
+// Every operand but the table of a gather, and the state of an update, must already have a layout.
 std::vector<Strategy> block_cast_strategies(const PlanRequest& request);
 std::vector<Strategy> elementwise_strategies(const PlanRequest& request);
 std::vector<Strategy> gather_strategies(const PlanRequest& request);
@@ -21,6 +21,7 @@ std::vector<Strategy> pool_strategies(const PlanRequest& request);
 /// Softmax counts as a reduction here.
 std::vector<Strategy> reduction_strategies(const PlanRequest& request);
 std::vector<Strategy> reindex_strategies(const PlanRequest& request);
+std::vector<Strategy> update_strategies(const PlanRequest& request);
 
 /// Returns a planner that emits and costs each strategy, in as many steps as the budget needs or the DMA
 /// gains by.

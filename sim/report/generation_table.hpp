@@ -1,0 +1,17 @@
+#pragma once
+// Shows a language model's run to a person.
+
+#include "sim/report/report.hpp"
+
+namespace tilesim {
+
+/// Returns text such as "32 x mlp.up_proj".
+std::string label_of(const OperatorKind& kind);
+
+/// Has a row for each kind of operator, with its part in the prompt and in a step of decoding.
+std::string generation_table(const Report& report);
+
+/// Returns labelled lines, or none if the run is no generation.
+std::vector<Names> generation_summary(const Report& report);
+
+}  // namespace tilesim
