@@ -125,7 +125,7 @@ class BeamSearch {
   /// Keeps the few cheapest states, and the leanest of the others, from which the rest is surest to fit.
   std::vector<State> most_promising(const std::vector<State>& states, int64_t time) const {
     const size_t breadth = std::max(terms_.breadth, graph_.nodes()[time - 1].plans_followed);
-    const size_t width = 3 + 2 * breadth;
+    const size_t width = graph_.dwarfs_sram() ? 2 : 3 + 2 * breadth;
     const auto frontier_of = [&](const State& state) -> const Frontier& {
       return lattice_.at(time)[state.edge.to];
     };

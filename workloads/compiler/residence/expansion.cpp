@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "workloads/ops/attention.hpp"
+
 namespace tilesim {
 namespace {
 
@@ -22,7 +24,7 @@ class Expander {
 
   Expansion run() && {
     for (const Variant& variant : node_.variants) {
-      const bool is_kept = add_edges(variant, Destination::sram);
+      const bool is_kept = !would_crowd(variant.op) && add_edges(variant, Destination::sram);
       const Operator& op = variant.op;
       const auto any_result = [&](const auto& test) {
         return std::any_of(op.results.begin(), op.results.end(),
@@ -54,6 +56,19 @@ class Expander {
     if (value->layout != nullptr) return value->layout;
     const LiveValue* origin = frontier_.find(graph_.use(id).origin);
     return origin != nullptr ? origin->layout : nullptr;
+  }
+
+  /// Where nearly all weights are streamed, a quarter of the arena stays free for their buffers. A plan with
+  /// less has thousands of steps, which take long to cost and seldom win.
+  bool would_crowd(const Operator& op) const {
+    if (!graph_.dwarfs_sram() || graph_.use(op.result()).memory ||
+        op.is<ReshapeAttributes, UpdateAttributes>())
+      return false;
+    int64_t bytes = graph_.even_shard_bytes(op.result());
+    for (const LiveValue& value : *frontier_.values) {
+      if (graph_.use(value.id).last_time > time_ || multiplies(op)) bytes += value.arena_bytes;
+    }
+    return 4 * bytes > 3 * terms_.arena_bytes;
   }
 
   bool could_pay_to_stream(const Operator& op, ValueId id) const {
@@ -185,7 +200,12 @@ class Expander {
 
   /// Asks for a plan with double buffers and, if they leave little room, for one without.
   void ask(const Variant& variant, const Variant& asked, TileQuery query, const Streamed& streamed) {
-    const int64_t budget_bytes = terms_.arena_bytes - frontier_.arena_bytes;
+    int64_t budget_bytes = terms_.arena_bytes - frontier_.arena_bytes;
+    // With few different budgets, most requests have been answered before.
+    if (const int64_t grain = terms_.arena_bytes / 16;
+        graph_.dwarfs_sram() && budget_bytes > 4 * grain && grain > 0) {
+      budget_bytes -= budget_bytes % grain;
+    }
     const Prices prices{terms_.cycles_per_byte / real(node_.like_nodes), terms_.cycles_per_byte,
                         terms_.assumes_prefetches ? 1.0 : 0.0};
     const TileAnswer& answer =

@@ -40,6 +40,19 @@ class ResidenceSearch {
     if (finalists_.fastest()) try_other_arenas(follow_the_best(price));
   }
 
+  /// Stops at the first program that fits.
+  void run_briefly() {
+    const int64_t spare_bytes = finalists_.add(free_);
+    if (spare_bytes >= 0) return;
+    // A small overflow is of the gaps between buffers, which another arena may not have.
+    if (const int64_t less = free_.arena_bytes / 8; - spare_bytes < less) {
+      const std::optional<Path> path = explorer_.search_beam({free_.arena_bytes - less});
+      if (path && finalists_.add(*path) >= 0) return;
+    }
+    tighten_until_it_fits(guesses_.first_terms(-spare_bytes));
+    shrink_until_it_fits();
+  }
+
  private:
   /// Returns whether the size of SRAM has shaped the path, so that other terms may give a better one.
   bool is_cramped(const Path& path) const {
@@ -227,8 +240,15 @@ class ResidenceSearch {
 std::variant<TileProgram, Refusal> plan_tiles(const Graph& graph, const std::vector<bool>& on_tiles,
                                               PlanCache& cache, const Sharing& sharing) {
   Explorer explorer(std::make_shared<const TileGraph>(graph, on_tiles, cache, sharing));
-  if (const std::optional<Path> free = explorer.search_beam({explorer.usable_bytes()})) {
-    ResidenceSearch(explorer, *free).run();
+  const bool is_brief = explorer.graph().needs_little_search();
+  // A brief search leaves room for the code and for gaps between buffers, so that its first path is likely to
+  // fit.
+  std::optional<Path> free =
+      is_brief ? explorer.search_beam({explorer.usable_bytes() / 16 * 15}) : std::nullopt;
+  if (!free) free = explorer.search_beam({explorer.usable_bytes()});
+  if (free) {
+    ResidenceSearch search(explorer, *free);
+    is_brief ? search.run_briefly() : search.run();
   }
   return std::move(explorer).outcome();
 }

@@ -59,16 +59,13 @@ void TileGraph::add_node(OperatorId id) {
 }
 
 void TileGraph::weigh_language_model() {
-  constexpr int64_t negligible_share = 32;
   int64_t bytes = 0;
   for (const ValueId id : graph_.boundary_values()) {
     if (graph_.is_constant(id)) bytes = checked_add(bytes, graph_.stored_type_of(id).bytes());
   }
-  const int64_t layers = std::count_if(graph_.operators.begin(), graph_.operators.end(),
-                                       [](const Operator& op) { return op.hints.starts_layer; });
-  const int64_t times_sram = bytes / (arch().tiles.count * arch().tiles.sram_bytes());
-  streams_every_constant_ = times_sram >= negligible_share;
-  separates_layers_ = streams_every_constant_ && times_sram >= layers;
+  layers_ = std::count_if(graph_.operators.begin(), graph_.operators.end(),
+                          [](const Operator& op) { return op.hints.starts_layer; });
+  times_sram_ = bytes / (arch().tiles.count * arch().tiles.sram_bytes());
 }
 
 /// A kernel also depends on its input's layout, which the last contraction before it has chosen.
@@ -117,8 +114,7 @@ void TileGraph::settle_use(ValueId id, const std::vector<bool>& on_tiles, bool i
   if (!use.memory && value.role == Role::constant && !value.is_state) use.memory = graph_.constants_memory;
   // Scalars steer the run, and take next to no room.
   if (!use.memory && !value.producer && value.type.shape.empty()) use.memory = Memory::sram;
-  if (!use.memory && value.role == Role::constant && (streams_every_constant_ || sharing_.streams_constants))
-    use.memory = Memory::dram;
+  if (!use.memory && value.role == Role::constant && streams_every_constant()) use.memory = Memory::dram;
   if (const auto place = sharing_.places.find(id); place != sharing_.places.end()) {
     use.place = &place->second;
     use.memory = use.place->layout->in_dram ? Memory::dram : Memory::sram;

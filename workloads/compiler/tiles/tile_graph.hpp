@@ -48,11 +48,14 @@ class TileGraph {
   const Architecture& arch() const { return cache_.arch(); }
   PlanCache& cache() const { return cache_; }
   const Sharing& sharing() const { return sharing_; }
-  /// A language model may be so much larger than SRAM that to keep a part of it there gains next to nothing.
-  bool streams_every_constant() const { return streams_every_constant_; }
-  /// If a layer alone is larger than SRAM, its first loads wait for the layer before. That costs one step in
+  // A language model may have thousands of operators, and be so much larger than SRAM that it matters little
+  // what stays there. Nor is there a choice if an earlier program has placed the constants.
+  bool dwarfs_sram() const { return times_sram_ >= 8; }
+  bool needs_little_search() const { return dwarfs_sram() || !sharing_.places.empty(); }
+  bool streams_every_constant() const { return times_sram_ >= 16 || sharing_.streams_constants; }
+  /// If even one layer takes much of SRAM, its first loads wait for the layer before. That costs one step in
   /// many, and lets like layers be timed once.
-  bool separates_layers() const { return separates_layers_; }
+  bool separates_layers() const { return times_sram_ >= std::max<int64_t>(layers_ / 2, 16); }
   const std::vector<Node>& nodes() const { return nodes_; }
   const Use& use(ValueId id) const { return uses_[id]; }
   int64_t end_time() const { return std::ssize(nodes_); }
@@ -78,8 +81,8 @@ class TileGraph {
   const Graph& graph_;
   PlanCache& cache_;
   Sharing sharing_;
-  bool streams_every_constant_ = false;
-  bool separates_layers_ = false;
+  int64_t times_sram_ = 0;  ///< A language model's constants would fill all tiles this often.
+  int64_t layers_ = 0;
   std::vector<Node> nodes_;
   std::vector<Use> uses_;
   // These are filled as they are asked for.
