@@ -14,7 +14,8 @@ EvalOptions eval_options(const Arguments& arguments) {
   options.run.save_folder = arguments.text("save");
   options.calibration_samples =
       arguments.integer("calibration-samples", 1, most_tensor_elements).value_or(options.calibration_samples);
-  options.budget = {arguments.real("min-sqnr"), arguments.percentage("min-agreement")};
+  options.budget = {arguments.real("min-sqnr"), arguments.percentage("min-agreement"),
+                    arguments.real("max-perplexity-rise"), arguments.real("max-kl")};
   return options;
 }
 
@@ -44,21 +45,25 @@ ExitStatus evaluate(const Arguments& arguments) {
 }  // namespace
 
 Command eval_command() {
-  return {"eval",
-          "Run a classifier on labelled samples in several formats: accuracy, agreement, SQNR and cycles.",
-          {"MODEL"},
-          joined_flags(
-              {{{"arch", "ARCH", "the architecture: a file or a preset's name (required)"},
-                {"data", "FILE.npz", "the arrays 'x' and 'labels' (required)"},
-                {"format", "A,B", "formats to convert a float model to; without any it runs as it is", true}},
-               conversion_flags(),
-               {{"calibration-samples", "N", "how many of the samples choose the scales (default: 32)"},
-                {"min-sqnr", "DB", "keep few layers in float16, so that the output has this SQNR"},
-                {"min-agreement", "PERCENT", "likewise, so that so many samples get the reference's class"},
-                {"save", "DIR", "write each format's layers and scales as a workload file that 'run' takes"},
-                JsonOutput::flag()},
-               run_flags()}),
-          evaluate};
+  return {
+      "eval",
+      "Score a classifier or a language model in several formats: accuracy or perplexity, and cycles.",
+      {"MODEL"},
+      joined_flags(
+          {{{"arch", "ARCH", "the architecture: a file or a preset's name (required)"},
+            {"data", "FILE.npz", "the arrays 'x' and 'labels', or a language model's 'tokens' (required)"},
+            {"format", "A,B", "formats to convert a float model to; without any it runs as it is", true}},
+           conversion_flags(),
+           {{"calibration-samples", "N", "how many of the samples choose the scales (default: 32)"},
+            {"min-sqnr", "DB", "keep few layers wide, so that the output has this SQNR"},
+            {"min-agreement", "PERCENT", "likewise, so that so many samples get the reference's class"},
+            {"max-perplexity-rise", "PERCENT",
+             "likewise, so that perplexity is at most so far above the reference's"},
+            {"max-kl", "NATS", "likewise, for the KL divergence from the reference"},
+            {"save", "DIR", "write each format's layers and scales as a workload file that 'run' takes"},
+            JsonOutput::flag()},
+           run_flags()}),
+      evaluate};
 }
 
 }  // namespace tilesim

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <set>
 
 #include "models/arch/loader.hpp"
 #include "sim/eval/budget.hpp"
@@ -10,6 +11,7 @@
 #include "sim/eval/scorer.hpp"
 #include "support/files.hpp"
 #include "workloads/graph/value_data.hpp"
+#include "workloads/import/huggingface/decoder.hpp"
 #include "workloads/import/yaml/overrides.hpp"
 #include "workloads/ops/attention.hpp"
 #include "workloads/passes/conversion.hpp"
@@ -27,17 +29,19 @@ std::string label_of(const Graph& graph) {
   return std::string(graph.type_of(id).format->name);
 }
 
-Names narrow_layers(const Graph& graph) {
-  Names layers;
-  for (const Operator& op : graph.operators) {
-    const auto is_narrowed = [&](size_t side) {
-      return operand_format(graph, op, side).is_narrow() && !op.given_scales.at(side);
-    };
-    if (op.is_contraction() && is_converted(op) && (is_narrowed(0) || is_narrowed(1))) {
-      layers.push_back(op.name);
-    }
-  }
-  return layers;
+/// Returns the layer that a budget keeps wide or narrow as a whole. A language model has too many matrix
+/// operators to try each, so there it is the decoder's layer.
+std::string layer_of(const Graph& graph, const Operator& op) {
+  if (!graph.decoder || op.hints.stays_wide) return op.name;
+  const ModuleNames& names = graph.decoder->config().names;
+  return op.name.substr(0, op.name.find('.', names.model.size() + names.layers.size() + 2));
+}
+
+bool is_narrowed(const Graph& graph, const Operator& op) {
+  const auto is_narrow = [&](size_t side) {
+    return operand_format(graph, op, side).is_narrow() && !op.given_scales.at(side);
+  };
+  return op.is_contraction() && is_converted(op) && (is_narrow(0) || is_narrow(1));
 }
 
 bool is_seeded_constant(const Value& value) {
@@ -75,44 +79,42 @@ class Candidate {
  public:
   Candidate(RunOptions options, Scorer& scorer, const SampleSets& sets)
       : options_(std::move(options)), scorer_(scorer), sets_(sets), graph_(read_graph(options_)) {
-    Graph converted = graph_;
     const auto observe = [&](const Graph& fused) {
       is_calibrated_ = true;
       return scorer.observe(fused, sets_.calibration);
     };
-    run_passes(converted, {.seed = options_.seed, .observe = observe});
+    const Graph converted = fix_precisions(graph_, {.seed = options_.seed, .observe = observe});
     label_ = label_of(converted);
-    if (is_calibrated_) graph_.warnings = converted.warnings;
-    std::map<std::string, Precision> precisions;
+    std::set<std::string> contractions;
     for (const Operator& op : converted.operators) {
-      if (op.is_contraction()) precisions[op.name] = op.hints.precision;
+      if (op.is_contraction()) contractions.insert(op.name);
       if (is_attention(op)) attention_format_ = factors_of(converted, op).front().format;
     }
-    narrow_layers_ = narrow_layers(graph_);
-    std::erase_if(narrow_layers_, [&](const std::string& name) { return !precisions.contains(name); });
     for (Operator& op : graph_.operators) {
-      if (!op.is_contraction()) continue;
-      if (const auto own = precisions.find(op.name); own == precisions.end()) {
+      if (op.is_contraction() && !contractions.contains(op.name)) {
         // The product is a piece of an attention, which an override of its own would take apart.
         op.hints.precision = of_activations(op.hints.precision);
         op.hints.partials = nullptr;
-      } else if (is_calibrated_) {
-        op.hints.precision = own->second;
+      } else if (is_narrowed(graph_, op)) {
+        add_once(narrow_layers_, layer_of(graph_, op));
       }
     }
+    // A language model's activations may overflow float16, so its wide layers are as the rest of it.
+    if (graph_.decoder) wide_.format = converted.type_of(converted.operators.front().result()).format;
   }
 
   bool is_calibrated() const { return is_calibrated_; }
 
   void evaluate(const Budget& budget, FormatResult& result) {
     const Trial trial = [&](const Names& layers, bool on_all_samples) {
-      return scorer_.score(with_float16(layers), on_all_samples ? sets_.choosing : sets_.calibration, true);
+      return scorer_.score(with_wide(layers), on_all_samples ? sets_.choosing : sets_.calibration, true);
     };
     if (result.format.empty()) result.format = label_;
     result.scores = scorer_.score(graph_, sets_.all);
     if (budget.is_given()) {
       BudgetResult& chosen = result.budget.emplace(meet_budget(budget, narrow_layers_, trial));
-      chosen.held_out = scorer_.score(with_float16(chosen.float16_layers), sets_.held_out);
+      chosen.held_out = scorer_.score(with_wide(chosen.wide_layers), sets_.held_out);
+      chosen.wide_format = wide_.format->name;
       chosen.is_met_held_out = budget.is_met_by(chosen.held_out);
     }
     if (!options_.save_folder || (result.budget && !result.budget->is_met)) return;
@@ -121,18 +123,18 @@ class Candidate {
     if (std::error_code error; std::filesystem::equivalent(file, options_.workload, error)) {
       throw InputError({file.string()}, "saving would replace the model itself; give --save another folder");
     }
-    write_file(file,
-               recipe_text(options_, with_float16(result.budget ? result.budget->float16_layers : Names()),
-                           attention_format_, folder));
+    write_file(file, recipe_text(options_, with_wide(result.budget ? result.budget->wide_layers : Names()),
+                                 attention_format_, folder));
     result.file = file.string();
   }
 
  private:
-  Graph with_float16(const Names& float16_layers) const {
+  Graph with_wide(const Names& wide_layers) const {
     Graph graph = graph_;
     for (Operator& op : graph.operators) {
-      if (std::count(float16_layers.begin(), float16_layers.end(), op.name) > 0) {
-        op.hints.precision = {&formats::float16};
+      if (op.is_contraction() &&
+          std::count(wide_layers.begin(), wide_layers.end(), layer_of(graph, op)) > 0) {
+        op.hints.precision = wide_;
       }
     }
     return graph;
@@ -145,6 +147,7 @@ class Candidate {
   bool is_calibrated_ = false;
   std::string label_;
   Names narrow_layers_;
+  Precision wide_{&formats::float16};
   const Format* attention_format_ = nullptr;
 };
 
@@ -153,6 +156,17 @@ void check_names(const EvalOptions& options) {
   for (const std::string& name : options.formats) {
     convertible_format(format_named(name, {"--format"}), {"--format"});
   }
+}
+
+/// A language model's data gives the length of its input, unless --tokens does.
+Graph read_model(const EvalOptions& options, RunOptions& run) {
+  Graph model = read_graph(run);
+  if (!model.decoder && options.budget.is_for_text()) {
+    throw InputError("--max-perplexity-rise and --max-kl are for language models");
+  }
+  if (!model.decoder) return model;
+  run.tokens = read_tokens(options.data, model, run.tokens).type.shape[1];
+  return read_graph(run);
 }
 
 }  // namespace
@@ -167,8 +181,9 @@ EvalReport evaluate_model(const EvalOptions& options) {
                     .weight_format = run.conversion.weight_format,
                     .activation_format = run.conversion.activation_format,
                     .attention_format = run.conversion.attention_format,
+                    .kv_format = run.conversion.kv_format,
                     .smoothing = run.conversion.smoothing};
-  Graph model = read_graph(run);
+  Graph model = read_model(options, run);
   check_names(options);
   report.workload = model.name;
   report.warnings = report.arch.warnings;
@@ -181,7 +196,7 @@ EvalReport evaluate_model(const EvalOptions& options) {
   Scorer scorer(std::move(model), samples, report.arch, run, report.warnings);
   report.reference = scorer.reference_scores();
   if (const int64_t by_chance = samples.count() / samples.classes();
-      2 * report.reference.correct < 3 * by_chance) {
+      !samples.are_text() && 2 * report.reference.correct < 3 * by_chance) {
     report.warnings.emplace_back(
         "even the reference is hardly better than chance; are x and labels as the model expects them?");
   }

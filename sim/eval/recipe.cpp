@@ -53,6 +53,7 @@ Names format_entries(const Precision& precision, const Precision& before) {
   add("activation_format", precision.activation_format,
       differs || precision.activation_format != before.activation_format);
   add("attention_format", precision.attention_format, precision.attention_format != before.attention_format);
+  add("kv_format", precision.kv_format, precision.kv_format != before.kv_format);
   return entries;
 }
 

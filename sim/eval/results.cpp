@@ -12,9 +12,15 @@ namespace {
 void add_scores(Json& json, const Scores& scores, const Architecture& arch) {
   json["samples"] = scores.samples;
   json["correct"] = scores.correct;
-  json["accuracy"] = real(scores.correct) / real(scores.samples);
+  json["accuracy"] = real(scores.correct) / real(scores.predictions);
   json["agreeing"] = scores.agreeing;
-  json["agreement"] = real(scores.agreeing) / real(scores.samples);
+  json["agreement"] = real(scores.agreeing) / real(scores.predictions);
+  if (const std::optional<TextScores>& text = scores.text) {
+    json.update({{"predictions", scores.predictions},
+                 {"perplexity", text->perplexity},
+                 {"reference_perplexity", text->reference_perplexity},
+                 {"kl_divergence", text->kl_divergence}});
+  }
   json["nonfinite"] = scores.nonfinite;
   json["sqnr_db"] = or_null(scores.sqnr_db);
   json["cycles"] = scores.cycles;
@@ -23,13 +29,15 @@ void add_scores(Json& json, const Scores& scores, const Architecture& arch) {
 }
 
 Json budget_json(const BudgetResult& budget, const Architecture& arch) {
-  Json json{{"met", budget.is_met}, {"float16_layers", budget.float16_layers}};
+  Json json{
+      {"met", budget.is_met}, {"float16_layers", budget.wide_layers}, {"wide_format", budget.wide_format}};
   add_scores(json, budget.held_out, arch);
   json["met_held_out"] = budget.is_met_held_out;
   add_scores(json["chosen_on"], budget.scores, arch);
   json["sensitivities"] = Json::array();
   for (const Sensitivity& entry : budget.sensitivities) {
     json["sensitivities"].push_back({{"name", entry.layer}, {"sqnr_db", or_null(entry.sqnr_db)}});
+    if (entry.kl_divergence) json["sensitivities"].back()["kl_divergence"] = *entry.kl_divergence;
   }
   return json;
 }
@@ -44,42 +52,54 @@ Json result_json(const FormatResult& result, const Architecture& arch) {
 }
 
 Names score_row(const std::string& label, const Scores& scores) {
-  return {label,
-          with_separators(scores.correct),
-          share_of(scores.correct, scores.samples),
-          share_of(scores.agreeing, scores.samples),
-          sqnr_text(scores.sqnr_db),
-          with_separators(scores.cycles)};
+  Names row{label,
+            with_separators(scores.correct),
+            share_of(scores.correct, scores.predictions),
+            share_of(scores.agreeing, scores.predictions),
+            sqnr_text(scores.sqnr_db),
+            with_separators(scores.cycles)};
+  if (!scores.text) return row;
+  row[1] = fmt::format("{:.3f}", scores.text->perplexity);
+  row.insert(row.begin() + 3, fmt::format("{:.3g}", scores.text->kl_divergence));
+  return row;
+}
+
+/// Returns text such as "23.10 dB and 91.0% agreement".
+std::string scores_text(const Scores& scores) {
+  const std::string text = fmt::format("{} and {} agreement", sqnr_text(scores.sqnr_db),
+                                       share_of(scores.agreeing, scores.predictions));
+  if (!scores.text) return text;
+  return fmt::format("a perplexity of {:.3f} against {:.3f}, {}", scores.text->perplexity,
+                     scores.text->reference_perplexity, text);
 }
 
 std::string budget_text(const BudgetResult& budget) {
   if (!budget.is_met) {
-    return budget.float16_layers.empty() ? "is missed, and no layer is converted to a narrow format"
-                                         : "is missed, even with every layer in float16";
+    return budget.wide_layers.empty() ? "is missed, and no layer is converted to a narrow format"
+                                      : "is missed, even with every layer in " + budget.wide_format;
   }
-  if (budget.float16_layers.empty()) return "is met as it is";
+  if (budget.wide_layers.empty()) return "is met as it is";
   Names layers;
-  for (const std::string& layer : budget.float16_layers) layers.push_back(short_name(layer));
-  return "is met with these in float16: " + joined(layers);
+  for (const std::string& layer : budget.wide_layers) layers.push_back(short_name(layer));
+  return fmt::format("is met with these in {}: {}", budget.wide_format, joined(layers));
 }
 
 void add_notes(const FormatResult& result, std::vector<Names>& notes) {
   if (result.failure) notes.push_back({result.format, printable(result.failure->what())});
   if (const auto& scores = result.scores; scores && scores->nonfinite > 0) {
-    notes.push_back(
-        {result.format,
-         fmt::format("{} samples have scores that are not finite, and count as wrong{}", scores->nonfinite,
-                     scores->first_nan ? fmt::format("; the first NaN is in the result of '{}'",
-                                                     short_name(*scores->first_nan))
-                                       : "")});
+    notes.push_back({result.format,
+                     fmt::format("{} {} have scores that are not finite, and count as wrong{}",
+                                 scores->nonfinite, scores->text ? "tokens" : "samples",
+                                 scores->first_nan ? fmt::format("; the first NaN is in the result of '{}'",
+                                                                 short_name(*scores->first_nan))
+                                                   : "")});
   }
   if (const std::optional<BudgetResult>& budget = result.budget) {
     notes.push_back({result.format, "the budget " + budget_text(*budget)});
     notes.push_back(
         {result.format,
-         fmt::format("that was chosen on {} samples; {} others give {} and {} agreement, which {} it",
-                     budget->scores.samples, budget->held_out.samples, sqnr_text(budget->held_out.sqnr_db),
-                     share_of(budget->held_out.agreeing, budget->held_out.samples),
+         fmt::format("that was chosen on {} samples; {} others give {}, which {} it", budget->scores.samples,
+                     budget->held_out.samples, scores_text(budget->held_out),
                      budget->is_met_held_out ? "meets" : "misses")});
   }
   if (!result.file.empty()) notes.push_back({result.format, "saved as " + printable(result.file)});
@@ -90,6 +110,7 @@ std::string flags_text(const EvalReport& report) {
   if (report.weight_format) text += "; weights in " + *report.weight_format;
   if (report.activation_format) text += "; activations in " + *report.activation_format;
   if (report.attention_format) text += "; attention in " + *report.attention_format;
+  if (report.kv_format) text += "; keys and values in " + *report.kv_format;
   return report.smoothing ? fmt::format("{}; smoothed by {}", text, *report.smoothing) : text;
 }
 
@@ -106,8 +127,14 @@ std::string calibration_text(const EvalReport& report) {
 }  // namespace
 
 bool Budget::is_met_by(const Scores& scores) const {
+  if (const std::optional<TextScores>& text = scores.text) {
+    const double rise_percent = 100 * (text->perplexity / text->reference_perplexity - 1);
+    if (rise_percent > max_perplexity_rise_percent.value_or(rise_percent) ||
+        text->kl_divergence > max_kl_divergence.value_or(text->kl_divergence))
+      return false;
+  }
   return (!min_sqnr_db || !scores.sqnr_db || *scores.sqnr_db >= *min_sqnr_db) &&
-         100 * real(scores.agreeing) / real(scores.samples) >= min_agreement_percent.value_or(0);
+         100 * real(scores.agreeing) / real(scores.predictions) >= min_agreement_percent.value_or(0);
 }
 
 std::string to_json(const EvalReport& report) {
@@ -116,6 +143,7 @@ std::string to_json(const EvalReport& report) {
   if (report.weight_format) json["weight_format"] = *report.weight_format;
   if (report.activation_format) json["activation_format"] = *report.activation_format;
   if (report.attention_format) json["attention_format"] = *report.attention_format;
+  if (report.kv_format) json["kv_format"] = *report.kv_format;
   if (report.smoothing) json["smooth"] = *report.smoothing;
   json["arch"] = architecture_json(report.arch);
   json["calibration"] = {{"samples", report.calibration_samples},
@@ -125,6 +153,7 @@ std::string to_json(const EvalReport& report) {
     json["calibration"]["percentile"] = report.rule.percentile;
   }
   json["reference"] = {{"samples", report.reference.samples}, {"correct", report.reference.correct}};
+  if (report.reference.text) json["reference"]["perplexity"] = report.reference.text->perplexity;
   json["results"] = Json::array();
   for (const FormatResult& result : report.results) {
     json["results"].push_back(result_json(result, report.arch));
@@ -138,12 +167,14 @@ std::string to_table(const EvalReport& report) {
   std::vector<Names> rows{{"format", "correct", "top-1", "agreement", "SQNR", "cycles"},
                           score_row("reference", report.reference)};
   rows.back().resize(3);
+  if (report.reference.text)
+    rows.front() = {"format", "perplexity", "top-1", "KL", "agreement", "SQNR", "cycles"};
   std::vector<Names> notes;
   for (const FormatResult& result : report.results) {
     if (result.scores) rows.push_back(score_row(result.format, *result.scores));
-    if (const auto& budget = result.budget; budget && !budget->float16_layers.empty()) {
-      rows.push_back(
-          score_row(fmt::format("  with {} in float16", budget->float16_layers.size()), budget->held_out));
+    if (const auto& budget = result.budget; budget && !budget->wide_layers.empty()) {
+      rows.push_back(score_row(
+          fmt::format("  with {} in {}", budget->wide_layers.size(), budget->wide_format), budget->held_out));
     }
     add_notes(result, notes);
   }

@@ -8,6 +8,7 @@
 #include "isa/io/npz.hpp"
 #include "support/arithmetic.hpp"
 #include "workloads/graph/value_data.hpp"
+#include "workloads/import/huggingface/model.hpp"
 
 namespace tilesim {
 namespace {
@@ -51,15 +52,44 @@ Shape without_ones(Shape shape) {
 
 }  // namespace
 
+Tensor read_tokens(const std::filesystem::path& file, const Graph& model, std::optional<int64_t> length) {
+  Tensor tokens = std::move(read_npz(file, {"tokens"}).at("tokens"));
+  if (tokens.type.shape.size() == 1) tokens.type.shape.insert(tokens.type.shape.begin(), 1);
+  check_token_ids(tokens, model.decoder->config().vocabulary, {file.string()});
+  const int64_t given = tokens.type.shape[1];
+  const Shape shape{tokens.type.shape[0], length.value_or(given)};
+  if (shape[1] < 2 || shape[1] > given) {
+    throw InputError(
+        {file.string()},
+        fmt::format("the run takes {} tokens of each sequence, and needs at least 2; tokens has {}", shape[1],
+                    given));
+  }
+  return gathered(tokens, shape, offsets_of(shape, {given, 1}));
+}
+
 Samples::Samples(const std::filesystem::path& file, const Graph& graph)
-    : where_{file.string()}, input_(sample_input(graph)) {
+    : where_{file.string()}, input_(sample_input(graph)), are_text_(graph.decoder != nullptr) {
   const Value& input = graph.values[input_];
   if (input.type.elements() == 0) {
     throw InputError(input.location, describe(input) + ", and so has no room for a sample");
   }
   batch_ = input.type.shape.front();
+  are_text_ ? read_text(graph) : read_classified(graph);
+}
+
+void Samples::read_text(const Graph& graph) {
+  const int64_t length = graph.type_of(input_).shape[1];
+  classes_ = graph.decoder->config().vocabulary;
+  x_ = read_tokens(where_.file, graph, length);
+  for (int64_t index = 0; const int64_t token : integers_of(x_)) {
+    if (index++ % length > 0) labels_.push_back(token);
+  }
+}
+
+void Samples::read_classified(const Graph& graph) {
+  const Value& input = graph.values[input_];
   classes_ = class_count(graph.values[graph.outputs.front()], batch_);
-  std::map<std::string, Tensor> arrays = read_npz(file, {"x", "labels"});
+  std::map<std::string, Tensor> arrays = read_npz(where_.file, {"x", "labels"});
   x_ = std::move(arrays.at("x"));
   const Shape& given = x_.type.shape;
   const Shape one(input.type.shape.begin() + 1, input.type.shape.end());

@@ -5,6 +5,7 @@
 
 #include "isa/numerics/random.hpp"
 #include "sim/analysis/caveats.hpp"
+#include "sim/eval/tally.hpp"
 #include "sim/report/slow_paths.hpp"
 #include "support/progress.hpp"
 #include "workloads/graph/value_data.hpp"
@@ -15,14 +16,6 @@ namespace tilesim {
 namespace {
 
 bool is_nan(double score) { return std::isnan(score); }
-
-/// Returns the class with the highest score, the lowest one in a tie, or none if a score is not finite.
-std::optional<int64_t> best_class(std::span<const double> scores) {
-  if (!std::all_of(scores.begin(), scores.end(), [](double score) { return std::isfinite(score); })) {
-    return std::nullopt;
-  }
-  return std::max_element(scores.begin(), scores.end()) - scores.begin();
-}
 
 /// Runs the session again, to name the first operator whose result has a NaN.
 std::optional<std::string> find_first_nan(Session& session, uint64_t random_key) {
@@ -44,13 +37,37 @@ Scorer::Scorer(Graph model, const Samples& samples, const Architecture& arch, co
       arch_(arch),
       seed_(options.seed),
       warnings_(warnings),
-      machine_(arch, false, options.cosim) {
+      machine_(arch, false, options.cosim),
+      model_(std::move(model)) {
+  Tally tally(samples);
   for_each_batch("reference", samples.indices(), [&](std::span<const int64_t> batch) {
-    samples.bind(batch, model);
-    const std::vector<double> scores = evaluate_graph(model, seed_);
-    reference_.insert(reference_.end(), scores.begin(),
-                      scores.begin() + std::ssize(batch) * samples.classes());
+    for (size_t place = 0; const auto& reference : references_for(batch))
+      tally.add(batch[place++], *reference, *reference);
   });
+  reference_scores_ = tally.scores();
+}
+
+/// A language model has a score for each word at each token. Those beyond a limit are evaluated anew each
+/// time.
+std::vector<std::shared_ptr<const std::vector<double>>> Scorer::references_for(
+    std::span<const int64_t> batch) {
+  constexpr size_t most_kept_scores = size_t{1} << 27;
+  std::vector<std::shared_ptr<const std::vector<double>>> references;
+  std::vector<double> output;
+  for (const int64_t sample : batch) {
+    if (const auto kept = kept_references_.find(sample); kept != kept_references_.end()) {
+      references.push_back(kept->second);
+      continue;
+    }
+    if (output.empty()) {
+      samples_.bind(batch, model_);
+      output = evaluate_graph(model_, seed_);
+    }
+    const std::span<const double> own = samples_.scores_in(output, std::ssize(references));
+    references.push_back(std::make_shared<const std::vector<double>>(own.begin(), own.end()));
+    if (kept_references_.size() * own.size() < most_kept_scores) kept_references_[sample] = references.back();
+  }
+  return references;
 }
 
 void Scorer::for_each_batch(std::string_view stage, std::span<const int64_t> part,
@@ -60,24 +77,6 @@ void Scorer::for_each_batch(std::string_view stage, std::span<const int64_t> par
     visit(part.subspan(done, std::min(samples_.batch(), std::ssize(part) - done)));
   }
 }
-
-Scores Scorer::scores_of(std::span<const double> outputs, std::span<const int64_t> part) const {
-  const int64_t classes = samples_.classes();
-  Scores scores{.samples = std::ssize(part)};
-  std::vector<double> expected;
-  for (const int64_t sample : part) {
-    const std::span<const double> reference = std::span(reference_).subspan(sample * classes, classes);
-    const std::optional<int64_t> picked = best_class(outputs.subspan(expected.size(), classes));
-    scores.nonfinite += picked ? 0 : 1;
-    scores.correct += picked == samples_.label(sample) ? 1 : 0;
-    scores.agreeing += picked && picked == best_class(reference) ? 1 : 0;
-    expected.insert(expected.end(), reference.begin(), reference.end());
-  }
-  scores.sqnr_db = measure_error(outputs, expected, formats::float64).sqnr_db;
-  return scores;
-}
-
-Scores Scorer::reference_scores() const { return scores_of(reference_, samples_.indices()); }
 
 Observations Scorer::observe(Graph graph, std::span<const int64_t> part) const {
   Observations observations;
@@ -114,7 +113,7 @@ Scores Scorer::score(Graph model, std::span<const int64_t> part, bool is_trial) 
     add_warning(warnings_, range_caveat(graph.values[id], tensor.value(), seed_));
   };
   session.load(machine_, check_range);
-  std::vector<double> outputs;
+  Tally tally(samples_);
   int64_t cycles = 0;
   std::optional<std::string> first_nan;
   for_each_batch("simulating", part, [&](std::span<const int64_t> batch) {
@@ -127,12 +126,15 @@ Scores Scorer::score(Graph model, std::span<const int64_t> part, bool is_trial) 
     });
     const ValueId output = graph.outputs.front();
     const std::vector<double> scores = real_values(graph.values[output], session.read_output(output));
-    outputs.insert(outputs.end(), scores.begin(), scores.begin() + std::ssize(batch) * samples_.classes());
+    for (int64_t place = 0; const auto& reference : references_for(batch)) {
+      tally.add(batch[place], samples_.scores_in(scores, place), *reference);
+      ++place;
+    }
     if (!first_nan && std::any_of(scores.begin(), scores.end(), is_nan)) {
       first_nan = find_first_nan(session, key);
     }
   });
-  Scores scores = scores_of(outputs, part);
+  Scores scores = tally.scores();
   scores.cycles = cycles;
   scores.first_nan = first_nan;
   return scores;

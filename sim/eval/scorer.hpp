@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -21,7 +22,7 @@ class Scorer {
   Scorer(Graph model, const Samples& samples, const Architecture& arch, const RunOptions& options,
          Names& warnings);
 
-  Scores reference_scores() const;
+  const Scores& reference_scores() const { return reference_scores_; }
   std::optional<CosimCounts> cosim_counts() const { return machine_.cosim_counts(); }
 
   /// Observes the operands' values for calibration. The graph must be fused, and not yet converted.
@@ -34,15 +35,17 @@ class Scorer {
   void for_each_batch(std::string_view stage, std::span<const int64_t> part,
                       const std::function<void(std::span<const int64_t>)>& visit) const;
   void warn_of_caveats(const Session& session) const;
-  /// `outputs` has a row for each sample in `part`.
-  Scores scores_of(std::span<const double> outputs, std::span<const int64_t> part) const;
+  /// Returns the reference's scores for each sample of the batch.
+  std::vector<std::shared_ptr<const std::vector<double>>> references_for(std::span<const int64_t> batch);
 
   const Samples& samples_;
   const Architecture& arch_;
   uint64_t seed_;
   Names& warnings_;
   Machine machine_;
-  std::vector<double> reference_;  ///< The shape is [samples, classes].
+  Graph model_;
+  std::map<int64_t, std::shared_ptr<const std::vector<double>>> kept_references_;  ///< The key is a sample.
+  Scores reference_scores_;
 };
 
 }  // namespace tilesim

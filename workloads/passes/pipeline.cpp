@@ -87,7 +87,12 @@ Graph fix_precisions(Graph& graph, const PassContext& context) {
     if (op.is_contraction()) precisions[op.name] = &op.hints.precision;
   }
   for (Operator& op : graph.operators) {
-    if (op.is_contraction() && precisions.contains(op.name)) op.hints.precision = *precisions.at(op.name);
+    if (!op.is_contraction() || !precisions.contains(op.name)) continue;
+    const Precision& chosen = *precisions.at(op.name);
+    op.hints.precision.scales = chosen.scales;
+    // Without observations, the scales of the channels only hold their places.
+    if (chosen.scales[1]) op.hints.precision.weight_scales = chosen.weight_scales;
+    op.hints.precision.smoothing_factors = chosen.smoothing_factors;
   }
   return converted;
 }

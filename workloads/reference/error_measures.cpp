@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <tuple>
 
 namespace tilesim {
 
@@ -18,24 +19,25 @@ std::optional<double> sqnr_db_of(long double relative_noise) {
   return std::max(worst_sqnr_db, std::round(decibels * 1e6) / 1e6);
 }
 
-ErrorMeasures measure_error(std::span<const double> result, std::span<const double> reference,
-                            const Format& format, double scale, double zero_point) {
+ErrorMeter::ErrorMeter(const Format& format, double scale, double zero_point)
+    : largest_((largest_value(format) - zero_point) * scale),
+      lowest_((-largest_value(format) - (format.is_float() ? 0 : 1) - zero_point) * scale),
+      smallest_(smallest_positive_value(format) * scale) {}
+
+void ErrorMeter::add(std::span<const double> result, std::span<const double> reference) {
   ensure(result.size() == reference.size(), "a reference value for each result");
-  const double largest = (largest_value(format) - zero_point) * scale;
-  const double lowest = (-largest_value(format) - (format.is_float() ? 0 : 1) - zero_point) * scale;
-  const double smallest = smallest_positive_value(format) * scale;
-  ErrorMeasures measures;
-  // The sums are long doubles, because the square of a float64 can leave float64's range.
-  long double signal = 0;
-  long double noise = 0;
+  // The loop works on copies, which stay in registers.
+  ErrorMeasures measures = counts_;
+  long double signal = signal_;
+  long double noise = noise_;
   for (size_t i = 0; i < result.size(); ++i) {
     const double got = result[i];
     const double want = reference[i];
     measures.nonfinite += std::isfinite(got) ? 0 : 1;
     if (std::isfinite(want)) {
       signal += static_cast<long double>(want) * want;
-      measures.saturated += want > largest || want < lowest ? 1 : 0;
-      measures.underflowed += got == 0 && want != 0 && std::abs(want) < smallest ? 1 : 0;
+      measures.saturated += want > largest_ || want < lowest_ ? 1 : 0;
+      measures.underflowed += got == 0 && want != 0 && std::abs(want) < smallest_ ? 1 : 0;
     }
     const double error = absolute_error(got, want);
     if (error == 0) continue;
@@ -44,14 +46,26 @@ ErrorMeasures measure_error(std::span<const double> result, std::span<const doub
     if (std::isfinite(error)) noise += static_cast<long double>(error) * error;
     measures.max_abs_error = std::max(measures.max_abs_error, error);
   }
+  std::tie(counts_, signal_, noise_) = std::tie(measures, signal, noise);
+}
+
+ErrorMeasures ErrorMeter::measures() const {
+  ErrorMeasures measures = counts_;
   const bool is_unbounded = std::isinf(measures.max_abs_error);
   measures.max_abs_error = std::min(measures.max_abs_error, std::numeric_limits<double>::max());
   if (measures.mismatches == 0) return measures;
   const long double relative_noise =
-      is_unbounded ? std::numeric_limits<long double>::infinity() : noise / signal;
+      is_unbounded ? std::numeric_limits<long double>::infinity() : noise_ / signal_;
   measures.relative_noise = static_cast<double>(relative_noise);
   measures.sqnr_db = sqnr_db_of(relative_noise);
   return measures;
+}
+
+ErrorMeasures measure_error(std::span<const double> result, std::span<const double> reference,
+                            const Format& format, double scale, double zero_point) {
+  ErrorMeter meter(format, scale, zero_point);
+  meter.add(result, reference);
+  return meter.measures();
 }
 
 }  // namespace tilesim

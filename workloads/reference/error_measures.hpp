@@ -28,6 +28,23 @@ std::optional<double> sqnr_db_of(long double relative_noise);
 /// A NaN matches a NaN, and an infinity matches itself. Any other pair with either has an infinite error.
 double absolute_error(double got, double want);
 
+/// Measures the error of a result that comes in parts.
+class ErrorMeter {
+ public:
+  explicit ErrorMeter(const Format& format, double scale = 1, double zero_point = 0);
+  void add(std::span<const double> result, std::span<const double> reference);
+  ErrorMeasures measures() const;
+
+ private:
+  double largest_;
+  double lowest_;
+  double smallest_;
+  ErrorMeasures counts_;
+  // The sums are long doubles, because the square of a float64 can leave float64's range.
+  long double signal_ = 0;
+  long double noise_ = 0;
+};
+
 /// Matching NaNs and infinities add to neither signal nor noise. For a quantized result, pass its values in
 /// real units, along with its scale and its zero point.
 ErrorMeasures measure_error(std::span<const double> result, std::span<const double> reference,
