@@ -1,6 +1,7 @@
 """Writes small valid files for each reader into FOLDER/READER. Usage: make_seeds.py TILESIM FOLDER"""
 
 import io
+import json
 import re
 import subprocess
 import sys
@@ -29,6 +30,16 @@ OPERATORS = (
     "conv, inputs: [x, w], memory: dram, plan: {serial: {rows: 2, out_channels: 2}}",
     "softmax, inputs: [x]",
     "hbc, inputs: [t, t, t]",
+)
+
+
+CONFIGS: tuple[dict[str, object], ...] = (
+    {"model_type": "llama", "rope_scaling": {"type": "dynamic", "factor": 2}, "max_position_embeddings": 2},
+    {"model_type": "llama", "rope_parameters": {"rope_type": "longrope", "short_factor": [1], "long_factor": [2]}},
+    {"model_type": "mistral", "sliding_window": 2, "rope_parameters": {"rope_type": "yarn", "factor": 4}},
+    {"model_type": "qwen2", "use_sliding_window": True, "layer_types": ["sliding_attention"], "dtype": "float16"},
+    {"model_type": "qwen3", "architectures": ["Qwen3ForCausalLM"], "quantization_config": None},
+    {"model_type": "gpt2", "n_positions": 4, "scale_attn_by_inverse_layer_idx": True},
 )
 
 
@@ -61,6 +72,26 @@ def archives() -> Iterator[bytes]:
         yield file.getvalue()
 
 
+def model_folders() -> Iterator[bytes]:
+    """Yields a config, an index and a shard, as readers.cpp takes them."""
+    parts = ["input_layernorm", "post_attention_layernorm", "mlp.gate_proj", "mlp.up_proj", "mlp.down_proj"]
+    parts += [f"self_attn.{letter}_proj" for letter in "qkvo"]
+    names = [f"{name}.weight" for name in ("embed_tokens", "norm", *(f"layers.0.{part}" for part in parts))]
+    header: dict[str, object] = {}
+    end = 0
+    for name in names:
+        shape = [2] if "norm" in name else [2, 2]
+        header[name] = {"dtype": "BF16", "shape": shape, "data_offsets": [end, end := end + 2 * int(np.prod(shape))]}
+    text = json.dumps(header, separators=(",", ":")).encode()
+    index = json.dumps({"weight_map": dict.fromkeys(names, "shard")}).encode()
+    sizes = {"vocab_size": 2, "hidden_size": 2, "intermediate_size": 2, "head_dim": 2, "num_hidden_layers": 1}
+    sizes |= {"num_attention_heads": 1, "num_key_value_heads": 1, "tie_word_embeddings": True}
+    for config in CONFIGS:
+        yield b"\0".join(
+            [json.dumps(sizes | config).encode(), index, len(text).to_bytes(8, "little") + text + bytes(end)]
+        )
+
+
 def programs(tilesim: str) -> Iterator[bytes]:
     for operator in OPERATORS:
         other = ["hbm", "--set", "tiles.count=2", "--weights-in", "dram"] if "dram" in operator else ["vanilla"]
@@ -86,7 +117,9 @@ def main() -> None:
         ],
         "workload": contents(ROOT, "configs/workloads/*")
         + examples("yaml")
-        + [(PROGRAM_SOURCE % op).encode() for op in OPERATORS],
+        + [(PROGRAM_SOURCE % op).encode() for op in OPERATORS]
+        + [json.dumps(config | {"num_hidden_layers": 1}).encode() for config in CONFIGS],
+        "huggingface": model_folders(),
         "architecture": [
             *contents(ROOT, "configs/arch/*"),
             *examples("yaml"),

@@ -14,6 +14,7 @@
 #include "isa/verify/verifier.hpp"
 #include "models/arch/loader.hpp"
 #include "support/input_files.hpp"
+#include "workloads/graph/value_data.hpp"
 #include "workloads/import/load.hpp"
 
 namespace tilesim {
@@ -21,7 +22,9 @@ namespace {
 
 /// Puts the bytes in an in-memory file that the readers find under this name.
 std::string as_file(const std::string& name, std::string_view bytes) {
-  static const int descriptor = memfd_create("input", 0);
+  static std::map<std::string, int> descriptors;
+  if (!descriptors.contains(name)) descriptors[name] = memfd_create("input", 0);
+  const int descriptor = descriptors[name];
   ensure(
       ftruncate(descriptor, 0) == 0 && pwrite(descriptor, bytes.data(), bytes.size(), 0) == std::ssize(bytes),
       "the input can be written");
@@ -38,6 +41,19 @@ void read_workload_file(const std::string& name, std::string_view bytes) {
   for (const Value& value : load_workload(as_file(name, bytes), {}).values) {
     ensure(value.type.elements() >= 0, "each value has a type");
     if (value.data) check_whole(*value.data);
+  }
+}
+
+/// The input is a config and an index, each followed by a zero byte, and then the only shard.
+void read_model_folder(std::string_view bytes) {
+  for (const char* name : {"model/config.json", "model/model.safetensors.index.json"}) {
+    const size_t end = std::min(bytes.find('\0'), bytes.size());
+    as_file(name, bytes.substr(0, end));
+    bytes.remove_prefix(std::min(end + 1, bytes.size()));
+  }
+  as_file("model/shard", bytes);
+  for (const Value& value : load_workload("model", {.tokens = 3}).values) {
+    if (as_written(value).read) check_whole(as_written(value).read());
   }
 }
 
@@ -73,6 +89,7 @@ Reader chosen_reader() {
       {"onnx", [](std::string_view bytes) { read_workload_file("input.onnx", bytes); }},
       {"csv", [](std::string_view bytes) { read_workload_file("input.csv", bytes); }},
       {"workload", [](std::string_view bytes) { read_workload_file("input.yaml", bytes); }},
+      {"huggingface", read_model_folder},
       {"architecture",
        [](std::string_view bytes) {
          load_architecture(as_file(bytes.starts_with('[') ? "input.cfg" : "input.yaml", bytes));

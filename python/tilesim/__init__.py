@@ -3,6 +3,7 @@
 from importlib.metadata import version
 
 from ._errors import DeviceFault, DoesNotFit, Error, InputError, Mismatch, TilesimWarning
+from ._language import Generation, evaluate, generate
 from ._numerics import Format, cast, define_format, dot, formats
 from ._run import Result, run
 from ._scaled import (
@@ -22,6 +23,7 @@ __all__ = [
     "DoesNotFit",
     "Error",
     "Format",
+    "Generation",
     "InputError",
     "Mismatch",
     "Result",
@@ -31,9 +33,11 @@ __all__ = [
     "conv_transpose_pow2scaled",
     "define_format",
     "dot",
+    "evaluate",
     "float8_143",
     "float8_152",
     "formats",
+    "generate",
     "matmul_pow2scaled",
     "pow2scale_cast_from_fp8",
     "pow2scale_cast_to_fp8",

@@ -68,6 +68,10 @@ def call_on(command: str, source: Source, **values: object) -> str:
         return call(command, *words, "--", word_for(source), streams=streams)
 
 
+def setting_words(settings: Mapping[str, object] | None) -> list[str]:
+    return [f"{key}={json_text(value)}" for key, value in (settings or {}).items()]
+
+
 def check_flags(command: str, names: Collection[str]) -> None:
     """Refuses unknown flags. The command never sees a flag that is off, and so could not refuse a misspelt one."""
     known = re.findall(r"^  --(\S+)", call(command, "--help"), re.M) if names else []

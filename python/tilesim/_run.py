@@ -3,14 +3,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arrays import json_text, plain_array
-from ._command import Source, call_on, check_flags
+from ._arrays import plain_array
+from ._command import Source, call_on, check_flags, setting_words
 from ._numerics import FormatLike, defined_formats, format_name
+from ._torch import exported, is_module
+
+if TYPE_CHECKING:
+    from torch.nn import Module
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ def _input_files(inputs: Mapping[str, ArrayLike] | Sequence[ArrayLike], folder: 
 
 
 def run(
-    workload: Source,
+    workload: "Source | Module",
     arch: Source,
     *,
     inputs: Mapping[str, ArrayLike] | Sequence[ArrayLike] = (),
@@ -47,6 +51,7 @@ def run(
     weight_format: FormatLike | None = None,
     activation_format: FormatLike | None = None,
     attention_format: FormatLike | None = None,
+    kv_format: FormatLike | None = None,
     partials: FormatLike | None = None,
     timing_only: bool = False,
     reference: bool = True,
@@ -58,6 +63,9 @@ def run(
 
     The workload and the architecture are each a preset's name, a path, or a file's content as a dict. `settings`
     override keys of the architecture. Other keywords are the command's flags, such as batch=4 or html="page.html".
+
+    The workload may also be a `torch.nn.Module`. `inputs` are then the arguments of its `forward`: one tensor, a
+    sequence of them, or a dict of keywords.
     """
     check_flags("run", more_flags)
     chosen = {
@@ -65,14 +73,17 @@ def run(
         "weight_format": weight_format,
         "activation_format": activation_format,
         "attention_format": attention_format,
+        "kv_format": kv_format,
         "partials": partials,
     }
     with TemporaryDirectory(prefix="tilesim-") as name:
         folder = Path(name)
+        if is_module(workload):
+            workload, inputs = exported(workload, inputs, folder)
         flags = {
             **{flag: format_name(value) for flag, value in chosen.items() if value is not None},
             "arch": arch,
-            "set": [f"{key}={json_text(value)}" for key, value in (settings or {}).items()],
+            "set": setting_words(settings),
             "input": _input_files(inputs, folder),
             "define": defined_formats(),
             "timing_only": timing_only,

@@ -34,7 +34,8 @@ def sweep(
         call_on("sweep", file, collect=client is not None, **flags)
         points: list[dict[str, Any]] = json.loads((folder / "results.json").read_bytes())["points"]
     # JSON has no infinity, and pandas would take a null for a missing metric.
-    exact = [point for point in points if point["status"] == "ok" and point.get("sqnr_db", 0) is None]
-    for point in exact:
-        point["sqnr_db"] = float("inf")
+    for point in points:
+        for key in ("sqnr_db", "perplexity", "kl_divergence"):
+            if point["status"] == "ok" and point.get(key, 0) is None:
+                point[key] = float("inf")
     return points

@@ -1,6 +1,7 @@
 #include "sim/report/generation_table.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "sim/report/metrics.hpp"
 #include "support/arithmetic.hpp"

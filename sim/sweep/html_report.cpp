@@ -42,12 +42,14 @@ Colouring colouring_of(const Sweep& sweep, const Results& results) {
 
 /// Returns an axis title and a multiplier, for a unit in which the values need no exponent.
 std::pair<std::string, double> shown_unit(const Metric& metric, double largest) {
-  const bool is_time = metric.name.starts_with("seconds");
-  if (!is_time && !metric.name.starts_with("energy")) return {std::string(metric.name), 1};
+  if (!metric.is_time() && !metric.is_energy()) return {std::string(metric.name), 1};
   const bool is_tiny = largest < 2e-3;
-  return {fmt::format("{}{}{}", is_tiny ? "micro" : "milli", is_time ? "seconds" : "joules",
-                      metric.name.ends_with("sample") ? " a sample" : ""),
-          is_tiny ? 1e6 : 1e3};
+  std::string title =
+      fmt::format("{}{}", is_tiny ? "micro" : "milli", metric.is_time() ? "seconds" : "joules");
+  if (const size_t per = metric.name.find("_per_"); per != std::string_view::npos)
+    title += fmt::format(" a {}", metric.name.substr(per + 5));
+  if (metric.name.starts_with("first_token")) title += " to the first token";
+  return {title, is_tiny ? 1e6 : 1e3};
 }
 
 /// Returns the axis and each point's place on it. An exact result is drawn beyond the best finite SQNR.

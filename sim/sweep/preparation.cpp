@@ -23,6 +23,15 @@ void apply(const Yaml& value, RunOptions& run) {
     run.batch = value.as_integer(1, most_tensor_elements);
   } else if (value.key == "tokens") {
     run.tokens = value.as_integer(1, most_tensor_elements);
+  } else if (value.key == "new_tokens") {
+    // The rates are of the steps after the first token.
+    run.generation.new_tokens = value.as_integer(2, most_tensor_elements);
+  } else if (value.key == "chunk_tokens") {
+    run.generation.chunk_tokens = value.as_integer(1, most_tensor_elements);
+  } else if (value.key == "kv_in") {
+    run.generation.kv_memory = read_memory(value);
+  } else if (value.key == "kv_format") {
+    run.conversion.kv_format = value.as_text();
   } else if (value.key == "format") {
     run.conversion.format = value.as_text();
   } else if (value.key == "weight_format") {
@@ -57,6 +66,7 @@ Task task_of(const Sweep& sweep, const Point& point) {
              .seed = sweep.seed,
              .inputs = sweep.inputs},
             sweep.timeout_seconds};
+  task.data = sweep.data;
   std::vector<const Yaml*> values = point.values;
   for (const Yaml& value : sweep.fixed) values.push_back(&value);
   // Apply each key before the keys nested under it, which it would otherwise reset.
@@ -65,6 +75,8 @@ Task task_of(const Sweep& sweep, const Point& point) {
   for (const Yaml* value : values) {
     claim_keys(*value, value->key, keys);
     apply(*value, task.run);
+    if ((value->key == "chunk_tokens" || value->key == "kv_in") && !sweep.has("new_tokens"))
+      value->fail(value->key + " needs 'new_tokens'");
   }
   return task;
 }
@@ -84,7 +96,7 @@ std::pair<Json, Json> probe(const Sweep& sweep, const std::function<Json()>& rea
     Json both{read(), Json::object()};
     for (const std::string& name : located_inputs()) {
       if (std::error_code error; fs::is_regular_file(name, error)) {
-        both[1][name] = content_hash(read_file(name));
+        both[1][name] = hash_of_file(name);
       }
     }
     return dumped(both);
@@ -127,6 +139,7 @@ Json read_workload(const std::vector<KeyedTask*>& tasks) {
     // Load the architecture for the number formats that it may define.
     succeeds([&] { load_architecture(task.run.arch); });
     forget_located_inputs();
+    if (keyed->task.data) locate_input(*keyed->task.data);
     if (succeeds([&] { read_graph(task.run); })) return true;
   }
   return false;
@@ -201,7 +214,7 @@ void TaskMaker::add_workloads(std::vector<KeyedTask>& tasks) {
     for (KeyedTask* keyed : entry.second) {
       add_files(files, keyed->task);
       // The key has the resolved architecture's hash in place of the settings, and omits the time limit.
-      Task rest{keyed->task.run};
+      Task rest{.run = keyed->task.run, .data = keyed->task.data};
       rest.run.settings.clear();
       keyed->key += to_json(rest) + files.dump();
     }

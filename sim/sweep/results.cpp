@@ -159,11 +159,12 @@ std::string to_json(const Sweep& sweep, const std::vector<PointResult>& results)
 
 std::string metric_text(const Metric& metric, double value) {
   if (is_count(metric)) return with_separators(static_cast<int64_t>(value));
-  if (metric.name.starts_with("seconds")) return duration(value);
-  if (metric.name.starts_with("energy")) return with_prefix(value, "J");
+  if (metric.is_time()) return duration(value);
+  if (metric.is_energy()) return with_prefix(value, "J");
   if (metric.name == "power_watts") return with_prefix(value, "W");
   if (metric.name == "sqnr_db") return sqnr_text(std::isinf(value) ? std::nullopt : std::optional(value));
-  return metric.name == "utilization" ? percent(value) : fmt::format("{:.4g}", value);
+  return metric.name == "utilization" || metric.name == "agreement" ? percent(value)
+                                                                    : fmt::format("{:.4g}", value);
 }
 
 std::string counts_text(const std::vector<PointResult>& results) {

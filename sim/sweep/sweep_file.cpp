@@ -141,8 +141,10 @@ Metric metric_named(const Sweep& sweep, const std::string& name, const Location&
   Names names;
   for (const Metric& metric : metrics) names.emplace_back(metric.name);
   const Metric metric = metrics.at(Yaml{Yaml::Kind::scalar, "figure", where, name}.as_choice(names));
-  if (metric.name.ends_with("_per_sample") && !sweep.has("batch")) {
-    throw InputError(where, name + " needs 'batch', under 'vary' or 'set'");
+  if (!metric.needs.empty() && !sweep.has(metric.needs)) {
+    throw InputError(where,
+                     fmt::format("{} needs '{}'{}", name, metric.needs,
+                                 metric.needs == "data" ? ", a file of tokens" : ", under 'vary' or 'set'"));
   }
   return metric;
 }
@@ -168,6 +170,7 @@ void read_goals(const Yaml& root, Sweep& sweep) {
 
 void read_options(const Yaml& root, Sweep& sweep) {
   if (const Yaml* name = root.find("name")) sweep.name = name->as_text();
+  if (const Yaml* data = root.find("data")) sweep.data = data->as_text();
   if (const Yaml* size = root.find("sample")) sweep.sample_size = size->as_integer(1, most_values);
   if (const Yaml* seed = root.find("seed")) {
     sweep.seed = seed->as_integer(0, std::numeric_limits<int64_t>::max());
@@ -183,7 +186,7 @@ void read_options(const Yaml& root, Sweep& sweep) {
 }  // namespace
 
 bool Sweep::has(std::string_view key) const {
-  return std::count(varied_keys.begin(), varied_keys.end(), key) > 0 ||
+  return (key == "data" && data) || std::count(varied_keys.begin(), varied_keys.end(), key) > 0 ||
          std::any_of(fixed.begin(), fixed.end(), [&](const Yaml& value) { return value.key == key; });
 }
 
@@ -196,7 +199,7 @@ bool Sweep::needs_values() const {
 
 bool Sweep::reports(const Metric& metric) const {
   if (metric.name == "sqnr_db") return needs_values();
-  return !metric.name.ends_with("_per_sample") || has("batch");
+  return metric.needs.empty() || has(metric.needs);
 }
 
 Sweep read_sweep(const std::string& name_or_path) {
@@ -204,7 +207,7 @@ Sweep read_sweep(const std::string& name_or_path) {
   const Yaml& root = document.root;
   check_file_version(root);
   root.allow_only({"version", "name", "description", "arch", "workloads", "set", "vary", "together", "sample",
-                   "seed", "inputs", "timeout_seconds", "constraints", "objectives"});
+                   "seed", "inputs", "data", "timeout_seconds", "constraints", "objectives"});
   Sweep sweep{document.name, std::filesystem::current_path() / document.folder,
               root.at("workloads").as_one_or_more()};
   sweep.location = root.location;
@@ -216,8 +219,8 @@ Sweep read_sweep(const std::string& name_or_path) {
   if (const Yaml* fixed = root.find("set")) read_fixed(*fixed, "", sweep.fixed);
   read_dimensions(root, sweep);
   if (!sweep.has("arch")) root.at("arch");
-  read_goals(root, sweep);
   read_options(root, sweep);
+  read_goals(root, sweep);
   return sweep;
 }
 

@@ -12,9 +12,13 @@ namespace tilesim {
 struct Metric {
   std::string_view name;
   bool more_is_better = false;
+  std::string_view needs;  ///< Only a sweep with this key measures it.
+
+  bool is_time() const { return name.find("seconds") != std::string_view::npos; }
+  bool is_energy() const { return name.find("joules") != std::string_view::npos; }
 };
 
-inline constexpr std::array<Metric, 12> metrics{{{"cycles"},
+inline constexpr std::array<Metric, 19> metrics{{{"cycles"},
                                                  {"seconds"},
                                                  {"energy_joules"},
                                                  {"area_mm2"},
@@ -23,8 +27,15 @@ inline constexpr std::array<Metric, 12> metrics{{{"cycles"},
                                                  {"peak_tile_bytes"},
                                                  {"macs"},
                                                  {"fallbacks"},
-                                                 {"seconds_per_sample"},
-                                                 {"energy_joules_per_sample"},
+                                                 {"seconds_per_sample", false, "batch"},
+                                                 {"energy_joules_per_sample", false, "batch"},
+                                                 {"first_token_seconds", false, "new_tokens"},
+                                                 {"seconds_per_token", false, "new_tokens"},
+                                                 {"tokens_per_second", true, "new_tokens"},
+                                                 {"joules_per_token", false, "new_tokens"},
+                                                 {"perplexity", false, "data"},
+                                                 {"kl_divergence", false, "data"},
+                                                 {"agreement", true, "data"},
                                                  {"sqnr_db", true}}};
 
 struct Constraint {
@@ -46,6 +57,7 @@ struct Sweep {
   std::optional<int64_t> sample_size;
   uint64_t seed = 0;
   Names inputs;
+  std::optional<std::string> data;  ///< Each point evaluates its language model on the tokens in this file.
   int64_t timeout_seconds = 3600;
   std::vector<Constraint> constraints;
   std::vector<Metric> objectives;

@@ -5,11 +5,13 @@
 
 #include "models/cost/area.hpp"
 #include "sim/analysis/caveats.hpp"
+#include "sim/eval/evaluation.hpp"
 #include "sim/report/json.hpp"
 #include "support/arithmetic.hpp"
 #include "support/child_process.hpp"
 #include "support/files.hpp"
 #include "support/input_files.hpp"
+#include "support/mapped_file.hpp"
 #include "support/parallel.hpp"
 
 namespace tilesim {
@@ -44,6 +46,13 @@ Outcome outcome_of(const Task& task, const Report& report) {
     outcome.metrics["seconds_per_sample"] = report.seconds() / real(*batch);
     outcome.metrics["energy_joules_per_sample"] = report.total.energy.total() / real(*batch);
   }
+  if (const std::optional<DecodeRates> rates = report.decode_rates()) {
+    outcome.metrics.insert(
+        {{"first_token_seconds", report.arch.seconds(report.generation.value().prefill.cycles)},
+         {"seconds_per_token", rates->seconds_per_token},
+         {"tokens_per_second", rates->tokens_per_second},
+         {"joules_per_token", rates->joules_per_token}});
+  }
   for (const OutputReport& output : report.outputs) {
     if (!output.error) continue;
     double& worst = outcome.metrics.emplace("sqnr_db", exact_sqnr_db).first->second;
@@ -52,25 +61,54 @@ Outcome outcome_of(const Task& task, const Report& report) {
   return outcome;
 }
 
-Outcome simulate(const Task& task) {
+Outcome timed(const Task& task) {
+  const Report report = run_workload(task.run);
+  return report.mismatch ? Outcome{.reason = *report.mismatch} : outcome_of(task, report);
+}
+
+/// The data's sequences go one at a time and whole, whatever the batch and the tokens of the timed run.
+Outcome scored(const Task& task) {
+  const RunOptions& run = task.run;
+  EvalOptions options{{.workload = run.workload,
+                       .arch = run.arch,
+                       .settings = run.settings,
+                       .seed = run.seed,
+                       .conversion = run.conversion,
+                       .weights_memory = run.weights_memory},
+                      task.data.value()};
+  if (!read_graph(options.run).decoder)
+    throw InputError({options.data}, "a sweep's data is for language models");
+  if (run.conversion.format) options.formats = {*run.conversion.format};
+  const EvalReport report = evaluate_model(options);
+  const Scores& scores = report.results.front().scores.value();
+  return {"ok",
+          "",
+          {{"perplexity", scores.text.value().perplexity},
+           {"kl_divergence", scores.text.value().kl_divergence},
+           {"agreement", real(scores.agreeing) / real(scores.predictions)}},
+          report.warnings};
+}
+
+Outcome simulate(const Task& task, Outcome (*measure)(const Task&)) {
   alarm(task.timeout_seconds);
   set_host_threads(1);
   if (!task.formats.empty()) define_formats(parse_yaml(task.formats, "--define"));
   Outcome outcome;
   try {
-    const Report report = run_workload(task.run);
-    outcome = report.mismatch ? Outcome{.reason = *report.mismatch} : outcome_of(task, report);
+    outcome = measure(task);
   } catch (const DoesNotFit& error) {
     outcome = {"does_not_fit", error.what()};
   }
   // If a file has changed, the outcome would be stored under the key of its old content.
   for (const auto& [name, hash] : task.files) {
-    if (content_hash(read_file(name)) != hash) throw InputError({name}, "it changed during the sweep");
+    if (hash_of_file(name) != hash) throw InputError({name}, "it changed during the sweep");
   }
   return outcome;
 }
 
 }  // namespace
+
+std::string hash_of_file(const std::string& name) { return content_hash(MappedFile(name).bytes()); }
 
 std::string to_json(const Task& task) {
   const RunOptions& run = task.run;
@@ -90,6 +128,11 @@ std::string to_json(const Task& task) {
                              {"smooth", or_null(run.conversion.smoothing)},
                              {"partials", or_null(run.conversion.partials)},
                              {"weights_in", run.weights_memory ? Json(*run.weights_memory) : Json()},
+                             {"new_tokens", or_null(run.generation.new_tokens)},
+                             {"chunk_tokens", or_null(run.generation.chunk_tokens)},
+                             {"kv_in", or_null(run.generation.kv_memory)},
+                             {"kv_format", or_null(run.conversion.kv_format)},
+                             {"data", or_null(task.data)},
                              {"timeout_seconds", task.timeout_seconds},
                              {"formats", task.formats},
                              {"files", task.files}});
@@ -119,6 +162,11 @@ Task parse_task(const std::string& json) try {
   read_optional(fields.value("smooth", Json()), task.run.conversion.smoothing);
   read_optional(fields.at("partials"), task.run.conversion.partials);
   read_optional(fields.value("weights_in", Json()), task.run.weights_memory);
+  read_optional(fields.value("new_tokens", Json()), task.run.generation.new_tokens);
+  read_optional(fields.value("chunk_tokens", Json()), task.run.generation.chunk_tokens);
+  read_optional(fields.value("kv_in", Json()), task.run.generation.kv_memory);
+  read_optional(fields.value("kv_format", Json()), task.run.conversion.kv_format);
+  read_optional(fields.value("data", Json()), task.data);
   return task;
 } catch (const Json::exception& error) {
   throw InputError(fmt::format("this is not a point of a sweep: {}", error.what()));
@@ -136,7 +184,8 @@ std::optional<Outcome> parse_outcome(const std::string& json) try {
   const Json fields = Json::parse(json);
   Outcome outcome{fields.at("status"), fields.at("reason"), {}, fields.at("warnings")};
   for (const auto& entry : fields.at("figures").items()) {
-    outcome.metrics[entry.key()] = entry.value().is_null() ? exact_sqnr_db : entry.value().get<double>();
+    outcome.metrics[entry.key()] =
+        entry.value().is_null() ? std::numeric_limits<double>::infinity() : entry.value().get<double>();
   }
   return outcome;
 } catch (const Json::exception&) {
@@ -148,7 +197,16 @@ Outcome run_task(const Task& task, const std::optional<std::filesystem::path>& c
     if (copies) substitute_input(name, *copies / hash);
   }
   try {
-    return parse_outcome(in_child_process([&] { return to_json(simulate(task)); })).value();
+    const auto in_child = [&](Outcome (*measure)(const Task&)) {
+      return parse_outcome(in_child_process([&] { return to_json(simulate(task, measure)); })).value();
+    };
+    Outcome outcome = in_child(timed);
+    if (outcome.status != "ok" || !task.data) return outcome;
+    // A process can build only one machine.
+    Outcome both = in_child(scored);
+    both.metrics.merge(outcome.metrics);
+    for (const std::string& warning : outcome.warnings) add_once(both.warnings, warning);
+    return both;
   } catch (const Error& error) {
     return {.reason = error.what()};
   }

@@ -15,6 +15,7 @@ struct Task {
   std::string formats = defined_formats_yaml();  ///< These formats come from --define.
   /// Maps each file that the run reads, by the name that it is read under, to the hash of its content.
   std::map<std::string, std::string> files;
+  std::optional<std::string> data;  ///< If this is set, the model is also evaluated on this file's tokens.
 };
 
 struct Outcome {
@@ -23,6 +24,9 @@ struct Outcome {
   std::map<std::string, double, std::less<>> metrics;  ///< The keys are the metrics' names.
   Names warnings;
 };
+
+/// Returns what a task's `files` hold for this file.
+std::string hash_of_file(const std::string& name);
 
 /// The JSON is on one line.
 std::string to_json(const Task& task);

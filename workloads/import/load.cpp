@@ -203,8 +203,8 @@ class Loader {
   Graph read_document(Document document) {
     constexpr int deepest_wrapping = 16;
     const Yaml& root = document.root;
+    if (root.kind == Yaml::Kind::map && root.find("model_type") != nullptr) return read_lone_config(document);
     check_file_version(root);
-    if (root.find("model_type") != nullptr) return read_lone_config(document);
     const Yaml* model = root.find("model");
     const Yaml* config = model == nullptr ? root.find("config") : nullptr;
     Names keys{"version", "name", "description", "options", "overrides", "model", "formats"};

@@ -1,11 +1,11 @@
 #include "workloads/kernels/allocator.hpp"
 
 #include <algorithm>
-#include <map>
 #include <numeric>
 #include <tuple>
 
 #include "isa/numerics/tensor.hpp"
+#include "isa/strided.hpp"
 #include "support/arithmetic.hpp"
 
 namespace tilesim {
@@ -15,23 +15,31 @@ namespace {
 class ByteSet {
  public:
   void add(int64_t begin, int64_t end) {
-    auto range = begins_by_end_.lower_bound(begin);
-    for (; range != begins_by_end_.end() && range->second <= end; range = begins_by_end_.erase(range)) {
-      begin = std::min(begin, range->second);
-      end = std::max(end, range->first);
+    const auto first = first_ending_after(begin - 1);
+    auto last = first;
+    while (last != ranges_.end() && last->begin <= end) ++last;
+    if (first == last) {
+      ranges_.insert(first, {begin, end});
+      return;
     }
-    begins_by_end_.emplace_hint(range, end, begin);
+    *first = {std::min(begin, first->begin), std::max(end, std::prev(last)->end)};
+    ranges_.erase(first + 1, last);
   }
 
   /// Returns the lowest address, from `address` on, at which a gap of `bytes` bytes starts.
-  int64_t first_gap(int64_t address, int64_t bytes) const {
-    auto range = begins_by_end_.upper_bound(address);
-    for (; range != begins_by_end_.end() && range->second < address + bytes; ++range) address = range->first;
+  int64_t first_gap(int64_t address, int64_t bytes) {
+    auto range = first_ending_after(address);
+    for (; range != ranges_.end() && range->begin < address + bytes; ++range) address = range->end;
     return address;
   }
 
  private:
-  std::map<int64_t, int64_t> begins_by_end_;
+  std::vector<ByteRange>::iterator first_ending_after(int64_t address) {
+    return std::partition_point(ranges_.begin(), ranges_.end(),
+                                [&](const ByteRange& range) { return range.end <= address; });
+  }
+
+  std::vector<ByteRange> ranges_;  ///< The ranges ascend.
 };
 
 /// The arena is a segment tree over time. A buffer is compared with a few sets of bytes instead of with every
@@ -42,19 +50,19 @@ class Arena {
 
   int64_t place(const Allocation& buffer) {
     if (buffer.bytes == 0) return 0;
-    std::vector<const ByteSet*> taken;
-    visit(root_, buffer,
-          [&](Node& node, bool is_covered) { taken.push_back(is_covered ? &node.ever : &node.throughout); });
+    touched_.clear();
+    find_touched(root_, buffer);
     int64_t address = 0;
     for (int64_t before = -1; before != address;) {
       before = address;
-      for (const ByteSet* set : taken) address = set->first_gap(address, buffer.bytes);
+      for (const auto& [node, is_covered] : touched_)
+        address = (is_covered ? node->ever : node->throughout).first_gap(address, buffer.bytes);
     }
     const int64_t end = checked_add(address, buffer.bytes);
-    visit(root_, buffer, [&](Node& node, bool is_covered) {
-      node.ever.add(address, end);
-      if (is_covered) node.throughout.add(address, end);
-    });
+    for (const auto& [node, is_covered] : touched_) {
+      node->ever.add(address, end);
+      if (is_covered) node->throughout.add(address, end);
+    }
     return address;
   }
 
@@ -70,19 +78,20 @@ class Arena {
     int64_t last;
   };
 
-  template <class Visit>
-  void visit(const Period& period, const Allocation& buffer, const Visit& on_node) {
+  void find_touched(const Period& period, const Allocation& buffer) {
     if (period.last < buffer.first_use || buffer.last_use < period.first) return;
     const bool is_covered = buffer.first_use <= period.first && period.last <= buffer.last_use;
-    on_node(nodes_[period.node], is_covered);
+    touched_.emplace_back(&nodes_[period.node], is_covered);
     if (is_covered) return;
     const int64_t middle = std::midpoint(period.first, period.last);
-    visit({2 * period.node, period.first, middle}, buffer, on_node);
-    visit({2 * period.node + 1, middle + 1, period.last}, buffer, on_node);
+    find_touched({2 * period.node, period.first, middle}, buffer);
+    find_touched({2 * period.node + 1, middle + 1, period.last}, buffer);
   }
 
   Period root_;
   std::vector<Node> nodes_;
+  std::vector<std::pair<Node*, bool>>
+      touched_;  ///< The flag says that the buffer lives through the node's whole period.
 };
 
 /// Places the buffers in this order. While that takes more than the `least_bytes` that are live at once, it

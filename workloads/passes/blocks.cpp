@@ -16,7 +16,9 @@ std::map<ValueId, BlockLayout> wanted_blocks(const Graph& graph) {
     for (size_t side = 0; op.is_contraction() && side < 2; ++side) {
       const ValueId id = graph.cast_origin(op.operands[side]);
       const Value& value = graph.values[id];
-      if (!value.type.format->is_scaled()) continue;
+      // The cast that widens a KV cache has its blocks already.
+      const std::vector<const Operator*> casts = graph.casts_before(op.operands[side]);
+      if (!value.type.format->is_scaled() || (!casts.empty() && casts.front()->is_block_cast())) continue;
       const BlockLayout blocks = operand_blocks(graph, op, side, value.type.format->scaling.block).layout;
       if (are_same_blocks(wanted.try_emplace(id, blocks).first->second, blocks)) continue;
       op.refuse(

@@ -129,3 +129,13 @@ def test_only_its_own_flag_or_an_override_narrows_an_attention(tilesim):
         (tilesim.wrapped(path, {"match": "y", "format": "fp8_row"}), [], "fp8_row"),
     ):
         assert tilesim.run(workload, "hbm", "--timing-only", *flags).last_op["format"] == name
+
+
+@pytest.mark.parametrize("name", ["fp8_row", "mxfp4_e2m1", "int4_1x128"])
+@pytest.mark.parametrize("arch", ["hbm", "vanilla"])
+def test_keys_and_values_are_rounded_to_the_kv_format_along_their_rows(tilesim, name, arch):
+    rng = np.random.default_rng(0)
+    q, k, v = (rng.normal(size=(1, heads, 9, 36)).astype(np.float32) for heads in (4, 2, 2))
+    path = tilesim.workload({"q": q, "k": k, "v": v}, [op("attention", "y", "q", "k", "v", scale=0.25)])
+    want = attention(q, PRESETS[name].rounded(k), PRESETS[name].rounded(v), is_causal=0, scale=0.25, softcap=0)
+    np.testing.assert_allclose(tilesim.run(path, arch, "--kv-format", name).output(), want, atol=1e-5)

@@ -169,8 +169,9 @@ const Layout* TileGraph::stored_layout(ValueId id) const {
   const Shape shape = graph_.stored_type_of(id).shape;
   std::vector<size_t> order = first_axes(shape.size());
   const std::vector<Variant>& first_reader = nodes_[uses_[id].read_times.front()].variants;
-  if (const auto* update = first_reader.front().op.find<UpdateAttributes>();
-      update != nullptr && update->axis) {
+  const auto* update =
+      graph_.values[id].is_state ? first_reader.front().op.find<UpdateAttributes>() : nullptr;
+  if (update != nullptr && update->axis) {
     // The entries of each head lie together, so that an attention reads them in long runs.
     std::rotate(order.begin() + *update->axis, order.begin() + *update->axis + 1, order.end() - 1);
   } else if (graph_.is_constant(id) && !uses_[id].is_seen_outside &&

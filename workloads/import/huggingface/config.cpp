@@ -150,65 +150,22 @@ DecoderConfig read_gpt2(ConfigKeys& keys) {
   return c;
 }
 
-/// Other families, and code that comes with a model, give these keys a meaning. So do some of the five, which
-/// have then asked for them already.
-constexpr std::array arithmetic_keys{"quantization_config",
-                                     "compression_config",
-                                     "auto_map",
-                                     "is_encoder_decoder",
-                                     "add_cross_attention",
-                                     "pruned_heads",
-                                     "*softcap*",
-                                     "*expert*",
-                                     "*_multiplier",
-                                     "*_scale",
-                                     "*_scaling",
-                                     "*_scalar",
-                                     "*_bias",
-                                     "*alibi*",
-                                     "rope_*",
-                                     "rotary_*",
-                                     "*_rope*",
-                                     "use_mrope",
-                                     "*qk_*norm",
-                                     "clip_qkv",
-                                     "sliding_window",
-                                     "use_sliding_window",
-                                     "layer_types",
-                                     "attention_chunk_size",
-                                     "dual_chunk_attention_config",
-                                     "per_layer_config",
-                                     "use_bidirectional_attention"};
+// clang-format off
+/// Other families, or code that comes with a model, give these keys a meaning.
+constexpr std::array arithmetic_keys{
+    "quantization_config", "compression_config", "auto_map", "is_encoder_decoder", "add_cross_attention",
+    "pruned_heads", "*softcap*", "*expert*", "*_multiplier", "*_scale", "*_scaling", "*_scalar", "*alibi*",
+    "rope_*", "rotary_*", "*_rope*", "use_mrope", "*qk_*norm", "clip_qkv", "attention_chunk_size",
+    "dual_chunk_attention_config", "per_layer_config", "use_bidirectional_attention"};
 
-/// These concern training, sampling, or tools, or only the order of sums.
-constexpr std::array harmless_keys{"_*",
-                                   "*_token_id",
-                                   "*drop*",
-                                   "summary_*",
-                                   "output_*",
-                                   "*label*",
-                                   "*_version",
-                                   "transformers*",
-                                   "unsloth*",
-                                   "task_specific_params",
-                                   "use_cache",
-                                   "return_dict",
-                                   "problem_type",
-                                   "torchscript",
-                                   "gradient_checkpointing",
-                                   "chunk_size_feed_forward",
-                                   "pretraining_tp",
-                                   "reorder_and_upcast_attn",
-                                   "n_ctx",
-                                   "n_special",
-                                   "predict_special_tokens",
-                                   "is_llama_config",
-                                   "is_decoder",
-                                   "max_length",
-                                   "do_sample",
-                                   "temperature",
-                                   "top_?",
-                                   "tokenizer_class"};
+/// These concern training, sampling or tools, or only the order of sums.
+constexpr std::array harmless_keys{
+    "_*", "*_token_id", "*drop*", "summary_*", "output_*", "*label*", "*_version", "transformers*", "unsloth*",
+    "task_specific_params", "use_cache", "return_dict", "problem_type", "torchscript", "gradient_checkpointing",
+    "chunk_size_feed_forward", "pretraining_tp", "reorder_and_upcast_attn", "n_ctx", "n_special",
+    "predict_special_tokens", "is_llama_config", "is_decoder", "max_length", "do_sample", "temperature", "top_?",
+    "tokenizer_class"};
+// clang-format on
 
 template <class Patterns>
 bool is_among(const Patterns& patterns, const std::string& key) {

@@ -172,7 +172,12 @@ class Decomposition : Attention {
   }
 
   ValueId operand(Side side) {
-    ValueId id = rewriter_.in_format(own_, op_.operands[side]);
+    ValueId id = op_.operands[side];
+    if (const TensorType type = rewriter_.graph().type_of(id); type.format != &own_) {
+      CastAttributes widening{&own_};
+      if (type.format->is_scaled()) widening.blocks = blocks_along(type.shape, 3, type.format->scaling.block);
+      id = rewriter_.add(own_.name, meaning_of(widening), {id});
+    }
     const size_t token_axis = has_tokens_first.at(side) ? 1 : 2;
     if (side != q && rewriter_.graph().type_of(id).shape[token_axis] > keys) {
       id = rewriter_.add("seen", meaning_of(SliceAttributes{{{token_axis, first_key_, keys}}}), {id});
