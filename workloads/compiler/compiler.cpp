@@ -54,6 +54,7 @@ Sharing Compiler::sharing_with(const Graph& other, PlanCache& cache) const {
     Layout layout = held != nullptr ? *held : row_major_in_dram(graph_.stored_type_of(id).shape);
     // The other program may compute on the constant where it lies, so its layout must name the true tiles.
     if (!layout.in_dram && tiles.value().constants().first_tiles[id] > 0) {
+      if (layout.axes.empty()) layout = distribute_row_major({1}, 1);
       for (Span& span : layout.axes.front().spans) span.tile += tiles.value().constants().first_tiles[id];
     }
     sharing.places[same->second] = {cache.own(layout), tiles ? tiles->constants().addresses[id] : 0,

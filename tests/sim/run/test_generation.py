@@ -75,6 +75,13 @@ def test_the_steps_share_their_weights_in_narrow_formats(tilesim, formats):
     assert tilesim.run(folder, "hbm", *flags, "--timing-only", "--tokens", 40).total == run.total
 
 
+def test_the_steps_share_the_scalars_of_an_attention_in_pieces(tilesim):
+    flags = ["--format", "bfloat16", "--no-fusion", "--tokens", 9, "--new-tokens", 2]
+    run = tilesim.run(write_model(tilesim.path(), GPT2), "gc200", *settings(tiles__count=128), *flags)
+    assert "attention" not in [op["op"] for op in run.report["ops"]]
+    assert run.report["outputs"][0]["sqnr_db"] > 25
+
+
 def test_the_head_keeps_the_format_of_the_activations_unless_an_override_names_it(tilesim):
     folder = write_model(tilesim.path(), LLAMA | {"tie_word_embeddings": True}, dtype="BF16")
 
@@ -131,7 +138,8 @@ def test_like_layers_are_timed_once_and_exactly(tilesim):
     assert run.report["outputs"][0]["sqnr_db"] > 80
     assert timed.report["ops"] == run.report["ops"]
     assert timed.total == run.total
-    assert run.report["generation"]["decode"]["cycles"] == 2 * sum(op["estimated_cycles"] for op in run.report["ops"])
+    estimates = [op["estimated_cycles"] for op in run.report["ops"] if op["name"] != "model.last_tokens"]
+    assert run.report["generation"]["decode"]["cycles"] == 2 * sum(estimates)
 
 
 @pytest.mark.slow
