@@ -74,7 +74,7 @@ std::optional<OutOfMemory> hopeless(const PlanRequest& request) {
 }
 
 int64_t cycles_with_casts(const PlanRequest& request, const Plan& plan) {
-  int64_t cycles = plan.estimated_cycles;
+  int64_t cycles = plan.estimated_cycles + plan.penalty_cycles;
   for (size_t input = 0; input < request.chains.size(); ++input) {
     cycles += chain_cycles(request.arch.tiles, request.chains[input], plan.operands[input].elements_per_tile);
   }

@@ -91,6 +91,8 @@ struct Plan {
 
   // The rest concerns only the tiles.
   int64_t prefetchable_cycles = 0;  ///< The plan is this much faster if its leading loads are done already.
+  int64_t penalty_cycles =
+      0;  ///< The searches add these, to avoid a plan that wastes energy and gains little.
   int64_t code_bytes = 0;
   int64_t constant_bytes = 0;  ///< The constants whose layout the driver chose take this much of a tile.
   std::vector<Layout> operands;
@@ -134,7 +136,7 @@ Plan plan_on_host(const PlanRequest& request);
 /// over the most steps if it is stored.
 std::optional<OutOfMemory> hopeless(const PlanRequest& request);
 
-/// Returns the plan's cycles plus those of casting the constants whose layout the plan chooses.
+/// Returns the plan's cycles and its penalty, plus those of casting the constants whose layout it chooses.
 int64_t cycles_with_casts(const PlanRequest& request, const Plan& plan);
 /// Returns what planners minimise: those cycles, and the price of the SRAM that the plan takes for good.
 double priced_cycles(const PlanRequest& request, const Plan& plan);

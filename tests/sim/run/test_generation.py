@@ -186,3 +186,11 @@ def test_one_new_token_has_no_rate_and_can_be_compared_and_drawn(tilesim):
 )
 def test_flags_that_make_no_sense_are_refused(tilesim, workload, flags, cause):
     assert cause in tilesim.refusal(workload, "mini", *flags)
+
+
+def test_a_step_that_waits_for_dram_does_not_fill_the_matrix_unit_with_zeros(tilesim):
+    config = LLAMA | {"hidden_size": 576, "intermediate_size": 1536, "head_dim": 64, "num_hidden_layers": 1}
+    flags = [*settings(tiles__count=8, dram__gb_per_s=64), "--weights-in", "dram", "--weight-format", "int4_1x128"]
+    path = tilesim.text_file(json.dumps(config | {"dtype": "bfloat16"}), ".json")
+    decode = tilesim.run(path, "hbm", "--timing-only", "--tokens", 4, "--new-tokens", 2, *flags).report["generation"]["decode"]
+    assert decode["issued_macs"] < 1.5 * decode["macs"]

@@ -235,6 +235,7 @@ Estimate estimate(const MatrixProblem& problem, const PlanChoice& choice, bool s
     result.figures.prefetchable_cycles =
         std::min(first_load_cycles, result.figures.cycles - work.tile_cycles(arch.tiles));
   }
+  result.figures.cycles += real(problem.penalty_cycles);
   return result;
 }
 

@@ -377,6 +377,7 @@ Plan lower(const MatrixProblem& problem, Geometry geometry) {
       tile_plan(*problem.arch, MatrixEmitter(problem, geometry).emit(), std::move(operands), tiling.result());
   plan.choice = geometry.choice;
   plan.constant_bytes = constant_bytes;
+  plan.penalty_cycles = problem.penalty_cycles;
   return plan;
 }
 

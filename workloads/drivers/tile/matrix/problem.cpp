@@ -136,6 +136,17 @@ void add_epilogue(const PlanRequest& request, MatrixProblem& problem) {
   }
 }
 
+/// With its operands swapped, a step of decoding fills the matrix unit mostly with zeros. DRAM may hide the
+/// time of those products, but not their energy, so a part of that time counts against the plan.
+int64_t padding_penalty(const MatrixProblem& problem) {
+  constexpr double counted_share = 1.0 / 3;
+  const TileConfig& tiles = problem.arch->tiles;
+  AxisCounts padding = problem.loops.extents;
+  padding[Axis::out] = round_up(padding[Axis::out], problem.block_outputs()) - padding[Axis::out];
+  return whole_cycles(counted_share * real(product_of(padding)) /
+                      (tiles.macs_per_cycle(*problem.mode) * real(tiles.count)));
+}
+
 }  // namespace
 
 void check_bias_format(const PlanRequest& request) {
@@ -167,6 +178,7 @@ std::vector<std::shared_ptr<const MatrixProblem>> problems_for(const PlanRequest
   for (const KernelSteps& steps : kernel_steps) {
     for (MatrixLoops& loops : allowed_loops(request, steps)) {
       problem.loops = std::move(loops);
+      if (request.graph.decoder) problem.penalty_cycles = padding_penalty(problem);
       problems.push_back(with_sources(request, problem));
       const AxisCounts& extents = problem.loops.extents;
       const bool has_small_groups = op.is<ConvAttributes>() && !problem.loops.swapped &&

@@ -53,6 +53,7 @@ struct MatrixProblem {
   Lanes lanes;
   Destination destination = Destination::sram;
   Overlap overlap = Overlap::none;
+  int64_t penalty_cycles = 0;  ///< Each plan for this problem counts as so much slower than it is.
 
   int64_t block_inputs() const {
     return lanes.are_used() ? arch->tiles.lane_count(*mode) / lanes.groups : mode->block_inputs;
