@@ -44,8 +44,20 @@ def measure(tilesim: Path, folder: Path) -> list[Row]:
         )
         token_s, peak_mb = (many_s - few_s) / (MANY - FEW), max(peak_mb, pass_mb, many_mb)
         rows += [
-            Row(f"Perplexity, {name}", f"{pass_s:.1f} s", f"PyTorch, {peer_pass_s:.2f} s", pass_s / peer_pass_s, at_most=12),
-            Row(f"A decoded token, {name}", f"{1e3 * token_s:.0f} ms", f"PyTorch, {1e3 * peer_token_s:.0f} ms", token_s / peer_token_s, at_most=15),
+            Row(
+                f"Perplexity, {name}",
+                f"{pass_s:.1f} s",
+                f"PyTorch, {peer_pass_s:.2f} s",
+                pass_s / peer_pass_s,
+                at_most=12,
+            ),
+            Row(
+                f"A decoded token, {name}",
+                f"{1e3 * token_s:.0f} ms",
+                f"PyTorch, {1e3 * peer_token_s:.0f} ms",
+                token_s / peer_token_s,
+                at_most=15,
+            ),
         ]
     return [*rows, Row("Memory, the most of these", f"{peak_mb:.0f} MB", "4 GB", peak_mb / 4000, at_most=1)]
 

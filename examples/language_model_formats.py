@@ -34,7 +34,9 @@ def print_tables(results: list[dict[str, Any]]) -> None:
     print("| Format | Perplexity | KL | Agreement | Tokens a second | mJ a token |\n" + "| --- " * 6 + "|")
     for each in results:
         scores = f"{each['perplexity']:.2f} | {each['kl_divergence']:.3f} | {each['agreement']:.1%}"
-        print(f"| {each['label']} | {scores} | {each['tokens_per_second']:.0f} | {1e3 * each['joules_per_token']:.1f} |")
+        print(
+            f"| {each['label']} | {scores} | {each['tokens_per_second']:.0f} | {1e3 * each['joules_per_token']:.1f} |"
+        )
     print(f"\n| Format | {PROMPT} ... |\n| --- | --- |")
     for each in results:
         print(f"| {each['label']} | `{' '.join(each['text'].replace('`', '').replace('|', '/').split())}` |")

@@ -62,7 +62,9 @@ def safetensors(tensors, dtype="F32"):
     header, data = {"__metadata__": {"format": "pt"}}, b""
     for name, values in tensors.items():
         own = dtype(name) if callable(dtype) else dtype
-        codes = (values.view(np.uint32) >> 16).astype("<u2") if own == "BF16" else values.astype(f"<f{int(own[1:]) // 8}")
+        codes = (
+            (values.view(np.uint32) >> 16).astype("<u2") if own == "BF16" else values.astype(f"<f{int(own[1:]) // 8}")
+        )
         header[name] = {"dtype": own, "shape": values.shape, "data_offsets": [len(data), len(data) + codes.nbytes]}
         data += codes.tobytes()
     text = json.dumps(header).encode()

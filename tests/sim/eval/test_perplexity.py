@@ -13,7 +13,9 @@ CHIP = ["--arch", "hbm", *settings(tiles__count=4)]
 
 def evaluate(tilesim, model, tokens, *flags, status=0):
     np.savez("tokens.npz", tokens=tokens)
-    return json.loads(tilesim.call("eval", model, *CHIP, "--data", "tokens.npz", "--json", "-", *flags, status=status).stdout)
+    return json.loads(
+        tilesim.call("eval", model, *CHIP, "--data", "tokens.npz", "--json", "-", *flags, status=status).stdout
+    )
 
 
 def log_probabilities(tilesim, model, tokens, *flags):
@@ -62,7 +64,9 @@ def test_the_budget_finds_the_layer_with_outliers(tilesim):
 def test_logits_that_are_not_finite_have_no_perplexity(tilesim):
     weights = weights_for(LLAMA)
     weights["lm_head.weight"] *= 2**17
-    (got,) = evaluate(tilesim, write_model(tilesim.path(), LLAMA, weights), token_ids(1, 6), "--format", "float16")["results"]
+    (got,) = evaluate(tilesim, write_model(tilesim.path(), LLAMA, weights), token_ids(1, 6), "--format", "float16")[
+        "results"
+    ]
     assert got["nonfinite"] > 0
     assert got["perplexity"] is None
 
@@ -73,7 +77,9 @@ def test_logits_that_are_not_finite_have_no_perplexity(tilesim):
 )
 def test_bad_tokens_are_refused(tilesim, arrays, cause):
     np.savez("bad.npz", **arrays)
-    assert cause in tilesim.call("eval", write_model(tilesim.path(), LLAMA), *CHIP, "--data", "bad.npz", status=2).stderr
+    assert (
+        cause in tilesim.call("eval", write_model(tilesim.path(), LLAMA), *CHIP, "--data", "bad.npz", status=2).stderr
+    )
 
 
 def test_a_sweep_has_the_figures_of_single_runs(tilesim):
@@ -82,7 +88,10 @@ def test_a_sweep_has_the_figures_of_single_runs(tilesim):
     sweep = {"arch": "hbm", "workloads": [folder.name], "data": "tokens.npz"}
     sweep["set"] = {"tiles.count": 4, "kv_format": "int8_row", "kv_in": "dram"}
     sweep["vary"] = {"format": ["float32", "nvfp4"], "tokens": [5, 9], "new_tokens": [2, 4]}
-    sweep |= {"together": ["tokens", "new_tokens"], "objectives": ["tokens_per_second", "joules_per_token", "perplexity"]}
+    sweep |= {
+        "together": ["tokens", "new_tokens"],
+        "objectives": ["tokens_per_second", "joules_per_token", "perplexity"],
+    }
     path = tilesim.text_file(json.dumps(sweep))
     assert "4 ok" in tilesim.call("sweep", path, "--out", "out", "--html", "sweep.html").stdout
     point = json.loads(Path("out/results.json").read_text())["points"][-1]
@@ -97,4 +106,7 @@ def test_a_sweep_has_the_figures_of_single_runs(tilesim):
     np.savez("tokens.npz", tokens=tokens[:1])
     assert len(json.loads(tilesim.call("sweep", path, "--out", "out", "--pending").stdout)["points"]) == 4
     del sweep["data"]
-    assert "perplexity needs 'data'" in tilesim.call("sweep", tilesim.text_file(json.dumps(sweep)), "--out", "out", status=2).stderr
+    assert (
+        "perplexity needs 'data'"
+        in tilesim.call("sweep", tilesim.text_file(json.dumps(sweep)), "--out", "out", status=2).stderr
+    )

@@ -192,5 +192,7 @@ def test_a_step_that_waits_for_dram_does_not_fill_the_matrix_unit_with_zeros(til
     config = LLAMA | {"hidden_size": 576, "intermediate_size": 1536, "head_dim": 64, "num_hidden_layers": 1}
     flags = [*settings(tiles__count=8, dram__gb_per_s=64), "--weights-in", "dram", "--weight-format", "int4_1x128"]
     path = tilesim.text_file(json.dumps(config | {"dtype": "bfloat16"}), ".json")
-    decode = tilesim.run(path, "hbm", "--timing-only", "--tokens", 4, "--new-tokens", 2, *flags).report["generation"]["decode"]
+    decode = tilesim.run(path, "hbm", "--timing-only", "--tokens", 4, "--new-tokens", 2, *flags).report["generation"][
+        "decode"
+    ]
     assert decode["issued_macs"] < 1.5 * decode["macs"]

@@ -28,7 +28,15 @@ CONFIGS = {
     "llama3": LLAMA
     | SHORT
     | {"rope_theta": 20}
-    | {"rope_scaling": {"rope_type": "llama3", "factor": 8.0, "low_freq_factor": 1.0, "high_freq_factor": 2.0, **TRAINED}},
+    | {
+        "rope_scaling": {
+            "rope_type": "llama3",
+            "factor": 8.0,
+            "low_freq_factor": 1.0,
+            "high_freq_factor": 2.0,
+            **TRAINED,
+        }
+    },
     "yarn": LLAMA | SHORT | {"rope_parameters": {"rope_type": "yarn", "rope_theta": 20, "factor": 4.0, **TRAINED}},
     "yarn_tuned": LLAMA
     | SHORT
@@ -56,7 +64,9 @@ CONFIGS = {
 
 def record(name, config, folder):
     """Returns the logits of a prompt, and the tokens that follow if each is chosen from the whole sequence anew."""
-    model, loading = transformers.AutoModelForCausalLM.from_pretrained(write_model(folder, config), output_loading_info=True)
+    model, loading = transformers.AutoModelForCausalLM.from_pretrained(
+        write_model(folder, config), output_loading_info=True
+    )
     assert not any(loading.values()), loading
     ids = torch.from_numpy(token_ids(2, 11))
     logits = model(ids).logits.numpy()

@@ -1,5 +1,6 @@
-// Writes new entries into state, in SRAM or in DRAM. The kernel writes them at position zero, and the compiler
-// moves the result's address on to the position of the run. So no tile's shard may end along that axis.
+// Writes new entries into state, in SRAM or in DRAM. The kernel writes them at position zero, and the
+// compiler moves the result's address on to the position of the run. So no tile's shard may end along that
+// axis.
 
 #include "workloads/drivers/tile/vector/boxes.hpp"
 #include "workloads/drivers/tile/vector/strategy.hpp"
@@ -47,7 +48,9 @@ std::vector<Strategy> update_strategies(const PlanRequest& request) {
 
   std::vector<Strategy> strategies;
   if (!state.in_dram || !request.layouts[entries_operand].value().in_dram) {
-    const auto send = [=](TileEmitter& emitter) { emitter.deliver(entries_operand, target, result_address()); };
+    const auto send = [=](TileEmitter& emitter) {
+      emitter.deliver(entries_operand, target, result_address());
+    };
     strategies.push_back({state, send, state_operand, placed});
   }
   if (!state.in_dram) return strategies;
