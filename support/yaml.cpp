@@ -6,6 +6,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <limits>
 #include <map>
@@ -194,6 +195,28 @@ std::vector<YAML::Node> load_documents(const std::string& text) {
   throw YAML::ParserException(lenient.last_quote().value_or(error->mark), "a quote is never closed");
 }
 
+/// JSON may escape a character such as an emoji as two surrogates, for which YAML has one longer escape.
+std::string with_yaml_escapes(const std::string& json) {
+  const auto unit_at = [&](size_t start) {
+    uint32_t unit = 0;
+    if (start + 6 <= json.size() && json.compare(start, 2, "\\u") == 0) {
+      std::from_chars(&json[start + 2], &json[start + 6], unit, 16);
+    }
+    return unit;
+  };
+  std::string text;
+  for (size_t at = 0, length = 0; at < json.size(); at += length) {
+    if (unit_at(at) / 1024 == 0x36 && unit_at(at + 6) / 1024 == 0x37) {
+      text += fmt::format("\\U{:08X}", 0x10000 + (unit_at(at) % 1024 * 1024) + (unit_at(at + 6) % 1024));
+      length = 12;
+    } else {
+      length = json[at] == '\\' ? 2 : 1;
+      text.append(json, at, length);
+    }
+  }
+  return text;
+}
+
 /// Looks for characters that are hard to see, because the parser often fails only some lines after them.
 std::string likely_cause(const std::string& text) {
   int number = 0;
@@ -319,7 +342,7 @@ Yaml parse_yaml(const std::string& text, const std::string& file) {
   }
   std::vector<YAML::Node> documents;
   try {
-    documents = load_documents(text);
+    documents = load_documents(text.starts_with('{') ? with_yaml_escapes(text) : text);
   } catch (const YAML::DeepRecursion& error) {
     throw InputError({file, error.mark.line + 1}, fmt::format("nested more than {} deep", deepest_nesting));
   } catch (const YAML::Exception& error) {

@@ -13,7 +13,7 @@ import numpy as np
 
 from ._command import Source, call_on, check_flags, setting_words
 from ._errors import InputError, TilesimWarning
-from ._numerics import FormatLike, defined_formats, format_name
+from ._numerics import Format, FormatLike, defined_formats, format_name
 from ._run import Result, run
 
 Model = str | os.PathLike[str]
@@ -67,7 +67,8 @@ def generate(model: Model, text: str, arch: Source = "hbm", *, new_tokens: int =
     kept = next((tokens[:place] for place, token in enumerate(tokens) if token in ends), tokens)
     # Some tokenizers drop the blank at the start of a text, so the new tokens are decoded behind the prompt.
     before, after = (tokenizer.decode(ids) for ids in (prompt[0].tolist(), prompt[0].tolist() + kept))
-    return Generation(result.report, result.outputs, after[len(os.path.commonprefix([before, after])) :])
+    shared = os.path.commonprefix([before, after])  # noqa: RUF071 - These are no paths.
+    return Generation(result.report, result.outputs, after[len(shared) :])
 
 
 def evaluate(
@@ -84,7 +85,12 @@ def evaluate(
 
     The text is cut into sequences of `tokens`. Other keywords are the command's flags, such as kv_format="nvfp4".
     """
+    if "format" in more_flags:
+        raise TypeError("evaluate() takes 'formats', which may be one format or several")
     check_flags("eval", more_flags)
+    for flag, value in more_flags.items():
+        if isinstance(value, Format):
+            more_flags[flag] = format_name(value)
     folder, tokenizer = _folder_and_tokenizer(model)
     ids = np.array(tokenizer.encode(text).ids, np.int64)
     length = min(tokens, ids.size)

@@ -127,8 +127,7 @@ RunOptions read_run_flags(const Arguments& arguments) {
 
 std::vector<Flag> generation_flags() {
   return {{"new-tokens", "N", "decode so many tokens after a language model's prompt, greedily"},
-          {"chunk-tokens", "N",
-           "the prompt goes in steps of so many (default: 2048 over the batch, at least 256)"},
+          {"chunk-tokens", "N", "the prompt goes in steps of so many (default: 2048, or fewer in a batch)"},
           {"kv-in", "MEMORY", "sram or dram: where the KV cache is (default: as it fits)"}};
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "sim/report/json.hpp"
 #include "sim/report/metrics.hpp"
 #include "support/arithmetic.hpp"
@@ -129,8 +131,10 @@ std::string calibration_text(const EvalReport& report) {
 bool Budget::is_met_by(const Scores& scores) const {
   if (const std::optional<TextScores>& text = scores.text) {
     const double rise_percent = 100 * (text->perplexity / text->reference_perplexity - 1);
-    if (rise_percent > max_perplexity_rise_percent.value_or(rise_percent) ||
-        text->kl_divergence > max_kl_divergence.value_or(text->kl_divergence))
+    const auto exceeds = [](double score, const std::optional<double>& limit) {
+      return limit && (std::isnan(score) || score > *limit);
+    };
+    if (exceeds(rise_percent, max_perplexity_rise_percent) || exceeds(text->kl_divergence, max_kl_divergence))
       return false;
   }
   return (!min_sqnr_db || !scores.sqnr_db || *scores.sqnr_db >= *min_sqnr_db) &&
@@ -175,6 +179,10 @@ std::string to_table(const EvalReport& report) {
     if (const auto& budget = result.budget; budget && !budget->wide_layers.empty()) {
       rows.push_back(score_row(
           fmt::format("  with {} in {}", budget->wide_layers.size(), budget->wide_format), budget->held_out));
+      // Texts differ more in perplexity than formats do, so the held-out part needs a reference of its own.
+      if (const std::optional<TextScores>& text = budget->held_out.text) {
+        rows.push_back({"  reference on that text", fmt::format("{:.3f}", text->reference_perplexity)});
+      }
     }
     add_notes(result, notes);
   }

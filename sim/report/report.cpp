@@ -51,11 +51,13 @@ std::optional<DecodeRates> Report::decode_rates() const {
 
 std::vector<OperatorKind> kinds_of(const Report& report) {
   std::vector<OperatorKind> kinds;
-  std::map<std::string, size_t> places;
+  std::map<std::pair<std::string, std::array<const Format*, 4>>, size_t> places;
   for (const OperatorReport& op : report.operators) {
     if (op.performance.cycles == 0) continue;
-    const auto [place, is_new] = places.try_emplace(name_within_layer(op.name), kinds.size());
-    OperatorKind& kind = is_new ? kinds.emplace_back(OperatorKind{place->first, &op}) : kinds[place->second];
+    const std::string name = name_within_layer(op.name);
+    const auto [place, is_new] =
+        places.try_emplace({name, {op.type.format, op.operands, op.weights, op.cache}}, kinds.size());
+    OperatorKind& kind = is_new ? kinds.emplace_back(OperatorKind{name, &op}) : kinds[place->second];
     ++kind.count;
     kind.performance += op.performance;
     kind.decode += op.decode;

@@ -176,7 +176,7 @@ struct DecodeRates {
   double joules_per_token = 0;
 };
 
-/// A kind sums up the operators that have one place in each layer.
+/// A kind sums up the operators that have one place in each layer, and the same formats.
 struct OperatorKind {
   std::string name;
   const OperatorReport* first = nullptr;

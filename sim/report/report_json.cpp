@@ -173,6 +173,12 @@ Json scales_json(const OperatorReport& op) {
   return json;
 }
 
+void add_operand_formats(Json& json, const OperatorReport& op) {
+  if (op.operands != nullptr) json["format"] = op.operands->name;
+  if (op.weights != op.operands) json["weight_format"] = op.weights->name;
+  if (op.cache != nullptr) json["kv_format"] = op.cache->name;
+}
+
 Json operator_json(const OperatorReport& op) {
   Json json{{"name", op.name}, {"op", op.kind}, {"unit", name_of(op.unit)}};
   add_type(json, op.type, op.quantization);
@@ -180,9 +186,7 @@ Json operator_json(const OperatorReport& op) {
   json["bound"] = op.bound;
   json["tiles"] = op.tiles;
   if (op.array) json["array"] = array_json(*op.array);
-  if (op.operands != nullptr) json["format"] = op.operands->name;
-  if (op.weights != op.operands) json["weight_format"] = op.weights->name;
-  if (op.cache != nullptr) json["kv_format"] = op.cache->name;
+  add_operand_formats(json, op);
   if (op.partials != nullptr) json["partials"] = op.partials->name;
   json["plan"] = op.unit == Unit::host ? Json{{"unit", name_of(Unit::host)}} : Json::object();
   if (!op.slow_path.empty()) json["slow_path"] = op.slow_path;
@@ -226,6 +230,7 @@ Json output_json(const OutputReport& output) {
 
 Json kind_json(const OperatorKind& kind) {
   Json json{{"name", kind.name}, {"op", kind.first->kind}, {"count", kind.count}};
+  add_operand_formats(json, *kind.first);
   add_performance(json, kind.performance);
   if (kind.decode.cycles > 0) add_performance(json["decode"], kind.decode);
   return json;

@@ -14,7 +14,9 @@ int64_t bucket_end(int64_t length) {
 }
 
 /// A chunk has enough rows to keep a large chip busy, and few enough for its activations to suit SRAM.
-int64_t usual_chunk_tokens(int64_t batch) { return std::max<int64_t>(2048 / batch, 256); }
+int64_t usual_chunk_tokens(int64_t batch) {
+  return std::max(2048 / batch, std::clamp<int64_t>(8192 / batch, 1, 256));
+}
 
 }  // namespace
 

@@ -46,6 +46,14 @@ def test_evaluate_cuts_the_text_into_sequences(tmp_path):
     assert exact["kl_divergence"] < 1e-9 < 1e-3 < narrow["kl_divergence"]
 
 
+def test_evaluate_takes_formats_as_objects(tmp_path):
+    folder, cache = model_with_words(tmp_path / "model"), tilesim.formats()["float8_e4m3fn"]
+    named, given = (tilesim.evaluate(folder, "w1 w2 w3", kv_format=each, **SMALL) for each in (cache.name, cache))
+    assert named == given
+    with pytest.raises(TypeError, match="formats"):
+        tilesim.evaluate(folder, "w1 w2", format="nvfp4")
+
+
 def test_text_needs_a_tokenizer_weights_and_tokens(tmp_path):
     folder = model_with_words(tmp_path / "model")
     for call in (tilesim.generate, tilesim.evaluate):

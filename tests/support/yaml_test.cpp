@@ -25,6 +25,12 @@ TEST(Yaml, AMapsOwnKeysWinOverMergedOnes) {
   EXPECT_EQ(root.at("b").at("y").scalar, "3");
 }
 
+TEST(Yaml, JsonMayEscapeACharacterAsTwoSurrogates) {
+  const Yaml root = parse_yaml(R"({"a": "\ud83d\uDE00\u00e9", "b": "\\ud83d\\ude00"})", "f.json");
+  EXPECT_EQ(root.at("a").scalar, "😀é");
+  EXPECT_EQ(root.at("b").scalar, R"(\ud83d\ude00)");
+}
+
 TEST(Yaml, AmbiguousFilesAreRefused) {
   EXPECT_EQ(yaml_refusal("a: 1\nb: 2\na: 3\n"), "f.yaml:3: duplicate key 'a', first on line 1");
   EXPECT_THAT(yaml_refusal("a: 1\n---\na: 2\n"), HasSubstr("f.yaml:3: a second YAML document"));

@@ -127,6 +127,10 @@ class Loader {
       if (std::count(presets.begin(), presets.end(), name_or_path) == 0) return read_folder(path);
       warnings_.push_back(fmt::format("'{0}' is the preset; for the folder, write ./{0}", name_or_path));
     }
+    if (has_extension(path, ".safetensors")) {
+      throw InputError({path.string()},
+                       "this holds only weights; name the folder that has it and config.json");
+    }
     if (has_extension(path, ".onnx")) {
       has_tokens_ = true;
       return read_onnx_model(path, options_.inputs, options_.batch, options_.tokens);

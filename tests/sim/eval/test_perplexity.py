@@ -52,6 +52,10 @@ def test_the_budget_finds_the_layer_with_outliers(tilesim):
     budget = got["budget"]
     assert (budget["float16_layers"], budget["wide_format"]) == (["model.layers.1"], "bfloat16")
     assert budget["chosen_on"]["kl_divergence"] <= 0.03 < got["kl_divergence"]
+    table = tilesim.call("eval", folder, *CHIP, "--data", "tokens.npz", *flags[:-2]).stdout
+    assert ["reference", "on", "that", "text", f"{budget['reference_perplexity']:.3f}"] in map(
+        str.split, table.split("\n")
+    )
     (again,) = evaluate(tilesim, got["file"], tokens[[0, 3]])["results"]
     assert again["perplexity"] == budget["chosen_on"]["perplexity"]
     decoded = tilesim.run(got["file"], *CHIP[1:], "--new-tokens", 2, "--tokens", 3).report
@@ -64,11 +68,13 @@ def test_the_budget_finds_the_layer_with_outliers(tilesim):
 def test_logits_that_are_not_finite_have_no_perplexity(tilesim):
     weights = weights_for(LLAMA)
     weights["lm_head.weight"] *= 2**17
-    (got,) = evaluate(tilesim, write_model(tilesim.path(), LLAMA, weights), token_ids(1, 6), "--format", "float16")[
-        "results"
-    ]
+    folder = write_model(tilesim.path(), LLAMA, weights)
+    (got,) = evaluate(tilesim, folder, token_ids(1, 6), "--format", "float16")["results"]
     assert got["nonfinite"] > 0
     assert got["perplexity"] is None
+    flags = ["--format", "float16", "--max-perplexity-rise", 1000]
+    (got,) = evaluate(tilesim, folder, token_ids(2, 6), *flags, status=1)["results"]
+    assert not got["budget"]["met"]
 
 
 @pytest.mark.parametrize(

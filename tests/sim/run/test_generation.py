@@ -189,10 +189,33 @@ def test_flags_that_make_no_sense_are_refused(tilesim, workload, flags, cause):
 
 
 def test_a_step_that_waits_for_dram_does_not_fill_the_matrix_unit_with_zeros(tilesim):
-    config = LLAMA | {"hidden_size": 576, "intermediate_size": 1536, "head_dim": 64, "num_hidden_layers": 1}
-    flags = [*settings(tiles__count=8, dram__gb_per_s=64), "--weights-in", "dram", "--weight-format", "int4_1x128"]
-    path = tilesim.text_file(json.dumps(config | {"dtype": "bfloat16"}), ".json")
-    decode = tilesim.run(path, "hbm", "--timing-only", "--tokens", 4, "--new-tokens", 2, *flags).report["generation"][
-        "decode"
-    ]
-    assert decode["issued_macs"] < 1.5 * decode["macs"]
+    smollm2 = {"hidden_size": 576, "intermediate_size": 1536, "num_attention_heads": 9, "num_key_value_heads": 3}
+    path = tilesim.text_file(json.dumps(LLAMA | smollm2 | {"dtype": "bfloat16"}), ".json")
+    flags = [*settings(tiles__count=8, dram__gb_per_s=64), "--weights-in", "dram", "--weight-format", "nvfp4"]
+    run = tilesim.run(path, "hbm", "--timing-only", "--tokens", 4, "--new-tokens", 2, *flags)
+    # The weights of k and v are small enough to be prefetched whole, so there a faster padded plan pays.
+    waiting = [kind["decode"] for kind in run.report["kinds"] if kind["name"].startswith("mlp.") and kind["macs"]]
+    assert [each["issued_macs"] for each in waiting] == [2 * 576 * 1536] * 3
+
+
+def test_layers_in_other_formats_are_other_kinds(tilesim):
+    folder = write_model(tilesim.path(), LLAMA | {"num_hidden_layers": 3}, dtype="BF16")
+    model = tilesim.wrapped(folder, {"match": "model.layers.0.mlp.*", "format": "bfloat16"})
+    run = tilesim.run(model, "hbm", *FOUR_TILES, "--format", "nvfp4", "--timing-only", "--new-tokens", 2)
+    kinds = [(kind["count"], kind["format"]) for kind in run.report["kinds"] if kind["name"] == "mlp.up_proj"]
+    assert kinds == [(1, "bfloat16"), (2, "nvfp4")]
+    assert run.report["warnings"] == []
+
+
+def test_a_narrow_format_for_the_embedding_warns(tilesim):
+    model = tilesim.wrapped(write_model(tilesim.path(), LLAMA), {"match": "*embed_tokens", "format": "nvfp4"})
+    (warning,) = tilesim.run(model, "hbm", *FOUR_TILES, "--timing-only", "--tokens", 2).report["warnings"]
+    assert "'*embed_tokens' matches none" in warning
+
+
+@pytest.mark.parametrize(("batch", "chunk_tokens"), [(1, 2048), (16, 256), (128, 64)])
+def test_a_larger_batch_has_shorter_chunks(tilesim, batch, chunk_tokens):
+    path = tilesim.text_file(json.dumps(LLAMA | {"num_hidden_layers": 1}), ".json")
+    flags = ["--timing-only", "--batch", batch, "--tokens", chunk_tokens + 1, "--new-tokens", 1]
+    buckets = tilesim.run(path, "vanilla", *flags).report["generation"]["buckets"]
+    assert [bucket["step_tokens"] for bucket in buckets] == [chunk_tokens, 1]

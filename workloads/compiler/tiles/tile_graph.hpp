@@ -50,7 +50,7 @@ class TileGraph {
   const Sharing& sharing() const { return sharing_; }
   // A language model may have thousands of operators, and be so much larger than SRAM that it matters little
   // what stays there. Nor is there a choice if an earlier program has placed the constants.
-  bool dwarfs_sram() const { return times_sram_ >= 8; }
+  bool dwarfs_sram() const { return times_sram_ >= 4; }
   bool needs_little_search() const { return dwarfs_sram() || !sharing_.places.empty(); }
   bool streams_every_constant() const { return times_sram_ >= 16 || sharing_.streams_constants; }
   /// If even one layer takes much of SRAM, its first loads wait for the layer before. That costs one step in

@@ -142,6 +142,14 @@ void apply_to(const Yaml& item, Graph& graph, Operator& op) {
   }
 }
 
+void warn_of_unused_format(const Yaml& item, Graph& graph) {
+  const Yaml* name = item.find("format");
+  if (name == nullptr || !format_named(name->as_text(), name->location).is_narrow()) return;
+  graph.warnings.push_back(
+      fmt::format("{}: only operators that multiply matrices run in {}, and '{}' matches none of them",
+                  to_string(name->location), name->scalar, item.at("match").scalar));
+}
+
 }  // namespace
 
 void apply_override(const Yaml& item, Graph& graph) {
@@ -161,6 +169,9 @@ void apply_override(const Yaml& item, Graph& graph) {
     }
   }
   for (Operator* op : matched) apply_to(item, graph, *op);
+  if (std::none_of(matched.begin(), matched.end(), [](const Operator* op) { return multiplies(*op); })) {
+    warn_of_unused_format(item, graph);
+  }
 }
 
 const Format& convertible_format(const Format& format, const Location& where) {

@@ -44,7 +44,7 @@ def test_checkpoints_as_people_save_them(tilesim):
     bare = {name.removeprefix("transformer."): values for name, values in weights_for(GPT2).items()}
     bare |= {"h.0.attn.bias": np.ones((1, 1, 4, 4), np.float32), "lm_head.weight": bare["wte.weight"]}
     folder = write_model(tilesim.path(" a model"), GPT2, bare)
-    config = json.dumps(GPT2 | {"n_inner": None, "n_ctx": 9, "id2label": {"0": "é"}}, indent="\t")
+    config = json.dumps(GPT2 | {"n_inner": None, "n_ctx": 9, "id2label": {"0": "é😀"}}, indent="\t")
     (folder / "config.json").write_bytes(b"\xef\xbb\xbf" + config.replace("\n", "\r\n").encode())
     run = tilesim.run(f"{folder}/", "mini", *tilesim.inputs(PROMPT[0].astype(np.uint16)))
     assert sqnr_db(run.output(), CASES["gpt2.logits"][:1]) > 90
@@ -173,6 +173,7 @@ def test_a_damaged_index_is_refused(tilesim):
     for other, cause in (("../model-1", "same folder"), ("model-0", "has no tensor"), ("model-2", "cannot read")):
         index.write_text(whole.replace("model-1", other))
         assert cause in tilesim.refusal(folder, "mini")
+    assert "name the folder" in tilesim.refusal(folder / "model-0.safetensors", "mini")
     (folder / "config.json").unlink()
     assert "config.json: cannot read" in tilesim.refusal(folder, "mini")
 
