@@ -23,8 +23,8 @@ FORMATS = [
 
 
 def measure(flags: dict[str, Any], text: str) -> dict[str, Any]:
-    others = {"weight_format": flags.get("weight_format"), "settings": CHIP}
-    (scores,) = tilesim.evaluate(MODEL, text, formats=flags.get("format", ()), **others)
+    formats, weights = flags.get("format", ()), flags.get("weight_format")
+    (scores,) = tilesim.evaluate(MODEL, text, formats=formats, weight_format=weights, settings=CHIP)
     written = tilesim.generate(MODEL, PROMPT, new_tokens=24, settings=CHIP, reference=False, **flags)
     label = flags.get("format") or f"{flags['weight_format']} weights"
     return {**scores, **written.figures, "label": label, "text": written.text}

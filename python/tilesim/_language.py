@@ -98,10 +98,16 @@ def evaluate(
         raise InputError("a sequence needs at least 2 tokens")
     if left := ids.size % length:
         warnings.warn(f"the last {left} tokens fill no sequence of {length}, and are left out", TilesimWarning, 2)
-    listed = formats if isinstance(formats, list | tuple) else [formats]
+    listed: Sequence[Any] = formats if isinstance(formats, list | tuple) else [formats]
     with TemporaryDirectory(prefix="tilesim-") as name:
         np.savez(Path(name) / "text.npz", tokens=ids[: ids.size - left].reshape(-1, length))
-        flags = {"arch": arch, "data": Path(name) / "text.npz", "format": [format_name(each) for each in listed]}
-        flags |= {"set": setting_words(settings), "define": defined_formats(), "json": "-"}
+        flags = {
+            "arch": arch,
+            "set": setting_words(settings),
+            "data": Path(name) / "text.npz",
+            "format": [format_name(each) for each in listed],
+            "define": defined_formats(),
+            "json": "-",
+        }
         results: list[dict[str, Any]] = json.loads(call_on("eval", folder, **flags, **more_flags))["results"]
     return results

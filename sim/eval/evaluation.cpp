@@ -169,20 +169,24 @@ Graph read_model(const EvalOptions& options, RunOptions& run) {
   return read_graph(run);
 }
 
+EvalReport empty_report(const RunOptions& run) {
+  return {.arch = load_architecture(run.arch, run.settings),
+          .seed = run.seed,
+          .rule = run.conversion.rule,
+          .rounding = run.conversion.rounding,
+          .weight_format = run.conversion.weight_format,
+          .activation_format = run.conversion.activation_format,
+          .attention_format = run.conversion.attention_format,
+          .kv_format = run.conversion.kv_format,
+          .smoothing = run.conversion.smoothing};
+}
+
 }  // namespace
 
 EvalReport evaluate_model(const EvalOptions& options) {
   RunOptions run = options.run;
   run.conversion.format.reset();
-  EvalReport report{.arch = load_architecture(run.arch, run.settings),
-                    .seed = run.seed,
-                    .rule = run.conversion.rule,
-                    .rounding = run.conversion.rounding,
-                    .weight_format = run.conversion.weight_format,
-                    .activation_format = run.conversion.activation_format,
-                    .attention_format = run.conversion.attention_format,
-                    .kv_format = run.conversion.kv_format,
-                    .smoothing = run.conversion.smoothing};
+  EvalReport report = empty_report(run);
   Graph model = read_model(options, run);
   check_names(options);
   report.workload = model.name;

@@ -68,8 +68,8 @@ Names score_row(const std::string& label, const Scores& scores) {
 
 /// Returns text such as "23.10 dB and 91.0% agreement".
 std::string scores_text(const Scores& scores) {
-  const std::string text = fmt::format("{} and {} agreement", sqnr_text(scores.sqnr_db),
-                                       share_of(scores.agreeing, scores.predictions));
+  std::string text = fmt::format("{} and {} agreement", sqnr_text(scores.sqnr_db),
+                                 share_of(scores.agreeing, scores.predictions));
   if (!scores.text) return text;
   return fmt::format("a perplexity of {:.3f} against {:.3f}, {}", scores.text->perplexity,
                      scores.text->reference_perplexity, text);
@@ -134,8 +134,10 @@ bool Budget::is_met_by(const Scores& scores) const {
     const auto exceeds = [](double score, const std::optional<double>& limit) {
       return limit && (std::isnan(score) || score > *limit);
     };
-    if (exceeds(rise_percent, max_perplexity_rise_percent) || exceeds(text->kl_divergence, max_kl_divergence))
+    if (exceeds(rise_percent, max_perplexity_rise_percent) ||
+        exceeds(text->kl_divergence, max_kl_divergence)) {
       return false;
+    }
   }
   return (!min_sqnr_db || !scores.sqnr_db || *scores.sqnr_db >= *min_sqnr_db) &&
          100 * real(scores.agreeing) / real(scores.predictions) >= min_agreement_percent.value_or(0);
@@ -171,8 +173,9 @@ std::string to_table(const EvalReport& report) {
   std::vector<Names> rows{{"format", "correct", "top-1", "agreement", "SQNR", "cycles"},
                           score_row("reference", report.reference)};
   rows.back().resize(3);
-  if (report.reference.text)
+  if (report.reference.text) {
     rows.front() = {"format", "perplexity", "top-1", "KL", "agreement", "SQNR", "cycles"};
+  }
   std::vector<Names> notes;
   for (const FormatResult& result : report.results) {
     if (result.scores) rows.push_back(score_row(result.format, *result.scores));

@@ -41,8 +41,9 @@ Scorer::Scorer(Graph model, const Samples& samples, const Architecture& arch, co
       model_(std::move(model)) {
   Tally tally(samples);
   for_each_batch("reference", samples.indices(), [&](std::span<const int64_t> batch) {
-    for (size_t place = 0; const auto& reference : references_for(batch))
+    for (size_t place = 0; const auto& reference : references_for(batch)) {
       tally.add(batch[place++], *reference, *reference);
+    }
   });
   reference_scores_ = tally.scores();
 }

@@ -13,8 +13,9 @@ namespace {
 
 /// Returns the class with the highest score, the lowest one in a tie, or none if a score is not finite.
 std::optional<int64_t> best_class(std::span<const double> scores) {
-  if (!std::all_of(scores.begin(), scores.end(), [](double score) { return std::isfinite(score); }))
+  if (!std::all_of(scores.begin(), scores.end(), [](double score) { return std::isfinite(score); })) {
     return std::nullopt;
+  }
   return std::max_element(scores.begin(), scores.end()) - scores.begin();
 }
 
@@ -85,8 +86,9 @@ Scores Tally::scores() const {
   Scores scores = counts_;
   scores.sqnr_db = error_.measures().sqnr_db;
   const double count = real(scores.predictions);
-  if (samples_.are_text())
+  if (samples_.are_text()) {
     scores.text = {portable::exp(loss_ / count), portable::exp(reference_loss_ / count), divergence_ / count};
+  }
   return scores;
 }
 

@@ -48,8 +48,9 @@ std::string label_of(const OperatorKind& kind) {
 std::string generation_table(const Report& report) {
   const Generation& generation = report.generation.value();
   std::vector<Names> rows{{"operators", "kind", "format", "prefill cycles", "share", "of peak"}};
-  if (generation.decode_steps() > 0)
+  if (generation.decode_steps() > 0) {
     rows[0].insert(rows[0].end(), {"cycles a step", "share", "DRAM bytes a step"});
+  }
   const auto add_row = [&](Names labels, const Performance& all, const Performance& decode) {
     const Names cells = phase_cells(generation, all, decode);
     labels.insert(labels.end(), cells.begin(), cells.end());

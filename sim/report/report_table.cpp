@@ -68,8 +68,9 @@ class OperatorTable {
       rows.front().resize(row.size(), report_.repeats_layers ? "worst SQNR" : "own SQNR");
     };
     if (report_.repeats_layers) {
-      for (const OperatorKind& kind : kinds_of(report_))
+      for (const OperatorKind& kind : kinds_of(report_)) {
         add_row(label_of(kind), *kind.first, kind.performance, kind.worst_sqnr_db);
+      }
     } else {
       for (const OperatorReport& op : report_.operators) {
         add_row(short_name(op.name), op, op.performance, op.errors ? op.errors->own.sqnr_db : std::nullopt);
@@ -298,8 +299,9 @@ std::string to_table(const Report& report) {
   add_tensors_in_dram(report, summary);
   std::vector<Names> details;
   for (const OperatorReport& op : report.operators) add_details(op, details);
-  if (std::ssize(details) <= most_detail_lines && !report.repeats_layers)
+  if (std::ssize(details) <= most_detail_lines && !report.repeats_layers) {
     summary.insert(summary.end(), details.begin(), details.end());
+  }
   for (const std::string& message : slow_path_messages(report)) {
     summary.push_back({"slow path", printable(message)});
   }

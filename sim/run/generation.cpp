@@ -27,8 +27,9 @@ namespace {
 /// The last bucket runs most often, so its program comes first, and places the weights and the cache.
 std::vector<Graph> graphs_of(const Graph& model, const std::vector<Bucket>& buckets) {
   std::vector<Graph> graphs;
-  for (auto bucket = buckets.rbegin(); bucket != buckets.rend(); ++bucket)
+  for (auto bucket = buckets.rbegin(); bucket != buckets.rend(); ++bucket) {
     graphs.push_back(with_forward_pass(model, bucket->pass));
+  }
   for (const std::string& warning : model.warnings) add_once(graphs.front().warnings, warning);
   return graphs;
 }
@@ -98,8 +99,9 @@ class Generator {
     const Expectations expectations = read_expected_logits();
     load();
     try {
-      for (size_t index = 0; index < buckets_.size(); ++index)
+      for (size_t index = 0; index < buckets_.size(); ++index) {
         run_bucket(buckets_[index], buckets_.size() - 1 - index);
+      }
     } catch (const Mismatch& mismatch) {
       report_.mismatch = mismatch.what();
     }
@@ -110,8 +112,9 @@ class Generator {
     if (options_.timing_only) return std::move(report_);
     reporter_.add_values(logits_, logits_.data.value(),
                          expectations.empty() ? nullptr : &expectations.begin()->second);
-    if (options_.reference)
+    if (options_.reference) {
       output.error = measure_error(values_of(*logits_.data), reference_logits(), *logits_.type.format);
+    }
     return std::move(report_);
   }
 
@@ -129,8 +132,9 @@ class Generator {
     reporter_.add_input(model_.values[model_.ids_by_name.at(decoder_value::input_ids)],
                         options_.timing_only ? std::nullopt : std::optional(prompt_));
     session_.load(machine_, [&](ValueId id, const std::optional<Tensor>& tensor) {
-      if (graph.is_constant(id) && !graph.values[id].is_derived)
+      if (graph.is_constant(id) && !graph.values[id].is_derived) {
         reporter_.add_input(graph.values[id], tensor);
+      }
     });
     session_.preload([&](const Section& section, const SectionCounters& counters) {
       reporter_.add_section(section, counters);

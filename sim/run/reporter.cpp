@@ -65,8 +65,9 @@ InputReport& Reporter::add_input(const Value& value, const std::optional<Tensor>
                                                                .seeded = seeded,
                                                                .quantization = value.quantization});
   if (!tensor) return input;
-  if (seeded && !written.has_init)
+  if (seeded && !written.has_init) {
     warn(fmt::format("no values were given for '{}', so it has seeded ones", value.name));
+  }
   if (seeded && draws_saturate(written)) {
     warn(fmt::format("seeded values of '{}' are clipped to the range of {}", value.name,
                      written.type.format->name));
@@ -90,8 +91,9 @@ OperatorReport Reporter::describe(OperatorId index, const Section& section, cons
   entry.decision = session_.decision(index);
   entry.slow_path = slow_path_of(report_.arch, graph, op, section, entry.decision);
   if (!options_.timing_only) add_warning(report_.warnings, mac_caveat(report_.arch, section));
-  if (op.epilogue.log2_scale || op.has(operand_name::log2_scale))
+  if (op.epilogue.log2_scale || op.has(operand_name::log2_scale)) {
     entry.log2_scale = log2_scale_of(graph, op, options_.seed);
+  }
   if (const auto& scale = counters.wrapped_scale) {
     warn(fmt::format("{} '{}': log2_scale {} is out of range, and acted as {}", op.type(), op.name, *scale,
                      low_six_bits(*scale)));

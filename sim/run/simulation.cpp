@@ -84,8 +84,9 @@ class Simulation {
       std::optional<Tensor> result = session_.read_result(section, op, position);
       if (!result) continue;
       fused_.add_tensor(op.results[position], *result);
-      if (options_.save_all)
+      if (options_.save_all) {
         entry.files.push_back(reporter_.save(graph_.values[op.results[position]].name, *result));
+      }
       results.push_back(std::move(*result));
     }
     fused_.add_operator(op, entry, report_.warnings);

@@ -74,8 +74,9 @@ int64_t bytes_for_later_programs(const Graph& largest, const TileConfig& tiles) 
 /// The system would otherwise end the process without a word, and only after a long time.
 void check_host_memory(const Graph& graph) {
   int64_t bytes = 0;
-  for (const ValueId id : graph.boundary_values())
+  for (const ValueId id : graph.boundary_values()) {
     bytes += graph.is_constant(id) ? graph.stored_type_of(id).bytes() : 0;
+  }
   const int64_t installed = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   if (bytes <= installed) return;
   throw InputError(fmt::format(
@@ -173,8 +174,9 @@ void Session::load(Machine& machine, const std::function<void(ValueId, std::opti
     dram_bytes = std::max(dram_bytes, dram_bytes_of(tensors_of(entry)));
     entry.dram_tensors.resize(entry.graph.values.size());
     const TensorsByName declared = by_name(tensors_of(entry));
-    for (const ValueId id : entry.graph.boundary_values())
+    for (const ValueId id : entry.graph.boundary_values()) {
       entry.dram_tensors[id] = declared.at(entry.graph.values[id].name);
+    }
   }
   machine.resize_dram(dram_bytes);
   if (!machine.is_timing_only()) check_host_memory(graph());
@@ -188,8 +190,9 @@ void Session::write_own_tensors(const std::function<void(ValueId, std::optional<
     const Value& value = graph().values[id];
     // State starts as zeros, and so does DRAM.
     if (value.role == Role::result || value.is_table || value.is_state ||
-        current_->sharing.places.contains(id))
+        current_->sharing.places.contains(id)) {
       continue;
+    }
     // A scalar may be a log2 scale, whose range is checked even where there are no other values.
     std::optional<Tensor> tensor;
     if (!machine_->is_timing_only() || value.type.shape.empty()) tensor = reload(id);

@@ -22,7 +22,7 @@ struct SessionOptions {
 class Session {
  public:
   /// Runs the passes and the compiler. The architecture must outlive the session.
-  Session(Graph graph, const Architecture& arch, const SessionOptions& options);
+  Session(Graph written, const Architecture& arch, const SessionOptions& options);
   /// The first graph decides where the constants and the state lie. Values of one name are one value.
   Session(std::vector<Graph> graphs, const Architecture& arch, const SessionOptions& options);
   Session(const Session&) = delete;

@@ -46,8 +46,9 @@ std::pair<std::string, double> shown_unit(const Metric& metric, double largest) 
   const bool is_tiny = largest < 2e-3;
   std::string title =
       fmt::format("{}{}", is_tiny ? "micro" : "milli", metric.is_time() ? "seconds" : "joules");
-  if (const size_t per = metric.name.find("_per_"); per != std::string_view::npos)
+  if (const size_t per = metric.name.find("_per_"); per != std::string_view::npos) {
     title += fmt::format(" a {}", metric.name.substr(per + 5));
+  }
   if (metric.name.starts_with("first_token")) title += " to the first token";
   return {title, is_tiny ? 1e6 : 1e3};
 }

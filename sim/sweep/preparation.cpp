@@ -75,8 +75,9 @@ Task task_of(const Sweep& sweep, const Point& point) {
   for (const Yaml* value : values) {
     claim_keys(*value, value->key, keys);
     apply(*value, task.run);
-    if ((value->key == "chunk_tokens" || value->key == "kv_in") && !sweep.has("new_tokens"))
+    if ((value->key == "chunk_tokens" || value->key == "kv_in") && !sweep.has("new_tokens")) {
       value->fail(value->key + " needs 'new_tokens'");
+    }
   }
   return task;
 }

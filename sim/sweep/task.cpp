@@ -76,8 +76,9 @@ Outcome scored(const Task& task) {
                        .conversion = run.conversion,
                        .weights_memory = run.weights_memory},
                       task.data.value()};
-  if (!read_graph(options.run).decoder)
+  if (!read_graph(options.run).decoder) {
     throw InputError({options.data}, "a sweep's data is for language models");
+  }
   if (run.conversion.format) options.formats = {*run.conversion.format};
   const EvalReport report = evaluate_model(options);
   const Scores& scores = report.results.front().scores.value();

@@ -15,8 +15,9 @@ constexpr int64_t dram_alignment = 64;
 int64_t kv_cache_bytes(const Graph& graph) {
   int64_t bytes = 0;
   for (const Operator& op : graph.operators) {
-    if (op.is<UpdateAttributes>() && op.as<UpdateAttributes>().axis)
+    if (op.is<UpdateAttributes>() && op.as<UpdateAttributes>().axis) {
       bytes += graph.stored_type_of(op.result()).bytes();
+    }
   }
   return bytes;
 }
@@ -48,8 +49,9 @@ Sharing Compiler::sharing_with(const Graph& other, PlanCache& cache) const {
                   .dram_bytes = boundary_bytes_};
   for (const ValueId id : graph_.boundary_values()) {
     const auto same = other.ids_by_name.find(graph_.values[id].name);
-    if (same == other.ids_by_name.end() || !are_one_constant(graph_.values[id], other.values[same->second]))
+    if (same == other.ids_by_name.end() || !are_one_constant(graph_.values[id], other.values[same->second])) {
       continue;
+    }
     const Layout* held = tiles ? tiles->draft().layouts[id] : nullptr;
     Layout layout = held != nullptr ? *held : row_major_in_dram(graph_.stored_type_of(id).shape);
     // The other program may compute on the constant where it lies, so its layout must name the true tiles.
@@ -70,8 +72,9 @@ void Compiler::lay_out_boundary(const Sharing& sharing) {
     const auto place = sharing.places.find(id);
     dram_addresses_[id] = place != sharing.places.end() ? place->second.dram_address : boundary_bytes_;
     dram_tensors_.push_back({value.name, stored_type(value), dram_addresses_[id]});
-    if (place == sharing.places.end())
+    if (place == sharing.places.end()) {
       boundary_bytes_ += round_up(stored_type(value).bytes(), dram_alignment);
+    }
   }
   for (const Operator& op : graph_.operators) {
     if (op.is<UpdateAttributes>()) dram_addresses_[op.result()] = dram_addresses_[op.operands.front()];
@@ -145,8 +148,9 @@ OperatorId Compiler::twin_of(OperatorId index) const {
 
 Section Compiler::section(size_t index, const RunArguments& run) const {
   const std::optional<TileProgram>& tiles = partition_.tiles;
-  if (index == 0)
+  if (index == 0) {
     return tiles ? tiles->load_section(dram_addresses_, run.loads_constants) : Section{Section::Kind::load};
+  }
   if (index + 1 == section_count()) {
     return tiles ? tiles->store_section(dram_addresses_) : Section{Section::Kind::store};
   }

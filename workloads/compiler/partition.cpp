@@ -160,8 +160,9 @@ Partition partition_of(const Graph& graph, PlanCache& cache, const Sharing& shar
   std::vector<Assignment> assignments;
   assignments.reserve(graph.operators.size());
   for (const Operator& op : graph.operators) assignments.push_back(first_supporting_unit(arch, graph, op));
-  if (arch.has_tiles && arch.has_array)
+  if (arch.has_tiles && arch.has_array) {
     return UnitChoice(graph, cache, sharing, std::move(assignments)).run();
+  }
   std::variant<Partition, Refusal> outcome = planned(graph, cache, sharing, std::move(assignments));
   if (const auto* refusal = std::get_if<Refusal>(&outcome)) throw DoesNotFit(refusal->message);
   return std::move(std::get<Partition>(outcome));

@@ -55,8 +55,9 @@ class Arena {
     int64_t address = 0;
     for (int64_t before = -1; before != address;) {
       before = address;
-      for (const auto& [node, is_covered] : touched_)
+      for (const auto& [node, is_covered] : touched_) {
         address = (is_covered ? node->ever : node->throughout).first_gap(address, buffer.bytes);
+      }
     }
     const int64_t end = checked_add(address, buffer.bytes);
     for (const auto& [node, is_covered] : touched_) {

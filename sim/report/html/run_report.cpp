@@ -12,9 +12,10 @@ namespace {
 std::string headline(const Report& report) {
   const Performance& total = report.total;
   std::vector<Card> all{{"Time", duration(report.seconds()), with_separators(total.cycles) + " cycles"}};
-  if (report.generation)
+  if (report.generation) {
     all.push_back(
         {"Prefill", duration(report.arch.seconds(report.generation->prefill.cycles)), "to the first token"});
+  }
   if (const std::optional<DecodeRates> rates = report.decode_rates()) {
     all.push_back({"Decode", fmt::format("{:.4g} tokens/s", rates->tokens_per_second),
                    fmt::format("{} and {} a token", duration(rates->seconds_per_token),

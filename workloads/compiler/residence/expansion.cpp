@@ -62,8 +62,9 @@ class Expander {
   /// less has thousands of steps, which take long to cost and seldom win.
   bool would_crowd(const Operator& op) const {
     if (!graph_.dwarfs_sram() || graph_.use(op.result()).memory ||
-        op.is<ReshapeAttributes, UpdateAttributes>())
+        op.is<ReshapeAttributes, UpdateAttributes>()) {
       return false;
+    }
     int64_t bytes = graph_.even_shard_bytes(op.result());
     for (const LiveValue& value : *frontier_.values) {
       if (graph_.use(value.id).last_time > time_ || multiplies(op)) bytes += value.arena_bytes;

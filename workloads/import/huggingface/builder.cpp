@@ -127,9 +127,10 @@ class DecoderBuilder {
     embedding_ = graph_.producer_of(x)->operands.front();
     // Only a step's positions vary from run to run.
     positions_ = numbers(decoder_value::positions, pass_.cache ? Role::input : Role::constant, pass_.tokens);
-    if (!c_.rotary)
+    if (!c_.rotary) {
       return add(dotted(names_.model, "add_positions"), "add",
                  {x, looked_up(names_.positions, c_.positions, positions_)});
+    }
     cosines_ = rotations("cos", false);
     sines_ = rotations("sin", true);
     return x;
@@ -155,8 +156,9 @@ class DecoderBuilder {
     Meaning norm = c_.norm;
     norm.as<ReductionAttributes>().axes = {shape.size() - 1};
     std::vector<ValueId> operands{x, parameter(dotted(name, "weight"), {shape.back()}, 1)};
-    if (norm.definition->operands.back() == operand_name::bias)
+    if (norm.definition->operands.back() == operand_name::bias) {
       operands.push_back(parameter(dotted(name, "bias"), {shape.back()}));
+    }
     return add(name, norm, operands);
   }
 
@@ -182,8 +184,9 @@ class DecoderBuilder {
   /// Returns q, k and v, each as [batch, tokens, heads, size].
   std::vector<ValueId> heads_of(const std::string& module, ValueId x) {
     std::optional<ValueId> joint;
-    if (!names_.joint_projection.empty())
+    if (!names_.joint_projection.empty()) {
       joint = projected(dotted(module, names_.joint_projection), x, 3 * c_.features, c_.has_qkv_bias);
+    }
     std::vector<ValueId> qkv;
     for (const char letter : {'q', 'k', 'v'}) {
       const std::string name = fmt::format("{}.{}", module, letter);

@@ -39,8 +39,9 @@ void read_windows(ConfigKeys& keys, DecoderConfig& c, bool has_window, int64_t f
     const bool slides = types != nullptr
                             ? types->children[layer].as_choice({"full_attention", "sliding_attention"}) == 1
                             : layer >= first;
-    if (slides && types != nullptr && window == 0)
+    if (slides && types != nullptr && window == 0) {
       types->fail("layer_types has sliding layers, and there is no sliding_window in use");
+    }
     c.layers[layer].window = slides ? window : 0;
   }
 }
@@ -133,8 +134,9 @@ DecoderConfig read_gpt2(ConfigKeys& keys) {
   c.features = keys.count("hidden_size", keys.count("n_embd", 768));
   c.mlp_features = keys.count("n_inner", 4 * c.features);
   c.heads = c.kv_heads = keys.count("num_attention_heads", keys.count("n_head", 12));
-  if (c.features % c.heads != 0)
+  if (c.features % c.heads != 0) {
     keys.map().fail(fmt::format("n_head is {}, which does not divide n_embd, {}", c.heads, c.features));
+  }
   c.head_size = c.features / c.heads;
   c.positions = keys.count("max_position_embeddings", keys.count("n_positions", 1024));
   c.layers.assign(
@@ -178,8 +180,9 @@ bool is_switched_off(const Yaml& entry) {
 }
 
 void check_other_keys(ConfigKeys& keys, Names& warnings) {
-  if (!keys.flag("is_causal", true))
+  if (!keys.flag("is_causal", true)) {
     keys.map().at("is_causal").fail("is_causal is off, and only causal models are implemented");
+  }
   for (const Yaml* entry : keys.others()) {
     if (is_switched_off(*entry) || is_among(harmless_keys, entry->key)) continue;
     if (is_among(arithmetic_keys, entry->key)) keys.refuse(entry->key);
@@ -210,8 +213,9 @@ DecoderConfig read_decoder_config(const Yaml& config, Names& warnings) {
   c.weight_deviation = keys.positive("initializer_range", c.weight_deviation);
   for (const char* key : {"torch_dtype", "dtype"}) {
     constexpr std::array stored{&formats::float32, &formats::float16, &formats::bfloat16};
-    if (const Yaml* name = keys.find(key))
+    if (const Yaml* name = keys.find(key)) {
       c.format = stored.at(name->as_choice({"float32", "float16", "bfloat16"}));
+    }
   }
   check_head(keys.find("architectures"));
   check_other_keys(keys, warnings);

@@ -30,8 +30,9 @@ bool ConfigKeys::flag(std::string_view key, bool usual) {
 
 void ConfigKeys::refuse(std::string_view key, std::optional<double> neutral) {
   const Yaml* entry = find(key);
-  if (entry == nullptr || entry->word() == "false" || (neutral && parse_real(entry->scalar) == neutral))
+  if (entry == nullptr || entry->word() == "false" || (neutral && parse_real(entry->scalar) == neutral)) {
     return;
+  }
   entry->fail(fmt::format("{} changes what the model computes, and is not implemented", entry->key));
 }
 

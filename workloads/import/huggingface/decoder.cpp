@@ -16,13 +16,14 @@ bool is_buffer(std::string_view name) {
 
 }  // namespace
 
-Decoder::Decoder(DecoderConfig config, Checkpoint checkpoint, std::string absence, Names& warnings)
+Decoder::Decoder(DecoderConfig config, const Checkpoint& checkpoint, std::string absence, Names& warnings)
     : config_(std::move(config)), absence_(std::move(absence)) {
   // A model that was saved without its head has no prefix in its names.
   const std::string prefix = fmt::format("{}.", config_.names.model);
-  for (auto& [name, tensor] : checkpoint) {
-    if (!is_buffer(name))
-      checkpoint_[name.starts_with(prefix) || name == head_name ? name : prefix + name] = std::move(tensor);
+  for (const auto& [name, tensor] : checkpoint) {
+    if (!is_buffer(name)) {
+      checkpoint_[name.starts_with(prefix) || name == head_name ? name : prefix + name] = tensor;
+    }
   }
   const auto embedding = checkpoint_.find(embedding_name());
   const auto head = checkpoint_.find(head_name);
@@ -37,8 +38,9 @@ Decoder::Decoder(DecoderConfig config, Checkpoint checkpoint, std::string absenc
   }
   // Some checkpoints keep a few small tensors wider, so the embedding tells the model's format.
   const auto stored = checkpoint_.find(embedding_name());
-  if (stored != checkpoint_.end() && stored->second.type.format != nullptr)
+  if (stored != checkpoint_.end() && stored->second.type.format != nullptr) {
     config_.format = stored->second.type.format;
+  }
 }
 
 std::string Decoder::embedding_name() const {

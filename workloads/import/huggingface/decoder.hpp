@@ -44,7 +44,7 @@ struct ForwardPass {
 /// A decoder is a language model's config with its weights, which are seeded if the checkpoint is empty.
 class Decoder {
  public:
-  Decoder(DecoderConfig config, Checkpoint checkpoint, std::string absence, Names& warnings);
+  Decoder(DecoderConfig config, const Checkpoint& checkpoint, std::string absence, Names& warnings);
 
   const DecoderConfig& config() const { return config_; }
   /// Returns the constant of this name, as the checkpoint has it or else drawn from the distribution.

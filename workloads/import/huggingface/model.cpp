@@ -69,23 +69,24 @@ Graph read_language_model(const Yaml& config, const std::optional<std::filesyste
                           const PromptOptions& prompt) {
   Names warnings;
   DecoderConfig sizes = read_decoder_config(config, warnings);
-  Checkpoint checkpoint = folder ? read_checkpoint(*folder) : Checkpoint();
+  const Checkpoint checkpoint = folder ? read_checkpoint(*folder) : Checkpoint();
   const std::string absence = folder && checkpoint.empty() ? unread_weights_in(*folder) : "";
-  if (folder && checkpoint.empty() && absence.empty())
+  if (folder && checkpoint.empty() && absence.empty()) {
     warnings.emplace_back("the folder has no weights, so they are seeded");
+  }
 
   Names inputs = prompt.inputs;
   const auto ids = take_ids(inputs, sizes.vocabulary);
   const Shape usual = ids ? ids->first.type.shape : Shape{1, std::min(prompt.usual_tokens, sizes.positions)};
   const int64_t tokens = prompt.tokens.value_or(usual[1]);
-  const auto decoder =
-      std::make_shared<const Decoder>(std::move(sizes), std::move(checkpoint), absence, warnings);
+  const auto decoder = std::make_shared<const Decoder>(std::move(sizes), checkpoint, absence, warnings);
   Graph graph = build_forward_pass(decoder, {prompt.batch.value_or(usual[0]), tokens, tokens});
   graph.warnings.insert(graph.warnings.begin(), warnings.begin(), warnings.end());
   decoder->check_all_are_used(graph);
-  if (ids)
+  if (ids) {
     set_data(graph.values[graph.ids_by_name.at(decoder_value::input_ids)], ids->first, ids->second,
              graph.warnings);
+  }
   if (ids && std::any_of(inputs.begin(), inputs.end(),
                          [](const std::string& each) { return each.find('=') == std::string::npos; })) {
     throw InputError({"--input"}, "a language model has one input, input_ids");
@@ -107,8 +108,9 @@ Graph with_forward_pass(const Graph& model, const ForwardPass& pass) {
     if (same == model.ids_by_name.end() || value.is_derived) continue;
     const Value& own = model.values[same->second];
     value.memory = own.memory;
-    if (value.role == Role::constant && as_written(own).data)
+    if (value.role == Role::constant && as_written(own).data) {
       set_data(value, *as_written(own).data, own.location, graph.warnings);
+    }
   }
   // An operator that the model lacks takes the formats of the next one that it has, as an update takes its
   // attention's.

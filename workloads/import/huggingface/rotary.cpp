@@ -155,7 +155,7 @@ Rotary read_rotary(ConfigKeys& config, int64_t head_size, int64_t positions) {
   const Yaml* type = keys.find("rope_type") != nullptr ? keys.find("rope_type") : older;
   constexpr std::array readers{read_unscaled, read_linear, read_dynamic,
                                read_llama3,   read_yarn,   read_longrope};
-  const Rotary rotary = readers.at(
+  Rotary rotary = readers.at(
       type != nullptr ? type->as_choice({"default", "linear", "dynamic", "llama3", "yarn", "longrope"}) : 0)(
       keys, plain);
   keys.find("finetuned");

@@ -74,8 +74,9 @@ class SafetensorsFile {
     const TensorType type{safetensors_format(dtype), counts(name, entry, "shape")};
     check_shape_limits(type.shape, fmt::format("'{}'", name), where_);
     const Shape range = counts(name, entry, "data_offsets");
-    if (range.size() != 2 || range[0] > range[1])
+    if (range.size() != 2 || range[0] > range[1]) {
       fail(fmt::format("the data_offsets of '{}' are no range", name));
+    }
     if (range[1] > std::ssize(data_)) {
       fail(fmt::format("it is cut short: '{}' ends at byte {} of the data, and there are {}", name, range[1],
                        data_.size()));
@@ -90,12 +91,14 @@ class SafetensorsFile {
   /// The format requires each byte of the data to belong to one tensor, which shows up a damaged offset.
   void check_cover(const Checkpoint& all) const {
     std::vector<std::pair<int64_t, int64_t>> ranges{{std::ssize(data_), 0}};
-    for (const auto& [name, tensor] : all)
+    for (const auto& [name, tensor] : all) {
       ranges.emplace_back(tensor.bytes.data() - data_.data(), tensor.bytes.size());
+    }
     std::sort(ranges.begin(), ranges.end());
     for (int64_t end = 0; const auto& [begin, size] : ranges) {
-      if (begin != end)
+      if (begin != end) {
         fail(fmt::format("its tensors overlap or leave a gap at byte {} of the data", std::min(begin, end)));
+      }
       end += size;
     }
   }
@@ -112,8 +115,9 @@ Checkpoint read_shards(const std::filesystem::path& index) {
   Checkpoint all;
   for (const Yaml& entry : root.at("weight_map").children) {
     const std::string& file = entry.as_text();
-    if (file.empty() || file.find('/') != std::string::npos)
+    if (file.empty() || file.find('/') != std::string::npos) {
       entry.fail_expecting("a file in the same folder");
+    }
     if (!shards.contains(file)) shards[file] = SafetensorsFile(index.parent_path() / file).tensors();
     if (!shards[file].contains(entry.key)) entry.fail(fmt::format("{} has no tensor '{}'", file, entry.key));
     all[entry.key] = shards[file][entry.key];
@@ -129,8 +133,9 @@ Tensor CheckpointTensor::read() const {
 }
 
 Checkpoint read_checkpoint(const std::filesystem::path& folder) {
-  if (const auto single = folder / "model.safetensors"; input_exists(single))
+  if (const auto single = folder / "model.safetensors"; input_exists(single)) {
     return SafetensorsFile(single).tensors();
+  }
   const std::filesystem::path index = folder / "model.safetensors.index.json";
   return input_exists(index) ? read_shards(index) : Checkpoint();
 }

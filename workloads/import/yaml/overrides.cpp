@@ -125,8 +125,9 @@ void apply_to(const Yaml& item, Graph& graph, Operator& op) {
     op.hints.blocks.reset();
   }
   // An override that gives attentions a format wants them whole.
-  if (item.find("attention_format") == nullptr && item.find("kv_format") == nullptr)
+  if (item.find("attention_format") == nullptr && item.find("kv_format") == nullptr) {
     op.hints.is_overridden = true;
+  }
   read_choices(item, op, graph.warnings);
   read_result_memory(item, op, graph);
   read_precision(item, op);

@@ -99,8 +99,9 @@ class BlockingEstimator {
 
   /// Returns about the bytes in which a block's keys and values arrive.
   int64_t arriving_bytes(const Sizes& n) const {
-    if (problem_.cache == nullptr)
+    if (problem_.cache == nullptr) {
       return n.groups * n.keys * (problem_.size + problem_.value_size) * problem_.format.bytes();
+    }
     return cached_elements(n) * (problem_.cache->bits + 1) / 8;
   }
 
