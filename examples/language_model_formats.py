@@ -51,7 +51,10 @@ def draw(results: list[dict[str, Any]], path: str) -> None:
             panel.plot(factor * each[key], each["perplexity"], marker, markersize=8, label=each["label"])
         panel.set(xlabel=title, xlim=(0, None))
         panel.grid(alpha=0.3)
-    panels[0].set(ylabel="perplexity", ylim=(0, None))
+    panels[0].set(ylabel="perplexity", yscale="log")
+    ticks = [15, 20, 30, 50, 70, 100]
+    panels[0].set_yticks(ticks, map(str, ticks))
+    panels[0].minorticks_off()
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center")
     figure.savefig(path, metadata={"Date": None})
 

@@ -150,6 +150,21 @@ def test_the_study_has_todays_figures(tilesim):
         assert figures == f"{total['seconds'] * 1e6:.0f} | {total['energy_joules'] * 1e3:.1f} | {total['area_mm2']:.0f}"
 
 
+@pytest.mark.slow
+def test_the_study_of_a_language_model_has_todays_rates(tilesim):
+    sizes = {"vocab_size": 49_152, "hidden_size": 576, "intermediate_size": 1536, "num_hidden_layers": 30}
+    heads = {"num_attention_heads": 9, "num_key_value_heads": 3, "tie_word_embeddings": True}
+    smollm2 = tilesim.text_file(json.dumps({"model_type": "llama", "dtype": "bfloat16", **sizes, **heads}), ".json")
+    flags = [*settings(tiles__count=8, dram__gb_per_s=64, dram__channels=4), "--tokens", 9, "--new-tokens", 24]
+    page = (ROOT / "docs/language-models.md").read_text()
+    rows = re.findall(r"^\| (\w+)( weights)? \| .*% \| (.*) \|$", page, re.M)
+    assert len(rows) == 8
+    for name, weights, figures in rows:
+        run = tilesim.run(smollm2, "hbm", "--timing-only", *flags, "--weight-format" if weights else "--format", name)
+        rates = run.report["generation"]
+        assert figures == f"{rates['tokens_per_second']:.0f} | {1e3 * rates['joules_per_token']:.1f}"
+
+
 def test_the_energy_page_has_todays_figures(tilesim):
     page = (ROOT / "docs/energy-and-area.md").read_text()
     for dtype, partials, row in (
@@ -200,6 +215,8 @@ def test_every_reported_figure_is_in_the_manual(tilesim):
     ]
     reports += [tilesim.run(name, "c600", "--timing-only").report for name in ("winograd", "mobilenet")]
     reports.append(tilesim.run("hbc", "c600").report)
+    decoder = tilesim.text_file(example("docs/language-models.md", "yaml"))
+    reports.append(tilesim.run(decoder, "hbm", "--timing-only", "--new-tokens", 2, "--kv-format", "nvfp4").report)
     words = set(re.findall(r"\w+", " ".join(page.read_text() for page in ROOT.glob("docs/*.md"))))
     assert keys_in([{**report, "arch": {}, "input_hashes": {}} for report in reports]) - words == set()
 
