@@ -42,6 +42,10 @@ std::vector<const Yaml*> ConfigKeys::others() const {
   std::vector<const Yaml*> entries;
   for (const Yaml& entry : map_.children) {
     if (std::count(asked_.begin(), asked_.end(), entry.key_word()) > 0) continue;
+    // In YAML, {heads:4} is one key without a value, and a non-breaking space is a part of a key.
+    if (entry.key.find_first_of(": \xC2") != std::string::npos) {
+      entry.fail(fmt::format("'{}' is no key; put a plain blank after each colon and comma", entry.key));
+    }
     const std::optional<std::string> meant = nearest_name(entry.key, absent);
     if (meant && std::abs(std::ssize(*meant) - std::ssize(entry.key)) <= 1) {
       entry.fail(unknown_name_message("key", entry.key, {*meant}));

@@ -120,6 +120,12 @@ def test_a_config_that_is_not_implemented_is_refused_by_name(tilesim, keys, word
     assert f"{path}:" in message
 
 
+@pytest.mark.parametrize("entry", ["num_key_value_heads:2", "\u00a0 num_key_value_heads: 2", "head_dim 8"])
+def test_a_mistyped_entry_does_not_leave_its_key_at_the_default(tilesim, entry):
+    path = tilesim.text_file(f"config: {{model_type: llama,\n {entry}}}")
+    assert f"{path}:2: " in tilesim.refusal(path, "hbm", "--timing-only")
+
+
 def test_keys_and_tensors_without_an_effect_warn(tilesim):
     config = LLAMA | {"colour": "red", "rope_interleaved": False, "attention_dropout": 0.1}
     folder = write_model(tilesim.path(), config, weights_for(LLAMA | {"mlp_bias": True}))
