@@ -40,6 +40,7 @@ def test_the_scores_follow_their_definitions(tilesim):
     assert cut["results"][0]["predictions"] == 12
 
 
+@pytest.mark.slow
 def test_the_budget_finds_the_layer_with_outliers(tilesim):
     config = LLAMA | {"num_hidden_layers": 3}
     weights = weights_for(config)
@@ -88,6 +89,7 @@ def test_bad_tokens_are_refused(tilesim, arrays, cause):
     )
 
 
+@pytest.mark.slow
 def test_a_sweep_has_the_figures_of_single_runs(tilesim):
     folder, tokens = write_model(tilesim.path(), LLAMA), token_ids(2, 12)
     (scores,) = evaluate(tilesim, folder, tokens, "--format", "nvfp4", "--kv-format", "int8_row")["results"]

@@ -158,6 +158,7 @@ def test_a_cache_in_sram_is_read_there(tilesim):
     assert run.report["outputs"][0]["sqnr_db"] > 90
 
 
+@pytest.mark.slow
 def test_what_exceeds_dram_is_refused_with_its_bytes(tilesim):
     flags = ["--timing-only", "--batch", 64, "--tokens", 256, "--new-tokens", 40_000, "--set", "dram.gib=64"]
     message = tilesim.refusal("llama3_1b", "hbm", *flags, status=4)
