@@ -45,10 +45,11 @@ def _folder_and_tokenizer(model: Model) -> tuple[Path, Any]:
     # The command would draw seeded weights, whose text means nothing.
     if not any(folder.glob("model*.safetensors")):
         raise InputError(f"{os.fspath(model)}: the model has no weights in safetensors files")
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-    return folder, tokenizer
+    # The file may ask for truncation or padding, which would silently change the text.
+    whole_text = json.loads((folder / "tokenizer.json").read_bytes()) | {"truncation": None, "padding": None}
+    tokenizer = Tokenizer.from_str(json.dumps(whole_text))
+    # From version 1 on, a tokenizer encodes only once compiled. Users of transformers are held to an earlier version.
+    return folder, tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
 
 def generate(model: Model, text: str, arch: Source = "hbm", *, new_tokens: int = 32, **keywords: Any) -> Generation:

@@ -1,11 +1,12 @@
 """Text in and out of a small local model, and PyTorch modules as workloads."""
 
+import json
+
 import huggingface_hub
 import numpy as np
 import pytest
 import tilesim
 from language_models import LLAMA, VOCABULARY, write_model
-from tokenizers import Tokenizer, models, pre_tokenizers
 
 WORDS = [f"w{index}" for index in range(VOCABULARY)]
 SMALL = {"settings": {"tiles.count": 4}}
@@ -13,10 +14,13 @@ SMALL = {"settings": {"tiles.count": 4}}
 
 def model_with_words(folder, **keys):
     write_model(folder, LLAMA | keys)
-    tokenizer = Tokenizer(models.WordLevel({word: index for index, word in enumerate(WORDS)}, "w0"))
-    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
-    tokenizer.enable_truncation(2)
-    tokenizer.save(str(folder / "tokenizer.json"))
+    tokenizer = {
+        "version": "1.0",
+        "model": {"type": "WordLevel", "vocab": {word: index for index, word in enumerate(WORDS)}, "unk_token": "w0"},
+        "pre_tokenizer": {"type": "Whitespace"},
+        "truncation": {"max_length": 2, "strategy": "LongestFirst", "direction": "Right", "stride": 0},
+    }
+    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
     return folder
 
 

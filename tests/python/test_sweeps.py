@@ -84,7 +84,8 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     blocks = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/python.md").read_text(), re.S)
     names = {}
-    exec("\n".join(block for block in blocks if "SLURM" not in block), names)
+    # The others need a cluster, PyTorch or a model from the hub.
+    exec("\n".join(block for block in blocks if not re.search("SLURM|import torch|HuggingFaceTB", block)), names)
     assert names["y"].dtype == np.float16
     assert names["frame"].pareto.any()
 
