@@ -13,7 +13,7 @@ import numpy as np
 
 from ._command import Source, call_on, check_flags, setting_words
 from ._errors import InputError, TilesimWarning
-from ._numerics import Format, FormatLike, defined_formats, format_name
+from ._numerics import FormatLike, defined_formats, format_flags, format_name
 from ._run import Result, run
 
 Model = str | os.PathLike[str]
@@ -78,20 +78,29 @@ def evaluate(
     arch: Source = "hbm",
     *,
     formats: FormatLike | Sequence[FormatLike] = (),
+    weight_format: FormatLike | None = None,
+    activation_format: FormatLike | None = None,
+    attention_format: FormatLike | None = None,
+    kv_format: FormatLike | None = None,
+    partials: FormatLike | None = None,
     tokens: int = 512,
     settings: Mapping[str, object] | None = None,
     **more_flags: object,
 ) -> list[dict[str, Any]]:
     """Scores the model on the text in each format, as `tilesim eval` does, and returns its `results`.
 
-    The text is cut into sequences of `tokens`. Other keywords are the command's flags, such as kv_format="nvfp4".
+    The text is cut into sequences of `tokens`. Other keywords are the command's flags, such as max_kl=0.1.
     """
     if "format" in more_flags:
         raise TypeError("evaluate() takes 'formats', which may be one format or several")
     check_flags("eval", more_flags)
-    for flag, value in more_flags.items():
-        if isinstance(value, Format):
-            more_flags[flag] = format_name(value)
+    chosen = format_flags(
+        weight_format=weight_format,
+        activation_format=activation_format,
+        attention_format=attention_format,
+        kv_format=kv_format,
+        partials=partials,
+    )
     folder, tokenizer = _folder_and_tokenizer(model)
     ids = np.array(tokenizer.encode(text).ids, np.int64)
     length = min(tokens, ids.size)
@@ -103,6 +112,7 @@ def evaluate(
     with TemporaryDirectory(prefix="tilesim-") as name:
         np.savez(Path(name) / "text.npz", tokens=ids[: ids.size - left].reshape(-1, length))
         flags = {
+            **chosen,
             "arch": arch,
             "set": setting_words(settings),
             "data": Path(name) / "text.npz",

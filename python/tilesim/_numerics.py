@@ -83,6 +83,10 @@ def format_name(format: FormatLike) -> str:
     return name if name in _known() else next(spellings, name.lower())
 
 
+def format_flags(**chosen: FormatLike | None) -> dict[str, str]:
+    return {flag: format_name(format) for flag, format in chosen.items() if format is not None}
+
+
 def _within(name: str, number: int, lowest: int, highest: int) -> int:
     if not lowest <= operator.index(number) <= highest:
         raise InputError(f"{name} is {number}; expected a whole number from {lowest} to {highest}")

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._arrays import plain_array
 from ._command import Source, call_on, check_flags, setting_words
-from ._numerics import FormatLike, defined_formats, format_name
+from ._numerics import FormatLike, defined_formats, format_flags
 from ._torch import exported, is_module
 
 if TYPE_CHECKING:
@@ -68,20 +68,20 @@ def run(
     sequence of them, or a dict of keywords.
     """
     check_flags("run", more_flags)
-    chosen = {
-        "format": format,
-        "weight_format": weight_format,
-        "activation_format": activation_format,
-        "attention_format": attention_format,
-        "kv_format": kv_format,
-        "partials": partials,
-    }
+    chosen = format_flags(
+        format=format,
+        weight_format=weight_format,
+        activation_format=activation_format,
+        attention_format=attention_format,
+        kv_format=kv_format,
+        partials=partials,
+    )
     with TemporaryDirectory(prefix="tilesim-") as name:
         folder = Path(name)
         if is_module(workload):
             workload, inputs = exported(workload, inputs, folder)
         flags = {
-            **{flag: format_name(value) for flag, value in chosen.items() if value is not None},
+            **chosen,
             "arch": arch,
             "set": setting_words(settings),
             "input": _input_files(inputs, folder),

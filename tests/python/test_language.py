@@ -3,6 +3,7 @@
 import json
 
 import huggingface_hub
+import ml_dtypes
 import numpy as np
 import pytest
 import tilesim
@@ -54,6 +55,7 @@ def test_evaluate_takes_formats_as_objects(tmp_path):
     folder, cache = model_with_words(tmp_path / "model"), tilesim.formats()["float8_e4m3fn"]
     named, given = (tilesim.evaluate(folder, "w1 w2 w3", kv_format=each, **SMALL) for each in (cache.name, cache))
     assert named == given
+    assert tilesim.evaluate(folder, "w1 w2 w3", kv_format=ml_dtypes.float8_e4m3fn, **SMALL) == named
     with pytest.raises(TypeError, match="formats"):
         tilesim.evaluate(folder, "w1 w2", format="nvfp4")
 
