@@ -91,8 +91,8 @@ struct Plan {
 
   // The rest concerns only the tiles.
   int64_t prefetchable_cycles = 0;  ///< The plan is this much faster if its leading loads are done already.
-  int64_t penalty_cycles =
-      0;  ///< The searches add these, to avoid a plan that wastes energy and gains little.
+  /// The searches add these, to avoid a plan that wastes energy and gains little.
+  int64_t penalty_cycles = 0;
   int64_t code_bytes = 0;
   int64_t constant_bytes = 0;  ///< The constants whose layout the driver chose take this much of a tile.
   std::vector<Layout> operands;

@@ -139,7 +139,7 @@ void add_epilogue(const PlanRequest& request, MatrixProblem& problem) {
 /// With its operands swapped, a step of decoding fills the matrix unit mostly with zeros. DRAM may hide the
 /// time of those products, but not their energy, so a part of that time counts against the plan.
 int64_t padding_penalty(const MatrixProblem& problem) {
-  constexpr double counted_share = 1.0 / 3;
+  constexpr double counted_share = 1.0 / 3;  // This is assumed. It ranks plans, and is in no reported time.
   const TileConfig& tiles = problem.arch->tiles;
   AxisCounts padding = problem.loops.extents;
   padding[Axis::out] = round_up(padding[Axis::out], problem.block_outputs()) - padding[Axis::out];
