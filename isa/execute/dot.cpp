@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <vector>
 
 #include "isa/io/mac_file.hpp"
@@ -64,23 +63,14 @@ float scale_at(const Tensor& tensor, int64_t index) {
                             : 1;
 }
 
-/// Sums one dot product in runs of terms that have the same scales, as a tile does.
-uint32_t scaled_dot(const MacRecord& mac, const DotFormats& formats, const DotCodes& dot, const Tensor& a,
-                    const Tensor& b, int64_t row) {
+/// Gives a dot product the scales of each of its runs, as a tile finds them.
+void add_scales(const Tensor& a, const Tensor& b, int64_t row, int64_t block_depth, DotCodes& dot) {
   const int64_t depth = a.type.shape[1];
-  int64_t run = std::gcd(a.type.format->scaling.block.length, b.type.format->scaling.block.length);
-  if (run % formats.block_depth != 0) run = std::gcd(run, formats.block_depth);
-  const std::vector<float> inputs = decode_floats(*formats.inputs, dot.inputs);
-  const std::vector<float> weights = decode_floats(*formats.weights, dot.weights);
-  auto partial = static_cast<float>(decode(*formats.partials, dot.partial));
-  for (int64_t begin = 0, count = 0; begin < depth; begin += count) {
-    count = run > 0 ? std::min(run, depth - begin) : depth;
-    const float scale =
-        scale_at(a, row * depth + begin) * std::ldexp(scale_at(b, row * depth + begin), dot.log2_scale);
-    partial = accumulate_scaled(mac, formats, partial, std::span(inputs).subspan(begin, count),
-                                std::span(weights).subspan(begin, count), scale);
+  const int64_t run = run_at_one_scale(*a.type.format, *b.type.format, block_depth);
+  dot.run = run > 0 ? run : depth;
+  for (int64_t index = row * depth; index < (row + 1) * depth; index += dot.run) {
+    dot.scales.push_back({scale_at(a, index), scale_at(b, index)});
   }
-  return encode(*formats.partials, partial);
 }
 
 const MacRecord& checked_record(const MacUnit& mac, const DotOptions& options) {
@@ -89,8 +79,9 @@ const MacRecord& checked_record(const MacUnit& mac, const DotOptions& options) {
       throw InputError(fmt::format("a MAC unit takes floats of at most 32 bits, and not {}", format->name));
     }
   }
-  if (options.partials != &formats::float16 && options.partials != &formats::float32) {
-    throw InputError(fmt::format("partials are float16 or float32, and not {}", options.partials->name));
+  if (!is_plain_float(*options.partials)) {
+    throw InputError(fmt::format("partials are floats of at most 32 bits without block scales, and not {}",
+                                 options.partials->name));
   }
   if (const MacRecord* record = mac.find_record(*options.inputs, *options.weights)) return *record;
   throw InputError(fmt::format("the MAC unit has no record for operands of {} bits; it has {}",
@@ -116,12 +107,10 @@ Tensor dot_products(const MacUnit& mac, const DotOptions& options, const std::ar
   const DotFormats formats{&options.inputs->element(), &options.weights->element(), options.partials,
                            std::min(usual_block_depth(*options.inputs), usual_block_depth(*options.weights))};
   if (options.inputs->is_scaled() || options.weights->is_scaled()) {
-    for (int64_t row = 0; row < std::ssize(dots); ++row) {
-      dots[row].partial = scaled_dot(record, formats, dots[row], a, b, row);
-    }
-  } else {
-    units.multiply(record, formats, dots);
+    for (int64_t row = 0; row < std::ssize(dots); ++row)
+      add_scales(a, b, row, formats.block_depth, dots[row]);
   }
+  units.multiply(record, formats, dots);
   std::vector<double> sums(dots.size());
   std::transform(dots.begin(), dots.end(), sums.begin(),
                  [&](const DotCodes& dot) { return decode(*options.partials, dot.partial); });

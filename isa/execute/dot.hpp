@@ -20,8 +20,7 @@ inline int64_t usual_block_depth(const Format& format) { return 32 / format.elem
 
 /// Returns c[i] + 2^log2_scale * (a[i] . b[i]) as float32, for a and b of shape [n, k] and c of shape [n].
 /// Rounds operands whose scales are not powers of two. Refuses other values that their formats do not hold,
-/// and a MAC unit without a record for the formats. `units` compute only those without scales. Error messages
-/// call the operands by `names`.
+/// and a MAC unit without a record for the formats. Error messages call the operands by `names`.
 Tensor dot_products(const MacUnit& mac, const DotOptions& options, const std::array<Tensor, 3>& operands,
                     const std::array<std::string, 3>& names, ArithmeticUnits& units);
 

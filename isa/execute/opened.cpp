@@ -92,6 +92,7 @@ class PanelRun {
 
   void add_run(int64_t begin, const PanelPromotion& promotion) {
     const int64_t end = std::min(begin + run_, product_.depth);
+    if (!mac_.is_basic()) return add_run_by_definition(begin, end - begin, promotion);
     if (product_.formats.are_integers()) {
       sum_integers(begin, end);
       return promote_panel(promotion);
@@ -100,6 +101,19 @@ class PanelRun {
       count = std::min(mac_.run_length(product_.formats.block_depth), end - begin);
       sum(mac_, begin, count);
       promote_panel(promotion);
+    }
+  }
+
+  void add_run_by_definition(int64_t begin, int64_t count, const PanelPromotion& promotion) const {
+    for (int64_t lane = 0; lane < count_; ++lane) {
+      const std::span weights =
+          std::span(product_.weights.values).subspan((channel_ + lane) * product_.depth);
+      for (int64_t row = 0; row < rows_; ++row) {
+        float& partial = promotion.partials[row * panel_width + lane];
+        partial = accumulate_scaled(
+            mac_, product_.formats, partial, std::span(inputs_).subspan(begin * rows_ + row * run_, count),
+            weights.subspan(begin, count), {promotion.input_scales[row], promotion.weight_scales[lane]});
+      }
     }
   }
 

@@ -3,14 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "support/presets.hpp"
 
 namespace tilesim {
 namespace {
 
-constexpr std::array needed_keys{"terms", "alignment_bits", "fraction_bits", "rounding"};
 constexpr int64_t most_products = 1 << 24;
 
 int64_t read_count(const Yaml& value, int64_t lowest, int64_t highest, std::string_view words) {
@@ -27,31 +25,65 @@ int64_t read_interval(const Yaml& value) {
                                  : read_count(value, 1, most_products, "block, or never");
 }
 
-void read_field(const Yaml& value, MacRecord& record) {
-  const std::string key = value.key_word();
-  if (key == "terms") {
-    record.terms = value.word() == "all" ? MacRecord::all_terms : read_count(value, 1, most_products, "all");
-  } else if (key == "alignment_bits") {
+/// The word `absent` says that the unit has no such stage.
+std::optional<StageFormat> read_stage(const Yaml& value, std::string_view absent) {
+  if (lower_case(value.as_text()) == absent) return std::nullopt;
+  if (value.word() == "partials") return StageFormat();
+  const Format& format = format_named(value.scalar, value.location);
+  if (!is_plain_float(format))
+    value.fail_expecting("partials, or a float of at most 32 bits without block scales");
+  return StageFormat{&format};
+}
+
+void read_grouping(const Yaml& map, MacRecord& record) {
+  if (const Yaml* value = map.find("terms")) {
+    record.terms =
+        value->word() == "all" ? MacRecord::all_terms : read_count(*value, 1, most_products, "all");
+  }
+  if (const Yaml* value = map.find("alignment_bits")) {
     record.alignment_bits.reset();
-    if (value.word() != "exact") record.alignment_bits = read_count(value, 0, 128, "exact");
-  } else if (key == "fraction_bits") {
-    record.fraction_bits = static_cast<int>(value.as_integer(1, formats::float32.fraction_bits));
-  } else if (key == "rounding") {
-    record.rounding = rounding_named(value.as_text(), value.location);
-    if (record.rounding == Rounding::stochastic) {
-      value.fail("a MAC unit cannot round stochastically; only casts do");
-    }
-  } else if (key == "promotion_interval") {
-    record.promotion_interval = read_interval(value);
-  } else {
-    record.operand_bits = value.as_integer(2, 32);
+    if (value->word() != "exact") record.alignment_bits = read_count(*value, 0, 128, "exact");
+  }
+  if (const Yaml* value = map.find("promotion_interval")) record.promotion_interval = read_interval(*value);
+  if (const Yaml* value = map.find("operand_bits")) record.operand_bits = value->as_integer(2, 32);
+  if (const Yaml* value = map.find("block_scales")) {
+    record.scales_products = value->as_choice({"promotion", "products"}) == 1;
   }
 }
 
+void read_rounding(const Yaml& map, MacRecord& record) {
+  if (const Yaml* value = map.find("fraction_bits")) {
+    if (map.find("sum_format") != nullptr) value->fail("give fraction_bits or sum_format, not both");
+    record.fraction_bits = static_cast<int>(value->as_integer(1, formats::float32.fraction_bits));
+    record.sum_format.reset();
+  }
+  if (const Yaml* value = map.find("sum_format")) {
+    record.sum_format = read_stage(*value, "");
+    if (!record.sum_format) value->fail_expecting("partials, or a format");
+  }
+  if (const Yaml* value = map.find("product_format")) record.product_format = read_stage(*value, "exact");
+  if (const Yaml* value = map.find("tree_format")) record.tree_format = read_stage(*value, "none");
+  if (const Yaml* value = map.find("rounding")) {
+    record.rounding = rounding_named(value->as_text(), value->location);
+    if (record.rounding == Rounding::stochastic)
+      value->fail("a MAC unit cannot round stochastically; only casts do");
+  }
+  if (const Yaml* value = map.find("overflow"))
+    record.overflow = overflow_named(value->as_text(), value->location);
+  if (const Yaml* value = map.find("signed_zeros")) record.has_signed_zeros = value->as_bool();
+}
+
 void read_fields(const Yaml& map, MacRecord& record) {
-  map.allow_only(
-      {"terms", "alignment_bits", "fraction_bits", "rounding", "promotion_interval", "operand_bits"});
-  for (const Yaml& value : map.as_map()) read_field(value, record);
+  map.allow_only({"terms", "alignment_bits", "fraction_bits", "rounding", "promotion_interval",
+                  "operand_bits", "sum_format", "product_format", "tree_format", "overflow", "signed_zeros",
+                  "block_scales"});
+  read_grouping(map, record);
+  read_rounding(map, record);
+}
+
+Names needed_keys(const Yaml& map) {
+  return {"terms", "alignment_bits", map.find("sum_format") != nullptr ? "sum_format" : "fraction_bits",
+          "rounding"};
 }
 
 std::vector<MacRecord> read_records(const Yaml& value) {
@@ -60,9 +92,13 @@ std::vector<MacRecord> read_records(const Yaml& value) {
   std::vector<MacRecord> records;
   for (const Yaml& map : maps) {
     read_fields(map, records.emplace_back(MacRecord{.promotion_interval = MacRecord::never}));
-    for (const char* key : needed_keys) map.at(key);
+    for (const std::string& key : needed_keys(map)) map.at(key);
   }
   return records;
+}
+
+std::string stage_text(const StageFormat& stage) {
+  return std::string(stage.named != nullptr ? stage.named->name : "partials");
 }
 
 std::string interval_text(int64_t interval) {
@@ -83,8 +119,8 @@ MacUnit read_mac_unit(const Yaml& value, const std::filesystem::path& folder) {
 }
 
 bool is_whole_record(const Yaml& map) {
-  return std::all_of(needed_keys.begin(), needed_keys.end(),
-                     [&](const char* key) { return map.find(key) != nullptr; });
+  return std::ranges::all_of(needed_keys(map),
+                             [&](const std::string& key) { return map.find(key) != nullptr; });
 }
 
 void change_records(const Yaml& map, MacUnit& unit) {
@@ -100,6 +136,12 @@ std::vector<std::pair<std::string, std::string>> fields_of(const MacRecord& reco
       {"rounding", std::string(name_of(record.rounding))},
       {"promotion_interval", interval_text(record.promotion_interval)}};
   if (record.operand_bits) fields.emplace_back("operand_bits", std::to_string(*record.operand_bits));
+  if (record.sum_format) fields[2] = {"sum_format", stage_text(*record.sum_format)};
+  if (record.product_format) fields.emplace_back("product_format", stage_text(*record.product_format));
+  if (record.tree_format) fields.emplace_back("tree_format", stage_text(*record.tree_format));
+  if (record.overflow != Overflow::nonfinite) fields.emplace_back("overflow", name_of(record.overflow));
+  if (record.has_signed_zeros) fields.emplace_back("signed_zeros", "true");
+  if (record.scales_products) fields.emplace_back("block_scales", "products");
   return fields;
 }
 

@@ -52,6 +52,7 @@ struct Format {
   std::string_view alias = {};
   bool has_subnormals = true;  ///< If false, subnormals are flushed to zero when read and when written.
   Scaling scaling = {};        ///< A scaled format has the fields above from its element.
+  bool is_unsigned = false;    ///< Only encode() and decode() take such integers. They are for checking RTL.
 
   /// Returns the size of a code that stands alone. That of a scaled format has its element in the low byte,
   /// its block's scale above that, and any scale of the tensor in the upper four bytes. The device stores
@@ -83,6 +84,7 @@ struct Format {
 
   /// Returns the code of the largest finite value. Infinity, if the format has it, is the next code.
   constexpr uint64_t largest_code() const {
+    if (is_unsigned) return 2 * sign_bit() - 1;
     if (specials == Specials::ieee) return sign_bit() - 1 - (uint64_t{1} << fraction_bits);
     return sign_bit() - (specials == Specials::nan_at_top || specials == Specials::infinity_at_top ? 2 : 1);
   }
@@ -157,6 +159,11 @@ double smallest_positive_value(const Format& format);
 bool holds_exactly(const Format& wide, const Format& narrow);
 /// Returns whether `wide` holds every value of `narrow` exactly, including NaN and the infinities.
 bool can_stand_for(const Format& wide, const Format& narrow);
+
+/// Returns whether the format is a float without block scales, all of whose values float32 holds.
+inline bool is_plain_float(const Format& format) {
+  return !format.is_scaled() && holds_exactly(formats::float32, format);
+}
 
 /// Returns whether a matrix unit could multiply the format, or some wider one in its place.
 bool can_be_multiplied(const Format& format);

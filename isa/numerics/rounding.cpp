@@ -49,6 +49,9 @@ uint64_t encode_integer(const Format& format, double value, const CastMode& mode
   if (std::isnan(value)) return 0;
   const bool negative = value < 0;
   const double magnitude = round_magnitude(std::abs(value), mode.log2_scale, mode, negative);
+  if (format.is_unsigned) {
+    return negative ? 0 : static_cast<uint64_t>(std::min(magnitude, largest_value(format)));
+  }
   if (magnitude >= static_cast<double>(format.sign_bit())) {
     return negative ? format.sign_bit() : format.largest_code();
   }
@@ -90,6 +93,7 @@ int fitting_log2_scale(double magnitude, const Format& format) {
 }
 
 int64_t decode_integer(const Format& format, uint64_t code) {
+  if (format.is_unsigned) return static_cast<int64_t>(code & format.largest_code());
   const int unused_bits = 64 - format.bits;
   return static_cast<int64_t>(code << unused_bits) >> unused_bits;
 }

@@ -16,13 +16,23 @@ struct DotCodes {
   std::vector<uint32_t> weights;
   uint32_t partial = 0;
   int log2_scale = 0;
+  /// With block scales, there is an entry for each run of `run` products. The codes are those of the
+  /// elements.
+  std::vector<BlockScales> scales;
+  int64_t run = 0;
 };
 
-/// The format must be a float format of at most 32 bits.
+/// Returns how many consecutive products of two such operands have the same scales, or 0 if all have.
+int64_t run_at_one_scale(const Format& inputs, const Format& weights, int64_t block_depth);
+
+/// Float32 must hold the values of the format.
 std::vector<float> decode_floats(const Format& format, std::span<const uint32_t> codes);
 
-/// Applies the scalar definition in mac.hpp to codes, and returns the code of the new partial.
-uint32_t accumulate(const MacRecord& mac, const DotFormats& formats, const DotCodes& dot);
+/// Applies the scalar definitions in mac.hpp to codes, and returns the code of the new partial. Integer
+/// operands have at most 16 bits. Integer partials wrap, unless the record saturates. `dot.partial` is in the
+/// format `addend`, if that is given.
+uint32_t accumulate(const MacRecord& mac, const DotFormats& formats, const DotCodes& dot,
+                    ExceptionFlags* flags = nullptr, const Format* addend = nullptr);
 
 /// Does casts and dot products as the model defines them. RTL cosimulation overrides both.
 class ArithmeticUnits {

@@ -43,8 +43,8 @@ SquareMillimetres tile_area(const Architecture& arch) {
     const double units = real(mode.block_inputs * tiles.block_outputs(mode)) / real(mode.slots_per_position);
     for (const Format* input : mode.operands) {
       for (const Format* weights : mode.weights.empty() ? std::vector{input} : mode.weights) {
-        MacWidths widths =
-            mac_widths(tiles.mac.record_for(*input, *weights), *input, *weights, mode.block_inputs);
+        MacWidths widths = mac_widths(tiles.mac.record_for(*input, *weights), *input, *weights,
+                                      *mode.partials, mode.block_inputs);
         if (mode.scale_block > 0) widths += promotion_widths(formats::float32, mode.scale_block);
         datapaths.need(*input, widths, units, significand_bits(*mode.partials) / real(mode.block_inputs));
       }
@@ -65,7 +65,8 @@ SquareMillimetres array_area(const Architecture& arch) {
   for (const std::string& name : arch.array.operands) {
     const Format& format = format_named(name, {});
     datapaths.need(format,
-                   mac_widths(arch.array.mac.record_for(format, format), format, format, arch.array.rows),
+                   mac_widths(arch.array.mac.record_for(format, format), format, format, formats::float32,
+                              arch.array.rows),
                    real(arch.array.rows * arch.array.cols));
   }
   SquareMillimetres area;
@@ -83,16 +84,22 @@ int significand_bits(const Format& format) {
   return format.element().is_float() ? format.fraction_bits + 1 : format.bits;
 }
 
-MacWidths mac_widths(const MacRecord& mac, const Format& inputs, const Format& weights, int64_t depth) {
+MacWidths mac_widths(const MacRecord& mac, const Format& inputs, const Format& weights,
+                     const Format& partials, int64_t depth) {
   const double bit_pairs = significand_bits(inputs) * significand_bits(weights);
   if (!inputs.element().is_float() && !weights.element().is_float()) {
     return {bit_pairs, real(formats::int32.bits)};
   }
-  const double sum_bits = mac.fraction_bits + 1;
+  const double sum_bits = significand_bits(mac.running_sum(partials));
+  const double terms = real(std::min(mac.terms, depth));
+  if (mac.tree_format) {
+    return {bit_pairs,
+            (significand_bits(mac.tree_format->beside(partials)) * (terms - 1) + sum_bits) / terms};
+  }
   if (mac.terms == 1 && !mac.alignment_bits) return {bit_pairs, sum_bits};
   const double aligned_bits =
       mac.alignment_bits ? *mac.alignment_bits + 1 : span_bits(inputs) + span_bits(weights);
-  return {bit_pairs, aligned_bits + sum_bits / real(std::min(mac.terms, depth))};
+  return {bit_pairs, aligned_bits + sum_bits / terms};
 }
 
 MacWidths promotion_widths(const Format& scale, int64_t run) {

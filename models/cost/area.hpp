@@ -19,7 +19,8 @@ struct MacWidths {
 int significand_bits(const Format& format);
 
 /// Returns the widths when a group has at most `depth` products. `mac` is ignored for int8.
-MacWidths mac_widths(const MacRecord& mac, const Format& inputs, const Format& weights, int64_t depth);
+MacWidths mac_widths(const MacRecord& mac, const Format& inputs, const Format& weights,
+                     const Format& partials, int64_t depth);
 
 /// Returns each product's share of the hardware that multiplies a sum of `run` products by two such scales.
 MacWidths promotion_widths(const Format& scale, int64_t run);

@@ -28,8 +28,8 @@ EnergyModel::EnergyModel(const Architecture& arch)
     : arch_(arch), table_(arch.energy), area_mm2_(area_of(arch).total()) {}
 
 double EnergyModel::mac_pj(const MacRecord& mac, const Format& inputs, const Format& weights,
-                           int64_t depth) const {
-  const MacWidths widths = mac_widths(mac, inputs, weights, depth);
+                           const Format& partials, int64_t depth) const {
+  const MacWidths widths = mac_widths(mac, inputs, weights, partials, depth);
   if (inputs.element().is_float() || weights.element().is_float()) {
     return table_.multiply_pj + widths_pj(widths);
   }
@@ -71,9 +71,9 @@ Joules EnergyModel::matrix_pj(const Matrix& matrix) const {
       inputs_read * bytes_of(inputs, matrix.input_encoding, row_length) +
       (2 * sums - (matrix.accumulate ? 0 : first_sums)) * real(matrix.partials_format->bytes());
   Joules energy;
-  energy[EnergyPart::mac] =
-      macs * mac_pj(arch_.tiles.mac.record_for(inputs, weights), inputs, weights, depth) +
-      sums * significand_bits(*matrix.partials_format) * table_.add_pj_per_bit;
+  energy[EnergyPart::mac] = macs * mac_pj(arch_.tiles.mac.record_for(inputs, weights), inputs, weights,
+                                          *matrix.partials_format, depth) +
+                            sums * significand_bits(*matrix.partials_format) * table_.add_pj_per_bit;
   if (matrix.promotes_with_scales()) {
     energy[EnergyPart::mac] += macs * scaling_pj(matrix.input_encoding, matrix.weight_encoding,
                                                  std::min(depth, terms_at_one_scale(matrix, matrix.shape)));
@@ -144,8 +144,9 @@ Joules EnergyModel::of_array(const ArrayJob& job, const ArrayCounters& counters)
                               bytes_of(*work.filter.format, work.filter_encoding, work.channels),
                               real(sum_bytes)};
   Joules energy;
-  energy[EnergyPart::mac] = macs * mac_pj(array.mac.record_for(*work.input.format, *work.filter.format),
-                                          *work.input.format, *work.filter.format, array.rows);
+  energy[EnergyPart::mac] =
+      macs * mac_pj(array.mac.record_for(*work.input.format, *work.filter.format), *work.input.format,
+                    *work.filter.format, formats::float32, array.rows);
   if (work.promotes_with_scales()) {
     energy[EnergyPart::mac] += macs * scaling_pj(work.input_encoding, work.filter_encoding,
                                                  promotes_in_runs(work) ? run_channels(work) : work.k());

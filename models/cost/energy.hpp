@@ -23,7 +23,8 @@ class EnergyModel {
   Joules of_the_rest(int64_t cycles, int64_t host_cycles, int64_t dram_bytes, int64_t link_bytes) const;
 
  private:
-  double mac_pj(const MacRecord& mac, const Format& inputs, const Format& weights, int64_t depth) const;
+  double mac_pj(const MacRecord& mac, const Format& inputs, const Format& weights, const Format& partials,
+                int64_t depth) const;
   double widths_pj(const MacWidths& widths) const;
   // The next two are for each product, and for each element that is read.
   double scaling_pj(const Encoding& input, const Encoding& weights, int64_t run) const;

@@ -1,4 +1,5 @@
 #include "isa/execute/dot.hpp"
+#include "isa/io/mac_file.hpp"
 #include "isa/io/npy.hpp"
 #include "models/rtl/units/tile_units.hpp"
 #include "sim/cli/commands.hpp"
@@ -13,7 +14,11 @@ ExitStatus dot(const Arguments& arguments) {
                      .log2_scale = read_log2_scale(arguments)};
   options.weights = arguments.has("weight-format") ? read_format(arguments, "weight-format") : options.inputs;
   if (arguments.has("partials")) options.partials = read_format(arguments, "partials");
-  const MacUnit mac = read_mac(arguments.required("mac"));
+  MacUnit mac = read_mac(arguments.required("mac"));
+  if (const auto name = arguments.text("rounding")) {
+    const Yaml rounding{Yaml::Kind::scalar, "rounding", Arguments::location("rounding"), *name};
+    change_records({.kind = Yaml::Kind::map, .children = {rounding}}, mac);
+  }
   const std::array files{arguments.operand(0), arguments.operand(1), arguments.operand(2)};
   CosimCounts counts;
   ArithmeticUnits model;
@@ -38,8 +43,9 @@ Command dot_command() {
           joined_flags(
               {{{"format", "FORMAT", "which must hold the values of A and B exactly (required)"},
                 {"mac", "MAC", "a preset's name, a file, or a record such as '{terms: 32, ...}' (required)"},
+                {"rounding", "MODE", "in place of the MAC unit's own"},
                 {"weight-format", "FORMAT", "another format for B"},
-                {"partials", "FORMAT", "of C and OUT: float32 (default) or float16"},
+                {"partials", "FORMAT", "of C and OUT: any float of up to 32 bits (default: float32)"},
                 {"log2-scale", "N", "multiply the products by 2^N"},
                 define_flag(),
                 {"rtl", "", "compute in the RTL dot-product unit, beside the model"}},

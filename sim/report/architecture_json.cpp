@@ -15,7 +15,7 @@ Json mac_json(const MacUnit& mac) {
     Json& fields = records.emplace_back();
     for (const auto& [key, text] : fields_of(record)) {
       const std::optional<int64_t> number = parse_integer(text);
-      fields[key] = number ? Json(*number) : Json(text);
+      fields[key] = number ? Json(*number) : (text == "true" ? Json(true) : Json(text));
     }
   }
   return records;

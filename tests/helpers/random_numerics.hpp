@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "isa/numerics/mac.hpp"
 #include "tests/helpers/matchers.hpp"
 
@@ -33,6 +35,18 @@ inline MacRecord random_mac(Random& random) {
       .rounding = static_cast<Rounding>(random.between(0, 4)),
       .promotion_interval = random.between(0, 1) == 0 ? random.between(-1, 0) : random.between(1, 40)};
   if (random.between(0, 2) > 0) mac.alignment_bits = random.between(0, 60);
+  if (random.between(0, 1) == 0) return mac;
+  const auto stage = [&](int64_t odds) -> std::optional<StageFormat> {
+    constexpr std::array<const Format*, 5> choices{nullptr, nullptr, &formats::bfloat16,
+                                                   &formats::float8_e4m3fn, &formats::float8_152};
+    if (random.between(1, odds) > 1) return std::nullopt;
+    return StageFormat{choices.at(random.between(0, choices.size() - 1))};
+  };
+  mac.sum_format = stage(2);
+  mac.product_format = stage(6);
+  mac.tree_format = stage(6);
+  mac.overflow = random.between(0, 3) == 0 ? Overflow::saturate : Overflow::nonfinite;
+  mac.has_signed_zeros = random.between(0, 2) > 0;
   return mac;
 }
 

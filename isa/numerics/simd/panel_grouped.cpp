@@ -119,6 +119,13 @@ struct DecodedOperand {
   }
 };
 
+/// The kernel takes exact products, and a running sum that has subnormals and a negative zero.
+bool has_simd_kernel(const MacRecord& mac, const Format& partials) {
+  const Format sum = mac.running_sum(partials);
+  return !mac.rounds_before_summing() && sum.has_subnormals && sum.has_negative_zero() &&
+         sum.fraction_bits > 0;
+}
+
 /// Sums in doubles. The rare sums that are not finite, or that two doubles cannot hold, go to accumulate().
 class GroupedProduct {
  public:
@@ -126,10 +133,11 @@ class GroupedProduct {
       : mac_(mac),
         product_(product),
         depth_(std::ssize(product.block_offsets) * product.formats.block_depth),
-        to_sum_(mac.sum_format(), mac.rounding),
+        to_sum_(mac.running_sum(*product.formats.partials), mac.rounding),
         to_float32_(formats::float32),
         to_partials_(*product.formats.partials),
         alignment_(std::ldexp(1.0, -mac.alignment_bits.value_or(0))),
+        is_vectorised_(has_simd_kernel(mac, *product.formats.partials)),
         gathered_(depth_) {
     std::copy_n(product.scales, panel_width, scales_.begin());
     weights_.assign({product.weights, static_cast<size_t>(depth_ * panel_width)}, *product.formats.weights);
@@ -153,7 +161,7 @@ class GroupedProduct {
       }
       inputs_.assign(gathered_, *product_.formats.inputs);
       for (int64_t channel = 0; channel < panel_width; channel += width * lanes) {
-        if (!try_channels<aligns, compensates>(channel, partials + channel)) {
+        if (!is_vectorised_ || !try_channels<aligns, compensates>(channel, partials + channel)) {
           use_definition(channel, partials + channel);
         }
       }
@@ -184,10 +192,21 @@ class GroupedProduct {
     }
     Row places;
     for (int64_t i = 0; i < width; ++i) {
-      const Vector of_sum = hn::IfThenZeroElse(hn::Eq(sums[i], all(0)), binade_of(sums[i], 0x1p-126));
+      const Vector of_sum =
+          hn::IfThenZeroElse(hn::Eq(sums[i], all(0)), binade_of(sums[i], to_sum_.lowest_normal));
       places[i] = hn::Mul(hn::Max(of_sum, powers_of_two(&tops[i * lanes])), all(alignment_));
     }
     return places;
+  }
+
+  /// Returns the zero that the group's terms give if they cancel.
+  HWY_INLINE Vector zero_for(const Group& group, int64_t vector, Vector signs) const {
+    for (int64_t k = group.begin; k < group.end; ++k) {
+      const Vector sign =
+          hn::Xor(all(inputs_.values[k]), load(&weights_.values[k * panel_width + group.channel], vector));
+      signs = mac_.rounding == Rounding::down ? hn::Or(signs, sign) : hn::And(signs, sign);
+    }
+    return hn::And(signs, all(-0.0));
   }
 
   /// Aligned terms are whole numbers, in units of their last place. Without `compensates`, the sum of the
@@ -225,8 +244,8 @@ class GroupedProduct {
 #pragma GCC unroll 4
     for (int64_t i = 0; i < width; ++i) {
       // `totals` or `rests` started from +0, so a sum of zero is +0.
-      const Vector sum =
-          aligns && !compensates ? hn::Add(totals[i], rests[i]) : sum_to_odd(totals[i], rests[i]);
+      Vector sum = aligns && !compensates ? hn::Add(totals[i], rests[i]) : sum_to_odd(totals[i], rests[i]);
+      if (mac_.has_signed_zeros) sum = hn::IfThenElse(hn::Eq(sum, all(0)), zero_for(group, i, sums[i]), sum);
       sums[i] = to_sum_(aligns ? hn::Mul(sum, places[i]) : sum, doubt);
     }
   }
@@ -272,6 +291,7 @@ class GroupedProduct {
   int64_t depth_;
   Rounder to_sum_, to_float32_, to_partials_;
   double alignment_;
+  bool is_vectorised_;
   std::array<double, panel_width> scales_{};
   std::vector<float> gathered_;  ///< This holds the inputs of one position.
   DecodedOperand inputs_, weights_;

@@ -91,6 +91,8 @@ def test_a_unit_is_a_preset_a_file_a_record_or_a_change_to_one(tilesim):
         (16, 128),
     ]
     assert shown_mac(tilesim, changed, *settings(tiles__mac="exact")) == "exact"
+    (tree,) = shown_mac(tilesim, "mini", *settings(tiles__mac="ieee", tiles__mac__tree_format="bf16"))
+    assert (tree["sum_format"], tree["tree_format"], tree["signed_zeros"]) == ("partials", "bfloat16", True)
 
 
 def test_operands_without_a_record_are_warned_of(tilesim):
@@ -105,11 +107,13 @@ def test_operands_without_a_record_are_warned_of(tilesim):
 @pytest.mark.parametrize(
     ("mac", "a", "c", "words"),
     [
-        ("h200", 1, [0], "a MAC preset (a100, ada, b200, exact, h100, ipu)"),
+        ("h200", 1, [0], "a MAC preset (a100, ada, b200, exact, h100, ieee, ipu)"),
         ("a100", 1, [0], "no record for operands of 8 bits"),
         ("{terms: 4}", 1, [0], "'alignment_bits' is missing"),
         (json.dumps(RECORD | {"terms": 0}), 1, [0], "from 1 to 16777216, or all"),
         (json.dumps(RECORD | {"rounding": "stochastic"}), 1, [0], "cannot round stochastically"),
+        (json.dumps(RECORD | {"sum_format": "float16"}), 1, [0], "fraction_bits or sum_format, not both"),
+        (json.dumps(RECORD | {"tree_format": "int8"}), 1, [0], "a float of at most 32 bits"),
         ("ipu", 1.1, [0], "cannot hold 1.1, which is at [0, 0]"),
         ("ipu", 1, [0.1], "float32 cannot hold 0.1"),
         ("ipu", 1, [0, 0], "expected [1]"),
