@@ -172,7 +172,7 @@ void describe(const KeyList& keys, TileConfig& tiles) {
                       "passes it through");
   keys.add("mac", &tiles.mac, "preset or record", 0, 0, "how products are summed and rounded");
   keys.optional().add("rtl_count", &tiles.rtl_count, "tiles", 0, 262144,
-                      "the first so many do their casts and dot products in RTL, beside the model");
+                      "the first so many do their casts and matrix instructions in RTL, beside the model");
   for (MatrixMode& mode : tiles.modes) describe(keys.under("modes").under(mode.name), mode);
   describe(keys.optional().under("lanes"), tiles.lanes);
   describe(keys.under("vector"), tiles.vector);

@@ -144,6 +144,21 @@ int64_t lane_cycles(const TileConfig& tiles, const MatrixMode& mode, const Matri
                                     shape.kernel_rows, ceil_div(shape.kernel_columns, lanes.taps), pass});
 }
 
+int64_t matrix_hardware_cycles(const TileConfig& tiles, const Matrix& matrix) {
+  MatrixMode mode = *mode_of(tiles, matrix);
+  mode.pointwise = {};
+  return matrix_cycles(tiles, mode, MatrixKernel::pointwise, matrix.shape, true,
+                       weight_bits(matrix, matrix.shape));
+}
+
+SoftwareCycles matrix_software_cycles(const TileConfig& tiles, const Matrix& matrix) {
+  const MatrixMode& mode = *mode_of(tiles, matrix);
+  const int64_t launch =
+      (kernel_of(matrix) == MatrixKernel::windowed ? mode.windowed : mode.pointwise).launch_cycles;
+  return {tiles.dispatch_cycles + launch,
+          matrix_unit_cycles(tiles, matrix) - matrix_hardware_cycles(tiles, matrix) - launch};
+}
+
 const MatrixMode* mode_of(const TileConfig& tiles, const Matrix& matrix) {
   const bool are_integers = !matrix.input_format->is_float() && !matrix.weight_format->is_float();
   const bool scales_integers = are_integers && matrix.partials_format == &formats::float32;

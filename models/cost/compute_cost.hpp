@@ -26,6 +26,18 @@ int64_t encoding_cycles(const TileConfig& tiles, const MatrixMode& mode, const M
 int64_t lane_cycles(const TileConfig& tiles, const MatrixMode& mode, const MatrixShape& shape,
                     const Lanes& lanes, int64_t column_step);
 
+/// Returns the cycles in which the matrix unit loads weights or streams positions. The instruction must not
+/// be one of the lane kernel.
+int64_t matrix_hardware_cycles(const TileConfig& tiles, const Matrix& matrix);
+
+/// These are the other cycles of a matrix instruction: before its first pass, and for all its passes.
+struct SoftwareCycles {
+  int64_t launch;
+  int64_t passes;
+};
+
+SoftwareCycles matrix_software_cycles(const TileConfig& tiles, const Matrix& matrix);
+
 /// Returns null if the matrix unit supports no mode with the instruction's formats and block shape.
 const MatrixMode* mode_of(const TileConfig& tiles, const Matrix& matrix);
 

@@ -15,7 +15,8 @@
 #include "models/machine/tile_chip.hpp"
 #include "models/memory/clock.hpp"
 #include "models/rtl/array/rtl_accelerator.hpp"
-#include "models/rtl/units/tile_units.hpp"
+#include "models/rtl/tile/matrix_units.hpp"
+#include "models/rtl/tile/tile_units.hpp"
 #include "models/vanilla/accelerator.hpp"
 
 namespace tilesim {
@@ -43,7 +44,7 @@ void check_jobs(const Architecture& arch, const Section& section) {
     const auto* job = std::get_if<ArrayJob>(&section.instructions[index].operation);
     if (job == nullptr) continue;
     if (const auto cause = why_illegal(arch, *job)) raise_fault(section, index, 0, *cause);
-    if (arch.array.is_rtl()) check_rtl_implements(job->work);
+    if (arch.array.is_rtl()) check_rtl_implements(arch.array, job->work);
   }
 }
 
@@ -90,7 +91,9 @@ struct Machine::Parts {
   Architecture arch;
   EnergyModel energy;
   CosimCounts cosim_counts;
+  CycleWatch cycle_watch;
   RtlUnits rtl_units;
+  RtlMatrixUnits rtl_matrix_units;
   Dram dram;
   HostCpu host;
   std::optional<TileChip> chip;
@@ -102,11 +105,16 @@ struct Machine::Parts {
   Parts(Architecture architecture, bool timing_only, const CosimOptions& cosim)
       : arch(std::move(architecture)),
         energy(arch),
+        cycle_watch(cosim),
         rtl_units(cosim, cosim_counts),
+        rtl_matrix_units(arch.tiles, timing_only, cosim, cosim_counts),
         dram("dram", arch),
         host("host", arch, timing_only) {
     host.dram.socket.bind(dram.socket);
-    if (arch.has_tiles) chip.emplace(arch, dram, timing_only, rtl_units);
+    const auto run_matrix = [this](const Matrix& matrix, std::byte* sram) {
+      return rtl_matrix_units.run(matrix, sram);
+    };
+    if (arch.has_tiles) chip.emplace(arch, dram, timing_only, TileRtl{run_matrix, &rtl_units});
     if (!arch.has_array) return;
     if (arch.array.is_rtl()) {
       accelerator = std::make_unique<RtlAccelerator>("vanilla", arch, timing_only, cosim, cosim_counts);
@@ -123,7 +131,12 @@ struct Machine::Parts {
   SectionCounters run_in_lockstep(const Section& section) {
     const bool is_on_host = section.kind == Section::Kind::host;
     try {
-      return is_on_host ? run_on_host(section) : chip.value().run(section, random_key);
+      const TimedCycles before = cosim_counts.cycles;
+      SectionCounters counters = is_on_host ? run_on_host(section) : chip.value().run(section, random_key);
+      const TimedCycles& after = cosim_counts.cycles;
+      if (after.model > before.model)
+        cycle_watch.add(describe_section(section), {after.model - before.model, after.rtl - before.rtl});
+      return counters;
     } catch (const Mismatch& mismatch) {
       ++cosim_counts.compared;
       ++cosim_counts.mismatches;
@@ -168,6 +181,13 @@ Machine::~Machine() = default;
 
 bool Machine::needs_every_section() const {
   return !timing_only_ || parts_->timeline != nullptr || cosim_counts();
+}
+
+void Machine::check_array_rtl(const Section& section) const {
+  for (const Instruction& instruction : section.instructions) {
+    const auto* job = std::get_if<ArrayJob>(&instruction.operation);
+    if (job != nullptr && parts_->arch.array.is_rtl()) check_rtl_implements(parts_->arch.array, job->work);
+  }
 }
 
 void Machine::resize_dram(int64_t bytes) {
@@ -227,7 +247,10 @@ std::vector<int64_t> Machine::code_bytes() const {
 
 std::optional<CosimCounts> Machine::cosim_counts() const {
   const bool has_rtl = parts_->arch.tiles.rtl_count > 0 || parts_->arch.array.is_rtl();
-  return has_rtl ? std::optional(parts_->cosim_counts) : std::nullopt;
+  if (!has_rtl) return std::nullopt;
+  CosimCounts counts = parts_->cosim_counts;
+  if (const auto warning = parts_->cycle_watch.warning()) counts.warnings.push_back(*warning);
+  return counts;
 }
 
 }  // namespace tilesim

@@ -26,6 +26,9 @@ class Machine {
   /// Returns whether a run has an effect besides its counters: on values, on a timeline, or on RTL.
   bool needs_every_section() const;
 
+  /// Refuses a job that the array's RTL, if there is one, does not implement. Nothing is Verilated for this.
+  void check_array_rtl(const Section& section) const;
+
   /// Discards DRAM's contents. The resized memory is all zeros. Throws DoesNotFit beyond its capacity.
   void resize_dram(int64_t bytes);
   std::span<std::byte> dram();

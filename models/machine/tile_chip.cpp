@@ -33,7 +33,7 @@ void count_issued_work(const Section& section, const Schedule& schedule, const T
 
 }  // namespace
 
-TileChip::TileChip(const Architecture& arch, Dram& dram, bool timing_only, ArithmeticUnits& rtl)
+TileChip::TileChip(const Architecture& arch, Dram& dram, bool timing_only, const TileRtl& rtl)
     : arch_(arch),
       datapath_(arch.tiles, timing_only, rtl),
       barrier_("barrier", running_, arch, datapath_),

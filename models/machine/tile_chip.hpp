@@ -10,7 +10,7 @@ namespace tilesim {
 /// A TileChip holds the tiles, their barrier, their exchange and their link to DRAM.
 class TileChip {
  public:
-  TileChip(const Architecture& arch, Dram& dram, bool timing_only, ArithmeticUnits& rtl);
+  TileChip(const Architecture& arch, Dram& dram, bool timing_only, const TileRtl& rtl);
 
   /// Makes room for the section's code, and for `data_bytes` of data. Throws DoesNotFit.
   void load(const Section& section, int64_t data_bytes);

@@ -21,34 +21,25 @@ int64_t storage_bytes(int64_t bits) {
 
 }  // namespace
 
-Port::Port(const ShimPort& port)
-    : data_(static_cast<std::byte*>(port.data)),
-      element_bits_(port.bits),
-      element_bytes_(storage_bytes(port.bits)),
-      elements_(static_cast<int64_t>(port.bytes) / element_bytes_) {}
-
 void Port::set(uint64_t value) const {
-  if (element_bits_ < 64) value &= (uint64_t{1} << element_bits_) - 1;
-  if (exists()) std::memcpy(data_, &value, std::min<int64_t>(element_bytes_, sizeof value));
+  for (int64_t bit = first_bit_, end = bit + std::min<int64_t>(bits_, 64); bit < end;) {
+    const int64_t count = std::min(8 - bit % 8, end - bit);
+    const auto mask = static_cast<std::byte>(((1U << count) - 1) << (bit % 8));
+    data_[bit / 8] = (data_[bit / 8] & ~mask) | (static_cast<std::byte>(value << (bit % 8)) & mask);
+    value >>= count;
+    bit += count;
+  }
 }
 
 uint64_t Port::get() const {
   uint64_t value = 0;
-  if (exists()) std::memcpy(&value, data_, std::min<int64_t>(element_bytes_, sizeof value));
-  return value;
-}
-
-void Port::set_lanes(std::span<const uint32_t> lanes, int lane_bits) const {
-  if (!exists()) return;
-  std::memset(data_, 0, element_bytes_ * elements_);
-  const int64_t stride_bits = elements_ > 1 ? 8 * element_bytes_ : lane_bits;
-  for (int64_t first_bit = 0; const uint32_t lane : lanes) {
-    std::byte* next = data_ + first_bit / 8;
-    for (uint64_t rest = uint64_t{lane} << (first_bit % 8); rest != 0; rest >>= 8) {
-      *next++ |= static_cast<std::byte>(rest);
-    }
-    first_bit += stride_bits;
+  for (int64_t done = 0, end = std::min<int64_t>(bits_, 64); done < end;) {
+    const int64_t bit = first_bit_ + done;
+    const int64_t count = std::min(8 - bit % 8, end - done);
+    value |= (static_cast<uint64_t>(data_[bit / 8]) >> (bit % 8) & ((1U << count) - 1)) << done;
+    done += count;
   }
+  return value;
 }
 
 RtlModel::RtlModel(const RtlDesign& design, std::filesystem::path waveform)
@@ -61,10 +52,15 @@ RtlModel::RtlModel(const RtlDesign& design, std::filesystem::path waveform)
   }
 }
 
-Port RtlModel::port(const std::string& name, bool is_input, const Location& where) const {
+std::vector<Port> RtlModel::elements(const std::string& name, bool is_input, const Location& where) const {
   Names names;
   for (const ShimPort& port : ports_) {
-    if (port.is_input == is_input && names.emplace_back(port.name) == name) return Port(port);
+    if (port.is_input != is_input || names.emplace_back(port.name) != name) continue;
+    std::vector<Port> elements;
+    for (size_t offset = 0; offset < port.bytes; offset += storage_bytes(port.bits)) {
+      elements.emplace_back(static_cast<std::byte*>(port.data) + offset, 0, port.bits);
+    }
+    return elements;
   }
   throw InputError(
       where, unknown_name_message(fmt::format("{} of {}", is_input ? "input" : "output", top_), name, names));

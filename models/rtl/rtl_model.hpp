@@ -14,34 +14,31 @@
 
 namespace tilesim {
 
-/// A Port refers to a port of the top module. A default-constructed Port stands for an absent one: it ignores
-/// writes and reads as 0.
+/// A Port refers to a port of the top module, or to a range of its bits. A default-constructed Port stands
+/// for an absent one: it ignores writes and reads as 0.
 class Port {
  public:
   Port() = default;
-  explicit Port(const ShimPort& port);
+  Port(std::byte* data, int64_t first_bit, int64_t bits) : data_(data), first_bit_(first_bit), bits_(bits) {}
 
-  bool exists() const { return data_ != nullptr; }
-  /// Returns the total width of all the port's elements.
-  int64_t bits() const { return element_bits_ * elements_; }
-  /// Returns 1 unless the port is an unpacked array.
-  int64_t elements() const { return elements_; }
+  int64_t bits() const { return bits_; }
+  Port slice(int64_t first_bit, int64_t bits) const { return {data_, first_bit_ + first_bit, bits}; }
+  bool overlaps(const Port& other) const {
+    return data_ == other.data_ && first_bit_ < other.first_bit_ + other.bits_ &&
+           other.first_bit_ < first_bit_ + bits_;
+  }
 
-  /// Sets a port of at most 64 bits. The value is truncated to the port's width.
+  /// Both concern at most the lowest 64 bits. A value is truncated to the port's width.
   void set(uint64_t value) const;
   uint64_t get() const;
 
-  /// Packs the lanes from the low bits up, or one per element of an unpacked array. Other bits become zero.
-  void set_lanes(std::span<const uint32_t> lanes, int lane_bits) const;
-
-  /// Returns the bytes of a packed port, least significant first.
-  std::byte* bytes() const { return data_; }
+  /// Returns the whole bytes of a port that is no slice, least significant first.
+  std::span<std::byte> bytes() const { return {data_, static_cast<size_t>(bits_ / 8)}; }
 
  private:
   std::byte* data_ = nullptr;
-  int64_t element_bits_ = 0;
-  int64_t element_bytes_ = 0;
-  int64_t elements_ = 0;
+  int64_t first_bit_ = 0;
+  int64_t bits_ = 0;
 };
 
 /// An RtlModel is an instance of a Verilated design. Inputs start as zeros, and registers as random bits.
@@ -50,9 +47,11 @@ class RtlModel {
   /// If `waveform` names a file, the model can write a waveform to it.
   explicit RtlModel(const RtlDesign& design, std::filesystem::path waveform = {});
 
-  /// Both throw an InputError located at `where` if the design has no port of that name and direction.
-  Port input(const std::string& name, const Location& where = {}) const { return port(name, true, where); }
-  Port output(const std::string& name, const Location& where = {}) const { return port(name, false, where); }
+  /// Returns the elements of an unpacked array, or else the one port. Throws an InputError located at `where`
+  /// if the design has no port of that name and direction.
+  std::vector<Port> elements(const std::string& name, bool is_input, const Location& where = {}) const;
+  Port input(const std::string& name) const { return elements(name, true).front(); }
+  Port output(const std::string& name) const { return elements(name, false).front(); }
   Names input_names() const;
 
   /// Evaluates the design with the clock low, so that the outputs follow the inputs.
@@ -66,7 +65,6 @@ class RtlModel {
   void trace_up_to(int64_t cycle);
 
  private:
-  Port port(const std::string& name, bool is_input, const Location& where) const;
   void evaluate();
 
   std::string top_;

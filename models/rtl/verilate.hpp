@@ -9,13 +9,17 @@
 
 namespace tilesim {
 
+using VerilogValues = std::map<std::string, std::string>;  ///< The values are in Verilog syntax.
+
 struct RtlDesign {
-  std::vector<std::filesystem::path> sources;  ///< Paths are absolute. An empty list means tilesim's own RTL.
+  /// Paths are absolute, and may be those of .f lists and .vlt files. An empty list means tilesim's own RTL.
+  std::vector<std::filesystem::path> sources;
   std::string top;
-  std::map<std::string, std::string> parameters;  ///< Values are in Verilog syntax.
-  std::map<std::string, std::string> defines;
+  VerilogValues parameters;
+  VerilogValues defines;
   std::vector<std::filesystem::path> include_folders;
-  std::filesystem::path folder = ".";  ///< The design starts in this folder, so $readmemh looks here.
+  std::filesystem::path folder = ".";        ///< The design starts in this folder, so $readmemh looks here.
+  std::vector<std::string> verilator_flags;  ///< Their paths are relative to `folder`.
 };
 
 using ShimFactory = Shim* (*)(int seed);

@@ -12,10 +12,10 @@
 
 namespace tilesim {
 
-Datapath::Datapath(const TileConfig& tiles, bool timing_only, ArithmeticUnits& rtl)
+Datapath::Datapath(const TileConfig& tiles, bool timing_only, TileRtl rtl)
     : tiles_(tiles),
       timing_only_(timing_only),
-      rtl_(rtl),
+      rtl_(std::move(rtl)),
       memory_(tiles.count * tiles.sram_bytes()),
       lanes_(tiles.count) {}
 
@@ -29,8 +29,13 @@ void Datapath::begin(const Section& section, uint64_t random_key) {
   }
 }
 
+const Matrix* Datapath::for_timed_rtl(TileId tile, uint32_t instruction) const {
+  return tile < tiles_.rtl_count ? std::get_if<Matrix>(&section_->instructions[instruction].operation)
+                                 : nullptr;
+}
+
 void Datapath::issue(TileId tile, uint32_t instruction, int64_t cycle) {
-  if (!needs_running_[instruction]) return;
+  if (!needs_running_[instruction] && for_timed_rtl(tile, instruction) == nullptr) return;
   std::vector<Issued>& issued = lanes_[tile].issued;
   if (issued.empty()) busy_tiles_.push_back(tile);
   issued.push_back({instruction, cycle});
@@ -39,15 +44,18 @@ void Datapath::issue(TileId tile, uint32_t instruction, int64_t cycle) {
 void Datapath::run(TileId tile, uint32_t instruction) {
   const Operation& operation = section_->instructions[instruction].operation;
   std::byte* memory = sram().at({tile, 0});
+  // The RTL goes first, so that its range fault is held to the model's.
+  const Matrix* matrix = for_timed_rtl(tile, instruction);
+  const bool is_done = matrix != nullptr && rtl_.run_matrix(*matrix, memory);
   if (const auto scale = scale_out_of_range(operation, memory)) {
     if (scale->checked) raise_fault(*section_, instruction, tile, to_string(*scale));
     if (!lanes_[tile].wrapped_scale) lanes_[tile].wrapped_scale = scale->value;
   }
-  if (timing_only_) return;
+  if (timing_only_ || is_done) return;
   try {
     execute(operation, memory,
             {&tiles_.mac, random_bits(random_bits(random_key_, tile), instruction),
-             tile < tiles_.rtl_count ? &rtl_ : nullptr});
+             tile < tiles_.rtl_count ? rtl_.units : nullptr});
   } catch (const IndexOutOfRange& fault) {
     raise_fault(*section_, instruction, tile, fault.what());
   }

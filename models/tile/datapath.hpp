@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -11,13 +12,19 @@
 
 namespace tilesim {
 
+/// The first `tiles.rtl_count` tiles compute with these.
+struct TileRtl {
+  /// Executes the instruction on timed RTL, or returns false and leaves it to `units`.
+  std::function<bool(const Matrix&, std::byte* sram)> run_matrix;
+  ArithmeticUnits* units;
+};
+
 /// The datapath holds the tiles' SRAM and executes instructions on it. A tile sees only its own bytes until
 /// the next exchange, so its instructions are queued as it issues them and later run on all host threads.
 class Datapath {
  public:
-  /// In a timing-only run, only control transfers and scale checks touch memory. `rtl` does the arithmetic of
-  /// the first `tiles.rtl_count` tiles.
-  Datapath(const TileConfig& tiles, bool timing_only, ArithmeticUnits& rtl);
+  /// In a timing-only run, only control transfers, scale checks and timed RTL touch memory.
+  Datapath(const TileConfig& tiles, bool timing_only, TileRtl rtl);
 
   Memories sram() const { return {memory_.data(), tiles_.sram_bytes()}; }
 
@@ -46,12 +53,14 @@ class Datapath {
     std::optional<int64_t> wrapped_scale;
   };
 
+  /// Returns the instruction if the tile offers it to its timed RTL.
+  const Matrix* for_timed_rtl(TileId tile, uint32_t instruction) const;
   void run(TileId tile, uint32_t instruction);
   void run_issued(TileId tile);
 
   const TileConfig& tiles_;
   bool timing_only_;
-  ArithmeticUnits& rtl_;
+  TileRtl rtl_;
   LazyMemory memory_;
   const Section* section_ = nullptr;
   uint64_t random_key_ = 0;

@@ -3,12 +3,15 @@
 #include "isa/execute/dot.hpp"
 #include "models/rtl/array/array_case.hpp"
 #include "models/rtl/sources.hpp"
+#include "models/rtl/suites/vectors.hpp"
+#include "models/rtl/tile/matrix_case.hpp"
+#include "models/rtl/units/case_text.hpp"
 #include "models/rtl/units/own_units.hpp"
-#include "models/rtl/units/vectors.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/flags.hpp"
 #include "sim/cosim/unit_check.hpp"
 #include "support/files.hpp"
+#include "support/messages.hpp"
 #include "support/progress.hpp"
 
 namespace tilesim {
@@ -57,7 +60,12 @@ SuitePlan plan_of(const Arguments& arguments) {
 
 ExitStatus finish(const std::vector<UnitReport>& reports, const JsonOutput& output) {
   output.deliver([&] { return to_json(reports); }, to_table(reports));
-  if (reports.back().mismatch) throw Mismatch(*reports.back().mismatch);
+  for (const UnitReport& report : reports) {
+    for (const std::string& warning : report.counts.warnings) print_message("warning", warning);
+  }
+  for (const UnitReport& report : reports) {
+    if (report.mismatch) throw Mismatch(*report.mismatch);
+  }
   return ExitStatus::done;
 }
 
@@ -73,15 +81,22 @@ ExitStatus check(const Arguments& arguments, const std::vector<RtlUnit>& units, 
   std::vector<UnitReport> reports;
   for (const RtlUnit& unit : units) {
     const ProgressBar bar;
-    if (reports.emplace_back(check_unit(unit, plan_of(arguments), options)).mismatch) break;
+    if (reports.emplace_back(check_unit(unit, plan_of(arguments), options)).mismatch && !options.keeps_going)
+      break;
   }
   return finish(reports, output);
 }
 
 ExitStatus check_file(const Arguments& arguments, const fs::path& file, const CosimOptions& options) {
   const Yaml root = read_yaml(file);
-  if (const Yaml* kind = root.find("unit"); kind != nullptr && kind->word() == "array") {
-    return finish({{"vanilla_top", {replay_array_case(root, file, options)}}}, JsonOutput(arguments));
+  const std::string kind = root.find("unit") != nullptr ? root.at("unit").word() : "";
+  if (kind == "array") {
+    return finish({report_of("vanilla_top", replay_array_case(root, file, options), options)},
+                  JsonOutput(arguments));
+  }
+  if (kind == "matrix") {
+    return finish({report_of("matrix_unit", replay_matrix_case(root, file, options), options)},
+                  JsonOutput(arguments));
   }
   const RtlUnit unit = unit_in(root, file, options);
   const Yaml* task = root.find("case");
@@ -97,7 +112,8 @@ ExitStatus cosimulate(const Arguments& arguments) {
     export_rtl(*folder);
     return ExitStatus::done;
   }
-  const CosimOptions options = read_rtl_flags(arguments);
+  CosimOptions options = read_rtl_flags(arguments);
+  options.keeps_going = arguments.has("keep-going");
   const std::string name = arguments.operand_count() > 0 ? arguments.operand(0) : "";
   if (!name.empty() && name != "dot" && (arguments.has("mac") || arguments.has("format"))) {
     throw InputError("--mac and --format are only for tilesim's own dot unit");
@@ -122,6 +138,7 @@ Command cosim_command() {
             {"cases", "N", "of the corners, and of the random ones (default: 50,000)"},
             {"seed", "N", "for those (default: 0)"},
             {"quick", "", "leave out the exhaustive cases"},
+            {"keep-going", "", "count the wrong results by class, and do not stop at the first"},
             {"vectors", "FILE", "simulate nothing, but write the cases and their results for $readmemh"},
             {"export", "DIR", "write tilesim's own SystemVerilog there, and do nothing else"},
             JsonOutput::flag(),

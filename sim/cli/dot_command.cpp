@@ -1,7 +1,7 @@
 #include "isa/execute/dot.hpp"
 #include "isa/io/mac_file.hpp"
 #include "isa/io/npy.hpp"
-#include "models/rtl/units/tile_units.hpp"
+#include "models/rtl/tile/tile_units.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/flags.hpp"
 #include "sim/report/metrics.hpp"

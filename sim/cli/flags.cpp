@@ -80,6 +80,8 @@ std::vector<Flag> run_flags() {
 std::vector<Flag> rtl_flags() {
   return {
       {"rtl-sources", "DIR", "a changed copy of tilesim's RTL, as 'cosim --export' writes it"},
+      {"cycle-tolerance", "PERCENT",
+       "warn if the RTL's cycles are further than this from the model's (default: 2)"},
       {"failure-dir", "DIR", "for the waveform and the case of an RTL mismatch (default: cosim-failure)"}};
 }
 
@@ -87,6 +89,8 @@ CosimOptions read_rtl_flags(const Arguments& arguments) {
   CosimOptions options;
   if (const auto folder = arguments.text("rtl-sources")) options.sources = rtl_files_in(*folder);
   if (const auto folder = arguments.text("failure-dir")) options.failure_folder = *folder;
+  options.cycle_tolerance_percent =
+      arguments.percentage("cycle-tolerance").value_or(options.cycle_tolerance_percent);
   return options;
 }
 

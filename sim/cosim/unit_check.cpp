@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "isa/numerics/units.hpp"
-#include "models/rtl/units/coverage.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/metrics.hpp"
 
@@ -14,25 +13,27 @@ using Visit = std::function<void(const Batch&)>;
 
 UnitReport check_batches(const RtlUnit& unit, const CosimOptions& options,
                          const std::function<void(const Visit&)>& generate) {
-  UnitBench bench(unit, options.failure_folder);
-  Coverage coverage(unit);
-  UnitReport report{unit.design.top};
+  UnitBench bench(unit, options);
+  ClassCounts coverage;
+  NamedCounts suites;
   try {
     generate([&](const Batch& batch) {
       const std::vector<Answer> answers = bench.run(batch.cases, batch.stall_key);
-      for (size_t i = 0; i < answers.size(); ++i) coverage.add(batch.cases[i], answers[i]);
-      if (report.suites.empty() || report.suites.back().first != batch.suite) {
-        report.suites.emplace_back(batch.suite, 0);
-      }
-      report.suites.back().second += std::ssize(answers);
+      for (size_t i = 0; i < answers.size(); ++i) coverage.add(classes_of(batch.cases[i], answers[i]));
+      if (suites.empty() || suites.back().first != batch.suite) suites.emplace_back(batch.suite, 0);
+      suites.back().second += std::ssize(answers);
     });
-  } catch (const Mismatch& mismatch) {
-    report.mismatch = mismatch.what();
-    report.counts.mismatches = 1;
+  } catch (const Mismatch&) {
+    // The findings have its text.
   }
-  report.counts.compared = bench.agreed() + report.counts.mismatches;
-  report.coverage = coverage.counts();
+  const UnitFindings& findings = bench.findings();
+  UnitReport report = report_of(unit.design.top, findings.counts, options);
+  report.suites = suites;
+  report.coverage = coverage.listed(possible_classes(unit));
   report.handshakes = bench.handshakes();
+  report.mismatch = findings.first_mismatch;
+  report.mismatch_classes = findings.mismatches.listed();
+  report.waived_classes = findings.waived.listed(read_waivers(unit));
   return report;
 }
 
@@ -58,6 +59,14 @@ void add_rows(const std::string& heading, const NamedCounts& counts, std::vector
 
 }  // namespace
 
+UnitReport report_of(const std::string& top, const CosimCounts& counts, const CosimOptions& options) {
+  UnitReport report{top, counts};
+  CycleWatch watch(options);
+  watch.add(top, counts.cycles);
+  if (const auto warning = watch.warning()) report.counts.warnings.push_back(*warning);
+  return report;
+}
+
 UnitReport check_unit(const RtlUnit& unit, const SuitePlan& plan, const CosimOptions& options) {
   return check_batches(unit, options, [&](const Visit& visit) { for_each_batch(unit, plan, visit); });
 }
@@ -79,6 +88,10 @@ std::string to_json(const std::vector<UnitReport>& reports) {
     Json& unit = json["units"].emplace_back(Json{{"top", report.top}});
     unit.update(cosim_json(report.counts));
     if (report.mismatch) unit["first_mismatch"] = *report.mismatch;
+    unit["waived"] = report.counts.waived;
+    unit["mismatch_classes"] = counts_json(report.mismatch_classes);
+    unit["waived_classes"] = counts_json(report.waived_classes);
+    unit["warnings"] = report.counts.warnings;
     unit["suites"] = counts_json(report.suites);
     unit["coverage"] = counts_json(report.coverage);
     unit["cycles"] = counts_json(named(report.handshakes));
@@ -93,8 +106,12 @@ std::string to_table(const std::vector<UnitReport>& reports) {
     add_rows("cases", report.suites, rows);
     add_rows("coverage", report.coverage, rows);
     if (report.handshakes.cycles > 0) add_rows("cycles", named(report.handshakes), rows);
+    add_rows("waived", report.waived_classes, rows);
+    // After a mismatch only its kind matters, and the message has that of a single one.
+    if (report.mismatch) rows.clear();
+    if (report.counts.mismatches > 1) add_rows("mismatches", report.mismatch_classes, rows);
     tables.push_back(fmt::format("{}: {}\n{}", printable(report.top), cosim_text(report.counts),
-                                 report.mismatch ? "" : aligned_columns(rows, 2)));
+                                 aligned_columns(rows, 2)));
   }
   return joined(tables, "\n");
 }

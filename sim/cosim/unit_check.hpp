@@ -2,17 +2,13 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 #include "models/rtl/cosim.hpp"
-#include "models/rtl/units/suites.hpp"
+#include "models/rtl/suites/suites.hpp"
 #include "models/rtl/units/unit_bench.hpp"
 
 namespace tilesim {
-
-using NamedCounts = std::vector<std::pair<std::string_view, int64_t>>;
 
 /// Holds what `tilesim cosim` found in one RTL unit.
 struct UnitReport {
@@ -22,7 +18,12 @@ struct UnitReport {
   NamedCounts coverage;
   HandshakeCounts handshakes;
   std::optional<std::string> mismatch;
+  NamedCounts mismatch_classes;
+  NamedCounts waived_classes;
 };
+
+/// Returns the report of RTL that gave these counts, with a warning if its cycles are past the tolerance.
+UnitReport report_of(const std::string& top, const CosimCounts& counts, const CosimOptions& options);
 
 UnitReport check_unit(const RtlUnit& unit, const SuitePlan& plan, const CosimOptions& options);
 

@@ -225,6 +225,8 @@ EvalReport evaluate_model(const EvalOptions& options) {
     }
   }
   report.cosim = scorer.cosim_counts();
+  for (const std::string& warning : report.cosim.value_or(CosimCounts()).warnings)
+    add_once(report.warnings, warning);
   return report;
 }
 

@@ -27,7 +27,10 @@ Json or_null(const std::optional<T>& value) {
 }
 
 inline Json cosim_json(const CosimCounts& counts) {
-  return {{"compared", counts.compared}, {"mismatches", counts.mismatches}};
+  return {{"compared", counts.compared},
+          {"mismatches", counts.mismatches},
+          {"model_cycles", counts.cycles.model},
+          {"rtl_cycles", counts.cycles.rtl}};
 }
 
 /// Returns a complete architecture file, including the number formats that files have defined.

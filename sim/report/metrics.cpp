@@ -71,8 +71,20 @@ std::string itemized_text(std::span<const std::string_view> names, std::span<con
 }
 
 std::string cosim_text(const CosimCounts& counts) {
-  return fmt::format("{} results of the RTL compared with the model's, {}", with_separators(counts.compared),
-                     counts.mismatches > 0 ? "up to a MISMATCH" : "all equal");
+  std::string text =
+      fmt::format("{} results of the RTL compared with the model's, ", with_separators(counts.compared));
+  if (counts.mismatches > 1) {
+    text += fmt::format("with {} MISMATCHES", with_separators(counts.mismatches));
+  } else {
+    text += counts.mismatches > 0 ? "up to a MISMATCH" : "all equal";
+  }
+  if (counts.waived > 0) {
+    text += fmt::format(" {} {} waived", counts.mismatches > 0 ? "and" : "but for",
+                        with_separators(counts.waived));
+  }
+  if (counts.cycles.model == 0) return text;
+  return fmt::format("{}; {} cycles on the RTL, and {} in the model", text,
+                     with_separators(counts.cycles.rtl), with_separators(counts.cycles.model));
 }
 
 std::string sqnr_text(const std::optional<double>& sqnr_db) {

@@ -105,6 +105,7 @@ void Reporter::add_machine() {
   for (const std::string& message : slow_path_messages(report_)) warn(message);
   add_warning(report_.warnings, host_link_caveat(report_));
   report_.cosim = machine_.cosim_counts();
+  for (const std::string& message : report_.cosim.value_or(CosimCounts()).warnings) warn(message);
   report_.peak_tile_bytes = std::max(report_.peak_tile_bytes, machine_.peak_tile_bytes());
   if (!footprint_) return;
   std::vector<int64_t>& bytes = report_.profile->tile_bytes = machine_.code_bytes();

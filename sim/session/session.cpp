@@ -178,6 +178,8 @@ void Session::load(Machine& machine, const std::function<void(ValueId, std::opti
       entry.dram_tensors[id] = declared.at(entry.graph.values[id].name);
     }
   }
+  const bool has_rtl = machine.cosim_counts().has_value();
+  for (size_t index = 0; has_rtl && index < section_count(); ++index) machine.check_array_rtl(section(index));
   machine.resize_dram(dram_bytes);
   if (!machine.is_timing_only()) check_host_memory(graph());
   write_own_tensors(on_tensor);

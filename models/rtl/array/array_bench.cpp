@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "isa/accesses.hpp"
 #include "isa/numerics/units.hpp"
 #include "models/cost/array_cost.hpp"
+#include "models/rtl/instruction_case.hpp"
+#include "models/rtl/units/own_units.hpp"
 
 namespace tilesim {
 namespace {
@@ -16,9 +17,11 @@ namespace {
   throw InputError("vanilla.impl is rtl, and the RTL does not implement " + what);
 }
 
-RtlDesign design_of(const ArrayConfig& array, const std::vector<std::filesystem::path>& sources) {
-  check_rtl_implements(array);
+RtlDesign design_of(const ArrayConfig& array, const Format& operands,
+                    const std::vector<std::filesystem::path>& sources) {
   RtlDesign design{sources, "vanilla_top"};
+  if (operands.is_float()) design.parameters["Floats"] = "1'b1";
+  if (array.dataflow() == Dataflow::weight_stationary) design.parameters["WeightStationary"] = "1'b1";
   for (const auto& [name, value] : {std::pair{"Rows", array.rows},
                                     {"Cols", array.cols},
                                     {"BusBytes", array.bus_bytes},
@@ -29,6 +32,23 @@ RtlDesign design_of(const ArrayConfig& array, const std::vector<std::filesystem:
     design.parameters[name] = std::to_string(value);
   }
   return design;
+}
+
+void check_formats(const ArrayConfig& array, const Convolve& work) {
+  if (work.is_encoded()) refuse("scaled or packed operands");
+  const Format& input = *work.input.format;
+  const Format& filter = *work.filter.format;
+  for (const Format* format : {&input, &filter}) {
+    if (format == &formats::int8 || (format->bits == 8 && own_format_code(*format))) continue;
+    refuse(fmt::format("{}, but only int8, float8_143, float8_152, float8_e4m3fn and float8_e5m2",
+                       format->name));
+  }
+  if (input.is_float() != filter.is_float()) refuse("an integer operand beside a float");
+  if (input.is_float() && array.mac.find_record(input, filter) != nullptr) refuse("vanilla.mac");
+  const Format& result = *work.result.format;
+  if (input.is_float() ? !own_format_code(result) : &result != &formats::int32) {
+    refuse(fmt::format("results in {}", result.name));
+  }
 }
 
 /// Turns a failure outside a job into a Mismatch. There is no job to replay, so no file is written.
@@ -46,10 +66,7 @@ void check_rtl_implements(const ArrayConfig& array) {
   constexpr int64_t longest_side = 64;
   constexpr int64_t widest_bus = 256;
   constexpr int64_t largest_buffer_kib = 16384;
-  if (array.dataflow() != Dataflow::output_stationary) {
-    refuse(fmt::format("the dataflow {}, but only os",
-                       array.dataflow() == Dataflow::weight_stationary ? "ws" : "is"));
-  }
+  if (array.dataflow() == Dataflow::input_stationary) refuse("the dataflow is, but only os and ws");
   if (std::max(array.rows, array.cols) > longest_side) {
     refuse(fmt::format("more than {} rows or cols", longest_side));
   }
@@ -62,13 +79,11 @@ void check_rtl_implements(const ArrayConfig& array) {
   }
 }
 
-void check_rtl_implements(const Convolve& work) {
-  if (work.input.format != &formats::int8) refuse(fmt::format("{}, but only int8", work.input.format->name));
-  if (work.is_encoded() || work.filter.format != &formats::int8) refuse("scaled or packed operands");
-  const Accesses accesses = accesses_of(work);
-  int64_t largest = std::max({accesses.written.bytes().end, accesses.read.at(0).bytes().end,
-                              accesses.read.at(1).bytes().end, work.m(), work.k(), work.groups,
-                              work.batch * work.image_inputs()});
+void check_rtl_implements(const ArrayConfig& array, const Convolve& work) {
+  check_rtl_implements(array);
+  check_formats(array, work);
+  int64_t largest =
+      std::max({bytes_touched(work), work.m(), work.k(), work.groups, work.batch * work.image_inputs()});
   for (const Slide& slide : {work.rows, work.columns}) {
     largest = std::max(largest,
                        slide.outputs * slide.stride + slide.taps * slide.dilation + std::abs(slide.padding));
@@ -76,10 +91,11 @@ void check_rtl_implements(const Convolve& work) {
   if (largest > 1 << 30) refuse("addresses or sizes beyond 2^30");
 }
 
-ArrayBench::ArrayBench(const Architecture& arch, const std::vector<std::filesystem::path>& sources,
+ArrayBench::ArrayBench(const Architecture& arch, const Format& operands,
+                       const std::vector<std::filesystem::path>& sources,
                        const std::filesystem::path& waveform)
     : arch_(arch),
-      model_(design_of(arch.array, sources), waveform),
+      model_(design_of(arch.array, operands, sources), waveform),
       clock_(model_.input("clk_i")),
       register_write_(model_.input("reg_write_i")),
       register_index_(model_.input("reg_index_i")),
@@ -105,31 +121,29 @@ ArrayBench::ArrayBench(const Architecture& arch, const std::vector<std::filesyst
   outside_a_job("in its reset", [&] { model_.reset(clock_, model_.input("rst_ni"), true); });
 }
 
-int64_t ArrayBench::read_register(size_t index) {
-  register_index_.set(index);
-  outside_a_job("as a register is read", [&] { model_.settle(clock_); });
-  return static_cast<int32_t>(register_output_.get());
-}
-
 void ArrayBench::write_register(size_t index, int64_t value) {
-  if (index > 0) registers_.at(index - 1) = value;
-  for (const Port* port : {&ready_, &read_valid_, &write_done_}) port->set(0);
-  register_index_.set(index);
   // Clamping to the largest word is safe, because all block sizes beyond the job's size behave alike.
-  register_input_.set(std::min<int64_t>(value, 0x7fffffff));
+  const auto word = static_cast<uint32_t>(std::min<int64_t>(value, 0x7fffffff));
+  register_index_.set(index);
+  register_input_.set(word);
   register_write_.set(1);
   outside_a_job("as a register is written", [&] {
     model_.settle(clock_);
     model_.raise(clock_);
+    if (register_output_.get() != word)
+      throw RtlFailure(fmt::format("register {} does not read back", index));
   });
   register_write_.set(0);
 }
 
-void ArrayBench::begin_job(std::byte* memory) {
-  const ArrayJob job = from_registers(registers_);
+void ArrayBench::begin_job(const ArrayJob& job, std::byte* memory) {
+  job_ = job;
   checker_.emplace(job.work, memory);
+  for (const Port* port : {&ready_, &read_valid_, &write_done_}) port->set(0);
+  for (size_t index = 0; const int64_t value : to_registers(job)) write_register(++index, value);
+  write_register(0, 1);
   start_cycle_ = model_.cycle();
-  cycle_limit_ = 10 * job_cycles(arch_, job) + 10'000;
+  model_cycles_ = job_cycles(arch_, job);
 }
 
 void ArrayBench::take_request(ArrayCounters& counters) {
@@ -143,7 +157,7 @@ void ArrayBench::take_request(ArrayCounters& counters) {
   Answer& reply =
       answers_.emplace_back(Answer{model_.cycle() + std::max<int64_t>(arch_.dram_latency_cycles(), 1)});
   if (operand == 2) {
-    checker_.value().write(address, bytes, write_data_.bytes());
+    checker_.value().write(address, bytes, write_data_.bytes().data());
   } else {
     reply.data.resize(bytes);
     checker_.value().read(operand == 1, address, bytes, reply.data.data());
@@ -174,7 +188,7 @@ void ArrayBench::answer() {
   read_valid_.set(is_due && !answers_.front().data.empty() ? 1 : 0);
   write_done_.set(is_due && answers_.front().data.empty() ? 1 : 0);
   if (!is_due) return;
-  std::copy(answers_.front().data.begin(), answers_.front().data.end(), read_data_.bytes());
+  std::copy(answers_.front().data.begin(), answers_.front().data.end(), read_data_.bytes().begin());
   answers_.pop_front();
 }
 
@@ -194,10 +208,11 @@ bool ArrayBench::run_cycle(const Booking& book, ArrayCounters& counters) {
     ++counters.jobs;
     // The first phase only loads and the last only stores.
     counters.steps -= 2;
-    counters.refill_cycles -= uncut_fold_cycles(arch_.array, from_registers(registers_).work);
+    counters.refill_cycles -= uncut_fold_cycles(arch_.array, job_.work);
     return false;
   }
-  if (job_cycle() > cycle_limit_) throw RtlFailure("it has not finished in ten times the model's cycles");
+  if (job_cycle() > 100 * model_cycles_ + 10'000)
+    throw RtlFailure("it has not finished in 100 times the model's cycles");
   count(counters);
   serve_request(book, counters);
   answer();

@@ -9,13 +9,14 @@
 #include "models/arch/architecture.hpp"
 #include "models/cost/array_counters.hpp"
 #include "models/rtl/array/array_checker.hpp"
+#include "models/rtl/cosim.hpp"
 #include "models/rtl/rtl_model.hpp"
 
 namespace tilesim {
 
 /// Both throw an InputError that names any feature that the RTL does not implement.
 void check_rtl_implements(const ArrayConfig& array);
-void check_rtl_implements(const Convolve& work);
+void check_rtl_implements(const ArrayConfig& array, const Convolve& work);
 
 /// Simulates the accelerator's RTL one cycle at a time, together with its bus and a checker.
 class ArrayBench {
@@ -23,20 +24,19 @@ class ArrayBench {
   /// Sends DRAM a beat now, after `before` bytes of its burst. Returns the cycles until the beat arrives.
   using Booking = std::function<int64_t(bool writes, int64_t address, int64_t before)>;
 
-  ArrayBench(const Architecture& arch, const std::vector<std::filesystem::path>& sources,
-             const std::filesystem::path& waveform = {});
+  /// The bench runs jobs on integers or on floats, as `operands` are.
+  ArrayBench(const Architecture& arch, const Format& operands,
+             const std::vector<std::filesystem::path>& sources, const std::filesystem::path& waveform = {});
 
-  /// The RTL holds each register's low 32 bits. A write takes one cycle, within the host's access time.
-  int64_t read_register(size_t index);
-  void write_register(size_t index, int64_t value);
-
-  /// Call this after the write that starts a job. If `memory` is null, the RTL computes on zeros.
-  void begin_job(std::byte* memory);
+  /// Writes the registers, each in one cycle within the host's access time, and starts the job. If `memory`
+  /// is null, the RTL computes on zeros.
+  void begin_job(const ArrayJob& job, std::byte* memory);
   /// Returns false at the interrupt, without running the cycle. Throws an RtlFailure.
   bool run_cycle(const Booking& book, ArrayCounters& counters);
 
-  const JobRegisters& registers() const { return registers_; }
+  const ArrayJob& job() const { return job_; }
   int64_t job_cycle() const { return model_.cycle() - start_cycle_; }
+  TimedCycles cycles() const { return {model_cycles_, job_cycle()}; }
   /// Returns the number of results compared in the current job.
   int64_t compared() const { return checker_ ? checker_->compared() : 0; }
   void trace_up_to(int64_t job_cycle) { model_.trace_up_to(start_cycle_ + job_cycle); }
@@ -47,6 +47,7 @@ class ArrayBench {
     std::vector<std::byte> data;  ///< An answer without data confirms a store.
   };
 
+  void write_register(size_t index, int64_t value);
   void serve_request(const Booking& book, ArrayCounters& counters);
   void take_request(ArrayCounters& counters);
   void answer();
@@ -57,10 +58,10 @@ class ArrayBench {
   Port clock_, register_write_, register_index_, register_input_, register_output_, interrupt_;
   Port valid_, ready_, operand_, last_, address_, bytes_, write_data_, read_valid_, read_data_, write_done_;
   Port launch_, folding_, streaming_;
-  JobRegisters registers_ = cleared_registers();
+  ArrayJob job_;
   std::optional<ArrayChecker> checker_;
   int64_t start_cycle_ = 0;
-  int64_t cycle_limit_ = 0;
+  int64_t model_cycles_ = 0;
   int64_t burst_bytes_ = 0;
   std::optional<int64_t> grant_cycle_;  ///< The request that DRAM is serving is granted in this cycle.
   bool has_loaded_ = false;             ///< It says whether the current phase has issued a load.

@@ -13,7 +13,7 @@ namespace tilesim {
 [[noreturn]] void report_array_failure(const Architecture& arch, const CosimOptions& options,
                                        const ArrayBench& bench, std::byte* memory, const RtlFailure& failure);
 
-/// Runs the job of a case file. Returns the number of results compared, or throws a Mismatch.
-int64_t replay_array_case(const Yaml& root, const std::filesystem::path& file, CosimOptions options);
+/// Runs the job of a case file. Throws a Mismatch if it fails.
+CosimCounts replay_array_case(const Yaml& root, const std::filesystem::path& file, CosimOptions options);
 
 }  // namespace tilesim

@@ -8,19 +8,19 @@
 
 #include "isa/accesses.hpp"
 #include "isa/execute/convolve.hpp"
+#include "isa/numerics/convert.hpp"
 #include "models/rtl/rtl_model.hpp"
+#include "models/rtl/units/unit_case.hpp"
 
 namespace tilesim {
 namespace {
 
-int32_t word_at(const std::byte* data) {
-  int32_t word = 0;
-  std::memcpy(&word, data, sizeof word);
-  return word;
+double value_at(const Typed& operand, const std::byte* data) {
+  return decode(*operand.format, load_code(*operand.format, data));
 }
 
 /// Returns the input for one product of an output, minus the zero point. Returns zero in the padding.
-int input_at(const Convolve& work, const std::byte* memory, const Shape& output, int64_t term) {
+double input_at(const Convolve& work, const std::byte* memory, const Shape& output, int64_t term) {
   const Slide& rows = work.rows;
   const Slide& columns = work.columns;
   const int64_t y = output[3] / columns.outputs * rows.stride +
@@ -31,22 +31,22 @@ int input_at(const Convolve& work, const std::byte* memory, const Shape& output,
   const Shape& strides = work.input.at.strides;
   const int64_t offset = output[0] * strides[0] + output[1] * strides[1] + term / work.taps() * strides[2] +
                          (y * columns.inputs + x) * strides[3];
-  return static_cast<int>(static_cast<int8_t>(memory[work.input.at.address.offset + offset]) -
-                          work.input_zero_point);
+  return value_at(work.input, memory + work.input.at.address.offset + offset) - real(work.input_zero_point);
 }
 
 }  // namespace
 
-ArrayChecker::ArrayChecker(const Convolve& work, std::byte* memory) : work_(work), memory_(memory) {
+ArrayChecker::ArrayChecker(const Convolve& work, std::byte* memory)
+    : work_(work), memory_(memory), result_bytes_(work.result.format->bytes()) {
   const Accesses accesses = accesses_of(work);
   inputs_ = accesses.read.at(0).bytes();
   filters_ = accesses.read.at(1).bytes();
   results_ = accesses.written.bytes();
   addresses_ = offsets_of(accesses.written.shape, work.result.at.strides);
-  is_due_.resize((results_.end - results_.begin) / sum_bytes);
+  is_due_.resize((results_.end - results_.begin) / result_bytes_);
   for (int64_t& address : addresses_) {
     address += work.result.at.address.offset;
-    is_due_[(address - results_.begin) / sum_bytes] = true;
+    is_due_[(address - results_.begin) / result_bytes_] = true;
   }
   if (memory != nullptr) execute_convolve(work, memory);
 }
@@ -61,19 +61,20 @@ void ArrayChecker::read(bool is_filter, int64_t address, int64_t bytes, std::byt
 }
 
 void ArrayChecker::write(int64_t address, int64_t bytes, const std::byte* data) {
-  for (int64_t done = 0; done < bytes; done += sum_bytes) {
+  for (int64_t done = 0; done < bytes; done += result_bytes_) {
     const int64_t offset = address + done - results_.begin;
-    if (bytes % sum_bytes != 0 || offset < 0 || offset % sum_bytes != 0 ||
-        offset / sum_bytes >= std::ssize(is_due_) || !is_due_[offset / sum_bytes]) {
+    if (bytes % result_bytes_ != 0 || offset < 0 || offset % result_bytes_ != 0 ||
+        offset / result_bytes_ >= std::ssize(is_due_) || !is_due_[offset / result_bytes_]) {
       throw RtlFailure(fmt::format("it writes to byte {}, where no result is due", address + done));
     }
-    is_due_[offset / sum_bytes] = false;
+    is_due_[offset / result_bytes_] = false;
     if (memory_ == nullptr) continue;
-    if (const int32_t word = word_at(data + done); word != word_at(memory_ + address + done)) {
-      throw RtlFailure(
-          fmt::format("its result is not the model's\n{}\n  RTL: {}", describe(address + done), word));
+    const Format& format = *work_.result.format;
+    if (!is_same_code(format, load_code(format, data + done), load_code(format, memory_ + address + done))) {
+      throw RtlFailure(fmt::format("its result is not the model's\n{}\n  RTL: {}", describe(address + done),
+                                   value_at(work_.result, data + done)));
     }
-    std::memcpy(memory_ + address + done, data + done, sum_bytes);
+    std::memcpy(memory_ + address + done, data + done, result_bytes_);
     ++compared_;
   }
 }
@@ -82,7 +83,7 @@ void ArrayChecker::finish() const {
   const auto due = std::find(is_due_.begin(), is_due_.end(), true);
   if (due == is_due_.end()) return;
   throw RtlFailure(fmt::format("it interrupts before it has written a result\n{}\n  RTL: nothing",
-                               describe(results_.begin + (due - is_due_.begin()) * sum_bytes)));
+                               describe(results_.begin + (due - is_due_.begin()) * result_bytes_)));
 }
 
 std::string ArrayChecker::describe(int64_t address) const {
@@ -94,17 +95,17 @@ std::string ArrayChecker::describe(int64_t address) const {
   std::string text = fmt::format("  result: group {}, image {}, filter {}, pixel {}", output[0], output[1],
                                  output[2], output[3]);
   if (memory_ == nullptr) return text;
-  std::vector<int> inputs;
-  std::vector<int> weights;
+  std::vector<double> inputs;
+  std::vector<double> weights;
   const Strided& filter = work_.filter.at;
   for (int64_t term = 0; term < std::min(work_.k(), most_shown); ++term) {
     inputs.push_back(input_at(work_, memory_, output, term));
-    weights.push_back(static_cast<int8_t>(memory_[filter.address.offset + output[0] * filter.strides[0] +
-                                                  output[2] * filter.strides[1] + term * filter.strides[2]]));
+    weights.push_back(value_at(work_.filter, memory_ + filter.address.offset + output[0] * filter.strides[0] +
+                                                 output[2] * filter.strides[1] + term * filter.strides[2]));
   }
   const std::string more = work_.k() > most_shown ? fmt::format(" and {} more", work_.k() - most_shown) : "";
   return fmt::format("{}\n  inputs: {}{}\n  weights: {}{}\n  model: {}", text, fmt::join(inputs, ", "), more,
-                     fmt::join(weights, ", "), more, word_at(memory_ + address));
+                     fmt::join(weights, ", "), more, value_at(work_.result, memory_ + address));
 }
 
 }  // namespace tilesim

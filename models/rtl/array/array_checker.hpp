@@ -9,7 +9,7 @@
 
 namespace tilesim {
 
-/// Checks the RTL's reads and writes in one int8 job against the model. A difference throws an RtlFailure.
+/// Checks the RTL's reads and writes in one job against the model. A difference throws an RtlFailure.
 class ArrayChecker {
  public:
   /// Runs the model to write the job's results, which the RTL must then write again. If `memory` is null,
@@ -29,9 +29,10 @@ class ArrayChecker {
 
   Convolve work_;
   std::byte* memory_;
+  int64_t result_bytes_;
   ByteRange inputs_, filters_, results_;
   std::vector<int64_t> addresses_;  ///< The results' addresses are listed in the order of the result's axes.
-  std::vector<bool> is_due_;        ///< Each word of `results_` has a flag, set until the RTL writes it.
+  std::vector<bool> is_due_;        ///< Each element of `results_` has a flag, set until the RTL writes it.
   int64_t compared_ = 0;
 };
 

@@ -13,13 +13,31 @@ RtlAccelerator::RtlAccelerator(const sc_core::sc_module_name& name, const Archit
       arch_(arch),
       timing_only_(timing_only),
       options_(std::move(options)),
-      counts_(counts),
-      bench_(arch, options_.sources) {}
+      counts_(counts) {
+  check_rtl_implements(arch.array);
+}
+
+int64_t RtlAccelerator::read_register(size_t index) {
+  if (index > 0) return job_registers_.at(index - 1);
+  return is_busy_ ? 1 : 0;
+}
+
+void RtlAccelerator::write_register(size_t index, int64_t value) {
+  if (index > 0) job_registers_.at(index - 1) = value;
+  is_busy_ = index == 0 && value == 1;
+}
+
+void RtlAccelerator::begin_job() {
+  const ArrayJob job = from_registers(job_registers_);
+  const Format& operands = *job.work.input.format;
+  running_ = &benches_.try_emplace(operands.is_float(), arch_, operands, options_.sources).first->second;
+  running_->begin_job(job, memory());
+}
 
 void RtlAccelerator::advance() {
-  if (!is_running_) bench_.begin_job(memory());
+  if (running_ == nullptr) begin_job();
   try {
-    is_running_ = bench_.run_cycle(
+    is_busy_ = running_->run_cycle(
         [this](bool writes, int64_t address, int64_t before) {
           // The checker moves the data, and reports a beat at an address that DRAM refuses.
           const sc_core::sc_time now = sc_core::SC_ZERO_TIME;
@@ -28,11 +46,12 @@ void RtlAccelerator::advance() {
         },
         counters());
   } catch (const RtlFailure& failure) {
-    counts_.compared += bench_.compared();
-    report_array_failure(arch_, options_, bench_, memory(), failure);
+    counts_.compared += running_->compared();
+    report_array_failure(arch_, options_, *running_, memory(), failure);
   }
-  if (is_running_) return next_trigger(time_of(1));
-  counts_.compared += bench_.compared();
+  if (is_busy_) return next_trigger(time_of(1));
+  counts_.compared += running_->compared();
+  counts_.cycles += std::exchange(running_, nullptr)->cycles();
   raise_interrupt();
 }
 

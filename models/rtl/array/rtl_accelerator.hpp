@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "models/rtl/array/array_bench.hpp"
 #include "models/rtl/cosim.hpp"
 #include "models/vanilla/array_module.hpp"
@@ -7,7 +9,8 @@
 namespace tilesim {
 
 /// Puts the Verilated accelerator behind the model's sockets. The module's SystemC process drives the RTL's
-/// clock, and runs only during a job.
+/// clock, and runs only during a job. The RTL for integers or for floats is Verilated when a job first needs
+/// it.
 class RtlAccelerator : public ArrayModule {
  public:
   RtlAccelerator(const sc_core::sc_module_name& name, const Architecture& arch, bool timing_only,
@@ -16,9 +19,10 @@ class RtlAccelerator : public ArrayModule {
   DramPort& dram() override { return dram_; }
 
  private:
-  int64_t read_register(size_t index) override { return bench_.read_register(index); }
-  void write_register(size_t index, int64_t value) override { bench_.write_register(index, value); }
+  int64_t read_register(size_t index) override;
+  void write_register(size_t index, int64_t value) override;
   void advance() override;
+  void begin_job();
   std::byte* memory() { return timing_only_ ? nullptr : dram_.memory(); }
 
   const Architecture& arch_;
@@ -26,8 +30,10 @@ class RtlAccelerator : public ArrayModule {
   CosimOptions options_;
   CosimCounts& counts_;
   DramPort dram_;
-  ArrayBench bench_;
-  bool is_running_ = false;
+  JobRegisters job_registers_ = cleared_registers();
+  std::map<bool, ArrayBench> benches_;  ///< The key says whether the operands are floats.
+  ArrayBench* running_ = nullptr;
+  bool is_busy_ = false;
 };
 
 }  // namespace tilesim

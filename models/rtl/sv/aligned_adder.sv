@@ -1,4 +1,4 @@
-// Aligns the terms and a float32 to the largest exponent among them, adds them, and rounds to a float32 code. A term
+// Aligns the terms and a float32 to the largest exponent among them, adds them, and rounds to a code. A term
 // stands for significand * 2^(exponent - PointBits), and is below 4 * 2^exponent.
 module aligned_adder #(
     parameter int Terms = 1,
@@ -6,7 +6,7 @@ module aligned_adder #(
     parameter int AlignmentBits = 13,
     // With one term and enough alignment bits, a sticky bit for the shifted-out bits makes the sum round as if exact.
     parameter bit Sticky = 1'b0,
-    // If set, -0 plus -0 gives -0, as in IEEE 754. Otherwise a sum of zero is +0.
+    // If set, a sum of zero has the sign that IEEE 754 gives it. Otherwise it is +0.
     parameter bit SignedZero = 1'b0,
     parameter int FractionBits = 23,
     parameter logic [2:0] Rounding = float_pkg::NearestEven
@@ -17,6 +17,7 @@ module aligned_adder #(
     input  logic [Terms*float_pkg::ExponentWidth-1:0] exponents_i,
     input  logic [           Terms*(PointBits+2)-1:0] significands_i,
     input  logic [                              31:0] addend_i,
+    input  logic [                               2:0] sum_format_i,
     output logic [                              31:0] sum_o
 );
   localparam int ExponentWidth = float_pkg::ExponentWidth;
@@ -71,14 +72,15 @@ module aligned_adder #(
     end
   end
 
-  logic positive_infinity, negative_infinity, sign;
+  logic positive_infinity, negative_infinity, zero_sign, sign;
 
   assign positive_infinity = (infinities & ~signs) != '0;
   assign negative_infinity = (infinities & signs) != '0;
-  assign sign = infinities != '0 ? negative_infinity : sum[SumWidth-1] || (SignedZero && signs == '1);
+  assign zero_sign = Rounding == float_pkg::Down ? sum == '0 && signs != '0 : signs == '1;
+  assign sign = infinities != '0 ? negative_infinity : sum[SumWidth-1] || (SignedZero && zero_sign);
 
   float_pack #(.Width(SumWidth), .DroppedBits(23 - FractionBits)) u_pack (
-      .format_i(float_pkg::Float32), .rounding_i(Rounding), .saturate_i(1'b0), .sign_i(sign),
+      .format_i(sum_format_i), .rounding_i(Rounding), .saturate_i(1'b0), .sign_i(sign),
       .nan_i(addend_nan || nans_i != '0 || (positive_infinity && negative_infinity)), .infinite_i(infinities != '0),
       .exponent_i(top - ExponentWidth'(AlignmentBits)), .magnitude_i(sum[SumWidth-1] ? -sum : sum), .code_o(sum_o));
 endmodule

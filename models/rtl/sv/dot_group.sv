@@ -5,13 +5,15 @@ module dot_group #(
     parameter int AlignmentBits = -1,
     parameter int FractionBits = 23,
     parameter logic [2:0] Rounding = float_pkg::NearestEven,
-    parameter bit SignedZero = 1'b0
+    parameter bit SignedZero = 1'b0,
+    parameter bit NarrowSums = 1'b0
 ) (
     input  logic [                   1:0] a_format_i,
     input  logic [                   1:0] b_format_i,
     input  logic [Terms*OperandWidth-1:0] a_i,
     input  logic [Terms*OperandWidth-1:0] b_i,
     input  logic [                   5:0] log2_scale_i,
+    input  logic                          is_half_i,     // With NarrowSums, it rounds the sum to float16.
     input  logic [                  31:0] sum_i,
     output logic [                  31:0] sum_o
 );
@@ -25,6 +27,10 @@ module dot_group #(
   logic [Terms-1:0] signs, nans, infinities;
   logic [Terms*ExponentWidth-1:0] exponents;
   logic [Terms*(PointBits+2)-1:0] significands;
+  logic [2:0] sum_format;
+  logic [31:0] sum;
+
+  assign sum_format = NarrowSums && is_half_i ? float_pkg::Float16 : float_pkg::Float32;
 
   for (genvar i = 0; i < Terms; i++) begin : g_product
     float_product #(.OperandWidth(OperandWidth), .PointBits(PointBits)) u_product (
@@ -39,5 +45,13 @@ module dot_group #(
       .SignedZero(SignedZero), .FractionBits(FractionBits), .Rounding(Rounding)
   ) u_adder (
       .signs_i(signs), .nans_i(nans), .infinities_i(infinities), .exponents_i(exponents),
-      .significands_i(significands), .addend_i(sum_i), .sum_o);
+      .significands_i(significands), .addend_i(sum_i), .sum_format_i(sum_format), .sum_o(sum));
+
+  if (NarrowSums) begin : g_widened
+    float_convert u_widen (
+        .from_i(sum_format), .to_i(float_pkg::Float32), .rounding_i(float_pkg::NearestEven), .saturate_i(1'b0),
+        .log2_scale_i(6'd0), .code_i(sum), .code_o(sum_o));
+  end else begin : g_wide
+    assign sum_o = sum;
+  end
 endmodule

@@ -19,5 +19,5 @@ module dot_promotion (
   aligned_adder #(.AlignmentBits(23 + 23 + 4), .Sticky(1'b1), .SignedZero(1'b1)) u_adder (
       .signs_i(sign), .nans_i(nan), .infinities_i(infinite),
       .exponents_i(exponent + ExponentWidth'($signed(log2_scale_i))), .significands_i({1'b0, significand}),
-      .addend_i(partial_i), .sum_o(partial_o));
+      .addend_i(partial_i), .sum_format_i(float_pkg::Float32), .sum_o(partial_o));
 endmodule

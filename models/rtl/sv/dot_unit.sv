@@ -7,7 +7,9 @@ module dot_unit #(
     parameter int AlignmentBits = -1,  // -1 means exact alignment, which needs Terms = 1.
     parameter int FractionBits = 23,
     parameter logic [2:0] Rounding = float_pkg::NearestEven,
-    parameter bit Chained = 1'b0  // Without chaining, the sum is promoted after Depth products.
+    parameter bit Chained = 1'b0,  // Without chaining, the sum is promoted after Depth products.
+    parameter bit SignedZeros = 1'b0,
+    parameter bit NarrowSums = 1'b0  // If set, the running sum is rounded to the format of d.
 ) (
     input  logic                          clk_i,
     input  logic                          rst_ni,
@@ -31,7 +33,7 @@ module dot_unit #(
   localparam int Groups = (Depth + Terms - 1) / Terms;
   localparam int GroupWidth = Terms * OperandWidth;
   localparam int CountWidth = $clog2(Depth + 1);
-  localparam int ControlWidth = CountWidth + 10;
+  localparam int ControlWidth = CountWidth + 11;
   localparam bit IsFused = !Chained && AlignmentBits < 0 && FractionBits == 23 && Rounding == float_pkg::NearestEven;
 
   if (AlignmentBits < 0 && Terms > 1) begin : g_exact_groups
@@ -40,13 +42,12 @@ module dot_unit #(
 
   logic [Groups*GroupWidth-1:0] a, b;
   logic [31:0] c, total, d;
-  // The controls travel with the sum: they are the formats of a and b, the count and the scale. Both vectors are
-  // packed, because Yosys mistakes an unpacked array for a memory and then drops its drivers.
-  /* verilator lint_off UNUSEDSIGNAL */  // After the last group, at most the scale is read.
+  // The controls travel with the sum: they are the formats of d, a and b, the count and the scale. Both vectors
+  // are packed, because Yosys mistakes an unpacked array for a memory and then drops its drivers.
+  /* verilator lint_off UNUSEDSIGNAL */  // After the last group, at most the format of d and the scale are read.
   logic [(Groups+1)*ControlWidth-1:0] controls;
   /* verilator lint_on UNUSEDSIGNAL */
   logic [(Groups+1)*32-1:0] sums;
-  logic d_is_half;
 
   assign a = (Groups * GroupWidth)'(a_i);
   assign b = (Groups * GroupWidth)'(b_i);
@@ -58,17 +59,19 @@ module dot_unit #(
       .rounding_i(float_pkg::NearestEven), .saturate_i(1'b0), .log2_scale_i(6'd0), .code_i(c_i), .code_o(c));
 
   delay_line #(.Width(ControlWidth + 32)) u_start (
-      .clk_i, .enable_i(in_ready_o), .data_i({a_format_i, b_format_i, count_i, log2_scale_i, Chained ? c : 32'd0}),
+      .clk_i, .enable_i(in_ready_o),
+      .data_i({d_is_half_i, a_format_i, b_format_i, count_i, log2_scale_i, Chained ? c : 32'd0}),
       .data_o({controls[0+:ControlWidth], sums[0+:32]}));
 
   for (genvar g = 0; g < Groups; g++) begin : g_group
     logic [GroupWidth-1:0] group_a, group_b;
+    logic is_half;
     logic [1:0] a_format, b_format;
     logic [CountWidth-1:0] count;
     logic [5:0] log2_scale;
     logic [31:0] sum;
 
-    assign {a_format, b_format, count, log2_scale} = controls[g*ControlWidth+:ControlWidth];
+    assign {is_half, a_format, b_format, count, log2_scale} = controls[g*ControlWidth+:ControlWidth];
 
     delay_line #(.Width(2 * GroupWidth), .Stages(g + 1)) u_operands (
         .clk_i, .enable_i(in_ready_o), .data_i({a[g*GroupWidth+:GroupWidth], b[g*GroupWidth+:GroupWidth]}),
@@ -76,10 +79,10 @@ module dot_unit #(
 
     dot_group #(
         .OperandWidth(OperandWidth), .Terms(Terms), .AlignmentBits(AlignmentBits), .FractionBits(FractionBits),
-        .Rounding(Rounding), .SignedZero(IsFused)
+        .Rounding(Rounding), .SignedZero(SignedZeros || IsFused), .NarrowSums(NarrowSums)
     ) u_group (
         .a_format_i(a_format), .b_format_i(b_format), .a_i(group_a), .b_i(group_b),
-        .log2_scale_i(Chained ? log2_scale : 6'd0), .sum_i(sums[g*32+:32]), .sum_o(sum));
+        .log2_scale_i(Chained ? log2_scale : 6'd0), .is_half_i(is_half), .sum_i(sums[g*32+:32]), .sum_o(sum));
 
     delay_line #(.Width(ControlWidth + 32)) u_stage (
         .clk_i, .enable_i(in_ready_o),
@@ -99,8 +102,9 @@ module dot_unit #(
         .partial_o(total));
   end
 
-  delay_line #(.Stages(Groups + 1)) u_d_format (
-      .clk_i, .enable_i(in_ready_o), .data_i(d_is_half_i), .data_o(d_is_half));
+  logic d_is_half;
+
+  assign d_is_half = controls[(Groups+1)*ControlWidth-1];
 
   float_convert u_narrow (
       .from_i(float_pkg::Float32), .to_i(d_is_half ? float_pkg::Float16 : float_pkg::Float32),

@@ -10,6 +10,7 @@ module vanilla_bursts (
     output vanilla_pkg::burst_t filter_o,
     output vanilla_pkg::burst_t result_o
 );
+  assign input_o.log2_bytes = 2'd0;
   assign input_o.address = job_i.input_address + loading_i.group * job_i.input_group_stride +
                            loading_i.channel * job_i.input_channel_stride;
   assign input_o.image_stride = job_i.input_image_stride;
@@ -22,6 +23,7 @@ module vanilla_bursts (
   assign input_o.bank_line_stride = loading_i.input_pixels;
   assign input_o.bank_element_stride = 32'd1;
 
+  assign filter_o.log2_bytes = 2'd0;
   assign filter_o.address = job_i.filter_address + loading_i.group * job_i.filter_group_stride +
                             loading_i.filter * job_i.filter_filter_stride;
   assign filter_o.image_stride = '0;
@@ -34,6 +36,7 @@ module vanilla_bursts (
   assign filter_o.bank_line_stride = loading_i.terms;
   assign filter_o.bank_element_stride = 32'd1;
 
+  assign result_o.log2_bytes = vanilla_pkg::log2_bytes(job_i.result_format);
   assign result_o.address = job_i.result_address + storing_i.group * job_i.result_group_stride +
                             storing_i.filter * job_i.result_filter_stride;
   assign result_o.image_stride = job_i.result_image_stride;

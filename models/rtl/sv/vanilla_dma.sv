@@ -1,6 +1,7 @@
 // The DMA has one bus, which serves the input, the filter and the result in that order. vanilla_top describes the bus.
 module vanilla_dma #(
     parameter int BusBytes = 16,
+    parameter int ResultLanes = 4,
     parameter int DrainCycles = 16
 ) (
     input  logic                                  clk_i,
@@ -23,11 +24,11 @@ module vanilla_dma #(
     output logic                [BusBytes*32-1:0] input_addresses_o,
     output logic                [   BusBytes-1:0] filter_writes_o,
     output logic                [BusBytes*32-1:0] filter_addresses_o,
-    output logic                [ BusBytes*8-1:0] result_addresses_o
+    output logic                [ResultLanes*32-1:0] result_addresses_o
 );
   vanilla_pkg::burst_t input_burst, filter_burst, result_burst;
   logic input_asks, input_waits, filter_asks, filter_waits, result_asks, result_last, granted, stores;
-  logic [64:0] input_request, filter_request;
+  logic [64:0] input_request, filter_request, result_request;
   logic [31:0] result_address, result_count, drain_left_q, open_stores_q;
 
   vanilla_bursts u_bursts (
@@ -44,15 +45,16 @@ module vanilla_dma #(
       .answered_i(mem_read_valid_i && !input_waits), .writes_o(filter_writes_o),
       .bank_addresses_o(filter_addresses_o));
 
-  vanilla_walker #(.ElementBytes(4), .Lanes(BusBytes / 4)) u_result (
+  vanilla_walker #(.BusBytes(BusBytes), .Lanes(ResultLanes)) u_result (
       .clk_i, .rst_ni, .start_i(launch_i), .next_i(stores), .burst_i(result_burst), .active_o(result_asks),
       .last_o(result_last), .address_o(result_address), .count_o(result_count),
       .bank_addresses_o(result_addresses_o));
 
+  assign result_request = {result_last, result_address, result_count << result_burst.log2_bytes};
   assign mem_valid_o = input_asks || filter_asks || (result_asks && drain_left_q == '0);
   assign mem_operand_o = input_asks ? 2'd0 : filter_asks ? 2'd1 : 2'd2;
   assign {mem_last_o, mem_address_o, mem_bytes_o} =
-      input_asks ? input_request : filter_asks ? filter_request : {result_last, result_address, result_count << 2};
+      input_asks ? input_request : filter_asks ? filter_request : result_request;
   assign granted = mem_valid_o && mem_ready_i;
   assign stores = granted && mem_operand_o == 2'd2;
   assign idle_o = !input_waits && !filter_waits && !result_asks;

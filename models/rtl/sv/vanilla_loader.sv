@@ -19,11 +19,11 @@ module vanilla_loader #(
   logic [31:0] unused_address, count;
   logic unused_last;
 
-  vanilla_walker #(.Lanes(BusBytes)) u_requests (
+  vanilla_walker #(.BusBytes(BusBytes)) u_requests (
       .clk_i, .rst_ni, .start_i(launch_i), .next_i(granted_i), .burst_i, .active_o(asks_o), .last_o(request_o[64]),
       .address_o(request_o[63:32]), .count_o(request_o[31:0]), .bank_addresses_o(unused_bank_addresses));
 
-  vanilla_walker #(.Lanes(BusBytes)) u_answers (
+  vanilla_walker #(.BusBytes(BusBytes)) u_answers (
       .clk_i, .rst_ni, .start_i(launch_i), .next_i(answered_i), .burst_i, .active_o(waits_o), .last_o(unused_last),
       .address_o(unused_address), .count_o(count), .bank_addresses_o);
 

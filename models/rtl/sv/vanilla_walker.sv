@@ -1,7 +1,7 @@
-// Goes through a burst beat by beat, image by image. A beat has up to Lanes elements of one contiguous run.
+// Goes through a burst beat by beat, image by image. A beat has elements of one contiguous run.
 module vanilla_walker #(
-    parameter int ElementBytes = 1,
-    parameter int Lanes = 16
+    parameter int BusBytes = 16,
+    parameter int Lanes = BusBytes  // The bus must hold no more elements than this.
 ) (
     input  logic                               clk_i,
     input  logic                               rst_ni,
@@ -17,10 +17,12 @@ module vanilla_walker #(
   // These registers hold the part of one image that is being walked, and the position within that part.
   logic [31:0] image_address_q, first_q, elements_left_q, bank_address_q, inner_q, outer_q;
   logic [31:0] elements, inners, outers, inner_stride, outer_stride, inner_bank_stride, outer_bank_stride, run_left;
+  logic [31:0] element_bytes;
   logic lines_are_inner;
 
+  assign element_bytes = 32'd1 << burst_i.log2_bytes;
   assign elements = vanilla_pkg::lesser(elements_left_q, burst_i.plane - first_q);
-  assign lines_are_inner = burst_i.line_stride == 32'(ElementBytes);
+  assign lines_are_inner = burst_i.line_stride == element_bytes;
   assign {inners, outers} = lines_are_inner ? {burst_i.lines, elements} : {elements, burst_i.lines};
   assign {inner_stride, outer_stride} = lines_are_inner ? {burst_i.line_stride, burst_i.element_stride}
                                                         : {burst_i.element_stride, burst_i.line_stride};
@@ -29,12 +31,12 @@ module vanilla_walker #(
                       : {burst_i.bank_element_stride, burst_i.bank_line_stride};
 
   always_comb begin
-    if (inner_stride != 32'(ElementBytes)) run_left = 32'd1;
-    else if (outer_stride != inners * 32'(ElementBytes)) run_left = inners - inner_q;
+    if (inner_stride != element_bytes) run_left = 32'd1;
+    else if (outer_stride != inners * element_bytes) run_left = inners - inner_q;
     else run_left = (outers - outer_q) * inners - inner_q;
   end
 
-  assign count_o = vanilla_pkg::lesser(run_left, 32'(Lanes));
+  assign count_o = vanilla_pkg::lesser(run_left, BusBytes >> burst_i.log2_bytes);
   assign address_o = image_address_q + first_q * burst_i.element_stride + inner_q * inner_stride +
                      outer_q * outer_stride;
 

@@ -11,7 +11,18 @@ namespace {
 constexpr std::string_view handshake =
     "clock: clk_i, reset_n: rst_ni, in_valid: in_valid_i, in_ready: in_ready_o, out_valid: out_valid_o,\n"
     "        out_ready: out_ready_i, log2_scale: log2_scale_i";
-constexpr std::string_view fp8_codes = "float8_143: 0, float8_152: 1, float8_e4m3fn: 2, float8_e5m2: 3";
+/// The formats are in the order of their codes in float_pkg.sv.
+constexpr std::array own_formats{&formats::float8_143,  &formats::float8_152, &formats::float8_e4m3fn,
+                                 &formats::float8_e5m2, &formats::float16,    &formats::float32};
+constexpr size_t fp8_format_count = 4;
+constexpr int64_t deepest_dot_unit = 256;
+
+std::string format_setting(std::string_view port, size_t count) {
+  Names values;
+  for (size_t code = 0; code < count; ++code)
+    values.push_back(fmt::format("{}: {}", own_formats.at(code)->name, code));
+  return fmt::format("{{port: {}, values: {{{}}}}}", port, joined(values));
+}
 
 RtlUnit unit_from(const std::string& text) {
   RtlUnit unit = read_unit(parse_yaml(text, "tilesim's own unit"), {});
@@ -19,20 +30,10 @@ RtlUnit unit_from(const std::string& text) {
   return unit;
 }
 
-[[noreturn]] void refuse_missing(const std::string& what) {
-  throw InputError("the RTL dot_unit does not implement " + what);
-}
-
 /// Returns the products per pass: whole groups for a chained record, or else one promotion interval.
 int64_t depth_for(const MacRecord& mac, int64_t block_depth) {
-  constexpr int64_t deepest = 256;
-  if (!mac.alignment_bits && mac.terms > 1) refuse_missing("exact alignment of more than one term");
-  const int64_t depth = mac.is_chained() ? round_up(block_depth, std::min(mac.terms, deepest + 1))
-                                         : mac.run_length(block_depth);
-  if (depth > deepest) {
-    refuse_missing(fmt::format("groups or promotion intervals of more than {} products", deepest));
-  }
-  return depth;
+  return mac.is_chained() ? round_up(block_depth, std::min(mac.terms, deepest_dot_unit + 1))
+                          : mac.run_length(block_depth);
 }
 
 std::string operand_settings(const Format& operands) {
@@ -40,34 +41,65 @@ std::string operand_settings(const Format& operands) {
     return fmt::format("format: {}\nconstants: {{a_format_i: 0, b_format_i: 0}}\n",
                        operands.bits > 16 ? "float32" : "float16");
   }
-  return fmt::format(
-      "format: {{port: a_format_i, values: {{{0}}}}}\nweight_format: {{port: b_format_i, values: {{{0}}}}}\n",
-      fp8_codes);
+  return fmt::format("format: {}\nweight_format: {}\n", format_setting("a_format_i", fp8_format_count),
+                     format_setting("b_format_i", fp8_format_count));
 }
 
 }  // namespace
+
+std::optional<uint32_t> own_format_code(const Format& format) {
+  const auto* found = std::ranges::find(own_formats, &format);
+  return found != own_formats.end() ? std::optional<uint32_t>(found - own_formats.begin()) : std::nullopt;
+}
+
+std::optional<std::string> dot_unit_lacks(const MacRecord& mac, int64_t block_depth) {
+  if (!mac.alignment_bits && mac.terms > 1) return "exact alignment of more than one term";
+  if (mac.rounds_before_summing()) return "product_format or tree_format";
+  if (mac.overflow != Overflow::nonfinite) return "sums that saturate";
+  if (mac.sum_format && (mac.sum_format->named != nullptr || mac.alignment_bits || !mac.is_chained())) {
+    return "a sum_format other than that of 'ieee'";
+  }
+  if (depth_for(mac, block_depth) <= deepest_dot_unit) return std::nullopt;
+  return fmt::format("groups or promotion intervals of more than {} products", deepest_dot_unit);
+}
+
+VerilogValues mac_parameters(const MacRecord& mac, int64_t depth) {
+  VerilogValues values{
+      {"Terms", std::to_string(std::min(mac.terms, depth))},
+      {"AlignmentBits", std::to_string(mac.alignment_bits.value_or(-1))},
+      {"FractionBits", std::to_string(mac.sum_format ? formats::float32.fraction_bits : mac.fraction_bits)},
+      {"Rounding", fmt::format("3'd{}", static_cast<int>(mac.rounding))},
+      {"Chained", fmt::format("1'b{:d}", mac.is_chained())}};
+  // A copy of the RTL from before these two parameters still builds without them.
+  if (mac.has_signed_zeros) values["SignedZeros"] = "1'b1";
+  if (mac.sum_format) values["NarrowSums"] = "1'b1";
+  return values;
+}
 
 RtlUnit own_cast_unit(const std::vector<std::filesystem::path>& sources) {
   return unit_from(fmt::format(R"(version: 1
 unit: cast
 {0}top: cast_unit
 ports: {{{1}, check: check_i, value: code_i, result: code_o, fault: fault_o}}
-from: {{port: from_i, values: {{{2}, float16: 4, float32: 5}}}}
-to: {{port: to_i, values: {{{2}, float16: 4, float32: 5}}}}
+cycles_per_case: 1
+from: {2}
+to: {3}
 rounding: {{port: rounding_i, values: {{nearest_even: 0, nearest_away: 1, toward_zero: 2, up: 3, down: 4}}}}
 overflow: {{port: saturate_i, values: {{nonfinite: 0, saturate: 1}}}}
 )",
-                               sources_yaml(sources), handshake, fp8_codes));
+                               sources_yaml(sources), handshake, format_setting("from_i", own_formats.size()),
+                               format_setting("to_i", own_formats.size())));
 }
 
 RtlUnit own_dot_unit(const std::vector<std::filesystem::path>& sources, const MacRecord& mac,
                      const Format& operands, int64_t block_depth) {
+  if (const auto lacked = dot_unit_lacks(mac, block_depth))
+    throw InputError("the RTL dot_unit does not implement " + *lacked);
   const int64_t depth = depth_for(mac, block_depth);
-  const std::string parameters = fmt::format(
-      "OperandWidth: {}, Depth: {}, Terms: {}, AlignmentBits: {}, FractionBits: {}, Rounding: 3'd{}, "
-      "Chained: 1'b{:d}",
-      operands.is_scaled() ? 8 : 8 * operands.bytes(), depth, std::min(mac.terms, depth),
-      mac.alignment_bits.value_or(-1), mac.fraction_bits, static_cast<int>(mac.rounding), mac.is_chained());
+  Names parameters{
+      fmt::format("OperandWidth: {}, Depth: {}", operands.is_scaled() ? 8 : 8 * operands.bytes(), depth)};
+  for (const auto& [name, value] : mac_parameters(mac, depth))
+    parameters.push_back(fmt::format("{}: {}", name, value));
   MacRecord record = mac;
   record.operand_bits.reset();
   RtlUnit unit = unit_from(fmt::format(R"(version: 1
@@ -75,12 +107,13 @@ unit: dot
 {}top: dot_unit
 parameters: {{{}}}
 ports: {{{}, a: a_i, b: b_i, count: count_i, c: c_i, result: d_o}}
+cycles_per_case: 1
 depth: {}
 {}partials: {{port: c_is_half_i, values: {{float32: 0, float16: 1}}}}
 result_format: {{port: d_is_half_i, values: {{float32: 0, float16: 1}}}}
 mac: {}
 )",
-                                       sources_yaml(sources), parameters, handshake, depth,
+                                       sources_yaml(sources), joined(parameters), handshake, depth,
                                        operand_settings(operands), to_yaml({"", {record}})));
   require_format(unit, unit.format, operands);
   return unit;

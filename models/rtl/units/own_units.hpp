@@ -8,7 +8,14 @@
 
 namespace tilesim {
 
-// In both functions, `sources` is a modified copy of the RTL, or empty for the built-in RTL.
+/// Returns the format's code in the RTL, or nothing if that lacks it.
+std::optional<uint32_t> own_format_code(const Format& format);
+/// Returns what the record needs that dot_unit lacks, if anything.
+std::optional<std::string> dot_unit_lacks(const MacRecord& mac, int64_t block_depth);
+/// Returns the parameters that give the record to a dot_unit of this depth.
+VerilogValues mac_parameters(const MacRecord& mac, int64_t depth);
+
+// In the next two functions, `sources` is a modified copy of the RTL, or empty for the built-in RTL.
 
 RtlUnit own_cast_unit(const std::vector<std::filesystem::path>& sources);
 

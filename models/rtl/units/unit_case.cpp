@@ -1,144 +1,110 @@
 #include "models/rtl/units/unit_case.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <charconv>
 #include <cmath>
+#include <numeric>
 
+#include "isa/numerics/scaled/definition.hpp"
 #include "isa/numerics/units.hpp"
+#include "support/arithmetic.hpp"
 
 namespace tilesim {
 namespace {
 
-/// Returns a value and its code, as in "1.5 (0x3C)".
-std::string decoded_text(const Format& format, uint32_t code) {
-  if (uint64_t{code} >> format.bits != 0) return fmt::format("with bits beyond its own (0x{:X})", code);
-  return fmt::format("{} (0x{:0{}X})", static_cast<float>(decode(format, code)), code, (format.bits + 3) / 4);
+/// A scale for the whole tensor, if the format has one, counts as 1.
+void cast_block(const Scaling& scaling, std::span<const double> values, const CastMode& mode,
+                Answer& answer) {
+  double largest = 0;
+  for (const double value : values) largest = std::isnan(value) ? value : std::max(largest, std::abs(value));
+  const uint32_t code = answer.scales.emplace_back(scale_code_for(scaling, largest, 1));
+  const float scale = decode_scale(*scaling.element, *scaling.scale, code);
+  for (const double value : values) answer.codes.push_back(encode_element(scaling, value, scale, mode));
 }
 
-std::string list_text(const Format& format, const std::vector<uint32_t>& codes) {
-  Names entries;
-  for (const uint32_t code : codes) entries.push_back(decoded_text(format, code));
-  return fmt::format("{} {}", format.name, joined(entries));
-}
-
-uint32_t read_code(const Yaml& value, const Format& format) {
-  const std::string& text = value.as_text();
-  uint64_t code = 0;
-  const char* end = text.data() + text.size();
-  if (!text.starts_with("0x") || text.size() == 2 || text.size() > 10 ||
-      std::from_chars(text.data() + 2, end, code, 16).ptr != end || code >> format.bits != 0) {
-    value.fail_expecting(fmt::format("a code of {}, such as 0x1", format.name));
+Answer cast_result(const UnitCase& task, ExceptionFlags* flags) {
+  const Format& to = *task.result_format;
+  const CastMode mode{0, task.rounding, task.overflow};
+  std::vector<double> values;
+  for (const uint32_t code : task.a) {
+    const double value =
+        decode(task.format->element(), code) * scale_in_lane(*task.format, task.a_scales, values.size());
+    values.push_back(std::ldexp(value, low_six_bits(task.log2_scale)));
+    if (flags == nullptr) continue;
+    flags->note_operand(task.format->element(), code);
+    flags->note_rounding(to, values.back(), mode);
   }
-  return code;
-}
-
-std::vector<uint32_t> read_codes(const RtlUnit& unit, const Yaml& list, const Format& format) {
-  const int64_t count = std::ssize(list.as_list());
-  if (count > unit.depth || (count < unit.depth && !unit.has("count"))) {
-    list.fail_expecting(fmt::format("{} codes", unit.depth));
+  Answer answer{.fault = task.checked && low_six_bits(task.log2_scale) != task.log2_scale};
+  const size_t block = to.scaling.block.length > 0 ? to.scaling.block.length : values.size();
+  for (size_t first = 0; to.is_scaled() && first < values.size(); first += block) {
+    cast_block(to.scaling, std::span(values).subspan(first, std::min(block, values.size() - first)), mode,
+               answer);
   }
-  std::vector<uint32_t> codes;
-  for (const Yaml& item : list.children) codes.push_back(read_code(item, format));
-  return codes;
-}
-
-template <class T>
-T supported(const Yaml& value, const Setting<T>& setting, const T& option) {
-  if (!setting.has(option)) value.fail(fmt::format("the unit's {} is never {}", value.key, value.scalar));
-  return option;
-}
-
-const Format* read_format(const Yaml& value, const FormatSetting& setting) {
-  return supported(value, setting, &format_named(value.as_text(), value.location));
-}
-
-void read_dot_case(const RtlUnit& unit, const Yaml& map, UnitCase& task) {
-  const auto or_else = [](const FormatSetting& setting, const Format* leader) {
-    return setting.options.empty() ? FormatSetting{{leader}} : setting;
-  };
-  task.weight_format = read_format(map.at("weight_format"), or_else(unit.weight_format, task.format));
-  task.partials = read_format(map.at("partials"), unit.partials);
-  task.result_format = read_format(map.at("result_format"), or_else(unit.result_format, task.partials));
-  task.b = read_codes(unit, map.at("b"), *task.weight_format);
-  if (task.b.size() != task.a.size()) map.at("b").fail_expecting("as many codes as a has");
-  task.c = read_code(map.at("c"), *task.partials);
+  for (size_t lane = 0; !to.is_scaled() && lane < values.size(); ++lane) {
+    answer.codes.push_back(encode(to, values[lane], mode));
+  }
+  return answer;
 }
 
 }  // namespace
 
+int64_t scale_count(const Format& format, int64_t depth) {
+  if (!format.is_scaled()) return 0;
+  return format.scaling.block.length > 0 ? ceil_div(depth, format.scaling.block.length) : 1;
+}
+
+LaneShape code_lanes(const FormatSetting& formats, int64_t count) {
+  LaneShape shape{count};
+  for (const Format* format : formats.options) shape.bits = std::max(shape.bits, format->bits);
+  return shape;
+}
+
+LaneShape scale_lanes(const FormatSetting& formats, int64_t depth) {
+  LaneShape shape;
+  for (const Format* format : formats.options) {
+    if (!format->is_scaled()) continue;
+    shape = {std::max(shape.count, scale_count(*format, depth)),
+             std::max(shape.bits, format->scaling.scale->bits)};
+  }
+  return shape;
+}
+
+float scale_in_lane(const Format& format, std::span<const uint32_t> scales, size_t lane) {
+  if (!format.is_scaled()) return 1;
+  const Scaling& scaling = format.scaling;
+  return decode_scale(*scaling.element, *scaling.scale,
+                      scales[scaling.block.length > 0 ? lane / scaling.block.length : 0]);
+}
+
+MacRecord record_for(const RtlUnit& unit, const UnitCase& task) {
+  MacRecord record = unit.mac.record_for(*task.format, *task.weight_format);
+  record.rounding = task.rounding;
+  record.overflow = task.overflow;
+  return record;
+}
+
+uint32_t dot_result(const MacRecord& mac, const UnitCase& task, int64_t depth, ExceptionFlags* flags) {
+  DotCodes dot{task.a, task.b, task.c, low_six_bits(task.log2_scale)};
+  const int64_t run = std::gcd(task.format->scaling.block.length, task.weight_format->scaling.block.length);
+  dot.run = run > 0 ? run : depth;
+  const bool is_scaled = task.format->is_scaled() || task.weight_format->is_scaled();
+  for (size_t lane = 0; is_scaled && lane < task.a.size(); lane += dot.run) {
+    dot.scales.push_back({scale_in_lane(*task.format, task.a_scales, lane),
+                          scale_in_lane(*task.weight_format, task.b_scales, lane)});
+  }
+  return accumulate(mac, {&task.format->element(), &task.weight_format->element(), task.result_format, depth},
+                    dot, flags, task.partials);
+}
+
 Answer expected_answer(const RtlUnit& unit, const UnitCase& task) {
-  const int log2_scale = low_six_bits(task.log2_scale);
-  const Format& result = *task.result_format;
-  if (unit.is_cast) {
-    const uint64_t code =
-        encode(result, decode(*task.format, task.a.front()), {log2_scale, task.rounding, task.overflow});
-    return {static_cast<uint32_t>(code), task.checked && log2_scale != task.log2_scale};
-  }
-  const float sum =
-      accumulate(unit.mac, {task.format, task.weight_format, &result, unit.depth},
-                 static_cast<float>(decode(*task.partials, task.c)), decode_floats(*task.format, task.a),
-                 decode_floats(*task.weight_format, task.b), log2_scale);
-  return {static_cast<uint32_t>(encode(result, sum))};
+  ExceptionFlags flags{unit.tininess};
+  ExceptionFlags* wanted = unit.reported_flags != 0 ? &flags : nullptr;
+  Answer answer = task.is_cast() ? cast_result(task, wanted)
+                                 : Answer{{dot_result(record_for(unit, task), task, unit.depth, wanted)}};
+  answer.flags = flags.raised & unit.reported_flags;
+  return answer;
 }
 
-bool agree(const UnitCase& task, const Answer& a, const Answer& b) {
-  if (a.fault || b.fault) return a.fault == b.fault;
-  const auto is_nan = [&](uint32_t code) {
-    return uint64_t{code} >> task.result_format->bits == 0 && std::isnan(decode(*task.result_format, code));
-  };
-  return a.code == b.code || (is_nan(a.code) && is_nan(b.code));
-}
-
-std::string answer_text(const UnitCase& task, const Answer& answer) {
-  return answer.fault ? "a range fault" : list_text(*task.result_format, {answer.code});
-}
-
-std::string operands_text(const UnitCase& task) {
-  if (task.weight_format == nullptr) {
-    return fmt::format("  value: {}\n  log2_scale: {}{}, rounding {}, overflow {}\n",
-                       list_text(*task.format, task.a), task.log2_scale, task.checked ? "" : " unchecked",
-                       name_of(task.rounding), name_of(task.overflow));
-  }
-  return fmt::format("  a: {}\n  b: {}\n  c: {}\n  log2_scale: {}\n", list_text(*task.format, task.a),
-                     list_text(*task.weight_format, task.b), list_text(*task.partials, {task.c}),
-                     task.log2_scale);
-}
-
-std::string case_yaml(const UnitCase& task) {
-  const std::string common =
-      fmt::format("case:\n  format: {}\n  result_format: {}\n  log2_scale: {}\n  a: [{:#x}]\n",
-                  task.format->name, task.result_format->name, task.log2_scale, fmt::join(task.a, ", "));
-  if (task.weight_format == nullptr) {
-    return fmt::format("{}  checked: {}\n  rounding: {}\n  overflow: {}\n", common, task.checked,
-                       name_of(task.rounding), name_of(task.overflow));
-  }
-  return fmt::format("{}  weight_format: {}\n  b: [{:#x}]\n  partials: {}\n  c: {:#x}\n", common,
-                     task.weight_format->name, fmt::join(task.b, ", "), task.partials->name, task.c);
-}
-
-UnitCase read_case(const RtlUnit& unit, const Yaml& map) {
-  Names keys =
-      unit.is_cast ? Names{"checked", "rounding", "overflow"} : Names{"weight_format", "b", "partials", "c"};
-  keys.insert(keys.end(), {"format", "result_format", "log2_scale", "a"});
-  map.allow_only(keys);
-  UnitCase task{read_format(map.at("format"), unit.format)};
-  const int64_t scales = (int64_t{1} << unit.log2_scale_bits) / 2;
-  task.log2_scale =
-      static_cast<int32_t>(map.at("log2_scale").as_integer(-scales, std::max<int64_t>(scales - 1, 0)));
-  task.a = read_codes(unit, map.at("a"), *task.format);
-  if (!unit.is_cast) {
-    read_dot_case(unit, map, task);
-    return task;
-  }
-  task.result_format = read_format(map.at("result_format"), unit.result_format);
-  task.checked = !unit.has("check") || map.at("checked").as_bool();
-  task.rounding = supported(map.at("rounding"), unit.rounding,
-                            rounding_named(map.at("rounding").as_text(), map.location));
-  task.overflow = supported(map.at("overflow"), unit.overflow,
-                            overflow_named(map.at("overflow").as_text(), map.location));
-  return task;
+bool is_same_code(const Format& format, uint64_t a, uint64_t b) {
+  return a == b || (std::isnan(decode(format, a)) && std::isnan(decode(format, b)));
 }
 
 }  // namespace tilesim

@@ -1,98 +1,79 @@
 #include "models/rtl/units/unit_pins.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <bit>
-#include <limits>
 
 namespace tilesim {
 namespace {
-
-int64_t widest(const FormatSetting& setting) {
-  int bits = 0;
-  for (const Format* format : setting.options) bits = std::max(bits, format->bits);
-  return bits;
-}
 
 int64_t bits_for(int64_t number) {
   return static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(number)));
 }
 
+uint64_t low_bits(uint64_t value, int64_t bits) {
+  return bits < 64 ? value & ((uint64_t{1} << bits) - 1) : value;
+}
+
+void drive_scales(const Signal& lanes, std::span<const uint32_t> scales) {
+  for (size_t lane = 0; lane < lanes.parts.size(); ++lane)
+    lanes.parts[lane].set(lane < scales.size() ? scales[lane] : 0);
+}
+
 }  // namespace
 
-UnitPins::UnitPins(const RtlUnit& unit, const RtlModel& model) : unit_(unit), model_(model) {
-  clock = role("clock", true);
-  reset = role(unit.has("reset") ? "reset" : "reset_n", true);
+UnitPins::UnitPins(const RtlUnit& unit, const RtlModel& model)
+    : unit_(unit), wiring_(model, unit.design.top) {
+  clock = single("clock");
+  reset = single(unit.has("reset") ? "reset" : "reset_n");
   in_valid = role("in_valid", true);
   in_ready = role("in_ready", false);
   out_valid = role("out_valid", false);
   out_ready = role("out_ready", true);
   connect_data();
-  for (const Yaml& constant : unit.constants) {
-    const int64_t value = constant.as_integer(0, std::numeric_limits<int64_t>::max());
-    connect({Yaml::Kind::scalar, "the constant", constant.location, constant.key}, true, bits_for(value),
-            1 << 20)
-        .set(value);
-  }
-  for (const std::string& name : model.input_names()) {
-    if (std::count(driven_.begin(), driven_.end(), name) > 0) continue;
-    unit.ports.at("result").fail(
-        fmt::format("nothing drives the input '{}' of {}; give it a role, or a value under 'constants'", name,
-                    unit.design.top));
-  }
+  for (const Yaml& constant : unit.constants) wiring_.drive_constant(constant);
+  wiring_.check_all_driven(unit.ports.at("result"));
 }
 
-Port UnitPins::connect(const Yaml& name, bool is_input, int64_t fewest_bits, int64_t most_bits) {
-  const Port port =
-      is_input ? model_.input(name.as_text(), name.location) : model_.output(name.as_text(), name.location);
-  if (port.bits() < fewest_bits || port.bits() > most_bits) {
-    name.fail(fmt::format("'{}' has {} bits, and {} needs {} {}", name.scalar, port.bits(), name.key,
-                          port.bits() < fewest_bits ? "at least" : "at most",
-                          port.bits() < fewest_bits ? fewest_bits : most_bits));
-  }
-  if (is_input && std::count(driven_.begin(), driven_.end(), name.scalar) > 0) {
-    name.fail(fmt::format("'{}' is driven twice", name.scalar));
-  }
-  driven_.push_back(name.scalar);
-  return port;
+Signal UnitPins::role(const std::string& name, bool is_input, int64_t fewest_bits, int64_t most_bits) {
+  return unit_.has(name) ? wiring_.whole(unit_.ports.at(name), is_input, fewest_bits, most_bits) : Signal();
 }
 
-Port UnitPins::role(const std::string& name, bool is_input, int64_t fewest_bits, int64_t most_bits) {
-  return unit_.has(name) ? connect(unit_.ports.at(name), is_input, fewest_bits, most_bits) : Port();
+Port UnitPins::single(const std::string& name) {
+  const Signal signal = role(name, true);
+  if (signal.parts.size() > 1) unit_.ports.at(name).fail_expecting("one port");
+  return signal.exists() ? signal.parts.front() : Port();
 }
 
-Port UnitPins::operands(const std::string& name, int64_t fewest_bits, int64_t most_bits) {
-  const Port port = role(name, true, fewest_bits, most_bits);
-  if (port.elements() > 1 && port.elements() != unit_.depth) {
-    const Yaml& given = unit_.ports.at(name);
-    given.fail(
-        fmt::format("'{}' is an unpacked array of {}, and {} needs one element for each operand, so {}",
-                    given.scalar, port.elements(), name, unit_.depth));
-  }
-  return port;
+Signal UnitPins::lanes(const std::string& name, bool is_input, const LaneShape& shape, bool is_padded) {
+  if (!unit_.has(name)) return {};
+  return wiring_.lanes(unit_.ports.at(name), is_input, shape.count, shape.bits, is_padded ? 64 : shape.bits);
 }
 
 template <class T>
-Port UnitPins::selector(const Setting<T>& setting) {
-  return setting.port ? connect(*setting.port, true,
-                                bits_for(*std::max_element(setting.codes.begin(), setting.codes.end())))
-                      : Port();
+Signal UnitPins::selector(const Setting<T>& setting) {
+  return setting.port ? wiring_.whole(*setting.port, true, bits_for(std::ranges::max(setting.codes)), 64)
+                      : Signal();
 }
 
 void UnitPins::connect_data() {
-  const int64_t a_bits = unit_.depth * widest(unit_.format);
-  const int64_t b_bits =
-      unit_.weight_format.options.empty() ? a_bits : unit_.depth * widest(unit_.weight_format);
-  a_ = unit_.is_cast ? operands("value", a_bits, 64) : operands("a", a_bits, a_bits);
-  b_ = operands("b", b_bits, b_bits);
-  c_ = role("c", true, widest(unit_.partials), 64);
+  // In a packed port of several lanes, spare bits are more likely a wrong depth than padding.
+  const bool is_padded = unit_.depth == 1 || unit_.is_nan_boxed;
+  const int64_t depth = unit_.depth;
+  a_ = lanes(unit_.is_cast ? "value" : "a", true, code_lanes(unit_.format, depth), is_padded);
+  b_ = lanes("b", true, code_lanes(unit_.weight_formats(), depth), is_padded);
+  c_ = lanes("c", true, code_lanes(unit_.addend_formats(), 1), true);
+  a_scales_ = lanes(unit_.is_cast ? "value_scale" : "a_scale", true, scale_lanes(unit_.format, depth));
+  b_scales_ = lanes("b_scale", true, scale_lanes(unit_.weight_formats(), depth));
   count_ = role("count", true, bits_for(unit_.depth), 64);
   log2_scale_ = role("log2_scale", true, unit_.log2_scale_bits, 64);
   check_ = role("check", true);
-  result_ = role("result", false,
-                 widest(unit_.result_format.options.empty() ? unit_.partials : unit_.result_format), 32);
+  result_ = lanes("result", false, code_lanes(unit_.result_formats(), unit_.is_cast ? depth : 1),
+                  is_padded || !unit_.is_cast);
+  result_scales_ = lanes("result_scale", false, scale_lanes(unit_.result_formats(), depth));
   fault_ = role("fault", false);
+  flags_ = role("flags", false, flag_roles.size(), flag_roles.size());
+  for (size_t bit = 0; bit < flag_roles.size(); ++bit)
+    single_flags_.at(bit) = role(flag_roles.at(bit), false);
   format_ = selector(unit_.format);
   weight_format_ = selector(unit_.weight_format);
   partials_ = selector(unit_.partials);
@@ -101,10 +82,25 @@ void UnitPins::connect_data() {
   overflow_ = selector(unit_.overflow);
 }
 
+uint64_t UnitPins::padded(const Format& format, uint32_t code) const {
+  if (!format.is_float()) return decode_integer(format, code);
+  return unit_.is_nan_boxed ? ~uint64_t{0} << format.bits | code : code;
+}
+
+void UnitPins::drive_codes(const Signal& lanes, const Format& format, std::span<const uint32_t> codes) const {
+  for (size_t lane = 0; lane < lanes.parts.size(); ++lane) {
+    lanes.parts[lane].set(padded(format.element(), lane < codes.size() ? codes[lane] : 0));
+  }
+}
+
 void UnitPins::drive(const UnitCase& task) const {
-  a_.set_lanes(task.a, task.format->bits);
-  if (!unit_.is_cast) b_.set_lanes(task.b, task.weight_format->bits);
-  c_.set(task.c);
+  drive_codes(a_, *task.format, task.a);
+  drive_scales(a_scales_, task.a_scales);
+  if (!unit_.is_cast) {
+    drive_codes(b_, *task.weight_format, task.b);
+    drive_scales(b_scales_, task.b_scales);
+    drive_codes(c_, *task.partials, {&task.c, 1});
+  }
   count_.set(task.a.size());
   log2_scale_.set(int64_t{task.log2_scale});
   check_.set(task.checked ? 1 : 0);
@@ -114,6 +110,21 @@ void UnitPins::drive(const UnitCase& task) const {
   result_format_.set(unit_.result_format.code_of(task.result_format));
   rounding_.set(unit_.rounding.code_of(task.rounding));
   overflow_.set(unit_.overflow.code_of(task.overflow));
+}
+
+Answer UnitPins::answer(const UnitCase& task) const {
+  const Format& format = *task.result_format;
+  Answer answer{.flags = static_cast<uint32_t>(flags_.get()), .fault = fault_.get() != 0};
+  for (const Port& lane : result_.parts) {
+    const uint64_t bits = lane.get();
+    const uint32_t code = answer.codes.emplace_back(low_bits(bits, format.bits));
+    if (bits != low_bits(padded(format.element(), code), lane.bits())) answer.badly_padded = bits;
+  }
+  for (int64_t block = 0; block < scale_count(format, unit_.depth); ++block) {
+    answer.scales.push_back(low_bits(result_scales_.parts[block].get(), format.scaling.scale->bits));
+  }
+  for (size_t bit = 0; bit < flag_roles.size(); ++bit) answer.flags |= single_flags_.at(bit).get() << bit;
+  return answer;
 }
 
 }  // namespace tilesim

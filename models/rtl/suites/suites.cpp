@@ -1,9 +1,9 @@
-#include "models/rtl/units/suites.hpp"
+#include "models/rtl/suites/suites.hpp"
 
 #include <algorithm>
 
 #include "isa/numerics/random.hpp"
-#include "models/rtl/units/case_maker.hpp"
+#include "models/rtl/suites/case_maker.hpp"
 #include "support/progress.hpp"
 
 namespace tilesim {
@@ -43,8 +43,11 @@ class Suites {
       for (const Rounding rounding : unit_.rounding.options) {
         for (const Overflow overflow : unit_.overflow.options) {
           generate("every input", int64_t{1} << from.bits, false, [&](int64_t code) {
-            return UnitCase{
-                &from, nullptr, nullptr, to, rounding, overflow, 0, true, {static_cast<uint32_t>(code)}};
+            UnitCase task = maker_.blank(&from, nullptr, to);
+            task.rounding = rounding;
+            task.overflow = overflow;
+            task.a[code % unit_.depth] = code;
+            return task;
           });
         }
       }
@@ -54,14 +57,11 @@ class Suites {
   /// Tests each operand pair alone among zeros, in one lane after another. The result is float32 if the unit
   /// supports that, because the widest format loses the least of the product.
   void every_pair(const Format& format) {
-    for (const Format* weights :
-         unit_.weight_format.options.empty() ? std::vector{&format} : unit_.weight_format.options) {
+    const Format* result = unit_.result_format.has(&formats::float32) ? &formats::float32 : nullptr;
+    for (const Format* weights : unit_.weight_format.or_else(&format).options) {
       if (weights->bits > 8) continue;
       generate("every pair", int64_t{1} << (format.bits + weights->bits), false, [&](int64_t pair) {
-        UnitCase task = maker_.blank();
-        task.format = &format;
-        task.weight_format = weights;
-        if (unit_.result_format.has(&formats::float32)) task.result_format = &formats::float32;
+        UnitCase task = maker_.blank(&format, weights, result);
         const int64_t lane = (pair + (pair >> weights->bits)) % unit_.depth;
         task.a[lane] = pair >> weights->bits;
         task.b[lane] = pair % (int64_t{1} << weights->bits);

@@ -12,8 +12,9 @@ class CaseMaker {
  public:
   CaseMaker(const RtlUnit& unit, uint64_t key) : unit_(unit), key_(key) {}
 
-  /// Returns a case with random settings, whose operands and scale are all zero.
-  UnitCase blank();
+  /// Returns a case with these formats and otherwise random settings, whose operands and log2 scale are zero.
+  UnitCase blank(const Format* format = nullptr, const Format* weights = nullptr,
+                 const Format* result = nullptr);
   /// Returns a case aimed at ties, at the ends of the ranges, at cancellation, or at non-finite values.
   UnitCase corner();
   UnitCase random();
@@ -36,11 +37,14 @@ class CaseMaker {
   /// Returns the scale nearest to `wanted` that the unit accepts without a fault.
   int32_t scale_near(int64_t wanted) const;
   void fill(UnitCase& task, int64_t lowest_percent, int64_t highest_percent);
+  void draw_scales(UnitCase& task);
+  double corner_value(const Format& format);
 
   void aim_cast(UnitCase& task);
   void aim_at_cancellation(UnitCase& task);
   void aim_at_a_tie(UnitCase& task);
   void aim_at_subnormals(UnitCase& task);
+  void aim_at_the_smallest_normal(UnitCase& task);
   void aim_at_overflow(UnitCase& task);
   void aim_at_specials(UnitCase& task);
 

@@ -1,4 +1,4 @@
-#include "models/rtl/units/tile_units.hpp"
+#include "models/rtl/tile/tile_units.hpp"
 
 #include <fmt/format.h>
 
@@ -15,15 +15,13 @@ namespace tilesim {
 void RtlUnits::cast(const Format& from, const std::byte* source, const Format& to, std::byte* destination,
                     int64_t count, const CastMode& mode) {
   constexpr int64_t cases_at_once = 4096;
-  if (!cast_bench_) {
-    cast_bench_ = std::make_unique<UnitBench>(own_cast_unit(options_.sources), options_.failure_folder);
-  }
-  const RtlUnit& unit = cast_bench_->unit();
+  const RtlUnit& unit = cast_unit_ ? *cast_unit_ : cast_unit_.emplace(own_cast_unit(options_.sources));
   require_format(unit, unit.format, from);
   require_format(unit, unit.result_format, to);
   if (!unit.rounding.has(mode.rounding)) {
     throw InputError(fmt::format("the RTL cast_unit does not implement {} rounding", name_of(mode.rounding)));
   }
+  if (!cast_bench_) cast_bench_ = std::make_unique<UnitBench>(unit, options_);
   // The unit cannot clamp. It saturates instead, and the model supplies the results for infinite inputs.
   const bool clamps = mode.overflow == Overflow::clamp;
   for (int64_t done = 0; done < count; done += cases_at_once) {
@@ -36,7 +34,7 @@ void RtlUnits::cast(const Format& from, const std::byte* source, const Format& t
     const std::vector<Answer> answers = cast_bench_->run(cases);
     for (size_t i = 0; i < cases.size(); ++i) {
       const double value = decode(from, cases[i].a.front());
-      store_code(to, clamps && std::isinf(value) ? encode(to, value, mode) : answers[i].code,
+      store_code(to, clamps && std::isinf(value) ? encode(to, value, mode) : answers[i].codes.front(),
                  std::exchange(destination, destination + to.bytes()));
     }
     counts_.compared += std::ssize(cases);
@@ -46,13 +44,17 @@ void RtlUnits::cast(const Format& from, const std::byte* source, const Format& t
 UnitBench& RtlUnits::dot_bench(const MacRecord& mac, const DotFormats& formats) {
   std::unique_ptr<UnitBench>& bench =
       dot_benches_[fmt::format("{} {} {}", to_yaml({"", {mac}}), formats.inputs->bits, formats.block_depth)];
+  const auto require_formats = [&](const RtlUnit& unit) -> const RtlUnit& {
+    require_format(unit, unit.format, *formats.inputs);
+    require_format(unit, unit.format, *formats.weights);
+    require_format(unit, unit.partials, *formats.partials);
+    return unit;
+  };
   if (!bench) {
     bench = std::make_unique<UnitBench>(
-        own_dot_unit(options_.sources, mac, *formats.inputs, formats.block_depth), options_.failure_folder);
+        require_formats(own_dot_unit(options_.sources, mac, *formats.inputs, formats.block_depth)), options_);
   }
-  for (const Format* format : {formats.inputs, formats.weights}) {
-    require_format(bench->unit(), bench->unit().format, *format);
-  }
+  require_formats(bench->unit());
   return *bench;
 }
 
@@ -62,12 +64,15 @@ void RtlUnits::multiply(const MacRecord& mac, const DotFormats& formats, std::sp
   if (dots.empty()) return;
   UnitBench& bench = dot_bench(mac, formats);
   const int64_t length = std::ssize(dots.front().inputs);
+  // Such a chain is rounded to the partials' format only at its end.
+  const bool is_wide_chain = mac.is_chained() && !mac.sum_format;
   std::vector<UnitCase> cases;
   for (const DotCodes& dot : dots) {
     cases.push_back({.format = formats.inputs,
                      .weight_format = formats.weights,
                      .partials = formats.partials,
                      .result_format = formats.partials,
+                     .rounding = mac.rounding,
                      .log2_scale = dot.log2_scale,
                      .c = dot.partial});
   }
@@ -76,15 +81,14 @@ void RtlUnits::multiply(const MacRecord& mac, const DotFormats& formats, std::sp
     for (size_t i = 0; i < dots.size(); ++i) {
       cases[i].a.assign(dots[i].inputs.begin() + begin, dots[i].inputs.begin() + end);
       cases[i].b.assign(dots[i].weights.begin() + begin, dots[i].weights.begin() + end);
-      // A chain is rounded to the partials' format only at its end.
-      cases[i].partials = std::exchange(
-          cases[i].result_format, mac.is_chained() && end < length ? &formats::float32 : formats.partials);
+      cases[i].partials = std::exchange(cases[i].result_format,
+                                        is_wide_chain && end < length ? &formats::float32 : formats.partials);
     }
     const std::vector<Answer> answers = bench.run(cases);
-    for (size_t i = 0; i < dots.size(); ++i) cases[i].c = answers[i].code;
+    for (size_t i = 0; i < dots.size(); ++i) cases[i].c = answers[i].codes.front();
   }
   for (size_t i = 0; i < dots.size(); ++i) {
-    ensure(agree(cases[i], {cases[i].c}, {accumulate(mac, formats, dots[i])}),
+    ensure(is_same_code(*formats.partials, cases[i].c, accumulate(mac, formats, dots[i])),
            "the passes add up to the whole dot product");
     dots[i].partial = cases[i].c;
   }

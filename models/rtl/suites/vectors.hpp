@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "models/rtl/units/suites.hpp"
+#include "models/rtl/suites/suites.hpp"
 
 namespace tilesim {
 

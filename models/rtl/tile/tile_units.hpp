@@ -11,8 +11,8 @@
 
 namespace tilesim {
 
-/// Runs tilesim's RTL units, each in lockstep with its scalar definition. A unit is Verilated when it is
-/// first needed. Work that the RTL does not implement is refused.
+/// Runs tilesim's untimed RTL units, each in lockstep with its scalar definition. A unit is Verilated when it
+/// is first needed. Work that the RTL does not implement is refused.
 class RtlUnits : public ArithmeticUnits {
  public:
   RtlUnits(CosimOptions options, CosimCounts& counts) : options_(std::move(options)), counts_(counts) {}
@@ -26,6 +26,7 @@ class RtlUnits : public ArithmeticUnits {
 
   CosimOptions options_;
   CosimCounts& counts_;
+  std::optional<RtlUnit> cast_unit_;
   std::unique_ptr<UnitBench> cast_bench_;
   std::map<std::string, std::unique_ptr<UnitBench>> dot_benches_;
 };
