@@ -1,4 +1,5 @@
-// Adds one group of products to the running sum. dot_unit describes the parameters.
+// Adds one group of products to the running sum. dot_unit describes the parameters. With NarrowSums, is_half_i
+// rounds the sum to float16. The pragmas let Verilator compile one copy of this module for all its instances.
 module dot_group #(
     parameter int OperandWidth = 8,
     parameter int Terms = 1,
@@ -8,15 +9,16 @@ module dot_group #(
     parameter bit SignedZero = 1'b0,
     parameter bit NarrowSums = 1'b0
 ) (
-    input  logic [                   1:0] a_format_i,
-    input  logic [                   1:0] b_format_i,
-    input  logic [Terms*OperandWidth-1:0] a_i,
-    input  logic [Terms*OperandWidth-1:0] b_i,
-    input  logic [                   5:0] log2_scale_i,
-    input  logic                          is_half_i,     // With NarrowSums, it rounds the sum to float16.
-    input  logic [                  31:0] sum_i,
-    output logic [                  31:0] sum_o
+    input  logic [                   1:0] a_format_i   /* verilator public_flat_rd */,
+    input  logic [                   1:0] b_format_i   /* verilator public_flat_rd */,
+    input  logic [Terms*OperandWidth-1:0] a_i          /* verilator public_flat_rd */,
+    input  logic [Terms*OperandWidth-1:0] b_i          /* verilator public_flat_rd */,
+    input  logic [                   5:0] log2_scale_i /* verilator public_flat_rd */,
+    input  logic                          is_half_i    /* verilator public_flat_rd */,
+    input  logic [                  31:0] sum_i        /* verilator public_flat_rd */,
+    output logic [                  31:0] sum_o        /* verilator public_flat_rd */
 );
+  /* verilator no_inline_module */
   localparam int ExponentWidth = float_pkg::ExponentWidth;
   localparam int ProductFractionBits = OperandWidth == 8 ? 6 : OperandWidth == 16 ? 20 : 46;
   localparam int PointBits = ProductFractionBits > 23 ? ProductFractionBits : 23;

@@ -20,12 +20,21 @@ module float_pack #(
   localparam int NormalWidth = Width > KeptWidth ? Width : KeptWidth;
   localparam int Halvings = $clog2(NormalWidth);
 
+  logic [4:0] sign_position, format_fraction_bits;
+  logic [6:0] bias;
+  logic [31:0] largest, nan_code;
+  logic has_infinity, has_negative_zero;
+
+  float_format u_format (
+      .format_i, .sign_position_o(sign_position), .fraction_bits_o(format_fraction_bits), .bias_o(bias), .largest_o(largest),
+      .nan_o(nan_code), .has_infinity_o(has_infinity), .has_negative_zero_o(has_negative_zero));
+
   logic [NormalWidth-1:0] normal;
   logic [ExponentWidth-1:0] leading_exponent, binades, shift;
   logic [4:0] fraction_bits;
   logic [KeptWidth-1:0] kept;
   logic [2*KeptWidth-1:0] shifted;
-  logic subnormal, guard, sticky, grows;
+  logic subnormal, guard, sticky, always_shrinks, grows;
   logic [32:0] truncated, rounded;
 
   always_comb begin
@@ -39,8 +48,8 @@ module float_pack #(
     end
   end
 
-  assign fraction_bits = float_pkg::fraction_bits(format_i) - 5'(DroppedBits);
-  assign binades = leading_exponent + ExponentWidth'(float_pkg::bias(format_i)) - ExponentWidth'(1);
+  assign fraction_bits = format_fraction_bits - 5'(DroppedBits);
+  assign binades = leading_exponent + ExponentWidth'(bias) - ExponentWidth'(1);
   assign subnormal = binades[ExponentWidth-1];
   assign shift = ExponentWidth'(23) - ExponentWidth'(fraction_bits) - (subnormal ? binades : '0);
   assign kept = {normal[NormalWidth-1-:KeptWidth-1], normal[NormalWidth-KeptWidth:0] != '0};
@@ -50,30 +59,30 @@ module float_pack #(
 
   // The leading one adds itself to the exponent field, and so does a carry out of the fraction.
   assign truncated = (subnormal ? '0 : 33'(binades) << fraction_bits) + 33'(shifted[2*KeptWidth-1-:24]);
+  assign always_shrinks = rounding_i == float_pkg::TowardZero ||
+                          rounding_i == (sign_i ? float_pkg::Up : float_pkg::Down);
   always_comb begin
     case (rounding_i)
       float_pkg::NearestEven: grows = guard && (sticky || truncated[0]);
       float_pkg::NearestAway: grows = guard;
-      default:                grows = (guard || sticky) && !float_pkg::always_shrinks(rounding_i, sign_i);
+      default:                grows = (guard || sticky) && !always_shrinks;
     endcase
   end
   assign rounded = magnitude_i == '0 ? '0 : (truncated + 33'(grows)) << DroppedBits;
 
-  logic [31:0] sign, largest;
+  logic [31:0] sign;
   logic overflows, stays_finite;
 
-  assign sign = 32'(sign_i) << float_pkg::sign_position(format_i);
-  assign largest = float_pkg::largest_code(format_i);
+  assign sign = 32'(sign_i) << sign_position;
   assign overflows = infinite_i || rounded > 33'(largest);
   // In a format whose only special code is one NaN, infinity becomes that NaN even when saturating.
-  assign stays_finite = infinite_i ? saturate_i && float_pkg::has_negative_zero(format_i)
-                                   : saturate_i || float_pkg::always_shrinks(rounding_i, sign_i);
+  assign stays_finite = infinite_i ? saturate_i && has_negative_zero : saturate_i || always_shrinks;
 
   always_comb begin
-    if (nan_i) code_o = float_pkg::nan_code(format_i);
-    else if (!overflows) code_o = rounded == '0 && !float_pkg::has_negative_zero(format_i) ? '0 : sign | rounded[31:0];
+    if (nan_i) code_o = nan_code;
+    else if (!overflows) code_o = rounded == '0 && !has_negative_zero ? '0 : sign | rounded[31:0];
     else if (stays_finite) code_o = sign | (largest >> DroppedBits << DroppedBits);
-    else if (float_pkg::has_infinity(format_i)) code_o = sign | (largest + 32'd1);
-    else code_o = float_pkg::nan_code(format_i);
+    else if (has_infinity) code_o = sign | (largest + 32'd1);
+    else code_o = nan_code;
   end
 endmodule

@@ -10,18 +10,26 @@ module float_unpack (
 );
   localparam int ExponentWidth = float_pkg::ExponentWidth;
 
+  logic [4:0] sign_position, fraction_bits;
+  logic [6:0] bias;
+  logic [31:0] largest, unused_nan;
+  logic has_infinity, has_negative_zero;
+
+  float_format u_format (
+      .format_i, .sign_position_o(sign_position), .fraction_bits_o(fraction_bits), .bias_o(bias), .largest_o(largest),
+      .nan_o(unused_nan), .has_infinity_o(has_infinity), .has_negative_zero_o(has_negative_zero));
+
   logic [31:0] magnitude;
   logic [ 7:0] field;
   logic [22:0] fraction;
 
-  assign sign_o = code_i[float_pkg::sign_position(format_i)];
-  assign magnitude = code_i & ~(32'hffffffff << float_pkg::sign_position(format_i));
-  assign field = 8'(magnitude >> float_pkg::fraction_bits(format_i));
-  assign fraction = 23'(magnitude << (5'd23 - float_pkg::fraction_bits(format_i)));
+  assign sign_o = code_i[sign_position];
+  assign magnitude = code_i & ~(32'hffffffff << sign_position);
+  assign field = 8'(magnitude >> fraction_bits);
+  assign fraction = 23'(magnitude << (5'd23 - fraction_bits));
 
-  assign infinite_o = float_pkg::has_infinity(format_i) && magnitude == float_pkg::largest_code(format_i) + 32'd1;
-  assign nan_o = (magnitude > float_pkg::largest_code(format_i) && !infinite_o) ||
-                 (sign_o && magnitude == '0 && !float_pkg::has_negative_zero(format_i));
-  assign exponent_o = ExponentWidth'({field[7:1], field[0] || field == '0}) - ExponentWidth'(float_pkg::bias(format_i));
+  assign infinite_o = has_infinity && magnitude == largest + 32'd1;
+  assign nan_o = (magnitude > largest && !infinite_o) || (sign_o && magnitude == '0 && !has_negative_zero);
+  assign exponent_o = ExponentWidth'({field[7:1], field[0] || field == '0}) - ExponentWidth'(bias);
   assign significand_o = {field != '0, fraction};
 endmodule
