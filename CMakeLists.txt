@@ -8,6 +8,7 @@ option(TILESIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSaniti
 option(TILESIM_FUZZ "Build the libFuzzer targets, with Clang" OFF)
 option(TILESIM_UNITY "Compile the sources of each folder together, which is several times faster" ON)
 
+include(GNUInstallDirs)
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 
@@ -45,9 +46,11 @@ tilesim_folder(sim/eval nlohmann_json::nlohmann_json)
 tilesim_folder(sim/sweep nlohmann_json::nlohmann_json)
 tilesim_folder(sim/cosim nlohmann_json::nlohmann_json)
 tilesim_folder(sim/cli Boost::program_options nlohmann_json::nlohmann_json)
+tilesim_folder(sim/tlm PkgConfig::SystemC)
 
 include(cmake/Generated.cmake)
 include(cmake/Products.cmake)
+include(cmake/Exports.cmake)
 include(cmake/Package.cmake)
 
 if(TILESIM_TESTS)

@@ -15,8 +15,17 @@ find_package(Protobuf REQUIRED)
 find_path(ONNX_INCLUDE_DIR onnx/onnx_pb.h REQUIRED)
 find_library(ONNX_PROTO_LIBRARY onnx_proto REQUIRED)
 
-# Distributions build SystemC as C++17, and it refuses to link with code that announces another standard.
-target_compile_definitions(PkgConfig::SystemC INTERFACE SC_CPLUSPLUS=201703L)
+# SystemC refuses to link with code that announces another C++ standard than its own, which one of its symbols names.
+# Distributions build it as C++17.
+set(systemc_standard 201703L)
+list(GET SystemC_LINK_LIBRARIES 0 systemc_library)
+if(EXISTS ${systemc_library})
+  file(STRINGS ${systemc_library} version_symbol REGEX "sc_api_version_[0-9_]+cxx[0-9]+L" LIMIT_COUNT 1)
+  if(version_symbol MATCHES "cxx([0-9]+L)")
+    set(systemc_standard ${CMAKE_MATCH_1})
+  endif()
+endif()
+target_compile_definitions(PkgConfig::SystemC INTERFACE SC_CPLUSPLUS=${systemc_standard})
 
 # The SIMD kernels keep vectors in arrays and classes, which scalable vector types (SVE, RVV) do not allow.
 target_compile_definitions(PkgConfig::Highway INTERFACE

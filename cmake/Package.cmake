@@ -1,5 +1,4 @@
 # The presets and the RTL are compiled into the command. The installed copies are for users to read and adapt.
-include(GNUInstallDirs)
 install(DIRECTORY configs examples DESTINATION ${CMAKE_INSTALL_DATADIR}/tilesim PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
@@ -12,6 +11,6 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "It tells how long a workload takes on an a
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION electronics)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "verilator, g++")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "verilator, g++, libsystemc-dev")
 set(CPACK_STRIP_FILES ON)
 include(CPack)

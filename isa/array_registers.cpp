@@ -1,5 +1,7 @@
 #include "isa/array_registers.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "support/dispatch.hpp"
@@ -11,10 +13,6 @@ namespace {
 struct OptionalFormat {
   const Format*& format;
 };
-
-int64_t number_of(const Format* format) {
-  return std::find(all_formats().begin(), all_formats().end(), format) - all_formats().begin();
-}
 
 /// Visits the job's fields in the order of their register addresses.
 template <class Visit>
@@ -54,6 +52,10 @@ void visit_registers(ArrayJob& job, const Visit& visit) {
 
 }  // namespace
 
+int64_t number_of(const Format* format) {
+  return std::find(all_formats().begin(), all_formats().end(), format) - all_formats().begin();
+}
+
 JobRegisters to_registers(ArrayJob job) {
   JobRegisters registers;
   visit_registers(job,
@@ -70,14 +72,22 @@ JobRegisters to_registers(ArrayJob job) {
 ArrayJob from_registers(const JobRegisters& registers) {
   ArrayJob job;
   size_t next = 0;
-  visit_registers(job,
-                  Overloaded{[&](int64_t& number) { number = registers.at(next++); },
-                             [&](bool& flag) { flag = registers.at(next++) != 0; },
-                             [&](const Format*& format) { format = all_formats()[registers.at(next++)]; },
-                             [&](OptionalFormat field) {
-                               const int64_t number = registers.at(next++);
-                               field.format = number > 0 ? all_formats()[number - 1] : nullptr;
-                             }});
+  const auto take = [&](std::string_view meaning, int64_t highest) {
+    const int64_t value = registers.at(next++);
+    if (value >= 0 && value <= highest) return value;
+    throw InputError(
+        fmt::format("register {} is {}; expected {} from 0 to {}", next, value, meaning, highest));
+  };
+  const std::span formats = all_formats();
+  visit_registers(job, Overloaded{[&](int64_t& number) { number = registers.at(next++); },
+                                  [&](bool& flag) { flag = take("a flag", 1) == 1; },
+                                  [&](const Format*& format) {
+                                    format = formats[take("a format", std::ssize(formats) - 1)];
+                                  },
+                                  [&](OptionalFormat field) {
+                                    const int64_t number = take("a format", std::ssize(formats));
+                                    field.format = number > 0 ? formats[number - 1] : nullptr;
+                                  }});
   return job;
 }
 

@@ -1,6 +1,7 @@
 // This file defines the array's register map.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "isa/convolve.hpp"
@@ -20,13 +21,24 @@ using JobRegisters = std::vector<int64_t>;
 
 inline JobRegisters cleared_registers() { return JobRegisters(job_register_count + encoding_register_count); }
 
+/// Returns the registers for a job that starts, and clears the encodings for the next.
+inline JobRegisters take_job(JobRegisters& registers) {
+  JobRegisters job = registers;
+  std::fill(registers.begin() + job_register_count, registers.end(), 0);
+  return job;
+}
+
 inline size_t register_count(const Convolve& work) {
   return job_register_count + (work.is_encoded() ? encoding_register_count : 0);
 }
 
+/// Returns the number by which a register names the format.
+int64_t number_of(const Format* format);
+
 /// The job's scale must be an immediate.
 JobRegisters to_registers(ArrayJob job);
-/// All registers must be there.
+/// All registers must be there. Throws an InputError if one does not hold the format or the flag that it
+/// should.
 ArrayJob from_registers(const JobRegisters& registers);
 
 }  // namespace tilesim

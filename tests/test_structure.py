@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[1]
 FOLDERS = re.findall(r"^tilesim_folder\(([\w/]+)", (ROOT / "CMakeLists.txt").read_text(), re.M)
 FOLDERS += ["sim/c_api", "python"]
 SOURCES = {path: path.read_text() for folder in FOLDERS for path in (ROOT / folder).rglob("*.[ch]pp")}
-SYSTEMC_FOLDERS = {"models/memory", "models/host", "models/tile", "models/vanilla", "models/machine"}
+SYSTEMC_FOLDERS = {"models/memory", "models/host", "models/tile", "models/vanilla", "models/machine", "sim/tlm"}
 
 
 def folder_of(path):

@@ -30,15 +30,6 @@ bool nests(std::vector<Spacing> axes, int64_t item_bytes) {
 
 constexpr Spacing single_offset{std::numeric_limits<int64_t>::max(), 0};
 
-bool provably_distinct(const Access& access) {
-  std::vector<Spacing> axes;
-  for (size_t axis = 0; axis < access.shape.size(); ++axis) {
-    const int64_t stride = std::abs(access.at.strides[axis]);
-    if (access.shape[axis] > 1) axes.push_back({stride, stride * (access.shape[axis] - 1)});
-  }
-  return nests(axes, access.item_bytes);
-}
-
 /// Returns the worst spacing over the destination tiles of one axis.
 Spacing spacing_of(const TransferAxis& axis) {
   if (axis.destination_stride < 0) return {0, 0};
@@ -146,6 +137,15 @@ std::vector<Use> uses_of(std::span<const Transfer* const> transfers, bool in_dra
 }
 
 }  // namespace
+
+bool provably_distinct(const Access& access) {
+  std::vector<Spacing> axes;
+  for (size_t axis = 0; axis < access.shape.size(); ++axis) {
+    const int64_t stride = std::abs(access.at.strides[axis]);
+    if (access.shape[axis] > 1) axes.push_back({stride, stride * (access.shape[axis] - 1)});
+  }
+  return nests(axes, access.item_bytes);
+}
 
 std::optional<Clash> find_clash(const Accesses& accesses) {
   const ByteRange written_range = accesses.written.bytes();

@@ -15,6 +15,9 @@ struct Clash {
   size_t transfer = 0;  ///< This is the index of the transfer that clashes, if there are several.
 };
 
+/// Returns true if the strides alone show that the access touches no byte twice.
+bool provably_distinct(const Access& access);
+
 std::optional<Clash> find_clash(const Accesses& accesses);
 
 /// Looks for a clash among transfers that run at the same time: in DRAM if `in_dram`, or else in SRAM.

@@ -1,10 +1,8 @@
 #include "models/vanilla/mac_array.hpp"
 
-#include "models/memory/clock.hpp"
-
 namespace tilesim {
 
-void MacArray::start(const Convolve& work, const std::optional<Block>& block) {
+void MacArray::start(const Convolve& work, const std::optional<Block>& block, int64_t cycle) {
   Folds folds;
   if (block) {
     folds = folds_of(config_, block->m.count, block->n.count, block->k.count);
@@ -13,7 +11,8 @@ void MacArray::start(const Convolve& work, const std::optional<Block>& block) {
   }
   counters_.fold_cycles += folds.cycles;
   counters_.issued_macs = checked_add(counters_.issued_macs, folds.issued_macs);
-  done_.notify(time_of(folds.cycles));
+  done_cycle_ = add_cycles(cycle, folds.cycles);
+  done_.notify(clock_.until(done_cycle_));
 }
 
 }  // namespace tilesim
