@@ -48,6 +48,14 @@ int64_t streaming_cycles(const Architecture& arch, int64_t bytes) {
   return arch.cycles_of_ns(real(held_bytes) / arch.dram.sustained_gb_per_s());
 }
 
+int64_t added_streaming_cycles(const Architecture& arch, const BurstPart& part, int64_t bytes) {
+  const auto unpadded = [&](int64_t count) {
+    return arch.cycles_of_ns(real(count) / arch.dram.sustained_gb_per_s());
+  };
+  const int64_t total = part.bytes_before + bytes;
+  return (part.is_last ? streaming_cycles(arch, total) : unpadded(total)) - unpadded(part.bytes_before);
+}
+
 void check_dram_capacity(const Architecture& arch, int64_t bytes, int64_t kv_cache_bytes) {
   if (bytes <= arch.dram.capacity_bytes()) return;
   throw DoesNotFit(

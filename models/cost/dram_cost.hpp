@@ -27,10 +27,14 @@ DramTraffic dram_traffic(const Architecture& arch, std::span<const Transfer* con
 /// Returns the cycles from DRAM's first byte to its last.
 int64_t streaming_cycles(const Architecture& arch, int64_t bytes);
 
-/// Returns the cycles that `bytes` more bytes add to a DRAM burst that already has `before` bytes.
-inline int64_t added_streaming_cycles(const Architecture& arch, int64_t before, int64_t bytes) {
-  return streaming_cycles(arch, before + bytes) - streaming_cycles(arch, before);
-}
+/// A burst may be sent in parts.
+struct BurstPart {
+  int64_t bytes_before = 0;
+  bool is_last = true;
+};
+
+/// Returns the cycles that a part of `bytes` adds to its burst. The last part pays for DRAM's padding.
+int64_t added_streaming_cycles(const Architecture& arch, const BurstPart& part, int64_t bytes);
 
 /// Throws DoesNotFit if DRAM is too small for this many bytes.
 void check_dram_capacity(const Architecture& arch, int64_t bytes, int64_t kv_cache_bytes = 0);

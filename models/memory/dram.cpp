@@ -54,7 +54,7 @@ void Dram::b_transport(int /*initiator*/, tlm::tlm_generic_payload& payload, sc_
   if (!is_within(payload, burst, size())) return payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
   move_data(payload, burst, contents());
   const int64_t cycles = burst != nullptr
-                             ? added_streaming_cycles(arch_, burst->bytes_before, burst->access.bus_bytes)
+                             ? added_streaming_cycles(arch_, burst->part, burst->access.bus_bytes)
                              : streaming_cycles(arch_, payload.get_data_length());
   const sc_core::sc_time& now = sc_core::sc_time_stamp();
   busy_until_ = std::max(busy_until_, now + delay) + time_of(cycles);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <utility>
 
 #include "support/error.hpp"
 
@@ -17,10 +16,10 @@ std::byte* DramPort::memory() {
 }
 
 std::optional<sc_core::sc_time> DramPort::transport(const DramAccess& access, const sc_core::sc_time& delay,
-                                                    int64_t bytes_before) {
+                                                    const BurstPart& part) {
   DramBurst burst;
   burst.access = access;
-  burst.bytes_before = bytes_before;
+  burst.part = part;
   payload_.set_command(access.writes ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
   payload_.set_address(access.address);
   payload_.set_data_length(std::min<int64_t>(access.bus_bytes, std::numeric_limits<unsigned>::max()));
@@ -36,11 +35,12 @@ std::optional<sc_core::sc_time> DramPort::transport(const DramAccess& access, co
 
 sc_core::sc_time DramPort::send_burst(std::span<const DramAccess> accesses, const sc_core::sc_time& delay) {
   sc_core::sc_time arrival = delay;
-  int64_t bytes = 0;
-  for (const DramAccess& access : accesses) {
-    if (access.bus_bytes > 0) {
-      arrival = transport(access, delay, std::exchange(bytes, bytes + access.bus_bytes)).value();
-    }
+  int64_t total_bytes = 0;
+  for (const DramAccess& access : accesses) total_bytes += access.bus_bytes;
+  for (int64_t sent_bytes = 0; const DramAccess& access : accesses) {
+    if (access.bus_bytes == 0) continue;
+    arrival = transport(access, delay, {sent_bytes, sent_bytes + access.bus_bytes == total_bytes}).value();
+    sent_bytes += access.bus_bytes;
   }
   return arrival;
 }

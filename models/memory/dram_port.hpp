@@ -8,6 +8,7 @@
 #include <tlm>
 
 #include "isa/transfer.hpp"
+#include "models/cost/dram_cost.hpp"
 
 namespace tilesim {
 
@@ -26,7 +27,7 @@ struct DramAccess {
 struct DramBurst : tlm::tlm_extension<DramBurst> {
   DramAccess access;
   /// Consecutive transactions form a burst, whose time is rounded up only once.
-  int64_t bytes_before = 0;
+  BurstPart part;
 
   tlm::tlm_extension_base* clone() const override { return new DramBurst(*this); }
   void copy_from(const tlm::tlm_extension_base& other) override {
@@ -39,10 +40,10 @@ class DramPort {
  public:
   tlm_utils::simple_initiator_socket<DramPort> socket{"dram_socket"};
 
-  /// Sends a TLM-2.0 read or write that is due `delay` from now, after `bytes_before` of its burst. Returns
+  /// Sends a TLM-2.0 read or write that is due `delay` from now, as a part of a burst. Returns
   /// the time from now until its last byte has arrived, or nothing if DRAM has no such address.
   std::optional<sc_core::sc_time> transport(const DramAccess& access, const sc_core::sc_time& delay,
-                                            int64_t bytes_before);
+                                            const BurstPart& part);
 
   /// Sends the accesses as one burst. They must have passed the verifier.
   sc_core::sc_time send_burst(std::span<const DramAccess> accesses, const sc_core::sc_time& delay);

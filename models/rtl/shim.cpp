@@ -37,6 +37,10 @@ class Model : public tilesim::Shim {
     ports_.push_back({});
   }
 
+  // A design with public signals or DPI removes its scopes from the thread's context, which may be another
+  // model's, and gone.
+  ~Model() override { Verilated::threadContextp(context_.get()); }
+
   const tilesim::ShimPort* ports() override { return ports_.data(); }
 
   const char* evaluate() override {

@@ -100,6 +100,8 @@ class Builder {
     Names flags{"--prefix",    "Vtop",    "--top-module", design_.top, "--assert",  "--no-timing",
                 "--timescale", "1ns/1ns", "-Wno-fatal",   "-Wno-lint", "-Wno-style"};
     for (const auto& [name, value] : design_.parameters) flags.push_back(fmt::format("-G{}={}", name, value));
+    // A number is the only value that Verilator's command line can give to a parameter of an enum's type.
+    if (!design_.parameters.empty()) flags.emplace_back("-Wno-ENUMVALUE");
     return flags;
   }
 

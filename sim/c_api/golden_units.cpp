@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <limits>
-#include <map>
 
 #include "isa/execute/dot.hpp"
 #include "isa/io/format_file.hpp"
 #include "isa/io/mac_file.hpp"
+#include "isa/io/unit_keys.hpp"
 #include "isa/numerics/convert.hpp"
 #include "isa/numerics/random.hpp"
 #include "isa/numerics/scaled/definition.hpp"
@@ -31,30 +31,11 @@ void begin_description(const Yaml& description, Names keys) {
   define_formats(description);
 }
 
-/// RTL has integers of any width, with and without a sign, which no tensor has.
-const Format& golden_format(const Yaml& name) {
-  static std::map<std::string, Format> integers;
-  if (const Format* format = find_format(name.as_text())) return *format;
-  for (int bits = 2; bits <= 32; ++bits) {
-    const bool is_unsigned = name.word() == fmt::format("uint{}", bits);
-    if (!is_unsigned && name.word() != fmt::format("int{}", bits)) continue;
-    auto& [kept_name, format] = *integers.try_emplace(name.word()).first;
-    if (format.bits == 0)
-      format = {.name = kept_name, .bits = bits, .specials = Specials::integer, .is_unsigned = is_unsigned};
-    return format;
-  }
-  return format_named(name.as_text(), name.location);
-}
+const Format& golden_format(const Yaml& name) { return port_format(name.as_text(), name.location); }
 
 const Format* format_or(const Yaml& description, std::string_view key, const Format* otherwise) {
   const Yaml* name = description.find(key);
   return name != nullptr ? &golden_format(*name) : otherwise;
-}
-
-Tininess tininess_in(const Yaml& description) {
-  const Yaml* value = description.find("tininess");
-  const bool is_before = value != nullptr && value->as_choice({"after_rounding", "before_rounding"}) == 1;
-  return is_before ? Tininess::before_rounding : Tininess::after_rounding;
 }
 
 /// Integer sums are exact, so they need no MAC unit.
@@ -109,7 +90,7 @@ float scale_in(const Format& format, uint64_t code) {
 
 }  // namespace
 
-GoldenCast::GoldenCast(const Yaml& description) : tininess_(tininess_in(description)) {
+GoldenCast::GoldenCast(const Yaml& description) : tininess_(read_tininess(description)) {
   begin_description(description, {"from", "to", "seed"});
   from_ = &golden_format(description.at("from"));
   to_ = &golden_format(description.at("to"));
@@ -169,7 +150,7 @@ std::vector<uint64_t> GoldenCast::cast_row(std::span<const uint64_t> codes, int 
   return results;
 }
 
-GoldenDot::GoldenDot(const Yaml& description) : tininess_(tininess_in(description)) {
+GoldenDot::GoldenDot(const Yaml& description) : tininess_(read_tininess(description)) {
   begin_description(description, {"format", "weight_format", "partials", "addend", "mac"});
   inputs_ = &golden_format(description.at("format"));
   weights_ = format_or(description, "weight_format", inputs_);

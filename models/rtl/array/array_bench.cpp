@@ -172,7 +172,8 @@ void ArrayBench::serve_request(const Booking& book, ArrayCounters& counters) {
   const bool asks = valid_.get() != 0;
   if (grant_cycle_ && !asks) throw RtlFailure("it withdrew a request before that was granted");
   if (asks && !grant_cycle_) {
-    const int64_t arrival = book(operand_.get() >= 2, static_cast<int64_t>(address_.get()), burst_bytes_);
+    const int64_t arrival =
+        book(operand_.get() >= 2, static_cast<int64_t>(address_.get()), {burst_bytes_, last_.get() != 0});
     grant_cycle_ = model_.cycle() + std::max<int64_t>(arrival - arch_.dram_latency_cycles() - 1, 0);
   }
   const bool grants = grant_cycle_ == model_.cycle();

@@ -8,6 +8,7 @@
 #include "isa/array_registers.hpp"
 #include "models/arch/architecture.hpp"
 #include "models/cost/array_counters.hpp"
+#include "models/cost/dram_cost.hpp"
 #include "models/rtl/array/array_checker.hpp"
 #include "models/rtl/cosim.hpp"
 #include "models/rtl/rtl_model.hpp"
@@ -21,8 +22,8 @@ void check_rtl_implements(const ArrayConfig& array, const Convolve& work);
 /// Simulates the accelerator's RTL one cycle at a time, together with its bus and a checker.
 class ArrayBench {
  public:
-  /// Sends DRAM a beat now, after `before` bytes of its burst. Returns the cycles until the beat arrives.
-  using Booking = std::function<int64_t(bool writes, int64_t address, int64_t before)>;
+  /// Sends DRAM a beat now, as a part of its burst. Returns the cycles until the beat arrives.
+  using Booking = std::function<int64_t(bool writes, int64_t address, const BurstPart& part)>;
 
   /// The bench runs jobs on integers or on floats, as `operands` are.
   ArrayBench(const Architecture& arch, const Format& operands,

@@ -22,8 +22,8 @@ void run_alone(const Architecture& arch, const ArrayJob& job, std::byte* memory,
                std::optional<int64_t> traced_cycle = std::nullopt) {
   bench.begin_job(job, memory);
   if (traced_cycle) bench.trace_up_to(*traced_cycle);
-  const auto book = [&](bool /*writes*/, int64_t /*address*/, int64_t before) {
-    return added_streaming_cycles(arch, before, arch.array.bus_bytes) + arch.dram_latency_cycles();
+  const auto book = [&](bool /*writes*/, int64_t /*address*/, const BurstPart& part) {
+    return added_streaming_cycles(arch, part, arch.array.bus_bytes) + arch.dram_latency_cycles();
   };
   for (ArrayCounters ignored; bench.run_cycle(book, ignored);) {
   }

@@ -38,11 +38,11 @@ void RtlAccelerator::advance() {
   if (running_ == nullptr) begin_job();
   try {
     is_busy_ = running_->run_cycle(
-        [this](bool writes, int64_t address, int64_t before) {
+        [this](bool writes, int64_t address, const BurstPart& part) {
           // The checker moves the data, and reports a beat at an address that DRAM refuses.
           const sc_core::sc_time now = sc_core::SC_ZERO_TIME;
           return cycles_of(
-              dram_.transport({writes, address, arch_.array.bus_bytes}, now, before).value_or(now));
+              dram_.transport({writes, address, arch_.array.bus_bytes}, now, part).value_or(now));
         },
         counters());
   } catch (const RtlFailure& failure) {

@@ -4,6 +4,7 @@
 
 #include "isa/io/format_file.hpp"
 #include "isa/io/mac_file.hpp"
+#include "isa/io/unit_keys.hpp"
 #include "models/rtl/units/unit_words.hpp"
 
 namespace tilesim {
@@ -184,9 +185,7 @@ void read_conventions(const Yaml& root, RtlUnit& unit) {
   if (const Yaml* value = root.find("constants")) unit.constants = value->as_map();
   if (const Yaml* value = root.find("rounding")) unit.rounding = read_setting(*value, fixed_rounding);
   if (const Yaml* value = root.find("overflow")) unit.overflow = read_setting(*value, overflow_named);
-  if (const Yaml* value = root.find("tininess")) {
-    unit.tininess = static_cast<Tininess>(value->as_choice({"after_rounding", "before_rounding"}));
-  }
+  unit.tininess = read_tininess(root);
   if (const Yaml* value = root.find("waive")) unit.waivers = value->as_one_or_more();
   unit.is_nan_boxed = root.flag("nan_boxed");
 }

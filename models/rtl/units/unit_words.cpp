@@ -5,22 +5,10 @@
 #include <map>
 #include <optional>
 
+#include "isa/io/unit_keys.hpp"
+
 namespace tilesim {
 namespace {
-
-/// Such integers are in no registry, because nothing but the scalar definitions takes them.
-const Format* integer_named(const std::string& name) {
-  static std::map<std::string, Format> known;
-  const bool is_unsigned = name.starts_with("uint");
-  for (int bits = 2; bits <= 32; ++bits) {
-    if (name != fmt::format("{}int{}", is_unsigned ? "u" : "", bits)) continue;
-    const auto entry = known.try_emplace(name, Format{"", bits, 0, 0, Specials::integer}).first;
-    entry->second.name = entry->first;
-    entry->second.is_unsigned = is_unsigned;
-    return &entry->second;
-  }
-  return nullptr;
-}
 
 std::optional<std::vector<bool>> bits_in_radix(std::string_view digits, char radix) {
   std::vector<bool> bits;
@@ -43,9 +31,7 @@ std::optional<std::vector<bool>> bits_in_radix(std::string_view digits, char rad
 }  // namespace
 
 const Format* unit_format(const std::string& name, const Location& where) {
-  const Format* format = find_format(name);
-  if (format == nullptr) format = integer_named(lower_case(name));
-  if (format == nullptr) format = &format_named(name, where);
+  const Format* format = &port_format(name, where);
   if (format->bits > 32) {
     throw InputError(where,
                      fmt::format("a unit is checked on formats of at most 32 bits, and not on {}", name));

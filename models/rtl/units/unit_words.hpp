@@ -9,8 +9,7 @@
 
 namespace tilesim {
 
-/// Finds a format as format_named() does, or an integer of any width such as `int24` or `uint8`. Refuses a
-/// format of more than 32 bits.
+/// Finds a format as port_format() does, and refuses one of more than 32 bits.
 const Format* unit_format(const std::string& name, const Location& where);
 
 /// Reads a number of any width: in decimal, after 0x or 0b, or as Verilog writes it. The lowest bit comes

@@ -83,7 +83,7 @@ TEST_F(DramTest, RefusesWhatReachesPastItsEnd) {
   EXPECT_EQ(send_plain(tlm::TLM_READ_COMMAND, 1996, data), tlm::TLM_OK_RESPONSE);
   EXPECT_EQ(send_plain(tlm::TLM_READ_COMMAND, 1997, data), tlm::TLM_ADDRESS_ERROR_RESPONSE);
   const TransferDescriptor strided{1990, 0, 1, {{5, 1, {{.count = 3}}}}};
-  EXPECT_FALSE(first.port.transport({false, 1990, 3, &strided}, sc_core::SC_ZERO_TIME, 0));
+  EXPECT_FALSE(first.port.transport({false, 1990, 3, &strided}, sc_core::SC_ZERO_TIME, {}));
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,24 +9,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 from command import ROOT, given, op, seeded, settings
+from rtl import QUICK, change, checked, example_copy
 
-QUICK = ("--quick", "--cases", 4000)
 TIE_RULE = ("float_pack.sv", "guard && (sticky || truncated[0])", "guard")
-
-
-def checked(tilesim, *words, status=0):
-    return json.loads(tilesim.call("cosim", *words, "--json", "-", status=status).stdout)["units"][-1]
 
 
 @pytest.fixture
 def example(tilesim):
-    folder = shutil.copytree(ROOT / "examples/cosim", tilesim.path(" with blanks"))
-    return folder / "kulisch4.yaml"
-
-
-def change(path, old, new):
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
+    return example_copy(tilesim, "kulisch4")
 
 
 @pytest.mark.slow
@@ -53,6 +42,7 @@ def test_every_pair_of_operands_of_the_dot_unit(tilesim):
         ("ipu", "float16"),
         ("ipu", "float32"),
         ("a100", "float16"),
+        ("ieee", "float16"),
         ("{terms: 3, alignment_bits: 7, fraction_bits: 9, rounding: up, promotion_interval: 12}", "float8_152"),
     ],
 )
@@ -75,7 +65,7 @@ def test_the_dot_unit_reproduces_a_measured_h100(tilesim, reference_dir, name):
     ("unit", "fault", "cause"),
     [
         (["cast"], TIE_RULE, "not the model's"),
-        (["cast"], ("float_pkg.sv", "bias = 7'd16", "bias = 7'd15"), "not the model's"),
+        (["cast"], ("float_format.sv", "7'd16", "7'd15"), "not the model's"),
         (["cast"], ("float_pack.sv", "rounded > 33'(largest)", "rounded >= 33'(largest)"), "not the model's"),
         (["cast"], ("cast_unit.sv", "log2_scale_i[31:5] != '0", "log2_scale_i[31:6] != '0"), "a range fault"),
         (["cast"], ("float_pack.sv", "shifted[KeptWidth:0] != '0", "shifted[KeptWidth]"), "not the model's"),

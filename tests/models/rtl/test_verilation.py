@@ -53,7 +53,7 @@ def test_a_damaged_entry_is_rebuilt(tilesim, own_cache):
     for entry in (library, runtime):
         entry.write_bytes(b"")
     assert is_built_anew(tilesim, unit)
-    assert set(CACHE.iterdir()) == {library, runtime}
+    assert set(CACHE.iterdir()) == {library, runtime, *CACHE.glob("*.files")}
 
 
 def test_the_folder_of_a_killed_build_is_removed_and_that_of_a_live_one_is_not(tilesim, own_cache):
@@ -70,6 +70,25 @@ def test_the_folder_of_a_killed_build_is_removed_and_that_of_a_live_one_is_not(t
             os.killpg(build.pid, signal.SIGKILL)
     tilesim.call("cosim", broken, status=2)
     assert work_folders() == []
+
+
+def test_lists_configuration_files_and_flags_reach_verilator(tilesim):
+    Path("rtl/lib").mkdir(parents=True)
+    Path("rtl/all.f").write_text("// Paths count from this list.\n-y lib\n+define+IN_LIST\ntop.sv\n")
+    Path("rtl/top.sv").write_text("""module top (input logic [3:0] code, output logic [7:0] wide);
+        `ifdef IN_LIST found inner (.code(code ^ `IN_FLAG), .wide); `endif
+        logic [1:0] mixed; assign mixed[0] = code[0]; always @(posedge code[1]) mixed[1] <= 1;
+        endmodule""")
+    inner = (
+        f"module found (input logic [3:0] code, output logic [7:0] wide);\n{WIDEN}\nassign wide = {{}};\nendmodule\n"
+    )
+    Path("rtl/lib/found.sv").write_text(inner.replace("{};", "widen(code);"))
+    Path("waivers.vlt").write_text("`verilator_config\nlint_off -rule BLKANDNBLK\n")
+    unit = tilesim.text_file(f"{{{CAST}, sources: [rtl/all.f, waivers.vlt], verilator_flags: [-DIN_FLAG=0]}}")
+    tilesim.call("cosim", unit, *QUICK)
+    # No list names this file, so only Verilator knows that the design depends on it.
+    Path("rtl/lib/found.sv").write_text(inner.replace("{};", "~widen(code);"))
+    tilesim.call("cosim", unit, *QUICK, status=1)
 
 
 def test_a_dollar_in_a_path_is_no_variable(tilesim):
@@ -94,6 +113,12 @@ def test_a_dollar_in_a_path_is_no_variable(tilesim):
 def test_shifts_past_the_width_are_not_miscompiled(tilesim, zero):
     """The data-flow optimiser of Verilator 5.006 gets the first wrong, and that of 5.050 the second."""
     tilesim.call("cosim", cast_unit(tilesim, f"{zero} assign wide = widen(code) ^ zero;"), *QUICK)
+
+
+def test_a_design_with_public_signals_can_fail(tilesim):
+    """The diagnosis makes a second model, and Verilator keeps such signals' scopes in the thread's last context."""
+    body = "wire [7:0] seen /* verilator public_flat_rd */ = widen(code); assign wide = seen | 1;"
+    assert "not the model's" in tilesim.call("cosim", cast_unit(tilesim, body), *QUICK, status=1).stderr
 
 
 def test_unpacked_ports_are_driven(tilesim):
