@@ -65,10 +65,10 @@ MATRIX_UNITS = (
     MatrixUnit("h100", truncating(32, 13), 4),
     MatrixUnit("h100", truncating(32, 13), 8),
     MatrixUnit("h100", truncating(32, 13), 16),
-    MatrixUnit("ada", truncating(16, 13), 16),
-    MatrixUnit("ipu", {}, 16),
-    MatrixUnit("h100", truncating(16, 25), 16, 16),
-    MatrixUnit("ipu", {}, 16, 16),
+    MatrixUnit("ada", truncating(16, 13), 4),
+    MatrixUnit("ipu", {}, 4),
+    MatrixUnit("h100", truncating(16, 25), 4, 16),
+    MatrixUnit("ipu", {}, 4, 16),
 )
 
 
@@ -142,7 +142,7 @@ def matrix_row(unit: MatrixUnit, cells: int) -> list[str]:
 
 def matrix_table(tilesim: Path, pool: ThreadPoolExecutor) -> str:
     sizes = list(pool.map(partial(matrix_cells_and_mm2, tilesim), MATRIX_UNITS))
-    first_cells, first_mm2 = sizes[2]
+    first_cells, first_mm2 = sizes[0]
     rows = [
         [*matrix_row(unit, cells), f"{cells / first_cells:.2f}", f"{mm2 / first_mm2:.2f}"]
         for unit, (cells, mm2) in zip(MATRIX_UNITS, sizes, strict=True)

@@ -191,7 +191,9 @@ def put_a_classifier_here():
     np.save("image.npy", samples[:1])
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/sweeps.md", "docs/choosing-a-format.md", "docs/cosimulation.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/sweeps.md", "docs/choosing-a-format.md", "docs/cosimulation.md", "docs/rtl.md"]
+)
 def test_the_guides_commands_run(tilesim, monkeypatch, page):
     text = (ROOT / page).read_text()
     commands = re.findall(r"\| `(tilesim .*)` \|", text) if page == "README.md" else example(page, "sh").splitlines()

@@ -147,10 +147,12 @@ double sum_from_zero(MacRecord mac, const DotFormats& formats, std::span<const f
   return MacSteps(mac, formats, flags).add_products(0, inputs, weights, 1);
 }
 
-int32_t wrapped_sum(std::span<const float> inputs, std::span<const float> weights) {
-  uint32_t sum = 0;
+/// Bytes are summed in int32, which wraps. A few products of wider integers would already overflow that.
+double integer_sum(const DotFormats& formats, std::span<const float> inputs, std::span<const float> weights) {
+  int64_t sum = 0;
   for (size_t i = 0; i < inputs.size(); ++i) sum += static_cast<int64_t>(double{inputs[i]} * weights[i]);
-  return static_cast<int32_t>(sum);
+  const bool are_bytes = std::max(formats.inputs->bits, formats.weights->bits) <= 8;
+  return static_cast<double>(are_bytes ? static_cast<int32_t>(sum) : sum);
 }
 
 /// Multiplies with float32's precision but without its range, which two E8M0 scales can exceed.
@@ -192,9 +194,10 @@ float accumulate_scaled(const MacRecord& mac, const DotFormats& formats, float p
                         ExceptionFlags* flags) {
   if (mac.is_chained() && mac.scales_products) {
     MacSteps unit(mac, formats, flags);
-    return unit.stored(formats.are_integers()
-                           ? unit.add_scaled(partial, wrapped_sum(inputs, weights), product_of(scales))
-                           : unit.add_products(partial, inputs, weights, product_of(scales)));
+    return unit.stored(
+        formats.are_integers()
+            ? unit.add_scaled(partial, integer_sum(formats, inputs, weights), product_of(scales))
+            : unit.add_products(partial, inputs, weights, product_of(scales)));
   }
   const MacRecord float32_adder{.overflow = mac.overflow, .has_signed_zeros = true};
   const MacSteps promotion(float32_adder, formats, flags);
@@ -202,7 +205,7 @@ float accumulate_scaled(const MacRecord& mac, const DotFormats& formats, float p
     partial = promotion.stored(promotion.add_scaled(partial, sum, scales.inputs * scales.weights));
   };
   if (formats.are_integers()) {
-    const int32_t sum = wrapped_sum(inputs, weights);
+    const double sum = integer_sum(formats, inputs, weights);
     if (flags != nullptr) flags->note_rounding(formats::float32, sum, {});
     promote(static_cast<float>(sum));
     return partial;

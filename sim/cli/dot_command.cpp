@@ -9,16 +9,29 @@
 namespace tilesim {
 namespace {
 
+MacUnit mac_of(const Arguments& arguments, const DotOptions& options) {
+  MacUnit mac = read_mac(arguments.required("mac"));
+  const std::optional<std::string> name = arguments.text("rounding");
+  if (!name) return mac;
+  const Yaml rounding{Yaml::Kind::scalar, "rounding", Arguments::location("rounding"), *name};
+  change_records({.kind = Yaml::Kind::map, .children = {rounding}}, mac);
+  const MacRecord record = mac.record_for(*options.inputs, *options.weights);
+  const bool rounds_again =
+      !record.is_chained() || !holds_exactly(*options.partials, record.running_sum(*options.partials));
+  if (rounds_again && record.rounding != Rounding::nearest_even) {
+    print_message("warning",
+                  "--rounding is for the running sum, which this unit then rounds to nearest even; "
+                  "'--mac ieee' rounds only in the mode that is given");
+  }
+  return mac;
+}
+
 ExitStatus dot(const Arguments& arguments) {
   DotOptions options{.inputs = &required_format(arguments, "format"),
                      .log2_scale = read_log2_scale(arguments)};
   options.weights = arguments.has("weight-format") ? read_format(arguments, "weight-format") : options.inputs;
   if (arguments.has("partials")) options.partials = read_format(arguments, "partials");
-  MacUnit mac = read_mac(arguments.required("mac"));
-  if (const auto name = arguments.text("rounding")) {
-    const Yaml rounding{Yaml::Kind::scalar, "rounding", Arguments::location("rounding"), *name};
-    change_records({.kind = Yaml::Kind::map, .children = {rounding}}, mac);
-  }
+  const MacUnit mac = mac_of(arguments, options);
   const std::array files{arguments.operand(0), arguments.operand(1), arguments.operand(2)};
   CosimCounts counts;
   ArithmeticUnits model;

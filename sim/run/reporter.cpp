@@ -106,6 +106,9 @@ void Reporter::add_machine() {
   add_warning(report_.warnings, host_link_caveat(report_));
   report_.cosim = machine_.cosim_counts();
   for (const std::string& message : report_.cosim.value_or(CosimCounts()).warnings) warn(message);
+  if (!report_.cosim && !options_.cosim.sources.empty()) {
+    warn("--rtl-sources has no effect without tiles.rtl_count or vanilla.impl=rtl");
+  }
   report_.peak_tile_bytes = std::max(report_.peak_tile_bytes, machine_.peak_tile_bytes());
   if (!footprint_) return;
   std::vector<int64_t>& bytes = report_.profile->tile_bytes = machine_.code_bytes();

@@ -45,8 +45,11 @@ uint32_t CaseMaker::any_code(const Format& format) { return between(0, (int64_t{
 
 uint32_t CaseMaker::finite_code(const Format& format, int64_t lowest, int64_t highest) {
   const auto magnitude = static_cast<uint32_t>(between(lowest, highest));
-  if (!format.is_float())
-    return encode(format, magnitude * (format.is_unsigned ? 1 : one_of<double>({-1, 1})));
+  if (!format.is_float()) {
+    // The complement reaches the most negative integer, which has no positive twin.
+    const double value = magnitude;
+    return encode(format, format.is_unsigned ? value : one_of<double>({value, value, -value, -value - 1}));
+  }
   return between(0, 1) == 0 || (magnitude == 0 && !format.has_negative_zero())
              ? magnitude
              : magnitude | format.sign_bit();
@@ -54,9 +57,13 @@ uint32_t CaseMaker::finite_code(const Format& format, int64_t lowest, int64_t hi
 
 uint32_t CaseMaker::special_code(const Format& format) {
   using Limits = std::numeric_limits<double>;
-  // Some of these NaNs are signalling ones.
-  if (format.specials == Specials::ieee && between(0, 7) == 0) {
-    return finite_code(format, largest_code_of(format) + 2, static_cast<int64_t>(format.sign_bit()) - 1);
+  // Some of these NaNs are signalling ones. A payload of one bit shows whether the unit looks at them all.
+  if (format.specials == Specials::ieee && between(0, 3) == 0) {
+    const int64_t last = static_cast<int64_t>(format.sign_bit()) - 1;
+    const int64_t infinity = largest_code_of(format) + 1;
+    const int64_t one_bit = infinity + (int64_t{1} << between(0, format.fraction_bits - 1));
+    const auto code = one_of<int64_t>({one_bit, one_bit, last, between(infinity + 1, last)});
+    return finite_code(format, code, code);
   }
   return encode(format,
                 one_of<double>({Limits::quiet_NaN(), Limits::infinity(), -Limits::infinity(), 0.0, -0.0}));
@@ -226,6 +233,17 @@ void CaseMaker::aim_at_overflow(UnitCase& task) {
                        largest_code_of(*task.partials));
 }
 
+/// Makes the largest sum of either sign, which needs every bit of the adder.
+void CaseMaker::aim_at_the_largest_sum(UnitCase& task) {
+  const auto either_end = [&](const Format& format) {
+    return static_cast<uint32_t>(encode(format, one_of<double>({-2, 2}) * largest_value(format), saturating));
+  };
+  task.a.assign(task.a.size(), either_end(a_of(task)));
+  task.b.assign(task.b.size(), either_end(b_of(task)));
+  task.c = one_of<uint32_t>({0, either_end(*task.partials), finite_code(*task.partials)});
+  task.log2_scale = scale_near(between(-32, 0));
+}
+
 void CaseMaker::aim_at_specials(UnitCase& task) {
   if (between(0, 3) > 0) fill(task, 30, 60);
   for (int64_t count = between(0, 3); count > 0; --count) {
@@ -238,9 +256,9 @@ void CaseMaker::aim_at_specials(UnitCase& task) {
 
 UnitCase CaseMaker::corner() {
   constexpr std::array aims{
-      &CaseMaker::aim_at_cancellation,       &CaseMaker::aim_at_a_tie,    &CaseMaker::aim_at_a_tie,
-      &CaseMaker::aim_at_subnormals,         &CaseMaker::aim_at_overflow, &CaseMaker::aim_at_specials,
-      &CaseMaker::aim_at_the_smallest_normal};
+      &CaseMaker::aim_at_cancellation,        &CaseMaker::aim_at_a_tie,          &CaseMaker::aim_at_a_tie,
+      &CaseMaker::aim_at_subnormals,          &CaseMaker::aim_at_overflow,       &CaseMaker::aim_at_specials,
+      &CaseMaker::aim_at_the_smallest_normal, &CaseMaker::aim_at_the_largest_sum};
   UnitCase task = blank();
   draw_scales(task);
   (this->*(unit_.is_cast ? &CaseMaker::aim_cast : aims.at(between(0, std::ssize(aims) - 1))))(task);

@@ -46,6 +46,7 @@ class CaseMaker {
   void aim_at_subnormals(UnitCase& task);
   void aim_at_the_smallest_normal(UnitCase& task);
   void aim_at_overflow(UnitCase& task);
+  void aim_at_the_largest_sum(UnitCase& task);
   void aim_at_specials(UnitCase& task);
 
   const RtlUnit& unit_;

@@ -70,8 +70,10 @@ ExactValue exact_sum_of(const std::vector<double>& terms) {
 void add_code_difference(const Format& format, uint32_t expected, uint32_t given, CaseClasses& classes) {
   if (is_same_code(format, expected, given)) return;
   const std::optional<int64_t> distance = last_places_apart(format, expected, given);
+  const bool are_finite = std::isfinite(decode(format, expected)) && std::isfinite(decode(format, given));
+  const bool are_neighbours = distance == 1 && are_finite;
   classes.add(distance == 0 ? CaseClass::zero_sign
-                            : (distance == 1 ? CaseClass::last_place : CaseClass::value));
+                            : (are_neighbours ? CaseClass::last_place : CaseClass::value));
 }
 
 }  // namespace

@@ -78,6 +78,14 @@ def test_ieee_rounds_each_product_and_sum_once(tilesim, partials, rounding):
         assert_same_bits(tilesim.dot(a, b, c, *flags), want)
 
 
+@pytest.mark.parametrize(("mac", "warns"), [("ieee", False), ("exact", True), ("ipu", True)])
+def test_a_mode_that_is_not_the_last_rounding_gives_a_warning(tilesim, mac, warns):
+    files = map(tilesim.array_file, (np.float32([[3 / 4096]]), np.float32([[1]]), np.float32([1])))
+    flags = ("--format", "float16", "--partials", "float16", "--mac", mac, "--rounding", "down")
+    assert ("nearest even" in tilesim.call("dot", *files, "out.npy", *flags).stderr) == warns
+    assert np.load("out.npy")[0] == (1 + 2**-10 if warns else 1)
+
+
 def test_one_rounding_to_float16_differs_from_two(tilesim):
     case = (np.array([[-11200.0]]), np.array([[0.328125]]), np.array([2.0**-13]))
     flags = ("--format", "float16", "--partials", "float16", "--mac")

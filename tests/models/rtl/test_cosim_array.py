@@ -93,6 +93,7 @@ def test_a_stall_in_the_rtl_moves_only_its_cycles_and_is_reported(tilesim):
     model, rtl = (tilesim.run(path, "vanilla", *SMALL, *flags) for flags in ([], RTL))
     same, slower = (tilesim.run(path, "vanilla", *SMALL, *stalled, *flags) for flags in ([], RTL))
     assert same.total == model.total == rtl.total
+    assert "--rtl-sources has no effect" in same.report["warnings"][0]
     # Seven cycles before each phase, of which there are two more than blocks.
     assert slower.total["cycles"] == rtl.total["cycles"] + 7 * (rtl.last_op["array"]["steps"] + 2)
     np.testing.assert_array_equal(slower.output(), model.output())

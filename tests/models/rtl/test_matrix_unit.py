@@ -53,7 +53,7 @@ def test_random_layers_give_the_models_bits_and_cycles(tilesim, dtype, chip):
         assert rtl.total == model.total
         timed += [percent_apart(rtl.report["cosim"])] if rtl.report["cosim"]["model_cycles"] else []
     assert len(timed) > len(seeds(12)) // 2
-    assert max(timed) <= 2
+    assert max(timed) == 0
 
 
 def test_the_cycles_of_a_pass_by_hand(tilesim):

@@ -154,6 +154,33 @@ def test_integers_wrap_or_saturate(tilesim):
     assert [mismatches(1), mismatches(0, overflow="saturate"), mismatches(0, format="int8")] == [1, 1, 1]
 
 
+def test_an_adder_that_is_one_bit_too_narrow_is_caught(tilesim):
+    """Only four products of -128 x -128 need the 18th bit."""
+    source = """module top (input logic [31:0] a, b, output logic [31:0] d);
+      logic signed [16:0] sum;
+      always_comb begin
+        sum = 0;
+        for (int i = 0; i < 4; i++) sum += 17'($signed(a[8*i+:8])) * 17'($signed(b[8*i+:8]));
+      end
+      assign d = 32'(sum); endmodule"""
+    keys = {"unit": "dot", "ports": {"a": "a", "b": "b", "result": "d"}, "depth": 4}
+    unit = unit_file(tilesim, source, keys | {"format": "int8", "partials": "int32"})
+    assert "model: int32 65536" in tilesim.call("cosim", unit, *QUICK, status=1).stderr
+
+
+def test_a_nan_with_the_lowest_payload_is_tried(tilesim):
+    source = """module top (input logic [31:0] x, output logic [15:0] y);
+      assign y = x[30:0] > 31'h7f800001 ? 16'h7fc0 : x[31:16]; endmodule"""
+    keys = {"unit": "cast", "ports": {"value": "x", "result": "y"}, "rounding": "toward_zero"}
+    unit = unit_file(tilesim, source, keys | {"from": "float32", "to": "bfloat16"})
+    assert "F800001)" in tilesim.call("cosim", unit, status=1).stderr
+
+
+def test_an_infinity_is_not_the_next_value(tilesim, fma):
+    change(fma, "depth: 1", "depth: 1\noverflow: saturate\nwaive: [last_place]")
+    assert "value" in checked(tilesim, fma, *QUICK, status=1)["mismatch_classes"]
+
+
 def test_a_dot_product_with_block_scales(tilesim):
     tilesim.call("cosim", "--export", "own")
     keys = {

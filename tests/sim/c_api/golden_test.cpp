@@ -112,6 +112,8 @@ TEST(GoldenDot, FollowsItsDescription) {
 TEST(GoldenDot, SumsIntegersExactly) {
   EXPECT_EQ(dot_of("{format: int8}", {0x80, 3}, {0x7F, 0xFF}, 10), "ffffc087 flags 0");
   EXPECT_EQ(dot_of("{format: uint8, weight_format: int8}", {0xFF}, {0xFF}), "ffffff01 flags 0");
+  // 65,535 squared is 2^32 - 2^17 + 1, which rounds to 2^32 - 2^17.
+  EXPECT_EQ(dot_of("{format: uint16, partials: float32, mac: ieee}", {0xFFFF}, {0xFFFF}), "4f7ffe00 flags 1");
   EXPECT_EQ(dot_of("{format: int8, partials: int16}", {0x80, 0x80}, {0x80, 0x80}), "8000 flags 4");
   EXPECT_EQ(dot_of("{format: int8, partials: int16, overflow: saturate}", {0x80, 0x80}, {0x80, 0x80}),
             "7fff flags 4");
