@@ -96,7 +96,7 @@ class Doctor {
 
 }  // namespace
 
-Diagnosis diagnose(const RtlUnit& unit, std::span<const UnitCase> batch, const UnitCase& wrong) {
+UnitDiagnosis diagnose(const RtlUnit& unit, std::span<const UnitCase> batch, const UnitCase& wrong) {
   Doctor doctor(unit);
   if (const std::optional<int64_t> latency = doctor.better_latency(batch)) {
     return {wrong, fmt::format("  hint: the results fit 'latency: {}' better than {}\n", *latency,

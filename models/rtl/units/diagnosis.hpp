@@ -8,12 +8,12 @@
 
 namespace tilesim {
 
-struct Diagnosis {
+struct UnitDiagnosis {
   UnitCase smallest;  ///< This is the smallest case found that is wrong too.
   std::string text;   ///< The lines are indented, and each ends in a newline.
 };
 
 /// Finds another latency that fits the batch, or else shrinks the case, which gave a wrong result in it.
-Diagnosis diagnose(const RtlUnit& unit, std::span<const UnitCase> batch, const UnitCase& wrong);
+UnitDiagnosis diagnose(const RtlUnit& unit, std::span<const UnitCase> batch, const UnitCase& wrong);
 
 }  // namespace tilesim

@@ -31,7 +31,7 @@ std::string UnitBench::report(std::span<const UnitCase> cases, std::optional<uin
   const bool has_answer = index < seen.answers.size();
   const UnitCase& task = cases[std::min(index, cases.size() - 1)];
   const int64_t cycle = has_answer ? seen.answer_cycles[index] : seen.last_cycle;
-  const Diagnosis diagnosis = has_answer ? diagnose(unit_, cases, task) : Diagnosis{task};
+  const UnitDiagnosis diagnosis = has_answer ? diagnose(unit_, cases, task) : UnitDiagnosis{task};
   const std::string files =
       save_failure(options_.failure_folder, unit_.description + case_yaml(diagnosis.smallest),
                    [&](const std::filesystem::path& waveform) {
