@@ -81,6 +81,7 @@ MatrixOutcome check_matrix_unit(RtlModel& model, const MatrixSetup& setup, const
                                failure.what(), files));
   }
   if (const auto scale = scale_out_of_range(matrix, sram); scale && scale->checked) return outcome;
+  if (has_wide_chain(setup.mac, matrix)) return outcome;
   execute_matrix(matrix, copy.data(), {"", {setup.mac}});
   ensure(have_same_partials(matrix, sram, copy.data()), "the passes add up to the whole instruction");
   return outcome;

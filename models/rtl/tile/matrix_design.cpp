@@ -10,15 +10,14 @@
 namespace tilesim {
 namespace {
 
-/// Partials go through SRAM after each weight block, so the record must round to them there.
+/// Partials go through SRAM after each weight block, so the record's groups and intervals must end there.
 std::optional<std::string> order_lacked(const MacRecord& mac, const Matrix& matrix) {
   if (!mac.is_chained()) {
     if (mac.run_length(matrix.block_inputs) == matrix.block_inputs) return std::nullopt;
     return "a promotion interval other than the weight block";
   }
   if (matrix.block_inputs % mac.terms != 0) return "groups of terms that span weight blocks";
-  if (mac.sum_format || matrix.partials_format == &formats::float32) return std::nullopt;
-  return "a chained sum that is wider than the partials";
+  return std::nullopt;
 }
 
 }  // namespace
@@ -51,6 +50,10 @@ std::optional<std::string> matrix_unit_lacks(const MatrixSetup& setup, const Mat
     return fmt::format("more than {} products a cycle", with_separators(most_macs_per_cycle));
   }
   return std::nullopt;
+}
+
+bool has_wide_chain(const MacRecord& mac, const Matrix& matrix) {
+  return mac.is_chained() && !mac.sum_format && matrix.partials_format != &formats::float32;
 }
 
 RtlDesign matrix_design(const MatrixSetup& setup, const Matrix& matrix,

@@ -27,6 +27,8 @@ MatrixSetup setup_for(const TileConfig& tiles, const Matrix& matrix);
 
 /// Returns what the instruction needs that matrix_unit lacks, or nothing if that can run it.
 std::optional<std::string> matrix_unit_lacks(const MatrixSetup& setup, const Matrix& matrix);
+/// The model keeps such a sum from pass to pass, whereas the unit rounds it to the partials in SRAM.
+bool has_wide_chain(const MacRecord& mac, const Matrix& matrix);
 RtlDesign matrix_design(const MatrixSetup& setup, const Matrix& matrix,
                         const std::vector<std::filesystem::path>& sources);
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "models/cost/compute_cost.hpp"
+#include "models/rtl/instruction_case.hpp"
 #include "models/rtl/tile/matrix_case.hpp"
 
 namespace tilesim {
@@ -27,10 +28,15 @@ bool RtlMatrixUnits::run(const Matrix& matrix, std::byte* sram) {
   }
   const RtlDesign design = matrix_design(setup, matrix, options_.sources);
   RtlModel& model = models_.try_emplace(design.parameters, design).first->second;
-  const MatrixOutcome outcome = check_matrix_unit(model, setup, matrix, sram, options_);
-  if (!timing_only_) counts_.compared += outcome.compared;
+  // Each pass of a wide chain is checked and timed on a copy, because the sums of the passes are not the
+  // model's.
+  const bool gives_results = !has_wide_chain(setup.mac, matrix);
+  std::vector<std::byte> copy(sram, sram + (gives_results ? 0 : bytes_touched(matrix)));
+  const MatrixOutcome outcome =
+      check_matrix_unit(model, setup, matrix, gives_results ? sram : copy.data(), options_);
+  if (gives_results && !timing_only_) counts_.compared += outcome.compared;
   counts_.cycles += {matrix_hardware_cycles(tiles_, matrix), outcome.cycles};
-  return true;
+  return gives_results;
 }
 
 }  // namespace tilesim

@@ -14,8 +14,8 @@ class RtlMatrixUnits {
  public:
   RtlMatrixUnits(const TileConfig& tiles, bool timing_only, CosimOptions options, CosimCounts& counts);
 
-  /// Executes the instruction, and counts its results and its cycles. If the RTL lacks something for it, only
-  /// warns and returns false.
+  /// Executes the instruction, and counts its results and its cycles. Returns false if the results are still
+  /// to be computed. If the RTL lacks something for the instruction, it only warns.
   bool run(const Matrix& matrix, std::byte* sram);
 
  private:

@@ -97,6 +97,7 @@ def test_tiles_in_rtl_give_the_models_bits_and_cycles(tilesim, mac):
     )
     np.testing.assert_array_equal(every.output(), model.output())
     assert every.total == one.total == model.total
+    assert every.report["cosim"]["rtl_cycles"] == every.report["cosim"]["model_cycles"] > 0
     assert "cosim" not in model.report
     assert 0 < one.report["cosim"]["compared"] < 40 * 36 + 24 * 36 <= every.report["cosim"]["compared"]
 
