@@ -107,8 +107,9 @@ Tensor dot_products(const MacUnit& mac, const DotOptions& options, const std::ar
   const DotFormats formats{&options.inputs->element(), &options.weights->element(), options.partials,
                            std::min(usual_block_depth(*options.inputs), usual_block_depth(*options.weights))};
   if (options.inputs->is_scaled() || options.weights->is_scaled()) {
-    for (int64_t row = 0; row < std::ssize(dots); ++row)
+    for (int64_t row = 0; row < std::ssize(dots); ++row) {
       add_scales(a, b, row, formats.block_depth, dots[row]);
+    }
   }
   units.multiply(record, formats, dots);
   std::vector<double> sums(dots.size());

@@ -30,8 +30,9 @@ std::optional<StageFormat> read_stage(const Yaml& value, std::string_view absent
   if (lower_case(value.as_text()) == absent) return std::nullopt;
   if (value.word() == "partials") return StageFormat();
   const Format& format = format_named(value.scalar, value.location);
-  if (!is_plain_float(format))
+  if (!is_plain_float(format)) {
     value.fail_expecting("partials, or a float of at most 32 bits without block scales");
+  }
   return StageFormat{&format};
 }
 
@@ -65,11 +66,13 @@ void read_rounding(const Yaml& map, MacRecord& record) {
   if (const Yaml* value = map.find("tree_format")) record.tree_format = read_stage(*value, "none");
   if (const Yaml* value = map.find("rounding")) {
     record.rounding = rounding_named(value->as_text(), value->location);
-    if (record.rounding == Rounding::stochastic)
+    if (record.rounding == Rounding::stochastic) {
       value->fail("a MAC unit cannot round stochastically; only casts do");
+    }
   }
-  if (const Yaml* value = map.find("overflow"))
+  if (const Yaml* value = map.find("overflow")) {
     record.overflow = overflow_named(value->as_text(), value->location);
+  }
   if (const Yaml* value = map.find("signed_zeros")) record.has_signed_zeros = value->as_bool();
 }
 

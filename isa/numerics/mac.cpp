@@ -115,8 +115,9 @@ class MacSteps {
     if (infinities != 0) return rounded(format, infinities);
     ExactSum sum;
     for (const Addend& term : terms) {
-      if (term.value != 0)
+      if (term.value != 0) {
         sum.add(mac_.alignment_bits ? cut(term.value, top - *mac_.alignment_bits) : term.value);
+      }
     }
     const double total = sum.rounded_to_odd();
     return rounded(format, total != 0 ? total : zero_for(terms));

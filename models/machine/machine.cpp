@@ -118,8 +118,9 @@ struct Machine::Parts {
       const TimedCycles before = cosim_counts.cycles;
       SectionCounters counters = is_on_host ? run_on_host(section) : chip.value().run(section, random_key);
       const TimedCycles& after = cosim_counts.cycles;
-      if (after.model > before.model)
+      if (after.model > before.model) {
         cycle_watch.add(describe_section(section), {after.model - before.model, after.rtl - before.rtl});
+      }
       return counters;
     } catch (const Mismatch& mismatch) {
       ++cosim_counts.compared;

@@ -37,7 +37,8 @@ class Builder {
     }
     std::vector<fs::path> files = design.sources;
     // A configuration file applies only to the sources that come after it.
-    std::ranges::stable_partition(files, [](const fs::path& file) { return has_extension(file, ".vlt"); });
+    std::stable_partition(files.begin(), files.end(),
+                          [](const fs::path& file) { return has_extension(file, ".vlt"); });
     for (const fs::path& file : files) {
       if (has_extension(file, ".f")) sources_.emplace_back("-F");
       sources_.push_back(plain_path(file));
@@ -168,8 +169,9 @@ class Builder {
   /// names. The cache remembers which those were, under this name.
   std::string file_list_name() const {
     Names paths{design_.folder};
-    for (const auto* list : {&design_.sources, &design_.include_folders})
+    for (const auto* list : {&design_.sources, &design_.include_folders}) {
       paths.insert(paths.end(), list->begin(), list->end());
+    }
     return content_hash(text_ + joined(paths)) + ".files";
   }
 
@@ -203,8 +205,9 @@ class Builder {
     const std::string list = read_file(cache_.find(file_list_name()).value_or(work_ / "files"));
     Names hashes;
     for (const std::string_view file : split(list, '\n')) {
-      if (std::error_code error; fs::is_regular_file(file, error))
+      if (std::error_code error; fs::is_regular_file(file, error)) {
         hashes.push_back(content_hash(read_file(file)));
+      }
     }
     std::ranges::sort(hashes);
     return content_hash(text_ + joined(hashes)) + ".so";

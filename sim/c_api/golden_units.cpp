@@ -43,8 +43,9 @@ MacUnit mac_in(const Yaml& description, const Format& partials) {
   const bool needs_none = !partials.is_float() && description.find("mac") == nullptr;
   MacUnit unit = needs_none ? MacUnit{"", {MacRecord()}} : read_mac_unit(description.at("mac"));
   for (const char* key : {"rounding", "overflow"}) {
-    if (const Yaml* value = description.find(key))
+    if (const Yaml* value = description.find(key)) {
       change_records({.kind = Yaml::Kind::map, .children = {*value}}, unit);
+    }
   }
   return unit;
 }
@@ -94,17 +95,20 @@ GoldenCast::GoldenCast(const Yaml& description) : tininess_(read_tininess(descri
   begin_description(description, {"from", "to", "seed"});
   from_ = &golden_format(description.at("from"));
   to_ = &golden_format(description.at("to"));
-  if (from_ == &formats::int64 && to_ == from_)
+  if (from_ == &formats::int64 && to_ == from_) {
     description.fail("a cast from int64 to int64 would go through float64");
+  }
   const Yaml* seed = description.find("seed");
   mode_.random_key =
       random_bits(seed != nullptr ? seed->as_integer(0, std::numeric_limits<int64_t>::max()) : 0, 0);
-  if (const Yaml* value = description.find("rounding"))
+  if (const Yaml* value = description.find("rounding")) {
     mode_.rounding = rounding_named(value->as_text(), value->location);
+  }
   if (const Yaml* value = description.find("overflow")) {
     mode_.overflow = overflow_named(value->as_text(), value->location);
-    if (to_->is_scaled() && mode_.overflow != Overflow::saturate)
+    if (to_->is_scaled() && mode_.overflow != Overflow::saturate) {
       value->fail(fmt::format("the elements of {} always saturate", to_->name));
+    }
   }
 }
 
@@ -117,8 +121,9 @@ CastMode GoldenCast::mode_for(int log2_scale, int64_t index) const {
 }
 
 FlaggedCode GoldenCast::cast(uint64_t code, int log2_scale, int64_t index, bool wants_flags) const {
-  if (to_->is_scaled())
+  if (to_->is_scaled()) {
     throw InputError(fmt::format("{} has block scales, so cast a whole row to it", to_->name));
+  }
   check_code("the operand", *from_, code);
   const CastMode mode = mode_for(log2_scale, index);
   const double value = decode(*from_, code);
@@ -187,8 +192,9 @@ void GoldenDot::check_formats() const {
 FlaggedCode GoldenDot::dot(std::span<const uint64_t> a, std::span<const uint64_t> b, uint64_t c,
                            int log2_scale, bool wants_flags) const {
   check_log2_scale(log2_scale);
-  if (log2_scale != 0 && !elements_.partials->is_float())
+  if (log2_scale != 0 && !elements_.partials->is_float()) {
     throw InputError("integer partials take no log2_scale");
+  }
   check_code("c", *addend_, c);
   DotCodes codes{checked_elements("a", *inputs_, a), checked_elements("b", *weights_, b),
                  static_cast<uint32_t>(c), log2_scale};

@@ -81,8 +81,10 @@ ExitStatus check(const Arguments& arguments, const std::vector<RtlUnit>& units, 
   std::vector<UnitReport> reports;
   for (const RtlUnit& unit : units) {
     const ProgressBar bar;
-    if (reports.emplace_back(check_unit(unit, plan_of(arguments), options)).mismatch && !options.keeps_going)
+    if (reports.emplace_back(check_unit(unit, plan_of(arguments), options)).mismatch &&
+        !options.keeps_going) {
       break;
+    }
   }
   return finish(reports, output);
 }

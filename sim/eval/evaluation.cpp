@@ -225,8 +225,9 @@ EvalReport evaluate_model(const EvalOptions& options) {
     }
   }
   report.cosim = scorer.cosim_counts();
-  for (const std::string& warning : report.cosim.value_or(CosimCounts()).warnings)
+  for (const std::string& warning : report.cosim.value_or(CosimCounts()).warnings) {
     add_once(report.warnings, warning);
+  }
   return report;
 }
 

@@ -83,8 +83,9 @@ bool PlatformBus::send_patch(const DramAccess& access) {
   const bool is_complete = runs.all_runs(access.address, 0, [&](int64_t address, int64_t offset) {
     return send_run(access.writes, address, std::span(staging_).subspan(offset, runs.run_bytes()));
   });
-  if (is_complete && !access.writes)
+  if (is_complete && !access.writes) {
     LoopNest(shape, in_copy, in_bank, patch.element_bytes).copy(staging_.data(), bank);
+  }
   return is_complete;
 }
 
@@ -116,11 +117,12 @@ bool PlatformBus::send_run(bool writes, int64_t address, std::span<std::byte> da
 
 void PlatformBus::keep_pace() {
   const sc_core::sc_time due = clock_.time_at(burst_cycle_ + held_cycles_);
-  const sc_core::sc_time now = sc_core::sc_time_stamp();
+  const sc_core::sc_time& now = sc_core::sc_time_stamp();
   // A target that has called wait() may have let the chunk's turn pass.
   if (due < now) held_cycles_ += clock_.cycles_in(now - due);
-  if (due > now && due - now > tlm::tlm_global_quantum::instance().get())
+  if (due > now && due - now > tlm::tlm_global_quantum::instance().get()) {
     sc_core::wait(due - now, cancelled_);
+  }
 }
 
 const tlm::tlm_dmi* PlatformBus::grant_for(const Chunk& chunk) {
@@ -131,8 +133,9 @@ const tlm::tlm_dmi* PlatformBus::grant_for(const Chunk& chunk) {
     prepare_payload(chunk);
     const bool is_granted = target_().get_direct_mem_ptr(payload_, region);
     if (!covers(region, chunk.address)) return nullptr;
-    if (!is_granted || !(chunk.writes ? region.is_write_allowed() : region.is_read_allowed()))
+    if (!is_granted || !(chunk.writes ? region.is_write_allowed() : region.is_read_allowed())) {
       region.allow_none();
+    }
     known = regions.insert_or_assign(region.get_start_address(), region).first;
   }
   return known->second.is_none_allowed() ? nullptr : &known->second;

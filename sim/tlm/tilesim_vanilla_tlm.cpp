@@ -39,8 +39,9 @@ Architecture block_architecture(const VanillaConfig& config) {
 /// Returns the error for an access that no register takes, whatever the block's state is.
 std::optional<tlm::tlm_response_status> malformed(const tlm::tlm_generic_payload& payload) {
   const unsigned length = payload.get_data_length();
-  if ((length != 4 && length != 8) || payload.get_streaming_width() < length)
+  if ((length != 4 && length != 8) || payload.get_streaming_width() < length) {
     return tlm::TLM_BURST_ERROR_RESPONSE;
+  }
   if (payload.get_address() % length != 0) return tlm::TLM_ADDRESS_ERROR_RESPONSE;
   if (const unsigned char* enables = payload.get_byte_enable_ptr()) {
     const unsigned count = std::min(payload.get_byte_enable_length(), length);
@@ -48,8 +49,9 @@ std::optional<tlm::tlm_response_status> malformed(const tlm::tlm_generic_payload
       return tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE;
     }
   }
-  if (payload.get_data_ptr() == nullptr && (payload.is_read() || payload.is_write()))
+  if (payload.get_data_ptr() == nullptr && (payload.is_read() || payload.is_write())) {
     return tlm::TLM_GENERIC_ERROR_RESPONSE;
+  }
   return std::nullopt;
 }
 
@@ -121,9 +123,10 @@ class VanillaDevice : public sc_core::sc_module {
   /// Returns false if a debugger may not touch the byte. It may write only what has no side effect.
   bool access_byte(bool writes, uint64_t address, unsigned char* data) {
     const RegisterLane lane(address, 1);
-    if (writes)
+    if (writes) {
       return RegisterFile::is_job_register(lane.address) &&
              lane.write(registers_, data) == RegisterFile::Write::done;
+    }
     if (!registers_.read(lane.address)) return false;
     lane.read(registers_, data);
     return true;
@@ -173,8 +176,9 @@ class VanillaDevice : public sc_core::sc_module {
     } catch (const std::exception& error) {
       return finish({TILESIM_VANILLA_MODEL_ERROR}, error.what());
     }
-    if (sequencer_.had_bus_error())
+    if (sequencer_.had_bus_error()) {
       return finish({TILESIM_VANILLA_BUS_ERROR, 0, bus_.fault().address}, bus_.fault().message);
+    }
     finish({TILESIM_VANILLA_DONE, static_cast<uint64_t>(counters_.cycles)}, "");
   }
 

@@ -130,8 +130,9 @@ void ArrayBench::write_register(size_t index, int64_t value) {
   outside_a_job("as a register is written", [&] {
     model_.settle(clock_);
     model_.raise(clock_);
-    if (register_output_.get() != word)
+    if (register_output_.get() != word) {
       throw RtlFailure(fmt::format("register {} does not read back", index));
+    }
   });
   register_write_.set(0);
 }
@@ -212,8 +213,9 @@ bool ArrayBench::run_cycle(const Booking& book, ArrayCounters& counters) {
     counters.refill_cycles -= uncut_fold_cycles(arch_.array, job_.work);
     return false;
   }
-  if (job_cycle() > 100 * model_cycles_ + 10'000)
+  if (job_cycle() > 100 * model_cycles_ + 10'000) {
     throw RtlFailure("it has not finished in 100 times the model's cycles");
+  }
   count(counters);
   serve_request(book, counters);
   answer();

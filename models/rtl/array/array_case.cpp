@@ -5,6 +5,7 @@
 #include <array>
 
 #include "isa/accesses.hpp"
+#include "isa/numerics/units.hpp"
 #include "models/arch/loader.hpp"
 #include "models/cost/array_cost.hpp"
 #include "models/cost/dram_cost.hpp"

@@ -31,7 +31,8 @@ uint32_t scale_code(const Format& format, double value) {
 }
 
 std::vector<uint32_t> plain_scales(const Format& format, int64_t depth) {
-  return std::vector(scale_count(format, depth), format.is_scaled() ? scale_code(format, 1) : 0);
+  std::vector<uint32_t> codes(scale_count(format, depth), format.is_scaled() ? scale_code(format, 1) : 0);
+  return codes;
 }
 
 }  // namespace

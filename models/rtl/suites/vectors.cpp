@@ -78,8 +78,9 @@ class Fields {
   }
 
   void add_lanes(const std::string& role, const std::vector<uint32_t>& codes, const LaneShape& shape) {
-    if (unit_.has(role))
+    if (unit_.has(role)) {
       all.push_back(lanes_field(port_text(unit_.ports.at(role)), codes, shape.count, shape.bits));
+    }
   }
 
   void add_codes(const std::string& role, const std::vector<uint32_t>& codes, const FormatSetting& formats) {

@@ -35,8 +35,9 @@ std::string matrix_case_text(const MatrixSetup& setup, const Matrix& matrix, con
   for (const SetupKey& key : setup_keys) text += fmt::format("{}: {}\n", key.name, setup.*key.field);
   text += fmt::format("mac: {}\ninstruction: {}\nreads:\n", to_yaml({"", {setup.mac}}),
                       instruction_text(Section::Kind::op, matrix));
-  for (const Access& access : accesses_of(matrix).read)
+  for (const Access& access : accesses_of(matrix).read) {
     text += fmt::format("  - {}\n", bytes_text(access.bytes(), sram));
+  }
   return text + fmt::format("partials: {}\n", bytes_text(partials_access(matrix).bytes(), sram));
 }
 
@@ -94,8 +95,9 @@ CosimCounts replay_matrix_case(const Yaml& root, const std::filesystem::path& fi
   root.allow_only(keys);
   if (options.sources.empty()) options.sources = read_paths(root, "sources", file);
   MatrixSetup setup{.mac = read_mac_unit(root.at("mac"), file.parent_path()).records.front()};
-  for (const SetupKey& key : setup_keys)
+  for (const SetupKey& key : setup_keys) {
     setup.*key.field = root.at(key.name).as_integer(key.lowest, key.highest);
+  }
   const Yaml& line = root.at("instruction");
   const Operation operation = read_instruction(Section::Kind::op, line, "one matrix instruction");
   const auto* matrix = std::get_if<Matrix>(&operation);

@@ -18,8 +18,9 @@ MatrixSram::MatrixSram(const RtlModel& model, const Matrix& matrix, int64_t late
       write_address_(model.output("store_address_o")),
       write_data_(model.output("store_data_o")) {
   Access scales{"scales", {}, {}, 0, 1};
-  if (matrix.scale.in_memory)
+  if (matrix.scale.in_memory) {
     scales = {"scales", *matrix.scale.in_memory, scale_shape(matrix), sizeof(int32_t), 1};
+  }
   add_port(model, "weight", weights_access(matrix), latency_cycles);
   add_port(model, "scale", scales, latency_cycles);
   add_port(model, "input", input_access(matrix), latency_cycles);

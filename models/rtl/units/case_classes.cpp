@@ -93,8 +93,9 @@ void ClassCounts::add(const CaseClasses& classes) {
 NamedCounts ClassCounts::listed(const CaseClasses& always) const {
   NamedCounts counts;
   for (size_t index = 0; index < counts_.size(); ++index) {
-    if (counts_.at(index) > 0 || always[index])
+    if (counts_.at(index) > 0 || always[index]) {
       counts.emplace_back(case_class_names.at(index), counts_.at(index));
+    }
   }
   return counts;
 }
@@ -167,8 +168,9 @@ CaseClasses differences(const UnitCase& task, const Answer& expected, const Answ
     const float given = scale_in_lane(format, answer.scales, lane);
     // Under a scale of NaN the elements mean nothing.
     classes.add(CaseClass::block_scale, wanted != given && !(std::isnan(wanted) && std::isnan(given)));
-    if (wanted == given)
+    if (wanted == given) {
       add_code_difference(format.element(), expected.codes[lane], answer.codes[lane], classes);
+    }
   }
   const uint32_t wrong_flags = classes.any() ? 0 : expected.flags ^ answer.flags;
   classes |= wrong_flags << static_cast<size_t>(CaseClass::inexact_flag);

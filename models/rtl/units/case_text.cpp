@@ -62,13 +62,14 @@ std::string answer_text(const UnitCase& task, const Answer& answer, bool is_spar
 std::string distance_text(const UnitCase& task, const Answer& expected, const Answer& answer) {
   const Format& format = task.result_format->element();
   size_t lane = 0;
-  while (lane < expected.codes.size() && is_same_code(format, expected.codes[lane], answer.codes[lane]))
+  while (lane < expected.codes.size() && is_same_code(format, expected.codes[lane], answer.codes[lane])) {
     ++lane;
+  }
   const bool differs = lane < expected.codes.size() && !answer.fault && expected.scales == answer.scales;
   if (!differs) lane = 0;
   const ExactValue exact = exact_values(task).at(lane);
   const std::string place = expected.codes.size() > 1 ? fmt::format(" in lane {}", lane) : "";
-  const std::string text =
+  std::string text =
       fmt::format("  exact{}: {}{}\n", place, exact.fits_a_double ? "" : "about ", exact.value);
   const std::optional<int64_t> distance = last_places_apart(format, expected.codes[lane], answer.codes[lane]);
   if (!differs || !distance) return text;
@@ -121,10 +122,12 @@ T read_option(const Yaml& value, const Setting<T>& setting, const Read& read) {
 /// A dot product follows the record unless the unit has modes of its own, so that a case replays after the
 /// record has been mended.
 void read_modes(const RtlUnit& unit, const Yaml& map, UnitCase& task) {
-  if (!unit.rounding.options.empty())
+  if (!unit.rounding.options.empty()) {
     task.rounding = read_option(map.at("rounding"), unit.rounding, rounding_named);
-  if (!unit.overflow.options.empty())
+  }
+  if (!unit.overflow.options.empty()) {
     task.overflow = read_option(map.at("overflow"), unit.overflow, overflow_named);
+  }
 }
 
 void read_dot_case(const RtlUnit& unit, const Yaml& map, UnitCase& task) {
@@ -159,9 +162,9 @@ std::string operands_text(const UnitCase& task, bool is_sparse) {
 
 std::string comparison_text(const UnitCase& task, const Answer& expected, const std::optional<Answer>& answer,
                             bool is_sparse) {
-  const std::string text = fmt::format("{}  model: {}\n  RTL: {}", operands_text(task, is_sparse),
-                                       answer_text(task, expected, is_sparse),
-                                       answer ? answer_text(task, *answer, is_sparse) : "nothing");
+  std::string text = fmt::format("{}  model: {}\n  RTL: {}", operands_text(task, is_sparse),
+                                 answer_text(task, expected, is_sparse),
+                                 answer ? answer_text(task, *answer, is_sparse) : "nothing");
   if (!answer) return text;
   return fmt::format("{}\n{}  classes: {}; of the case, {}", text,
                      expected.fault ? "" : distance_text(task, expected, *answer),

@@ -13,8 +13,9 @@ namespace {
 
 int64_t lanes_in_use(const UnitCase& task) {
   int64_t count = 0;
-  for (size_t lane = 0; lane < task.a.size(); ++lane)
+  for (size_t lane = 0; lane < task.a.size(); ++lane) {
     count += task.a[lane] != 0 || (!task.is_cast() && task.b[lane] != 0) ? 1 : 0;
+  }
   return count;
 }
 
@@ -45,8 +46,9 @@ class Doctor {
     size_t most = std::max(right_now + tried_cases / 4, tried_cases / 2) - 1;
     for (int64_t latency = std::max<int64_t>(*unit_.latency - reach_cycles, 0);
          latency <= *unit_.latency + reach_cycles; ++latency) {
-      if (const size_t right = right_with(latency); right > most)
+      if (const size_t right = right_with(latency); right > most) {
         std::tie(best, most) = std::pair(latency, right);
+      }
     }
     return best;
   }

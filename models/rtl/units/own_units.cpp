@@ -19,8 +19,9 @@ constexpr int64_t deepest_dot_unit = 256;
 
 std::string format_setting(std::string_view port, size_t count) {
   Names values;
-  for (size_t code = 0; code < count; ++code)
+  for (size_t code = 0; code < count; ++code) {
     values.push_back(fmt::format("{}: {}", own_formats.at(code)->name, code));
+  }
   return fmt::format("{{port: {}, values: {{{}}}}}", port, joined(values));
 }
 
@@ -93,13 +94,15 @@ overflow: {{port: saturate_i, values: {{nonfinite: 0, saturate: 1}}}}
 
 RtlUnit own_dot_unit(const std::vector<std::filesystem::path>& sources, const MacRecord& mac,
                      const Format& operands, int64_t block_depth) {
-  if (const auto lacked = dot_unit_lacks(mac, block_depth))
+  if (const auto lacked = dot_unit_lacks(mac, block_depth)) {
     throw InputError("the RTL dot_unit does not implement " + *lacked);
+  }
   const int64_t depth = depth_for(mac, block_depth);
   Names parameters{
       fmt::format("OperandWidth: {}, Depth: {}", operands.is_scaled() ? 8 : 8 * operands.bytes(), depth)};
-  for (const auto& [name, value] : mac_parameters(mac, depth))
+  for (const auto& [name, value] : mac_parameters(mac, depth)) {
     parameters.push_back(fmt::format("{}: {}", name, value));
+  }
   MacRecord record = mac;
   record.operand_bits.reset();
   RtlUnit unit = unit_from(fmt::format(R"(version: 1

@@ -49,8 +49,9 @@ const Format* operand_format(const std::string& name, const Location& where) {
 
 const Format* partials_format(const std::string& name, const Location& where) {
   const Format* format = unit_format(name, where);
-  if (format->is_scaled())
+  if (format->is_scaled()) {
     throw InputError(where, fmt::format("partials have no block scales, and {} has", name));
+  }
   return format;
 }
 
@@ -67,8 +68,9 @@ bool has_integers(const FormatSetting& setting) {
 /// A role for scales is there exactly if one of its formats has them.
 void check_scale_role(const Yaml& ports, const std::string& role, const FormatSetting& setting) {
   const Yaml* port = ports.find(role);
-  if (port != nullptr && !has_scales(setting))
+  if (port != nullptr && !has_scales(setting)) {
     port->fail(fmt::format("{} is only for a format with block scales", role));
+  }
   if (has_scales(setting)) ports.at(role);
 }
 
@@ -111,8 +113,9 @@ void check_sums(const Yaml& root, const RtlUnit& unit) {
   if (!has_integers(unit.addend_formats()) && !has_integers(unit.result_formats())) return;
   for (const FormatSetting* setting :
        {&unit.format, &unit.weight_format, &unit.partials, &unit.result_format}) {
-    if (has_floats(*setting))
+    if (has_floats(*setting)) {
       root.fail("if partials or the result may be an integer, every format must be one");
+    }
   }
   if (unit.has("log2_scale")) unit.ports.at("log2_scale").fail("a sum of integers has no log2_scale");
 }
@@ -120,14 +123,16 @@ void check_sums(const Yaml& root, const RtlUnit& unit) {
 void read_dot(const Yaml& root, const fs::path& file, RtlUnit& unit) {
   unit.depth = root.at("depth").as_integer(1, most_lanes);
   unit.format = read_setting(root.at("format"), operand_format);
-  if (const Yaml* value = root.find("weight_format"))
+  if (const Yaml* value = root.find("weight_format")) {
     unit.weight_format = read_setting(*value, operand_format);
+  }
   // A lone multiply-add often has one format, but a forgotten key is likelier in any other unit.
   if (root.find("partials") != nullptr || unit.depth > 1 || has_scales(unit.format)) {
     unit.partials = read_setting(root.at("partials"), partials_format);
   }
-  if (const Yaml* value = root.find("result_format"))
+  if (const Yaml* value = root.find("result_format")) {
     unit.result_format = read_setting(*value, partials_format);
+  }
   check_sums(root, unit);
   read_mac(root, file, unit);
   const Yaml& ports = root.at("ports");

@@ -51,8 +51,9 @@ std::vector<Answer> UnitBench::run(std::span<const UnitCase> cases, std::optiona
   std::optional<std::string>& first = findings_.first_mismatch;
   for (size_t index = 0; index < seen.answers.size(); ++index) {
     Answer expected = expected_answer(unit_, cases[index]);
-    if (note(cases[index], expected, seen.answers[index]) && !first)
+    if (note(cases[index], expected, seen.answers[index]) && !first) {
       first = report(cases, stall_key, seen, index);
+    }
     if (first && !options_.keeps_going) throw Mismatch(*first);
     seen.answers[index] = std::move(expected);
   }

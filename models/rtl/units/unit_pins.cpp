@@ -15,8 +15,9 @@ uint64_t low_bits(uint64_t value, int64_t bits) {
 }
 
 void drive_scales(const Signal& lanes, std::span<const uint32_t> scales) {
-  for (size_t lane = 0; lane < lanes.parts.size(); ++lane)
+  for (size_t lane = 0; lane < lanes.parts.size(); ++lane) {
     lanes.parts[lane].set(lane < scales.size() ? scales[lane] : 0);
+  }
 }
 
 }  // namespace
@@ -72,8 +73,9 @@ void UnitPins::connect_data() {
   result_scales_ = lanes("result_scale", false, scale_lanes(unit_.result_formats(), depth));
   fault_ = role("fault", false);
   flags_ = role("flags", false, flag_roles.size(), flag_roles.size());
-  for (size_t bit = 0; bit < flag_roles.size(); ++bit)
+  for (size_t bit = 0; bit < flag_roles.size(); ++bit) {
     single_flags_.at(bit) = role(flag_roles.at(bit), false);
+  }
   format_ = selector(unit_.format);
   weight_format_ = selector(unit_.weight_format);
   partials_ = selector(unit_.partials);

@@ -18,8 +18,9 @@ std::pair<int64_t, int64_t> read_range(const Yaml& name, std::string_view text, 
   if (!text.ends_with(']') || ends.size() > 2 || low < 0 || high < low) {
     name.fail_expecting("a port, or a slice such as port[15:8] or port[3]");
   }
-  if (high >= size)
+  if (high >= size) {
     name.fail(fmt::format("'{}' reaches past the port, whose {} are 0 to {}", name.scalar, of, size - 1));
+  }
   return {low, high - low + 1};
 }
 
@@ -92,8 +93,9 @@ Signal Wiring::lanes(const Yaml& names, bool is_input, int64_t count, int64_t fe
   }
   const int64_t lane_bits = packed.bits() / count;
   signal.parts.clear();
-  for (int64_t lane = 0; lane < count; ++lane)
+  for (int64_t lane = 0; lane < count; ++lane) {
     signal.parts.push_back(packed.slice(lane * lane_bits, lane_bits));
+  }
   return signal;
 }
 

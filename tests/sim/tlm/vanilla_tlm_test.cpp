@@ -238,6 +238,7 @@ TEST_F(TlmBlock, OneProductTakesTheCyclesWorkedOutByHand) {
   EXPECT_EQ(platform.interrupted_at, nanoseconds(2 + 2 * cycles));
 
   // A decoupled CPU is 1001 ns ahead of the kernel, so its write ends between two edges.
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the kernel's own time moves on.
   const sc_core::sc_time before = sc_time_stamp();
   uint64_t one = 1;
   platform.access(tlm::TLM_WRITE_COMMAND, TILESIM_VANILLA_CONTROL, one, 8, {}, nanoseconds(1001));
@@ -351,8 +352,9 @@ TEST_F(TlmBlock, BadAccessesGetErrorsAndChangeNothing) {
     EXPECT_EQ(platform.write(address, 9), tlm::TLM_ADDRESS_ERROR_RESPONSE) << address;
   }
   EXPECT_EQ(platform.write(batch + 2, 9, 4), tlm::TLM_ADDRESS_ERROR_RESPONSE);
-  for (const unsigned length : {0, 1, 2, 6, 16})
+  for (const unsigned length : {0, 1, 2, 6, 16}) {
     EXPECT_EQ(platform.write(batch, 9, length), tlm::TLM_BURST_ERROR_RESPONSE);
+  }
   EXPECT_EQ(platform.write(batch, 9, 8, [](auto& payload) { payload.set_streaming_width(4); }),
             tlm::TLM_BURST_ERROR_RESPONSE);
   std::array<unsigned char, 2> enables{0xFF, 0};
