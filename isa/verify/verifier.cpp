@@ -11,9 +11,6 @@
 namespace tilesim {
 namespace {
 
-/// A stride of zero lets an operand be far larger than the memory that holds it.
-constexpr int64_t most_operand_bytes = int64_t{1} << 44;
-
 /// Describes the memory that an operand, or one side of a transfer, must stay within.
 struct Space {
   std::string_view name;

@@ -6,6 +6,9 @@
 
 namespace tilesim {
 
+/// A stride of zero lets an operand be far larger than the memory that holds it.
+inline constexpr int64_t most_operand_bytes = int64_t{1} << 44;
+
 struct MemoryLimits {
   int64_t tiles = 0;
   int64_t sram_bytes = 0;

@@ -75,12 +75,11 @@ int64_t burst_cycles(const Architecture& arch, const Burst& burst) {
 }
 
 int64_t job_cycles(const Architecture& arch, const ArrayJob& job) {
-  constexpr int64_t most_steps = 1 << 28;
   const int64_t steps = step_count(job);
-  if (steps > most_steps) {
+  if (steps > most_job_steps) {
     throw InputError(
         fmt::format("a job of the array has {} blocks, and the limit is {}; give it larger buffers",
-                    with_separators(steps), with_separators(most_steps)));
+                    with_separators(steps), with_separators(most_job_steps)));
   }
   const ArrayConfig& array = arch.array;
   const int64_t latency = arch.dram_latency_cycles();

@@ -35,6 +35,8 @@ Burst burst_of(const ArrayConfig& array, const Convolve& work, const Block& bloc
 /// Returns how long the burst occupies the DMA. The slower of the bus and DRAM sets the pace.
 int64_t burst_cycles(const Architecture& arch, const Burst& burst);
 
+inline constexpr int64_t most_job_steps = 1 << 28;
+
 /// Returns the cycles from start to interrupt, without contention for DRAM. The call is linear in the steps.
 int64_t job_cycles(const Architecture& arch, const ArrayJob& job);
 

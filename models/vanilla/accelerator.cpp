@@ -9,24 +9,14 @@ Accelerator::Accelerator(const sc_core::sc_module_name& name, const Architecture
       latency_cycles_(arch.dram_latency_cycles()),
       sequencer_("sequencer", arch, Clock(), *this, counters(), timing_only) {}
 
-int64_t Accelerator::read_register(size_t index) {
-  if (index > 0) return job_registers_.at(index - 1);
-  return state_ == State::idle ? 0 : 1;
-}
-
-void Accelerator::write_register(size_t index, int64_t value) {
-  if (index > 0) job_registers_.at(index - 1) = value;
-  if (index == 0 && value == 1) state_ = State::starting;
-}
-
 void Accelerator::advance() {
-  if (state_ == State::starting) {
-    sequencer_.start(from_registers(take_job(job_registers_)));
-    state_ = State::running;
+  if (!has_started_) {
+    sequencer_.start(next_job());
+    has_started_ = true;
     return next_trigger(sequencer_.done());
   }
   sequencer_.rethrow_failure();
-  state_ = State::idle;
+  has_started_ = false;
   raise_interrupt();
 }
 

@@ -2,7 +2,6 @@
 
 #include <systemc>
 
-#include "isa/array_registers.hpp"
 #include "models/vanilla/array_module.hpp"
 #include "models/vanilla/sequencer.hpp"
 
@@ -16,10 +15,6 @@ class Accelerator : public ArrayModule, private MemoryBus {
   DramPort& dram() override { return dram_; }
 
  private:
-  enum class State { idle, starting, running };
-
-  int64_t read_register(size_t index) override;
-  void write_register(size_t index, int64_t value) override;
   void advance() override;
 
   bool may_wait() const override { return false; }
@@ -28,8 +23,7 @@ class Accelerator : public ArrayModule, private MemoryBus {
   int64_t latency_cycles_;
   DramPort dram_;
   Sequencer sequencer_;
-  JobRegisters job_registers_ = cleared_registers();
-  State state_ = State::idle;
+  bool has_started_ = false;  ///< If true, the sequencer has the job.
 };
 
 }  // namespace tilesim

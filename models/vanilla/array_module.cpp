@@ -3,8 +3,6 @@
 #include <cstring>
 #include <utility>
 
-#include "isa/array_registers.hpp"
-
 namespace tilesim {
 
 ArrayModule::ArrayModule(const sc_core::sc_module_name& name) : sc_module(name) {
@@ -19,21 +17,27 @@ ArrayCounters ArrayModule::take_counters() {
   return std::exchange(counters_, {});
 }
 
+void ArrayModule::raise_interrupt() {
+  is_busy_ = false;
+  interrupt_.notify();
+}
+
 void ArrayModule::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
   const uint64_t index = payload.get_address() / register_bytes;
   if (payload.get_address() % register_bytes != 0 || index > job_register_count + encoding_register_count ||
       payload.get_data_length() != register_bytes) {
     return payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
   }
-  if (payload.is_write() && read_register(0) != 0) {
+  if (payload.is_write() && is_busy_) {
     return payload.set_response_status(tlm::TLM_COMMAND_ERROR_RESPONSE);
   }
-  int64_t value = payload.is_read() ? read_register(index) : 0;
+  int64_t control = is_busy_ ? 1 : 0;
+  int64_t& value = index > 0 ? job_registers_.at(index - 1) : control;
   if (payload.is_read()) std::memcpy(payload.get_data_ptr(), &value, register_bytes);
-  if (payload.is_write()) {
-    std::memcpy(&value, payload.get_data_ptr(), register_bytes);
-    write_register(index, value);
-    if (index == 0 && value == 1) started_.notify(delay);
+  if (payload.is_write()) std::memcpy(&value, payload.get_data_ptr(), register_bytes);
+  if (payload.is_write() && control == 1) {
+    is_busy_ = true;
+    started_.notify(delay);
   }
   payload.set_response_status(tlm::TLM_OK_RESPONSE);
 }

@@ -5,6 +5,7 @@
 #include <exception>
 #include <systemc>
 
+#include "isa/array_registers.hpp"
 #include "models/cost/array_counters.hpp"
 #include "models/memory/dram_port.hpp"
 
@@ -25,20 +26,21 @@ class ArrayModule : public sc_core::sc_module {
   SC_HAS_PROCESS(ArrayModule);
   explicit ArrayModule(const sc_core::sc_module_name& name);
 
-  /// Reads a register by its number. Register 0 reads as 1 while a job runs.
-  virtual int64_t read_register(size_t index) = 0;
-  /// Writes a register. This is called only while no job runs.
-  virtual void write_register(size_t index, int64_t value) = 0;
   /// Runs one step of the module's SystemC process. The first call comes when a job starts.
   virtual void advance() = 0;
 
   ArrayCounters& counters() { return counters_; }
-  void raise_interrupt() { interrupt_.notify(); }
+  /// Returns the job that the host has described, and clears the encodings for the next.
+  ArrayJob next_job() { return from_registers(take_job(job_registers_)); }
+  /// Ends the job, so that the host may write the registers again.
+  void raise_interrupt();
 
  private:
   void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
   void advance_and_keep_failure();
 
+  JobRegisters job_registers_ = cleared_registers();
+  bool is_busy_ = false;  ///< Register 0 reads as this.
   ArrayCounters counters_;
   std::exception_ptr failure_;
   sc_core::sc_event started_;

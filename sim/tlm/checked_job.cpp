@@ -7,6 +7,8 @@
 #include "isa/text/fields.hpp"
 #include "isa/text/scanner.hpp"
 #include "isa/verify/overlap.hpp"
+#include "isa/verify/verifier.hpp"
+#include "models/cost/array_cost.hpp"
 #include "models/vanilla/legality.hpp"
 
 namespace tilesim {
@@ -14,9 +16,6 @@ namespace {
 
 /// A tensor's address is the middle of its window, because strides may be negative.
 constexpr int64_t window_bytes = int64_t{1} << 58;
-/// These are the limits that the verifier and the planner have too.
-constexpr int64_t most_job_steps = 1 << 28;
-constexpr int64_t most_tensor_bytes = int64_t{1} << 44;
 
 /// Holds a job to the ranges and the rules that the text form has for its fields.
 struct FieldChecker {
@@ -74,7 +73,7 @@ AddressWindows move_into_windows(Convolve& work) {
 void open_windows(const Accesses& accesses, AddressWindows& windows) {
   const auto open = [&](const Access& access) {
     FieldChecker::require(
-        checked_multiply(checked_product(access.shape), access.item_bytes) <= most_tensor_bytes,
+        checked_multiply(checked_product(access.shape), access.item_bytes) <= most_operand_bytes,
         fmt::format("the {} is too large", access.operand));
     const ByteRange bytes = access.bytes();
     windows.open(access.at.address.offset, bytes);

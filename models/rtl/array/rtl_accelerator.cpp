@@ -17,18 +17,8 @@ RtlAccelerator::RtlAccelerator(const sc_core::sc_module_name& name, const Archit
   check_rtl_implements(arch.array);
 }
 
-int64_t RtlAccelerator::read_register(size_t index) {
-  if (index > 0) return job_registers_.at(index - 1);
-  return is_busy_ ? 1 : 0;
-}
-
-void RtlAccelerator::write_register(size_t index, int64_t value) {
-  if (index > 0) job_registers_.at(index - 1) = value;
-  is_busy_ = index == 0 && value == 1;
-}
-
 void RtlAccelerator::begin_job() {
-  const ArrayJob job = from_registers(job_registers_);
+  const ArrayJob job = next_job();
   const Format& operands = *job.work.input.format;
   running_ = &benches_.try_emplace(operands.is_float(), arch_, operands, options_.sources).first->second;
   running_->begin_job(job, memory());
@@ -37,7 +27,7 @@ void RtlAccelerator::begin_job() {
 void RtlAccelerator::advance() {
   if (running_ == nullptr) begin_job();
   try {
-    is_busy_ = running_->run_cycle(
+    const bool goes_on = running_->run_cycle(
         [this](bool writes, int64_t address, const BurstPart& part) {
           // The checker moves the data, and reports a beat at an address that DRAM refuses.
           const sc_core::sc_time now = sc_core::SC_ZERO_TIME;
@@ -45,11 +35,11 @@ void RtlAccelerator::advance() {
               dram_.transport({writes, address, arch_.array.bus_bytes}, now, part).value_or(now));
         },
         counters());
+    if (goes_on) return next_trigger(time_of(1));
   } catch (const RtlFailure& failure) {
     counts_.compared += running_->compared();
     report_array_failure(arch_, options_, *running_, memory(), failure);
   }
-  if (is_busy_) return next_trigger(time_of(1));
   counts_.compared += running_->compared();
   counts_.cycles += std::exchange(running_, nullptr)->cycles();
   raise_interrupt();

@@ -19,8 +19,6 @@ class RtlAccelerator : public ArrayModule {
   DramPort& dram() override { return dram_; }
 
  private:
-  int64_t read_register(size_t index) override;
-  void write_register(size_t index, int64_t value) override;
   void advance() override;
   void begin_job();
   std::byte* memory() { return timing_only_ ? nullptr : dram_.memory(); }
@@ -30,10 +28,8 @@ class RtlAccelerator : public ArrayModule {
   CosimOptions options_;
   CosimCounts& counts_;
   DramPort dram_;
-  JobRegisters job_registers_ = cleared_registers();
   std::map<bool, ArrayBench> benches_;  ///< The key says whether the operands are floats.
   ArrayBench* running_ = nullptr;
-  bool is_busy_ = false;
 };
 
 }  // namespace tilesim

@@ -1,15 +1,10 @@
 // The TLM block in a platform. Each case needs its own process.
-#include <fmt/format.h>
-
 #include <map>
 #include <set>
 
 #include "isa/execute/convolve.hpp"
-#include "models/arch/loader.hpp"
-#include "models/cost/array_cost.hpp"
-#include "models/memory/dram.hpp"
-#include "models/vanilla/accelerator.hpp"
 #include "tests/helpers/matchers.hpp"
+#include "tests/sim/tlm/jobs.hpp"
 #include "tests/sim/tlm/platform.hpp"
 
 namespace tilesim::test {
@@ -18,178 +13,6 @@ namespace {
 using sc_core::sc_start;
 using sc_core::sc_time_stamp;
 using testing::HasSubstr;
-
-constexpr int64_t filter_place = 0x4001;
-constexpr int64_t result_place = 0x8000;
-
-/// Convolves 2 images of 5 x 9 x 11 with 7 filters of 3 x 3, in int8 and in 36 blocks, some of them ragged.
-ArrayJob int8_job() {
-  return {{.batch = 2,
-           .channels = 5,
-           .n = 7,
-           .rows = {9, 9, 3, 1, 1, 1},
-           .columns = {11, 11, 3, 1, 1, 1},
-           .input = {&formats::int8, {3, {0, 495, 99, 1}}},
-           .filter = {&formats::int8, {filter_place, {0, 45, 1}}},
-           .result = {&formats::int32, {result_place, {0, 2772, 396, 4}}},
-           .input_zero_point = -3},
-          {35, 4, 18}};
-}
-
-/// Returns the memory after that job, by plain loops.
-std::vector<uint8_t> after_int8_job(std::vector<uint8_t> memory) {
-  for (int index = 0; index < 2 * 7 * 99; ++index) {
-    int32_t sum = 0;
-    for (int term = 0; term < 45; ++term) {
-      const int y = index % 99 / 11 + term % 9 / 3 - 1;
-      const int x = index % 11 + term % 3 - 1;
-      if (y < 0 || y >= 9 || x < 0 || x >= 11) continue;
-      sum += (static_cast<int8_t>(memory[3 + index / 693 * 495 + term / 9 * 99 + y * 11 + x]) + 3) *
-             static_cast<int8_t>(memory[filter_place + index / 99 % 7 * 45 + term]);
-    }
-    std::memcpy(&memory[result_place + 4 * index], &sum, 4);
-  }
-  return memory;
-}
-
-void fill_randomly(std::vector<uint8_t>& bytes, Random& random) {
-  for (uint8_t& byte : bytes) byte = random.bits();
-}
-
-/// Lays the axes out in a random order, sometimes with gaps, or backwards.
-Typed random_layout(const Format& format, int64_t address, const Shape& shape, Random& random) {
-  Typed tensor{&format, {address, Shape(shape.size())}};
-  int64_t stride = format.bytes();
-  for (size_t step = 0, first = random.bits() % shape.size(); step < shape.size(); ++step) {
-    const size_t axis = (first + shape.size() - step) % shape.size();
-    const bool is_reversed = random.between(0, 7) == 0;
-    tensor.at.strides[axis] = is_reversed ? -stride : stride;
-    tensor.at.address.offset += is_reversed ? stride * (shape[axis] - 1) : 0;
-    stride = stride * shape[axis] + (random.between(0, 3) == 0 ? format.bytes() : 0);
-  }
-  return tensor;
-}
-
-ArrayJob random_job(Random& random) {
-  const auto slide = [&] {
-    return Slide{random.between(1, 7), random.between(1, 6), random.between(1, 3),
-                 random.between(1, 2), random.between(1, 2), random.between(-1, 2)};
-  };
-  Convolve work{random.between(1, 2),
-                random.between(1, 2),
-                random.between(1, 6),
-                random.between(1, 20),
-                slide(),
-                slide()};
-  const Format& format =
-      *std::array{&formats::int8, &formats::float8_143, &formats::float16}.at(random.bits() % 3);
-  work.input =
-      random_layout(format, 0, {work.groups, work.batch, work.channels, work.image_inputs()}, random);
-  work.filter = random_layout(format, 0x4000, {work.groups, work.n, work.k()}, random);
-  work.result = random_layout(format.is_float() ? formats::float16 : formats::int32, result_place,
-                              {work.groups, work.batch, work.n, work.image_outputs()}, random);
-  work.scale.immediate = format.is_float() ? random.between(-12, 0) : 0;
-  return {work,
-          {random.between(4, 40), random.between(4, 20), random.between(6, 54), random.bits() % 2 == 0}};
-}
-
-/// Holds the accelerator and the DRAM of tilesim's own machine. They take two ticks for a cycle.
-struct OwnMachine : sc_core::sc_module {
-  tlm_utils::simple_initiator_socket<OwnMachine> host{"host"};
-  Architecture arch;
-  Dram dram{"dram", arch};
-  Accelerator accelerator{"accelerator", arch, false};
-
-  OwnMachine(const sc_core::sc_module_name& name, Architecture architecture)
-      : sc_module(name), arch(std::move(architecture)) {
-    host.bind(accelerator.registers);
-    accelerator.dram().socket.bind(dram.socket);
-  }
-
-  /// Runs the job on the memory, and returns its cycles.
-  int64_t run(const ArrayJob& job, std::vector<uint8_t>& memory) {
-    dram.resize(std::ssize(memory));
-    std::memcpy(dram.contents(), memory.data(), memory.size());
-    JobRegisters registers = to_registers(job);
-    registers.insert(registers.begin(), 1);
-    for (size_t index = registers.size(); index-- > 0;) {
-      tlm::tlm_generic_payload payload;
-      payload.set_write();
-      payload.set_address(8 * index);
-      payload.set_data_ptr(reinterpret_cast<unsigned char*>(&registers[index]));
-      payload.set_data_length(8);
-      sc_core::sc_time delay;
-      host->b_transport(payload, delay);
-    }
-    sc_start();
-    std::memcpy(memory.data(), dram.contents(), memory.size());
-    return accelerator.take_counters().cycles;
-  }
-};
-
-struct TimingCase {
-  const char* name;
-  const char* dataflow;
-  double gb_per_s;
-  double latency_ns;
-  bool is_direct;
-};
-
-class TlmAgainstTilesim : public testing::TestWithParam<TimingCase> {};
-
-TEST_P(TlmAgainstTilesim, GivesTheSameBitsAndCycles) {
-  const TimingCase& timing = GetParam();
-  VanillaConfig config("vanilla", nanoseconds(timing.latency_ns));
-  config.settings = {fmt::format("vanilla.dataflow={}", timing.dataflow)};
-  OwnMachine own("own", load_architecture(
-                            "vanilla", {config.settings[0], fmt::format("dram.gb_per_s={}", timing.gb_per_s),
-                                        fmt::format("dram.latency_ns={}", timing.latency_ns)}));
-  Platform platform("platform", config);
-  platform.memory.byte_time = nanoseconds(1 / timing.gb_per_s);
-  if (timing.is_direct) platform.memory.direct_access = tlm::tlm_dmi::DMI_ACCESS_READ_WRITE;
-  sc_start(sc_core::SC_ZERO_TIME);
-  Random random(1);
-  for (int count = 0; count < 40; ++count) {
-    const ArrayJob job = random_job(random);
-    fill_randomly(platform.memory.bytes, random);
-    std::vector<uint8_t> expected = platform.memory.bytes;
-    const int64_t cycles = own.run(job, expected);
-    platform.describe(job);
-    ASSERT_EQ(platform.run(), TILESIM_VANILLA_DONE) << platform.block.error_message();
-    EXPECT_EQ(platform.read(TILESIM_VANILLA_CYCLES), cycles) << count;
-    EXPECT_TRUE(platform.memory.bytes == expected) << count;
-  }
-  EXPECT_EQ(platform.memory.reads + platform.memory.writes == 0, timing.is_direct);
-}
-
-INSTANTIATE_TEST_SUITE_P(Memories, TlmAgainstTilesim,
-                         testing::Values(TimingCase{"SlowerThanTheBus", "os", 5, 60, false},
-                                         TimingCase{"SlowerThanTheBusAndDirect", "ws", 5, 60, true},
-                                         TimingCase{"FasterThanTheBus", "is", 20, 25, false},
-                                         TimingCase{"FasterThanTheBusAndDirect", "os", 20, 0, true}),
-                         [](const auto& each) { return each.param.name; });
-
-/// The resolution is in seconds. At 1850 MHz no resolution holds the period, and the coarsest is over a
-/// cycle.
-class TlmResolution : public testing::TestWithParam<double> {};
-
-TEST_P(TlmResolution, TheInterruptComesAfterTheCyclesInRealTime) {
-  sc_core::sc_set_time_resolution(GetParam(), sc_core::SC_SEC);
-  VanillaConfig config("vanilla", nanoseconds(60));
-  config.settings = {"clock_mhz=1850"};
-  Platform platform("platform", config);
-  sc_start(nanoseconds(1000));
-  platform.describe(int8_job());
-  ASSERT_EQ(platform.run(), TILESIM_VANILLA_DONE);
-  const int64_t cycles =
-      job_cycles(load_architecture("vanilla", {"clock_mhz=1850", "dram.gb_per_s=1e6"}), int8_job());
-  EXPECT_EQ(platform.read(TILESIM_VANILLA_CYCLES), cycles);
-  // The write that starts the job takes a cycle or a tick, and the job begins at the next edge.
-  EXPECT_NEAR(platform.interrupted_at.to_seconds(), 1e-6 + real(1 + cycles) / 1.85e9,
-              1 / 1.85e9 + 2 * GetParam());
-}
-
-INSTANTIATE_TEST_SUITE_P(Ticks, TlmResolution, testing::Values(1e-15, 1e-12, 1e-9, 1e-8));
 
 class TlmBlock : public testing::Test {
  protected:
@@ -519,23 +342,6 @@ TEST_F(TlmBlock, ABlockMustFitItsBankAndTheArrayMustTakeTheFormat) {
   platform.describe(job);
   EXPECT_EQ(platform.run(), TILESIM_VANILLA_INVALID_JOB);
   EXPECT_THAT(platform.block.error_message(), HasSubstr("does not take bfloat16"));
-}
-
-/// Multiplies 20 x 64 by 64 x 6 in MXFP4: packed codes, with a scale for each 32 of them.
-ArrayJob mxfp4_job() {
-  const Format& element = formats::float4_e2m1fn;
-  const auto encoding = [&](const Strided& scales) {
-    return Encoding{&element, true, {1, 32}, {{Typed{&formats::e8m0, scales}}}};
-  };
-  return {{.channels = 64,
-           .n = 6,
-           .columns = {20, 20},
-           .input = {&element, {0, {0, 0, 1, 32}}},
-           .filter = {&element, {0x4000, {0, 32, 1}}},
-           .result = {&formats::float32, {result_place, {0, 0, 4, 24}}},
-           .input_encoding = encoding({0x2000, {0, 0, 1, 2}}),
-           .filter_encoding = encoding({0x2100, {0, 2, 1, 0}})},
-          {8, 4, 32}};
 }
 
 TEST_F(TlmBlock, AnEncodedJobGivesTheHostsBitsAndClearsItsEncodings) {
