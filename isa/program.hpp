@@ -26,7 +26,8 @@ struct Section {
   /// A debugger reads the operator's results into row-major arrays with these, in no simulated time.
   /// Their route says whether they read SRAM or DRAM.
   std::vector<Transfer> results;
-  std::string file;  ///< A compiled section has no file name.
+  std::string file;            ///< A compiled section has no file name.
+  bool shares_launch = false;  ///< The host has launched this operator together with the one before it.
 
   bool is_operator() const { return kind == Kind::op || kind == Kind::host; }
 

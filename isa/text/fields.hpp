@@ -42,10 +42,7 @@ void visit_fields(auto& fields, MaybeConst<TransferDescriptor> auto& descriptor)
 
 void visit_fields(auto& fields, MaybeConst<Transfer> auto& transfer) {
   fields.flag("live", transfer.is_control);
-  if (fields.has("tag", transfer.tag.has_value())) {
-    fields.require(transfer.route != Transfer::Route::between_tiles, "only a load or a store has a tag");
-    fields.tag("tag", transfer.tag);
-  }
+  if (fields.has("tag", transfer.tag.has_value())) fields.tag("tag", transfer.tag);
   visit_fields(fields, transfer.descriptor);
   auto& indexing = transfer.descriptor.indexing;
   if (!fields.has("indices", indexing.is_used())) return;

@@ -345,7 +345,12 @@ void read_line(std::string_view text, const Location& where, Program& program) {
     visit_fields(fields, program.tensors.back());
     check_shape_limits(program.tensors.back().type.shape, "the tensor", where);
     if (program.tensors.back().address < 0) throw InputError(where, "the tensor's address is negative");
-  } else if (name != "section") {
+  } else if (name == "section") {
+    Section& section = program.sections.back();
+    if (section.kind == Section::Kind::op && fields.has("shares_launch", true)) {
+      fields.flag("shares_launch", section.shares_launch);
+    }
+  } else {
     if (program.sections.empty()) throw InputError(where, "an instruction before the first section");
     read_into_section(name, fields, where, program.sections.back());
   }

@@ -146,9 +146,10 @@ std::string code_text(const std::vector<Instruction>& instructions) {
 
 std::string to_text(const Section& section) {
   std::string text = fmt::format("\nsection {}", name_of(section.kind));
-  text += section.is_operator() ? fmt::format(" {}\n", in_quotes(section.name)) : "\n";
-  text += code_text(section.instructions);
+  if (section.is_operator()) text += " " + in_quotes(section.name);
   FieldWriter fields(text);
+  if (section.shares_launch) fields.flag("shares_launch", true);
+  text += '\n' + code_text(section.instructions);
   for (const Transfer& result : section.results) {
     text += "result";
     if (section.kind != Section::Kind::host && result.is_in_dram(Side::source)) fields.flag("dram", true);

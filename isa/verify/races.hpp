@@ -18,7 +18,7 @@ class RaceDetector {
  private:
   struct Claim {
     int64_t tag;
-    bool is_load;
+    bool writes;
     ByteRange bytes;
     TileSet tiles;
     std::string origin;
@@ -28,7 +28,6 @@ class RaceDetector {
   void check_use(const Section& section, size_t index, const ByteRange& bytes, const TileSet& tiles,
                  bool writes) const;
   void check_end(const Section& section) const;
-  std::vector<Claim>::iterator find(const Address& tag);
 
   std::vector<Claim> claims_;
 };

@@ -105,8 +105,14 @@ struct TileConfig {
   int64_t sram_latency_cycles = 0;
   int64_t matrix_units = 0;
   int64_t weight_load_bytes = 0;
+  int64_t input_load_bytes = 0;  ///< For this and the next, zero means that there is no limit.
+  int64_t pass_positions = 0;
+  int64_t position_block = 1;
   int64_t dispatch_cycles = 0;
+  int64_t operator_launch_cycles = 0;
   int64_t dma_engines = 0;
+  bool dma_between_tiles = false;
+  bool prefetch = true;
   bool stationary_constants = false;
   MacUnit mac;
   int64_t rtl_count = 0;
@@ -115,6 +121,8 @@ struct TileConfig {
   VectorUnit vector;
 
   int64_t sram_bytes() const { return sram_kib * 1024; }
+  bool prefetches() const { return dma_engines > 0 && prefetch; }
+  bool has_dma_between_tiles() const { return dma_engines > 0 && dma_between_tiles; }
   int64_t slot_cycles() const { return std::max(workers, sram_latency_cycles); }
   int64_t block_outputs(const MatrixMode& mode) const;
   double macs_per_cycle(const MatrixMode& mode) const;
@@ -129,6 +137,26 @@ struct TileConfig {
   const MatrixMode* find_mode(const Format& input, const Format& weights, const Format& partials) const;
 };
 
+enum class Topology : size_t { crossbar, mesh, torus };
+
+/// A router's place is its column and its row.
+using Router = std::array<int64_t, 2>;
+
+/// Describes a mesh or a torus. grid_of() works out what is left at zero or empty.
+struct GridConfig {
+  int64_t columns = 0;
+  int64_t rows = 0;
+  std::vector<int64_t> tile_columns;
+  std::vector<int64_t> tile_rows;
+  std::vector<Router> dram_ports;
+  double link_bytes_per_cycle = 0;
+  double shared_link_efficiency = 1;
+  int64_t hop_cycles = 1;
+  size_t routing_index = 0;  ///< A message first moves along this dimension.
+  int64_t networks = 1;
+  bool one_way = false;
+};
+
 struct ExchangeConfig {
   double bytes_per_cycle = 0;
   int64_t latency_cycles = 0;
@@ -137,7 +165,17 @@ struct ExchangeConfig {
   int64_t word_bytes = 0;
   int64_t run_gap_cycles = 0;
   int64_t message_cycles = 0;
+  int64_t message_interval_cycles = 0;
   int64_t descriptor_bytes = 0;
+  size_t topology_index = 0;
+  GridConfig grid;
+
+  Topology topology() const { return static_cast<Topology>(topology_index); }
+  bool has_links() const { return topology() != Topology::crossbar; }
+  bool has_one_way_rings() const { return topology() == Topology::torus && grid.one_way; }
+  double link_bytes_per_cycle() const {
+    return grid.link_bytes_per_cycle > 0 ? grid.link_bytes_per_cycle : bytes_per_cycle;
+  }
 };
 
 struct ChannelConfig {

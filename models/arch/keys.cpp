@@ -147,6 +147,23 @@ void describe(const KeyList& keys, VectorUnit& unit) {
   keys.add_overhead("patch_store_slots", &unit.patch_store_slots, "for each vector that a transform stores");
 }
 
+void describe_feed(const KeyList& keys, TileConfig& tiles) {
+  keys.add("input_load_bytes", &tiles.input_load_bytes, "bytes/cycle", 0, 65536,
+           "from SRAM through a weight block; with 0, as fast as the mode takes them");
+  keys.add("pass_positions", &tiles.pass_positions, "positions", 0, 1 << 20,
+           "that the accumulators hold, after which a weight block is loaded again; 0 for any number");
+  keys.add("position_block", &tiles.position_block, "positions", 1, 4096,
+           "an instruction takes as long as if it had a multiple of this many");
+}
+
+void describe_dma(const KeyList& keys, TileConfig& tiles) {
+  keys.add("dma_engines", &tiles.dma_engines, "engines", 0, 64,
+           "of a tile, each with one transfer in flight; with none, a transfer holds its tile");
+  keys.add("dma_between_tiles", &tiles.dma_between_tiles, "flag", 0, 0,
+           "they also fetch a matrix operator's operands from other tiles");
+  keys.add("prefetch", &tiles.prefetch, "flag", 0, 0, "an operator may start the first loads of later ones");
+}
+
 void describe(const KeyList& keys, TileConfig& tiles) {
   keys.add("count", &tiles.count, "tiles", 1, 262144, "tiles on the chip");
   keys.add("sram_kib", &tiles.sram_kib, "KiB", 1, 1048576, "private memory of a tile, for data and code");
@@ -162,11 +179,12 @@ void describe(const KeyList& keys, TileConfig& tiles) {
            "dot-product units of a tile, each holding a row of weights");
   keys.add("weight_load_bytes", &tiles.weight_load_bytes, "bytes/cycle", 1, 65536,
            "from SRAM into the matrix unit, which idles meanwhile");
+  describe_feed(keys.optional(), tiles);
   keys.add_overhead("dispatch_cycles", &tiles.dispatch_cycles,
                     "to start any instruction, beside its own launch");
-  keys.optional().add(
-      "dma_engines", &tiles.dma_engines, "engines", 0, 64,
-      "of a tile, each with one load or store in flight; with none, a transfer holds its tile");
+  keys.optional().add_overhead("operator_launch_cycles", &tiles.operator_launch_cycles,
+                               "for the host to start an operator, while the tiles wait");
+  describe_dma(keys.optional(), tiles);
   keys.optional().add("stationary_constants", &tiles.stationary_constants, "flag", 0, 0,
                       "as Poplar does, the planner loads a constant factor into the matrix unit, and never "
                       "passes it through");
@@ -176,6 +194,27 @@ void describe(const KeyList& keys, TileConfig& tiles) {
   for (MatrixMode& mode : tiles.modes) describe(keys.under("modes").under(mode.name), mode);
   describe(keys.optional().under("lanes"), tiles.lanes);
   describe(keys.under("vector"), tiles.vector);
+}
+
+void describe(const KeyList& keys, GridConfig& grid) {
+  constexpr double longest = 1024;
+  keys.add("columns", &grid.columns, "routers", 0, longest, "of a mesh or a torus; with 0, the tiles decide");
+  keys.add("rows", &grid.rows, "routers", 0, longest, "likewise");
+  keys.add("tile_columns", &grid.tile_columns, "columns", 0, longest, "that have tiles; if empty, all");
+  keys.add("tile_rows", &grid.tile_rows, "rows", 0, longest,
+           "likewise; the tiles fill them one after another");
+  keys.add("dram_ports", &grid.dram_ports, "[column, row] pairs", 0, longest,
+           "which share all of DRAM's traffic evenly; if empty, both ends of every row");
+  keys.add("link_bytes_per_cycle", &grid.link_bytes_per_cycle, "bytes/cycle", 0, 65536,
+           "in each direction; with 0, as a tile's port");
+  keys.add("shared_link_efficiency", &grid.shared_link_efficiency, "fraction", 0.001, 1,
+           "of that, on a link where several routes of a transfer meet");
+  keys.add_overhead("hop_cycles", &grid.hop_cycles, "for each link to the furthest receiver and back");
+  keys.add("routing", Choice{&grid.routing_index, {"xy", "yx"}}, "xy or yx", 0, 0,
+           "a message goes along its row first, or along its column");
+  keys.add("networks", &grid.networks, "networks", 1, 2, "a second one has the other routing");
+  keys.add("one_way", &grid.one_way, "flag", 0, 0,
+           "a torus's first network only goes to higher columns and rows, and its second to lower ones");
 }
 
 void describe(const KeyList& keys, ExchangeConfig& exchange) {
@@ -192,8 +231,13 @@ void describe(const KeyList& keys, ExchangeConfig& exchange) {
                                "between two contiguous runs of a message");
   keys.optional().add_overhead("message_cycles", &exchange.message_cycles,
                                "for a port to turn to its next message");
+  keys.optional().add_overhead("message_interval_cycles", &exchange.message_interval_cycles,
+                               "for a tile to start a message, while its port works on earlier ones");
   keys.add("descriptor_bytes", &exchange.descriptor_bytes, "bytes", 0, 4096,
            "of SRAM for each message that a tile sends or receives");
+  keys.optional().add("topology", Choice{&exchange.topology_index, {"crossbar", "mesh", "torus"}},
+                      "crossbar, mesh or torus", 0, 0, "a crossbar ignores the keys under grid");
+  describe(keys.optional().under("grid"), exchange.grid);
 }
 
 void describe(const KeyList& keys, ChannelConfig& channel) {

@@ -24,7 +24,7 @@ struct Choices {
 /// A Key binds one key of an architecture file to the field that stores its value.
 struct Key {
   using Field = std::variant<int64_t*, double*, bool*, const Format**, std::vector<const Format*>*, MacUnit*,
-                             Choice, Choices>;
+                             Choice, Choices, std::vector<int64_t>*, std::vector<Router>*>;
 
   std::string path;
   Field field;

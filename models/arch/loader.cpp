@@ -8,6 +8,7 @@
 
 #include "isa/io/format_file.hpp"
 #include "isa/io/mac_file.hpp"
+#include "models/arch/grid.hpp"
 #include "models/arch/keys.hpp"
 #include "models/arch/scalesim_config.hpp"
 #include "support/dispatch.hpp"
@@ -185,11 +186,26 @@ Yaml mac_fields(const Settings& settings, const std::string& path) {
   return map;
 }
 
+int64_t read_integer(const Key& key, const Yaml& value) {
+  return value.as_integer(static_cast<int64_t>(key.lowest), static_cast<int64_t>(key.highest));
+}
+
 void assign(const Key& key, const Yaml& value) {
   dispatch(
-      key.field,
-      [&](int64_t* field) {
-        *field = value.as_integer(static_cast<int64_t>(key.lowest), static_cast<int64_t>(key.highest));
+      key.field, [&](int64_t* field) { *field = read_integer(key, value); },
+      [&](std::vector<int64_t>* field) {
+        for (const Yaml& item : value.as_list()) {
+          field->push_back(read_integer(key, item));
+          if (std::count(field->begin(), field->end(), field->back()) > 1) {
+            value.fail(fmt::format("{} has {} twice", key.path, field->back()));
+          }
+        }
+      },
+      [&](std::vector<Router>* field) {
+        for (const Yaml& item : value.as_list()) {
+          if (item.children.size() != 2) value.fail_expecting("a list of [column, row] pairs");
+          field->push_back({read_integer(key, item.as_list()[0]), read_integer(key, item.as_list()[1])});
+        }
       },
       [&](double* field) {
         *field = value.as_real();
@@ -256,6 +272,24 @@ void check_modes(const TileConfig& tiles, const Settings& settings) {
   }
 }
 
+void check_grid(const Architecture& arch, const Settings& settings) {
+  const Grid grid = grid_of(arch);
+  const auto check_inside = [&](const std::string& name, const Router& router) {
+    if (grid.has(router)) return;
+    settings.find("exchange.grid." + name)
+        ->fail(
+            fmt::format("exchange.grid.{} has a place outside the {} columns and {} rows, which count from 0",
+                        name, grid.size[0], grid.size[1]));
+  };
+  for (const int64_t column : arch.exchange.grid.tile_columns) check_inside("tile_columns", {column, 0});
+  for (const int64_t row : arch.exchange.grid.tile_rows) check_inside("tile_rows", {0, row});
+  for (const Router& port : grid.dram_ports) check_inside("dram_ports", port);
+  if (std::ssize(grid.tiles) == arch.tiles.count) return;
+  settings.find("tiles.count")
+      ->fail(fmt::format("tiles.count is {}, and the keys under exchange.grid have places for {} tiles",
+                         arch.tiles.count, grid.tiles.size()));
+}
+
 /// A MAC unit is a value, a record in the keys below its own, or a value that such keys change.
 void read_key(const Key& key, const Settings& settings, const Yaml& root) {
   MacUnit* const* mac = std::get_if<MacUnit*>(&key.field);
@@ -299,6 +333,7 @@ Architecture load_architecture(const std::string& name_or_path, const Names& set
         ->fail_expecting(fmt::format("at most tiles.count, which is {}", arch.tiles.count));
   }
   check_modes(arch.tiles, values);
+  if (arch.exchange.has_links()) check_grid(arch, values);
   return arch;
 }
 

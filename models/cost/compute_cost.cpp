@@ -36,6 +36,21 @@ int64_t slowest_worker_slots(const TileConfig& tiles, int64_t position_slots,
   return overheads.worker_slots + slowest;
 }
 
+/// Returns the cycles of one weight block: its loads, and the way of all positions through it.
+int64_t block_cycles(const TileConfig& tiles, const MatrixMode& mode, const KernelOverheads& overheads,
+                     const OperandBits& bits, int64_t positions, int64_t row_length) {
+  const auto load_cycles = [&](int64_t vectors, double bits_each, int64_t bytes_per_cycle) {
+    return whole_cycles(real(mode.block_inputs) * real(vectors) * bits_each / real(8 * bytes_per_cycle));
+  };
+  const int64_t passes = tiles.pass_positions > 0 ? ceil_div(positions, tiles.pass_positions) : 1;
+  const int64_t weight_load = load_cycles(tiles.block_outputs(mode), bits.weight, tiles.weight_load_bytes);
+  const int64_t feed =
+      tiles.input_load_bytes > 0 ? load_cycles(positions, bits.input, tiles.input_load_bytes) : 0;
+  const int64_t streaming = tiles.slot_cycles() * slowest_worker_slots(tiles, mode.slots_per_position,
+                                                                       overheads, positions, row_length);
+  return passes * (overheads.pass_cycles + weight_load) + std::max(streaming, feed);
+}
+
 bool has_block(const TileConfig& tiles, const MatrixMode& mode, const Matrix& matrix) {
   if (!matrix.lanes.are_used()) {
     return mode.block_inputs == matrix.block_inputs && tiles.block_outputs(mode) == matrix.block_outputs;
@@ -66,24 +81,21 @@ int64_t matrix_unit_cycles(const TileConfig& tiles, const Matrix& matrix) {
          (matrix.lanes.are_used()
               ? lane_cycles(tiles, *mode, matrix.shape, matrix.lanes, column_step_of(matrix))
               : matrix_cycles(tiles, *mode, kernel_of(matrix), matrix.shape, matrix.accumulate,
-                              weight_bits(matrix, matrix.shape)));
+                              operand_bits(matrix, matrix.shape)));
 }
 
 }  // namespace
 
 int64_t matrix_cycles(const TileConfig& tiles, const MatrixMode& mode, MatrixKernel kernel,
-                      const MatrixShape& shape, bool accumulate, std::optional<double> bits_of_weight) {
+                      const MatrixShape& shape, bool accumulate, std::optional<OperandBits> bits) {
   const bool windowed = kernel == MatrixKernel::windowed;
   const KernelOverheads& overheads = windowed ? mode.windowed : mode.pointwise;
   const int64_t outputs = tiles.block_outputs(mode);
-  const int64_t positions = shape.m();
-  const int64_t weight_load = whole_cycles(real(mode.block_inputs * outputs) *
-                                           bits_of_weight.value_or(real(8 * mode.operand_bytes())) /
-                                           real(8 * tiles.weight_load_bytes));
-  const int64_t streaming =
-      tiles.slot_cycles() * slowest_worker_slots(tiles, mode.slots_per_position, overheads, positions,
-                                                 windowed ? shape.columns : positions);
-  const int64_t pass = overheads.pass_cycles + weight_load + streaming;
+  const int64_t positions = round_up(shape.m(), tiles.position_block);
+  const double plain_bits = real(8 * mode.operand_bytes());
+  const int64_t pass =
+      block_cycles(tiles, mode, overheads, bits.value_or(OperandBits{plain_bits, plain_bits}), positions,
+                   windowed ? shape.columns : positions);
   const bool clears = overheads.clears_partials && !accumulate;
   const int64_t clearing = clears ? local_move_cycles(tiles, positions, outputs * mode.partials->bytes()) : 0;
   const int64_t kernel_row = overheads.kernel_row_cycles + checked_multiply(shape.kernel_columns, pass);
@@ -94,12 +106,14 @@ int64_t matrix_cycles(const TileConfig& tiles, const MatrixMode& mode, MatrixKer
                                             checked_multiply(shape.out_blocks, out_block));
 }
 
-double weight_bits(const Matrix& matrix, const MatrixShape& shape) {
-  const Format& format = *matrix.weight_format;
-  const Encoding& encoding = matrix.weight_encoding;
-  if (is_widened(format, encoding)) return real(8 * format.bytes());
-  return code_bits(format, encoding) +
-         table_bits(encoding, shape.taps() * shape.in_blocks * matrix.block_inputs);
+OperandBits operand_bits(const Matrix& matrix, const MatrixShape& shape) {
+  const auto bits_of = [&](const Format& format, const Encoding& encoding) {
+    if (is_widened(format, encoding)) return real(8 * format.bytes());
+    return code_bits(format, encoding) +
+           table_bits(encoding, shape.taps() * shape.in_blocks * matrix.block_inputs);
+  };
+  return {bits_of(*matrix.input_format, matrix.input_encoding),
+          bits_of(*matrix.weight_format, matrix.weight_encoding)};
 }
 
 int64_t encoding_cycles(const TileConfig& tiles, const MatrixMode& mode, const Matrix& matrix,
@@ -148,7 +162,7 @@ int64_t matrix_hardware_cycles(const TileConfig& tiles, const Matrix& matrix) {
   MatrixMode mode = *mode_of(tiles, matrix);
   mode.pointwise = {};
   return matrix_cycles(tiles, mode, MatrixKernel::pointwise, matrix.shape, true,
-                       weight_bits(matrix, matrix.shape));
+                       operand_bits(matrix, matrix.shape));
 }
 
 SoftwareCycles matrix_software_cycles(const TileConfig& tiles, const Matrix& matrix) {

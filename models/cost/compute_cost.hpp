@@ -14,11 +14,17 @@ namespace tilesim {
 /// every other case.
 enum class MatrixKernel { pointwise, windowed };
 
+/// The unit loads so many bits for each input and each weight, with their share of the scales.
+struct OperandBits {
+  double input;
+  double weight;
+};
+
+/// Without `bits`, the operands are as wide as the mode's first format.
 int64_t matrix_cycles(const TileConfig& tiles, const MatrixMode& mode, MatrixKernel kernel,
-                      const MatrixShape& shape, bool accumulate, std::optional<double> bits_of_weight = {});
+                      const MatrixShape& shape, bool accumulate, std::optional<OperandBits> bits = {});
 // The next two take an instruction's formats and encodings, as if it had this shape.
-/// Returns the bits that the unit loads for each weight, with its share of the scales.
-double weight_bits(const Matrix& matrix, const MatrixShape& shape);
+OperandBits operand_bits(const Matrix& matrix, const MatrixShape& shape);
 /// Returns the vector unit's cycles for widening operands, and for scales that the mode has no hardware for.
 int64_t encoding_cycles(const TileConfig& tiles, const MatrixMode& mode, const Matrix& matrix,
                         const MatrixShape& shape);

@@ -39,10 +39,11 @@ int64_t SectionCost::most_code_bytes() const {
 }
 
 SectionCoster::SectionCoster(const Architecture& arch)
-    : arch_(arch), network_(network_of(arch)), dma_(arch), busy_cycles_(arch.tiles.count) {}
+    : arch_(arch), network_(network_of(arch)), dma_(arch, links_), busy_cycles_(arch.tiles.count) {}
 
-SectionCost SectionCoster::add(const std::vector<Instruction>& code) {
+SectionCost SectionCoster::add(const std::vector<Instruction>& code, bool shares_launch) {
   const int64_t start_cycle = cycle_;
+  if (!code.empty() && !shares_launch) cycle_ = add_cycles(cycle_, arch_.tiles.operator_launch_cycles);
   transfer_costs_.clear();
   has_code_.assign(code.size(), false);
   code_bytes_.assign(arch_.tiles.count, 0);
@@ -62,7 +63,7 @@ SectionCost SectionCoster::add(const std::vector<Instruction>& code) {
       const auto in_dram = [&](int64_t request_cycle) { return serve(request_cycle, cost.traffic); };
       completions_by_tag_.emplace_back(
           tag_in(instruction, transfer->tag.value(), iteration),
-          dma_.start(slowest_tile_cycle(), cost.traffic, cost.port_cycles, in_dram).cycle);
+          dma_.start(slowest_tile_cycle(), cost.traffic, cost.network, in_dram).cycle);
     } else if (const auto* wait = std::get_if<Wait>(&instruction.operation)) {
       const Address tag = tag_in(instruction, wait->tag, iteration);
       std::erase_if(completions_by_tag_, [&](const auto& completion) {
@@ -97,7 +98,7 @@ const SectionCoster::TransferCost& SectionCoster::cost_together(const std::vecto
       code_bytes_[tile] += exchange.descriptors[tile] * arch_.exchange.descriptor_bytes;
     }
   }
-  return transfer_costs_[indices] = {exchange.cycles, dram_traffic(arch_, transfers)};
+  return transfer_costs_[indices] = {std::move(exchange), dram_traffic(arch_, transfers)};
 }
 
 int64_t SectionCoster::serve(int64_t request_cycle, const DramTraffic& traffic) {
@@ -118,7 +119,7 @@ void SectionCoster::hold_tiles_until(int64_t cycle) {
 void SectionCoster::run_exchange(const TransferCost& cost) {
   hold_tiles_until(0);
   const int64_t opened = add_cycles(cycle_, arch_.exchange.sync_cycles);
-  cycle_ = add_cycles(opened, cost.port_cycles);
+  cycle_ = links_.run_exchange(opened, cost.network);
   if (cost.traffic.runs == 0) return;
   const LinkTime link = tiles_link_time(arch_, cost.traffic);
   cycle_ = std::max({cycle_, opened + link.total(), serve(opened + link.start_cycles, cost.traffic)});

@@ -25,13 +25,14 @@ class SectionCoster {
  public:
   explicit SectionCoster(const Architecture& arch);
 
-  SectionCost add(const std::vector<Instruction>& code);
+  /// Code that is not empty first waits for its launch, unless it `shares_launch` with the section before.
+  SectionCost add(const std::vector<Instruction>& code, bool shares_launch = false);
   /// Returns whether no transfer is in flight, so that the next section costs what it would alone.
   bool is_idle() const { return completions_by_tag_.empty(); }
 
  private:
   struct TransferCost {
-    int64_t port_cycles;
+    ExchangeCost network;
     DramTraffic traffic;
   };
 
@@ -43,6 +44,7 @@ class SectionCoster {
 
   const Architecture& arch_;
   std::unique_ptr<const Network> network_;
+  LinkQueue links_;
   DmaQueue dma_;
   int64_t cycle_ = 0;                 ///< The tiles were last together in this cycle.
   std::vector<int64_t> busy_cycles_;  ///< Each tile has worked this long since.

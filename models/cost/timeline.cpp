@@ -24,4 +24,11 @@ void Timeline::add(const Span& span) {
   if (!is_cut_) spans_.push_back(span);
 }
 
+void Timeline::add(const std::vector<LinkUse>& links) {
+  for (const auto& [link, cycles] : links) {
+    if (link >= std::ssize(link_cycles_)) link_cycles_.resize(link + 1);
+    link_cycles_[link] += cycles;
+  }
+}
+
 }  // namespace tilesim

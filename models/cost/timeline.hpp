@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "models/network/network.hpp"
+
 namespace tilesim {
 
 /// A timeline records what each module did and when. All cycles are in the SystemC kernel's time.
@@ -28,12 +30,15 @@ class Timeline {
   explicit Timeline(int64_t tile_count);
 
   void add(const Span& span);
+  void add(const std::vector<LinkUse>& links);
 
   const std::vector<Span>& spans() const { return spans_; }
   /// Returns whether later spans were dropped because there were too many even for one tile.
   bool is_cut() const { return is_cut_; }
   /// Returns the busy cycles of every tile, including tiles whose spans are not kept.
   const std::vector<int64_t>& busy_cycles() const { return busy_cycles_; }
+  /// Returns the busy cycles of the network's links by number, up to the last that was used.
+  const std::vector<int64_t>& link_cycles() const { return link_cycles_; }
 
  private:
   bool keeps(const Span& span) const { return span.track < 0 || span.track % tile_step_ == 0; }
@@ -42,6 +47,7 @@ class Timeline {
   bool is_cut_ = false;
   std::vector<Span> spans_;
   std::vector<int64_t> busy_cycles_;
+  std::vector<int64_t> link_cycles_;
 };
 
 }  // namespace tilesim

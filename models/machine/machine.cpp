@@ -193,7 +193,7 @@ void Machine::restart(uint64_t random_key) {
 SectionCounters Machine::run(const Section& looped) {
   std::optional<Section> copy;
   if (has_loops(looped.instructions)) {
-    copy = {looped.kind, looped.name, unrolled(looped.instructions), {}, looped.file};
+    copy = {looped.kind, looped.name, unrolled(looped.instructions), {}, looped.file, looped.shares_launch};
   }
   const Section& section = copy ? *copy : looped;
   const int64_t data_bytes = verify(section, parts_->limits());

@@ -36,9 +36,11 @@ void count_issued_work(const Section& section, const Schedule& schedule, const T
 TileChip::TileChip(const Architecture& arch, Dram& dram, bool timing_only, const TileRtl& rtl)
     : arch_(arch),
       datapath_(arch.tiles, timing_only, rtl),
+      interconnect_{network_of(arch)},
+      launcher_("launcher", running_, arch.tiles),
       barrier_("barrier", running_, arch, datapath_),
-      exchange_("exchange", running_, arch, datapath_),
-      dma_("dma", running_, arch, datapath_),
+      exchange_("exchange", running_, interconnect_, datapath_),
+      dma_("dma", running_, arch, interconnect_, datapath_),
       code_(arch.tiles.count) {
   dma_.dram.socket.bind(dram.socket);
   for (TileId id = 0; id < arch.tiles.count; ++id) {
@@ -56,15 +58,14 @@ SectionCounters TileChip::run(const Section& section, uint64_t random_key) {
   datapath_.rethrow_fault();
   check_for_deadlock(section);
 
-  const TransferCounters off_chip = dma_.take_counters();
   TransferCounters all = exchange_.take_counters();
-  all += off_chip;
+  all += dma_.take_counters();
   SectionCounters counters{.cycles = current_cycle() - running_.start_cycle,
                            .busy = all.busy,
                            .wrapped_scale = datapath_.wrapped_scale(),
                            .dram = all.dram,
                            .exchanged_bytes = all.delivered_bytes,
-                           .off_chip_bytes = off_chip.delivered_bytes};
+                           .off_chip_bytes = all.off_chip_bytes};
   const auto earlier = [](const Engine* a, const Engine* b) { return a->path().total() < b->path().total(); };
   counters.breakdown = (*std::max_element(engines_.tiles.begin(), engines_.tiles.end(), earlier))->path();
   counters.busy.compute = counters.breakdown[Activity::compute] + counters.breakdown[Activity::rearrange];

@@ -31,11 +31,13 @@ class TileChip {
   RunningSection running_;
   Schedule schedule_;
   Datapath datapath_;
+  Interconnect interconnect_;
+  Launcher launcher_;
   Barrier barrier_;
   ExchangeEngine exchange_;
   DmaEngine dma_;
   /// The tiles are never destroyed, because SystemC would search its list of all modules once per tile.
-  Schedule::Engines engines_{{}, &barrier_, &exchange_, &dma_};
+  Schedule::Engines engines_{{}, &launcher_, &barrier_, &exchange_, &dma_};
   int64_t data_bytes_ = 0;
   CodeStore code_;
 };

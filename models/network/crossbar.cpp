@@ -1,7 +1,8 @@
+#include "models/network/crossbar.hpp"
+
 #include <algorithm>
 #include <tuple>
 
-#include "models/network/network.hpp"
 #include "models/network/port_loads.hpp"
 #include "support/arithmetic.hpp"
 
@@ -23,49 +24,43 @@ bool goes_to_pairs(const TransferDescriptor& descriptor) {
   return by_parity[0] == by_parity[1];
 }
 
-/// A crossbar connects all tiles at the same time, so the busiest port sets the duration.
-class Crossbar : public Network {
- public:
-  explicit Crossbar(const Architecture& arch) : config_(arch.exchange), tile_count_(arch.tiles.count) {}
-
-  ExchangeCost cost(std::span<const Transfer* const> transfers) const override {
-    ExchangeCost total{.descriptors = std::vector<int64_t>(tile_count_)};
-    const int64_t each_message = message_cycles();
-    for (const Side side : {Side::source, Side::destination}) {
-      std::vector<int64_t> busy_cycles(tile_count_);
-      for (const Transfer* transfer : transfers) {
-        if (transfer->is_in_dram(side)) continue;
-        const bool to_pairs =
-            side == Side::destination && config_.pairs_share_a_bus && goes_to_pairs(transfer->descriptor);
-        for (const PortLoad& load : port_loads(transfer->descriptor, side,
-                                               [&](int64_t bytes) { return run_cycles(bytes, to_pairs); })) {
-          busy_cycles[load.tile] += load.weight + load.messages * each_message;
-          total.descriptors[load.tile] += load.messages;
-        }
-      }
-      total.cycles = std::max(total.cycles, *std::max_element(busy_cycles.begin(), busy_cycles.end()));
-    }
-    if (!transfers.empty()) total.cycles += latency_cycles();
-    return total;
-  }
-
-  int64_t run_cycles(int64_t run_bytes, bool to_pairs) const override {
-    const double rate = config_.bytes_per_cycle * (to_pairs && config_.pairs_share_a_bus ? 2 : 1);
-    return whole_cycles(real(round_up(run_bytes, config_.word_bytes)) / rate) + config_.run_gap_cycles;
-  }
-
-  int64_t message_cycles() const override { return config_.message_cycles - config_.run_gap_cycles; }
-  int64_t latency_cycles() const override { return config_.latency_cycles; }
-
- private:
-  const ExchangeConfig& config_;
-  int64_t tile_count_;
-};
-
 }  // namespace
 
-std::unique_ptr<const Network> network_of(const Architecture& arch) {
-  return std::make_unique<Crossbar>(arch);
+ExchangeCost Crossbar::cost(std::span<const Transfer* const> transfers) const {
+  ExchangeCost total{.latency_cycles = transfers.empty() ? 0 : config_.latency_cycles,
+                     .descriptors = std::vector<int64_t>(tile_count_)};
+  for (const Side side : {Side::source, Side::destination}) {
+    std::vector<int64_t> busy_cycles(tile_count_);
+    std::vector<int64_t> starting_cycles(config_.message_interval_cycles > 0 ? tile_count_ : 0);
+    for (const Transfer* transfer : transfers) {
+      if (transfer->is_in_dram(side)) continue;
+      const bool to_pairs =
+          side == Side::destination && config_.pairs_share_a_bus && goes_to_pairs(transfer->descriptor);
+      // A message is started by its sender, and a load by its receiver.
+      const bool starts =
+          !starting_cycles.empty() && (side == Side::source || transfer->is_in_dram(Side::source));
+      for (const PortLoad& load : port_loads(transfer->descriptor, side,
+                                             [&](int64_t bytes) { return run_cycles(bytes, to_pairs); })) {
+        busy_cycles[load.tile] += load.weight + load.messages * message_cycles();
+        if (starts) starting_cycles[load.tile] += load.messages * config_.message_interval_cycles;
+        total.descriptors[load.tile] += load.messages;
+      }
+    }
+    for (const std::vector<int64_t>* by_tile : {&busy_cycles, &starting_cycles}) {
+      for (const int64_t cycles : *by_tile) total.port_cycles = std::max(total.port_cycles, cycles);
+    }
+  }
+  return total;
+}
+
+int64_t Crossbar::run_cycles(int64_t run_bytes, bool to_pairs) const {
+  const double rate = config_.bytes_per_cycle * (to_pairs && config_.pairs_share_a_bus ? 2 : 1);
+  return whole_cycles(real(round_up(run_bytes, config_.word_bytes)) / rate) + config_.run_gap_cycles;
+}
+
+double Crossbar::port_cycles(double messages, double run_cycles) const {
+  return std::max(run_cycles + messages * real(message_cycles()),
+                  messages * real(config_.message_interval_cycles));
 }
 
 }  // namespace tilesim

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <functional>
-
-#include "isa/transfer.hpp"
+#include "models/network/runs.hpp"
 
 namespace tilesim {
 
@@ -16,6 +14,6 @@ struct PortLoad {
 /// Returns the loads on one side of the transfer, with a multicast sent once. A contiguous run of n bytes
 /// weighs run_weight(n). A tile may have several entries.
 std::vector<PortLoad> port_loads(const TransferDescriptor& descriptor, Side side,
-                                 const std::function<int64_t(int64_t)>& run_weight);
+                                 const Runs::Weight& run_weight);
 
 }  // namespace tilesim

@@ -35,8 +35,12 @@ void Engine::record(const Timeline::Span& span) const {
   if (running_.timeline != nullptr) running_.timeline->add(span);
 }
 
+void Engine::record(const std::vector<LinkUse>& links) const {
+  if (running_.timeline != nullptr && section().is_operator()) running_.timeline->add(links);
+}
+
 void Engine::book(Activity activity, int64_t cycles, std::string_view name) {
-  record({track_, name, running_.start_cycle + path_.total(), cycles});
+  record(Timeline::Span{track_, name, running_.start_cycle + path_.total(), cycles});
   path_[activity] += cycles;
 }
 

@@ -63,6 +63,8 @@ class Engine : public sc_core::sc_module {
   void spend(Activity activity, int64_t cycles, std::string_view name);
   /// Adds a span to another track of the timeline.
   void record(const Timeline::Span& span) const;
+  /// Only operators count, as they do in a run's cycles.
+  void record(const std::vector<LinkUse>& links) const;
 
  private:
   void advance();

@@ -17,7 +17,23 @@ std::optional<TileId> absent_tile(const Transfer& transfer, const TileSet& prese
   return std::nullopt;
 }
 
+TransferCounters move_between_tiles(const Transfer& transfer, Datapath& datapath) {
+  if (datapath.moves_data(transfer)) deliver(transfer.descriptor, datapath.sram(), datapath.sram());
+  return {.delivered_bytes = delivered_bytes(transfer.descriptor)};
+}
+
 }  // namespace
+
+int64_t Interconnect::add_busy_time(int64_t begin_cycle, int64_t end_cycle) {
+  const int64_t from_cycle = std::max(begin_cycle, busy_until_cycle);
+  busy_until_cycle = std::max(end_cycle, busy_until_cycle);
+  return std::max<int64_t>(end_cycle - from_cycle, 0);
+}
+
+bool Launcher::run(uint32_t /*instruction*/) {
+  spend(Activity::host, tiles_.operator_launch_cycles, "launch");
+  return true;
+}
 
 bool ComputeEngine::run(uint32_t instruction) {
   datapath_.issue(tile_, instruction, path().total());
@@ -43,13 +59,14 @@ bool Barrier::run(uint32_t sync) {
 bool ExchangeEngine::run(uint32_t sync) {
   const std::vector<const Transfer*> transfers = transfers_after(section().instructions, sync);
   for (const Transfer* transfer : transfers) {
-    if (transfer->route != Transfer::Route::between_tiles) continue;
-    counters_ += {.delivered_bytes = delivered_bytes(transfer->descriptor)};
-    if (datapath_.moves_data(*transfer)) deliver(transfer->descriptor, datapath_.sram(), datapath_.sram());
+    if (transfer->route == Transfer::Route::between_tiles)
+      counters_ += move_between_tiles(*transfer, datapath_);
   }
-  const int64_t cycles = network_->cost(transfers).cycles;
-  counters_.busy.exchange += cycles;
-  spend(Activity::exchange, cycles, name_of(Activity::exchange));
+  const ExchangeCost cost = interconnect_.network->cost(transfers);
+  const int64_t end_cycle = interconnect_.links.run_exchange(current_cycle(), cost);
+  record(cost.links);
+  counters_.busy.exchange += interconnect_.add_busy_time(current_cycle(), end_cycle);
+  spend(Activity::exchange, end_cycle - current_cycle(), name_of(Activity::exchange));
   return true;
 }
 
@@ -79,9 +96,19 @@ void DmaEngine::run_exchange(uint32_t sync) {
 void DmaEngine::start_transfer(const Transfer& transfer) {
   const std::array transfers{&transfer};
   InFlight& flight = in_flight_by_tag_[transfer.tag.value().offset] = {};
+  const bool is_between_tiles = transfer.route == Transfer::Route::between_tiles;
+  if (is_between_tiles) flight.counters = move_between_tiles(transfer, datapath_);
+  const ExchangeCost cost = interconnect_.network->cost(transfers);
   flight.completion = reservations_.start(
-      current_cycle(), dram_traffic(arch_, transfers), network_->cost(transfers).cycles,
+      current_cycle(), dram_traffic(arch_, transfers), cost,
       [&](int64_t request_cycle) { return access_dram(transfers, request_cycle, flight.counters); });
+  record(cost.links);
+  // A crossbar gives loads and stores a way of their own.
+  if (!is_between_tiles && !arch_.exchange.has_links()) return;
+  const auto& [begin_cycle, end_cycle, bound] = flight.completion;
+  // Where DRAM is the slower, the network has time to spare.
+  const int64_t first_cycle = bound == Activity::memory ? end_cycle - cost.cycles() : begin_cycle;
+  flight.counters.busy.exchange = interconnect_.add_busy_time(first_cycle, end_cycle);
 }
 
 void DmaEngine::wait_for(int64_t tag) {
@@ -98,7 +125,8 @@ int64_t DmaEngine::access_dram(std::span<const Transfer* const> transfers, int64
   for (const Transfer* transfer : transfers) {
     const bool writes = transfer->route == Transfer::Route::to_dram;
     const DramTraffic traffic = dram_traffic(arch_, {&transfer, 1});
-    own += {.dram = traffic, .delivered_bytes = delivered_bytes(transfer->descriptor)};
+    const int64_t bytes = delivered_bytes(transfer->descriptor);
+    own += {.dram = traffic, .delivered_bytes = bytes, .off_chip_bytes = bytes};
     accesses.push_back(
         {writes, reach_of(transfer->descriptor, writes ? Side::destination : Side::source).lowest.offset,
          traffic.bus_bytes(), datapath_.moves_data(*transfer) ? &transfer->descriptor : nullptr,
@@ -108,9 +136,9 @@ int64_t DmaEngine::access_dram(std::span<const Transfer* const> transfers, int64
       current_cycle() + cycles_of(dram.send_burst(accesses, time_of(request_cycle - current_cycle())));
   own.busy.dram = streaming_cycles(arch_, own.dram.bus_bytes());
   own.busy.host_link = tiles_link_time(arch_, own.dram).total();
-  record({Timeline::dram_track, own.dram.read_bytes > 0 ? "read" : "write",
-          arrival - arch_.dram_latency_cycles() - own.busy.dram, own.busy.dram,
-          own.dram.read_bytes + own.dram.written_bytes});
+  record(Timeline::Span{Timeline::dram_track, own.dram.read_bytes > 0 ? "read" : "write",
+                        arrival - arch_.dram_latency_cycles() - own.busy.dram, own.busy.dram,
+                        own.dram.read_bytes + own.dram.written_bytes});
   counters += own;
   return arrival;
 }

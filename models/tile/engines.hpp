@@ -1,11 +1,10 @@
-// A chip of tiles has a compute engine for each tile, one barrier, one exchange engine, and the DMA.
+// A chip of tiles has a compute engine for each tile, a launcher, a barrier, an exchange engine and the DMA.
 #pragma once
 
 #include <map>
 
 #include "models/cost/dma_queue.hpp"
 #include "models/memory/dram_port.hpp"
-#include "models/network/network.hpp"
 #include "models/tile/datapath.hpp"
 #include "models/tile/engine.hpp"
 
@@ -33,15 +32,39 @@ class ComputeEngine : public Engine {
   Datapath& datapath_;
 };
 
+/// The launcher holds all tiles while the host starts an operator.
+class Launcher : public Engine {
+ public:
+  Launcher(const sc_core::sc_module_name& name, const RunningSection& running, const TileConfig& tiles)
+      : Engine(name, running, Activity::host, Timeline::host_track), tiles_(tiles) {}
+
+ private:
+  bool run(uint32_t instruction) override;
+
+  const TileConfig& tiles_;
+};
+
+/// The exchange engine and the DMA share the network.
+struct Interconnect {
+  std::unique_ptr<const Network> network;
+  LinkQueue links;
+  int64_t busy_until_cycle = 0;
+
+  /// Returns the cycles that a transfer adds to the time in which any is under way.
+  int64_t add_busy_time(int64_t begin_cycle, int64_t end_cycle);
+};
+
 struct TransferCounters {
   BusyCycles busy;
   DramTraffic dram;
   int64_t delivered_bytes = 0;
+  int64_t off_chip_bytes = 0;  ///< This many of the delivered bytes came from DRAM, or went there.
 
   void operator+=(const TransferCounters& other) {
     busy += other.busy;
     dram += other.dram;
     delivered_bytes = checked_add(delivered_bytes, other.delivered_bytes);
+    off_chip_bytes += other.off_chip_bytes;
   }
 };
 
@@ -72,10 +95,10 @@ class Barrier : public Engine {
 /// The exchange engine occupies the tiles' ports for all transfers, and moves the data between tiles.
 class ExchangeEngine : public Engine {
  public:
-  ExchangeEngine(const sc_core::sc_module_name& name, const RunningSection& running, const Architecture& arch,
-                 Datapath& datapath)
+  ExchangeEngine(const sc_core::sc_module_name& name, const RunningSection& running,
+                 Interconnect& interconnect, Datapath& datapath)
       : Engine(name, running, Activity::exchange, Timeline::exchange_track),
-        network_(network_of(arch)),
+        interconnect_(interconnect),
         datapath_(datapath) {}
 
   /// Returns the work since the last call.
@@ -84,24 +107,25 @@ class ExchangeEngine : public Engine {
  private:
   bool run(uint32_t sync) override;
 
-  std::unique_ptr<const Network> network_;
+  Interconnect& interconnect_;
   Datapath& datapath_;
   TransferCounters counters_;
 };
 
-/// The DMA reads and writes DRAM. Within an exchange it holds the tiles. A transfer with a tag only reserves
-/// its time, and the tiles lose what is left of that time when they wait for the tag.
+/// The DMA reads and writes DRAM, and may also move data between tiles. Within an exchange it holds the
+/// tiles. A transfer with a tag only reserves its time, and the tiles lose what is left of that time when
+/// they wait for the tag.
 class DmaEngine : public Engine {
  public:
   DramPort dram;
 
   DmaEngine(const sc_core::sc_module_name& name, const RunningSection& running, const Architecture& arch,
-            Datapath& datapath)
+            Interconnect& interconnect, Datapath& datapath)
       : Engine(name, running, Activity::memory, Timeline::waiting_track),
         arch_(arch),
-        network_(network_of(arch)),
+        interconnect_(interconnect),
         datapath_(datapath),
-        reservations_(arch) {}
+        reservations_(arch, interconnect.links) {}
 
   /// Returns the work since the last call. A transfer with a tag counts at its wait, and so a prefetch counts
   /// for the operator that needs it.
@@ -122,7 +146,7 @@ class DmaEngine : public Engine {
                       TransferCounters& counters);
 
   const Architecture& arch_;
-  std::unique_ptr<const Network> network_;
+  Interconnect& interconnect_;
   Datapath& datapath_;
   DmaQueue reservations_;
   std::map<int64_t, InFlight> in_flight_by_tag_;

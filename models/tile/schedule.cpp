@@ -22,9 +22,15 @@ Activity activity_of(const Operation& operation) {
 
 void check_instruction(const Section& section, size_t index, const TileConfig& tiles) {
   const Instruction& instruction = section.instructions[index];
-  if (as_dma(instruction.operation) != nullptr && tiles.dma_engines == 0) {
+  const Transfer* tagged = as_dma(instruction.operation);
+  if (tagged != nullptr && tiles.dma_engines == 0) {
     raise_fault(section, index, 0,
                 "illegal instruction: a transfer has a tag, and the tiles have no DMA engine");
+  }
+  if (tagged != nullptr && tagged->route == Transfer::Route::between_tiles && !tiles.dma_between_tiles) {
+    raise_fault(
+        section, index, 0,
+        "illegal instruction: a transfer between tiles has a tag, and tiles.dma_between_tiles is off");
   }
   const auto* matrix = std::get_if<Matrix>(&instruction.operation);
   if (matrix == nullptr || mode_of(tiles, *matrix) != nullptr) return;
@@ -52,7 +58,9 @@ void Schedule::start(const Section& section, const TileConfig& tiles, const Engi
   decoded_.clear();
   events_.clear();
   for (Engine* engine : engines.tiles) engine->clear();
-  for (Engine* engine : {engines.barrier, engines.exchange, engines.dma}) engine->clear();
+  for (Engine* engine : {engines.launcher, engines.barrier, engines.exchange, engines.dma}) engine->clear();
+  if (section.is_operator() && !section.shares_launch && tiles.operator_launch_cycles > 0)
+    add_launch(engines);
   for (uint32_t index = 0; index < section.instructions.size(); ++index) {
     const Operation& operation = section.instructions[index].operation;
     const TileSet& runners = section.instructions[index].tiles;
@@ -67,6 +75,13 @@ void Schedule::start(const Section& section, const TileConfig& tiles, const Engi
     }
   }
   for (Engine* engine : engines.tiles) engine->start();
+}
+
+void Schedule::add_launch(const Engines& engines) {
+  using enum QueueEntry::Kind;
+  Event* launched = &events_.emplace_back();
+  submit(engines.launcher, {{run, 0}, {signal, 0, launched}});
+  for (Engine* tile : engines.tiles) tile->push({wait, 0, launched});
 }
 
 /// As on an IPU, a sync is bulk-synchronous: the transfers wait for all the sync's tiles, and those tiles

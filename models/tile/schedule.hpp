@@ -14,6 +14,7 @@ class Schedule {
  public:
   struct Engines {
     std::vector<ComputeEngine*> tiles;
+    Engine* launcher;
     Engine* barrier;
     Engine* exchange;
     Engine* dma;
@@ -25,6 +26,7 @@ class Schedule {
   void start(const Section& section, const TileConfig& tiles, const Engines& engines);
 
  private:
+  void add_launch(const Engines& engines);
   void add_sync(uint32_t sync, const TileSet& tiles, const Engines& engines);
   void add_dma_command(uint32_t index, bool holds_tiles, const Engines& engines);
 

@@ -11,26 +11,29 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean, median
 
-from cases import GROUPS, Case, Group, Simulator
+from cases import Case, Chip, Fit, Group, Prediction, Simulator
+from ipu import IPU
+from wormhole import WORMHOLE
 
 PAGE = Path(__file__).parents[2] / "docs/validation.md"
+CHIPS = (IPU, WORMHOLE)
 BAD_FIT = 0.2
-TRIED = {
-    "tiles.dispatch_cycles": ("0", "15", "30", "45", "60"),
-    "tiles.stationary_constants": ("false", "true"),
-    "exchange.sync_cycles": ("200", "300", "400", "500", "600", "700", "800", "1000", "1500"),
-}
 
 
 @dataclass(frozen=True)
 class Result:
     case: Case
-    cycles: int
+    predicted: Prediction
 
     @property
     def error(self) -> float:
         """Returns the relative error in speed, which is positive if the prediction is too fast."""
-        return self.case.measured_cycles / self.cycles - 1
+        return self.case.measured_cycles / self.predicted.cycles - 1
+
+    @property
+    def roofline_error(self) -> float | None:
+        cycles = self.predicted.roofline_cycles
+        return None if cycles is None else self.case.measured_cycles / cycles - 1
 
 
 Results = list[tuple[Group, list[Result]]]
@@ -45,66 +48,66 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
 
 
-def spread(results: Sequence[Result]) -> tuple[float, float]:
-    errors = [abs(result.error) for result in results]
-    return median(errors), max(errors)
+def spread(errors: Sequence[float]) -> tuple[float, float]:
+    return median(map(abs, errors)), max(map(abs, errors))
 
 
 def summary(all_results: Results) -> str:
     rows = []
     for group, results in all_results:
-        parts = [[result for result in results if result.case.is_in_fit == is_in_fit] for is_in_fit in (True, False)]
-        cells = ["{}: {:.1%}, {:.1%}".format(len(part), *spread(part)) if part else "" for part in (results, *parts)]
-        rows.append([group.title, *cells, "{:.0%}, {:.0%}".format(*group.goals) if group.goals else ""])
-    return table(["Measurements", "All", "In the fit", "Held out", "Goal"], rows)
+        parts = [[result.error for result in results if result.case.is_in_fit == fit] for fit in (True, False)]
+        roofline = [result.roofline_error for result in results if result.roofline_error is not None]
+        cells = [
+            f"{len(part)}: {{:.1%}}, {{:.1%}}".format(*spread(part)) if part else ""
+            for part in (parts[0] + parts[1], *parts)
+        ]
+        cells += [
+            "{:.0%}, {:.0%}".format(*pair) if pair else "" for pair in (roofline and spread(roofline), group.goals)
+        ]
+        rows.append([group.title, *cells])
+    return table(["Measurements", "All", "In the fit", "Held out", "Roofline", "Goal"], rows)
 
 
 def details(results: Sequence[Result]) -> str:
     rows = []
     for result in results[::16] if len(results) > 100 else results:
         error = f"**{result.error:+.1%}**" if abs(result.error) > BAD_FIT else f"{result.error:+.1%}"
-        fitted = "yes" if result.case.is_in_fit else ""
-        rows.append([result.case.label, f"{result.case.measured_cycles:,.0f}", f"{result.cycles:,}", error, fitted])
-    return table(["Case", "Measured cycles", "Predicted", "Error", "In the fit"], rows)
+        roofline = "" if result.roofline_error is None else f"{result.roofline_error:+.0%}"
+        cycles = [f"{count:,.0f}" for count in (result.case.measured_cycles, result.predicted.cycles)]
+        rows.append([result.case.label, *cycles, error, roofline, "yes" if result.case.is_in_fit else ""])
+    return table(["Case", "Measured cycles", "Predicted", "Error", "Roofline", "In the fit"], rows)
 
 
-def mean_log_error(simulator: Simulator) -> float:
-    groups = [group for group in GROUPS if not group.sets_keys_directly]
+def mean_log_error(simulator: Simulator, groups: Sequence[Group]) -> float:
     parts = [predict(simulator, [case for case in group.cases if case.is_in_fit]) for group in groups]
-    return mean(mean(abs(math.log1p(result.error)) for result in part) for part in parts if part)
+    return mean(mean(abs(math.log1p(result.error)) for result in part) for part in parts)
 
 
-def fit(simulator: Simulator) -> str:
-    rows = [
-        [
-            f"`{key}`",
-            "; ".join(f"{value}: {mean_log_error(simulator.changed(f'{key}={value}')):.2%}" for value in values),
-        ]
-        for key, values in TRIED.items()
-    ]
-    return table(["Key", "Mean log error by value"], rows)
+def fit_table(simulator: Simulator, fits: Sequence[Fit]) -> str:
+    def errors(fit: Fit) -> str:
+        changed = {value: simulator.changed(f"{fit.key}={value}") for value in fit.values}
+        return "; ".join(f"{value}: {mean_log_error(own, fit.groups):.2%}" for value, own in changed.items())
+
+    return table(["Key", "Mean log error by value"], [[f"`{fit.key}`", errors(fit)] for fit in fits])
 
 
-def plot(all_results: Results) -> None:
+def plot(by_chip: Sequence[tuple[Chip, Results]]) -> None:
     import matplotlib.pyplot as plt  # The import is here because --check does not need matplotlib.
 
     plt.rcParams |= {"svg.hashsalt": "tilesim", "svg.fonttype": "none"}
-    figure, axes = plt.subplots(figsize=(9, 5.5), layout="constrained")
-    axes.axhspan(1 - BAD_FIT, 1 + BAD_FIT, color="0.93")
-    axes.axhline(1, color="0.4", linewidth=0.8)
-    for (group, results), marker in zip(all_results, ".osP*<>^vxD", strict=True):
-        axes.scatter(
-            [result.case.measured_cycles for result in results],
-            [1 + result.error for result in results],
-            22,
-            marker=marker,
-            label=group.title,
-        )
-    axes.set(xscale="log", yscale="log", xlabel="Measured cycles", ylabel="Predicted speed over measured")
-    ticks = [0.2, 0.5, 0.8, 1, 1.2, 1.5, 2, 3, 5]
-    axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
-    axes.minorticks_off()
-    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.12), ncols=3)
+    figure, all_axes = plt.subplots(len(by_chip), figsize=(9, 4.5 * len(by_chip)), layout="constrained")
+    for axes, (chip, all_results) in zip(all_axes, by_chip, strict=True):
+        axes.axhspan(1 - BAD_FIT, 1 + BAD_FIT, color="0.93")
+        axes.axhline(1, color="0.4", linewidth=0.8)
+        for (group, results), marker in zip(all_results, ".osP*<>^vxD", strict=False):
+            cycles = [result.case.measured_cycles for result in results]
+            axes.scatter(cycles, [1 + result.error for result in results], 22, marker=marker, label=group.title)
+        axes.set(xscale="log", yscale="log", xlabel="Measured cycles", ylabel="Predicted speed over measured")
+        ticks = [0.2, 0.5, 0.8, 1, 1.2, 1.5, 2, 3, 5]
+        axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
+        axes.set_title(chip.name)
+        axes.minorticks_off()
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=3)
     figure.savefig(PAGE.with_suffix(".svg"), metadata={"Date": None, "Creator": None})
 
 
@@ -119,9 +122,8 @@ def with_tables(page: str, tables: dict[str, str]) -> str:
 
 
 def misses_a_goal(group: Group, results: Sequence[Result]) -> bool:
-    return group.goals is not None and any(
-        error > goal for error, goal in zip(spread(results), group.goals, strict=True)
-    )
+    errors = spread([result.error for result in results])
+    return group.goals is not None and any(error > goal for error, goal in zip(errors, group.goals, strict=True))
 
 
 def main() -> int:
@@ -130,13 +132,16 @@ def main() -> int:
     parser.add_argument("--check", action="store_true", help="write nothing, and fail if a prediction has changed")
     arguments = parser.parse_args()
     simulator = Simulator(arguments.tilesim.resolve())
-    all_results = [(group, predict(simulator, group.cases)) for group in GROUPS]
-    tables = {"Summary": summary(all_results)} | {group.title: details(results) for group, results in all_results}
-    print(tables["Summary"], end="")
+    by_chip = [(chip, [(group, predict(simulator, group.cases)) for group in chip.groups]) for chip in CHIPS]
+    all_results = [entry for _, results in by_chip for entry in results]
+    tables = {f"{chip.name}: summary": summary(results) for chip, results in by_chip}
+    print(*tables.values(), sep="\n", end="")
+    tables |= {group.title: details(results) for group, results in all_results}
     page = PAGE.read_text()
     if not arguments.check:
-        PAGE.write_text(with_tables(page, tables | {"Fit": fit(simulator)}))
-        plot(all_results)
+        fits = {f"{chip.name}: fit": fit_table(simulator, chip.fits) for chip in CHIPS}
+        PAGE.write_text(with_tables(page, tables | fits))
+        plot(by_chip)
     elif with_tables(page, tables) != page:
         sys.exit(f"{PAGE} is out of date; scripts/validate rewrites it")
     return int(any(misses_a_goal(group, results) for group, results in all_results))

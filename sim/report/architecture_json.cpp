@@ -43,6 +43,7 @@ Json value_json(const Key::Field& field) {
       [](const Format** format) { return Json((*format)->name); },
       [](const MacUnit* mac) { return mac_json(*mac); },
       [](const Choice& choice) { return Json(choice.options[*choice.index]); },
+      [](const OneOf<std::vector<int64_t>, std::vector<Router>> auto* list) { return Json(*list); },
       [](const Choices& choices) { return Json(*choices.chosen); },
       [](const std::vector<const Format*>* formats) {
         Json names = Json::array();

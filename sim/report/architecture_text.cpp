@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -22,6 +23,9 @@ std::string value_text(const Key::Field& field) {
       [](const Format** format) { return std::string((*format)->name); },
       [](const MacUnit* mac) { return to_yaml(*mac); },
       [](const Choice& choice) { return choice.options[*choice.index]; },
+      [](const OneOf<std::vector<int64_t>, std::vector<Router>> auto* list) {
+        return fmt::format("{}", *list);
+      },
       [](const Choices& choices) { return fmt::format("[{}]", joined(*choices.chosen)); },
       [](const std::vector<const Format*>* formats) {
         return fmt::format("[{}]", joined(names_of(*formats)));

@@ -27,12 +27,12 @@ bool uses_only_tiles(const Report& report) {
 /// Returns the activities that the units which ran can spend cycles on.
 std::vector<Activity> shown_activities(const Report& report) {
   using enum Activity;
-  if (uses_only_tiles(report) && report.total.breakdown[memory] == 0) {
-    return {compute, rearrange, exchange, sync};
-  }
-  if (uses_only_tiles(report)) return {compute, rearrange, exchange, sync, memory};
   if (!uses_unit(report, Unit::tiles)) return {compute, memory, host};
-  return {compute, rearrange, exchange, sync, memory, host};
+  std::vector shown{compute, rearrange, exchange, sync};
+  for (const Activity activity : {memory, host}) {
+    if (!uses_only_tiles(report) || report.total.breakdown[activity] > 0) shown.push_back(activity);
+  }
+  return shown;
 }
 
 std::string kind_with_fused(const OperatorReport& op) {

@@ -9,9 +9,9 @@ namespace {
 
 // A key's name ends in its unit, or in what it counts.
 constexpr std::array ends_of_resources{
-    "_per_cycle",         "_per_s",       "_mhz",          "_kib",  ".gib",  ".count",
-    ".workers",           ".dma_engines", ".matrix_units", ".rows", ".cols", ".efficiency",
-    ".weight_load_bytes", ".bus_bytes"};
+    "_per_cycle",         "_per_s",       "_mhz",          "_kib",         ".gib",  ".count",
+    ".workers",           ".dma_engines", ".matrix_units", "vanilla.rows", ".cols", "efficiency",
+    ".weight_load_bytes", ".bus_bytes",   ".networks"};
 constexpr std::array ends_of_overheads{
     "_cycles", "_slots", "_ns", ".runtime_bytes", ".instruction_bytes", ".descriptor_bytes"};
 

@@ -43,7 +43,7 @@ Plan tile_plan(const Architecture& arch, Kernel kernel, std::vector<Layout> oper
             .code_bytes = cost.most_code_bytes(),
             .operands = std::move(operands),
             .result = std::move(result)};
-  if (kernel.leading_loads > 0) {
+  if (kernel.leading_loads > 0 && arch.tiles.prefetches()) {
     const std::vector rest(kernel.code.begin() + kernel.leading_loads, kernel.code.end());
     plan.prefetchable_cycles = cost.estimated_cycles - section_cost(arch, rest).estimated_cycles;
   }

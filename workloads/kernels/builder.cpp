@@ -133,10 +133,10 @@ void KernelBuilder::store(Layout part, Address address, const Format& format, co
   send(transfer_of(part, address, whole, destination, format.bytes()));
 }
 
-Kernel KernelBuilder::finish(Overlap overlap) && {
+Kernel KernelBuilder::finish(Overlap overlap, bool fetches_from_tiles) && {
   release(0);
   std::vector<Instruction>& code = kernel_.code;
-  if (overlap != Overlap::none) add_dma(overlap);
+  if (overlap != Overlap::none) add_dma(overlap, fetches_from_tiles);
   // The leading loads stay outside the loops, so that they can move to an earlier operator.
   const auto rest = std::find_if_not(code.begin(), code.end(), is_dma_load);
   kernel_.leading_loads = rest - code.begin();
@@ -148,20 +148,20 @@ Kernel KernelBuilder::finish(Overlap overlap) && {
   return std::move(kernel_);
 }
 
-void KernelBuilder::add_dma(Overlap overlap) {
+void KernelBuilder::add_dma(Overlap overlap, bool fetches_from_tiles) {
   std::vector<Instruction>& code = kernel_.code;
   if (overlap == Overlap::double_buffers) {
-    alternate_buffers(code, [&](const Symbol& buffer) {
+    alternate_buffers(code, fetches_from_tiles, [&](const Symbol& buffer) {
       return allocate("second " + kernel_.scratch[buffer.index].name, Allocation(uses_[buffer.index])).base;
     });
   }
   // A transfer in flight outlasts its stage, so no other buffer may share its bytes.
   for (const Instruction& instruction : code) {
-    if (!suits_dma(instruction.operation)) continue;
+    if (!suits_dma(instruction.operation, fetches_from_tiles)) continue;
     const Symbol buffer = buffer_of(std::get<Transfer>(instruction.operation));
     if (buffer.kind == Symbol::Kind::scratch) always_live_.push_back(buffer.index);
   }
-  code = with_dma(std::move(code));
+  code = with_dma(std::move(code), fetches_from_tiles);
 }
 
 void KernelBuilder::place_scratch() {

@@ -54,10 +54,11 @@ class KernelBuilder {
              const Address& destination);
 
   /// Hands loads and stores to the DMA, rolls up the loops, and assigns the offsets of the scratch buffers.
-  Kernel finish(Overlap overlap = Overlap::none) &&;
+  /// With `fetches_from_tiles`, the DMA also gets the transfers from operands in SRAM.
+  Kernel finish(Overlap overlap = Overlap::none, bool fetches_from_tiles = false) &&;
 
  private:
-  void add_dma(Overlap overlap);
+  void add_dma(Overlap overlap, bool fetches_from_tiles);
   void place_scratch();
 
   int64_t tile_count_;

@@ -9,7 +9,8 @@
 namespace tilesim {
 namespace {
 
-bool is_load(const Transfer& transfer) { return transfer.route == Transfer::Route::from_dram; }
+/// Here a fetch from other tiles counts as a load too.
+bool is_load(const Transfer& transfer) { return transfer.route != Transfer::Route::to_dram; }
 
 /// A bundle is an instruction, or a sync with its transfers. Nothing can be put inside it.
 struct Bundle {
@@ -19,6 +20,9 @@ struct Bundle {
   bool is_dma_load() const {
     return dma_buffer && is_load(std::get<Transfer>(instructions.front().operation));
   }
+  bool reads_dram() const {
+    return dma_buffer && std::get<Transfer>(instructions.front().operation).is_in_dram(Side::source);
+  }
   bool uses(const Symbol& buffer) const {
     return std::any_of(instructions.begin(), instructions.end(),
                        [&](const Instruction& instruction) { return tilesim::uses(instruction, buffer); });
@@ -27,18 +31,19 @@ struct Bundle {
 };
 
 /// Takes the loads and stores out of their exchanges, and drops the syncs that are left with no transfer.
-std::vector<Bundle> bundles_of(std::vector<Instruction> code) {
+std::vector<Bundle> bundles_of(std::vector<Instruction> code, bool fetches_from_tiles) {
   std::vector<Bundle> bundles;
   size_t exchange = 0;
   for (Instruction& instruction : code) {
     auto* transfer = std::get_if<Transfer>(&instruction.operation);
-    if (transfer != nullptr && !transfer->tag && !suits_dma(instruction.operation)) {
+    const bool is_for_dma = suits_dma(instruction.operation, fetches_from_tiles);
+    if (transfer != nullptr && !transfer->tag && !is_for_dma) {
       bundles[exchange].instructions.push_back(std::move(instruction));
       continue;
     }
     if (std::holds_alternative<Sync>(instruction.operation)) exchange = bundles.size();
     Bundle& bundle = bundles.emplace_back();
-    if (suits_dma(instruction.operation)) {
+    if (is_for_dma) {
       bundle.dma_buffer = buffer_of(*transfer);
       transfer->tag = Address(0, *bundle.dma_buffer);
     }
@@ -55,7 +60,9 @@ void hoist_loads(std::vector<Bundle>& bundles) {
     if (!load->is_dma_load()) continue;
     const auto blocker =
         std::find_if(std::make_reverse_iterator(load), bundles.rend(), [&](const Bundle& earlier) {
-          return earlier.is_dma_load() || earlier.uses(load->dma_buffer.value());
+          // DRAM is slow to answer, so its loads may pass the fetches from other tiles.
+          return (load->reads_dram() ? earlier.reads_dram() : earlier.is_dma_load()) ||
+                 earlier.uses(load->dma_buffer.value());
         });
     load->instructions.front().loops =
         blocker != bundles.rend() ? blocker->iteration() : std::vector<LoopRange>();
@@ -114,17 +121,18 @@ struct Alternation {
 };
 
 /// Returns null unless the instruction is for the DMA, and moves a scratch buffer.
-const Transfer* scratch_transfer(const Instruction& instruction) {
-  if (!suits_dma(instruction.operation)) return nullptr;
+const Transfer* scratch_transfer(const Instruction& instruction, bool fetches_from_tiles) {
+  if (!suits_dma(instruction.operation, fetches_from_tiles)) return nullptr;
   const auto& transfer = std::get<Transfer>(instruction.operation);
   return buffer_of(transfer).kind == Symbol::Kind::scratch ? &transfer : nullptr;
 }
 
 /// The key is the index of a scratch buffer.
-std::map<uint32_t, Alternation> alternations_in(const std::vector<Instruction>& code) {
+std::map<uint32_t, Alternation> alternations_in(const std::vector<Instruction>& code,
+                                                bool fetches_from_tiles) {
   std::map<uint32_t, Alternation> by_scratch;
   for (const Instruction& instruction : code) {
-    const Transfer* transfer = scratch_transfer(instruction);
+    const Transfer* transfer = scratch_transfer(instruction, fetches_from_tiles);
     if (transfer == nullptr) continue;
     Alternation& alternation = by_scratch[buffer_of(*transfer).index];
     if (is_load(*transfer)) {
@@ -143,16 +151,22 @@ Symbol buffer_of(const Transfer& transfer) {
       .base;
 }
 
-bool suits_dma(const Operation& operation) {
+bool suits_dma(const Operation& operation, bool fetches_from_tiles) {
   const auto* transfer = std::get_if<Transfer>(&operation);
-  return transfer != nullptr && transfer->route != Transfer::Route::between_tiles && !transfer->is_control &&
-         !transfer->tag && !transfer->descriptor.indexing.is_used();
+  if (transfer == nullptr || transfer->is_control || transfer->tag ||
+      transfer->descriptor.indexing.is_used()) {
+    return false;
+  }
+  // Nothing in a kernel writes an operand that it fetches, so such a transfer may start at any time.
+  return transfer->route != Transfer::Route::between_tiles ||
+         (fetches_from_tiles && transfer->descriptor.source_address.base.kind == Symbol::Kind::operand);
 }
 
-void alternate_buffers(std::vector<Instruction>& code, const std::function<Symbol(Symbol)>& make_twin) {
-  std::map<uint32_t, Alternation> by_scratch = alternations_in(code);
+void alternate_buffers(std::vector<Instruction>& code, bool fetches_from_tiles,
+                       const std::function<Symbol(Symbol)>& make_twin) {
+  std::map<uint32_t, Alternation> by_scratch = alternations_in(code, fetches_from_tiles);
   for (Instruction& instruction : code) {
-    const Transfer* transfer = scratch_transfer(instruction);
+    const Transfer* transfer = scratch_transfer(instruction, fetches_from_tiles);
     Alternation* stored =
         transfer != nullptr && !is_load(*transfer) ? &by_scratch.at(buffer_of(*transfer).index) : nullptr;
     for (Address* address : addresses_in(instruction.operation)) {
@@ -168,8 +182,8 @@ void alternate_buffers(std::vector<Instruction>& code, const std::function<Symbo
   }
 }
 
-std::vector<Instruction> with_dma(std::vector<Instruction> code) {
-  std::vector<Bundle> bundles = bundles_of(std::move(code));
+std::vector<Instruction> with_dma(std::vector<Instruction> code, bool fetches_from_tiles) {
+  std::vector<Bundle> bundles = bundles_of(std::move(code), fetches_from_tiles);
   hoist_loads(bundles);
   return with_waits(std::move(bundles));
 }

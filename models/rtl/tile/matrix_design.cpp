@@ -30,12 +30,14 @@ MatrixSetup setup_for(const TileConfig& tiles, const Matrix& matrix) {
           mode_of(tiles, matrix)->slots_per_position,
           software.launch,
           software.passes / pass_count(matrix),
-          tiles.mac.record_for(*matrix.input_format, *matrix.weight_format)};
+          tiles.mac.record_for(*matrix.input_format, *matrix.weight_format),
+          tiles.input_load_bytes > 0 || tiles.pass_positions > 0 || tiles.position_block > 1};
 }
 
 std::optional<std::string> matrix_unit_lacks(const MatrixSetup& setup, const Matrix& matrix) {
   constexpr int64_t most_macs_per_cycle = 1024;
   if (matrix.is_encoded()) return "packed or scaled operands";
+  if (setup.has_limited_feed) return "input_load_bytes, pass_positions and position_block";
   if (matrix.lanes.are_used()) return "the lane kernel of small groups";
   for (const Format* format : {matrix.input_format, matrix.weight_format}) {
     if (!own_format_code(*format)) return std::string(format->name);

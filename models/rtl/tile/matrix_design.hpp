@@ -20,6 +20,7 @@ struct MatrixSetup {
   int64_t software_launch_cycles = 0;
   int64_t software_pass_cycles = 0;
   MacRecord mac;
+  bool has_limited_feed = false;  ///< The tiles set one of the three keys that slow the way of the positions.
 };
 
 /// The tiles must have a mode for the instruction.

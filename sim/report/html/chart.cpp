@@ -22,11 +22,6 @@ std::string tick_text(double value) {
   return text;
 }
 
-/// The colours run from pale yellow at 0 to dark blue at 1.
-std::string heat_colour(double fraction) {
-  return fmt::format("hsl({:.0f} 65% {:.0f}%)", 60 + 165 * fraction, 90 - 62 * fraction);
-}
-
 }  // namespace
 
 ChartAxis ChartAxis::around(std::string title, const std::vector<double>& values) {
@@ -143,9 +138,22 @@ std::string legend(std::span<const std::string> names) {
   return markup + "</div>\n";
 }
 
+std::string heat_colour(double fraction) {
+  return fmt::format("hsl({:.0f} 65% {:.0f}%)", 60 + 165 * fraction, 90 - 62 * fraction);
+}
+
+std::string heat_scale(double top, std::string_view unit) {
+  constexpr int shades = 40;
+  Chart scale({std::string(unit), 0, top}, {}, 540, 58);
+  for (int shade = 0; shade < shades; ++shade) {
+    scale.box({top * shade / shades, 0}, {top * (shade + 1) / shades, 1}, heat_colour((shade + 0.5) / shades),
+              "");
+  }
+  return scale.markup();
+}
+
 std::string heat_map(std::span<const int64_t> values, std::string_view unit) {
   constexpr int64_t most_squares = 4096;
-  constexpr int shades = 40;
   const int64_t per_square = ceil_div(std::ssize(values), most_squares);
   const int64_t squares = ceil_div(std::ssize(values), per_square);
   const auto columns =
@@ -163,12 +171,7 @@ std::string heat_map(std::span<const int64_t> values, std::string_view unit) {
     map.box(corner, {corner.x + 0.92, corner.y + 0.92}, heat_colour(real(*most) / top),
             fmt::format("tile {}: {} {}", first + (most - tiles.begin()), with_separators(*most), unit));
   }
-  Chart scale({std::string(unit), 0, top}, {}, 540, 58);
-  for (int shade = 0; shade < shades; ++shade) {
-    scale.box({top * shade / shades, 0}, {top * (shade + 1) / shades, 1}, heat_colour((shade + 0.5) / shades),
-              "");
-  }
-  return map.markup() + scale.markup();
+  return map.markup() + heat_scale(top, unit);
 }
 
 }  // namespace tilesim

@@ -62,6 +62,11 @@ class Chart {
 /// The names take the entries of `colours` in order. An empty name is left out.
 std::string legend(std::span<const std::string> names);
 
+/// The colours run from pale yellow at 0 to dark blue at 1.
+std::string heat_colour(double fraction);
+/// Draws those colours along an axis from zero to `top`.
+std::string heat_scale(double top, std::string_view unit);
+
 /// Draws a square for each tile, row by row, with a colour scale from zero to the largest value.
 std::string heat_map(std::span<const int64_t> values, std::string_view unit);
 

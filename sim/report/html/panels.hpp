@@ -16,6 +16,8 @@ std::string energy_panel(const Report& report);
 /// Returns one panel for each accelerator.
 std::string roofline_panels(const Report& report);
 std::string tile_panels(const Report& report);
+/// Returns one panel for each network of a mesh or a torus.
+std::string link_panels(const Report& report);
 std::string error_panel(const Report& report);
 std::string exponent_panel(const Report& report);
 

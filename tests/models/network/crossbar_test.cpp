@@ -14,7 +14,7 @@ int64_t port_cycles(const std::string& transfers) {
   const Section section = section_of("sync tiles=0-15\n" + transfers);
   const Architecture arch =
       load_architecture("mini", {"exchange={latency_cycles: 0, message_cycles: 2, run_gap_cycles: 1}"});
-  return network_of(arch)->cost(transfers_after(section.instructions, 0)).cycles;
+  return network_of(arch)->cost(transfers_after(section.instructions, 0)).cycles();
 }
 
 std::string bytes_moved(const std::string& axes) {
@@ -63,7 +63,7 @@ TEST(ExchangeCost, EqualsACountOfEveryElement) {
       received[element.destination.tile] += transfer.descriptor.element_bytes;
     }
     const ExchangeCost cost = network_of(arch)->cost(std::vector{&transfer});
-    ASSERT_EQ(cost.cycles, *std::max_element(received.begin(), received.end())) << trial;
+    ASSERT_EQ(cost.cycles(), *std::max_element(received.begin(), received.end())) << trial;
     ASSERT_EQ(std::accumulate(cost.descriptors.begin(), cost.descriptors.end(), int64_t{0}),
               message_count(transfer.descriptor));
   }

@@ -135,7 +135,10 @@ class Expander {
       // Only an elementwise operator works in place, and leaving out the last uses lets others share a plan.
       if (op.is<ElementwiseAttributes>() && is_last_use(op, id)) query.last_uses.push_back(operand);
     }
-    if (uses_dram && graph_.arch().tiles.dma_engines > 0) query.overlap = Overlap::double_buffers;
+    const TileConfig& tiles = graph_.arch().tiles;
+    if ((uses_dram && tiles.dma_engines > 0) || (op.is_contraction() && tiles.has_dma_between_tiles())) {
+      query.overlap = Overlap::double_buffers;
+    }
     return query;
   }
 

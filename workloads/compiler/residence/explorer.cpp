@@ -57,7 +57,7 @@ double Explorer::combine(const Terms& terms) {
   const PathSearch paths(lattice_, limits);
   own_effort_ += 100 * graph_->end_time();
   finalists_.add_best_of(paths);
-  if (has_dma()) {
+  if (prefetches()) {
     finalists_.add_leaner_ones(paths);
     limits.assumes_prefetches = true;
     finalists_.add_leaner_ones(PathSearch(lattice_, limits));

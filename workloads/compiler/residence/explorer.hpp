@@ -12,7 +12,7 @@ class Explorer {
   explicit Explorer(std::shared_ptr<const TileGraph> graph);
 
   const TileGraph& graph() const { return *graph_; }
-  bool has_dma() const { return graph_->arch().tiles.dma_engines > 0; }
+  bool prefetches() const { return graph_->arch().tiles.prefetches(); }
   /// Returns the SRAM of a tile without the runtime's, and without an earlier program's constants.
   int64_t usable_bytes() const {
     const TileConfig& tiles = graph_->arch().tiles;

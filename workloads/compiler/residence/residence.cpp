@@ -31,7 +31,7 @@ class ResidenceSearch {
 
   void run() {
     const int64_t spare_bytes = finalists_.add(free_);
-    if (explorer_.has_dma()) try_prefetching();
+    if (explorer_.prefetches()) try_prefetching();
     if (spare_bytes >= 0 && !is_cramped(free_)) {
       return explorer_.broaden({usable_bytes_}, effort_with_ample_sram - effort_of_one_);
     }

@@ -47,9 +47,11 @@ TileProgram::TileProgram(std::shared_ptr<const TileGraph> graph, Draft draft)
   }
   // A program that overflows is costed with the prefetches that its arena has room for, to compare like with
   // like.
-  arena_ = place_arena(
-      *graph_, draft_,
-      std::max(arena_bytes_, graph_->sharing().reserved_bytes) + std::max<int64_t>(spare_bytes(), 0));
+  if (graph_->arch().tiles.prefetches()) {
+    arena_ = place_arena(
+        *graph_, draft_,
+        std::max(arena_bytes_, graph_->sharing().reserved_bytes) + std::max<int64_t>(spare_bytes(), 0));
+  }
   for (const std::vector<Prefetch>& started : arena_.prefetches) {
     for (const Prefetch& prefetch : started) prefetched_[prefetch.time].push_back(prefetch.load);
   }
@@ -86,13 +88,23 @@ std::vector<int64_t> TileProgram::first_tiles_of(const Step& step) const {
   return first_tiles;
 }
 
+/// A product's kernel can be told the format of its result, so a cast that follows it needs no launch.
+bool TileProgram::shares_launch(size_t time) const {
+  if (time == 0 || graph_->arch().tiles.operator_launch_cycles == 0) return false;
+  const Step& step = draft_.steps[time];
+  const Operator& before = draft_.steps[time - 1].op();
+  return step.op().is<CastAttributes>() && !step.plan->plan.kernel->code.empty() && before.is_contraction() &&
+         step.op().operands.front() == before.result();
+}
+
 /// Operators with the same kernel share its code, as the machine's CodeStore has it.
 void TileProgram::cost_each_alone() {
   const Architecture& arch = graph_->arch();
   std::map<const Kernel*, std::vector<int64_t>> code_by_kernel;
   for (const Step& step : draft_.steps) {
     const SectionCost& cost = graph_->cache().cost_from(*step.plan, first_tiles_of(step));
-    cycles_.push_back(cost.estimated_cycles);
+    cycles_.push_back(cost.estimated_cycles -
+                      (shares_launch(cycles_.size()) ? arch.tiles.operator_launch_cycles : 0));
     std::vector<int64_t>& bytes =
         code_by_kernel.try_emplace(step.plan->plan.kernel.get(), arch.tiles.count).first->second;
     std::transform(bytes.begin(), bytes.end(), cost.code_bytes.begin(), bytes.begin(),
@@ -120,7 +132,7 @@ void TileProgram::find_twins() {
     }
     numbers.insert(numbers.end(), arguments.first_tiles.begin(), arguments.first_tiles.end());
     numbers.insert(numbers.end(), {arguments.log2_scales.value().first, arguments.log2_scales.value().second,
-                                   std::ssize(arena_.prefetches[time])});
+                                   shares_launch(time) ? 1 : 0, std::ssize(arena_.prefetches[time])});
     for (const Prefetch& prefetch : arena_.prefetches[time]) {
       numbers.insert(numbers.end(),
                      {prefetch.time - static_cast<int64_t>(time), static_cast<int64_t>(prefetch.load)});
@@ -140,7 +152,7 @@ void TileProgram::cost_with_prefetches() {
     if (twins_[time] != time) {
       cycles_[time] = cycles_[twins_[time]];
     } else if (!is_alone || !coster.is_idle()) {
-      cycles_[time] = coster.add(code_at(time, any_addresses)).estimated_cycles;
+      cycles_[time] = coster.add(code_at(time, any_addresses), shares_launch(time)).estimated_cycles;
     }
   }
 }
@@ -196,6 +208,7 @@ Section TileProgram::operator_section(OperatorId id, const std::vector<int64_t>&
                                       int64_t position) const {
   const Operator& op = step_of(id).op();
   Section section{Section::Kind::op, op.name, code_at(time_of(id), dram_addresses, position)};
+  section.shares_launch = shares_launch(time_of(id));
   for (const ValueId result : op.results) {
     const Layout& layout = *draft_.layouts[result];
     section.results.push_back(transfer_of(layout, address_of(result, dram_addresses),

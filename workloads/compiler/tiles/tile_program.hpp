@@ -37,6 +37,7 @@ class TileProgram {
   size_t time_of(OperatorId id) const;
   int64_t address_of(ValueId id, const std::vector<int64_t>& dram_addresses) const;
   std::vector<int64_t> first_tiles_of(const Step& step) const;
+  bool shares_launch(size_t time) const;
   void cost_each_alone();
   void find_twins();
   void cost_with_prefetches();

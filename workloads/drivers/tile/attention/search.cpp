@@ -5,6 +5,7 @@
 #include "models/cost/compute_cost.hpp"
 #include "models/cost/dram_cost.hpp"
 #include "models/cost/vector_cost.hpp"
+#include "models/network/network.hpp"
 
 namespace tilesim {
 namespace {
@@ -17,6 +18,8 @@ class BlockingEstimator {
       : request_(request),
         problem_(problem),
         tiles_(problem.arch.tiles),
+        network_(network_of(problem.arch)),
+        dram_link_cycles_per_byte_(network_->link_cycles_per_byte(std::array{Flow{Flow::dram, {0}}})),
         keys_in_dram_(is_in_dram(Attention::k) || is_in_dram(Attention::v)),
         launch_cycles_(real(tiles_.dispatch_cycles + tiles_.vector.map_launch_cycles)),
         simple_cycles_(cycles_an_element(Function::multiply)),
@@ -76,9 +79,10 @@ class BlockingEstimator {
   double fetch_cycles(int64_t bytes, int64_t parts, bool in_dram) const {
     const Architecture& arch = problem_.arch;
     const double arrival = real(bytes) / arch.exchange.bytes_per_cycle;
-    if (!in_dram) return real(arch.exchange.sync_cycles + arch.exchange.latency_cycles) + arrival;
+    if (!in_dram) return real(arch.exchange.sync_cycles + network_->latency_cycles()) + arrival;
     const DramTraffic traffic{.read_bytes = bytes * parts};
-    return std::max(arrival, real(arrival_cycles(arch, traffic, tiles_link_time(arch, traffic))));
+    return std::max({arrival, dram_link_cycles_per_byte_ * real(traffic.read_bytes),
+                     real(arrival_cycles(arch, traffic, tiles_link_time(arch, traffic)))});
   }
 
   /// Counts the elements of a block's keys, values and scores, if the tiles cast those for their products.
@@ -165,6 +169,8 @@ class BlockingEstimator {
   const PlanRequest& request_;
   const AttentionProblem& problem_;
   const TileConfig& tiles_;
+  std::unique_ptr<const Network> network_;
+  double dram_link_cycles_per_byte_;
   bool keys_in_dram_;
   double launch_cycles_;
   double simple_cycles_;

@@ -6,6 +6,7 @@
 #include "models/network/network.hpp"
 #include "support/arithmetic.hpp"
 #include "workloads/drivers/tile/matrix/fetch_estimate.hpp"
+#include "workloads/drivers/tile/matrix/sample_flows.hpp"
 #include "workloads/kernels/builder.hpp"
 
 namespace tilesim {
@@ -25,11 +26,9 @@ class Estimator {
 
   /// Estimates all the fetches and casts of an operand, and sets the feed's route to the fastest.
   Work supply(const Source& source, Feed& feed) const {
-    int64_t parts = 1;
-    for (const Axis axis : all_axes) parts *= source.varies_along(axis) ? geometry_.parts(axis) : 1;
     const bool may_stay = feed.route == Route::in_place && !spreads_constants_;
     Work work{.local_cycles = real(chain_cycles(tiles_, source.chain, source.layout.elements_per_tile))};
-    Work fetch = estimate_fetch(*problem_.arch, network_, source, feed, parts);
+    Work fetch = estimate_fetch(*problem_.arch, network_, source, feed, geometry_.choice.spatial);
     add_channel_padding(source, feed, fetch);
     // Another part of a tensor in SRAM comes from other tiles, and so needs other descriptors.
     if (!source.layout.in_dram) fetch.messages *= real(feed.distinct_fetches);
@@ -68,8 +67,8 @@ class Estimator {
                                            shape.rows * shape.columns * geometry_.partials.strides[column]);
         const MatrixKernel kernel =
             shape.taps() == 1 && one_run ? MatrixKernel::pointwise : MatrixKernel::windowed;
-        work.add_instruction(
-            matrix_cycles(tiles_, *problem_.mode, kernel, shape, false, weight_bits(problem_.matrix, shape)));
+        work.add_instruction(matrix_cycles(tiles_, *problem_.mode, kernel, shape, false,
+                                           operand_bits(problem_.matrix, shape)));
       }
     }
     return work;
@@ -94,10 +93,11 @@ class Estimator {
     const int64_t outputs = product_of(geometry_.slice);
     if (k_parts > 1) {
       const int64_t run = geometry_.slice[out] == geometry_.chunk[out] ? outputs : geometry_.slice[out];
-      const int64_t message =
-          outputs / run * network_.run_cycles(run * partials.bytes(), false) + network_.message_cycles();
-      work.add_instruction(problem_.arch->exchange.sync_cycles + network_.latency_cycles() +
-                           k_parts * message);
+      const Move move = move_of(k_parts, k_parts * (outputs / run), run * partials.bytes(),
+                                reduction_cycles_per_byte(problem_, geometry_.choice.spatial));
+      const ExchangeConfig& exchange = problem_.arch->exchange;
+      work.add_instruction(exchange.sync_cycles + network_.latency_cycles() +
+                           whole_cycles(move.network_cycles(exchange)));
       work.messages = real(2 * k_parts);
     }
     const bool has_whole_rows = geometry_.slice[out] == geometry_.partials.sizes[out] &&
@@ -124,10 +124,9 @@ class Estimator {
       run *= geometry_.result.sizes[*axis];
       if (geometry_.result.sizes[*axis] < loops_.output_extent(*axis)) break;
     }
-    const double runs = real(outputs) / real(run);
-    Work work = estimate_move(*problem_.arch,
-                              {runs, run * bytes, runs * real(network_.run_cycles(run * bytes, false)),
-                               product_of(geometry_.choice.spatial)});
+    Work work = estimate_move(
+        *problem_.arch,
+        move_of(0, outputs / run, run * bytes, store_cycles_per_byte(problem_, geometry_.choice.spatial)));
     if (tiles_.dma_engines == 0) work.add_instruction(problem_.arch->exchange.sync_cycles);
     if (stages_result(problem_, geometry_)) {
       work.add_instruction(transposition_cycles(tiles_, outputs, bytes, geometry_.slice[out], run));
@@ -135,12 +134,12 @@ class Estimator {
     return work;
   }
 
-  /// Estimates the syncs before the fetches. A load by DMA needs none.
+  /// Estimates the syncs before the fetches. A fetch by DMA needs none.
   Work syncs() const {
     int64_t count = 1;
     for (const auto& [source, feed] :
          {std::pair(&problem_.input, &geometry_.input), {&problem_.weights, &geometry_.weights}}) {
-      if (!source->layout.in_dram || tiles_.dma_engines == 0) count = std::max(count, feed->fetches);
+      if (!source->comes_by_dma) count = std::max(count, feed->fetches);
     }
     Work one;
     one.add_instruction(problem_.arch->exchange.sync_cycles + network_.latency_cycles());
@@ -150,6 +149,13 @@ class Estimator {
   }
 
  private:
+  /// Describes a transfer in which each tile has so many messages and runs of its own.
+  Move move_of(int64_t messages, int64_t runs, int64_t run_bytes, double link_cycles_per_byte) const {
+    return {real(runs), run_bytes,
+            network_.port_cycles(real(messages), real(runs) * real(network_.run_cycles(run_bytes, false))),
+            product_of(geometry_.choice.spatial), link_cycles_per_byte};
+  }
+
   void add_channel_padding(const Source& source, const Feed& feed, Work& work) const {
     const int64_t past_last =
         loops_.extents[in] % grain_of(problem_, geometry_.choice.im2col, in) % problem_.block_inputs();
@@ -185,7 +191,8 @@ double overlapped_cycles(const MatrixProblem& problem, const Work& work, double 
   const Architecture& arch = *problem.arch;
   if (work.dma_cycles() == 0) return work.cycles(arch.tiles);
   const double tiles = work.tile_cycles(arch.tiles);
-  const double latency = real(arch.exchange.sync_cycles + arch.dram_latency_cycles());
+  const int64_t on_the_way = arch.exchange.has_links() ? problem.network->latency_cycles() : 0;
+  const double latency = real(arch.exchange.sync_cycles + arch.dram_latency_cycles() + on_the_way);
   if (problem.overlap != Overlap::double_buffers) return work.cycles(arch.tiles) + real(steps) * latency;
   // A buffer is free again only after its step, so each transfer's latency is on a path through two steps.
   const double through_buffers = (work.cycles(arch.tiles) + real(steps) * latency) / 2;
@@ -229,7 +236,7 @@ Estimate estimate(const MatrixProblem& problem, const PlanChoice& choice, bool s
                     instructions * real(arch.tiles.instruction_bytes) +
                         work.messages * real(arch.exchange.descriptor_bytes),
                     real(free_constant_bytes(problem, geometry))};
-  if (weights.dma_cycles() > 0) {
+  if (weights.dram_cycles > 0 && arch.tiles.prefetches()) {
     const double first_load_cycles =
         weights.dma_cycles() / real(geometry.weights.fetches) + real(arch.dram_latency_cycles());
     result.figures.prefetchable_cycles =

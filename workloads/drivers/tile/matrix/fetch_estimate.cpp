@@ -5,12 +5,13 @@
 
 #include "models/cost/dram_cost.hpp"
 #include "models/cost/vector_cost.hpp"
+#include "workloads/drivers/tile/matrix/sample_flows.hpp"
 
 namespace tilesim {
 namespace {
 
 Work receive(const Architecture& arch, const Network& network, const Source& source, const Feed& feed,
-             const Box& box, const AxisOrder& order, int64_t parts) {
+             const Box& box, const AxisOrder& order, Move move) {
   double messages = 1;
   double runs = 1;
   int64_t run = 1;
@@ -26,15 +27,19 @@ Work receive(const Architecture& arch, const Network& network, const Source& sou
     runs *= contiguous ? pieces : real(count);
     if (contiguous) run *= std::llround(real(count) / pieces);
   }
+  move.runs = runs;
+  move.run_bytes = run * source.format->bytes();
   const auto port_cycles = [&](bool to_pairs) {
-    return runs * real(network.run_cycles(run * source.format->bytes(), to_pairs)) +
-           messages * real(network.message_cycles());
+    return network.port_cycles(messages, runs * real(network.run_cycles(move.run_bytes, to_pairs)));
   };
-  const double cycles = port_cycles(feed.goes_to_pairs);
-  if (source.layout.in_dram) return estimate_move(arch, {runs, run * source.format->bytes(), cycles, parts});
-  const double receivers_per_sender = real(parts) / real(source.tiles);
-  return {.send_cycles = port_cycles(false) * receivers_per_sender,
-          .receive_cycles = cycles,
+  move.port_cycles = port_cycles(feed.goes_to_pairs);
+  if (source.layout.in_dram) return estimate_move(arch, move);
+  const double receivers_per_sender = real(move.parts) / real(source.tiles);
+  const double send_cycles = port_cycles(false) * receivers_per_sender;
+  if (source.comes_by_dma)
+    return {.dma_port_cycles = std::max(send_cycles, move.network_cycles(arch.exchange))};
+  return {.send_cycles = send_cycles,
+          .receive_cycles = move.network_cycles(arch.exchange),
           .messages = messages * (1 + receivers_per_sender)};
 }
 
@@ -54,7 +59,7 @@ int64_t rearranging_cycles(const TileConfig& tiles, const Source& source, const 
 
 }  // namespace
 
-Work estimate_move(const Architecture& arch, const DramMove& move) {
+Work estimate_move(const Architecture& arch, const Move& move) {
   const auto in_all = [&](int64_t each) {
     return static_cast<int64_t>(std::min(real(each) * move.runs * real(move.parts), 0x1p44));
   };
@@ -65,22 +70,24 @@ Work estimate_move(const Architecture& arch, const DramMove& move) {
   const LinkTime link = tiles_link_time(arch, traffic);
   const double arrival = real(arrival_cycles(arch, traffic, link));
   if (arch.tiles.dma_engines == 0) {
-    return {.local_cycles = std::max(arrival, move.port_cycles), .messages = 1};
+    return {.local_cycles = std::max(arrival, move.network_cycles(arch.exchange)), .messages = 1};
   }
   // Each engine waits out the latency of its own transfer.
   const double streaming = real(std::max(streaming_cycles(arch, traffic.bus_bytes()), link.streaming_cycles));
   return {.dram_cycles = std::max(streaming, arrival / real(arch.tiles.dma_engines)),
-          .dma_port_cycles = move.port_cycles};
+          .dma_port_cycles = move.network_cycles(arch.exchange)};
 }
 
 Work estimate_fetch(const Architecture& arch, const Network& network, const Source& source, Feed& feed,
-                    int64_t parts) {
+                    const AxisCounts& parts) {
+  Move move{.link_cycles_per_byte = fetch_cycles_per_byte(arch, network, source, parts)};
+  for (const Axis axis : all_axes) move.parts *= source.varies_along(axis) ? parts[axis] : 1;
   const AxisOrder& order = source.buffer_order;
-  const Work direct = receive(arch, network, source, feed, feed.box, order, parts);
+  const Work direct = receive(arch, network, source, feed, feed.box, order, move);
   feed.route = Route::direct;
   if (source.table) return direct;
   const Box arrival = dense_box(feed.fetched, source.order);
-  Work staged = receive(arch, network, source, feed, arrival, source.order, parts);
+  Work staged = receive(arch, network, source, feed, arrival, source.order, move);
   staged.add_instruction(rearranging_cycles(arch.tiles, source, feed, order));
   feed.route = staged.cycles(arch.tiles) < direct.cycles(arch.tiles) ? Route::staged : Route::direct;
   return feed.route == Route::staged ? staged : direct;

@@ -45,20 +45,27 @@ struct Work {
   double cycles(const TileConfig& tiles) const { return tile_cycles(tiles) + dma_cycles(); }
 };
 
-/// Describes one load or store, as the busiest tile sees it.
-struct DramMove {
+/// Describes one transfer, as the busiest tile sees it.
+struct Move {
   double runs = 1;
   int64_t run_bytes = 1;
   double port_cycles = 0;
   int64_t parts = 1;  ///< This many tiles move different parts.
+  double link_cycles_per_byte = 0;
+
+  /// Returns the time of the tile's port or of the busiest link, whichever is longer.
+  double network_cycles(const ExchangeConfig& exchange) const {
+    return std::max(port_cycles, link_cycles_per_byte * real(parts) * runs *
+                                     real(round_up(run_bytes, exchange.word_bytes)));
+  }
 };
 
-/// Estimates the move, on the DMA if the tiles have one.
-Work estimate_move(const Architecture& arch, const DramMove& move);
+/// Estimates a load or a store, on the DMA if the tiles have one.
+Work estimate_move(const Architecture& arch, const Move& move);
 
-/// Estimates one fetch in closed form, for tiles that need `parts` different parts of the source. Sets the
-/// feed's route to the faster of direct and staged.
+/// Estimates one fetch in closed form, for work that is split into these parts. Sets the feed's route to the
+/// faster of direct and staged.
 Work estimate_fetch(const Architecture& arch, const Network& network, const Source& source, Feed& feed,
-                    int64_t parts);
+                    const AxisCounts& parts);
 
 }  // namespace tilesim

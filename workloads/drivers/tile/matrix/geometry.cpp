@@ -284,15 +284,17 @@ int64_t added_scratch_bytes(const MatrixProblem& problem, const Geometry& geomet
   int64_t bytes = stages_result(problem, geometry) ? scratch[Buffer::result] : 0;
   if (problem.overlap != Overlap::double_buffers) return bytes;
   for_each_feed(problem, geometry, [&](const Source& source, const Feed& feed) {
-    if (!source.layout.in_dram || feed.fetches == 1) return;
+    if (!source.comes_by_dma || feed.fetches == 1) return;
     bytes += feed.route == Route::staged ? staging_bytes(source, feed)
                                          : buffer_bytes(feed.box.elements, *source.format);
   });
   if (geometry.epilogues() == 1) return bytes;
-  if (problem.bias && problem.bias->layout.in_dram) bytes += scratch[Buffer::bias];
-  const std::optional<PlacedOperand>& scales =
-      problem.multipliers ? problem.multipliers : problem.channel_scales;
-  if (scales && scales->layout.in_dram) bytes += scratch[Buffer::scale];
+  const auto has_twin = [&](const std::optional<PlacedOperand>& operand) {
+    return operand && comes_by_dma(problem.arch->tiles, problem.overlap, operand->layout);
+  };
+  if (has_twin(problem.bias)) bytes += scratch[Buffer::bias];
+  if (has_twin(problem.multipliers ? problem.multipliers : problem.channel_scales))
+    bytes += scratch[Buffer::scale];
   return bytes + scratch[Buffer::result];
 }
 

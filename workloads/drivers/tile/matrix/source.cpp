@@ -32,6 +32,10 @@ void summarise(Source& source) {
     const int64_t entries_per_step = step / held_step;
     source.spans[*axis] = std::clamp<int64_t>(longest / entries_per_step, 1, operand.extents[*axis]);
     source.strides[*axis] = held->stride * entries_per_step;
+    if (held->spans.size() > 1) {
+      source.tile_strides[*axis] = std::abs(held->spans[1].tile - held->spans[0].tile) *
+                                   std::max<int64_t>(entries_per_step / longest, 1);
+    }
   }
   source.order = operand.view;
   std::stable_sort(source.order.begin(), source.order.end(), [&](Axis a, Axis b) {
@@ -50,6 +54,7 @@ void place(const PlanRequest& request, Source& source) {
              : distribute_constant(operand, source.buffer_order,
                                    tiles_for_constant({source.chain.front(), {product_of(operand.extents)}},
                                                       request.arch.tiles.count));
+  source.comes_by_dma = comes_by_dma(request.arch.tiles, request.overlap, source.layout);
   summarise(source);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <optional>
 
@@ -43,8 +44,12 @@ struct Source {
   CastChain chain;  ///< Only a free constant, whose layout the driver may choose, has a cast chain.
   AxisCounts spans = all_ones;  ///< One tile's shard covers this many entries along each axis.
   AxisCounts strides{};
-  AxisOrder order{};  ///< The axes are sorted by `strides`, outermost first.
+  AxisCounts tile_strides{};  ///< The next shard along an axis is about so many tiles further.
+  AxisOrder order{};          ///< The axes are sorted by `strides`, outermost first.
   int64_t tiles = 1;
+  bool comes_by_dma = false;
+  /// A search tries many numbers of steps for each split of the work, and those do not change this estimate.
+  mutable std::map<decltype(AxisCounts::items), double> link_cycles_per_byte;
 
   bool is_free() const { return !chain.empty(); }
   bool is_widened() const { return format != unit_format; }
@@ -61,6 +66,11 @@ struct Source {
     return counts;
   }
 };
+
+/// Returns whether a matrix operator fetches a tensor with this layout beside its other work.
+inline bool comes_by_dma(const TileConfig& tiles, Overlap overlap, const Layout& layout) {
+  return overlap != Overlap::none && (layout.in_dram || tiles.dma_between_tiles);
+}
 
 /// Fills in the summary from the source's layout.
 void summarise(Source& source);

@@ -27,7 +27,7 @@ std::optional<Candidate> with_steps(const Candidate& candidate, Axis axis, doubl
 
 bool overlaps_transfers(const MatrixProblem& problem) {
   return problem.overlap == Overlap::double_buffers &&
-         (problem.input.layout.in_dram || problem.weights.layout.in_dram || problem.stores_result());
+         (problem.input.comes_by_dma || problem.weights.comes_by_dma || problem.stores_result());
 }
 
 bool StepSearch::is_better(const Candidate& candidate, const Candidate& rival) const {

@@ -85,7 +85,7 @@ void PatchStage::complete(Sharding& sharding) const {
   const double runs_sent =
       real(product_of(sharding.shard) / channels) * real(pattern.outputs * pattern.outputs);
   sharding.cycles =
-      estimate_fetch(arch, *network_, source_, sharding.feed, product_of(sharding.parts)).cycles(arch.tiles) +
+      estimate_fetch(arch, *network_, source_, sharding.feed, sharding.parts).cycles(arch.tiles) +
       real(transform_cycles(arch.tiles, transform_of(sharding, sharding.shard))) +
       runs_sent * real(network_->run_cycles(channels * pattern.destination.format->bytes(), false));
 }

@@ -1,0 +1,86 @@
+# docs/architecture-files.md names the sources, and docs/validation.md says what was fitted, and how well.
+# The preset has the chip's timing and storage formats. It does not round as the chip's matrix unit does.
+version: 1
+description: Tenstorrent's Wormhole n150, with the 8 x 8 tiles that its benchmarks use.
+
+clock_mhz: 1000                  # tt-isa
+tiles:
+  count: 64                      # tt-metal; the card has 72
+  sram_kib: 1464                 # tt-isa
+  runtime_bytes: 102400          # assumed: firmware, mailboxes and the kernels of one operator
+  instruction_bytes: 0           # assumed: a launch brings the operator's code
+  workers: 1                     # assumed: the three cores that drive the units count as one pipeline
+  sram_latency_cycles: 1         # assumed
+  dispatch_cycles: 32            # assumed
+  operator_launch_cycles: 6500   # fitted to products
+  dma_engines: 8                 # assumed: two cores move data (tt-metal), each with several transfers in flight
+  dma_between_tiles: true        # tt-metal
+  prefetch: false                # assumed: an operator's kernels start its transfers, so none precedes its launch
+  matrix_units: 32               # tt-isa: 2,048 MACs a cycle, here as 64 inputs by 32 outputs
+  weight_load_bytes: 64          # tt-isa: one unpacker
+  input_load_bytes: 64           # tt-isa: the other
+  pass_positions: 64             # fitted to products
+  position_block: 32             # tt-metal works in blocks of 32 x 32
+  mac: ipu                       # assumed: float32 fused multiply-adds stand in for the chip's arithmetic
+  modes:                         # tt-isa: the multipliers have 5 x 7 bits, and a slot is one of their passes
+    hifi4: &mode
+      {operands: [bfloat16, float16], partials: float32, block_inputs: 64, units_per_output: 1, slots_per_position: 4}
+    tf32: {<<: *mode, operands: [tf32]}
+    hifi2: {<<: *mode, operands: [bfp8], slots_per_position: 2}
+    lofi: {<<: *mode, operands: [bfp4], slots_per_position: 1}
+    bfloat16_by_bfp: {<<: *mode, operands: [bfloat16], weights: [bfp8, bfp4], slots_per_position: 2}
+    bfp8_by_bfp4: {<<: *mode, operands: [bfp8], weights: [bfp4], slots_per_position: 1}
+  vector:                        # tt-isa: 32 float32 lanes, behind unpackers and packers of 64 bytes a cycle
+    bytes_per_cycle: 64
+    transposition_cycles: 1      # assumed, as are all the rest here
+    casts_8_16_per_cycle: 32
+    casts_16_32_per_cycle: 32
+    casts_8_32_per_cycle: 32
+    other_casts_per_cycle: 8
+    reduce_vector_bytes: 128
+    reduce_vector_slots: 1
+    reduce_term_slots: 1
+    division_slots: 1
+    transcendental_slots: 1
+    divisions_per_cycle: 2
+    transcendentals_per_cycle: 2
+    integers_per_cycle: 32
+    dual_issue: true
+    float64_slots: 64
+    float64_division_slots: 512
+    float64_transcendental_slots: 2048
+    lookup_slots: 8
+    patch_store_slots: 1
+exchange:
+  topology: torus                # tt-isa
+  bytes_per_cycle: 30            # fitted to long transfers; tt-npe has the same
+  word_bytes: 32                 # tt-isa: a flit
+  latency_cycles: 96             # fitted to lone transfers
+  message_interval_cycles: 24    # fitted to bursts of small transfers
+  sync_cycles: 294               # assumed: tiles meet by semaphores, which takes as long as one small transfer
+  descriptor_bytes: 0            # assumed: the cores compute their addresses
+  grid:
+    columns: 10                  # tt-npe, as are the places
+    rows: 12
+    tile_columns: [1, 2, 3, 4, 6, 7, 8, 9]
+    tile_rows: [1, 2, 3, 4, 5, 7, 8, 9, 10, 11]
+    # Two channels share three routers. That each channel uses one of them, and which, is assumed.
+    dram_ports: [[0, 1], [0, 11], [0, 5], [0, 7], [5, 1], [5, 11], [5, 2], [5, 9], [5, 3], [5, 8], [5, 5], [5, 7]]
+    link_bytes_per_cycle: 32     # tt-isa, as are the next four
+    hop_cycles: 9
+    routing: xy
+    networks: 2
+    one_way: true
+    shared_link_efficiency: 0.75 # fitted to DRAM's rate between tiles and banks that are paired at random
+dram:
+  attached: tiles
+  gb_per_s: 288                  # tt-isa
+  channels: 12                   # tt-isa
+  gib: 12                        # tt-isa
+  efficiency: 0.925              # fitted to long transfers
+  latency_ns: 104                # fitted to lone reads
+  burst_bytes: 32                # GDDR6
+host_link: {gb_per_s: 25, latency_ns: 1000}  # tt-isa: PCIe 4 x16; the figures are assumed
+host:                            # assumed, as in hbm
+  {clock_mhz: 3000, launch_cycles: 200, operations_per_cycle: 8, division_cycles: 1, transcendental_cycles: 3,
+   macs_per_cycle: 12, gather_ns: 0.25}
