@@ -12,14 +12,14 @@ tiles:
   workers: 1                     # assumed: the three cores that drive the units count as one pipeline
   sram_latency_cycles: 1         # assumed
   dispatch_cycles: 32            # assumed
-  operator_launch_cycles: 6500   # fitted to products
+  operator_launch_cycles: 5500   # fitted to products
   dma_engines: 8                 # assumed: two cores move data (tt-metal), each with several transfers in flight
   dma_between_tiles: true        # tt-metal
   prefetch: false                # assumed: an operator's kernels start its transfers, so none precedes its launch
   matrix_units: 32               # tt-isa: 2,048 MACs a cycle, here as 64 inputs by 32 outputs
   weight_load_bytes: 64          # tt-isa: one unpacker
   input_load_bytes: 64           # tt-isa: the other
-  pass_positions: 64             # fitted to products
+  pass_positions: 96             # fitted to products
   position_block: 32             # tt-metal works in blocks of 32 x 32
   mac: ipu                       # assumed: float32 fused multiply-adds stand in for the chip's arithmetic
   modes:                         # tt-isa: the multipliers have 5 x 7 bits, and a slot is one of their passes
@@ -53,11 +53,11 @@ tiles:
     patch_store_slots: 1
 exchange:
   topology: torus                # tt-isa
-  bytes_per_cycle: 30            # fitted to long transfers; tt-npe has the same
+  bytes_per_cycle: 29            # fitted to bursts of transfers, as are the next two; tt-npe has 30
+  latency_cycles: 80
+  message_interval_cycles: 22
   word_bytes: 32                 # tt-isa: a flit
-  latency_cycles: 96             # fitted to lone transfers
-  message_interval_cycles: 24    # fitted to bursts of small transfers
-  sync_cycles: 294               # assumed: tiles meet by semaphores, which takes as long as one small transfer
+  sync_cycles: 293               # assumed: tiles meet by semaphores, which takes as long as one small transfer
   descriptor_bytes: 0            # assumed: the cores compute their addresses
   grid:
     columns: 10                  # tt-npe, as are the places
@@ -71,14 +71,14 @@ exchange:
     routing: xy
     networks: 2
     one_way: true
-    shared_link_efficiency: 0.75 # fitted to DRAM's rate between tiles and banks that are paired at random
+    shared_link_efficiency: 0.7  # fitted to DRAM's rate between tiles and banks that are paired at random
 dram:
   attached: tiles
   gb_per_s: 288                  # tt-isa
   channels: 12                   # tt-isa
   gib: 12                        # tt-isa
   efficiency: 0.925              # fitted to long transfers
-  latency_ns: 104                # fitted to lone reads
+  latency_ns: 130                # fitted to bursts of reads
   burst_bytes: 32                # GDDR6
 host_link: {gb_per_s: 25, latency_ns: 1000}  # tt-isa: PCIe 4 x16; the figures are assumed
 host:                            # assumed, as in hbm

@@ -113,8 +113,8 @@ def dram_rates() -> Iterator[Case]:
     }
     for way, rows in DATA["dram"].items():
         for kind, tiles, gb_per_s in rows:
-            # The source does not say which tiles it used, so they are spread over the grid.
-            ends = [(f"0@{index * MIB}", f"{index * 64 // tiles}@0") for index in range(tiles)]
+            # The source does not say which tiles it used, so they are spread over the rows and the columns.
+            ends = [(f"0@{index * MIB}", f"{index * 5 % 64}@0") for index in range(tiles)]
             pieces = [">".join(pair if kind == "load" else pair[::-1]) for pair in ends]
             predict = partial(transfer, kind, pieces, MIB, 24 if way == "one channel" else 288)
             if way.endswith("network 1"):
@@ -138,13 +138,13 @@ WORMHOLE = Chip(
         DRAM,
     ),
     (
-        Fit("tiles.operator_launch_cycles", (0, 4000, 5000, 5500, 6000, 6500, 7000, 8000), [PRODUCTS]),
+        Fit("tiles.operator_launch_cycles", (0, 4000, 5000, 5500, 6000, 7000, 8000), [PRODUCTS]),
         Fit("tiles.pass_positions", (32, 64, 96, 128, 256), [PRODUCTS]),
-        Fit("exchange.bytes_per_cycle", (28, 29, 30, 31, 32), [BURSTS]),
-        Fit("exchange.latency_cycles", (60, 80, 96, 110, 130), [BURSTS]),
-        Fit("exchange.message_interval_cycles", (0, 20, 22, 24, 26, 28), [BURSTS]),
-        Fit("dram.latency_ns", (60, 80, 104, 130, 160), [BURSTS]),
+        Fit("exchange.bytes_per_cycle", (27, 28, 29, 30, 32), [BURSTS]),
+        Fit("exchange.latency_cycles", (40, 60, 80, 100, 120), [BURSTS]),
+        Fit("exchange.message_interval_cycles", (0, 20, 22, 24, 26), [BURSTS]),
+        Fit("dram.latency_ns", (70, 100, 130, 160, 190), [BURSTS]),
         Fit("dram.efficiency", (0.9, 0.915, 0.925, 0.94, 1), [DRAM]),
-        Fit("exchange.grid.shared_link_efficiency", (0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 1), [DRAM]),
+        Fit("exchange.grid.shared_link_efficiency", (0.6, 0.65, 0.7, 0.75, 0.8, 1), [DRAM]),
     ),
 )
