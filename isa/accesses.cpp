@@ -138,12 +138,11 @@ Accesses accesses(const Matrix& matrix) {
 Accesses accesses(const Convolve& work) {
   const int64_t inputs = checked_multiply(work.rows.inputs, work.columns.inputs);
   const int64_t taps = checked_multiply(work.rows.taps, work.columns.taps);
-  const int64_t outputs = checked_multiply(work.rows.outputs, work.columns.outputs);
   const auto stored = [&](const Encoding& encoding) {
     return encoding.is_packed ? packed_bytes(work.channels, encoding.code_bits()) : work.channels;
   };
   Accesses all{
-      typed_access("result", work.result, {work.groups, work.batch, work.n, outputs}),
+      typed_access("result", work.result, result_shape(work)),
       {element_access("input", work.input.at, {work.groups, work.batch, stored(work.input_encoding), inputs},
                       stored_bytes(*work.input.format, work.input_encoding)),
        element_access("filter", work.filter.at,
@@ -156,7 +155,17 @@ Accesses accesses(const Convolve& work) {
   return with_scale(std::move(all), work.scale, {});
 }
 
-Accesses accesses(const ArrayJob& job) { return accesses(job.work); }
+Accesses accesses(const ArrayJob& job) {
+  const Shape shape = result_shape(job.work);
+  Accesses all =
+      job.multiplies() ? accesses(job.work) : Accesses{typed_access("result", job.work.result, shape), {}};
+  if (!job.stage) return all;
+  for (const Typed& operand : job.stage->operands) {
+    all.read.push_back(typed_access("operand", operand, shape));
+    all.read.back().is_replaced = is_same_array(operand, job.work.result, shape);
+  }
+  return with_scale(std::move(all), job.stage->cast.scale, {});
+}
 
 }  // namespace
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "isa/convolve.hpp"
+#include "isa/array_job.hpp"
 
 namespace tilesim {
 
@@ -19,7 +19,12 @@ inline constexpr size_t job_register_count = 39;
 inline constexpr size_t encoding_register_count = 44;
 using JobRegisters = std::vector<int64_t>;
 
-inline JobRegisters cleared_registers() { return JobRegisters(job_register_count + encoding_register_count); }
+/// Only tilesim's own host reaches the next ones. It writes as many as a job needs for several groups in a
+/// block, for the activation buffer and for the output stage. Starting a job clears them too.
+inline constexpr size_t first_extension_register = job_register_count + encoding_register_count;
+inline constexpr size_t extension_register_count = 10 + 6 * most_stage_operands + 8 * most_stage_ops;
+
+inline JobRegisters cleared_registers() { return JobRegisters(first_extension_register); }
 
 /// Returns the registers for a job that starts, and clears the encodings for the next.
 inline JobRegisters take_job(JobRegisters& registers) {
@@ -28,17 +33,18 @@ inline JobRegisters take_job(JobRegisters& registers) {
   return job;
 }
 
-inline size_t register_count(const Convolve& work) {
-  return job_register_count + (work.is_encoded() ? encoding_register_count : 0);
+/// Returns whether the host writes this entry of to_registers().
+inline bool is_written(const ArrayJob& job, size_t index) {
+  return job.work.is_encoded() || index < job_register_count || index >= first_extension_register;
 }
 
 /// Returns the number by which a register names the format.
 int64_t number_of(const Format* format);
 
-/// The job's scale must be an immediate.
+/// Returns the registers up to the last that the job needs. Its scales must be immediates.
 JobRegisters to_registers(ArrayJob job);
-/// All registers must be there. Throws an InputError if one does not hold the format or the flag that it
-/// should.
+/// All registers but the extension must be there. Throws an InputError if one does not hold the format or the
+/// flag that it should.
 ArrayJob from_registers(const JobRegisters& registers);
 
 }  // namespace tilesim

@@ -68,13 +68,18 @@ BankParts operand_parts(const Convolve& work, bool is_input, const Range& rows, 
     }
     end = part.end();
   }
+  parts.group_bytes = round_up(end, 4);
   return parts;
 }
 
-int64_t end_of(const BankParts& parts) {
-  int64_t end = parts.codes.end();
-  for (const BankPart& table : parts.tables.items) end = std::max(end, table.end());
-  return end;
+/// Along an axis where a tensor repeats one entry, the bank holds only that.
+BankParts result_like_parts(const ArrayJob& job, ArrayOperand operand, const Range& m, const Range& n) {
+  const auto& [format, at] = job.tensor(operand);
+  const bool is_operand = operand != ArrayOperand::result && !job.stage.value().ops.empty();
+  const bool repeats_pixels = is_operand && at.strides[3] == 0 && (job.work.batch == 1 || at.strides[1] == 0);
+  const BankPart part{format->bytes(), &at, is_operand && at.strides[2] == 0 ? Range{0, 1} : n,
+                      repeats_pixels ? Range{0, 1} : m, job.work.image_outputs()};
+  return {part, {}, part.end()};
 }
 
 /// Returns the range of this length that reaches into the most blocks, of those that start at multiples of
@@ -85,14 +90,42 @@ Range worst_range(int64_t count, int64_t step, int64_t block, int64_t extent) {
 
 }  // namespace
 
+Convolve work_without_products(const Shape& result_shape) {
+  return {.groups = result_shape[0],
+          .batch = result_shape[1],
+          .n = result_shape[2],
+          .columns = {result_shape[3], result_shape[3]},
+          .input = {&formats::int8, {0, Shape(4)}},
+          .filter = {&formats::int8, {0, Shape(3)}}};
+}
+
+bool is_sound_stage(const ArrayJob& job) {
+  const OutputStage& stage = job.stage.value();
+  std::vector<const Format*> sources;
+  if (job.multiplies()) sources.push_back(stage.sums);
+  for (const Typed& operand : stage.operands) sources.push_back(operand.format);
+  std::vector<const Format*> all = sources;
+  all.insert(all.end(), {stage.format, job.work.result.format});
+  for (const ScalarOp& op : stage.ops) all.push_back(op.format);
+  // Stochastic rounding would make the bits depend on the blocks.
+  return std::all_of(all.begin(), all.end(),
+                     [](const Format* each) { return each->bits <= 32 && !each->is_scaled(); }) &&
+         stage.operands.size() <= most_stage_operands && stage.ops.size() <= most_stage_ops &&
+         (!stage.ops.empty() || sources == std::vector{stage.format}) &&
+         stage.cast.rounding != Rounding::stochastic &&
+         job.work.result.format == (stage.cast.to != nullptr ? stage.cast.to : stage.format);
+}
+
 int64_t step_count(const ArrayJob& job) {
   const Convolve& work = job.work;
-  return checked_product(std::array{work.groups, ceil_div(work.m(), job.blocking.m),
-                                    ceil_div(work.n, job.blocking.n), ceil_div(work.k(), job.blocking.k)});
+  return checked_product(std::array{ceil_div(work.groups, job.blocking.groups),
+                                    ceil_div(work.m(), job.blocking.m), ceil_div(work.n, job.blocking.n),
+                                    ceil_div(work.k(), job.blocking.k)});
 }
 
 Block block_at(const ArrayJob& job, int64_t step) {
-  const auto& [work, size] = job;
+  const Convolve& work = job.work;
+  const Blocking& size = job.blocking;
   const int64_t k_blocks = ceil_div(work.k(), size.k);
   const int64_t m_blocks = ceil_div(work.m(), size.m);
   const int64_t n_blocks = ceil_div(work.n, size.n);
@@ -103,7 +136,7 @@ Block block_at(const ArrayJob& job, int64_t step) {
   const int64_t outer = index / inner_blocks;
   const bool loads_inner = k_blocks > 1 || inner_blocks > 1 || outer == 0;
   const bool loads_outer = k_blocks > 1 || inner == 0;
-  return {step / k_blocks / group_blocks,
+  return {part_of(work.groups, size.groups, step / k_blocks / group_blocks),
           part_of(work.m(), size.m, size.n_outermost ? inner : outer),
           part_of(work.n, size.n, size.n_outermost ? outer : inner),
           part_of(work.k(), size.k, step % k_blocks),
@@ -140,11 +173,18 @@ int64_t most_input_channels(const Convolve& work, int64_t block_k) {
 }
 
 int64_t bank_bytes_needed(const ArrayJob& job, ArrayOperand operand) {
-  const auto& [work, size] = job;
+  const Convolve& work = job.work;
+  const Blocking& size = job.blocking;
   const int64_t n = std::min(size.n, work.n);
   if (operand == ArrayOperand::result) {
-    return checked_product(std::array{std::min(size.m, work.m()), n, sum_bytes});
+    const int64_t m = std::min(size.m, work.m());
+    int64_t bytes = checked_product(std::array{m, n, sum_bytes});
+    for (size_t index = 0; index < job.stage_operand_count(); ++index) {
+      bytes = checked_add(bytes, result_like_parts(job, stage_operand(index), {0, m}, {0, n}).group_bytes);
+    }
+    return checked_multiply(size.groups, bytes);
   }
+  if (!job.multiplies()) return 0;
   const bool is_input = operand == ArrayOperand::input;
   const Encoding& encoding = is_input ? work.input_encoding : work.filter_encoding;
   const Range rows = is_input
@@ -152,7 +192,7 @@ int64_t bank_bytes_needed(const ArrayJob& job, ArrayOperand operand) {
                          : worst_range(n, n, encoding.block.rows, work.n);
   Range k{0, is_input ? most_input_channels(work, size.k) * work.taps() : std::min(size.k, work.k())};
   if (work.is_encoded()) k = worst_range(k.count, size.k, encoding.block.length * work.taps(), work.k());
-  return end_of(operand_parts(work, is_input, rows, k));
+  return checked_multiply(size.groups, operand_parts(work, is_input, rows, k).group_bytes);
 }
 
 bool promotes_in_runs(const Convolve& work) {
@@ -201,11 +241,13 @@ bool has_tables_in_runs(const Convolve& work) {
 }
 
 BankParts bank_parts(const Convolve& work, const Block& block, ArrayOperand operand) {
-  if (operand == ArrayOperand::result) {
-    return {{work.result.format->bytes(), &work.result.at, block.n, block.m, work.image_outputs()}};
-  }
   const bool is_input = operand == ArrayOperand::input;
   return operand_parts(work, is_input, is_input ? input_pixels(work, block.m) : block.n, block.k);
+}
+
+BankParts bank_parts(const ArrayJob& job, const Block& block, ArrayOperand operand) {
+  return operand < ArrayOperand::result ? bank_parts(job.work, block, operand)
+                                        : result_like_parts(job, operand, block.m, block.n);
 }
 
 }  // namespace tilesim

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "isa/convolve.hpp"
+#include "isa/array_job.hpp"
 #include "support/arithmetic.hpp"
 
 namespace tilesim {
@@ -18,17 +18,24 @@ struct Range {
 };
 
 struct Block {
-  int64_t group = 0;
+  Range groups{0, 1};
   Range m;
   Range n;
   Range k;
   // An operand is loaded only if the previous step used a different block of it.
   bool loads_input = true;
   bool loads_filter = true;
+
+  bool loads(ArrayOperand operand) const {
+    return operand == ArrayOperand::input ? loads_input : loads_filter;
+  }
+  int64_t results() const { return groups.count * m.count * n.count; }
 };
 
-enum class ArrayOperand { input, filter, result };
-inline constexpr std::array array_operands{ArrayOperand::input, ArrayOperand::filter, ArrayOperand::result};
+/// Returns the sizes of a job that only streams tensors of this shape through the output stage.
+Convolve work_without_products(const Shape& result_shape);
+/// Returns whether the stage is within its limits, and its parts fit together. The job must have one.
+bool is_sound_stage(const ArrayJob& job);
 
 int64_t step_count(const ArrayJob& job);
 Block block_at(const ArrayJob& job, int64_t step);
@@ -41,6 +48,7 @@ Range input_channels(const Convolve& work, const Range& k);
 /// These return the maximum over all blocks, which is what a buffer has to hold.
 int64_t most_input_pixels(const Convolve& work, int64_t block_m);
 int64_t most_input_channels(const Convolve& work, int64_t block_k);
+/// The operands of the output stage wait in the result bank.
 int64_t bank_bytes_needed(const ArrayJob& job, ArrayOperand operand);
 
 /// Returns whether scales change within a sum. Any that do not are applied once, when the sum is complete.
@@ -58,7 +66,8 @@ int64_t terms_grain(const Convolve& work);
 bool has_tables_in_runs(const Convolve& work);
 
 /// A bank holds an operand's codes and then its tables, each as a dense matrix: the input as
-/// [channel][pixel], the filter as [N][K] and the result as [M][N].
+/// [channel][pixel], the filter as [N][K], and the result and the stage's operands as [M][N]. The parts of a
+/// block's groups follow each other.
 struct BankPart {
   int64_t element_bytes = 0;  ///< This is zero for a table that the operand lacks.
   const Strided* in_dram = nullptr;
@@ -75,59 +84,59 @@ struct BankPart {
 struct BankParts {
   BankPart codes;
   PerTable<BankPart> tables;
+  int64_t group_bytes = 0;
 };
 
+/// The first takes only the input and the filter.
 BankParts bank_parts(const Convolve& work, const Block& block, ArrayOperand operand);
+BankParts bank_parts(const ArrayJob& job, const Block& block, ArrayOperand operand);
 
-/// A patch is a rectangle of elements in DRAM, together with its place in a bank.
+/// A patch is a box of elements in DRAM, together with its place in a bank. Its last axis has the groups.
 struct Patch {
-  using Pair = std::array<int64_t, 2>;
+  using Triple = std::array<int64_t, 3>;
   int64_t element_bytes;
-  Pair counts;
+  Triple counts;
   int64_t address;
-  Pair strides;
+  Triple strides;
   int64_t bank_offset;  ///< The bank's offset and strides count elements, not bytes.
-  Pair bank_strides;
+  Triple bank_strides;
 };
 
 /// Calls visit(patch) for each image's share of the part.
 template <class Visit>
-void for_each_patch(const BankPart& part, int64_t group, ArrayOperand operand, const Visit& visit) {
+void for_each_patch(const BankPart& part, const Range& groups, int64_t group_bytes, ArrayOperand operand,
+                    const Visit& visit) {
   if (part.element_bytes == 0) return;
   const Shape& strides = part.in_dram->strides;
-  const int64_t address = part.in_dram->address.offset + group * strides[0];
-  const int64_t first = part.offset / part.element_bytes;
-  const Patch::Pair bank_strides =
-      operand == ArrayOperand::result ? Patch::Pair{1, part.outer.count} : Patch::Pair{part.inner.count, 1};
+  Patch patch{part.element_bytes,
+              {part.outer.count, part.inner.count, groups.count},
+              part.in_dram->address.offset + groups.begin * strides[0],
+              {0, 0, strides[0]},
+              part.offset / part.element_bytes,
+              {part.inner.count, 1, group_bytes / part.element_bytes}};
   if (operand == ArrayOperand::filter) {
-    const int64_t stride = strides.back() != 0 ? strides.back() : strides[2];
-    visit(Patch{part.element_bytes,
-                {part.outer.count, part.inner.count},
-                address + part.outer.begin * strides[1] + part.inner.begin * stride,
-                {strides[1], stride},
-                first,
-                bank_strides});
-    return;
+    patch.strides = {strides[1], strides.back() != 0 ? strides.back() : strides[2], strides[0]};
+    patch.address += part.outer.begin * patch.strides[0] + part.inner.begin * patch.strides[1];
+    return visit(patch);
   }
-  for (int64_t pixel = part.inner.begin; pixel < part.inner.end();) {
-    const int64_t count = std::min(part.inner.end() - pixel, part.plane - pixel % part.plane);
-    const int64_t offset =
-        pixel / part.plane * strides[1] + part.outer.begin * strides[2] + pixel % part.plane * strides[3];
-    visit(Patch{part.element_bytes,
-                {part.outer.count, count},
-                address + offset,
-                {strides[2], strides[3]},
-                first + (pixel - part.inner.begin) * bank_strides[1],
-                bank_strides});
-    pixel += count;
+  if (operand != ArrayOperand::input) patch.bank_strides = {1, part.outer.count, patch.bank_strides[2]};
+  patch.strides = {strides[2], strides[3], strides[0]};
+  const int64_t address = patch.address + part.outer.begin * strides[2];
+  for (int64_t pixel = part.inner.begin; pixel < part.inner.end(); pixel += patch.counts[1]) {
+    patch.counts[1] = std::min(part.inner.end() - pixel, part.plane - pixel % part.plane);
+    patch.address = address + pixel / part.plane * strides[1] + pixel % part.plane * strides[3];
+    visit(patch);
+    patch.bank_offset += patch.counts[1] * patch.bank_strides[1];
   }
 }
 
 template <class Visit>
-void for_each_patch(const Convolve& work, const Block& block, ArrayOperand operand, const Visit& visit) {
-  const BankParts parts = bank_parts(work, block, operand);
-  for_each_patch(parts.codes, block.group, operand, visit);
-  for (const BankPart& table : parts.tables.items) for_each_patch(table, block.group, operand, visit);
+void for_each_patch(const ArrayJob& job, const Block& block, ArrayOperand operand, const Visit& visit) {
+  const BankParts parts = bank_parts(job, block, operand);
+  for_each_patch(parts.codes, block.groups, parts.group_bytes, operand, visit);
+  for (const BankPart& table : parts.tables.items) {
+    for_each_patch(table, block.groups, parts.group_bytes, operand, visit);
+  }
 }
 
 }  // namespace tilesim

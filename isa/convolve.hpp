@@ -5,6 +5,7 @@
 #include "isa/encoding.hpp"
 #include "isa/numerics/format.hpp"
 #include "isa/strided.hpp"
+#include "support/arithmetic.hpp"
 
 namespace tilesim {
 
@@ -63,24 +64,9 @@ struct Convolve {
   bool operator==(const Convolve&) const = default;
 };
 
-/// Gives the size of the block that the array computes in one step. K is always the innermost loop, so that
-/// partial sums never leave the array's buffer.
-struct Blocking {
-  int64_t m = 1;
-  int64_t n = 1;
-  int64_t k = 1;
-  bool n_outermost = false;
-
-  bool operator==(const Blocking&) const = default;
-};
-
-/// The host writes a job to the array's registers, starts the array, and waits for it.
-struct ArrayJob {
-  Convolve work;
-  Blocking blocking;
-
-  bool operator==(const ArrayJob&) const = default;
-};
+inline Shape result_shape(const Convolve& work) {
+  return {work.groups, work.batch, work.n, checked_multiply(work.rows.outputs, work.columns.outputs)};
+}
 
 inline constexpr int64_t sum_bytes = 4;
 

@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-#include "isa/convolve.hpp"
+#include "isa/array_job.hpp"
 #include "isa/numerics/expression.hpp"
 #include "isa/numerics/rounding.hpp"
 #include "isa/numerics/scaled/blocks.hpp"
@@ -106,16 +106,6 @@ struct BlockCast {
   Overflow overflow = Overflow::nonfinite;
   Log2Scale scale;
   bool operator==(const BlockCast&) const = default;
-};
-
-/// Casts each result on its way to the destination.
-struct FinalCast {
-  const Format* to = nullptr;  ///< A null format means that there is no cast.
-  Rounding rounding = Rounding::nearest_even;
-  Overflow overflow = Overflow::nonfinite;
-  Log2Scale scale;
-
-  bool operator==(const FinalCast&) const = default;
 };
 
 /// Adds `depth` partials in order and then the bias, in float32, clamps the sum, and rounds it once. Partials
@@ -306,16 +296,25 @@ inline Runner runner_of(const Operation& operation) {
       });
 }
 
-/// Returns null for an instruction without a log2 scale.
-inline const Log2Scale* scale_of(const Operation& operation) {
-  using Scale = const Log2Scale*;
+using Log2Scales = std::array<Log2Scale*, 2>;
+
+/// Returns the instruction's log2 scales, and null for each that it lacks.
+inline Log2Scales scales_of(Operation& operation) {
   return dispatch(
-      operation, [](const OneOf<Cast, BlockCast, Matrix, Convolve> auto& scaled) { return &scaled.scale; },
-      [](const MatrixEpilogue& epilogue) { return &epilogue.cast.scale; },
-      [](const ArrayJob& job) { return &job.work.scale; },
-      [](const OneOf<Sync, Transfer, Wait, Fill, Copy, Map, Reduce, Lookup, Transform> auto&) {
-        return Scale();
+      operation,
+      [](OneOf<Cast, BlockCast, Matrix, Convolve> auto& scaled) { return Log2Scales{&scaled.scale}; },
+      [](MatrixEpilogue& epilogue) { return Log2Scales{&epilogue.cast.scale}; },
+      [](ArrayJob& job) {
+        return Log2Scales{&job.work.scale, job.stage ? &job.stage->cast.scale : nullptr};
+      },
+      [](OneOf<Sync, Transfer, Wait, Fill, Copy, Map, Reduce, Lookup, Transform> auto&) {
+        return Log2Scales();
       });
+}
+
+inline std::array<const Log2Scale*, 2> scales_of(const Operation& operation) {
+  const Log2Scales scales = scales_of(const_cast<Operation&>(operation));
+  return {scales[0], scales[1]};
 }
 
 /// Returns whether the instruction works on one memory, as all but syncs, transfers and waits do.

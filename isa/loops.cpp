@@ -73,7 +73,15 @@ Addresses operand_addresses(Operation& operation) {
         return with_tables({&matrix.input.address, &matrix.weights.address, &matrix.partials.address},
                            matrix.input_encoding, matrix.weight_encoding);
       },
-      of_convolve, [&](ArrayJob& job) { return of_convolve(job.work); });
+      of_convolve,
+      [&](ArrayJob& job) {
+        Addresses addresses =
+            job.multiplies() ? of_convolve(job.work) : Addresses{&job.work.result.at.address};
+        for (size_t index = 0; index < job.stage_operand_count(); ++index) {
+          addresses.push_back(&job.tensor(stage_operand(index)).at.address);
+        }
+        return addresses;
+      });
 }
 
 void add_executions(const std::vector<LoopRange>& loops, Execution& next, std::vector<Execution>& all) {
@@ -101,8 +109,9 @@ bool is_earlier(const Execution& a, const Execution& b) {
 
 std::vector<Address*> addresses_in(Operation& operation) {
   Addresses addresses = operand_addresses(operation);
-  auto* scale = const_cast<Log2Scale*>(scale_of(operation));
-  if (scale != nullptr && scale->in_memory) addresses.push_back(&scale->in_memory->address);
+  for (Log2Scale* scale : scales_of(operation)) {
+    if (scale != nullptr && scale->in_memory) addresses.push_back(&scale->in_memory->address);
+  }
   return addresses;
 }
 

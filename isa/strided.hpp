@@ -19,7 +19,7 @@ struct Symbol {
   Kind kind = Kind::none;
   uint32_t index = 0;
 
-  bool operator==(const Symbol&) const = default;
+  auto operator<=>(const Symbol&) const = default;
 };
 
 /// An address is a byte offset into the buffer that `base` names, or into memory if there is no symbol.

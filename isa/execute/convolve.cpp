@@ -198,22 +198,7 @@ void apply_scales(const Convolve& work, const Block& block, const Banks& banks) 
   std::memcpy(banks.result, sums.data(), sums.size() * sum_bytes);
 }
 
-}  // namespace
-
-TransferDescriptor descriptor_of(const Patch& patch, bool loads) {
-  TransferDescriptor descriptor{patch.address, patch.bank_offset * patch.element_bytes, patch.element_bytes};
-  if (!loads) std::swap(descriptor.source_address, descriptor.destination_address);
-  const bool first_is_inner = patch.strides[0] == patch.element_bytes;
-  for (const size_t axis : {first_is_inner ? 1 : 0, first_is_inner ? 0 : 1}) {
-    const int64_t in_bank = patch.bank_strides.at(axis) * patch.element_bytes;
-    const int64_t in_dram = patch.strides.at(axis);
-    descriptor.axes.push_back(
-        {loads ? in_dram : in_bank, loads ? in_bank : in_dram, {{.count = patch.counts.at(axis)}}});
-  }
-  return descriptor;
-}
-
-void accumulate_block(const Convolve& work, const Block& block, const Banks& banks, const MacRecord* mac,
+void accumulate_group(const Convolve& work, const Block& block, const Banks& banks, const MacRecord* mac,
                       int64_t block_depth) {
   if (promotes_in_runs(work) || (mac != nullptr && !sums_integers(work))) {
     UnitProduct(work, block, block_depth).accumulate(mac != nullptr ? *mac : MacRecord(), banks);
@@ -227,9 +212,35 @@ void accumulate_block(const Convolve& work, const Block& block, const Banks& ban
   }
 }
 
-std::vector<std::byte> rounded_sums(const Convolve& work, const Block& block, const std::byte* bank) {
-  const Format& format = *work.result.format;
-  const int64_t count = block.m.count * block.n.count;
+}  // namespace
+
+TransferDescriptor descriptor_of(const Patch& patch, bool loads) {
+  TransferDescriptor descriptor{patch.address, patch.bank_offset * patch.element_bytes, patch.element_bytes};
+  if (!loads) std::swap(descriptor.source_address, descriptor.destination_address);
+  const bool first_is_inner = patch.strides[0] == patch.element_bytes;
+  for (const size_t axis : {2, first_is_inner ? 1 : 0, first_is_inner ? 0 : 1}) {
+    if (axis == 2 && patch.counts[2] == 1) continue;
+    const int64_t in_bank = patch.bank_strides.at(axis) * patch.element_bytes;
+    const int64_t in_dram = patch.strides.at(axis);
+    descriptor.axes.push_back(
+        {loads ? in_dram : in_bank, loads ? in_bank : in_dram, {{.count = patch.counts.at(axis)}}});
+  }
+  return descriptor;
+}
+
+void accumulate_block(const Convolve& work, const Block& block, Banks banks, const MacRecord* mac,
+                      int64_t block_depth) {
+  for (int64_t group = 0; group < block.groups.count; ++group) {
+    accumulate_group(work, block, banks, mac, block_depth);
+    banks.input += bank_parts(work, block, ArrayOperand::input).group_bytes;
+    banks.filter += bank_parts(work, block, ArrayOperand::filter).group_bytes;
+    banks.result += block.m.count * block.n.count * sum_bytes;
+  }
+}
+
+std::vector<std::byte> rounded_sums(const Convolve& work, const Format& format, const Block& block,
+                                    const std::byte* bank) {
+  const int64_t count = block.results();
   std::vector<std::byte> codes(count * format.bytes());
   convert(work.sums_format(), bank, format, codes.data(), count, {low_six_bits(work.scale.immediate)});
   return codes;
@@ -245,13 +256,13 @@ void execute_convolve(Convolve work, std::byte* dram) {
   for (int64_t step = 0; step < step_count(job); ++step) {
     const Block block = block_at(job, step);
     const auto copy = [&](ArrayOperand operand, std::byte* from, std::byte* to) {
-      for_each_patch(work, block, operand,
+      for_each_patch(job, block, operand,
                      [&](const Patch& patch) { deliver(descriptor_of(patch, from == dram), {from}, {to}); });
     };
     if (block.loads_input) copy(ArrayOperand::input, dram, banks.input);
     if (block.loads_filter) copy(ArrayOperand::filter, dram, banks.filter);
     accumulate_block(work, block, banks);
-    copy(ArrayOperand::result, rounded_sums(work, block, banks.result).data(), dram);
+    copy(ArrayOperand::result, rounded_sums(work, *work.result.format, block, banks.result).data(), dram);
   }
 }
 

@@ -20,10 +20,11 @@ TransferDescriptor descriptor_of(const Patch& patch, bool loads);
 /// Adds the block's products to its sums, which start from zero in the first block along K.
 /// Without a MAC record, each product is rounded to float32 and added on its own. With one, the unit's weight
 /// block is `block_depth` terms.
-void accumulate_block(const Convolve& work, const Block& block, const Banks& banks,
-                      const MacRecord* mac = nullptr, int64_t block_depth = 1);
+void accumulate_block(const Convolve& work, const Block& block, Banks banks, const MacRecord* mac = nullptr,
+                      int64_t block_depth = 1);
 /// Returns the scaled and rounded sums, laid out as their bank is. The scale must be an immediate.
-std::vector<std::byte> rounded_sums(const Convolve& work, const Block& block, const std::byte* bank);
+std::vector<std::byte> rounded_sums(const Convolve& work, const Format& format, const Block& block,
+                                    const std::byte* bank);
 
 /// Runs the convolution on the host, which gives the same bits as an array without a MAC record.
 void execute_convolve(Convolve work, std::byte* dram);

@@ -107,6 +107,19 @@ void execute_epilogue(const MatrixEpilogue& epilogue, std::byte* sram, const Pro
   store_results(epilogue, std::move(codes), sram, processor);
 }
 
+/// Only a matrix instruction may have more than one value for its scale.
+LoopNest loops_over(const Log2Scale& scale, const Operation& operation) {
+  LoopNest loops(0);
+  const auto* matrix = std::get_if<Matrix>(&operation);
+  if (matrix == nullptr || !scale.in_memory) return loops;
+  const Shape shape = scale_shape(*matrix);
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (const int64_t stride = scale.in_memory->strides[axis]; stride != 0)
+      loops.wrap(shape[axis], stride, 0);
+  }
+  return loops;
+}
+
 }  // namespace
 
 void cast_codes(const Processor& processor, const Format& from, const std::byte* source, const Format& to,
@@ -153,8 +166,9 @@ std::string to_string(const ScaleOutOfRange& scale) {
 }
 
 bool needs_scale_check(const Operation& operation) {
-  const Log2Scale* scale = scale_of(operation);
-  return (scale != nullptr && scale->in_memory) || scale_out_of_range(operation, nullptr);
+  const auto scales = scales_of(operation);
+  const auto is_in_memory = [](const Log2Scale* scale) { return scale != nullptr && scale->in_memory; };
+  return std::any_of(scales.begin(), scales.end(), is_in_memory) || scale_out_of_range(operation, nullptr);
 }
 
 std::optional<ScaleOutOfRange> scale_out_of_range(const Operation& operation, const std::byte* sram) {
@@ -163,23 +177,16 @@ std::optional<ScaleOutOfRange> scale_out_of_range(const Operation& operation, co
       if (value != low_six_bits(value)) return ScaleOutOfRange{value, transform->checked};
     }
   }
-  const Log2Scale* scale = scale_of(operation);
-  if (scale == nullptr) return std::nullopt;
-  LoopNest loops(0);
-  if (const auto* matrix = std::get_if<Matrix>(&operation); matrix != nullptr && scale->in_memory) {
-    const Shape shape = scale_shape(*matrix);
-    for (size_t axis = 0; axis < shape.size(); ++axis) {
-      if (const int64_t stride = scale->in_memory->strides[axis]; stride != 0) {
-        loops.wrap(shape[axis], stride, 0);
-      }
-    }
+  for (const Log2Scale* scale : scales_of(operation)) {
+    if (scale == nullptr) continue;
+    int64_t value = 0;
+    const bool in_range = loops_over(*scale, operation).all_runs(0, 0, [&](int64_t offset, int64_t) {
+      value = read_scale(*scale, sram, offset);
+      return value == low_six_bits(value);
+    });
+    if (!in_range) return ScaleOutOfRange{value, scale->checked};
   }
-  int64_t value = 0;
-  const bool in_range = loops.all_runs(0, 0, [&](int64_t offset, int64_t) {
-    value = read_scale(*scale, sram, offset);
-    return value == low_six_bits(value);
-  });
-  return in_range ? std::nullopt : std::optional(ScaleOutOfRange{value, scale->checked});
+  return std::nullopt;
 }
 
 }  // namespace tilesim

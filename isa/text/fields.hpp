@@ -266,7 +266,8 @@ void visit_slide(auto& fields, std::string_view axis, auto& slide) {
   fields.address(key("_padding"), slide.padding);
 }
 
-void visit_fields(auto& fields, MaybeConst<Convolve> auto& work) {
+/// An output stage takes the sums in a format of its own.
+void visit_fields(auto& fields, MaybeConst<Convolve> auto& work, const Format* sums = nullptr) {
   fields.count("groups", work.groups);
   fields.count("batch", work.batch);
   fields.count("channels", work.channels);
@@ -283,15 +284,14 @@ void visit_fields(auto& fields, MaybeConst<Convolve> auto& work) {
           (work.input.format->is_float() == work.filter.format->is_float() || work.promotes_with_scales()),
       "a convolution takes floats of at most 32 bits, or integers of at most 8");
   require_sums(fields, *work.input.format, *work.filter.format, work.promotes_with_scales(),
-               *work.result.format);
+               sums != nullptr ? *sums : *work.result.format);
   fields.require(has_tables_in_runs(work),
                  "a table's entries must follow the pixels, or the taps, at one stride");
   fields.integer("input_zero_point", work.input_zero_point, -128, 127);
   visit_scale(fields, work.scale, 0);
 }
 
-void visit_fields(auto& fields, MaybeConst<ArrayJob> auto& job) {
-  visit_fields(fields, job.work);
+void visit_blocking(auto& fields, MaybeConst<ArrayJob> auto& job) {
   fields.count("block_pixels", job.blocking.m);
   fields.count("block_filters", job.blocking.n);
   fields.count("block_terms", job.blocking.k);
@@ -299,6 +299,55 @@ void visit_fields(auto& fields, MaybeConst<ArrayJob> auto& job) {
       job.blocking.k % terms_grain(job.work) == 0 || job.blocking.k / job.work.taps() >= job.work.channels,
       "a block's terms must not cut a pack, or a run of channels at one scale");
   fields.flag("filters_outermost", job.blocking.n_outermost);
+}
+
+/// The stage's formats come first, because they say whether there are products.
+void visit_stage(auto& fields, MaybeConst<ArrayJob> auto& job) {
+  constexpr bool reads = !std::is_const_v<std::remove_reference_t<decltype(job)>>;
+  if constexpr (reads) job.stage.emplace();
+  auto& stage = job.stage.value();
+  fields.format("stage", stage.format);
+  if (fields.has("sums", job.multiplies())) {
+    fields.format("sums", stage.sums);
+    visit_fields(fields, job.work, stage.sums);
+  } else {
+    Shape shape = reads ? Shape() : result_shape(job.work);
+    fields.shape("shape", shape);
+    fields.require(shape.size() == 4, "the shape has four axes: groups, images, filters and pixels");
+    if constexpr (reads) job.work = work_without_products(shape);
+    fields.typed("result", job.work.result, shape.size());
+  }
+  fields.sources("operand", stage.operands, 4);
+  if (fields.has("step", !stage.ops.empty())) {
+    fields.scalar_ops("step", stage.ops, stage.operands.size() + (job.multiplies() ? 1 : 0));
+  }
+  if (fields.has("cast", stage.cast.to != nullptr)) {
+    fields.format("cast", stage.cast.to);
+    fields.choice("rounding", stage.cast.rounding, rounding_named);
+    fields.choice("overflow", stage.cast.overflow, instruction_overflow_named);
+    fields.scale("cast_log2_scale", stage.cast.scale, 0);
+    fields.flag("cast_checked", stage.cast.scale.checked);
+  }
+  fields.require(
+      is_sound_stage(job),
+      "a stage has at most 8 operands and 64 steps, plain formats of at most 32 bits, and no stochastic "
+      "rounding; without steps it has one source, in its own format; it ends in the result's format");
+}
+
+void visit_fields(auto& fields, MaybeConst<ArrayJob> auto& job) {
+  if (fields.has("stage", job.stage.has_value())) {
+    visit_stage(fields, job);
+  } else {
+    visit_fields(fields, job.work);
+  }
+  visit_blocking(fields, job);
+  if (fields.has("block_groups", job.blocking.groups > 1)) {
+    fields.integer("block_groups", job.blocking.groups, 1, job.work.groups);
+  }
+  if (fields.has("buffered", job.buffered != 0)) {
+    fields.integer("buffered", job.buffered, 0,
+                   (int64_t{1} << (array_operands.size() + job.stage_operand_count())) - 1);
+  }
 }
 
 template <class T, class Fields>

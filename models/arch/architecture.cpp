@@ -16,6 +16,12 @@ bool ArrayConfig::takes(const Format& format) const {
   });
 }
 
+double ArrayConfig::rate_of(const Format& format) const {
+  const auto found = std::find_if(rates.begin(), rates.end(),
+                                  [&](const FormatRate& own) { return own.format == &format.element(); });
+  return found == rates.end() ? 1 : found->rate;
+}
+
 int64_t TileConfig::block_outputs(const MatrixMode& mode) const {
   return matrix_units / mode.units_per_output;
 }

@@ -210,6 +210,16 @@ struct HostConfig {
 /// The dataflow says which tensor stays in the array during a fold (one pass of the array over a block).
 enum class Dataflow : size_t { output_stationary, weight_stationary, input_stationary };
 
+struct FormatRate {
+  const Format* format = nullptr;
+  double rate = 1;
+};
+
+struct OutputStageConfig {
+  int64_t lanes = 0;
+  int64_t depth = 8;
+};
+
 struct ArrayConfig {
   int64_t rows = 0;
   int64_t cols = 0;
@@ -221,7 +231,16 @@ struct ArrayConfig {
   std::array<int64_t, 3> buffer_kib{};  ///< The order is input, filter, result.
   int64_t bus_bytes = 0;
   int64_t step_cycles = 0;
+  std::vector<FormatRate> rates;
+  int64_t stationary_registers = 1;
+  int64_t shifted_rows_per_cycle = 1;
+  int64_t groups_per_fold = 1;
+  OutputStageConfig output_stage;
+  int64_t activation_buffer_kib = 0;
 
+  bool has_output_stage() const { return output_stage.lanes > 0; }
+  /// Returns the products that a unit does in a cycle. A scaled format has its element's rate.
+  double rate_of(const Format& format) const;
   Dataflow dataflow() const { return static_cast<Dataflow>(dataflow_index); }
   bool is_rtl() const { return implementation == 1; }
   /// The cells apply any scales, so the array takes a scaled format if it takes the element.

@@ -258,6 +258,25 @@ void describe(const KeyList& keys, DramConfig& dram) {
   more.add("gib", &dram.gib, "GiB", 1e-6, 1 << 20, "capacity");
 }
 
+void describe_extras(const KeyList& keys, ArrayConfig& array) {
+  for (FormatRate& own : array.rates) {
+    keys.under("rates").add(own.format->name, &own.rate, "products/cycle", 1.0 / 64, 64,
+                            "of one unit in this format");
+  }
+  keys.add("stationary_registers", &array.stationary_registers, "registers", 1, 2,
+           "of a unit; a second one takes the next fold's weights, so that folds overlap");
+  keys.add("shifted_rows_per_cycle", &array.shifted_rows_per_cycle, "rows/cycle", 1, 4096,
+           "of what stays in the array, on its way in or out");
+  keys.add("groups_per_fold", &array.groups_per_fold, "groups", 1, 4096,
+           "of a convolution that can lie side by side in the columns, each with its own inputs");
+  keys.add("output_stage.lanes", &array.output_stage.lanes, "results/cycle", 0, 4096,
+           "for biases, requantization, activations, residuals and casts; with 0, the host does those");
+  keys.add("output_stage.depth", &array.output_stage.depth, "functions", 1, 64,
+           "simple ones in one pass; a division or a transcendental takes a pass");
+  keys.add("activation_buffer_kib", &array.activation_buffer_kib, "KiB", 0, 1048576,
+           "in which results stay for later jobs, if they fit");
+}
+
 void describe(const KeyList& keys, ArrayConfig& array) {
   Names operands;
   for (const Format* format : all_formats()) {
@@ -270,7 +289,7 @@ void describe(const KeyList& keys, ArrayConfig& array) {
   keys.add("impl", Choice{&array.implementation, {"model", "rtl"}}, "model or rtl", 0, 0,
            "what simulates the accelerator");
   keys.add("operands", Choices{&array.operands, operands}, "formats", 0, 0,
-           "what it multiplies, each at one product a unit and cycle");
+           "what it multiplies, at one product a unit and cycle, or at rates.FORMAT");
   keys.add("patterns",
            Choices{&array.patterns, {"conv", "conv_transpose", "matmul", "stride", "dilation", "groups"}},
            "names", 0, 0, "the operators that it takes, and what a convolution may have");
@@ -283,6 +302,7 @@ void describe(const KeyList& keys, ArrayConfig& array) {
   keys.add("bus_bytes", &array.bus_bytes, "bytes/cycle", 1, 4096,
            "of the DMA; a contiguous run takes whole beats, of DRAM's time too");
   keys.add_overhead("step_cycles", &array.step_cycles, "to swap the banks and work out the next addresses");
+  describe_extras(keys.optional(), array);
 }
 
 void describe(const KeyList& keys, HostConfig& host) {

@@ -36,11 +36,12 @@ struct Key {
 };
 
 inline constexpr std::string_view modes_prefix = "tiles.modes.";
+inline constexpr std::string_view rates_prefix = "vanilla.rates.";
 /// Keys with this prefix set the fields of the MAC unit's records.
 inline constexpr std::array<std::string_view, 2> mac_prefixes{"tiles.mac.", "vanilla.mac."};
 
 /// Returns every key except the name and the description, in the manual's order. `arch` must already say
-/// which accelerators it has, and its modes must have their names.
+/// which accelerators it has, and its modes and rates must have their names.
 std::vector<Key> keys_of(Architecture& arch);
 
 }  // namespace tilesim

@@ -93,7 +93,12 @@ class Settings {
  private:
   void add(const Yaml& value, const std::string& key, std::set<std::string>& paths_in_file) {
     // Keys ignore case, because people write clock_MHz and sram_KiB.
-    const std::string path = lower_case(key);
+    std::string path = lower_case(key);
+    // A format may have several names, which are all one key.
+    if (const Format* format =
+            path.starts_with(rates_prefix) ? find_format(key.substr(rates_prefix.size())) : nullptr) {
+      path = std::string(rates_prefix).append(format->name);
+    }
     if (value.kind == Yaml::Kind::map) {
       for (const Yaml& entry : value.children) add(entry, path + "." + entry.key, paths_in_file);
       return;
@@ -109,13 +114,14 @@ class Settings {
     slot.key = path;
   }
 
-  /// Removes a matrix mode, or an accelerator and the keys that only it uses. Returns whether any key
-  /// matched.
+  /// Removes a matrix mode, the array's rates, or an accelerator and the keys that only it uses. Returns
+  /// whether any key matched.
   bool remove(const std::string& path) {
     Names prefixes;
     if (path.starts_with(modes_prefix) && path.find('.', modes_prefix.size()) == std::string::npos) {
       prefixes = {path + "."};
     }
+    if (path + "." == rates_prefix) prefixes = {path + "."};
     if (path == "tiles") prefixes = {"tiles.", "exchange.", "host_link.", "host.gather_ns"};
     if (path == "vanilla") prefixes = {"vanilla.", "host.register_cycles"};
     return std::erase_if(values_, [&](const Yaml& value) {
@@ -138,6 +144,22 @@ std::vector<MatrixMode> named_modes(const Settings& settings) {
     }
   }
   return modes;
+}
+
+std::vector<FormatRate> named_rates(const Settings& settings) {
+  std::vector<FormatRate> rates;
+  for (const Yaml& value : settings.values()) {
+    if (!value.key.starts_with(rates_prefix)) continue;
+    const Format& format = format_named(value.key.substr(rates_prefix.size()), value.location);
+    if (format.is_scaled() || !can_be_multiplied(format)) {
+      value.fail(
+          fmt::format("a rate is for a format without scales that can be multiplied, and {} is none; a "
+                      "scaled format has its element's rate",
+                      format.name));
+    }
+    rates.push_back({&format});
+  }
+  return rates;
 }
 
 void refuse_unknown_keys(const Settings& settings, const std::vector<Key>& keys) {
@@ -325,6 +347,7 @@ Architecture load_architecture(const std::string& name_or_path, const Names& set
   if (const Yaml* description = document.root.find("description")) arch.description = description->as_text();
   refuse_absent_units(values, arch);
   arch.tiles.modes = named_modes(values);
+  arch.array.rates = named_rates(values);
   const std::vector<Key> keys = keys_of(arch);
   refuse_unknown_keys(values, keys);
   for (const Key& key : keys) read_key(key, values, document.root);

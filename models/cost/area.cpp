@@ -67,11 +67,14 @@ SquareMillimetres array_area(const Architecture& arch) {
     datapaths.need(format,
                    mac_widths(arch.array.mac.record_for(format, format), format, format, formats::float32,
                               arch.array.rows),
-                   real(arch.array.rows * arch.array.cols));
+                   real(arch.array.rows * arch.array.cols) * arch.array.rate_of(format));
   }
   SquareMillimetres area;
   area[AreaPart::mac] = datapaths.mm2();
-  for (const int64_t kib : arch.array.buffer_kib) {
+  area[AreaPart::core] =
+      real(arch.array.output_stage.lanes * formats::float32.bytes()) * arch.area.vector_mm2_per_byte;
+  const auto& [input_kib, filter_kib, result_kib] = arch.array.buffer_kib;
+  for (const int64_t kib : {input_kib, filter_kib, result_kib, arch.array.activation_buffer_kib}) {
     area[AreaPart::sram] += real(kib) / 1024 * arch.area.sram_mm2_per_mib;
   }
   if (!arch.dram.is_on_tiles()) area[AreaPart::io] = arch.dram.gb_per_s * arch.area.io_mm2_per_gb_per_s;

@@ -1,9 +1,6 @@
 #include "models/cost/array_cost.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <optional>
 
 #include "models/cost/dram_cost.hpp"
 
@@ -12,8 +9,8 @@ namespace {
 
 int64_t run_bytes_of(const Patch& patch) {
   int64_t run = patch.element_bytes;
-  std::array<bool, 2> merged{};
-  for (const size_t axis : {0, 1, 0}) {
+  std::array<bool, 3> merged{};
+  for (const size_t axis : {0, 1, 2, 0, 1, 2, 0, 1}) {
     if (merged.at(axis) || patch.strides.at(axis) != run) continue;
     run *= patch.counts.at(axis);
     merged.at(axis) = true;
@@ -21,34 +18,69 @@ int64_t run_bytes_of(const Patch& patch) {
   return run;
 }
 
+/// A unit that is faster than one product a cycle takes so many terms of a sum at once.
+int64_t terms_at_once(double rate) { return whole_cycles(rate); }
+
 }  // namespace
 
-Blocking fold_size(const ArrayConfig& array) {
-  if (array.dataflow() == Dataflow::output_stationary) return {array.rows, array.cols, 1};
-  return array.dataflow() == Dataflow::weight_stationary ? Blocking{1, array.cols, array.rows}
-                                                         : Blocking{array.cols, 1, array.rows};
+double rate_of(const ArrayConfig& array, const Convolve& work) {
+  return std::min(array.rate_of(*work.input.format), array.rate_of(*work.filter.format));
 }
 
-Folds folds_of(const ArrayConfig& array, int64_t m, int64_t n, int64_t k) {
+Blocking fold_size(const ArrayConfig& array, const Convolve& work) {
+  const int64_t terms = terms_at_once(rate_of(array, work));
+  if (array.dataflow() == Dataflow::output_stationary) return {array.rows, array.cols, terms};
+  return array.dataflow() == Dataflow::weight_stationary ? Blocking{1, array.cols, array.rows * terms}
+                                                         : Blocking{array.cols, 1, array.rows * terms};
+}
+
+int64_t most_groups_in_fold(const ArrayConfig& array, const Convolve& work) {
+  if (array.dataflow() == Dataflow::input_stationary) return 1;
+  return std::clamp<int64_t>(array.cols / work.n, 1, std::min(array.groups_per_fold, work.groups));
+}
+
+Folds folds_of(const ArrayConfig& array, const ArrayJob& job, int64_t m, int64_t n, int64_t k) {
+  if (!job.multiplies()) return {};
   const bool outputs_stay = array.dataflow() == Dataflow::output_stationary;
   const bool inputs_stay = array.dataflow() == Dataflow::input_stationary;
-  const int64_t along_rows = outputs_stay ? m : k;
+  const double rate = rate_of(array, job.work);
+  const int64_t terms = terms_at_once(rate);
+  const int64_t along_rows = outputs_stay ? m : ceil_div(k, terms);
   const int64_t along_columns = inputs_stay ? m : n;
-  const int64_t streamed = outputs_stay ? k : (inputs_stay ? n : m);
+  const int64_t streamed = outputs_stay ? ceil_div(k, terms) : (inputs_stay ? n : m);
   const int64_t folds =
       checked_multiply(ceil_div(along_rows, array.rows), ceil_div(along_columns, array.cols));
-  // A stationary operand is shifted in first, one row per cycle.
-  const int64_t fill_and_drain = (outputs_stay ? 0 : array.rows) + array.rows + array.cols - 2;
-  return {checked_multiply(folds, streamed + fill_and_drain),
-          checked_product(std::array{folds, streamed, array.rows, array.cols})};
+  const int64_t issued_macs = checked_product(std::array{folds, streamed, array.rows, array.cols, terms});
+  const int64_t streaming = whole_cycles(real(streamed * terms) / rate);
+  // A stationary operand is shifted in before its fold, and stationary sums are shifted out after theirs.
+  const int64_t shift = ceil_div(array.rows, array.shifted_rows_per_cycle);
+  const int64_t first_shift = outputs_stay ? 0 : shift;
+  if (array.stationary_registers == 1) {
+    return {checked_multiply(folds, first_shift + streaming + array.rows + array.cols - 2), issued_macs};
+  }
+  return {first_shift + checked_multiply(folds - 1, std::max(streaming, shift)) + streaming, issued_macs};
 }
 
-int64_t uncut_fold_cycles(const ArrayConfig& array, const Convolve& work) {
-  return checked_multiply(work.groups, folds_of(array, work.m(), work.n, work.k()).cycles);
+int64_t uncut_fold_cycles(const ArrayConfig& array, const ArrayJob& job) {
+  const Convolve& work = job.work;
+  return checked_multiply(ceil_div(work.groups, job.blocking.groups),
+                          folds_of(array, job, work.m(), work.n, work.k()).cycles);
 }
 
-int64_t drain_cycles(const ArrayConfig& array) {
-  return array.dataflow() == Dataflow::output_stationary ? array.rows : 0;
+int64_t drain_cycles(const ArrayConfig& array, const ArrayJob& job) {
+  if (!job.multiplies()) return 0;
+  const bool outputs_stay = array.dataflow() == Dataflow::output_stationary;
+  return (outputs_stay ? ceil_div(array.rows, array.shifted_rows_per_cycle) : 0) +
+         (array.stationary_registers > 1 ? array.rows + array.cols - 2 : 0);
+}
+
+int64_t stage_cycles(const ArrayConfig& array, const ArrayJob& job, int64_t results) {
+  if (!job.stage) return 0;
+  const auto& [lanes, depth] = array.output_stage;
+  int64_t steps = 0;
+  for (const ScalarOp& op : job.stage->ops)
+    steps += record_of(op.function).effort == Effort::simple ? 1 : depth;
+  return std::max<int64_t>(ceil_div(steps, depth), 1) * ceil_div(results, lanes);
 }
 
 int64_t bank_bytes(const ArrayConfig& array, ArrayOperand operand) {
@@ -56,53 +88,23 @@ int64_t bank_bytes(const ArrayConfig& array, ArrayOperand operand) {
 }
 
 Burst burst_of(const ArrayConfig& array, const Patch& patch) {
-  const int64_t bytes = patch.counts[0] * patch.counts[1] * patch.element_bytes;
+  const int64_t bytes = patch.counts[0] * patch.counts[1] * patch.counts[2] * patch.element_bytes;
+  if (bytes == 0) return {};
   const int64_t run = run_bytes_of(patch);
   return {bytes, bytes / run * ceil_div(run, array.bus_bytes)};
 }
 
-Burst burst_of(const ArrayConfig& array, const Convolve& work, const Block& block, ArrayOperand operand) {
+Burst burst_of(const ArrayConfig& array, const ArrayJob& job, const Block& block, ArrayOperand operand) {
   Burst burst;
-  for_each_patch(work, block, operand, [&](const Patch& patch) {
+  for_each_patch(job, block, operand, [&](const Patch& patch) {
     const Burst part = burst_of(array, patch);
     burst = {burst.bytes + part.bytes, burst.beats + part.beats};
   });
-  return burst;
+  return job.is_buffered(operand) ? Burst{burst.bytes, 0} : burst;
 }
 
 int64_t burst_cycles(const Architecture& arch, const Burst& burst) {
   return std::max(burst.beats, streaming_cycles(arch, burst.beats * arch.array.bus_bytes));
-}
-
-int64_t job_cycles(const Architecture& arch, const ArrayJob& job) {
-  const int64_t steps = step_count(job);
-  if (steps > most_job_steps) {
-    throw InputError(
-        fmt::format("a job of the array has {} blocks, and the limit is {}; give it larger buffers",
-                    with_separators(steps), with_separators(most_job_steps)));
-  }
-  const ArrayConfig& array = arch.array;
-  const int64_t latency = arch.dram_latency_cycles();
-  const auto moving = [&](const Block& block, ArrayOperand operand) {
-    return burst_cycles(arch, burst_of(array, job.work, block, operand));
-  };
-  std::optional<Block> computed;
-  std::optional<Block> finished;
-  int64_t cycles = latency;
-  for (int64_t phase = 0; phase < steps + 2; ++phase) {
-    const std::optional<Block> loaded = phase < steps ? std::optional(block_at(job, phase)) : std::nullopt;
-    int64_t loading = loaded && loaded->loads_input ? moving(*loaded, ArrayOperand::input) : 0;
-    loading += loaded && loaded->loads_filter ? moving(*loaded, ArrayOperand::filter) : 0;
-    const int64_t storing =
-        finished ? std::max(loading, drain_cycles(array)) + moving(*finished, ArrayOperand::result) : 0;
-    const int64_t computing =
-        computed ? folds_of(array, computed->m.count, computed->n.count, computed->k.count).cycles : 0;
-    cycles = add_cycles(
-        cycles, array.step_cycles + std::max({loading > 0 ? loading + latency : 0, storing, computing}));
-    finished = computed && finishes_sums(job.work, *computed) ? computed : std::nullopt;
-    computed = loaded;
-  }
-  return cycles;
 }
 
 }  // namespace tilesim

@@ -18,7 +18,7 @@ std::vector<Instruction> without_arguments(const std::vector<Instruction>& code)
     routine.back().line = 0;
     Operation& operation = routine.back().operation;
     for (Address* address : addresses_in(operation)) *address = 0;
-    if (auto* scale = const_cast<Log2Scale*>(scale_of(operation))) scale->immediate = 0;
+    if (Log2Scale* scale = scales_of(operation).front()) scale->immediate = 0;
     auto* transfer = std::get_if<Transfer>(&operation);
     if (transfer == nullptr || transfer->descriptor.axes.empty()) continue;
     shift_tiles(transfer->descriptor, Side::source,

@@ -5,6 +5,7 @@
 #include "isa/accesses.hpp"
 #include "isa/array_steps.hpp"
 #include "models/cost/area.hpp"
+#include "models/cost/array_cost.hpp"
 
 namespace tilesim {
 namespace {
@@ -128,17 +129,19 @@ Joules EnergyModel::of_array(const ArrayJob& job, const ArrayCounters& counters)
   const ArrayConfig& array = arch_.array;
   const double macs = real(counters.issued_macs);
   // A streamed tensor moves one word per row or column each cycle. A stationary one moves once per fold.
-  const double along_rows = macs / real(array.cols);
+  const double along_rows = macs / real(array.cols) * real(job.blocking.groups);
   const double along_cols = macs / real(array.rows);
   const auto once_a_fold = [&](int64_t streamed, int64_t block) {
     return macs * real(ceil_div(streamed, std::min(block, streamed))) / real(streamed);
   };
   std::array words{along_rows, along_cols, once_a_fold(work.k(), job.blocking.k)};
+  // A unit that takes several terms at once passes on one sum for them.
+  const double sums = along_cols / std::ceil(rate_of(array, work));
   if (array.dataflow() == Dataflow::weight_stationary) {
-    words = {along_rows, once_a_fold(work.m(), job.blocking.m), 2 * along_cols};
+    words = {along_rows, once_a_fold(work.m(), job.blocking.m), 2 * sums};
   }
   if (array.dataflow() == Dataflow::input_stationary) {
-    words = {once_a_fold(work.n, job.blocking.n), along_rows, 2 * along_cols};
+    words = {once_a_fold(work.n, job.blocking.n), along_rows, 2 * sums};
   }
   const std::array word_bytes{bytes_of(*work.input.format, work.input_encoding, work.channels),
                               bytes_of(*work.filter.format, work.filter_encoding, work.channels),
@@ -158,6 +161,11 @@ Joules EnergyModel::of_array(const ArrayJob& job, const ArrayCounters& counters)
         (words.at(operand) * word_bytes.at(operand) + real(counters.bytes.at(operand))) *
         sram_pj_per_byte(array.buffer_kib.at(operand));
   }
+  // The stage's operands pass through the result bank.
+  energy[EnergyPart::sram] += 2 * real(counters.bytes.back()) * sram_pj_per_byte(array.buffer_kib.back()) +
+                              real(counters.buffered_bytes) * sram_pj_per_byte(array.activation_buffer_kib);
+  energy[EnergyPart::vector] =
+      real(counters.stage_cycles) * real(array.output_stage.lanes * sum_bytes) * table_.vector_pj_per_byte;
   return from_pj(energy);
 }
 

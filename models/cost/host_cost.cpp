@@ -113,8 +113,10 @@ int64_t host_cycles(const Architecture& arch, const Operation& operation) {
          std::max(work.busy_cycles, arrival_cycles(arch, work.traffic, hosts_link_time(arch, work.traffic)));
 }
 
-int64_t job_handling_cycles(const Architecture& arch, const Convolve& work) {
-  const auto accesses = static_cast<int64_t>(register_count(work) + 2);
+int64_t job_handling_cycles(const Architecture& arch, const ArrayJob& job) {
+  // The host also starts the job, and reads the control register after the interrupt.
+  int64_t accesses = 2;
+  for (size_t index = to_registers(job).size(); index-- > 0;) accesses += is_written(job, index) ? 1 : 0;
   return from_host_cycles(arch, real(arch.host.launch_cycles)) +
          accesses * from_host_cycles(arch, real(arch.host.register_cycles));
 }

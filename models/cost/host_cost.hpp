@@ -26,6 +26,6 @@ HostWork host_work(const Architecture& arch, const Operation& operation);
 /// Returns the instruction's cycles without contention for DRAM.
 int64_t host_cycles(const Architecture& arch, const Operation& operation);
 /// Returns the host's cycles to write a job to the array's registers, start it, and handle its interrupt.
-int64_t job_handling_cycles(const Architecture& arch, const Convolve& work);
+int64_t job_handling_cycles(const Architecture& arch, const ArrayJob& job);
 
 }  // namespace tilesim

@@ -68,7 +68,7 @@ void HostCpu::check_scale(const Operation& operation) {
 }
 
 void HostCpu::run(const Operation& operation) {
-  if (const auto* job = std::get_if<ArrayJob>(&operation)) return launch(*job);
+  if (std::holds_alternative<ArrayJob>(operation)) return launch(operation);
   try {
     if (!timing_only_) execute(operation, dram.memory(), {.random_key = random_bits(random_key_, position_)});
   } catch (const IndexOutOfRange& fault) {
@@ -93,13 +93,17 @@ void HostCpu::run(const Operation& operation) {
   next_trigger(time_of(busy + stall));
 }
 
-void HostCpu::launch(ArrayJob job) {
-  job.work.scale = {low_six_bits(read_scale(job.work.scale, dram.memory()))};
+void HostCpu::launch(Operation operation) {
+  for (Log2Scale* scale : scales_of(operation)) {
+    if (scale != nullptr) *scale = {low_six_bits(read_scale(*scale, dram.memory()))};
+  }
+  const auto& job = std::get<ArrayJob>(operation);
   sc_core::sc_time delay = time_of(from_host_cycles(arch_, real(arch_.host.launch_cycles)));
-  int64_t address = first_job_register;
-  for (int64_t value : to_registers(job)) {
-    access_register(tlm::TLM_WRITE_COMMAND, address, value, delay);
-    address += register_bytes;
+  JobRegisters values = to_registers(job);
+  for (int64_t index = 0; index < std::ssize(values); ++index) {
+    if (!is_written(job, index)) continue;
+    access_register(tlm::TLM_WRITE_COMMAND, first_job_register + index * register_bytes, values[index],
+                    delay);
   }
   int64_t start = 1;
   access_register(tlm::TLM_WRITE_COMMAND, control_register, start, delay);

@@ -43,7 +43,7 @@ class HostCpu : public sc_core::sc_module {
   void record(int32_t track, std::string_view name, int64_t start_cycle, int64_t cycles);
   void check_scale(const Operation& operation);
   void run(const Operation& operation);
-  void launch(ArrayJob job);
+  void launch(Operation operation);
   void access_register(tlm::tlm_command command, int64_t address, int64_t& value, sc_core::sc_time& delay);
 
   const Architecture& arch_;

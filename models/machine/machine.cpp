@@ -8,6 +8,7 @@
 #include "isa/numerics/random.hpp"
 #include "isa/verify/races.hpp"
 #include "isa/verify/verifier.hpp"
+#include "models/cost/array_cost.hpp"
 #include "models/cost/compute_cost.hpp"
 #include "models/cost/energy.hpp"
 #include "models/host/host_cpu.hpp"
@@ -32,13 +33,26 @@ void check_jobs(const Architecture& arch, const Section& section) {
   }
 }
 
-void add_array_counters(const ArrayConfig& config, const ArrayCounters& array, SectionCounters& counters) {
+/// A section's jobs are taken to be like the first that has products, or else like the last.
+const ArrayJob* main_job(const Section& section) {
+  const ArrayJob* found = nullptr;
+  for (const Instruction& instruction : section.instructions) {
+    const auto* job = std::get_if<ArrayJob>(&instruction.operation);
+    if (job != nullptr && (found == nullptr || !found->multiplies())) found = job;
+  }
+  return found;
+}
+
+void add_array_counters(const ArrayConfig& config, const ArrayJob& job, const ArrayCounters& array,
+                        SectionCounters& counters) {
   counters.array = array;
-  counters.breakdown[Activity::compute] = array.fold_cycles - array.refill_cycles;
+  counters.breakdown[Activity::compute] =
+      std::max(array.fold_cycles - array.refill_cycles, array.stage_cycles);
   counters.breakdown[Activity::memory] += array.cycles - counters.breakdown[Activity::compute];
   counters.issued_macs = array.issued_macs;
-  counters.cycles_at_peak = real(array.issued_macs) / real(config.rows * config.cols);
-  counters.dram.read_bytes += array.bytes[0] + array.bytes[1];
+  counters.cycles_at_peak =
+      real(array.issued_macs) / (real(config.rows * config.cols) * rate_of(config, job.work));
+  counters.dram.read_bytes += array.bytes[0] + array.bytes[1] + array.bytes[3];
   counters.dram.written_bytes += array.bytes[2];
   counters.dram_streaming_cycles += array.dma_cycles;
   counters.dram_latency_cycles += array.latency_cycles;
@@ -56,17 +70,15 @@ void add_energy(const Architecture& arch, const EnergyModel& model, const Sectio
       model.of_the_rest(counters.cycles, counters.breakdown[Activity::host], dram_bytes, link_bytes);
   counters.energy.add(model.of_transfers(counters.exchanged_bytes - counters.off_chip_bytes, 2));
   counters.energy.add(model.of_transfers(counters.off_chip_bytes, 1));
-  const ArrayJob* job = nullptr;
   for (const Instruction& instruction : section.instructions) {
     const Operation& operation = instruction.operation;
     if (is_on_tiles && is_local(operation)) {
       counters.energy.add(model.of_instruction(operation, instruction_cycles(arch.tiles, operation)),
                           real(std::ssize(instruction.tiles)));
-    } else if (job == nullptr) {
-      job = std::get_if<ArrayJob>(&operation);
     }
   }
-  if (job != nullptr) counters.energy.add(model.of_array(*job, counters.array.value()));
+  if (const ArrayJob* job = main_job(section))
+    counters.energy.add(model.of_array(*job, counters.array.value()));
 }
 
 }  // namespace
@@ -144,7 +156,7 @@ struct Machine::Parts {
                              .dram_latency_cycles = cpu.latency_cycles};
     counters.breakdown[Activity::memory] = cpu.stall_cycles;
     counters.breakdown[Activity::host] = cpu.busy_cycles;
-    if (array.jobs > 0) add_array_counters(arch.array, array, counters);
+    if (array.jobs > 0) add_array_counters(arch.array, *main_job(section), array, counters);
     const int64_t bytes = counters.dram.read_bytes + counters.dram.written_bytes;
     counters.busy = {.compute = counters.breakdown[Activity::compute],
                      .dram = std::min(streaming_cycles(arch, bytes), counters.cycles),

@@ -19,11 +19,13 @@ class Accelerator : public ArrayModule, private MemoryBus {
 
   bool may_wait() const override { return false; }
   Answer send(std::span<const DramAccess> accesses, int64_t cycle) override;
+  void access_buffer(std::span<const DramAccess> accesses) override;
 
-  int64_t latency_cycles_;
+  const Architecture& arch_;
+  bool timing_only_;
   DramPort dram_;
   Sequencer sequencer_;
-  bool has_started_ = false;  ///< If true, the sequencer has the job.
+  bool has_started_ = false;  ///< If true, a job is under way.
 };
 
 }  // namespace tilesim

@@ -24,7 +24,7 @@ void ArrayModule::raise_interrupt() {
 
 void ArrayModule::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
   const uint64_t index = payload.get_address() / register_bytes;
-  if (payload.get_address() % register_bytes != 0 || index > job_register_count + encoding_register_count ||
+  if (payload.get_address() % register_bytes != 0 || index > job_registers_.size() ||
       payload.get_data_length() != register_bytes) {
     return payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
   }

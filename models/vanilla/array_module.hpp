@@ -39,7 +39,7 @@ class ArrayModule : public sc_core::sc_module {
   void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
   void advance_and_keep_failure();
 
-  JobRegisters job_registers_ = cleared_registers();
+  JobRegisters job_registers_ = JobRegisters(first_extension_register + extension_register_count);
   bool is_busy_ = false;  ///< Register 0 reads as this.
   ArrayCounters counters_;
   std::exception_ptr failure_;

@@ -1,7 +1,11 @@
 #include "models/vanilla/dma.hpp"
 
 #include <algorithm>
+#include <list>
 #include <utility>
+
+#include "isa/execute/output_stage.hpp"
+#include "support/float_environment.hpp"
 
 namespace tilesim {
 
@@ -21,14 +25,11 @@ Dma::Dma(const sc_core::sc_module_name& name, const Architecture& arch, const Cl
   set_stack_size(1 << 20);
 }
 
-void Dma::start(const Convolve& work, const std::optional<Block>& to_load,
+void Dma::start(const ArrayJob& job, const std::optional<Block>& to_load,
                 const std::optional<Block>& to_store, int64_t cycle) {
-  Phase phase{cycle};
-  if (to_load && to_load->loads_input) add_request(work, *to_load, ArrayOperand::input, phase);
-  if (to_load && to_load->loads_filter) add_request(work, *to_load, ArrayOperand::filter, phase);
-  if (to_store) add_request(work, *to_store, ArrayOperand::result, phase);
+  const Phase phase{&job, to_load, to_store, cycle};
   if (!bus_.may_wait()) return send(phase);
-  pending_ = std::move(phase);
+  pending_ = phase;
   requested_.notify();
 }
 
@@ -40,42 +41,78 @@ void Dma::cancel() {
   bus_.cancel();
 }
 
-void Dma::add_request(const Convolve& work, const Block& block, ArrayOperand operand, Phase& phase) const {
-  const Burst burst = burst_of(config_, work, block, operand);
-  if (burst.beats == 0) return;
-  Request& request = phase.requests.emplace_back(Request{operand, burst});
+bool Dma::move(const ArrayJob& job, const Block& block, ArrayOperand operand, std::byte* local) {
   const bool writes = operand == ArrayOperand::result;
-  if (!timing_only_ && writes) request.codes = rounded_sums(work, block, buffers_.for_dma(operand));
-  const Memories local{writes ? request.codes.data() : buffers_.for_dma(operand)};
-  for_each_patch(work, block, operand, [&](const Patch& patch) {
-    DramAccess& access = request.accesses.emplace_back(
-        DramAccess{writes, patch.address, burst_of(config_, patch).beats * config_.bus_bytes});
-    if (timing_only_) return;
-    access.descriptor = &request.descriptors.emplace_back(descriptor_of(patch, !writes));
-    access.local = local;
+  const Burst burst = burst_of(config_, job, block, operand);
+  if (burst.bytes == 0) return false;
+  std::list<TransferDescriptor> descriptors;
+  std::vector<DramAccess> accesses;
+  for_each_patch(job, block, operand, [&](const Patch& patch) {
+    accesses.push_back({writes,
+                        patch.address,
+                        burst_of(config_, patch).beats * config_.bus_bytes,
+                        timing_only_ ? nullptr : &descriptors.emplace_back(descriptor_of(patch, !writes)),
+                        {local}});
   });
+  if (job.is_buffered(operand)) {
+    bus_.access_buffer(accesses);
+  } else {
+    const MemoryBus::Answer answer = bus_.send(accesses, free_cycle_);
+    if (is_cancelled_) return false;
+    // A slower memory holds the bus back.
+    const int64_t last_beat = std::max(free_cycle_ + burst.beats, answer.held_until_cycle);
+    counters_.dma_cycles += last_beat - std::exchange(free_cycle_, last_beat);
+    had_bus_error_ = !answer.is_complete;
+  }
+  counters_.add_bytes(job, operand, burst.bytes);
+  return burst.beats > 0;
+}
+
+void Dma::load(const Phase& phase, ArrayOperand operand) {
+  const ArrayJob& job = *phase.job;
+  const bool is_for_stage = operand > ArrayOperand::result;
+  const std::optional<Block>& block = is_for_stage ? phase.to_store : phase.to_load;
+  if (!block || (!is_for_stage && !block->loads(operand))) return;
+  std::byte* local =
+      is_for_stage
+          ? stage_operands_.emplace_back(block->groups.count * bank_parts(job, *block, operand).group_bytes)
+                .data()
+          : buffers_.for_dma(operand);
+  if (!move(job, *block, operand, local)) return;
+  arrival_cycle_ = free_cycle_ + latency_cycles_;
+  if (is_for_stage) operands_cycle_ = arrival_cycle_;
+}
+
+void Dma::store(const Phase& phase) {
+  if (!phase.to_store) return;
+  const ArrayJob& job = *phase.job;
+  const Block& block = *phase.to_store;
+  std::vector<std::byte> codes;
+  if (!timing_only_) {
+    const DefaultFloatEnvironment environment;
+    codes = block_results(job, block, buffers_.for_dma(ArrayOperand::result), stage_operands_);
+  }
+  const int64_t first_cycle = free_cycle_ =
+      std::max({free_cycle_, phase.cycle + drain_cycles(config_, job), operands_cycle_});
+  const int64_t in_stage = stage_cycles(config_, job, block.results());
+  const bool took_the_bus = move(job, block, ArrayOperand::result, codes.data());
+  if (is_cancelled_) return;
+  counters_.stage_cycles += in_stage;
+  free_cycle_ = std::max(free_cycle_, first_cycle + in_stage);
+  stored_cycle_ = free_cycle_ + (took_the_bus ? latency_cycles_ : 0);
 }
 
 void Dma::send(const Phase& phase) {
   is_cancelled_ = had_bus_error_ = false;
-  int64_t free_cycle = phase.cycle;
-  int64_t arrival = phase.cycle;
-  for (const Request& request : phase.requests) {
-    const bool writes = request.operand == ArrayOperand::result;
-    if (writes) free_cycle = std::max(free_cycle, phase.cycle + drain_cycles(config_));
-    const MemoryBus::Answer answer = bus_.send(request.accesses, free_cycle);
+  free_cycle_ = arrival_cycle_ = operands_cycle_ = phase.cycle;
+  stage_operands_.clear();
+  for (const ArrayOperand operand : phase.job->tensors()) {
+    operand == ArrayOperand::result ? store(phase) : load(phase, operand);
     if (is_cancelled_) return;
-    // A slower memory holds the bus back.
-    const int64_t last_beat = std::max(free_cycle + request.burst.beats, answer.held_until_cycle);
-    counters_.bytes.at(static_cast<size_t>(request.operand)) += request.burst.bytes;
-    counters_.dma_cycles += last_beat - free_cycle;
-    free_cycle = last_beat;
-    (writes ? stored_cycle_ : arrival) = last_beat + latency_cycles_;
-    had_bus_error_ = !answer.is_complete;
     if (had_bus_error_) break;
   }
-  counters_.latency_cycles += arrival > phase.cycle ? latency_cycles_ : 0;
-  done_cycle_ = std::max({arrival, free_cycle, clock_.next_cycle()});
+  counters_.latency_cycles += arrival_cycle_ > phase.cycle ? latency_cycles_ : 0;
+  done_cycle_ = std::max({arrival_cycle_, free_cycle_, clock_.next_cycle()});
   done_.notify(clock_.until(done_cycle_));
 }
 

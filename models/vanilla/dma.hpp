@@ -1,6 +1,5 @@
 #pragma once
 
-#include <list>
 #include <optional>
 #include <systemc>
 #include <vector>
@@ -12,14 +11,16 @@
 
 namespace tilesim {
 
-/// Moves blocks between memory and the banks, one burst at a time: the input, then the filter, then the
-/// result. A burst's latency overlaps the next.
+/// Moves blocks between memory and the banks, one burst at a time: the operands of the output stage, the
+/// input, the filter, and then the result, which passes through that stage. A burst's latency overlaps the
+/// next.
 class Dma : public sc_core::sc_module {
  public:
   Dma(const sc_core::sc_module_name& name, const Architecture& arch, const Clock& clock, MemoryBus& bus,
       DoubleBuffers& buffers, ArrayCounters& counters, bool timing_only);
 
-  void start(const Convolve& work, const std::optional<Block>& to_load, const std::optional<Block>& to_store,
+  /// The job must last until the phase is done or cancelled.
+  void start(const ArrayJob& job, const std::optional<Block>& to_load, const std::optional<Block>& to_store,
              int64_t cycle);
   /// Drops what has not been sent. A transaction that is under way ends first, as TLM-2.0 demands.
   void cancel();
@@ -34,21 +35,19 @@ class Dma : public sc_core::sc_module {
  private:
   SC_HAS_PROCESS(Dma);
 
-  /// Holds one operand's burst, with what its accesses point to.
-  struct Request {
-    ArrayOperand operand;
-    Burst burst;
-    std::vector<std::byte> codes;
-    std::list<TransferDescriptor> descriptors;
-    std::vector<DramAccess> accesses;
-  };
   struct Phase {
+    const ArrayJob* job;
+    std::optional<Block> to_load;
+    std::optional<Block> to_store;
     int64_t cycle;
-    std::list<Request> requests;
   };
 
-  void add_request(const Convolve& work, const Block& block, ArrayOperand operand, Phase& phase) const;
+  /// Moves one tensor's part of a block from or to `local`, once the bus is free. Returns whether it took the
+  /// bus.
+  bool move(const ArrayJob& job, const Block& block, ArrayOperand operand, std::byte* local);
   void send(const Phase& phase);
+  void load(const Phase& phase, ArrayOperand operand);
+  void store(const Phase& phase);
   void send_pending_phases();
 
   const ArrayConfig& config_;
@@ -58,6 +57,11 @@ class Dma : public sc_core::sc_module {
   ArrayCounters& counters_;
   bool timing_only_;
   int64_t latency_cycles_;
+  // The next four are of the phase that is under way.
+  int64_t free_cycle_ = 0;
+  int64_t arrival_cycle_ = 0;
+  int64_t operands_cycle_ = 0;
+  std::vector<std::vector<std::byte>> stage_operands_;
   int64_t done_cycle_ = 0;
   int64_t stored_cycle_ = 0;
   bool had_bus_error_ = false;

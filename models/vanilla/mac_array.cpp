@@ -2,10 +2,11 @@
 
 namespace tilesim {
 
-void MacArray::start(const Convolve& work, const std::optional<Block>& block, int64_t cycle) {
+void MacArray::start(const ArrayJob& job, const std::optional<Block>& block, int64_t cycle) {
   Folds folds;
-  if (block) {
-    folds = folds_of(config_, block->m.count, block->n.count, block->k.count);
+  if (block && job.multiplies()) {
+    const Convolve& work = job.work;
+    folds = folds_of(config_, job, block->m.count, block->n.count, block->k.count);
     const MacRecord* mac = config_.mac.find_record(*work.input.format, *work.filter.format);
     if (!timing_only_) accumulate_block(work, *block, buffers_.for_array(), mac, config_.rows);
   }

@@ -21,7 +21,7 @@ class MacArray : public sc_core::sc_module {
         counters_(counters),
         timing_only_(timing_only) {}
 
-  void start(const Convolve& work, const std::optional<Block>& block, int64_t cycle);
+  void start(const ArrayJob& job, const std::optional<Block>& block, int64_t cycle);
   void cancel() { done_.cancel(); }
   const sc_core::sc_event& done() const { return done_; }
   int64_t done_cycle() const { return done_cycle_; }

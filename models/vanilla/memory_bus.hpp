@@ -3,6 +3,7 @@
 #include <span>
 
 #include "models/memory/dram_port.hpp"
+#include "support/error.hpp"
 
 namespace tilesim {
 
@@ -20,6 +21,11 @@ class MemoryBus {
   virtual bool may_wait() const = 0;
   /// Moves a burst whose first beat is due in that cycle.
   virtual Answer send(std::span<const DramAccess> accesses, int64_t cycle) = 0;
+  /// Moves data from or to the activation buffer, which takes no time. A bus has no such buffer unless it
+  /// says so.
+  virtual void access_buffer(std::span<const DramAccess> /*accesses*/) {
+    unreachable("only tilesim's own machine has jobs with buffered tensors");
+  }
   /// Makes a send() that is waiting return when its transaction ends, without starting another.
   virtual void cancel() {}
 };

@@ -87,8 +87,8 @@ void Sequencer::begin_stage() {
   std::optional<DefaultFloatEnvironment> environment;
   if (!timing_only_) environment.emplace();
   loading_ = stage_ < steps_ ? std::optional(block_at(job_, stage_)) : std::nullopt;
-  dma_.start(job_.work, loading_, storing_, cycle_);
-  array_.start(job_.work, computing_, cycle_);
+  dma_.start(job_, loading_, storing_, cycle_);
+  array_.start(job_, computing_, cycle_);
   state_ = State::working;
   next_trigger(dma_.done() & array_.done());
 }
@@ -111,8 +111,7 @@ void Sequencer::end_job() {
   counters_.jobs += 1;
   counters_.steps += steps_;
   counters_.cycles += cycle_ - start_cycle_;
-  counters_.refill_cycles +=
-      counters_.fold_cycles - fold_cycles_before_ - uncut_fold_cycles(config_, job_.work);
+  counters_.refill_cycles += counters_.fold_cycles - fold_cycles_before_ - uncut_fold_cycles(config_, job_);
   state_ = State::idle;
   done_.notify();
 }

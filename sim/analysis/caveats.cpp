@@ -70,7 +70,10 @@ std::optional<std::string> range_caveat(const Value& value, const Tensor& tensor
 }
 
 std::optional<std::string> mac_caveat(const Architecture& arch, const Section& section) {
-  if (const auto* job = section.find<ArrayJob>()) return array_mac_caveat(arch.array.mac, job->work);
+  for (const Instruction& instruction : section.instructions) {
+    const auto* job = std::get_if<ArrayJob>(&instruction.operation);
+    if (job != nullptr && job->multiplies()) return array_mac_caveat(arch.array.mac, job->work);
+  }
   const auto* matrix = section.find<Matrix>();
   if (matrix == nullptr) return std::nullopt;
   return record_caveat("tiles.mac", arch.tiles.mac, *matrix->input_format, *matrix->weight_format, "'ipu'");

@@ -66,8 +66,9 @@ std::string tile_rates(const Architecture& arch) {
 
 std::string array_rates(const Architecture& arch) {
   const int64_t units = arch.array.rows * arch.array.cols;
-  return fmt::format("# The array has {} MAC units, for a peak of {:.4g} TFLOPS.\n", with_separators(units),
-                     2e-6 * static_cast<double>(units) * arch.clock_mhz);
+  return fmt::format("# The array has {} MAC units, for a peak of {:.4g} TFLOPS{}.\n", with_separators(units),
+                     2e-6 * static_cast<double>(units) * arch.clock_mhz,
+                     arch.array.rates.empty() ? "" : ", times a format's rate");
 }
 
 }  // namespace

@@ -135,9 +135,12 @@ Json array_json(const ArrayCounters& array) {
             {"cycles", array.cycles},
             {"dma_cycles", array.dma_cycles},
             {"refill_cycles", array.refill_cycles}};
-  for (size_t operand = 0; operand < array.bytes.size(); ++operand) {
+  for (size_t operand = 0; operand < array_buffer_names.size(); ++operand) {
     json[std::string(array_buffer_names.at(operand)) + "_bytes"] = array.bytes.at(operand);
   }
+  json.update({{"stage_cycles", array.stage_cycles},
+               {"stage_bytes", array.bytes.back()},
+               {"buffered_bytes", array.buffered_bytes}});
   return json;
 }
 

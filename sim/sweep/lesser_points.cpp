@@ -4,14 +4,17 @@
 #include <array>
 #include <map>
 
+#include "models/arch/keys.hpp"
+
 namespace tilesim {
 namespace {
 
 // A key's name ends in its unit, or in what it counts.
 constexpr std::array ends_of_resources{
-    "_per_cycle",         "_per_s",       "_mhz",          "_kib",         ".gib",  ".count",
-    ".workers",           ".dma_engines", ".matrix_units", "vanilla.rows", ".cols", "efficiency",
-    ".weight_load_bytes", ".bus_bytes",   ".networks"};
+    "_per_cycle",         "_per_s",       "_mhz",          "_kib",         ".gib",   ".count",
+    ".workers",           ".dma_engines", ".matrix_units", "vanilla.rows", ".cols",  "efficiency",
+    ".weight_load_bytes", ".bus_bytes",   ".networks",     ".lanes",       ".depth", ".stationary_registers",
+    ".groups_per_fold"};
 constexpr std::array ends_of_overheads{
     "_cycles", "_slots", "_ns", ".runtime_bytes", ".instruction_bytes", ".descriptor_bytes"};
 
@@ -21,7 +24,9 @@ std::optional<double> amount_of(const Yaml& value) {
   // Energy and area change no time, whatever their units.
   if (!number || value.key.starts_with("energy.") || value.key.starts_with("area.")) return std::nullopt;
   const auto is_its_end = [&](std::string_view end) { return value.key.ends_with(end); };
-  if (std::any_of(ends_of_resources.begin(), ends_of_resources.end(), is_its_end)) return number;
+  if (value.key.starts_with(rates_prefix) ||
+      std::any_of(ends_of_resources.begin(), ends_of_resources.end(), is_its_end))
+    return number;
   if (std::any_of(ends_of_overheads.begin(), ends_of_overheads.end(), is_its_end)) return -*number;
   return std::nullopt;
 }

@@ -8,7 +8,7 @@
 #include "isa/text/scanner.hpp"
 #include "isa/verify/overlap.hpp"
 #include "isa/verify/verifier.hpp"
-#include "models/cost/array_cost.hpp"
+#include "models/cost/job_cost.hpp"
 #include "models/vanilla/legality.hpp"
 
 namespace tilesim {
@@ -125,7 +125,8 @@ CheckedJob checked_job(const Architecture& arch, const JobRegisters& registers) 
   visit_fields(fields, job.work);
   AddressWindows windows = move_into_windows(job.work);
   open_windows(accesses_of(job), windows);
-  visit_fields(fields, job);
+  visit_fields(fields, job.work);
+  visit_blocking(fields, job);
   FieldChecker::integer("the number of blocks", step_count(job), 1, most_job_steps);
   if (const auto cause = why_illegal(arch, job)) throw InputError(*cause);
   return {std::move(job), std::move(windows)};

@@ -40,6 +40,7 @@ Compiler::Compiler(const Graph& graph, PlanCache& cache, const Sharing& sharing)
   if (partition_.tiles) order_constants(partition_.tiles->draft());
   lay_out_work_area();
   check_dram_capacity(cache.arch(), dram_bytes_of(dram_tensors_), kv_cache_bytes(graph));
+  find_twins();
 }
 
 Sharing Compiler::sharing_with(const Graph& other, PlanCache& cache) const {
@@ -95,8 +96,15 @@ void Compiler::order_constants(const Draft& draft) {
 }
 
 /// The work area holds the results that are in DRAM, and the scratch of the host's and the array's operators.
+/// The addresses of the activation buffer come before it.
 void Compiler::lay_out_work_area() {
-  const int64_t start = boundary_bytes_;
+  const ActivationBuffer& activations = partition_.activations;
+  for (const auto& [id, offset] : activations.offsets) dram_addresses_[id] = boundary_bytes_ + offset;
+  if (activations.bytes > 0) {
+    dram_tensors_.push_back(
+        {graph_.unused_name("activation buffer"), {&formats::int8, {activations.bytes}}, boundary_bytes_});
+  }
+  const int64_t start = boundary_bytes_ + activations.bytes;
   const size_t values = graph_.values.size();
   const std::vector<ValueId> owners =
       partition_.tiles ? partition_.tiles->draft().owners : first_axes(values);
@@ -123,6 +131,19 @@ void Compiler::lay_out_work_area() {
   if (bytes > 0) dram_tensors_.push_back({graph_.unused_name("work area"), {&formats::int8, {bytes}}, start});
 }
 
+/// On the host and the array no time depends on an address. Each log2 scale must still be checked.
+void Compiler::find_twins() {
+  std::map<std::pair<const Kernel*, std::pair<int64_t, int64_t>>, OperatorId> firsts;
+  dram_twins_ = first_axes(graph_.operators.size());
+  for (OperatorId index = 0; index < dram_twins_.size(); ++index) {
+    const Operator& op = graph_.operators[index];
+    const std::optional<PlannedOperator>& planned = partition_.dram_plans[index];
+    if (!planned || op.has(operand_name::log2_scale)) continue;
+    dram_twins_[index] =
+        firsts.try_emplace({planned->plan.kernel.get(), log2_scales_of(op)}, index).first->second;
+  }
+}
+
 const Plan& Compiler::plan_of(OperatorId index) const {
   const std::optional<PlannedOperator>& planned = partition_.dram_plans[index];
   return planned ? planned->plan : partition_.tiles.value().step_of(index).plan->plan;
@@ -143,7 +164,7 @@ bool Compiler::is_in_sram(ValueId id) const {
 }
 
 OperatorId Compiler::twin_of(OperatorId index) const {
-  return partition_.dram_plans[index] ? index : partition_.tiles.value().twin_of(index);
+  return partition_.dram_plans[index] ? dram_twins_[index] : partition_.tiles.value().twin_of(index);
 }
 
 Section Compiler::section(size_t index, const RunArguments& run) const {

@@ -39,6 +39,7 @@ class Compiler {
   /// Tells the host in which order the tiles want the axes of each streamed constant.
   void order_constants(const Draft& draft);
   void lay_out_work_area();
+  void find_twins();
   Section host_section(size_t index, int64_t position) const;
 
   const Graph& graph_;
@@ -47,6 +48,7 @@ class Compiler {
   int64_t boundary_bytes_ = 0;              ///< The work area starts here.
   std::vector<int64_t> dram_addresses_;     ///< The index is a ValueId.
   std::vector<int64_t> scratch_addresses_;  ///< The index is an OperatorId.
+  std::vector<OperatorId> dram_twins_;
 };
 
 }  // namespace tilesim

@@ -39,6 +39,7 @@ std::variant<Partition, Refusal> planned(const Graph& graph, PlanCache& cache, c
     partition.dram_plans.emplace_back();
     if (!on_tiles.back()) partition.dram_plans.back() = cache.plan_in_dram(assignment.unit, graph, op);
   }
+  partition.activations = keep_results(graph, cache, partition.dram_plans);
   if (std::count(on_tiles.begin(), on_tiles.end(), true) == 0) return partition;
   std::variant<TileProgram, Refusal> tiles = plan_tiles(graph, on_tiles, cache, sharing);
   if (auto* refusal = std::get_if<Refusal>(&tiles)) return std::move(*refusal);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "workloads/compiler/activation_buffer.hpp"
 #include "workloads/compiler/tiles/tile_program.hpp"
 
 namespace tilesim {
@@ -9,6 +10,7 @@ struct Partition {
   std::vector<Assignment> assignments;
   std::vector<std::optional<PlannedOperator>> dram_plans;  ///< An operator on the tiles has no plan here.
   std::optional<TileProgram> tiles;
+  ActivationBuffer activations;
 
   int64_t estimated_cycles() const;
 };

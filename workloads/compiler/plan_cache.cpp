@@ -40,12 +40,15 @@ int64_t piece_count(const Kernel& kernel) {
 
 }  // namespace
 
+std::pair<int64_t, int64_t> log2_scales_of(const Operator& op) {
+  return {op.epilogue.log2_scale.value_or(0),
+          op.epilogue.cast ? op.epilogue.cast->log2_scale.value_or(0) : 0};
+}
+
 KernelArguments arguments_for(const Operator& op, const std::vector<ValueId>& operands,
                               const std::function<int64_t(ValueId)>& address_of,
                               std::vector<Address> scratch) {
-  const int64_t cast_scale = op.epilogue.cast ? op.epilogue.cast->log2_scale.value_or(0) : 0;
-  KernelArguments arguments{
-      {}, {}, std::move(scratch), std::pair(op.epilogue.log2_scale.value_or(0), cast_scale)};
+  KernelArguments arguments{{}, {}, std::move(scratch), log2_scales_of(op)};
   for (const ValueId id : operands) arguments.operands.emplace_back(address_of(id));
   for (const ValueId id : op.results) arguments.results.emplace_back(address_of(id));
   return arguments;
@@ -163,13 +166,14 @@ const SectionCost& PlanCache::cost_from(const TilePlan& plan, const std::vector<
   return entry->second;
 }
 
-PlannedOperator PlanCache::plan_in_dram(Unit unit, const Graph& graph, const Operator& op) {
+PlannedOperator PlanCache::plan_in_dram(Unit unit, const Graph& graph, const Operator& op,
+                                        const std::vector<Symbol>& buffered) {
   std::optional<PlannedOperator> best;
   for (const Operator& variant : variants_of(graph, op, unit)) {
-    const std::pair key(unit, signature_of(graph, variant));
+    const std::tuple key(unit, signature_of(graph, variant), buffered);
     if (!in_dram_.contains(key)) {
       ++driver_calls_;
-      const PlanRequest request{arch_, graph, variant};
+      const PlanRequest request{.arch = arch_, .graph = graph, .op = variant, .buffered = buffered};
       in_dram_.emplace(key, unit == Unit::array ? plan_on_array(request) : plan_on_host(request));
     }
     const auto* found = std::get_if<Plan>(&in_dram_.at(key));

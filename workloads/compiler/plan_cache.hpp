@@ -16,6 +16,9 @@ struct PlannedOperator {
   Plan plan;
 };
 
+/// Returns the operator's own log2 scale, and that of its fused cast.
+std::pair<int64_t, int64_t> log2_scales_of(const Operator& op);
+
 /// Returns the arguments that bind a kernel to the operator's scales and to its values' addresses.
 KernelArguments arguments_for(const Operator& op, const std::vector<ValueId>& operands,
                               const std::function<int64_t(ValueId)>& address_of,
@@ -70,7 +73,8 @@ class PlanCache {
   /// Returns the cost of a plan whose operands start on these tiles.
   const SectionCost& cost_from(const TilePlan& plan, const std::vector<int64_t>& first_tiles);
   /// Plans the fastest variant on the host or the array, which must support the operator. Throws DoesNotFit.
-  PlannedOperator plan_in_dram(Unit unit, const Graph& graph, const Operator& op);
+  PlannedOperator plan_in_dram(Unit unit, const Graph& graph, const Operator& op,
+                               const std::vector<Symbol>& buffered = {});
 
   int64_t driver_calls() const { return driver_calls_; }
   /// Measures the work of the tiles' drivers so far, in about microseconds. Unlike a clock, it is
@@ -109,7 +113,7 @@ class PlanCache {
   std::unordered_set<Layout, Hash> layouts_;
   std::unordered_map<TileQuery, Slot, Hash> slots_;
   std::map<std::pair<const TilePlan*, std::vector<int64_t>>, SectionCost> costs_;
-  std::map<std::pair<Unit, Signature>, Outcome> in_dram_;
+  std::map<std::tuple<Unit, Signature, std::vector<Symbol>>, Outcome> in_dram_;
   int64_t driver_calls_ = 0;
   int64_t effort_ = 0;
 };

@@ -68,7 +68,24 @@ Illegality to_partials(std::string_view who, const Graph& graph, const Operator&
   return fmt::format("{} sums in {}, not in {} partials", who, sums.name, op.mapping.partials->name);
 }
 
+Illegality of_output_stage(const Graph& graph, const Operator& op) {
+  for (const std::vector<ValueId>* ids : {&op.results, &op.operands}) {
+    for (const ValueId id : *ids) {
+      const Format& format = *graph.type_of(id).format;
+      if (format.bits > 32 || format.is_scaled())
+        return fmt::format("the output stage does not take {}", format.name);
+    }
+  }
+  if (op.is<CastAttributes>() && op.as<CastAttributes>().rounding == Rounding::stochastic) {
+    return "the output stage does not round stochastically";
+  }
+  return std::nullopt;
+}
+
 Illegality of_array(const ArrayConfig& array, const Graph& graph, const Operator& op) {
+  if (array.has_output_stage() && (op.is<ElementwiseAttributes>() || op.is_element_cast())) {
+    return of_output_stage(graph, op);
+  }
   for (const std::string& pattern : patterns_of(op)) {
     if (std::count(array.patterns.begin(), array.patterns.end(), pattern) == 0) {
       return fmt::format("the array's patterns lack '{}'", pattern);

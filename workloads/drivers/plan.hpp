@@ -42,7 +42,7 @@ struct Prices {
   auto operator<=>(const Prices&) const = default;
 };
 
-/// The members after `op` concern only the tiles.
+/// The members after `op` concern only the tiles, but for the last.
 struct PlanRequest {
   const Architecture& arch;
   const Graph& graph;
@@ -62,6 +62,8 @@ struct PlanRequest {
   /// The best plan may leave a layout that suits its readers badly. This asks for the one that comes so many
   /// places behind it, or else for the last that fits.
   size_t rank = 0;
+  /// This concerns only the array. These operands and results lie in its activation buffer.
+  std::vector<Symbol> buffered;
 };
 
 /// Returns `PlanRequest::are_constant` for the operator.
@@ -128,7 +130,7 @@ using Planner = std::function<Outcome(const PlanRequest&)>;
 
 /// Returns a planner of the tiles' driver for the operator's kind.
 Planner tile_planner(const Operator& op);
-/// Plans a contraction whose products run on the array, with the host doing the rest.
+/// Plans an operator for the array and its output stage, with the host doing the rest.
 Outcome plan_on_array(const PlanRequest& request);
 Plan plan_on_host(const PlanRequest& request);
 

@@ -32,7 +32,7 @@ struct FusedCast {
 
 /// A chain is elementwise operators that run as one expression. Each still rounds to its own format. The
 /// sources are the operands of an elementwise operator, whose own body is the first link, or a contraction's
-/// result.
+/// result and any residual.
 struct Chain {
   struct Link {
     const OpDefinition* definition = nullptr;
@@ -46,6 +46,7 @@ struct Chain {
 
   std::vector<Link> links;  ///< The float64 evaluation follows these, and the device the expression.
   Expression expression;
+  bool starts_with_residual = false;  ///< A contraction's result is then the second source.
 
   bool operator==(const Chain&) const = default;
 };
@@ -145,6 +146,8 @@ struct Mapping {
 /// Passes and drivers look up operands by these names.
 namespace operand_name {
 inline constexpr std::string_view bias = "bias";
+/// A contraction's chain reads this tensor, which has the shape of the result.
+inline constexpr std::string_view residual = "residual";
 // The rest are no data, and follow the operands that are.
 /// The first operand has the first tables, and a contraction's weights the second.
 inline constexpr std::array<PerTable<std::string_view>, 2> tables{

@@ -63,12 +63,13 @@ void bind_kernel(const Kernel& kernel, const KernelArguments& arguments, std::ve
   for (Instruction& instruction : with_first_tiles(kernel.code, arguments.first_tiles)) {
     Operation& operation = code.emplace_back(std::move(instruction)).operation;
     for (Address* address : addresses_in(operation)) *address = bound(*address, arguments);
-    auto* scale = const_cast<Log2Scale*>(scale_of(operation));
-    if (scale == nullptr) continue;
-    if (!arguments.log2_scales || scale->argument == Log2Scale::Argument::none) continue;
-    const bool is_of_cast =
-        std::exchange(scale->argument, Log2Scale::Argument::none) == Log2Scale::Argument::of_cast;
-    scale->immediate = is_of_cast ? arguments.log2_scales->second : arguments.log2_scales->first;
+    for (Log2Scale* scale : scales_of(operation)) {
+      if (scale == nullptr || !arguments.log2_scales || scale->argument == Log2Scale::Argument::none)
+        continue;
+      const bool is_of_cast =
+          std::exchange(scale->argument, Log2Scale::Argument::none) == Log2Scale::Argument::of_cast;
+      scale->immediate = is_of_cast ? arguments.log2_scales->second : arguments.log2_scales->first;
+    }
   }
 }
 

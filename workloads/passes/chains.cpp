@@ -129,11 +129,17 @@ void merge_elementwise(Graph& graph, uint64_t seed) {
   rewriter.commit();
 }
 
-std::optional<Chain> chain_on(const Graph& graph, const Operator& op, ValueId source, uint64_t seed) {
+std::optional<ChainOnValue> chain_on(const Graph& graph, const Operator& op, ValueId source, uint64_t seed) {
   if (!can_link(graph, op) || graph.type_of(op.result()) != graph.type_of(source)) return std::nullopt;
-  if (op.epilogue.chain) return op.operands == std::vector{source} ? op.epilogue.chain : std::nullopt;
-  const ChainBuilder builder(graph, {&op}, seed);
-  return builder.sources() == std::vector{source} ? std::optional(builder.chain()) : std::nullopt;
+  const ChainBuilder builder(graph, op.epilogue.chain ? Links() : Links{&op}, seed);
+  ChainOnValue found{op.epilogue.chain.value_or(builder.chain())};
+  std::vector<ValueId> others = op.epilogue.chain ? op.operands : builder.sources();
+  found.chain.starts_with_residual = !others.empty() && others.front() != source;
+  if (std::erase(others, source) != 1 || others.size() > 1) return std::nullopt;
+  if (others.empty()) return found;
+  found.residual = others.front();
+  return graph.type_of(others.front()).shape == graph.type_of(source).shape ? std::optional(found)
+                                                                            : std::nullopt;
 }
 
 }  // namespace tilesim

@@ -8,7 +8,13 @@ namespace tilesim {
 /// Merges elementwise operators of one shape into one, where nothing else reads the results between them.
 void merge_elementwise(Graph& graph, uint64_t seed);
 
-/// Returns the elementwise operator as a chain whose only source is this value, if it is one.
-std::optional<Chain> chain_on(const Graph& graph, const Operator& op, ValueId source, uint64_t seed);
+struct ChainOnValue {
+  Chain chain;
+  std::optional<ValueId> residual;
+};
+
+/// Returns the elementwise operator as a chain on this value, if it reads at most one more tensor, of the
+/// same shape.
+std::optional<ChainOnValue> chain_on(const Graph& graph, const Operator& op, ValueId source, uint64_t seed);
 
 }  // namespace tilesim

@@ -172,15 +172,23 @@ void precompute_parameters(Graph& graph, uint64_t seed) {
 
 void fuse_layers(Graph& graph, uint64_t seed) { fuse_readers(graph, LayerFusion(graph, seed)); }
 
-void fuse_elementwise(Graph& graph, uint64_t seed) {
+void fuse_elementwise(Graph& graph, uint64_t seed, bool takes_residuals) {
   merge_elementwise(graph, seed);
   fuse_readers(graph, [&](Operator& head, const Operator& next) {
     if (!head.is_contraction() || head.epilogue.chain || head.epilogue.cast ||
         may_use_winograd(graph, head)) {
       return false;
     }
-    head.epilogue.chain = chain_on(graph, next, head.result(), seed);
-    return head.epilogue.chain.has_value();
+    const std::optional<ChainOnValue> found = chain_on(graph, next, head.result(), seed);
+    if (!found) return false;
+    if (const std::optional<ValueId> residual = found->residual) {
+      // The fused operator runs in the place of the contraction, so the residual must be there by then.
+      if (!takes_residuals || graph.values[*residual].producer > graph.values[head.result()].producer)
+        return false;
+      head.set_operand(operand_name::residual, *residual);
+    }
+    head.epilogue.chain = found->chain;
+    return true;
   });
 }
 

@@ -16,7 +16,8 @@ void precompute_parameters(Graph& graph, uint64_t seed);
 void fuse_layers(Graph& graph, uint64_t seed);
 
 /// Merges chains of elementwise operators. One that reads only a matrix operator's result joins its epilogue.
-void fuse_elementwise(Graph& graph, uint64_t seed);
+/// If `takes_residuals`, such a chain may read a second tensor.
+void fuse_elementwise(Graph& graph, uint64_t seed, bool takes_residuals = false);
 
 /// Fuses a cast into the matrix operator before it, if the cast is the only reader of that result.
 void fuse_casts(Graph& graph);

@@ -40,6 +40,11 @@ bool merges(const Graph& graph) { return graph.fuses && !graph.is_as_in_version_
 
 using Context = const PassContext&;
 
+/// The tiles' epilogue takes no residual, and on a chip with tiles any operator may end up there.
+bool takes_residuals(Context context) {
+  return context.arch != nullptr && context.arch->array.has_output_stage() && !context.arch->has_tiles;
+}
+
 // clang-format off
 constexpr std::array pass_list{
     Pass{"adopt_given_scales",      [](Graph& graph, Context)   { if (!graph.is_as_in_version_1) adopt_given_scales(graph); }},
@@ -53,7 +58,7 @@ constexpr std::array pass_list{
     Pass{"lower_attentions",        [](Graph& graph, Context c) { if (c.arch != nullptr) lower_attentions(graph, *c.arch); }},
     Pass{"assign_blocks",           [](Graph& graph, Context)   { assign_blocks(graph); }},
     Pass{"store_in_parts",          [](Graph& graph, Context c) { if (c.arch != nullptr && !graph.is_as_in_version_1) store_in_parts(graph, *c.arch); }},
-    Pass{"fuse_elementwise",        [](Graph& graph, Context c) { if (merges(graph)) fuse_elementwise(graph, c.seed); }},
+    Pass{"fuse_elementwise",        [](Graph& graph, Context c) { if (merges(graph)) fuse_elementwise(graph, c.seed, takes_residuals(c)); }},
     Pass{"fuse_casts",              [](Graph& graph, Context)   { if (graph.fuses) fuse_casts(graph); }},
     Pass{"choose_partials",         [](Graph& graph, Context c) { if (c.arch != nullptr) choose_partials(graph, *c.arch); }},
     Pass{"add_transformed_filters", [](Graph& graph, Context c) { if (c.arch != nullptr) add_transformed_filters(graph); }},

@@ -105,7 +105,12 @@ Arrays after_epilogue(const Graph& graph, const Operator& op, const ArrayViews& 
   }
   if (op.is_contraction() && op.epilogue.chain) {
     const Shape shape{std::ssize(y)};
-    y = evaluate_chain(*op.epilogue.chain, {y}, {shape}, shape);
+    ArrayViews sources{y};
+    if (const std::optional<size_t> residual = op.position_of(operand_name::residual)) {
+      sources.insert(op.epilogue.chain->starts_with_residual ? sources.begin() : sources.end(),
+                     inputs[*residual]);
+    }
+    y = evaluate_chain(*op.epilogue.chain, sources, std::vector(sources.size(), shape), shape);
   }
   if (op.epilogue.cast) {
     const double cast_scale = std::ldexp(1.0, static_cast<int>(op.epilogue.cast->log2_scale.value_or(0)));

@@ -7,6 +7,7 @@
 
 #include "isa/numerics/units.hpp"
 #include "models/cost/array_cost.hpp"
+#include "models/cost/job_cost.hpp"
 #include "models/rtl/instruction_case.hpp"
 #include "models/rtl/units/own_units.hpp"
 
@@ -72,6 +73,16 @@ void check_rtl_implements(const ArrayConfig& array) {
   }
   if (array.bus_bytes % sum_bytes != 0 || array.bus_bytes > widest_bus) {
     refuse(fmt::format("bus_bytes {}, but only multiples of 4 up to {}", array.bus_bytes, widest_bus));
+  }
+  const bool has_rates =
+      std::any_of(array.rates.begin(), array.rates.end(), [](const auto& own) { return own.rate != 1; });
+  for (const auto& [is_set, key] : {std::pair(has_rates, "rates"),
+                                    {array.stationary_registers > 1, "stationary_registers"},
+                                    {array.shifted_rows_per_cycle > 1, "shifted_rows_per_cycle"},
+                                    {array.groups_per_fold > 1, "groups_per_fold"},
+                                    {array.has_output_stage(), "output_stage"},
+                                    {array.activation_buffer_kib > 0, "activation_buffer_kib"}}) {
+    if (is_set) refuse(fmt::format("vanilla.{}", key));
   }
   if (array.step_cycles < 2) refuse("step_cycles below 2");
   if (*std::max_element(array.buffer_kib.begin(), array.buffer_kib.end()) > largest_buffer_kib) {
@@ -210,7 +221,7 @@ bool ArrayBench::run_cycle(const Booking& book, ArrayCounters& counters) {
     ++counters.jobs;
     // The first phase only loads and the last only stores.
     counters.steps -= 2;
-    counters.refill_cycles -= uncut_fold_cycles(arch_.array, job_.work);
+    counters.refill_cycles -= uncut_fold_cycles(arch_.array, job_);
     return false;
   }
   if (job_cycle() > 100 * model_cycles_ + 10'000) {

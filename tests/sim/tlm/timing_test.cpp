@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "models/arch/loader.hpp"
-#include "models/cost/array_cost.hpp"
+#include "models/cost/job_cost.hpp"
 #include "models/memory/dram.hpp"
 #include "models/vanilla/accelerator.hpp"
 #include "tests/sim/tlm/jobs.hpp"

@@ -5,11 +5,21 @@
 #include <numeric>
 
 #include "models/cost/array_cost.hpp"
+#include "models/cost/job_cost.hpp"
 
 namespace tilesim {
 namespace {
 
 constexpr size_t blockings_to_simulate = 32;
+
+bool fits_banks(const ArrayConfig& array, const ArrayJob& job) {
+  return std::all_of(array_operands.begin(), array_operands.end(), [&](ArrayOperand operand) {
+    return bank_bytes_needed(job, operand) <= bank_bytes(array, operand);
+  });
+}
+
+/// Returns how often the job goes through its pixels, filters and terms.
+double rounds_of(const ArrayJob& job) { return real(ceil_div(job.work.groups, job.blocking.groups)); }
 
 /// Returns block sizes that split the extent evenly, from `largest` down, each about an eighth below the
 /// last. They are multiples of the first grain, and sizes below that grain are multiples of the next.
@@ -37,15 +47,18 @@ double estimated_cycles(const Architecture& arch, const ArrayJob& job, double bu
   const double steps = results * k_blocks;
   const bool keeps_input = k_blocks == 1 && (!size.n_outermost || m_blocks == 1);
   const bool keeps_filter = k_blocks == 1 && (size.n_outermost || n_blocks == 1);
-  const Block block{0, {(m_blocks - 1) / 2 * size.m, size.m}, {0, size.n}, {0, size.k}};
+  const Block block{{0, size.groups}, {(m_blocks - 1) / 2 * size.m, size.m}, {0, size.n}, {0, size.k}};
   const auto cycles = [&](ArrayOperand operand) {
-    return real(burst_cycles(arch, burst_of(arch.array, work, block, operand)));
+    return real(burst_cycles(arch, burst_of(arch.array, job, block, operand)));
   };
+  double storing =
+      std::max(cycles(ArrayOperand::result), real(stage_cycles(arch.array, job, block.results())));
+  for (size_t index = 0; index < job.stage_operand_count(); ++index) storing += cycles(stage_operand(index));
   // Each pair is a burst's number of phases and its cycles. Rarer bursts coincide with more frequent ones.
   std::array<std::pair<double, double>, 3> bursts{
       {{keeps_input ? real(m_blocks) : steps, cycles(ArrayOperand::input)},
        {keeps_filter ? n_blocks : steps, cycles(ArrayOperand::filter)},
-       {results, cycles(ArrayOperand::result)}}};
+       {results, storing}}};
   const double latency = real(arch.dram_latency_cycles());
   double moving = latency + bursts[0].second + bursts[1].second + bursts[2].second;
   const double ends = moving;
@@ -58,13 +71,14 @@ double estimated_cycles(const Architecture& arch, const ArrayJob& job, double bu
     moving -= length;
   }
   // No compute overlaps the first loads and the last store, and the first and last phases move less data.
-  return std::max(real(work.groups) * busy_cycles + ends,
-                  real(work.groups) * total + std::min(ends, busy_cycles / steps));
+  return std::max(rounds_of(job) * busy_cycles + ends,
+                  rounds_of(job) * total + std::min(ends, busy_cycles / steps));
 }
 
-/// Returns the array's compute cycles for one group.
+/// Returns the array's compute cycles for one round.
 double busy_cycles(const ArrayConfig& array, const ArrayJob& job) {
-  const auto& [work, size] = job;
+  const Convolve& work = job.work;
+  const Blocking& size = job.blocking;
   const auto parts = [](int64_t extent, int64_t part) {
     return std::array<std::pair<int64_t, int64_t>, 2>{
         {{extent / part, part}, {extent % part > 0 ? 1 : 0, extent % part}}};
@@ -74,19 +88,51 @@ double busy_cycles(const ArrayConfig& array, const ArrayJob& job) {
     for (const auto& [n_blocks, n] : parts(work.n, size.n)) {
       for (const auto& [k_blocks, k] : parts(work.k(), size.k)) {
         const double blocks = real(m_blocks) * real(n_blocks) * real(k_blocks);
-        if (blocks > 0) cycles += blocks * real(folds_of(array, pixels, n, k).cycles);
+        if (blocks > 0) cycles += blocks * real(folds_of(array, job, pixels, n, k).cycles);
       }
     }
   }
   return cycles;
 }
 
+/// Counts a sum, and the stage's operands that have an entry for each result.
+int64_t bytes_for_each_result(const ArrayJob& job) {
+  int64_t bytes = sum_bytes;
+  for (size_t index = 0; index < job.stage_operand_count(); ++index) {
+    const auto& [format, at] = job.tensor(stage_operand(index));
+    bytes += (at.strides[2] != 0 || job.work.n == 1) && at.strides[3] != 0 ? format->bytes() : 0;
+  }
+  return bytes;
+}
+
+/// Without products nothing is reused, so the largest blocks are best, with whole rows if they fit.
+std::optional<Blocking> streaming_blocks(const ArrayConfig& array, ArrayJob job) {
+  Blocking& size = job.blocking = {};
+  const int64_t room = bank_bytes(array, ArrayOperand::result) / bytes_for_each_result(job);
+  for (const int64_t pixels : sizes_of(job.work.m(), {array.bus_bytes, 1}, room)) {
+    size.m = pixels;
+    for (const int64_t rows : sizes_of(job.work.n, {1}, room / pixels)) {
+      size.n = rows;
+      if (fits_banks(array, job)) return size;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Blocking> pinned_blocks(const ArrayConfig& array, ArrayJob job, const BlockChoice& pinned) {
+  const Convolve& work = job.work;
+  job.blocking = {std::min(pinned.sizes[0], work.m()), std::min(pinned.sizes[1], work.n),
+                  std::min(round_up(pinned.sizes[2], terms_grain(work)), work.k()), pinned.n_outermost,
+                  job.blocking.groups};
+  return fits_banks(array, job) ? std::optional(job.blocking) : std::nullopt;
+}
+
 class BlockSearch {
  public:
-  BlockSearch(const Architecture& arch, const Convolve& work) : arch_(arch), job_{work} {}
+  BlockSearch(const Architecture& arch, ArrayJob job) : arch_(arch), job_(std::move(job)) {}
 
   std::optional<Blocking> run() {
-    try_sizes(fold_size(arch_.array));
+    try_sizes(fold_size(arch_.array, job_.work));
     if (shortlist_.empty()) return std::nullopt;
     int64_t steps_to_walk = 1 << 17;
     std::pair best{std::numeric_limits<int64_t>::max(), shortlist_.front().second};
@@ -100,18 +146,18 @@ class BlockSearch {
   }
 
  private:
-  /// Returns how many elements the bank holds, if it holds no tables.
+  /// Returns how many elements the bank holds for each group, if it holds no tables.
   int64_t room_for(ArrayOperand operand, int64_t element_bits) const {
-    return 8 * bank_bytes(arch_.array, operand) / element_bits;
+    return 8 * bank_bytes(arch_.array, operand) / element_bits / job_.blocking.groups;
   }
 
   void try_sizes(const Blocking& grain) {
     const Convolve& work = job_.work;
-    const int64_t sums = room_for(ArrayOperand::result, 8 * sum_bytes);
+    const int64_t sums = room_for(ArrayOperand::result, 8 * bytes_for_each_result(job_));
     for (const int64_t pixels : sizes_of(work.m(), {grain.m, 1}, sums)) {
       // Stop once compute alone is too slow, because smaller blocks only refill the array more often.
-      job_.blocking = {pixels, work.n, work.k()};
-      if (real(work.groups) * busy_cycles(arch_.array, job_) > 2 * cycles_to_beat()) return;
+      job_.blocking = {pixels, work.n, work.k(), false, job_.blocking.groups};
+      if (rounds_of(job_) * busy_cycles(arch_.array, job_) > 2 * cycles_to_beat()) return;
       const int64_t channels =
           room_for(ArrayOperand::input, code_bits(*work.input.format, work.input_encoding)) /
           std::max<int64_t>(most_input_pixels(work, pixels), 1);
@@ -128,6 +174,7 @@ class BlockSearch {
         std::min(room_for(ArrayOperand::filter, code_bits(*work.filter.format, work.filter_encoding)) /
                      job_.blocking.n,
                  std::min(most_channels, work.channels) * work.taps());
+    const bool is_plain = !work.is_encoded() && !job_.stage && job_.blocking.groups == 1;
     int64_t limit = largest;
     // A MAC record's groups must not depend on the blocks.
     const bool has_groups = arch_.array.mac.find_record(*work.input.format, *work.filter.format) != nullptr &&
@@ -140,7 +187,7 @@ class BlockSearch {
                   largest)) {
       if (k > limit || most_input_channels(work, k) > most_channels) continue;
       job_.blocking.k = k;
-      if (work.is_encoded() && !fits_banks(arch_.array, job_)) continue;
+      if (!is_plain && !fits_banks(arch_.array, job_)) continue;
       if (!add_candidate()) return;
       limit = k * 3 / 4;
     }
@@ -149,7 +196,7 @@ class BlockSearch {
   /// Returns false if compute cycles alone rule out this block size, and therefore all smaller ones.
   bool add_candidate() {
     const double busy = busy_cycles(arch_.array, job_);
-    if (real(job_.work.groups) * busy > cycles_to_beat()) return false;
+    if (rounds_of(job_) * busy > cycles_to_beat()) return false;
     const bool order_matters =
         job_.blocking.k == job_.work.k() && job_.blocking.m < job_.work.m() && job_.blocking.n < job_.work.n;
     for (const bool n_outermost : {false, true}) {
@@ -176,14 +223,21 @@ class BlockSearch {
 
 }  // namespace
 
-bool fits_banks(const ArrayConfig& array, const ArrayJob& job) {
-  return std::all_of(array_operands.begin(), array_operands.end(), [&](ArrayOperand operand) {
-    return bank_bytes_needed(job, operand) <= bank_bytes(array, operand);
-  });
-}
-
-std::optional<Blocking> choose_blocking(const Architecture& arch, const Convolve& work) {
-  return BlockSearch(arch, work).run();
+std::optional<Blocking> choose_blocking(const Architecture& arch, ArrayJob job,
+                                        const std::optional<BlockChoice>& pinned) {
+  if (!job.multiplies()) return streaming_blocks(arch.array, std::move(job));
+  std::optional<std::pair<int64_t, Blocking>> best;
+  // More groups fill more columns, and leave less of the banks to each.
+  for (int64_t groups = most_groups_in_fold(arch.array, job.work); groups > 0; groups /= 2) {
+    job.blocking.groups = ceil_div(job.work.groups, ceil_div(job.work.groups, groups));
+    const std::optional<Blocking> found =
+        pinned ? pinned_blocks(arch.array, job, *pinned) : BlockSearch(arch, job).run();
+    if (!found) continue;
+    job.blocking = *found;
+    const int64_t cycles = job_cycles(arch, job);
+    if (!best || cycles < best->first) best = {cycles, *found};
+  }
+  return best ? std::optional(best->second) : std::nullopt;
 }
 
 }  // namespace tilesim

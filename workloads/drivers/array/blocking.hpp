@@ -2,14 +2,15 @@
 
 #include <optional>
 
-#include "isa/convolve.hpp"
+#include "isa/array_job.hpp"
 #include "models/arch/architecture.hpp"
+#include "workloads/graph/hints.hpp"
 
 namespace tilesim {
 
-bool fits_banks(const ArrayConfig& array, const ArrayJob& job);
-
-/// Returns the fastest blocking found, or nothing if even one pixel's window is too large for a bank.
-std::optional<Blocking> choose_blocking(const Architecture& arch, const Convolve& work);
+/// Returns the fastest blocking found, or nothing if even one pixel's window is too large for a bank. Sizes
+/// that are pinned apply only to a job with products.
+std::optional<Blocking> choose_blocking(const Architecture& arch, ArrayJob job,
+                                        const std::optional<BlockChoice>& pinned);
 
 }  // namespace tilesim

@@ -3,9 +3,10 @@
 #include <map>
 
 #include "isa/array_registers.hpp"
-#include "models/cost/array_cost.hpp"
 #include "models/cost/host_cost.hpp"
+#include "models/cost/job_cost.hpp"
 #include "workloads/drivers/array/blocking.hpp"
+#include "workloads/drivers/array/output_stage.hpp"
 #include "workloads/drivers/common/product_operand.hpp"
 #include "workloads/drivers/plan.hpp"
 #include "workloads/ops/contraction.hpp"
@@ -21,53 +22,106 @@ int64_t least_im2col_cycles(const PlanRequest& request) {
       request.arch, 2 * real(mac_count(request.graph, op) / n) / request.arch.host.operations_per_cycle);
 }
 
-std::optional<Blocking> blocking_for(const PlanRequest& request, const Convolve& work) {
-  const std::optional<BlockChoice>& pinned = request.op.hints.blocks;
-  if (!pinned) return choose_blocking(request.arch, work);
-  const Blocking blocking{std::min(pinned->sizes[0], work.m()), std::min(pinned->sizes[1], work.n),
-                          std::min(round_up(pinned->sizes[2], terms_grain(work)), work.k()),
-                          pinned->n_outermost};
-  return fits_banks(request.arch.array, {work, blocking}) ? std::optional(blocking) : std::nullopt;
-}
+/// Hands each `convolve` of the host's kernel to the array, and to its output stage what that does faster.
+class JobPlanner {
+ public:
+  explicit JobPlanner(const PlanRequest& request) : request_(request), arch_(request.arch) {}
 
-/// Hands each `convolve` of the host's kernel to the array. Returns nothing if one has no blocks that fit.
-std::optional<Plan> plan_with(const PlanRequest& request, Staging staging) {
-  Kernel kernel = host_kernel(request.graph, request.op, staging);
-  Plan plan;
-  // A matmul that broadcasts has many jobs that differ only in their addresses.
-  std::map<JobRegisters, std::optional<Blocking>> blockings;
-  for (Instruction& instruction : kernel.code) {
-    const auto* work = std::get_if<Convolve>(&instruction.operation);
-    if (work == nullptr) {
-      plan.estimated_cycles =
-          add_cycles(plan.estimated_cycles, host_cycles(request.arch, instruction.operation));
-      continue;
+  /// Returns nothing if a job has no blocks that fit, or the host would need a tensor that is buffered.
+  std::optional<Plan> plan(Kernel kernel) {
+    const std::optional<Code> best = fastest_code(std::exchange(kernel.code, {}));
+    if (!best) return std::nullopt;
+    Plan plan{.estimated_cycles = best->cycles};
+    for (const Operation& operation : best->operations) {
+      kernel.code.push_back({operation});
+      const auto* job = std::get_if<ArrayJob>(&operation);
+      if (job == nullptr || !job->multiplies() || plan.blocks) continue;
+      plan.blocks = {{job->blocking.m, job->blocking.n, job->blocking.k}, job->blocking.n_outermost};
     }
-    ArrayJob anywhere{*work};
-    for (Typed* operand : {&anywhere.work.input, &anywhere.work.filter, &anywhere.work.result}) {
-      operand->at.address = {};
-    }
-    const auto [entry, is_new] = blockings.try_emplace(to_registers(anywhere));
-    if (is_new) entry->second = blocking_for(request, *work);
-    if (!entry->second) return std::nullopt;
-    const ArrayJob job{*work, *entry->second};
-    if (!plan.blocks) {
-      plan.blocks = {{job.blocking.m, job.blocking.n, job.blocking.k}, job.blocking.n_outermost};
-    }
-    plan.estimated_cycles = add_cycles(
-        plan.estimated_cycles, job_handling_cycles(request.arch, *work) + job_cycles(request.arch, job));
-    instruction.operation = job;
+    plan.kernel = std::make_shared<const Kernel>(std::move(kernel));
+    return plan;
   }
-  plan.kernel = std::make_shared<const Kernel>(std::move(kernel));
-  return plan;
-}
+
+ private:
+  struct Code {
+    int64_t cycles = 0;
+    std::vector<Operation> operations;
+  };
+
+  /// One operation does the work of so many of the host's instructions.
+  struct Option {
+    Operation operation;
+    int64_t cycles;
+    size_t length;
+  };
+
+  std::optional<Code> fastest_code(const std::vector<Instruction>& code) {
+    // Going backwards, each position learns the best way to start the rest of the code, with its total
+    // cycles.
+    std::vector<std::optional<Option>> best(code.size());
+    for (size_t position = code.size(); position-- > 0;) {
+      for (Option& option : options_for(std::span(code).subspan(position))) {
+        const size_t next = position + option.length;
+        if (next < code.size() && !best[next]) continue;
+        if (next < code.size()) option.cycles = add_cycles(option.cycles, best[next]->cycles);
+        if (!best[position] || option.cycles < best[position]->cycles) best[position] = std::move(option);
+      }
+    }
+    if (code.empty()) return Code();
+    if (!best.front()) return std::nullopt;
+    Code chosen{best.front()->cycles};
+    for (size_t position = 0; position < code.size(); position += best[position].value().length) {
+      chosen.operations.push_back(best[position].value().operation);
+    }
+    return chosen;
+  }
+
+  std::vector<Option> options_for(std::span<const Instruction> code) {
+    const Instruction& first = code.front();
+    const auto* work = std::get_if<Convolve>(&first.operation);
+    const bool has_stage = arch_.array.has_output_stage();
+    std::vector<Option> options;
+    const auto is_used = [&](const Symbol& buffer) { return uses(first, buffer); };
+    if (work == nullptr && std::none_of(request_.buffered.begin(), request_.buffered.end(), is_used)) {
+      options.push_back({first.operation, host_cycles(arch_, first.operation), 1});
+    }
+    std::optional<ArrayJob> job = work != nullptr ? ArrayJob{*work} : std::optional<ArrayJob>();
+    if (!job && has_stage) job = stage_job(first.operation);
+    for (size_t length = 1; job; job = has_stage ? with_next(*job, code.subspan(length++)) : std::nullopt) {
+      if (std::optional<Option> option = completed(*job, length)) options.push_back(std::move(*option));
+    }
+    return options;
+  }
+
+  /// Gives the job its blocks, and tells it what is buffered.
+  std::optional<Option> completed(ArrayJob job, size_t length) {
+    ArrayJob anywhere = job;
+    for (const ArrayOperand operand : job.tensors()) {
+      const Symbol buffer = std::exchange(anywhere.tensor(operand).at.address, {}).base;
+      if (std::count(request_.buffered.begin(), request_.buffered.end(), buffer) == 0) continue;
+      anywhere.buffered = job.buffered |= int64_t{1} << static_cast<size_t>(operand);
+    }
+    // A matmul that broadcasts has many jobs that differ only in their addresses.
+    const auto [entry, is_new] = blockings_.try_emplace(to_registers(anywhere));
+    if (is_new) entry->second = choose_blocking(arch_, job, request_.op.hints.blocks);
+    if (!entry->second) return std::nullopt;
+    job.blocking = *entry->second;
+    const int64_t cycles = job_handling_cycles(arch_, job) + job_cycles(arch_, job);
+    return Option{std::move(job), cycles, length};
+  }
+
+  const PlanRequest& request_;
+  const Architecture& arch_;
+  std::map<JobRegisters, std::optional<Blocking>> blockings_;
+};
 
 }  // namespace
 
 Outcome plan_on_array(const PlanRequest& request) {
+  JobPlanner planner(request);
   std::optional<Plan> best;
   const auto consider = [&](Staging staging) {
-    std::optional<Plan> plan = plan_with(request, staging);
+    std::optional<Plan> plan = planner.plan(host_kernel(request.graph, request.op, staging));
     if (plan && (!best || plan->estimated_cycles < best->estimated_cycles)) best = std::move(plan);
   };
   consider(Staging::none);

@@ -23,7 +23,12 @@ Expression epilogue_expression(const Operator& op, const Format& sums, const For
   apply_epilogue(e, value, op.epilogue, sums);
   if (op.epilogue.chain) {
     const ScalarOperand clamped(ScalarOperand::Kind::op, e.ops.size() - 1);
-    e.call(op.epilogue.chain->expression, {e.apply(convert, result, {clamped})});
+    std::vector sources{e.apply(convert, result, {clamped})};
+    if (op.has(operand_name::residual)) {
+      sources.insert(op.epilogue.chain->starts_with_residual ? sources.begin() : sources.end(),
+                     e.read(tensors));
+    }
+    e.call(op.epilogue.chain->expression, sources);
   }
   return e;
 }
@@ -40,6 +45,12 @@ void emit_epilogue(HostEmitter& emitter, const View& sums, const View& result, s
           View{all.format, sums.shape, {all.sliced(0, row, 1).at.address, Shape(sums.shape.size())}});
       view.at.strides[channel_axis] = all.shape.back() > 1 ? all.at.strides.back() : 0;
     }
+  }
+  if (const std::optional<size_t> position = op.position_of(operand_name::residual)) {
+    const View dense = emitter.operand(*position);
+    View& view =
+        tensors.emplace_back(View{dense.format, result.shape, {dense.at.address, result.at.strides}});
+    for (int64_t& stride : view.at.strides) stride = stride / result.format->bytes() * dense.format->bytes();
   }
   emitter.map(epilogue_expression(op, *sums.format, *result.format), tensors, result);
 }

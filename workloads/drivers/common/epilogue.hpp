@@ -16,7 +16,7 @@ inline bool has_epilogue(const Operator& op) {
 inline constexpr int64_t multiplier_rows = 3;
 
 /// Returns a contraction's epilogue, except for a fused cast. Its tensors are the sums, and then those of the
-/// channel scales, the bias and the rows of multipliers that the operator has.
+/// channel scales, the bias, the rows of multipliers and the residual that the operator has.
 Expression epilogue_expression(const Operator& op, const Format& sums, const Format& result);
 
 /// Emits a contraction's epilogue, except for a fused cast, as a map. `channel_axis` has the output channels.
