@@ -165,8 +165,11 @@ def test_every_key_of_the_architecture_has_an_effect(tilesim):
     del keys["tiles.sram_kib"], keys["dram.gib"]  # They decide what fits, which is tested with the operators.
     del keys["area.dram_mm2_per_gb_per_s"], keys["dram.channels"]  # They are tested with DRAM on the tiles.
     del keys["tiles.rtl_count"], keys["energy.int8_mac_pj"]  # Tested with the RTL, and with the array.
+    del keys["tiles.dma_between_tiles"], keys["tiles.prefetch"]  # These and the grid are tested with the networks.
     idle = []
     for key, value in keys.items():
+        if key.startswith("exchange.grid."):
+            continue
         if key.startswith("tiles.modes.") and not key.startswith("tiles.modes.fp8."):
             continue
         changed = value / 4 if key.endswith(("gb_per_s", "efficiency")) else max(4 * value, 4)
@@ -183,7 +186,9 @@ def test_every_key_of_the_array_has_an_effect(tilesim):
     base = tilesim.run(path, "vanilla", "--timing-only")
     keys = {key: value for key, value in numeric_keys(base.report["arch"]) if re.match("vanilla|dram|host.reg", key)}
     del keys["dram.gib"]
-    assert len(keys) == 13
+    # The keys of an NPU need other workloads, and are tested with it.
+    keys = {key: value for key, value in keys.items() if not re.search("registers|per_fold|stage|activation", key)}
+    assert len(keys) == 14
     for key, value in keys.items():
         changed = value / 4 if isinstance(value, float) else value // 4 or 4096
         assert tilesim.run(path, "vanilla", "--timing-only", "--set", f"{key}={changed}").total != base.total, key

@@ -30,47 +30,47 @@ tiles:
     lofi: {<<: *mode, operands: [bfp4], slots_per_position: 1}
     bfloat16_by_bfp: {<<: *mode, operands: [bfloat16], weights: [bfp8, bfp4], slots_per_position: 2}
     bfp8_by_bfp4: {<<: *mode, operands: [bfp8], weights: [bfp4], slots_per_position: 1}
-  vector:                        # tt-isa: 32 float32 lanes, behind unpackers and packers of 64 bytes a cycle
-    bytes_per_cycle: 64
-    transposition_cycles: 1      # assumed, as are all the rest here
-    casts_8_16_per_cycle: 32
-    casts_16_32_per_cycle: 32
-    casts_8_32_per_cycle: 32
-    other_casts_per_cycle: 8
-    reduce_vector_bytes: 128
-    reduce_vector_slots: 1
-    reduce_term_slots: 1
-    division_slots: 1
-    transcendental_slots: 1
-    divisions_per_cycle: 2
-    transcendentals_per_cycle: 2
-    integers_per_cycle: 32
+  vector:
+    bytes_per_cycle: 64          # tt-isa: the unpackers and packers limit the 32 float32 lanes to this
+    transposition_cycles: 1      # assumed
+    casts_8_16_per_cycle: 32     # assumed
+    casts_16_32_per_cycle: 32    # assumed
+    casts_8_32_per_cycle: 32     # assumed
+    other_casts_per_cycle: 8     # assumed
+    reduce_vector_bytes: 128     # assumed
+    reduce_vector_slots: 1       # assumed
+    reduce_term_slots: 1         # assumed
+    division_slots: 1            # assumed
+    transcendental_slots: 1      # assumed
+    divisions_per_cycle: 2       # assumed
+    transcendentals_per_cycle: 2 # assumed
+    integers_per_cycle: 32       # assumed
     dual_issue: true
-    float64_slots: 64
-    float64_division_slots: 512
-    float64_transcendental_slots: 2048
-    lookup_slots: 8
-    patch_store_slots: 1
+    float64_slots: 64            # assumed
+    float64_division_slots: 512  # assumed
+    float64_transcendental_slots: 2048 # assumed
+    lookup_slots: 8              # assumed
+    patch_store_slots: 1         # assumed
 exchange:
   topology: torus                # tt-isa
-  bytes_per_cycle: 29            # fitted to bursts of transfers, as are the next two; tt-npe has 30
-  latency_cycles: 80
-  message_interval_cycles: 22
+  bytes_per_cycle: 29            # fitted to bursts of transfers; tt-npe has 30
+  latency_cycles: 80             # fitted to bursts
+  message_interval_cycles: 22    # fitted to bursts
   word_bytes: 32                 # tt-isa: a flit
   sync_cycles: 293               # assumed: tiles meet by semaphores, which takes as long as one small transfer
   descriptor_bytes: 0            # assumed: the cores compute their addresses
   grid:
     columns: 10                  # tt-npe, as are the places
-    rows: 12
+    rows: 12                     # tt-npe
     tile_columns: [1, 2, 3, 4, 6, 7, 8, 9]
     tile_rows: [1, 2, 3, 4, 5, 7, 8, 9, 10, 11]
     # Two channels share three routers. That each channel uses one of them, and which, is assumed.
     dram_ports: [[0, 1], [0, 11], [0, 5], [0, 7], [5, 1], [5, 11], [5, 2], [5, 9], [5, 3], [5, 8], [5, 5], [5, 7]]
-    link_bytes_per_cycle: 32     # tt-isa, as are the next four
-    hop_cycles: 9
-    routing: xy
-    networks: 2
-    one_way: true
+    link_bytes_per_cycle: 32     # tt-isa
+    hop_cycles: 9                # tt-isa
+    routing: xy                  # tt-isa
+    networks: 2                  # tt-isa
+    one_way: true                # tt-isa
     shared_link_efficiency: 0.7  # fitted to DRAM's rate between tiles and banks that are paired at random
 dram:
   attached: tiles

@@ -34,6 +34,23 @@ def settings(**values):
     return [word for key, value in values.items() for word in ("--set", f"{key.replace('__', '.')}={value}")]
 
 
+def random_network(rng):
+    """The flags for a mesh or a torus with any of their features, and with launches or not."""
+    choices = {
+        "exchange__topology": ["mesh", "torus"],
+        "exchange__message_interval_cycles": [0, 20],
+        "exchange__grid__columns": [0, 1, 5],
+        "exchange__grid__link_bytes_per_cycle": [0, 3],
+        "exchange__grid__shared_link_efficiency": [0.6, 1],
+        "exchange__grid__routing": ["xy", "yx"],
+        "exchange__grid__networks": [1, 2],
+        "exchange__grid__one_way": ["false", "true"],
+        "tiles__operator_launch_cycles": [0, 700],
+        "tiles__prefetch": ["false", "true"],
+    }
+    return settings(**{key: rng.choice(values) for key, values in choices.items()})
+
+
 @dataclass
 class Run:
     report: dict
@@ -115,6 +132,7 @@ class Tilesim:
         path = self.text_file(json.dumps(content, indent=1))
         arch, engines = (("hbm", 4), ("hbm", 1), ("mini", 0), ("mini", 2))[rng.integers(4)]
         chip = settings(tiles__count=rng.choice([1, 3, 8, 21]), tiles__dma_engines=engines)
+        chip += [*random_network(rng), *settings(tiles__dma_between_tiles="true")] if rng.random() < 0.3 else []
         sram_kib = 16384
         for attempt in range(3):
             flags = [*chip, *settings(tiles__sram_kib=sram_kib)]

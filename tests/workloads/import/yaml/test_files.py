@@ -34,6 +34,9 @@ def test_every_workload_runs_on_every_chip(tilesim):
         for chip in set(chips) - {"mini"}:
             # The thirteen layers are independent, and too large for gc2 and hbm together.
             is_too_large = workload == "winograd" and chip in ("gc2", "hbm")
+            if workload in ("llama3_8b", "llama3_70b") and chip == "wormhole":
+                assert "bytes of DRAM" in tilesim.refusal(workload, chip, "--timing-only", status=4)
+                continue
             command = ["compare", "--layer", "n1_c64_s56_k64"] if is_too_large else ["run"]
             assert "cycles" in tilesim.call(*command, workload, "--arch", chip, "--timing-only").stdout
 
