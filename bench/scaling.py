@@ -1,4 +1,4 @@
-"""Times tilesim on graphs of 500 and of 5,000 operators, and the start of a small and a large sweep, in one run.
+"""Times tilesim beside itself: on a longer graph, a torus, a larger job of the array, and a large sweep.
 
 Prints a Markdown table, and exits with 1 if a goal is missed.
 """
@@ -48,6 +48,35 @@ def seconds_to_first_point(tilesim: Path, folder: Path, points: int) -> float:
     return time.monotonic() - start
 
 
+def write_product(path: Path, dtype: str, m: int, k: int, n: int) -> Path:
+    tensors = {"a": {"shape": [m, k], "dtype": dtype}, "b": {"shape": [k, n], "dtype": dtype, "memory": "dram"}}
+    path.write_text(json.dumps({"tensors": tensors, "ops": [{"name": "y", "op": "matmul", "inputs": ["a", "b"]}]}))
+    return path
+
+
+def timing_seconds(tilesim: Path, workload: Path, arch: str, *flags: str) -> float:
+    return process_cost([tilesim, "run", workload, "--arch", arch, "--timing-only", "--threads", "1", *flags], 3)[0]
+
+
+def torus_rows(tilesim: Path, folder: Path) -> list[Row]:
+    rows = []
+    for dtype, side in (("bfloat16", 512), ("bfp8", 2048), ("bfp4", 4096), ("bfloat16", 16384)):
+        product = write_product(folder / "product.yaml", dtype, side, side, side)
+        torus = timing_seconds(tilesim, product, "wormhole")
+        crossbar = timing_seconds(tilesim, product, "wormhole", "--set", "exchange.topology=crossbar")
+        what = f"A product on `wormhole`, {dtype}, sides of {side}"
+        rows.append(Row(what, f"{torus:.2f} s", f"a crossbar, {crossbar:.2f} s", torus / crossbar, at_most=5))
+    return rows
+
+
+def blocks_row(tilesim: Path, folder: Path) -> Row:
+    few, many = (
+        timing_seconds(tilesim, write_product(folder / "job.yaml", "int8", m, 4096, 16384), "systolic")
+        for m in (64, 262144)
+    )
+    return Row("Blocks, 262,144 x 4,096 x 16,384", f"{many:.3f} s", f"64 rows, {few:.3f} s", many / few, at_most=5)
+
+
 def measure(tilesim: Path, folder: Path) -> list[Row]:
     # The small tensors fit on every preset. Only with the large ones does `hybrid` choose its tiles.
     small, large = [1, 8, 2, 2], [1, 64, 16, 16]
@@ -63,6 +92,7 @@ def measure(tilesim: Path, folder: Path) -> list[Row]:
         chains = [write_chain(folder / f"chain{count}.yaml", count, shape) for count in (500, 5000)]
         few, many = (process_cost([tilesim, *words.split(), chain, "--threads", "1"], 3)[0] for chain in chains)
         rows.append(Row(f"5,000 operators, {what}", f"{many:.2f} s", f"500, {few:.3f} s", many / few, at_most=12))
+    rows += [*torus_rows(tilesim, folder), blocks_row(tilesim, folder)]
     first = seconds_to_first_point(tilesim, folder, 100_000)
     return [*rows, Row("The first of 100,000 points of a sweep", f"{first:.2f} s", "1 s", first, at_most=1)]
 
