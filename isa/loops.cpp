@@ -29,11 +29,21 @@ Addresses block_cast_addresses(BlockCast& cast) {
   return addresses;
 }
 
+Addresses convolve_addresses(Convolve& work) {
+  return with_tables({&work.input.at.address, &work.filter.at.address, &work.result.at.address},
+                     work.input_encoding, work.filter_encoding);
+}
+
+Addresses job_addresses(ArrayJob& job) {
+  Addresses addresses =
+      job.multiplies() ? convolve_addresses(job.work) : Addresses{&job.work.result.at.address};
+  for (size_t index = 0; index < job.stage_operand_count(); ++index) {
+    addresses.push_back(&job.tensor(stage_operand(index)).at.address);
+  }
+  return addresses;
+}
+
 Addresses operand_addresses(Operation& operation) {
-  const auto of_convolve = [](Convolve& work) {
-    return with_tables({&work.input.at.address, &work.filter.at.address, &work.result.at.address},
-                       work.input_encoding, work.filter_encoding);
-  };
   return dispatch(
       operation, [](Sync&) { return Addresses(); }, [](Wait& wait) { return Addresses{&wait.tag}; },
       [](Transfer& transfer) {
@@ -73,15 +83,8 @@ Addresses operand_addresses(Operation& operation) {
         return with_tables({&matrix.input.address, &matrix.weights.address, &matrix.partials.address},
                            matrix.input_encoding, matrix.weight_encoding);
       },
-      of_convolve,
-      [&](ArrayJob& job) {
-        Addresses addresses =
-            job.multiplies() ? of_convolve(job.work) : Addresses{&job.work.result.at.address};
-        for (size_t index = 0; index < job.stage_operand_count(); ++index) {
-          addresses.push_back(&job.tensor(stage_operand(index)).at.address);
-        }
-        return addresses;
-      });
+      [](Convolve& work) { return convolve_addresses(work); },
+      [](ArrayJob& job) { return job_addresses(job); });
 }
 
 void add_executions(const std::vector<LoopRange>& loops, Execution& next, std::vector<Execution>& all) {

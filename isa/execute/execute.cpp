@@ -114,8 +114,9 @@ LoopNest loops_over(const Log2Scale& scale, const Operation& operation) {
   if (matrix == nullptr || !scale.in_memory) return loops;
   const Shape shape = scale_shape(*matrix);
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (const int64_t stride = scale.in_memory->strides[axis]; stride != 0)
+    if (const int64_t stride = scale.in_memory->strides[axis]; stride != 0) {
       loops.wrap(shape[axis], stride, 0);
+    }
   }
   return loops;
 }

@@ -43,7 +43,7 @@ std::vector<std::byte> before_the_cast(const ArrayJob& job, const Block& block, 
                                        const std::vector<std::vector<std::byte>>& operands) {
   std::vector<std::byte> sums;
   if (job.multiplies()) sums = rounded_sums(job.work, job.rounded_sums_format(), block, result_bank);
-  if (!job.stage || job.stage->ops.empty()) return job.multiplies() ? std::move(sums) : operands.front();
+  if (!job.stage || job.stage->ops.empty()) return job.multiplies() ? sums : operands.front();
   StageMemory memory(block);
   if (job.multiplies()) memory.add_source(job.rounded_sums_format(), sums, block.m.count, block.n.count);
   for (size_t index = 0; index < operands.size(); ++index) {

@@ -138,6 +138,7 @@ struct TileConfig {
 };
 
 enum class Topology : size_t { crossbar, mesh, torus };
+inline constexpr std::array<std::string_view, 3> topology_names{"crossbar", "mesh", "torus"};
 
 /// A router's place is its column and its row.
 using Router = std::array<int64_t, 2>;

@@ -204,7 +204,7 @@ void describe(const KeyList& keys, GridConfig& grid) {
   keys.add("tile_rows", &grid.tile_rows, "rows", 0, longest,
            "likewise; the tiles fill them one after another");
   keys.add("dram_ports", &grid.dram_ports, "[column, row] pairs", 0, longest,
-           "which share all of DRAM's traffic evenly; if empty, both ends of every row");
+           "which share all of DRAM's traffic evenly; if empty, two in every row");
   keys.add("link_bytes_per_cycle", &grid.link_bytes_per_cycle, "bytes/cycle", 0, 65536,
            "in each direction; with 0, as a tile's port");
   keys.add("shared_link_efficiency", &grid.shared_link_efficiency, "fraction", 0.001, 1,
@@ -235,7 +235,8 @@ void describe(const KeyList& keys, ExchangeConfig& exchange) {
                                "for a tile to start a message, while its port works on earlier ones");
   keys.add("descriptor_bytes", &exchange.descriptor_bytes, "bytes", 0, 4096,
            "of SRAM for each message that a tile sends or receives");
-  keys.optional().add("topology", Choice{&exchange.topology_index, {"crossbar", "mesh", "torus"}},
+  keys.optional().add("topology",
+                      Choice{&exchange.topology_index, {topology_names.begin(), topology_names.end()}},
                       "crossbar, mesh or torus", 0, 0, "a crossbar ignores the keys under grid");
   describe(keys.optional().under("grid"), exchange.grid);
 }

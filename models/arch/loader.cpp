@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <set>
 
 #include "isa/io/format_file.hpp"
@@ -114,20 +115,25 @@ class Settings {
     slot.key = path;
   }
 
-  /// Removes a matrix mode, the array's rates, or an accelerator and the keys that only it uses. Returns
-  /// whether any key matched.
+  /// Removes a matrix mode, an optional group of keys, or an accelerator and the keys that only it uses.
+  /// Returns whether any key matched.
   bool remove(const std::string& path) {
     Names prefixes;
     if (path.starts_with(modes_prefix) && path.find('.', modes_prefix.size()) == std::string::npos) {
       prefixes = {path + "."};
     }
-    if (path + "." == rates_prefix) prefixes = {path + "."};
+    const bool is_optional_part =
+        path == "exchange.grid" || path == "vanilla.rates" || path == "vanilla.output_stage";
+    if (is_optional_part) prefixes = {path + "."};
     if (path == "tiles") prefixes = {"tiles.", "exchange.", "host_link.", "host.gather_ns"};
     if (path == "vanilla") prefixes = {"vanilla.", "host.register_cycles"};
-    return std::erase_if(values_, [&](const Yaml& value) {
-             return std::any_of(prefixes.begin(), prefixes.end(),
-                                [&](const std::string& prefix) { return value.key.starts_with(prefix); });
-           }) > 0;
+    return std::erase_if(values_,
+                         [&](const Yaml& value) {
+                           return std::any_of(
+                               prefixes.begin(), prefixes.end(),
+                               [&](const std::string& prefix) { return value.key.starts_with(prefix); });
+                         }) > 0 ||
+           is_optional_part;
   }
 
   std::vector<Yaml> values_;
@@ -156,6 +162,9 @@ std::vector<FormatRate> named_rates(const Settings& settings) {
           fmt::format("a rate is for a format without scales that can be multiplied, and {} is none; a "
                       "scaled format has its element's rate",
                       format.name));
+    }
+    if (const double rate = value.as_real(); rate > 1 && rate != std::floor(rate)) {
+      value.fail_expecting("a whole number of products, or a fraction of one");
     }
     rates.push_back({&format});
   }
@@ -212,23 +221,33 @@ int64_t read_integer(const Key& key, const Yaml& value) {
   return value.as_integer(static_cast<int64_t>(key.lowest), static_cast<int64_t>(key.highest));
 }
 
+std::vector<int64_t> read_lines(const Key& key, const Yaml& value) {
+  std::vector<int64_t> lines;
+  for (const Yaml& item : value.as_list()) {
+    const int64_t line = read_integer(key, item);
+    if (std::count(lines.begin(), lines.end(), line) > 0)
+      value.fail(fmt::format("{} has {} twice", key.path, line));
+    lines.push_back(line);
+  }
+  return lines;
+}
+
+std::vector<Router> read_routers(const Key& key, const Yaml& value) {
+  std::vector<Router> routers;
+  for (const Yaml& item : value.as_list()) {
+    if (item.kind != Yaml::Kind::list || item.children.size() != 2) {
+      value.fail_expecting("a list of [column, row] pairs");
+    }
+    routers.push_back({read_integer(key, item.children[0]), read_integer(key, item.children[1])});
+  }
+  return routers;
+}
+
 void assign(const Key& key, const Yaml& value) {
   dispatch(
       key.field, [&](int64_t* field) { *field = read_integer(key, value); },
-      [&](std::vector<int64_t>* field) {
-        for (const Yaml& item : value.as_list()) {
-          field->push_back(read_integer(key, item));
-          if (std::count(field->begin(), field->end(), field->back()) > 1) {
-            value.fail(fmt::format("{} has {} twice", key.path, field->back()));
-          }
-        }
-      },
-      [&](std::vector<Router>* field) {
-        for (const Yaml& item : value.as_list()) {
-          if (item.children.size() != 2) value.fail_expecting("a list of [column, row] pairs");
-          field->push_back({read_integer(key, item.as_list()[0]), read_integer(key, item.as_list()[1])});
-        }
-      },
+      [&](std::vector<int64_t>* field) { *field = read_lines(key, value); },
+      [&](std::vector<Router>* field) { *field = read_routers(key, value); },
       [&](double* field) {
         *field = value.as_real();
         if (*field < key.lowest || *field > key.highest) {

@@ -78,8 +78,9 @@ int64_t stage_cycles(const ArrayConfig& array, const ArrayJob& job, int64_t resu
   if (!job.stage) return 0;
   const auto& [lanes, depth] = array.output_stage;
   int64_t steps = 0;
-  for (const ScalarOp& op : job.stage->ops)
+  for (const ScalarOp& op : job.stage->ops) {
     steps += record_of(op.function).effort == Effort::simple ? 1 : depth;
+  }
   return std::max<int64_t>(ceil_div(steps, depth), 1) * ceil_div(results, lanes);
 }
 

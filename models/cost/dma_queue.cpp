@@ -27,7 +27,8 @@ DmaQueue::Completion DmaQueue::start(int64_t cycle, const DramTraffic& traffic, 
     const int64_t request = begin + link.start_cycles;
     in_memory =
         std::max(reserve(link_free_.at(traffic.written_bytes > 0 ? 1 : 0), request, link.streaming_cycles),
-                 serve(request));
+                 serve(request)) +
+        cost.dram_path_cycles;
   }
   engine_free = std::max(on_network, in_memory);
   return {begin, engine_free, in_memory >= on_network ? Activity::memory : Activity::exchange};

@@ -36,8 +36,9 @@ class JobWalk {
 
   ArrayCounters run() {
     Stretch all = run_loop(0, 0, {});
-    for (int phase = 0; phase < 2; ++phase)
+    for (int phase = 0; phase < 2; ++phase) {
       all.append(run_phase(0, {.store = all.backlog.after_the_folds}, all.backlog));
+    }
     all.counters.jobs = 1;
     all.counters.refill_cycles = all.counters.fold_cycles - uncut_fold_cycles(arch_.array, job_);
     all.counters.cycles += job_.is_buffered(ArrayOperand::result) ? 0 : arch_.dram_latency_cycles();
@@ -65,8 +66,9 @@ class JobWalk {
         std::fill(kinds_.begin() + level + 1, kinds_.end(), -1);
         const std::pair key(kinds_, all.backlog);
         auto known = stretches_.find(key);
-        if (known == stretches_.end())
+        if (known == stretches_.end()) {
           known = stretches_.emplace(key, run_loop(level + 1, step, all.backlog)).first;
+        }
         all.append(known->second);
       }
     }

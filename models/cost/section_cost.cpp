@@ -122,7 +122,8 @@ void SectionCoster::run_exchange(const TransferCost& cost) {
   cycle_ = links_.run_exchange(opened, cost.network);
   if (cost.traffic.runs == 0) return;
   const LinkTime link = tiles_link_time(arch_, cost.traffic);
-  cycle_ = std::max({cycle_, opened + link.total(), serve(opened + link.start_cycles, cost.traffic)});
+  const int64_t in_memory = std::max(opened + link.total(), serve(opened + link.start_cycles, cost.traffic));
+  cycle_ = std::max(cycle_, in_memory + cost.network.dram_path_cycles);
 }
 
 }  // namespace tilesim

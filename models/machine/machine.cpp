@@ -77,8 +77,9 @@ void add_energy(const Architecture& arch, const EnergyModel& model, const Sectio
                           real(std::ssize(instruction.tiles)));
     }
   }
-  if (const ArrayJob* job = main_job(section))
+  if (const ArrayJob* job = main_job(section)) {
     counters.energy.add(model.of_array(*job, counters.array.value()));
+  }
 }
 
 }  // namespace

@@ -37,8 +37,9 @@ void GridNetwork::for_each_tree(const Flow& flow, std::span<const Router> dram_p
 void GridNetwork::route(const Flow& flow, int64_t bytes, Traffic& traffic) const {
   for_each_tree(
       flow, grid_.dram_ports, [&](const Router& sender, std::span<const Router> receivers, int64_t shares) {
-        for (Routes& routes : traffic.networks)
+        for (Routes& routes : traffic.networks) {
           routes.send(sender, receivers, checked_multiply(bytes, shares));
+        }
         for (const Router& receiver : receivers) {
           traffic.most_hops =
               std::max(traffic.most_hops, traffic.networks.front().round_trip_hops(sender, receiver));
@@ -92,9 +93,12 @@ ExchangeCost GridNetwork::cost(std::span<const Transfer* const> transfers) const
     for_each_flow(*transfer, arch_.exchange.word_bytes,
                   [&](const Flow& flow, int64_t bytes) { route(flow, bytes, traffic); });
     assign(traffic, transfer->is_in_dram(Side::source), loads);
-    const bool uses_dram = transfer->route != Transfer::Route::between_tiles;
-    longest_path_cycles = std::max(longest_path_cycles, traffic.most_hops * config_.hop_cycles +
-                                                            (uses_dram ? arch_.dram_latency_cycles() : 0));
+    int64_t path_cycles = traffic.most_hops * config_.hop_cycles;
+    if (transfer->route != Transfer::Route::between_tiles) {
+      total.dram_path_cycles = std::max(total.dram_path_cycles, path_cycles);
+      path_cycles += arch_.dram_latency_cycles();
+    }
+    longest_path_cycles = std::max(longest_path_cycles, path_cycles);
   }
   total.latency_cycles += longest_path_cycles;
   for (int64_t link = 0; link < std::ssize(loads); ++link) {

@@ -20,6 +20,7 @@ struct ExchangeCost {
   int64_t latency_cycles = 0;
   std::vector<LinkUse> links;        ///< A crossbar has none.
   std::vector<int64_t> descriptors;  ///< Each entry counts the messages that one tile sends and receives.
+  int64_t dram_path_cycles = 0;      ///< The hops to DRAM and back add so much to DRAM's own time.
 
   /// Returns the time if no other transfer is in the way.
   int64_t cycles() const;

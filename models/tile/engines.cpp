@@ -59,8 +59,9 @@ bool Barrier::run(uint32_t sync) {
 bool ExchangeEngine::run(uint32_t sync) {
   const std::vector<const Transfer*> transfers = transfers_after(section().instructions, sync);
   for (const Transfer* transfer : transfers) {
-    if (transfer->route == Transfer::Route::between_tiles)
+    if (transfer->route == Transfer::Route::between_tiles) {
       counters_ += move_between_tiles(*transfer, datapath_);
+    }
   }
   const ExchangeCost cost = interconnect_.network->cost(transfers);
   const int64_t end_cycle = interconnect_.links.run_exchange(current_cycle(), cost);
@@ -90,7 +91,10 @@ void DmaEngine::run_exchange(uint32_t sync) {
   if (transfers.empty()) return;
   const LinkTime link = tiles_link_time(arch_, dram_traffic(arch_, transfers));
   const int64_t arrival = access_dram(transfers, current_cycle() + link.start_cycles, counters_);
-  spend(Activity::memory, std::max(link.total(), arrival - current_cycle()), name_of(Activity::memory));
+  const int64_t path_cycles =
+      arch_.exchange.has_links() ? interconnect_.network->cost(transfers).dram_path_cycles : 0;
+  spend(Activity::memory, std::max(link.total(), arrival - current_cycle()) + path_cycles,
+        name_of(Activity::memory));
 }
 
 void DmaEngine::start_transfer(const Transfer& transfer) {

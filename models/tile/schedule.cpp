@@ -59,8 +59,9 @@ void Schedule::start(const Section& section, const TileConfig& tiles, const Engi
   events_.clear();
   for (Engine* engine : engines.tiles) engine->clear();
   for (Engine* engine : {engines.launcher, engines.barrier, engines.exchange, engines.dma}) engine->clear();
-  if (section.is_operator() && !section.shares_launch && tiles.operator_launch_cycles > 0)
+  if (section.is_operator() && !section.shares_launch && tiles.operator_launch_cycles > 0) {
     add_launch(engines);
+  }
   for (uint32_t index = 0; index < section.instructions.size(); ++index) {
     const Operation& operation = section.instructions[index].operation;
     const TileSet& runners = section.instructions[index].tiles;

@@ -29,8 +29,9 @@ int64_t buffered_span(const ArrayJob& job) {
 
 std::optional<std::string> what_it_lacks(const ArrayConfig& array, const ArrayJob& job) {
   for (const Format* format : {job.work.input.format, job.work.filter.format}) {
-    if (job.multiplies() && !array.takes(*format))
+    if (job.multiplies() && !array.takes(*format)) {
       return fmt::format("the array does not take {}", format->name);
+    }
   }
   if (job.stage && !array.has_output_stage()) return "the array has no output stage";
   if (const int64_t most = most_groups_in_fold(array, job.work); job.blocking.groups > most) {

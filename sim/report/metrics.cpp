@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "models/arch/grid.hpp"
 #include "support/text.hpp"
 #include "workloads/reference/error_measures.hpp"
 
@@ -44,6 +45,12 @@ std::string duration(double seconds) {
 std::string units_text(const Architecture& arch) {
   Names units;
   if (arch.has_tiles) units.push_back(with_separators(arch.tiles.count) + " tiles");
+  if (arch.exchange.has_links()) {
+    const Grid grid = grid_of(arch);
+    units.back() +=
+        fmt::format(" on a {} of {} x {} with {} DRAM ports", topology_names.at(arch.exchange.topology_index),
+                    grid.size[0], grid.size[1], grid.dram_ports.size());
+  }
   if (arch.has_array) units.push_back(fmt::format("a {} x {} array", arch.array.rows, arch.array.cols));
   if (units.empty()) return fmt::format("the host alone, in cycles of {} MHz", arch.clock_mhz);
   return fmt::format("{} at {} MHz", joined(units, " and "), arch.clock_mhz);

@@ -23,10 +23,13 @@ std::optional<double> amount_of(const Yaml& value) {
   const std::optional<double> number = parse_real(value.scalar);
   // Energy and area change no time, whatever their units.
   if (!number || value.key.starts_with("energy.") || value.key.starts_with("area.")) return std::nullopt;
+  // A rate of zero stands for a default, which may be more or less than another value.
+  if (*number == 0 && value.key.ends_with("_per_cycle")) return std::nullopt;
   const auto is_its_end = [&](std::string_view end) { return value.key.ends_with(end); };
   if (value.key.starts_with(rates_prefix) ||
-      std::any_of(ends_of_resources.begin(), ends_of_resources.end(), is_its_end))
+      std::any_of(ends_of_resources.begin(), ends_of_resources.end(), is_its_end)) {
     return number;
+  }
   if (std::any_of(ends_of_overheads.begin(), ends_of_overheads.end(), is_its_end)) return -*number;
   return std::nullopt;
 }

@@ -22,8 +22,9 @@ std::vector<Symbol> symbols_of(ValueId id, const Operator& op, const PlannedOper
 
 /// The host does not reach the buffer, and it is the host that reads a log2 scale for a job.
 bool only_jobs_use(ValueId id, const Operator& op, const std::optional<PlannedOperator>& planned) {
-  if (!planned || (op.has(operand_name::log2_scale) && op.operand(operand_name::log2_scale) == id))
+  if (!planned || (op.has(operand_name::log2_scale) && op.operand(operand_name::log2_scale) == id)) {
     return false;
+  }
   const std::vector<Instruction>& code = planned->plan.kernel->code;
   const std::vector<Symbol> symbols = symbols_of(id, op, *planned);
   return !code.empty() && std::all_of(code.begin(), code.end(), [&](const Instruction& instruction) {
@@ -68,8 +69,9 @@ std::map<ValueId, int64_t> place_stays(const std::vector<std::pair<ValueId, Allo
     };
     std::vector<std::pair<int64_t, int64_t>> taken;
     for (const auto& [other_id, other] : stays) {
-      if (other.first_use > stay.last_use || other.last_use < stay.first_use || !offsets.contains(other_id))
+      if (other.first_use > stay.last_use || other.last_use < stay.first_use || !offsets.contains(other_id)) {
         continue;
+      }
       taken.emplace_back(mirrored(offsets.at(other_id), other.bytes), other.bytes);
     }
     std::sort(taken.begin(), taken.end());

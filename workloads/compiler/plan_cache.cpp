@@ -132,7 +132,8 @@ const TileAnswer& PlanCache::plan_on_tiles(const Graph& graph, const Operator& v
                       query.destination,
                       query.overlap,
                       prices,
-                      rank};
+                      rank,
+                      query.fetches_from_tiles};
   for (const Layout* layout : query.layouts) {
     request.layouts.push_back(layout != nullptr ? std::optional(*layout) : std::nullopt);
   }

@@ -39,6 +39,7 @@ struct TileQuery {
   std::vector<size_t> last_uses;
   Destination destination = Destination::sram;
   Overlap overlap = Overlap::none;
+  bool fetches_from_tiles = false;
 
   bool operator==(const TileQuery&) const = default;
 };

@@ -20,8 +20,9 @@ using Illegality = std::optional<std::string>;
 std::string describe_modes(const TileConfig& tiles) {
   Names modes;
   for (const MatrixMode& mode : tiles.modes) {
-    modes.push_back(
-        fmt::format("{} with {} partials", joined(names_of(mode.operands), " or "), mode.partials->name));
+    const std::string weights = mode.weights.empty() ? "" : " by " + joined(names_of(mode.weights), " or ");
+    modes.push_back(fmt::format("{}{} with {} partials", joined(names_of(mode.operands), " or "), weights,
+                                mode.partials->name));
   }
   return modes.empty() ? "nothing" : joined(modes, "; ");
 }
@@ -72,8 +73,9 @@ Illegality of_output_stage(const Graph& graph, const Operator& op) {
   for (const std::vector<ValueId>* ids : {&op.results, &op.operands}) {
     for (const ValueId id : *ids) {
       const Format& format = *graph.type_of(id).format;
-      if (format.bits > 32 || format.is_scaled())
+      if (format.bits > 32 || format.is_scaled()) {
         return fmt::format("the output stage does not take {}", format.name);
+      }
     }
   }
   if (op.is<CastAttributes>() && op.as<CastAttributes>().rounding == Rounding::stochastic) {

@@ -62,6 +62,7 @@ struct PlanRequest {
   /// The best plan may leave a layout that suits its readers badly. This asks for the one that comes so many
   /// places behind it, or else for the last that fits.
   size_t rank = 0;
+  bool fetches_from_tiles = false;  ///< The DMA also brings a contraction the operands that are in SRAM.
   /// This concerns only the array. These operands and results lie in its activation buffer.
   std::vector<Symbol> buffered;
 };

@@ -64,8 +64,9 @@ void bind_kernel(const Kernel& kernel, const KernelArguments& arguments, std::ve
     Operation& operation = code.emplace_back(std::move(instruction)).operation;
     for (Address* address : addresses_in(operation)) *address = bound(*address, arguments);
     for (Log2Scale* scale : scales_of(operation)) {
-      if (scale == nullptr || !arguments.log2_scales || scale->argument == Log2Scale::Argument::none)
+      if (scale == nullptr || !arguments.log2_scales || scale->argument == Log2Scale::Argument::none) {
         continue;
+      }
       const bool is_of_cast =
           std::exchange(scale->argument, Log2Scale::Argument::none) == Log2Scale::Argument::of_cast;
       scale->immediate = is_of_cast ? arguments.log2_scales->second : arguments.log2_scales->first;

@@ -183,8 +183,9 @@ void fuse_elementwise(Graph& graph, uint64_t seed, bool takes_residuals) {
     if (!found) return false;
     if (const std::optional<ValueId> residual = found->residual) {
       // The fused operator runs in the place of the contraction, so the residual must be there by then.
-      if (!takes_residuals || graph.values[*residual].producer > graph.values[head.result()].producer)
+      if (!takes_residuals || graph.values[*residual].producer > graph.values[head.result()].producer) {
         return false;
+      }
       head.set_operand(operand_name::residual, *residual);
     }
     head.epilogue.chain = found->chain;

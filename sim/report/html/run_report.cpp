@@ -70,8 +70,8 @@ std::string to_html(const Report& report) {
   return html_report(report.workload + " on " + report.arch.name,
                      units_text(report.arch) + (report.timing_only ? ", timing only" : ""),
                      headline(report) + warnings_panel(report.warnings) + cycles_panel(report) +
-                         roofline_panels(report) + energy_panel(report) + tile_panels(report) +
-                         link_panels(report) + error_panel(report) + exponent_panel(report) +
+                         link_panels(report) + roofline_panels(report) + energy_panel(report) +
+                         tile_panels(report) + error_panel(report) + exponent_panel(report) +
                          operator_panel(report));
 }
 

@@ -14,9 +14,8 @@ namespace {
 /// Has 16 tiles, links of a byte a cycle, and ports that never bind.
 Architecture grid_with(const std::string& topology, const std::string& keys) {
   return load_architecture(
-      "mini", {"exchange={bytes_per_cycle: 4096, word_bytes: 1, run_gap_cycles: 0, message_cycles: 0, "
-               "latency_cycles: 0}",
-               "dram.latency_ns=0", "exchange.topology=" + topology,
+      "mini", {"exchange={bytes_per_cycle: 4096, word_bytes: 1, run_gap_cycles: 0, message_cycles: 0}",
+               "exchange.latency_cycles=0", "dram.latency_ns=0", "exchange.topology=" + topology,
                "exchange.grid={link_bytes_per_cycle: 1, hop_cycles: 10}", "exchange.grid={" + keys + "}"});
 }
 

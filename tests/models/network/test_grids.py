@@ -124,7 +124,7 @@ def test_the_feed_of_the_matrix_unit_by_hand(tilesim, dtype, weights, bits, pass
     ("keys", "cause"),
     [
         ("{columns: 4, rows: 4}", "tiles.count is 128, and the keys under exchange.grid have places for 16 tiles"),
-        ("{dram_ports: [[16, 0]]}", "dram_ports has a place outside the 16 columns and 8 rows"),
+        ("{dram_ports: [[16, 0]]}", "dram_ports has a place outside the 8 columns and 16 rows"),
         ("{dram_ports: [1, 2]}", "expected a list of [column, row] pairs"),
         ("{tile_rows: [0, 0]}", "tile_rows has 0 twice"),
     ],
@@ -134,6 +134,41 @@ def test_a_grid_that_cannot_be_is_refused(tilesim, keys, cause):
     message = tilesim.refusal("fp8-conv", path)
     assert cause in message
     assert re.search(r"(yaml|hbm'?):\d+", message)
+
+
+@pytest.mark.parametrize(
+    ("arch", "values", "shape"),
+    [
+        ("hbm", {"exchange__topology": "mesh"}, "128 tiles on a mesh of 8 x 16 with 32 DRAM ports"),
+        ("hbm", {"exchange__topology": "torus", "tiles__count": 127}, "127 tiles on a torus of 11 x 12 with 24 DRAM"),
+        ("hbm", {"exchange__topology": "mesh", "exchange__grid__tile_rows": [1, 2, 4, 5]}, "a mesh of 32 x 6"),
+        ("wormhole", {"exchange__grid": "null", "tiles__count": 100}, "100 tiles on a torus of 10 x 10"),
+    ],
+)
+def test_a_run_says_what_grid_the_keys_imply(tilesim, arch, values, shape):
+    assert shape in timed(tilesim, tilesim.product("float16", 8, 8, 8), arch, **values).stdout
+
+
+def test_the_way_to_dram_adds_to_its_streaming(tilesim):
+    path = tilesim.workload({"x": seeded("float32", 64, 64, memory="dram")}, [op("relu", "y", "x")])
+    grid = "{columns: 4, rows: 1, tile_columns: [3], dram_ports: [[0, 0]]}"
+    for engines in (0, 1):
+        chip = {"tiles__count": 1, "tiles__dma_engines": engines, "dram__gb_per_s": 1, "exchange__grid": grid}
+        near, far = (
+            timed(tilesim, path, "hbm", exchange__topology="mesh", **chip, exchange__grid__hop_cycles=hop).last_op
+            for hop in (0, 100)
+        )
+        assert far["cycles"] == far["estimated_cycles"]
+        assert 2 * 3 * 100 <= far["cycles"] - near["cycles"] <= 4 * 3 * 100
+
+
+@pytest.mark.slow
+def test_dma_between_tiles_is_left_alone_where_it_would_hold_up_prefetches(tilesim):
+    flags = ["--timing-only", "--format", "bfloat16", "--weights-in", "dram", *settings(tiles__count=32)]
+    off, on = (
+        tilesim.run("resnet18", "hbm", *flags, *settings(tiles__dma_between_tiles=own)) for own in ("false", "true")
+    )
+    assert on.total["cycles"] <= off.total["cycles"]
 
 
 def test_the_page_shows_the_load_of_each_link(tilesim):

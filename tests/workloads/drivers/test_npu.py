@@ -10,7 +10,7 @@ PLAIN = {
     "vanilla__stationary_registers": 1,
     "vanilla__shifted_rows_per_cycle": 1,
     "vanilla__groups_per_fold": 1,
-    "vanilla__output_stage__lanes": 0,
+    "vanilla__output_stage": "null",
     "vanilla__activation_buffer_kib": 0,
 }
 
@@ -27,7 +27,7 @@ def random_npu(rng):
         "output_stage__lanes": [1, 7, 32],
         "output_stage__depth": [1, 8],
         "activation_buffer_kib": [0, 4, 512],
-        "rates__float16": [0.3, 1, 2.5],
+        "rates__float16": [0.3, 1, 3],
         **{f"{name}_buffer_kib": [2, 8, 64] for name in ("input", "filter", "result")},
     }
     # A slow host leaves all to the stage that it can do.
@@ -224,6 +224,7 @@ def test_a_program_for_an_npu_faults_on_an_array_without_its_parts(tilesim, valu
 def test_what_is_no_rate_and_what_the_rtl_lacks_are_refused(tilesim):
     path = tilesim.product("int8", 8, 8, 8)
     assert "a scaled format has its element's rate" in tilesim.refusal(path, "npu", *settings(vanilla__rates__nvfp4=2))
+    assert "a whole number of products" in tilesim.refusal(path, "npu", *settings(vanilla__rates__int8=1.5))
     assert "unknown format 'int7'" in tilesim.refusal(path, "npu", *settings(vanilla__rates__int7=2))
     assert "vanilla.rates" in tilesim.refusal(path, "npu", *settings(vanilla__impl="rtl"))
 

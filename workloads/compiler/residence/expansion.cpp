@@ -135,8 +135,8 @@ class Expander {
       // Only an elementwise operator works in place, and leaving out the last uses lets others share a plan.
       if (op.is<ElementwiseAttributes>() && is_last_use(op, id)) query.last_uses.push_back(operand);
     }
-    const TileConfig& tiles = graph_.arch().tiles;
-    if ((uses_dram && tiles.dma_engines > 0) || (op.is_contraction() && tiles.has_dma_between_tiles())) {
+    query.fetches_from_tiles = op.is_contraction() && graph_.fetches_from_tiles();
+    if ((uses_dram && graph_.arch().tiles.dma_engines > 0) || query.fetches_from_tiles) {
       query.overlap = Overlap::double_buffers;
     }
     return query;

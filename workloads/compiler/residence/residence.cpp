@@ -235,11 +235,8 @@ class ResidenceSearch {
   Guesses guesses_;
 };
 
-}  // namespace
-
-std::variant<TileProgram, Refusal> plan_tiles(const Graph& graph, const std::vector<bool>& on_tiles,
-                                              PlanCache& cache, const Sharing& sharing) {
-  Explorer explorer(std::make_shared<const TileGraph>(graph, on_tiles, cache, sharing));
+std::variant<TileProgram, Refusal> search_program(std::shared_ptr<const TileGraph> graph) {
+  Explorer explorer(std::move(graph));
   const bool is_brief = explorer.graph().needs_little_search();
   // A brief search leaves room for the code and for gaps between buffers, so that its first path is likely to
   // fit.
@@ -251,6 +248,26 @@ std::variant<TileProgram, Refusal> plan_tiles(const Graph& graph, const std::vec
     is_brief ? search.run_briefly() : search.run();
   }
   return std::move(explorer).outcome();
+}
+
+}  // namespace
+
+std::variant<TileProgram, Refusal> plan_tiles(const Graph& graph, const std::vector<bool>& on_tiles,
+                                              PlanCache& cache, const Sharing& sharing) {
+  const auto planned = [&](bool fetches_from_tiles) {
+    return search_program(
+        std::make_shared<const TileGraph>(graph, on_tiles, cache, sharing, fetches_from_tiles));
+  };
+  const TileConfig& tiles = cache.arch().tiles;
+  std::variant<TileProgram, Refusal> first = planned(tiles.has_dma_between_tiles());
+  if (!tiles.has_dma_between_tiles() || !tiles.prefetches()) return first;
+  // A fetch by DMA keeps the prefetches of later operators waiting, which no single operator's plan shows.
+  std::variant<TileProgram, Refusal> second = planned(false);
+  const auto cycles = [](const std::variant<TileProgram, Refusal>& outcome) {
+    const auto* program = std::get_if<TileProgram>(&outcome);
+    return program != nullptr ? program->estimated_cycles() : most_cycles;
+  };
+  return cycles(second) < cycles(first) ? std::move(second) : std::move(first);
 }
 
 }  // namespace tilesim

@@ -18,10 +18,12 @@ std::optional<size_t> summed_axis(const Operator& op, ValueId id, size_t rank) {
 
 }  // namespace
 
-TileGraph::TileGraph(const Graph& graph, const std::vector<bool>& on_tiles, PlanCache& cache, Sharing sharing)
+TileGraph::TileGraph(const Graph& graph, const std::vector<bool>& on_tiles, PlanCache& cache, Sharing sharing,
+                     bool fetches_from_tiles)
     : graph_(graph),
       cache_(cache),
       sharing_(std::move(sharing)),
+      fetches_from_tiles_(fetches_from_tiles),
       uses_(graph.values.size()),
       even_layouts_(graph.values.size()),
       stored_layouts_(graph.values.size()) {

@@ -39,7 +39,8 @@ class TileGraph {
   };
 
   /// `on_tiles` has an entry for each operator. The graph and the cache must outlive this.
-  TileGraph(const Graph& graph, const std::vector<bool>& on_tiles, PlanCache& cache, Sharing sharing);
+  TileGraph(const Graph& graph, const std::vector<bool>& on_tiles, PlanCache& cache, Sharing sharing,
+            bool fetches_from_tiles);
   TileGraph(const TileGraph&) = delete;
   TileGraph& operator=(const TileGraph&) = delete;
   ~TileGraph() = default;
@@ -47,6 +48,8 @@ class TileGraph {
   const Graph& graph() const { return graph_; }
   const Architecture& arch() const { return cache_.arch(); }
   PlanCache& cache() const { return cache_; }
+  /// Returns whether the DMA brings contractions the operands that are in SRAM.
+  bool fetches_from_tiles() const { return fetches_from_tiles_; }
   const Sharing& sharing() const { return sharing_; }
   // A language model may have thousands of operators, and be so much larger than SRAM that it matters little
   // what stays there. Nor is there a choice if an earlier program has placed the constants.
@@ -81,6 +84,7 @@ class TileGraph {
   const Graph& graph_;
   PlanCache& cache_;
   Sharing sharing_;
+  bool fetches_from_tiles_;
   int64_t times_sram_ = 0;  ///< A language model's constants would fill all tiles this often.
   int64_t layers_ = 0;
   std::vector<Node> nodes_;

@@ -85,8 +85,9 @@ bool take_axes_of(const Convolve& work, size_t sums, StageStep& step) {
   }
   for (Typed* tensor : step.tensors()) {
     Shape strides;
-    for (const auto& [within, steps] : places)
+    for (const auto& [within, steps] : places) {
       strides.push_back(steps == 0 ? 0 : steps * tensor->at.strides[within]);
+    }
     tensor->at.strides = std::move(strides);
   }
   return true;
@@ -133,8 +134,9 @@ std::optional<ArrayJob> stage_job(const Operation& operation) {
 
 std::optional<ArrayJob> with_next(const ArrayJob& job, std::span<const Instruction> rest) {
   std::optional<StageStep> step = rest.empty() ? std::nullopt : as_step(rest.front().operation);
-  if (!step || (job.stage && (step->cast.to == nullptr || job.stage->cast.to != nullptr)))
+  if (!step || (job.stage && (step->cast.to == nullptr || job.stage->cast.to != nullptr))) {
     return std::nullopt;
+  }
   const Typed& result = job.work.result;
   const std::optional<size_t> sums = source_of(result, step->map.sources);
   if (!sums) return std::nullopt;

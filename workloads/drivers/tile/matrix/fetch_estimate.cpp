@@ -36,8 +36,9 @@ Work receive(const Architecture& arch, const Network& network, const Source& sou
   if (source.layout.in_dram) return estimate_move(arch, move);
   const double receivers_per_sender = real(move.parts) / real(source.tiles);
   const double send_cycles = port_cycles(false) * receivers_per_sender;
-  if (source.comes_by_dma)
+  if (source.comes_by_dma) {
     return {.dma_port_cycles = std::max(send_cycles, move.network_cycles(arch.exchange))};
+  }
   return {.send_cycles = send_cycles,
           .receive_cycles = move.network_cycles(arch.exchange),
           .messages = messages * (1 + receivers_per_sender)};

@@ -290,11 +290,12 @@ int64_t added_scratch_bytes(const MatrixProblem& problem, const Geometry& geomet
   });
   if (geometry.epilogues() == 1) return bytes;
   const auto has_twin = [&](const std::optional<PlacedOperand>& operand) {
-    return operand && comes_by_dma(problem.arch->tiles, problem.overlap, operand->layout);
+    return operand && (operand->layout.in_dram || problem.fetches_from_tiles);
   };
   if (has_twin(problem.bias)) bytes += scratch[Buffer::bias];
-  if (has_twin(problem.multipliers ? problem.multipliers : problem.channel_scales))
+  if (has_twin(problem.multipliers ? problem.multipliers : problem.channel_scales)) {
     bytes += scratch[Buffer::scale];
+  }
   return bytes + scratch[Buffer::result];
 }
 

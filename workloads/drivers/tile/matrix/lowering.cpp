@@ -62,7 +62,7 @@ class MatrixEmitter {
       }
       if (step_[in] + 1 == geometry_.steps(in)) finish_chunk();
     } while (advance());
-    return std::move(kernel_).finish(problem_.overlap, problem_.arch->tiles.dma_between_tiles);
+    return std::move(kernel_).finish(problem_.overlap, problem_.fetches_from_tiles);
   }
 
  private:

@@ -169,7 +169,8 @@ std::vector<std::shared_ptr<const MatrixProblem>> problems_for(const PlanRequest
                         .allows_im2col = allows_im2col(request.graph, op),
                         .result_format = request.graph.type_of(op.result()).format,
                         .destination = request.destination,
-                        .overlap = request.overlap};
+                        .overlap = request.overlap,
+                        .fetches_from_tiles = request.fetches_from_tiles};
   ensure(problem.mode != nullptr, "the tiles offer the operator");
   const MatrixMode* lane_mode = lane_mode_for(request.arch.tiles, input, weights, *op.mapping.partials);
   check_bias_format(request);

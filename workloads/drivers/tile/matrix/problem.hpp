@@ -53,6 +53,7 @@ struct MatrixProblem {
   Lanes lanes;
   Destination destination = Destination::sram;
   Overlap overlap = Overlap::none;
+  bool fetches_from_tiles = false;
   int64_t penalty_cycles = 0;  ///< Each plan for this problem counts as so much slower than it is.
 
   int64_t block_inputs() const {

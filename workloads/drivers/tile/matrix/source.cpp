@@ -54,7 +54,8 @@ void place(const PlanRequest& request, Source& source) {
              : distribute_constant(operand, source.buffer_order,
                                    tiles_for_constant({source.chain.front(), {product_of(operand.extents)}},
                                                       request.arch.tiles.count));
-  source.comes_by_dma = comes_by_dma(request.arch.tiles, request.overlap, source.layout);
+  source.comes_by_dma =
+      request.overlap != Overlap::none && (source.layout.in_dram || request.fetches_from_tiles);
   summarise(source);
 }
 

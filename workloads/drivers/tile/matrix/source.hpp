@@ -67,11 +67,6 @@ struct Source {
   }
 };
 
-/// Returns whether a matrix operator fetches a tensor with this layout beside its other work.
-inline bool comes_by_dma(const TileConfig& tiles, Overlap overlap, const Layout& layout) {
-  return overlap != Overlap::none && (layout.in_dram || tiles.dma_between_tiles);
-}
-
 /// Fills in the summary from the source's layout.
 void summarise(Source& source);
 
