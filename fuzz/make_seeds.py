@@ -95,7 +95,7 @@ def model_folders() -> Iterator[bytes]:
 def programs(tilesim: str) -> Iterator[bytes]:
     for operator in OPERATORS:
         other = ["hbm", "--set", "tiles.count=2", "--weights-in", "dram"] if "dram" in operator else ["vanilla"]
-        for arch in (["mini", "--set", "tiles.count=2"], other):
+        for arch in (["mini", "--set", "tiles.count=2"], other, ["npu", "--set", "host.operations_per_cycle=0.001"]):
             command = [tilesim, "run", "/dev/stdin", "--arch", *arch, "--timing-only", "--dump-program", "/dev/stderr"]
             yield subprocess.run(
                 command, input=(PROGRAM_SOURCE % operator).encode(), capture_output=True, check=True
