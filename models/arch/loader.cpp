@@ -225,8 +225,9 @@ std::vector<int64_t> read_lines(const Key& key, const Yaml& value) {
   std::vector<int64_t> lines;
   for (const Yaml& item : value.as_list()) {
     const int64_t line = read_integer(key, item);
-    if (std::count(lines.begin(), lines.end(), line) > 0)
+    if (std::count(lines.begin(), lines.end(), line) > 0) {
       value.fail(fmt::format("{} has {} twice", key.path, line));
+    }
     lines.push_back(line);
   }
   return lines;

@@ -27,7 +27,7 @@ double Performance::utilization() const {
 }
 
 Performance& Performance::operator+=(const Performance& other) {
-  cycles += other.cycles;
+  cycles = add_cycles(cycles, other.cycles);
   breakdown += other.breakdown;
   busy += other.busy;
   macs = checked_add(macs, other.macs);
