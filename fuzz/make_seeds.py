@@ -94,8 +94,10 @@ def model_folders() -> Iterator[bytes]:
 
 def programs(tilesim: str) -> Iterator[bytes]:
     for operator in OPERATORS:
-        other = ["hbm", "--set", "tiles.count=2", "--weights-in", "dram"] if "dram" in operator else ["vanilla"]
-        for arch in (["mini", "--set", "tiles.count=2"], other, ["npu", "--set", "host.operations_per_cycle=0.001"]):
+        with_dma = [["hbm", "--set", "tiles.count=2", "--weights-in", "dram"]]
+        # A slow host leaves all to the output stage that it can do.
+        with_array = [["vanilla"], ["npu", "--set", "host.operations_per_cycle=0.001"]]
+        for arch in (["mini", "--set", "tiles.count=2"], *(with_dma if "dram" in operator else with_array)):
             command = [tilesim, "run", "/dev/stdin", "--arch", *arch, "--timing-only", "--dump-program", "/dev/stderr"]
             yield subprocess.run(
                 command, input=(PROGRAM_SOURCE % operator).encode(), capture_output=True, check=True
