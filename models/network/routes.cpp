@@ -1,6 +1,7 @@
 #include "models/network/routes.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "support/arithmetic.hpp"
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "isa/convolve.hpp"
+#include "isa/array_job.hpp"
 #include "models/arch/architecture.hpp"
 
 namespace tilesim {
