@@ -9,7 +9,7 @@ Accelerator::Accelerator(const sc_core::sc_module_name& name, const Architecture
     : ArrayModule(name),
       arch_(arch),
       timing_only_(timing_only),
-      sequencer_("sequencer", arch, Clock(), *this, counters(), timing_only) {}
+      sequencer_("sequencer", arch, Clock(), *this, counters()) {}
 
 void Accelerator::advance() {
   has_started_ = !has_started_;

@@ -10,14 +10,13 @@
 namespace tilesim {
 
 Dma::Dma(const sc_core::sc_module_name& name, const Architecture& arch, const Clock& clock, MemoryBus& bus,
-         DoubleBuffers& buffers, ArrayCounters& counters, bool timing_only)
+         DoubleBuffers& buffers, ArrayCounters& counters)
     : sc_module(name),
       config_(arch.array),
       clock_(clock),
       bus_(bus),
       buffers_(buffers),
       counters_(counters),
-      timing_only_(timing_only),
       latency_cycles_(arch.dram_latency_cycles()) {
   if (!bus.may_wait()) return;
   SC_THREAD(send_pending_phases);
@@ -51,7 +50,7 @@ bool Dma::move(const ArrayJob& job, const Block& block, ArrayOperand operand, st
     accesses.push_back({writes,
                         patch.address,
                         burst_of(config_, patch).beats * config_.bus_bytes,
-                        timing_only_ ? nullptr : &descriptors.emplace_back(descriptor_of(patch, !writes)),
+                        &descriptors.emplace_back(descriptor_of(patch, !writes)),
                         {local}});
   });
   if (job.is_buffered(operand)) {
@@ -83,15 +82,17 @@ void Dma::load(const Phase& phase, ArrayOperand operand) {
   if (is_for_stage) operands_cycle_ = arrival_cycle_;
 }
 
+/// The bus may run a platform's own code, so the float environment is set for the arithmetic alone.
+std::vector<std::byte> Dma::results_of(const ArrayJob& job, const Block& block) {
+  const DefaultFloatEnvironment environment;
+  return block_results(job, block, buffers_.for_dma(ArrayOperand::result), stage_operands_);
+}
+
 void Dma::store(const Phase& phase) {
   if (!phase.to_store) return;
   const ArrayJob& job = *phase.job;
   const Block& block = *phase.to_store;
-  std::vector<std::byte> codes;
-  if (!timing_only_) {
-    const DefaultFloatEnvironment environment;
-    codes = block_results(job, block, buffers_.for_dma(ArrayOperand::result), stage_operands_);
-  }
+  std::vector<std::byte> codes = results_of(job, block);
   const int64_t first_cycle = free_cycle_ =
       std::max({free_cycle_, phase.cycle + drain_cycles(config_, job), operands_cycle_});
   const int64_t in_stage = stage_cycles(config_, job, block.results());

@@ -17,7 +17,7 @@ namespace tilesim {
 class Dma : public sc_core::sc_module {
  public:
   Dma(const sc_core::sc_module_name& name, const Architecture& arch, const Clock& clock, MemoryBus& bus,
-      DoubleBuffers& buffers, ArrayCounters& counters, bool timing_only);
+      DoubleBuffers& buffers, ArrayCounters& counters);
 
   /// The job must last until the phase is done or cancelled.
   void start(const ArrayJob& job, const std::optional<Block>& to_load, const std::optional<Block>& to_store,
@@ -47,6 +47,7 @@ class Dma : public sc_core::sc_module {
   bool move(const ArrayJob& job, const Block& block, ArrayOperand operand, std::byte* local);
   void send(const Phase& phase);
   void load(const Phase& phase, ArrayOperand operand);
+  std::vector<std::byte> results_of(const ArrayJob& job, const Block& block);
   void store(const Phase& phase);
   void send_pending_phases();
 
@@ -55,7 +56,6 @@ class Dma : public sc_core::sc_module {
   MemoryBus& bus_;
   DoubleBuffers& buffers_;
   ArrayCounters& counters_;
-  bool timing_only_;
   int64_t latency_cycles_;
   // The next four are of the phase that is under way.
   int64_t free_cycle_ = 0;

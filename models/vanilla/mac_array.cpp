@@ -8,7 +8,7 @@ void MacArray::start(const ArrayJob& job, const std::optional<Block>& block, int
     const Convolve& work = job.work;
     folds = folds_of(config_, job, block->m.count, block->n.count, block->k.count);
     const MacRecord* mac = config_.mac.find_record(*work.input.format, *work.filter.format);
-    if (!timing_only_) accumulate_block(work, *block, buffers_.for_array(), mac, config_.rows);
+    accumulate_block(work, *block, buffers_.for_array(), mac, config_.rows);
   }
   counters_.fold_cycles += folds.cycles;
   counters_.issued_macs = checked_add(counters_.issued_macs, folds.issued_macs);

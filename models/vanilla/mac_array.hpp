@@ -13,13 +13,8 @@ namespace tilesim {
 class MacArray : public sc_core::sc_module {
  public:
   MacArray(const sc_core::sc_module_name& name, const ArrayConfig& config, const Clock& clock,
-           DoubleBuffers& buffers, ArrayCounters& counters, bool timing_only)
-      : sc_module(name),
-        config_(config),
-        clock_(clock),
-        buffers_(buffers),
-        counters_(counters),
-        timing_only_(timing_only) {}
+           DoubleBuffers& buffers, ArrayCounters& counters)
+      : sc_module(name), config_(config), clock_(clock), buffers_(buffers), counters_(counters) {}
 
   void start(const ArrayJob& job, const std::optional<Block>& block, int64_t cycle);
   void cancel() { done_.cancel(); }
@@ -31,7 +26,6 @@ class MacArray : public sc_core::sc_module {
   Clock clock_;
   DoubleBuffers& buffers_;
   ArrayCounters& counters_;
-  bool timing_only_;
   int64_t done_cycle_ = 0;
   sc_core::sc_event done_;
 };

@@ -8,15 +8,14 @@
 namespace tilesim {
 
 Sequencer::Sequencer(const sc_core::sc_module_name& name, const Architecture& arch, const Clock& clock,
-                     MemoryBus& bus, ArrayCounters& counters, bool timing_only)
+                     MemoryBus& bus, ArrayCounters& counters)
     : sc_module(name),
       config_(arch.array),
       clock_(clock),
       counters_(counters),
-      timing_only_(timing_only),
       buffers_(arch.array),
-      dma_("dma", arch, clock, bus, buffers_, counters, timing_only),
-      array_("array", arch.array, clock, buffers_, counters, timing_only) {
+      dma_("dma", arch, clock, bus, buffers_, counters),
+      array_("array", arch.array, clock, buffers_, counters) {
   SC_METHOD(advance_and_keep_failure);
   sensitive << started_;
   dont_initialize();
@@ -84,8 +83,7 @@ void Sequencer::begin_job() {
 }
 
 void Sequencer::begin_stage() {
-  std::optional<DefaultFloatEnvironment> environment;
-  if (!timing_only_) environment.emplace();
+  const DefaultFloatEnvironment environment;
   loading_ = stage_ < steps_ ? std::optional(block_at(job_, stage_)) : std::nullopt;
   dma_.start(job_, loading_, storing_, cycle_);
   array_.start(job_, computing_, cycle_);

@@ -13,7 +13,7 @@ namespace tilesim {
 class Sequencer : public sc_core::sc_module {
  public:
   Sequencer(const sc_core::sc_module_name& name, const Architecture& arch, const Clock& clock, MemoryBus& bus,
-            ArrayCounters& counters, bool timing_only);
+            ArrayCounters& counters);
 
   /// Starts a legal job at the clock's next edge. No other job may be running.
   void start(ArrayJob job);
@@ -41,7 +41,6 @@ class Sequencer : public sc_core::sc_module {
   const ArrayConfig& config_;
   Clock clock_;
   ArrayCounters& counters_;
-  bool timing_only_;
   DoubleBuffers buffers_;
   Dma dma_;
   MacArray array_;

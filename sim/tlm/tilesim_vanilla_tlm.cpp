@@ -94,7 +94,7 @@ class VanillaDevice : public sc_core::sc_module {
         registers_(arch_.array),
         bus_(
             config, arch_.array.bus_bytes, clock_, [&block]() -> auto& { return block.memory_interface(); }),
-        sequencer_("sequencer", arch_, clock_, bus_, counters_, false) {
+        sequencer_("sequencer", arch_, clock_, bus_, counters_) {
     SC_METHOD(begin_job);
     sensitive << started_;
     dont_initialize();
