@@ -6,7 +6,7 @@ import re
 import definitions
 import numpy as np
 import pytest
-from command import given, op, seeded, seeds, settings
+from command import given_operands, op, seeded, seeds, settings
 
 PLAN = {"parallel": {"rows": 2, "in_channels": 2, "out_channels": 2}, "serial": {"batch": 2}}
 
@@ -64,12 +64,11 @@ def test_removing_any_one_transfer_or_computation_changes_the_output(tilesim, la
 def test_a_program_does_not_rely_on_what_sram_held_before(tilesim, kind, seed):
     rng = np.random.default_rng(4000 + seed)
     arrays, attributes, want = definitions.random_operator(rng, kind)
-    names = ("x", "w", "bias")[: len(arrays)]
     arch, flags = ("c600", "gc200", "hbm")[seed % 3], settings(tiles__count=4, tiles__sram_kib=16384)
     place = {"memory": "dram"} if arch == "hbm" else {}
-    tensors = {name: given(array, "float8_143", **place) for name, array in zip(names, arrays, strict=True)}
+    tensors = given_operands(arrays, ["float8_143"] * 3, **place)
+    ops = [op(kind, "y", *tensors, **attributes, **place, plan=definitions.random_plan(rng, kind, 4))]
     tensors["poison"] = {"file": np.frombuffer(b"\x80\xff" * 4, np.int64)}  # NaN in FP8, float16 and float32.
-    ops = [op(kind, "y", *names, **attributes, **place, plan=definitions.random_plan(rng, kind, 4))]
     path = tilesim.workload(tensors, ops, outputs=["y", "poison"])
     compiled, lines = program_lines(tilesim, path, arch, *flags)
     address = re.search(r'"poison".*address=(\d+)', "".join(lines))[1]

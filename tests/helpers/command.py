@@ -29,9 +29,20 @@ def given(array, dtype, **rest):
     return {"file": array, "dtype": dtype, **rest}
 
 
+def given_operands(arrays, formats, **rest):
+    """The input, the weights and any bias of a matrix operator. `formats` has an entry for all three."""
+    pairs = zip(arrays, formats[: len(arrays)], strict=True)
+    return {name: given(*pair, **rest) for name, pair in zip(("x", "w", "bias"), pairs, strict=False)}
+
+
 def settings(**values):
     """settings(tiles__count=4) gives the flags --set tiles.count=4."""
     return [word for key, value in values.items() for word in ("--set", f"{key.replace('__', '.')}={value}")]
+
+
+def random_settings(rng, choices):
+    """The flags for one of the values that each key lists."""
+    return settings(**{key: rng.choice(values) for key, values in choices.items()})
 
 
 def random_network(rng):
@@ -48,7 +59,7 @@ def random_network(rng):
         "tiles__operator_launch_cycles": [0, 700],
         "tiles__prefetch": ["false", "true"],
     }
-    return settings(**{key: rng.choice(values) for key, values in choices.items()})
+    return random_settings(rng, choices)
 
 
 @dataclass

@@ -5,7 +5,7 @@ import re
 import definitions
 import numpy as np
 import pytest
-from command import given, op, random_network, seeded, seeds, settings
+from command import given_operands, op, random_network, seeded, seeds, settings
 
 
 def timed(tilesim, workload, arch, **values):
@@ -17,12 +17,12 @@ def timed(tilesim, workload, arch, **values):
 def test_any_network_is_exact_and_takes_the_cycles_that_the_planner_expects(tilesim, kind, seed):
     rng = np.random.default_rng(7000 + seed)
     arrays, attributes, want = definitions.random_operator(rng, kind)
-    names = ("x", "w", "bias")[: len(arrays)]
-    tensors = {
-        name: given(array, "float16", memory=str(rng.choice(["sram", "dram"])))
-        for name, array in zip(names, arrays, strict=True)
-    }
-    path = tilesim.workload(tensors, [op(kind, "y", *names, **attributes, plan=definitions.random_plan(rng, kind, 12))])
+    tensors = given_operands(arrays, ["float16"] * 3)
+    for tensor in tensors.values():
+        tensor["memory"] = str(rng.choice(["sram", "dram"]))
+    path = tilesim.workload(
+        tensors, [op(kind, "y", *tensors, **attributes, plan=definitions.random_plan(rng, kind, 12))]
+    )
     flags = [*settings(tiles__count=12, tiles__dma_between_tiles="true"), *random_network(rng)]
     program = tilesim.path(".txt")
     run = tilesim.run(path, "hbm", *flags, "--dump-program", program)

@@ -6,7 +6,7 @@ from pathlib import Path
 import definitions
 import numpy as np
 import pytest
-from command import given, op, seeded, seeds, settings
+from command import given_operands, op, seeded, seeds, settings
 from rtl import cycle_warnings
 
 SEEDS = seeds(30)
@@ -42,8 +42,7 @@ def test_random_layers_are_exact_and_take_the_models_cycles(tilesim, array, dram
     for seed in SEEDS[::2]:
         kind = ("conv", "conv_transpose", "matmul")[seed % 3]
         arrays, attributes, want = definitions.random_operator(np.random.default_rng(seed), kind)
-        names = zip(("x", "w", "bias"), arrays, ("int8", "int8", "int32"), strict=False)
-        tensors = {name: given(values, dtype) for name, values, dtype in names}
+        tensors = given_operands(arrays, ("int8", "int8", "int32"))
         path = tilesim.workload(tensors, [op(kind, "y", *tensors, **attributes)])
         model, rtl = (tilesim.run(path, "vanilla", *array, *DRAMS[dram], *flags) for flags in ([], RTL))
         np.testing.assert_array_equal(rtl.output(), want)

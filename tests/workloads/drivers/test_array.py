@@ -6,7 +6,7 @@ import itertools
 import definitions
 import numpy as np
 import pytest
-from command import given, op, seeded, seeds, settings
+from command import given_operands, op, seeded, seeds, settings
 
 SEEDS = seeds(30)
 DATAFLOWS = ("os", "ws", "is")
@@ -27,7 +27,7 @@ def random_case(tilesim, rng, kind, **extra):
     arrays, attributes, want = definitions.random_operator(rng, kind)
     dtype = str(rng.choice(["int8", "float32", "float16", "float8_143"]))
     formats = (dtype, dtype, "int32" if dtype == "int8" else "float32")
-    tensors = {name: given(array, own) for name, array, own in zip(("x", "w", "bias"), arrays, formats, strict=False)}
+    tensors = given_operands(arrays, formats)
     if dtype == "float8_143" and len(arrays) == 2:
         attributes["log2_scale"], want = ("s", -2)[rng.integers(2)], want / 4
     return tilesim.workload(tensors | {"s": {"value": -2}}, [op(kind, "y", *tensors, **attributes, **extra)]), want

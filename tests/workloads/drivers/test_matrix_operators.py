@@ -3,7 +3,7 @@
 import definitions
 import numpy as np
 import pytest
-from command import given, op, seeded, seeds, settings
+from command import given, given_operands, op, seeded, seeds, settings
 
 SEEDS = seeds(30)
 KINDS = ("conv", "conv_transpose", "matmul")
@@ -19,11 +19,10 @@ def random_case(tilesim, rng, kind, **extra):
     """A workload with random formats, roles and scale, and the result that it must give."""
     arrays, attributes, want = definitions.random_operator(rng, kind)
     formats = (*FORMAT_PAIRS[rng.integers(len(FORMAT_PAIRS))], "float16")
-    names = ("x", "w", "bias")[: len(arrays)]
-    tensors = {
-        name: given(array, dtype, role=str(rng.choice(["input", "constant"])))
-        for name, array, dtype in zip(names, arrays, formats, strict=False)
-    }
+    tensors = given_operands(arrays, formats)
+    names = list(tensors)
+    for tensor in tensors.values():
+        tensor["role"] = str(rng.choice(["input", "constant"]))
     if "plan" in extra and kind != "matmul" and tensors["x"]["role"] == "input":
         extra["plan"]["transpose_first"] = bool(rng.integers(2))
     if formats[0].startswith("float8") and len(arrays) == 2:

@@ -3,7 +3,7 @@
 import definitions
 import numpy as np
 import pytest
-from command import given, op, seeded, seeds, settings
+from command import given_operands, op, random_settings, seeded, seeds, settings
 
 PLAIN = {
     "vanilla__rates": "null",
@@ -32,7 +32,7 @@ def random_npu(rng):
     }
     # A slow host leaves all to the stage that it can do.
     rest = settings(dram__gb_per_s=rng.choice([0.7, 50]), host__operations_per_cycle=rng.choice([0.01, 4]))
-    return [*settings(**{f"vanilla__{key}": rng.choice(values) for key, values in choices.items()}), *rest]
+    return [*random_settings(rng, {f"vanilla__{key}": values for key, values in choices.items()}), *rest]
 
 
 def random_block(tilesim, rng):
@@ -86,10 +86,9 @@ def test_any_npu_gives_the_hosts_bits_in_the_cycles_that_the_planner_expects(til
 def test_any_operator_is_exact_on_any_npu(tilesim, kind, seed):
     rng = np.random.default_rng(500 + seed)
     arrays, attributes, want = definitions.random_operator(rng, kind)
-    names = ("x", "w", "bias")[: len(arrays)]
     formats = (("float16", "float16", "float32"), ("int8", "int8", "int32"))[seed % 2]
-    tensors = {name: given(array, own) for name, array, own in zip(names, arrays, formats, strict=False)}
-    path = tilesim.workload(tensors, [op(kind, "sums", *names, **attributes), op("max", "y", "sums", "sums")])
+    tensors = given_operands(arrays, formats)
+    path = tilesim.workload(tensors, [op(kind, "sums", *tensors, **attributes), op("max", "y", "sums", "sums")])
     flags = random_npu(rng)
     run = tilesim.run(path, "npu", *flags)
     np.testing.assert_array_equal(run.output(), want)
