@@ -108,8 +108,7 @@ bool is_sound_stage(const ArrayJob& job) {
   all.insert(all.end(), {stage.format, job.work.result.format});
   for (const ScalarOp& op : stage.ops) all.push_back(op.format);
   // Stochastic rounding would make the bits depend on the blocks.
-  return std::all_of(all.begin(), all.end(),
-                     [](const Format* each) { return each->bits <= 32 && !each->is_scaled(); }) &&
+  return std::all_of(all.begin(), all.end(), [](const Format* each) { return stage_takes(*each); }) &&
          stage.operands.size() <= most_stage_operands && stage.ops.size() <= most_stage_ops &&
          (!stage.ops.empty() || sources == std::vector{stage.format}) &&
          stage.cast.rounding != Rounding::stochastic &&

@@ -34,6 +34,7 @@ struct Block {
 
 /// Returns the sizes of a job that only streams tensors of this shape through the output stage.
 Convolve work_without_products(const Shape& result_shape);
+inline bool stage_takes(const Format& format) { return format.bits <= 32 && !format.is_scaled(); }
 /// Returns whether the stage is within its limits, and its parts fit together. The job must have one.
 bool is_sound_stage(const ArrayJob& job);
 

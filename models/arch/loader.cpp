@@ -116,24 +116,21 @@ class Settings {
   }
 
   /// Removes a matrix mode, an optional group of keys, or an accelerator and the keys that only it uses.
-  /// Returns whether any key matched.
+  /// Returns whether any key matched, or none had to.
   bool remove(const std::string& path) {
-    Names prefixes;
-    if (path.starts_with(modes_prefix) && path.find('.', modes_prefix.size()) == std::string::npos) {
-      prefixes = {path + "."};
-    }
+    const bool is_mode =
+        path.starts_with(modes_prefix) && path.find('.', modes_prefix.size()) == std::string::npos;
     const bool is_optional_part =
         path == "exchange.grid" || path == "vanilla.rates" || path == "vanilla.output_stage";
-    if (is_optional_part) prefixes = {path + "."};
+    Names prefixes;
+    if (is_mode || is_optional_part) prefixes = {path + "."};
     if (path == "tiles") prefixes = {"tiles.", "exchange.", "host_link.", "host.gather_ns"};
     if (path == "vanilla") prefixes = {"vanilla.", "host.register_cycles"};
-    return std::erase_if(values_,
-                         [&](const Yaml& value) {
-                           return std::any_of(
-                               prefixes.begin(), prefixes.end(),
-                               [&](const std::string& prefix) { return value.key.starts_with(prefix); });
-                         }) > 0 ||
-           is_optional_part;
+    const auto matches = [&](const Yaml& value) {
+      return std::any_of(prefixes.begin(), prefixes.end(),
+                         [&](const std::string& prefix) { return value.key.starts_with(prefix); });
+    };
+    return std::erase_if(values_, matches) > 0 || is_optional_part;
   }
 
   std::vector<Yaml> values_;

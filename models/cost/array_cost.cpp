@@ -10,6 +10,7 @@ namespace {
 int64_t run_bytes_of(const Patch& patch) {
   int64_t run = patch.element_bytes;
   std::array<bool, 3> merged{};
+  // The axes may continue each other in any order, and each of the six orders is within this list.
   for (const size_t axis : {0, 1, 2, 0, 1, 2, 0, 1}) {
     if (merged.at(axis) || patch.strides.at(axis) != run) continue;
     run *= patch.counts.at(axis);
@@ -22,6 +23,15 @@ int64_t run_bytes_of(const Patch& patch) {
 int64_t terms_at_once(double rate) { return whole_cycles(rate); }
 
 }  // namespace
+
+const ArrayJob* main_job(const Section& section) {
+  const ArrayJob* found = nullptr;
+  for (const Instruction& instruction : section.instructions) {
+    const auto* job = std::get_if<ArrayJob>(&instruction.operation);
+    if (job != nullptr && (found == nullptr || !found->multiplies())) found = job;
+  }
+  return found;
+}
 
 double rate_of(const ArrayConfig& array, const Convolve& work) {
   return std::min(array.rate_of(*work.input.format), array.rate_of(*work.filter.format));

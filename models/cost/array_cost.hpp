@@ -3,9 +3,14 @@
 #pragma once
 
 #include "isa/array_steps.hpp"
+#include "isa/program.hpp"
 #include "models/arch/architecture.hpp"
 
 namespace tilesim {
+
+/// A section's jobs are taken to be like the first that has products, or else like the last. Returns null if
+/// it has no job.
+const ArrayJob* main_job(const Section& section);
 
 /// Returns the products that a unit does in a cycle. The slower of the two operands' formats decides.
 double rate_of(const ArrayConfig& array, const Convolve& work);

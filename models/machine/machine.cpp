@@ -33,16 +33,6 @@ void check_jobs(const Architecture& arch, const Section& section) {
   }
 }
 
-/// A section's jobs are taken to be like the first that has products, or else like the last.
-const ArrayJob* main_job(const Section& section) {
-  const ArrayJob* found = nullptr;
-  for (const Instruction& instruction : section.instructions) {
-    const auto* job = std::get_if<ArrayJob>(&instruction.operation);
-    if (job != nullptr && (found == nullptr || !found->multiplies())) found = job;
-  }
-  return found;
-}
-
 void add_array_counters(const ArrayConfig& config, const ArrayJob& job, const ArrayCounters& array,
                         SectionCounters& counters) {
   counters.array = array;

@@ -7,6 +7,7 @@
 
 #include "isa/array_steps.hpp"
 #include "isa/numerics/scaled/parts.hpp"
+#include "models/cost/array_cost.hpp"
 #include "workloads/graph/value_data.hpp"
 
 namespace tilesim {
@@ -70,9 +71,8 @@ std::optional<std::string> range_caveat(const Value& value, const Tensor& tensor
 }
 
 std::optional<std::string> mac_caveat(const Architecture& arch, const Section& section) {
-  for (const Instruction& instruction : section.instructions) {
-    const auto* job = std::get_if<ArrayJob>(&instruction.operation);
-    if (job != nullptr && job->multiplies()) return array_mac_caveat(arch.array.mac, job->work);
+  if (const ArrayJob* job = main_job(section); job != nullptr && job->multiplies()) {
+    return array_mac_caveat(arch.array.mac, job->work);
   }
   const auto* matrix = section.find<Matrix>();
   if (matrix == nullptr) return std::nullopt;

@@ -7,7 +7,7 @@ namespace tilesim {
 /// Says which results stay in the array's activation buffer, and where.
 struct ActivationBuffer {
   std::map<ValueId, int64_t> offsets;
-  int64_t bytes = 0;  ///< This much of the buffer is used.
+  int64_t bytes = 0;  ///< This is the whole buffer, or zero if nothing stays.
 };
 
 /// Chooses among the results that only the array's jobs write and read, and plans their operators anew.

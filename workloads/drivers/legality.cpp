@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "isa/convolve.hpp"
+#include "isa/array_steps.hpp"
 #include "models/arch/modes.hpp"
 #include "workloads/drivers/array/operand_views.hpp"
 #include "workloads/ops/attention.hpp"
@@ -73,7 +73,7 @@ Illegality of_output_stage(const Graph& graph, const Operator& op) {
   for (const std::vector<ValueId>* ids : {&op.results, &op.operands}) {
     for (const ValueId id : *ids) {
       const Format& format = *graph.type_of(id).format;
-      if (format.bits > 32 || format.is_scaled()) {
+      if (!stage_takes(format)) {
         return fmt::format("the output stage does not take {}", format.name);
       }
     }

@@ -131,9 +131,15 @@ void merge_elementwise(Graph& graph, uint64_t seed) {
 
 std::optional<ChainOnValue> chain_on(const Graph& graph, const Operator& op, ValueId source, uint64_t seed) {
   if (!can_link(graph, op) || graph.type_of(op.result()) != graph.type_of(source)) return std::nullopt;
-  const ChainBuilder builder(graph, op.epilogue.chain ? Links() : Links{&op}, seed);
-  ChainOnValue found{op.epilogue.chain.value_or(builder.chain())};
-  std::vector<ValueId> others = op.epilogue.chain ? op.operands : builder.sources();
+  ChainOnValue found;
+  std::vector<ValueId> others = op.operands;
+  if (op.epilogue.chain) {
+    found.chain = *op.epilogue.chain;
+  } else {
+    const ChainBuilder builder(graph, {&op}, seed);
+    found.chain = builder.chain();
+    others = builder.sources();
+  }
   found.chain.starts_with_residual = !others.empty() && others.front() != source;
   if (std::erase(others, source) != 1 || others.size() > 1) return std::nullopt;
   if (others.empty()) return found;

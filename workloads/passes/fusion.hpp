@@ -17,7 +17,7 @@ void fuse_layers(Graph& graph, uint64_t seed);
 
 /// Merges chains of elementwise operators. One that reads only a matrix operator's result joins its epilogue.
 /// If `takes_residuals`, such a chain may read a second tensor.
-void fuse_elementwise(Graph& graph, uint64_t seed, bool takes_residuals = false);
+void fuse_elementwise(Graph& graph, uint64_t seed, bool takes_residuals);
 
 /// Fuses a cast into the matrix operator before it, if the cast is the only reader of that result.
 void fuse_casts(Graph& graph);

@@ -223,21 +223,25 @@ class BlockSearch {
 
 }  // namespace
 
-std::optional<Blocking> choose_blocking(const Architecture& arch, ArrayJob job,
-                                        const std::optional<BlockChoice>& pinned) {
-  if (!job.multiplies()) return streaming_blocks(arch.array, std::move(job));
-  std::optional<std::pair<int64_t, Blocking>> best;
+std::optional<TimedBlocking> choose_blocking(const Architecture& arch, ArrayJob job,
+                                             const std::optional<BlockChoice>& pinned) {
+  std::optional<TimedBlocking> best;
+  const auto consider = [&](const std::optional<Blocking>& found) {
+    if (!found) return;
+    job.blocking = *found;
+    const int64_t cycles = job_cycles(arch, job);
+    if (!best || cycles < best->job_cycles) best = {*found, cycles};
+  };
+  if (!job.multiplies()) {
+    consider(streaming_blocks(arch.array, job));
+    return best;
+  }
   // More groups fill more columns, and leave less of the banks to each.
   for (int64_t groups = most_groups_in_fold(arch.array, job.work); groups > 0; groups /= 2) {
     job.blocking.groups = ceil_div(job.work.groups, ceil_div(job.work.groups, groups));
-    const std::optional<Blocking> found =
-        pinned ? pinned_blocks(arch.array, job, *pinned) : BlockSearch(arch, job).run();
-    if (!found) continue;
-    job.blocking = *found;
-    const int64_t cycles = job_cycles(arch, job);
-    if (!best || cycles < best->first) best = {cycles, *found};
+    consider(pinned ? pinned_blocks(arch.array, job, *pinned) : BlockSearch(arch, job).run());
   }
-  return best ? std::optional(best->second) : std::nullopt;
+  return best;
 }
 
 }  // namespace tilesim

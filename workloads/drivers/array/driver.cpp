@@ -4,7 +4,6 @@
 
 #include "isa/array_registers.hpp"
 #include "models/cost/host_cost.hpp"
-#include "models/cost/job_cost.hpp"
 #include "workloads/drivers/array/blocking.hpp"
 #include "workloads/drivers/array/output_stage.hpp"
 #include "workloads/drivers/common/product_operand.hpp"
@@ -105,14 +104,14 @@ class JobPlanner {
     const auto [entry, is_new] = blockings_.try_emplace(to_registers(anywhere));
     if (is_new) entry->second = choose_blocking(arch_, job, request_.op.hints.blocks);
     if (!entry->second) return std::nullopt;
-    job.blocking = *entry->second;
-    const int64_t cycles = job_handling_cycles(arch_, job) + job_cycles(arch_, job);
+    job.blocking = entry->second->blocking;
+    const int64_t cycles = job_handling_cycles(arch_, job) + entry->second->job_cycles;
     return Option{std::move(job), cycles, length};
   }
 
   const PlanRequest& request_;
   const Architecture& arch_;
-  std::map<JobRegisters, std::optional<Blocking>> blockings_;
+  std::map<JobRegisters, std::optional<TimedBlocking>> blockings_;
 };
 
 }  // namespace
