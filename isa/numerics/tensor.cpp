@@ -46,18 +46,11 @@ TILESIM_SIMD_CLONES int64_t largest_bits_up_to(int64_t limit, std::span<const do
 
 template <class Test>
 int64_t count_floats(const Tensor& tensor, const Test& test) {
-  const Format& format = *tensor.type.format;
-  if (!format.is_float()) return 0;
-  constexpr int64_t block_size = 1024;
-  std::array<double, block_size> block{};
-  const int64_t elements = tensor.type.elements();
+  if (!tensor.type.format->is_float()) return 0;
   int64_t count = 0;
-  for (int64_t done = 0; done < elements; done += block_size) {
-    const int64_t size = std::min(block_size, elements - done);
-    convert(format, &tensor.bytes[done * format.bytes()], formats::float64,
-            reinterpret_cast<std::byte*>(block.data()), size);
-    count += std::count_if(block.begin(), block.begin() + size, test);
-  }
+  for_each_decoded_run(tensor, [&](size_t, std::span<double> values) {
+    count += std::count_if(values.begin(), values.end(), test);
+  });
   return count;
 }
 
@@ -155,6 +148,18 @@ std::vector<double> values_of(const Tensor& tensor) {
   std::vector<double> values(tensor.type.elements());
   convert_in_parallel(tensor, formats::float64, reinterpret_cast<std::byte*>(values.data()), {});
   return values;
+}
+
+void for_each_decoded_run(const Tensor& tensor, const std::function<void(size_t, std::span<double>)>& visit) {
+  const Format& format = *tensor.type.format;
+  const size_t elements = tensor.type.elements();
+  std::array<double, 1024> buffer;
+  for (size_t first = 0; first < elements; first += buffer.size()) {
+    const std::span values = std::span(buffer).first(std::min(buffer.size(), elements - first));
+    convert(format, &tensor.bytes[first * format.bytes()], formats::float64,
+            std::as_writable_bytes(values).data(), std::ssize(values));
+    visit(first, values);
+  }
 }
 
 std::vector<int64_t> integers_of(const Tensor& tensor) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -60,6 +61,9 @@ Tensor tensor_of(const TensorType& type, std::span<const double> values);
 /// A scaled format's blocks lie along the last axis.
 Tensor converted(const Tensor& tensor, const Format& to, const CastMode& mode = {});
 std::vector<double> values_of(const Tensor& tensor);
+/// Calls visit(first, values) on consecutive runs of the elements. A run stays in the host's cache, which all
+/// of a large tensor in float64 would not.
+void for_each_decoded_run(const Tensor& tensor, const std::function<void(size_t, std::span<double>)>& visit);
 /// The tensor must be float32.
 inline std::span<const float> floats_of(const Tensor& tensor) {
   return {reinterpret_cast<const float*>(tensor.bytes.data()), tensor.bytes.size() / sizeof(float)};

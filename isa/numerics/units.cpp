@@ -22,18 +22,19 @@ uint32_t accumulate_integers(const MacRecord& mac, const DotFormats& formats, co
   return mac.overflow == Overflow::saturate ? encode(format, static_cast<double>(sum)) : wrapped;
 }
 
-}  // namespace
-
-int64_t run_at_one_scale(const Format& inputs, const Format& weights, int64_t block_depth) {
-  const int64_t run = std::gcd(inputs.scaling.block.length, weights.scaling.block.length);
-  return run % block_depth != 0 ? std::gcd(run, block_depth) : run;
-}
-
+/// Float32 must hold the values of the format.
 std::vector<float> decode_floats(const Format& format, std::span<const uint32_t> codes) {
   std::vector<float> values(codes.size());
   std::transform(codes.begin(), codes.end(), values.begin(),
                  [&](uint32_t code) { return code == 0 ? 0 : static_cast<float>(decode(format, code)); });
   return values;
+}
+
+}  // namespace
+
+int64_t run_at_one_scale(const Format& inputs, const Format& weights, int64_t block_depth) {
+  const int64_t run = std::gcd(inputs.scaling.block.length, weights.scaling.block.length);
+  return run % block_depth != 0 ? std::gcd(run, block_depth) : run;
 }
 
 uint32_t accumulate(const MacRecord& mac, const DotFormats& formats, const DotCodes& dot,

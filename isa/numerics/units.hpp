@@ -25,9 +25,6 @@ struct DotCodes {
 /// Returns how many consecutive products of two such operands have the same scales, or 0 if all have.
 int64_t run_at_one_scale(const Format& inputs, const Format& weights, int64_t block_depth);
 
-/// Float32 must hold the values of the format.
-std::vector<float> decode_floats(const Format& format, std::span<const uint32_t> codes);
-
 /// Applies the scalar definitions in mac.hpp to codes, and returns the code of the new partial. Integer
 /// operands have at most 16 bits. Integer partials wrap, unless the record saturates. `dot.partial` is in the
 /// format `addend`, if that is given.

@@ -4,6 +4,7 @@
 
 #include "isa/loops.hpp"
 #include "isa/numerics/random.hpp"
+#include "models/network/network.hpp"
 
 namespace tilesim {
 namespace {
@@ -57,6 +58,6 @@ void CodeStore::add(const std::vector<Instruction>& code, const std::vector<int6
   }
 }
 
-int64_t CodeStore::most_bytes() const { return *std::max_element(bytes_.begin(), bytes_.end()); }
+int64_t CodeStore::most_bytes() const { return largest_count(bytes_); }
 
 }  // namespace tilesim

@@ -36,16 +36,12 @@ TileChip::TileChip(const Architecture& arch, Dram& dram, bool timing_only, const
     : arch_(arch),
       datapath_(arch.tiles, timing_only, rtl),
       interconnect_{network_of(arch)},
-      launcher_("launcher", running_, arch.tiles),
-      barrier_("barrier", running_, arch, datapath_),
-      exchange_("exchange", running_, interconnect_, datapath_),
+      launcher_(running_, arch.tiles),
+      barrier_(running_, arch, datapath_),
+      exchange_(running_, interconnect_, datapath_),
       dma_("dma", running_, arch, interconnect_, datapath_),
       code_(arch.tiles.count) {
   dma_.dram.socket.bind(dram.socket);
-  for (TileId id = 0; id < arch.tiles.count; ++id) {
-    engines_.compute.push_back(
-        new ComputeEngine(fmt::format("compute{}", id).c_str(), running_, schedule_.decoded(), datapath_));
-  }
 }
 
 SectionCounters TileChip::run(const Section& section, uint64_t random_key) {

@@ -30,15 +30,14 @@ class TileChip {
 
   const Architecture& arch_;
   RunningSection running_;
-  Schedule schedule_;
   Datapath datapath_;
+  Schedule schedule_{running_, datapath_};
   Interconnect interconnect_;
   Launcher launcher_;
   Barrier barrier_;
   ExchangeEngine exchange_;
   DmaEngine dma_;
-  /// The compute engines are never destroyed, because SystemC would search its list of all modules for each.
-  Schedule::Engines engines_{{}, &launcher_, &barrier_, &exchange_, &dma_};
+  Schedule::Engines engines_{&launcher_, &barrier_, &exchange_, &dma_};
   int64_t data_bytes_ = 0;
   CodeStore code_;
 };

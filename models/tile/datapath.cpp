@@ -92,14 +92,13 @@ void Datapath::run_alone(Batch& batch, TileId tile, uint32_t instruction) const 
 
 void Datapath::run_together(Batch& batch, uint32_t instruction) const {
   const Operation& operation = section_->instructions[instruction].operation;
-  const bool is_together = batch.tile_count > 1 && !timing_only_ && can_execute_together(operation);
-  for (TileId tile = batch.first_tile; tile < batch.first_tile + batch.tile_count; ++tile) {
-    is_together ? check_scales(batch, tile, instruction) : run_alone(batch, tile, instruction);
+  const TileId end_tile = batch.first_tile + static_cast<TileId>(batch.tile_count);
+  if (batch.tile_count == 1 || timing_only_ || !can_execute_together(operation)) {
+    for (TileId tile = batch.first_tile; tile < end_tile; ++tile) run_alone(batch, tile, instruction);
+    return;
   }
-  if (is_together) {
-    execute_together(operation, {sram_.at({batch.first_tile}), sram_.tile_bytes}, batch.tile_count,
-                     tiles_.mac);
-  }
+  for (TileId tile = batch.first_tile; tile < end_tile; ++tile) check_scales(batch, tile, instruction);
+  execute_together(operation, {sram_.at({batch.first_tile}), sram_.tile_bytes}, batch.tile_count, tiles_.mac);
 }
 
 void Datapath::run(Batch& batch) const {

@@ -1,15 +1,18 @@
 #include "models/tile/engine.hpp"
 
+#include <sysc/kernel/sc_spawn.h>
+
 #include "models/memory/clock.hpp"
 
 namespace tilesim {
 
-Engine::Engine(const sc_core::sc_module_name& name, const RunningSection& running, Activity activity,
-               int32_t track)
-    : sc_module(name), running_(running), activity_(activity), tracks_{track} {
-  SC_METHOD(advance);
-  sensitive << wake_;
-  dont_initialize();
+Engine::Engine(const RunningSection& running, Activity activity, int32_t track)
+    : running_(running), activity_(activity), tracks_{track} {
+  sc_core::sc_spawn_options options;
+  options.spawn_method();
+  options.set_sensitivity(&wake_);
+  options.dont_initialize();
+  sc_core::sc_spawn([this] { advance(); }, nullptr, &options);
 }
 
 void Engine::clear() {

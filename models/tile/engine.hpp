@@ -36,9 +36,12 @@ struct RunningSection {
   Timeline* timeline = nullptr;
 };
 
-/// An engine runs ahead of SystemC time, and lets that time catch up only before it signals or waits.
-class Engine : public sc_core::sc_module {
+/// An engine runs ahead of SystemC time, and lets that time catch up only before it signals or waits. It
+/// is a spawned process, and so can be added while the simulation is under way.
+class Engine {
  public:
+  virtual ~Engine() = default;
+
   void clear();
   void push(const QueueEntry& entry) { queue_.push_back(entry); }
   /// Wakes an idle engine, which would not otherwise notice newly pushed entries.
@@ -50,10 +53,8 @@ class Engine : public sc_core::sc_module {
   std::optional<size_t> unfinished_instruction() const;
 
  protected:
-  SC_HAS_PROCESS(Engine);
   /// If the engine is still busy when an event that it waits for happens, the delay counts as `activity`.
-  Engine(const sc_core::sc_module_name& name, const RunningSection& running, Activity activity,
-         int32_t track);
+  Engine(const RunningSection& running, Activity activity, int32_t track);
 
   /// Returns false if the instruction can never finish.
   virtual bool run(uint32_t instruction) = 0;

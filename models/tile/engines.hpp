@@ -21,9 +21,9 @@ struct DecodedInstruction {
 /// instructions in a section stay in step throughout, so one engine stands for all of them.
 class ComputeEngine : public Engine {
  public:
-  ComputeEngine(const sc_core::sc_module_name& name, const RunningSection& running,
-                const std::vector<DecodedInstruction>& decoded, Datapath& datapath)
-      : Engine(name, running, Activity::compute, 0), decoded_(decoded), datapath_(datapath) {}
+  ComputeEngine(const RunningSection& running, const std::vector<DecodedInstruction>& decoded,
+                Datapath& datapath)
+      : Engine(running, Activity::compute, 0), decoded_(decoded), datapath_(datapath) {}
 
   const TileSet& tiles() const { return tracks(); }
   void stand_for(TileSet tiles) { set_tracks(std::move(tiles)); }
@@ -38,8 +38,8 @@ class ComputeEngine : public Engine {
 /// The launcher holds all tiles while the host starts an operator.
 class Launcher : public Engine {
  public:
-  Launcher(const sc_core::sc_module_name& name, const RunningSection& running, const TileConfig& tiles)
-      : Engine(name, running, Activity::host, Timeline::host_track), tiles_(tiles) {}
+  Launcher(const RunningSection& running, const TileConfig& tiles)
+      : Engine(running, Activity::host, Timeline::host_track), tiles_(tiles) {}
 
  private:
   bool run(uint32_t instruction) override;
@@ -81,9 +81,8 @@ class Barrier : public Engine {
     TileId absent_tile;
   };
 
-  Barrier(const sc_core::sc_module_name& name, const RunningSection& running, const Architecture& arch,
-          Datapath& datapath)
-      : Engine(name, running, Activity::sync, Timeline::exchange_track), arch_(arch), datapath_(datapath) {}
+  Barrier(const RunningSection& running, const Architecture& arch, Datapath& datapath)
+      : Engine(running, Activity::sync, Timeline::exchange_track), arch_(arch), datapath_(datapath) {}
 
   const std::optional<Stall>& stall() const { return stall_; }
 
@@ -98,9 +97,8 @@ class Barrier : public Engine {
 /// The exchange engine occupies the tiles' ports for all transfers, and moves the data between tiles.
 class ExchangeEngine : public Engine {
  public:
-  ExchangeEngine(const sc_core::sc_module_name& name, const RunningSection& running,
-                 Interconnect& interconnect, Datapath& datapath)
-      : Engine(name, running, Activity::exchange, Timeline::exchange_track),
+  ExchangeEngine(const RunningSection& running, Interconnect& interconnect, Datapath& datapath)
+      : Engine(running, Activity::exchange, Timeline::exchange_track),
         interconnect_(interconnect),
         datapath_(datapath) {}
 
@@ -118,13 +116,14 @@ class ExchangeEngine : public Engine {
 /// The DMA reads and writes DRAM, and may also move data between tiles. Within an exchange it holds the
 /// tiles. A transfer with a tag only reserves its time, and the tiles lose what is left of that time when
 /// they wait for the tag.
-class DmaEngine : public Engine {
+class DmaEngine : public sc_core::sc_module, public Engine {
  public:
   DramPort dram;
 
   DmaEngine(const sc_core::sc_module_name& name, const RunningSection& running, const Architecture& arch,
             Interconnect& interconnect, Datapath& datapath)
-      : Engine(name, running, Activity::memory, Timeline::waiting_track),
+      : sc_module(name),
+        Engine(running, Activity::memory, Timeline::waiting_track),
         arch_(arch),
         interconnect_(interconnect),
         datapath_(datapath),

@@ -84,7 +84,7 @@ void check_supported(const Section& section, const TileConfig& tiles) {
 void Schedule::start(const Section& section, const TileConfig& tiles, const Engines& engines) {
   decoded_.clear();
   events_.clear();
-  assign_tiles(section, engines);
+  assign_tiles(section, tiles.count);
   for (Engine* engine : {engines.launcher, engines.barrier, engines.exchange, engines.dma}) engine->clear();
   if (section.is_operator() && !section.shares_launch && tiles.operator_launch_cycles > 0) {
     add_launch(engines);
@@ -105,12 +105,14 @@ void Schedule::start(const Section& section, const TileConfig& tiles, const Engi
   for (Engine* engine : compute_) engine->start();
 }
 
-void Schedule::assign_tiles(const Section& section, const Engines& engines) {
-  std::vector<TileSet> sets = tiles_in_step(section, std::ssize(engines.compute));
-  compute_ = std::span(engines.compute).first(sets.size());
-  for (size_t index = 0; index < sets.size(); ++index) {
-    compute_[index]->clear();
-    compute_[index]->stand_for(std::move(sets[index]));
+void Schedule::assign_tiles(const Section& section, int64_t tile_count) {
+  compute_.clear();
+  for (TileSet& tiles : tiles_in_step(section, tile_count)) {
+    if (compute_.size() == all_compute_.size()) all_compute_.emplace_back(running_, decoded_, datapath_);
+    ComputeEngine& engine = all_compute_[compute_.size()];
+    engine.clear();
+    engine.stand_for(std::move(tiles));
+    compute_.push_back(&engine);
   }
 }
 

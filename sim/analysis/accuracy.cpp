@@ -54,7 +54,7 @@ std::optional<OperatorErrors> AccuracyTracker::add_results(size_t operator_index
   const bool operands_known =
       std::all_of(op.inputs().begin(), op.inputs().end(), [&](ValueId id) { return values_[id].is_known; });
   const bool operands_exact =
-      std::none_of(op.inputs().begin(), op.inputs().end(), [&](ValueId id) { return !values_[id].is_exact; });
+      std::all_of(op.inputs().begin(), op.inputs().end(), [&](ValueId id) { return values_[id].is_exact; });
   Arrays ideal = evaluate_from(op, true, log2_scale);
   std::optional<OperatorErrors> errors;
   if (!results.empty() && operands_known) {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "isa/numerics/convert.hpp"
@@ -48,21 +47,13 @@ void rescale(const Value& value, std::span<double> values, size_t first) {
   multiply(values, first, value.channel_scaling, 1);
 }
 
-/// Works on a block at a time, because a pass over all of a large tensor in float64 is bound by the host's
-/// memory.
 std::vector<double> rescaled(const Value& value, const Tensor& written) {
-  const Format& format = *written.type.format;
-  const size_t elements = written.type.elements();
   std::vector<double> values;
-  values.reserve(elements);
-  std::array<double, 1024> buffer{};
-  while (values.size() < elements) {
-    const std::span block = std::span(buffer).first(std::min(buffer.size(), elements - values.size()));
-    convert(format, &written.bytes[values.size() * format.bytes()], formats::float64,
-            std::as_writable_bytes(block).data(), std::ssize(block));
-    rescale(value, block, values.size());
-    values.insert(values.end(), block.begin(), block.end());
-  }
+  values.reserve(written.type.elements());
+  for_each_decoded_run(written, [&](size_t first, std::span<double> run) {
+    rescale(value, run, first);
+    values.insert(values.end(), run.begin(), run.end());
+  });
   return values;
 }
 

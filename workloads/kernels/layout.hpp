@@ -27,6 +27,11 @@ struct LayoutAxis {
   bool operator==(const LayoutAxis&) const = default;
 };
 
+/// Returns an axis that is not divided among tiles.
+inline LayoutAxis whole_axis(int64_t extent, int64_t stride = 1) {
+  return {extent, stride, 1, {{0, extent}}};
+}
+
 /// Appends the span, or lengthens the last span if the new one continues it.
 void append_span(LayoutAxis& axis, const Span& span);
 

@@ -50,6 +50,17 @@ Demand operand_demand(const Graph& graph, const Operator& op, size_t side) {
   return demand;
 }
 
+/// Returns the format of the activations around narrow products, unless the user chooses one.
+const Format& usual_activation_format(const Graph& graph) {
+  int64_t bfloat16_lead = 0;
+  for (const Value& value : graph.values) {
+    const Format& format = *value.type.format;
+    if (value.role == Role::result || !format.is_float() || format.is_narrow()) continue;
+    bfloat16_lead += (&format == &formats::bfloat16 ? 1 : -1) * value.type.elements();
+  }
+  return bfloat16_lead > 0 && !graph.is_as_in_version_1 ? formats::bfloat16 : formats::float16;
+}
+
 class Converter {
  public:
   Converter(Graph& graph, const Observations& observations, uint64_t seed)
@@ -280,16 +291,6 @@ void check_quantized_operands(Graph& graph) {
 }
 
 }  // namespace
-
-const Format& usual_activation_format(const Graph& graph) {
-  int64_t bfloat16_lead = 0;
-  for (const Value& value : graph.values) {
-    const Format& format = *value.type.format;
-    if (value.role == Role::result || !format.is_float() || format.is_narrow()) continue;
-    bfloat16_lead += (&format == &formats::bfloat16 ? 1 : -1) * value.type.elements();
-  }
-  return bfloat16_lead > 0 && !graph.is_as_in_version_1 ? formats::bfloat16 : formats::float16;
-}
 
 void ask_for_formats(Graph& graph, const Precision& precision) {
   for (Operator& op : graph.operators) {

@@ -19,9 +19,6 @@ inline Precision of_activations(const Precision& precision) {
           .kv_format = precision.kv_format};
 }
 
-/// Returns the format of the activations around narrow products, unless the user chooses one.
-const Format& usual_activation_format(const Graph& graph);
-
 /// Gives every operator this precision. Any of its formats may be null.
 void ask_for_formats(Graph& graph, const Precision& precision);
 

@@ -11,41 +11,30 @@
 namespace tilesim {
 namespace {
 
-/// Calls visit(values, reference, relative values, relative reference) on a piece of the tensor at a time,
-/// which spares a large one four copies in float64. The relative ones are divided by the scales of their
-/// blocks.
+using Values = std::span<const double>;
+
+/// Calls visit(values, reference, relative values, relative reference) on a run of the tensor at a time. The
+/// relative ones are divided by the scales of their blocks.
 template <class Visit>
-void for_each_piece(const Tensor& tensor, std::span<const double> reference, const Visit& visit) {
-  constexpr size_t piece_size = 4096;
+void for_each_piece(const Tensor& tensor, Values reference, const Visit& visit) {
   const Format& format = *tensor.type.format;
   ensure(std::ssize(reference) == tensor.type.elements(), "a reference value for each element");
-  std::vector<double> values;
   std::vector<double> relative_values;
   std::vector<double> relative_reference;
-  for (size_t first = 0; first < reference.size(); first += piece_size) {
-    const std::span<const double> wanted =
-        reference.subspan(first, std::min(piece_size, reference.size() - first));
-    const std::byte* codes = &tensor.bytes[first * format.bytes()];
-    values.resize(wanted.size());
-    convert(format, codes, formats::float64, std::as_writable_bytes(std::span(values)).data(),
-            std::ssize(values));
-    if (!format.is_scaled()) {
-      visit(values, wanted, values, wanted);
-      continue;
-    }
-    relative_values.resize(wanted.size());
-    relative_reference.resize(wanted.size());
-    for (size_t i = 0; i < wanted.size(); ++i) {
-      const double scale =
-          scale_of(format.scaling, split_code(format.scaling, load_code(format, codes + i * format.bytes())));
+  for_each_decoded_run(tensor, [&](size_t first, Values values) {
+    const Values wanted = reference.subspan(first, values.size());
+    if (!format.is_scaled()) return visit(values, wanted, values, wanted);
+    relative_values.resize(values.size());
+    relative_reference.resize(values.size());
+    for (size_t i = 0; i < values.size(); ++i) {
+      const uint64_t code = load_code(format, &tensor.bytes[(first + i) * format.bytes()]);
+      const double scale = scale_of(format.scaling, split_code(format.scaling, code));
       relative_values[i] = values[i] / scale;
       relative_reference[i] = wanted[i] / scale;
     }
     visit(values, wanted, relative_values, relative_reference);
-  }
+  });
 }
-
-using Values = std::span<const double>;
 
 ErrorMeasures unquantized_error(const Tensor& tensor, Values reference) {
   const Format& format = *tensor.type.format;

@@ -9,8 +9,8 @@ namespace {
 /// Its instructions are their own cycle counts.
 class CountingEngine : public Engine {
  public:
-  CountingEngine(const sc_core::sc_module_name& name, const RunningSection& running, Activity activity)
-      : Engine(name, running, activity, 0), own_activity_(activity) {}
+  CountingEngine(const RunningSection& running, Activity activity)
+      : Engine(running, activity, 0), own_activity_(activity) {}
 
   void submit(std::initializer_list<QueueEntry> entries) {
     for (const QueueEntry& entry : entries) push(entry);
@@ -31,8 +31,8 @@ class TwoEngines : public testing::Test {
   using enum QueueEntry::Kind;
 
   RunningSection running;
-  CountingEngine compute{"compute", running, Activity::compute};
-  CountingEngine dma{"dma", running, Activity::memory};
+  CountingEngine compute{running, Activity::compute};
+  CountingEngine dma{running, Activity::memory};
   Event loaded;
 };
 

@@ -18,8 +18,6 @@ using Axes = std::vector<size_t>;
 /// A grid says which indices of each axis the tiles have in one step. Its strides are all one.
 using Grid = std::array<LayoutAxis, count>;
 
-LayoutAxis undivided(int64_t extent) { return {extent, 1, 1, {{0, extent}}}; }
-
 TileSet tiles_in(const Grid& grid) { return tiles_of(Layout{{grid.begin(), grid.end()}}); }
 
 /// Returns the extents of a buffer that has only these axes.
@@ -67,7 +65,7 @@ class AttentionEmitter {
       }
     }
     // The tiles that split the keys share out the columns of the result.
-    result_grid_[key] = undivided(1);
+    result_grid_[key] = whole_axis(1);
     result_grid_[column] = {problem.value_size, 1};
     const int64_t columns = round_up(ceil_div(problem.value_size, blocking.parts[key]), 2);
     for (int64_t begin = 0; begin < problem.value_size; begin += columns) {
@@ -140,7 +138,7 @@ class AttentionEmitter {
 
   /// Pads the operand to whole weight blocks along the axis that its product sums, which comes innermost.
   View fetch_factor(Attention::Side side, Grid grid) {
-    grid[column] = undivided(side == Attention::v ? problem_.value_size : problem_.size);
+    grid[column] = whole_axis(side == Attention::v ? problem_.value_size : problem_.size);
     const Axes order =
         side == Attention::v ? Axes{batch, head, member, query, column, key} : first_axes(count);
     const Shape shape = shape_in(grid, axes_of(side));
@@ -162,7 +160,7 @@ class AttentionEmitter {
   /// Fetches a block of an operand that has a row for each key, as k, v and their scales do.
   View fetch_rows(size_t operand, Grid grid, const Axes& axes) {
     const TensorType type = request_.graph.stored_type_of(request_.op.operands[operand]);
-    grid[column] = undivided(type.shape.back());
+    grid[column] = whole_axis(type.shape.back());
     View view = dense_view(0, *type.format, shape_in(grid, axes));
     const std::string name = fmt::format("cached {}", request_.op.operand_names[operand]);
     view.at.address = emitter_.copy_of(operand, layout_in(grid, axes, view), name).at.address;
@@ -206,7 +204,7 @@ class AttentionEmitter {
       grid.at(axis) = chunks(axis, step[axis]);
     }
     grid[key] = chunks(key, 0, keys);
-    grid[column] = undivided(problem_.value_size);
+    grid[column] = whole_axis(problem_.value_size);
     emitter_.code().begin_iteration(concatenated(step, {0}));
     const View q = fetch_factor(Attention::q, grid);
     const AttentionFactor queries(emitter_, problem_, q, query, column);
@@ -264,7 +262,7 @@ class AttentionEmitter {
   RunningSoftmax gathered(Grid from, Grid to, const RunningSoftmax& running) {
     from[key].extent = std::ssize(from[key].spans);
     for (int64_t part = 0; Span & span : from[key].spans) span = {part++, 1, span.tile};
-    to[key] = undivided(from[key].extent);
+    to[key] = whole_axis(from[key].extent);
     const auto gather = [&](const View& own, const Axes& axes) {
       View all = emitter_.scratch(*own.format, shape_in(to, axes));
       emitter_.code().send(redistribute(layout_in(from, axes, own), own.at.address, layout_in(to, axes, all),

@@ -20,8 +20,6 @@ Typed advanced(Typed row, int64_t elements) {
   return row;
 }
 
-LayoutAxis whole_axis(int64_t extent, int64_t stride) { return {extent, stride, 1, {{0, extent}}}; }
-
 /// Returns an axis over `count` tiles. Each has its own entry, or a copy of the one entry if the extent is 1.
 LayoutAxis tile_axis(int64_t extent, int64_t count, int64_t tile_stride) {
   LayoutAxis axis{extent};
@@ -113,11 +111,11 @@ class LookupEmitter {
     LayoutAxis members = teams_.layout().axes.front();
     members.stride = count;
     for (Span& team : members.spans) team.tile *= parts_.count();
-    return {{tile_axis(part_extent, parts_.count(), 1), members, whole_axis(count, 1)}};
+    return {{tile_axis(part_extent, parts_.count(), 1), members, whole_axis(count)}};
   }
 
   Layout on_owners(int64_t part_extent, int64_t count) const {
-    return {{whole_axis(part_extent, count), tile_axis(owners_, owners_, 1), whole_axis(count, 1)}};
+    return {{whole_axis(part_extent, count), tile_axis(owners_, owners_, 1), whole_axis(count)}};
   }
 
   void emit_step(const Typed& keys, int64_t first, int64_t count) {

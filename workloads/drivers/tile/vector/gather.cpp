@@ -20,8 +20,6 @@ Layout packed(std::vector<LayoutAxis> axes) {
   return layout;
 }
 
-LayoutAxis whole_axis(int64_t extent) { return {extent, 1, 1, {{0, extent}}}; }
-
 LayoutAxis in_shards(int64_t extent, int64_t shard, int64_t tile_stride) {
   LayoutAxis axis{extent, 1};
   for (int64_t begin = 0; begin < extent; begin += shard) {

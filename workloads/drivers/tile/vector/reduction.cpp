@@ -136,7 +136,7 @@ bool scans(const PlanRequest& request) {
 Strategy reduction_on(const RowLayout& layout, const ReductionAttributes& reduction) {
   Layout result = layout.rows;
   if (reduction.result != ReductionAttributes::Result::whole_rows) {
-    for (const size_t axis : layout.axes) result.axes[axis] = {1, result.axes[axis].stride, 1, {{0, 1}}};
+    for (const size_t axis : layout.axes) result.axes[axis] = whole_axis(1, result.axes[axis].stride);
     compact(result);
   }
   std::vector<size_t> kept = first_axes(result.axes.size());
