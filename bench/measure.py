@@ -30,9 +30,11 @@ class Row:
         return bound if self.holds() else f"{bound}: MISSED"
 
 
-def best_seconds(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
+def best_seconds(
+    work: Callable[[], object], clock: Callable[[], float] = time.process_time, repeats: int = REPEATS
+) -> float:
     samples = []
-    for _ in range(REPEATS):
+    for _ in range(repeats):
         start = clock()
         work()
         samples.append(clock() - start)
