@@ -117,9 +117,17 @@ Json plan_json(const BlockChoice& blocks) {
   return json;
 }
 
+Json division_json(const Division& division) {
+  Json json{{"steps", division.steps}};
+  for (const auto& [axis, parts] : division.parallel) json["parallel"][std::string(axis)] = parts;
+  for (const auto& [axis, size] : division.block) json["block"][std::string(axis)] = size;
+  return json;
+}
+
 void add_decision(Json& json, const Decision& decision) {
   if (decision.plan) json["plan"] = plan_json(*decision.plan);
   if (decision.blocks) json["plan"] = plan_json(*decision.blocks);
+  if (decision.division) json["division"] = division_json(*decision.division);
   if (decision.is_forced_by_habit) json["compiler_habits"] = Names{"tiles.stationary_constants"};
   json["estimated_cycles"] = decision.estimated_cycles;
   if (!decision.streamed.empty()) json["streamed"] = decision.streamed;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "workloads/drivers/division.hpp"
 #include "workloads/graph/attributes.hpp"
 #include "workloads/graph/hints.hpp"
 
@@ -21,6 +22,7 @@ struct Decision {
   Assignment assignment;
   std::optional<PlanChoice> plan;
   std::optional<BlockChoice> blocks;
+  std::optional<Division> division;
   bool is_pinned = false;           ///< The workload gave the plan or the blocks.
   bool is_forced_by_habit = false;  ///< tiles.stationary_constants has fixed the order of the operands.
   int64_t estimated_cycles = 0;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "models/arch/architecture.hpp"
+#include "workloads/drivers/division.hpp"
 #include "workloads/graph/graph.hpp"
 #include "workloads/kernels/builder.hpp"
 
@@ -101,6 +102,7 @@ struct Plan {
   std::vector<Layout> operands;
   Layout result;  ///< All results have this layout, but for their tables.
   std::optional<PlanChoice> choice;
+  std::optional<Division> division;
   bool is_forced_by_habit = false;  ///< tiles.stationary_constants has fixed the order of the operands.
   /// The result reuses this operand's buffer, either as a view of it or by overwriting it.
   std::optional<size_t> reused_operand;

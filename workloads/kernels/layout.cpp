@@ -47,6 +47,14 @@ class ShardSearch {
 
 }  // namespace
 
+LayoutAxis in_shards(int64_t extent, int64_t shard, int64_t tile_stride) {
+  LayoutAxis axis{extent, 1};
+  for (int64_t begin = 0; begin < extent; begin += shard) {
+    axis.spans.push_back({begin, std::min(shard, extent - begin), begin / shard * tile_stride});
+  }
+  return axis;
+}
+
 void append_span(LayoutAxis& axis, const Span& span) {
   if (!axis.spans.empty()) {
     Span& last = axis.spans.back();
@@ -115,11 +123,8 @@ Layout grid(const Shape& shape, const std::vector<size_t>& memory_order, const S
   for (auto index = memory_order.rbegin(); index != memory_order.rend(); ++index) {
     const int64_t shard = shards[*index];
     LayoutAxis& axis = layout.axes[*index];
-    axis = {shape[*index], layout.elements_per_tile};
-    for (int64_t begin = 0; begin < axis.extent; begin += shard) {
-      axis.spans.push_back(
-          {begin, std::min(shard, axis.extent - begin), std::ssize(axis.spans) * tile_stride});
-    }
+    axis = in_shards(shape[*index], shard, tile_stride);
+    axis.stride = layout.elements_per_tile;
     layout.elements_per_tile *= shard;
     tile_stride *= std::ssize(axis.spans);
   }

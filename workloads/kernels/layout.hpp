@@ -32,6 +32,9 @@ inline LayoutAxis whole_axis(int64_t extent, int64_t stride = 1) {
   return {extent, stride, 1, {{0, extent}}};
 }
 
+/// Returns an axis that is cut into shards, whose tiles are `tile_stride` apart.
+LayoutAxis in_shards(int64_t extent, int64_t shard, int64_t tile_stride);
+
 /// Appends the span, or lengthens the last span if the new one continues it.
 void append_span(LayoutAxis& axis, const Span& span);
 

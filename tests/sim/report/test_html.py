@@ -89,6 +89,16 @@ def test_like_layers_are_grouped_and_open_and_sort_by_clicks(tilesim, browser, s
     assert [row["layer"] for row in browser.rows()] == ["scores"]
 
 
+def test_attention_and_vector_operators_show_how_they_are_divided(tilesim, browser, show):
+    tensors = {name: seeded("float16", 1, 2, 512, 32) for name in "qkv"}
+    path = tilesim.workload(tensors, [op("attention", "mixed", *"qkv"), op("exp", "grown", "mixed")])
+    ops = show(path, "mini", "--timing-only", *settings(tiles__count=2, tiles__sram_kib=24)).report["ops"]
+    browser.click("td button", "mixed")
+    assert re.fullmatch(r"in parallel \w+ 2; blocks of queries \d+ . keys \d+", browser.details()["plan"])
+    assert browser.details()["in steps"] == f"{ops[0]['division']['steps']} steps"
+    assert [row["notes"].endswith("in steps") for row in browser.rows()] == [True, True]
+
+
 def percentage(text):
     return float(text.replace("\u2212", "-").rstrip("%"))
 

@@ -55,6 +55,20 @@ def test_attention_short_of_sram(tilesim, seed):
         np.testing.assert_allclose(run.output(), want, atol=1e-4)
 
 
+@pytest.mark.parametrize("sram_kib", [24, 64, 624])
+def test_the_reported_steps_cover_the_work(tilesim, sram_kib):
+    tensors = {name: seeded("float16", 1, 4 if name == "q" else 2, 256, 32) for name in "qkv"}
+    path = tilesim.workload(tensors, [op("attention", "y", *"qkv"), op("exp", "z", "y")])
+    flags = ["--timing-only", *settings(tiles__count=2, tiles__sram_kib=sram_kib)]
+    mixed, grown = (entry["division"] for entry in tilesim.run(path, "mini", *flags).report["ops"])
+    extents = {"batch": 1, "kv_heads": 2, "group": 2, "queries": 256, "keys": 256}
+    steps = [-(-extent // (mixed["parallel"][axis] * mixed["block"][axis])) for axis, extent in extents.items()]
+    assert (mixed["steps"], np.prod(list(mixed["parallel"].values()))) == (np.prod(steps), 2)
+    # Each tile has 32 KiB of the result.
+    assert grown["steps"] >= 32 / sram_kib
+    assert grown["steps"] == 1 or sram_kib < 624
+
+
 @pytest.mark.slow
 def test_the_scores_are_never_whole_and_masked_blocks_are_skipped(tilesim):
     def total(is_causal):

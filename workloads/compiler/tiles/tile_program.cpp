@@ -162,6 +162,7 @@ Decision TileProgram::decision(OperatorId id) const {
   Decision decision{.plan = step.plan->plan.choice, .estimated_cycles = cycles_[time_of(id)]};
   // A view moves nothing.
   if (step.plan->plan.kernel->code.empty()) return decision;
+  decision.division = step.plan->plan.division;
   for (const std::vector<ValueId>* ids : {&step.op().operands, &step.op().results}) {
     for (const ValueId value : *ids) {
       if (!draft_.layouts[value]->in_dram) continue;

@@ -66,12 +66,8 @@ class AttentionEmitter {
     }
     // The tiles that split the keys share out the columns of the result.
     result_grid_[key] = whole_axis(1);
-    result_grid_[column] = {problem.value_size, 1};
     const int64_t columns = round_up(ceil_div(problem.value_size, blocking.parts[key]), 2);
-    for (int64_t begin = 0; begin < problem.value_size; begin += columns) {
-      result_grid_[column].spans.push_back(
-          {begin, std::min(columns, problem.value_size - begin), begin / columns * tile_strides_[key]});
-    }
+    result_grid_[column] = in_shards(problem.value_size, columns, tile_strides_[key]);
   }
 
   Plan plan() && {
@@ -85,13 +81,23 @@ class AttentionEmitter {
       emit_queries(step);
       emitter_.code().release(mark);
     }
-    return tile_plan(request_.arch, std::move(emitter_.code()).finish(request_.overlap),
-                     placed_operands(request_),
-                     is_stored() ? stored_layout(request_, result_layout()) : result_layout());
+    Plan plan = tile_plan(
+        request_.arch, std::move(emitter_.code()).finish(request_.overlap), placed_operands(request_),
+        emitter_.stores_results() ? stored_layout(request_, result_layout()) : result_layout());
+    plan.division = division();
+    return plan;
   }
 
  private:
-  bool is_stored() const { return request_.destination != Destination::sram; }
+  Division division() const {
+    constexpr std::array<std::string_view, column> names{"batch", "kv_heads", "group", "queries", "keys"};
+    Division division{.steps = blocks_};
+    for (size_t axis = 0; axis < names.size(); ++axis) {
+      division.parallel.emplace_back(names.at(axis), blocking_.parts.at(axis));
+      division.block.emplace_back(names.at(axis), blocking_.chunk.at(axis));
+    }
+    return division;
+  }
 
   Axes axes_of(Attention::Side side) const {
     const bool has_queries = side == Attention::q || side == Attention::y;
@@ -199,6 +205,7 @@ class AttentionEmitter {
   void emit_queries(const Shape& step) {
     const std::pair keys = blocking_.keys_seen(problem_, step[query]);
     const int64_t key_steps = blocking_.key_steps(problem_, step[query]);
+    blocks_ += key_steps;
     Grid grid;
     for (const size_t axis : {batch, head, member, query}) {
       grid.at(axis) = chunks(axis, step[axis]);
@@ -281,7 +288,7 @@ class AttentionEmitter {
     if (blocking_.parts[key] > 1) {
       running = joined_softmax(emitter_, problem_, gathered(computing, keeping, running));
     }
-    if (!is_stored()) {
+    if (!emitter_.stores_results()) {
       View result = result_view(result_grid_, result_address());
       for (const size_t axis : {batch, head, member, query}) {
         result = result.sliced(axis, step[axis] * blocking_.chunk.at(axis), entries_of(keeping.at(axis)));
@@ -292,8 +299,7 @@ class AttentionEmitter {
     result.at.address =
         emitter_.code().take("result buffer", element_count(result.shape), problem_.format).at.address;
     normalize(emitter_, running, result);
-    emitter_.code().store(layout_in(keeping, axes_of(Attention::y), result), result.at.address,
-                          problem_.format, stored_layout(request_, result_layout()), result_address());
+    emitter_.store_result(0, result_layout(), layout_in(keeping, axes_of(Attention::y), result), result);
   }
 
   const PlanRequest& request_;
@@ -302,6 +308,7 @@ class AttentionEmitter {
   TileEmitter emitter_;
   std::array<int64_t, column> tile_strides_{};
   Shape steps_;
+  int64_t blocks_ = 0;
   Grid result_grid_;
 };
 

@@ -9,7 +9,7 @@ struct AttentionCandidate {
   AttentionBlocking blocking;
   double cycles = 0;
   int64_t blocks = 0;        ///< Each tile goes through this many.
-  int64_t budget_bytes = 0;  ///< The plan takes no more than this.
+  int64_t budget_bytes = 0;  ///< The plan may take more, to stage operands that arrive transposed.
 };
 
 /// The fastest come first.

@@ -20,14 +20,6 @@ Layout packed(std::vector<LayoutAxis> axes) {
   return layout;
 }
 
-LayoutAxis in_shards(int64_t extent, int64_t shard, int64_t tile_stride) {
-  LayoutAxis axis{extent, 1};
-  for (int64_t begin = 0; begin < extent; begin += shard) {
-    axis.spans.push_back({begin, std::min(shard, extent - begin), begin / shard * tile_stride});
-  }
-  return axis;
-}
-
 /// Holds a tile's indices for some picks. They start as zeros, because a short shard leaves some unwritten.
 struct Indices {
   Layout layout;
@@ -41,9 +33,7 @@ struct Indices {
                      sizes.is_per_element ? inner : copies_along(inner), whole_axis(sizes.coordinates()),
                      copies_along(copies)});
     const Format& format = *emitter.graph().type_of(emitter.op().operands[indices_operand]).format;
-    const Address buffer =
-        emitter.code().take("buffer of indices", layout.elements_per_tile, format).at.address;
-    view = local_view(layout, buffer, format).permuted(first_axes(5));
+    view = emitter.buffer_for("buffer of indices", layout, format).permuted(first_axes(5));
     emitter.use_tiles(tiles_of(layout));
     emitter.fill(view, 0);
   }

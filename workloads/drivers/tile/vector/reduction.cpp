@@ -33,9 +33,7 @@ class GridReducer {
     compact(gathered);
     emitter_.use_tiles(tiles_of(gathered));
     if (gathered.elements_per_tile == element_count(own.shape)) return own;
-    const View all = local_view(
-        gathered, emitter_.code().take("buffer of parts", gathered.elements_per_tile, format).at.address,
-        format);
+    const View all = emitter_.buffer_for("buffer of parts", gathered, format);
     emitter_.code().send(redistribute(parts, own.at.address, gathered, all.at.address, format.bytes()));
     emitter_.fold(function, all, own);
     return own;

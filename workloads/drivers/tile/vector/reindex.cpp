@@ -44,6 +44,12 @@ void emit_runs(TileEmitter& emitter, const Part& part) {
   }
 }
 
+Layout with_axes(Layout layout, const std::vector<size_t>& axes) {
+  const std::vector<LayoutAxis> before = layout.axes;
+  for (size_t axis = 0; axis < axes.size(); ++axis) layout.axes[axis] = before[axes[axis]];
+  return layout;
+}
+
 /// Returns the transposed tensor's layout over the same bytes, or nothing if its shards do not allow one.
 std::optional<Layout> transposed(const Layout& whole, const Shape& shape, const std::vector<size_t>& order) {
   // Axes that stay neighbours move as one group. `groups` holds each group's size, and `places` holds its
@@ -67,9 +73,7 @@ std::optional<Layout> transposed(const Layout& whole, const Shape& shape, const 
   std::vector<size_t> axes = first_axes(held.axes.size());
   std::stable_sort(axes.begin(), axes.end(),
                    [&](size_t a, size_t b) { return places[(*owners)[a]] < places[(*owners)[b]]; });
-  Layout result = held;
-  for (size_t index = 0; index < axes.size(); ++index) result.axes[index] = held.axes[axes[index]];
-  return result;
+  return with_axes(held, axes);
 }
 
 /// Returns the layout of the result over the operand's own bytes, if there is one in the right memory.
@@ -84,11 +88,6 @@ std::optional<Layout> as_view(const PlanRequest& request) {
 
 /// The result's axis i is the operand's axis order[i]. A reshape keeps the operand's axes.
 Strategy moving(const Layout& operand, const std::vector<size_t>& order) {
-  const auto with_axes = [](Layout layout, const std::vector<size_t>& axes) {
-    const std::vector<LayoutAxis> before = layout.axes;
-    for (size_t axis = 0; axis < axes.size(); ++axis) layout.axes[axis] = before[axes[axis]];
-    return layout;
-  };
   const Layout result = with_axes(operand, order);
   return {result, [=](TileEmitter& emitter) {
             emitter.in_steps(result, [&](const Part& part) {

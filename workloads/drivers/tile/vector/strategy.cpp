@@ -74,6 +74,7 @@ class VectorPlanner {
       entry->second.tables.push_back(is_stored ? stored_layout(request, table) : table);
     }
     entry->second.reused_operand = strategy.reused_operand;
+    entry->second.division = Division{emitter.emitted_steps()};
     if (strategy.placed) {
       entry->second.constant_bytes =
           buffer_bytes(strategy.placed->elements_per_tile, *request.chains.front().front());

@@ -48,19 +48,20 @@ View TileEmitter::fetch(size_t input, const Layout& wanted) {
                                                   : copy_of(input, wanted);
 }
 
+View TileEmitter::buffer_for(const std::string& name, const Layout& layout, const Format& format) {
+  return local_view(layout, code().take(name, layout.elements_per_tile, format).at.address, format);
+}
+
 View TileEmitter::copy_of(size_t input, const Layout& wanted, const std::string& name) {
   const Format& format = *graph().stored_type_of(op().operands[input]).format;
-  const auto buffer_for = [&](const std::string& own_name, const Layout& layout) {
-    return local_view(layout, code().take(own_name, layout.elements_per_tile, format).at.address, format);
-  };
-  View buffer = buffer_for(name, wanted);
+  View buffer = buffer_for(name, wanted, format);
   const std::optional<Layout> arrival = arrival_layout(layout_of(input), wanted);
   if (!arrival) {
     deliver(input, wanted, buffer.at.address);
     return buffer;
   }
   const std::vector<size_t> order = buffer.memory_order();
-  const View staged = buffer_for("staging " + name, *arrival).permuted(order);
+  const View staged = buffer_for("staging " + name, *arrival, format).permuted(order);
   deliver(input, *arrival, staged.at.address);
   code().run(Copy{format.bytes(), staged.shape, staged.at, buffer.permuted(order).at}, tiles_of(wanted));
   return buffer;
@@ -105,6 +106,7 @@ void TileEmitter::for_each_part(const Layout& layout, const std::vector<size_t>&
     counts.push_back(ceil_div(whole.shape[axis], cuts.back().count));
     steps_left = ceil_div(steps_left, whole.shape[axis]);
   }
+  emitted_steps_ = std::max(emitted_steps_, element_count(counts));
   Shape iteration(cuts.size());
   for (int64_t step = 0; step < element_count(counts); ++step) {
     int64_t rest = step;
@@ -127,8 +129,7 @@ void TileEmitter::for_each_part(const Layout& layout, const std::vector<size_t>&
 View TileEmitter::result_view(size_t result, const Layout& whole, const Part& part) {
   const Format& format = *graph().stored_type_of(op().results[result]).format;
   if (!stores_results()) return part.of(local_view(whole, result_address(result), format));
-  return local_view(part.layout,
-                    code().take("result buffer", part.layout.elements_per_tile, format).at.address, format);
+  return buffer_for("result buffer", part.layout, format);
 }
 
 void TileEmitter::store_result(size_t result, const Layout& whole, const Layout& part, const View& buffer) {

@@ -36,10 +36,14 @@ class TileEmitter : public VectorEmitter {
   View fetch(size_t input, const Layout& wanted);
   /// Does the same, but always into a buffer of its own.
   View copy_of(size_t input, const Layout& wanted, const std::string& name = "input buffer");
+  /// Takes a buffer that has this layout.
+  View buffer_for(const std::string& name, const Layout& layout, const Format& format);
   /// Sends the input straight to a buffer, at the positions that `wanted` gives.
   void deliver(size_t input, const Layout& wanted, const Address& buffer);
   /// Reduces as reduce() does, but in as many lanes as is fastest.
   void fold(Function function, const View& from, const View& to);
+  /// The shards' sizes may give another number of steps than was asked for.
+  int64_t emitted_steps() const { return emitted_steps_; }
   const PlanRequest& request() const { return request_; }
   const Layout& layout_of(size_t input) const { return request_.layouts[input].value(); }
 
@@ -60,6 +64,7 @@ class TileEmitter : public VectorEmitter {
  private:
   const PlanRequest& request_;
   int64_t steps_;
+  int64_t emitted_steps_ = 1;
 };
 
 }  // namespace tilesim

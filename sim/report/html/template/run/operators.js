@@ -5,9 +5,9 @@ const unitName = (unit) => (unit === "vanilla" ? "array" : unit);
 const formatsOf = (op) => distinct([op.format ?? op.dtype, op.weight_format].filter(Boolean)).join(" × ");
 
 /** Counts the steps in which a tile works through its shard. */
-function stepsOf({plan}) {
+function stepsOf({plan, division}) {
   const product = (splits = {}) => Object.values(splits).reduce((a, b) => a * b, 1);
-  return product(plan.serial) * product(plan.patch_steps);
+  return division?.steps ?? product(plan.serial) * product(plan.patch_steps);
 }
 
 function splitsText(label, splits = {}, least = 2) {
@@ -15,13 +15,13 @@ function splitsText(label, splits = {}, least = 2) {
   return parts.length > 0 && `${label} ${parts.map(([name, count]) => `${name} ${count}`).join(" × ")}`;
 }
 
-function planText({plan, tiles, winograd_tile: tile}) {
+function planText({plan, division, tiles, winograd_tile: tile}) {
   return [
     tile && `Winograd F(${tile}×${tile}, 3×3)`,
-    splitsText("in parallel", plan.parallel) || (tiles > 0 && `on ${counted(tiles, "tile")}`),
+    splitsText("in parallel", (division ?? plan).parallel) || (tiles > 0 && `on ${counted(tiles, "tile")}`),
     splitsText("in series", plan.serial),
     splitsText("patches in series", plan.patch_steps),
-    splitsText("blocks of", plan.block, 1),
+    division ? splitsText("blocks of", division.block) : splitsText("blocks of", plan.block, 1),
     plan.filters_outermost && "filters outermost",
     plan.transpose_first && "input transposed first",
     plan.swap_operands && "operands swapped",
