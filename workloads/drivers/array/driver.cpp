@@ -57,16 +57,16 @@ class JobPlanner {
   std::optional<Code> fastest_code(const std::vector<Instruction>& code) {
     // Going backwards, each position learns the best way to start the rest of the code, with its total
     // cycles.
-    std::vector<std::optional<Option>> best(code.size());
+    std::vector<std::optional<Option>> best(code.size() + 1);
+    best.back() = Option{};  // The end of the code takes no cycles.
     for (size_t position = code.size(); position-- > 0;) {
       for (Option& option : options_for(std::span(code).subspan(position))) {
         const size_t next = position + option.length;
-        if (next < code.size() && !best[next]) continue;
-        if (next < code.size()) option.cycles = add_cycles(option.cycles, best[next]->cycles);
+        if (!best[next]) continue;
+        option.cycles = add_cycles(option.cycles, best[next]->cycles);
         if (!best[position] || option.cycles < best[position]->cycles) best[position] = std::move(option);
       }
     }
-    if (code.empty()) return Code();
     if (!best.front()) return std::nullopt;
     Code chosen{best.front()->cycles};
     for (size_t position = 0; position < code.size(); position += best[position].value().length) {

@@ -32,7 +32,7 @@ struct LookupGrid {
   int64_t steps = 1;  ///< The owners process their keys in this many steps.
 };
 
-/// Returns the fastest grid whose buffers and code fit the budget, or else the smallest grid.
+/// Returns the grid that fits the budget at the lowest price for its cycles and code, or else the smallest.
 LookupGrid choose_grid(const Architecture& arch, const TableLookup& lookup, int64_t budget_bytes,
                        const Prices& prices);
 

@@ -1,6 +1,7 @@
 // Describes convolution, transposed convolution and matmul as one loop nest: weights slide over the inputs.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "workloads/graph/graph.hpp"
@@ -9,6 +10,13 @@ namespace tilesim {
 
 /// An axis order lists the outermost axis first.
 using AxisOrder = std::array<Axis, all_axes.size()>;
+
+/// Returns where each axis of `order` is in `view`.
+inline std::vector<size_t> positions_in(const AxisOrder& view, const AxisOrder& order) {
+  std::vector<size_t> positions;
+  for (const Axis axis : order) positions.push_back(std::find(view.begin(), view.end(), axis) - view.begin());
+  return positions;
+}
 
 /// A phase's taps feed every `output_step`-th output, from `output_offset` on. A convolution has one phase. A
 /// transposed one has up to `stride`, each a dense convolution, so that no inserted zero is multiplied.

@@ -7,13 +7,8 @@ namespace {
 
 Layout distribute_constant(const MatrixOperand& operand, const AxisOrder& order, int64_t tiles) {
   Shape shape;
-  std::vector<size_t> memory_order;
-  for (size_t index = 0; index < order.size(); ++index) {
-    shape.push_back(operand.extents[operand.view[index]]);
-    memory_order.push_back(std::find(operand.view.begin(), operand.view.end(), order[index]) -
-                           operand.view.begin());
-  }
-  return distribute(shape, memory_order, tiles);
+  for (const Axis axis : operand.view) shape.push_back(operand.extents[axis]);
+  return distribute(shape, positions_in(operand.view, order), tiles);
 }
 
 }  // namespace

@@ -171,13 +171,8 @@ Layout Tiling::result() const {
   if (problem_.stores_result()) {
     const AxisOrder& view = problem_.loops.result_view;
     Shape shape;
-    std::vector<size_t> memory_order;
-    for (size_t index = 0; index < view.size(); ++index) {
-      shape.push_back(problem_.loops.output_extent(view[index]));
-      memory_order.push_back(std::find(view.begin(), view.end(), problem_.stored_order()[index]) -
-                             view.begin());
-    }
-    return dram_layout(shape, memory_order);
+    for (const Axis axis : view) shape.push_back(problem_.loops.output_extent(axis));
+    return dram_layout(shape, positions_in(view, problem_.stored_order()));
   }
   Windows windows;
   for (const Axis axis : all_axes) {

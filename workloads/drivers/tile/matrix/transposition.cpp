@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "workloads/kernels/redistribute.hpp"
+#include "workloads/kernels/view.hpp"
 
 namespace tilesim {
 namespace {
@@ -31,19 +32,13 @@ Transposed emit_transposition(const PlanRequest& request, size_t input, KernelBu
 
   // The data arrives on the tiles of `after` in row-major order, for long exchange runs.
   Layout arrival = after;
-  Shape shards;
-  for (const LayoutAxis& axis : after.axes) shards.push_back(axis.spans.front().count);
-  const Shape strides = row_major_strides(shards);
-  Copy copy{type.format->bytes(), {}, {staging}, {transposed}};
-  for (const size_t axis : order) {
-    arrival.axes[axis].stride = strides[axis];
-    copy.shape.push_back(shards[axis]);
-    copy.source.strides.push_back(strides[axis] * copy.element_bytes);
-    copy.destination.strides.push_back(after.axes[axis].stride * copy.element_bytes);
-  }
-  kernel.send(transfer_of(request.layouts[input].value(), operand_address(input), arrival, staging,
-                          copy.element_bytes));
-  kernel.run(std::move(copy), tiles_of(after));
+  compact(arrival, first_axes(order.size()));
+  const Format& format = *type.format;
+  kernel.send(
+      transfer_of(request.layouts[input].value(), operand_address(input), arrival, staging, format.bytes()));
+  const View from = local_view(arrival, staging, format).permuted(order);
+  const View to = local_view(after, transposed, format).permuted(order);
+  kernel.run(Copy{format.bytes(), from.shape, from.at, to.at}, tiles_of(after));
   kernel.release(mark);
   return {after, transposed};
 }
@@ -58,7 +53,8 @@ class TransposingPlanner {
     PlanRequest rest = request;
     rest.layouts[input] = transposed_.layout;
     rest.budget_bytes -= start_->taken_bytes();
-    Outcome outcome = hopeless(rest) ? Outcome(hopeless(rest).value()) : rest_(rest);
+    const std::optional<OutOfMemory> need = hopeless(rest);
+    Outcome outcome = need ? Outcome(*need) : rest_(rest);
     if (auto* out_of_memory = std::get_if<OutOfMemory>(&outcome)) {
       out_of_memory->needed_bytes += start_->taken_bytes();
       return outcome;
@@ -81,6 +77,7 @@ class TransposingPlanner {
     Plan plan = tile_plan(request.arch, std::move(kernel).finish(), products.operands, products.result);
     plan.operands[input] = request.layouts[input].value();
     plan.constant_bytes = products.constant_bytes;
+    plan.penalty_cycles = products.penalty_cycles;
     plan.choice = products.choice;
     plan.is_forced_by_habit = products.is_forced_by_habit;
     plan.choice.value().transpose_first = true;
