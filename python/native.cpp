@@ -9,6 +9,7 @@
 #include "isa/numerics/random.hpp"
 #include "isa/numerics/scaled/parts.hpp"
 #include "sim/report/json.hpp"
+#include "support/float_environment.hpp"
 
 namespace tilesim {
 namespace {
@@ -17,6 +18,7 @@ thread_local std::string reply;
 
 /// Runs `work`, and returns the exit status. Sets `reply` to the work's text, or else to its error message.
 int answer(const char* request, const std::function<std::string(const Json&)>& work) noexcept {
+  const DefaultFloatEnvironment environment;
   try {
     reply = work(Json::parse(request));
     return 0;

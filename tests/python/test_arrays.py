@@ -1,5 +1,7 @@
 """The installed package, against ml_dtypes and NumPy."""
 
+import ctypes
+import platform
 import subprocess
 import sys
 from pathlib import Path
@@ -70,6 +72,17 @@ def test_dot_products():
     assert [tilesim.dot(x, x, format="float8_e4m3fn", mac=mac)[0] for mac in ("exact", "h100")] == [16385, 16384]
     with pytest.raises(tilesim.InputError, match="cannot hold"):
         tilesim.dot([[0.1]], [[1]], format="float16")
+
+
+def test_the_callers_rounding_mode_changes_no_result_and_is_kept():
+    libm, upward = ctypes.CDLL("libm.so.6"), {"x86_64": 0x800, "aarch64": 0x400000}[platform.machine()]
+    x = np.array([[1, 2**-15]], np.float32)
+    libm.fesetround(upward)
+    try:
+        result, mode = tilesim.dot(x, x, format="float32"), libm.fegetround()
+    finally:
+        libm.fesetround(0)
+    assert (result[0], mode) == (1, upward)
 
 
 def test_a_run_takes_and_gives_arrays_twice_over(tmp_path, monkeypatch):
