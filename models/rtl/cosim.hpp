@@ -31,7 +31,7 @@ struct TimedCycles {
   double percent_apart() const;
 };
 
-/// The first three counts are numbers of result values. Waived ones are no mismatches.
+/// The first three counts are of results, and one case of a unit counts once. Waived ones are no mismatches.
 struct CosimCounts {
   int64_t compared = 0;
   int64_t mismatches = 0;

@@ -46,7 +46,7 @@ RtlModel::RtlModel(const RtlDesign& design, std::filesystem::path waveform)
     : top_(design.top),
       waveform_(std::move(waveform)),
       start_folder_(design.folder),
-      shim_(verilate(design, !waveform_.empty())(1)) {
+      shim_(verilate(design, !waveform_.empty())()) {
   for (const ShimPort* port = shim_->ports(); port->name != nullptr; ++port) {
     if (ports_.emplace_back(*port).is_input) std::memset(port->data, 0, port->bytes);
   }

@@ -18,20 +18,20 @@ namespace {
 
 std::string printed;
 
-std::unique_ptr<VerilatedContext> make_context(int seed) {
+std::unique_ptr<VerilatedContext> make_context() {
   auto context = std::make_unique<VerilatedContext>();
   context->threads(1);
   context->fatalOnError(false);
   context->traceEverOn(VM_TRACE);
   // Registers start with random bits, which exposes any that lacks a reset.
   context->randReset(2);
-  context->randSeed(seed);
+  context->randSeed(1);
   return context;
 }
 
 class Model : public tilesim::Shim {
  public:
-  explicit Model(int seed) : context_(make_context(seed)), top_(context_.get(), "") {
+  Model() : context_(make_context()), top_(context_.get(), "") {
 #define PORT(name, is_input, bits) ports_.push_back({#name, is_input, bits, &top_.name, sizeof top_.name});
 #include "ports.inc"
     ports_.push_back({});
@@ -101,4 +101,4 @@ int tilesim_shim_printf(const char* format, ...) {
   return length;
 }
 
-tilesim::Shim* tilesim_make_shim(int seed) { return new Model(seed); }
+tilesim::Shim* tilesim_make_shim() { return new Model(); }

@@ -28,7 +28,7 @@ class Shim {
 
 }  // namespace tilesim
 
-extern "C" [[gnu::visibility("default")]] tilesim::Shim* tilesim_make_shim(int seed);
+extern "C" [[gnu::visibility("default")]] tilesim::Shim* tilesim_make_shim();
 
 /// Verilator prints through this function, which keeps the output off stdout.
 extern "C" int tilesim_shim_printf(const char* format, ...);

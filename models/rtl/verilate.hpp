@@ -22,7 +22,7 @@ struct RtlDesign {
   std::vector<std::string> verilator_flags;  ///< Their paths are relative to `folder`.
 };
 
-using ShimFactory = Shim* (*)(int seed);
+using ShimFactory = Shim* (*)();
 
 /// Verilates and compiles the design, unless the user's cache has it, and loads it for the life of the
 /// process. If Verilator rejects the design, prints its messages and throws an InputError.

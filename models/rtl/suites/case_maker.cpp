@@ -111,8 +111,8 @@ void CaseMaker::draw_scales(UnitCase& task) {
   const auto reach = one_of<int64_t>({0, 3, 3, 10, widest});
   const auto draw = [&](const Format& format, std::vector<uint32_t>& codes) {
     for (uint32_t& code : codes) {
-      const double value =
-          std::ldexp(between(1 << 23, (1 << 24) - 1), static_cast<int>(between(-reach, reach)) - 23);
+      const auto exponent = static_cast<int>(between(-reach, reach));
+      const double value = std::ldexp(between(1 << 23, (1 << 24) - 1), exponent - 23);
       code = scale_code(format, between(0, 63) == 0 ? std::numeric_limits<double>::quiet_NaN() : value);
     }
   };
@@ -138,7 +138,8 @@ double CaseMaker::corner_value(const Format& format) {
       one_of<int64_t>({0, 1, normal - 1, normal, top - 1, top, between(0, top), between(0, top)});
   const double step = code < top ? decode(format, code + 1) - decode(format, code)
                                  : decode(format, top) - decode(format, top - 1);
-  return (decode(format, code) + step * one_of<double>({0, 0.5, 0.5, 0.75, 1})) * one_of<double>({-1, 1});
+  const double magnitude = decode(format, code) + step * one_of<double>({0, 0.5, 0.5, 0.75, 1});
+  return magnitude * one_of<double>({-1, 1});
 }
 
 /// The values of a block are corners of its elements, all times one power of two.

@@ -91,7 +91,8 @@ class MatrixBench {
       cycles_ += was_busy_ ? 1 : 0;
     }
     check_fault();
-    if (!has_faulted_) checker_.finish();
+    if (has_faulted_) return {cycles_, 0};
+    checker_.finish();
     return {cycles_, matrix_.shape.groups * matrix_.shape.m() * matrix_.out_channels()};
   }
 

@@ -64,7 +64,6 @@ struct CaseClasses : std::bitset<case_class_names.size()> {
   void add(CaseClass one, bool applies = true) {
     if (applies) set(static_cast<size_t>(one));
   }
-  bool has(CaseClass one) const { return test(static_cast<size_t>(one)); }
   Names names() const;
 };
 
@@ -74,7 +73,6 @@ using NamedCounts = std::vector<std::pair<std::string_view, int64_t>>;
 class ClassCounts {
  public:
   void add(const CaseClasses& classes);
-  int64_t of(CaseClass one) const { return counts_.at(static_cast<size_t>(one)); }
   /// Lists the classes that have cases, and those that are `always` wanted.
   NamedCounts listed(const CaseClasses& always = {}) const;
 

@@ -40,10 +40,7 @@ std::string list_text(const Format& format, const std::vector<uint32_t>& codes,
 
 /// Returns the lanes that are not all zeros, or nothing if every lane is to be shown.
 std::optional<std::vector<size_t>> shown_lanes(const UnitCase& task, bool is_sparse) {
-  std::vector<size_t> lanes;
-  for (size_t lane = 0; lane < task.a.size(); ++lane) {
-    if (task.a[lane] != 0 || (!task.is_cast() && task.b[lane] != 0)) lanes.push_back(lane);
-  }
+  const std::vector<size_t> lanes = lanes_in_use(task);
   return is_sparse && lanes.size() < task.a.size() ? std::optional(lanes) : std::nullopt;
 }
 
@@ -142,8 +139,6 @@ void read_dot_case(const RtlUnit& unit, const Yaml& map, UnitCase& task) {
   task.overflow = record.overflow;
 }
 
-}  // namespace
-
 std::string operands_text(const UnitCase& task, bool is_sparse) {
   const auto lanes = shown_lanes(task, is_sparse);
   const std::string head =
@@ -159,6 +154,8 @@ std::string operands_text(const UnitCase& task, bool is_sparse) {
                      list_text(*task.weight_format, task.b, task.b_scales, lanes),
                      list_text(*task.partials, {task.c}), modes);
 }
+
+}  // namespace
 
 std::string comparison_text(const UnitCase& task, const Answer& expected, const std::optional<Answer>& answer,
                             bool is_sparse) {

@@ -7,10 +7,8 @@
 
 namespace tilesim {
 
-/// Returns the operands as indented lines. If `is_sparse`, lanes of zeros are left out.
-std::string operands_text(const UnitCase& task, bool is_sparse = false);
 /// Returns indented lines with the operands, the exact value, both answers, their distance and their classes.
-/// The last has no newline.
+/// The last has no newline. If `is_sparse`, lanes of zeros are left out.
 std::string comparison_text(const UnitCase& task, const Answer& expected, const std::optional<Answer>& answer,
                             bool is_sparse = false);
 

@@ -11,14 +11,6 @@
 namespace tilesim {
 namespace {
 
-int64_t lanes_in_use(const UnitCase& task) {
-  int64_t count = 0;
-  for (size_t lane = 0; lane < task.a.size(); ++lane) {
-    count += task.a[lane] != 0 || (!task.is_cast() && task.b[lane] != 0) ? 1 : 0;
-  }
-  return count;
-}
-
 UnitCase without_lanes(UnitCase task, int64_t first, int64_t count) {
   for (std::vector<uint32_t>* codes : {&task.a, &task.b}) {
     for (int64_t lane = first; lane < std::min(first + count, std::ssize(*codes)); ++lane) (*codes)[lane] = 0;
@@ -73,7 +65,7 @@ class Doctor {
       for (int64_t count = depth; count > 0; count = count > 1 ? ceil_div(count, 2) : 0) {
         for (int64_t first = 0; first < depth; first += count) {
           const UnitCase smaller = without_lanes(task, first, count);
-          attempt(lanes_in_use(smaller) < lanes_in_use(task), smaller);
+          attempt(lanes_in_use(smaller).size() < lanes_in_use(task).size(), smaller);
         }
       }
       UnitCase plainer = task;
@@ -115,8 +107,9 @@ UnitDiagnosis diagnose(const RtlUnit& unit, std::span<const UnitCase> batch, con
   }
   const std::string text =
       comparison_text(smallest, expected_answer(unit, smallest), doctor.wrong_alone(smallest), true);
-  return {smallest, fmt::format("  shrunk to {} of {} {}:\n  {}\n", lanes_in_use(smallest), wrong.a.size(),
-                                wrong.is_cast() ? "values" : "products", replaced(text, "\n", "\n  "))};
+  return {smallest,
+          fmt::format("  shrunk to {} of {} {}:\n  {}\n", lanes_in_use(smallest).size(), wrong.a.size(),
+                      wrong.is_cast() ? "values" : "products", replaced(text, "\n", "\n  "))};
 }
 
 }  // namespace tilesim

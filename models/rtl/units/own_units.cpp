@@ -98,8 +98,7 @@ RtlUnit own_dot_unit(const std::vector<std::filesystem::path>& sources, const Ma
     throw InputError("the RTL dot_unit does not implement " + *lacked);
   }
   const int64_t depth = depth_for(mac, block_depth);
-  Names parameters{
-      fmt::format("OperandWidth: {}, Depth: {}", operands.is_scaled() ? 8 : 8 * operands.bytes(), depth)};
+  Names parameters{fmt::format("OperandWidth: {}, Depth: {}", 8 * operands.bytes(), depth)};
   for (const auto& [name, value] : mac_parameters(mac, depth)) {
     parameters.push_back(fmt::format("{}: {}", name, value));
   }

@@ -107,4 +107,12 @@ bool is_same_code(const Format& format, uint64_t a, uint64_t b) {
   return a == b || (std::isnan(decode(format, a)) && std::isnan(decode(format, b)));
 }
 
+std::vector<size_t> lanes_in_use(const UnitCase& task) {
+  std::vector<size_t> lanes;
+  for (size_t lane = 0; lane < task.a.size(); ++lane) {
+    if (task.a[lane] != 0 || (!task.is_cast() && task.b[lane] != 0)) lanes.push_back(lane);
+  }
+  return lanes;
+}
+
 }  // namespace tilesim

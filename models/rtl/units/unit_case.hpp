@@ -29,6 +29,9 @@ struct UnitCase {
   bool is_cast() const { return weight_format == nullptr; }
 };
 
+/// Returns the lanes whose operands are not all zeros.
+std::vector<size_t> lanes_in_use(const UnitCase& task);
+
 struct Answer {
   std::vector<uint32_t> codes;
   std::vector<uint32_t> scales;  ///< Only a cast to a scaled format has these.
