@@ -58,9 +58,7 @@ std::vector<uint32_t> elements_at(const Tensor& tensor, int64_t first, int64_t c
 }
 
 float scale_at(const Tensor& tensor, int64_t index) {
-  const Format& format = *tensor.type.format;
-  return format.is_scaled() ? scale_of(format.scaling, split_code(format.scaling, code_at(tensor, index)))
-                            : 1;
+  return scale_in(*tensor.type.format, code_at(tensor, index));
 }
 
 /// Gives a dot product the scales of each of its runs, as a tile finds them.

@@ -85,10 +85,6 @@ std::vector<uint32_t> checked_elements(std::string_view operand, const Format& f
   return elements;
 }
 
-float scale_in(const Format& format, uint64_t code) {
-  return format.is_scaled() ? scale_of(format.scaling, split_code(format.scaling, code)) : 1;
-}
-
 }  // namespace
 
 GoldenCast::GoldenCast(const Yaml& description) : tininess_(read_tininess(description)) {

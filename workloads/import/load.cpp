@@ -25,8 +25,9 @@
 namespace tilesim {
 namespace {
 
-const Format* asked_format(const std::optional<std::string>& name, const Location& flag) {
-  return name ? &convertible_format(format_named(*name, flag), flag) : nullptr;
+const Format* asked_format(const std::optional<std::string>& name, const Location& flag,
+                           const Format& (*checked)(const Format&, const Location&) = convertible_format) {
+  return name ? &checked(format_named(*name, flag), flag) : nullptr;
 }
 
 /// Refuses a format flag that is overridden on every matrix operator, since it would mislabel the metrics.
@@ -263,18 +264,11 @@ Precision asked_precision(const ConversionOptions& options) {
                       asked_format(options.weight_format, {"--weight-format"}), options.rounding,
                       options.rule};
   precision.smoothing = options.smoothing;
-  const auto named = [](const std::string& name, const Location& flag, auto checked) {
-    return &checked(format_named(name, flag), flag);
-  };
-  if (options.activation_format) {
-    precision.activation_format =
-        named(*options.activation_format, {"--activation-format"}, format_for_activations);
-  }
-  if (options.attention_format) {
-    precision.attention_format =
-        named(*options.attention_format, {"--attention-format"}, format_for_attention);
-  }
-  if (options.kv_format) precision.kv_format = named(*options.kv_format, {"--kv-format"}, format_for_cache);
+  precision.activation_format =
+      asked_format(options.activation_format, {"--activation-format"}, format_for_activations);
+  precision.attention_format =
+      asked_format(options.attention_format, {"--attention-format"}, format_for_attention);
+  precision.kv_format = asked_format(options.kv_format, {"--kv-format"}, format_for_cache);
   if (precision.format == nullptr) precision.format = precision.activation_format;
   return precision;
 }

@@ -144,7 +144,7 @@ class ShapeRule {
   const Shape& shape_;
 };
 
-void check_vector_operand(const Operator& op, const Value& input, bool is_like_the_result) {
+void check_vector_operand(const Operator& op, const Value& input) {
   const bool only_moves = op.is<ReindexAttributes, GatherAttributes>();
   const bool takes_integers = only_moves || op.definition->integers != Integers::refused;
   if (!input.quantization && !input.type.format->is_float() && !takes_integers) {
@@ -152,9 +152,6 @@ void check_vector_operand(const Operator& op, const Value& input, bool is_like_t
   }
   if (input.type.format->is_scaled()) {
     op.refuse("only casts and matrix operators read a format with block scales, and " + describe(input));
-  }
-  if (!is_like_the_result && op.definition->typing == Typing::selection && input.type.format->is_float()) {
-    op.refuse("the condition must be truth values or integers, and " + describe(input));
   }
 }
 
@@ -165,7 +162,10 @@ const Format& vector_result_format(const Graph& graph, const Operator& op) {
   for (size_t index = 0; index < op.inputs().size(); ++index) {
     const Value& input = graph.values[op.operands[index]];
     const bool is_like_first = index >= leader && typing != Typing::mixed && typing != Typing::position;
-    check_vector_operand(op, input, is_like_first);
+    check_vector_operand(op, input);
+    if (index < leader && input.type.format->is_float()) {
+      op.refuse("the condition must be truth values or integers, and " + describe(input));
+    }
     if (is_like_first && input.type.format != first.type.format) {
       op.refuse(fmt::format("the inputs must have one format; {} and {}", describe(first), describe(input)));
     }

@@ -27,8 +27,7 @@ void for_each_piece(const Tensor& tensor, Values reference, const Visit& visit) 
     relative_values.resize(values.size());
     relative_reference.resize(values.size());
     for (size_t i = 0; i < values.size(); ++i) {
-      const uint64_t code = load_code(format, &tensor.bytes[(first + i) * format.bytes()]);
-      const double scale = scale_of(format.scaling, split_code(format.scaling, code));
+      const double scale = scale_in(format, load_code(format, &tensor.bytes[(first + i) * format.bytes()]));
       relative_values[i] = values[i] / scale;
       relative_reference[i] = wanted[i] / scale;
     }

@@ -37,6 +37,11 @@ inline float scale_of(const Scaling& scaling, const ScaledCode& code) {
   return decode_scale(*scaling.element, *scaling.scale, code.scale) * code.tensor_scale;
 }
 
+/// Returns the same for a code as it is stored, or 1 in a format without scales.
+inline float scale_in(const Format& format, uint64_t code) {
+  return format.is_scaled() ? scale_of(format.scaling, split_code(format.scaling, code)) : 1;
+}
+
 /// A power of two scales exactly. With any other scale, the value is rounded to float32.
 double decode_scaled(const Scaling& scaling, uint64_t code);
 /// Encodes a value as the only one of its tensor.

@@ -352,4 +352,10 @@ void NodeReader::finish(ValueId id, size_t output) {
   define(output, id);
 }
 
+Shape image_shape_of(const NodeReader& reader) {
+  Shape shape = reader.shape_of(0);
+  if (shape.size() < 3) reader.fail("the input must have a batch, channels and at least one more axis");
+  return shape;
+}
+
 }  // namespace tilesim

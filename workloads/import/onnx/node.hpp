@@ -90,6 +90,7 @@ class NodeReader {
   TensorType type_of(size_t index) const { return graph_.type_of(input(index)); }
   Shape shape_of(size_t index) const { return type_of(index).shape; }
   OnnxType element_type(ValueId id) const;
+  OnnxType element_type_of(size_t index) const { return element_type(input(index)); }
   /// Returns the value's data if it follows from constants and given inputs, or else null. The value is then
   /// part of the program, and no longer data that the device reads.
   const Tensor* known(ValueId id) const;
@@ -222,5 +223,8 @@ Meaning with_attributes(const NodeReader& reader, Meaning meaning);
 
 /// Returns a slice that keeps these indices of the axis, which must be in range.
 SliceAttributes listed_slice(size_t axis, Shape indices);
+
+/// Returns the shape of the node's first input, which must have a batch, channels and at least one more axis.
+Shape image_shape_of(const NodeReader& reader);
 
 }  // namespace tilesim

@@ -56,7 +56,7 @@ BlockChoice read_array_plan(const Yaml& plan) {
     choice.sizes.at(axis) =
         block.at(block_axis_names.at(axis)).as_integer(1, std::numeric_limits<int32_t>::max());
   }
-  if (const Yaml* flag = plan.find("filters_outermost")) choice.n_outermost = flag->as_bool();
+  choice.n_outermost = plan.flag("filters_outermost");
   return choice;
 }
 

@@ -26,7 +26,6 @@ struct HbcSettings {
   const Format* precision = nullptr;
 
   double bin_width() const { return (upper_bound - lower_bound) / static_cast<double>(num_bins); }
-  /// The logarithm is taken in a wider type, so that the last bit does not depend on the host's FMA unit.
   double logit_shift() const { return portable::log(positive_weight); }
 };
 

@@ -91,7 +91,7 @@ void clip_by_operands(NodeReader& reader) {
   };
   ValueId x = reader.input(0);
   if (!reader.has_input(2)) return reader.finish(meaning_of("max"), {x, bound(1)});
-  if (reader.has_input(1)) x = reader.add_part("min", meaning_of("max"), {x, bound(1)});
+  if (reader.has_input(1)) x = reader.add_part("min", "max", {x, bound(1)});
   reader.finish(meaning_of("min"), {x, bound(2)});
 }
 

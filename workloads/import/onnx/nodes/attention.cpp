@@ -110,8 +110,7 @@ void read_rotary_embedding(NodeReader& reader) {
   const ValueId whole = is_packed ? split_into_heads(reader, 0, "num_heads") : reader.input(0);
   Shape shape = reader.graph().type_of(whole).shape;
   const int64_t size = shape.back();
-  shape.back() =
-      reader.integer("rotary_embedding_dim", 0) != 0 ? reader.integer("rotary_embedding_dim", 0) : size;
+  if (const int64_t given = reader.integer("rotary_embedding_dim", 0); given != 0) shape.back() = given;
   const int64_t turned = shape.back();
   if (turned < 2 || turned > size || turned % 2 != 0) {
     reader.fail(fmt::format("it cannot turn {} of {} features in pairs", turned, size));

@@ -28,7 +28,7 @@ void read_cast(NodeReader& reader) {
 }
 
 void read_cast_like(NodeReader& reader) {
-  reader.finish(add_cast(reader, "", reader.input(0), reader.element_type(reader.input(1))));
+  reader.finish(add_cast(reader, "", reader.input(0), reader.element_type_of(1)));
 }
 
 }  // namespace
@@ -51,7 +51,7 @@ ValueId add_cast(NodeReader& reader, std::string_view suffix, ValueId id, const 
     const ValueId floats =
         from.is_float() ? id : add_cast(reader, "float", id, onnx_type_of(formats::float32));
     return reader.add_part(suffix, CastAttributes{to.format},
-                           {reader.add_part("nonzero", meaning_of("nonzero"), {floats})}, to);
+                           {reader.add_part("nonzero", "nonzero", {floats})}, to);
   }
   if (to.is_widened() && !holds_integers_of(to, from)) {
     const std::optional<ValueId> constant = reader.as_constant(id);

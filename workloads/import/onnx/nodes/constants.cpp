@@ -10,10 +10,6 @@
 namespace tilesim {
 namespace {
 
-OnnxType type_of_input(const NodeReader& reader, size_t index) {
-  return reader.element_type(reader.input(index));
-}
-
 /// Returns the type of the inputs from `first` to `last`, which ONNX requires to be the same.
 OnnxType shared_type(const NodeReader& reader, size_t first, size_t last) {
   for (size_t index = first + 1; index <= last; ++index) {
@@ -21,7 +17,7 @@ OnnxType shared_type(const NodeReader& reader, size_t first, size_t last) {
       reader.fail("its inputs must have one type");
     }
   }
-  return type_of_input(reader, first);
+  return reader.element_type_of(first);
 }
 
 void finish_int64s(NodeReader& reader, const Shape& shape, const std::vector<int64_t>& numbers) {
@@ -130,7 +126,7 @@ void read_product(NodeReader& reader) {
   check_folded_size(kept);
   const Shape shape = reader.integer("keepdims", 1) == 0 ? without_axes(kept, *axes) : kept;
   const std::vector<int64_t> groups = offsets_of(x.type.shape, broadcast_strides(kept, x.type.shape));
-  const OnnxType type = type_of_input(reader, 0);
+  const OnnxType type = reader.element_type_of(0);
 
   const int64_t count = element_count(shape);
   reader.finish(

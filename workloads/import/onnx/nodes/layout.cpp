@@ -155,7 +155,7 @@ void read_expand(NodeReader& reader) {
   const Shape own = reader.shape_of(0);
   const Shape wanted = reader.required_integers("shape", 1);
   if (reader.is_in_a_model() && has_constant_data(reader.graph().values[reader.input(0)])) {
-    return reader.finish(reader.element_type(reader.input(0)),
+    return reader.finish(reader.element_type_of(0),
                          broadcast_to(reader.values(0), common_shape({own, wanted})));
   }
   const std::optional<Shape> shape = broadcast_shape(own, wanted);

@@ -109,7 +109,7 @@ void read_pool(NodeReader& reader) {
       .window = windows.read(kernel, false),
       .rounds_up = reader.integer("ceil_mode", 0) != 0 && !reader.text("auto_pad", "").starts_with("SAME"),
       .counts_padding = reader.integer("count_include_pad", 0) != 0};
-  const OnnxType type = reader.element_type(reader.input(0));
+  const OnnxType type = reader.element_type_of(0);
   if (averages || type.is_float() || type.bits > 8) return reader.finish(pool, {reader.input(0)});
   // A quantized model takes the maximum of its codes, which float16 holds.
   const ValueId floats = add_cast(reader, "cast", reader.input(0), onnx_type_of(formats::float16));
@@ -125,7 +125,7 @@ ValueId times(NodeReader& reader, ValueId id, std::string_view key) {
   const double factor = reader.number(key, 1);
   if (factor == 1) return id;
   const ValueId scalar = reader.add_scalar(key, *reader.graph().type_of(id).format, factor);
-  return reader.add_part(fmt::format("times_{}", key), meaning_of("mul"), {id, scalar});
+  return reader.add_part(fmt::format("times_{}", key), "mul", {id, scalar});
 }
 
 /// Since opset 29, A may have any rank.

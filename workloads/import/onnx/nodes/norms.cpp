@@ -21,10 +21,7 @@ std::vector<ValueId> norm_inputs(const NodeReader& reader, bool may_have_bias) {
 /// The mean and the inverse deviation are for training, and take operators of their own, in float32.
 void add_statistics(NodeReader& reader, const Meaning& norm) {
   const Meaning mean_of_rows = reduction_over("mean", norm.as<ReductionAttributes>().axes);
-  ValueId x = reader.input(0);
-  if (reader.type_of(0).format != &formats::float32) {
-    x = reader.add_part("float32", CastAttributes{&formats::float32}, {x}, onnx_type_of(formats::float32));
-  }
+  const ValueId x = add_cast(reader, "float32", reader.input(0), onnx_type_of(formats::float32));
   const ValueId mean = reader.add_part("mean", mean_of_rows, {x});
   const ValueId centred = reader.add_part("centre", "sub", {x, mean});
   const ValueId variance =
@@ -44,12 +41,6 @@ void read_layer_norm(NodeReader& reader) {
   const Meaning norm = norm_from_axis(reader, "layer_norm");
   if (reader.has_output(1) || reader.has_output(2)) add_statistics(reader, norm);
   reader.finish(norm, norm_inputs(reader, true));
-}
-
-Shape image_shape_of(const NodeReader& reader) {
-  Shape shape = reader.shape_of(0);
-  if (shape.size() < 3) reader.fail("the input must have a batch, channels and at least one more axis");
-  return shape;
 }
 
 void read_instance_norm(NodeReader& reader) {
@@ -81,7 +72,7 @@ void read_response_norm(NodeReader& reader) {
   const Shape shape = image_shape_of(reader);
   const int64_t size = reader.integer("size", 0);
   if (size < 1 || size > 1 << 16) reader.fail("size must be from 1 to 65,536");
-  const OnnxType own = reader.element_type(reader.input(0));
+  const OnnxType own = reader.element_type_of(0);
   const bool widens = own.bits < 32;
   const ValueId x = widens ? reader.add_part("float32", CastAttributes{&formats::float32}, {reader.input(0)},
                                              onnx_type_of(formats::float32))

@@ -198,7 +198,7 @@ const OnnxType& checked_target(const NodeReader& reader, const OnnxType& to) {
 /// The division is done in the scale's type, unless `precision` names another.
 void read_quantize(NodeReader& reader) {
   constexpr int64_t uint8_number = 2;
-  const OnnxType to = reader.has_input(2) ? reader.element_type(reader.input(2))
+  const OnnxType to = reader.has_input(2) ? reader.element_type_of(2)
                                           : named_type(reader, "output_dtype", onnx_type(uint8_number));
   const OnnxType precision = named_type(reader, "precision", onnx_type_of(*reader.type_of(1).format));
   if (precision.format == nullptr || !precision.is_float()) {
@@ -225,7 +225,7 @@ ValueId real_operand(NodeReader& reader, size_t side, int64_t axis) {
 }
 
 void finish_quantized(NodeReader& reader, ValueId product, int64_t axis) {
-  const OnnxType to = reader.element_type(reader.input(7));
+  const OnnxType to = reader.element_type_of(7);
   reader.finish(LinearQuantizer(reader, "result_", product, 6, axis)
                     .quantized(checked_target(reader, to), onnx_type_of(formats::float32)));
 }

@@ -29,8 +29,7 @@ void reduce(NodeReader& reader, std::string_view op, ValueId x) {
 void read_reduction(NodeReader& reader, std::string_view op) { reduce(reader, op, reader.input(0)); }
 
 void read_global_pool(NodeReader& reader, std::string_view op) {
-  const size_t rank = reader.shape_of(0).size();
-  if (rank < 3) reader.fail("the input must have a batch, channels and at least one more axis");
+  const size_t rank = image_shape_of(reader).size();
   reader.finish(reduction_over(op, axes_from(2, rank)), {reader.input(0)});
 }
 
