@@ -78,6 +78,7 @@ def measure(tilesim: Path, folder: Path) -> list[Row]:
         *rows_of("ResNet-50, timing only", plain, "ONNX Runtime, ", (peer_s, 500), (2.5, 1)),
         *rows_of("ResNet-50 with values", values, "ONNX Runtime, ", (peer_s, 2000), (12, 1)),
         reference_row("ResNet-50", "resnet50", "resnet50", tilesim),
+        reference_row("ResNet-50 from ONNX", "resnet50", folder / "resnet50.onnx", tilesim),
         Row("Speed-up by two threads", f"{two_s:.2f} s", f"one, {one_s:.2f} s", one_s / two_s, at_least=1.7),
         *rows_of("Near the limit of SRAM", process_cost([*timing, "--set", "tiles.sram_kib=64"]), "", plain, (3, 3)),
         *rows_of("Ten times the batch", process_cost([*timing, "--batch", "10"]), "", plain, (3, 3)),
