@@ -40,7 +40,7 @@ void check_whole(const Tensor& tensor) {
 void read_workload_file(const std::string& name, std::string_view bytes) {
   for (const Value& value : load_workload(as_file(name, bytes), {}).values) {
     ensure(value.type.elements() >= 0, "each value has a type");
-    if (value.data) check_whole(*value.data);
+    if (value.data) check_whole(value.data.read());
   }
 }
 
@@ -53,7 +53,7 @@ void read_model_folder(std::string_view bytes) {
   }
   as_file("model/shard", bytes);
   for (const Value& value : load_workload("model", {.tokens = 3}).values) {
-    if (as_written(value).read) check_whole(as_written(value).read());
+    if (as_written(value).data) check_whole(as_written(value).data.read());
   }
 }
 

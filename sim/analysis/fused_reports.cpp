@@ -108,7 +108,7 @@ std::optional<CalibrationChange> FusedReports::change_from_fbgemm(const Operator
   for (const Operator* cast : graph_.casts_before(op.operands.front())) {
     log2_scale += log2_scale_of(graph_, *cast, seed_);
   }
-  const Format& given = *(origin.unconverted ? origin.unconverted->type : origin.type).format;
+  const Format& given = *(origin.unconverted ? origin.unconverted.read().type : origin.type).format;
   const Format& own = *graph_.type_of(op.result()).format;
   const Format& type = given.is_float() && !holds_exactly(own, given) ? given : own;
   return measure_change(

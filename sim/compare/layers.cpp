@@ -148,8 +148,8 @@ Value Layers::operand_in(const Format& format, const Operator& op, size_t index,
   if (index < 2 && op.given_scales.at(index)) values = dequantized(graph_, op, index, values);
   value.log2_scale = needs_scale(format) ? calibrated_scale(values, format) : 0;
   value.unconverted = tensor_of({&formats::float64, value.type.shape}, values);
-  value.data =
-      converted(*value.unconverted, format, {value.log2_scale, Rounding::nearest_even, Overflow::saturate});
+  value.data = converted(value.unconverted.hold(), format,
+                         {value.log2_scale, Rounding::nearest_even, Overflow::saturate});
   return value;
 }
 

@@ -108,10 +108,9 @@ class Generator {
     if (report_.mismatch) return std::move(report_);
     OutputReport& output = reporter_.add_output(logits_);
     if (options_.timing_only) return std::move(report_);
-    reporter_.add_values(logits_, logits_.data.value(),
-                         expectations.empty() ? nullptr : &expectations.begin()->second);
+    reporter_.add_values(logits_, scores_, expectations.empty() ? nullptr : &expectations.begin()->second);
     if (options_.reference) {
-      output.error = measure_error(values_of(*logits_.data), reference_logits(), *logits_.type.format);
+      output.error = measure_error(values_of(scores_), reference_logits(), *logits_.type.format);
     }
     return std::move(report_);
   }
@@ -140,7 +139,7 @@ class Generator {
     });
     measure_cache();
     if (options_.timing_only) return;
-    logits_.data = zero_tensor(logits_.type);
+    scores_ = zero_tensor(logits_.type);
     generation_.tokens.resize(batch_);
   }
 
@@ -210,9 +209,8 @@ class Generator {
     const int64_t row_bytes = std::ssize(scores.bytes) / batch_;
     for (int64_t row = 0; row < batch_; ++row) {
       Shape& tokens = generation_.tokens[row];
-      std::memcpy(
-          &logits_.data.value().bytes[(row * generation_.new_tokens + std::ssize(tokens)) * row_bytes],
-          &scores.bytes[row * row_bytes], row_bytes);
+      std::memcpy(&scores_.bytes[(row * generation_.new_tokens + std::ssize(tokens)) * row_bytes],
+                  &scores.bytes[row * row_bytes], row_bytes);
       tokens.push_back(chosen[row]);
     }
   }
@@ -262,7 +260,8 @@ class Generator {
   Reporter reporter_;
   Report& report_;
   Generation& generation_;
-  Value logits_;  ///< These are of all the new tokens.
+  Value logits_;   ///< These are of all the new tokens.
+  Tensor scores_;  ///< These are the values of `logits_`.
 
   // The rest concerns the step that ran last, and has an entry for each of its operators.
   std::vector<SectionCounters> counters_;

@@ -24,7 +24,7 @@ int64_t kv_cache_bytes(const Graph& graph) {
 
 bool are_one_constant(const Value& a, const Value& b) {
   const auto bytes_of = [](const Value& value) {
-    return value.data ? value.data->bytes : std::vector<std::byte>();
+    return value.data.held() != nullptr ? value.data.held()->bytes : std::vector<std::byte>();
   };
   return a.role == Role::constant && b.role == Role::constant && a.type == b.type &&
          a.log2_scale == b.log2_scale && stored_type(a) == stored_type(b) && bytes_of(a) == bytes_of(b);

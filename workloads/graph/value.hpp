@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,6 +13,7 @@
 #include "isa/numerics/seeded.hpp"
 #include "isa/numerics/tensor.hpp"
 #include "support/error.hpp"
+#include "workloads/graph/tensor_data.hpp"
 
 namespace tilesim {
 
@@ -71,11 +71,9 @@ struct Value {
   std::optional<Memory> memory;  ///< The workload wants the value here. Otherwise the compiler chooses.
 
   // The fields from here to `is_derived` concern inputs and constants.
-  std::optional<Tensor> data;
-  /// Gives the data of a large constant when it is needed. Without either, it is drawn from `distribution`.
-  std::function<Tensor()> read;
+  TensorData data;  ///< If this is empty, the values are drawn from `distribution`.
   /// If `data` was converted, this keeps the given values. One number may stand for all elements.
-  std::optional<Tensor> unconverted;
+  TensorData unconverted;
   Distribution distribution;
   bool has_init = false;  ///< The workload chose the distribution.
   int log2_scale = 0;     ///< Given or drawn values are scaled by 2^log2_scale as they are converted.
@@ -104,7 +102,7 @@ struct Value {
 };
 
 inline bool is_seeded(const Value& value) {
-  return !value.data && !value.read && !value.source && value.distribution.is_random();
+  return !value.data && !value.source && value.distribution.is_random();
 }
 
 /// Returns the type of what the device's memories hold, which is what layouts and transfers go by.

@@ -16,7 +16,7 @@ namespace {
 
 void check_unchanged(const Value& value, const Tensor& given, const Location& where) {
   const std::vector<double> before = values_of(given);
-  const std::vector<double> after = values_of(value.data.value());
+  const std::vector<double> after = values_of(value.data.read());
   const auto changed = std::mismatch(before.begin(), before.end(), after.begin()).first;
   if (changed == before.end()) return;
   throw InputError(
@@ -83,8 +83,7 @@ Tensor from_real_values(const Value& value, std::span<const double> values) {
 }
 
 Tensor own_values(const Value& value, uint64_t seed) {
-  if (value.data) return *value.data;
-  if (value.read) return value.read();
+  if (value.data) return value.data.read();
   if (!value.source) return seeded_tensor(value.type, value.distribution, seed, value.name, value.log2_scale);
   Tensor tensor = own_values(*value.source, seed);
   for (const ChannelFactors* factors : {&value.factors, &value.channel_scaling}) {
@@ -130,7 +129,7 @@ void set_data(Value& value, Tensor given, const Location& where, std::vector<std
                                         is_batch ? "; --batch sets the first axis" : ""));
   }
   const Format& format = *value.type.format;
-  value.unconverted.reset();
+  value.unconverted = {};
   value.absence.clear();
   if (given.type.format == &format && value.log2_scale == 0) {
     value.data = std::move(given);
@@ -150,7 +149,7 @@ void set_data(Value& value, Tensor given, const Location& where, std::vector<std
   }
   value.data = converted(given, format, {value.log2_scale});
   if (!format.is_float()) check_unchanged(value, given, where);
-  const int64_t nonfinite = count_nonfinite(*value.data);
+  const int64_t nonfinite = count_nonfinite(value.data.hold());
   if (const int64_t overflowed = nonfinite > 0 ? nonfinite - count_nonfinite(given) : 0; overflowed > 0) {
     warnings.push_back(fmt::format("{} values of '{}' overflow {} and are no longer finite", overflowed,
                                    value.name, format.name));
@@ -161,7 +160,8 @@ void set_data(Value& value, Tensor given, const Location& where, std::vector<std
 std::optional<std::vector<double>> unnarrowed_values(const Value& value, uint64_t seed) {
   if (value.source) return ideal_values(value, seed);
   if (!value.unconverted || value.type.elements() == 0) return std::nullopt;
-  std::vector<double> values = values_of(converted(*value.unconverted, formats::float64, {value.log2_scale}));
+  std::vector<double> values =
+      values_of(converted(value.unconverted.read(), formats::float64, {value.log2_scale}));
   values.resize(value.type.elements(), double{values.front()});
   return values;
 }
@@ -197,7 +197,7 @@ void keep_source(Value& value) {
 }
 
 double furthest_value(const Value& value) {
-  if (value.data || value.read) return largest_magnitude(values_of(own_values(value, 0)));
+  if (value.data) return largest_magnitude(values_of(value.data.read()));
   const Distribution& from = value.distribution;
   return std::ldexp(from.kind == Distribution::Kind::normal
                         ? std::abs(from.offset) + 4 * from.spread

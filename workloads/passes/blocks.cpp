@@ -33,9 +33,9 @@ std::map<ValueId, BlockLayout> wanted_blocks(const Graph& graph) {
 /// Defers the conversion of a scaled tensor's data, which is only possible once its blocks are known.
 void keep_unconverted(Value& value) {
   const Format* format = value.type.format;
-  if (value.data) value.data = std::move(value.unconverted);
-  value.unconverted.reset();
-  value.type.format = value.data ? value.data->type.format : &formats::float32;
+  if (value.data) value.data = value.unconverted;
+  value.unconverted = {};
+  value.type.format = value.data ? value.data.hold().type.format : &formats::float32;
   keep_source(value);
   value.type.format = format;
 }

@@ -136,9 +136,9 @@ class Adopter {
     Value value = graph_.values[given.codes];
     value.name = fmt::format("{}.{}", value.name, given.element->name);
     value.type.format = given.element;
-    value.unconverted.reset();
+    value.unconverted = {};
     if (value.data) {
-      std::vector<int64_t> codes = integers_of(*value.data);
+      std::vector<int64_t> codes = integers_of(value.data.read());
       for (int64_t& code : codes) code -= given.offset;
       value.data = tensor_of_integers(value.type, codes);
     }

@@ -27,7 +27,7 @@ Marks traced_back(const Graph& graph, Marks values, const Test& passes) {
 bool is_masking_constant(const Value& value) {
   if (value.role != Role::constant || !value.type.format->is_float()) return false;
   const std::vector<double> numbers =
-      value.data ? values_of(*value.data) : std::vector{value.distribution.offset};
+      value.data ? values_of(value.data.read()) : std::vector{value.distribution.offset};
   return std::any_of(numbers.begin(), numbers.end(), [](double number) { return number <= highest_hiding; });
 }
 

@@ -198,18 +198,17 @@ std::vector<double> dequantized(const Graph& graph, const Operator& op, size_t s
   const BlockLayout blocks = operand_blocks(graph, op, side).layout;
   const auto table = [&](Table which) {
     const std::string_view name = operand_name::tables.at(side)[which];
-    return op.has(name) ? &graph.values[op.operand(name)].data.value() : nullptr;
+    return op.has(name) ? graph.values[op.operand(name)].data : TensorData();
   };
   std::vector<double> values(codes.begin(), codes.end());
-  if (const Tensor* points = table(Table::zero_points)) {
-    const std::vector<double> of_blocks = values_of(*points);
+  if (const TensorData points = table(Table::zero_points)) {
+    const std::vector<double> of_blocks = values_of(points.read());
     const std::vector<float> each = for_each_element(blocks, {of_blocks.begin(), of_blocks.end()});
     for (size_t i = 0; i < values.size(); ++i) values[i] -= each[i];
   }
-  const float common =
-      table(Table::tensor_scale) != nullptr ? floats_of(*table(Table::tensor_scale)).front() : 1;
+  const float common = table(Table::tensor_scale) ? floats_of(table(Table::tensor_scale).read()).front() : 1;
   const std::vector<float> scales = for_each_element(
-      blocks, decode_scales(*graph.type_of(op.operands[side]).format, *table(Table::scales), common));
+      blocks, decode_scales(*graph.type_of(op.operands[side]).format, table(Table::scales).read(), common));
   const double zero_point = real(op.given_scales.at(side).value().zero_point);
   for (size_t i = 0; i < values.size(); ++i) values[i] = (values[i] - zero_point) * scales[i];
   return values;

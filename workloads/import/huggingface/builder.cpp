@@ -111,7 +111,8 @@ class DecoderBuilder {
   /// Adds 0, 1, 2 and so on.
   ValueId numbers(const std::string& name, Role role, int64_t count) {
     Value value = value_of(name, role, {&formats::int32, {count}});
-    value.read = [type = value.type] { return tensor_of_integers(type, offsets_of(type.shape, {1})); };
+    value.data =
+        TensorData([type = value.type] { return tensor_of_integers(type, offsets_of(type.shape, {1})); });
     value.is_derived = true;
     return graph_.add(std::move(value));
   }
@@ -141,9 +142,9 @@ class DecoderBuilder {
     const std::string name = fmt::format("{}.rotary_emb.{}", names_.model, function);
     Value table = value_of(name + "_table", Role::constant,
                            {&formats::float32, {pass_.sequence_length(), 1, 2, c_.head_size / 2}});
-    table.read = [rotation = c_.rotary(pass_.sequence_length()), type = table.type, of_sines] {
+    table.data = TensorData([rotation = c_.rotary(pass_.sequence_length()), type = table.type, of_sines] {
       return rotation_table(rotation, type, of_sines);
-    };
+    });
     table.is_derived = true;
     keep_source(table);
     table.type.format = c_.format;

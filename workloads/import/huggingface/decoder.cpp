@@ -28,7 +28,8 @@ Decoder::Decoder(DecoderConfig config, const Checkpoint& checkpoint, std::string
   const auto embedding = checkpoint_.find(embedding_name());
   const auto head = checkpoint_.find(head_name);
   if (config_.ties_embeddings && head != checkpoint_.end()) {
-    config_.ties_embeddings = embedding == checkpoint_.end() || embedding->second.bytes == head->second.bytes;
+    config_.ties_embeddings = embedding == checkpoint_.end() ||
+                              embedding->second.data.read().bytes == head->second.data.read().bytes;
     if (config_.ties_embeddings) {
       checkpoint_[embedding_name()] = checkpoint_.extract(head).mapped();
     } else {
@@ -73,7 +74,7 @@ Value Decoder::parameter(const std::string& name, const Shape& shape,
     throw InputError(stored.location, fmt::format("'{}' has shape {}, and the config calls for {}", name,
                                                   to_string(stored.type.shape), to_string(shape)));
   }
-  value.read = [stored] { return stored.read(); };
+  value.data = stored.data;
   value.type = stored.type;
   if (value.type.format != config_.format) keep_source(value);
   value.type.format = config_.format;

@@ -108,8 +108,8 @@ Graph with_forward_pass(const Graph& model, const ForwardPass& pass) {
     if (same == model.ids_by_name.end() || value.is_derived) continue;
     const Value& own = model.values[same->second];
     value.memory = own.memory;
-    if (value.role == Role::constant && as_written(own).data) {
-      set_data(value, *as_written(own).data, own.location, graph.warnings);
+    if (value.role == Role::constant && as_written(own).data.held() != nullptr) {
+      set_data(value, as_written(own).data.read(), own.location, graph.warnings);
     }
   }
   // An operator that the model lacks takes the formats of the next one that it has, as an update takes its

@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <cstring>
 
+#include "support/file_range.hpp"
 #include "support/files.hpp"
 #include "support/input_files.hpp"
+#include "support/mapped_file.hpp"
 #include "support/yaml.hpp"
 
 namespace tilesim {
@@ -23,7 +25,7 @@ const Format* safetensors_format(std::string_view dtype) {
 class SafetensorsFile {
  public:
   explicit SafetensorsFile(const std::filesystem::path& path)
-      : where_{path.string()}, file_(std::make_shared<const MappedFile>(path)) {}
+      : where_{path.string()}, data_(path), file_(path) {}
 
   Checkpoint tensors() try {
     const nlohmann::json header = nlohmann::json::parse(split_off_header());
@@ -32,7 +34,7 @@ class SafetensorsFile {
     for (const auto& [name, entry] : header.items()) {
       if (name != "__metadata__") all[name] = tensor_at(name, entry);
     }
-    check_cover(all);
+    check_cover();
     return all;
   } catch (const nlohmann::json::exception& error) {
     fail(fmt::format("its header is damaged: {}", error.what()));
@@ -43,7 +45,7 @@ class SafetensorsFile {
 
   std::string_view split_off_header() {
     constexpr uint64_t most_header_bytes = 100'000'000;
-    const std::string_view bytes = file_->bytes();
+    const std::string_view bytes = file_.bytes();
     refuse_lfs_pointer(bytes, where_.file);
     uint64_t length = 0;
     if (bytes.size() < sizeof length) fail("it is too short for a safetensors file");
@@ -54,7 +56,8 @@ class SafetensorsFile {
                       "of at most {}",
                       bytes.size(), length, most_header_bytes));
     }
-    data_ = bytes.substr(sizeof length + length);
+    const auto first_byte = static_cast<int64_t>(sizeof length + length);
+    data_ = data_.part(first_byte, std::ssize(bytes) - first_byte);
     return bytes.substr(sizeof length, length);
   }
 
@@ -69,7 +72,7 @@ class SafetensorsFile {
     return list.get<Shape>();
   }
 
-  CheckpointTensor tensor_at(const std::string& name, const nlohmann::json& entry) const {
+  CheckpointTensor tensor_at(const std::string& name, const nlohmann::json& entry) {
     const auto dtype = entry.at("dtype").get<std::string>();
     const TensorType type{safetensors_format(dtype), counts(name, entry, "shape")};
     check_shape_limits(type.shape, fmt::format("'{}'", name), where_);
@@ -77,25 +80,24 @@ class SafetensorsFile {
     if (range.size() != 2 || range[0] > range[1]) {
       fail(fmt::format("the data_offsets of '{}' are no range", name));
     }
-    if (range[1] > std::ssize(data_)) {
+    if (range[1] > data_.size_bytes()) {
       fail(fmt::format("it is cut short: '{}' ends at byte {} of the data, and there are {}", name, range[1],
-                       data_.size()));
+                       data_.size_bytes()));
     }
     if (type.format != nullptr && type.bytes() != range[1] - range[0]) {
       fail(fmt::format("'{}' is {}, which takes {} bytes, and it has {}", name, to_string(type), type.bytes(),
                        range[1] - range[0]));
     }
-    return {where_, dtype, type, data_.substr(range[0], range[1] - range[0]), file_};
+    const FileRange own = data_.part(range[0], range[1] - range[0]);
+    ranges_.emplace_back(range[0], own.size_bytes());
+    return {where_, dtype, type, TensorData([type, own] { return Tensor{type, own.read()}; })};
   }
 
   /// The format requires each byte of the data to belong to one tensor, which shows up a damaged offset.
-  void check_cover(const Checkpoint& all) const {
-    std::vector<std::pair<int64_t, int64_t>> ranges{{std::ssize(data_), 0}};
-    for (const auto& [name, tensor] : all) {
-      ranges.emplace_back(tensor.bytes.data() - data_.data(), tensor.bytes.size());
-    }
-    std::sort(ranges.begin(), ranges.end());
-    for (int64_t end = 0; const auto& [begin, size] : ranges) {
+  void check_cover() {
+    ranges_.emplace_back(data_.size_bytes(), 0);
+    std::sort(ranges_.begin(), ranges_.end());
+    for (int64_t end = 0; const auto& [begin, size] : ranges_) {
       if (begin != end) {
         fail(fmt::format("its tensors overlap or leave a gap at byte {} of the data", std::min(begin, end)));
       }
@@ -104,8 +106,9 @@ class SafetensorsFile {
   }
 
   Location where_;
-  std::shared_ptr<const MappedFile> file_;
-  std::string_view data_;
+  FileRange data_;
+  MappedFile file_;
+  std::vector<std::pair<int64_t, int64_t>> ranges_;  ///< Each tensor has an offset and a size in the data.
 };
 
 Checkpoint read_shards(const std::filesystem::path& index) {
@@ -126,11 +129,6 @@ Checkpoint read_shards(const std::filesystem::path& index) {
 }
 
 }  // namespace
-
-Tensor CheckpointTensor::read() const {
-  const auto* first = reinterpret_cast<const std::byte*>(bytes.data());
-  return {type, {first, first + bytes.size()}};
-}
 
 Checkpoint read_checkpoint(const std::filesystem::path& folder) {
   if (const auto single = folder / "model.safetensors"; input_exists(single)) {

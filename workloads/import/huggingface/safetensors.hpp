@@ -3,11 +3,9 @@
 
 #include <filesystem>
 #include <map>
-#include <memory>
 #include <string>
 
-#include "isa/numerics/tensor.hpp"
-#include "support/mapped_file.hpp"
+#include "workloads/graph/tensor_data.hpp"
 
 namespace tilesim {
 
@@ -15,10 +13,7 @@ struct CheckpointTensor {
   Location location;
   std::string dtype;
   TensorType type;  ///< The format is null unless the tensor is of float32, float16 or bfloat16.
-  std::string_view bytes;
-  std::shared_ptr<const MappedFile> file;
-
-  Tensor read() const;
+  TensorData data;
 };
 
 using Checkpoint = std::map<std::string, CheckpointTensor>;

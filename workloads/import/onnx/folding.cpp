@@ -155,11 +155,11 @@ Tensor folded(const Graph& graph, const Operator& op, const std::vector<const Te
           -> Tensor { unreachable("the operator folds"); });
 }
 
-const Tensor* computed_early(const Graph& graph, ValueId id, ModelState& model) {
+const Tensor* computed_early(Graph& graph, ValueId id, ModelState& model) {
   const auto needed = results_needed(graph, id, model.computed);
   if (std::holds_alternative<ValueId>(needed)) return nullptr;
   const auto data_of = [&](ValueId own) {
-    return graph.values[own].data ? &graph.values[own].data.value() : &model.computed.at(own);
+    return graph.values[own].data ? &graph.values[own].data.hold() : &model.computed.at(own);
   };
   for (const ValueId result : std::get<std::set<ValueId>>(needed)) {
     const Operator& op = *graph.producer_of(result);
@@ -180,7 +180,7 @@ ValueId unknown_origin(const Graph& graph, ValueId id) {
 
 bool has_huge_integers(const Value& value) {
   if (!value.data || value.type.format != &formats::int64) return false;
-  const std::vector<int64_t> numbers = integers_of(*value.data);
+  const std::vector<int64_t> numbers = integers_of(value.data.read());
   return std::any_of(numbers.begin(), numbers.end(), [](int64_t number) {
     return number != std::numeric_limits<int64_t>::max() && number != std::numeric_limits<int64_t>::min() &&
            std::abs(number) > int64_t{1} << 53;

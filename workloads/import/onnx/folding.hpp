@@ -22,7 +22,7 @@ struct ModelState;
 
 /// Computes an operator's result from constants and given inputs. Returns null if it depends on anything
 /// else.
-const Tensor* computed_early(const Graph& graph, ValueId id, ModelState& model);
+const Tensor* computed_early(Graph& graph, ValueId id, ModelState& model);
 
 /// Returns a value that keeps computed_early() from computing this one.
 ValueId unknown_origin(const Graph& graph, ValueId id);

@@ -166,6 +166,7 @@ Graph read_onnx_model(const std::filesystem::path& path, const Names& inputs, st
     if (added.insert(output.name).second) add_output(output, scope, where, graph);
   }
   graph.remove_unused(droppable);
+  for (Value& value : graph.values) value.data.release();
   if (batch && std::none_of(file.inputs.begin(), file.inputs.end(), has_open_batch)) {
     set_batch(graph, *batch);
     bind_inputs(graph, inputs);

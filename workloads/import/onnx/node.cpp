@@ -93,7 +93,7 @@ OnnxType NodeReader::element_type(ValueId id) const {
 }
 
 const Tensor* NodeReader::known(ValueId id) const {
-  if (const std::optional<Tensor>& data = graph_.values[id].data) return &*data;
+  if (TensorData& data = graph_.values[id].data) return &data.hold();
   if (model_ == nullptr) return nullptr;
   model_->droppable.push_back(id);
   return computed_early(graph_, id, *model_);

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <optional>
-
-#include "isa/numerics/tensor.hpp"
+#include "workloads/graph/tensor_data.hpp"
 
 namespace tilesim {
 
@@ -35,7 +33,7 @@ OnnxType onnx_bool();
 struct StoredTensor {
   OnnxType type;
   Shape shape;
-  std::optional<Tensor> values;
+  TensorData values;
   std::string absence;  ///< If the model was shipped without the values, this says why they are missing.
 };
 

@@ -110,7 +110,7 @@ class OperatorReader {
     }
     if (has_input(2)) {
       const Value fill = tensors_.constant(input(2), "the value to pad with");
-      pad.value = real_values(fill, fill.data.value()).front();
+      pad.value = real_values(fill, fill.data.read()).front();
     }
     finish(pad);
   }
@@ -245,8 +245,8 @@ class OperatorReader {
           "inputs as it runs, so its results differ");
       weights = dequantized(std::move(weights));
     }
-    weights.data = transposed(weights.data.value(), order);
-    weights.type = weights.data->type;
+    weights.data = transposed(weights.data.read(), order);
+    weights.type = weights.data.hold().type;
     if (weights.quantization && weights.quantization->scales.size() > 1) {
       if (weights.quantization->axis != output_axis) {
         fail("the weights' scales must be along their output channels");
@@ -260,7 +260,8 @@ class OperatorReader {
   /// The bias is added to the accumulators, so it takes their scales, whatever the file says.
   void read_bias(int32_t index) {
     Value bias = tensors_.constant(index, "the bias");
-    bias.type.shape = bias.data.value().type.shape = {bias.type.elements()};
+    bias.type.shape = {bias.type.elements()};
+    bias.data = Tensor{bias.type, bias.data.read().bytes};
     const std::optional<Quantization>& x = graph_.values[operands_[0]].quantization;
     const std::optional<Quantization>& weights = graph_.values[operands_[1]].quantization;
     if (x && weights) {

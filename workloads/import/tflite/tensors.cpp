@@ -27,7 +27,7 @@ const Format* format_of(std::string_view name) {
 }  // namespace
 
 Value dequantized(Value constant) {
-  const std::vector<double> values = real_values(constant, constant.data.value());
+  const std::vector<double> values = real_values(constant, constant.data.read());
   constant.type.format = &formats::float32;
   constant.quantization.reset();
   constant.data = tensor_of(constant.type, values);
@@ -149,7 +149,7 @@ Shape TfliteTensors::integers(int32_t index, std::string_view what) const {
     fail(fmt::format("{} must be integers, and {}", what, tilesim::describe(value)));
   }
   Shape numbers;
-  for (const double number : values_of(value.data.value())) {
+  for (const double number : values_of(value.data.read())) {
     numbers.push_back(static_cast<int64_t>(std::clamp(number, -0x1p50, 0x1p50)));
   }
   return numbers;

@@ -143,7 +143,7 @@ void repeat_number(Value& value, Tensor number, Names& warnings) {
   const Shape shape = std::exchange(value.type.shape, {});
   value.distribution = {Distribution::Kind::constant, values_of(number).front(), 0};
   set_data(value, std::move(number), value.location, warnings);
-  value.data.reset();
+  value.data = {};
   value.type.shape = shape;
 }
 

@@ -64,8 +64,8 @@ TEST_F(OnnxNode, SoftmaxFollowsItsOpset) {
 TEST_F(OnnxNode, ArithmeticOnConstantsIsFoldedInTheirOwnType) {
   constant("a", formats::int32, {-7, 0x1p31 - 1});
   constant("b", formats::int32, {2, 1});
-  EXPECT_THAT(values_of(read({"Div", "quotient", {"a", "b"}}).data.value()), ElementsAre(-3, 0x1p31 - 1));
-  EXPECT_THAT(values_of(read({"Add", "sum", {"a", "b"}}).data.value()), ElementsAre(-5, -0x1p31));
+  EXPECT_THAT(values_of(read({"Div", "quotient", {"a", "b"}}).data.read()), ElementsAre(-3, 0x1p31 - 1));
+  EXPECT_THAT(values_of(read({"Add", "sum", {"a", "b"}}).data.read()), ElementsAre(-5, -0x1p31));
   EXPECT_THAT(graph.operators, IsEmpty());
 }
 

@@ -69,7 +69,7 @@ std::optional<Bag> rows_of(const Graph& graph, ValueId id, BagRecipe recipe) {
 std::optional<Bag> bag_of(const Graph& graph, ValueId id) {
   const Value& value = graph.values[id];
   if (has_constant_data(value)) {
-    const std::vector<double> numbers = values_of(value.data.value());
+    const std::vector<double> numbers = values_of(value.data.read());
     return std::count(numbers.begin(), numbers.end(), 0) == std::ssize(numbers) ? std::optional(Bag())
                                                                                 : std::nullopt;
   }

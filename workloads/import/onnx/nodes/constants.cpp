@@ -60,13 +60,13 @@ void read_shape(NodeReader& reader) {
 
 void read_constant_of_shape(NodeReader& reader) {
   const NodeAttribute* given = reader.attribute("value");
-  StoredTensor value =
+  const StoredTensor value =
       given != nullptr && given->tensor
           ? supported(reader, *given->tensor)
           : StoredTensor{onnx_type_of(formats::float32), {}, zero_tensor({&formats::float32})};
   if (!value.values || element_count(value.shape) != 1) reader.fail("its value must be one number");
-  value.values->type.shape = {};
-  reader.finish(value.type, broadcast_to(*value.values, reader.required_integers("the shape", 0)));
+  const Tensor number{{value.type.format}, value.values.read().bytes};
+  reader.finish(value.type, broadcast_to(number, reader.required_integers("the shape", 0)));
 }
 
 /// The distances are unsigned, because they may be too large for int64.

@@ -80,7 +80,7 @@ class LinearQuantizer {
     if (!reader_.has_input(point_)) return false;
     const Value& point = reader_.graph().values[reader_.input(point_)];
     if (!point.type.format->is_float() || !point.data) return true;
-    const std::vector<double> values = values_of(*point.data);
+    const std::vector<double> values = values_of(point.data.read());
     return std::any_of(values.begin(), values.end(), [](double value) { return value != 0; });
   }
 
@@ -149,7 +149,7 @@ class LinearQuantizer {
     const Value& value = reader_.graph().values[id];
     if (value.role != Role::constant || (!value.data && value.absence.empty())) return std::nullopt;
     if (!value.data) given.absence = value.absence;
-    return value.data ? Tensor{{value.type.format, shape}, value.data->bytes}
+    return value.data ? Tensor{{value.type.format, shape}, value.data.read().bytes}
                       : zero_tensor({value.type.format, shape});
   }
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "support/files.hpp"
 #include "workloads/import/onnx/proto/functions.hpp"
+#include "workloads/import/onnx/proto/parse.hpp"
 #include "workloads/import/onnx/proto/tensors.hpp"
 
 namespace tilesim {
@@ -143,10 +143,7 @@ void add_tensors(const onnx::GraphProto& graph, const std::filesystem::path& pat
 }  // namespace
 
 OnnxFile read_onnx_file(const std::filesystem::path& path) {
-  onnx::ModelProto model;
-  if (!model.ParseFromString(read_model_file(path)) || !model.has_graph()) {
-    throw InputError({path.string()}, "not an ONNX model, or one that is damaged or cut short");
-  }
+  const onnx::ModelProto model = parse_model(path);
   OnnxFile file;
   for (const onnx::ValueInfoProto& output : model.graph().output()) file.outputs.push_back(port_of(output));
   InlinedGraph inlined = inline_functions(model, {path.string()});

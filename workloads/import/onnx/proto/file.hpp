@@ -31,7 +31,7 @@ struct OnnxFile {
   Names warnings;
 };
 
-/// Reads the model and its external data.
+/// Reads the model and checks its external data. Large tensors stay in their files until they are needed.
 OnnxFile read_onnx_file(const std::filesystem::path& path);
 
 }  // namespace tilesim

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <fstream>
 
 #include "isa/numerics/convert.hpp"
 #include "isa/numerics/scaled/definition.hpp"
 #include "support/arithmetic.hpp"
+#include "support/file_range.hpp"
 #include "support/input_files.hpp"
 #include "workloads/import/onnx/folding.hpp"
 
@@ -56,9 +56,9 @@ class TensorReader {
     return has_data || elements() == 0 ? "" : fmt::format("'{}' has no data", source_.name());
   }
 
-  Tensor values() const {
+  TensorData values() const {
     const int bits = stored_.type.bits;
-    if (is_external()) return from_items(external_bytes(ceil_div(elements() * bits, 8)), bits);
+    if (is_external()) return external_values();
     if (!source_.raw_data().empty()) return from_items(source_.raw_data(), bits);
     if (source_.float_data_size() > 0) return from_list(source_.float_data());
     if (source_.double_data_size() > 0) return from_list(source_.double_data());
@@ -137,22 +137,27 @@ class TensorReader {
     return model_.parent_path() / name;
   }
 
-  std::string external_bytes(int64_t expected) const {
-    const std::filesystem::path path = external_path();
-    std::error_code error;
-    const auto size = static_cast<int64_t>(std::filesystem::file_size(locate_input(path), error));
-    if (error) {
-      fail(fmt::format("its data is in {}, which cannot be read: {}", path.string(), error.message()));
-    }
+  FileRange external_range() const {
+    const FileRange file(external_path());
     const int64_t offset = external_number("offset", 0);
-    const int64_t length = external_number("length", expected);
-    std::ifstream file(locate_input(path), std::ios::binary);
-    std::string bytes(std::clamp<int64_t>(size - offset, 0, length), '\0');
-    if (std::ssize(bytes) < length) fail(fmt::format("its data reaches past the end of {}", path.string()));
-    if (!file.seekg(offset).read(bytes.data(), length)) {
-      fail(fmt::format("its data is in {}, which cannot be read", path.string()));
+    const int64_t length = external_number("length", ceil_div(elements() * stored_.type.bits, 8));
+    if (length > std::max<int64_t>(file.size_bytes() - offset, 0)) {
+      fail(fmt::format("its data reaches past the end of {}", external_path().string()));
     }
-    return bytes;
+    return file.part(offset, length);
+  }
+
+  /// A large tensor stays in its file, unless it must be unpacked, which may show up a fault.
+  TensorData external_values() const {
+    constexpr int64_t most_held_bytes = 1 << 14;
+    const FileRange range = external_range();
+    const TensorType type{stored_.type.format, stored_.shape};
+    if (!stored_.type.is_widened() && range.size_bytes() == type.bytes() && type.bytes() > most_held_bytes &&
+        stored_.type.bits % 8 == 0) {
+      return TensorData([type, range] { return Tensor{type, range.read()}; });
+    }
+    const std::vector<std::byte> bytes = range.read();
+    return from_items({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, stored_.type.bits);
   }
 
   const onnx::TensorProto& source_;
