@@ -54,7 +54,7 @@ void parallel_for(int64_t count, const std::function<void(int64_t, int64_t)>& wo
   });
 }
 
-void run_in_pipeline(size_t count, const std::function<void(size_t)>& prepare,
+void run_in_pipeline(size_t count, size_t most_in_flight, const std::function<void(size_t)>& prepare,
                      const std::function<void(size_t)>& use) {
   if (host_thread_count() == 1) {
     for (size_t index = 0; index < count; ++index) {
@@ -80,7 +80,6 @@ void run_in_pipeline(size_t count, const std::function<void(size_t)>& prepare,
     if (item.error) std::rethrow_exception(item.error);
     use(item.index);
   };
-  constexpr size_t most_in_flight = 3;
   arena_for(host_thread_count()).execute([&] {
     using enum tbb::filter_mode;
     tbb::parallel_pipeline(most_in_flight, tbb::make_filter<void, Item>(serial_in_order, numbered) &

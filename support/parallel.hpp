@@ -21,8 +21,9 @@ std::exception_ptr exception_from(const std::function<void()>& work);
 void run_both(const std::function<void()>& first, const std::function<void()>& second);
 
 /// Calls prepare(index) and then use(index) for each index below `count`. The uses come one by one and in
-/// order, on any thread. Meanwhile spare threads prepare the next few indices.
-void run_in_pipeline(size_t count, const std::function<void(size_t)>& prepare,
+/// order, on any thread. Meanwhile spare threads prepare the next indices, up to `most_in_flight` with the
+/// one in use.
+void run_in_pipeline(size_t count, size_t most_in_flight, const std::function<void(size_t)>& prepare,
                      const std::function<void(size_t)>& use);
 
 /// Calls work(begin, end) as parallel_for() does, for a loop that spends a nanosecond or so on each index.

@@ -207,7 +207,8 @@ void Session::write_own_tensors(const std::function<void(ValueId, std::optional<
     if (machine_->is_timing_only() && !graph().type_of(ids[index]).shape.empty()) return;
     write(ids[index], tensors[index].emplace(initial_values(graph(), ids[index], seed_)));
   };
-  run_in_pipeline(ids.size(), make, [&](size_t index) {
+  constexpr size_t most_in_flight = 4;
+  run_in_pipeline(ids.size(), most_in_flight, make, [&](size_t index) {
     std::optional<Tensor> tensor = std::exchange(tensors[index], std::nullopt);
     if (!on_tensor) return;
     report_progress("loading", static_cast<int64_t>(index), std::ssize(ids));

@@ -62,9 +62,13 @@ class Convolution {
   }
 
   void add(const double* x, std::span<const double> w, double* y) const {
-    // A matrix product is faster, but it multiplies the padding too, so a non-finite weight would give NaN.
-    if (!conv_.transposed && y_[1] >= 4 * conv_.groups && (is_pointwise() || are_all_finite(w))) {
-      return multiply(x, w.data(), y);
+    if (!conv_.transposed && y_[1] >= 4 * conv_.groups) {
+      multiply(x, w.data(), y);
+      // A matrix product is faster, but it multiplies the padding too, so a non-finite weight gives NaN. Such
+      // a weight shows in the sums, which are in the cache, so the weights need seldom be read again.
+      const std::span sums(y, element_count(y_));
+      if (is_pointwise() || are_all_finite(sums) || are_all_finite(w)) return;
+      std::fill(sums.begin(), sums.end(), 0);
     }
     parallel_for(y_[0] * y_[1], [&](int64_t begin, int64_t end) {
       for (int64_t plane = begin; plane < end; ++plane) add_plane(x, w.data(), y, plane);

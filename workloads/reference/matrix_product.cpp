@@ -11,6 +11,7 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "workloads/reference/matrix_product.cpp"
 #include <hwy/aligned_allocator.h>
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -76,6 +77,15 @@ class BlockMultiplier {
     }
   }
 
+  /// Another thread has often made a, and its slices are too short for the hardware's prefetcher.
+  void prefetch_rows(int64_t first_row, int64_t end_row) const {
+    constexpr int64_t line_elements = 8;
+    for (int64_t row = first_row; row < end_row; ++row) {
+      const double* slice = product_.a + (block_.first_row + row) * shape_.k + first_k_;
+      for (int64_t k = 0; k < depth_; k += line_elements) hwy::Prefetch(slice + k);
+    }
+  }
+
   template <int64_t rows>
   void multiply_rows(int64_t first_row) const {
     const int64_t real_rows = std::min(rows, block_.rows - first_row);
@@ -84,6 +94,7 @@ class BlockMultiplier {
       const int64_t own = block_.first_row + first_row + std::min(row, real_rows - 1);
       std::copy_n(product_.a + own * shape_.k + first_k_, depth_, &a[row * slice_depth]);
     }
+    prefetch_rows(first_row + rows, std::min(first_row + 2 * rows, block_.rows));
     Real* sums = sums_ + first_row * width_;
     multiply_from<rows, panel_vectors>(a.data(), 0, sums);
     for (int64_t row = 0; first_k_ + depth_ == shape_.k && row < real_rows; ++row) {
