@@ -8,13 +8,13 @@ namespace tilesim::test {
 namespace {
 
 TEST(WholeGraph, AnInfiniteWeightDoesNotMultiplyThePadding) {
-  constexpr double infinity = std::numeric_limits<double>::infinity();
+  constexpr double inf = std::numeric_limits<double>::infinity();
   Graph graph = graph_of(
       "x: {value: [[[[1, 2]]]], dtype: float32}, w: {shape: [4, 1, 1, 3], dtype: float32, role: constant}",
       "{name: y, op: conv, inputs: [x, w], padding: same}");
   Value& w = graph.values[graph.ids_by_name.at("w")];
-  w.data = tensor_of(w.type, std::vector<double>{infinity, 1, 1, 1, 1, 1, 0, 2, 0, 5, 0, 3});
-  EXPECT_THAT(evaluate_graph(graph, 0), ElementsAre(3, infinity, 3, 3, 2, 4, 6, 5));
+  w.data = tensor_of(w.type, std::vector<double>{inf, 1, 1, 1, 1, 1, 0, 2, 0, 5, 0, 3});
+  EXPECT_THAT(evaluate_graph(graph, 0), ElementsAre(3, inf, 3, 3, 2, 4, 6, 5));
 }
 
 TEST(WholeGraph, ObservesEachOperandOfAProductWhoeverReadsItFirst) {
