@@ -40,10 +40,6 @@ class ModelParser {
 
   bool parse(onnx::ModelProto& model) const {
     refuse_lfs_pointer(file_.bytes(), path_);
-    if (file_.bytes().size() > INT_MAX) {
-      throw InputError({path_.string()},
-                       "it is larger than 2 GiB, the limit of an ONNX file; save it with external data");
-    }
     return merge_except(file_.bytes(), onnx::ModelProto::kGraphFieldNumber, model,
                         [&](std::string_view graph) { return parse(graph, *model.mutable_graph()); });
   }
@@ -86,11 +82,12 @@ class ModelParser {
 
 onnx::ModelProto parse_model(const std::filesystem::path& path) {
   onnx::ModelProto model;
-  // A pipe can be read only once, so its weights stay in memory.
+  // A pipe has no size and can be read only once, so it is read whole. That also refuses a file beyond
+  // protobuf's limit.
   std::error_code error;
-  const bool is_whole = std::filesystem::is_fifo(locate_input(path), error)
-                            ? model.ParseFromString(read_model_file(path))
-                            : ModelParser(path).parse(model);
+  const bool can_stay = std::filesystem::file_size(locate_input(path), error) <= INT_MAX;
+  const bool is_whole =
+      can_stay ? ModelParser(path).parse(model) : model.ParseFromString(read_model_file(path));
   if (!is_whole || !model.has_graph()) {
     throw InputError({path.string()}, "not an ONNX model, or one that is damaged or cut short");
   }
