@@ -1,6 +1,8 @@
 #include "support/file_range.hpp"
 
+#include <cerrno>
 #include <fstream>
+#include <system_error>
 
 #include "support/error.hpp"
 #include "support/input_files.hpp"
@@ -14,8 +16,8 @@ FileRange::FileRange(const fs::path& path) try
       place_(fs::absolute(locate_input(path))),
       written_(fs::last_write_time(place_)),
       size_bytes_(static_cast<int64_t>(fs::file_size(place_))) {
-  if (!std::ifstream(place_)) throw InputError({path.string()}, "cannot read: it does not open");
-} catch (const fs::filesystem_error& error) {
+  if (!std::ifstream(place_)) throw std::system_error(errno, std::generic_category());
+} catch (const std::system_error& error) {
   throw InputError({path.string()}, "cannot read: " + error.code().message());
 }
 

@@ -108,7 +108,8 @@ std::optional<CalibrationChange> FusedReports::change_from_fbgemm(const Operator
   for (const Operator* cast : graph_.casts_before(op.operands.front())) {
     log2_scale += log2_scale_of(graph_, *cast, seed_);
   }
-  const Format& given = *(origin.unconverted ? origin.unconverted.read().type : origin.type).format;
+  const Tensor* unconverted = origin.unconverted.held();
+  const Format& given = *(unconverted != nullptr ? unconverted->type : origin.type).format;
   const Format& own = *graph_.type_of(op.result()).format;
   const Format& type = given.is_float() && !holds_exactly(own, given) ? given : own;
   return measure_change(

@@ -43,6 +43,9 @@ class TensorReader {
 
   bool is_external() const { return source_.data_location() == onnx::TensorProto::EXTERNAL; }
   int64_t elements() const { return element_count(stored_.shape); }
+  bool needs_unpacking(int item_bits) const {
+    return stored_.type.is_widened() || item_bits != 8 * stored_.type.format->bytes();
+  }
 
   /// Says why the values are missing, if they are. Tools that need only shapes omit or clear a model's data.
   std::string absence() const {
@@ -92,7 +95,7 @@ class TensorReader {
                        bytes.size(), expected));
     }
     const auto* first = reinterpret_cast<const std::byte*>(bytes.data());
-    if (!type.is_widened() && item_bits == 8 * type.format->bytes()) {
+    if (!needs_unpacking(item_bits)) {
       return {{type.format, stored_.shape}, {first, first + bytes.size()}};
     }
     Tensor tensor = zero_tensor({type.format, stored_.shape});
@@ -152,8 +155,8 @@ class TensorReader {
     constexpr int64_t most_held_bytes = 1 << 14;
     const FileRange range = external_range();
     const TensorType type{stored_.type.format, stored_.shape};
-    if (!stored_.type.is_widened() && range.size_bytes() == type.bytes() && type.bytes() > most_held_bytes &&
-        stored_.type.bits % 8 == 0) {
+    if (!needs_unpacking(stored_.type.bits) && range.size_bytes() == type.bytes() &&
+        type.bytes() > most_held_bytes) {
       return TensorData([type, range] { return Tensor{type, range.read()}; });
     }
     const std::vector<std::byte> bytes = range.read();
